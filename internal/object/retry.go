@@ -1,0 +1,60 @@
+package object
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"time"
+)
+
+const (
+	// faultPatience outlasts the restart of an API server.
+	faultPatience = 45 * time.Second
+	// coldPatience applies to a server that has never answered.
+	coldPatience = 2 * time.Second
+	// conflictPatience is long because Argo CD's status writes make conflicts routine.
+	conflictPatience = 2 * time.Minute
+)
+
+type impatient struct{}
+
+// Impatient marks reads that only inform a check: they give up on a failing server at once.
+func Impatient(ctx context.Context) context.Context { return context.WithValue(ctx, impatient{}, true) }
+
+// retry repeats attempt, with backoff, while it fails for a cause that may pass.
+func (s *Store) retry(ctx context.Context, attempt func(context.Context) error) error {
+	started := time.Now()
+	for delay := 50 * time.Millisecond; ; {
+		err := attempt(ctx)
+		down := errors.Is(err, ErrUnreachable)
+		if !down && ctx.Err() == nil {
+			s.answered.Store(true)
+		}
+
+		patience, wait := faultPatience, delay
+		switch {
+		case errors.Is(err, ErrConflict):
+			// Waiting longer would not help: the race is between our read and our write.
+			patience, wait = conflictPatience, 20*time.Millisecond
+		case !down && !errors.Is(err, ErrUnavailable):
+			return err
+		case down && !s.answered.Load(), ctx.Value(impatient{}) != nil:
+			patience = coldPatience
+			fallthrough
+		default:
+			delay = min(2*delay, 3*time.Second)
+		}
+		if time.Since(started) > patience || pause(ctx, wait/2+rand.N(wait/2)) != nil {
+			return err
+		}
+	}
+}
+
+func pause(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(d):
+		return nil
+	}
+}

@@ -1,0 +1,199 @@
+package object
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"sync/atomic"
+	"time"
+)
+
+// A Store reads and writes one kind of object, riding out passing faults. It is safe for concurrent use.
+type Store struct {
+	api  API
+	trim func([]byte) ([]byte, error)
+	// answered is set once the server has replied. Until then a refused connection
+	// is a wrong address, and afterwards a restart that is worth waiting for.
+	answered atomic.Bool
+	memory   atomic.Pointer[memory]
+}
+
+// NewStore returns a Store over api. If trim is set, Read serves many objects from
+// one list per namespace, holding in memory only what trim leaves of each.
+func NewStore(api API, trim func([]byte) ([]byte, error)) *Store {
+	s := &Store{api: api, trim: trim}
+	s.forget()
+	return s
+}
+
+// Get reads an object afresh.
+func (s *Store) Get(ctx context.Context, ref Ref) (Object, error) {
+	data, err := s.get(ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	return Parse(data)
+}
+
+func (s *Store) get(ctx context.Context, ref Ref) (data []byte, err error) {
+	err = s.retry(ctx, func(ctx context.Context) (err error) {
+		data, err = s.api.Get(ctx, ref)
+		return err
+	})
+	return data, err
+}
+
+// List reads the matching objects afresh, trimmed if the Store trims.
+func (s *Store) List(ctx context.Context, query Query) ([]Object, error) {
+	var objects []Object
+	err := s.list(ctx, query, func() { objects = nil }, func(item []byte) error {
+		o, err := Parse(item)
+		objects = append(objects, o)
+		return err
+	})
+	return objects, err
+}
+
+// list calls restart before each attempt, since a list that fails half way starts over.
+func (s *Store) list(ctx context.Context, query Query, restart func(), each func([]byte) error) error {
+	return s.retry(ctx, func(ctx context.Context) error {
+		restart()
+		return s.api.List(ctx, query, func(item []byte) (err error) {
+			if s.trim != nil {
+				if item, err = s.trim(item); err != nil {
+					return err
+				}
+			}
+			return each(item)
+		})
+	})
+}
+
+// Create writes a new object and returns it as stored. It fails with ErrExists rather than adopt one.
+func (s *Store) Create(ctx context.Context, o Object) (Object, error) {
+	defer s.forget()
+	var data []byte
+	started, unsure := time.Now(), false
+	err := s.retry(ctx, func(ctx context.Context) (err error) {
+		// An interrupt must not abandon a write: the object would exist, and be in no state.
+		ctx = context.WithoutCancel(ctx)
+		data, err = s.api.Create(ctx, o)
+		if unsure && errors.Is(err, ErrExists) {
+			if live, getErr := s.api.Get(ctx, o.Ref()); getErr != nil || madeFrom(o, live, started) {
+				data, err = live, getErr
+			}
+		}
+		unsure = unsure || errors.Is(err, ErrUnavailable)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return Parse(data)
+}
+
+// clockSkew is how far the server's clock may lag ours.
+const clockSkew = 30 * time.Second
+
+// madeFrom reports whether live is the result of our own Create, whose reply was lost.
+func madeFrom(sent Object, data []byte, started time.Time) bool {
+	live, err := Parse(data)
+	if err != nil {
+		return false
+	}
+	created, err := time.Parse(time.RFC3339, live.Child("metadata").Text("creationTimestamp"))
+	return err == nil && created.After(started.Add(-clockSkew)) && holds(map[string]any(live), map[string]any(sent))
+}
+
+// holds reports whether no text in live contradicts sent. Servers and controllers
+// add and drop fields of a new object at once, so only what both have can be compared.
+func holds(live, sent any) bool {
+	switch sent := sent.(type) {
+	case map[string]any:
+		m, _ := live.(map[string]any)
+		for key, value := range sent {
+			if !holds(m[key], value) {
+				return false
+			}
+		}
+	case string:
+		return live == nil || live == sent
+	}
+	return true
+}
+
+// Update applies change to a fresh read and writes the result, starting over if another
+// writer came between. It writes nothing if change changes nothing. After a lost reply
+// change sees its own result, so it must be idempotent.
+func (s *Store) Update(ctx context.Context, ref Ref, change func(live Object) error) (Object, error) {
+	var live Object
+	err := s.retry(ctx, func(ctx context.Context) error {
+		data, err := s.api.Get(ctx, ref)
+		if err != nil {
+			return err
+		}
+		if live, err = Parse(data); err != nil {
+			return err
+		}
+		before := live.Clone()
+		if err := change(live); err != nil || reflect.DeepEqual(before, live) {
+			return err
+		}
+		defer s.forget()
+		if data, err = s.api.Replace(context.WithoutCancel(ctx), live); err != nil {
+			return err
+		}
+		live, err = Parse(data)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return live, nil
+}
+
+// Delete deletes an object and waits until its finalizers let it go, or ctx ends.
+// One that is gone already is a success.
+func (s *Store) Delete(ctx context.Context, ref Ref) error {
+	defer s.forget()
+	err := s.retry(ctx, func(ctx context.Context) error { return s.api.Delete(ctx, ref) })
+	var last Object
+	if err == nil {
+		// An object that is not being deleted is a new one, which an owner has made again.
+		last, err = s.Await(ctx, ref, func(live Object) (bool, error) { return !live.Deleting(), nil })
+	}
+	switch {
+	case err == nil || Absent(err):
+		return nil
+	case last != nil && ctx.Err() != nil:
+		return &LingeringError{Object: last}
+	}
+	return err
+}
+
+// A LingeringError says that finalizers still held a deleted object when the time ran out.
+type LingeringError struct{ Object Object }
+
+func (e *LingeringError) Error() string {
+	return fmt.Sprintf("%s is marked for deletion, but still held by the finalizers %q", e.Object.Ref(), e.Object.Metadata().Finalizers)
+}
+
+// Await polls an object until done is satisfied or fails, or ctx ends.
+// It returns the last object seen, with an error too.
+func (s *Store) Await(ctx context.Context, ref Ref, done func(live Object) (bool, error)) (Object, error) {
+	var last Object
+	for delay := 50 * time.Millisecond; ; delay = min(2*delay, 2*time.Second) {
+		live, err := s.Get(ctx, ref)
+		if err != nil {
+			return last, err
+		}
+		last = live
+		if ok, err := done(live); ok || err != nil {
+			return last, err
+		}
+		if err := pause(ctx, delay); err != nil {
+			return last, err
+		}
+	}
+}
