@@ -1,0 +1,73 @@
+package updater
+
+import (
+	"strings"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+)
+
+// A CredentialKind is the keyword of a credential reference.
+type CredentialKind string
+
+// The places where the updater can find a registry's login.
+const (
+	FromSecret     CredentialKind = "secret"
+	FromPullSecret CredentialKind = "pullsecret"
+	FromEnv        CredentialKind = "env"
+	FromScript     CredentialKind = "ext"
+)
+
+// A Credential says where the updater finds a registry's login.
+type Credential struct {
+	Kind CredentialKind
+	// Secret and Key are set for FromSecret and FromPullSecret.
+	Secret object.Ref
+	Key    string
+	// Source is the variable of FromEnv, or the program of FromScript.
+	Source string
+}
+
+// ParseCredential reads a pull secret, or the credentials of a registry.
+// Its fault does not repeat a text that may be a login typed by mistake.
+func ParseCredential(text string) (Credential, error) {
+	keyword, rest, _ := strings.Cut(text, ":")
+	c := Credential{Kind: CredentialKind(strings.ToLower(keyword))}
+	valid := rest != "" && !strings.Contains(rest, ":")
+	var form string
+	switch c.Kind {
+	case FromSecret:
+		form = "secret:<namespace>/<name>#<key>"
+		secret, key, _ := strings.Cut(rest, "#")
+		c.Secret, c.Key = parseSecret(secret), key
+		valid = valid && validSecret(c.Secret) && key != "" && !strings.Contains(key, "#")
+	case FromPullSecret:
+		form = "pullsecret:<namespace>/<name>"
+		c.Secret, c.Key = parseSecret(rest), ".dockerconfigjson"
+		valid = valid && validSecret(c.Secret)
+	case FromEnv:
+		form, c.Source = "env:<VARIABLE>", rest
+		valid = valid && !strings.ContainsAny(rest, " =")
+	case FromScript:
+		form, c.Source = "ext:<absolute path>", rest
+		valid = valid && strings.HasPrefix(rest, "/")
+	default:
+		return Credential{}, faultf("credentials-ref-invalid", "This is not a reference to credentials, so the updater could not log in. "+
+			`Write "pullsecret:<namespace>/<name>", "secret:<namespace>/<name>#<key>", "env:<VARIABLE>" or "ext:<absolute path>", `+
+			"or use the reference of an argoimage_registry_credentials.")
+	}
+	if !valid {
+		return Credential{}, faultf("credentials-ref-invalid", "%q is incomplete or malformed, so the updater could not log in. Write %q.", text, form)
+	}
+	return c, nil
+}
+
+func parseSecret(text string) object.Ref {
+	if namespace, name, ok := strings.Cut(text, "/"); ok {
+		return object.Ref{Namespace: namespace, Name: name}
+	}
+	return object.Ref{Name: text}
+}
+
+func validSecret(ref object.Ref) bool {
+	return object.CheckNamespace(ref.Namespace) == nil && object.CheckName(ref.Name) == nil
+}

@@ -1,0 +1,145 @@
+package updater
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Declare is the inverse of Wiring.Annotations. It returns the wiring, nil if there is none, and the
+// annotations that stay raw. A value becomes typed only if it is valid and renders back to the same
+// meaning, so that broken wiring is held whole. Keys of keepRaw stay raw in any case.
+func (a Annotations) Declare(keepRaw Annotations) (*Wiring, Annotations) {
+	typed := maps.Clone(a)
+	maps.DeleteFunc(typed, func(key, _ string) bool {
+		_, raw := keepRaw[key]
+		return raw || strings.HasSuffix(key, "."+KeyTagMatch)
+	})
+	for _, key := range a.Unread() {
+		delete(typed, key)
+	}
+	if _, listed := typed[KeyImageList]; !listed || len(splitList(a[KeyImageList])) > MaxImages {
+		return nil, a
+	}
+	if !a.declarable(typed) {
+		if typed = a.declarablePart(typed); typed == nil {
+			return nil, a
+		}
+	}
+	return new(typed.parse()), a.without(typed)
+}
+
+// declarable reports whether the typed part of a is valid, and with the rest means what a does.
+func (a Annotations) declarable(typed Annotations) bool {
+	w := typed.parse()
+	if len(w.Images) == 0 || len(w.Validate()) > 0 {
+		return false
+	}
+	rendered := w.Annotations()
+	maps.Copy(rendered, a.without(typed))
+	return rendered.Means(a)
+}
+
+// declarablePart grows a declarable subset of candidates key by key. It returns nil if not even the image list is.
+func (a Annotations) declarablePart(candidates Annotations) Annotations {
+	// The list's tags are valid only under their strategies, and some names only when forced.
+	typed := maps.Clone(candidates)
+	maps.DeleteFunc(typed, func(key, _ string) bool {
+		return key != KeyImageList && !strings.HasSuffix(key, KeyStrategy) && !strings.HasSuffix(key, KeyForceUpdate)
+	})
+	if !a.declarable(typed) {
+		if typed = (Annotations{KeyImageList: candidates[KeyImageList]}); !a.declarable(typed) {
+			return nil
+		}
+	}
+	// Git settings are valid only after the method.
+	for _, key := range slices.Concat([]string{KeyMethod}, slices.Sorted(maps.Keys(candidates))) {
+		value, candidate := candidates[key]
+		if _, taken := typed[key]; candidate && !taken {
+			if typed[key] = value; !a.declarable(typed) {
+				delete(typed, key)
+			}
+		}
+	}
+	return typed
+}
+
+func (a Annotations) without(other Annotations) Annotations {
+	rest := maps.Clone(a)
+	for key := range other {
+		delete(rest, key)
+	}
+	return rest
+}
+
+func (a Annotations) parse() Wiring {
+	w := Wiring{Settings: a.parseSettings("")}
+	for _, entry := range splitList(a[KeyImageList]) {
+		var image Image
+		if alias, identifier, ok := strings.Cut(entry, "="); ok {
+			scope := alias + "."
+			image, entry = Image{Alias: alias, Settings: a.parseSettings(scope)}, identifier
+			if platforms := splitList(a[scope+KeyPlatforms]); len(platforms) > 0 {
+				image.Platforms = platforms
+			}
+			image.Helm = (&Target{Name: a[scope+KeyHelmName], Tag: a[scope+KeyHelmTag], Spec: a[scope+KeyHelmSpec]}).trimmed()
+			image.Kustomize = (&Target{Name: a[scope+KeyKustomizeName]}).trimmed()
+		}
+		image.SetIdentifier(entry, w.Settings)
+		w.Images = append(w.Images, image)
+	}
+	back := WrittenBack{Method: a[KeyMethod], Repository: a[KeyRepository], Branch: a[KeyBranch], Target: a[KeyTarget]}
+	if back != (WrittenBack{}) {
+		w.WriteBack = new(back.Declared().trimmed())
+	}
+	return w
+}
+
+func (a Annotations) parseSettings(scope string) Settings {
+	s := Settings{Strategy: a[scope+KeyStrategy], AllowTags: a[scope+KeyAllowTags], PullSecret: a[scope+KeyPullSecret]}
+	if globs, set := a[scope+KeyIgnoreTags]; set {
+		s.IgnoreTags = splitList(globs)
+	}
+	if forced, err := strconv.ParseBool(a[scope+KeyForceUpdate]); err == nil {
+		s.ForceUpdate = &forced
+	}
+	return s.Declared()
+}
+
+// Redeclare is Declare for a refresh: each part of prior that still means what is live keeps its
+// spelling, so that drift shows only where it is. A pin, which annotations do not name, survives this way.
+func (a Annotations) Redeclare(prior *Wiring, priorRaw Annotations) (*Wiring, Annotations) {
+	fits := func(w *Wiring, raw Annotations) bool { return Render(w, raw).Means(a) }
+	if fits(prior, priorRaw) {
+		return prior, priorRaw
+	}
+	w, raw := a.Declare(priorRaw)
+	if w == nil || prior == nil {
+		return w, raw
+	}
+	keep(&w.Settings, prior.Settings, func() bool { return fits(w, raw) })
+	keep(&w.WriteBack, prior.WriteBack, func() bool { return fits(w, raw) })
+	for n := range w.Images {
+		image := &w.Images[n]
+		if i := slices.IndexFunc(prior.Images, func(p Image) bool { return p.Alias == image.Alias && p.Name == image.Name }); i >= 0 {
+			keep(image, prior.Images[i], func() bool { return fits(w, raw) })
+		}
+	}
+	return w, raw
+}
+
+// keep sets *field to prior if the result still fits.
+func keep[T any](field *T, prior T, fits func() bool) {
+	read := *field
+	if *field = prior; !fits() {
+		*field = read
+	}
+}
+
+// Render returns the annotations of a wiring, which may be nil, together with raw ones.
+func Render(w *Wiring, raw Annotations) Annotations {
+	a := deref(w).Annotations()
+	maps.Copy(a, raw)
+	return a
+}

@@ -1,0 +1,92 @@
+package updater
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/agext/levenshtein"
+)
+
+// A Fault is a setting that the updater would skip or misread.
+type Fault struct {
+	// Code is stable, and listed in the docs of the checks.
+	Code string
+	// Message says what would happen and what to write, in whole sentences.
+	Message string
+	At      Place
+}
+
+func (f *Fault) Error() string { return f.Message }
+
+func faultf(code, format string, args ...any) *Fault {
+	return &Fault{Code: code, Message: fmt.Sprintf(format, args...)}
+}
+
+// A Place locates a setting within a Wiring, in the names that users write.
+type Place struct {
+	// Image is the position of the image, from 1. It is 0 for a setting above the images.
+	Image int
+	// Attribute is a dotted path from there, such as "allow_tags", "helm.image_tag" or "write_back.branch".
+	Attribute string
+}
+
+// Pending stands for a text that is set, but not known before apply. No fault is raised on it.
+const Pending = "\x00pending"
+
+func pending(texts ...string) bool {
+	return strings.Contains(strings.Join(texts, ""), Pending)
+}
+
+// faults collects the faults of one image, or of the level above the images.
+type faults struct {
+	image int
+	list  []*Fault
+}
+
+// add records err, which is nil or a Fault, at the attribute.
+func (fs *faults) add(attribute string, err error) {
+	var f *Fault
+	if errors.As(err, &f) {
+		fs.list = append(fs.list, &Fault{Code: f.Code, Message: f.Message, At: Place{fs.image, attribute}})
+	}
+}
+
+func (fs *faults) addf(attribute, code, format string, args ...any) {
+	fs.add(attribute, faultf(code, format, args...))
+}
+
+// check records what parse finds wrong with a text that is set and known.
+func check[T any](fs *faults, attribute, text string, parse func(string) (T, error)) {
+	if text != "" && !pending(text) {
+		_, err := parse(text)
+		fs.add(attribute, err)
+	}
+}
+
+func (fs *faults) checkEach(attribute string, texts []string, check func(string) error) {
+	for _, text := range texts {
+		if text != "" && !pending(text) {
+			fs.add(attribute, check(text))
+		}
+	}
+}
+
+// Nearest returns the choice that word most likely misspells, or "" if none is close.
+func Nearest(word string, choices []string) string {
+	best, least := "", len(word)/3+2
+	for _, choice := range choices {
+		if d := levenshtein.Distance(strings.ToLower(word), strings.ToLower(choice), nil); d < least {
+			best, least = choice, d
+		}
+	}
+	return best
+}
+
+// DidYouMean suggests the Nearest choice in a sentence with a leading space, or returns "".
+func DidYouMean(word string, choices []string) string {
+	if nearest := Nearest(word, choices); nearest != "" {
+		return fmt.Sprintf(" Did you mean %q?", nearest)
+	}
+	return ""
+}

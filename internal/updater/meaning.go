@@ -1,0 +1,69 @@
+package updater
+
+import (
+	"cmp"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+)
+
+// Means reports whether every version that reads annotations makes the same of a and b.
+// Keys that none reads must be equal to the letter, so that removing a misspelt one is a change.
+func (a Annotations) Means(b Annotations) bool {
+	return maps.Equal(a, b) || reflect.DeepEqual(a.meaning(), b.meaning())
+}
+
+type meaning struct {
+	trackings []Tracking
+	unread    Annotations
+}
+
+func (a Annotations) meaning() meaning {
+	if _, listed := a[KeyImageList]; !listed {
+		return meaning{unread: a}
+	}
+	m := meaning{trackings: a.Trackings(), unread: Annotations{}}
+	for _, key := range a.Unread() {
+		m.unread[key] = a[key]
+	}
+	for i := range m.trackings {
+		m.trackings[i].normalize()
+	}
+	return m
+}
+
+func (t *Tracking) normalize() {
+	t.WriteBack.Method = strings.TrimSuffix(cmp.Or(t.WriteBack.Method, MethodArgoCD), ":"+RepoCreds)
+	for i := range t.Images {
+		image := &t.Images[i]
+		image.Tag = strings.Join(strings.Fields(image.Tag), " ")
+		image.Identifier = ""
+		if strategy, err := ParseStrategy(image.Strategy); err == nil {
+			image.Strategy = string(strategy)
+		}
+		if pattern, ok := cutPrefixFold(image.AllowTags, regexpPrefix); ok {
+			image.AllowTags = regexpPrefix + pattern
+		} else if strings.EqualFold(image.AllowTags, allowAny) {
+			image.AllowTags = ""
+		}
+		image.IgnoreTags = slices.Sorted(slices.Values(image.IgnoreTags))
+		slices.Sort(image.Platforms)
+	}
+	slices.SortStableFunc(t.Images, func(a, b Tracked) int {
+		return cmp.Or(cmp.Compare(a.Alias, b.Alias), cmp.Compare(a.Name(), b.Name()))
+	})
+}
+
+// Respelled returns a copy of a, with each value of live that could stand in its place.
+func (a Annotations) Respelled(live Annotations) Annotations {
+	result := maps.Clone(a)
+	for key, value := range live {
+		if wanted, both := a[key]; both && wanted != value {
+			if result[key] = value; !result.Means(a) {
+				result[key] = wanted
+			}
+		}
+	}
+	return result
+}

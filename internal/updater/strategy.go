@@ -1,0 +1,123 @@
+package updater
+
+import (
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/Masterminds/semver/v3"
+)
+
+// A Strategy is the order in which the updater ranks tags.
+type Strategy string
+
+// The strategies, by their current names.
+const (
+	Semver       Strategy = "semver"
+	NewestBuild  Strategy = "newest-build"
+	Alphabetical Strategy = "alphabetical"
+	Digest       Strategy = "digest"
+)
+
+// ParseStrategy accepts any case and the old names. Empty means Semver,
+// and so does an unknown word, for which it also returns a fault.
+func ParseStrategy(text string) (Strategy, error) {
+	switch s := Strategy(strings.ToLower(text)); s {
+	case Semver, NewestBuild, Alphabetical, Digest:
+		return s, nil
+	case "":
+		return Semver, nil
+	case "latest":
+		return NewestBuild, nil
+	case "name":
+		return Alphabetical, nil
+	}
+	return Semver, faultf("strategy-unknown", `%q is not a strategy, so the updater would fall back to semver.%s `+
+		`Write "semver", "newest-build", "alphabetical" or "digest".`, text,
+		DidYouMean(text, []string{string(Semver), string(NewestBuild), string(Alphabetical), string(Digest)}))
+}
+
+// ParseConstraint reads the range of the semver strategy.
+func ParseConstraint(text string) (*semver.Constraints, error) {
+	constraint, err := semver.NewConstraint(text)
+	if err != nil {
+		return nil, faultf("constraint-invalid", `%q is not a version range, so the updater would never pick a tag. `+
+			`Write a range such as "~1.4" or ">=1.2 <2". To follow a moving tag, use strategy = "digest" with follow_tag; `+
+			`to match names, use allow_tags.`, text)
+	}
+	return constraint, nil
+}
+
+const (
+	allowAny     = "any"
+	regexpPrefix = "regexp:"
+)
+
+// ParseAllowTags reads the updater's own spelling of the filter. A nil pattern allows
+// every tag. After a fault the updater allows none.
+func ParseAllowTags(text string) (*regexp.Regexp, error) {
+	if text == "" || strings.EqualFold(text, allowAny) {
+		return nil, nil
+	}
+	pattern, ok := cutPrefixFold(text, regexpPrefix)
+	if !ok {
+		return nil, faultf("allow-tags-no-prefix", "The filter %q lacks the prefix %q, so the updater allows no tag at all. "+
+			"Write %q, or use allow_tags, which adds the prefix.", text, regexpPrefix, regexpPrefix+text)
+	}
+	allow, err := regexp.Compile(pattern)
+	if err != nil {
+		return nil, faultf("allow-tags-invalid", "The updater cannot compile %q, so it would allow no tag at all: %s. "+
+			"Write a regular expression in RE2 syntax, which has no lookahead or backreferences. "+
+			`It is not a glob: "v*" is "^v". To exclude tags, use ignore_tags.`, pattern, err)
+	}
+	if strings.HasPrefix(pattern, " ") {
+		return nil, faultf("allow-tags-invalid", "The space after %q is part of the pattern, and no tag has a space. Write %q.",
+			regexpPrefix, regexpPrefix+strings.TrimSpace(pattern))
+	}
+	return allow, nil
+}
+
+// regexpOnly matches what a regular expression has, and a glob over tag names never needs.
+var regexpOnly = regexp.MustCompile(`^\^|[$|(){}]|\\[dws]|^(?i:regexp:)`)
+
+// CheckIgnoreGlob fails on a pattern that can ignore no tag.
+func CheckIgnoreGlob(glob string) error {
+	if _, err := filepath.Match(glob, ""); err != nil {
+		return faultf("ignore-tags-not-glob", `%q is a malformed glob, so it ignores nothing. Close each "[" with "]".`, glob)
+	}
+	// No tag starts with a dot, so a leading ".*" can only be meant as a regular expression.
+	if regexpOnly.MatchString(glob) || strings.HasPrefix(glob, ".") {
+		return faultf("ignore-tags-not-glob", `%q looks like a regular expression, but the updater matches it as a glob against `+
+			`the whole tag, so it ignores nothing. Write a glob such as "*-rc*".`, glob)
+	}
+	return nil
+}
+
+var platformPattern = regexp.MustCompile(`^[a-z0-9]+/[a-z0-9_]+(/[a-z0-9.]+)?$`)
+
+// CheckPlatform fails on a platform that no manifest can have.
+func CheckPlatform(platform string) error {
+	if !platformPattern.MatchString(platform) {
+		return faultf("platform-mismatch", `%q is not a platform, so no image would match it. `+
+			`Write os/arch or os/arch/variant in lower case, such as "linux/arm64", one to an element.`, platform)
+	}
+	return nil
+}
+
+var tagPattern = regexp.MustCompile(`^\w[\w.-]{0,127}$`)
+
+// CheckTag fails on a text that cannot be a tag in a registry.
+func CheckTag(tag string) error {
+	if !tagPattern.MatchString(tag) {
+		return fmt.Errorf(`%q is not a tag, which is up to 128 letters, digits, "_", "." and "-"`, tag)
+	}
+	return nil
+}
+
+func cutPrefixFold(text, prefix string) (string, bool) {
+	if len(text) >= len(prefix) && strings.EqualFold(text[:len(prefix)], prefix) {
+		return text[len(prefix):], true
+	}
+	return text, false
+}

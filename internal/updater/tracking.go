@@ -1,0 +1,154 @@
+package updater
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// A Tracking is what the updater does for one Application.
+type Tracking struct {
+	Images    []Tracked
+	WriteBack WrittenBack
+	// Skipped says why the updater gives up on the whole Application, or is nil.
+	Skipped *Fault
+}
+
+// A Tracked is one image with every setting resolved, in the updater's own spelling.
+type Tracked struct {
+	// Reference holds the alias, and the constraint or followed tag as its Tag.
+	Reference
+	// Identifier is the text that Reference was parsed from, without the alias.
+	Identifier string
+	Settings
+	Helm, Kustomize, Plugin Target
+	// Verification is set if the chosen tag must be signed.
+	Verification *Verification
+}
+
+// Forced reports whether the image is updated even when no Pod runs it.
+func (t Tracked) Forced() bool { return deref(t.ForceUpdate) }
+
+// Running finds the image among those of an Application's status, as the updater does.
+func (t Tracked) Running(images []string) (Reference, bool) {
+	wanted := []Reference{t.Reference}
+	if t.Kustomize.Name != "" {
+		wanted = []Reference{ParseReference(t.Kustomize.Name), t.Reference}
+	}
+	for _, want := range wanted {
+		for _, image := range images {
+			if running := ParseReference(image); running.SameImage(want) {
+				return running, true
+			}
+		}
+	}
+	return Reference{}, false
+}
+
+// Track resolves a declared image, pin included, as the updater will read it.
+func (i Image) Track(inherited Settings) Tracked {
+	return i.Written(inherited).track(inherited.Written())
+}
+
+func (i Image) track(inherited Settings) Tracked {
+	return Tracked{
+		Reference:  ParseReference(i.Alias + "=" + i.Identifier()),
+		Identifier: i.Identifier(),
+		Settings:   i.Under(inherited),
+		Helm:       i.Helm.value(),
+		Kustomize:  i.Kustomize.value(),
+		Plugin:     i.Plugin.value(),
+	}
+}
+
+// Faults lists the settings that the updater skips or misreads, whatever else is true of the Application.
+// Settings are resolved, so one that several images inherit is reported on each.
+func (t Tracking) Faults() []*Fault {
+	fs := faults{list: t.WriteBack.Faults()}
+	if t.Skipped != nil {
+		fs.list = append(fs.list, t.Skipped)
+	}
+	for n, image := range t.Images {
+		fs.image = n + 1
+		image.check(&fs)
+		name, _, _ := strings.Cut(image.Identifier, "@")
+		name, tag := splitTag(name)
+		if strings.Contains(image.Identifier, "\n") {
+			fs.addf("name", "image-malformed", "The updater separates images by commas, not by lines, so it reads %q as one image, "+
+				"which it never finds running. Put a comma after each image.", image.Identifier)
+		} else if err := checkName(name); err != nil {
+			fs.add("name", err)
+		} else {
+			image.checkIdentifier(&fs)
+			strategy, _ := ParseStrategy(image.Strategy)
+			checkConstraint(&fs, strategy, tag)
+		}
+	}
+	checkTogether(&fs, t.Images)
+	return fs.list
+}
+
+func checkConstraint(fs *faults, strategy Strategy, tag string) {
+	switch {
+	case pending(tag):
+	case strategy == Digest && tag == "":
+		fs.addf("follow_tag", "digest-needs-tag", `The digest strategy has no tag to follow, so every check of this image fails. Set follow_tag, such as "latest".`)
+	case strategy == Digest:
+		if err := CheckTag(tag); err != nil {
+			fs.addf("follow_tag", "digest-needs-tag", "The digest strategy follows one tag by its exact name, but %s.", err)
+		}
+	case strategy == Semver:
+		check(fs, "constraint", tag, ParseConstraint)
+	case tag != "":
+		fs.addf("constraint", "constraint-ignored", "The %s strategy ignores the constraint %q, and would deploy tags outside it. "+
+			`Limit the tags with allow_tags, or use strategy = "semver".`, strategy, tag)
+	}
+}
+
+// checkIdentifier finds the valid names that the updater's two parsers get wrong.
+func (t Tracked) checkIdentifier(fs *faults) {
+	name, _, _ := strings.Cut(t.Identifier, "@")
+	name, _ = splitTag(name)
+	plain := ParseReference(name)
+	hub := plain.Registry == "" || plain.Registry == "docker.io"
+	_, inLibrary := strings.CutPrefix(name, plain.Registry+"/library/")
+	switch {
+	case plain.Registry != "" && t.Registry == "":
+		fs.addf("constraint", "registry-host-misparsed", "Beside a constraint with an operator, the updater does not take %q for a registry, as it has no dot. "+
+			`Write the constraint like a tag, such as "1.x", or use a host name with a dot.`, plain.Registry)
+	case inLibrary && !hub && t.SameImage(plain):
+		fs.addf("name", "library-path-stripped", `The updater removes "library/" on every registry, so it would query and deploy %q. Move the image `+
+			`to another project, or set force_update with a constraint that has an operator, such as ">=1.0", which keeps the path.`, t.Name())
+	case !t.SameImage(plain) && !t.Forced():
+		fs.addf("name", "library-constraint-mismatch", "Beside a constraint with an operator, the updater reads this name as %q but the Pods' as %q, "+
+			"so it would never find the image running. %s", t.Name(), plain.Name(), libraryFix(hub, plain))
+	}
+}
+
+func libraryFix(hub bool, plain Reference) string {
+	if hub {
+		return `Write the name as "` + plain.Name() + `".`
+	}
+	return "Set force_update = true."
+}
+
+func checkTogether(fs *faults, images []Tracked) {
+	for n, image := range images {
+		fs.image = n + 1
+		if image.Alias != "" && !pending(image.Alias) && slices.ContainsFunc(images[:n], func(t Tracked) bool { return t.Alias == image.Alias }) {
+			fs.addf("alias", "alias-duplicate", "Two images have the alias %q, so they would share all their settings. Give each its own.", image.Alias)
+			continue
+		}
+		// Whether an image without a target goes to Helm at all depends on the source, so that is left to the checks.
+		for _, earlier := range images[:n] {
+			if image.Helm == (Target{}) || earlier.Helm == (Target{}) {
+				continue
+			}
+			if name, ok := image.SharedParameter(earlier); ok {
+				fs.addf("helm", "helm-parameter-collision", "The images %q and %q both set the Helm parameter %q, so one overwrites the other. "+
+					"Give each its own image_name and image_tag.", cmp.Or(earlier.Alias, earlier.Name()), cmp.Or(image.Alias, image.Name()), name)
+				break
+			}
+		}
+	}
+}

@@ -1,0 +1,163 @@
+package updater
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/distribution/reference"
+)
+
+// maxAlias leaves room for the longest key, <alias>.kustomize.image-name, in an annotation's 63 characters.
+const maxAlias = 42
+
+var aliasPattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]*$`)
+
+// Validate lists what no version of the updater would survive, were w written as annotations.
+func (w Wiring) Validate() []*Fault {
+	var fs faults
+	if len(w.Images) > MaxImages {
+		fs.addf("image", "image-list-too-long", "There are %d images, and the limit is %d. Split the Application.", len(w.Images), MaxImages)
+		return fs.list
+	}
+	fs.list = slices.Concat(w.Settings.Validate(), ValidateImages(w.Images, w.Settings), deref(w.WriteBack).Validate(WriteBack{}))
+	w.Settings.checkCommas(&fs)
+	for n, image := range w.Images {
+		fs.image = n + 1
+		image.trimmed().checkAsAnnotations(&fs)
+	}
+	return fs.list
+}
+
+// Validate lists the faults of the settings of one level.
+func (s Settings) Validate() []*Fault {
+	var fs faults
+	s.Written().check(&fs)
+	return fs.list
+}
+
+// check takes settings in the updater's spelling.
+func (s Settings) check(fs *faults) {
+	check(fs, "strategy", s.Strategy, ParseStrategy)
+	check(fs, "allow_tags", s.AllowTags, ParseAllowTags)
+	check(fs, "pull_secret", s.PullSecret, ParseCredential)
+	fs.checkEach("ignore_tags", s.IgnoreTags, CheckIgnoreGlob)
+	fs.checkEach("platforms", s.Platforms, CheckPlatform)
+}
+
+// Validate lists the faults of w, given the write-back of the level above it.
+func (w WriteBack) Validate(parent WriteBack) []*Fault {
+	var fs faults
+	w = w.trimmed()
+	written := w.Written().Under(parent.Written())
+	switch {
+	case strings.Contains(w.Method, ":"):
+		fs.addf("write_back.method", "method-invalid", `The method is just "argocd" or "git". What follows "git:" belongs in credentials.`)
+	case w.Credentials != "" && w.Method != MethodGit && !pending(w.Method, w.Credentials):
+		fs.addf("write_back.credentials", "git-settings-ignored", `Credentials are used only to commit. Set method = "git" beside them, or remove them.`)
+	case strings.Contains(w.Branch, ":"):
+		fs.addf("write_back.branch", "git-branch-invalid", "A branch has no colon. Put the branch to start from here, and the one to push to in push_branch.")
+	case strings.Contains(w.Target, ":"):
+		fs.addf("write_back.target", "git-target-invalid", `The target is just "helmvalues" or "kustomization". What follows the colon belongs in path.`)
+	case w.Method != MethodGit && pending(w.Credentials):
+	case written.InSpec():
+		// Git settings that are only inherited are how one level opts out of git.
+		own := w.Written()
+		if w.Path != "" && w.Target == "" {
+			w.checkTarget(&fs)
+		}
+		own.checkUnused(&fs)
+	default:
+		return written.Faults()
+	}
+	return fs.list
+}
+
+// ValidateImages lists the faults of images that inherit the given settings, in annotations or in an ImageUpdater.
+func ValidateImages(images []Image, inherited Settings) []*Fault {
+	var fs faults
+	tracked := make([]Tracked, len(images))
+	for n, image := range images {
+		fs.image = n + 1
+		image = image.trimmed()
+		image.Settings.check(&fs)
+		image.checkFields(&fs, image.Under(inherited.Written()))
+		tracked[n] = image.track(inherited.Written())
+		if err := checkName(image.Name); err != nil {
+			fs.add("name", err)
+		} else if !pending(image.Identifier()) {
+			tracked[n].checkIdentifier(&fs)
+		}
+	}
+	checkTogether(&fs, tracked)
+	return fs.list
+}
+
+func checkName(name string) error {
+	if pending(name) {
+		return nil
+	}
+	bare, _, digested := strings.Cut(name, "@")
+	bare, tag := splitTag(bare)
+	_, err := reference.ParseNormalizedNamed(name)
+	switch {
+	case name == "":
+		return faultf("image-name-empty", `The image has no name. Write its registry and repository, such as "ghcr.io/acme/api".`)
+	case strings.Contains(name, "://"):
+		_, rest, _ := strings.Cut(name, "://")
+		return faultf("image-malformed", "An image's name has no URL scheme, so the updater would never find it running. Write %q.", rest)
+	case len(strings.Fields(name)) == 1 && (tag != "" || digested):
+		return faultf("image-malformed", "The name holds only the registry and repository: write %q. A range of versions belongs in constraint, "+
+			`a moving tag in follow_tag with strategy = "digest", and a tag to deploy and hold in pin.`, bare)
+	case err != nil:
+		return faultf("image-malformed", "%q is not the name of an image (%s), so the updater would never find it running. "+
+			"Write one registry and repository, in lower case, as the Pods spell it.", name, err)
+	}
+	return nil
+}
+
+// checkFields checks what only the declared form can get wrong.
+func (i Image) checkFields(fs *faults, effective Settings) {
+	if i.Alias != "" && !pending(i.Alias) && !aliasPattern.MatchString(i.Alias) {
+		fs.addf("alias", "alias-invalid", `%q cannot be an alias. Use letters, digits, ".", "_" and "-", starting with a letter or digit.`, i.Alias)
+	}
+	if err := CheckTag(i.Pin); err != nil && i.Pin != "" && !pending(i.Pin) {
+		fs.addf("pin", "pin-invalid", "%s. The updater can be held to a tag, but not to a digest or a range.", err)
+	}
+	if len(slices.DeleteFunc([]*Target{i.Helm, i.Kustomize, i.Plugin}, func(t *Target) bool { return t == nil })) > 1 {
+		fs.addf("", "target-both-kinds", "An image is written for one kind of source, and since 1.1 the updater skips an Application that names two. "+
+			"Keep only the block that fits the source.")
+	}
+	strategy, err := ParseStrategy(effective.Strategy)
+	switch {
+	case err != nil:
+	case strategy == Digest && i.Constraint != "" && !pending(i.Constraint):
+		fs.addf("constraint", "digest-needs-tag", "The digest strategy follows one tag, and takes no range. Write follow_tag in place of constraint.")
+	case strategy != Digest && i.FollowTag != "" && !pending(i.FollowTag):
+		fs.addf("follow_tag", "constraint-ignored", `Only the digest strategy follows a tag, and this image's is %s. Set strategy = "digest", or remove follow_tag.`, strategy)
+	default:
+		checkConstraint(fs, strategy, i.FollowTag+i.Constraint)
+	}
+}
+
+func (s Settings) checkCommas(fs *faults) {
+	for _, glob := range s.IgnoreTags {
+		if strings.Contains(glob, ",") {
+			fs.addf("ignore_tags", "ignore-tags-not-glob", "No tag has a comma, and an annotation would split %q there. Write each glob as an element of its own.", glob)
+		}
+	}
+}
+
+// checkAsAnnotations checks what annotations cannot hold, though an ImageUpdater can.
+func (i Image) checkAsAnnotations(fs *faults) {
+	i.checkCommas(fs)
+	switch {
+	case len(i.Alias) > maxAlias && !pending(i.Alias):
+		fs.addf("alias", "alias-invalid", "The alias has %d characters, and an annotation's key leaves room for %d. Shorten it.", len(i.Alias), maxAlias)
+	case i.Alias != "":
+	case !i.IsZero() || i.Pin != "" || i.Helm != nil || i.Kustomize != nil:
+		fs.addf("alias", "alias-unknown", "The updater finds an image's own settings by its alias, and this image has none. Set alias.")
+	case strings.Contains(i.Constraint, "="):
+		fs.addf("alias", "constraint-needs-alias", `The updater takes the text before the first "=" for the alias, so it would split the constraint %q. Set alias.`, i.Constraint)
+	}
+}

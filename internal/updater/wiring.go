@@ -1,0 +1,170 @@
+package updater
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// MaxImages is the most images that one Wiring may declare.
+const MaxImages = 200
+
+// A Wiring is what a user declares for one Application, as they spelt it.
+// The JSON names are those of the configuration. An empty text and a nil list are unset.
+type Wiring struct {
+	Settings
+	Images    []Image    `json:"image,omitempty"`
+	WriteBack *WriteBack `json:"write_back,omitempty"`
+}
+
+// Settings choose tags. An image inherits each one that it does not set.
+type Settings struct {
+	Strategy    string   `json:"strategy,omitempty"`
+	AllowTags   string   `json:"allow_tags,omitempty"`
+	IgnoreTags  []string `json:"ignore_tags,omitzero"`
+	Platforms   []string `json:"platforms,omitzero"`
+	ForceUpdate *bool    `json:"force_update,omitempty"`
+	PullSecret  string   `json:"pull_secret,omitempty"`
+}
+
+// An Image is one repository to watch.
+type Image struct {
+	Alias      string `json:"alias,omitempty"`
+	Name       string `json:"name,omitempty"`
+	Constraint string `json:"constraint,omitempty"`
+	FollowTag  string `json:"follow_tag,omitempty"`
+	Pin        string `json:"pin,omitempty"`
+	Settings
+	Helm      *Target `json:"helm,omitempty"`
+	Kustomize *Target `json:"kustomize,omitempty"`
+	Plugin    *Target `json:"plugin,omitempty"`
+}
+
+// A Target names the Helm parameters or plugin variables that take an image.
+// For Kustomize only Name is used: the image's name in the manifests.
+type Target struct {
+	Name string `json:"image_name,omitempty"`
+	Tag  string `json:"image_tag,omitempty"`
+	Spec string `json:"image_spec,omitempty"`
+}
+
+// Under fills what s does not set from its parent.
+func (s Settings) Under(parent Settings) Settings {
+	s.Strategy = cmp.Or(s.Strategy, parent.Strategy)
+	s.AllowTags = cmp.Or(s.AllowTags, parent.AllowTags)
+	s.ForceUpdate = cmp.Or(s.ForceUpdate, parent.ForceUpdate)
+	s.PullSecret = cmp.Or(s.PullSecret, parent.PullSecret)
+	if s.IgnoreTags == nil {
+		s.IgnoreTags = parent.IgnoreTags
+	}
+	if s.Platforms == nil {
+		s.Platforms = parent.Platforms
+	}
+	return s
+}
+
+// IsZero reports whether nothing is set.
+func (s Settings) IsZero() bool {
+	return s.Strategy+s.AllowTags+s.PullSecret == "" && s.ForceUpdate == nil && s.IgnoreTags == nil && s.Platforms == nil
+}
+
+// Written spells the settings as every version of the updater reads them:
+// trimmed, with the current strategy names and the filter's prefix.
+func (s Settings) Written() Settings {
+	s.Strategy = strings.TrimSpace(s.Strategy)
+	if strategy, err := ParseStrategy(s.Strategy); err == nil && s.Strategy != "" {
+		s.Strategy = string(strategy)
+	}
+	switch s.AllowTags = strings.TrimSpace(s.AllowTags); {
+	case strings.EqualFold(s.AllowTags, allowAny):
+		s.AllowTags = allowAny
+	case s.AllowTags != "":
+		pattern, _ := cutPrefixFold(s.AllowTags, regexpPrefix)
+		s.AllowTags = regexpPrefix + strings.TrimSpace(pattern)
+	}
+	s.IgnoreTags, s.Platforms = trimEach(s.IgnoreTags), trimEach(s.Platforms)
+	s.PullSecret = strings.TrimSpace(s.PullSecret)
+	return s
+}
+
+// Declared is the inverse of Written: it drops the filter's prefix where Written would add it again.
+func (s Settings) Declared() Settings {
+	if pattern, ok := cutPrefixFold(s.AllowTags, regexpPrefix); ok && (Settings{AllowTags: pattern}).Written().AllowTags == regexpPrefix+pattern {
+		s.AllowTags = pattern
+	}
+	return s
+}
+
+// Written spells the image as every version of the updater reads it, given the settings that it
+// inherits. A pin becomes settings that leave one tag to pick, whatever that tag looks like.
+func (i Image) Written(inherited Settings) Image {
+	i = i.trimmed()
+	if i.Pin == "" {
+		return i
+	}
+	i.Constraint, i.FollowTag = "", ""
+	i.Strategy, i.AllowTags = string(Alphabetical), regexpPrefix+"^"+regexp.QuoteMeta(i.Pin)+"$"
+	i.IgnoreTags, i.Platforms = nil, nil
+	if len(inherited.IgnoreTags) > 0 {
+		i.IgnoreTags = []string{}
+	}
+	return i
+}
+
+func (i Image) trimmed() Image {
+	i.Alias, i.Name = strings.TrimSpace(i.Alias), strings.TrimSpace(i.Name)
+	i.FollowTag, i.Pin = strings.TrimSpace(i.FollowTag), strings.TrimSpace(i.Pin)
+	// A comma would end the entry of an image list, and a space means the same in a range.
+	i.Constraint = strings.Join(strings.Fields(strings.ReplaceAll(i.Constraint, ",", " ")), " ")
+	i.Settings = i.Settings.Written()
+	i.Helm, i.Kustomize, i.Plugin = i.Helm.trimmed(), i.Kustomize.trimmed(), i.Plugin.trimmed()
+	return i
+}
+
+// Identifier is the name with its constraint or followed tag, as an image list or an ImageUpdater holds it.
+func (i Image) Identifier() string {
+	if tag := cmp.Or(i.FollowTag, i.Constraint); tag != "" {
+		return i.Name + ":" + tag
+	}
+	return i.Name
+}
+
+// SetIdentifier is the inverse of Identifier. The image's strategy decides what a tag means.
+func (i *Image) SetIdentifier(identifier string, inherited Settings) {
+	name, tag := splitTag(identifier)
+	i.Name = name
+	if strategy, _ := ParseStrategy(i.Under(inherited).Strategy); strategy == Digest {
+		i.FollowTag = tag
+	} else {
+		i.Constraint = tag
+	}
+}
+
+// trimmed returns nil for a target that names nothing.
+func (t *Target) trimmed() *Target {
+	v := t.value()
+	v = Target{strings.TrimSpace(v.Name), strings.TrimSpace(v.Tag), strings.TrimSpace(v.Spec)}
+	if v == (Target{}) {
+		return nil
+	}
+	return &v
+}
+
+func (t *Target) value() Target { return deref(t) }
+
+func deref[T any](p *T) (v T) {
+	if p != nil {
+		v = *p
+	}
+	return v
+}
+
+// trimEach trims the elements and drops the empty ones. An empty list stays distinct from nil.
+func trimEach(texts []string) []string {
+	texts = slices.Clone(texts)
+	for i, text := range texts {
+		texts[i] = strings.TrimSpace(text)
+	}
+	return slices.DeleteFunc(texts, func(text string) bool { return text == "" })
+}

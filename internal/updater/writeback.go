@@ -1,0 +1,193 @@
+package updater
+
+import (
+	"cmp"
+	"io"
+	"strings"
+	"text/template"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+)
+
+// The keywords of write-back.
+const (
+	MethodArgoCD        = "argocd"
+	MethodGit           = "git"
+	RepoCreds           = "repocreds"
+	TargetHelmValues    = "helmvalues"
+	TargetKustomization = "kustomization"
+)
+
+// A WriteBack says where the updater records a new tag, as a user declares it.
+type WriteBack struct {
+	Method      string `json:"method,omitempty"`
+	Credentials string `json:"credentials,omitempty"`
+	Repository  string `json:"repository,omitempty"`
+	Branch      string `json:"branch,omitempty"`
+	PushBranch  string `json:"push_branch,omitempty"`
+	Target      string `json:"target,omitempty"`
+	Path        string `json:"path,omitempty"`
+	PullRequest string `json:"pull_request,omitempty"`
+}
+
+// A WrittenBack is a WriteBack in the updater's own spelling, in which each field is one setting.
+type WrittenBack struct {
+	// Method is "argocd", "git" or "git:<credentials>".
+	Method     string
+	Repository string
+	// Branch is "base", "base:push" or ":push".
+	Branch string
+	// Target is a keyword, with ":<path>" or without.
+	Target      string
+	PullRequest string
+}
+
+// Written joins the settings into the updater's spelling.
+func (w WriteBack) Written() WrittenBack {
+	w = w.trimmed()
+	return WrittenBack{
+		Method:      joinColon(w.Method, w.Credentials),
+		Repository:  w.Repository,
+		Branch:      joinColon(w.Branch, w.PushBranch),
+		Target:      joinColon(w.Target, w.Path),
+		PullRequest: w.PullRequest,
+	}
+}
+
+func (w WriteBack) trimmed() WriteBack {
+	for _, text := range []*string{&w.Method, &w.Credentials, &w.Repository, &w.Branch, &w.PushBranch, &w.Target, &w.Path, &w.PullRequest} {
+		*text = strings.TrimSpace(*text)
+	}
+	return w
+}
+
+func joinColon(head, tail string) string {
+	if tail == "" {
+		return head
+	}
+	return head + ":" + tail
+}
+
+// Declared is the inverse of Written.
+func (w WrittenBack) Declared() WriteBack {
+	d := WriteBack{Repository: w.Repository, PullRequest: w.PullRequest}
+	d.Method, d.Credentials, _ = strings.Cut(w.Method, ":")
+	d.Branch, d.PushBranch, _ = strings.Cut(w.Branch, ":")
+	d.Target, d.Path, _ = strings.Cut(w.Target, ":")
+	return d
+}
+
+// Under fills what w does not set from its parent, as an ImageUpdater does.
+func (w WrittenBack) Under(parent WrittenBack) WrittenBack {
+	return WrittenBack{
+		Method:      cmp.Or(w.Method, parent.Method),
+		Repository:  cmp.Or(w.Repository, parent.Repository),
+		Branch:      cmp.Or(w.Branch, parent.Branch),
+		Target:      cmp.Or(w.Target, parent.Target),
+		PullRequest: cmp.Or(w.PullRequest, parent.PullRequest),
+	}
+}
+
+// InSpec reports whether the updater writes into the Application itself.
+func (w WrittenBack) InSpec() bool { return w.Method == "" || w.Method == MethodArgoCD }
+
+// InGit reports whether the updater commits.
+func (w WrittenBack) InGit() bool { return w.Declared().Method == MethodGit }
+
+// Secret returns the Secret that holds the git credentials, if one is named.
+// An empty namespace means the Application's, which needs 1.3.0.
+func (w WrittenBack) Secret() (object.Ref, bool) {
+	secret, ok := strings.CutPrefix(w.Method, MethodGit+":secret:")
+	return parseSecret(secret), ok
+}
+
+// Faults lists what no version of the updater can work with.
+func (w WrittenBack) Faults() []*Fault {
+	var fs faults
+	d := w.Declared()
+	switch {
+	case pending(d.Method):
+	case w.InSpec():
+		w.checkUnused(&fs)
+		return fs.list
+	case !w.InGit():
+		fs.addf("write_back.method", "method-invalid", `%q is not a write-back method, so the updater would write nothing.%s Write "argocd" or "git".`,
+			w.Method, DidYouMean(d.Method, []string{MethodArgoCD, MethodGit}))
+	default:
+		w.checkCredentials(&fs)
+	}
+	d.checkBranches(&fs)
+	d.checkTarget(&fs)
+	return fs.list
+}
+
+func (w WrittenBack) checkUnused(fs *faults) {
+	d := w.Declared()
+	for _, s := range []struct{ name, value string }{
+		{"repository", d.Repository}, {"branch", d.Branch}, {"push_branch", d.PushBranch}, {"target", d.Target}, {"pull_request", d.PullRequest},
+	} {
+		if s.value != "" && !pending(s.value) {
+			fs.addf("write_back."+s.name, "git-settings-ignored", `The git setting %s = %q is ignored, because the method is "argocd": the updater `+
+				`changes the Application and commits nothing. Set method = "git", or remove the git settings.`, s.name, s.value)
+			return
+		}
+	}
+}
+
+func (w WrittenBack) checkCredentials(fs *faults) {
+	secret, named := w.Secret()
+	secret.Namespace = cmp.Or(secret.Namespace, "default")
+	if w.Method == MethodGit || w.Method == MethodGit+":"+RepoCreds || pending(w.Method) || named && validSecret(secret) {
+		return
+	}
+	fs.addf("write_back.credentials", "method-invalid", `This is not a reference to git credentials, so the updater would commit nothing. `+
+		`Write "repocreds" or "secret:<namespace>/<name>", or use the reference of an argoimage_git_credentials.`)
+}
+
+func (w WriteBack) checkBranches(fs *faults) {
+	if strings.ContainsAny(w.Branch, " ~^?*[\\{") {
+		fs.addf("write_back.branch", "git-branch-invalid", "%q cannot be the name of a branch, so the updater could not check it out. "+
+			"Write the branch that Argo CD follows; a template belongs in push_branch.", w.Branch)
+	}
+	if w.PushBranch == "" || pending(w.PushBranch) {
+		return
+	}
+	if strings.Contains(w.PushBranch, ":") {
+		fs.addf("write_back.push_branch", "git-branch-invalid", "The updater refuses a branch setting with a second colon, as in %q. Remove it.", w.PushBranch)
+	} else if err := tryBranchTemplate(w.PushBranch); err != nil {
+		fs.addf("write_back.push_branch", "git-branch-invalid", "The updater cannot render this template, so it would push nothing: %s. "+
+			"It may use .SHA256 and .Images, each with .Name, .Alias, .OldTag and .NewTag.", err)
+	}
+	if w.PullRequest != "" {
+		fs.addf("write_back.push_branch", "git-branch-invalid", "The updater names the branch of a pull request itself, and refuses a push branch. Remove push_branch.")
+	}
+}
+
+// tryBranchTemplate renders a push branch with the fields that the newest updater offers.
+func tryBranchTemplate(text string) error {
+	t, err := template.New("push_branch").Parse(text)
+	if err != nil {
+		return err
+	}
+	type change struct{ Name, Alias, OldTag, NewTag string }
+	sample := strings.Repeat("0", 64)
+	return t.Execute(io.Discard, struct {
+		SHA256, AppName, AppNamespace, TargetKey string
+		Images                                   []change
+	}{sample, sample, sample, sample, []change{{sample, sample, sample, sample}}})
+}
+
+func (w WriteBack) checkTarget(fs *faults) {
+	switch {
+	case w.Target == TargetKustomization && w.Path == "/":
+		fs.addf("write_back.path", "git-target-invalid", `The updater reads "/" as no target at all, and writes its override file. Write "/." for the repository's root.`)
+	case w.Target == TargetKustomization && (strings.HasSuffix(w.Path, "kustomization.yaml") || strings.HasSuffix(w.Path, "kustomization.yml")):
+		fs.addf("write_back.path", "git-target-invalid", "The path of a kustomization is its directory, and %q is a file. Remove the file's name.", w.Path)
+	case w.Target == "" && w.Path != "":
+		fs.addf("write_back.path", "git-target-invalid", `A path needs a target. Set target = "helmvalues" or "kustomization".`)
+	case w.Target != "" && w.Target != TargetHelmValues && w.Target != TargetKustomization && !pending(w.Target):
+		fs.addf("write_back.target", "git-target-invalid", `%q is not a target: the updater would take it for a path, and may overwrite that file.%s `+
+			`Write "helmvalues" or "kustomization", and put the file or directory in path.`,
+			w.Target, DidYouMean(w.Target, []string{TargetHelmValues, TargetKustomization}))
+	}
+}
