@@ -1,0 +1,25 @@
+// Package acceptance tests the provider as users run it: built, and driven by the real CLI.
+// Tests run in parallel on shared servers, each in a namespace of its own.
+package acceptance
+
+import (
+	"testing"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/testenv"
+)
+
+// sharedCluster has Argo CD's CRDs, but neither the ImageUpdater CRD nor a running Argo CD,
+// so nothing acts on the hosts that its Applications name.
+var sharedCluster = testenv.Shared(func(t testenv.T) *testenv.Cluster {
+	return testenv.StartCluster(t, testenv.NewestCRDs(t))
+})
+
+// sharedArgoCD syncs Applications in any namespace. Give it only repositories from testenv.
+var sharedArgoCD = testenv.Shared(func(t testenv.T) *testenv.ArgoCD {
+	return testenv.StartArgoCD(t, testenv.ArgoCD34, "argocd")
+})
+
+func TestMain(m *testing.M) {
+	defer testenv.StopShared()
+	m.Run()
+}

@@ -1,0 +1,130 @@
+// Package testenv runs the real stack on loopback for the tests, the demo and the benchmark:
+// Kubernetes' API server, Argo CD, a registry, git, and OpenTofu or Terraform with the provider.
+// Whatever it starts ends with the process that started it, however that ends.
+package testenv
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"sync"
+	"time"
+)
+
+// T is the part of *testing.T that this package needs. Programs get one from Run.
+type T interface {
+	Helper()
+	Fatalf(format string, args ...any)
+	Skipf(format string, args ...any)
+	Cleanup(func())
+}
+
+// Run calls f with a T that stands alone, runs its clean-ups, and returns what stopped it.
+func Run(f func(T)) error {
+	var s scope
+	defer s.close()
+	return s.try(f)
+}
+
+// Shared returns a function that calls start on first use and hands every caller the same
+// result, or the same failure. What start began runs until StopShared.
+func Shared[V any](start func(T) V) func(T) V {
+	once := sync.OnceValues(func() (v V, err error) {
+		err = shared.try(func(t T) { v = start(t) })
+		return v, err
+	})
+	return func(t T) V {
+		t.Helper()
+		v, err := once()
+		if stopped := (stop{}); errors.As(err, &stopped) && stopped.skip {
+			t.Skipf("%v", err)
+		}
+		Must(t, err)
+		return v
+	}
+}
+
+// StopShared stops everything that Shared started.
+func StopShared() { shared.close() }
+
+var shared scope
+
+type scope struct {
+	mu       sync.Mutex
+	cleanups []func()
+}
+
+// A stop unwinds a scope as FailNow or SkipNow does a test.
+type stop struct {
+	message string
+	skip    bool
+}
+
+func (s stop) Error() string { return s.message }
+
+func (*scope) Helper() {}
+
+func (*scope) Fatalf(format string, args ...any) { panic(stop{fmt.Sprintf(format, args...), false}) }
+
+func (*scope) Skipf(format string, args ...any) { panic(stop{fmt.Sprintf(format, args...), true}) }
+
+func (s *scope) Cleanup(f func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.cleanups = append(s.cleanups, f)
+}
+
+func (s *scope) try(f func(T)) (err error) {
+	defer func() {
+		switch r := recover().(type) {
+		case nil:
+		case stop:
+			err = r
+		default:
+			panic(r)
+		}
+	}()
+	f(s)
+	return nil
+}
+
+func (s *scope) close() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, f := range slices.Backward(s.cleanups) {
+		f()
+	}
+	s.cleanups = nil
+}
+
+// Must fails t if err is not nil.
+func Must(t T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatalf("%v", err)
+	}
+}
+
+// patience bounds every wait. It only has to end a hang, so it allows for a very busy machine.
+const patience = 5 * time.Minute
+
+// Eventually polls until done reports true, and fails t, naming what it waited for, if it never does.
+func Eventually(t T, what string, done func() bool) {
+	t.Helper()
+	pause := 10 * time.Millisecond
+	for deadline := time.Now().Add(patience); !done(); pause = min(2*pause, 250*time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("gave up after %v waiting for %s", patience, what)
+		}
+		time.Sleep(pause)
+	}
+}
+
+// ReadFile returns a file's text.
+func ReadFile(t T, path string) string {
+	t.Helper()
+	data, err := os.ReadFile(path)
+	Must(t, err)
+	return string(data)
+}

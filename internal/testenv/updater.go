@@ -1,0 +1,70 @@
+package testenv
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+)
+
+// An Updater is a real Image Updater program. No package holds one, so ARGOIMAGE_UPDATER_BIN has to name it.
+type Updater struct {
+	// Controller is true of 1.x, which does nothing without an ImageUpdater.
+	Controller bool
+	path       string
+}
+
+// RealUpdater returns the program that ARGOIMAGE_UPDATER_BIN names, or nil if that is not set.
+var RealUpdater = Shared(func(t T) *Updater {
+	name := os.Getenv("ARGOIMAGE_UPDATER_BIN")
+	if name == "" {
+		return nil
+	}
+	path, err := filepath.Abs(name)
+	Must(t, err)
+	help := Output(t, exec.Command(path, "run", "--help"))
+	return &Updater{Controller: strings.Contains(help, "--leader-election"), path: path}
+})
+
+// NeedUpdater returns RealUpdater, and skips t if there is none.
+func NeedUpdater(t T) *Updater {
+	t.Helper()
+	u := RealUpdater(t)
+	if u == nil {
+		t.Skipf("this needs ARGOIMAGE_UPDATER_BIN, the path of an Image Updater program")
+	}
+	return u
+}
+
+// RegistriesConf returns a registries.conf that sends the updater to this registry, also for images that name none.
+func (r *Registry) RegistriesConf() string {
+	return fmt.Sprintf("registries:\n- {name: test, prefix: %q, api_url: %q, insecure: true, default: true}\n", r.Host, r.URL)
+}
+
+// Cycle runs one cycle over a namespace, which is also the updater's own, and returns its log.
+// The updater exits with 0 when an image fails; see CycleFailed.
+func (u *Updater) Cycle(t T, n Namespace, registriesConf string) string {
+	t.Helper()
+	dir, kubeconfig := TempDir(t), n.Cluster.Admin.KubeconfigFor(t, n.Cluster.URL, n.Name)
+	args := []string{"run", "--once", "--kubeconfig", kubeconfig, "--argocd-namespace", n.Name,
+		"--registries-conf-path", WriteFile(t, dir, "registries.conf", registriesConf)}
+	if u.Controller {
+		args = append(args, "--metrics-bind-address", "0", "--health-probe-bind-address", "0", "--leader-election=false")
+	} else {
+		args = append(args, "--application-namespace", n.Name, "--metrics-port", "0", "--health-port", "0", "--warmup-cache=false")
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, u.path, args...)
+	cmd.Env = append(cleanEnv(dir), "KUBECONFIG="+kubeconfig, "POD_NAMESPACE="+n.Name, "IMAGE_UPDATER_WATCH_NAMESPACES="+n.Name,
+		"ARGOCD_ASK_PASS_SOCK="+filepath.Join(dir, "askpass.sock"))
+	return Output(t, cmd)
+}
+
+var cycleErrors = regexp.MustCompile(`Processing results.* errors=[1-9]`)
+
+// CycleFailed reports whether the log of a cycle counts any error.
+func CycleFailed(log string) bool { return cycleErrors.MatchString(log) }
