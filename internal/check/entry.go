@@ -1,0 +1,80 @@
+package check
+
+import (
+	"sync"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
+)
+
+// An Entry describes one code. Cause and Fix are Markdown.
+type Entry struct {
+	Code       string
+	Cause, Fix string
+	Versions   Versions
+	Needs      Needs
+	Severity   Severity
+	Handling   Handling
+}
+
+// Handling says what the provider does about a problem in what it writes itself.
+// Wiring that others wrote gets a finding for an Impossible or a Refused one.
+type Handling string
+
+// The ways of handling a problem.
+const (
+	Impossible Handling = "impossible"
+	Refused    Handling = "error"
+	Reported   Handling = "finding"
+	Unchecked  Handling = "unchecked"
+)
+
+// Versions are the releases of the updater that have a problem. The zero Versions are all.
+type Versions struct {
+	// From is the first release, and Before the first one after them. Either may be zero.
+	From, Before updater.Version
+}
+
+// Include reports whether v has the problem. An unknown version has only those of all versions.
+func (vs Versions) Include(v updater.Version) bool {
+	from, before := vs.From, vs.Before
+	return (!from.Known() || v.AtLeast(from.Major, from.Minor, from.Patch)) &&
+		(!before.Known() || v.Before(before.Major, before.Minor, before.Patch))
+}
+
+func since(major, minor, patch int) Versions {
+	return Versions{From: updater.Version{Major: major, Minor: minor, Patch: patch}}
+}
+
+func before(major, minor, patch int) Versions { return Versions{}.before(major, minor, patch) }
+
+func (vs Versions) before(major, minor, patch int) Versions {
+	vs.Before = updater.Version{Major: major, Minor: minor, Patch: patch}
+	return vs
+}
+
+var byCode = sync.OnceValue(func() map[string]Entry {
+	entries := map[string]Entry{}
+	for _, section := range Catalogue {
+		for _, entry := range section.Entries {
+			entries[entry.Code] = entry
+		}
+	}
+	return entries
+})
+
+// Lookup returns the entry of a code.
+func Lookup(code string) (Entry, bool) {
+	entry, ok := byCode()[code]
+	return entry, ok
+}
+
+// A Section is the entries of one topic.
+type Section struct {
+	Title   string
+	Entries []Entry
+}
+
+// Catalogue describes every code. Codes are stable.
+var Catalogue = []Section{
+	{"Choosing a tag", tagEntries},
+}

@@ -1,0 +1,6 @@
+package check
+
+// A Listing is what an image's registry answered.
+type Listing struct{}
+
+var registryRules []Rule
