@@ -76,5 +76,11 @@ type Section struct {
 
 // Catalogue describes every code. Codes are stable.
 var Catalogue = []Section{
+	{"Reaching the Application", selectionEntries},
+	{"The image list", imageListEntries},
+	{"Finding the image", applicationEntries},
 	{"Choosing a tag", tagEntries},
+	{"Writing it back", writeBackEntries},
+	{"Credentials", credentialEntries},
+	{"registries.conf", registriesEntries},
 }
