@@ -1,0 +1,57 @@
+package credentials
+
+import (
+	"crypto"
+	"crypto/rsa"
+	"encoding/pem"
+	"errors"
+	"strings"
+
+	"golang.org/x/crypto/ssh"
+)
+
+const byteOrderMark = "\ufeff"
+
+// cleanKey undoes what editors, heredocs and Windows do to a key. OpenSSH refuses one with CRLF or without a final newline.
+func cleanKey(text string) string {
+	var clean strings.Builder
+	for line := range strings.Lines(strings.TrimSpace(strings.TrimPrefix(text, byteOrderMark))) {
+		clean.WriteString(strings.TrimSpace(line) + "\n")
+	}
+	return clean.String()
+}
+
+// CheckSSHKey fails on anything but a private key that ssh can use unattended.
+func CheckSSHKey(text string) error {
+	_, err := parseKey(cleanKey(text))
+	return err
+}
+
+// CheckAppKey fails on anything but the kind of key that GitHub issues to an App.
+func CheckAppKey(text string) error {
+	key, err := parseKey(cleanKey(text))
+	if _, isRSA := key.(*rsa.PrivateKey); err == nil && (!isRSA || strings.Contains(text, "BEGIN OPENSSH")) {
+		return errors.New("it is not an RSA key in PEM form. Give the .pem file from the settings of the GitHub App")
+	}
+	return err
+}
+
+func parseKey(text string) (crypto.PrivateKey, error) {
+	key, err := ssh.ParseRawPrivateKey([]byte(text))
+	block, _ := pem.Decode([]byte(text))
+	_, _, _, _, notPublic := ssh.ParseAuthorizedKey([]byte(text))
+	var locked *ssh.PassphraseMissingError
+	switch {
+	case err == nil:
+		return key, nil
+	case errors.As(err, &locked), block != nil && block.Type == "ENCRYPTED PRIVATE KEY":
+		return nil, errors.New(`it is protected by a passphrase, which the updater cannot enter. Remove that from a copy: ssh-keygen -p -N "" -f <file>`)
+	case notPublic == nil, block != nil && strings.HasSuffix(block.Type, "PUBLIC KEY"):
+		return nil, errors.New("it is a public key. Give the private one, whose file has no .pub")
+	case strings.HasPrefix(text, "PuTTY-"):
+		return nil, errors.New("it is in PuTTY's format. Convert it: puttygen <file> -O private-openssh -o <new file>")
+	case strings.Contains(text, `\n`) && strings.Contains(text, "-----BEGIN"):
+		return nil, errors.New(`its line breaks are written as "\n". Give it with real ones, as file() does`)
+	}
+	return nil, errors.New(`it is not a private key. Give the whole text, from "-----BEGIN" to the last "-----", as file() does: not its path, and not base64`)
+}

@@ -1,0 +1,161 @@
+package credentials
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/registries"
+)
+
+// PullSecretType is the type that the kubelet demands of a pull Secret.
+const PullSecretType = "kubernetes.io/dockerconfigjson"
+
+// ErrNoSecret means that a write was to keep a password or key that the Secret does not hold.
+var ErrNoSecret = errors.New("the Secret holds no password or key to keep, and the configuration gives none")
+
+// dockerHubKeys are what the container runtimes, the kubelet and the updater look for.
+var dockerHubKeys = []string{registries.DockerHub.Prefix, "https://index.docker.io/v1/", "registry-1.docker.io"}
+
+// Host spells a registry as image names do. Every name of Docker Hub gives "docker.io".
+func Host(registry string) string {
+	host := strings.TrimSuffix(address(registries.CleanURL(registry)), "/v1")
+	if slices.Contains([]string{"index.docker.io", "registry-1.docker.io", "registry.hub.docker.com", "hub.docker.com"}, host) {
+		return registries.DockerHub.Prefix
+	}
+	return host
+}
+
+func address(url string) string {
+	_, address := registries.CutScheme(url)
+	return address
+}
+
+// A Pull is one registry's login within a pull Secret, which may hold others.
+type Pull struct {
+	// Registry is the host in image names, and APIURL the address that the updater calls, if that differs.
+	Registry, APIURL string
+	Login
+}
+
+// keys lists the entries that are written. An APIURL is written bare, which the updater
+// matches under either scheme, and whole, by which an import tells it from the registry.
+func (p Pull) keys() []string {
+	keys := []string{Host(p.Registry)}
+	if keys[0] == registries.DockerHub.Prefix {
+		keys = slices.Clone(dockerHubKeys)
+	}
+	if api := registries.CleanURL(p.APIURL); api != "" {
+		keys = append(keys, address(api), api)
+	}
+	return keys
+}
+
+// owns reports whether an entry is for this registry, however it is spelt.
+func (p Pull) owns(key string) bool {
+	return Host(key) == Host(p.Registry) || p.APIURL != "" && Host(key) == Host(p.APIURL)
+}
+
+func (p Pull) owned(auths object.Object) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(auths)), func(key string) bool { return !p.owns(key) })
+}
+
+func (p Pull) endpoint() string {
+	if p.APIURL == "" && Host(p.Registry) == registries.DockerHub.Prefix {
+		return registries.DockerHub.APIURL
+	}
+	return registries.CleanURL(cmp.Or(p.APIURL, Host(p.Registry)))
+}
+
+func dockerConfig(secret object.Object) object.Object {
+	if config, _ := object.Parse([]byte(dataOf(secret)[dockerConfigKey])); config != nil {
+		return config
+	}
+	return object.Object{}
+}
+
+// entryLogin reads an entry as the kubelet does, which also accepts one without "auth".
+func entryLogin(entry object.Object) Login {
+	if login, ok := decodeAuth(entry); ok {
+		return login
+	}
+	return Login{entry.Text("username"), entry.Text("password")}
+}
+
+// Read returns the login that a Secret holds for the registry, if any. It is complete
+// if the registry has an entry, the updater finds one, and all spellings agree.
+func (p Pull) Read(secret object.Object) (login Login, complete bool) {
+	auths := dockerConfig(secret).Child("auths")
+	owned := p.owned(auths)
+	for _, key := range owned {
+		if login.Password == "" {
+			login = entryLogin(auths.Child(key))
+		}
+	}
+	found := updaterKeys(auths, p.endpoint())
+	if p.APIURL == "" {
+		// The scheme is registries.conf's to choose.
+		found = append(found, updaterKeys(auths, "http://"+address(p.endpoint()))...)
+	}
+	return login, login.Password != "" && slices.ContainsFunc(found, p.owns) &&
+		slices.ContainsFunc(owned, func(key string) bool { return Host(key) == Host(p.Registry) }) &&
+		!slices.ContainsFunc(owned, func(key string) bool {
+			other, ok := decodeAuth(auths.Child(key))
+			return !ok || other != login
+		})
+}
+
+// Write stores the login, and keeps the entries of other registries. base is what was last
+// written, or zero. An empty password keeps the live one, or fails with ErrNoSecret.
+func (p Pull) Write(secret object.Object, base Pull) error {
+	live, complete := p.Read(secret)
+	previous, _ := base.Read(secret)
+	login := Login{strings.TrimSpace(p.Username), cmp.Or(p.Password, live.Password, previous.Password)}
+	if login.Password == "" {
+		return ErrNoSecret
+	}
+	config := dockerConfig(secret)
+	auths := config.Ensure("auths")
+	before := len(auths)
+	// A registry that the Secret already holds is taken over, not moved to: the old one's login is another's.
+	if takenOver := slices.ContainsFunc(p.owned(auths), func(key string) bool { return !base.owns(key) }); !takenOver {
+		maps.DeleteFunc(auths, func(key string, _ any) bool { return base.owns(key) && !p.owns(key) })
+	}
+	if complete && login == live && len(auths) == before {
+		return nil
+	}
+	for _, key := range append(p.owned(auths), p.keys()...) {
+		entry := auths.Ensure(key)
+		entry.SetText("username", login.Username)
+		entry.SetText("password", login.Password)
+		entry.SetText("auth", encode(login.Username+":"+login.Password))
+	}
+	text, err := json.Marshal(config)
+	setData(secret, dockerConfigKey, string(text))
+	return err
+}
+
+// DiscoverPull tells which registry a Secret is for, the first by name if there are several. It leaves the login out.
+func DiscoverPull(secret object.Object) (Pull, bool) {
+	auths := dockerConfig(secret).Child("auths")
+	keys := slices.Sorted(maps.Keys(auths))
+	if len(keys) == 0 {
+		return Pull{}, false
+	}
+	for _, key := range keys {
+		if key != registries.CleanURL(key) || auths.Child(address(key)) == nil {
+			continue
+		}
+		for _, other := range keys {
+			if Host(other) != Host(key) && entryLogin(auths.Child(other)) == entryLogin(auths.Child(key)) {
+				return Pull{Registry: Host(other), APIURL: key}, true
+			}
+		}
+		return Pull{Registry: Host(key), APIURL: key}, true
+	}
+	return Pull{Registry: Host(keys[0])}, true
+}

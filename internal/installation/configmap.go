@@ -1,0 +1,97 @@
+package installation
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/registries"
+)
+
+// RegistriesConf returns the text of the file in a ConfigMap, which may be nil.
+func RegistriesConf(configMap object.Object) string {
+	return configMap.Child("data").Text(registries.FileName)
+}
+
+// Owner names the tool that renders a ConfigMap, and so may undo an edit to it, or returns "".
+func Owner(configMap object.Object) string {
+	annotations := configMap.Child("metadata", "annotations")
+	application, _, _ := strings.Cut(annotations.Text("argocd.argoproj.io/tracking-id"), ":")
+	if application == "" {
+		application = label(configMap, "argocd.argoproj.io/instance")
+	}
+	switch release, instance := annotations.Text("meta.helm.sh/release-name"), label(configMap, "app.kubernetes.io/instance"); {
+	case application != "":
+		return fmt.Sprintf("the Argo CD Application %q", application)
+	case release != "":
+		return fmt.Sprintf("the Helm release %q", release)
+	case label(configMap, "app.kubernetes.io/managed-by") == "Helm":
+		return "a Helm chart"
+	case instance != "":
+		// Argo CD 2.x tracks by this label, which upstream's manifests do not set.
+		return fmt.Sprintf("the Argo CD Application or Helm release %q", instance)
+	}
+	return ""
+}
+
+// Edit applies change to the registries.conf of a ConfigMap, which it creates if a file is needed,
+// and reports whether the file changed. change may be called again, also on its own result.
+func (f *Finder) Edit(ctx context.Context, ref object.Ref, change func(text string) (string, error)) (configMap object.Object, changed bool, err error) {
+	apply := func(live object.Object) error {
+		text, err := change(RegistriesConf(live))
+		if err == nil && text != RegistriesConf(live) {
+			live.Ensure("data")[registries.FileName], changed = text, true
+		}
+		return err
+	}
+	for {
+		if configMap, err = f.ConfigMaps.Update(ctx, ref, apply); !errors.Is(err, object.ErrNotFound) {
+			return configMap, changed, err
+		}
+		fresh := object.New("v1", "ConfigMap", ref)
+		if err := apply(fresh); err != nil || RegistriesConf(fresh) == "" {
+			return nil, false, err
+		}
+		if configMap, err = f.ConfigMaps.Create(ctx, fresh); !errors.Is(err, object.ErrExists) {
+			return configMap, true, err
+		}
+	}
+}
+
+// restartedAt is the annotation that kubectl rollout restart sets, and that Helm and Argo CD leave alone.
+const restartedAt = "kubectl.kubernetes.io/restartedAt"
+
+// Restart rolls the updaters that read a ConfigMap, which has just been written.
+// It fails with ErrNotInstalled if there is none.
+func (f *Finder) Restart(ctx context.Context, configMap object.Ref) error {
+	written := time.Now()
+	all, err := f.deployments(ctx, configMap.Namespace)
+	if err != nil {
+		return err
+	}
+	err = fmt.Errorf("%w mounts the ConfigMap %s", ErrNotInstalled, configMap)
+	for _, d := range all {
+		if d.ConfigMap != configMap.Name {
+			continue
+		}
+		if _, err = f.Deployments.Update(ctx, d.Ref, restartAfter(written)); err != nil {
+			return err
+		}
+	}
+	return err
+}
+
+// restartAfter lets entries that are applied in parallel share a restart.
+func restartAfter(written time.Time) func(object.Object) error {
+	return func(deployment object.Object) error {
+		annotations := deployment.Ensure("spec", "template", "metadata", "annotations")
+		last, _ := time.Parse(time.RFC3339, annotations.Text(restartedAt))
+		if now := time.Now(); !last.After(written) || last.After(now) {
+			annotations.SetText(restartedAt, now.UTC().Format(time.RFC3339Nano))
+		}
+		return nil
+	}
+}

@@ -1,0 +1,102 @@
+package installation
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
+)
+
+const (
+	program = "argocd-image-updater"
+	// DefaultConfigMap is the name in upstream's manifests and in the Helm chart.
+	DefaultConfigMap = program + "-config"
+	configVolume     = "image-updater-conf"
+)
+
+// A Deployment runs the updater.
+type Deployment struct {
+	Ref                     object.Ref
+	Replicas, ReadyReplicas int64
+	// ConfigMap is the name of the one that holds its registries.conf.
+	ConfigMap string
+	// Object is the Deployment as read. Callers must not change it.
+	Object object.Object
+
+	container object.Object
+}
+
+// recognise knows upstream's manifests and the Helm chart, also under other names and from a mirror.
+func recognise(o object.Object) (Deployment, bool) {
+	pod := o.Child("spec", "template", "spec")
+	d := Deployment{Ref: o.Ref(), Object: o, Replicas: 1}
+	for _, volume := range pod.Children("volumes") {
+		if volume.Text("name") == configVolume {
+			d.ConfigMap = volume.Child("configMap").Text("name")
+		}
+	}
+	containers := pod.Children("containers")
+	i := slices.IndexFunc(containers, func(c object.Object) bool {
+		image, _, _ := strings.Cut(path.Base(c.Text("image")), ":")
+		return isProgram(strings.TrimSuffix(image, "@sha256"))
+	})
+	if len(containers) == 0 || i < 0 && d.ConfigMap == "" && !isProgram(label(o, "app.kubernetes.io/name")) {
+		return Deployment{}, false
+	}
+	if i < 0 {
+		i = slices.IndexFunc(containers, func(c object.Object) bool { return strings.Contains(c.Text("name"), "image-updater") })
+	}
+	d.container, d.ConfigMap = containers[max(i, 0)], cmp.Or(d.ConfigMap, DefaultConfigMap)
+	if replicas, set := o.Child("spec")["replicas"].(int64); set {
+		d.Replicas = replicas
+	}
+	d.ReadyReplicas, _ = o.Child("status")["readyReplicas"].(int64)
+	return d, true
+}
+
+func isProgram(name string) bool { return name == program || name == program+"-controller" }
+
+func label(o object.Object, key string) string { return o.Child("metadata", "labels").Text(key) }
+
+// DryRun reports whether the updater runs with --dry-run, and so writes nothing.
+func (d Deployment) DryRun() bool {
+	dry := false
+	for _, arg := range d.arguments() {
+		if value, ok := strings.CutPrefix(arg, "--dry-run="); ok {
+			dry, _ = strconv.ParseBool(value)
+		}
+		dry = dry || arg == "--dry-run"
+	}
+	return dry
+}
+
+func (d Deployment) arguments() []string {
+	return append(d.container.Texts("command"), d.container.Texts("args")...)
+}
+
+// flag returns every value given for a flag, as "--name=value" or "--name value".
+func (d Deployment) flag(name string) []string {
+	var values []string
+	args := d.arguments()
+	for i, arg := range args {
+		if value, ok := strings.CutPrefix(arg, "--"+name+"="); ok {
+			values = append(values, value)
+		} else if arg == "--"+name && i+1 < len(args) {
+			values = append(values, args[i+1])
+		}
+	}
+	return values
+}
+
+// version is what the image's tag says, else the chart's label.
+func (d Deployment) version() updater.Version {
+	tag := updater.ParseReference(d.container.Text("image")).Tag
+	if strings.HasSuffix(tag, "annotation-based") {
+		return lastOfAnnotations
+	}
+	return cmp.Or(release(tag), release(label(d.Object, "app.kubernetes.io/version")))
+}

@@ -1,0 +1,89 @@
+// Package installation finds the updater in a cluster: its Deployment, its version and its registries.conf.
+package installation
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/registries"
+	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
+)
+
+// ErrNotInstalled means that the namespace was read, and holds no updater.
+// Any other error of a Finder means that it could not look.
+var ErrNotInstalled = errors.New("no Deployment of Image Updater")
+
+// A Finder answers from at most one request per Store, until that Store is written to.
+// It is safe for concurrent use, and must not be copied.
+type Finder struct {
+	Deployments, ConfigMaps, CRDs *object.Store
+	// Namespace is where the updater runs.
+	Namespace string
+	// Declared is the version that the user gave, which overrides detection.
+	Declared updater.Version
+
+	parsed object.Memo[source, registries.Config]
+}
+
+type source struct {
+	text    string
+	version updater.Version
+}
+
+// Deployment returns the updater of the namespace; of several, one that runs.
+func (f *Finder) Deployment(ctx context.Context) (Deployment, error) {
+	found, err := f.deployments(object.Impatient(ctx), f.Namespace)
+	if err != nil {
+		return Deployment{}, err
+	}
+	return slices.MaxFunc(found, func(a, b Deployment) int {
+		return cmp.Or(cmp.Compare(min(a.Replicas, 1), min(b.Replicas, 1)), cmp.Compare(a.ReadyReplicas, b.ReadyReplicas))
+	}), nil
+}
+
+func (f *Finder) deployments(ctx context.Context, namespace string) ([]Deployment, error) {
+	all, err := f.Deployments.RecallList(ctx, object.Query{Namespace: namespace})
+	if err != nil {
+		return nil, err
+	}
+	var found []Deployment
+	for _, o := range all {
+		if d, ok := recognise(o); ok {
+			found = append(found, d)
+		}
+	}
+	if len(found) == 0 {
+		return nil, fmt.Errorf("%w in the namespace %q", ErrNotInstalled, namespace)
+	}
+	return found, nil
+}
+
+// ConfigMap returns the address of the updater's ConfigMap: the one that it mounts, else the usual one.
+func (f *Finder) ConfigMap(ctx context.Context) object.Ref {
+	d, _ := f.Deployment(ctx)
+	return object.Ref{Namespace: f.Namespace, Name: cmp.Or(d.ConfigMap, DefaultConfigMap)}
+}
+
+// Registries returns the updater's registries.conf, which is nil if there is none. Callers must not change it.
+// The error is an *updater.Fault if this updater would refuse the file, and otherwise says why it could not be read.
+func (f *Finder) Registries(ctx context.Context) (registries.Config, error) {
+	configMap, err := f.configMap(ctx, f.ConfigMap(ctx))
+	if err != nil {
+		return nil, err
+	}
+	s := source{RegistriesConf(configMap), f.Version(ctx)}
+	return f.parsed.Do(s, func() (registries.Config, error) { return registries.Parse(s.text, s.version) })
+}
+
+// configMap is nil if there is none, as the updater's manifests allow.
+func (f *Finder) configMap(ctx context.Context, ref object.Ref) (object.Object, error) {
+	configMap, err := f.ConfigMaps.Recall(object.Impatient(ctx), ref)
+	if object.Absent(err) {
+		return nil, nil
+	}
+	return configMap, err
+}

@@ -1,0 +1,73 @@
+package installation
+
+import (
+	"context"
+	"errors"
+	"regexp"
+	"slices"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
+)
+
+// CRD is the address of the CustomResourceDefinition that updater 1.x installs.
+var CRD = object.Ref{Name: "imageupdaters.argocd-image-updater.argoproj.io"}
+
+// lastOfAnnotations is the last release without a custom resource.
+var lastOfAnnotations = updater.Version{Minor: 18}
+
+// Version returns the declared version, else what the Deployment says, else the newest
+// release that fits the CRD. It is unknown if there is no updater, or nothing may be read.
+func (f *Finder) Version(ctx context.Context) updater.Version {
+	if f.Declared.Known() {
+		return f.Declared
+	}
+	d, deploymentErr := f.Deployment(ctx)
+	if v := d.version(); v.Known() {
+		return v
+	}
+	crd, err := f.CRDs.Recall(object.Impatient(ctx), CRD)
+	switch {
+	case err == nil:
+		return schemaVersion(crd)
+	case object.Absent(err) && !errors.Is(deploymentErr, ErrNotInstalled):
+		return lastOfAnnotations
+	}
+	return updater.Version{}
+}
+
+// releaseTag keeps a build number or a date, which is a version too, from being taken for a release.
+var releaseTag = regexp.MustCompile(`^v?\d\.\d+(\.\d+)?`)
+
+func release(text string) updater.Version {
+	v, _ := updater.ParseVersion(releaseTag.FindString(text))
+	return v
+}
+
+// schemaVersion tells the releases apart by the fields that each added or dropped.
+func schemaVersion(crd object.Object) updater.Version {
+	versions := crd.Child("spec").Children("versions")
+	i := slices.IndexFunc(versions, func(v object.Object) bool { return v.Text("name") == "v1alpha1" })
+	if i < 0 {
+		return updater.Version{}
+	}
+	spec := versions[i].Child("schema", "openAPIV3Schema", "properties", "spec")
+	fields := spec.Child("properties")
+	needsNamespace := slices.Contains(spec.Texts("required"), "namespace")
+	readsAnnotations := fields.Child("applicationRefs", "items", "properties", "useAnnotations") != nil
+	switch {
+	case fields.Child("imagesVerification") != nil:
+		return updater.Version{Major: 1, Minor: 3}
+	case fields.Child("writeBackConfig", "properties", "gitConfig", "properties", "pullRequest") != nil:
+		return updater.Version{Major: 1, Minor: 2, Patch: 2}
+	case readsAnnotations && needsNamespace:
+		return updater.Version{Major: 1, Minor: 1}
+	case readsAnnotations:
+		return updater.Version{Major: 1, Minor: 1, Patch: 3}
+	case needsNamespace:
+		return updater.Version{Major: 1, Patch: 2}
+	case fields.Child("namespace") != nil:
+		return updater.Version{Major: 1, Patch: 4}
+	}
+	return updater.Version{}
+}
