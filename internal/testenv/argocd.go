@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 )
@@ -29,8 +30,9 @@ type ArgoCD struct {
 	// Password is that of the user admin.
 	Password string
 
-	env   []string
-	flags []string
+	env, flags []string
+	controller *process
+	servers    sync.Map // address → *process
 }
 
 // StartArgoCD starts a cluster and a version of Argo CD in the named namespace.
@@ -54,7 +56,7 @@ func StartArgoCD(t T, version, namespace string) *ArgoCD {
 
 	a.flags = []string{"--redis", loopback(cache), "--repo-server", loopback(repoServer), "--application-namespaces", "*"}
 	// The controller binds its metrics port to all interfaces, has no flag against that, and exits if it cannot bind.
-	a.serve(t, "argocd-application-controller", append([]string{"--metrics-port", freePort(t)}, a.flags...)...)
+	a.controller = a.serve(t, "argocd-application-controller", append([]string{"--metrics-port", freePort(t)}, a.flags...)...)
 	a.Address = a.StartServer(t)
 
 	secret := a.Namespace.Get(t, "Secret", "argocd-initial-admin-secret")
@@ -76,8 +78,20 @@ func (a *ArgoCD) StartServer(t T, flags ...string) string {
 		_, _, err := requestJSON(client, "", http.MethodGet, "http://"+loopback(port)+"/healthz", nil)
 		return err == nil
 	})
+	a.servers.Store(loopback(port), server)
 	return loopback(port)
 }
+
+// RestartServer kills the API server at an address and starts it again, without waiting for it.
+func (a *ArgoCD) RestartServer(t T, address string) {
+	t.Helper()
+	server, _ := a.servers.Load(address)
+	server.(*process).stop()
+	server.(*process).start(t)
+}
+
+// StopController leaves the API running, with nothing that syncs Applications or writes their status.
+func (a *ArgoCD) StopController() { a.controller.stop() }
 
 func listenFlags(t T, port string) []string {
 	return []string{"--address", "127.0.0.1", "--port", port, "--metrics-address", "127.0.0.1", "--metrics-port", freePort(t)}

@@ -34,6 +34,14 @@ var ProviderDir = Shared(func(t T) string {
 	return dir
 })
 
+// Schema returns the provider's schema as JSON. It asks Terraform, which knows the most kinds of schema.
+func Schema(t T) string {
+	t.Helper()
+	w := NewWorkspace(t)
+	w.CLI = Terraform
+	return w.Must(t, "providers", "schema", "-json").Stdout
+}
+
 // externalCRDs returns the directory of other projects' CRDs, which is kept beside the checkout,
 // and whether it exists.
 func externalCRDs(t T) (string, bool) {

@@ -21,12 +21,11 @@ type Cluster struct {
 	// Admin makes this package's own requests, which are not recorded.
 	Admin User
 
-	dir     string
-	secret  string
-	users   atomic.Int64
-	client  *http.Client
-	command []string
-	server  *process
+	dir    string
+	secret string
+	users  atomic.Int64
+	client *http.Client
+	server *process
 }
 
 // StartCluster starts a cluster with the CRDs of a version of Argo CD, or with none if that is empty.
@@ -42,17 +41,17 @@ func StartCluster(t T, crds string) *Cluster {
 	c := &Cluster{URL: "https://" + loopback(port), Certificate: NewCertificate(t), dir: TempDir(t), secret: rand.Text()}
 	c.client = c.Certificate.Client()
 	c.Admin = c.user(t, "admin")
-	c.command = []string{
-		apiServer.Path(t), "--etcd-servers", "http://" + store, "--service-cluster-ip-range", "10.0.0.0/24",
+	// Most of the time that it takes to start is garbage collection.
+	c.server = serve(t, "kube-apiserver", []string{"GOGC=400"},
+		apiServer.Path(t), "--etcd-servers", "http://"+store, "--service-cluster-ip-range", "10.0.0.0/24",
 		"--bind-address", "127.0.0.1", "--advertise-address", "127.0.0.1", "--secure-port", port, "--endpoint-reconciler-type", "none",
 		"--tls-cert-file", c.Certificate.File, "--tls-private-key-file", c.Certificate.KeyFile, "--client-ca-file", c.Certificate.File,
 		"--token-auth-file", WriteFile(t, c.dir, "tokens.csv", c.tokenFile()), "--authorization-mode", "RBAC",
 		"--service-account-issuer", c.URL, "--service-account-key-file", c.Certificate.KeyFile,
 		"--service-account-signing-key-file", c.Certificate.KeyFile, "--disable-admission-plugins", "ServiceAccount",
 		"--audit-policy-file", WriteFile(t, c.dir, "audit.yaml", auditPolicy), "--audit-log-path", c.auditLog(),
-	}
-	t.Cleanup(c.StopAPIServer)
-	c.StartAPIServer(t)
+	)
+	c.awaitReady(t)
 	if crds != "" {
 		c.InstallArgoCDCRDs(t, crds)
 	}
@@ -62,17 +61,17 @@ func StartCluster(t T, crds string) *Cluster {
 func (c *Cluster) auditLog() string { return filepath.Join(c.dir, "audit.log") }
 
 // StopAPIServer kills the API server. Its objects stay in etcd.
-func (c *Cluster) StopAPIServer() {
-	if c.server != nil {
-		c.server.stop()
-	}
-}
+func (c *Cluster) StopAPIServer() { c.server.stop() }
 
 // StartAPIServer starts a stopped API server again, at the same address, and waits until it is ready.
 func (c *Cluster) StartAPIServer(t T) {
 	t.Helper()
-	// Most of the time that it takes to start is garbage collection.
-	c.server = start(t, "kube-apiserver", []string{"GOGC=400"}, c.command...)
+	c.server.start(t)
+	c.awaitReady(t)
+}
+
+func (c *Cluster) awaitReady(t T) {
+	t.Helper()
 	c.server.await(t, func() bool {
 		status, _, _ := c.request(http.MethodGet, "/readyz", nil)
 		return status == http.StatusOK

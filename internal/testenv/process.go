@@ -17,45 +17,47 @@ import (
 // A process is a server that lives only while this program holds its standard input open.
 // The kernel closes that however the program ends, so not even a panic or a kill leaves it running.
 type process struct {
-	name   string
-	log    string
-	leash  io.Closer
-	exited chan struct{}
+	name, dir    string
+	env, command []string
+	leash        io.Closer
+	exited       chan struct{}
 }
 
 // leashed runs its arguments, and kills its own process group when they or its standard input end.
 const leashed = `("$@" </dev/null; kill -s KILL 0) & read -r _; kill -s KILL 0`
 
-func start(t T, name string, env []string, command ...string) *process {
+// serve starts a process for as long as t lasts.
+func serve(t T, name string, env []string, command ...string) *process {
 	t.Helper()
-	dir := TempDir(t)
-	p := &process{name: name, log: filepath.Join(dir, "log"), exited: make(chan struct{})}
-	log, err := os.Create(p.log)
+	p := &process{name: name, dir: TempDir(t), env: env, command: command}
+	p.start(t)
+	t.Cleanup(p.stop)
+	return p
+}
+
+func (p *process) log() string { return filepath.Join(p.dir, "log") }
+
+func (p *process) start(t T) {
+	t.Helper()
+	log, err := os.Create(p.log())
 	Must(t, err)
 
-	cmd := exec.Command("sh", append([]string{"-c", leashed, name}, command...)...)
-	cmd.Dir, cmd.Env = dir, append(cleanEnv(dir), env...)
+	cmd := exec.Command("sh", append([]string{"-c", leashed, p.name}, p.command...)...)
+	cmd.Dir, cmd.Env = p.dir, append(cleanEnv(p.dir), p.env...)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	// Given a writer that is not a file, Wait outlasts the whole group, whose ports are then free.
 	cmd.Stdout = struct{ io.Writer }{log}
 	cmd.Stderr = cmd.Stdout
-	p.leash, err = cmd.StdinPipe()
+	leash, err := cmd.StdinPipe()
 	Must(t, err)
 	Must(t, cmd.Start())
+	exited := make(chan struct{})
+	p.leash, p.exited = leash, exited
 	go func() {
 		_ = cmd.Wait()
 		_ = log.Close()
-		close(p.exited)
+		close(exited)
 	}()
-	return p
-}
-
-// serve starts a process for as long as t lasts.
-func serve(t T, name string, env []string, command ...string) *process {
-	t.Helper()
-	p := start(t, name, env, command...)
-	t.Cleanup(p.stop)
-	return p
 }
 
 func (p *process) stop() {
@@ -69,7 +71,7 @@ func (p *process) await(t T, ready func() bool) {
 	Eventually(t, p.name+" to start", func() bool {
 		select {
 		case <-p.exited:
-			log := ReadFile(t, p.log)
+			log := ReadFile(t, p.log())
 			t.Fatalf("%s exited:\n%s", p.name, log[max(0, len(log)-4000):])
 		default:
 		}

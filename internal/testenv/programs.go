@@ -30,6 +30,13 @@ var (
 // Kubectl is for tests that run a command from the docs.
 var Kubectl = Program{"kubectl", kubernetesVersion, "kubernetes-client", "version --client"}
 
+// The programs that check and release the project.
+var (
+	GolangciLint = Program{"golangci-lint", "2.12.2", "golangci-lint", "version"}
+	Actionlint   = Program{"actionlint", "1.7.12", "actionlint", "-version"}
+	GoReleaser   = Program{"goreleaser", "2.11.2", "goreleaser", "--version"}
+)
+
 const kubernetesVersion = "1.34.3"
 
 var (

@@ -1,8 +1,6 @@
 package testenv
 
 import (
-	"io"
-	"log"
 	"net/http"
 	"net/http/httptest"
 	"runtime"
@@ -43,7 +41,7 @@ type RegistryOptions struct {
 
 // StartRegistry starts an empty registry.
 func StartRegistry(t T, options RegistryOptions) *Registry {
-	store := registry.New(registry.Logger(log.New(io.Discard, "", 0)))
+	store := registry.New(registry.Logger(silent))
 	backDoor := httptest.NewServer(store)
 	t.Cleanup(backDoor.Close)
 	r := &Registry{backDoor: backDoor.Listener.Addr().String()}

@@ -12,7 +12,7 @@ import (
 	"time"
 )
 
-// T is the part of *testing.T that this package needs. Programs get one from Run.
+// T is the part of *testing.T that this package needs. Programs get one from Main.
 type T interface {
 	Helper()
 	Fatalf(format string, args ...any)
@@ -20,8 +20,27 @@ type T interface {
 	Cleanup(func())
 }
 
-// Run calls f with a T that stands alone, runs its clean-ups, and returns what stopped it.
-func Run(f func(T)) error {
+// Main is the main function of a program: it calls f, cleans up, and exits with 1 if f failed.
+func Main(f func(T)) {
+	err := standAlone(f)
+	StopShared()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+}
+
+// Spawn runs f, and then its clean-ups, in a goroutine. The function that it returns waits for that, and fails if f did.
+func Spawn(f func(T)) (wait func(T)) {
+	done := make(chan error, 1)
+	go func() { done <- standAlone(f) }()
+	return func(t T) {
+		t.Helper()
+		Must(t, <-done)
+	}
+}
+
+func standAlone(f func(T)) error {
 	var s scope
 	defer s.close()
 	return s.try(f)

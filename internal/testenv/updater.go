@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 )
 
 // An Updater is a real Image Updater program. No package holds one, so ARGOIMAGE_UPDATER_BIN has to name it.
@@ -42,6 +44,29 @@ func NeedUpdater(t T) *Updater {
 // RegistriesConf returns a registries.conf that sends the updater to this registry, also for images that name none.
 func (r *Registry) RegistriesConf() string {
 	return fmt.Sprintf("registries:\n- {name: test, prefix: %q, api_url: %q, insecure: true, default: true}\n", r.Host, r.URL)
+}
+
+// DeclareUpdater creates the ConfigMap and the Deployment by which the provider knows an installed, ready updater. Nothing runs.
+func (n Namespace) DeclareUpdater(t T, version, registriesConf string) {
+	t.Helper()
+	n.Create(t, fmt.Sprintf(`
+kind: ConfigMap
+metadata: {name: argocd-image-updater-config}
+data: {registries.conf: %q}
+---
+kind: Deployment
+metadata: {name: argocd-image-updater, labels: &labels {app.kubernetes.io/name: argocd-image-updater}}
+spec:
+  selector: {matchLabels: *labels}
+  template:
+    metadata: {labels: *labels}
+    spec:
+      containers: [{name: argocd-image-updater, image: "argocd-image-updater:v%s", args: [run]}]
+      volumes: [{name: image-updater-conf, configMap: {name: argocd-image-updater-config}}]
+`, registriesConf, version))
+	n.UpdateStatus(t, "Deployment", "argocd-image-updater", func(deployment object.Object) {
+		deployment.SetChild("status", object.Object{"replicas": 1, "readyReplicas": 1, "availableReplicas": 1, "updatedReplicas": 1})
+	})
 }
 
 // Cycle runs one cycle over a namespace, which is also the updater's own, and returns its log.

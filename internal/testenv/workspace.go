@@ -7,6 +7,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
+	"time"
 )
 
 // RequiredProviders names the provider's source. Every module needs it.
@@ -120,10 +122,36 @@ func (w *Workspace) Command(t T, args ...string) *exec.Cmd {
 // Run runs the CLI with exactly these arguments, whatever comes of it.
 func (w *Workspace) Run(t T, args ...string) Result {
 	t.Helper()
-	var stdout, stderr strings.Builder
+	return run(t, w.Command(t, args...), func() {})
+}
+
+// Interrupt is Run, but presses Ctrl-C once press is closed, and closes noticed when the CLI has reacted.
+func (w *Workspace) Interrupt(t T, press <-chan struct{}, noticed chan<- struct{}, args ...string) Result {
+	t.Helper()
+	log := WriteFile(t, w.Home, "interrupt.log", "")
 	cmd := w.Command(t, args...)
+	cmd.Env = append(cmd.Env, "TF_LOG_CORE=warn", "TF_LOG_PATH="+log)
+	// A terminal signals the whole foreground group, plugins included.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	return run(t, cmd, func() {
+		defer close(noticed)
+		select {
+		case <-press:
+		case <-time.After(patience):
+			t.Fatalf("the moment to interrupt never came")
+		}
+		Must(t, syscall.Kill(-cmd.Process.Pid, syscall.SIGINT))
+		Eventually(t, "the CLI to stop its providers", func() bool { return strings.Contains(ReadFile(t, log), "run context exists, stopping") })
+	})
+}
+
+func run(t T, cmd *exec.Cmd, meanwhile func()) Result {
+	t.Helper()
+	var stdout, stderr strings.Builder
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
-	if err := cmd.Run(); !errors.As(err, new(*exec.ExitError)) {
+	Must(t, cmd.Start())
+	meanwhile()
+	if err := cmd.Wait(); !errors.As(err, new(*exec.ExitError)) {
 		Must(t, err)
 	}
 	return newResult(cmd, stdout.String(), stderr.String())
