@@ -1,0 +1,55 @@
+NAME     := terraform-provider-argoimage
+# A plain `init` never picks a prerelease, so a build takes the number of the last release.
+VERSION  ?= $(patsubst v%,%,$(shell git describe --tags --abbrev=0 --match 'v[0-9]*' --exclude '*-*' 2>/dev/null || echo 0.1.0))
+PLATFORM := $(shell go env GOOS)_$(shell go env GOARCH)
+DIST     ?= dist
+BINARY   := $(DIST)/$(NAME)_v$(VERSION)$(shell go env GOEXE)
+# Both CLIs look here before they ask a registry.
+MIRROR   ?= $(if $(APPDATA),$(APPDATA)/terraform.d,$(HOME)/.terraform.d)/plugins
+STATIC   ?= CGO_ENABLED=0 GOFLAGS="$(GOFLAGS) -trimpath"
+PACKAGES ?= ./...
+FUZZTIME ?= 30s
+PINNED   := go run ./internal/cmd/pinned
+
+.PHONY: build install snapshot test lint docs demo bench fuzz
+
+build:
+	$(STATIC) go build -ldflags "-s -w -X main.version=$(VERSION)" -o "$(BINARY)" .
+
+install: build
+	@set -e; for host in registry.opentofu.org registry.terraform.io; do \
+		dir="$(MIRROR)/$$host/argoimage/argoimage/$(VERSION)/$(PLATFORM)"; \
+		mkdir -p "$$dir"; install "$(BINARY)" "$$dir"; \
+	done
+	@echo "Installed argoimage/argoimage $(VERSION) in $(MIRROR)."
+	@echo "Where an earlier build of $(VERSION) is locked, remove its entry from .terraform.lock.hcl and run init again."
+
+snapshot: build
+	git archive --output "$(DIST)/$(NAME)_$(VERSION)_$(PLATFORM).zip" --add-file "$(BINARY)" HEAD LICENSE
+
+# ARGOIMAGE_TEST_CLI=terraform runs Terraform in place of OpenTofu. TESTFLAGS goes to go test.
+test:
+	go test -timeout 45m -parallel 4 $(TESTFLAGS) $(PACKAGES)
+
+lint:
+	go vet ./...
+	$(PINNED) golangci-lint run
+	$(PINNED) actionlint
+	$(PINNED) goreleaser check
+
+docs:
+	go generate ./...
+	go run ./internal/cmd/docs
+
+# ARGOIMAGE_UPDATER_BIN names a real Image Updater to run, here and in the tests.
+demo:
+	@go run ./internal/cmd/demo
+
+# BENCHFLAGS=-help lists the options. ARGOIMAGE_PEER_DIR holds other providers to compare with.
+bench:
+	@go run ./internal/cmd/bench $(BENCHFLAGS)
+
+fuzz:
+	@set -e; grep -ro --include '*_test.go' '^func Fuzz[A-Za-z0-9_]*' internal | while IFS=': ' read -r file _ target; do \
+		echo "$$target"; go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) "./$${file%/*}"; \
+	done
