@@ -14,6 +14,9 @@ import (
 // are map[string]any, []any, string, bool, int64, float64 or nil.
 type Object map[string]any
 
+// Pending stands for a text that is set, but not known before apply.
+const Pending = "\x00pending"
+
 // Parse decodes JSON, keeping integers exact.
 func Parse(data []byte) (Object, error) {
 	var o map[string]any

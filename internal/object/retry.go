@@ -12,6 +12,8 @@ const (
 	faultPatience = 45 * time.Second
 	// coldPatience applies to a server that has never answered.
 	coldPatience = 2 * time.Second
+	// kindPatience lets a CustomResourceDefinition from the same apply come into service.
+	kindPatience = 5 * time.Second
 	// conflictPatience is long because Argo CD's status writes make conflicts routine.
 	conflictPatience = 2 * time.Minute
 )

@@ -85,6 +85,9 @@ func (s *Store) Create(ctx context.Context, o Object) (Object, error) {
 			}
 		}
 		unsure = unsure || errors.Is(err, ErrUnavailable)
+		if errors.Is(err, ErrNoKind) && time.Since(started) < kindPatience {
+			return Because(ErrUnavailable, err)
+		}
 		return err
 	})
 	if err != nil {

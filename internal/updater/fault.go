@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/agext/levenshtein"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 )
 
 // A Fault is a setting that the updater would skip or misread.
@@ -32,7 +34,7 @@ type Place struct {
 }
 
 // Pending stands for a text that is set, but not known before apply. No fault is raised on it.
-const Pending = "\x00pending"
+const Pending = object.Pending
 
 func pending(texts ...string) bool {
 	return strings.Contains(strings.Join(texts, ""), Pending)

@@ -1,0 +1,165 @@
+// Package application knows who owns what in an Argo CD Application: how to read the part
+// that a configuration declares, and how to change that part alone. It does no I/O.
+package application
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
+)
+
+// A View is what the provider looks at in an Application. It is for reading only: written back, it would lose fields.
+type View struct {
+	Metadata Metadata `json:"metadata"`
+	Spec     Spec     `json:"spec"`
+	Status   Status   `json:"status"`
+}
+
+// Metadata is an Application's metadata, without its managed fields.
+type Metadata struct {
+	Name              string                  `json:"name"`
+	Namespace         string                  `json:"namespace"`
+	Labels            map[string]string       `json:"labels,omitempty"`
+	Annotations       map[string]string       `json:"annotations,omitempty"`
+	Finalizers        []string                `json:"finalizers,omitempty"`
+	OwnerReferences   []metav1.OwnerReference `json:"ownerReferences,omitempty"`
+	DeletionTimestamp string                  `json:"deletionTimestamp,omitempty"`
+}
+
+// A Spec is the part of an Application's spec that bears on image updates.
+type Spec struct {
+	Project        string   `json:"project"`
+	Source         *Source  `json:"source"`
+	Sources        []Source `json:"sources"`
+	SourceHydrator *struct {
+		DrySource Source `json:"drySource"`
+	} `json:"sourceHydrator"`
+	SyncPolicy struct {
+		Automated *struct {
+			Enabled *bool `json:"enabled"`
+		} `json:"automated"`
+	} `json:"syncPolicy"`
+}
+
+// A Source is one source of an Application.
+type Source struct {
+	Name           string `json:"name"`
+	RepoURL        string `json:"repoURL"`
+	Path           string `json:"path"`
+	Chart          string `json:"chart"`
+	Ref            string `json:"ref"`
+	TargetRevision string `json:"targetRevision"`
+	Helm           *struct {
+		ValueFiles []string        `json:"valueFiles"`
+		Parameters []updater.Entry `json:"parameters"`
+	} `json:"helm"`
+	Kustomize *struct {
+		Images []string `json:"images"`
+	} `json:"kustomize"`
+	Plugin *struct {
+		Env []updater.Entry `json:"env"`
+	} `json:"plugin"`
+	Directory *struct {
+		Recurse bool `json:"recurse"`
+	} `json:"directory"`
+}
+
+// A Status is the part of an Application's status that the provider uses.
+type Status struct {
+	Sync struct {
+		Status string `json:"status,omitempty"`
+		// ComparedTo holds the sources and destination that Status is about.
+		ComparedTo json.RawMessage `json:"comparedTo,omitempty"`
+	} `json:"sync,omitzero"`
+	Health struct {
+		Status  string `json:"status,omitempty"`
+		Message string `json:"message,omitempty"`
+	} `json:"health,omitzero"`
+	Conditions     []Condition `json:"conditions,omitempty"`
+	OperationState struct {
+		Phase   string `json:"phase,omitempty"`
+		Message string `json:"message,omitempty"`
+	} `json:"operationState,omitzero"`
+	SourceType  string   `json:"sourceType,omitempty"`
+	SourceTypes []string `json:"sourceTypes,omitempty"`
+	Summary     struct {
+		Images []string `json:"images,omitempty"`
+	} `json:"summary,omitzero"`
+}
+
+// A Condition is an error or a warning that Argo CD reports.
+type Condition struct {
+	Type    string `json:"type"`
+	Message string `json:"message"`
+}
+
+// Trim reduces an Application's JSON to its spec and to what a View holds, which leaves out the bulk of its status.
+func Trim(data []byte) ([]byte, error) {
+	var kept struct {
+		Metadata Metadata        `json:"metadata"`
+		Spec     json.RawMessage `json:"spec"`
+		Status   Status          `json:"status"`
+	}
+	if err := json.Unmarshal(data, &kept); err != nil {
+		return nil, err
+	}
+	return json.Marshal(kept)
+}
+
+// Ref returns the Application's address.
+func (v View) Ref() object.Ref {
+	return object.Ref{Namespace: v.Metadata.Namespace, Name: v.Metadata.Name, Project: v.Spec.Project}
+}
+
+// Sources returns the sources that the updater chooses among: the list, else a hydrator's dry source, else the one source.
+func (v View) Sources() []Source {
+	switch {
+	case len(v.Spec.Sources) > 0:
+		return v.Spec.Sources
+	case v.Spec.SourceHydrator != nil:
+		return []Source{v.Spec.SourceHydrator.DrySource}
+	case v.Spec.Source != nil:
+		return []Source{*v.Spec.Source}
+	}
+	return nil
+}
+
+// Choices describes Sources to the updater's rules.
+func (v View) Choices() updater.Sources {
+	choices := updater.Sources{Hydrated: len(v.Spec.Sources) == 0 && v.Spec.SourceHydrator != nil}
+	for _, source := range v.Sources() {
+		choices.Blocks = append(choices.Blocks, source.Tool())
+	}
+	types := v.Status.SourceTypes
+	if len(v.Spec.Sources) == 0 {
+		types = slices.DeleteFunc([]string{v.Status.SourceType}, func(t string) bool { return t == "" })
+	}
+	for _, t := range types {
+		choices.Types = append(choices.Types, updater.Tool(strings.ToLower(t)))
+	}
+	return choices
+}
+
+// AutoSync reports whether Argo CD deploys a change by itself.
+func (s Spec) AutoSync() bool {
+	automated := s.SyncPolicy.Automated
+	return automated != nil && (automated.Enabled == nil || *automated.Enabled)
+}
+
+// Tool returns the tool whose object the source has, or "".
+func (s Source) Tool() updater.Tool {
+	switch {
+	case s.Helm != nil:
+		return updater.Helm
+	case s.Kustomize != nil:
+		return updater.Kustomize
+	case s.Plugin != nil:
+		return updater.Plugin
+	}
+	return ""
+}

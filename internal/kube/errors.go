@@ -1,0 +1,84 @@
+package kube
+
+import (
+	"context"
+	"crypto/tls"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"regexp"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+)
+
+// unknownField finds the fields in a refusal by strict validation, which names them only in its message.
+var unknownField = regexp.MustCompile(`unknown field "([^"]+)"`)
+
+// classify gives an error its cause among those of package object.
+func (c collection) classify(ctx context.Context, err error, connected bool) error {
+	var status *apierrors.StatusError
+	if !errors.As(err, &status) {
+		return c.client.classifyTransport(err, connected)
+	}
+	switch code := int(status.ErrStatus.Code); {
+	case apierrors.IsNotFound(err):
+		// A 404 that names no object may come from anything on the way, and proves nothing gone.
+		if details := status.ErrStatus.Details; details != nil && details.Name != "" && !apierrors.IsUnexpectedServerError(err) {
+			return object.Because(object.ErrNotFound, err)
+		}
+		return c.missingKind(ctx)
+	case apierrors.IsAlreadyExists(err):
+		return object.Because(object.ErrExists, err)
+	case apierrors.IsConflict(err):
+		return object.Because(object.ErrConflict, err)
+	case apierrors.IsForbidden(err):
+		return object.Because(object.ErrForbidden, err)
+	case apierrors.IsUnauthorized(err):
+		return fmt.Errorf("the cluster at %s refused the credentials, which may have expired: %w", c.client.host, err)
+	case code >= http.StatusInternalServerError, code == http.StatusTooManyRequests, code == http.StatusGone:
+		return object.Because(object.ErrUnavailable, fmt.Errorf("the cluster at %s keeps failing (HTTP %d): %w", c.client.host, code, err))
+	}
+	var fields []string
+	for _, match := range unknownField.FindAllStringSubmatch(status.ErrStatus.Message, -1) {
+		fields = append(fields, match[1])
+	}
+	if len(fields) > 0 {
+		return &object.UnknownFieldsError{Fields: fields}
+	}
+	return err
+}
+
+// missingKind confirms that a Kubernetes API server, and not some proxy, denied knowing the kind.
+func (c collection) missingKind(ctx context.Context) error {
+	data, err := c.client.rest.Get().AbsPath("/apis").MaxRetries(0).DoRaw(ctx)
+	var groups metav1.APIGroupList
+	if err != nil || json.Unmarshal(data, &groups) != nil || len(groups.Groups) == 0 {
+		return fmt.Errorf("%s answers 404, but not as a Kubernetes API server does. Check the address of the cluster", c.client.host)
+	}
+	return object.Because(object.ErrNoKind, fmt.Errorf("the cluster at %s has no CustomResourceDefinition for %s (%s)",
+		c.client.host, c.kind.Kind, c.kind.APIVersion))
+}
+
+func (c *Client) classifyTransport(err error, connected bool) error {
+	var untrusted *tls.CertificateVerificationError
+	var op *net.OpError
+	switch {
+	case errors.As(err, &untrusted):
+		return fmt.Errorf("the certificate of the cluster at %s is not trusted: %w. Set cluster_ca_certificate, or tls_server_name", c.host, err)
+	case errors.Is(err, context.Canceled):
+		return err
+	case connected:
+		return object.Because(object.ErrUnavailable, fmt.Errorf("the cluster at %s did not answer: %w", c.host, err))
+	case errors.As(err, &op), os.IsTimeout(err), errors.Is(err, io.EOF):
+		return object.Because(object.ErrUnreachable, fmt.Errorf("cannot reach the cluster at %s: %w. "+
+			"Check the provider's kubernetes block and the network", c.host, err))
+	}
+	return fmt.Errorf("cannot connect to the cluster at %s: %w", c.host, err)
+}

@@ -1,0 +1,181 @@
+package provider
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/hashicorp/terraform-plugin-framework-validators/listvalidator"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/provider/schema"
+	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+	"k8s.io/client-go/util/homedir"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
+)
+
+type kubernetesModel struct {
+	ConfigPath            string      `tfsdk:"config_path"`
+	ConfigPaths           []string    `tfsdk:"config_paths"`
+	ConfigContext         string      `tfsdk:"config_context"`
+	ConfigContextAuthInfo string      `tfsdk:"config_context_auth_info"`
+	ConfigContextCluster  string      `tfsdk:"config_context_cluster"`
+	Host                  string      `tfsdk:"host"`
+	Insecure              *bool       `tfsdk:"insecure"`
+	TLSServerName         string      `tfsdk:"tls_server_name"`
+	ProxyURL              string      `tfsdk:"proxy_url"`
+	ClusterCACertificate  string      `tfsdk:"cluster_ca_certificate"`
+	ClientCertificate     string      `tfsdk:"client_certificate"`
+	ClientKey             string      `tfsdk:"client_key"`
+	Token                 string      `tfsdk:"token"`
+	Username              string      `tfsdk:"username"`
+	Password              string      `tfsdk:"password"`
+	Exec                  []execModel `tfsdk:"exec"`
+}
+
+type execModel struct {
+	APIVersion string            `tfsdk:"api_version"`
+	Command    string            `tfsdk:"command"`
+	Args       []string          `tfsdk:"args"`
+	Env        map[string]string `tfsdk:"env"`
+}
+
+var atMostOne = []validator.List{listvalidator.SizeAtMost(1)}
+
+func kubernetesBlock() schema.Block {
+	return schema.ListNestedBlock{
+		MarkdownDescription: "The cluster that Argo CD runs in. A kubeconfig is read only if an argument or a variable names it. " +
+			"With neither that nor `host`, a Pod's service account serves. Arguments override the kubeconfig. At most one.",
+		Validators: atMostOne,
+		NestedObject: schema.NestedBlockObject{
+			Attributes: map[string]schema.Attribute{
+				"config_path": text("The kubeconfig file; `~` is expanded. Variable: `KUBE_CONFIG_PATH`, or without `host` also `KUBECONFIG`."),
+				"config_paths": texts("Several kubeconfig files to merge. Variable: `KUBE_CONFIG_PATHS`.",
+					listvalidator.ConflictsWith(path.MatchRelative().AtParent().AtName("config_path"))),
+				"config_context":           text("The kubeconfig's context. Default: its current one. Variable: `KUBE_CTX`."),
+				"config_context_auth_info": text("The kubeconfig's user, in place of the context's. Variable: `KUBE_CTX_AUTH_INFO`."),
+				"config_context_cluster":   text("The kubeconfig's cluster, in place of the context's. Variable: `KUBE_CTX_CLUSTER`."),
+				"host":                     text("The API server's URL. Without a scheme it is HTTPS. Variable: `KUBE_HOST`."),
+				"insecure":                 schema.BoolAttribute{Optional: true, MarkdownDescription: "Do not verify the server's certificate. Default: `false`. Variable: `KUBE_INSECURE`."},
+				"tls_server_name":          text("The name to expect in the server's certificate. Variable: `KUBE_TLS_SERVER_NAME`."),
+				"proxy_url":                text("An HTTP, HTTPS or SOCKS5 proxy. Variable: `KUBE_PROXY_URL`."),
+				"cluster_ca_certificate":   text("The cluster's certificate authority, as PEM text. Variable: `KUBE_CLUSTER_CA_CERT_DATA`."),
+				"client_certificate":       text("A client certificate, as PEM text. Variable: `KUBE_CLIENT_CERT_DATA`."),
+				"client_key":               secret("The client certificate's key, as PEM text. Variable: `KUBE_CLIENT_KEY_DATA`."),
+				"token":                    secret("A bearer token. Variable: `KUBE_TOKEN`."),
+				"username":                 text("The user for basic authentication. Variable: `KUBE_USER`."),
+				"password":                 secret("The password for basic authentication. Variable: `KUBE_PASSWORD`."),
+			},
+			Blocks: map[string]schema.Block{"exec": schema.ListNestedBlock{
+				MarkdownDescription: "A program that prints credentials, such as `aws eks get-token`. At most one.",
+				Validators:          atMostOne,
+				NestedObject: schema.NestedBlockObject{Attributes: map[string]schema.Attribute{
+					"api_version": schema.StringAttribute{Required: true, MarkdownDescription: "The version of its output, such as `client.authentication.k8s.io/v1`."},
+					"command":     schema.StringAttribute{Required: true, MarkdownDescription: "The program."},
+					"args":        texts("Its arguments."),
+					"env":         schema.MapAttribute{Optional: true, ElementType: types.StringType, MarkdownDescription: "Variables to add to its environment."},
+				}},
+			}},
+		},
+	}
+}
+
+// orEnv returns an argument, or else a variable, without the white space that files and shells leave around it.
+func orEnv(argument, variable string) string {
+	return cmp.Or(strings.TrimSpace(argument), strings.TrimSpace(os.Getenv(variable)))
+}
+
+// flagOrEnv is orEnv for a switch.
+func flagOrEnv(argument *bool, variable string) (bool, error) {
+	if argument != nil {
+		return *argument, nil
+	}
+	on, err := strconv.ParseBool(cmp.Or(orEnv("", variable), "false"))
+	if err != nil {
+		return false, fmt.Errorf("the variable %s must be true or false", variable)
+	}
+	return on, nil
+}
+
+func expandHome(file string) string {
+	if rest, ok := strings.CutPrefix(filepath.ToSlash(file), "~/"); ok {
+		return filepath.Join(homedir.HomeDir(), rest)
+	}
+	return file
+}
+
+func (m kubernetesModel) connect(userAgent string) (*kube.Client, error) {
+	config, err := m.config()
+	if err != nil {
+		return nil, err
+	}
+	rest, err := config.REST()
+	if err != nil {
+		return nil, err
+	}
+	rest.UserAgent = userAgent
+	return kube.New(rest)
+}
+
+func (m kubernetesModel) config() (kube.Config, error) {
+	insecure, err := flagOrEnv(m.Insecure, "KUBE_INSECURE")
+	host := orEnv(m.Host, "KUBE_HOST")
+	if host != "" && !strings.Contains(host, "://") {
+		host = "https://" + host
+	}
+	config := kube.Config{Paths: m.paths(host)}
+	config.Overrides.CurrentContext = orEnv(m.ConfigContext, "KUBE_CTX")
+	config.Overrides.Context = clientcmdapi.Context{
+		AuthInfo: orEnv(m.ConfigContextAuthInfo, "KUBE_CTX_AUTH_INFO"),
+		Cluster:  orEnv(m.ConfigContextCluster, "KUBE_CTX_CLUSTER"),
+	}
+	config.Overrides.ClusterInfo = clientcmdapi.Cluster{
+		Server:                   host,
+		InsecureSkipTLSVerify:    insecure,
+		TLSServerName:            orEnv(m.TLSServerName, "KUBE_TLS_SERVER_NAME"),
+		ProxyURL:                 orEnv(m.ProxyURL, "KUBE_PROXY_URL"),
+		CertificateAuthorityData: []byte(orEnv(m.ClusterCACertificate, "KUBE_CLUSTER_CA_CERT_DATA")),
+	}
+	config.Overrides.AuthInfo = clientcmdapi.AuthInfo{
+		ClientCertificateData: []byte(orEnv(m.ClientCertificate, "KUBE_CLIENT_CERT_DATA")),
+		ClientKeyData:         []byte(orEnv(m.ClientKey, "KUBE_CLIENT_KEY_DATA")),
+		Token:                 orEnv(m.Token, "KUBE_TOKEN"),
+		Username:              orEnv(m.Username, "KUBE_USER"),
+		Password:              orEnv(m.Password, "KUBE_PASSWORD"),
+	}
+	for _, exec := range m.Exec {
+		config.Overrides.AuthInfo.Exec = exec.config()
+	}
+	return config, err
+}
+
+// paths returns the kubeconfig files. KUBECONFIG yields to a host, or another cluster's credentials would be sent to it.
+func (m kubernetesModel) paths(host string) []string {
+	paths := slices.Clone(m.ConfigPaths)
+	if len(paths) == 0 {
+		if single := orEnv(m.ConfigPath, "KUBE_CONFIG_PATH"); single != "" {
+			paths = []string{single}
+		} else if paths = filepath.SplitList(orEnv("", "KUBE_CONFIG_PATHS")); len(paths) == 0 && host == "" {
+			paths = filepath.SplitList(orEnv("", "KUBECONFIG"))
+		}
+	}
+	for i, file := range paths {
+		paths[i] = expandHome(strings.TrimSpace(file))
+	}
+	return paths
+}
+
+func (m execModel) config() *clientcmdapi.ExecConfig {
+	exec := &clientcmdapi.ExecConfig{APIVersion: m.APIVersion, Command: m.Command, Args: m.Args, InteractiveMode: clientcmdapi.NeverExecInteractiveMode}
+	for _, name := range slices.Sorted(maps.Keys(m.Env)) {
+		exec.Env = append(exec.Env, clientcmdapi.ExecEnvVar{Name: name, Value: m.Env[name]})
+	}
+	return exec
+}

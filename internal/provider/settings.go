@@ -1,0 +1,110 @@
+package provider
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
+	"github.com/hashicorp/terraform-plugin-framework/provider/schema"
+	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/resources"
+	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
+	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
+)
+
+type settingsModel struct {
+	Namespace         types.String `tfsdk:"namespace"`
+	UpdaterNamespace  types.String `tfsdk:"updater_namespace"`
+	UpdaterVersion    types.String `tfsdk:"updater_version"`
+	Checks            types.String `tfsdk:"checks"`
+	CheckRegistries   types.String `tfsdk:"check_registries"`
+	IgnoreChecks      types.List   `tfsdk:"ignore_checks"`
+	IgnoreLabels      types.List   `tfsdk:"ignore_labels"`
+	IgnoreAnnotations types.List   `tfsdk:"ignore_annotations"`
+	Kubernetes        types.List   `tfsdk:"kubernetes"`
+}
+
+func providerSchema() schema.Schema {
+	return schema.Schema{
+		MarkdownDescription: "Wires Argo CD Applications to Argo CD Image Updater.",
+		Attributes: map[string]schema.Attribute{
+			"namespace": text("Argo CD's namespace. A resource that omits its own takes this at creation, and keeps it. Default: `argocd`.",
+				checks(object.CheckNamespace)),
+			"updater_namespace": text("Image Updater's namespace. Default: `namespace`.", checks(object.CheckNamespace)),
+			"updater_version": text("Image Updater's version, such as `1.3.0`. Default: detected from the cluster. "+
+				"While it is unknown, findings that depend on it are skipped.", checks(func(version string) error {
+				_, err := updater.ParseVersion(version)
+				return err
+			})),
+			"checks": text("What a finding is at plan: `warn`, `error` or `off`. Findings about the cluster stay warnings. Default: `warn`.",
+				stringvalidator.OneOf(resources.ChecksWarn, resources.ChecksError, resources.ChecksOff)),
+			"check_registries": text("When a plan asks registries which tag an image would get: `changes` (when its settings are new or changed), "+
+				"`always` or `never`. Default: `changes`.",
+				stringvalidator.OneOf(resources.RegistriesOnChanges, resources.RegistriesAlways, resources.RegistriesNever)),
+			"ignore_checks":      texts("Codes of findings to silence everywhere."),
+			"ignore_labels":      texts("Keys of labels that an import leaves to others. `*` stands for any text."),
+			"ignore_annotations": texts("Keys of annotations that an import leaves to others. `*` stands for any text."),
+		},
+		Blocks: map[string]schema.Block{
+			"kubernetes": kubernetesBlock(),
+		},
+	}
+}
+
+func (m settingsModel) config() *resources.Config {
+	config := &resources.Config{
+		Checks:            cmp.Or(m.Checks.ValueString(), resources.ChecksWarn),
+		CheckRegistries:   cmp.Or(m.CheckRegistries.ValueString(), resources.RegistriesOnChanges),
+		IgnoreChecks:      knownTexts(m.IgnoreChecks),
+		IgnoreLabels:      knownTexts(m.IgnoreLabels),
+		IgnoreAnnotations: knownTexts(m.IgnoreAnnotations),
+	}
+	if !m.Namespace.IsUnknown() {
+		config.Namespace = cmp.Or(m.Namespace.ValueString(), "argocd")
+	}
+	if !m.UpdaterNamespace.IsUnknown() {
+		config.UpdaterNamespace = cmp.Or(m.UpdaterNamespace.ValueString(), config.Namespace)
+	}
+	config.UpdaterVersion, _ = updater.ParseVersion(m.UpdaterVersion.ValueString()) // Validated; unset is the unknown version.
+	return config
+}
+
+func knownTexts(list types.List) []string {
+	var known []string
+	for _, element := range list.Elements() {
+		if s, _ := element.(types.String); s.ValueString() != "" {
+			known = append(known, strings.TrimSpace(s.ValueString()))
+		}
+	}
+	return known
+}
+
+func text(doc string, validators ...validator.String) schema.StringAttribute {
+	return schema.StringAttribute{Optional: true, MarkdownDescription: doc, Validators: validators}
+}
+
+func secret(doc string) schema.StringAttribute {
+	return schema.StringAttribute{Optional: true, Sensitive: true, MarkdownDescription: doc}
+}
+
+func texts(doc string, validators ...validator.List) schema.ListAttribute {
+	return schema.ListAttribute{Optional: true, ElementType: types.StringType, MarkdownDescription: doc, Validators: validators}
+}
+
+// checks makes a validator of a function that fails on a bad text.
+type checks func(string) error
+
+func (checks) Description(context.Context) string         { return "" }
+func (checks) MarkdownDescription(context.Context) string { return "" }
+
+func (check checks) ValidateString(_ context.Context, req validator.StringRequest, resp *validator.StringResponse) {
+	if value := req.ConfigValue.ValueString(); value != "" {
+		if err := check(value); err != nil {
+			resp.Diagnostics.AddAttributeError(req.Path, "Invalid "+req.Path.String(), tfschema.Sentence(err))
+		}
+	}
+}

@@ -1,0 +1,63 @@
+// Package resources holds the provider's resources, data sources and functions: their schemas and thin CRUD.
+package resources
+
+import (
+	"context"
+	"errors"
+
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
+	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
+)
+
+// The values of the provider's checks and check_registries.
+const (
+	ChecksWarn  = "warn"
+	ChecksError = "error"
+	ChecksOff   = "off"
+
+	RegistriesOnChanges = "changes"
+	RegistriesAlways    = "always"
+	RegistriesNever     = "never"
+)
+
+// ErrUnknownConnection means that the provider's connection depends on values that are not known before apply.
+// A plan then skips what needs the cluster, and a refresh keeps the state as it is.
+var ErrUnknownConnection = errors.New("the provider's connection depends on values that are not known yet. " +
+	"Apply what it depends on first, for instance with -target")
+
+// A Config is the configured provider, shared by everything in one run.
+type Config struct {
+	// Namespace and UpdaterNamespace are empty while they are unknown.
+	Namespace        string
+	UpdaterNamespace string
+	// UpdaterVersion is set if the user overrides detection.
+	UpdaterVersion    updater.Version
+	Checks            string
+	CheckRegistries   string
+	IgnoreChecks      []string
+	IgnoreLabels      []string
+	IgnoreAnnotations []string
+
+	// Kubernetes and Applications prepare their connection on the first call.
+	Kubernetes   func() (*kube.Client, error)
+	Applications func() (*object.Store, error)
+}
+
+// store returns the Store of a kind that only Kubernetes serves.
+func (c *Config) store(kind kube.Kind) (*object.Store, error) {
+	client, err := c.Kubernetes()
+	if err != nil {
+		return nil, err
+	}
+	return client.Store(kind), nil
+}
+
+// configured is embedded by each resource to receive the Config, which is nil during validate.
+type configured struct{ config *Config }
+
+func (c *configured) Configure(_ context.Context, req resource.ConfigureRequest, _ *resource.ConfigureResponse) {
+	c.config, _ = req.ProviderData.(*Config)
+}

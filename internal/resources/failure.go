@@ -1,0 +1,42 @@
+package resources
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
+)
+
+// A subject words the failures of one type of resource.
+type subject struct {
+	// typeName is the resource's type, and kind the Kubernetes object's.
+	typeName, kind string
+	// installer says what brings the kind's CustomResourceDefinition.
+	installer string
+}
+
+var notInLabel = regexp.MustCompile(`^[^a-z]|[^a-z0-9]`)
+
+// failed says that a verb, such as "create", failed on an object, and what to do about it.
+func (s subject) failed(verb string, ref object.Ref, err error) diag.Diagnostic {
+	detail := tfschema.Sentence(err)
+	switch {
+	case errors.Is(err, object.ErrExists):
+		detail = fmt.Sprintf("It exists already, and was left as it is. To manage it here, import it, with this resource's address in \"to\":\n\n"+
+			"  import {\n    to = %s.%s\n    id = %q\n  }", s.typeName, notInLabel.ReplaceAllString(ref.Name, "_"), ref)
+	case errors.Is(err, object.ErrForbidden):
+		detail += " Grant that permission to the provider's account; the guide on permissions lists the least that suffices."
+	case errors.Is(err, object.ErrNoKind):
+		detail += fmt.Sprintf(" Install %s first. If this configuration installs it, add depends_on.", s.installer)
+	case errors.Is(err, object.ErrNotFound) && verb == "import":
+		detail = fmt.Sprintf(`The namespace %q has no %s named %q. Check the id, which is "namespace/name", "name" or "name:namespace", `+
+			"and that the provider reaches the right cluster.", ref.Namespace, s.kind, ref.Name)
+	case errors.Is(err, object.ErrNotFound) && verb == "update":
+		detail = "It was deleted after the plan was made. Plan again to create it."
+	}
+	return diag.NewErrorDiagnostic(fmt.Sprintf("Cannot %s %s %s", verb, s.kind, ref), detail)
+}

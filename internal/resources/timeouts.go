@@ -1,0 +1,46 @@
+package resources
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
+)
+
+const defaultTimeout = 5 * time.Minute
+
+// timeoutsBlock declares how long the named operations may wait.
+func timeoutsBlock(operations ...string) tfschema.Field {
+	var fields tfschema.Fields
+	for _, operation := range operations {
+		doc := fmt.Sprintf("How long to wait on %s, such as `90s` or `10m`. Default: `5m`.", operation)
+		fields = append(fields, tfschema.String(operation, doc).Check(func(text string) error {
+			_, err := parseTimeout(text)
+			return err
+		}))
+	}
+	return tfschema.Block("timeouts", "Limits on waiting.", fields...)
+}
+
+func parseTimeout(text string) (time.Duration, error) {
+	d, err := time.ParseDuration(strings.TrimSpace(text))
+	if err != nil || d <= 0 {
+		return 0, fmt.Errorf(`%q is not a length of time. Write one such as "90s", "10m" or "1h30m"`, text)
+	}
+	return d, nil
+}
+
+var anyTimeouts = tfschema.Fields{timeoutsBlock("create", "update", "delete")}
+
+// withTimeout limits ctx by the timeouts block of a resource's value.
+func withTimeout(ctx context.Context, v tftypes.Value, operation string) (context.Context, context.CancelFunc) {
+	limit, err := parseTimeout(anyTimeouts.Encode(v).Child("timeouts").Text(operation))
+	if err != nil {
+		limit = defaultTimeout
+	}
+	return context.WithTimeoutCause(ctx, limit, fmt.Errorf("timeouts.%s of %s has passed", operation, limit))
+}

@@ -1,0 +1,205 @@
+// Package tfschema declares a field once, and derives from it the Terraform schema, its docs,
+// its validation, its plan, and both directions of its mapping to JSON.
+//
+// Values are mapped whole, as tftypes.Value, because the framework walks the schema for each path it is asked for.
+package tfschema
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/terraform-plugin-framework/attr"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
+)
+
+// A Field is an attribute or a block. The constructors take its JSON key; its name is that key in snake_case.
+type Field struct {
+	name, key, doc string
+	// codec is nil for a block.
+	codec  *codec
+	fields Fields
+	many   bool
+
+	attrType attr.Type
+	tfType   tftypes.Type
+
+	required, readOnly bool
+	keepEmpty          bool
+	unordered          bool
+	// fallback is the JSON value that an unset attribute takes, or nil.
+	fallback any
+	// implied is the JSON value that means the same as none, or nil.
+	implied any
+	check   func(string) error
+	same    func(a, b string) bool
+}
+
+// Fields are the attributes and blocks of one object.
+type Fields []Field
+
+// Values hold a value for each of some Fields, by name.
+type Values map[string]tftypes.Value
+
+var wordStart = regexp.MustCompile(`([a-z0-9])([A-Z])`)
+
+func snakeCase(key string) string { return strings.ToLower(wordStart.ReplaceAllString(key, "${1}_$2")) }
+
+func attribute(key, doc string, c *codec) Field {
+	return Field{name: snakeCase(key), key: key, doc: doc, codec: c, attrType: c.attrType, tfType: terraformType(c.attrType)}
+}
+
+// String declares a text. Empty means the same as unset.
+func String(key, doc string) Field { return attribute(key, doc, stringCodec) }
+
+// Bool declares a switch that is off by default, and written only when on.
+func Bool(key, doc string) Field { return BoolDefault(key, doc, false) }
+
+// BoolDefault declares a switch that is written only when it differs from its default.
+func BoolDefault(key, doc string, value bool) Field {
+	f := attribute(key, doc, boolCodec)
+	f.fallback, f.implied = value, value
+	return f
+}
+
+// OptionalBool declares a switch for which unset differs from false.
+func OptionalBool(key, doc string) Field { return attribute(key, doc, boolCodec) }
+
+// Int declares a whole number, for which unset differs from zero.
+func Int(key, doc string) Field { return attribute(key, doc, intCodec) }
+
+// IntOrString declares a text that is written as a number if it is one.
+func IntOrString(key, doc string) Field { return attribute(key, doc, intOrStringCodec) }
+
+// Document declares a JSON object, given as JSON or YAML text and compared by meaning.
+func Document(key, doc string) Field {
+	return attribute(key, doc, documentCodec).KeepEmpty().Check(func(text string) error {
+		_, err := parseDocument(text)
+		return err
+	})
+}
+
+// Strings declares a list of texts.
+func Strings(key, doc string) Field { return attribute(key, doc, listCodec) }
+
+// StringSet declares a set of texts.
+func StringSet(key, doc string) Field { return attribute(key, doc, setCodec).Unordered() }
+
+// StringMap declares a map of texts.
+func StringMap(key, doc string) Field { return attribute(key, doc, stringMapCodec) }
+
+// BoolMap declares a map of switches.
+func BoolMap(key, doc string) Field { return attribute(key, doc, boolMapCodec) }
+
+// Block declares an object as a list block of at most one element. A nested attribute would
+// silently drop a misspelt key, and a single block breaks under dynamic.
+func Block(key, doc string, fields ...Field) Field {
+	f := Field{name: snakeCase(key), key: key, doc: doc, fields: fields}
+	f.attrType = listType(f.fields)
+	f.tfType = terraformType(f.attrType)
+	return f
+}
+
+// Blocks declares a list of objects as a repeated block with the given singular name.
+func Blocks(name, key, doc string, fields ...Field) Field {
+	f := Block(key, doc, fields...)
+	f.name, f.many = name, true
+	return f
+}
+
+// Required demands the attribute, or at least one such block. A required attribute is written even when empty.
+func (f Field) Required() Field {
+	f.required, f.keepEmpty = true, f.codec != nil
+	return f
+}
+
+// ReadOnly makes the field an attribute that only the provider sets. Blocks become a list of objects.
+func (f Field) ReadOnly() Field {
+	f.readOnly = true
+	return f
+}
+
+// Default gives a text its value when unset.
+func (f Field) Default(value string) Field {
+	f.fallback = value
+	return f
+}
+
+// KeepEmpty makes an empty text, list or map differ from unset.
+func (f Field) KeepEmpty() Field {
+	f.keepEmpty = true
+	return f
+}
+
+// OmitZero makes a number's zero mean the same as unset.
+func (f Field) OmitZero() Field {
+	f.implied = int64(0)
+	return f
+}
+
+// Unordered makes another order of the same elements no drift.
+func (f Field) Unordered() Field {
+	f.unordered = true
+	return f
+}
+
+// Check validates a text, or each text of a list or set.
+func (f Field) Check(check func(string) error) Field {
+	f.check = check
+	return f
+}
+
+// Same tells two spellings of one text, so that going from one to the other plans no change.
+func (f Field) Same(same func(a, b string) bool) Field {
+	f.same = same
+	return f
+}
+
+// With returns the fields and more.
+func (fs Fields) With(more ...Field) Fields { return slices.Concat(fs, more) }
+
+// Split returns an object's values by name. They are shared with it, so they must not be changed.
+// A null or unknown object has none, and a missing value reads as null.
+func Split(object tftypes.Value) Values {
+	var values map[string]tftypes.Value
+	if present(object) {
+		_ = object.As(&values) // It fails only on a value that is no object, which the schema rules out.
+	}
+	return values
+}
+
+// Overlay returns an object with some of its values replaced.
+func Overlay(object tftypes.Value, overlays ...Values) tftypes.Value {
+	values := map[string]tftypes.Value{}
+	for name, typ := range object.Type().(tftypes.Object).AttributeTypes {
+		values[name] = tftypes.NewValue(typ, nil)
+	}
+	for _, overlay := range slices.Concat([]Values{Split(object)}, overlays) {
+		for name, value := range overlay {
+			values[name] = value
+		}
+	}
+	return tftypes.NewValue(object.Type(), values)
+}
+
+// Text returns a string value. It is empty if the value is null or unknown.
+func (v Values) Text(name string) string { return primitive[string](v[name]) }
+
+func present(v tftypes.Value) bool { return v.Type() != nil && v.IsKnown() && !v.IsNull() }
+
+func primitive[T any](v tftypes.Value) (t T) {
+	if present(v) {
+		_ = v.As(&t) // The schema fixes the type.
+	}
+	return t
+}
+
+func elements(list tftypes.Value) []tftypes.Value { return primitive[[]tftypes.Value](list) }
+
+// at returns a list's element, or a missing value.
+func at(list []tftypes.Value, i int) tftypes.Value {
+	if i < len(list) {
+		return list[i]
+	}
+	return tftypes.Value{}
+}
