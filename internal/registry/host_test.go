@@ -1,0 +1,179 @@
+package registry
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/testenv"
+	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
+)
+
+var robot = Login{"robot$ci", "pass:wörd"}
+
+// withTokens starts a registry that wants a token for each repository, which robot can get.
+func withTokens(t *testing.T) *testenv.Registry {
+	return answering(t, "/", func(w http.ResponseWriter, req *http.Request, next http.Handler) {
+		user, password, _ := req.BasicAuth()
+		switch {
+		case req.URL.Path == "/token" && (Login{user, password}) == robot:
+			_, _ = fmt.Fprintf(w, `{"access_token":"for-%s"}`, req.URL.Query().Get("scope"))
+		case req.URL.Path == "/v2/" && req.Header.Get("Authorization") == "Bearer for-",
+			req.Header.Get("Authorization") == "Bearer for-repository:acme/api:pull":
+			next.ServeHTTP(w, req)
+		default:
+			w.Header().Set("WWW-Authenticate", `Bearer realm="http://`+req.Host+`/token",service="test"`)
+			http.Error(w, "echo "+password, http.StatusUnauthorized)
+		}
+	})
+}
+
+func TestLogins(t *testing.T) {
+	t.Parallel()
+	for kind, server := range map[string]*testenv.Registry{
+		"basic": testenv.StartRegistry(t, testenv.RegistryOptions{Username: robot.Username, Password: robot.Password}),
+		"token": withTokens(t),
+	} {
+		t.Run(kind, func(t *testing.T) {
+			server.Push(t, "acme/api", "1.0")
+			client, endpoint := new(Client), Endpoint{URL: server.URL}
+			for _, login := range []Login{{}, {robot.Username, "mistyped"}} {
+				if _, err := open(t, client, endpoint, login, "acme/api").Tags(t.Context()); !errors.Is(err, ErrRefused) || strings.Contains(err.Error(), "mistyped") {
+					t.Errorf("%v: got %v", login, err)
+				}
+			}
+			before := len(server.Requests())
+			_, err := open(t, client, endpoint, Login{robot.Username, "mistyped"}, "acme/web").Tags(t.Context())
+			if again := server.Requests()[before:]; !errors.Is(err, ErrRefused) || len(again) > 0 {
+				t.Errorf("a refused login was sent again: %q, %v", again, err)
+			}
+
+			if _, err := open(t, client, endpoint, robot, "acme/other").Tags(t.Context()); err == nil {
+				t.Error("a repository that does not exist has tags")
+			}
+			if tags, err := open(t, client, endpoint, robot, "acme/api").Tags(t.Context()); len(tags) != 1 {
+				t.Errorf("a good login got %q, %v", tags, err)
+			}
+		})
+	}
+}
+
+func TestALoginDoesNotFollowARedirect(t *testing.T) {
+	t.Parallel()
+	var asked atomic.Bool
+	store := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+		if asked.Store(true); req.Header.Get("Authorization") != "" {
+			t.Error("the blob store got the registry's login")
+		}
+		_, _ = w.Write([]byte(`{"os":"linux","architecture":"amd64","created":"2025-01-01T00:00:00Z"}`))
+	}))
+	t.Cleanup(store.Close)
+	server := testenv.StartRegistry(t, testenv.RegistryOptions{Username: robot.Username, Password: robot.Password, Wrap: func(next http.Handler) http.Handler {
+		mux := http.NewServeMux()
+		mux.Handle("/", next)
+		mux.Handle("/v2/acme/api/blobs/", http.RedirectHandler(store.URL, http.StatusTemporaryRedirect))
+		return mux
+	}})
+	server.Push(t, "acme/api", "1.0")
+	newest := selector(updater.Settings{Strategy: "newest-build"})
+	listing, err := open(t, new(Client), Endpoint{URL: server.URL}, robot, "acme/api").Listing(t.Context(), newest, "")
+	if newest.Select(listing, "").Tag() != "1.0" || !asked.Load() {
+		t.Errorf("got %+v, %v", listing, err)
+	}
+}
+
+func TestEndpoints(t *testing.T) {
+	t.Parallel()
+	certificate := testenv.NewCertificate(t)
+	private := testenv.StartRegistry(t, testenv.RegistryOptions{Certificate: &certificate})
+	nested := testenv.StartRegistry(t, testenv.RegistryOptions{Wrap: func(next http.Handler) http.Handler { return http.StripPrefix("/repository/docker", next) }})
+	private.Push(t, "acme/api", "1.0")
+	nested.Push(t, "acme/api", "1.0")
+	for name, tc := range map[string]struct {
+		endpoint Endpoint
+		want     error
+	}{
+		"an unknown authority":         {Endpoint{URL: private.URL}, ErrCertificate},
+		"a given authority":            {Endpoint{URL: private.URL, CA: certificate.PEM}, nil},
+		"insecure, and a limit":        {Endpoint{URL: private.URL, Insecure: true, Limit: 50}, nil},
+		"a path, with a closing slash": {Endpoint{URL: nested.URL + "/repository/docker/"}, nil},
+		"no API at that path":          {Endpoint{URL: nested.URL}, ErrDown},
+		"no fallback to plain HTTP":    {Endpoint{URL: "https://" + nested.Host + "/repository/docker"}, ErrPlainHTTP},
+		"nothing listens":              {Endpoint{URL: "http://" + testenv.FreeAddress(t)}, ErrDown},
+	} {
+		if _, err := open(t, new(Client), tc.endpoint, Login{}, "acme/api").Tags(t.Context()); !errors.Is(err, tc.want) {
+			t.Errorf("%s: got %v, want %v", name, err, tc.want)
+		}
+	}
+}
+
+func TestPassingFaultsAreRetried(t *testing.T) {
+	t.Parallel()
+	var calls atomic.Int64
+	server := answering(t, "/tags/list", func(w http.ResponseWriter, req *http.Request, next http.Handler) {
+		switch calls.Add(1) {
+		case 1:
+			w.WriteHeader(http.StatusTooManyRequests)
+		case 2:
+			w.WriteHeader(http.StatusBadGateway)
+		case 3:
+			panic(http.ErrAbortHandler)
+		default:
+			next.ServeHTTP(w, req)
+		}
+	})
+	server.Push(t, "acme/api", "1.0")
+	if tags, err := anonymously(t, server).Tags(t.Context()); len(tags) != 1 {
+		t.Errorf("got %q, %v", tags, err)
+	}
+}
+
+func TestABrokenRegistryIsGivenUpOnce(t *testing.T) {
+	t.Parallel()
+	hang := func(_ http.ResponseWriter, req *http.Request, _ http.Handler) { <-req.Context().Done() }
+	for name, tc := range map[string]struct {
+		path   string
+		handle func(http.ResponseWriter, *http.Request, http.Handler)
+		want   string
+	}{
+		"it hangs":          {"/v2/", hang, "no answer within 5s"},
+		"it hangs on lists": {"/tags/list", hang, "no answer within 10s"},
+		"it fails":          {"/tags/list", func(w http.ResponseWriter, _ *http.Request, _ http.Handler) { w.WriteHeader(503) }, "503"},
+		"it asks for a long wait": {"/tags/list", func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
+			w.Header().Set("Retry-After", "3600")
+			w.WriteHeader(429)
+		}, "429"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			server, client := answering(t, tc.path, tc.handle), new(Client)
+			round := func(prefix string) []string {
+				before := len(server.Requests())
+				var group sync.WaitGroup
+				for i := range 30 {
+					r := open(t, client, Endpoint{URL: server.URL}, Login{}, fmt.Sprint(prefix, i))
+					group.Go(func() {
+						if _, err := r.Tags(t.Context()); !errors.Is(err, ErrDown) || strings.Count(err.Error(), tc.want) != 1 {
+							t.Errorf("got %v, want %s", err, tc.want)
+						}
+					})
+				}
+				group.Wait()
+				return server.Requests()[before:]
+			}
+			if first := round("first"); strings.Contains(name, "hangs") && len(first) > 2*concurrency+2 {
+				t.Errorf("%d requests were made at a time", len(first))
+			}
+			for _, request := range round("second") {
+				if strings.Contains(request, "second") {
+					t.Errorf("it was asked again: %s", request)
+				}
+			}
+		})
+	}
+}
