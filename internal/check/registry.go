@@ -1,6 +1,195 @@
 package check
 
-// A Listing is what an image's registry answered.
-type Listing struct{}
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
 
-var registryRules []Rule
+	"github.com/argoimage/terraform-provider-argoimage/internal/registry"
+	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
+)
+
+// A Listing is what an image's registry answered.
+type Listing struct {
+	Access
+	// Err says why the tags could not be read. The rest is then zero.
+	Err error
+
+	updater.Listing
+	updater.Selection
+	// Missing holds those of the pinned and the written tag or digest that the registry lacks.
+	Missing []string
+	// Signature is the verdict on the tag that wins, if it has to be signed.
+	Signature registry.Verdict
+	// KeyMissing is set if the Secret of the cosign key, or the key in it, does not exist.
+	KeyMissing bool
+}
+
+// Access says how a repository is reached.
+type Access struct {
+	// Host is that of the registry's API, and Path the repository's there.
+	Host, Path string
+	// Credentials is the reference to the login, or "".
+	Credentials string
+	// Configured is set if registries.conf has an entry for the registry.
+	Configured bool
+}
+
+var registryRules = []Rule{
+	{Code: "registry-unreachable", Needs: Registry, Image: registryUnreachable},
+	listed("image-not-found", imageNotFound),
+	listed("no-eligible-tag", noEligibleTag),
+	listed("prerelease-excluded", prereleaseExcluded),
+	listed("leading-zero-skipped", leadingZeroSkipped),
+	listed("platform-mismatch", platformMismatch),
+	listed("kustomize-rename-keeps-tag", kustomizeRenameKeepsTag),
+	listed("signature-unverified", signatureUnverified),
+	chosen("allow-tags-unanchored", allowTagsUnanchored),
+	chosen("ignore-tags-not-glob", ignoreTagsSubstring),
+	chosen("prerelease-eligible", prereleaseEligible),
+	chosen("numeric-tag-wins", numericTagWins),
+	chosen("floating-tag-wins", floatingTagWins),
+	chosen("build-dates-equal", buildDatesEqual),
+	chosen("downgrade", downgrade),
+}
+
+// A choice is an image whose tags were read and judged.
+type choice struct {
+	*Listing
+	facts    *Facts
+	image    *Image
+	selector updater.Selector
+	// name is the image's. The tags winner and running may be "".
+	name, winner, running string
+}
+
+// listed makes a rule that is asked only about an image whose tags were judged.
+func listed(code string, rule func(choice) *Finding) Rule {
+	return Rule{Code: code, Needs: Registry, Image: func(f *Facts, i *Image) *Finding {
+		if i.Listing == nil || i.Listing.Err != nil || i.Listing.Fault != nil {
+			return nil
+		}
+		c := choice{Listing: i.Listing, facts: f, image: i, selector: i.Selector(f.Version), name: i.Name(), winner: i.Listing.Tag()}
+		if i.Running != nil {
+			c.running = i.Running.Tag
+		}
+		return rule(c)
+	}}
+}
+
+// chosen makes a rule that is asked only about a tag that a ranking chose, not one that the user named.
+func chosen(code string, rule func(choice) *Finding) Rule {
+	return listed(code, func(c choice) *Finding {
+		if c.winner == "" || c.image.Pinned() != "" || c.ranksBy(updater.Digest) {
+			return nil
+		}
+		return rule(c)
+	})
+}
+
+func (c choice) ranksBy(strategy updater.Strategy) bool { return c.selector.Strategy() == strategy }
+
+// Explain says why a repository cannot be read, and what to do.
+func (a Access) Explain(err error) string {
+	switch {
+	case errors.Is(err, registry.ErrNotFound):
+		return fmt.Sprintf("The registry %s has no repository %q, or hides it. Correct the image's name, push the image, "+
+			"or give the login access to it.", a.Host, a.Path)
+	case errors.Is(err, registry.ErrRefused) && a.Credentials == "":
+		return fmt.Sprintf("The registry %s refuses to list the tags of %q without a login: %s. Check the name, and set pull_secret or the "+
+			"credentials of an argoimage_registry. The updater never uses the Pods' imagePullSecrets.", a.Host, a.Path, err)
+	case errors.Is(err, registry.ErrRefused):
+		return fmt.Sprintf("The registry %s refuses to list the tags of %q with the login in %s: %s. Correct the login, "+
+			"or check that the repository exists and that this user may pull from it.", a.Host, a.Path, a.Credentials, err)
+	case errors.Is(err, registry.ErrPlainHTTP):
+		return fmt.Sprintf("The registry %s speaks plain HTTP, but the updater uses HTTPS unless registries.conf says otherwise. "+
+			`Describe it in an argoimage_registry with api_url = "http://%[1]s".`, a.Host)
+	case errors.Is(err, registry.ErrCertificate):
+		return fmt.Sprintf("The certificate of the registry %s is not trusted here: %s. Unless the updater's Pod has its authority, "+
+			"describe the registry in an argoimage_registry with ca_data (updater 1.3 and later) or insecure = true.", a.Host, err)
+	case errors.Is(err, registry.ErrDown):
+		return fmt.Sprintf("The registry %s cannot be read from here: %s.", a.Host, err)
+	}
+	return fmt.Sprintf("The repository %q of the registry %s cannot be read: %s.", a.Path, a.Host, err)
+}
+
+func registryUnreachable(_ *Facts, i *Image) *Finding {
+	if i.Listing == nil || i.Listing.Err == nil {
+		return nil
+	}
+	access, err := i.Listing.Access, i.Listing.Err
+	f := found("name", "%s", access.Explain(err))
+	if errors.Is(err, registry.ErrNotFound) {
+		return f
+	}
+	// The updater's Pod may have a route or a trust that this machine lacks, so this never stops a plan.
+	f.Subject, f.Severity, f.Needs = "registry "+access.Host, Warning, Cluster|Registry
+	switch {
+	case errors.Is(err, registry.ErrDown):
+		f.Message += ` Its images were not checked. If only the cluster can reach it, set check_registries = "never" or ignore this code.`
+	case access.Credentials != "" && errors.Is(err, registry.ErrRefused):
+		f.Subject += " with " + access.Credentials
+	default:
+		f.Absent = !access.Configured
+	}
+	return f
+}
+
+func imageNotFound(c choice) *Finding {
+	if len(c.Missing) == 0 {
+		return nil
+	}
+	missing := c.Missing[0]
+	hint := updater.DidYouMean(missing, c.Tags)
+	if missing == c.image.Pinned() {
+		return found("pin", "%s has no tag %q, so the pin cannot be deployed: new Pods would end in ImagePullBackOff.%s "+
+			"Push that tag, or pin one that exists.", c.name, missing, hint)
+	}
+	what := "tag"
+	if strings.Contains(missing, ":") {
+		what, hint = "digest", ""
+	}
+	cure := "Push it, or deploy a tag that exists with pin."
+	if c.winner != "" {
+		cure = fmt.Sprintf("Push it, or deploy a tag that exists, such as %q. The updater does so only once it finds the image in a Pod, "+
+			"or with force_update.", c.winner)
+	}
+	return found("name", "The Application's spec names the %s %q, which %s does not have, so new Pods end in ImagePullBackOff.%s %s",
+		what, missing, c.name, hint, cure)
+}
+
+func signatureUnverified(c choice) *Finding {
+	if c.image.Verification == nil {
+		return nil
+	}
+	key := c.image.Verification.CosignKey
+	where := fmt.Sprintf("the key %q of the Secret %s/%s", key.Key, c.facts.Ref.Namespace, key.SecretName)
+	switch {
+	case c.KeyMissing:
+		f := found("verification", "Signatures are to be verified with %s, which does not exist, so the updater deploys no tag of %s. "+
+			"Put the cosign public key there, or correct cosign_key.", where, c.name)
+		f.Absent, f.Needs = true, Cluster
+		return f
+	case c.Signature == registry.KeyUnusable:
+		return found("verification", "The updater will deploy no tag of %s, because %s is not an ECDSA public key in PEM. "+
+			"Store the content of cosign.pub there.", c.name, where)
+	case c.Signature == registry.Unsigned, c.Signature == registry.SignedByOthers:
+		state := "has no cosign signature"
+		if c.Signature == registry.SignedByOthers {
+			state = "is not signed with " + where
+		}
+		return found("verification", "%s:%s wins but %s. The updater will refuse it, and does not fall back to an older tag. "+
+			"Sign it, or add it to ignore_tags.", c.name, c.winner, state)
+	}
+	return nil
+}
+
+func kustomizeRenameKeepsTag(c choice) *Finding {
+	renames := c.image.Kustomize.Name != "" && c.running != "" && !c.image.Running.SameImage(c.image.Reference)
+	if !renames || !c.EmptyPool || cmp.Or(c.facts.Tool, updater.Kustomize) != updater.Kustomize {
+		return nil
+	}
+	return found("kustomize.image_name", "No tag of %s is eligible, and Image Updater %s then replaces %s with %[1]s:%[4]s, keeping the old image's tag. "+
+		"Make a tag eligible first, or upgrade the updater to 1.2 or later.", c.name, c.facts.Version, c.image.Running.Name(), c.running)
+}

@@ -1,0 +1,95 @@
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"strings"
+	"unicode"
+
+	"github.com/Masterminds/semver/v3"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
+)
+
+// What people mean by a tag's name. The updater knows none of this.
+var (
+	letters = regexp.MustCompile(`[A-Za-z]+`)
+	// commit matches a git commit id, whole or abbreviated.
+	commit = regexp.MustCompile(`g?[0-9a-f]{7,}`)
+	// varying matches the parts that differ from build to build.
+	varying = regexp.MustCompile(`\b[0-9a-f]{7,}\b|\d+`)
+	// numeric matches a build number or a date: a version with no dot, or with a major number that no release has.
+	numeric = regexp.MustCompile(`^v?(\d+(-|$)|\d{4})`)
+	// stage matches the suffixes that mean "not released yet", and not a flavour such as -alpine.
+	stage = regexp.MustCompile(`(?i)^-($|(a|b|m|rc|alpha|beta|pre|preview|dev|snapshot|nightly|canary|next|test|main|master|pr|build)\b)`)
+	// boundEnd matches the end of each bound of a range.
+	boundEnd = regexp.MustCompile(`([\dxX*])([ ,|]|$)`)
+)
+
+// shapeOf returns a pattern for tags of the same kind: 1.4.2-alpine gives ^\d+\.\d+\.\d+-alpine$.
+func shapeOf(tag string) string {
+	return "^" + varying.ReplaceAllStringFunc(regexp.QuoteMeta(tag), func(part string) string {
+		if letters.MatchString(part) {
+			return fmt.Sprintf("[0-9a-f]{%d}", len(part))
+		}
+		return `\d+`
+	}) + "$"
+}
+
+// variantOf returns a version's suffix without numbers and commit ids, such as "-rc" or "-alpine". It is "" if there is no suffix.
+func variantOf(tag string) string {
+	v, err := semver.NewVersion(tag)
+	if err != nil || v.Prerelease() == "" {
+		return ""
+	}
+	return "-" + strings.Join(letters.FindAllString(commit.ReplaceAllString(v.Prerelease(), ""), -1), "-")
+}
+
+func isFlavour(tag string) bool {
+	variant := variantOf(tag)
+	return variant != "" && !stage.MatchString(variant)
+}
+
+func isNumeric(tag string) bool { return numeric.MatchString(tag) }
+
+func majorOf(tag string) string {
+	digits := strings.TrimPrefix(tag, "v")
+	return digits[:len(digits)-len(strings.TrimLeft(digits, "0123456789"))]
+}
+
+// isFloating reports whether a tag names no one build: it is a word, or is attached to another image.
+func isFloating(tag string) bool {
+	return updater.IsAttachment(tag) || !strings.ContainsAny(tag, "0123456789") && commit.FindString(tag) != tag
+}
+
+// compareVersions orders two tags as releases. It returns 0 if either is no version, or if they differ only in flavour.
+func compareVersions(a, b string) int {
+	first, errA := semver.NewVersion(a)
+	second, errB := semver.NewVersion(b)
+	if errA != nil || errB != nil {
+		return 0
+	}
+	order := cmp.Or(cmp.Compare(first.Major(), second.Major()), cmp.Compare(first.Minor(), second.Minor()), cmp.Compare(first.Patch(), second.Patch()))
+	if order != 0 || isFlavour(a) || isFlavour(b) || commit.MatchString(first.Prerelease()+" "+second.Prerelease()) {
+		return order
+	}
+	return first.Compare(second)
+}
+
+// compareAlike orders two tags that differ only in their numbers. It returns 0 for any others.
+func compareAlike(a, b string) int {
+	if shape := shapeOf(a); shape != shapeOf(b) || strings.Contains(shape, "[") {
+		return 0
+	}
+	return cmp.Compare(updater.NaturalKey(a), updater.NaturalKey(b))
+}
+
+// splitsWord reports whether a position lies within a run of letters, or of digits.
+func splitsWord(tag string, at int) bool {
+	if at == 0 || at == len(tag) {
+		return false
+	}
+	before, after := rune(tag[at-1]), rune(tag[at])
+	return unicode.IsLetter(before) && unicode.IsLetter(after) || unicode.IsDigit(before) && unicode.IsDigit(after)
+}

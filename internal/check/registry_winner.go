@@ -1,0 +1,200 @@
+package check
+
+import (
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
+)
+
+// bestOf returns the highest ranked candidate that passes a test, or "".
+func (c choice) bestOf(test func(tag string) bool) string {
+	if i := slices.IndexFunc(c.Candidates, test); i >= 0 {
+		return c.Candidates[i]
+	}
+	return ""
+}
+
+// asksFor reports whether the filter spells out a prerelease's suffix.
+func (c choice) asksFor(tag string) bool {
+	word := letters.FindString(variantOf(tag))
+	return word != "" && strings.Contains(c.image.AllowTags[strings.Index(c.image.AllowTags, ":")+1:], word)
+}
+
+// moreNumbers is what may follow a match without making the tag one of another kind: 1.4 goes on as 1.4.2.
+var moreNumbers = regexp.MustCompile(`^(\.\d+)*$`)
+
+func allowTagsUnanchored(c choice) *Finding {
+	allow, _ := updater.ParseAllowTags(c.image.AllowTags)
+	if allow == nil {
+		return nil
+	}
+	allow.Longest()
+	// A plain word is meant as a prefix or a suffix. A pattern with classes describes a tag, if any tag fits it whole.
+	core := strings.TrimSuffix(strings.TrimPrefix(allow.String(), "^"), "$")
+	plain := !strings.ContainsAny(strings.ReplaceAll(core, `\.`, ""), `\[*+{`)
+	whole := func(tag string) bool {
+		at := allow.FindStringIndex(tag)
+		return (at[0] == 0 || tag[:at[0]] == "v") && moreNumbers.MatchString(tag[at[1]:])
+	}
+	atWordEnds := func(tag string) bool {
+		at := allow.FindStringIndex(tag)
+		return !splitsWord(tag, at[0]) && (!plain || !splitsWord(tag, at[1]))
+	}
+	var meant string
+	switch {
+	case allow.FindString(c.winner) == "":
+	case !atWordEnds(c.winner):
+		meant = c.bestOf(atWordEnds)
+	case !plain && !whole(c.winner) && shapeOf(c.winner) != shapeOf(c.running):
+		meant = c.bestOf(whole)
+	}
+	if meant == "" {
+		return nil
+	}
+	anchored := "^" + core + "$"
+	if strings.Contains(core, "|") {
+		anchored = "^(" + core + ")$"
+	}
+	if fixed, err := regexp.Compile(anchored); err != nil || !fixed.MatchString(meant) {
+		at := allow.FindStringIndex(meant)
+		anchored = strings.TrimSuffix(shapeOf(meant[:at[0]]), "$") + strings.Trim(anchored, "^$") + strings.TrimPrefix(shapeOf(meant[at[1]:]), "^")
+	}
+	return found("allow_tags", "The updater will deploy %s:%s and not %s, because allow_tags matches the %q within it. Write allow_tags = %q.",
+		c.name, c.winner, meant, allow.FindString(c.winner), anchored)
+}
+
+func ignoreTagsSubstring(c choice) *Finding {
+	for _, glob := range c.image.IgnoreTags {
+		widened := "*" + strings.Trim(glob, "*") + "*"
+		within, _ := filepath.Match(widened, c.winner)
+		// A name with digits is one build that was ruled out, and may since have been deleted.
+		if !within || strings.ContainsAny(glob, "0123456789") || updater.CheckIgnoreGlob(glob) != nil {
+			continue
+		}
+		if !slices.ContainsFunc(c.Tags, func(tag string) bool { matched, _ := filepath.Match(glob, tag); return matched }) {
+			f := found("ignore_tags", "The updater will deploy %s:%s, because %q has to match a whole tag, and matches none. Write %q.", c.name, c.winner, glob, widened)
+			f.Severity = Warning
+			return f
+		}
+	}
+	return nil
+}
+
+func prereleaseEligible(c choice) *Finding {
+	variant := variantOf(c.winner)
+	if !c.ranksBy(updater.Semver) || c.image.Tag != "" || variant == "" || c.asksFor(c.winner) {
+		return nil
+	}
+	meant := c.bestOf(func(tag string) bool { return variantOf(tag) == "" })
+	cure := `constraint = "*", which admits only releases`
+	if isFlavour(c.running) {
+		if variantOf(c.running) == variant {
+			return nil
+		}
+		meant = c.bestOf(func(tag string) bool { return variantOf(tag) == variantOf(c.running) })
+		cure = fmt.Sprintf(`constraint = ">=0.0.0-0" with allow_tags = %q`, shapeOf(c.running))
+	}
+	if meant == "" {
+		return nil
+	}
+	return found("constraint", "The updater will deploy %s:%s and not %s: with no constraint, Image Updater %s takes prereleases and variants too. Write %s.",
+		c.name, c.winner, meant, c.facts.Version, cure)
+}
+
+func numericTagWins(c choice) *Finding {
+	if !c.ranksBy(updater.Semver) || c.image.Tag != "" && c.image.Tag != "*" && !strings.HasPrefix(c.image.Tag, ">") || !isNumeric(c.winner) {
+		return nil
+	}
+	var numbers, releases int
+	for _, tag := range c.Candidates {
+		switch {
+		case isNumeric(tag):
+			numbers++
+		case majorOf(tag) == majorOf(c.winner):
+			// The 2 beside a 2.0.0 is that release's short name.
+			return nil
+		default:
+			releases++
+		}
+	}
+	isCommit := func(r updater.Rejection) bool {
+		return len(r.Tag) == len(c.winner) && commit.FindString(r.Tag) == r.Tag
+	}
+	if releases == 0 && slices.ContainsFunc(c.rejectedFor(updater.NotVersion), isCommit) {
+		return found("strategy", "The updater will deploy %s:%s, because that commit id has only digits, and so is a version to semver while the others are not. "+
+			`Write strategy = "newest-build" with allow_tags = "^[0-9a-f]{%d}$".`, c.name, c.winner, len(c.winner))
+	}
+	// Where numbers are the rule and not the exception, the project has moved on to them.
+	movedOn := numbers > releases && (isNumeric(c.running) || c.running == "" && strings.Contains(c.winner, "."))
+	if releases == 0 || movedOn {
+		return nil
+	}
+	release := c.bestOf(func(tag string) bool { return !isNumeric(tag) })
+	return found("constraint", "The updater will deploy %s:%s and not %s, because semver reads it as major version %s, above every release. "+
+		`Write constraint = "%s.x", or another range with an upper bound.`, c.name, c.winner, release, majorOf(c.winner), majorOf(release))
+}
+
+func floatingTagWins(c choice) *Finding {
+	if c.ranksBy(updater.Semver) || !isFloating(c.winner) {
+		return nil
+	}
+	cure := `To follow a tag as it moves, write strategy = "digest" with follow_tag.`
+	if meant := c.bestOf(func(tag string) bool { return !isFloating(tag) }); meant != "" {
+		cure = fmt.Sprintf("For tags like %s, write allow_tags = %q.", meant, shapeOf(meant))
+	}
+	if updater.IsAttachment(c.winner) {
+		f := found("allow_tags", "The updater will deploy %s:%s, which is a signature or an attestation, and cannot run. %s", c.name, c.winner, cure)
+		f.Severity = Error
+		return f
+	}
+	return found("allow_tags", "The updater will deploy %s:%s, which wins under %s. When that tag moves to a new build its name stays the same, "+
+		"so nothing is deployed. %s", c.name, c.winner, c.selector.Strategy(), cure)
+}
+
+func buildDatesEqual(c choice) *Finding {
+	winner, _ := c.selector.Newest(c.Manifests[c.winner])
+	if !c.ranksBy(updater.NewestBuild) || winner.Created == nil {
+		return nil
+	}
+	rival := c.bestOf(func(tag string) bool {
+		build, _ := c.selector.Newest(c.Manifests[tag])
+		sameImage := slices.ContainsFunc(c.Manifests[c.winner].Builds, func(b updater.Build) bool { return b.Digest == build.Digest })
+		return build.Created != nil && build.Created.Equal(*winner.Created) && !sameImage
+	})
+	if rival == "" {
+		return nil
+	}
+	return found("strategy", "%s:%s and %s are different images with one build date, %s, so their names decide, and a new push may never win. "+
+		"Stamp each build with its commit's time (SOURCE_DATE_EPOCH), or use tags that sort, with semver or alphabetical.",
+		c.name, c.winner, rival, winner.Created.UTC().Format(time.RFC3339))
+}
+
+func downgrade(c choice) *Finding {
+	if c.running == "" || !c.image.Running.SameImage(c.image.Reference) || c.hangsOnVersion() {
+		return nil
+	}
+	older := compareVersions(c.winner, c.running) < 0
+	if !c.ranksBy(updater.Semver) {
+		older = older && !isNumeric(c.winner) && !isNumeric(c.running) || c.ranksBy(updater.Alphabetical) && compareAlike(c.winner, c.running) < 0
+	}
+	// Leaving a build number for a release is the cure of another finding.
+	if !older || isNumeric(c.running) && !isNumeric(c.winner) {
+		return nil
+	}
+	attribute, cause := "name", "The registry no longer has "+c.running+". Push it again"
+	if i := slices.IndexFunc(c.Rejected, func(r updater.Rejection) bool { return r.Tag == c.running }); i >= 0 {
+		attribute, _ = c.cureFor(c.Rejected[i])
+		cause = fmt.Sprintf("%s %s. Change that setting to admit it", c.running, c.Rejected[i].Why())
+	} else if slices.Contains(c.Candidates, c.running) {
+		attribute, cause = "strategy", fmt.Sprintf("The %s strategy does not compare numbers. Use semver", c.selector.Strategy())
+	}
+	f := found(attribute, "%s runs %s, and the updater will replace it with the older %s. %s, or say that the rollback is meant with pin = %[3]q.",
+		c.name, c.running, c.winner, cause)
+	f.Needs = Cluster | Registry
+	return f
+}
