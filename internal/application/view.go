@@ -4,7 +4,6 @@ package application
 
 import (
 	"encoding/json"
-	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -135,14 +134,20 @@ func (v View) Choices() updater.Sources {
 	for _, source := range v.Sources() {
 		choices.Blocks = append(choices.Blocks, source.Tool())
 	}
-	types := v.Status.SourceTypes
-	if len(v.Spec.Sources) == 0 {
-		types = slices.DeleteFunc([]string{v.Status.SourceType}, func(t string) bool { return t == "" })
-	}
-	for _, t := range types {
-		choices.Types = append(choices.Types, updater.Tool(strings.ToLower(t)))
+	if len(v.Spec.Sources) > 0 {
+		choices.Types = toolsOf(v.Status.SourceTypes)
+	} else if v.Status.SourceType != "" {
+		choices.Types = toolsOf([]string{v.Status.SourceType})
 	}
 	return choices
+}
+
+func toolsOf(sourceTypes []string) []updater.Tool {
+	var tools []updater.Tool
+	for _, t := range sourceTypes {
+		tools = append(tools, updater.Tool(strings.ToLower(t)))
+	}
+	return tools
 }
 
 // AutoSync reports whether Argo CD deploys a change by itself.

@@ -40,6 +40,8 @@ func dataOf(secret object.Object) map[string]string {
 }
 
 // setData stores one key of a Secret, or removes it if the value is empty.
-func setData(secret object.Object, key, value string) { secret.Ensure("data").SetText(key, encode(value)) }
+func setData(secret object.Object, key, value string) {
+	secret.Ensure("data").SetText(key, encode(value))
+}
 
 func encode(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }

@@ -67,7 +67,7 @@ func first[T any](blocks []T) (block T) {
 
 func (p *argoimage) Resources(context.Context) []func() resource.Resource {
 	return []func() resource.Resource{
-		// one per line
+		resources.NewApplication,
 	}
 }
 
@@ -79,6 +79,6 @@ func (p *argoimage) DataSources(context.Context) []func() datasource.DataSource 
 
 func (p *argoimage) Functions(context.Context) []func() function.Function {
 	return []func() function.Function{
-		// one per line
+		resources.NewAnnotationsFunction,
 	}
 }

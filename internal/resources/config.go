@@ -44,6 +44,9 @@ type Config struct {
 	// Kubernetes and Applications prepare their connection on the first call.
 	Kubernetes   func() (*kube.Client, error)
 	Applications func() (*object.Store, error)
+
+	// parsedUpdaters holds each revision of an ImageUpdater, parsed once for all Applications.
+	parsedUpdaters object.Memo[string, updater.Resource]
 }
 
 // store returns the Store of a kind that only Kubernetes serves.

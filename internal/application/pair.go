@@ -1,0 +1,102 @@
+package application
+
+import (
+	"encoding/json"
+	"slices"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+)
+
+// An identity tells elements of a list apart. An empty result identifies nothing.
+type identity func(object.Object) string
+
+func byName(o object.Object) string { return o.Text("name") }
+
+func byContent(o object.Object) string {
+	text, _ := json.Marshal(stripped(o)) // It came from JSON.
+	return string(text)
+}
+
+func byPlace(source object.Object) string {
+	return byContent(object.Object{"chart": source["chart"], "path": source["path"], "ref": source["ref"]})
+}
+
+func byRepositoryAndPlace(source object.Object) string {
+	return source.Text("repoURL") + byPlace(source)
+}
+
+// byRelease tells apart two releases of one chart.
+func byRelease(source object.Object) string {
+	return byRepositoryAndPlace(source) + source.Child("helm").Text("releaseName")
+}
+
+// The identities to try, in order. byPlace follows a source to a new repository.
+var (
+	sourceIdentities  = []identity{byName, byContent, byRelease, byRepositoryAndPlace, byPlace}
+	elementIdentities = []identity{byContent, byName}
+)
+
+// none is the index of an element that has no counterpart.
+const none = -1
+
+// pairByIdentity returns, for each element of a, the index of its counterpart in b, or none.
+func pairByIdentity(a, b []object.Object, identities []identity) []int {
+	pairs := slices.Repeat([]int{none}, len(a))
+	taken := make([]bool, len(b))
+	for _, identify := range identities {
+		if !slices.Contains(pairs, none) {
+			break
+		}
+		free := map[string][]int{}
+		for j, element := range b {
+			if !taken[j] {
+				id := identify(element)
+				free[id] = append(free[id], j)
+			}
+		}
+		for i, element := range a {
+			if pairs[i] != none {
+				continue
+			}
+			if id := identify(element); id != "" && len(free[id]) > 0 {
+				pairs[i], free[id] = free[id][0], free[id][1:]
+				taken[pairs[i]] = true
+			}
+		}
+	}
+	return pairs
+}
+
+// pair is pairByIdentity, and then pairs what is left by position.
+func pair(a, b []object.Object, identities []identity) []int {
+	if len(a) == 1 && len(b) == 1 {
+		return []int{0}
+	}
+	pairs := pairByIdentity(a, b, identities)
+	for i := range min(len(a), len(b)) {
+		if pairs[i] == none && !slices.Contains(pairs, i) {
+			pairs[i] = i
+		}
+	}
+	return pairs
+}
+
+// pairSources pairs the sourcesOf two listed specs.
+func pairSources(a, b object.Object) []int {
+	pairs := pair(a.Children("sources"), b.Children("sources"), sourceIdentities)
+	switch {
+	case drySource(a) == nil:
+		return pairs
+	case drySource(b) == nil:
+		return append(pairs, none)
+	}
+	return append(pairs, len(b.Children("sources")))
+}
+
+// at returns a list's element, or the zero value for none.
+func at[T any](list []T, i int) (element T) {
+	if i >= 0 && i < len(list) {
+		element = list[i]
+	}
+	return element
+}

@@ -1,0 +1,107 @@
+package application
+
+import (
+	"cmp"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
+)
+
+// A Pin is an image held to one tag.
+type Pin struct {
+	Image updater.Tracked
+	Tag   string
+}
+
+// pins returns the pins that go into the spec. Under git write-back only the updater can deploy one.
+func (d Declaration) pins() []Pin {
+	if d.Wiring == nil || !d.Annotations().Track(updater.Latest).WriteBack.InSpec() {
+		return nil
+	}
+	var pins []Pin
+	for _, image := range d.Wiring.Images {
+		if tag := strings.TrimSpace(image.Pin); tag != "" {
+			tracked := image.Track(d.Wiring.Settings)
+			tracked.Settings = updater.Settings{}
+			pins = append(pins, Pin{tracked, tag})
+		}
+	}
+	return pins
+}
+
+// NewPins returns the pins that an Apply of want writes.
+func (o Owner) NewPins(want Declaration) []Pin {
+	old := o.Prior.pins()
+	return slices.DeleteFunc(want.pins(), func(pin Pin) bool {
+		return slices.ContainsFunc(old, func(other Pin) bool { return reflect.DeepEqual(pin, other) })
+	})
+}
+
+// deployPins makes the write that the updater would make at its next cycle.
+func (o Owner) deployPins(live object.Object, want Declaration) {
+	for _, pin := range o.NewPins(want) {
+		source, tool := pin.place(live)
+		if source == nil {
+			continue
+		}
+		list := entriesOf(source, tool)
+		for _, e := range pin.Image.Writes(tool, pin.Tag) {
+			i := list.index(entry{Entry: e})
+			if i == none && tool == updater.Kustomize {
+				i = slices.IndexFunc(list, func(other entry) bool { return pin.Image.Overwrites(tool, other.Entry) })
+			}
+			if i == none {
+				list = append(list, written(tool, e))
+			} else {
+				list[i] = list[i].edited(written(tool, e))
+			}
+		}
+		list.store(source, tool)
+	}
+}
+
+// Deployable reports whether the Application shows where the pin goes. If not, it is left to the updater.
+func (p Pin) Deployable(live object.Object) bool {
+	source, _ := p.place(live)
+	return source != nil
+}
+
+// place returns the live source and the tool that take the pin. It returns nil rather than
+// guess, since a tool's object forces that tool on the source.
+func (p Pin) place(live object.Object) (object.Object, updater.Tool) {
+	view, err := object.As[View](live)
+	sources, choices := view.Sources(), view.Choices()
+	if err != nil || len(sources) == 0 {
+		return nil, ""
+	}
+	// The status lags the spec, so what the spec shows counts first.
+	types := make([]updater.Tool, len(sources))
+	for s, source := range sources {
+		switch types[s] = source.Tool(); {
+		case types[s] != "":
+		case source.Directory != nil:
+			types[s] = "directory"
+		case source.Chart != "":
+			types[s] = updater.Helm
+		case len(choices.Types) == len(sources):
+			types[s] = choices.Types[s]
+		}
+	}
+	choices.Types = types
+	named := at(updater.Tools, slices.IndexFunc(updater.Tools, func(tool updater.Tool) bool { return p.Image.Target(tool) != updater.Target{} }))
+	tool := cmp.Or(choices.Tool(updater.Latest, updater.WrittenBack{}), named)
+	if named != "" && slices.Contains(types, named) {
+		tool = named
+	}
+	s := choices.Choose(updater.Latest, tool)
+	switch {
+	case tool == "" || types[s] != tool && (types[s] != "" || len(sources) > 1):
+		return nil, ""
+	case choices.Hydrated:
+		return drySource(live.Child("spec")), tool
+	}
+	return sourcesOf(listed(live))[s], tool
+}

@@ -1,0 +1,61 @@
+package application
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+)
+
+// Compared reports whether an Application's status is about its current spec. Generations cannot tell, as each status write raises them.
+func Compared(live object.Object) bool {
+	spec, compared := live.Child("spec"), live.Child("status", "sync", "comparedTo")
+	if compared == nil {
+		return false
+	}
+	// Argo CD may fill in the server for a name, or the reverse.
+	for key := range spec.Child("destination") {
+		if want := spec.Child("destination").Text(key); want != "" && want != compared.Child("destination").Text(key) {
+			return false
+		}
+	}
+	sources := func(o object.Object) string {
+		return byContent(object.Object{"sources": listed(object.Object{"spec": map[string]any(o)})["sources"]})
+	}
+	// With a hydrator it compares the hydrated branch, which is no source of the spec.
+	return drySource(spec) != nil || sources(spec) == sources(compared)
+}
+
+// Ready reports whether an Application is Synced to its current spec, and Healthy.
+func Ready(live object.Object) bool {
+	status := live.Child("status")
+	return Compared(live) && status.Child("sync").Text("status") == "Synced" && status.Child("health").Text("status") == "Healthy" &&
+		live["operation"] == nil && status.Child("operationState").Text("phase") != "Running"
+}
+
+// Progress says where an Application stands, with Argo CD's own words for what is wrong.
+func Progress(live object.Object) string {
+	view, err := object.As[View](live)
+	status := view.Status
+	if err != nil || status.Sync.Status == "" && len(status.Conditions) == 0 {
+		return "Argo CD has not looked at it. Is the application controller running, and does it watch this namespace?"
+	}
+	lines := []string{fmt.Sprintf("It is %s and %s.", cmp.Or(status.Sync.Status, "Unknown"), cmp.Or(status.Health.Status, "of unknown health"))}
+	if !Compared(live) {
+		lines = append(lines, "Argo CD has not compared the current spec yet.")
+	}
+	if status.Sync.Status == "OutOfSync" && !view.Spec.AutoSync() {
+		lines = append(lines, "Automated sync is off, so it stays OutOfSync until someone syncs it.")
+	}
+	if status.Health.Message != "" {
+		lines = append(lines, "Health: "+status.Health.Message)
+	}
+	for _, condition := range status.Conditions {
+		lines = append(lines, condition.Type+": "+condition.Message)
+	}
+	if operation := status.OperationState; operation.Phase != "" && operation.Phase != "Succeeded" {
+		lines = append(lines, fmt.Sprintf("Last sync (%s): %s", operation.Phase, operation.Message))
+	}
+	return strings.Join(lines, "\n")
+}

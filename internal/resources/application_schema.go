@@ -1,0 +1,75 @@
+package resources
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
+	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
+)
+
+const applicationDoc = "An Argo CD Application, wired to Argo CD Image Updater. What the updater writes into it is never a diff and is never reverted."
+
+var (
+	applicationMetadata = metadataFields("Application", "namespace").With(
+		tfschema.StringSet("finalizers", "Finalizers to set; those of others are kept. With `resources-finalizer.argocd.argoproj.io`, "+
+			"destroying the Application also deletes its workloads. Without it they keep running."))
+
+	annotationWiring = rendering(asAnnotation).settings("").With(
+		tfschema.Blocks("image", "image", "An image to keep up to date. With none, nothing is written.", rendering(asAnnotation).image()...),
+		tfschema.Block("write_back", "Where the updater records a new tag.", rendering(asAnnotation).writeBack()...))
+
+	imageUpdaterField = tfschema.Fields{tfschema.Block("image_updater", "Image Updater's settings, written as annotations under `"+updater.Prefix+
+		"`. Those outside `image` apply to every image. Updater 1.1 and later reads them only under an `argoimage_updater` with `use_annotations`.",
+		annotationWiring...)}
+
+	// applicationOptions steer the provider, and are not written to the cluster.
+	applicationOptions = tfschema.Fields{
+		tfschema.StringSet("unmanaged_overrides", "Names of Helm parameters, Kustomize images and plugin variables that another writer, "+
+			"such as a pipeline, owns. They are treated as the updater's are."),
+		tfschema.Bool("prune_overrides", "Remove the `updater_overrides` that nothing tracks any more. The image then goes back to the tag in git."),
+		tfschema.Bool("wait", "After a write, wait until the Application is Synced and Healthy. Running out of time fails an update. "+
+			"On creation it is a warning, because an error would have the next apply replace the Application."),
+		tfschema.StringSet("ignore_checks", "Codes of findings to silence for this Application."),
+		timeoutsBlock("create", "update", "delete"),
+	}
+
+	overridesField = tfschema.Fields{tfschema.Blocks("updater_overrides", "updater_overrides",
+		"What the updater has written into the spec, sorted. A write during an apply shows at the next refresh.",
+		tfschema.Int("source", "The position of the `source` block, from 0. A hydrator's dry source comes last.").ReadOnly(),
+		tfschema.String("kind", "`helm`, `kustomize` or `plugin`.").ReadOnly(),
+		tfschema.String("name", "The parameter, the variable, or the image's name in the manifests.").ReadOnly(),
+		tfschema.String("value", "The value, or for Kustomize the image with its tag.").ReadOnly().KeepEmpty(),
+	).ReadOnly()}
+
+	applicationFields = slices.Concat(applicationMetadata, specFields, imageUpdaterField, applicationOptions, overridesField)
+)
+
+var imageUpdaterPath = path.Root("image_updater").AtListIndex(0)
+
+func validateApplication(config tftypes.Value) diag.Diagnostics {
+	diags := applicationFields.Validate(config)
+	meta := metadataOf(config).Metadata
+	if wiring := wiringOf(config); wiring != nil {
+		faults := wiring.Validate()
+		if diags.Append(faultErrors(imageUpdaterPath, faults)...); len(faults) > 0 {
+			return diags
+		}
+		for name, value := range wiring.Annotations() {
+			key := updater.Prefix + name
+			if _, twice := meta.Annotations[key]; twice {
+				diags.AddAttributeError(path.Root("annotations").AtMapKey(key), "Annotation set twice",
+					fmt.Sprintf("The image_updater block writes %q too. Remove it from annotations.", key))
+			} else if !strings.Contains(name, updater.Pending) {
+				meta.Annotations[key] = value
+			}
+		}
+	}
+	diags.Append(validateMetadata(meta)...)
+	return diags
+}
