@@ -39,13 +39,24 @@ func CheckGitURL(repository string) error {
 		`Set the write-back's repository to such a URL, or use credentials = "repocreds".`, withoutPassword(repository))
 }
 
+// ErrPasswordInURL refuses a URL that must not be shown.
+var ErrPasswordInURL = errors.New("the URL holds a password, which plans would show. Remove it, and set username and password_wo")
+
+// CheckEnterpriseURL fails on what is not the address of a GitHub Enterprise Server's API.
+func CheckEnterpriseURL(text string) error {
+	if u, err := url.Parse(strings.TrimSpace(text)); err != nil || u.Scheme != "https" && u.Scheme != "http" || u.Host == "" {
+		return errors.New(`this is not a URL. Write one such as "https://github.example.com/api/v3"`)
+	}
+	return nil
+}
+
 // CheckRepositoryURL fails on a URL, or the start of one, for which Argo CD could not use a login by that method.
 func CheckRepositoryURL(repository string, method GitMethod) error {
 	repository = strings.TrimSpace(repository)
 	web := isHTTPS(repository) || strings.HasPrefix(repository, "http://")
 	switch {
 	case withoutPassword(repository) != repository:
-		return errors.New("the URL holds a password, which would be shown in plans. Give it as username and password or password_wo")
+		return ErrPasswordInURL
 	case method == BySSH && !isSSH(repository):
 		return errors.New(`an SSH key needs a URL such as "git@github.com:acme/deploy.git" or "ssh://git@git.example.com:2222/acme"; for an HTTPS URL, set username or github_app`)
 	case method != BySSH && !web:

@@ -39,7 +39,8 @@ func Owner(configMap object.Object) string {
 
 // Edit applies change to the registries.conf of a ConfigMap, which it creates if a file is needed,
 // and reports whether the file changed. change may be called again, also on its own result.
-func (f *Finder) Edit(ctx context.Context, ref object.Ref, change func(text string) (string, error)) (configMap object.Object, changed bool, err error) {
+func (f *Finder) Edit(ctx context.Context, name string, change func(text string) (string, error)) (configMap object.Object, changed bool, err error) {
+	ref := object.Ref{Namespace: f.Namespace, Name: name}
 	apply := func(live object.Object) error {
 		text, err := change(RegistriesConf(live))
 		if err == nil && text != RegistriesConf(live) {
@@ -66,15 +67,15 @@ const restartedAt = "kubectl.kubernetes.io/restartedAt"
 
 // Restart rolls the updaters that read a ConfigMap, which has just been written.
 // It fails with ErrNotInstalled if there is none.
-func (f *Finder) Restart(ctx context.Context, configMap object.Ref) error {
+func (f *Finder) Restart(ctx context.Context, configMap string) error {
 	written := time.Now()
-	all, err := f.deployments(ctx, configMap.Namespace)
+	all, err := f.deployments(ctx)
 	if err != nil {
 		return err
 	}
-	err = fmt.Errorf("%w mounts the ConfigMap %s", ErrNotInstalled, configMap)
+	err = fmt.Errorf("%w mounts the ConfigMap %s/%s", ErrNotInstalled, f.Namespace, configMap)
 	for _, d := range all {
-		if d.ConfigMap != configMap.Name {
+		if d.ConfigMap != configMap {
 			continue
 		}
 		if _, err = f.Deployments.Update(ctx, d.Ref, restartAfter(written)); err != nil {

@@ -26,7 +26,27 @@ type Finder struct {
 	// Declared is the version that the user gave, which overrides detection.
 	Declared updater.Version
 
+	fresh  bool
 	parsed object.Memo[source, registries.Config]
+}
+
+// Fresh returns a Finder that remembers no answer, for a write: the same apply may have just installed the updater.
+func (f *Finder) Fresh() *Finder {
+	return &Finder{Deployments: f.Deployments, ConfigMaps: f.ConfigMaps, CRDs: f.CRDs, Namespace: f.Namespace, Declared: f.Declared, fresh: true}
+}
+
+func (f *Finder) get(ctx context.Context, store *object.Store, ref object.Ref) (object.Object, error) {
+	if f.fresh {
+		return store.Get(ctx, ref)
+	}
+	return store.Recall(object.Impatient(ctx), ref)
+}
+
+func (f *Finder) list(ctx context.Context, store *object.Store) ([]object.Object, error) {
+	if f.fresh {
+		return store.List(ctx, object.Query{Namespace: f.Namespace})
+	}
+	return store.RecallList(object.Impatient(ctx), object.Query{Namespace: f.Namespace})
 }
 
 type source struct {
@@ -36,7 +56,7 @@ type source struct {
 
 // Deployment returns the updater of the namespace; of several, one that runs.
 func (f *Finder) Deployment(ctx context.Context) (Deployment, error) {
-	found, err := f.deployments(object.Impatient(ctx), f.Namespace)
+	found, err := f.deployments(ctx)
 	if err != nil {
 		return Deployment{}, err
 	}
@@ -45,8 +65,8 @@ func (f *Finder) Deployment(ctx context.Context) (Deployment, error) {
 	}), nil
 }
 
-func (f *Finder) deployments(ctx context.Context, namespace string) ([]Deployment, error) {
-	all, err := f.Deployments.RecallList(ctx, object.Query{Namespace: namespace})
+func (f *Finder) deployments(ctx context.Context) ([]Deployment, error) {
+	all, err := f.list(ctx, f.Deployments)
 	if err != nil {
 		return nil, err
 	}
@@ -57,7 +77,7 @@ func (f *Finder) deployments(ctx context.Context, namespace string) ([]Deploymen
 		}
 	}
 	if len(found) == 0 {
-		return nil, fmt.Errorf("%w in the namespace %q", ErrNotInstalled, namespace)
+		return nil, fmt.Errorf("%w in the namespace %q", ErrNotInstalled, f.Namespace)
 	}
 	return found, nil
 }
@@ -71,7 +91,7 @@ func (f *Finder) ConfigMap(ctx context.Context) object.Ref {
 // Registries returns the updater's registries.conf, which is nil if there is none. Callers must not change it.
 // The error is an *updater.Fault if this updater would refuse the file, and otherwise says why it could not be read.
 func (f *Finder) Registries(ctx context.Context) (registries.Config, error) {
-	configMap, err := f.configMap(ctx, f.ConfigMap(ctx))
+	configMap, err := f.ReadConfigMap(ctx, f.ConfigMap(ctx).Name)
 	if err != nil {
 		return nil, err
 	}
@@ -79,9 +99,10 @@ func (f *Finder) Registries(ctx context.Context) (registries.Config, error) {
 	return f.parsed.Do(s, func() (registries.Config, error) { return registries.Parse(s.text, s.version) })
 }
 
-// configMap is nil if there is none, as the updater's manifests allow.
-func (f *Finder) configMap(ctx context.Context, ref object.Ref) (object.Object, error) {
-	configMap, err := f.ConfigMaps.Recall(object.Impatient(ctx), ref)
+// ReadConfigMap returns a ConfigMap of the namespace, or nil if there is none, as the updater's manifests allow.
+// Callers must not change it.
+func (f *Finder) ReadConfigMap(ctx context.Context, name string) (object.Object, error) {
+	configMap, err := f.get(ctx, f.ConfigMaps, object.Ref{Namespace: f.Namespace, Name: name})
 	if object.Absent(err) {
 		return nil, nil
 	}

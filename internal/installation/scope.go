@@ -29,7 +29,7 @@ func (f *Finder) Scope(ctx context.Context) (Scope, error) {
 		return Scope{}, err
 	}
 	s := settings{Deployment: d, configMap: func(name string) (object.Object, error) {
-		return f.configMap(ctx, object.Ref{Namespace: f.Namespace, Name: name})
+		return f.ReadConfigMap(ctx, name)
 	}}
 	scope := Scope{
 		ArgoCDNamespace:      cmp.Or(s.value("argocd-namespace", "ARGOCD_NAMESPACE"), f.Namespace),

@@ -26,7 +26,7 @@ func (f *Finder) Version(ctx context.Context) updater.Version {
 	if v := d.version(); v.Known() {
 		return v
 	}
-	crd, err := f.CRDs.Recall(object.Impatient(ctx), CRD)
+	crd, err := f.get(ctx, f.CRDs, CRD)
 	switch {
 	case err == nil:
 		return schemaVersion(crd)

@@ -68,6 +68,9 @@ func first[T any](blocks []T) (block T) {
 func (p *argoimage) Resources(context.Context) []func() resource.Resource {
 	return []func() resource.Resource{
 		resources.NewApplication,
+		resources.NewGitCredentials,
+		resources.NewRegistry,
+		resources.NewRegistryCredentials,
 	}
 }
 
@@ -80,5 +83,6 @@ func (p *argoimage) DataSources(context.Context) []func() datasource.DataSource 
 func (p *argoimage) Functions(context.Context) []func() function.Function {
 	return []func() function.Function{
 		resources.NewAnnotationsFunction,
+		resources.NewRegistriesConfFunction,
 	}
 }

@@ -73,7 +73,7 @@ func settle(original string, want Config, version updater.Version, candidates ..
 		if _, err := Parse(candidate, version); err != nil {
 			// A fault that was there before is reported with the line that the user can see.
 			_, before := Parse(original, version)
-			return "", cmp.Or(before, fmt.Errorf("%w That is in the file as it would be after this change.", err)) //nolint:staticcheck // Faults are whole sentences.
+			return "", cmp.Or(before, fmt.Errorf("%w That is how the file would be after this change", err))
 		}
 		return candidate, nil
 	}

@@ -38,13 +38,13 @@ type Entry struct {
 func (e Entry) ID() string { return cmp.Or(CleanPrefix(e.Prefix), e.Name) }
 
 // SortsByListOrder reports whether the updater reads no manifests here, and takes the order of the tag list for age.
-func (e Entry) SortsByListOrder() bool { return e.canonical().TagSortMode != "" }
+func (e Entry) SortsByListOrder() bool { return e.Canonical().TagSortMode != "" }
 
 // Same reports whether the updater treats both entries alike.
-func (e Entry) Same(other Entry) bool { return e.canonical() == other.canonical() }
+func (e Entry) Same(other Entry) bool { return e.Canonical() == other.Canonical() }
 
-// canonical removes the differences in spelling that the updater ignores.
-func (e Entry) canonical() Entry {
+// Canonical removes the differences in spelling that the updater ignores.
+func (e Entry) Canonical() Entry {
 	e.APIURL = strings.TrimSuffix(e.APIURL, "/")
 	e.Limit = max(e.Limit, 0)
 	if e.TagSortMode = strings.ToLower(e.TagSortMode); e.TagSortMode == SortNone {
@@ -63,7 +63,7 @@ func (e Entry) Clean() Entry {
 	}
 	e.Prefix, e.APIURL = CleanPrefix(e.Prefix), CleanURL(e.APIURL)
 	e.CAData = strings.TrimPrefix(e.CAData, byteOrderMark)
-	return e.canonical()
+	return e.Canonical()
 }
 
 // CleanPrefix spells a prefix as image names do: no scheme, a lower-case host, and no slash

@@ -114,7 +114,7 @@ func (c Config) unreachable(e Entry, version updater.Version) *updater.Fault {
 }
 
 func (e Entry) lacksLibrary() bool {
-	return e.DefaultNamespace == "" && e.canonical().APIURL == DockerHub.APIURL
+	return e.DefaultNamespace == "" && e.Canonical().APIURL == DockerHub.APIURL
 }
 
 func (e Entry) notDefault() *updater.Fault {
@@ -130,4 +130,15 @@ func (e Entry) noLibrary() *updater.Fault {
 func (e Entry) noMetadata() *updater.Fault {
 	return fault("tag_sort_mode", CodeTagSortMode, "With the tag sort mode %q the updater reads no manifests from the registry %q, "+
 		"so the digest strategy gets no digest and newest-build no dates. Remove it (tagsortmode in the file).", e.TagSortMode, e.Name)
+}
+
+// CheckCertificates fails on a ca_data with which the updater would not start, or that must not be in a ConfigMap.
+func CheckCertificates(text string) error {
+	if strings.Contains(text, "PRIVATE KEY-----") {
+		return fault("ca_data", CodeInvalid, "This holds a private key, which must not be in a ConfigMap. Give only the certificates.")
+	}
+	if !hasCertificate(Entry{CAData: text}.Clean().CAData) {
+		return fault("ca_data", CodeInvalid, `This holds no certificate, so the updater would not start. Give PEM text, from "-----BEGIN CERTIFICATE-----" on: not a path, and not base64.`)
+	}
+	return nil
 }

@@ -25,16 +25,16 @@ func (c Config) Lookup(image updater.Reference, version updater.Version) Entry {
 		switch {
 		case image.Registry == "":
 			if e.Default {
-				return e.canonical()
+				return e.Canonical()
 			}
 		case e.Prefix == image.Registry:
-			return e.canonical()
+			return e.Canonical()
 		case !version.Before(0, 17, 0) && strings.HasPrefix(fullName(image), e.Prefix) && (best < 0 || len(e.Prefix) > len(all[best].Prefix)):
 			best = i
 		}
 	}
 	if best >= 0 {
-		return all[best].canonical()
+		return all[best].Canonical()
 	}
 	return Entry{Name: image.Registry, Prefix: image.Registry, APIURL: "https://" + image.Registry, Limit: inferredLimit}
 }

@@ -69,14 +69,16 @@ func (e Entry) refusal(earlier Config) (key, problem string) {
 		return "default", fmt.Sprintf("%q cannot be the default: only one entry may be, and %q is.", e.Name, earlier[preferred].Name)
 	case e.TagSortMode != "" && !slices.Contains(SortModes, strings.ToLower(e.TagSortMode)):
 		return "tagsortmode", fmt.Sprintf("%q is not a tag sort mode. Write one of %q.", e.TagSortMode, SortModes)
-	case e.CAData != "" && !e.Insecure && !x509.NewCertPool().AppendCertsFromPEM([]byte(e.CAData)):
+	case e.CAData != "" && !e.Insecure && !hasCertificate(e.CAData):
 		return "ca_data", fmt.Sprintf("the ca_data of %q holds no PEM certificate.", e.Name)
 	}
 	return "", ""
 }
 
+func hasCertificate(text string) bool { return x509.NewCertPool().AppendCertsFromPEM([]byte(text)) }
+
 func invalid(problem string) *updater.Fault {
-	return &updater.Fault{Code: CodeInvalid, Message: fmt.Sprintf("The updater would stop at its next restart, because of %s, %s", FileName, problem)}
+	return &updater.Fault{Code: CodeInvalid, Message: fmt.Sprintf("The updater would not start with this %s: %s", FileName, problem)}
 }
 
 var (
@@ -94,7 +96,7 @@ var (
 func explain(err error) string {
 	var typeErr *yaml2.TypeError
 	if !errors.As(err, &typeErr) {
-		return "which is not YAML: " + strings.TrimPrefix(err.Error(), "yaml: ") + "."
+		return "it is not YAML: " + strings.TrimPrefix(err.Error(), "yaml: ") + "."
 	}
 	first := typeErr.Errors[0]
 	if m := unknownKey.FindStringSubmatch(first); m != nil {

@@ -16,7 +16,7 @@ type field struct{ key, value string }
 
 // fields lists every key, in the order written.
 func (e Entry) fields() []field {
-	e = e.canonical()
+	e = e.Canonical()
 	return []field{
 		{"name", scalar(e.Name)},
 		{"prefix", scalar(e.Prefix)},

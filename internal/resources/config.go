@@ -7,6 +7,7 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/installation"
 	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
@@ -47,6 +48,7 @@ type Config struct {
 
 	// parsedUpdaters holds each revision of an ImageUpdater, parsed once for all Applications.
 	parsedUpdaters object.Memo[string, updater.Resource]
+	finders        object.Memo[string, *installation.Finder]
 }
 
 // store returns the Store of a kind that only Kubernetes serves.
@@ -56,6 +58,23 @@ func (c *Config) store(kind kube.Kind) (*object.Store, error) {
 		return nil, err
 	}
 	return client.Store(kind), nil
+}
+
+// installation returns the run's one Finder for the updater of a namespace, which is empty while unknown.
+func (c *Config) installation(namespace string) (*installation.Finder, error) {
+	return c.finders.Do(namespace, func() (*installation.Finder, error) {
+		client, err := c.Kubernetes()
+		if err != nil {
+			return nil, err
+		}
+		if namespace == "" {
+			return nil, ErrUnknownConnection
+		}
+		return &installation.Finder{
+			Deployments: client.Store(kube.Deployments), ConfigMaps: client.Store(kube.ConfigMaps), CRDs: client.Store(kube.Definitions),
+			Namespace: namespace, Declared: c.UpdaterVersion,
+		}, nil
+	})
 }
 
 // configured is embedded by each resource to receive the Config, which is nil during validate.

@@ -1,0 +1,114 @@
+package resources
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/registries"
+	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
+	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
+)
+
+// entryFields are the keys of an entry of registries.conf, for argoimage_registry and the function registries_conf.
+var entryFields = tfschema.Fields{
+	tfschema.String("name", "A name for the updater's logs. Any text.").Required().Check(checkEntryName),
+	tfschema.String("prefix", "The start of the image names that the entry serves: a host, or from updater 0.17 a host and a path. "+
+		"A scheme and capitals are dropped. Only one entry may have none. Changing it replaces the entry.").Check(registries.CheckPrefix),
+	tfschema.String("api_url", "The address of the registry's API. `https://` is added if there is no scheme, and a final `/v2` is dropped.").
+		Required().Check(registries.CheckURL).
+		Same(func(config, prior string) bool { return registries.CleanURL(config) == strings.TrimSuffix(prior, "/") }),
+	tfschema.String("credentials", "Where the updater finds the login: the `reference` of an `argoimage_registry_credentials`, "+
+		"`pullsecret:<namespace>/<name>`, `secret:<namespace>/<name>#<key>`, `env:<VARIABLE>` or `ext:<path of a script in its Pod>`. Default: anonymous.").
+		Check(func(text string) error {
+			_, err := updater.ParseCredential(strings.TrimSpace(text))
+			return err
+		}),
+	tfschema.String("credentials_expire", "How long the updater keeps the login before it reads it again, such as `10h`. "+
+		"Default: until it restarts. Becomes `credsexpire`.").Check(checkExpiry).
+		Same(func(a, b string) bool { return expiry(a) == expiry(b) }),
+	tfschema.Bool("default", "Serve the images that name no registry, in place of Docker Hub. Only one entry may."),
+	tfschema.String("default_namespace", "Put before a repository without a slash; `library` for Docker Hub. Becomes `defaultns`."),
+	tfschema.Bool("insecure", "Do not verify the registry's certificate. Plain HTTP is chosen by `api_url`."),
+	tfschema.Int("limit", "The most requests a second. Default: unlimited.").OmitZero(),
+	tfschema.OptionalBool("ping", "Has no effect on any updater. Default: as the file has it."),
+	tfschema.String("tag_sort_mode", "`none`, `latest-first` or `latest-last`. The last two take the order of the tag list for age, "+
+		"and break the `digest` strategy. Becomes `tagsortmode`.").Default(registries.SortNone).Check(checkSortMode),
+	tfschema.String("ca_file", "The path, in the updater's Pod, of the PEM certificates to trust. Needs updater 1.3.0, which does not start if the file is missing."),
+	tfschema.String("ca_data", "The PEM certificates to trust. Needs updater 1.3.0.").Check(registries.CheckCertificates).Same(sameAfter(strings.TrimSpace)),
+}
+
+func checkEntryName(name string) error {
+	if strings.TrimSpace(name) == "" {
+		return errors.New("the updater does not start if an entry has no name")
+	}
+	return nil
+}
+
+func checkSortMode(mode string) error {
+	if !slices.Contains(registries.SortModes, strings.ToLower(strings.TrimSpace(mode))) {
+		return fmt.Errorf("the updater does not start with the tag sort mode %q. Write one of %q", mode, registries.SortModes)
+	}
+	return nil
+}
+
+func checkExpiry(text string) error {
+	if d, err := time.ParseDuration(strings.TrimSpace(text)); err != nil || d < 0 {
+		return fmt.Errorf(`%q is not a duration. Write a number with the unit h, m or s, such as "10h" or "1h30m"; a day is "24h"`, text)
+	}
+	return nil
+}
+
+func expiry(text string) time.Duration {
+	d, _ := time.ParseDuration(strings.TrimSpace(text)) // checkExpiry has refused the rest.
+	return d
+}
+
+// entryOf returns the entry that is written for the encoded entryFields.
+func entryOf(arguments object.Object) registries.Entry {
+	limit, _ := arguments["limit"].(int64)
+	return registries.Entry{
+		Name: arguments.Text("name"), Prefix: arguments.Text("prefix"), APIURL: arguments.Text("api_url"),
+		Credentials: arguments.Text("credentials"), CredentialsExpire: expiry(arguments.Text("credentials_expire")),
+		Default: arguments["default"] == true, DefaultNamespace: arguments.Text("default_namespace"),
+		Insecure: arguments["insecure"] == true, Limit: int(limit), Ping: arguments["ping"] == true,
+		TagSortMode: arguments.Text("tag_sort_mode"), CAFile: arguments.Text("ca_file"), CAData: arguments.Text("ca_data"),
+	}.Clean()
+}
+
+// entryArguments is the inverse of entryOf. Entries that the updater treats alike give the same.
+func entryArguments(e registries.Entry) object.Object {
+	e = e.Canonical()
+	arguments := object.Object{
+		"name": e.Name, "prefix": e.Prefix, "api_url": e.APIURL, "credentials": e.Credentials,
+		"default": e.Default, "default_namespace": e.DefaultNamespace, "insecure": e.Insecure, "limit": int64(e.Limit),
+		"tag_sort_mode": cmp.Or(e.TagSortMode, registries.SortNone), "ca_file": e.CAFile, "ca_data": e.CAData,
+	}
+	if e.CredentialsExpire > 0 {
+		arguments["credentials_expire"] = registries.FormatDuration(e.CredentialsExpire)
+	}
+	if e.Ping {
+		arguments["ping"] = true
+	}
+	return entryFields.Project(arguments)
+}
+
+// withDifference returns a copy of target in which each key that differs between from and to is as in to.
+func withDifference(target, from, to object.Object) object.Object {
+	result := target.Clone()
+	for key := range from {
+		if to[key] == nil {
+			delete(result, key)
+		}
+	}
+	for key, value := range to {
+		if from[key] != value {
+			result[key] = value
+		}
+	}
+	return result
+}
