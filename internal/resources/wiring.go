@@ -63,7 +63,10 @@ func (becomes rendering) image() tfschema.Fields {
 		tfschema.String("alias", "A short name that ties the image to its settings. On an Application it may be left out if the image has none of its own."+
 			becomes(updater.KeyImageList, "alias")),
 		tfschema.String("name", "The registry and repository, spelt as the Pods spell them, with no tag."+listed).Required(),
-		tfschema.String("constraint", "For `semver`: the range of versions, such as `~1.4` or `>=1.2 <2`. Default: any version."+listed),
+		tfschema.String("constraint", "For `semver`: the range of versions, such as `~1.4` or `>=1.2 <2`. Default: any version."+listed).
+			Same(func(a, b string) bool {
+				return updater.Image{Constraint: a}.Written(updater.Settings{}).Constraint == updater.Image{Constraint: b}.Written(updater.Settings{}).Constraint
+			}),
 		tfschema.String("follow_tag", "For `digest`: the moving tag to follow, such as `latest`."+listed),
 		tfschema.String("pin", "A tag to deploy now and hold the updater to, for a rollback or a promotion. Remove it to resume updates. "+
 			"While it is set, it is written in place of the image's strategy and filters."),

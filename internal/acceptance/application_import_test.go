@@ -1,0 +1,198 @@
+package acceptance
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/testenv"
+)
+
+// loadApplications creates the sample Applications whose file matches the glob, and returns their names.
+func loadApplications(t *testing.T, ns testenv.Namespace, glob string) []string {
+	t.Helper()
+	files, err := filepath.Glob(filepath.Join("testdata", "applications", glob))
+	testenv.Must(t, err)
+	var names []string
+	for _, file := range files {
+		text := testenv.ReadFile(t, file)
+		if testenv.HasExternalCRDs(t) || !strings.Contains(text, "not in the Argo CD 2.12 CRD") {
+			names = append(names, ns.Create(t, text).Ref().Name)
+		}
+	}
+	return names
+}
+
+func importBlocks(names ...string) string {
+	var blocks strings.Builder
+	for _, name := range names {
+		fmt.Fprintf(&blocks, "import {\n  to = argoimage_application.%s\n  id = %q\n}\n", name, name)
+	}
+	return blocks.String()
+}
+
+// contents returns each Application of a namespace, less what the API server itself changes at a write.
+func contents(t *testing.T, ns testenv.Namespace) map[string]object.Object {
+	t.Helper()
+	apps := map[string]object.Object{}
+	for _, app := range ns.List(t, "Application") {
+		for _, key := range []string{"resourceVersion", "generation", "managedFields"} {
+			delete(app.Child("metadata"), key)
+		}
+		apps[app.Ref().Name] = app
+	}
+	return apps
+}
+
+func expectNoWrites(t *testing.T, w *testenv.Workspace, f func()) {
+	t.Helper()
+	if requests := w.User.RequestsDuring(t, f); slices.ContainsFunc(requests, testenv.Request.Writes) {
+		t.Errorf("it wrote: %v", requests)
+	}
+}
+
+func TestImportWithGeneratedConfigChangesNothing(t *testing.T) {
+	t.Parallel()
+	ns, w := throughKubernetes(t)
+	names := loadApplications(t, ns, "*.yaml")
+	want := contents(t, ns)
+	w.Config(t, importBlocks(names...))
+	expectNoWrites(t, w, func() {
+		w.Must(t, "plan", "-generate-config-out=generated.tf").Expect(t,
+			fmt.Sprintf("%d to import, 0 to add, 0 to change", len(names)), `belongs to the parent Application "root"`)
+		w.Apply(t)
+		w.NoChanges(t)
+	})
+
+	generated := w.Read(t, "generated.tf")
+	for _, unwanted := range []string{"last-applied", "tracking-id", "post-delete", "notified.notifications", "ghcr.io/acme/accounts:1.4.2"} {
+		if strings.Contains(generated, unwanted) {
+			t.Errorf("the generated configuration claims %q", unwanted)
+		}
+	}
+	labels := regexp.MustCompile(`(?m)^  labels += (null|\{\}|\{)$`)
+	w.Write(t, "generated.tf", labels.ReplaceAllStringFunc(generated, func(line string) string {
+		if strings.HasSuffix(line, "{") {
+			return line + "\n    added = \"yes\""
+		}
+		return `  labels = { added = "yes" }`
+	}))
+	w.Apply(t)
+	for _, app := range want {
+		app.Ensure("metadata", "labels")["added"] = "yes"
+	}
+	if diff := cmp.Diff(want, contents(t, ns)); diff != "" {
+		t.Errorf("adding a label changed more (-want +got):\n%s", diff)
+	}
+}
+
+func TestImportOfBrokenWiringPlansTheRepair(t *testing.T) {
+	t.Parallel()
+	ns, w := throughKubernetes(t)
+	names := loadApplications(t, ns, "2[356]-*.yaml")
+	want := contents(t, ns)
+	w.Config(t, importBlocks(names...)+testenv.ReadFile(t, "testdata/repairs.tf.txt"))
+	w.Apply(t)
+	for name, annotations := range map[string]map[string]string{
+		"alias-mismatch":      {"image-list": "notes=ghcr.io/acme/notes", "notes.update-strategy": "newest-build", "notes.allow-tags": "regexp:^main-[0-9a-f]{7}$"},
+		"digest-without-tag":  {"image-list": "blog=registry.example.com:5050/acme/blog:latest", "blog.update-strategy": "digest"},
+		"list-without-commas": {"image-list": "front=ghcr.io/acme/survey-front,back=ghcr.io/acme/survey-back", "update-strategy": "semver"},
+	} {
+		want[name].Child("metadata").SetChild("annotations", object.Object{})
+		for key, value := range annotations {
+			want[name].Child("metadata", "annotations")[updaterKey+key] = value
+		}
+	}
+	if diff := cmp.Diff(want, contents(t, ns)); diff != "" {
+		t.Errorf("the repair (-want +got):\n%s", diff)
+	}
+	w.NoChanges(t)
+}
+
+func TestImportWithHandWrittenConfigPlansNoChange(t *testing.T) {
+	t.Parallel()
+	testenv.NeedExternalCRDs(t)
+	ns, w := throughKubernetes(t)
+	names := slices.Concat(loadApplications(t, ns, "0[37]-*.yaml"), loadApplications(t, ns, "21-*.yaml"))
+	w.Config(t, importBlocks(names...)+testenv.ReadFile(t, "testdata/handwritten.tf.txt"))
+	w.Must(t, "plan").Expect(t, "3 to import, 0 to add, 0 to change")
+}
+
+const minimalApplication = `
+resource "argoimage_application" "app" {
+  name = %q
+  source {
+    repo_url = "https://git.invalid/deploy.git"
+    path     = "app"
+    %s
+  }
+  destination {
+    server = "https://kubernetes.default.svc"
+  }
+  %s
+}
+`
+
+// minimal returns an Application with more in its source and more at its top.
+func minimal(name, source, top string) string {
+	return fmt.Sprintf(minimalApplication, name, source, top)
+}
+
+func TestAdoptionFailuresSayWhatToDo(t *testing.T) {
+	t.Parallel()
+	ns, w := throughKubernetes(t)
+	ns.Create(t, `
+kind: Application
+metadata:
+  name: owned
+  ownerReferences: [{apiVersion: argoproj.io/v1alpha1, kind: ApplicationSet, name: fleet, uid: "1"}]
+spec: {project: default, destination: {}}`)
+	w.Config(t, minimal("owned", "", ""))
+	expectNoWrites(t, w, func() {
+		w.Fails(t, "import argoimage_application.app a/b/c", "Invalid import id", `Write "namespace/name"`)
+		w.Fails(t, "import argoimage_application.app absent", `has no Application named "absent"`)
+	})
+	w.Fails(t, "apply", "It exists already", fmt.Sprintf(`id = "%s/owned"`, ns.Name))
+
+	admin := w.User
+	w.User = ns.LimitedUser(t, `[{apiGroups: [""], resources: [configmaps], verbs: [get]}]`)
+	w.Provider(t, `checks = "off"`)
+	w.Fails(t, "import argoimage_application.app owned", `cannot get resource "applications"`, "Grant that permission")
+	w.User = admin
+	w.Provider(t, `checks = "off"`)
+	w.Import(t, "argoimage_application.app", "owned").Expect(t, `belongs to the ApplicationSet "fleet", which will revert`)
+}
+
+func TestMoveFromArgoCDApplicationWritesNothing(t *testing.T) {
+	t.Parallel()
+	ns, w := throughKubernetes(t)
+	ns.Create(t, `
+kind: Application
+metadata: {name: old}
+spec:
+  project: default
+  source: {repoURL: "https://git.invalid/deploy.git", path: app}
+  destination: {server: "https://kubernetes.default.svc"}`)
+	// The CLI wants the old provider's program, but asks it nothing about a resource that moves, so any will do.
+	standIn := t.TempDir()
+	testenv.Must(t, os.Symlink(filepath.Join(testenv.ProviderDir(t), "terraform-provider-argoimage"), filepath.Join(standIn, "terraform-provider-argocd")))
+	w.UseProviders(t, map[string]string{"argoimage/argoimage": testenv.ProviderDir(t), "argoproj-labs/argocd": standIn})
+	host := map[testenv.Program]string{testenv.OpenTofu: "registry.opentofu.org", testenv.Terraform: "registry.terraform.io"}[w.CLI]
+	w.Write(t, testenv.StateFile, strings.NewReplacer("HOST", host, "NAMESPACE", ns.Name).Replace(testenv.ReadFile(t, "testdata/argocd_application.json")))
+	w.Config(t, minimal("old", "", `timeouts { delete = "10m" }`)+`
+moved {
+  from = argocd_application.old
+  to   = argoimage_application.app
+}`)
+	expectNoWrites(t, w, func() {
+		w.Apply(t).Expect(t, "0 added, 0 changed, 0 destroyed", "will no longer delete its workloads")
+		w.NoChanges(t)
+	})
+}
