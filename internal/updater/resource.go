@@ -2,6 +2,7 @@ package updater
 
 import (
 	"cmp"
+	"encoding/json"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -60,6 +61,22 @@ type CommonSettings struct {
 	Platforms   []string `json:"platforms,omitzero"`
 	ForceUpdate *bool    `json:"forceUpdate,omitempty"`
 	PullSecret  string   `json:"pullSecret,omitempty"`
+}
+
+// UnmarshalJSON reads an empty strategy or filter as the default, to which it resets an inherited one.
+func (c *CommonSettings) UnmarshalJSON(data []byte) error {
+	type plain CommonSettings
+	var set struct{ UpdateStrategy, AllowTags *string }
+	if err := cmp.Or(json.Unmarshal(data, (*plain)(c)), json.Unmarshal(data, &set)); err != nil {
+		return err
+	}
+	if set.UpdateStrategy != nil {
+		c.Strategy = cmp.Or(c.Strategy, string(Semver))
+	}
+	if set.AllowTags != nil {
+		c.AllowTags = cmp.Or(c.AllowTags, allowAny)
+	}
+	return nil
 }
 
 // Value returns the settings, which are zero if c is nil.

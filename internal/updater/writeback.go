@@ -3,6 +3,7 @@ package updater
 import (
 	"cmp"
 	"io"
+	"slices"
 	"strings"
 	"text/template"
 
@@ -118,6 +119,10 @@ func (w WrittenBack) Faults() []*Fault {
 	}
 	d.checkBranches(&fs)
 	d.checkTarget(&fs)
+	if forges := []string{"github", "gitlab"}; w.PullRequest != "" && !pending(w.PullRequest) && !slices.Contains(forges, w.PullRequest) {
+		fs.addf("write_back.pull_request", "method-invalid", `The updater cannot open a pull request on %q.%s Write "github" or "gitlab", `+
+			"or use push_branch and open it yourself.", w.PullRequest, DidYouMean(w.PullRequest, forges))
+	}
 	return fs.list
 }
 
