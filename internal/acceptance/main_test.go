@@ -14,6 +14,13 @@ var sharedCluster = testenv.Shared(func(t testenv.T) *testenv.Cluster {
 	return testenv.StartCluster(t, testenv.NewestCRDs(t))
 })
 
+// sharedUpdaterCluster is like sharedCluster, but has the newest ImageUpdater CRD too. No updater runs.
+var sharedUpdaterCluster = testenv.Shared(func(t testenv.T) *testenv.Cluster {
+	cluster := testenv.StartCluster(t, testenv.NewestCRDs(t))
+	cluster.InstallCRD(t, testenv.NewestUpdaterCRD(t))
+	return cluster
+})
+
 // sharedArgoCD syncs Applications in any namespace. Give it only repositories from testenv.
 var sharedArgoCD = testenv.Shared(func(t testenv.T) *testenv.ArgoCD {
 	return testenv.StartArgoCD(t, testenv.ArgoCD34, "argocd")

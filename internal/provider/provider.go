@@ -71,6 +71,7 @@ func (p *argoimage) Resources(context.Context) []func() resource.Resource {
 		resources.NewGitCredentials,
 		resources.NewRegistry,
 		resources.NewRegistryCredentials,
+		resources.NewUpdater,
 	}
 }
 

@@ -117,7 +117,7 @@ func placePath(block path.Path, at updater.Place) path.Path {
 		return block
 	}
 	if inner, attribute, nested := strings.Cut(at.Attribute, "."); nested {
-		return block.AtName(inner).AtListIndex(0).AtName(attribute)
+		return placePath(block.AtName(inner).AtListIndex(0), updater.Place{Attribute: attribute})
 	}
 	return block.AtName(at.Attribute)
 }
