@@ -3,7 +3,6 @@ package imageupdater
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
@@ -161,14 +160,15 @@ func parse(spec updater.Spec) Updater {
 		if back := ref.WriteBack; back != nil && back.Method == updater.MethodGit && value(u.WriteBack).Credentials != "" {
 			back.Credentials = cmp.Or(back.Credentials, updater.RepoCreds)
 		}
+		inherited := ref.Under(u.Settings)
 		for _, config := range written.Images {
 			targets := value(config.Targets)
 			image := updater.Image{
 				Alias: config.Alias, Settings: config.Settings.Value().Declared(),
 				Helm: (*updater.Target)(targets.Helm), Kustomize: (*updater.Target)(targets.Kustomize), Plugin: (*updater.Target)(targets.Plugin),
 			}
-			image.SetIdentifier(config.ImageName, ref.Under(u.Settings))
-			if pin := parsePin(image); pin != "" {
+			image.SetIdentifier(config.ImageName, inherited)
+			if pin := (updater.Tracked{Settings: image.Under(inherited).Written()}).Pinned(); pin != "" && slices.Equal(image.IgnoreTags, []string{noTag}) {
 				image.Pin, image.Strategy, image.AllowTags, image.IgnoreTags = pin, "", "", nil
 			}
 			ref.Images = append(ref.Images, Image{image, parseVerification(config.Verification)})
@@ -176,15 +176,6 @@ func parse(spec updater.Spec) Updater {
 		u.Refs = append(u.Refs, ref)
 	}
 	return u
-}
-
-// parsePin returns the tag that the image's settings hold it to, if they are those that a pin writes.
-func parsePin(image updater.Image) string {
-	tag := strings.NewReplacer("^", "", `\`, "", "$", "").Replace(image.AllowTags)
-	if !slices.Equal(image.IgnoreTags, []string{noTag}) || updater.CheckTag(tag) != nil {
-		return ""
-	}
-	return tag
 }
 
 func parseLevel(written updater.Level) Level {

@@ -1,7 +1,6 @@
 package imageupdater
 
 import (
-	"cmp"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -112,7 +111,7 @@ func filterMeaning(value any) string {
 
 func methodMeaning(value any) string {
 	text, _ := value.(string)
-	return strings.TrimSuffix(cmp.Or(text, updater.MethodArgoCD), ":"+updater.RepoCreds)
+	return updater.PlainMethod(text)
 }
 
 func listMeaning(value any) string {

@@ -3,6 +3,8 @@ package updater
 import (
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/validation"
+
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 )
 
@@ -30,6 +32,10 @@ type Credential struct {
 // ParseCredential reads a pull secret, or the credentials of a registry.
 // Its fault does not repeat a text that may be a login typed by mistake.
 func ParseCredential(text string) (Credential, error) {
+	// The updater takes what stands before an "=" for a registry, and has no use for it.
+	if registry, reference, _ := strings.Cut(text, "="); registry != "" && reference != "" {
+		text = reference
+	}
 	keyword, rest, _ := strings.Cut(text, ":")
 	c := Credential{Kind: CredentialKind(strings.ToLower(keyword))}
 	valid := rest != "" && !strings.Contains(rest, ":")
@@ -39,14 +45,14 @@ func ParseCredential(text string) (Credential, error) {
 		form = "secret:<namespace>/<name>#<key>"
 		secret, key, _ := strings.Cut(rest, "#")
 		c.Secret, c.Key = parseSecret(secret), key
-		valid = valid && validSecret(c.Secret) && key != "" && !strings.Contains(key, "#")
+		valid = valid && validSecret(c.Secret) && len(validation.IsConfigMapKey(key)) == 0
 	case FromPullSecret:
 		form = "pullsecret:<namespace>/<name>"
 		c.Secret, c.Key = parseSecret(rest), ".dockerconfigjson"
 		valid = valid && validSecret(c.Secret)
 	case FromEnv:
 		form, c.Source = "env:<VARIABLE>", rest
-		valid = valid && !strings.ContainsAny(rest, " =")
+		valid = valid && !strings.ContainsAny(rest, " \t\r\n=")
 	case FromScript:
 		form, c.Source = "ext:<absolute path>", rest
 		valid = valid && strings.HasPrefix(rest, "/")

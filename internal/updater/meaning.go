@@ -34,13 +34,16 @@ func (a Annotations) meaning() meaning {
 }
 
 func (t *Tracking) normalize() {
-	t.WriteBack.Method = strings.TrimSuffix(cmp.Or(t.WriteBack.Method, MethodArgoCD), ":"+RepoCreds)
+	t.WriteBack.Method = PlainMethod(t.WriteBack.Method)
 	for i := range t.Images {
 		image := &t.Images[i]
-		image.Tag = strings.Join(strings.Fields(image.Tag), " ")
 		image.Identifier = ""
-		if strategy, err := ParseStrategy(image.Strategy); err == nil {
+		strategy, err := ParseStrategy(image.Strategy)
+		if err == nil {
 			image.Strategy = string(strategy)
+		}
+		if strategy != Digest {
+			image.Tag = strings.Join(strings.Fields(image.Tag), " ")
 		}
 		if pattern, ok := cutPrefixFold(image.AllowTags, regexpPrefix); ok {
 			image.AllowTags = regexpPrefix + pattern

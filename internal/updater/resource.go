@@ -3,6 +3,7 @@ package updater
 import (
 	"cmp"
 	"encoding/json"
+	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -140,7 +141,7 @@ func (r Resource) Ref() object.Ref {
 
 // Matches reports whether the reference selects an Application. A malformed selector selects none.
 func (a ApplicationRef) Matches(name string, appLabels map[string]string) bool {
-	if matched, _ := filepath.Match(a.NamePattern, name); !matched || a.LabelSelectors == nil {
+	if matched, _ := path.Match(a.NamePattern, name); !matched || a.LabelSelectors == nil {
 		return matched
 	}
 	selector, err := metav1.LabelSelectorAsSelector(a.LabelSelectors)
@@ -208,7 +209,8 @@ func (s Spec) Track(ref ApplicationRef, annotations map[string]string) Tracking 
 		return t
 	}
 	t := Tracking{WriteBack: ref.WriteBack.Value().Under(s.WriteBack.Value())}
-	if t.WriteBack.InSpec() && ref.WriteBack != nil {
+	someInGit := slices.ContainsFunc(s.ApplicationRefs, func(r ApplicationRef) bool { return r.WriteBack.Value().InGit() })
+	if t.WriteBack.InSpec() && (ref.WriteBack != nil || someInGit) {
 		// Git settings that are only inherited are how one reference opts out of git.
 		t.WriteBack = ref.WriteBack.Value()
 	}

@@ -51,10 +51,14 @@ func (s Sources) Choose(v Version, tool Tool) int {
 	case v.Before(1, 3, 0):
 		tries = []int{ofTool, ofEither}
 	default:
-		tries = []int{ofTool, slices.Index(s.Types, tool), slices.IndexFunc(s.Blocks, func(t Tool) bool { return t != "" })}
+		ofType := -1
+		if len(s.Types) == len(s.Blocks) {
+			ofType = slices.Index(s.Types, tool)
+		}
+		tries = []int{ofTool, ofType, slices.IndexFunc(s.Blocks, func(t Tool) bool { return t != "" })}
 	}
 	for _, i := range tries {
-		if i >= 0 && i < len(s.Blocks) {
+		if i >= 0 {
 			return i
 		}
 	}

@@ -2,7 +2,7 @@ package updater
 
 import (
 	"fmt"
-	"path/filepath"
+	"path"
 	"regexp"
 	"strings"
 
@@ -83,7 +83,7 @@ var regexpOnly = regexp.MustCompile(`^\^|[$|(){}]|\\[dws]|^(?i:regexp:)`)
 
 // CheckIgnoreGlob fails on a pattern that can ignore no tag.
 func CheckIgnoreGlob(glob string) error {
-	if _, err := filepath.Match(glob, ""); err != nil {
+	if _, err := path.Match(glob, ""); err != nil {
 		return faultf("ignore-tags-not-glob", `%q is a malformed glob, so it ignores nothing. Close each "[" with "]".`, glob)
 	}
 	// No tag starts with a dot, so a leading ".*" can only be meant as a regular expression.

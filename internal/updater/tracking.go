@@ -77,7 +77,9 @@ func (t Tracking) Faults() []*Fault {
 			fs.addf("name", "image-malformed", "The updater separates images by commas, not by lines, so it reads %q as one image, "+
 				"which it never finds running. Put a comma after each image.", image.Identifier)
 		} else if err := checkName(name); err != nil {
-			fs.add("name", err)
+			if name != "" || t.Skipped == nil {
+				fs.add("name", err)
+			}
 		} else {
 			image.checkIdentifier(&fs)
 			strategy, _ := ParseStrategy(image.Strategy)

@@ -82,10 +82,10 @@ func ValidateImages(images []Image, inherited Settings) []*Fault {
 		image = image.trimmed()
 		image.Settings.check(&fs)
 		image.checkFields(&fs, image.Under(inherited.Written()))
-		tracked[n] = image.track(inherited.Written())
+		tracked[n] = image.Track(inherited)
 		if err := checkName(image.Name); err != nil {
 			fs.add("name", err)
-		} else if !pending(image.Identifier()) {
+		} else if !pending(image.Identifier(), image.Pin) {
 			tracked[n].checkIdentifier(&fs)
 		}
 	}
@@ -155,9 +155,17 @@ func (i Image) checkAsAnnotations(fs *faults) {
 	case len(i.Alias) > maxAlias && !pending(i.Alias):
 		fs.addf("alias", "alias-invalid", "The alias has %d characters, and an annotation's key leaves room for %d. Shorten it.", len(i.Alias), maxAlias)
 	case i.Alias != "":
-	case !i.IsZero() || i.Pin != "" || i.Helm != nil || i.Kustomize != nil:
+	case i.hasOwnSettings():
 		fs.addf("alias", "alias-unknown", "The updater finds an image's own settings by its alias, and this image has none. Set alias.")
 	case strings.Contains(i.Constraint, "="):
 		fs.addf("alias", "constraint-needs-alias", `The updater takes the text before the first "=" for the alias, so it would split the constraint %q. Set alias.`, i.Constraint)
 	}
+}
+
+// hasOwnSettings does not count what is pending, which may turn out null.
+func (i Image) hasOwnSettings() bool {
+	helm := i.Helm.value()
+	texts := slices.Concat([]string{i.Strategy, i.AllowTags, i.PullSecret, i.Pin, helm.Name, helm.Tag, helm.Spec, i.Kustomize.value().Name}, i.IgnoreTags, i.Platforms)
+	return i.ForceUpdate != nil || i.IgnoreTags != nil && len(i.IgnoreTags) == 0 ||
+		slices.ContainsFunc(texts, func(text string) bool { return text != "" && !pending(text) })
 }

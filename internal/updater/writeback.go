@@ -89,6 +89,14 @@ func (w WrittenBack) Under(parent WrittenBack) WrittenBack {
 	}
 }
 
+// PlainMethod returns the one spelling of a written method that stands for all that mean the same.
+func PlainMethod(method string) string {
+	if method == MethodGit+":"+RepoCreds {
+		return MethodGit
+	}
+	return cmp.Or(method, MethodArgoCD)
+}
+
 // InSpec reports whether the updater writes into the Application itself.
 func (w WrittenBack) InSpec() bool { return w.Method == "" || w.Method == MethodArgoCD }
 
