@@ -2,6 +2,7 @@ package imageupdater
 
 import (
 	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -139,6 +140,9 @@ func (f field) get(o object.Object) any {
 	keys := strings.Split(f.path, ".")
 	return o.Child(keys[:len(keys)-1]...)[keys[len(keys)-1]]
 }
+
+// given reports whether o certainly sets the field. What is pending may turn out null.
+func (f field) given(o object.Object) bool { return f.get(o) != nil && !pending(fmt.Sprint(f.get(o))) }
 
 // set stores a value. Nil removes the field, and the blocks that this leaves empty.
 func (f field) set(o object.Object, value any) {

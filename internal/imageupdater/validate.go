@@ -81,7 +81,7 @@ func (u Updater) validateRaw() (node, []Fault) {
 	var faults []Fault
 	raw.walk(func(n node) {
 		for _, f := range fields {
-			if f.path != tiers[n.depth].key && f.get(n.Object) != nil && f.get(typed.counterpart(n).Object) != nil {
+			if f.path != tiers[n.depth].key && f.get(n.Object) != nil && f.given(typed.counterpart(n).Object) {
 				at := u.place(n, f.attributes[0])
 				faults = append(faults, at.with(at.At.Attribute, "raw-spec-invalid", "raw_spec sets %s here too, and would win. Remove it from raw_spec.", f.path))
 			}
@@ -130,7 +130,7 @@ func (l Level) ignored(at Fault) []Fault {
 	written, _ := object.From(l.written(Level{}))
 	var faults []Fault
 	for _, f := range fields {
-		if f.get(written) != nil && f.block() != verified.block() {
+		if f.given(written) && f.block() != verified.block() {
 			faults = append(faults, at.with(f.attributes[0], "cr-settings-ignored", "With use_annotations the updater takes all settings from the "+
 				"Applications' annotations, and ignores %s. Move it to their image_updater block, or remove use_annotations.", f.attributes[0]))
 		}

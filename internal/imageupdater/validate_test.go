@@ -40,7 +40,7 @@ func TestValidate(t *testing.T) {
 		},
 		"a bad namespace":              {`application_namespace: A, ` + ref, `application_namespace: a, ` + ref, "selector-invalid 0/0 application_namespace"},
 		"an image beside annotations":  {inRef(`name_pattern: a, use_annotations: true, ` + images), inRef(`name_pattern: a, use_annotations: false, ` + images), "cr-settings-ignored 1/1"},
-		"a setting beside annotations": {inRef(`name_pattern: a, use_annotations: true, strategy: digest`), inRef(`name_pattern: a, use_annotations: true, verification: {` + key + `}`), "cr-settings-ignored 1/0 strategy"},
+		"a setting beside annotations": {inRef(`name_pattern: a, use_annotations: true, strategy: digest`), inRef(`name_pattern: a, use_annotations: true, allow_tags: ` + unknown + `, verification: {` + key + `}`), "cr-settings-ignored 1/0 strategy"},
 		"a setting above annotations": {
 			`write_back: {method: git}, ` + inRef(`name_pattern: a, use_annotations: true`),
 			`write_back: {method: git}, ` + inRef(`name_pattern: a, use_annotations: true}, {name_pattern: b, `+images), "cr-settings-ignored 0/0 write_back.method",

@@ -71,9 +71,8 @@ func (r *updaterResource) explainLingering(ctx context.Context, lingering *objec
 		return lingering
 	}
 	cause := "It may be stopped, or may not watch this namespace."
-	if client, err := r.config.Kubernetes(); err == nil {
-		finder := installation.Finder{Deployments: client.Store(kube.Deployments), Namespace: r.config.UpdaterNamespace}
-		switch deployment, err := finder.Deployment(ctx); {
+	if finder, err := r.config.installation(r.config.UpdaterNamespace); err == nil {
+		switch deployment, err := finder.Fresh().Deployment(ctx); {
 		case errors.Is(err, installation.ErrNotInstalled):
 			cause = fmt.Sprintf("The namespace %q has no Deployment of it.", finder.Namespace)
 		case err == nil && deployment.ReadyReplicas == 0:

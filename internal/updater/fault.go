@@ -40,6 +40,9 @@ func pending(texts ...string) bool {
 	return strings.Contains(strings.Join(texts, ""), Pending)
 }
 
+// given reports whether a text is certainly set. One that is pending may turn out null.
+func given(text string) bool { return text != "" && !pending(text) }
+
 // faults collects the faults of one image, or of the level above the images.
 type faults struct {
 	image int
@@ -60,7 +63,7 @@ func (fs *faults) addf(attribute, code, format string, args ...any) {
 
 // check records what parse finds wrong with a text that is set and known.
 func check[T any](fs *faults, attribute, text string, parse func(string) (T, error)) {
-	if text != "" && !pending(text) {
+	if given(text) {
 		_, err := parse(text)
 		fs.add(attribute, err)
 	}
@@ -68,7 +71,7 @@ func check[T any](fs *faults, attribute, text string, parse func(string) (T, err
 
 func (fs *faults) checkEach(attribute string, texts []string, check func(string) error) {
 	for _, text := range texts {
-		if text != "" && !pending(text) {
+		if given(text) {
 			fs.add(attribute, check(text))
 		}
 	}

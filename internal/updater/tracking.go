@@ -137,7 +137,7 @@ func libraryFix(hub bool, plain Reference) string {
 func checkTogether(fs *faults, images []Tracked) {
 	for n, image := range images {
 		fs.image = n + 1
-		if image.Alias != "" && !pending(image.Alias) && slices.ContainsFunc(images[:n], func(t Tracked) bool { return t.Alias == image.Alias }) {
+		if given(image.Alias) && slices.ContainsFunc(images[:n], func(t Tracked) bool { return t.Alias == image.Alias }) {
 			fs.addf("alias", "alias-duplicate", "Two images have the alias %q, so they would share all their settings. Give each its own.", image.Alias)
 			continue
 		}

@@ -118,22 +118,22 @@ func checkName(name string) error {
 
 // checkFields checks what only the declared form can get wrong.
 func (i Image) checkFields(fs *faults, effective Settings) {
-	if i.Alias != "" && !pending(i.Alias) && !aliasPattern.MatchString(i.Alias) {
+	if given(i.Alias) && !aliasPattern.MatchString(i.Alias) {
 		fs.addf("alias", "alias-invalid", `%q cannot be an alias. Use letters, digits, ".", "_" and "-", starting with a letter or digit.`, i.Alias)
 	}
-	if err := CheckTag(i.Pin); err != nil && i.Pin != "" && !pending(i.Pin) {
+	if err := CheckTag(i.Pin); err != nil && given(i.Pin) {
 		fs.addf("pin", "pin-invalid", "%s. The updater can be held to a tag, but not to a digest or a range.", err)
 	}
-	if len(slices.DeleteFunc([]*Target{i.Helm, i.Kustomize, i.Plugin}, func(t *Target) bool { return t == nil })) > 1 {
+	if len(slices.DeleteFunc([]*Target{i.Helm, i.Kustomize, i.Plugin}, (*Target).unsure)) > 1 {
 		fs.addf("", "target-both-kinds", "An image is written for one kind of source, and since 1.1 the updater skips an Application that names two. "+
 			"Keep only the block that fits the source.")
 	}
 	strategy, err := ParseStrategy(effective.Strategy)
 	switch {
 	case err != nil:
-	case strategy == Digest && i.Constraint != "" && !pending(i.Constraint):
+	case strategy == Digest && given(i.Constraint):
 		fs.addf("constraint", "digest-needs-tag", "The digest strategy follows one tag, and takes no range. Write follow_tag in place of constraint.")
-	case strategy != Digest && i.FollowTag != "" && !pending(i.FollowTag):
+	case strategy != Digest && given(i.FollowTag):
 		fs.addf("follow_tag", "constraint-ignored", `Only the digest strategy follows a tag, and this image's is %s. Set strategy = "digest", or remove follow_tag.`, strategy)
 	default:
 		checkConstraint(fs, strategy, i.FollowTag+i.Constraint)
@@ -162,10 +162,14 @@ func (i Image) checkAsAnnotations(fs *faults) {
 	}
 }
 
+// unsure reports whether the target may turn out to name nothing.
+func (t *Target) unsure() bool {
+	return !slices.ContainsFunc([]string{t.value().Name, t.value().Tag, t.value().Spec}, given)
+}
+
 // hasOwnSettings does not count what is pending, which may turn out null.
 func (i Image) hasOwnSettings() bool {
-	helm := i.Helm.value()
-	texts := slices.Concat([]string{i.Strategy, i.AllowTags, i.PullSecret, i.Pin, helm.Name, helm.Tag, helm.Spec, i.Kustomize.value().Name}, i.IgnoreTags, i.Platforms)
-	return i.ForceUpdate != nil || i.IgnoreTags != nil && len(i.IgnoreTags) == 0 ||
-		slices.ContainsFunc(texts, func(text string) bool { return text != "" && !pending(text) })
+	texts := slices.Concat([]string{i.Strategy, i.AllowTags, i.PullSecret, i.Pin}, i.IgnoreTags, i.Platforms)
+	return i.ForceUpdate != nil || i.IgnoreTags != nil && len(i.IgnoreTags) == 0 || slices.ContainsFunc(texts, given) ||
+		!i.Helm.unsure() || !i.Kustomize.unsure()
 }

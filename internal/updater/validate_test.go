@@ -93,10 +93,13 @@ func TestValidateSparesPendingTexts(t *testing.T) {
 		texts := []*string{&w.Strategy, &w.AllowTags, &w.PullSecret}
 		for n := range w.Images {
 			i := &w.Images[n]
-			texts = append(texts, &i.Alias, &i.Name, &i.Constraint, &i.FollowTag, &i.Pin, &i.Strategy, &i.AllowTags, &i.PullSecret)
+			if i.Kustomize == nil {
+				i.Kustomize = &Target{}
+			}
+			texts = append(texts, &i.Kustomize.Name, &i.Alias, &i.Name, &i.Constraint, &i.FollowTag, &i.Pin, &i.Strategy, &i.AllowTags, &i.PullSecret)
 		}
 		if b := w.WriteBack; b != nil {
-			texts = append(texts, &b.Method, &b.Credentials, &b.Repository, &b.Branch, &b.PushBranch, &b.Target, &b.Path)
+			texts = append(texts, &b.Method, &b.Credentials, &b.Repository, &b.Branch, &b.PushBranch, &b.Target, &b.Path, &b.PullRequest)
 		}
 		for _, text := range texts {
 			known := *text

@@ -127,7 +127,7 @@ func (w WrittenBack) Faults() []*Fault {
 	}
 	d.checkBranches(&fs)
 	d.checkTarget(&fs)
-	if forges := []string{"github", "gitlab"}; w.PullRequest != "" && !pending(w.PullRequest) && !slices.Contains(forges, w.PullRequest) {
+	if forges := []string{"github", "gitlab"}; given(w.PullRequest) && !slices.Contains(forges, w.PullRequest) {
 		fs.addf("write_back.pull_request", "method-invalid", `The updater cannot open a pull request on %q.%s Write "github" or "gitlab", `+
 			"or use push_branch and open it yourself.", w.PullRequest, DidYouMean(w.PullRequest, forges))
 	}
@@ -139,7 +139,7 @@ func (w WrittenBack) checkUnused(fs *faults) {
 	for _, s := range []struct{ name, value string }{
 		{"repository", d.Repository}, {"branch", d.Branch}, {"push_branch", d.PushBranch}, {"target", d.Target}, {"pull_request", d.PullRequest},
 	} {
-		if s.value != "" && !pending(s.value) {
+		if given(s.value) {
 			fs.addf("write_back."+s.name, "git-settings-ignored", `The git setting %s = %q is ignored, because the method is "argocd": the updater `+
 				`changes the Application and commits nothing. Set method = "git", or remove the git settings.`, s.name, s.value)
 			return
@@ -162,7 +162,7 @@ func (w WriteBack) checkBranches(fs *faults) {
 		fs.addf("write_back.branch", "git-branch-invalid", "%q cannot be the name of a branch, so the updater could not check it out. "+
 			"Write the branch that Argo CD follows; a template belongs in push_branch.", w.Branch)
 	}
-	if w.PushBranch == "" || pending(w.PushBranch) {
+	if !given(w.PushBranch) {
 		return
 	}
 	if strings.Contains(w.PushBranch, ":") {
@@ -171,7 +171,7 @@ func (w WriteBack) checkBranches(fs *faults) {
 		fs.addf("write_back.push_branch", "git-branch-invalid", "The updater cannot render this template, so it would push nothing: %s. "+
 			"It may use .SHA256 and .Images, each with .Name, .Alias, .OldTag and .NewTag.", err)
 	}
-	if w.PullRequest != "" {
+	if given(w.PullRequest) {
 		fs.addf("write_back.push_branch", "git-branch-invalid", "The updater names the branch of a pull request itself, and refuses a push branch. Remove push_branch.")
 	}
 }
@@ -196,7 +196,7 @@ func (w WriteBack) checkTarget(fs *faults) {
 		fs.addf("write_back.path", "git-target-invalid", `The updater reads "/" as no target at all, and writes its override file. Write "/." for the repository's root.`)
 	case w.Target == TargetKustomization && (strings.HasSuffix(w.Path, "kustomization.yaml") || strings.HasSuffix(w.Path, "kustomization.yml")):
 		fs.addf("write_back.path", "git-target-invalid", "The path of a kustomization is its directory, and %q is a file. Remove the file's name.", w.Path)
-	case w.Target == "" && w.Path != "":
+	case w.Target == "" && given(w.Path):
 		fs.addf("write_back.path", "git-target-invalid", `A path needs a target. Set target = "helmvalues" or "kustomization".`)
 	case w.Target != "" && w.Target != TargetHelmValues && w.Target != TargetKustomization && !pending(w.Target):
 		fs.addf("write_back.target", "git-target-invalid", `%q is not a target: the updater would take it for a path, and may overwrite that file.%s `+
