@@ -3,7 +3,9 @@
 package application
 
 import (
+	"cmp"
 	"encoding/json"
+	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -84,6 +86,9 @@ type Status struct {
 		Phase   string `json:"phase,omitempty"`
 		Message string `json:"message,omitempty"`
 	} `json:"operationState,omitzero"`
+	Resources []struct {
+		Kind string `json:"kind"`
+	} `json:"resources,omitempty"`
 	SourceType  string   `json:"sourceType,omitempty"`
 	SourceTypes []string `json:"sourceTypes,omitempty"`
 	Summary     struct {
@@ -167,4 +172,25 @@ func (s Source) Tool() updater.Tool {
 		return updater.Plugin
 	}
 	return ""
+}
+
+// Deploys reports whether the Application has a resource of one of the kinds.
+func (s Status) Deploys(kinds ...string) bool {
+	for _, resource := range s.Resources {
+		if slices.Contains(kinds, resource.Kind) {
+			return true
+		}
+	}
+	return false
+}
+
+// Maintainer names the ApplicationSet that owns the Application, or the parent Application that its tracking metadata points to.
+func (m Metadata) Maintainer() (set, parent string) {
+	for _, owner := range m.OwnerReferences {
+		if owner.Kind == "ApplicationSet" {
+			return owner.Name, ""
+		}
+	}
+	tracked, _, _ := strings.Cut(m.Annotations["argocd.argoproj.io/tracking-id"], ":")
+	return "", cmp.Or(tracked, m.Labels["argocd.argoproj.io/instance"], m.Labels["app.kubernetes.io/instance"])
 }

@@ -55,12 +55,17 @@ var registriesEntries = []Entry{
 		Fix:   "Restart the updater, or set `restart_updater`.",
 	},
 	{
+		Code: "registries-conf-reverted", Needs: Cluster, Severity: Warning, Handling: Reported,
+		Cause: "Helm or Argo CD owns the updater's ConfigMap, and may undo what `argoimage_registry` writes there.",
+		Fix:   "Give that owner the registries, with the function `registries_conf`.",
+	},
+	{
 		Code: "registries-conf-invalid", Needs: Config, Severity: Error, Handling: Refused,
 		Cause: "`registries.conf` has an unknown key or a bad value, so the updater dies at its next restart.",
 		Fix:   "Write it with `argoimage_registry` or `registries_conf`.",
 	},
 	{
-		Code: "registry-prefix-mismatch", Needs: Config, Severity: Error, Handling: Refused,
+		Code: "registry-prefix-mismatch", Needs: Config, Severity: Error, Handling: Reported,
 		Cause: "A prefix has a scheme, captures other hosts, or is hidden by its host's entry.",
 		Fix:   "Write the host as images spell it.",
 	},
@@ -70,8 +75,8 @@ var registriesEntries = []Entry{
 		Fix:   "Set `default = true` and `default_namespace = \"library\"`.",
 	},
 	{
-		Code: "tagsortmode-disables-metadata", Needs: Config, Severity: Error, Handling: Impossible,
+		Code: "tagsortmode-disables-metadata", Needs: Config, Severity: Error, Handling: Reported,
 		Cause: "`tagsortmode` turns off reading manifests, so `digest` gets no digest and `newest-build` no dates.",
-		Fix:   "Remove it. `argoimage_registry` never writes it.",
+		Fix:   "Remove `tag_sort_mode`.",
 	},
 }

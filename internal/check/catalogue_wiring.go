@@ -2,6 +2,11 @@ package check
 
 var selectionEntries = []Entry{
 	{
+		Code: NotChecked, Needs: Cluster | Registry, Severity: Warning, Handling: Reported,
+		Cause: "Something could not be read, so the checks that need it were skipped. It is said once a run, and is never an error.",
+		Fix:   "Grant the permission or open the route that the message names.",
+	},
+	{
 		Code: "updater-not-running", Needs: Cluster, Severity: Error, Handling: Reported,
 		Cause: "The updater is not installed, has no ready replica, or runs with `--dry-run`.",
 		Fix:   "Install or repair it. If it runs in another namespace, set `updater_namespace`.",

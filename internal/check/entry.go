@@ -1,6 +1,8 @@
 package check
 
 import (
+	"fmt"
+	"strings"
 	"sync"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
@@ -83,4 +85,17 @@ var Catalogue = []Section{
 	{"Writing it back", writeBackEntries},
 	{"Credentials", credentialEntries},
 	{"registries.conf", registriesEntries},
+}
+
+// NotChecked is the code of the warning that something could not be read.
+const NotChecked = "not-checked"
+
+// CheckCode fails on a text that is no code.
+func CheckCode(code string) error {
+	code = strings.TrimSpace(code)
+	if _, known := Lookup(code); known {
+		return nil
+	}
+	return fmt.Errorf("%q is not the code of a finding, so it would silence nothing.%s The guide to the checks lists them all",
+		code, updater.DidYouMean(code, sortedKeys(byCode())))
 }

@@ -22,7 +22,7 @@ type Login struct{ Username, Password string }
 // the registry at apiURL. secret is nil if it does not exist. The error is an *updater.Fault.
 func ReadLogin(ref updater.Credential, secret object.Object, apiURL string) (Login, error) {
 	if secret == nil {
-		return Login{}, absent(ref.Secret)
+		return Login{}, Absent(ref.Secret)
 	}
 	data := dataOf(secret)
 	text, found := data[ref.Key]

@@ -25,7 +25,8 @@ func fault(code, format string, args ...any) error {
 	return &updater.Fault{Code: code, Message: fmt.Sprintf(format, args...)}
 }
 
-func absent(ref object.Ref) error {
+// Absent is the fault of a reference to a Secret that does not exist.
+func Absent(ref object.Ref) error {
 	return fault(CodeUnreadable, "The Secret %s does not exist, so the updater cannot log in. Create it, or correct the reference.", ref)
 }
 

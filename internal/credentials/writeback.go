@@ -36,7 +36,7 @@ func (p Push) CheckSecret(ref object.Ref, secret object.Object) error {
 		return err
 	}
 	if secret == nil {
-		return absent(ref)
+		return Absent(ref)
 	}
 	data := dataOf(secret)
 	method, needed := ByPassword, []string{keyUsername, keyPassword}

@@ -28,14 +28,16 @@ type Kind struct {
 
 // The kinds that the provider uses.
 var (
-	Applications  = Kind{"argoproj.io/v1alpha1", "Application", "applications"}
-	ImageUpdaters = Kind{"argocd-image-updater.argoproj.io/v1alpha1", "ImageUpdater", "imageupdaters"}
-	Secrets       = Kind{"v1", "Secret", "secrets"}
-	ConfigMaps    = Kind{"v1", "ConfigMap", "configmaps"}
-	Namespaces    = Kind{"v1", "Namespace", "namespaces"}
-	Pods          = Kind{"v1", "Pod", "pods"}
-	Deployments   = Kind{"apps/v1", "Deployment", "deployments"}
-	Definitions   = Kind{"apiextensions.k8s.io/v1", "CustomResourceDefinition", "customresourcedefinitions"}
+	Applications    = Kind{"argoproj.io/v1alpha1", "Application", "applications"}
+	ImageUpdaters   = Kind{"argocd-image-updater.argoproj.io/v1alpha1", "ImageUpdater", "imageupdaters"}
+	ApplicationSets = Kind{"argoproj.io/v1alpha1", "ApplicationSet", "applicationsets"}
+	AccessReviews   = Kind{"authorization.k8s.io/v1", "SubjectAccessReview", "subjectaccessreviews"}
+	Secrets         = Kind{"v1", "Secret", "secrets"}
+	ConfigMaps      = Kind{"v1", "ConfigMap", "configmaps"}
+	Namespaces      = Kind{"v1", "Namespace", "namespaces"}
+	Pods            = Kind{"v1", "Pod", "pods"}
+	Deployments     = Kind{"apps/v1", "Deployment", "deployments"}
+	Definitions     = Kind{"apiextensions.k8s.io/v1", "CustomResourceDefinition", "customresourcedefinitions"}
 )
 
 // New returns an object of this kind that holds only its identity.

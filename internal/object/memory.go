@@ -1,8 +1,11 @@
 package object
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"maps"
+	"slices"
 	"sync"
 	"sync/atomic"
 )
@@ -20,6 +23,12 @@ type memory struct {
 	snapshots Memo[string, map[string][]byte]
 	reads     sync.Map // namespace → *atomic.Int64
 }
+
+// Forget drops what the Store remembers, as a write does.
+func (s *Store) Forget() { s.forget() }
+
+// Written reports whether the Store has written, or has been told to Forget.
+func (s *Store) Written() bool { return s.memory.Load().written }
 
 func (s *Store) forget() { s.memory.Store(&memory{written: s.memory.Load() != nil}) }
 
@@ -58,7 +67,20 @@ func (s *Store) Recall(ctx context.Context, ref Ref) (Object, error) {
 // RecallList is List, asked at most once between writes; a failure is remembered too.
 // Callers share the result and must not change it.
 func (s *Store) RecallList(ctx context.Context, query Query) ([]Object, error) {
-	return s.memory.Load().lists.Do(query, func() ([]Object, error) { return s.List(ctx, query) })
+	m := s.memory.Load()
+	return m.lists.Do(query, func() ([]Object, error) {
+		if s.trim == nil || query.Namespace == "" || query.Selector != "" {
+			return s.List(ctx, query)
+		}
+		// The list that serves a refresh serves this too.
+		snapshot, err := m.snapshots.Do(query.Namespace, func() (map[string][]byte, error) { return s.snapshot(ctx, query.Namespace) })
+		var objects []Object
+		for _, name := range slices.Sorted(maps.Keys(snapshot)) {
+			o, parseErr := Parse(snapshot[name])
+			objects, err = append(objects, o), cmp.Or(err, parseErr)
+		}
+		return objects, err
+	})
 }
 
 // A Memo computes each key's result once. Only callers of the same key wait for each other.

@@ -5,11 +5,13 @@ import (
 	"context"
 	"strings"
 
+	"github.com/hashicorp/terraform-plugin-framework-validators/listvalidator"
 	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
 	"github.com/hashicorp/terraform-plugin-framework/provider/schema"
 	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/check"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/resources"
 	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
@@ -45,7 +47,7 @@ func providerSchema() schema.Schema {
 			"check_registries": text("When a plan asks registries which tag an image would get: `changes` (when its settings are new or changed), "+
 				"`always` or `never`. Default: `changes`.",
 				stringvalidator.OneOf(resources.RegistriesOnChanges, resources.RegistriesAlways, resources.RegistriesNever)),
-			"ignore_checks":      texts("Codes of findings to silence everywhere."),
+			"ignore_checks":      texts("Codes of findings to silence everywhere.", listvalidator.ValueStringsAre(checks(check.CheckCode))),
 			"ignore_labels":      texts("Keys of labels that an import leaves to others. `*` stands for any text."),
 			"ignore_annotations": texts("Keys of annotations that an import leaves to others. `*` stands for any text."),
 		},

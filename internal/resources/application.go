@@ -90,6 +90,7 @@ func (r *applicationResource) Read(ctx context.Context, req resource.ReadRequest
 	owner := r.config.informed(ctx, application.Owner{Prior: prior.Declaration, Held: known.Overrides}, live)
 	state, overrides := r.config.refreshed(req.State.Raw, owner, live)
 	resp.State.Raw = state
+	r.config.remember(live)
 	now := ledgerOf(live, overrides)
 	resp.Diagnostics.Append(now.save(ctx, resp.Private)...)
 	if adopting {

@@ -5,12 +5,12 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/application"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
 )
@@ -81,14 +81,11 @@ func adoptionWarnings(live object.Object, moved *movedFrom, cascades bool) (diag
 
 // ownerOf names, as the start of a sentence, the ApplicationSet or the parent that manages an Application.
 func ownerOf(live object.Object) string {
-	for _, owner := range live.Child("metadata").Children("ownerReferences") {
-		if owner.Text("kind") == "ApplicationSet" {
-			return fmt.Sprintf("It belongs to the ApplicationSet %q", owner.Text("name"))
-		}
-	}
-	meta := live.Metadata()
-	tracked, _, _ := strings.Cut(meta.Annotations["argocd.argoproj.io/tracking-id"], ":")
-	if parent := cmp.Or(tracked, meta.Labels["argocd.argoproj.io/instance"], meta.Labels["app.kubernetes.io/instance"]); parent != "" {
+	meta, _ := object.As[application.Metadata](live.Child("metadata")) // The API server gives it that shape.
+	switch set, parent := meta.Maintainer(); {
+	case set != "":
+		return fmt.Sprintf("It belongs to the ApplicationSet %q", set)
+	case parent != "":
 		return fmt.Sprintf("Its tracking metadata says that it belongs to the parent Application %q", parent)
 	}
 	return ""

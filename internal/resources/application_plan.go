@@ -36,6 +36,10 @@ func (r *applicationResource) ModifyPlan(ctx context.Context, req resource.Modif
 	default:
 		planOverrides(owner, want, resp)
 	}
+	if len(resp.RequiresReplace) > 0 {
+		owner = application.Owner{}
+	}
+	r.config.planApplication(ctx, owner, want, resp.Plan.Raw, &resp.Diagnostics)
 }
 
 // requireSource applies only to a new Application, since an import must hold one that has no source.

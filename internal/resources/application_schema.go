@@ -35,7 +35,7 @@ var (
 		tfschema.Bool("prune_overrides", "Remove the `updater_overrides` that nothing tracks any more. The image then goes back to the tag in git."),
 		tfschema.Bool("wait", "After a write, wait until the Application is Synced and Healthy. Running out of time fails an update. "+
 			"On creation it is a warning, because an error would have the next apply replace the Application."),
-		tfschema.StringSet("ignore_checks", "Codes of findings to silence for this Application."),
+		ignoreChecksField("Application"),
 		timeoutsBlock("create", "update", "delete"),
 	}
 

@@ -18,13 +18,14 @@ import (
 // A declaredApplication is a plan or a state of argoimage_application.
 type declaredApplication struct {
 	application.Declaration
-	ref  object.Ref
-	wait bool
+	ref     object.Ref
+	wait    bool
+	ignored []string
 }
 
 func applicationOf(v tftypes.Value) declaredApplication {
 	meta, options := metadataOf(v), applicationOptions.Encode(v)
-	app := declaredApplication{ref: meta.Ref, wait: options["wait"] == true}
+	app := declaredApplication{ref: meta.Ref, wait: options["wait"] == true, ignored: options.Texts("ignore_checks")}
 	app.Metadata, app.Wiring = meta.Metadata, wiringOf(v)
 	app.Unmanaged, app.Prune = options.Texts("unmanaged_overrides"), options["prune_overrides"] == true
 	for i, name := range app.Unmanaged {

@@ -26,7 +26,8 @@ type applicationWrite struct {
 	want   declaredApplication
 	// before owns the Application as it was, and after as it is.
 	before, after application.Owner
-	live          object.Object
+	// replaced is the Application as an update found it.
+	replaced, live object.Object
 	// unapplied lists what the write itself left different from want: others' changes since the plan.
 	unapplied []string
 }
@@ -54,6 +55,9 @@ func (w *applicationWrite) update(ctx context.Context, ref object.Ref) error {
 		return err
 	}
 	live, err := store.Update(ctx, ref, func(live object.Object) error {
+		if w.live == nil {
+			w.replaced = live.Clone()
+		}
 		w.change(ctx, live)
 		return nil
 	})
@@ -117,7 +121,7 @@ func (w *applicationWrite) report(ctx context.Context, private privateState) dia
 					"To deploy a pin at once, give the source a helm {} or kustomize {} block.", pin.Tag))
 		}
 	}
-	return diags
+	return append(diags, w.findings(ctx)...)
 }
 
 // applicationFailed puts a refused field's error on its attribute.

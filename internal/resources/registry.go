@@ -37,7 +37,7 @@ var registryFields = entryFields.With(
 	tfschema.String("config_map", "The ConfigMap that holds `registries.conf`; it is created if missing, and never deleted. "+
 		"Default: the one that the updater's Deployment mounts, else `"+installation.DefaultConfigMap+"`.").Check(object.CheckName),
 	tfschema.BoolDefault("restart_updater", "Restart the updater's Deployment when the file changes, since it reads the file only at start.", true),
-	tfschema.StringSet("ignore_checks", "The codes of findings not to report for this entry."),
+	ignoreChecksField("entry"),
 )
 
 type registryResource struct{ configured }

@@ -81,11 +81,14 @@ func shapeKnown(v tftypes.Value) bool {
 	}) == nil
 }
 
-func (r *updaterResource) ModifyPlan(_ context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
+func (r *updaterResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
 	if req.Plan.Raw.IsNull() || r.config == nil {
 		return
 	}
 	planFields(updaterFields, r.config.Namespace, req, resp)
+	if shapeKnown(resp.Plan.Raw) && !resp.Diagnostics.HasError() {
+		r.config.checkUpdater(req.State.Raw, resp.Plan.Raw, &resp.Diagnostics).atPlan(ctx)
+	}
 }
 
 func (r *updaterResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
@@ -104,6 +107,7 @@ func (r *updaterResource) Create(ctx context.Context, req resource.CreateRequest
 	if !resp.Diagnostics.HasError() {
 		resp.State.Raw = req.Plan.Raw
 		setIdentity(resp.Identity, plan.Ref)
+		r.config.checkUpdater(tftypes.Value{}, req.Plan.Raw, &resp.Diagnostics).afterWrite(ctx)
 	}
 }
 
@@ -123,6 +127,7 @@ func (r *updaterResource) Update(ctx context.Context, req resource.UpdateRequest
 	})...)
 	if !resp.Diagnostics.HasError() {
 		resp.State.Raw = req.Plan.Raw
+		r.config.checkUpdater(req.State.Raw, req.Plan.Raw, &resp.Diagnostics).afterWrite(ctx)
 	}
 }
 

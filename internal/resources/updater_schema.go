@@ -30,7 +30,7 @@ var updaterFields = slices.Concat(updaterMetadataFields, updaterSpecFields, upda
 
 // updaterOwnFields are not stored in the cluster.
 var updaterOwnFields = tfschema.Fields{
-	tfschema.StringSet("ignore_checks", "Codes of findings that are not reported for this resource."),
+	ignoreChecksField("ImageUpdater"),
 	timeoutsBlock("delete"),
 }
 

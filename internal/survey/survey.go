@@ -4,22 +4,49 @@ package survey
 
 import (
 	"context"
+	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/check"
+	"github.com/argoimage/terraform-provider-argoimage/internal/installation"
+	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
-// A Surveyor serves one run of the provider. It is safe for concurrent use.
+// A Surveyor serves one run of the provider. It is safe for concurrent use, and must not be copied.
 type Surveyor struct {
-	// Version is the updater's, if the configuration states it.
-	Version updater.Version
+	// Version is the updater's, if the configuration states it. Namespace is Argo CD's.
+	Version   updater.Version
+	Namespace string
+	// Started is when the run began.
+	Started time.Time
+
+	// These fail if there is no such connection. Updaters returns those that may reach a namespace.
+	Kubernetes   func() (*kube.Client, error)
+	Applications func() (*object.Store, error)
+	Finder       func() (*installation.Finder, error)
+	Updaters     func(ctx context.Context, namespace string) ([]updater.Resource, error)
+
+	// applying is set once the run has seen an object that is younger than itself.
+	applying atomic.Bool
+	// secrets holds, for each namespace, the names that have been asked for.
+	secrets   map[string][]string
+	secretsMu sync.Mutex
+	reviews   object.Memo[object.Ref, bool]
+	owners    object.Memo[object.Ref, object.Object]
+	namesakes object.Memo[struct{}, map[string][]string]
 }
 
 // A Scope says how far a survey reaches beyond the cluster.
 type Scope struct {
 	// Registries says which images' registries are asked.
 	Registries Reach
+	// Render has Argo CD render the sources even if nothing about them changes.
+	Render bool
+	// Audit makes the requests that a plan makes only for what changes.
+	Audit bool
 }
 
 // A Reach selects images.
@@ -34,7 +61,7 @@ const (
 
 // A Report is the outcome of one survey.
 type Report struct {
-	// Wirings holds the facts of each wiring, those in effect first.
+	// Wirings holds the facts of each wiring that has images and is not superseded.
 	Wirings  []*check.Facts
 	Findings []check.Finding
 	Gaps     []Gap
@@ -46,18 +73,37 @@ type Gap struct {
 	Subject string
 	// Message gives the cause, and what would let the check run.
 	Message string
+	// Err is the cause, where callers may want to tell one from another.
+	Err error
 }
 
-// Application surveys a live Application, whoever manages it.
-func (s *Surveyor) Application(ctx context.Context, live object.Object, scope Scope) Report {
-	own, _ := updater.SplitAnnotations(live.Metadata().Annotations)
-	tracking := own.Track(s.Version)
-	facts := &check.Facts{Ref: live.Ref(), Version: s.Version, WriteBack: tracking.WriteBack}
-	for _, tracked := range tracking.Images {
-		facts.Images = append(facts.Images, check.Image{Tracked: tracked})
+// Applying reports whether there is any sign that the run is an apply. A provider is not told, and an apply plans each change again.
+func (s *Surveyor) Applying() bool { return s.applying.Load() || s.Written() }
+
+// Written reports whether the run has written to the cluster.
+func (s *Surveyor) Written() bool {
+	if store, err := s.Applications(); err == nil && store.Written() {
+		return true
 	}
-	report := Report{Wirings: []*check.Facts{facts}}
-	report.Gaps = append(s.askRegistries(ctx, facts, scope.Registries), s.askArgoCD(ctx, facts)...)
-	report.Findings = facts.Check()
-	return report
+	client, err := s.Kubernetes()
+	return err == nil && (client.Store(kube.Secrets).Written() || client.Store(kube.ImageUpdaters).Written() || client.Store(kube.ConfigMaps).Written())
+}
+
+// notice takes an object that was created during the run for the work of another provider's apply.
+func (s *Surveyor) notice(o object.Object) {
+	if created, err := time.Parse(time.RFC3339, o.Child("metadata").Text("creationTimestamp")); err == nil && created.After(s.Started) {
+		s.applying.Store(true)
+	}
+}
+
+// Forget drops what was read of the objects that an apply may create beside the one that is surveyed.
+func (s *Surveyor) Forget() {
+	if store, err := s.Applications(); err == nil {
+		store.Forget()
+	}
+	if client, err := s.Kubernetes(); err == nil {
+		for _, kind := range []kube.Kind{kube.Secrets, kube.ImageUpdaters, kube.Deployments} {
+			client.Store(kind).Forget()
+		}
+	}
 }

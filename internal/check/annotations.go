@@ -1,0 +1,247 @@
+package check
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
+)
+
+// misreadingRules find the wiring that the updater takes apart wrongly. The faults that follow from that are not reported.
+var misreadingRules = []Rule{
+	{Code: "constraint-comma", Needs: Config, Image: constraintComma},
+	{Code: "constraint-needs-alias", Needs: Config, Image: constraintNeedsAlias},
+	{Code: "value-whitespace", Needs: Config, Image: imageWhitespace},
+	{Code: "value-whitespace", Needs: Config, Wiring: writeBackWhitespace},
+	{Code: "inherited-method-reset", Needs: Config, Wiring: methodReset},
+}
+
+// annotationRules find what only annotations can get wrong.
+var annotationRules = []Rule{
+	{Code: "annotation-unknown", Needs: Config, Wiring: prefixMisspelt},
+	{Code: "annotation-unknown", Needs: Config, Annotation: keyUnknown},
+	{Code: "annotation-unknown", Needs: Config, Image: tagMatchDropped},
+	{Code: "alias-unknown", Needs: Config, Annotation: aliasUnknown},
+	{Code: "alias-invalid", Needs: Config, Image: aliasWithSlash},
+	{Code: "image-list-empty", Needs: Config, Wiring: listMissing},
+	{Code: "force-update-invalid", Needs: Config, Image: forceMisspelt},
+}
+
+// bound matches what is left of a constraint after a comma.
+var bound = regexp.MustCompile(`^=?[<>!~^]|^==`)
+
+func constraintComma(f *Facts, image *Image) *Finding {
+	if f.Reference != nil || !bound.MatchString(image.Alias+"="+image.Identifier) {
+		return nil
+	}
+	rest := strings.TrimPrefix(image.Alias+"="+image.Identifier, "=")
+	return found("constraint", "A comma ends an entry of the image list, so %q is read as an image of its own, and the constraint before it loses that bound. "+
+		"Write a space in place of the comma, which means the same.", rest)
+}
+
+func constraintNeedsAlias(f *Facts, image *Image) *Finding {
+	if f.Reference != nil || !strings.Contains(image.Alias, ":") || strings.Contains(image.Alias, "\n") {
+		return nil
+	}
+	return found("alias", `The updater takes the text before the first "=" for the alias, so it looks for an image named %q. Put an alias before the entry: %q.`,
+		image.Identifier, "app="+image.Alias+"="+image.Identifier)
+}
+
+// trims reports whether the updater may trim the wiring's values, as it does with annotations since 1.1.
+func (f *Facts) trims() bool { return f.Reference == nil && !f.Version.Before(1, 0, 0) }
+
+type setting struct{ attribute, value string }
+
+func padded(settings ...setting) *Finding {
+	for _, s := range settings {
+		if clean := strings.TrimSpace(s.value); clean != s.value {
+			return found(s.attribute, "This updater keeps the white space in %q, and so misreads it. Write %q.", s.value, clean)
+		}
+	}
+	return nil
+}
+
+func imageWhitespace(f *Facts, image *Image) *Finding {
+	if f.trims() {
+		return nil
+	}
+	identifier, alias := image.Identifier, image.Alias
+	if image.Tag != "" && image.order() == updater.Semver {
+		identifier = strings.TrimRight(identifier, " \n") // A range may end in a space.
+	}
+	if !slices.ContainsFunc(sortedKeys(f.Annotations), func(key string) bool { return strings.HasPrefix(key, strings.TrimSpace(alias)+".") }) {
+		alias = "" // It matters only for finding the image's keys.
+	}
+	secret := image.PullSecret
+	if _, err := updater.ParseCredential(strings.TrimSpace(secret)); err != nil {
+		secret = "" // It may be a login, which no message repeats.
+	}
+	return padded(setting{"alias", alias}, setting{"name", identifier}, setting{"strategy", image.Strategy},
+		setting{"allow_tags", image.AllowTags}, setting{"pull_secret", secret}, setting{"helm.image_name", image.Helm.Name},
+		setting{"helm.image_tag", image.Helm.Tag}, setting{"helm.image_spec", image.Helm.Spec}, setting{"kustomize.image_name", image.Kustomize.Name})
+}
+
+func writeBackWhitespace(f *Facts) *Finding {
+	if f.trims() || !f.WriteBack.InGit() {
+		return nil
+	}
+	return padded(setting{"write_back.repository", f.WriteBack.Repository}, setting{"write_back.target", f.WriteBack.Target})
+}
+
+// unread lists the keys that no version reads, unless an unknown image list could give them a meaning.
+func (f *Facts) unread() []string {
+	if pending(f.Annotations[updater.KeyImageList]) {
+		return nil
+	}
+	return f.Annotations.Unread()
+}
+
+// splitKey cuts a key into an alias and one of the names that stand under an alias.
+func splitKey(key string) (alias, name string, ok bool) {
+	for _, name := range updater.ImageKeys {
+		if alias, ok := strings.CutSuffix(key, "."+name); ok {
+			return alias, name, true
+		}
+	}
+	return "", "", false
+}
+
+func (f *Facts) aliases() []string {
+	var aliases []string
+	for _, image := range f.Images {
+		if alias := strings.TrimSpace(image.Alias); alias != "" {
+			aliases = append(aliases, alias)
+		}
+	}
+	return aliases
+}
+
+func prefixMisspelt(f *Facts) *Finding {
+	for _, key := range sortedKeys(f.App.Metadata.Annotations) {
+		if strings.HasPrefix(key, updater.Prefix) || !strings.Contains(key, "updater") {
+			continue
+		}
+		domain, name, _ := strings.Cut(key, "/")
+		_, _, aliased := splitKey(name)
+		if (aliased || slices.Contains(updater.ApplicationKeys, name)) && updater.Nearest(domain, []string{updater.Prefix, "argocd-image-updater"}) != "" {
+			finding := found("", "The updater reads only keys that start with %q, so it ignores %q. Write %q.", updater.Prefix, key, updater.Prefix+name)
+			finding.Annotation = key
+			return finding
+		}
+	}
+	return nil
+}
+
+func keyUnknown(f *Facts, key string) *Finding {
+	if _, _, aliased := splitKey(key); aliased {
+		return nil
+	}
+	const ignored = "The updater has no annotation %q, and ignores it without a word."
+	if slices.Contains(updater.ImageKeys, key) {
+		return found("", ignored+" That setting exists only under an image's alias: write %q.", key, append(f.aliases(), "<alias>")[0]+"."+key)
+	}
+	known := slices.Clone(updater.ApplicationKeys)
+	for _, alias := range f.aliases() {
+		if name, ok := strings.CutPrefix(key, alias+"."); ok {
+			if slices.Contains(updater.ApplicationKeys, name) {
+				return found("", ignored+" That setting exists only for the whole Application: write %q.", key, name)
+			}
+			if nearest := updater.Nearest(name, updater.ImageKeys); nearest != "" {
+				return found("", ignored+" Did you mean %q?", key, alias+"."+nearest)
+			}
+			known = nil
+		}
+	}
+	if strings.Contains(key, "constraint") || strings.Contains(key, "version") || strings.Contains(key, "semver") {
+		return found("", ignored+` A range of versions goes after the image's name in the image list, as in "app=ghcr.io/acme/api:~1.4", or in constraint.`, key)
+	}
+	if hint := updater.DidYouMean(key, known); hint != "" {
+		return found("", ignored+"%s", key, hint)
+	}
+	return found("", ignored+" Remove it, or use the image_updater block, which has only settings that exist.", key)
+}
+
+func aliasUnknown(f *Facts, key string) *Finding {
+	alias, _, ok := splitKey(key)
+	if !ok || !f.tracks() || strings.Contains(f.Annotations[updater.KeyImageList], "\n"+alias+"=") {
+		return nil
+	}
+	keys := slices.DeleteFunc(f.unread(), func(other string) bool {
+		a, _, _ := splitKey(other)
+		return a != alias
+	})
+	if keys[0] != key {
+		return nil
+	}
+	// An image that has no key of its own is probably the one that was meant.
+	var bare []string
+	for _, image := range f.Images {
+		if !slices.ContainsFunc(updater.ImageKeys, func(name string) bool { return f.Annotations[image.Alias+"."+name] != "" }) {
+			bare = append(bare, image.label())
+		}
+	}
+	const unread = "No image in the list has the alias %q, so the updater never reads %s. "
+	switch aliases := f.aliases(); {
+	case len(aliases) == 0:
+		return found("", unread+"Give the image that alias: %q.", alias, Enumerate(keys), alias+"="+f.Images[0].Identifier)
+	case updater.Nearest(alias, aliases) != "":
+		return found("", unread+"Did you mean %q?", alias, Enumerate(keys), updater.Nearest(alias, aliases))
+	case len(bare) > 0:
+		return found("", unread+"The list has %s, with no settings. Use one alias in both places.", alias, Enumerate(keys), Enumerate(bare))
+	default:
+		return found("", unread+"The list has %s. Add the image, or remove its keys.", alias, Enumerate(keys), Enumerate(aliases)).as(Warning)
+	}
+}
+
+// keyFor returns the key under which 0.x looks for a setting of an image.
+func keyFor(image *Image, name string) string {
+	return strings.ReplaceAll(image.Alias, "/", "_") + "." + name
+}
+
+func tagMatchDropped(f *Facts, image *Image) *Finding {
+	key := keyFor(image, updater.KeyTagMatch)
+	if f.Annotations[key] == "" || image.AllowTags != "" || !f.Version.AtLeast(1, 0, 0) {
+		return nil
+	}
+	finding := found("allow_tags", "Updater %s no longer reads %q, so it allows every tag. Rename it to %q.", f.Version, key, keyFor(image, updater.KeyAllowTags))
+	finding.Annotation = updater.Prefix + key
+	return finding.as(Error)
+}
+
+func aliasWithSlash(f *Facts, image *Image) *Finding {
+	if !strings.Contains(image.Alias, "/") || !f.Version.AtLeast(1, 0, 0) ||
+		!slices.ContainsFunc(updater.ImageKeys, func(name string) bool { return f.Annotations[keyFor(image, name)] != "" }) {
+		return nil
+	}
+	return found("alias", `Updater %s no longer turns the "/" of the alias %q into "_", so it finds none of this image's settings. Write the alias as %q.`,
+		f.Version, image.Alias, strings.ReplaceAll(image.Alias, "/", "_"))
+}
+
+func listMissing(f *Facts) *Finding {
+	keys := sortedKeys(f.Annotations)
+	if _, has := f.Annotations[updater.KeyImageList]; has || len(keys) == 0 || len(f.App.Selections) > 0 || updater.Nearest(updater.KeyImageList, keys) != "" {
+		return nil
+	}
+	finding := found("", "There is no image list, so the updater skips the Application and never reads %s. Add the images, or remove these annotations.", Enumerate(keys))
+	finding.Annotation = updater.Prefix + keys[0]
+	return finding.as(Warning)
+}
+
+var affirmative = regexp.MustCompile(`^(?i:true|t|1|yes|y|on)$`)
+
+func forceMisspelt(f *Facts, image *Image) *Finding {
+	key := keyFor(image, updater.KeyForceUpdate)
+	if _, set := f.Annotations[key]; !set {
+		key = updater.KeyForceUpdate
+	}
+	text := f.Annotations[key]
+	_, unparsed := strconv.ParseBool(strings.TrimSpace(text))
+	if text == "true" || !affirmative.MatchString(strings.TrimSpace(text)) || f.Version.AtLeast(1, 0, 0) || !f.Version.Known() && unparsed == nil {
+		return nil
+	}
+	finding := found("force_update", `%s is %q, which the updater does not take for true, so an image that no Pod runs is skipped. Write "true".`, key, text)
+	finding.Annotation = updater.Prefix + key
+	return finding
+}

@@ -1,0 +1,222 @@
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/application"
+	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
+)
+
+// An Application is one as it is, or as a plan will leave it, with the status that still holds for it.
+type Application struct {
+	application.View
+	// Raw is the whole of it. Rules must not change it.
+	Raw object.Object
+	// Before is the Application that a plan changes, or nil.
+	Before *application.View
+	// Orphans are the entries that were the updater's and that it no longer maintains.
+	Orphans application.Overrides
+	// Restated are the starting values that a plan edits, although the updater has taken their entries over.
+	Restated []application.Restatement
+
+	// Updaters are the ImageUpdaters that could select it. It is nil if they were not read.
+	Updaters []*updater.Resource
+	// Selections holds what each of those that does select it makes of it.
+	Selections []Selection
+	// Owner is the ApplicationSet or the parent Application that maintains it, or nil.
+	Owner object.Object
+	// Namesakes are the other namespaces with an Application of this name.
+	Namesakes []string
+
+	// outdated is set if a change has left the status behind.
+	outdated bool
+}
+
+// Follow makes a the result of changing before, and drops what its status said only of before.
+func (a *Application) Follow(before *Application) {
+	a.Before = &before.View
+	was, is := before.Raw.Child("spec"), a.Raw.Child("spec")
+	if !reflect.DeepEqual(was, is) {
+		a.Status.Conditions = nil
+	}
+	if slices.ContainsFunc([]string{"source", "sources", "sourceHydrator", "destination"}, func(key string) bool { return !reflect.DeepEqual(was[key], is[key]) }) &&
+		!application.Compared(a.Raw) {
+		a.outdated = true
+		if !slices.EqualFunc(a.Sources(), before.Sources(), func(x, y application.Source) bool {
+			return x.RepoURL == y.RepoURL && x.Path == y.Path && x.TargetRevision == y.TargetRevision && x.Tool() == y.Tool() && (x.Directory == nil) == (y.Directory == nil)
+		}) {
+			a.Status.SourceType, a.Status.SourceTypes = "", nil
+		}
+	}
+}
+
+// A Selection is the reference of an ImageUpdater that applies to an Application.
+type Selection struct {
+	Reference
+	Tracking updater.Tracking
+}
+
+// Adopts reports whether the reference has the updater read the Application's annotations.
+func (s Selection) Adopts() bool { return s.spec().UseAnnotations }
+
+// directory is the type of a source that no tool renders.
+const directory updater.Tool = "directory"
+
+// types returns each source's type by its spec, else by the status. It is "" where only the repository could tell.
+func (a *Application) types() []updater.Tool {
+	sources, reported := a.Sources(), a.Choices().Types
+	types := make([]updater.Tool, len(sources))
+	for i, source := range sources {
+		switch {
+		case source.Tool() != "":
+			types[i] = source.Tool()
+		case source.Chart != "":
+			types[i] = updater.Helm
+		case source.Directory != nil && len(a.rawSource(i).Child("directory")) > 0, onlyValues(source):
+			types[i] = directory
+		case len(reported) == len(sources):
+			types[i] = reported[i]
+		}
+	}
+	return types
+}
+
+// onlyValues reports whether a source renders nothing, and is there for its files.
+func onlyValues(s application.Source) bool { return s.Ref != "" && s.Path == "" && s.Chart == "" }
+
+// choose returns the tool and the source that the updater picks. The tool is "" if it finds none, or if that is not known yet.
+func (a *Application) choose(v updater.Version, back updater.WrittenBack) (updater.Tool, int) {
+	choices := a.Choices()
+	if len(choices.Blocks) == 0 {
+		return "", 0
+	}
+	choices.Types = a.types()
+	if unknown := slices.Index(choices.Types, ""); unknown >= 0 {
+		choices.Types = choices.Types[:unknown]
+	}
+	tool := choices.Tool(v, back)
+	return tool, choices.Choose(v, tool)
+}
+
+func (a *Application) hydrated() bool {
+	return len(a.Spec.Sources) == 0 && a.Spec.SourceHydrator != nil
+}
+
+func (a *Application) rawSource(i int) object.Object {
+	spec := a.Raw.Child("spec")
+	switch {
+	case len(a.Spec.Sources) > 0:
+		return spec.Children("sources")[i]
+	case a.hydrated():
+		return spec.Child("sourceHydrator", "drySource")
+	}
+	return spec.Child("source")
+}
+
+// sourceField is the JSON path of a source.
+func (a *Application) sourceField(i int) string {
+	switch {
+	case len(a.Spec.Sources) > 0:
+		return fmt.Sprintf("spec.sources[%d]", i)
+	case a.hydrated():
+		return "spec.sourceHydrator.drySource"
+	}
+	return "spec.source"
+}
+
+func entriesOf(s application.Source, tool updater.Tool) []updater.Entry {
+	switch {
+	case tool == updater.Helm && s.Helm != nil:
+		return s.Helm.Parameters
+	case tool == updater.Plugin && s.Plugin != nil:
+		return s.Plugin.Env
+	case tool == updater.Kustomize && s.Kustomize != nil:
+		entries := make([]updater.Entry, len(s.Kustomize.Images))
+		for i, image := range s.Kustomize.Images {
+			entries[i] = updater.ParseKustomizeImage(image)
+		}
+		return entries
+	}
+	return nil
+}
+
+// tagEntry returns the name of the entry that takes an image's tag, and whether it holds the whole reference.
+func tagEntry(image updater.Tracked, tool updater.Tool) (name string, whole bool) {
+	const probe = "\x00"
+	for _, entry := range image.Writes(tool, probe) {
+		if strings.HasSuffix(entry.Value, probe) {
+			return entry.Name, entry.Value != probe
+		}
+	}
+	return "", false
+}
+
+// written returns the tag, with its digest, that a source holds for an image.
+func (a *Application) written(image updater.Tracked, tool updater.Tool, source int) string {
+	if tool == "" {
+		return ""
+	}
+	name, whole := tagEntry(image, tool)
+	for _, entry := range slices.Backward(entriesOf(a.Sources()[source], tool)) {
+		// Argo CD substitutes its own variables, so a value with one is no tag.
+		if entry.Name != name || strings.Contains(entry.Value, "$") || pending(entry.Value) {
+			continue
+		}
+		if !whole {
+			return entry.Value
+		}
+		if held := updater.ParseReference(entry.Value); held.Repository == image.Repository {
+			return version(held)
+		}
+	}
+	return ""
+}
+
+// version is a reference's "tag", "tag@digest" or "@digest".
+func version(r updater.Reference) string {
+	if r.Digest == "" {
+		return r.Tag
+	}
+	return r.Tag + "@" + r.Digest
+}
+
+// settled reports whether the status is about the spec as it is, and no rollout is under way.
+func (a *Application) settled() bool {
+	health := a.Status.Health.Status
+	return !a.outdated && health != "Progressing" && health != "Missing" && a.Status.OperationState.Phase != "Running" &&
+		(len(a.Status.Sync.ComparedTo) == 0 || application.Compared(a.Raw))
+}
+
+func (a *Application) synced() bool { return a.Status.Sync.Status == "Synced" }
+
+func (f *Facts) source() application.Source { return f.App.Sources()[f.Source] }
+
+func describeSource(i int, s application.Source) string {
+	return fmt.Sprintf("source %d (%s)", i+1, cmp.Or(s.Name, s.Chart, s.Path, s.RepoURL))
+}
+
+// applicationRules are about the Application, whatever wires it.
+var applicationRules = []Rule{
+	{Code: "application-error", Needs: Cluster, Wiring: applicationError},
+	{Code: "annotations-not-read", Needs: Cluster, Wiring: annotationsNotRead},
+	{Code: "cr-not-read", Needs: Cluster, Wiring: selectedInVain},
+	{Code: "selector-invalid", Needs: Cluster, Wiring: selectedByBrokenUpdater},
+	{Code: "cr-namespace-mismatch", Needs: Cluster, Wiring: selectedFromElsewhere},
+	{Code: "ref-shadowed", Needs: Cluster, Wiring: shadowedImage},
+	{Code: "cr-overlap", Needs: Cluster, Wiring: func(f *Facts) *Finding { return overlap(f.App.Selections, nil) }},
+}
+
+func applicationError(f *Facts) *Finding {
+	for _, condition := range f.App.Status.Conditions {
+		if condition.Type == "InvalidSpecError" || condition.Type == "ComparisonError" {
+			return foundIn("spec", "Argo CD cannot deploy this Application, so no new image arrives either. It reports %s: %s",
+				condition.Type, strings.TrimSpace(condition.Message))
+		}
+	}
+	return nil
+}

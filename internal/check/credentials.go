@@ -1,0 +1,192 @@
+package check
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/credentials"
+	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/registries"
+	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
+)
+
+// credentialRules ask whether the updater can log in to the registries and to git.
+var credentialRules = []Rule{
+	{Code: "secret-cross-namespace", Needs: Config, Image: pullSecretElsewhere},
+	{Code: "secret-cross-namespace", Needs: Config, Wiring: gitSecretElsewhere},
+	{Code: "method-invalid", Needs: Config, Wiring: gitSecretWithoutNamespace},
+	{Code: "git-url-unsupported", Needs: Config, Wiring: gitURLUnsupported},
+	{Needs: Cluster, Image: loginUnusable},
+	{Needs: Cluster, Wiring: pushUnusable},
+	{Code: "registry-credentials-stale", Needs: Cluster, Image: loginStale},
+}
+
+// entry returns the entry of registries.conf that serves an image, and whether the file could be read.
+func (f *Facts) entry(image *Image) (registries.Entry, bool) {
+	i := cmp.Or(f.Installation, &Installation{})
+	return i.Registries.Lookup(image.Reference, f.Version), i.RegistriesRead
+}
+
+// credential returns the reference that the updater logs in with: the image's own, else its registry's.
+func (f *Facts) credential(image *Image) (updater.Credential, bool) {
+	entry, _ := f.entry(image)
+	c, err := updater.ParseCredential(cmp.Or(image.PullSecret, entry.Credentials))
+	return c, err == nil
+}
+
+func (f *Facts) gitSecret() (object.Ref, bool) {
+	ref, named := f.WriteBack.Secret()
+	ref.Namespace = cmp.Or(ref.Namespace, f.Ref.Namespace)
+	return ref, named && object.CheckName(ref.Name) == nil && object.CheckNamespace(ref.Namespace) == nil
+}
+
+// WantedSecrets lists the Secrets that the rules look at. The Installation must be known first.
+func (f *Facts) WantedSecrets() []object.Ref {
+	var refs []object.Ref
+	for i := range f.Images {
+		if c, ok := f.credential(&f.Images[i]); ok && c.Secret.Name != "" && !slices.Contains(refs, c.Secret) {
+			refs = append(refs, c.Secret)
+		}
+	}
+	if ref, ok := f.gitSecret(); ok && f.tracks() {
+		refs = append(refs, ref)
+	}
+	return refs
+}
+
+// WantsRepoCreds reports whether the updater commits with Argo CD's own credentials.
+func (f *Facts) WantsRepoCreds() bool {
+	login := f.WriteBack.Declared().Credentials
+	return f.tracks() && (login == "" || login == updater.RepoCreds) && f.Repository() != ""
+}
+
+const ownNamespaceOnly = "Updater %s uses a Secret only from the Application's own namespace, %q, so it refuses %s and %s. "
+
+func pullSecretElsewhere(f *Facts, image *Image) *Finding {
+	c, err := updater.ParseCredential(image.PullSecret)
+	if err != nil || c.Secret.Name == "" || c.Secret.Namespace == f.Ref.Namespace {
+		return nil
+	}
+	return found("pull_secret", ownNamespaceOnly+"Create the Secret there, or set it as the credentials of an argoimage_registry.",
+		f.Version, f.Ref.Namespace, c.Secret, "skips the image")
+}
+
+func gitSecretElsewhere(f *Facts) *Finding {
+	if ref, ok := f.gitSecret(); ok && ref.Namespace != f.Ref.Namespace {
+		return found("write_back.credentials", ownNamespaceOnly+`Create the Secret there, or use "repocreds".`, f.Version, f.Ref.Namespace, ref, "commits nothing")
+	}
+	return nil
+}
+
+func gitSecretWithoutNamespace(f *Facts) *Finding {
+	written, _ := f.WriteBack.Secret()
+	if ref, ok := f.gitSecret(); ok && written.Namespace == "" && f.Version.Before(1, 3, 0) {
+		return found("write_back.credentials", "Updater %s needs the Secret's namespace, and commits nothing without it. Write %q.", f.Version, "secret:"+ref.String())
+	}
+	return nil
+}
+
+func gitURLUnsupported(f *Facts) *Finding {
+	if _, named := f.WriteBack.Secret(); !named || f.Repository() == "" {
+		return nil
+	}
+	return foundBy("write_back.repository", credentials.CheckGitURL(f.Repository()))
+}
+
+func (f *Facts) hidden(attribute string, ref object.Ref) *Finding {
+	if !slices.Contains(f.Hidden, ref) {
+		return nil
+	}
+	finding := found(attribute, "The updater's service account may not read the Secret %s, so it cannot log in. Its stock role covers only %q. "+
+		"Put the Secret there, or bind a Role in %q that lets it get this Secret.", ref, f.Installation.Namespace, ref.Namespace)
+	finding.Code = credentials.CodeUnreadable
+	return finding.absent()
+}
+
+func loginUnusable(f *Facts, image *Image) *Finding {
+	c, ok := f.credential(image)
+	secret, read := f.Secrets[c.Secret]
+	if !ok || !read {
+		return nil
+	}
+	entry, certain := f.entry(image)
+	_, err := credentials.ReadLogin(c, secret, entry.APIURL)
+	finding := foundBy("pull_secret", err)
+	switch {
+	case finding == nil:
+		finding = f.hidden("pull_secret", c.Secret)
+	case finding.Code == credentials.CodeHostMismatch && !certain:
+		return nil // The file may give the registry another address.
+	default:
+		finding.Absent = secret == nil
+	}
+	if finding != nil && image.PullSecret == "" {
+		finding.Message = "The registry " + strconv.Quote(entry.Name) + " of registries.conf has unusable credentials. " + finding.Message
+		finding.Subject = "registry " + entry.ID()
+	}
+	return finding
+}
+
+func pushUnusable(f *Facts) *Finding {
+	const at = "write_back.credentials"
+	push := credentials.Push{URL: f.Repository(), PullRequest: f.WriteBack.PullRequest != "" && !pending(f.WriteBack.PullRequest)}
+	if f.App != nil {
+		push.Project = f.App.Spec.Project
+	}
+	if ref, named := f.gitSecret(); named {
+		secret, read := f.Secrets[ref]
+		switch {
+		case !read:
+			return nil
+		case secret == nil:
+			return foundBy(at, credentials.Absent(ref)).absent()
+		case push.URL == "":
+			return f.hidden(at, ref)
+		}
+		return cmp.Or(foundBy(at, push.CheckSecret(ref, secret)), f.hidden(at, ref))
+	}
+	// Which of Argo CD's credentials apply depends on the Application's project.
+	if f.RepoCreds == nil || f.App == nil || pending(push.Project) {
+		return nil
+	}
+	finding := foundBy(at, push.CheckRepoCreds(f.RepoCreds))
+	if finding != nil {
+		finding.Absent = finding.Code == credentials.CodeGitMissing
+	}
+	return finding
+}
+
+// shortLived matches the registries whose logins, as a script prints them, last for hours.
+var shortLived = regexp.MustCompile(`\.amazonaws\.com|\.pkg\.dev|gcr\.io|\.azurecr\.io`)
+
+func loginStale(f *Facts, image *Image) *Finding {
+	entry, _ := f.entry(image)
+	c, ok := f.credential(image)
+	if !ok || image.PullSecret != "" || entry.CredentialsExpire > 0 {
+		return nil
+	}
+	const cause = "The updater keeps the credentials of the registry %q until it restarts, "
+	if c.Kind == updater.FromScript && shortLived.MatchString(entry.APIURL) {
+		return found("name", cause+`and the token that %s prints expires within hours. Set credentials_expire, such as "30m".`, entry.Name, c.Source).about("registry " + entry.ID())
+	}
+	if rotated := LastWritten(f.Secrets[c.Secret], ""); f.Installation.changedSinceStart(rotated) {
+		return found("name", cause+"and their Secret %s was changed at %s, after it started. Set credentials_expire, and restart it: %s",
+			entry.Name, c.Secret, rotated.Format(time.RFC3339), f.Installation.restartCommand()).about("registry " + entry.ID())
+	}
+	return nil
+}
+
+// LastWritten returns when a writer of a key of an object's data last changed the object; with no key, a writer of any. It is zero if that is not recorded.
+func LastWritten(o object.Object, key string) time.Time {
+	var last time.Time
+	for _, writer := range o.Child("metadata").Children("managedFields") {
+		data := writer.Child("fieldsV1", "f:data")
+		if at, err := time.Parse(time.RFC3339, writer.Text("time")); err == nil && at.After(last) && data != nil && (key == "" || data["f:"+key] != nil) {
+			last = at
+		}
+	}
+	return last
+}

@@ -1,0 +1,303 @@
+package check
+
+import (
+	"cmp"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/application"
+	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
+)
+
+// gitRules ask whether a commit can be made, and lands where the Application reads.
+var gitRules = []Rule{
+	{Code: "git-repository-not-git", Needs: Config, Wiring: repositoryNotGit},
+	{Code: "git-branch-invalid", Needs: Config, Wiring: baseNotABranch},
+	{Code: "git-branch-not-tracked", Needs: Config, Wiring: branchNotTracked},
+	{Code: "git-target-not-read", Needs: Config, Wiring: targetNotRead},
+	{Code: "helmvalues-masked-by-spec", Needs: Config, Image: valuesMasked},
+	{Code: "override-file-masks-spec", Needs: Config, Wiring: fileMasksEntries},
+	{Code: "override-file-copies-parameters", Needs: Config, Wiring: fileCopiesSecret},
+}
+
+// gitKnown reports whether all that decides where a commit goes is known, and free of faults.
+func (f *Facts) gitKnown() bool {
+	back := f.WriteBack
+	return !pending(back.Repository, back.Branch, back.Target) &&
+		!slices.ContainsFunc(f.Faults, func(fault *updater.Fault) bool { return fault.At.Image == 0 }) &&
+		!slices.ContainsFunc(f.App.Sources(), func(s application.Source) bool {
+			return pending(s.RepoURL, s.Path, s.Chart, s.Ref, s.TargetRevision) || s.Helm != nil && pending(s.Helm.ValueFiles...)
+		})
+}
+
+func isGit(s application.Source) bool {
+	return s.Chart == "" && !strings.HasPrefix(s.RepoURL, "oci://")
+}
+
+// Repository returns the URL that the updater commits to. It is "" if there is none, or it is not known.
+func (f *Facts) Repository() string {
+	url := f.WriteBack.Repository
+	if url == "" && f.located() && isGit(f.source()) && (f.Tool != "" || len(f.App.Sources()) == 1) {
+		url = f.source().RepoURL
+	}
+	if !f.WriteBack.InGit() || pending(url) {
+		return ""
+	}
+	return url
+}
+
+var repositoryPath = regexp.MustCompile(`^(?:\w+://[^/]*/|[^/:]*:/?)(.*?)(?:\.git)?/*$`)
+
+// sameRepository compares paths alone, since one server has several addresses.
+func sameRepository(a, b string) bool {
+	return strings.EqualFold(repositoryPath.ReplaceAllString(a, "$1"), repositoryPath.ReplaceAllString(b, "$1"))
+}
+
+// committed returns the sources that read the repository to which the updater commits.
+func (f *Facts) committed() []application.Source {
+	return slices.DeleteFunc(slices.Clone(f.App.Sources()), func(s application.Source) bool { return !isGit(s) || !sameRepository(s.RepoURL, f.Repository()) })
+}
+
+func repositoryNotGit(f *Facts) *Finding {
+	if f.WriteBack.Repository != "" || isGit(f.source()) {
+		return nil
+	}
+	const cause = "The updater would commit to %s, which is the repository of the chart and not git, so every write fails. "
+	if i := slices.IndexFunc(f.App.Sources(), isGit); i >= 0 {
+		return found("write_back.repository", cause+`Set repository = %q, with target = "helmvalues" and the path of the values file from its root.`,
+			f.source().RepoURL, f.App.Sources()[i].RepoURL)
+	}
+	return found("write_back.repository", cause+`Use method = "argocd". Or keep a values file in git as a second source, and name it with repository, branch, target and path.`,
+		f.source().RepoURL)
+}
+
+var (
+	commitOrRange = regexp.MustCompile(`^[0-9a-f]{40}$|^refs/tags/|[*^~<> ]`)
+	releaseTag    = regexp.MustCompile(`^v?\d+\.\d+\.\d+$`)
+)
+
+func baseNotABranch(f *Facts) *Finding {
+	if f.Repository() == "" || f.WriteBack.Declared().Branch != "" {
+		return nil
+	}
+	// The updater takes the revision of the source whose URL is the very same text.
+	source := f.source()
+	if i := slices.IndexFunc(f.App.Sources(), func(s application.Source) bool { return s.RepoURL == f.Repository() }); i >= 0 && !f.Version.Before(0, 16, 0) {
+		source = f.App.Sources()[i]
+	}
+	const cause = "With no branch set, the updater commits to the source's target_revision, and %q is %s. "
+	switch revision := source.TargetRevision; {
+	case !isGit(source) && revision != "":
+		return found("write_back.branch", cause+"Every write fails. Set branch.", revision, "the version of a chart")
+	case commitOrRange.MatchString(revision):
+		return found("write_back.branch", cause+"Every write fails. Have the Application follow a branch.", revision, "not a branch")
+	case releaseTag.MatchString(revision):
+		finding := found("write_back.branch", cause+"A commit to a tag fails. Have the Application follow a branch.", revision, "named like a tag")
+		finding.Needs = Git
+		return finding.as(Warning)
+	}
+	return nil
+}
+
+func branchNotTracked(f *Facts) *Finding {
+	back, sources := f.WriteBack.Declared(), f.committed()
+	short := func(ref string) string { return strings.TrimPrefix(ref, "refs/heads/") }
+	if back.Branch == "" || back.Branch == "HEAD" || back.PushBranch != "" || back.PullRequest != "" || len(sources) == 0 ||
+		slices.ContainsFunc(sources, func(s application.Source) bool {
+			return s.TargetRevision == "" || s.TargetRevision == "HEAD" || short(s.TargetRevision) == short(back.Branch)
+		}) {
+		return nil
+	}
+	return found("write_back.branch", "The updater commits to %q, but the Application follows %q, so no update is deployed until someone merges it. "+
+		"Set branch = %[2]q. To have updates reviewed first, add push_branch = %[1]q.", back.Branch, sources[0].TargetRevision)
+}
+
+// fromRoot resolves a path as the updater and Argo CD do: within the source's directory, or with a leading slash within the repository.
+func fromRoot(dir, file string) string {
+	if strings.HasPrefix(file, "/") {
+		dir = ""
+	}
+	return strings.TrimPrefix(path.Join("/", dir, file), "/")
+}
+
+func targetNotRead(f *Facts) *Finding {
+	back, source := f.WriteBack.Declared(), f.source()
+	if f.Repository() == "" {
+		return nil
+	}
+	types := f.App.types()
+	for i, s := range f.App.Sources() {
+		// A plugin, or Kustomize with a chart of its own, may read any file.
+		if back.Target != "" && types[i] != updater.Helm && !onlyValues(s) {
+			return nil
+		}
+	}
+	switch {
+	case back.Target == updater.TargetHelmValues:
+		return valuesNotRead(f)
+	case back.Target == updater.TargetKustomization:
+		return f.byType(found("write_back.target", "The updater would edit a kustomization, but the Application is rendered by Helm, which reads none. "+
+			`Write target = "helmvalues", or remove it.`))
+	case !isGit(source):
+		return found("write_back.target", "The updater would commit the file %s, which Argo CD reads only from a source in git, and this one is a chart. "+
+			`Set target = "helmvalues", with the path of a values file that the Application reads.`, f.overrideFile())
+	case len(f.committed()) == 0:
+		return found("write_back.repository", "The updater would commit the file %s to %s, but Argo CD looks for it in %s. Remove repository.",
+			f.overrideFile(), f.Repository(), source.RepoURL).as(Warning)
+	}
+	return nil
+}
+
+func valuesNotRead(f *Facts) *Finding {
+	// The path is relative to the source that the updater would choose if the target did not force the tool.
+	_, base := f.App.choose(f.Version, updater.WrittenBack{})
+	if f.Version.Before(1, 0, 0) {
+		base = f.Source
+	}
+	file := fromRoot(f.App.Sources()[base].Path, cmp.Or(f.WriteBack.Declared().Path, "values.yaml"))
+	var read []string
+	for _, s := range f.App.Sources() {
+		if isGit(s) && !onlyValues(s) {
+			// Helm also reads the values of the charts within this one.
+			if strings.HasPrefix(file, fromRoot(s.Path, "charts")+"/") && path.Base(file) == "values.yaml" {
+				return nil
+			}
+			read = append(read, fromRoot(s.Path, "values.yaml"))
+		}
+		if s.Helm == nil {
+			continue
+		}
+		for _, name := range s.Helm.ValueFiles {
+			if ref, rest, _ := strings.Cut(name, "/"); slices.ContainsFunc(f.App.Sources(), func(s application.Source) bool { return "$"+s.Ref == ref }) {
+				name = "/" + rest
+			} else if !isGit(s) && !strings.Contains(name, "://") {
+				continue
+			}
+			if strings.Contains(name, "$") || strings.Contains(name, "://") || strings.Contains(name, "**") {
+				return nil
+			}
+			read = append(read, fromRoot(s.Path, name))
+		}
+	}
+	if slices.ContainsFunc(read, func(pattern string) bool {
+		matched, _ := path.Match(pattern, file)
+		return matched || pattern == file
+	}) {
+		return nil
+	}
+	const cause = "The updater would commit to %s, which this Application does not read, so nothing is deployed. "
+	if len(read) == 0 {
+		return found("write_back.path", cause+`It reads no values from git: add that repository as a source with ref = "values", and %q to value_files.`, file, "$values/"+file)
+	}
+	return found("write_back.path", cause+"From git it reads %s. Write path = %q, or add the file to value_files.",
+		file, Enumerate(slices.Compact(read)), "/"+cmp.Or(updater.Nearest(file, read), read[len(read)-1]))
+}
+
+func valuesMasked(f *Facts, image *Image) *Finding {
+	if !f.toValues() {
+		return nil
+	}
+	const cause = "The Application sets %s itself, %s, and that beats every values file: the updater commits new tags, and none is deployed. "
+	name, _ := tagEntry(image.Tracked, updater.Helm)
+	source := slices.Index(f.App.types(), updater.Helm)
+	if f.source().Helm != nil || source < 0 {
+		source = f.Source
+	}
+	if slices.ContainsFunc(entriesOf(f.App.Sources()[source], updater.Helm), func(e updater.Entry) bool { return e.Name == name }) {
+		finding := found("helm.image_tag", cause+"Put the running tag into the values file, then remove the parameter. "+
+			"If argocd write-back left it there, prune_overrides = true removes it.", name, "as a Helm parameter")
+		finding.Needs = Cluster
+		return finding
+	}
+	helm := f.App.rawSource(source).Child("helm")
+	values := helm.Child("valuesObject")
+	if values == nil {
+		var parsed map[string]any
+		if yaml.Unmarshal([]byte(helm.Text("values")), &parsed) == nil {
+			values = object.Object(parsed)
+		}
+	}
+	if valueAt(values, name) == nil {
+		return nil
+	}
+	return found("helm.image_tag", cause+"Move it into the values file.", name, "in its inline values")
+}
+
+// overrideFile returns the path, from the repository's root, of the file that git write-back writes without a target.
+func (f *Facts) overrideFile() string {
+	name, home := f.Ref.Name, f.Ref.Namespace
+	if i := f.Installation; i != nil && i.Scope != nil {
+		home = i.Scope.ArgoCDNamespace
+	} else if i != nil {
+		home = i.Namespace
+	}
+	if home != f.Ref.Namespace && home != "default" && home != "" {
+		name = f.Ref.Namespace + "_" + name
+	}
+	return fromRoot(f.source().Path, ".argocd-source-"+name+".yaml")
+}
+
+func toOverrideFile(back updater.WrittenBack) bool { return back.InGit() && back.Target == "" }
+
+// ownEntries returns the entries of the chosen source that no image writes.
+func (f *Facts) ownEntries(source application.Source) []updater.Entry {
+	return slices.DeleteFunc(slices.Clone(entriesOf(source, f.Tool)), func(entry updater.Entry) bool {
+		return slices.ContainsFunc(f.Images, func(image Image) bool {
+			return image.Overwrites(f.Tool, entry) || pending(image.Helm.Name, image.Helm.Tag, image.Helm.Spec)
+		})
+	})
+}
+
+func entryNames(entries []updater.Entry) []string {
+	names := make([]string, len(entries))
+	for i, entry := range entries {
+		names[i] = entry.Name
+	}
+	return names
+}
+
+func fileMasksEntries(f *Facts) *Finding {
+	if !toOverrideFile(f.WriteBack) || !isGit(f.source()) {
+		return nil
+	}
+	own := f.ownEntries(f.source())
+	if f.Tool == updater.Helm && len(own) > 0 && f.Version.AtLeast(1, 3, 0) {
+		return found("write_back.target", "Updater %s commits only the image's parameters to %s, and that list replaces the Application's. From the first commit on, %s "+
+			`would fall back to the chart's default, with no sign of it. Move them to values_object, or set target = "helmvalues".`,
+			f.Version, f.overrideFile(), Enumerate(entryNames(own))).as(Error)
+	}
+	if f.App.Before == nil || f.Before == nil || !toOverrideFile(*f.Before) || len(f.App.Before.Sources()) <= f.Source {
+		return nil
+	}
+	earlier := f.ownEntries(f.App.Before.Sources()[f.Source])
+	edited := slices.DeleteFunc(slices.Concat(own, earlier), func(e updater.Entry) bool { return slices.Contains(own, e) && slices.Contains(earlier, e) })
+	if len(edited) == 0 {
+		return nil
+	}
+	finding := foundIn(f.App.sourceField(f.Source)+"."+string(f.Tool), "Once the updater has committed %s, the list in that file replaces the Application's, so this change to %s "+
+		"does not take effect by itself. Make it in that file too, or give write_back a target.", f.overrideFile(), Enumerate(slices.Compact(slices.Sorted(slices.Values(entryNames(edited))))))
+	finding.Needs = Git
+	return finding
+}
+
+// secretName matches a parameter that holds a secret, and not one that names a Secret.
+var secretName = regexp.MustCompile(`(?i)(password|passwd|token|(api|access|private|secret)[_-]?key|(client|app|jwt|session|webhook)[_-]?secret|\.secret)$`)
+
+func fileCopiesSecret(f *Facts) *Finding {
+	if !toOverrideFile(f.WriteBack) || f.Tool != updater.Helm {
+		return nil
+	}
+	secrets := slices.DeleteFunc(f.ownEntries(f.source()), func(e updater.Entry) bool {
+		return !secretName.MatchString(e.Name) || strings.Contains(strings.ToLower(e.Name), "existing") || slices.Contains([]string{"", "true", "false"}, e.Value)
+	})
+	if len(secrets) == 0 {
+		return nil
+	}
+	return found("write_back.target", "Updater %s copies every Helm parameter into %s, so it would commit %s to git in plain text. "+
+		`Keep secrets out of the parameters, or set target = "helmvalues".`, f.Version, f.overrideFile(), Enumerate(entryNames(secrets)))
+}

@@ -1,0 +1,41 @@
+package check
+
+import "fmt"
+
+// overrideRules are about what the updater has written before, and what a plan does to that.
+var overrideRules = []Rule{
+	{Code: "override-file-masks-spec", Needs: Git, Wiring: fileLeftBehind},
+	{Code: "override-orphaned", Needs: Cluster, Wiring: orphaned},
+	{Code: "starting-value-ignored", Needs: Config, Wiring: restated},
+}
+
+func fileLeftBehind(f *Facts) *Finding {
+	if f.Before == nil || !f.located() || !isGit(f.source()) ||
+		!toOverrideFile(*f.Before) || toOverrideFile(f.WriteBack) || pending(f.WriteBack.Method, f.WriteBack.Target) {
+		return nil
+	}
+	return found("write_back.method", "Delete the file %s from %s. Git write-back leaves it behind, and while it is there it overrides whatever the updater writes from now on: "+
+		"the Pods stay on its tag, with the Application Synced and no error anywhere. Wait until the updater has written a tag to the new place, or the Pods fall back to the default one.",
+		f.overrideFile(), f.source().RepoURL).as(Error)
+}
+
+func orphaned(f *Facts) *Finding {
+	if f.Reference != nil || len(f.App.Orphans) == 0 {
+		return nil
+	}
+	var entries []string
+	for _, orphan := range f.App.Orphans {
+		entries = append(entries, fmt.Sprintf("%s = %q", orphan.Name, orphan.Value))
+	}
+	return foundIn(f.App.sourceField(f.App.Orphans[0].Source), "The updater once wrote %s here, and no longer maintains that. It is kept, since removing it would roll the image back, "+
+		"and it overrides what git says. Put the tag where it now belongs, then set prune_overrides = true.", Enumerate(entries))
+}
+
+func restated(f *Facts) *Finding {
+	if f.Reference != nil || len(f.App.Restated) == 0 {
+		return nil
+	}
+	r := f.App.Restated[0]
+	return foundIn(f.App.sourceField(r.Source)+"."+string(r.Tool), "The updater owns %s, so %q is only a starting value, written while there is none. The Application keeps %q. "+
+		"To deploy a tag and hold it, set pin on the image.", r.Name, r.Declared, r.Value)
+}

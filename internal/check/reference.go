@@ -1,0 +1,243 @@
+package check
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
+)
+
+// referenceRules are about one reference of an ImageUpdater.
+var referenceRules = []Rule{
+	{Code: "cr-not-read", Needs: Cluster, Wiring: func(f *Facts) *Finding { return tooOldFor(f.Reference.Updater, f.Version) }},
+	{Code: "cr-namespace-mismatch", Needs: Config, Wiring: namespaceIgnored},
+	{Code: "selector-invalid", Needs: Config, Wiring: patternMalformed},
+	{Code: "selector-matches-nothing", Needs: Cluster, Wiring: matchesNothing},
+	{Code: "ref-shadowed", Needs: Cluster, Wiring: winsNothing},
+	{Code: "cr-overlap", Needs: Cluster, Wiring: overlapsAnother},
+	{Code: "cr-settings-ignored", Needs: Config, Wiring: unlessDeclared(settingsBesideAnnotations)},
+	{Code: "inherited-setting-reset", Needs: Config, Image: settingReset},
+	{Code: "empty-list-dropped", Needs: Config, Wiring: unlessDeclared(emptyListDropped)},
+}
+
+func unlessDeclared(rule func(*Facts) *Finding) func(*Facts) *Finding {
+	return func(f *Facts) *Finding {
+		if f.Reference.Declared {
+			return nil
+		}
+		return rule(f)
+	}
+}
+
+func namespaceIgnored(f *Facts) *Finding {
+	if r := f.Reference.Updater; r.Spec.Namespace != "" && r.Spec.Namespace != ReachOf(r, f.Version) && f.Reference.Index == 0 && f.Reference.Declared {
+		return wrongNamespace(r, f.Version)
+	}
+	return nil
+}
+
+// patternMalformed is for what raw_spec holds, which validation leaves alone.
+func patternMalformed(f *Facts) *Finding {
+	if !f.Reference.Declared {
+		return nil
+	}
+	return cmp.Or(malformedPattern(f.Reference.Updater, f.Reference.spec()), malformedSelector(f.Reference.Updater, f.Reference.spec()))
+}
+
+func matchesNothing(f *Facts) *Finding {
+	ref, peers := f.Reference.spec(), f.Reference.Peers
+	switch {
+	case peers == nil || slices.ContainsFunc(peers, func(p Peer) bool { return p.Matched }):
+		return nil
+	case len(peers) == 0 && ref.NamePattern == "*" && ref.LabelSelectors == nil && ref.UseAnnotations:
+		// It is there for whatever comes, and in an empty namespace nothing is mistyped.
+		return nil
+	}
+	var names, named []string
+	for _, peer := range peers {
+		names = append(names, peer.Name)
+		if (updater.ApplicationRef{NamePattern: ref.NamePattern}).Matches(peer.Name, nil) {
+			named = append(named, peer.Name)
+		}
+	}
+	const nothing = "This reference selects no Application, so it updates nothing, although the ImageUpdater reports Ready. "
+	switch {
+	case len(named) > 0:
+		return found("match_labels", nothing+"The pattern matches %s, but their labels do not match %s.",
+			Enumerate(named), metav1.FormatLabelSelector(ref.LabelSelectors)).absent()
+	case len(names) > 0:
+		return found("name_pattern", nothing+"The namespace %q has %s, and none matches %q.%s",
+			f.Ref.Namespace, Enumerate(names), ref.NamePattern, updater.DidYouMean(ref.NamePattern, names)).absent()
+	}
+	return found("name_pattern", nothing+"It looks only in the namespace %q, which has none. Put the ImageUpdater beside its Applications.", f.Ref.Namespace).absent()
+}
+
+func winsNothing(f *Facts) *Finding {
+	own := f.Reference
+	if slices.ContainsFunc(own.Peers, func(p Peer) bool { return p.Winner == own.Index }) {
+		return nil
+	}
+	for _, peer := range own.Peers {
+		if !peer.Matched || peer.Winner < 0 {
+			continue
+		}
+		winner := own.Updater.Spec.ApplicationRefs[peer.Winner]
+		if winner.UseAnnotations {
+			continue
+		}
+		tracking := own.Updater.Spec.Track(winner, nil)
+		for _, image := range f.Images {
+			if !tracksImage(tracking, image.Tracked) {
+				return found("name_pattern", "This reference applies to no Application, so %s never updates. It matches %s, but the more specific reference %s "+
+					"takes that, and references never combine. Add the image to that one.", image.Name(), peer.Name, describeSelector(winner))
+			}
+		}
+	}
+	return nil
+}
+
+// overlapsAnother leaves the overlaps of other people's ImageUpdaters to the Application's own rule.
+func overlapsAnother(f *Facts) *Finding {
+	if f.App == nil || !f.Reference.Declared {
+		return nil
+	}
+	finding := overlap(f.App.Selections, f.Reference.Updater)
+	if finding != nil {
+		finding.Application = f.Ref.Name
+	}
+	return finding
+}
+
+func settingsBesideAnnotations(f *Facts) *Finding {
+	ref, spec := f.Reference.spec(), f.Reference.Updater.Spec
+	if !ref.UseAnnotations {
+		return nil
+	}
+	// The spec's settings may be meant for its other references.
+	alone := !slices.ContainsFunc(spec.ApplicationRefs, func(r updater.ApplicationRef) bool { return !r.UseAnnotations })
+	var ignored []string
+	if len(ref.Images) > 0 {
+		ignored = append(ignored, "images")
+	}
+	if meant(ref.Settings) || alone && meant(spec.Settings) {
+		ignored = append(ignored, "commonUpdateSettings")
+	}
+	if ref.WriteBack.Value().InGit() || alone && spec.WriteBack.Value().InGit() {
+		ignored = append(ignored, "writeBackConfig")
+	}
+	if len(ignored) == 0 {
+		return nil
+	}
+	return found("use_annotations", "The reference %q has useAnnotations, so the updater takes everything from the annotations and ignores the ImageUpdater's %s. "+
+		"Move those settings into the annotations.", ref.NamePattern, Enumerate(ignored))
+}
+
+// meant reports whether settings hold more than the CRD's defaults.
+func meant(c *updater.CommonSettings) bool {
+	s := c.Value()
+	return s.Strategy != "" && s.Strategy != string(updater.Semver) || s.AllowTags+s.PullSecret != "" ||
+		len(s.IgnoreTags)+len(s.Platforms) > 0 || s.ForceUpdate != nil && *s.ForceUpdate
+}
+
+const lastApplied = "kubectl.kubernetes.io/last-applied-configuration"
+
+// authored returns the reference as its author wrote it, with the spec around it, if kubectl or Argo CD recorded that.
+func (r *Reference) authored() (updater.Spec, updater.ApplicationRef, bool) {
+	var applied updater.Resource
+	if json.Unmarshal([]byte(r.Updater.Metadata.Annotations[lastApplied]), &applied) == nil && !r.provided() {
+		for _, ref := range applied.Spec.ApplicationRefs {
+			if ref.NamePattern == r.spec().NamePattern {
+				return applied.Spec, ref, true
+			}
+		}
+	}
+	return updater.Spec{}, updater.ApplicationRef{}, false
+}
+
+// provided reports whether this provider writes the ImageUpdater, and so leaves nothing to the CRD's defaults.
+func (r *Reference) provided() bool {
+	return r.Declared || slices.ContainsFunc(r.Updater.Metadata.ManagedFields, func(m metav1.ManagedFieldsEntry) bool { return m.Manager == "argoimage" })
+}
+
+func settingReset(f *Facts, image *Image) *Finding {
+	const fix = "the CRD fills %s into every settings block that omits it, and that overrides the level above. Repeat the setting in the inner block."
+	own := f.Reference
+	intended := updater.Tracked{}
+	if spec, ref, ok := own.authored(); ok {
+		images := spec.Track(ref, nil).Images
+		if i := slices.IndexFunc(images, func(t updater.Tracked) bool { return t.Alias == image.Alias }); i >= 0 {
+			intended = images[i]
+		}
+	} else if !own.provided() && image.Tag == "" {
+		// The stored object does not tell a default from a choice, but whoever chooses semver under another strategy gives it a range.
+		for _, level := range []*updater.CommonSettings{own.Updater.Spec.Settings, own.spec().Settings} {
+			if strategy, _ := updater.ParseStrategy(level.Value().Strategy); strategy != updater.Semver {
+				intended.Strategy = string(strategy)
+			}
+		}
+	}
+	if strategy, _ := updater.ParseStrategy(intended.Strategy); strategy != updater.Semver && image.order() == updater.Semver {
+		return found("strategy", "%s is updated by semver, and not by the %s that it would inherit: "+fix, image.Name(), strategy, "updateStrategy: semver")
+	}
+	if intended.Forced() && !image.Forced() {
+		return found("force_update", "%s is not forced, although it would inherit forceUpdate: "+fix, image.Name(), "forceUpdate: false")
+	}
+	return nil
+}
+
+func methodReset(f *Facts) *Finding {
+	if f.Reference == nil || f.Reference.provided() || !f.tracks() {
+		return nil
+	}
+	own := f.Reference.spec().WriteBack
+	if own == nil || own.Git == nil || own.Method != updater.MethodArgoCD || !f.Reference.Updater.Spec.WriteBack.Value().InGit() {
+		return nil
+	}
+	return found("write_back.method", `The reference %q commits nothing and changes the Application instead. Its writeBackConfig has git settings, but the CRD `+
+		`filled in the method "argocd", which overrides the git method above. Repeat that method in the reference.`, f.Reference.spec().NamePattern)
+}
+
+func emptyListDropped(f *Facts) *Finding {
+	spec, ref, ok := f.Reference.authored()
+	if !ok {
+		spec, ref = f.Reference.Updater.Spec, f.Reference.spec()
+	}
+	for n, intended := range spec.Track(ref, nil).Images {
+		if n >= len(f.Images) || f.Images[n].Alias != intended.Alias {
+			break
+		}
+		// Until the updater has added its finalizer the empty list is still stored, and what it hides is yet to apply.
+		actual := f.Images[n].Settings
+		if len(f.Reference.Updater.Metadata.Finalizers) == 0 {
+			actual = withoutEmptyLists(ref.Settings.Value()).Under(spec.Settings.Value())
+		}
+		for _, list := range []struct {
+			attribute, field string
+			intended, actual []string
+		}{
+			{"ignore_tags", "ignoreTags", intended.IgnoreTags, actual.IgnoreTags},
+			{"platforms", "platforms", intended.Platforms, actual.Platforms},
+		} {
+			if list.intended != nil && len(list.intended) == 0 && len(list.actual) > 0 {
+				finding := found(list.attribute, "The updater removes an empty list when it adds its finalizer, so %s: [] does not clear the inherited %q. "+
+					"Set the list only on the references or images that need it.", list.field, list.actual)
+				finding.At.Image = n + 1
+				return finding
+			}
+		}
+	}
+	return nil
+}
+
+func withoutEmptyLists(s updater.Settings) updater.Settings {
+	if len(s.IgnoreTags) == 0 {
+		s.IgnoreTags = nil
+	}
+	if len(s.Platforms) == 0 {
+		s.Platforms = nil
+	}
+	return s
+}

@@ -1,0 +1,185 @@
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
+)
+
+// This file has the rules on which ImageUpdaters select an Application, as seen from the Application.
+
+func annotationsNotRead(f *Facts) *Finding {
+	app := f.App
+	switch {
+	case !f.tracks() || len(f.Faults) > 0 && f.adoptable():
+		return nil
+	case f.Version.Before(1, 1, 0):
+		finding := found("", "Updater %s reads no annotations, so it never updates the images that they list. "+
+			"Upgrade it to 1.1 or later, or declare the images in an argoimage_updater.", f.Version)
+		finding.Needs = Config
+		return finding
+	case app.Updaters == nil || slices.ContainsFunc(app.Selections, Selection.Adopts):
+		return nil
+	case len(app.Selections) > 0:
+		by := app.Selections[0]
+		return found("", "These annotations are not read. The ImageUpdater %s selects the Application with the reference %q, which has images of its own, "+
+			"and references never combine. Remove the annotations, or have a reference with use_annotations = true win.",
+			by.Updater.Ref(), by.spec().NamePattern).as(Warning).absent()
+	}
+	var adopters []string
+	for _, r := range app.Updaters {
+		for _, ref := range r.Spec.ApplicationRefs {
+			if ref.UseAnnotations {
+				adopters = append(adopters, describeSelector(ref)+" in "+r.Metadata.Name)
+			}
+		}
+	}
+	const cause = "Updater %s reads annotations only where an ImageUpdater says so, and "
+	if len(adopters) > 0 {
+		return found("", cause+"none of those that do selects this Application, so its images never update. They select %s. "+
+			"Widen one, or label the Application to match.", f.Version, Enumerate(adopters)).absent()
+	}
+	return found("", cause+"the namespace %q has none that does. No image of %s, or of any other Application there, updates by its annotations. "+
+		"Add this once:\n\n"+adoptAll, f.Version, f.Ref.Namespace, f.Ref.Name, f.Ref.Namespace).absent().about("namespace " + f.Ref.Namespace)
+}
+
+const adoptAll = `  resource "argoimage_updater" "annotations" {
+    name      = "annotations"
+    namespace = %q
+    application_ref {
+      name_pattern    = "*"
+      use_annotations = true
+    }
+  }`
+
+// adoptable reports whether a reference would read the annotations, were they usable.
+func (f *Facts) adoptable() bool {
+	_, _, ok := f.matching(func(_ *updater.Resource, ref updater.ApplicationRef) bool { return ref.UseAnnotations })
+	return ok
+}
+
+// matching finds a reference that names the Application and passes a test, whether it applies or not.
+func (f *Facts) matching(test func(*updater.Resource, updater.ApplicationRef) bool) (*updater.Resource, updater.ApplicationRef, bool) {
+	for _, r := range f.App.Updaters {
+		for _, ref := range r.Spec.ApplicationRefs {
+			if test(r, ref) && ref.Matches(f.Ref.Name, f.App.Metadata.Labels) {
+				return r, ref, true
+			}
+		}
+	}
+	return nil, updater.ApplicationRef{}, false
+}
+
+func describeSelector(ref updater.ApplicationRef) string {
+	if s := ref.LabelSelectors; s != nil && len(s.MatchLabels)+len(s.MatchExpressions) > 0 {
+		return fmt.Sprintf("%q with the labels %s", ref.NamePattern, metav1.FormatLabelSelector(s))
+	}
+	return fmt.Sprintf("%q", ref.NamePattern)
+}
+
+func selectedInVain(f *Facts) *Finding {
+	if r, _, ok := f.matching(func(_ *updater.Resource, ref updater.ApplicationRef) bool { return !ref.UseAnnotations }); ok {
+		return tooOldFor(r, f.Version)
+	}
+	return nil
+}
+
+func tooOldFor(r *updater.Resource, v updater.Version) *Finding {
+	return found("", "Updater %s knows only annotations, so the ImageUpdater %s does nothing. "+
+		"Upgrade it to 1.1 or later, or wire the Applications with image_updater.", v, r.Ref()).about("ImageUpdater " + r.Ref().String())
+}
+
+func selectedByBrokenUpdater(f *Facts) *Finding {
+	for _, r := range f.App.Updaters {
+		refs := r.Spec.ApplicationRefs
+		named := slices.IndexFunc(refs, func(ref updater.ApplicationRef) bool {
+			matched, err := filepath.Match(ref.NamePattern, f.Ref.Name)
+			return matched || err != nil && len(refs) == 1
+		})
+		if named < 0 {
+			continue
+		}
+		finding := malformedSelector(r, refs[named])
+		for _, ref := range refs {
+			finding = cmp.Or(malformedPattern(r, ref), finding)
+		}
+		if finding != nil {
+			return finding.about("ImageUpdater " + r.Ref().String())
+		}
+	}
+	return nil
+}
+
+func malformedPattern(r *updater.Resource, ref updater.ApplicationRef) *Finding {
+	if _, err := filepath.Match(ref.NamePattern, "validation"); err != nil {
+		return found("name_pattern", `The pattern %q is a malformed glob, which disables the whole ImageUpdater %s. Close each "[" with "]".`, ref.NamePattern, r.Ref())
+	}
+	return nil
+}
+
+func malformedSelector(r *updater.Resource, ref updater.ApplicationRef) *Finding {
+	if _, err := metav1.LabelSelectorAsSelector(ref.LabelSelectors); err != nil && !pending(ref.LabelSelectors.String()) {
+		return found("match_labels", "The reference %q of the ImageUpdater %s selects nothing, because its label selector is malformed: %s.", ref.NamePattern, r.Ref(), err)
+	}
+	return nil
+}
+
+func selectedFromElsewhere(f *Facts) *Finding {
+	if r, _, ok := f.matching(func(r *updater.Resource, _ updater.ApplicationRef) bool {
+		return ReachOf(r, f.Version) != f.Ref.Namespace
+	}); ok {
+		return wrongNamespace(r, f.Version)
+	}
+	return nil
+}
+
+func wrongNamespace(r *updater.Resource, v updater.Version) *Finding {
+	return found("application_namespace", "Updater %s ignores spec.namespace, so the ImageUpdater %s sees the Applications of its own namespace and not those of %q. "+
+		"Move it there.", v, r.Ref(), r.Spec.Namespace)
+}
+
+// shadowedImage finds an image that the Pods run and that only a losing reference tracks.
+func shadowedImage(f *Facts) *Finding {
+	for _, by := range f.App.Selections {
+		for i, ref := range by.Updater.Spec.ApplicationRefs {
+			if i == by.Index || ref.UseAnnotations || !ref.Matches(f.Ref.Name, f.App.Metadata.Labels) {
+				continue
+			}
+			for _, image := range by.Updater.Spec.Track(ref, nil).Images {
+				_, runs := image.Running(f.App.Status.Summary.Images)
+				if runs && !slices.ContainsFunc(f.App.Selections, func(s Selection) bool { return tracksImage(s.Tracking, image) }) {
+					return found("", "%s never updates here. The reference %q of the ImageUpdater %s tracks it, but the more specific %q takes this Application, "+
+						"and references never combine. Add the image to that one.", image.Name(), ref.NamePattern, by.Updater.Ref(), by.spec().NamePattern)
+				}
+			}
+		}
+	}
+	return nil
+}
+
+func tracksImage(t updater.Tracking, image updater.Tracked) bool {
+	return slices.ContainsFunc(t.Images, func(other updater.Tracked) bool { return other.SameImage(image.Reference) })
+}
+
+// overlap finds an image that two ImageUpdaters manage; if one is given, that one and another.
+func overlap(selections []Selection, one *updater.Resource) *Finding {
+	for n, a := range selections {
+		for _, b := range selections[:n] {
+			if one != nil && a.Updater != one && b.Updater != one {
+				continue
+			}
+			for _, image := range a.Tracking.Images {
+				if tracksImage(b.Tracking, image) {
+					return found("", "The ImageUpdaters %s and %s both manage %s in this Application, and neither gives way: wherever they "+
+						"choose different tags, they overwrite each other every cycle. Narrow one of them.", b.Updater.Ref(), a.Updater.Ref(), image.Name())
+				}
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,72 @@
+package check
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
+)
+
+// settingRules need only the wiring and the updater's version.
+var settingRules = []Rule{
+	{Code: "constraint-pins-version", Needs: Config, Image: constraintPins},
+	{Code: "platforms-ignored", Needs: Config, Image: platformsIgnored},
+	{Code: "force-update-drops-constraint", Needs: Config, Image: forceDropsConstraint},
+	{Code: "helmvalues-needs-paths", Needs: Config, Image: valuesNeedPaths},
+	{Code: "helmvalues-overwritten", Needs: Config, Wiring: valuesOverwritten},
+}
+
+var exactVersion = regexp.MustCompile(`^=?\s*v?(\d+\.\d+)\.\d+([-+][\w.+-]+)?$`)
+
+func constraintPins(_ *Facts, image *Image) *Finding {
+	exact := exactVersion.FindStringSubmatch(image.Tag)
+	if exact == nil || image.order() != updater.Semver {
+		return nil
+	}
+	return found("constraint", "The constraint %q is not where the updater starts, but the only version that it allows: the image never moves past it, "+
+		"and is moved back to it. Write a range such as %q or %q. To hold the image there on purpose, use pin.",
+		image.Tag, "~"+exact[1], "^"+strings.TrimLeft(image.Tag, "= v"))
+}
+
+func platformsIgnored(f *Facts, image *Image) *Finding {
+	if len(image.Platforms) == 0 || image.readsManifests() || image.order() == "" {
+		return nil
+	}
+	// A list on a level above may be there for other images.
+	if f.Reference != nil && !slices.ContainsFunc(f.Reference.spec().Images, func(c updater.ImageConfig) bool {
+		return c.Alias == image.Alias && len(c.Settings.Value().Platforms) > 0
+	}) {
+		return nil
+	}
+	return found("platforms", "The %s strategy goes by the names of tags and reads no manifest, so it also picks a tag that is not built for %s. "+
+		"Only newest-build and digest use platforms. Remove it.", image.order(), Enumerate(image.Platforms))
+}
+
+func forceDropsConstraint(f *Facts, image *Image) *Finding {
+	if !image.Forced() || image.Tag == "" {
+		return nil
+	}
+	return found("force_update", "Updater %s forgets the constraint %q of a forced image, and deploys tags outside it. Upgrade the updater, or limit the tags with allow_tags.",
+		f.Version, image.Tag)
+}
+
+// toValues reports whether the updater commits to a Helm values file.
+func (f *Facts) toValues() bool {
+	return f.WriteBack.InGit() && f.WriteBack.Declared().Target == updater.TargetHelmValues
+}
+
+func valuesNeedPaths(f *Facts, image *Image) *Finding {
+	if !f.toValues() || image.Helm.Spec != "" || image.Helm.Name != "" && image.Helm.Tag != "" {
+		return nil
+	}
+	return found("helm", "Updater %s has no default paths in a values file, so the commit fails, for the Application's other images too. Give %s an alias and "+
+		`helm { image_name = "image.repository", image_tag = "image.tag" }, with the chart's own paths, or image_spec.`, f.Version, image.Name())
+}
+
+func valuesOverwritten(f *Facts) *Finding {
+	if !f.toValues() {
+		return nil
+	}
+	return found("write_back.target", "Updater %s replaces the whole values file with a list of parameters, so your values would be lost. Upgrade it to 1.0.1 or later.", f.Version)
+}

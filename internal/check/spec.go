@@ -1,0 +1,178 @@
+package check
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/application"
+	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
+)
+
+// specRules ask whether what argocd write-back puts into the spec stays there and is deployed.
+var specRules = []Rule{
+	{Code: "app-name-ambiguous", Needs: Cluster, Wiring: nameAmbiguous},
+	{Code: "updater-drops-field", Needs: Config, Wiring: dropsField},
+	{Code: "write-back-reverted", Needs: Cluster, Wiring: reverted},
+	{Code: "no-auto-sync", Needs: Cluster, Image: notSynced},
+	{Code: "override-not-deployed", Needs: Cluster, Image: notDeployed},
+}
+
+func nameAmbiguous(f *Facts) *Finding {
+	if len(f.App.Namesakes) == 0 {
+		return nil
+	}
+	return foundIn("metadata.name", "There is an Application %q in %s too. Updater %s looks it up by name alone, so it can write to neither. "+
+		"Rename one, write back to git, or start the updater with --application-namespace.", f.Ref.Name, Enumerate(f.App.Namesakes), f.Version)
+}
+
+// newFields lists the spec's fields that the updater's Argo CD library has had only since some release.
+// A path that does not start with "syncPolicy" is within a source.
+var newFields = []struct {
+	path    string
+	lacking Versions
+}{
+	{"syncPolicy.automated.enabled", before(0, 18, 0)},
+	{"syncPolicy.retry.refresh", before(1, 1, 0)},
+	{"name", before(0, 16, 0)},
+	{"tagPrefix", before(1, 3, 0)},
+	{"helm.namespace", before(0, 16, 0)},
+	{"helm.kubeVersion", before(0, 16, 0)},
+	{"helm.apiVersions", before(0, 16, 0)},
+	{"helm.skipTests", before(0, 16, 0)},
+	{"helm.skipSchemaValidation", before(0, 16, 0)},
+	{"kustomize.kubeVersion", before(0, 16, 0)},
+	{"kustomize.apiVersions", before(0, 16, 0)},
+	{"kustomize.ignoreMissingComponents", before(0, 18, 0)},
+	{"kustomize.labelIncludeTemplates", before(0, 18, 0)},
+}
+
+func valueAt(o object.Object, path string) any {
+	keys := strings.Split(path, ".")
+	return o.Child(keys[:len(keys)-1]...)[keys[len(keys)-1]]
+}
+
+func dropsField(f *Facts) *Finding {
+	const drops = "Updater %s writes back the whole spec without the fields that it does not know, so its next update erases %s. " +
+		"Upgrade it to %s or later, or write back to git."
+	for _, field := range newFields {
+		if !field.lacking.Include(f.Version) {
+			continue
+		}
+		if strings.HasPrefix(field.path, "syncPolicy.") {
+			switch value := valueAt(f.App.Raw.Child("spec"), field.path); {
+			case strings.HasSuffix(field.path, ".enabled") && value == false:
+				return foundIn("spec."+field.path, drops+" To stop automated sync in every version, remove the automated block.",
+					f.Version, "automated.enabled = false, which turns automated sync on", field.lacking.Before)
+			case !strings.HasSuffix(field.path, ".enabled") && value == true:
+				return foundIn("spec."+field.path, drops, f.Version, field.path, field.lacking.Before)
+			}
+			continue
+		}
+		for i := range f.App.Sources() {
+			if value := valueAt(f.App.rawSource(i), field.path); value != nil && value != false && value != "" {
+				return foundIn(f.App.sourceField(i)+"."+field.path, drops, f.Version, "the source's "+field.path, field.lacking.Before)
+			}
+		}
+	}
+	return nil
+}
+
+// Reverter names the ApplicationSet, or the parent Application, that may undo a write to a source's overrides.
+// A parent does so only if its manifest declares the list that the updater adds to.
+func (a *Application) Reverter(tool updater.Tool, source int) (kind string, ref object.Ref) {
+	meta := a.Metadata
+	set, parent := meta.Maintainer()
+	if set != "" {
+		return "ApplicationSet", object.Ref{Namespace: meta.Namespace, Name: set}
+	}
+	if parent == "" || parent == meta.Name || tool == "" {
+		return "", object.Ref{}
+	}
+	var declared application.View
+	if json.Unmarshal([]byte(meta.Annotations[lastApplied]), &declared) != nil {
+		// Under server-side apply there is no such record, but a list of sources is always declared whole.
+		if meta.Annotations["argocd.argoproj.io/tracking-id"] != "" {
+			declared.Spec.Sources = a.Spec.Sources
+		}
+	}
+	if sources := declared.Sources(); len(declared.Spec.Sources) == 0 && (len(sources) <= source || len(entriesOf(sources[source], tool)) == 0) {
+		return "", object.Ref{}
+	}
+	// Outside Argo CD's own namespace, an Application goes by "<namespace>_<name>".
+	if namespace, name, ok := strings.Cut(parent, "_"); ok {
+		return "Application", object.Ref{Namespace: namespace, Name: name}
+	}
+	return "Application", object.Ref{Name: parent}
+}
+
+func reverted(f *Facts) *Finding {
+	if f.App.Owner == nil {
+		return nil
+	}
+	spec, name := f.App.Owner.Child("spec"), f.App.Owner.Ref().Name
+	coversSource := func(rule object.Object) bool {
+		return len(rule.Texts("managedFieldsManagers")) > 0 || slices.ContainsFunc(slices.Concat(rule.Texts("jsonPointers"), rule.Texts("jqPathExpressions")),
+			func(path string) bool { return strings.Contains(path, "source") || strings.Trim(path, "./") == "spec" })
+	}
+	if spec.Child("template") != nil {
+		policy := spec.Child("syncPolicy").Text("applicationsSync")
+		if policy == "create-only" || policy == "create-delete" || slices.ContainsFunc(spec.Children("ignoreApplicationDifferences"), coversSource) {
+			return nil
+		}
+		return found("write_back.method", "The ApplicationSet %q resets this Application's spec, so each tag that the updater writes there is undone at once. "+
+			`Write back with method = "git", or list the source's %s settings in its ignoreApplicationDifferences.`, name, cmp.Or(f.Tool, "tool's")).as(Error)
+	}
+	if slices.ContainsFunc(spec.Children("ignoreDifferences"), func(rule object.Object) bool {
+		return (rule.Text("kind") == "Application" || rule.Text("kind") == "*") && coversSource(rule)
+	}) {
+		return nil
+	}
+	return found("write_back.method", "The Application %q deploys this one from a manifest that declares the list to which the updater adds, so its next sync undoes each new tag. "+
+		`Write back with method = "git", or give it ignoreDifferences for this Application's source, with the sync option RespectIgnoreDifferences=true.`, name)
+}
+
+// waiting reports whether the spec holds a tag for the image while the Pods run another.
+func (f *Facts) waiting(image *Image) bool {
+	return image.Written != "" && image.Running != nil && !f.App.runs(image, image.Written) && f.App.settled()
+}
+
+func notSynced(f *Facts, image *Image) *Finding {
+	if f.App.Spec.AutoSync() || f.App.Status.Sync.Status != "OutOfSync" || !f.waiting(image) {
+		return nil
+	}
+	return foundIn("spec.syncPolicy", "The spec holds %s:%s, but the Pods still run %s. The updater starts no sync, and this Application has no automated one. "+
+		"Sync it, or add sync_policy { automated {} }.", image.Name(), image.Written, version(*image.Running))
+}
+
+func notDeployed(f *Facts, image *Image) *Finding {
+	app := f.App
+	if !app.synced() || !f.waiting(image) {
+		return nil
+	}
+	// The Pods of a CronJob's last run stay until its next.
+	if app.Status.Deploys("CronJob") && (image.Forced() || !app.Status.Deploys("Deployment", "StatefulSet", "DaemonSet", "Rollout")) {
+		return nil
+	}
+	entry, _ := tagEntry(image.Tracked, f.Tool)
+	evidence := fmt.Sprintf("The spec sets %s to %s and the Application is Synced, yet the Pods run %s:%s. The updater reports success, and nothing is deployed. ",
+		entry, image.Written, image.Running.Name(), version(*image.Running))
+	masked := fmt.Sprintf("If the file %s is in git, left from git write-back, it hides the spec: delete it.", f.overrideFile())
+	ignored := slices.ContainsFunc(app.Raw.Child("spec").Children("ignoreDifferences"), func(rule object.Object) bool {
+		return strings.Contains(strings.Join(slices.Concat(rule.Texts("jsonPointers"), rule.Texts("jqPathExpressions")), " "), "image")
+	})
+	switch health := app.Status.Health.Status; {
+	case health == "Suspended" || health == "Degraded":
+		return found("", "%sThe Application is %s, so look for a paused or failed rollout first.", evidence, health).as(Warning)
+	case ignored:
+		return foundIn("spec.ignoreDifferences", "%sA rule of ignore_difference covers an image, so Argo CD sees no change to sync. Remove it.", evidence)
+	case f.Tool == updater.Kustomize:
+		return found("kustomize.image_name", "%sMost likely the manifests call the image something other than %q: set kustomize { image_name } to that. %s", evidence, entry, masked)
+	case f.Tool == updater.Plugin:
+		return found("plugin", "%sMost likely the plugin does not read that variable. %s", evidence, masked)
+	}
+	return found("helm.image_tag", "%sMost likely the chart does not read %s: set helm { image_name, image_tag } to the values that it does read. %s", evidence, entry, masked)
+}

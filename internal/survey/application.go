@@ -1,0 +1,241 @@
+package survey
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"reflect"
+	"slices"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/application"
+	"github.com/argoimage/terraform-provider-argoimage/internal/check"
+	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
+	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
+)
+
+// A Change is an Application as a plan or a write leaves it.
+type Change struct {
+	// Before is nil for a new Application. If nothing changes, After is nil and Before is surveyed.
+	Before, After object.Object
+	// Written is set once After is what the cluster holds.
+	Written bool
+	// Overrides are the updater's entries in the result, and Restated the starting values that the change edits in vain.
+	Overrides application.Overrides
+	Restated  []application.Restatement
+}
+
+// Application surveys a live Application, whoever manages it.
+func (s *Surveyor) Application(ctx context.Context, live object.Object, scope Scope) Report {
+	return s.Change(ctx, Change{Before: live}, scope)
+}
+
+// Change surveys an Application as it will be.
+func (s *Surveyor) Change(ctx context.Context, change Change, scope Scope) Report {
+	v := s.visit(scope)
+	app, before, err := change.applications()
+	if err != nil {
+		return Report{Gaps: []Gap{{Subject: "Application " + app.Ref().String(), Message: "It is not shaped as an Application: " + err.Error() + "."}}}
+	}
+	stored := change.Before
+	if change.Written {
+		stored = change.After
+	}
+
+	updaters, err := v.updaters(ctx, app.Metadata.Namespace)
+	if own, _ := updater.SplitAnnotations(app.Metadata.Annotations); len(own)+len(updaters) > 0 {
+		v.inspect(ctx)
+		if !v.version.Before(1, 0, 0) {
+			v.saw("the ImageUpdaters of "+app.Metadata.Namespace, err)
+		}
+	}
+	references := v.selectAmong(app, updaters)
+
+	adopted := slices.ContainsFunc(app.Selections, check.Selection.Adopts)
+	annotated := check.OfAnnotations(app, v.version, adopted)
+	if change.After != nil {
+		var earlier *check.Facts
+		if before != nil {
+			earlier = check.OfAnnotations(before, v.version, adopted)
+		}
+		markChanged(annotated, earlier)
+	}
+	wirings := []*check.Facts{annotated}
+	for _, reference := range references {
+		wirings = append(wirings, check.OfReference(reference, app, v.version))
+	}
+	for _, f := range wirings {
+		v.complete(ctx, f, stored, true)
+		v.report.Findings = append(v.report.Findings, f.Check()...)
+		if superseded := f == annotated && !adopted && len(app.Selections) > 0; len(f.Images) > 0 && !superseded {
+			v.report.Wirings = append(v.report.Wirings, f)
+		}
+	}
+	if len(v.report.Wirings) == 0 {
+		// Nothing says that this Application is meant to update, so nothing is missing from its checks.
+		v.cause = nil
+	}
+	return v.finish()
+}
+
+// applications returns the result of the change, and what it replaces or nil.
+func (c Change) applications() (app, before *check.Application, err error) {
+	if c.After == nil {
+		app, err = applicationOf(c.Before)
+	} else if app, err = applicationOf(c.After); err == nil && c.Before != nil {
+		if before, err = applicationOf(c.Before); err == nil {
+			app.Follow(before)
+		}
+	}
+	app.Restated = c.Restated
+	for _, override := range c.Overrides {
+		if override.Claim == application.Orphaned {
+			app.Orphans = append(app.Orphans, override)
+		}
+	}
+	return app, before, err
+}
+
+func applicationOf(o object.Object) (*check.Application, error) {
+	// The status of an object that was read by itself is large, and little of it is used.
+	status, slim := o.Child("status"), object.Object{"spec": o["spec"], "metadata": without(o.Child("metadata"), "managedFields")}
+	slim.SetChild("status", without(status, "history", "operationState"))
+	slim.Ensure("status", "operationState").SetText("phase", status.Child("operationState").Text("phase"))
+	view, err := object.As[application.View](slim)
+	return &check.Application{View: view, Raw: o}, err
+}
+
+func without(o object.Object, keys ...string) map[string]any {
+	rest := make(map[string]any, len(o))
+	for key, value := range o {
+		if !slices.Contains(keys, key) {
+			rest[key] = value
+		}
+	}
+	return rest
+}
+
+// markChanged compares a wiring with the one that it replaces, which may be nil.
+func markChanged(f, earlier *check.Facts) {
+	for i := range f.Images {
+		image := &f.Images[i]
+		image.Changed = earlier == nil || !slices.ContainsFunc(earlier.Images, func(old check.Image) bool {
+			return old.Written == image.Written && reflect.DeepEqual(old.Tracked, image.Tracked)
+		})
+	}
+	if earlier != nil && len(earlier.Images) > 0 {
+		f.Before = &earlier.WriteBack
+	}
+}
+
+// updaters returns the ImageUpdaters that may reach a namespace. It is nil only with an error.
+func (v *visit) updaters(ctx context.Context, namespace string) ([]*updater.Resource, error) {
+	if object.CheckNamespace(namespace) != nil {
+		return nil, nil // It is not known yet.
+	}
+	ctx, cancel := briefly(ctx)
+	defer cancel()
+	resources, err := v.Updaters(ctx, namespace)
+	if err != nil {
+		return nil, err
+	}
+	pointers := make([]*updater.Resource, len(resources))
+	for i := range resources {
+		pointers[i] = &resources[i]
+	}
+	return pointers, nil
+}
+
+// selectAmong tells the Application of the ImageUpdaters, and returns the reference of each that bears on it.
+func (v *visit) selectAmong(app *check.Application, updaters []*updater.Resource) []check.Reference {
+	if updaters == nil {
+		return nil
+	}
+	ref, meta := app.Ref(), object.Metadata{Labels: app.Metadata.Labels, Annotations: app.Metadata.Annotations}
+	app.Updaters = slices.DeleteFunc(updaters, func(r *updater.Resource) bool {
+		return r.Metadata.Namespace != ref.Namespace && r.Spec.Namespace != ref.Namespace
+	})
+	var references []check.Reference
+	for _, r := range app.Updaters {
+		if v.version.Before(1, 0, 0) || check.ReachOf(r, v.version) != ref.Namespace {
+			continue
+		}
+		index, tracking, applies := r.Choose(ref, meta)
+		if applies {
+			app.Selections = append(app.Selections, check.Selection{Reference: check.Reference{Updater: r, Index: index}, Tracking: tracking})
+		} else {
+			// A reference that matches and is unusable has the faults that say why.
+			index = slices.IndexFunc(r.Spec.ApplicationRefs, func(a updater.ApplicationRef) bool { return !a.UseAnnotations && a.Matches(ref.Name, meta.Labels) })
+		}
+		if index >= 0 {
+			references = append(references, check.Reference{Updater: r, Index: index})
+		}
+	}
+	return references
+}
+
+// complete adds to a wiring the facts from outside its Application, and if afar is set those from outside the cluster.
+func (v *visit) complete(ctx context.Context, f *check.Facts, stored object.Object, afar bool) {
+	if f.Installation = v.installed; len(f.Images) == 0 {
+		return
+	}
+	v.readCredentials(ctx, f)
+	if f.App != nil && f.WriteBack.InSpec() {
+		v.readRivals(ctx, f)
+	}
+	if !afar {
+		return
+	}
+	v.report.Gaps = append(v.report.Gaps, v.askRegistries(ctx, f, v.scope.Registries)...)
+	if f.App != nil {
+		v.report.Gaps = append(v.report.Gaps, v.askArgoCD(ctx, f, f.App.Raw, stored, v.scope.Render)...)
+	}
+}
+
+// readRivals finds what could undo, or prevent, a write into the Application's spec.
+func (v *visit) readRivals(ctx context.Context, f *check.Facts) {
+	ctx, cancel := briefly(ctx)
+	defer cancel()
+	if kind, ref := f.App.Reverter(f.Tool, f.Source); kind != "" {
+		ref.Namespace, ref.Project = cmp.Or(ref.Namespace, v.Namespace), kind
+		owner, err := v.owners.Do(ref, func() (object.Object, error) { return v.owner(ctx, kind, ref) })
+		if !object.Absent(err) && v.saw("the "+kind+"s of "+ref.Namespace, err) {
+			f.App.Owner = owner
+		}
+	}
+
+	// Of two namesakes one is outside Argo CD's namespace, so a plan with nothing new there lists nothing.
+	scope, changed := v.installed.Scope, slices.ContainsFunc(f.Images, func(image check.Image) bool { return image.Changed })
+	if !v.version.Before(1, 0, 0) || scope == nil || scope.ApplicationNamespace != "" ||
+		f.Ref.Namespace == v.Namespace && !changed && !v.scope.Audit {
+		return
+	}
+	// An account that is confined to its namespaces cannot list all, and that is no gap.
+	namespaces, _ := v.namesakes.Do(struct{}{}, func() (map[string][]string, error) { return v.namespacesByName(ctx) })
+	f.App.Namesakes = slices.DeleteFunc(slices.Clone(namespaces[f.Ref.Name]), func(namespace string) bool { return namespace == f.Ref.Namespace })
+}
+
+func (v *visit) owner(ctx context.Context, kind string, ref object.Ref) (object.Object, error) {
+	store, err := v.Applications()
+	if kind == kube.ApplicationSets.Kind {
+		store, err = v.store(kube.ApplicationSets)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return store.Read(ctx, object.Ref{Namespace: ref.Namespace, Name: ref.Name})
+}
+
+func (v *visit) namespacesByName(ctx context.Context) (map[string][]string, error) {
+	client, err := v.Kubernetes()
+	if err != nil {
+		return nil, err
+	}
+	namespaces := map[string][]string{}
+	return namespaces, client.API(kube.Applications).List(ctx, object.Query{}, func(item []byte) error {
+		var app struct{ Metadata object.Ref }
+		err := json.Unmarshal(item, &app)
+		namespaces[app.Metadata.Name] = append(namespaces[app.Metadata.Name], app.Metadata.Namespace)
+		return err
+	})
+}

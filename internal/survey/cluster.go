@@ -1,0 +1,235 @@
+package survey
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/check"
+	"github.com/argoimage/terraform-provider-argoimage/internal/credentials"
+	"github.com/argoimage/terraform-provider-argoimage/internal/installation"
+	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
+	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
+)
+
+const (
+	// clusterPatience bounds one read of the cluster. A failure is remembered, so a run waits this long once.
+	clusterPatience = 10 * time.Second
+	// secretsSingly is how many Secrets of a namespace are read one by one before a list serves the rest.
+	secretsSingly = 4
+)
+
+// A visit is one survey in progress.
+type visit struct {
+	*Surveyor
+	scope   Scope
+	report  Report
+	version updater.Version
+	// installed is nil until it is needed.
+	installed *check.Installation
+	// unread lists what the cluster would not show, and cause is the first reason.
+	unread []string
+	cause  error
+}
+
+func (s *Surveyor) visit(scope Scope) *visit {
+	return &visit{Surveyor: s, scope: scope, version: s.Version}
+}
+
+func briefly(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(object.Impatient(ctx), clusterPatience)
+}
+
+// saw reports whether a read succeeded, and otherwise notes what is missing from the facts.
+func (v *visit) saw(what string, err error) bool {
+	if err != nil && !slices.Contains(v.unread, what) {
+		v.unread, v.cause = append(v.unread, what), cmp.Or(v.cause, err)
+	}
+	return err == nil
+}
+
+// finish returns the report, with one gap for all that the cluster would not show.
+func (v *visit) finish() Report {
+	if v.cause == nil {
+		return v.report
+	}
+	message := fmt.Sprintf("The checks could not read %s: %s.", check.Enumerate(v.unread), strings.TrimSuffix(v.cause.Error(), "."))
+	if !v.version.Known() {
+		message += " The updater's version is unknown, so findings that depend on it are skipped: set updater_version."
+	}
+	if errors.Is(v.cause, object.ErrForbidden) {
+		message += " Let the provider's account get and list these."
+	}
+	v.report.Gaps = append(v.report.Gaps, Gap{Subject: "the cluster", Message: message, Err: v.cause})
+	return v.report
+}
+
+func (v *visit) store(kind kube.Kind) (*object.Store, error) {
+	client, err := v.Kubernetes()
+	if err != nil {
+		return nil, err
+	}
+	return client.Store(kind), nil
+}
+
+// inspect finds the updater, and sets the version.
+func (v *visit) inspect(ctx context.Context) {
+	v.installed = &check.Installation{Namespace: v.Namespace}
+	finder, err := v.Finder()
+	if !v.saw("the updater's installation", err) {
+		return
+	}
+	ctx, cancel := briefly(ctx)
+	defer cancel()
+	i := v.installed
+	i.Namespace, v.version = finder.Namespace, finder.Version(ctx)
+
+	deployment, err := finder.Deployment(ctx)
+	if i.Missing = errors.Is(err, installation.ErrNotInstalled); !i.Missing && v.saw("the Deployments of "+i.Namespace, err) {
+		i.Deployment = &deployment
+		v.notice(deployment.Object)
+		// A setting that only the Pod can resolve is no gap worth a warning.
+		if scope, err := finder.Scope(ctx); err == nil {
+			i.Scope = &scope
+		}
+	}
+
+	i.Registries, err = finder.Registries(ctx)
+	if _, refused := errors.AsType[*updater.Fault](err); refused {
+		i.RegistriesFault = err
+	} else {
+		i.RegistriesRead = v.saw("the updater's ConfigMap", err)
+	}
+	if len(i.Registries) > 0 && i.Deployment != nil {
+		configMap, _ := finder.ConfigMaps.Recall(ctx, finder.ConfigMap(ctx)) // It has just been read.
+		i.RegistriesChanged, i.Started = check.LastWritten(configMap, "registries.conf"), v.lastStart(ctx, deployment)
+	}
+}
+
+// lastStart returns when a Pod of the updater last read its configuration, or is about to. It is zero if there is none.
+func (v *visit) lastStart(ctx context.Context, d installation.Deployment) time.Time {
+	selector := labels.Set(d.Object.Child("spec", "selector").TextMap("matchLabels")).String()
+	pods, err := v.list(ctx, kube.Pods, object.Query{Namespace: d.Ref.Namespace, Selector: selector})
+	v.saw("the updater's Pods", err)
+	var last string
+	for _, pod := range pods {
+		last = max(last, pod.Child("metadata").Text("creationTimestamp"))
+		for _, container := range pod.Child("status").Children("containerStatuses") {
+			last = max(last, container.Child("state", "running").Text("startedAt"))
+		}
+	}
+	started, _ := time.Parse(time.RFC3339, last)
+	return started
+}
+
+func (v *visit) list(ctx context.Context, kind kube.Kind, query object.Query) ([]object.Object, error) {
+	store, err := v.store(kind)
+	if err != nil {
+		return nil, err
+	}
+	return store.RecallList(ctx, query)
+}
+
+// readCredentials reads the Secrets with which the updater would log in.
+func (v *visit) readCredentials(ctx context.Context, f *check.Facts) {
+	ctx, cancel := briefly(ctx)
+	defer cancel()
+	f.Secrets = map[object.Ref]object.Object{}
+	for _, ref := range f.WantedSecrets() {
+		if secret, err := v.Secret(ctx, ref); v.saw("the Secrets of "+ref.Namespace, err) {
+			f.Secrets[ref] = secret
+			if secret != nil && v.hidden(ctx, ref) {
+				f.Hidden = append(f.Hidden, ref)
+			}
+		}
+	}
+	if f.WantsRepoCreds() && f.App != nil {
+		namespace := v.Namespace
+		if v.installed.Scope != nil {
+			namespace = v.installed.Scope.ArgoCDNamespace
+		}
+		secrets, err := v.list(ctx, kube.Secrets, object.Query{Namespace: namespace, Selector: credentials.RepositorySelector})
+		if v.saw("the Secrets of "+namespace, err) {
+			f.RepoCreds = append([]object.Object{}, secrets...)
+		}
+	}
+}
+
+// Secret returns a Secret, or nil if it does not exist. Callers must not change it.
+func (s *Surveyor) Secret(ctx context.Context, ref object.Ref) (object.Object, error) {
+	client, err := s.Kubernetes()
+	if err != nil {
+		return nil, err
+	}
+	store := client.Store(kube.Secrets)
+	// An apply writes between its reads, so a list would have to be made again and again.
+	if !s.singly(ref) && !store.Written() {
+		if all, err := store.RecallList(object.Impatient(ctx), object.Query{Namespace: ref.Namespace}); err == nil {
+			if i := slices.IndexFunc(all, func(o object.Object) bool { return o.Child("metadata").Text("name") == ref.Name }); i >= 0 {
+				return all[i], nil
+			}
+			return nil, nil
+		}
+	}
+	secret, err := store.Recall(object.Impatient(ctx), ref)
+	if object.Absent(err) {
+		return nil, nil
+	}
+	s.notice(secret)
+	return secret, err
+}
+
+func (s *Surveyor) singly(ref object.Ref) bool {
+	s.secretsMu.Lock()
+	defer s.secretsMu.Unlock()
+	if s.secrets == nil {
+		s.secrets = map[string][]string{}
+	}
+	names := s.secrets[ref.Namespace]
+	if len(names) < secretsSingly && !slices.Contains(names, ref.Name) {
+		s.secrets[ref.Namespace] = append(names, ref.Name)
+	}
+	return slices.Contains(s.secrets[ref.Namespace], ref.Name)
+}
+
+// hidden reports whether the API server says that the updater may not read a Secret outside its own namespace.
+func (v *visit) hidden(ctx context.Context, ref object.Ref) bool {
+	d := v.installed.Deployment
+	if d == nil || d.Ref.Namespace == ref.Namespace {
+		return false
+	}
+	// One answer for the whole namespace serves all its Secrets, and only a refusal is asked again by name.
+	for _, asked := range []object.Ref{{Namespace: ref.Namespace}, ref} {
+		allowed, err := v.reviews.Do(asked, func() (bool, error) { return v.mayRead(ctx, d, asked) })
+		if allowed || err != nil {
+			return false // Few accounts may ask what another is allowed, so that is no gap.
+		}
+	}
+	return true
+}
+
+func (v *visit) mayRead(ctx context.Context, d *installation.Deployment, secret object.Ref) (bool, error) {
+	client, err := v.Kubernetes()
+	if err != nil {
+		return false, err
+	}
+	account := cmp.Or(d.Object.Child("spec", "template", "spec").Text("serviceAccountName"), "default")
+	review := kube.AccessReviews.New(object.Ref{})
+	spec := review.Ensure("spec")
+	spec.SetText("user", "system:serviceaccount:"+d.Ref.Namespace+":"+account)
+	spec.SetTexts("groups", []string{"system:serviceaccounts", "system:serviceaccounts:" + d.Ref.Namespace, "system:authenticated"})
+	spec.SetTextMap("resourceAttributes", map[string]string{"verb": "get", "resource": "secrets", "namespace": secret.Namespace, "name": secret.Name})
+	data, err := client.API(kube.AccessReviews).Create(ctx, review)
+	if err != nil {
+		return false, err
+	}
+	answer, err := object.Parse(data)
+	return answer.Child("status")["allowed"] == true, err
+}

@@ -1,0 +1,153 @@
+package survey
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/check"
+	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
+)
+
+// sample is for how many of a reference's Applications the registries and Argo CD are asked.
+const sample = 10
+
+// Updater surveys an ImageUpdater as it will be, with the Applications that it selects. before is nil for a new one.
+// The annotations that it adopts are the Applications' own affair.
+func (s *Surveyor) Updater(ctx context.Context, before, after *updater.Resource, scope Scope) Report {
+	v := s.visit(scope)
+	v.inspect(ctx)
+	namespace := check.ReachOf(after, v.version)
+	apps, read := v.applicationsOf(ctx, namespace)
+	read = read && selectorsKnown(after)
+	changed := before == nil || !reflect.DeepEqual(before.Spec, after.Spec)
+
+	others, err := v.updaters(ctx, namespace)
+	v.saw("the ImageUpdaters of "+namespace, err)
+	others = slices.DeleteFunc(others, func(r *updater.Resource) bool { return r.Ref() == after.Ref() })
+
+	for index, ref := range after.Spec.ApplicationRefs {
+		reference := check.Reference{Updater: after, Index: index, Declared: true}
+		var won []object.Object
+		if read && !v.version.Before(1, 0, 0) {
+			reference.Peers, won = peers(reference, apps)
+		}
+		// Of adopted Applications only an overlap is this object's to report, and that needs another ImageUpdater.
+		if ref.UseAnnotations && (!changed || len(others) == 0) {
+			won = nil
+		}
+		var findings []check.Finding
+		survey := func(app *check.Application, afar bool) {
+			f := check.OfReference(reference, app, v.version)
+			if changed {
+				markChanged(f, v.earlier(before, ref, app))
+			}
+			var stored object.Object
+			if app != nil {
+				stored = app.Raw
+			}
+			v.complete(ctx, f, stored, afar)
+			findings = append(findings, f.Check()...)
+		}
+		for n, o := range won {
+			if app, err := applicationOf(o); err == nil {
+				v.selectAmong(app, append(slices.Clone(others), after))
+				survey(app, n < sample)
+			}
+		}
+		if len(won) == 0 {
+			survey(nil, true)
+		}
+		v.report.Findings = append(v.report.Findings, gather(findings)...)
+	}
+	return v.finish()
+}
+
+func (v *visit) applicationsOf(ctx context.Context, namespace string) ([]object.Object, bool) {
+	if object.CheckNamespace(namespace) != nil {
+		return nil, false // It is not known yet.
+	}
+	store, err := v.Applications()
+	var apps []object.Object
+	if err == nil {
+		// A refresh may share this list, so it gets all the time that it needs.
+		apps, err = store.RecallList(object.Impatient(ctx), object.Query{Namespace: namespace})
+	}
+	return apps, v.saw("the Applications of "+namespace, err)
+}
+
+// selectorsKnown reports whether it is known which Applications each reference selects.
+func selectorsKnown(r *updater.Resource) bool {
+	return !slices.ContainsFunc(r.Spec.ApplicationRefs, func(ref updater.ApplicationRef) bool {
+		return strings.Contains(ref.NamePattern+ref.LabelSelectors.String(), updater.Pending)
+	})
+}
+
+// peers says how each Application stands to a reference, and returns those to which it applies.
+func peers(reference check.Reference, apps []object.Object) (all []check.Peer, won []object.Object) {
+	r, ref := reference.Updater, reference.Updater.Spec.ApplicationRefs[reference.Index]
+	all = make([]check.Peer, len(apps))
+	for i, app := range apps {
+		meta := app.Child("metadata")
+		all[i] = check.Peer{Name: meta.Text("name"), Winner: -1}
+		if !(updater.ApplicationRef{NamePattern: ref.NamePattern}).Matches(all[i].Name, nil) || !ref.Matches(all[i].Name, meta.TextMap("labels")) {
+			continue
+		}
+		all[i].Matched = true
+		if winner, _, ok := r.Choose(app.Ref(), app.Metadata()); ok {
+			if all[i].Winner = winner; winner == reference.Index {
+				won = append(won, app)
+			}
+		}
+	}
+	return all, won
+}
+
+// earlier returns the wiring that a reference replaces, or nil.
+func (v *visit) earlier(before *updater.Resource, ref updater.ApplicationRef, app *check.Application) *check.Facts {
+	if before == nil {
+		return nil
+	}
+	index := slices.IndexFunc(before.Spec.ApplicationRefs, func(old updater.ApplicationRef) bool { return old.NamePattern == ref.NamePattern })
+	if app != nil {
+		chosen, _, ok := before.Choose(app.Ref(), app.Raw.Metadata())
+		if !ok {
+			return nil
+		}
+		if index = chosen; before.Spec.ApplicationRefs[index].UseAnnotations {
+			return check.OfAnnotations(app, v.version, true)
+		}
+	}
+	if index < 0 {
+		return nil
+	}
+	return check.OfReference(check.Reference{Updater: before, Index: index}, app, v.version)
+}
+
+// gather makes one finding of those that many Applications have at one place.
+func gather(findings []check.Finding) []check.Finding {
+	type key struct {
+		code string
+		at   updater.Place
+	}
+	var gathered []check.Finding
+	alike := map[key][]string{}
+	for _, f := range findings {
+		k := key{f.Code, f.At}
+		// Each Application has a file of its own to delete.
+		if _, seen := alike[k]; !seen || f.Needs == check.Git && f.Application != "" {
+			gathered, alike[k] = append(gathered, f), nil
+		} else if f.Application != "" {
+			alike[k] = append(alike[k], f.Application)
+		}
+	}
+	for i, f := range gathered {
+		if more := alike[key{f.Code, f.At}]; len(more) > 0 {
+			gathered[i].Message += fmt.Sprintf(" The same holds for %s.", check.Enumerate(more))
+		}
+	}
+	return gathered
+}
