@@ -3,6 +3,7 @@ package kube
 
 import (
 	"net"
+	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -42,6 +43,17 @@ var (
 
 // New returns an object of this kind that holds only its identity.
 func (k Kind) New(ref object.Ref) object.Object { return object.New(k.APIVersion, k.Kind, ref) }
+
+// core reports whether the kind is in the group without a name.
+func (k Kind) core() bool { return !strings.Contains(k.APIVersion, "/") }
+
+// path returns that of the kind's group and version.
+func (k Kind) path() string {
+	if k.core() {
+		return "/api/" + k.APIVersion
+	}
+	return "/apis/" + k.APIVersion
+}
 
 // A Client is a connection to one cluster. It makes no request until one is asked for.
 type Client struct {

@@ -5,8 +5,6 @@ import (
 	"encoding/json"
 	"net/http"
 	"net/http/httptrace"
-	"path"
-	"strings"
 	"sync/atomic"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -25,12 +23,8 @@ type collection struct {
 }
 
 func (c collection) request(method string, ref object.Ref) *rest.Request {
-	root := "/api"
-	if strings.Contains(c.kind.APIVersion, "/") {
-		root = "/apis"
-	}
 	// The Store retries, since only it knows whether a repeated write is safe.
-	req := c.client.rest.Verb(method).AbsPath(path.Join(root, c.kind.APIVersion)).
+	req := c.client.rest.Verb(method).AbsPath(c.kind.path()).
 		NamespaceIfScoped(ref.Namespace, ref.Namespace != "").Resource(c.kind.Plural).MaxRetries(0)
 	if ref.Name != "" {
 		req.Name(ref.Name)

@@ -11,9 +11,11 @@ import (
 	"net/http"
 	"os"
 	"regexp"
+	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 )
@@ -55,15 +57,28 @@ func (c collection) classify(ctx context.Context, err error, connected bool) err
 	return err
 }
 
-// missingKind confirms that a Kubernetes API server, and not some proxy, denied knowing the kind.
+// missingKind confirms that the API server itself lacks the kind. A 404 from a gateway must not empty the state.
 func (c collection) missingKind(ctx context.Context) error {
-	data, err := c.client.rest.Get().AbsPath("/apis").MaxRetries(0).DoRaw(ctx)
 	var groups metav1.APIGroupList
-	if err != nil || json.Unmarshal(data, &groups) != nil || len(groups.Groups) == 0 {
+	if !c.client.discover(ctx, "/apis", &groups) || len(groups.Groups) == 0 {
 		return fmt.Errorf("%s answers 404, but not as a Kubernetes API server does. Check the address of the cluster", c.client.host)
+	}
+	var resources metav1.APIResourceList
+	if c.kind.core() || slices.Contains(metav1.ExtractGroupVersions(&groups), c.kind.APIVersion) {
+		served := func(r metav1.APIResource) bool { return r.Name == c.kind.Plural }
+		if !c.client.discover(ctx, c.kind.path(), &resources) || slices.ContainsFunc(resources.APIResources, served) {
+			return object.Because(object.ErrUnavailable,
+				fmt.Errorf("something before the cluster at %s answers 404 for %s, which the cluster has", c.client.host, c.kind.Plural))
+		}
 	}
 	return object.Because(object.ErrNoKind, fmt.Errorf("the cluster at %s has no CustomResourceDefinition for %s (%s)",
 		c.client.host, c.kind.Kind, c.kind.APIVersion))
+}
+
+// discover reads a discovery document, and reports whether that worked.
+func (c *Client) discover(ctx context.Context, path string, document runtime.Object) bool {
+	data, err := c.rest.Get().AbsPath(path).MaxRetries(0).DoRaw(ctx)
+	return err == nil && json.Unmarshal(data, document) == nil
 }
 
 func (c *Client) classifyTransport(err error, connected bool) error {

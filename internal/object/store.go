@@ -90,10 +90,14 @@ func (s *Store) Create(ctx context.Context, o Object) (Object, error) {
 		}
 		return err
 	})
-	if err != nil {
-		return nil, err
+	switch {
+	case err == nil:
+		return Parse(data)
+	case unsure && !errors.Is(err, ErrExists):
+		// To record it regardless would taint it, and the next apply would replace what may be running by then.
+		return nil, fmt.Errorf("%w. It may have been created all the same; if so, the next apply says how to import it", err)
 	}
-	return Parse(data)
+	return nil, err
 }
 
 // clockSkew is how far the server's clock may lag ours.
