@@ -1,0 +1,107 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/testenv"
+)
+
+// A run is one contender at one size. It has servers of its own, so that no contender pays for another's objects.
+type run struct {
+	contender
+	namespace testenv.Namespace
+	workspace *testenv.Workspace
+	samples   map[string]sample
+}
+
+// A sample is what one command cost. cpu and memory are the plugin's: the sum and the peak over its processes.
+type sample struct {
+	wall, cpu time.Duration
+	memory    int64
+	requests  int
+}
+
+func newRun(t testenv.T, c contender, fleet *testenv.Fleet) *run {
+	w := testenv.NewWorkspace(t)
+	r := &run{contender: c, workspace: w, samples: map[string]sample{}}
+	if c.source == "" {
+		w.Remove(t, "terraform.tf")
+		return r
+	}
+	var connection *strings.Replacer
+	if c.throughArgoCD {
+		argocd := testenv.StartArgoCD(t, testenv.ArgoCD34, "argocd")
+		// On the same cores, its syncs would be most of what is measured.
+		argocd.StopController()
+		r.namespace = argocd.Namespace
+		connection = strings.NewReplacer("$address", argocd.Address, "$certificate", argocd.Certificate.File, "$password", argocd.Password)
+	} else {
+		r.namespace = testenv.StartCluster(t, testenv.NewestCRDs(t)).NamedNamespace(t, "argocd")
+		w.User = r.namespace.Cluster.User(t)
+		connection = strings.NewReplacer("$kubeconfig", w.User.Kubeconfig)
+	}
+	r.namespace.DeclareUpdater(t, "0.18.0", fleet.Registry.RegistriesConf())
+	w.Write(t, "terraform.tf", fmt.Sprintf("terraform {\n  required_providers {\n    %s = { source = %q }\n  }\n}\n%s",
+		filepath.Base(c.source), c.source, connection.Replace(c.provider)))
+
+	self, err := os.Executable()
+	testenv.Must(t, err)
+	dir := testenv.TempDir(t)
+	testenv.Must(t, os.Symlink(self, filepath.Join(dir, c.pluginName())))
+	w.UseProviders(t, map[string]string{c.source: dir})
+	w.Env[pluginVariable] = c.plugin(t)
+	return r
+}
+
+func (r *run) measure(t testenv.T, args ...string) sample {
+	usage := testenv.WriteFile(t, r.workspace.Home, "usage", "")
+	r.workspace.Env[usageVariable] = usage
+	var s sample
+	command := func() {
+		started := time.Now()
+		r.workspace.Must(t, args...)
+		s.wall = time.Since(started)
+	}
+	if user := r.workspace.User; user.Name != "" {
+		s.requests = len(user.RequestsDuring(t, command))
+	} else {
+		command()
+	}
+	for line := range strings.Lines(testenv.ReadFile(t, usage)) {
+		var process sample
+		_, err := fmt.Sscan(line, &process.cpu, &process.memory)
+		testenv.Must(t, err)
+		s.cpu, s.memory = s.cpu+process.cpu, max(s.memory, process.memory)
+	}
+	return s
+}
+
+// Only a process's parent learns what it used. So the CLI is given this program under the
+// plugin's name, which then runs the real plugin and appends the figures to a file.
+const (
+	pluginPrefix   = "terraform-provider-"
+	pluginVariable = "ARGOIMAGE_BENCH_PLUGIN"
+	usageVariable  = "ARGOIMAGE_BENCH_USAGE"
+)
+
+func meterPlugin(t testenv.T) {
+	cmd := exec.Command(os.Getenv(pluginVariable))
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
+	testenv.Must(t, cmd.Run())
+
+	memory := cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss
+	if runtime.GOOS == "linux" {
+		memory *= 1024
+	}
+	file, err := os.OpenFile(os.Getenv(usageVariable), os.O_APPEND|os.O_WRONLY, 0)
+	testenv.Must(t, err)
+	defer file.Close()
+	fmt.Fprintf(file, "%d %d\n", cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime(), memory)
+}
