@@ -1,0 +1,160 @@
+package argocd
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync"
+
+	"google.golang.org/grpc/codes"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+)
+
+// A Client is the object.API of Applications, under Argo CD's own access control. It is safe for concurrent use.
+type Client struct {
+	connector
+	// creating holds a lock for each name. Argo CD reports success to both of two equal creates.
+	creating object.Memo[string, *sync.Mutex]
+	// deleted holds the ids whose deletion Argo CD has accepted from this Client.
+	deleted sync.Map
+}
+
+var _ object.API = (*Client)(nil)
+
+// New returns a Client that checks config, connects and logs in on first use.
+func New(config Config) *Client { return &Client{connector: connector{config: config}} }
+
+const applicationsPath = "/api/v1/applications"
+
+// about starts a request about one Application.
+func about(method string, ref object.Ref) request {
+	return request{method: method, path: applicationsPath + "/" + url.PathEscape(ref.Name), query: url.Values{"appNamespace": {ref.Namespace}}}
+}
+
+// List returns the Applications that the account may read, from the server's cache.
+func (c *Client) List(ctx context.Context, query object.Query, each func(item []byte) error) error {
+	s, err := c.connect(ctx)
+	if err != nil {
+		return err
+	}
+	return s.list(ctx, url.Values{"appNamespace": {query.Namespace}, "selector": {query.Selector}}, each)
+}
+
+func (s *session) list(ctx context.Context, query url.Values, each func([]byte) error) error {
+	return s.stream(ctx, request{method: http.MethodGet, path: applicationsPath, query: query}, func(d *json.Decoder) error {
+		return eachElement(d, "items", func(item json.RawMessage) error { return each(item) })
+	})
+}
+
+// Create looks first, since Argo CD takes the creation of an equal Application for a success.
+func (c *Client) Create(ctx context.Context, o object.Object) ([]byte, error) {
+	s, err := c.connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := checkFields(o, s.version); err != nil {
+		return nil, err
+	}
+	ref := o.Ref()
+	lock, _ := c.creating.Do(ref.String(), func() (*sync.Mutex, error) { return new(sync.Mutex), nil })
+	lock.Lock()
+	defer lock.Unlock()
+	c.deleted.Delete(ref.String())
+
+	exists := object.Because(object.ErrExists, fmt.Errorf("the Application %s exists already", ref))
+	if _, err := s.get(ctx, ref, cmp.Or(ref.Project, defaultProject)); err == nil {
+		return nil, exists
+	} else if !refused(err, codes.NotFound) {
+		return nil, s.explainDenial(ctx, err, "get", ref)
+	}
+	data, err := ask[json.RawMessage](ctx, s, write(request{method: http.MethodPost, path: applicationsPath}, o))
+	if err != nil && !passing(err) {
+		if _, elsewhere := s.get(ctx, ref, ""); elsewhere == nil {
+			return nil, exists
+		}
+		if takenElsewhere(err) {
+			return nil, hiddenError(ref)
+		}
+	}
+	return data, s.explainDenial(ctx, err, "create", ref)
+}
+
+// Replace has no precondition: Argo CD ignores the resourceVersion. It keeps the status and any running operation.
+func (c *Client) Replace(ctx context.Context, o object.Object) ([]byte, error) {
+	s, err := c.connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := checkFields(o, s.version); err != nil {
+		return nil, err
+	}
+	data, err := ask[json.RawMessage](ctx, s, write(about(http.MethodPut, o.Ref()), o))
+	return data, s.explainDenial(ctx, err, "update", o.Ref())
+}
+
+// write completes a request that stores o. Validation would render the source, and so
+// refuse every change while that is broken; the project and destination are checked regardless.
+func write(r request, o object.Object) request {
+	r.query = url.Values{"validate": {"false"}}
+	r.body = object.Object{"metadata": o["metadata"], "spec": o["spec"]}
+	return r
+}
+
+const resourcesFinalizer = "resources-finalizer.argocd.argoproj.io"
+
+// Delete names the cascade that the finalizers ask for. Left to itself, Argo CD would always cascade.
+func (c *Client) Delete(ctx context.Context, ref object.Ref) error {
+	s, err := c.connect(ctx)
+	if err != nil {
+		return err
+	}
+	data, err := c.Get(ctx, ref)
+	if err != nil {
+		return err
+	}
+	live, err := object.Parse(data)
+	if err != nil {
+		return err
+	}
+	r := about(http.MethodDelete, ref)
+	r.query.Set("cascade", "false")
+	for _, finalizer := range live.Metadata().Finalizers {
+		if name, policy, _ := strings.Cut(finalizer, "/"); name == resourcesFinalizer && (policy == "" || policy == "foreground" || policy == "background") {
+			r.query.Set("cascade", "true")
+			r.query.Set("propagationPolicy", policy)
+		}
+	}
+
+	_, err = ask[json.RawMessage](ctx, s, r)
+	switch {
+	case err == nil:
+		c.deleted.Store(ref.String(), true)
+	case refused(err, codes.InvalidArgument):
+		return fmt.Errorf("%w. Its API cannot delete an Application without its project: restore the project, or use kubectl", err)
+	case refused(err, codes.PermissionDenied), refused(err, codes.NotFound):
+		// Its finalizers may have let it go since the read.
+		if _, gone := c.Get(ctx, live.Ref()); errors.Is(gone, object.ErrNotFound) {
+			return gone
+		}
+	}
+	return s.explainDenial(ctx, err, "delete", live.Ref())
+}
+
+// explainDenial adds to a denial the policy that would allow the action. Other errors pass through.
+func (s *session) explainDenial(ctx context.Context, err error, action string, ref object.Ref) error {
+	if !refused(err, codes.PermissionDenied) {
+		return err
+	}
+	project := cmp.Or(ref.Project, "<project>")
+	if home, _ := s.homeNamespace(ctx); home != "" && home != ref.Namespace {
+		return fmt.Errorf("%w. Argo CD runs in the namespace %q: set namespace to that, or check that its application.namespaces has %q "+
+			`and that the account has the policy "applications, %s, %s/%s"`, err, home, ref.Namespace, action, project, ref)
+	}
+	return fmt.Errorf(`%w. The account needs the policy "applications, %s, %s/%s"`, err, action, project, ref.Name)
+}

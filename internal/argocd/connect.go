@@ -1,0 +1,200 @@
+package argocd
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/Masterminds/semver/v3"
+	"github.com/argoproj/argo-cd/v2/pkg/apiclient"
+	argohttp "github.com/argoproj/argo-cd/v2/util/http"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+)
+
+const (
+	dialTimeout = 10 * time.Second
+	// connectTimeout bounds each step of connecting: the tunnel, a token's renewal, the greeting and the login.
+	connectTimeout = 20 * time.Second
+	// idleConnections keeps a connection for each of the CLI's workers, where Go would keep two.
+	idleConnections = 64
+)
+
+// A connector connects on first use, once for all its callers.
+type connector struct {
+	config Config
+
+	mu      sync.Mutex
+	tunnel  *tunnel
+	session *session
+	err     error
+	// retryAt is when a failure that may pass is next put to the test.
+	retryAt time.Time
+}
+
+func (c *connector) connect(ctx context.Context) (*session, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.session == nil && (c.err == nil || passing(c.err) && time.Now().After(c.retryAt)) {
+		started := time.Now()
+		// The result serves every caller, so the deadline of the first must not decide it.
+		c.session, c.err = c.open(context.WithoutCancel(ctx))
+		// A slow failure stands for a while, or each resource would wait out the same timeout in turn.
+		c.retryAt = time.Now().Add(3 * time.Since(started))
+	}
+	return c.session, c.err
+}
+
+func passing(err error) bool {
+	return errors.Is(err, object.ErrUnreachable) || errors.Is(err, object.ErrUnavailable)
+}
+
+func (c *connector) open(ctx context.Context) (*session, error) {
+	opts, err := c.config.options()
+	if err != nil {
+		return nil, err
+	}
+	dial := (&net.Dialer{Timeout: dialTimeout}).DialContext
+	if forward := c.config.PortForward; forward != nil {
+		if c.tunnel == nil {
+			c.tunnel = &tunnel{PortForward: *forward}
+		}
+		if opts.ServerAddr, err = c.tunnel.address(ctx); err != nil {
+			return nil, err
+		}
+		// No certificate names the tunnel's local end. Kubernetes has vouched for the other.
+		opts.Insecure, dial = true, c.tunnel.dial
+	}
+
+	s, err := newSession(ctx, opts)
+	if err != nil {
+		return nil, err
+	}
+	s.transport.DialContext = dial
+	token := s.token
+	s.token = ""
+	if err := s.greet(ctx); err != nil {
+		return nil, err
+	}
+	if token == "" {
+		if token, err = s.login(ctx, c.config.Username, c.config.Password); err != nil {
+			return nil, err
+		}
+	}
+	s.token = token
+	return s, nil
+}
+
+func newSession(ctx context.Context, opts *apiclient.ClientOptions) (*session, error) {
+	// NewClient makes requests only to renew the expired token of a local context.
+	client, err := within(ctx, func() (apiclient.Client, error) { return apiclient.NewClient(opts) })
+	switch {
+	case err != nil && opts.ConfigPath != "":
+		return nil, fmt.Errorf(`the context of %s cannot be used, or its session cannot be renewed: %w. Run "argocd login" again`, opts.ConfigPath, err)
+	case err != nil:
+		return nil, fmt.Errorf("cert_file, or client_cert_file with client_cert_key, cannot be used: %w", err)
+	}
+	httpClient, err := client.HTTPClient()
+	if err != nil {
+		return nil, err
+	}
+	// A redirect would carry the headers, and perhaps the password, to another host.
+	httpClient.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	headed := httpClient.Transport.(*argohttp.TransportWithHeader)
+	resolved := client.ClientOptions()
+	s := &session{
+		base:      url.URL{Scheme: "https", Host: resolved.ServerAddr, Path: strings.TrimSuffix("/"+opts.GRPCWebRootPath, "/")},
+		client:    httpClient,
+		transport: headed.RoundTripper.(*http.Transport),
+		token:     strings.TrimSpace(resolved.AuthToken),
+		proxyAuth: headed.Header.Get("Authorization") != "",
+	}
+	s.transport.MaxIdleConnsPerHost = idleConnections
+	if resolved.PlainText {
+		s.base.Scheme = "http"
+	}
+	return s, nil
+}
+
+// within bounds a call that takes no context. One that is late is left to finish unheard.
+func within[T any](ctx context.Context, call func() (T, error)) (T, error) {
+	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
+	defer cancel()
+	var value, none T
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		value, err = call()
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return value, err
+	case <-ctx.Done():
+		return none, ctx.Err()
+	}
+}
+
+// greet learns the server's version, and so that it is Argo CD, before any credential is sent.
+func (s *session) greet(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
+	defer cancel()
+	reply, err := ask[struct{ Version string }](ctx, s, request{method: http.MethodGet, path: versionPath})
+	if lost := new(transportError); errors.As(err, &lost) && passing(err) {
+		if s.base.Scheme == "https" && s.speaksPlainText(ctx) {
+			return s.plainPort()
+		}
+		return object.Because(object.ErrUnreachable, lost)
+	}
+	if err != nil {
+		return err
+	}
+	if s.version, err = semver.NewVersion(reply.Version); err != nil {
+		return fmt.Errorf("%s answers, but with no version of Argo CD. %s", &s.base, checkAddress)
+	}
+	return nil
+}
+
+const versionPath = "/api/version"
+
+// speaksPlainText tells why a handshake broke off: Argo CD without TLS just closes the connection.
+// The request carries none of the configured headers.
+func (s *session) speaksPlainText(ctx context.Context) bool {
+	plain := s.base
+	plain.Scheme = "http"
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, plain.String()+versionPath, nil)
+	if err != nil {
+		return false
+	}
+	resp, err := s.transport.RoundTrip(req)
+	if err != nil {
+		return false
+	}
+	defer resp.Body.Close()
+	return resp.StatusCode == http.StatusOK
+}
+
+// login is never repeated, since five failures lock the account: its errors match no cause that is retried.
+func (s *session) login(ctx context.Context, username, password string) (string, error) {
+	if username == "" || password == "" {
+		return "", errors.New(`the argocd CLI's context is logged out. Run "argocd login", or set auth_token`)
+	}
+	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
+	defer cancel()
+	credentials := object.Object{"username": username, "password": strings.TrimRight(password, "\r\n")}
+	reply, err := ask[struct{ Token string }](ctx, s, request{method: http.MethodPost, path: "/api/v1/session", body: credentials})
+	if refusal := new(apiError); errors.As(err, &refusal) {
+		return "", fmt.Errorf("%s refused the login of %q: %s. Check username and password. "+
+			"Argo CD gives the same answer for five minutes after five failures", &s.base, username, refusal.Message)
+	}
+	if err != nil {
+		return "", fmt.Errorf("the login of %q failed, and is not repeated: %s", username, err.Error())
+	}
+	return reply.Token, nil
+}

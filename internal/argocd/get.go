@@ -1,0 +1,108 @@
+package argocd
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"google.golang.org/grpc/codes"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+)
+
+const defaultProject = "default"
+
+// Get follows an Application into another project, and fails with ErrNotFound only if it is gone.
+//
+// Asked with a project, Argo CD says NotFound of a missing Application and of one in any other
+// project. Asked without, it says PermissionDenied of a missing one and of a forbidden one.
+func (c *Client) Get(ctx context.Context, ref object.Ref) ([]byte, error) {
+	s, err := c.connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	// Asking without a project first serves a moved Application, and every other, in one request.
+	data, err := s.get(ctx, ref, "")
+	if !refused(err, codes.PermissionDenied) {
+		return data, err
+	}
+	denial := err
+	if ref.Project != "" {
+		switch data, err := s.get(ctx, ref, ref.Project); {
+		case refused(err, codes.PermissionDenied):
+			// The account has no say in that project any more, which leaves nothing to go by.
+			return nil, s.explainDenial(ctx, err, "get", ref)
+		case !refused(err, codes.NotFound):
+			return data, err
+		}
+	}
+	if _, ours := c.deleted.Load(ref.String()); !ours {
+		if err := s.confirmGone(ctx, ref, denial); err != nil {
+			return nil, err
+		}
+	}
+	return nil, object.Because(object.ErrNotFound, fmt.Errorf("the Application %s does not exist", ref))
+}
+
+// get reads an Application, if it is in the project or that is empty.
+func (s *session) get(ctx context.Context, ref object.Ref, project string) ([]byte, error) {
+	r := about(http.MethodGet, ref)
+	if project != "" {
+		r.query.Set("projects", project)
+	}
+	data, err := ask[json.RawMessage](ctx, s, r)
+	if !refused(err, codes.InvalidArgument) {
+		return data, err
+	}
+	// Its project is gone, or does not admit its namespace. A list still shows it.
+	listErr := s.list(ctx, url.Values{"appNamespace": {ref.Namespace}, "name": {ref.Name}}, func(item []byte) error {
+		data, err = item, nil
+		return nil
+	})
+	return data, errors.Join(err, listErr)
+}
+
+// confirmGone fails unless an Application that the account cannot see does not exist.
+func (s *session) confirmGone(ctx context.Context, ref object.Ref, denial error) error {
+	if ref.Project != "" {
+		// The API has no dry run, so this asks whether the name is free with an Application that
+		// cannot be stored: it has no source and no destination. The name is checked before those.
+		empty := object.Object{"metadata": object.Object{"name": ref.Name, "namespace": ref.Namespace}, "spec": object.Object{"project": ref.Project}}
+		_, err := ask[json.RawMessage](ctx, s, write(request{method: http.MethodPost, path: applicationsPath}, empty))
+		switch {
+		case takenElsewhere(err):
+			return hiddenError(ref)
+		case refused(err, codes.InvalidArgument) && strings.Contains(err.Error(), "spec for "+ref.Name+" is invalid"):
+			return nil
+		case passing(err):
+			return err
+		}
+	}
+	// The account may not create it, or its project is gone too. Only
+	// an account that may read every project is told NotFound here.
+	switch _, err := s.get(ctx, ref, "*"); {
+	case refused(err, codes.NotFound):
+		return nil
+	case err != nil && !refused(err, codes.PermissionDenied):
+		return err
+	case ref.Project == "":
+		return fmt.Errorf("the Application %s does not exist, or this account may not read it. %w", ref, s.explainDenial(ctx, denial, "get", ref))
+	}
+	return object.Because(object.ErrForbidden, fmt.Errorf("the Application %s is no longer in the project %q, and Argo CD does not tell this account "+
+		"whether it was deleted or moved. Use an account that may create it there or read every project; or, if it was deleted, remove it from the state", ref, ref.Project))
+}
+
+// takenElsewhere reports whether a create was denied because the name belongs to another project.
+// Only the message tells that from a denial of the create itself.
+func takenElsewhere(err error) bool {
+	return refused(err, codes.PermissionDenied) && strings.Contains(err.Error(), "applications, update, ")
+}
+
+func hiddenError(ref object.Ref) error {
+	return object.Because(object.ErrForbidden, fmt.Errorf("the Application %s exists outside the project %q, in one that this account may not read. "+
+		"Give the account access to it, or have it moved back; to let go of it, remove it from the configuration and the state", ref, ref.Project))
+}
