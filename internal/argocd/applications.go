@@ -79,7 +79,7 @@ func (c *Client) Create(ctx context.Context, o object.Object) ([]byte, error) {
 			return nil, exists
 		}
 		if takenElsewhere(err) {
-			return nil, hiddenError(ref)
+			return nil, fmt.Errorf("the name %s is taken by an Application in a project that this account may not read. Choose another", ref)
 		}
 	}
 	return data, s.explainDenial(ctx, err, "create", ref)

@@ -83,7 +83,7 @@ func (s *session) plainPort() error {
 func (s *session) explainReply(resp *http.Response) error {
 	refusal := new(apiError)
 	err := json.NewDecoder(io.LimitReader(resp.Body, maxErrorBody)).Decode(refusal)
-	if err != nil || refusal.Code == codes.OK || refusal.Message == "" {
+	if err != nil || refusal.Code == codes.OK || refusal.Code > codes.Unauthenticated || refusal.Message == "" {
 		return s.explainStranger(resp)
 	}
 	if refusal.Code != codes.Unauthenticated && refusal.Code != codes.PermissionDenied {

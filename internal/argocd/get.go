@@ -75,7 +75,8 @@ func (s *session) confirmGone(ctx context.Context, ref object.Ref, denial error)
 		_, err := ask[json.RawMessage](ctx, s, write(request{method: http.MethodPost, path: applicationsPath}, empty))
 		switch {
 		case takenElsewhere(err):
-			return hiddenError(ref)
+			return object.Because(object.ErrForbidden, fmt.Errorf("the Application %s has moved from the project %q to one that this account may not read. "+
+				`Have it moved back, or remove it from the configuration and the state; to go on managing it, the account needs "applications, get" there`, ref, ref.Project))
 		case refused(err, codes.InvalidArgument) && strings.Contains(err.Error(), "spec for "+ref.Name+" is invalid"):
 			return nil
 		case passing(err):
@@ -93,16 +94,12 @@ func (s *session) confirmGone(ctx context.Context, ref object.Ref, denial error)
 		return fmt.Errorf("the Application %s does not exist, or this account may not read it. %w", ref, s.explainDenial(ctx, denial, "get", ref))
 	}
 	return object.Because(object.ErrForbidden, fmt.Errorf("the Application %s is no longer in the project %q, and Argo CD does not tell this account "+
-		"whether it was deleted or moved. Use an account that may create it there or read every project; or, if it was deleted, remove it from the state", ref, ref.Project))
+		`whether it was deleted or moved. If it was deleted, remove it from the state. To be told, the account needs "applications, create" in that project, `+
+		`or "applications, get" in all`, ref, ref.Project))
 }
 
 // takenElsewhere reports whether a create was denied because the name belongs to another project.
 // Only the message tells that from a denial of the create itself.
 func takenElsewhere(err error) bool {
 	return refused(err, codes.PermissionDenied) && strings.Contains(err.Error(), "applications, update, ")
-}
-
-func hiddenError(ref object.Ref) error {
-	return object.Because(object.ErrForbidden, fmt.Errorf("the Application %s exists outside the project %q, in one that this account may not read. "+
-		"Give the account access to it, or have it moved back; to let go of it, remove it from the configuration and the state", ref, ref.Project))
 }
