@@ -2,6 +2,7 @@ package argocd
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -10,7 +11,6 @@ import (
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/tools/portforward"
@@ -23,6 +23,8 @@ const (
 	serverSelector = "app.kubernetes.io/name=argocd-server"
 	serverPort     = "8080"
 )
+
+var errNoPod = errors.New("no Pod labelled " + serverSelector + " is ready there. Check port_forward_with_namespace")
 
 // A tunnel forwards a local port to a Pod of the API server, and to another once that is lost.
 // Argo CD's own would read the default kubeconfig, whichever cluster the provider was given.
@@ -58,10 +60,10 @@ func (t *tunnel) address(ctx context.Context) (string, error) {
 		return t.local, nil
 	}
 	failure := &tunnelError{fmt.Errorf("cannot forward a port to Argo CD in the namespace %q: %w", t.Namespace, err)}
-	if apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err) {
-		return "", failure
+	if errors.Is(err, errNoPod) || errors.Is(err, context.DeadlineExceeded) || errors.As(err, new(*net.OpError)) {
+		return "", object.Because(object.ErrUnreachable, failure)
 	}
-	return "", object.Because(object.ErrUnreachable, failure)
+	return "", failure
 }
 
 func (t *tunnel) open(ctx context.Context) error {
@@ -81,7 +83,7 @@ func (t *tunnel) open(ctx context.Context) error {
 	}
 	i := slices.IndexFunc(pods.Items, ready)
 	if i < 0 {
-		return fmt.Errorf("no Pod labelled %s is ready there. Check port_forward_with_namespace", serverSelector)
+		return errNoPod
 	}
 
 	transport, upgrader, err := spdy.RoundTripperFor(cluster)

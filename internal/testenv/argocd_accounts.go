@@ -16,7 +16,7 @@ func (a *ArgoCD) Account(t T, policy string) string {
 	t.Helper()
 	name := uniqueName("account")
 	// A line that no other policy has shows when the server knows of this one.
-	policy = strings.ReplaceAll(policy, AccountPlaceholder, name) + fmt.Sprintf("\np, %s, gpgkeys, get, marker, allow\n", name)
+	policy = strings.ReplaceAll(policy, AccountPlaceholder, name) + fmt.Sprintf("\np, %s, clusters, get, marker, allow\n", name)
 	a.Namespace.Update(t, "ConfigMap", "argocd-rbac-cm", func(o object.Object) { o.Ensure("data").SetText("policy."+name+".csv", policy) })
 	a.Namespace.Update(t, "ConfigMap", "argocd-cm", func(o object.Object) { o.Ensure("data").SetText("accounts."+name, "apiKey") })
 
@@ -27,7 +27,7 @@ func (a *ArgoCD) Account(t T, policy string) string {
 		return token != ""
 	})
 	Eventually(t, "the policy of "+name, func() bool {
-		_, reply := a.Do(t, token, http.MethodGet, "/api/v1/account/can-i/gpgkeys/get/marker", nil)
+		_, reply := a.Do(t, token, http.MethodGet, "/api/v1/account/can-i/clusters/get/marker", nil)
 		return parse(t, reply).Text("value") == "yes"
 	})
 	return token
