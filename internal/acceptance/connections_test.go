@@ -12,7 +12,9 @@ type connection func(t *testing.T) (testenv.Namespace, *testenv.Workspace)
 
 // connections are those that every Application must behave the same on.
 var connections = map[string]connection{
-	"kubernetes": throughKubernetes,
+	"kubernetes":    throughKubernetes,
+	"argocd-3.4.3":  newestAPI.connection,
+	"argocd-2.12.3": oldestAPI.connection,
 }
 
 func throughKubernetes(t *testing.T) (testenv.Namespace, *testenv.Workspace) {

@@ -63,7 +63,7 @@ func kubernetesBlock() schema.Block {
 				"config_context_auth_info": text("The kubeconfig's user, in place of the context's. Variable: `KUBE_CTX_AUTH_INFO`."),
 				"config_context_cluster":   text("The kubeconfig's cluster, in place of the context's. Variable: `KUBE_CTX_CLUSTER`."),
 				"host":                     text("The API server's URL. Without a scheme it is HTTPS. Variable: `KUBE_HOST`."),
-				"insecure":                 schema.BoolAttribute{Optional: true, MarkdownDescription: "Do not verify the server's certificate. Default: `false`. Variable: `KUBE_INSECURE`."},
+				"insecure":                 toggle("Do not verify the server's certificate. Variable: `KUBE_INSECURE`."),
 				"tls_server_name":          text("The name to expect in the server's certificate. Variable: `KUBE_TLS_SERVER_NAME`."),
 				"proxy_url":                text("An HTTP, HTTPS or SOCKS5 proxy. Variable: `KUBE_PROXY_URL`."),
 				"cluster_ca_certificate":   text("The cluster's certificate authority, as PEM text. Variable: `KUBE_CLUSTER_CA_CERT_DATA`."),
@@ -109,19 +109,6 @@ func expandHome(file string) string {
 		return filepath.Join(homedir.HomeDir(), rest)
 	}
 	return file
-}
-
-func (m kubernetesModel) connect(userAgent string) (*kube.Client, error) {
-	config, err := m.config()
-	if err != nil {
-		return nil, err
-	}
-	rest, err := config.REST()
-	if err != nil {
-		return nil, err
-	}
-	rest.UserAgent = userAgent
-	return kube.New(rest)
 }
 
 func (m kubernetesModel) config() (kube.Config, error) {

@@ -3,18 +3,13 @@ package provider
 
 import (
 	"context"
-	"sync"
 
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
 	"github.com/hashicorp/terraform-plugin-framework/function"
 	"github.com/hashicorp/terraform-plugin-framework/provider"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/application"
-	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
-	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/resources"
-	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
 )
 
 var _ provider.ProviderWithFunctions = (*argoimage)(nil)
@@ -37,32 +32,16 @@ func (p *argoimage) Configure(ctx context.Context, req provider.ConfigureRequest
 	if resp.Diagnostics.Append(req.Config.Get(ctx, &settings)...); resp.Diagnostics.HasError() {
 		return
 	}
-	config, blocks := settings.config(), tfschema.Split(req.Config.Raw)
-	userAgent := "terraform-provider-argoimage/" + p.version
-
-	// With any value unknown, neither the environment nor a file may fill in: they could name another cluster.
-	config.Kubernetes = func() (*kube.Client, error) { return nil, resources.ErrUnknownConnection }
-	if blocks["kubernetes"].IsFullyKnown() {
-		var kubernetes []kubernetesModel
-		resp.Diagnostics.Append(settings.Kubernetes.ElementsAs(ctx, &kubernetes, true)...)
-		config.Kubernetes = sync.OnceValues(func() (*kube.Client, error) { return first(kubernetes).connect(userAgent) })
+	config := settings.config()
+	c := connections{
+		kubernetes: readBlock[kubernetesModel](ctx, settings.Kubernetes, &resp.Diagnostics),
+		argocd:     readBlock[argocdModel](ctx, settings.ArgoCD, &resp.Diagnostics),
+		userAgent:  "terraform-provider-argoimage/" + p.version,
+		namespace:  config.Namespace,
 	}
-	config.Applications = sync.OnceValues(func() (*object.Store, error) {
-		client, err := config.Kubernetes()
-		if err != nil {
-			return nil, err
-		}
-		return object.NewStore(client.API(kube.Applications), application.Trim), nil
-	})
+	resp.Diagnostics.Append(c.argocd.settings.warnings()...)
+	c.offer(config)
 	resp.ResourceData, resp.DataSourceData, resp.ListResourceData = config, config, config
-}
-
-// first returns the one element of a block, or its zero value.
-func first[T any](blocks []T) (block T) {
-	if len(blocks) > 0 {
-		block = blocks[0]
-	}
-	return block
 }
 
 func (p *argoimage) Resources(context.Context) []func() resource.Resource {

@@ -28,6 +28,7 @@ type settingsModel struct {
 	IgnoreLabels      types.List   `tfsdk:"ignore_labels"`
 	IgnoreAnnotations types.List   `tfsdk:"ignore_annotations"`
 	Kubernetes        types.List   `tfsdk:"kubernetes"`
+	ArgoCD            types.List   `tfsdk:"argocd"`
 }
 
 func providerSchema() schema.Schema {
@@ -53,6 +54,7 @@ func providerSchema() schema.Schema {
 		},
 		Blocks: map[string]schema.Block{
 			"kubernetes": kubernetesBlock(),
+			"argocd":     argocdBlock(),
 		},
 	}
 }
@@ -91,6 +93,10 @@ func text(doc string, validators ...validator.String) schema.StringAttribute {
 
 func secret(doc string) schema.StringAttribute {
 	return schema.StringAttribute{Optional: true, Sensitive: true, MarkdownDescription: doc}
+}
+
+func toggle(doc string) schema.BoolAttribute {
+	return schema.BoolAttribute{Optional: true, MarkdownDescription: doc + " Default: `false`."}
 }
 
 func texts(doc string, validators ...validator.List) schema.ListAttribute {

@@ -29,6 +29,10 @@ const (
 var ErrUnknownConnection = errors.New("the provider's connection depends on values that are not known yet. " +
 	"Apply what it depends on first, for instance with -target")
 
+// ErrNoKubernetes means that the provider has only Argo CD's API, which serves nothing but Applications.
+var ErrNoKubernetes = errors.New("this needs the provider's kubernetes block: the argocd block reaches only Applications. " +
+	`Add one, such as kubernetes { config_path = "~/.kube/config" }; Applications will still go through Argo CD's API`)
+
 // A Config is the configured provider, shared by everything in one run.
 type Config struct {
 	// Namespace and UpdaterNamespace are empty while they are unknown.

@@ -1,0 +1,177 @@
+package acceptance
+
+import (
+	"fmt"
+	"maps"
+	"path/filepath"
+	"testing"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/testenv"
+)
+
+// An api is a real Argo CD, and a token with only the policy that the guide on permissions gives.
+type api struct {
+	server func(testenv.T) *testenv.ArgoCD
+	token  func(testenv.T) string
+}
+
+func newAPI(server func(testenv.T) *testenv.ArgoCD) api {
+	return api{server, testenv.Shared(func(t testenv.T) string { return server(t).Account(t, permissions(t, "policy.csv")) })}
+}
+
+var (
+	newestAPI = newAPI(sharedArgoCD)
+	oldestAPI = newAPI(testenv.Shared(func(t testenv.T) *testenv.ArgoCD { return testenv.StartArgoCD(t, testenv.ArgoCD212, "gitops") }))
+)
+
+// permissions returns a file that the guide on permissions shows.
+func permissions(t testenv.T, name string) string {
+	t.Helper()
+	return testenv.ReadFile(t, filepath.Join("..", "..", "examples", "permissions", name))
+}
+
+// connection has the argocd block alone.
+func (a api) connection(t *testing.T) (testenv.Namespace, *testenv.Workspace) {
+	t.Helper()
+	ns, w := a.server(t).Cluster.Namespace(t), testenv.NewWorkspace(t)
+	configure(t, w, ns, `checks = "off"`, a.block(t, a.token(t)))
+	return ns, w
+}
+
+func (a api) block(t *testing.T, token string) string {
+	t.Helper()
+	server := a.server(t)
+	return fmt.Sprintf("argocd {\n server_addr = %q\n cert_file = %q\n auth_token = %q\n}", server.Address, server.Certificate.File, token)
+}
+
+// configure writes the provider's block.
+func configure(t *testing.T, w *testenv.Workspace, ns testenv.Namespace, arguments, blocks string) {
+	t.Helper()
+	w.Write(t, "provider.tf", fmt.Sprintf("provider \"argoimage\" {\n namespace = %q\n %s\n %s\n}\n", ns.Name, arguments, blocks))
+}
+
+func onEachAPI(t *testing.T, test func(*testing.T, api)) {
+	t.Helper()
+	for version, a := range map[string]api{testenv.ArgoCD34: newestAPI, testenv.ArgoCD212: oldestAPI} {
+		t.Run(version, func(t *testing.T) {
+			t.Parallel()
+			test(t, a)
+		})
+	}
+}
+
+// deployed returns an Application that a real Argo CD may act on, with more in its source and at its top.
+func deployed(name, repository, path string, ns testenv.Namespace, source, top string) string {
+	return fmt.Sprintf(`
+resource "argoimage_application" %[1]q {
+  name = %[1]q
+  source {
+    repo_url = %q
+    path     = %q
+    %s
+  }
+  destination {
+    server    = %q
+    namespace = %q
+  }
+  %s
+}
+`, name, repository, path, source, testenv.InCluster, ns.Name, top)
+}
+
+const (
+	missingRepository = "file:///no/such/repository.git"
+	pausedSync        = "sync_policy {\n automated { enabled = false }\n}\n"
+)
+
+func TestNewerFieldsSurviveArgoCDsAPIWhileTheSourceIsBroken(t *testing.T) {
+	t.Parallel()
+	testenv.NeedExternalCRDs(t)
+	ns, w := newestAPI.connection(t)
+	const kustomize = "kustomize { ignore_missing_components = true }"
+	expect := func(team string) {
+		t.Helper()
+		live := ns.Get(t, "Application", "api")
+		if spec := live.Child("spec"); spec.Child("syncPolicy", "automated")["enabled"] != false ||
+			spec.Child("source", "kustomize")["ignoreMissingComponents"] != true || live.Metadata().Labels["team"] != team {
+			t.Fatalf("want the newer fields and the team %q, got %v", team, live)
+		}
+	}
+	w.Config(t, deployed("api", missingRepository, "api", ns, kustomize, pausedSync))
+	w.Apply(t)
+	expect("")
+
+	w.Remove(t, testenv.StateFile)
+	w.Write(t, "import.tf", importBlocks("api"))
+	w.Apply(t).Expect(t, "1 imported, 0 added, 0 changed")
+
+	w.Config(t, deployed("api", missingRepository, "api", ns, kustomize, pausedSync+`labels = { team = "shop" }`))
+	w.Apply(t)
+	expect("shop")
+}
+
+func TestOldArgoCDIsNotLeftToTurnAutoSyncOn(t *testing.T) {
+	t.Parallel()
+	ns, w := oldestAPI.connection(t)
+	w.Config(t, deployed("api", missingRepository, "api", ns, "", pausedSync))
+	w.Fails(t, "apply", "Argo CD v2.12.3", "Nothing was written", "sync_policy[0].automated[0].enabled")
+	if ns.Find(t, "Application", "api") != nil {
+		t.Error("it was created")
+	}
+}
+
+func TestArgoCDsAPIDropsOnlyWhatIsGone(t *testing.T) {
+	t.Parallel()
+	onEachAPI(t, func(t *testing.T, a api) {
+		ns, w := a.connection(t)
+		server := a.server(t)
+		w.Config(t, deployed("api", missingRepository, "api", ns, "", "")+deployed("web", missingRepository, "web", ns, "", ""))
+		w.Apply(t)
+		state := w.Read(t, testenv.StateFile)
+
+		t.Log("an equal Application is not adopted")
+		w.Remove(t, testenv.StateFile)
+		w.Fails(t, "apply", "It exists already", fmt.Sprintf(`id = "%s/api"`, ns.Name))
+		w.Write(t, testenv.StateFile, state)
+
+		t.Log("one that moves out of sight, or is forbidden, stays in the state")
+		server.Project(t, ns.Name)
+		ns.Update(t, "Application", "api", func(app object.Object) { app.Child("spec").SetText("project", ns.Name) })
+		w.Fails(t, "apply -refresh-only", `has moved from the project "default"`)
+		configure(t, w, ns, `checks = "off"`, a.block(t, server.Account(t, "")))
+		w.Fails(t, "apply -refresh-only", "applications, get, default/"+ns.Name+"/web")
+		if kept := w.State(t); len(kept) != 2 {
+			t.Fatalf("the state holds only %v", kept)
+		}
+
+		t.Log("within sight, a move is drift and a deletion is planned again")
+		ns.Delete(t, "Application", "web")
+		configure(t, w, ns, `checks = "off"`, a.block(t, server.Login(t, "admin", server.Password)))
+		if got, want := w.Apply(t).Changes, map[string]string{"argoimage_application.api": "update", "argoimage_application.web": "create"}; !maps.Equal(got, want) {
+			t.Errorf("the plan has %v, want %v", got, want)
+		}
+		if project := ns.Get(t, "Application", "api").Ref().Project; project != "default" {
+			t.Errorf("it is still in the project %s", project)
+		}
+	})
+}
+
+func TestDestroyThroughArgoCDsAPICascadesOnlyByTheFinalizer(t *testing.T) {
+	t.Parallel()
+	onEachAPI(t, func(t *testing.T, a api) {
+		ns, w := a.connection(t)
+		repo := testenv.NewRepository(t, testenv.KustomizeApp("kept", serviceImage+":1.0.0"), testenv.KustomizeApp("removed", serviceImage+":1.0.0"))
+		const synced = "sync_policy {\n automated {}\n}\n"
+		w.Config(t, deployed("kept", repo.URL, "kept", ns, "", synced)+
+			deployed("removed", repo.URL, "removed", ns, "", synced+`finalizers = ["resources-finalizer.argocd.argoproj.io"]`))
+		w.Apply(t)
+		ns.AwaitRunning(t, "kept", serviceImage+":1.0.0")
+		ns.AwaitRunning(t, "removed", serviceImage+":1.0.0")
+		w.Destroy(t)
+		apps, left := ns.List(t, "Application"), ns.List(t, "Deployment")
+		if len(apps) != 0 || len(left) != 1 || left[0].Ref().Name != "kept" || left[0].Deleting() {
+			t.Errorf("want only the Deployment kept, got %v and %v", apps, left)
+		}
+	})
+}

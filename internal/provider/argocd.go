@@ -1,0 +1,117 @@
+package provider
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/provider/schema"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+	"k8s.io/client-go/rest"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/argocd"
+)
+
+type argocdModel struct {
+	ServerAddr               string   `tfsdk:"server_addr"`
+	AuthToken                string   `tfsdk:"auth_token"`
+	Username                 string   `tfsdk:"username"`
+	Password                 string   `tfsdk:"password"`
+	UseLocalConfig           bool     `tfsdk:"use_local_config"`
+	ConfigPath               string   `tfsdk:"config_path"`
+	Context                  string   `tfsdk:"context"`
+	Insecure                 *bool    `tfsdk:"insecure"`
+	PlainText                bool     `tfsdk:"plain_text"`
+	CertFile                 string   `tfsdk:"cert_file"`
+	ClientCertFile           string   `tfsdk:"client_cert_file"`
+	ClientCertKey            string   `tfsdk:"client_cert_key"`
+	GRPCWeb                  bool     `tfsdk:"grpc_web"`
+	GRPCWebRootPath          string   `tfsdk:"grpc_web_root_path"`
+	Headers                  []string `tfsdk:"headers"`
+	UserAgent                string   `tfsdk:"user_agent"`
+	PortForward              bool     `tfsdk:"port_forward"`
+	PortForwardWithNamespace string   `tfsdk:"port_forward_with_namespace"`
+}
+
+func argocdBlock() schema.Block {
+	return schema.ListNestedBlock{
+		MarkdownDescription: "Argo CD's API server. With this block, Applications are read and written there, under Argo CD's own access control. " +
+			"Every other resource still needs `kubernetes`. At most one.",
+		Validators: atMostOne,
+		NestedObject: schema.NestedBlockObject{Attributes: map[string]schema.Attribute{
+			"server_addr": text("The address of Argo CD's web UI: `host`, `host:port` or a URL. In a URL, `http://` stands for `plain_text` " +
+				"and a path for `grpc_web_root_path`. Variable: `ARGOCD_SERVER`."),
+			"auth_token": secret("A token of an account or of a project's role. It wins over a local context's, and over a login. Variable: `ARGOCD_AUTH_TOKEN`."),
+			"username":   text("A local user to log in as, once a run. Variable: `ARGOCD_AUTH_USERNAME`."),
+			"password":   secret("The user's password. Variable: `ARGOCD_AUTH_PASSWORD`."),
+			"use_local_config": toggle("Take the address, the token and the TLS settings from the `argocd` CLI's configuration, " +
+				"as far as no argument or variable sets them. An expired single sign-on token is renewed in that file."),
+			"config_path":      text("The CLI's configuration, for `use_local_config`. Default: `~/.config/argocd/config`. Variable: `ARGOCD_CONFIG_PATH`."),
+			"context":          text("The CLI's context, for `use_local_config`. Default: its current one. Variable: `ARGOCD_CONTEXT`."),
+			"insecure":         toggle("Do not verify the server's certificate. Variable: `ARGOCD_INSECURE`."),
+			"plain_text":       toggle("Connect without TLS."),
+			"cert_file":        text("A PEM file with the server's certificate or its authority's, to trust beside the system's."),
+			"client_cert_file": text("A PEM file with a client certificate."),
+			"client_cert_key":  text("A PEM file with the client certificate's key."),
+			"grpc_web": toggle("Accepted so that settings carry over from other tools. It changes nothing: " +
+				"the provider speaks HTTP/1.1, which passes load balancers that have no HTTP/2."),
+			"grpc_web_root_path": text("The path under which Argo CD is served, such as `argocd`."),
+			"headers": schema.SetAttribute{
+				Optional: true, Sensitive: true, ElementType: types.StringType,
+				MarkdownDescription: "Headers to add to every request, each as `Name: value`. `Authorization` may be one of them.",
+			},
+			"user_agent": text("The `User-Agent` header. Default: the provider's name and version."),
+			"port_forward": toggle("Reach the API server's Pod through Kubernetes, in place of `server_addr`. The cluster is that of the " +
+				"`kubernetes` block or, without one, of that block's variables. The server's certificate is not verified."),
+			"port_forward_with_namespace": text("The namespace of that Pod. It implies `port_forward`. Default: the provider's `namespace`."),
+		}},
+	}
+}
+
+func (m argocdModel) forwards() bool { return m.PortForward || m.PortForwardWithNamespace != "" }
+
+// warnings names the arguments that have no effect beside the others.
+func (m argocdModel) warnings() (diags diag.Diagnostics) {
+	ignored := func(argument, reason string) {
+		diags.AddAttributeWarning(path.Root("argocd").AtListIndex(0).AtName(argument), "The argocd block's "+argument+" is ignored", reason)
+	}
+	const needsLocalConfig = "It applies only with use_local_config = true. Set that, or remove it."
+	if m.ConfigPath != "" && !m.UseLocalConfig {
+		ignored("config_path", needsLocalConfig)
+	}
+	if m.Context != "" && !m.UseLocalConfig {
+		ignored("context", needsLocalConfig)
+	}
+	if m.ServerAddr != "" && m.forwards() {
+		ignored("server_addr", "The port-forward decides the address. Remove one of them.")
+	}
+	return diags
+}
+
+// config fills in the variables. namespace and cluster serve a port-forward.
+func (m argocdModel) config(userAgent, namespace string, cluster func() (*rest.Config, error)) (argocd.Config, error) {
+	file := func(path string) string { return expandHome(strings.TrimSpace(path)) }
+	insecure, err := flagOrEnv(m.Insecure, "ARGOCD_INSECURE")
+	config := argocd.Config{
+		ServerAddr:     orEnv(m.ServerAddr, "ARGOCD_SERVER"),
+		RootPath:       strings.TrimSpace(m.GRPCWebRootPath),
+		PlainText:      m.PlainText,
+		Insecure:       insecure,
+		CertFile:       file(m.CertFile),
+		ClientCertFile: file(m.ClientCertFile),
+		ClientCertKey:  file(m.ClientCertKey),
+		AuthToken:      orEnv(m.AuthToken, "ARGOCD_AUTH_TOKEN"),
+		Username:       orEnv(m.Username, "ARGOCD_AUTH_USERNAME"),
+		Password:       orEnv(m.Password, "ARGOCD_AUTH_PASSWORD"),
+		Headers:        m.Headers,
+		UserAgent:      cmp.Or(strings.TrimSpace(m.UserAgent), userAgent),
+		UseLocalConfig: m.UseLocalConfig,
+		ConfigPath:     file(orEnv(m.ConfigPath, "ARGOCD_CONFIG_PATH")),
+		Context:        orEnv(m.Context, "ARGOCD_CONTEXT"),
+	}
+	if m.forwards() {
+		config.PortForward = &argocd.PortForward{Namespace: cmp.Or(strings.TrimSpace(m.PortForwardWithNamespace), namespace), Cluster: cluster}
+	}
+	return config, err
+}

@@ -1,0 +1,107 @@
+package provider
+
+import (
+	"context"
+	"sync"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+	"k8s.io/client-go/rest"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/application"
+	"github.com/argoimage/terraform-provider-argoimage/internal/argocd"
+	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
+	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/resources"
+)
+
+// A block is a connection's settings.
+type block[T any] struct {
+	settings T
+	// present is also set while that is not known yet.
+	present bool
+	// known is set if every value is. Otherwise neither the environment nor a file may fill in: they could name another server.
+	known bool
+}
+
+func readBlock[T any](ctx context.Context, list types.List, diags *diag.Diagnostics) block[T] {
+	b := block[T]{present: list.IsUnknown() || len(list.Elements()) > 0}
+	raw, err := list.ToTerraformValue(ctx)
+	if b.known = err == nil && raw.IsFullyKnown(); b.known && b.present {
+		var elements []T
+		if diags.Append(list.ElementsAs(ctx, &elements, true)...); len(elements) > 0 {
+			b.settings = elements[0]
+		}
+	}
+	return b
+}
+
+// connections are the provider's two, neither of which is prepared before its first use.
+type connections struct {
+	kubernetes block[kubernetesModel]
+	argocd     block[argocdModel]
+	userAgent  string
+	// namespace is Argo CD's, or empty while unknown.
+	namespace string
+}
+
+// offer hands the connections to the resources.
+func (c connections) offer(config *resources.Config) {
+	config.Kubernetes = sync.OnceValues(c.kubernetesClient)
+	argoCD := sync.OnceValues(c.argocdClient)
+	config.Applications = sync.OnceValues(func() (*object.Store, error) {
+		if c.argocd.present {
+			client, err := argoCD()
+			if err != nil {
+				return nil, err
+			}
+			return object.NewStore(client, application.Trim), nil
+		}
+		client, err := config.Kubernetes()
+		if err != nil {
+			return nil, err
+		}
+		return object.NewStore(client.API(kube.Applications), application.Trim), nil
+	})
+}
+
+func (c connections) kubernetesClient() (*kube.Client, error) {
+	switch {
+	case !c.kubernetes.known, !c.kubernetes.present && !c.argocd.known:
+		return nil, resources.ErrUnknownConnection
+	case !c.kubernetes.present && c.argocd.present:
+		return nil, resources.ErrNoKubernetes
+	}
+	cluster, err := c.cluster()
+	if err != nil {
+		return nil, err
+	}
+	return kube.New(cluster)
+}
+
+func (c connections) cluster() (*rest.Config, error) {
+	config, err := c.kubernetes.settings.config()
+	if err != nil {
+		return nil, err
+	}
+	cluster, err := config.REST()
+	if err != nil {
+		return nil, err
+	}
+	cluster.UserAgent = c.userAgent
+	return cluster, nil
+}
+
+func (c connections) argocdClient() (*argocd.Client, error) {
+	if !c.argocd.known {
+		return nil, resources.ErrUnknownConnection
+	}
+	config, err := c.argocd.settings.config(c.userAgent, c.namespace, c.cluster)
+	if err != nil {
+		return nil, err
+	}
+	if forward := config.PortForward; forward != nil && (!c.kubernetes.known || forward.Namespace == "") {
+		return nil, resources.ErrUnknownConnection
+	}
+	return argocd.New(config), nil
+}
