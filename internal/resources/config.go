@@ -5,11 +5,13 @@ import (
 	"context"
 	"errors"
 
+	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/installation"
 	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
@@ -30,8 +32,8 @@ var ErrUnknownConnection = errors.New("the provider's connection depends on valu
 	"Apply what it depends on first, for instance with -target")
 
 // ErrNoKubernetes means that the provider has only Argo CD's API, which serves nothing but Applications.
-var ErrNoKubernetes = errors.New("this needs the provider's kubernetes block: the argocd block reaches only Applications. " +
-	`Add one, such as kubernetes { config_path = "~/.kube/config" }; Applications will still go through Argo CD's API`)
+var ErrNoKubernetes = errors.New("the provider has only an argocd block, which reaches nothing but Applications. " +
+	`Add a kubernetes block, such as kubernetes { config_path = "~/.kube/config" }; Applications will still go through Argo CD's API`)
 
 // A Config is the configured provider, shared by everything in one run.
 type Config struct {
@@ -63,6 +65,16 @@ func (c *Config) store(kind kube.Kind) (*object.Store, error) {
 		return nil, err
 	}
 	return client.Store(kind), nil
+}
+
+// lacksKubernetes fails the plan of a resource that only Kubernetes serves, if the provider has only Argo CD's API.
+func (c *Config) lacksKubernetes(s subject, diags *diag.Diagnostics) bool {
+	_, err := c.Kubernetes()
+	lacks := errors.Is(err, ErrNoKubernetes)
+	if lacks {
+		diags.AddError(s.typeName+" needs the kubernetes block", tfschema.Sentence(err))
+	}
+	return lacks
 }
 
 // installation returns the run's one Finder for the updater of a namespace, which is empty while unknown.
