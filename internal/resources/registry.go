@@ -59,7 +59,7 @@ func (r *registryResource) ValidateConfig(_ context.Context, req resource.Valida
 }
 
 func (r *registryResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
-	if req.Plan.Raw.IsNull() {
+	if req.Plan.Raw.IsNull() || r.config.lacksKubernetes(registrySubject, &resp.Diagnostics) {
 		return
 	}
 	planned, prior := registryFields.Plan(req.Config.Raw, req.State.Raw), tfschema.Split(req.State.Raw)

@@ -99,7 +99,7 @@ func (r *secretResource) blocksKnown(config tftypes.Value) bool {
 func (r *secretResource) reference(id string) string { return string(r.keyword) + ":" + id }
 
 func (r *secretResource) ModifyPlan(_ context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
-	if req.Plan.Raw.IsNull() {
+	if req.Plan.Raw.IsNull() || r.config.lacksKubernetes(r.subject, &resp.Diagnostics) {
 		return
 	}
 	planFields(r.fields, r.config.Namespace, req, resp)

@@ -82,7 +82,7 @@ func shapeKnown(v tftypes.Value) bool {
 }
 
 func (r *updaterResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
-	if req.Plan.Raw.IsNull() || r.config == nil {
+	if req.Plan.Raw.IsNull() || r.config == nil || r.config.lacksKubernetes(updaterSubject, &resp.Diagnostics) {
 		return
 	}
 	planFields(updaterFields, r.config.Namespace, req, resp)
