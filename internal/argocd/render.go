@@ -47,45 +47,44 @@ func appendImages(images []string, o object.Object) []string {
 	return images
 }
 
-// ChartParameters returns the values of a Helm source by dotted name: the chart's own, under those of the
-// source's value files. It lacks inline values, parameters and the defaults of the chart's dependencies.
-// The source must be one of the Application's as stored, unless that does not exist yet.
-func (c *Client) ChartParameters(ctx context.Context, ref object.Ref, source object.Object) (map[string]string, error) {
-	found, err := c.describe(ctx, ref, source)
-	parameters := make(map[string]string, len(found.Helm.Parameters))
-	for _, p := range found.Helm.Parameters {
-		parameters[p.Name] = p.Value
-	}
-	return parameters, err
+// A Description is what Argo CD finds in one source.
+type Description struct {
+	// Type is Helm, Kustomize, Plugin or Directory.
+	Type string
+	// Parameters are a chart's values by dotted name: its own, under those of the source's value
+	// files. They lack inline values, parameters and the defaults of the chart's dependencies.
+	Parameters map[string]string
+	// Images are those of the containers that a Kustomize source renders.
+	Images []string
 }
 
-// PreviewImages returns the containers' images that a Kustomize source would render. Nothing is stored.
-func (c *Client) PreviewImages(ctx context.Context, ref object.Ref, source object.Object) ([]string, error) {
-	// Argo CD previews a source of the caller's choice only for an Application that is yet to be created.
+// Preview is Describe for a source that the Application does not have. Nothing is stored.
+func (c *Client) Preview(ctx context.Context, ref object.Ref, source object.Object) (Description, error) {
+	// Argo CD looks at a source of the caller's choice only for an Application that is yet to be created.
 	ref.Name += "-preview"
-	found, err := c.describe(ctx, ref, source)
-	return found.Kustomize.Images, err
+	return c.Describe(ctx, ref, source)
 }
 
-type details struct {
-	Helm struct {
-		Parameters []struct{ Name, Value string }
-	}
-	Kustomize struct{ Images []string }
-}
-
-func (c *Client) describe(ctx context.Context, ref object.Ref, source object.Object) (details, error) {
+// Describe looks at one of a stored Application's sources.
+func (c *Client) Describe(ctx context.Context, ref object.Ref, source object.Object) (Description, error) {
 	s, err := c.connect(ctx)
 	if err != nil {
-		return details{}, err
+		return Description{}, err
 	}
 	home, err := s.homeNamespace(ctx)
 	if err != nil {
-		return details{}, err
+		return Description{}, err
 	}
 	// The name goes into the policy check as it is given, and policies leave out Argo CD's own namespace.
 	if ref.Namespace == home {
 		ref.Namespace = ""
+	}
+	type details struct {
+		Type string
+		Helm struct {
+			Parameters []struct{ Name, Value string }
+		}
+		Kustomize struct{ Images []string }
 	}
 	found, err := ask[details](ctx, s, request{
 		method: http.MethodPost, path: "/api/v1/repositories/" + url.PathEscape(source.Text("repoURL")) + "/appdetails",
@@ -94,5 +93,9 @@ func (c *Client) describe(ctx context.Context, ref object.Ref, source object.Obj
 	if refused(err, codes.PermissionDenied) {
 		err = fmt.Errorf(`%w. The account needs the policies "repositories, get" for the source and "applications, create" in the project`, err)
 	}
-	return found, err
+	parameters := make(map[string]string, len(found.Helm.Parameters))
+	for _, p := range found.Helm.Parameters {
+		parameters[p.Name] = p.Value
+	}
+	return Description{Type: found.Type, Parameters: parameters, Images: found.Kustomize.Images}, err
 }

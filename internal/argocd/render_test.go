@@ -20,20 +20,20 @@ func TestSourcesAreDescribed(t *testing.T) {
 			_, err := client.Create(t.Context(), app)
 			testenv.Must(t, err)
 
-			parameters, err := client.ChartParameters(t.Context(), app.Ref(), chart)
-			if want := map[string]string{"image.repository": "example.com/api", "image.tag": "1.0", "greeting": "hello"}; err != nil || !maps.Equal(parameters, want) {
-				t.Errorf("ChartParameters = %v, %v; want %v", parameters, err, want)
+			found, err := client.Describe(t.Context(), app.Ref(), chart)
+			if want := map[string]string{"image.repository": "example.com/api", "image.tag": "1.0", "greeting": "hello"}; err != nil || found.Type != "Helm" || !maps.Equal(found.Parameters, want) {
+				t.Errorf("Describe = %v, %v; want %v", found, err, want)
 			}
 			images, err := client.RenderedImages(t.Context(), app.Ref())
 			if want := []string{"example.com/api:1.0"}; err != nil || !slices.Equal(images, want) {
 				t.Errorf("RenderedImages = %v, %v; want %v", images, err, want)
 			}
 			base := object.Object{"repoURL": repository.URL, "path": "base", "kustomize": object.Object{"images": []string{"example.com/web:3.0"}}}
-			images, err = client.PreviewImages(t.Context(), app.Ref(), base)
-			if want := []string{"example.com/web:3.0"}; err != nil || !slices.Equal(images, want) {
-				t.Errorf("PreviewImages = %v, %v; want %v", images, err, want)
+			found, err = client.Preview(t.Context(), app.Ref(), base)
+			if want := []string{"example.com/web:3.0"}; err != nil || !slices.Equal(found.Images, want) {
+				t.Errorf("Preview = %v, %v; want %v", found, err, want)
 			}
-			_, err = s.account(t, "*/*", "get").ChartParameters(t.Context(), app.Ref(), chart)
+			_, err = s.account(t, "*/*", "get").Describe(t.Context(), app.Ref(), chart)
 			wantError(t, err, object.ErrForbidden, "repositories, get")
 		}
 	})
