@@ -66,6 +66,28 @@ func TestEachRoleSufficesAndHasNothingToSpare(t *testing.T) {
 	}
 }
 
+func TestRoleForChecksLeavesNothingUnchecked(t *testing.T) {
+	t.Parallel()
+	ns := sharedUpdaterCluster(t).Namespace(t)
+	ns.DeclareUpdater(t, "0.18.0", "registries: [{name: own, prefix: registry.invalid, api_url: https://registry.invalid}]")
+	w := ns.Workspace(t)
+	w.Config(t, minimal("api", "helm {}", fmt.Sprintf(`image_updater {
+  pull_secret = "pullsecret:%s/missing"
+  image { name = %q }
+  write_back { method = "git" }
+}`, ns.Name, serviceImage)))
+	use := func(roles ...string) {
+		w.User = userWithRoles(t, ns, roles...)
+		w.Provider(t, `check_registries = "never"`)
+	}
+	use("role-applications.yaml")
+	w.Apply(t).Expect(t, "not-checked: the cluster")
+	use("role-applications.yaml", "role-checks.yaml")
+	checked := w.NoChanges(t)
+	checked.Expect(t, "secret-unreadable", "git-credentials-missing")
+	checked.Refute(t, "not-checked")
+}
+
 func expectEveryRuleUsed(t *testing.T, user testenv.User, role string) {
 	t.Helper()
 	var used []string

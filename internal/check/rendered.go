@@ -1,6 +1,89 @@
 package check
 
-// Rendered is what Argo CD makes of an Application's sources.
-type Rendered struct{}
+import (
+	"cmp"
+	"fmt"
+	"slices"
 
-var renderedRules []Rule
+	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
+)
+
+// Rendered is what Argo CD makes of the source that the updater changes.
+type Rendered struct {
+	// Tool is the source's type, as Argo CD finds it.
+	Tool updater.Tool
+	// Parameters are a chart's values by dotted name: its own, under those of the source's value files.
+	Parameters map[string]string
+	// Images are for Helm those of the Application's manifests, or nil before the source
+	// is stored. For Kustomize they are those that the Trial renders.
+	Images []string
+}
+
+var renderedRules = []Rule{
+	{Code: "helm-parameter-unused", Needs: Git, Image: onChart(registryDoubled)},
+	{Code: "helm-parameter-unused", Needs: Git, Image: onChart(writtenInVain)},
+	{Code: "helm-parameter-unused", Needs: Git, Image: onChart(keptElsewhere)},
+	{Code: "kustomize-name-mismatch", Needs: Git, Image: trialMissed},
+}
+
+// RawSource returns the whole of the source that the updater changes. It is nil
+// if there is none to render, or if it is not known yet. Callers must not change it.
+func (f *Facts) RawSource() object.Object {
+	// Until Argo CD has looked at them, any of several sources may be the one.
+	if !f.located() || f.App.hydrated() || f.Tool == "" && len(f.App.Sources()) > 1 {
+		return nil
+	}
+	if source := f.App.rawSource(f.Source); !pending(fmt.Sprint(source), f.Ref.String(), f.Ref.Project) {
+		return source
+	}
+	return nil
+}
+
+const trialTag = "argoimage-trial"
+
+// Trial returns a Kustomize source as the updater would leave it, had it found a new tag for every image.
+func (f *Facts) Trial() object.Object {
+	entries := entriesOf(f.source(), updater.Kustomize)
+	var trials []string
+	for _, image := range f.Images {
+		if !pending(image.Identifier, image.Kustomize.Name) {
+			entries = slices.DeleteFunc(entries, func(entry updater.Entry) bool { return image.Overwrites(updater.Kustomize, entry) })
+			trials = append(trials, image.Writes(updater.Kustomize, trialTag)[0].KustomizeImage())
+		}
+	}
+	var kept []string
+	for _, entry := range entries {
+		kept = append(kept, entry.KustomizeImage())
+	}
+	source := f.RawSource().Clone()
+	source.Ensure("kustomize").SetTexts("images", append(kept, trials...))
+	return source
+}
+
+func trialMissed(f *Facts, image *Image) *Finding {
+	if f.Rendered == nil || f.Rendered.Tool != updater.Kustomize || pending(image.Kustomize.Name) ||
+		slices.Contains(f.Rendered.Images, image.Name()+":"+trialTag) || renameLost(f, image) != nil {
+		return nil
+	}
+	// The trial stands for an entry in the source's own kustomization. One that the
+	// updater adds to the file in git comes last, and so also matches what others renamed.
+	if back := f.WriteBack.Declared(); f.WriteBack.InGit() && back.Target == updater.TargetKustomization && (back.Path != "" || image.Kustomize.Name == "") {
+		return nil
+	}
+	// Argo CD reports only containers' images, so a miss counts only if the image is seen to stay behind.
+	for _, text := range f.Rendered.Images {
+		left := updater.ParseReference(text)
+		if left.Tag == trialTag || left.Repository != image.Repository {
+			continue
+		}
+		name, sought := updater.ParseKustomizeImage(text).Name, cmp.Or(image.Kustomize.Name, image.Name())
+		cure := fmt.Sprintf("Set kustomize { image_name = %q }, or to the name under which the kustomization renames it.", name)
+		if name == sought {
+			cure = "The kustomization gives it that name only afterwards. Set kustomize { image_name } to the name in the manifests."
+		}
+		return found("kustomize.image_name", "The updater would write an entry for %q, and with that entry Argo CD still renders %s, so no update would arrive. %s",
+			sought, text, cure)
+	}
+	return nil
+}

@@ -48,21 +48,27 @@ type connections struct {
 // offer hands the connections to the resources.
 func (c connections) offer(config *resources.Config) {
 	config.Kubernetes = sync.OnceValues(c.kubernetesClient)
-	argoCD := sync.OnceValues(c.argocdClient)
+	if c.argocd.present {
+		config.ArgoCD = sync.OnceValues(c.argocdClient)
+	}
 	config.Applications = sync.OnceValues(func() (*object.Store, error) {
-		if c.argocd.present {
-			client, err := argoCD()
-			if err != nil {
-				return nil, err
-			}
-			return object.NewStore(client, application.Trim), nil
-		}
-		client, err := config.Kubernetes()
+		api, err := applicationsAPI(config)
 		if err != nil {
 			return nil, err
 		}
-		return object.NewStore(client.API(kube.Applications), application.Trim), nil
+		return object.NewStore(api, application.Trim), nil
 	})
+}
+
+func applicationsAPI(config *resources.Config) (object.API, error) {
+	if config.ArgoCD != nil {
+		return config.ArgoCD()
+	}
+	client, err := config.Kubernetes()
+	if err != nil {
+		return nil, err
+	}
+	return client.API(kube.Applications), nil
 }
 
 func (c connections) kubernetesClient() (*kube.Client, error) {

@@ -8,6 +8,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/argocd"
 	"github.com/argoimage/terraform-provider-argoimage/internal/installation"
 	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
@@ -51,6 +52,8 @@ type Config struct {
 	// Kubernetes and Applications prepare their connection on the first call.
 	Kubernetes   func() (*kube.Client, error)
 	Applications func() (*object.Store, error)
+	// ArgoCD is nil unless the provider has that block.
+	ArgoCD func() (*argocd.Client, error)
 
 	// parsedUpdaters holds each revision of an ImageUpdater, parsed once for all Applications.
 	parsedUpdaters object.Memo[string, updater.Resource]

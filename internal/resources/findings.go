@@ -49,7 +49,7 @@ func (c *Config) surveyor() *survey.Surveyor {
 	c.checks.once.Do(func() {
 		c.checks.surveyor = &survey.Surveyor{
 			Version: c.UpdaterVersion, Namespace: c.Namespace, Started: started,
-			Kubernetes: c.Kubernetes, Applications: c.Applications, Updaters: c.imageUpdaters,
+			Kubernetes: c.Kubernetes, Applications: c.Applications, Updaters: c.imageUpdaters, ArgoCD: c.ArgoCD,
 			Finder: func() (*installation.Finder, error) { return c.installation(c.UpdaterNamespace) },
 		}
 	})

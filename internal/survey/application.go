@@ -188,7 +188,7 @@ func (v *visit) complete(ctx context.Context, f *check.Facts, stored object.Obje
 	}
 	v.report.Gaps = append(v.report.Gaps, v.askRegistries(ctx, f, v.scope.Registries)...)
 	if f.App != nil {
-		v.report.Gaps = append(v.report.Gaps, v.askArgoCD(ctx, f, f.App.Raw, stored, v.scope.Render)...)
+		v.report.Gaps = append(v.report.Gaps, v.askArgoCD(ctx, f, stored, v.scope.Render)...)
 	}
 }
 

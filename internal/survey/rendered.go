@@ -2,12 +2,72 @@ package survey
 
 import (
 	"context"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/argocd"
 	"github.com/argoimage/terraform-provider-argoimage/internal/check"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
-// askArgoCD sets the facts' Rendered, if there is a connection to Argo CD's API.
-func (s *Surveyor) askArgoCD(context.Context, *check.Facts, object.Object, object.Object, bool) []Gap {
-	return nil
+// renderPatience bounds the questions about one source, which Argo CD may first have to fetch.
+const renderPatience = 30 * time.Second
+
+// askArgoCD sets the facts' Rendered, if there is a connection to Argo CD's API. stored is the live Application,
+// or nil. Unless always is set it asks only about what changes, so that a plan with no changes renders nothing.
+func (s *Surveyor) askArgoCD(ctx context.Context, f *check.Facts, stored object.Object, always bool) []Gap {
+	source := f.RawSource()
+	if s.ArgoCD == nil || source == nil || f.Tool == updater.Plugin || source.Child("plugin") != nil {
+		return nil
+	}
+	spec := stored.Child("spec")
+	isStored := stored.Ref() == f.Ref &&
+		slices.ContainsFunc(append(spec.Children("sources"), spec.Child("source")), func(o object.Object) bool { return reflect.DeepEqual(o, source) })
+	if !always && isStored && !slices.ContainsFunc(f.Images, func(image check.Image) bool { return image.Changed }) {
+		return nil
+	}
+	client, err := s.ArgoCD()
+	if err == nil {
+		// The survey after a write may be repeated while it waits for other objects.
+		f.Rendered, err = s.renders.Do(fmt.Sprint(f.Ref, isStored, f.Tool, f.Trial()), func() (*check.Rendered, error) {
+			ctx, cancel := context.WithTimeout(ctx, renderPatience)
+			defer cancel()
+			return render(ctx, client, f, isStored)
+		})
+	}
+	// What is not stored yet may need a project or credentials of the same apply, and is asked about again after its write.
+	if err == nil || !isStored {
+		return nil
+	}
+	return []Gap{{Subject: "the sources of Applications", Err: err, Message: fmt.Sprintf("Argo CD did not render the source of %s, so "+
+		"helm-parameter-unused and kustomize-name-mismatch are skipped. %s.", f.Ref, strings.TrimSuffix(err.Error(), "."))}}
+}
+
+func render(ctx context.Context, client *argocd.Client, f *check.Facts, isStored bool) (*check.Rendered, error) {
+	describe := client.Preview
+	if isStored {
+		describe = client.Describe
+	}
+	rendered := &check.Rendered{Tool: f.Tool}
+	if f.Tool != updater.Kustomize {
+		found, err := describe(ctx, f.Ref, f.RawSource())
+		if err != nil {
+			return nil, err
+		}
+		rendered.Tool, rendered.Parameters = updater.Tool(strings.ToLower(found.Type)), found.Parameters
+	}
+	var err error
+	switch {
+	case rendered.Tool == updater.Helm && isStored:
+		rendered.Images, err = client.RenderedImages(ctx, f.Ref)
+	case rendered.Tool == updater.Kustomize:
+		var trial argocd.Description
+		trial, err = client.Preview(ctx, f.Ref, f.Trial())
+		rendered.Images = trial.Images
+	}
+	return rendered, err
 }

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/argocd"
 	"github.com/argoimage/terraform-provider-argoimage/internal/check"
 	"github.com/argoimage/terraform-provider-argoimage/internal/installation"
 	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
@@ -28,6 +29,8 @@ type Surveyor struct {
 	Applications func() (*object.Store, error)
 	Finder       func() (*installation.Finder, error)
 	Updaters     func(ctx context.Context, namespace string) ([]updater.Resource, error)
+	// ArgoCD is nil without a connection to its API.
+	ArgoCD func() (*argocd.Client, error)
 
 	// applying is set once the run has seen an object that is younger than itself.
 	applying atomic.Bool
@@ -36,6 +39,7 @@ type Surveyor struct {
 	secretsMu sync.Mutex
 	reviews   object.Memo[object.Ref, bool]
 	owners    object.Memo[object.Ref, object.Object]
+	renders   object.Memo[string, *check.Rendered]
 	namesakes object.Memo[struct{}, map[string][]string]
 }
 

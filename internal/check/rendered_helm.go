@@ -1,0 +1,212 @@
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
+)
+
+// A chart is what is known of how a Helm source deploys one image.
+type chart struct {
+	*Facts
+	image *Image
+	// values holds the chart's defaults under everything that the source sets.
+	values map[string]string
+	// rendered is the image as the manifests have it, under any tag.
+	rendered []updater.Reference
+	// parameter takes the image's tag, or if whole is set its name and tag.
+	parameter string
+	whole     bool
+}
+
+func onChart(rule func(chart) *Finding) func(*Facts, *Image) *Finding {
+	return func(f *Facts, image *Image) *Finding {
+		if f.Rendered == nil || f.Rendered.Tool != updater.Helm || pending(image.Helm.Name, image.Helm.Tag, image.Helm.Spec) {
+			return nil
+		}
+		c := chart{Facts: f, image: image, values: valuesOf(f.Rendered.Parameters, f.RawSource().Child("helm"))}
+		c.parameter, c.whole = tagEntry(image.Tracked, updater.Helm)
+		for _, text := range f.Rendered.Images {
+			if r := updater.ParseReference(text); r.Repository == image.Repository {
+				c.rendered = append(c.rendered, r)
+			}
+		}
+		return rule(c)
+	}
+}
+
+func (c chart) attribute() string {
+	if c.whole {
+		return "helm.image_spec"
+	}
+	return "helm.image_tag"
+}
+
+// renders reports whether the manifests have the image with a tag, to which the chart may add or from which it may drop a "v".
+func (c chart) renders(tag string) bool {
+	if _, digest, pinned := strings.Cut(tag, "@"); pinned {
+		tag = digest
+	}
+	return tag != "" && slices.ContainsFunc(c.rendered, func(r updater.Reference) bool {
+		return strings.Contains(version(r), strings.TrimPrefix(tag, "v"))
+	})
+}
+
+// tagIn returns the tag that a parameter holds.
+func (c chart) tagIn(parameter string, whole bool) string {
+	if whole {
+		return version(updater.ParseReference(c.values[parameter]))
+	}
+	return c.values[parameter]
+}
+
+// registryDoubled finds a chart that joins a registry to the name, to which the updater writes the registry too.
+func registryDoubled(c chart) *Finding {
+	// A values file is given the name without its registry, if that is how it had it.
+	if c.image.Registry == "" || c.whole || c.toValues() {
+		return nil
+	}
+	name := c.image.Writes(updater.Helm, "")[0]
+	prefix, joined := strings.CutSuffix(name.Value, "/"+c.values[name.Name])
+	joined = joined && (slices.ContainsFunc(c.rendered, c.image.SameImage) || c.values[sibling(name.Name, "registry")] == prefix) &&
+		!slices.ContainsFunc(c.homes(), func(home updater.Target) bool { return home.Name != "" })
+	result := prefix + "/" + name.Value
+	if !joined {
+		i := slices.IndexFunc(c.Rendered.Images, func(text string) bool {
+			return strings.HasSuffix(updater.ParseKustomizeImage(text).Name, "/"+name.Value)
+		})
+		if i < 0 || len(c.rendered) > 0 {
+			return nil
+		}
+		result = updater.ParseKustomizeImage(c.Rendered.Images[i]).Name
+	}
+	return found("helm.image_name", "The updater sets the Helm parameter %q to the image's whole name, and the chart puts a registry before it, which gives %s. "+
+		`Set image_name to a parameter that the chart does not read, such as "unused.%s", so that only the tag changes.`, name.Name, result, c.image.label())
+}
+
+func writtenInVain(c chart) *Finding {
+	written := c.App.written(c.image.Tracked, updater.Helm, c.Source)
+	if !c.WriteBack.InSpec() || written == "" || len(c.rendered) == 0 || c.renders(written) {
+		return nil
+	}
+	cure := "Set helm { image_name, image_tag } to the values that the chart reads."
+	if homes := slices.DeleteFunc(c.homes(), c.isTarget); len(homes) > 0 {
+		cure = suggest(homes[0])
+	} else if _, declared := c.Rendered.Parameters[c.parameter]; declared {
+		cure += " If it does read this one, delete the .argocd-source file that git write-back left beside the chart."
+	}
+	return found(c.attribute(), "The Helm parameter %q is set to the tag %s, yet Argo CD renders the image with %s, so updates do not arrive. %s",
+		c.parameter, written, version(c.rendered[0]), cure)
+}
+
+// keptElsewhere finds values that spell the image out under other names than the updater's.
+func keptElsewhere(c chart) *Finding {
+	homes := c.homes()
+	if slices.ContainsFunc(homes, c.isTarget) {
+		return nil
+	}
+	// A home whose tag is not the rendered one is overridden, perhaps by the very parameter in question.
+	homes = slices.DeleteFunc(homes, func(home updater.Target) bool {
+		tag := c.tagIn(cmp.Or(home.Spec, home.Tag), home.Spec != "")
+		return len(c.rendered) > 0 && tag != "" && !c.renders(tag)
+	})
+	value, defined := c.values[c.parameter]
+	switch {
+	case len(homes) == 0:
+	case !defined && !strings.HasPrefix(c.parameter, "global."):
+		return found(c.attribute(), "The updater would set the Helm parameter %q, which is not among the chart's values. Unless a template or a dependency "+
+			"reads it all the same, no update will arrive. %s", c.parameter, suggest(homes[0])).as(Warning)
+	case value != "" && len(c.rendered) > 0 && !c.renders(c.tagIn(c.parameter, c.whole)):
+		return found(c.attribute(), "The updater would set the Helm parameter %q, which does not decide this image: it is %q, and Argo CD renders the tag %s. %s",
+			c.parameter, value, version(c.rendered[0]), suggest(homes[0]))
+	}
+	return nil
+}
+
+// homes returns the places where the values name the image together with a tag.
+func (c chart) homes() []updater.Target {
+	var homes []updater.Target
+	for _, name := range sortedKeys(c.values) {
+		// Most values are far from an image, and parsing a reference is slow.
+		if !strings.Contains(c.values[name], c.image.Repository) {
+			continue
+		}
+		switch held := updater.ParseReference(c.values[name]); {
+		case held.Repository != c.image.Repository:
+		case version(held) != "":
+			homes = append(homes, updater.Target{Spec: name})
+		default:
+			for _, tag := range []string{sibling(name, "tag"), sibling(name, "imageTag"), name + "Tag"} {
+				if _, defined := c.values[tag]; !defined {
+					continue
+				}
+				home := updater.Target{Name: name, Tag: tag}
+				if held.Registry != c.image.Registry {
+					home.Name = "" // The chart adds the registry, so the name must be left alone.
+				}
+				homes = append(homes, home)
+			}
+		}
+	}
+	return homes
+}
+
+func (c chart) isTarget(home updater.Target) bool {
+	return c.whole && home.Spec == c.parameter || !c.whole && home.Tag == c.parameter
+}
+
+func suggest(home updater.Target) string {
+	switch {
+	case home.Spec != "":
+		return fmt.Sprintf("The chart has the image in one value: set image_spec = %q in the helm block.", home.Spec)
+	case home.Name == "":
+		return fmt.Sprintf("The chart has the image's tag elsewhere: set image_tag = %q in the helm block.", home.Tag)
+	}
+	return fmt.Sprintf("The chart has the image elsewhere: set image_name = %q and image_tag = %q in the helm block.", home.Name, home.Tag)
+}
+
+func sibling(parameter, name string) string {
+	return parameter[:strings.LastIndex(parameter, ".")+1] + name
+}
+
+// valuesOf lays a source's inline values, and then its parameters, over a chart's. A null value is empty.
+func valuesOf(defaults map[string]string, helm object.Object) map[string]string {
+	values := make(map[string]string, len(defaults))
+	for name, value := range defaults {
+		values[name] = strings.TrimPrefix(value, "<nil>")
+	}
+	inline := helm.Child("valuesObject")
+	if inline == nil {
+		_ = yaml.Unmarshal([]byte(helm.Text("values")), &inline) // Argo CD reports values that are not YAML.
+	}
+	for name, value := range inline {
+		flatten(values, name, value)
+	}
+	for _, parameter := range helm.Children("parameters") {
+		values[parameter.Text("name")] = parameter.Text("value")
+	}
+	return values
+}
+
+func flatten(into map[string]string, name string, value any) {
+	switch value := value.(type) {
+	case map[string]any:
+		for key, child := range value {
+			flatten(into, name+"."+key, child)
+		}
+	case []any:
+		for i, element := range value {
+			flatten(into, fmt.Sprintf("%s[%d]", name, i), element)
+		}
+	case nil:
+		into[name] = ""
+	default:
+		into[name] = fmt.Sprint(value)
+	}
+}
