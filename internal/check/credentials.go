@@ -50,6 +50,9 @@ func (f *Facts) WantedSecrets() []object.Ref {
 		if c, ok := f.credential(&f.Images[i]); ok && c.Secret.Name != "" && !slices.Contains(refs, c.Secret) {
 			refs = append(refs, c.Secret)
 		}
+		if ref, ok := f.keySecret(&f.Images[i]); ok {
+			refs = append(refs, ref)
+		}
 	}
 	if ref, ok := f.gitSecret(); ok && f.tracks() {
 		refs = append(refs, ref)

@@ -18,12 +18,12 @@ type Listing struct {
 
 	updater.Listing
 	updater.Selection
+	// Eligible is the tag that wins as the updater writes it, which under the digest strategy is "tag@digest", or "".
+	Eligible string
 	// Missing holds those of the pinned and the written tag or digest that the registry lacks.
 	Missing []string
 	// Signature is the verdict on the tag that wins, if it has to be signed.
 	Signature registry.Verdict
-	// KeyMissing is set if the Secret of the cosign key, or the key in it, does not exist.
-	KeyMissing bool
 }
 
 // Access says how a repository is reached.
@@ -44,6 +44,7 @@ var registryRules = []Rule{
 	listed("leading-zero-skipped", leadingZeroSkipped),
 	listed("platform-mismatch", platformMismatch),
 	listed("kustomize-rename-keeps-tag", kustomizeRenameKeepsTag),
+	{Code: "signature-unverified", Needs: Cluster, Image: cosignKeyMissing},
 	listed("signature-unverified", signatureUnverified),
 	chosen("allow-tags-unanchored", allowTagsUnanchored),
 	chosen("ignore-tags-not-glob", ignoreTagsSubstring),
@@ -159,22 +160,29 @@ func imageNotFound(c choice) *Finding {
 		what, missing, c.name, hint, cure)
 }
 
-func signatureUnverified(c choice) *Finding {
-	if c.image.Verification == nil {
+func (f *Facts) keyPlace(image *Image) string {
+	ref, _ := f.keySecret(image)
+	return fmt.Sprintf("the key %q of the Secret %s", image.Verification.CosignKey.Key, ref)
+}
+
+func cosignKeyMissing(f *Facts, image *Image) *Finding {
+	ref, verifies := f.keySecret(image)
+	if _, read := f.Secrets[ref]; !verifies || !read || f.CosignKey(image) != "" {
 		return nil
 	}
-	key := c.image.Verification.CosignKey
-	where := fmt.Sprintf("the key %q of the Secret %s/%s", key.Key, c.facts.Ref.Namespace, key.SecretName)
-	switch {
-	case c.KeyMissing:
-		f := found("verification", "Signatures are to be verified with %s, which does not exist, so the updater deploys no tag of %s. "+
-			"Put the cosign public key there, or correct cosign_key.", where, c.name)
-		f.Absent, f.Needs = true, Cluster
-		return f
-	case c.Signature == registry.KeyUnusable:
+	return found("verification", "Signatures are to be verified with %s, which does not exist, so the updater deploys no tag of %s. "+
+		"Put the cosign public key there, or correct cosign_key.", f.keyPlace(image), image.Name()).absent()
+}
+
+func signatureUnverified(c choice) *Finding {
+	if c.Signature == 0 {
+		return nil
+	}
+	switch where := c.facts.keyPlace(c.image); c.Signature {
+	case registry.KeyUnusable:
 		return found("verification", "The updater will deploy no tag of %s, because %s is not an ECDSA public key in PEM. "+
 			"Store the content of cosign.pub there.", c.name, where)
-	case c.Signature == registry.Unsigned, c.Signature == registry.SignedByOthers:
+	case registry.Unsigned, registry.SignedByOthers:
 		state := "has no cosign signature"
 		if c.Signature == registry.SignedByOthers {
 			state = "is not signed with " + where

@@ -50,6 +50,7 @@ func (tc tagCase) findings(t *testing.T) []Finding {
 		tc.edit(&image)
 	}
 	facts := Facts{Ref: object.Ref{Namespace: "argocd", Name: "api"}, Version: version, Images: []Image{image}}
+	facts.Secrets = map[object.Ref]object.Object{{Namespace: "argocd", Name: "cosign"}: {"data": map[string]any{"pub": "a2V5"}}}
 	return slices.DeleteFunc(facts.Check(), func(f Finding) bool {
 		return !slices.ContainsFunc(registryRules, func(rule Rule) bool { return rule.Code == f.Code })
 	})
@@ -66,7 +67,7 @@ func lacking(reference string) func(*Image) {
 func verified(verdict registry.Verdict) func(*Image) {
 	return func(i *Image) {
 		i.Verification = &updater.Verification{CosignKey: &updater.CosignKey{SecretName: "cosign", Key: "pub"}}
-		i.Listing.Signature, i.Listing.KeyMissing = verdict, verdict == 0
+		i.Listing.Signature = verdict
 	}
 }
 
@@ -161,7 +162,7 @@ var tagCases = map[string]tagCase{
 	"the winner is unsigned":   {tags: "1.0", edit: verified(registry.Unsigned), code: "signature-unverified", says: "no cosign signature"},
 	"another key signed it":    {tags: "1.0", edit: verified(registry.SignedByOthers), code: "signature-unverified", says: "not signed with"},
 	"the key is no key":        {tags: "1.0", edit: verified(registry.KeyUnusable), code: "signature-unverified", says: "cosign.pub"},
-	"the key's Secret is gone": {tags: "1.0", edit: verified(0), code: "signature-unverified", says: "argocd/cosign"},
+	"the Secret lacks the key": {tags: "1.0", edit: func(i *Image) { verified(0)(i); i.Verification.CosignKey.Key = "pem" }, code: "signature-unverified", says: "argocd/cosign"},
 	"the winner is signed":     {tags: "1.0", edit: verified(registry.Signed)},
 
 	"a rename with an empty pool":  {version: "1.1.3", tags: "main", edit: renamed, code: "kustomize-rename-keeps-tag", says: "ghcr.io/acme/api:0.1"},

@@ -56,7 +56,9 @@ func (p *argoimage) Resources(context.Context) []func() resource.Resource {
 
 func (p *argoimage) DataSources(context.Context) []func() datasource.DataSource {
 	return []func() datasource.DataSource{
-		// one per line
+		resources.NewImageData,
+		resources.NewApplicationData,
+		resources.NewApplicationsData,
 	}
 }
 

@@ -231,15 +231,15 @@ func (c *Config) reportGaps(gaps []survey.Gap, ignored []string, diags *diag.Dia
 }
 
 // liveFindings surveys a live Application for a data source. render has Argo CD render its sources.
-func (c *Config) liveFindings(ctx context.Context, live object.Object, render bool, diags *diag.Diagnostics) survey.Report {
+func (c *Config) liveFindings(ctx context.Context, live object.Object, render bool, ignored []string, diags *diag.Diagnostics) survey.Report {
 	report := c.surveyor().Application(ctx, live, survey.Scope{Registries: c.reach(survey.AllImages), Render: render, Audit: true})
-	c.reportGaps(report.Gaps, nil, diags)
+	c.reportGaps(report.Gaps, ignored, diags)
 	var findings []check.Finding
 	for _, f := range report.Findings {
 		f.Message = placed(f)
 		// The updater's own faults are found from each wiring.
 		repeated := slices.ContainsFunc(findings, func(earlier check.Finding) bool { return earlier.Code == f.Code && earlier.Message == f.Message })
-		if !repeated && !c.silences(f.Code, nil) {
+		if !repeated {
 			findings = append(findings, f)
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/installation"
 	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/registry"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
@@ -35,12 +36,13 @@ type Surveyor struct {
 	// applying is set once the run has seen an object that is younger than itself.
 	applying atomic.Bool
 	// secrets holds, for each namespace, the names that have been asked for.
-	secrets   map[string][]string
-	secretsMu sync.Mutex
-	reviews   object.Memo[object.Ref, bool]
-	owners    object.Memo[object.Ref, object.Object]
-	renders   object.Memo[string, *check.Rendered]
-	namesakes object.Memo[struct{}, map[string][]string]
+	secrets    map[string][]string
+	secretsMu  sync.Mutex
+	reviews    object.Memo[object.Ref, bool]
+	owners     object.Memo[object.Ref, object.Object]
+	renders    object.Memo[string, *check.Rendered]
+	namesakes  object.Memo[struct{}, map[string][]string]
+	registries registry.Client
 }
 
 // A Scope says how far a survey reaches beyond the cluster.

@@ -1,0 +1,128 @@
+package resources
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/hashicorp/terraform-plugin-framework/datasource"
+	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
+	"github.com/argoimage/terraform-provider-argoimage/internal/registry"
+	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
+	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
+)
+
+var _ datasource.DataSourceWithValidateConfig = (*imageData)(nil)
+
+type imageData struct{ dataSource }
+
+// NewImageData returns the data source argoimage_image.
+func NewImageData() datasource.DataSource { return &imageData{} }
+
+func (d *imageData) Metadata(_ context.Context, req datasource.MetadataRequest, resp *datasource.MetadataResponse) {
+	resp.TypeName = req.ProviderTypeName + "_image"
+}
+
+func (d *imageData) Schema(_ context.Context, _ datasource.SchemaRequest, resp *datasource.SchemaResponse) {
+	resp.Schema = schema.Schema{
+		MarkdownDescription: "The tag that Image Updater would pick for an image, and why it passes over each other one.\n\n" +
+			"It needs no cluster. With one, it reaches the registry as the updater does, through `registries.conf` and the updater's Secrets, " +
+			"and follows the updater's version; an unknown version acts as the newest. It never reads Docker's own logins, runs no `ext:` program " +
+			"and reads no `env:` variable: with those it asks anonymously. It calls the registry whatever `check_registries` says.\n\n" +
+			fmt.Sprintf("A repository may have up to %d tags, and `newest-build` ranks up to %d allowed ones.", registry.MaxTags, registry.MaxBuilds),
+		Attributes: map[string]schema.Attribute{
+			"name":         schema.StringAttribute{Required: true, MarkdownDescription: "The registry and repository, with no tag."},
+			"strategy":     inputText("How to pick a tag: `semver`, `newest-build`, `alphabetical` or `digest`. Default: `semver`."),
+			"constraint":   inputText("For `semver`: the range of versions, such as `~1.4`. Default: any version."),
+			"follow_tag":   inputText("For `digest`: the moving tag to follow, such as `latest`."),
+			"pin":          inputText("The one tag that is eligible, in place of the strategy and the filters."),
+			"allow_tags":   inputText("A regular expression (RE2) that a tag must match anywhere, or `any`. Default: all tags."),
+			"ignore_tags":  inputTexts("Globs, such as `*-rc*`, for whole tags that are never picked."),
+			"platforms":    inputTexts("Platforms that a tag must offer under `newest-build` and `digest`. Default: `" + updater.DefaultPlatform + "`."),
+			"force_update": schema.BoolAttribute{Optional: true, MarkdownDescription: "As in an `image` block, where some names need it. It does not change the tag."},
+			"pull_secret": inputText("The registry's login: the `reference` of an `argoimage_registry_credentials`, `pullsecret:<namespace>/<name>` or " +
+				"`secret:<namespace>/<name>#<key>`. Default: the login in `registries.conf`, else none."),
+			"running_tag": inputText("The tag that runs now. The updater does not compare it with the tag that it picks, but `findings` do, " +
+				"and up to 1.1.0 `semver` picks nothing while it is not a version."),
+			"ignore_checks": ignoreChecksAttribute(),
+
+			"tag":       outputText("The tag that wins, or null if none is eligible."),
+			"digest":    outputText("The digest that `tag` points to, or null. For an image with several platforms it is that of the index."),
+			"reference": outputText("The image as the updater would write it: `name:tag`, or `name:tag@digest` under `digest`. Null if `tag` is."),
+			"candidates": schema.ListAttribute{Computed: true, ElementType: types.StringType,
+				MarkdownDescription: "The eligible tags in order of rank, `tag` first."},
+			"rejected": schema.MapAttribute{Computed: true, ElementType: types.StringType,
+				MarkdownDescription: "Each other tag, with the reason why it is not eligible."},
+			"findings": findingsAttribute("Why no tag is eligible, or why the one that wins may not be the one that is meant."),
+		},
+	}
+}
+
+// declaredImage reads the arguments that the data source shares with an image block.
+func declaredImage(config tftypes.Value) (updater.Image, error) {
+	return tfschema.As[updater.Image](rendering(asAnnotation).image(), config)
+}
+
+func (d *imageData) ValidateConfig(ctx context.Context, req datasource.ValidateConfigRequest, resp *datasource.ValidateConfigResponse) {
+	d.dataSource.ValidateConfig(ctx, req, resp)
+	image, err := declaredImage(req.Config.Raw)
+	if err != nil {
+		resp.Diagnostics.AddError("Cannot read the arguments", tfschema.Sentence(err))
+		return
+	}
+	faults := updater.ValidateImages([]updater.Image{image}, updater.Settings{})
+	for _, fault := range faults {
+		fault.At.Image = 0
+	}
+	resp.Diagnostics.Append(faultErrors(path.Empty(), faults)...)
+}
+
+func (d *imageData) Read(ctx context.Context, req datasource.ReadRequest, resp *datasource.ReadResponse) {
+	declared, err := declaredImage(req.Config.Raw)
+	if err != nil {
+		resp.Diagnostics.AddError("Cannot read the arguments", tfschema.Sentence(err))
+		return
+	}
+	image := declared.Track(updater.Settings{})
+	choice, err := d.config.surveyor().Image(ctx, image, strings.TrimSpace(tfschema.Split(req.Config.Raw).Text("running_tag")))
+	ignored := ignoredCodes(req.Config)
+	if _, err := d.config.Kubernetes(); !errors.Is(err, kube.ErrNotConfigured) && !errors.Is(err, ErrNoKubernetes) {
+		d.config.reportGaps(choice.Gaps, ignored, &resp.Diagnostics)
+	}
+	if err != nil {
+		resp.Diagnostics.AddAttributeError(path.Root("name"), "Cannot read the tags of "+image.Name(), tfschema.Sentence(err))
+		return
+	}
+
+	var reference string
+	if choice.Eligible != "" {
+		reference = image.Name() + ":" + choice.Eligible
+	}
+	resp.State.Raw = req.Config.Raw
+	resp.Diagnostics.Append(resp.State.SetAttribute(ctx, path.Root("findings"), d.findingModels(choice.Findings, ignored))...)
+
+	// These go in last and whole, as the framework would walk their thousands of elements for each attribute.
+	candidates, rejected := make([]tftypes.Value, len(choice.Candidates)), make(map[string]tftypes.Value, len(choice.Rejected))
+	for i, tag := range choice.Candidates {
+		candidates[i] = rawText(tag)
+	}
+	for _, r := range choice.Rejected {
+		rejected[r.Tag] = rawText(r.Why())
+	}
+	resp.State.Raw = tfschema.Overlay(resp.State.Raw, tfschema.Values{
+		"tag": rawText(choice.Tag()), "digest": rawText(choice.Digest), "reference": rawText(reference),
+		"candidates": tftypes.NewValue(tftypes.List{ElementType: tftypes.String}, candidates),
+		"rejected":   tftypes.NewValue(tftypes.Map{ElementType: tftypes.String}, rejected),
+	})
+}
+
+// rawText gives null for an empty text.
+func rawText(text string) tftypes.Value {
+	return tftypes.NewValue(tftypes.String, textOrNull(text).ValueStringPointer())
+}

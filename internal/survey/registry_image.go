@@ -1,0 +1,85 @@
+package survey
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/check"
+	"github.com/argoimage/terraform-provider-argoimage/internal/registries"
+	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
+)
+
+// A Choice is what the updater would make of an image that belongs to no Application.
+type Choice struct {
+	*check.Listing
+	// Digest is that of the tag that wins, or "".
+	Digest   string
+	Findings []check.Finding
+	Gaps     []Gap
+}
+
+// Image judges an image's tags, with the updater's version, registries.conf and Secrets if there is a cluster.
+// The running tag may be empty. The gaps are set with an error too, which they may explain.
+func (s *Surveyor) Image(ctx context.Context, image updater.Tracked, running string) (Choice, error) {
+	var choice Choice
+	version, conf, err := s.settings(ctx)
+	if err != nil {
+		choice.Gaps = []Gap{{Subject: registries.FileName, Err: err, Message: "Registries are reached without the updater's settings, which cannot be used: " + err.Error() + "."}}
+	}
+	r, credential, err := routeOf(image, conf, version)
+	if err != nil {
+		return choice, err
+	}
+	if credential.Secret.Name != "" {
+		secret, err := s.Secret(ctx, credential.Secret)
+		if err != nil {
+			return choice, fmt.Errorf("the login is in the Secret %s, which cannot be read: %w", credential.Secret, err)
+		}
+		if err := r.logIn(credential, secret); err != nil {
+			return choice, err
+		}
+	}
+
+	repository, listing, err := s.judge(ctx, r, image.Selector(version), running)
+	if err != nil {
+		return choice, errors.New(cmp.Or(r.handicap(err), r.Explain(err)))
+	}
+	choice.Listing = listing
+	if choice.Digest = listing.Manifests[listing.Tag()].Digest; choice.Digest == "" && listing.Tag() != "" {
+		if choice.Digest, err = repository.Digest(ctx, listing.Tag()); err != nil {
+			return choice, fmt.Errorf("the tag %s wins, but %s does not give its digest: %w", listing.Tag(), r.Host, err)
+		}
+	}
+	choice.Findings = findingsOn(check.Image{Tracked: image, Listing: listing}, version, running)
+	return choice, nil
+}
+
+// settings returns as much as can be read of the updater's version and its registries.conf.
+func (s *Surveyor) settings(ctx context.Context) (updater.Version, registries.Config, error) {
+	finder, err := s.Finder()
+	if err != nil {
+		return s.Version, nil, err
+	}
+	ctx, cancel := briefly(ctx)
+	defer cancel()
+	conf, err := finder.Registries(ctx)
+	return finder.Version(ctx), conf, err
+}
+
+// findingsOn returns the findings that concern the choice of a tag.
+func findingsOn(image check.Image, version updater.Version, running string) []check.Finding {
+	if fault := image.Listing.Fault; fault != nil {
+		return []check.Finding{{Code: fault.Code, Severity: check.Error, Message: fault.Message}}
+	}
+	if pin := image.Pinned(); pin != "" && image.Listing.Tag() == "" {
+		image.Listing.Missing = []string{pin}
+	}
+	if running != "" {
+		image.Running = &updater.Reference{Registry: image.Registry, Repository: image.Repository, Tag: running}
+	}
+	facts := check.Facts{Version: version, Images: []check.Image{image}}
+	return slices.DeleteFunc(facts.Check(), func(f check.Finding) bool { return f.Needs&check.Registry == 0 })
+}
