@@ -321,7 +321,7 @@ stringData: {url: "https://github.com/acme", githubAppID: "1", githubAppInstalla
 	w := ns.Workspace(t)
 	w.Config(t, "resource \"argoimage_git_credentials\" \"token\" {\nname = \"token\"\nusername = \"bot\"\npassword = \"other\"\n}")
 	w.Fails(t, "apply", "to = argoimage_git_credentials.token", `id = "`+ns.Name+`/token"`)
-	w.Config(t, importBlocks(map[string]string{
+	w.Config(t, importsByAddress(map[string]string{
 		"argoimage_registry_credentials.pull": ns.Name + "/pull", "argoimage_git_credentials.token": "token",
 		"argoimage_git_credentials.ssh": "ssh:" + ns.Name, "argoimage_git_credentials.app": "app",
 	}))
@@ -342,11 +342,11 @@ stringData: {url: "https://github.com/acme", githubAppID: "1", githubAppInstalla
 	}, secretData(t, ns, "token"))
 }
 
-// importBlocks takes the id of each address.
-func importBlocks(ids map[string]string) string {
+// importsByAddress takes the id of each address.
+func importsByAddress(ids map[string]string) string {
 	var blocks strings.Builder
 	for address, id := range ids {
-		fmt.Fprintf(&blocks, "import {\n  to = %s\n  id = %q\n  provider = argoimage\n}\n", address, id)
+		fmt.Fprintf(&blocks, "import {\n  to = %s\n  id = %q\n}\n", address, id)
 	}
 	return blocks.String()
 }
@@ -354,14 +354,10 @@ func importBlocks(ids map[string]string) string {
 // applyGeneratedImports writes generated.tf, and demands that it imports with no change and no write.
 func applyGeneratedImports(t *testing.T, w *testenv.Workspace) {
 	t.Helper()
-	requests := w.User.RequestsDuring(t, func() {
+	expectNoWrites(t, w, func() {
 		w.Must(t, "plan", "-generate-config-out=generated.tf").Expect(t, "0 to add, 0 to change, 0 to destroy")
-		w.Config(t, strings.ReplaceAll(w.Read(t, "main.tf"), "provider = argoimage", ""))
 		w.Apply(t).Expect(t, "0 added, 0 changed, 0 destroyed")
 	})
-	if slices.ContainsFunc(requests, testenv.Request.Writes) {
-		t.Errorf("an import wrote: %v", requests)
-	}
 	w.NoChanges(t)
 }
 
@@ -374,15 +370,15 @@ func TestCredentialsAreRefusedWithTheCause(t *testing.T) {
 	var config strings.Builder
 	var causes []string
 	for cause, body := range map[string]string{
-		"ends in a newline":            "username = \"a\"\npassword_wo = file(\"token\")",
-		"holds a newline":              "username = \"a\"\npassword = \"" + passwordMark + "\\nb\"",
-		"protected by a passphrase":    `ssh_private_key_wo = file("locked")`,
+		"ends in a newline":             "username = \"a\"\npassword_wo = file(\"token\")",
+		"holds a newline":               "username = \"a\"\npassword = \"" + passwordMark + "\\nb\"",
+		"protected by a passphrase":     `ssh_private_key_wo = file("locked")`,
 		"Both password and password_wo": "username = \"a\"\npassword = \"" + passwordMark + "\"\npassword_wo = \"b\"",
-		"Missing username":             `password = "` + passwordMark + `"`,
-		"More than one way":            "username = \"a\"\ngithub_app {\napp_id = 1\ninstallation_id = 2\n}",
-		"The URL holds a password":     "username = \"a\"\nargocd_repository {\nurl = \"https://a:" + passwordMark + "@git.example.com\"\n}",
-		"An SSH key needs a URL":       `argocd_repository { url = "https://git.example.com" }`,
-		"only for a single repository": "argocd_repository {\nurl = \"git@a:b\"\nmatch_prefix = true\nproject = \"p\"\n}",
+		"Missing username":              `password = "` + passwordMark + `"`,
+		"More than one way":             "username = \"a\"\ngithub_app {\napp_id = 1\ninstallation_id = 2\n}",
+		"The URL holds a password":      "username = \"a\"\nargocd_repository {\nurl = \"https://a:" + passwordMark + "@git.example.com\"\n}",
+		"An SSH key needs a URL":        `argocd_repository { url = "https://git.example.com" }`,
+		"only for a single repository":  "argocd_repository {\nurl = \"git@a:b\"\nmatch_prefix = true\nproject = \"p\"\n}",
 	} {
 		causes = append(causes, cause)
 		fmt.Fprintf(&config, "resource \"argoimage_git_credentials\" \"r%d\" {\nname = \"a\"\n%s\n}\n", len(causes), body)
@@ -483,7 +479,14 @@ resource "argoimage_registry_credentials" "new" {
 
 func TestCredentialsLogInAndPush(t *testing.T) {
 	t.Parallel()
-	argocd := sharedArgoCD(t)
+	updater := testenv.RealUpdater(t)
+	var argocd *testenv.ArgoCD
+	if updater != nil && updater.Controller {
+		argocd = testenv.StartArgoCD(t, testenv.ArgoCD34, "argocd")
+		argocd.Cluster.InstallCRD(t, testenv.UpdaterCRD(t, "1.3.0"))
+	} else {
+		argocd = sharedArgoCD(t)
+	}
 	ns := argocd.Cluster.Namespace(t)
 	registry := testenv.StartRegistry(t, testenv.RegistryOptions{Username: "robot$ci", Password: awkwardPassword})
 	image := registry.Push(t, "acme/api", "1.0.0", "1.1.0")
@@ -566,9 +569,9 @@ resource "argoimage_application" "api" {
 	testenv.Output(t, exec.CommandContext(t.Context(), "git", append(git, "push", "origin", "main:pushed")...))
 	repo.Git(t, "rev-parse", "--verify", "pushed")
 
-	if updater := testenv.RealUpdater(t); updater != nil {
+	if updater != nil {
 		if updater.Controller {
-			t.Skip("the cluster of Argo CD has no ImageUpdater CRD")
+			ns.Create(t, "kind: ImageUpdater\nmetadata: {name: all}\nspec: {applicationRefs: [{namePattern: '*', useAnnotations: true}]}")
 		}
 		log := updater.Cycle(t, ns, registriesConf(t, ns, updaterConfigMap))
 		if !strings.Contains(repo.Git(t, "show", "main:api/kustomization.yaml"), "newTag: 1.1.0") {

@@ -182,7 +182,7 @@ resource "argoimage_registry" "by_hand" {
   credentials        = "ext:/scripts/login-eu.sh"
   credentials_expire = "660m"
 }
-`+importBlocks(map[string]string{
+`+importsByAddress(map[string]string{
 		"argoimage_registry.hub": "docker.io", "argoimage_registry.ghcr": "https://GHCR.io/", "argoimage_registry.port": "registry.example.com:5050",
 		"argoimage_registry.path": "cloud-registry.example.com/payments", "argoimage_registry.us": "us.cloud-registry.example.com" + other,
 		"argoimage_registry.bare": "a: #b" + other,
@@ -201,7 +201,9 @@ func TestRegistryMindsTheInstallation(t *testing.T) {
 	t.Parallel()
 	ns := sharedCluster(t).Namespace(t)
 	ns.DeclareUpdater(t, "1.2.2", "")
-	ns.Update(t, "ConfigMap", updaterConfigMap, func(o object.Object) { o.Ensure("metadata", "annotations").SetText("meta.helm.sh/release-name", "updater") })
+	ns.Update(t, "ConfigMap", updaterConfigMap, func(o object.Object) {
+		o.Ensure("metadata", "annotations").SetText("meta.helm.sh/release-name", "updater")
+	})
 	w := ns.Workspace(t)
 	w.Write(t, "ca.pem", strings.ReplaceAll(ns.Cluster.Certificate.PEM, "\n", "\r\n"))
 	w.Config(t, `

@@ -76,17 +76,17 @@ var argoCD = deployment("argocd-server", "app.kubernetes.io/version: v3.4.3", "{
 
 func TestVersion(t *testing.T) {
 	for name, tc := range map[string]struct{ deployments, crds, want string }{
-		"the tag beats the label":     {deployment("u", "app.kubernetes.io/version: v1.1.0", "{"+image+":v1.2.2@sha256:ab}", ""), "", "1.2.2"},
-		"the label, for a digest":     {deployment("u", "app.kubernetes.io/version: v1.1.0", "{"+image+"@sha256:ab}", ""), "", "1.1.0"},
-		"a sidecar comes first":       {deployment("u", "", "{image: proxy:2.0.0}, {"+image+":v0.16.0}", ""), "", "0.16.0"},
-		"a mirror, by its volume":     {deployment("u", "", `{image: "mirror:5000/tools/aiu:v1.0.1-patched"}`, chartVolume), "", "1.0.1"},
-		"a mirror, by its label":      {deployment("u", "app.kubernetes.io/name: argocd-image-updater-controller", "{image: aiu:1.3}", ""), "", "1.3.0"},
-		"upstream's last 0.x":         {deployment("u", "", "{"+image+":latest-annotation-based}", ""), forbidden, "0.18.0"},
-		"a build number and no CRD":   {deployment("u", "", "{"+image+":20240115}", ""), "", "0.18.0"},
-		"latest and a hidden CRD":     {deployment("u", "", "{"+image+":latest}", ""), forbidden, "0.0.0"},
-		"hidden Deployments, no CRD":  {forbidden, "", "0.18.0"},
-		"nothing is installed yet":    {argoCD, "", "0.0.0"},
-		"the old one is scaled to 0":  {deployment("a", "", "{"+image+":v0.18.0}", "  replicas: 0") + deployment("b", "", "{"+image+":v1.3.0}", ""), "", "1.3.0"},
+		"the tag beats the label":    {deployment("u", "app.kubernetes.io/version: v1.1.0", "{"+image+":v1.2.2@sha256:ab}", ""), "", "1.2.2"},
+		"the label, for a digest":    {deployment("u", "app.kubernetes.io/version: v1.1.0", "{"+image+"@sha256:ab}", ""), "", "1.1.0"},
+		"a sidecar comes first":      {deployment("u", "", "{image: proxy:2.0.0}, {"+image+":v0.16.0}", ""), "", "0.16.0"},
+		"a mirror, by its volume":    {deployment("u", "", `{image: "mirror:5000/tools/aiu:v1.0.1-patched"}`, chartVolume), "", "1.0.1"},
+		"a mirror, by its label":     {deployment("u", "app.kubernetes.io/name: argocd-image-updater-controller", "{image: aiu:1.3}", ""), "", "1.3.0"},
+		"upstream's last 0.x":        {deployment("u", "", "{"+image+":latest-annotation-based}", ""), forbidden, "0.18.0"},
+		"a build number and no CRD":  {deployment("u", "", "{"+image+":20240115}", ""), "", "0.18.0"},
+		"latest and a hidden CRD":    {deployment("u", "", "{"+image+":latest}", ""), forbidden, "0.0.0"},
+		"hidden Deployments, no CRD": {forbidden, "", "0.18.0"},
+		"nothing is installed yet":   {argoCD, "", "0.0.0"},
+		"the old one is scaled to 0": {deployment("a", "", "{"+image+":v0.18.0}", "  replicas: 0") + deployment("b", "", "{"+image+":v1.3.0}", ""), "", "1.3.0"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f, _ := finderOf(t, tc.deployments, "", tc.crds)
@@ -101,7 +101,7 @@ func TestVersion(t *testing.T) {
 }
 
 func TestVersionFromEachCRD(t *testing.T) {
-	for release, want := range map[string]string{CRDS} {
+	for release, want := range map[string]string{"1.0.2": "1.0.2", "1.1.0": "1.1.0", "1.1.3": "1.1.3", "1.2.2": "1.2.2", "1.3.0": "1.3.0"} {
 		f, _ := finderOf(t, forbidden, "", testenv.UpdaterCRD(t, release))
 		if got := f.Version(t.Context()).String(); got != want {
 			t.Errorf("the CRD of %s gave %s, want %s", release, got, want)

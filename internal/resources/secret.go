@@ -108,7 +108,7 @@ func (r *secretResource) ModifyPlan(_ context.Context, req resource.ModifyPlanRe
 	if id != "" {
 		reference = tftypes.NewValue(tftypes.String, r.reference(id))
 	}
-	resp.Plan.Raw = tfschema.Overlay(resp.Plan.Raw, tfschema.Values{"reference": reference, "complete": tftypes.NewValue(tftypes.Bool, true)})
+	resp.Plan.Raw = withoutWriteOnly(tfschema.Overlay(resp.Plan.Raw, tfschema.Values{"reference": reference, "complete": tftypes.NewValue(tftypes.Bool, true)}))
 
 	config := r.fields.Encode(req.Config.Raw)
 	switch secret := r.content.secret(config); {

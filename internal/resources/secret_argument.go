@@ -7,6 +7,7 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
@@ -50,6 +51,17 @@ func (s secretArgument) protect(resource schema.Schema) {
 			MarkdownDescription: attributes[name].GetMarkdownDescription(), Optional: true, Sensitive: true, WriteOnly: name != s.name,
 		}
 	}
+}
+
+// withoutWriteOnly makes the write-only attributes of a plan null again, after it was built from the configuration.
+func withoutWriteOnly(plan tftypes.Value) tftypes.Value {
+	plan, _ = tftypes.Transform(plan, func(at *tftypes.AttributePath, v tftypes.Value) (tftypes.Value, error) {
+		if name, _ := at.LastStep().(tftypes.AttributeName); strings.HasSuffix(string(name), "_wo") {
+			return tftypes.NewValue(v.Type(), nil), nil
+		}
+		return v, nil
+	}) // It fails only if a type changes.
+	return plan
 }
 
 func (s secretArgument) holder(arguments object.Object) object.Object {
