@@ -115,8 +115,9 @@ func (g Git) Write(secret object.Object, base Git) error {
 		}
 	}
 	for key, value := range want {
-		// Space around a live value reads as the value, but stops the updater.
-		if before, was := had[key]; !was || before != value || strings.TrimSpace(live[key]) == value {
+		// What made the Secret incomplete is mended too: space around a value, or a lost username.
+		damaged := strings.TrimSpace(live[key]) == value || key == keyUsername && strings.TrimSpace(live[key]) == ""
+		if before, was := had[key]; !was || before != value || damaged {
 			setData(secret, key, value)
 		}
 	}
@@ -132,7 +133,7 @@ func ReadGit(secret object.Object, method GitMethod) (g Git, complete bool) {
 	switch method {
 	case ByPassword:
 		g.Username = strings.TrimSpace(data[keyUsername])
-		complete = complete && g.Username == data[keyUsername]
+		complete = complete && g.Username != "" && g.Username == data[keyUsername]
 	case ByApp:
 		g.App.ID, _ = strconv.ParseInt(strings.TrimSpace(data[keyAppID]), 10, 64)
 		g.App.InstallationID, _ = strconv.ParseInt(strings.TrimSpace(data[keyInstallationID]), 10, 64)

@@ -153,3 +153,13 @@ func TestCheckRepoCreds(t *testing.T) {
 		t.Run(name, func(t *testing.T) { wantFault(t, tc.push.CheckRepoCreds(tc.secrets), tc.code, "") })
 	}
 }
+
+func TestGitMendsALostUsername(t *testing.T) {
+	secret, g := secretWith(keyPassword, password), Git{Method: ByPassword, Username: "bot"}
+	if _, complete := ReadGit(secret, ByPassword); complete {
+		t.Error("it is complete without a username")
+	}
+	if err := g.Write(secret, g); err != nil || dataOf(secret)[keyUsername] != "bot" {
+		t.Errorf("wrote %q, %v", dataOf(secret), err)
+	}
+}

@@ -88,7 +88,7 @@ func (r *registryResource) ModifyPlan(ctx context.Context, req resource.ModifyPl
 	resp.Plan.Raw = tfschema.Overlay(resp.Plan.Raw, planned)
 
 	if finder, err := r.config.installation(planned.Text("namespace")); err == nil && req.Config.Raw.IsFullyKnown() {
-		r.planFindings(ctx, finder, registryFields.Encode(resp.Plan.Raw), !resp.Plan.Raw.Equal(req.State.Raw), &resp.Diagnostics)
+		r.config.checkRegistry(registryFields.Encode(resp.Plan.Raw), &resp.Diagnostics).atPlan(ctx, finder, !resp.Plan.Raw.Equal(req.State.Raw))
 	}
 }
 
@@ -153,13 +153,14 @@ func (r *registryResource) edit(ctx context.Context, verb string, arguments obje
 		diags.Append(r.editFailed(ctx, verb, arguments, err))
 		return false
 	}
-	if verb == "create" {
-		r.report(arguments, diags, ownerFinding(configMap))
+	checks := r.config.checkRegistry(arguments, diags)
+	if verb != "delete" {
+		checks.afterWrite(configMap, version)
 	}
 	if changed && arguments["restart_updater"] != false {
 		err := finder.Restart(ctx, arguments.Text("config_map"))
 		if verb != "delete" || !errors.Is(err, installation.ErrNotInstalled) {
-			r.report(arguments, diags, restartFinding(configMap.Ref(), err))
+			checks.add(restartFinding(configMap.Ref(), err))
 		}
 	}
 	return true

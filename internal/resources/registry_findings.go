@@ -17,13 +17,39 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
-// planFindings looks at the file as the apply would leave it. A refusal is only foretold here, since
+// registryChecks reports on one entry.
+type registryChecks struct {
+	reporter
+	arguments object.Object
+	strict    bool
+}
+
+func (c *Config) checkRegistry(arguments object.Object, diags *diag.Diagnostics) registryChecks {
+	locate := func(f check.Finding) path.Path {
+		if f.At.Attribute == "" {
+			return path.Empty()
+		}
+		return path.Root(f.At.Attribute)
+	}
+	return registryChecks{arguments: arguments, reporter: reporter{
+		Config: c, object: arguments.Text("id"), ignored: arguments.Texts("ignore_checks"), locate: locate, diags: diags,
+	}}
+}
+
+func (c registryChecks) add(f *check.Finding) {
+	if f != nil {
+		c.report(*f, c.strict)
+	}
+}
+
+// atPlan looks at the file as the apply would leave it. A refusal is only foretold here, since
 // its cure, such as an upgrade of the updater, may be in the same apply.
-func (r *registryResource) planFindings(ctx context.Context, finder *installation.Finder, arguments object.Object, changing bool, diags *diag.Diagnostics) {
-	if r.config.Checks == ChecksOff {
+func (c registryChecks) atPlan(ctx context.Context, finder *installation.Finder, changing bool) {
+	if c.Checks == ChecksOff || c.surveyor().Written() {
 		return
 	}
-	name := arguments.Text("config_map")
+	c.strict = c.Checks == ChecksError && !c.surveyor().Applying()
+	name := c.arguments.Text("config_map")
 	if name == object.Pending {
 		name = finder.ConfigMap(ctx).Name
 	}
@@ -31,28 +57,46 @@ func (r *registryResource) planFindings(ctx context.Context, finder *installatio
 	if err != nil {
 		return // The refresh or the write reports it.
 	}
-	r.report(arguments, diags, ownerFinding(configMap))
-
+	c.add(ownerFinding(configMap))
 	text, version := installation.RegistriesConf(configMap), finder.Version(ctx)
 	if changing {
-		text, err = registries.Put(text, entryOf(arguments), version)
+		text, err = registries.Put(text, entryOf(c.arguments), version)
 	}
-	var entries registries.Config
 	if err == nil {
-		entries, err = registries.Parse(text, version)
+		err = c.entry(text, version)
 	}
 	if err != nil {
-		r.report(arguments, diags, &check.Finding{
-			Code: registries.CodeInvalid, Needs: check.Cluster,
-			Message: fmt.Sprintf("%s Until that is mended, every change to the ConfigMap %s/%s is refused.", tfschema.Sentence(err), finder.Namespace, name),
+		ref := object.Ref{Namespace: finder.Namespace, Name: name}
+		c.add(&check.Finding{
+			Code: registries.CodeInvalid, Needs: check.Cluster, Subject: "ConfigMap " + ref.String(),
+			Message: fmt.Sprintf("%s Until that is mended, the apply refuses to change the ConfigMap %s.", tfschema.Sentence(err), ref),
 		})
-		return
 	}
-	if e, found := entries.Find(arguments.Text("id")); found {
-		for _, fault := range entries.Faults(e, version) {
-			r.report(arguments, diags, &check.Finding{Code: fault.Code, Needs: check.Cluster, Message: fault.Message, At: fault.At})
+}
+
+// afterWrite sees what a plan could not, such as a ConfigMap that the same apply has installed.
+func (c registryChecks) afterWrite(configMap object.Object, version updater.Version) {
+	c.add(ownerFinding(configMap))
+	_ = c.entry(installation.RegistriesConf(configMap), version) // The write has validated the file.
+}
+
+// entry reports the faults of the entry in a file, or fails if the updater would refuse that.
+func (c registryChecks) entry(text string, version updater.Version) error {
+	entries, err := registries.Parse(text, version)
+	e, found := entries.Find(c.object)
+	if !found {
+		return err
+	}
+	alone := registries.Config{e}.Faults(e, version)
+	for _, fault := range entries.Faults(e, version) {
+		f := &check.Finding{Code: fault.Code, Needs: check.Cluster, Message: fault.Message, At: fault.At}
+		// Another entry, which the same apply may add or remove, can be the default or hide this one.
+		if fault.At.Attribute != "default" && slices.ContainsFunc(alone, func(own *updater.Fault) bool { return *own == *fault }) {
+			f.Needs = check.Config
 		}
+		c.add(f)
 	}
+	return nil
 }
 
 func ownerFinding(configMap object.Object) *check.Finding {
@@ -84,17 +128,4 @@ func restartFinding(configMap object.Ref, err error) *check.Finding {
 			"or set restart_updater = false.", configMap, err, configMap.Namespace)
 	}
 	return f
-}
-
-func (r *registryResource) report(arguments object.Object, diags *diag.Diagnostics, f *check.Finding) {
-	if f == nil || r.config.Checks == ChecksOff || slices.Contains(slices.Concat(r.config.IgnoreChecks, arguments.Texts("ignore_checks")), f.Code) {
-		return
-	}
-	_ = updater.Place{}
-	summary := f.Code + ": " + arguments.Text("id")
-	if f.At.Attribute == "" {
-		diags.AddWarning(summary, f.Message)
-		return
-	}
-	diags.AddAttributeWarning(path.Root(f.At.Attribute), summary, f.Message)
 }

@@ -113,7 +113,8 @@ func (a *ArgoCD) configure(t T) {
 	a.Namespace.Create(t, `{kind: AppProject, metadata: {name: default}, spec: {sourceRepos: ["*"], sourceNamespaces: ["*"],
   destinations: [{server: "*", namespace: "*"}], clusterResourceWhitelist: [{group: "*", kind: "*"}]}}`)
 
-	path := []string{filepath.Dir(helm.Path(t)), filepath.Dir(kustomize.Path(t)), os.Getenv("PATH")}
+	// Git asks argocd itself for the password of a private repository.
+	path := []string{filepath.Dir(argoCD(a.Version).Path(t)), filepath.Dir(helm.Path(t)), filepath.Dir(kustomize.Path(t)), os.Getenv("PATH")}
 	a.env = []string{
 		"PATH=" + strings.Join(path, string(os.PathListSeparator)),
 		"KUBECONFIG=" + a.Cluster.Admin.KubeconfigFor(t, a.Cluster.URL, a.Namespace.Name),

@@ -1,0 +1,3 @@
+# By namespace/name, name or name:namespace. The password is not read; while it is null, the live one stays.
+# Of several registries in one Secret the first by name is imported; set "registry" to manage another.
+terraform import argoimage_registry_credentials.harbor argocd/harbor
