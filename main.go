@@ -2,14 +2,13 @@
 package main
 
 import (
-	"context"
 	"flag"
 	"log"
 	"os"
 	"runtime/debug"
 
-	framework "github.com/hashicorp/terraform-plugin-framework/provider"
-	"github.com/hashicorp/terraform-plugin-framework/providerserver"
+	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
+	"github.com/hashicorp/terraform-plugin-go/tfprotov6/tf6server"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/provider"
 )
@@ -21,8 +20,12 @@ func main() {
 	debugger := flag.Bool("debug", false, "wait for a CLI to attach, for use with a debugger")
 	flag.Parse()
 	tune()
-	options := providerserver.ServeOpts{Address: "registry.terraform.io/argoimage/argoimage", Debug: *debugger}
-	if err := providerserver.Serve(context.Background(), func() framework.Provider { return provider.New(version) }, options); err != nil {
+	var options []tf6server.ServeOpt
+	if *debugger {
+		options = append(options, tf6server.WithManagedDebug())
+	}
+	server := func() tfprotov6.ProviderServer { return provider.NewServer(version) }
+	if err := tf6server.Serve("registry.terraform.io/argoimage/argoimage", server, options...); err != nil {
 		log.Fatal(err)
 	}
 }

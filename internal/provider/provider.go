@@ -3,6 +3,7 @@ package provider
 
 import (
 	"context"
+	"sync/atomic"
 
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
 	"github.com/hashicorp/terraform-plugin-framework/function"
@@ -14,10 +15,11 @@ import (
 
 var _ provider.ProviderWithFunctions = (*argoimage)(nil)
 
-type argoimage struct{ version string }
-
-// New returns the provider.
-func New(version string) provider.Provider { return &argoimage{version: version} }
+type argoimage struct {
+	version string
+	// config is nil until the provider is configured.
+	config atomic.Pointer[resources.Config]
+}
 
 func (p *argoimage) Metadata(_ context.Context, _ provider.MetadataRequest, resp *provider.MetadataResponse) {
 	resp.TypeName, resp.Version = "argoimage", p.version
@@ -41,6 +43,7 @@ func (p *argoimage) Configure(ctx context.Context, req provider.ConfigureRequest
 	}
 	resp.Diagnostics.Append(c.argocd.settings.warnings()...)
 	c.offer(config)
+	p.config.Store(config)
 	resp.ResourceData, resp.DataSourceData, resp.ListResourceData = config, config, config
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/application"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/shortcut"
 	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
 )
 
@@ -30,6 +31,13 @@ type applicationResource struct {
 
 // NewApplication returns argoimage_application.
 func NewApplication() resource.Resource { return &applicationResource{} }
+
+// ConfiguredApplication returns argoimage_application for the calls that bypass the framework.
+func ConfiguredApplication(config *Config) shortcut.Resource {
+	return &applicationResource{configured: configured{config}}
+}
+
+func (r *applicationResource) PrivateKey() string { return ledgerKey }
 
 func (r *applicationResource) Metadata(_ context.Context, _ resource.MetadataRequest, resp *resource.MetadataResponse) {
 	resp.TypeName = applicationSubject.typeName
