@@ -196,3 +196,35 @@ moved {
 		w.NoChanges(t)
 	})
 }
+
+func TestQueryImportsANamespaceByIdentity(t *testing.T) {
+	t.Parallel()
+	ns, w := throughKubernetes(t)
+	w.CLI = testenv.Terraform
+	names := loadApplications(t, ns, "0[4678]-*.yaml")
+	w.Write(t, "all.tfquery.hcl", `list "argoimage_application" "all" {
+  provider = argoimage
+}`)
+	w.Must(t, "query", "-generate-config-out=generated.tf").Expect(t, ns.Name+"/"+names[0])
+	expectNoWrites(t, w, func() { w.Apply(t).Expect(t, "4 imported, 0 added, 0 changed") })
+}
+
+func TestImportForEachOverTheDataSource(t *testing.T) {
+	t.Parallel()
+	ns, w := throughKubernetes(t)
+	for _, name := range []string{"api", "web"} {
+		ns.Create(t, `{kind: Application, metadata: {name: `+name+`}, spec: {project: default,
+  source: {repoURL: "https://git.invalid/deploy.git", path: app}, destination: {server: "https://kubernetes.default.svc"}}}`)
+	}
+	w.Config(t, `
+data "argoimage_applications" "all" {}
+locals {
+  ids = { for app in data.argoimage_applications.all.applications : app.name => app.id }
+}
+import {
+  for_each = local.ids
+  to       = argoimage_application.app[each.key]
+  id       = each.value
+}`+strings.Replace(minimal("", "", "for_each = local.ids"), `""`, "each.key", 1))
+	expectNoWrites(t, w, func() { w.Apply(t).Expect(t, "2 imported, 0 added, 0 changed") })
+}

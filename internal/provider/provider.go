@@ -7,13 +7,17 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
 	"github.com/hashicorp/terraform-plugin-framework/function"
+	"github.com/hashicorp/terraform-plugin-framework/list"
 	"github.com/hashicorp/terraform-plugin-framework/provider"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/resources"
 )
 
-var _ provider.ProviderWithFunctions = (*argoimage)(nil)
+var (
+	_ provider.ProviderWithFunctions     = (*argoimage)(nil)
+	_ provider.ProviderWithListResources = (*argoimage)(nil)
+)
 
 type argoimage struct {
 	version string
@@ -55,6 +59,10 @@ func (p *argoimage) Resources(context.Context) []func() resource.Resource {
 		resources.NewRegistryCredentials,
 		resources.NewUpdater,
 	}
+}
+
+func (p *argoimage) ListResources(context.Context) []func() list.ListResource {
+	return []func() list.ListResource{resources.NewApplicationList}
 }
 
 func (p *argoimage) DataSources(context.Context) []func() datasource.DataSource {

@@ -91,7 +91,7 @@ func (d *applicationData) Read(ctx context.Context, req datasource.ReadRequest, 
 		return
 	}
 	namespace := strings.TrimSpace(model.Namespace.ValueString())
-	store, err := d.applications(namespace)
+	store, err := d.config.applicationsIn(namespace)
 	if err != nil {
 		resp.Diagnostics.Append(readFailed(object.Ref{Namespace: namespace, Name: model.Name}, err))
 		return
@@ -145,12 +145,12 @@ func imageModelOf(image check.Image) imageModel {
 	return imageModel{textOrNull(image.Alias), image.Name(), textOrNull(eligible), textOrNull(image.Written), textOrNull(running)}
 }
 
-// applications returns the Store, unless the connection is not known yet, or neither the given namespace nor the provider's is.
-func (d *dataSource) applications(namespace string) (*object.Store, error) {
-	if cmp.Or(namespace, d.config.Namespace) == "" {
+// applicationsIn returns the Store, unless the connection is not known yet, or neither the given namespace nor the provider's is.
+func (c *Config) applicationsIn(namespace string) (*object.Store, error) {
+	if cmp.Or(namespace, c.Namespace) == "" {
 		return nil, ErrUnknownConnection
 	}
-	return d.config.Applications()
+	return c.Applications()
 }
 
 func readFailed(ref object.Ref, err error) diag.Diagnostic {

@@ -1,0 +1,80 @@
+package resources
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
+)
+
+const (
+	allNamespaces = "*"
+
+	filterNamespaceDoc = "The namespace to list, or `*` for all. Default: the provider's."
+	filterProjectDoc   = "Only Applications of this Argo CD project. Default: all."
+	filterLabelsDoc    = "Only Applications that have all these labels."
+)
+
+// An applicationFilter selects Applications, for the data source and for a query.
+type applicationFilter struct {
+	Namespace   types.String            `tfsdk:"namespace"`
+	Project     types.String            `tfsdk:"project"`
+	MatchLabels map[string]types.String `tfsdk:"match_labels"`
+}
+
+// list returns the matches, sorted by namespace and name.
+func (f applicationFilter) list(ctx context.Context, config *Config, diags *diag.Diagnostics) []object.Object {
+	namespace := cmp.Or(strings.TrimSpace(f.Namespace.ValueString()), config.Namespace)
+	query := object.Query{Selector: labelSelector(f.MatchLabels, diags)}
+	if namespace != allNamespaces && namespace != "" {
+		query.Namespace = namespace
+		if err := object.CheckNamespace(namespace); err != nil {
+			diags.AddAttributeError(path.Root("namespace"), "Invalid namespace", tfschema.Sentence(err))
+		}
+	}
+	if diags.HasError() {
+		return nil
+	}
+	var found []object.Object
+	store, err := config.applicationsIn(namespace)
+	if err == nil {
+		found, err = store.List(ctx, query)
+	}
+	if err != nil {
+		diags.Append(applicationSubject.failed("list", object.Ref{Namespace: query.Namespace, Name: "*"}, err))
+		return nil
+	}
+	if project := strings.TrimSpace(f.Project.ValueString()); project != "" {
+		found = slices.DeleteFunc(found, func(live object.Object) bool { return projectOf(live) != project })
+	}
+	slices.SortFunc(found, func(a, b object.Object) int {
+		return cmp.Or(cmp.Compare(a.Ref().Namespace, b.Ref().Namespace), cmp.Compare(a.Ref().Name, b.Ref().Name))
+	})
+	return found
+}
+
+// projectOf returns an Application's project. Argo CD takes an empty one for "default".
+func projectOf(live object.Object) string { return cmp.Or(live.Ref().Project, "default") }
+
+// labelSelector refuses what cannot be a label, so that no value is read as a selector's syntax.
+func labelSelector(match map[string]types.String, diags *diag.Diagnostics) string {
+	set := labels.Set{}
+	for key, value := range match {
+		label := labels.Set{strings.TrimSpace(key): strings.TrimSpace(value.ValueString())}
+		if _, err := labels.ValidatedSelectorFromSet(label); err != nil || value.IsNull() {
+			diags.AddAttributeError(path.Root("match_labels").AtMapKey(key), "Invalid label", fmt.Sprintf("No Application can have the label %q = %s. "+
+				`Write one key and one exact value, each of up to 63 letters, digits, "-", "_" and "."; a key may have a prefix such as "example.com/".`, key, value))
+		}
+		set = labels.Merge(set, label)
+	}
+	return set.String()
+}

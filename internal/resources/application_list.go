@@ -1,0 +1,50 @@
+package resources
+
+import (
+	"context"
+
+	"github.com/hashicorp/terraform-plugin-framework/list"
+	"github.com/hashicorp/terraform-plugin-framework/list/schema"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/application"
+)
+
+var _ list.ListResourceWithConfigure = (*applicationResource)(nil)
+
+// NewApplicationList returns the list resource argoimage_application, for terraform query.
+func NewApplicationList() list.ListResource { return &applicationResource{} }
+
+func (r *applicationResource) ListResourceConfigSchema(_ context.Context, _ list.ListResourceSchemaRequest, resp *list.ListResourceSchemaResponse) {
+	resp.Schema = schema.Schema{
+		MarkdownDescription: "Lists Applications for `terraform query`, which can write their configuration and import blocks.",
+		Attributes: map[string]schema.Attribute{
+			"namespace":    schema.StringAttribute{Optional: true, MarkdownDescription: filterNamespaceDoc},
+			"project":      schema.StringAttribute{Optional: true, MarkdownDescription: filterProjectDoc},
+			"match_labels": schema.MapAttribute{Optional: true, ElementType: types.StringType, MarkdownDescription: filterLabelsDoc},
+		},
+	}
+}
+
+func (r *applicationResource) List(ctx context.Context, req list.ListRequest, stream *list.ListResultsStream) {
+	var filter applicationFilter
+	diags := req.Config.Get(ctx, &filter)
+	found := filter.list(ctx, r.config, &diags)
+	if diags.HasError() {
+		stream.Results = list.ListResultsStreamDiagnostics(diags)
+		return
+	}
+	stream.Results = func(yield func(list.ListResult) bool) {
+		for _, live := range found {
+			result := req.NewListResult(ctx)
+			result.DisplayName = live.Ref().String()
+			setIdentity(result.Identity, live.Ref())
+			if req.IncludeResource {
+				result.Resource.Raw, _ = r.config.refreshed(result.Resource.Raw, r.config.informed(ctx, application.Owner{}, live), live)
+			}
+			if !yield(result) {
+				return
+			}
+		}
+	}
+}
