@@ -119,7 +119,7 @@ func importUpdaters(t *testing.T, w *testenv.Workspace, ns testenv.Namespace) {
 	t.Helper()
 	var imports strings.Builder
 	for _, o := range ns.List(t, "ImageUpdater") {
-		fmt.Fprintf(&imports, "import {\n  provider = argoimage\n  to = argoimage_updater.%s\n  id = %q\n}\n", o.Ref().Name, o.Ref())
+		fmt.Fprintf(&imports, "import {\n  to = argoimage_updater.%s\n  id = %q\n}\n", o.Ref().Name, o.Ref())
 	}
 	w.Write(t, "imports.tf", imports.String())
 	plan := w.Plan(t, "-generate-config-out=generated.tf")
