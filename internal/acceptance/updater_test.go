@@ -75,6 +75,7 @@ resource "argoimage_updater" "test" {
 				crd = testenv.UpdaterCRD(t, version)
 			}
 			w.Write(t, "crd.yaml", crd)
+			w.Provider(t, `check_registries = "never"`)
 			configure := func(strategy, blocks string) {
 				w.Config(t, fmt.Sprintf(config, testenv.Kubectl.Path(t), cluster.Admin.Kubeconfig, strategy, blocks))
 			}
@@ -94,7 +95,19 @@ resource "argoimage_updater" "test" {
 			}
 			if len(refused) > 0 {
 				configure("newest-build", all)
-				w.Fails(t, "apply", append(refused, "field-pruned")...)
+				// The plan only warns, since it cannot tell whether the apply upgrades the CRD.
+				said := map[string][]string{}
+				for _, d := range w.Try(t, "apply").Diagnostics {
+					if strings.Contains(d.Summary, "field-pruned") {
+						said[d.Severity] = append(said[d.Severity], d.Snippet.Code)
+						if !slices.ContainsFunc(refused, func(name string) bool { return strings.Contains(d.Snippet.Code, name) && strings.Contains(d.Detail, name) }) {
+							t.Errorf("%s points at %q", d, d.Snippet.Code)
+						}
+					}
+				}
+				if len(said["warning"]) != len(refused) || len(said["error"]) != len(refused) {
+					t.Errorf("field-pruned is said at %q, want a warning and an error for each of %q", said, refused)
+				}
 			}
 			configure("newest-build", served)
 			if changes := w.Apply(t).Changes; changes["argoimage_updater.test"] != "update" {
@@ -104,8 +117,8 @@ resource "argoimage_updater" "test" {
 				t.Errorf("updateStrategy = %q", got)
 			}
 
-			imported := ns.Workspace(t)
-			importUpdaters(t, imported, ns)
+			w.NoChanges(t)
+			importUpdaters(t, ns.Workspace(t), ns)
 			w.Destroy(t)
 			if ns.Find(t, "ImageUpdater", "test") != nil {
 				t.Error("it outlives destroy")
@@ -117,6 +130,7 @@ resource "argoimage_updater" "test" {
 // importUpdaters imports every ImageUpdater of a namespace with generated configuration, which must change nothing.
 func importUpdaters(t *testing.T, w *testenv.Workspace, ns testenv.Namespace) {
 	t.Helper()
+	w.Provider(t, `check_registries = "never"`)
 	var imports strings.Builder
 	for _, o := range ns.List(t, "ImageUpdater") {
 		fmt.Fprintf(&imports, "import {\n  to = argoimage_updater.%s\n  id = %q\n}\n", o.Ref().Name, o.Ref())
@@ -165,7 +179,6 @@ func TestUpdaterImportsAnything(t *testing.T) {
 	}
 
 	w := ns.Workspace(t)
-	w.Provider(t, `check_registries = "never"`)
 	importUpdaters(t, w, ns)
 	w.Apply(t)
 	w.NoChanges(t)
@@ -238,8 +251,12 @@ resource "argoimage_updater" "shop" {
 		o.MergeMetadata(object.Metadata{}, object.Metadata{Labels: map[string]string{"theirs": "yes"}, Finalizers: []string{updaterFinalizer}})
 		delete(settings(o), "ignoreTags")
 	})
-	w.Provider(t, `check_registries = "never"`+"\n"+`ignore_checks = ["empty-list-dropped"]`)
-	w.NoChanges(t).Refute(t, "empty-list-dropped")
+	w.Provider(t, `check_registries = "never"`+"\n"+`checks = "error"`)
+	w.Fails(t, "plan", "empty-list-dropped")
+	w.Provider(t, `check_registries = "never"`)
+	w.Config(t, strings.Replace(w.Read(t, "main.tf"), "timeouts", `ignore_checks = ["empty-list-dropped"]`+"\ntimeouts", 1))
+	expectNoWrites(t, w, func() { w.Apply(t).Refute(t, "empty-list-dropped") })
+	w.NoChanges(t)
 
 	// A hand edit is drift even if no argument could say it, and one made after the plan is kept.
 	ns.Update(t, "ImageUpdater", "shop", func(o object.Object) { settings(o).SetText("allowTags", "^main-") })
@@ -262,7 +279,8 @@ resource "argoimage_updater" "shop" {
 	other.Fails(t, "apply", "exists already", fmt.Sprintf(`id = "%s/shop"`, ns.Name))
 
 	// With no updater, destroy gives up, and the command that it prints frees the object.
-	failure := w.Fails(t, "destroy", updaterFinalizer, "has no Deployment")
+	failure := w.Try(t, "destroy")
+	failure.Expect(t, "Cannot delete ImageUpdater", updaterFinalizer, "has no Deployment")
 	command := regexp.MustCompile(`kubectl (.*) '(.*)'`).FindStringSubmatch(failure.Diagnostics[len(failure.Diagnostics)-1].Detail)
 	if command == nil {
 		t.Fatalf("no command in %s", failure)

@@ -76,6 +76,21 @@ var selectionEntries = []Entry{
 		Cause: "The updater removes an empty `ignoreTags` or `platforms` when it adds its finalizer, so the list of the level above applies.",
 		Fix:   "Set the list on the images that need it, and not above them.",
 	},
+	{
+		Code: "plugin-target-invalid", Needs: Config, Severity: Error, Handling: Refused,
+		Cause: "A `plugin` block names no variable for the repository, or one that is too long for the CRD.",
+		Fix:   "Set `image_spec`, or `image_name` beside `image_tag`.",
+	},
+	{
+		Code: "verification-invalid", Needs: Config, Severity: Error, Handling: Refused,
+		Cause: "Verification is on but has no key, or `cosign_key` cannot name a Secret's key.",
+		Fix:   "Add `cosign_key` on that level or above, or set `enabled = false`.",
+	},
+	{
+		Code: "raw-spec-invalid", Needs: Config, Severity: Error, Handling: Refused,
+		Cause: "`raw_spec` is not part of an `ImageUpdater`'s spec, or sets what an argument sets too.",
+		Fix:   "Write it with `jsonencode` in the CRD's names, and remove from it what has become an argument.",
+	},
 }
 
 var imageListEntries = []Entry{
