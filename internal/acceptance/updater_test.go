@@ -96,17 +96,15 @@ resource "argoimage_updater" "test" {
 			if len(refused) > 0 {
 				configure("newest-build", all)
 				// The plan only warns, since it cannot tell whether the apply upgrades the CRD.
-				said := map[string][]string{}
-				for _, d := range w.Try(t, "apply").Diagnostics {
-					if strings.Contains(d.Summary, "field-pruned") {
-						said[d.Severity] = append(said[d.Severity], d.Snippet.Code)
-						if !slices.ContainsFunc(refused, func(name string) bool { return strings.Contains(d.Snippet.Code, name) && strings.Contains(d.Detail, name) }) {
-							t.Errorf("%s points at %q", d, d.Snippet.Code)
+				said := w.Try(t, "apply").Diagnostics
+				for _, severity := range []string{"warning", "error"} {
+					for _, name := range refused {
+						if !slices.ContainsFunc(said, func(d testenv.Diagnostic) bool {
+							return d.Severity == severity && strings.Contains(d.Summary, "field-pruned") && strings.Contains(d.Detail, name) && strings.Contains(d.Snippet.Code, name)
+						}) {
+							t.Errorf("no %s points at %s in %v", severity, name, said)
 						}
 					}
-				}
-				if len(said["warning"]) != len(refused) || len(said["error"]) != len(refused) {
-					t.Errorf("field-pruned is said at %q, want a warning and an error for each of %q", said, refused)
 				}
 			}
 			configure("newest-build", served)

@@ -58,12 +58,12 @@ func TestCompleteFillsOnlyWhatIsDemanded(t *testing.T) {
 
 func TestPrunedNamesAttributes(t *testing.T) {
 	u := declared(t, `{write_back: {method: git, pull_request: github}, verification: {enabled: false}, application_ref: [
-	  {name_pattern: a, match_labels: {team: x}, image: [{name: one}, {name: two, plugin: {image_spec: IMAGE}}]}]}`)
+	  {name_pattern: a, match_labels: {team: x}, image: [{name: one}, {name: two, plugin: {image_spec: IMAGE}}]}, {name_pattern: b, use_annotations: true}]}`)
 	crd := parseYAML(t, `{spec: {versions: [{name: v1alpha1, schema: {openAPIV3Schema: {properties: {spec: {properties: {
 	  writeBackConfig: {properties: {method: {}, gitConfig: {properties: {branch: {}}}}},
 	  applicationRefs: {items: {properties: {namePattern: {}, labelSelectors: {properties: {matchLabels: {additionalProperties: {}}}},
 	    images: {items: {properties: {alias: {}, imageName: {}, manifestTargets: {properties: {helm: {}}}}}}}}}}}}}}}]}}`)
 	spec := mustSpec(t, u)
 	expect(t, places(u.Pruned(spec, Unknown(spec, crd))),
-		[]string{"field-pruned 1/2 plugin", "field-pruned 0/0 verification", "field-pruned 0/0 write_back.pull_request"})
+		[]string{"field-pruned 1/2 plugin", "field-pruned 2/0 use_annotations", "field-pruned 0/0 verification", "field-pruned 0/0 write_back.pull_request"})
 }

@@ -2,6 +2,7 @@ package resources
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
@@ -118,6 +119,10 @@ func placePath(block path.Path, at updater.Place) path.Path {
 	}
 	if inner, attribute, nested := strings.Cut(at.Attribute, "."); nested {
 		return placePath(block.AtName(inner).AtListIndex(0), updater.Place{Attribute: attribute})
+	}
+	if slices.Contains([]string{"helm", "kustomize", "plugin", "verification", "write_back"}, at.Attribute) {
+		// The CLI finds a block's line only by its index.
+		return block.AtName(at.Attribute).AtListIndex(0)
 	}
 	return block.AtName(at.Attribute)
 }
