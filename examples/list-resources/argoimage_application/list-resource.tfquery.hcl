@@ -1,0 +1,7 @@
+list "argoimage_application" "shop" {
+  provider = argoimage
+
+  config {
+    match_labels = { team = "shop" }
+  }
+}
