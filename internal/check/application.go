@@ -3,6 +3,7 @@ package check
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -35,6 +36,19 @@ type Application struct {
 
 	// outdated is set if a change has left the status behind.
 	outdated bool
+}
+
+// ApplicationOf fails on an object that is not shaped as an Application.
+func ApplicationOf(o object.Object) (*Application, error) {
+	// Most of an object that was read by itself is history, which is not worth converting.
+	meta, status := maps.Clone(o.Child("metadata")), maps.Clone(o.Child("status"))
+	delete(meta, "managedFields")
+	delete(status, "history")
+	if operation := status.Child("operationState"); operation != nil {
+		status.SetChild("operationState", object.Object{"phase": operation["phase"]})
+	}
+	view, err := object.As[application.View](object.Object{"metadata": meta, "spec": o["spec"], "status": status})
+	return &Application{View: view, Raw: o}, err
 }
 
 // Follow makes a the result of changing before, and drops what its status said only of before.

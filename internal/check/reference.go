@@ -7,6 +7,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
@@ -21,6 +22,26 @@ var referenceRules = []Rule{
 	{Code: "cr-settings-ignored", Needs: Config, Wiring: unlessDeclared(settingsBesideAnnotations)},
 	{Code: "inherited-setting-reset", Needs: Config, Image: settingReset},
 	{Code: "empty-list-dropped", Needs: Config, Wiring: unlessDeclared(emptyListDropped)},
+}
+
+// Among sets the reference's Peers to the given Applications, and returns those to which it applies.
+func (r *Reference) Among(apps []object.Object) (won []object.Object) {
+	ref := r.spec()
+	r.Peers = make([]Peer, len(apps))
+	for i, app := range apps {
+		meta := app.Child("metadata")
+		r.Peers[i] = Peer{Name: meta.Text("name"), Winner: -1}
+		if !(updater.ApplicationRef{NamePattern: ref.NamePattern}).Matches(r.Peers[i].Name, nil) || !ref.Matches(r.Peers[i].Name, meta.TextMap("labels")) {
+			continue
+		}
+		r.Peers[i].Matched = true
+		if winner, _, ok := r.Updater.Choose(app.Ref(), app.Metadata()); ok {
+			if r.Peers[i].Winner = winner; winner == r.Index {
+				won = append(won, app)
+			}
+		}
+	}
+	return won
 }
 
 func unlessDeclared(rule func(*Facts) *Finding) func(*Facts) *Finding {

@@ -8,10 +8,39 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
-// This file has the rules on which ImageUpdaters select an Application, as seen from the Application.
+// SelectAmong tells the Application of the ImageUpdaters, and returns the reference of each that bears on it.
+func (a *Application) SelectAmong(updaters []*updater.Resource, v updater.Version) []Reference {
+	if updaters == nil {
+		return nil
+	}
+	ref, meta := a.Ref(), object.Metadata{Labels: a.Metadata.Labels, Annotations: a.Metadata.Annotations}
+	a.Updaters = slices.DeleteFunc(updaters, func(r *updater.Resource) bool {
+		return r.Metadata.Namespace != ref.Namespace && r.Spec.Namespace != ref.Namespace
+	})
+	var references []Reference
+	for _, r := range a.Updaters {
+		if v.Before(1, 0, 0) || ReachOf(r, v) != ref.Namespace {
+			continue
+		}
+		index, tracking, applies := r.Choose(ref, meta)
+		if applies {
+			a.Selections = append(a.Selections, Selection{Reference: Reference{Updater: r, Index: index}, Tracking: tracking})
+		} else {
+			// A reference that matches and is unusable has the faults that say why.
+			index = slices.IndexFunc(r.Spec.ApplicationRefs, func(typed updater.ApplicationRef) bool {
+				return !typed.UseAnnotations && typed.Matches(ref.Name, meta.Labels)
+			})
+		}
+		if index >= 0 {
+			references = append(references, Reference{Updater: r, Index: index})
+		}
+	}
+	return references
+}
 
 func annotationsNotRead(f *Facts) *Finding {
 	app := f.App

@@ -49,7 +49,7 @@ func (s *Surveyor) Change(ctx context.Context, change Change, scope Scope) Repor
 			v.saw("the ImageUpdaters of "+app.Metadata.Namespace, err)
 		}
 	}
-	references := v.selectAmong(app, updaters)
+	references := app.SelectAmong(updaters, v.version)
 
 	adopted := slices.ContainsFunc(app.Selections, check.Selection.Adopts)
 	annotated := check.OfAnnotations(app, v.version, adopted)
@@ -81,9 +81,9 @@ func (s *Surveyor) Change(ctx context.Context, change Change, scope Scope) Repor
 // applications returns the result of the change, and what it replaces or nil.
 func (c Change) applications() (app, before *check.Application, err error) {
 	if c.After == nil {
-		app, err = applicationOf(c.Before)
-	} else if app, err = applicationOf(c.After); err == nil && c.Before != nil {
-		if before, err = applicationOf(c.Before); err == nil {
+		app, err = check.ApplicationOf(c.Before)
+	} else if app, err = check.ApplicationOf(c.After); err == nil && c.Before != nil {
+		if before, err = check.ApplicationOf(c.Before); err == nil {
 			app.Follow(before)
 		}
 	}
@@ -94,25 +94,6 @@ func (c Change) applications() (app, before *check.Application, err error) {
 		}
 	}
 	return app, before, err
-}
-
-func applicationOf(o object.Object) (*check.Application, error) {
-	// The status of an object that was read by itself is large, and little of it is used.
-	status, slim := o.Child("status"), object.Object{"spec": o["spec"], "metadata": without(o.Child("metadata"), "managedFields")}
-	slim.SetChild("status", without(status, "history", "operationState"))
-	slim.Ensure("status", "operationState").SetText("phase", status.Child("operationState").Text("phase"))
-	view, err := object.As[application.View](slim)
-	return &check.Application{View: view, Raw: o}, err
-}
-
-func without(o object.Object, keys ...string) map[string]any {
-	rest := make(map[string]any, len(o))
-	for key, value := range o {
-		if !slices.Contains(keys, key) {
-			rest[key] = value
-		}
-	}
-	return rest
 }
 
 // markChanged compares a wiring with the one that it replaces, which may be nil.
@@ -144,34 +125,6 @@ func (v *visit) updaters(ctx context.Context, namespace string) ([]*updater.Reso
 		pointers[i] = &resources[i]
 	}
 	return pointers, nil
-}
-
-// selectAmong tells the Application of the ImageUpdaters, and returns the reference of each that bears on it.
-func (v *visit) selectAmong(app *check.Application, updaters []*updater.Resource) []check.Reference {
-	if updaters == nil {
-		return nil
-	}
-	ref, meta := app.Ref(), object.Metadata{Labels: app.Metadata.Labels, Annotations: app.Metadata.Annotations}
-	app.Updaters = slices.DeleteFunc(updaters, func(r *updater.Resource) bool {
-		return r.Metadata.Namespace != ref.Namespace && r.Spec.Namespace != ref.Namespace
-	})
-	var references []check.Reference
-	for _, r := range app.Updaters {
-		if v.version.Before(1, 0, 0) || check.ReachOf(r, v.version) != ref.Namespace {
-			continue
-		}
-		index, tracking, applies := r.Choose(ref, meta)
-		if applies {
-			app.Selections = append(app.Selections, check.Selection{Reference: check.Reference{Updater: r, Index: index}, Tracking: tracking})
-		} else {
-			// A reference that matches and is unusable has the faults that say why.
-			index = slices.IndexFunc(r.Spec.ApplicationRefs, func(a updater.ApplicationRef) bool { return !a.UseAnnotations && a.Matches(ref.Name, meta.Labels) })
-		}
-		if index >= 0 {
-			references = append(references, check.Reference{Updater: r, Index: index})
-		}
-	}
-	return references
 }
 
 // complete adds to a wiring the facts from outside its Application, and if afar is set those from outside the cluster.

@@ -33,7 +33,7 @@ func (s *Surveyor) Updater(ctx context.Context, before, after *updater.Resource,
 		reference := check.Reference{Updater: after, Index: index, Declared: true}
 		var won []object.Object
 		if read && !v.version.Before(1, 0, 0) {
-			reference.Peers, won = peers(reference, apps)
+			won = reference.Among(apps)
 		}
 		// Of adopted Applications only an overlap is this object's to report, and that needs another ImageUpdater.
 		if ref.UseAnnotations && (!changed || len(others) == 0) {
@@ -53,8 +53,8 @@ func (s *Surveyor) Updater(ctx context.Context, before, after *updater.Resource,
 			findings = append(findings, f.Check()...)
 		}
 		for n, o := range won {
-			if app, err := applicationOf(o); err == nil {
-				v.selectAmong(app, append(slices.Clone(others), after))
+			if app, err := check.ApplicationOf(o); err == nil {
+				app.SelectAmong(append(slices.Clone(others), after), v.version)
 				survey(app, n < sample)
 			}
 		}
@@ -84,26 +84,6 @@ func selectorsKnown(r *updater.Resource) bool {
 	return !slices.ContainsFunc(r.Spec.ApplicationRefs, func(ref updater.ApplicationRef) bool {
 		return strings.Contains(ref.NamePattern+ref.LabelSelectors.String(), updater.Pending)
 	})
-}
-
-// peers says how each Application stands to a reference, and returns those to which it applies.
-func peers(reference check.Reference, apps []object.Object) (all []check.Peer, won []object.Object) {
-	r, ref := reference.Updater, reference.Updater.Spec.ApplicationRefs[reference.Index]
-	all = make([]check.Peer, len(apps))
-	for i, app := range apps {
-		meta := app.Child("metadata")
-		all[i] = check.Peer{Name: meta.Text("name"), Winner: -1}
-		if !(updater.ApplicationRef{NamePattern: ref.NamePattern}).Matches(all[i].Name, nil) || !ref.Matches(all[i].Name, meta.TextMap("labels")) {
-			continue
-		}
-		all[i].Matched = true
-		if winner, _, ok := r.Choose(app.Ref(), app.Metadata()); ok {
-			if all[i].Winner = winner; winner == reference.Index {
-				won = append(won, app)
-			}
-		}
-	}
-	return all, won
 }
 
 // earlier returns the wiring that a reference replaces, or nil.
