@@ -52,6 +52,10 @@ var gitCases = map[string]ruleCase{
 		fires: scene{keys: inGit + ", git-repository: 'https://git.example.com/acme/config'"},
 		miss:  scene{keys: inGit + ", git-repository: 'ssh://git@ssh.example.com:443/Acme/deploy/'"}},
 
+	"a token in a URL is not repeated": {code: "git-target-not-read", says: "to https://git.example.com/acme/config,",
+		fires: scene{keys: inGit + ", git-repository: 'https://bot:token@git.example.com/acme/config'"},
+		miss:  scene{keys: inGit + ", git-repository: 'https://bot:token@git.example.com/acme/deploy'"}},
+
 	"the tag as a parameter": {code: "helmvalues-masked-by-spec", says: "prune_overrides",
 		fires: scene{keys: toValues + "helmvalues", source: tagged("1.0.0")}, miss: scene{source: withHost}},
 	"the tag in inline values": {code: "helmvalues-masked-by-spec", says: "inline values",

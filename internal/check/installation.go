@@ -80,7 +80,7 @@ func registriesInvalid(f *Facts) *Finding {
 	if f.Installation.RegistriesFault == nil {
 		return nil
 	}
-	return found("", "The updater's registries.conf is invalid, and it does not start with such a file. %s", f.Installation.RegistriesFault).about(theRegistriesConf)
+	return found("", "%s Correct it in the updater's ConfigMap before the next restart.", f.Installation.RegistriesFault).about(theRegistriesConf)
 }
 
 // clockSlack allows for the clocks of a node and of the API server.

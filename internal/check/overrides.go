@@ -15,7 +15,8 @@ func fileLeftBehind(f *Facts) *Finding {
 		return nil
 	}
 	return found("write_back.method", "Delete the file %s from %s. Git write-back leaves it behind, and while it is there it overrides whatever the updater writes from now on: "+
-		"the Pods stay on its tag, with the Application Synced and no error anywhere. Wait until the updater has written a tag to the new place, or the Pods fall back to the default one.",
+		"the Pods stay on its tag, with the Application Synced and no error anywhere. "+
+		"Put the running tag in the new place first, for instance with pin, or the Pods go back to the manifests' tag until the updater's next cycle.",
 		f.overrideFile(), f.source().RepoURL).as(Error)
 }
 

@@ -3,6 +3,7 @@ package check
 import (
 	"cmp"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -30,7 +31,7 @@ type ruleSet struct {
 	particular bool
 }
 
-// ruleSets are in the order in which the updater meets the problems. Of two findings with one code and place the first stays.
+// ruleSets are in the order in which the updater meets the problems.
 var ruleSets = []ruleSet{
 	{annotationRules, (*Facts).annotated, true},
 	{applicationRules, (*Facts).annotated, true},
@@ -113,11 +114,15 @@ func (c *checker) apply(set ruleSet) {
 // quotedPending is how a message would show a value that is not known yet.
 var quotedPending = strings.Trim(strconv.Quote(updater.Pending), `"`)
 
+// urlLogin matches a password or token within a URL, such as a repository's.
+var urlLogin = regexp.MustCompile(`(https?://)[^/\s]+@`)
+
 func (c *checker) add(rule Rule, f *Finding, position int, particular bool) {
 	if f == nil || pending(f.Message) || strings.Contains(f.Message, quotedPending) {
 		return
 	}
 	f.Code, f.Needs, f.At.Image = cmp.Or(f.Code, rule.Code), cmp.Or(f.Needs, rule.Needs), cmp.Or(f.At.Image, position)
+	f.Message = urlLogin.ReplaceAllString(f.Message, "$1")
 	entry, _ := Lookup(f.Code)
 	f.Severity = cmp.Or(f.Severity, entry.Severity)
 	if f.At.Image > 0 {
@@ -129,12 +134,15 @@ func (c *checker) add(rule Rule, f *Finding, position int, particular bool) {
 	if particular && c.App != nil {
 		f.Application = c.Ref.Name
 	}
-	if !slices.ContainsFunc(c.findings, func(earlier Finding) bool {
-		// Images that inherit one setting have one message.
-		return earlier.Code == f.Code && (earlier.Message == f.Message || earlier.At.Image == f.At.Image && earlier.Annotation == f.Annotation && f.At.Image > 0 && earlier.Needs != Config)
-	}) {
+	if !slices.ContainsFunc(c.findings, f.repeats) {
 		c.findings = append(c.findings, *f)
 	}
+}
+
+// repeats reports whether f says what an earlier finding does: of another image that inherits
+// the same setting, or of the same image by other evidence.
+func (f *Finding) repeats(earlier Finding) bool {
+	return earlier.Code == f.Code && (earlier.Message == f.Message || f.At.Image > 0 && earlier.At.Image == f.At.Image && earlier.Needs != f.Needs)
 }
 
 func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }

@@ -64,7 +64,7 @@ func annotationsNotRead(f *Facts) *Finding {
 	for _, r := range app.Updaters {
 		for _, ref := range r.Spec.ApplicationRefs {
 			if ref.UseAnnotations {
-				adopters = append(adopters, describeSelector(ref)+" in "+r.Metadata.Name)
+				adopters = append(adopters, describeSelector(ref)+" (ImageUpdater "+r.Metadata.Name+")")
 			}
 		}
 	}

@@ -16,7 +16,7 @@ var selectionCases = map[string]ruleCase{
 	"no ImageUpdater and no version": {code: "annotations-not-read", says: "use_annotations",
 		fires: scene{updaters: []string{}}, miss: scene{version: "unknown"}},
 	"annotations in 1.0": {code: "annotations-not-read", says: "reads no annotations", fires: scene{version: "1.0.2"}, miss: scene{version: "1.1.0"}},
-	"an ImageUpdater that adopts others": {code: "annotations-not-read", says: `"*" with the labels team=shop in one`,
+	"an ImageUpdater that adopts others": {code: "annotations-not-read", says: `"*" with the labels team=shop (ImageUpdater one)`,
 		fires: scene{updaters: []string{"applicationRefs: [{namePattern: '*', useAnnotations: true, labelSelectors: {matchLabels: {team: shop}}}]"}},
 		miss:  scene{metadata: "labels: {team: shop}"}},
 	"annotations under a reference with images": {code: "annotations-not-read", says: "images of its own",

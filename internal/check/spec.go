@@ -1,7 +1,6 @@
 package check
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -124,7 +123,7 @@ func reverted(f *Facts) *Finding {
 			return nil
 		}
 		return found("write_back.method", "The ApplicationSet %q resets this Application's spec, so each tag that the updater writes there is undone at once. "+
-			`Write back with method = "git", or list the source's %s settings in its ignoreApplicationDifferences.`, name, cmp.Or(f.Tool, "tool's")).as(Error)
+			`Write back with method = "git", or list the source's parameters or images in its ignoreApplicationDifferences.`, name).as(Error)
 	}
 	if slices.ContainsFunc(spec.Children("ignoreDifferences"), func(rule object.Object) bool {
 		return (rule.Text("kind") == "Application" || rule.Text("kind") == "*") && coversSource(rule)

@@ -1,0 +1,409 @@
+package acceptance
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/testenv"
+)
+
+var findingSummary = regexp.MustCompile(`^([a-z-]+): `)
+
+// findingsOf returns each finding of a run as "severity code", by the resource's address.
+func findingsOf(result testenv.Result) map[string][]string {
+	findings := map[string][]string{}
+	for _, d := range result.Diagnostics {
+		if code := findingSummary.FindStringSubmatch(d.Summary); code != nil {
+			findings[d.Address] = append(findings[d.Address], d.Severity+" "+code[1])
+			slices.Sort(findings[d.Address])
+		}
+	}
+	return findings
+}
+
+// expectFindings compares a run's findings, on whichever resources, with the sorted want.
+func expectFindings(t *testing.T, result testenv.Result, want ...string) {
+	t.Helper()
+	var got []string
+	for _, findings := range findingsOf(result) {
+		got = append(got, findings...)
+	}
+	if slices.Sort(got); !slices.Equal(got, want) {
+		t.Fatalf("got the findings %q, want %q:\n%s", got, want, result)
+	}
+}
+
+// expectOnLine fails unless a finding points at a line that holds text.
+func expectOnLine(t *testing.T, result testenv.Result, code, text string) {
+	t.Helper()
+	if !slices.ContainsFunc(result.Diagnostics, func(d testenv.Diagnostic) bool {
+		return strings.HasPrefix(d.Summary, code) && strings.Contains(d.Snippet.Code, text)
+	}) {
+		t.Errorf("%s does not point at %q: %+v", code, text, result.Diagnostics)
+	}
+}
+
+// caseSecrets are those that the working cases name. "bot:secret" is Ym90OnNlY3JldA==.
+const caseSecrets = `
+kind: Secret
+metadata: {name: registry-pull}
+stringData: {.dockerconfigjson: '{"auths": {"registry.example.com": {"auth": "Ym90OnNlY3JldA=="}}}'}
+---
+kind: Secret
+metadata: {name: registry-login}
+stringData: {creds: "bot:secret"}
+---
+kind: Secret
+metadata: {name: git-ssh}
+stringData: {sshPrivateKey: key}
+---
+kind: Secret
+metadata: {name: git-https, labels: {argocd.argoproj.io/secret-type: repo-creds}}
+stringData: {url: "https://git.example.com/acme", username: bot, password: secret}
+`
+
+// brokenCases has the code of each broken case that needs no registry.
+var brokenCases = map[string][]string{
+	"alias-mismatch":              {"alias-unknown"},
+	"allow-tags-no-prefix":        {"allow-tags-no-prefix"},
+	"digest-without-tag":          {"digest-needs-tag"},
+	"list-without-commas":         {"image-malformed"},
+	"shared-helm-parameters":      {"helm-parameter-collision"},
+	"git-into-chart-repository":   {"git-repository-not-git"},
+	"directory-source":            {"source-type-unsupported"},
+	"invented-key":                {"annotation-unknown"},
+	"secret-without-field":        {"credentials-ref-invalid"},
+	"git-settings-without-method": {"git-settings-ignored"},
+	"missing-pull-secret":         {"secret-unreadable"},
+	"image-not-running":           {"image-spelling-mismatch"},
+	"chart-ignores-parameter":     {"override-not-deployed"},
+}
+
+func TestEachCaseGetsItsCodeAndNoOther(t *testing.T) {
+	t.Parallel()
+	// The cases name their Secrets in this namespace.
+	ns := sharedUpdaterCluster(t).NamedNamespace(t, "argocd")
+	ns.Create(t, caseSecrets)
+	ns.Create(t, "kind: ImageUpdater\nmetadata: {name: all}\nspec: {applicationRefs: [{namePattern: '*', useAnnotations: true}]}")
+	ns.DeclareUpdater(t, "1.3.0", "")
+	names := loadApplications(t, ns, "*.yaml")
+	ns.StandIn(t, "chart-ignores-parameter", testenv.Update{Image: "ghcr.io/acme/gallery", Tag: "1.5.0"})
+	ns.Update(t, "Application", "chart-ignores-parameter", func(app object.Object) { syncedTo(app, "ghcr.io/acme/gallery:1.4.2") })
+
+	w := ns.Workspace(t)
+	w.Provider(t, `checks = "off"`)
+	w.Config(t, importBlocks(names...))
+	w.Must(t, "plan", "-generate-config-out=generated.tf")
+	w.Write(t, "audit.tf", `
+data "argoimage_applications" "all" {}
+output "codes" {
+  value = { for app in data.argoimage_applications.all.applications : app.name => sort(app.findings[*].code) if length(app.findings) > 0 }
+}`)
+
+	for version, only := range map[string]map[string][]string{
+		"0.18.0": {"source-hydrator": {"source-type-unsupported"}},
+		"1.3.0":  {"legacy-keys": {"alias-invalid", "annotation-unknown"}},
+	} {
+		want := maps.Clone(brokenCases)
+		maps.Copy(want, only)
+		maps.DeleteFunc(want, func(name string, _ []string) bool { return !slices.Contains(names, name) })
+		w.Provider(t, fmt.Sprintf("check_registries = \"never\"\nupdater_version = %q", version))
+
+		planned := map[string][]string{}
+		for address, findings := range findingsOf(w.Apply(t, "-json")) {
+			for _, finding := range findings {
+				name := strings.TrimPrefix(address, "argoimage_application.")
+				planned[name] = append(planned[name], strings.TrimPrefix(finding, "warning "))
+			}
+		}
+		if diff := cmp.Diff(want, planned); diff != "" {
+			t.Errorf("the plan under %s (-want +got):\n%s", version, diff)
+		}
+		var audited map[string][]string
+		w.Output(t, "codes", &audited)
+		if diff := cmp.Diff(want, audited); diff != "" {
+			t.Errorf("the data source under %s (-want +got):\n%s", version, diff)
+		}
+	}
+
+	w.Provider(t, "check_registries = \"never\"\nchecks = \"error\"")
+	strict := w.Try(t, "plan")
+	for name, want := range map[string]string{"invented-key": "error annotation-unknown", "missing-pull-secret": "warning secret-unreadable"} {
+		if got := findingsOf(strict)["argoimage_application."+name]; !slices.Equal(got, []string{want}) {
+			t.Errorf("%s has %q, want %s", name, got, want)
+		}
+	}
+	expectOnLine(t, strict, "annotation-unknown: argocd/invented-key", "api.semver-constraint")
+	expectOnLine(t, strict, "secret-unreadable", "pullsecret:argocd/never-created")
+	expectOnLine(t, strict, "image-spelling-mismatch", `"acme/kiosk"`)
+	expectOnLine(t, strict, "source-type-unsupported", "source {")
+
+	audit := ns.Workspace(t)
+	audit.Provider(t, `check_registries = "never"`)
+	audit.Config(t, testenv.ReadFile(t, "../../examples/check/main.tf"))
+	audit.Must(t, "plan").Expect(t, "Check block assertion failed", "argocd/missing-pull-secret: secret-unreadable")
+	audit.Fails(t, "plan -var in_ci=true", "findings keep images from updating")
+}
+
+// syncedTo gives an Application the status of one that Argo CD has synced, with Pods that run the images.
+func syncedTo(app object.Object, images ...string) {
+	spec, status := app.Child("spec"), app.Ensure("status")
+	status.SetChild("sync", object.Object{"status": "Synced", "comparedTo": map[string]any{"source": spec["source"], "destination": spec["destination"]}})
+	status.SetChild("health", object.Object{"status": "Healthy"})
+	status.Ensure("summary").SetTexts("images", images)
+}
+
+const (
+	pullCredentials = `
+resource "argoimage_registry_credentials" "pull" {
+  name     = "pull"
+  registry = "registry.invalid"
+  username = "bot"
+  password = "secret"
+}
+`
+	adoptAnnotations = `
+resource "argoimage_updater" "all" {
+  name = "all"
+  application_ref {
+    name_pattern    = "*"
+    use_annotations = true
+  }
+}
+`
+)
+
+// wired returns argoimage_application.app with one Helm image, and more in its source, its image_updater and its top.
+func wired(source, wiring, top string) string {
+	return minimal("api", "helm {\nrelease_name = \"api\"\n"+source+"\n}", `
+  image_updater {
+    image {
+      alias      = "app"
+      name       = "registry.invalid/acme/api"
+      constraint = "1.x"
+      helm {
+        image_name = "image.repository"
+        image_tag  = "image.tag"
+      }
+    }
+    `+wiring+"\n}\n"+top)
+}
+
+// confine sets the updater's flags. Without one for its namespace, 0.x would see the namesakes of other tests.
+func confine(t *testing.T, ns testenv.Namespace, flags ...string) {
+	t.Helper()
+	ns.Update(t, "Deployment", "argocd-image-updater", func(deployment object.Object) {
+		deployment.Child("spec", "template", "spec").Children("containers")[0].SetTexts("args", append([]string{"run"}, flags...))
+	})
+}
+
+func checkedWorkspace(t *testing.T, version, arguments string) (testenv.Namespace, *testenv.Workspace) {
+	t.Helper()
+	ns := sharedUpdaterCluster(t).Namespace(t)
+	ns.DeclareUpdater(t, version, "")
+	confine(t, ns, "--application-namespace="+ns.Name)
+	w := ns.Workspace(t)
+	w.Provider(t, "check_registries = \"never\"\n"+arguments)
+	return ns, w
+}
+
+func TestFirstApplyIsQuietUnlessSomethingIsForgotten(t *testing.T) {
+	t.Parallel()
+	app := func(ns testenv.Namespace) string {
+		// A literal reference, so that the Secret is created beside the Application and not before it.
+		return wired("", fmt.Sprintf(`pull_secret = "pullsecret:%s/pull"`, ns.Name), "")
+	}
+
+	ns, w := checkedWorkspace(t, "1.3.0", `checks = "error"`)
+	w.Config(t, pullCredentials+adoptAnnotations+app(ns))
+	expectFindings(t, w.Try(t, "plan"))
+	applied := w.Try(t, "apply")
+	if expectFindings(t, applied); applied.ExitCode != 0 {
+		t.Fatal(applied)
+	}
+	expectFindings(t, w.Try(t, "plan"))
+
+	ns, w = checkedWorkspace(t, "1.3.0", `checks = "error"`)
+	w.Config(t, app(ns))
+	expectFindings(t, w.Try(t, "plan"))
+	applied = w.Try(t, "apply")
+	expectFindings(t, applied, "warning annotations-not-read", "warning secret-unreadable")
+	expectOnLine(t, applied, "secret-unreadable", "pull_secret")
+	expectFindings(t, w.Try(t, "plan"), "warning annotations-not-read", "warning secret-unreadable")
+	w.NoChanges(t)
+}
+
+func TestFindingsFollowTheSettingsOfTheChecks(t *testing.T) {
+	t.Parallel()
+	ns, w := checkedWorkspace(t, "0.18.0", `checks = "error"`)
+	pinned := func(constraint, top string) string {
+		return strings.Replace(wired("", "", top), `"1.x"`, constraint, 1)
+	}
+	w.Config(t, pinned(`"1.4.2"`, ""))
+	refused := w.Try(t, "apply")
+	expectFindings(t, refused, "error constraint-pins-version")
+	expectOnLine(t, refused, "constraint-pins-version: "+ns.Name+"/api, image app", "constraint")
+
+	w.Config(t, pinned(`"1.4.2"`, `ignore_checks = ["constraint-pins-version"]`))
+	expectFindings(t, w.Try(t, "plan"))
+	w.Config(t, pinned(`"1.4.2"`, `ignore_checks = ["constraint-pin-version"]`))
+	w.Fails(t, "validate", `Did you mean "constraint-pins-version"?`)
+
+	w.Config(t, pinned(`"1.4.2"`, ""))
+	for _, silent := range []string{`checks = "off"`, "check_registries = \"never\"\nignore_checks = [\"constraint-pins-version\"]"} {
+		w.Provider(t, silent)
+		expectFindings(t, w.Try(t, "plan"))
+	}
+	w.Provider(t, `ignore_checks = ["no-autosync"]`)
+	w.Fails(t, "plan", `Did you mean "no-auto-sync"?`)
+
+	// What becomes known only during an approved apply does not stop it half way.
+	w.Provider(t, "check_registries = \"never\"\nchecks = \"error\"")
+	w.Config(t, pullCredentials+`
+resource "terraform_data" "version" {
+  input      = "1.4.2"
+  depends_on = [argoimage_registry_credentials.pull]
+}`+pinned("terraform_data.version.output", ""))
+	expectFindings(t, w.Try(t, "plan"))
+	expectFindings(t, w.Try(t, "apply"), "warning constraint-pins-version")
+	ns.Get(t, "Application", "api")
+}
+
+func TestPlansThatChangeWhoOwnsTheTag(t *testing.T) {
+	t.Parallel()
+	ns, w := checkedWorkspace(t, "0.18.0", "")
+	ns.Create(t, "kind: Secret\nmetadata: {name: git}\nstringData: {username: bot, password: secret}")
+	starting := func(tag string) string { return fmt.Sprintf("parameter {\nname = \"image.tag\"\nvalue = %q\n}", tag) }
+	git := fmt.Sprintf("write_back {\nmethod = \"git\"\ncredentials = \"secret:%s/git\"\n", ns.Name)
+
+	w.Config(t, wired("", git+"}", ""))
+	expectFindings(t, w.Try(t, "apply"))
+	w.Config(t, wired(starting("1.0.0"), "", ""))
+	leaving := w.Try(t, "plan")
+	expectFindings(t, leaving, "warning override-file-masks-spec")
+	leaving.Expect(t, "Delete the file app/.argocd-source-api.yaml")
+	w.Apply(t)
+
+	ns.StandIn(t, "api", testenv.Update{Image: "registry.invalid/acme/api", Tag: "1.1.0"})
+	ns.Update(t, "Application", "api", func(app object.Object) { syncedTo(app, "registry.invalid/acme/api:1.1.0") })
+	expectFindings(t, w.Try(t, "plan"))
+	w.Config(t, wired(starting("2.0.0"), "", ""))
+	expectFindings(t, w.Try(t, "plan"), "warning starting-value-ignored")
+
+	values := git + "target = \"helmvalues\"\n}"
+	w.Config(t, wired("", values, ""))
+	expectFindings(t, w.Try(t, "plan"), "warning helmvalues-masked-by-spec", "warning override-orphaned")
+	w.Apply(t)
+	w.Config(t, wired("", values, "prune_overrides = true"))
+	expectFindings(t, w.Try(t, "apply"))
+}
+
+func TestImageUpdaterIsCheckedAgainstItsApplications(t *testing.T) {
+	t.Parallel()
+	ns, w := checkedWorkspace(t, "1.3.0", "")
+	for _, name := range []string{"shop-eu", "shop-us"} {
+		ns.Create(t, "kind: Application\nmetadata: {name: "+name+"}\nspec: {project: default, destination: {}, source: {repoURL: 'https://git.invalid/shop.git', path: shop}}")
+		ns.Update(t, "Application", name, func(app object.Object) { syncedTo(app, "docker.io/acme/shop:1.0.0") })
+	}
+	updater := func(pattern, image, top string) string {
+		return fmt.Sprintf(`
+resource "argoimage_updater" "shop" {
+  name = "shop"
+  %s
+  application_ref {
+    name_pattern = %q
+    image {
+      name = %q
+    }
+  }
+}`, top, pattern, image)
+	}
+
+	w.Config(t, updater("shop-ue", "acme/shop", ""))
+	expectFindings(t, w.Try(t, "plan"))
+	applied := w.Try(t, "apply")
+	expectFindings(t, applied, "warning selector-matches-nothing")
+	expectOnLine(t, applied, "selector-matches-nothing", "name_pattern")
+
+	w.Config(t, updater("shop-*", "acme/shop", `pull_secret = "pullsecret:elsewhere/pull"`))
+	planned := w.Try(t, "plan")
+	expectFindings(t, planned, "warning image-spelling-mismatch", "warning secret-cross-namespace")
+	planned.Expect(t, "The same holds for shop-us.")
+	expectOnLine(t, planned, "image-spelling-mismatch", `"acme/shop"`)
+	expectOnLine(t, planned, "secret-cross-namespace", "pull_secret")
+
+	w.Config(t, updater("shop-*", "docker.io/acme/shop", ""))
+	expectFindings(t, w.Try(t, "apply"))
+	ns.Create(t, "kind: ImageUpdater\nmetadata: {name: other}\nspec: {applicationRefs: [{namePattern: shop-eu, images: [{alias: a, imageName: docker.io/acme/shop}]}]}")
+	expectFindings(t, w.Try(t, "plan"), "warning cr-overlap")
+}
+
+func TestWhatAFleetSharesIsReadAndSaidOnce(t *testing.T) {
+	t.Parallel()
+	const size = 24
+	ns := sharedUpdaterCluster(t).Namespace(t)
+	for i := range size {
+		ns.Create(t, fmt.Sprintf("kind: Secret\nmetadata: {name: login-%d}\nstringData: {creds: 'bot:secret'}", i))
+	}
+	w := ns.Workspace(t)
+	w.Provider(t, `check_registries = "never"`)
+	w.Config(t, strings.Replace(wired("", fmt.Sprintf(`pull_secret = "secret:%s/login-${count.index}#creds"`, ns.Name), fmt.Sprint("count = ", size)),
+		`name = "api"`, `name = "api-${count.index}"`, 1))
+	expectFindings(t, w.Try(t, "apply"), "warning annotations-not-read", "warning updater-not-running")
+
+	requests := w.User.RequestsDuring(t, func() {
+		expectFindings(t, w.Try(t, "plan"), "warning annotations-not-read", "warning updater-not-running")
+	})
+	if len(requests) > 20 {
+		t.Errorf("a plan with no changes made %d requests: %v", len(requests), requests)
+	}
+
+	w.User = ns.LimitedUser(t, `[{apiGroups: [argoproj.io], resources: [applications], verbs: [get, list]}]`)
+	w.Provider(t, "check_registries = \"never\"\nchecks = \"error\"")
+	blind := w.Try(t, "plan")
+	expectFindings(t, blind, "warning not-checked")
+	blind.Expect(t, "the Secrets of "+ns.Name, "updater_version")
+}
+
+func TestFindingsAboutTheUpdatersOwnSetUp(t *testing.T) {
+	t.Parallel()
+	ns, w := checkedWorkspace(t, "0.18.0", "")
+	other := ns.Cluster.Namespace(t)
+	other.Create(t, "kind: Secret\nmetadata: {name: login}\nstringData: {creds: 'bot:secret'}")
+	w.Config(t, wired("", fmt.Sprintf(`pull_secret = "secret:%s/login#creds"`, other.Name), ""))
+	applied := w.Try(t, "apply")
+	expectFindings(t, applied, "warning secret-unreadable")
+	applied.Expect(t, "service account may not read")
+
+	other.Grant(t, testenv.User{Name: "system:serviceaccount:" + ns.Name + ":default"}, `[{apiGroups: [""], resources: [secrets], resourceNames: [login], verbs: [get]}]`)
+	expectFindings(t, w.Try(t, "plan"))
+
+	// A namesake in another namespace, which the first Application deploys.
+	other.Create(t, `
+kind: Application
+metadata:
+  name: api
+  annotations: {argocd-image-updater.argoproj.io/image-list: nginx, argocd.argoproj.io/tracking-id: "`+ns.Name+`_api:argoproj.io/Application:x/api"}
+spec: {project: default, destination: {}, sources: [{repoURL: 'https://git.invalid/a.git', path: a, kustomize: {}}]}`)
+	confine(t, ns, "--dry-run")
+	w.Write(t, "other.tf", fmt.Sprintf(`
+data "argoimage_application" "other" {
+  name = "%s/api"
+}
+output "codes" {
+  value = sort(data.argoimage_application.other.findings[*].code)
+}`, other.Name))
+	expectFindings(t, w.Try(t, "plan"), "warning updater-not-running")
+	w.Apply(t)
+	var codes []string
+	if w.Output(t, "codes", &codes); !slices.Equal(codes, []string{"app-name-ambiguous", "updater-not-running", "write-back-reverted"}) {
+		t.Errorf("got %q", codes)
+	}
+}
