@@ -117,7 +117,7 @@ output "codes" {
 		w.Provider(t, fmt.Sprintf("check_registries = \"never\"\nupdater_version = %q", version))
 
 		planned := map[string][]string{}
-		for address, findings := range findingsOf(w.Apply(t, "-json")) {
+		for address, findings := range findingsOf(w.Apply(t)) {
 			for _, finding := range findings {
 				name := strings.TrimPrefix(address, "argoimage_application.")
 				planned[name] = append(planned[name], strings.TrimPrefix(finding, "warning "))

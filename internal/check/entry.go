@@ -34,10 +34,15 @@ const (
 type Versions struct {
 	// From is the first release, and Before the first one after them. Either may be zero.
 	From, Before updater.Version
+	// Implied is set if the wiring itself shows that the updater is one of them.
+	Implied bool
 }
 
-// Include reports whether v has the problem. An unknown version has only those of all versions.
+// Include reports whether v has the problem. An unknown version has only those of all versions, and the implied ones.
 func (vs Versions) Include(v updater.Version) bool {
+	if vs.Implied && !v.Known() {
+		return true
+	}
 	from, before := vs.From, vs.Before
 	return (!from.Known() || v.AtLeast(from.Major, from.Minor, from.Patch)) &&
 		(!before.Known() || v.Before(before.Major, before.Minor, before.Patch))
@@ -46,6 +51,9 @@ func (vs Versions) Include(v updater.Version) bool {
 func since(major, minor, patch int) Versions {
 	return Versions{From: updater.Version{Major: major, Minor: minor, Patch: patch}}
 }
+
+// withResources are the versions that read ImageUpdaters.
+var withResources = Versions{From: updater.Version{Major: 1}, Implied: true}
 
 func before(major, minor, patch int) Versions { return Versions{}.before(major, minor, patch) }
 

@@ -62,6 +62,10 @@ var gitCases = map[string]ruleCase{
 		fires: scene{keys: toValues + "helmvalues", source: "helm: {values: 'image: {tag: 1.0.0}'}"},
 		miss:  scene{source: "helm: {valuesObject: {image: {pullPolicy: Always}}}"}},
 
+	"the tag in the spec's Kustomize images": {code: "override-orphaned", says: "beats the kustomization",
+		fires: scene{keys: inGit + ", write-back-target: kustomization", source: "kustomize: {images: ['" + image + ":1.0.0']}"},
+		miss:  scene{source: "kustomize: {images: ['redis:7']}"}},
+
 	"other parameters under 1.3": {code: "override-file-masks-spec", says: "ingress.host would fall back",
 		fires: scene{version: "1.3.0", keys: inGit, source: withHost}, miss: scene{version: "1.2.2"}},
 	"an edited parameter under the file": {code: "override-file-masks-spec", says: "this change to ingress.host",

@@ -21,6 +21,7 @@ var referenceRules = []Rule{
 	{Code: "cr-overlap", Needs: Cluster, Wiring: overlapsAnother},
 	{Code: "cr-settings-ignored", Needs: Config, Wiring: unlessDeclared(settingsBesideAnnotations)},
 	{Code: "inherited-setting-reset", Needs: Config, Image: settingReset},
+	{Code: "field-pruned", Needs: Cluster, Wiring: fieldPruned},
 	{Code: "empty-list-dropped", Needs: Config, Wiring: unlessDeclared(emptyListDropped)},
 }
 
@@ -219,6 +220,24 @@ func methodReset(f *Facts) *Finding {
 	}
 	return found("write_back.method", `The reference %q commits nothing and changes the Application instead. Its writeBackConfig has git settings, but the CRD `+
 		`filled in the method "argocd", which overrides the git method above. Repeat that method in the reference.`, f.Reference.spec().NamePattern)
+}
+
+func fieldPruned(f *Facts) *Finding {
+	spec, ref, ok := f.Reference.authored()
+	if !ok {
+		return nil
+	}
+	const cause = "This ImageUpdater was applied with %s, which the installed CRD lacks and has dropped, so %s. Upgrade the updater and its CRD, and apply it again."
+	intended := spec.Track(ref, nil)
+	if intended.WriteBack.PullRequest != "" && f.WriteBack.PullRequest == "" && f.WriteBack.InGit() {
+		return found("write_back.pull_request", cause, "pullRequest", "commits go straight to the branch, with no review")
+	}
+	for n, image := range intended.Images[:min(len(intended.Images), len(f.Images))] {
+		if stored := f.Images[n]; stored.Alias == image.Alias && image.Verification != nil && stored.Verification == nil {
+			return found("verification", cause, "imagesVerification", "tags are deployed with no check of their signature")
+		}
+	}
+	return nil
 }
 
 func emptyListDropped(f *Facts) *Finding {

@@ -142,7 +142,7 @@ func (c *checker) add(rule Rule, f *Finding, position int, particular bool) {
 // repeats reports whether f says what an earlier finding does: of another image that inherits
 // the same setting, or of the same image by other evidence.
 func (f *Finding) repeats(earlier Finding) bool {
-	return earlier.Code == f.Code && (earlier.Message == f.Message || f.At.Image > 0 && earlier.At.Image == f.At.Image && earlier.Needs != f.Needs)
+	return earlier.Code == f.Code && (earlier.Message == f.Message || f.At.Image > 0 && earlier.At.Image == f.At.Image && earlier.Needs|f.Needs != Config)
 }
 
 func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }

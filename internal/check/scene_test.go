@@ -48,7 +48,7 @@ func synced(images ...string) string {
 	return "sync: {status: Synced}, health: {status: Healthy}, summary: {images: ['" + strings.Join(images, "', '") + "']}"
 }
 
-func parse(t *testing.T, fields string) object.Object {
+func parse(t testing.TB, fields string) object.Object {
 	t.Helper()
 	data, err := yaml.YAMLToJSON([]byte("{" + fields + "}"))
 	if err != nil {
@@ -57,8 +57,8 @@ func parse(t *testing.T, fields string) object.Object {
 	return must(object.Parse(data))(t)
 }
 
-func must[T any](v T, err error) func(*testing.T) T {
-	return func(t *testing.T) T {
+func must[T any](v T, err error) func(testing.TB) T {
+	return func(t testing.TB) T {
 		t.Helper()
 		if err != nil {
 			t.Fatal(err)
@@ -80,7 +80,7 @@ func (s scene) with(other scene) scene {
 	return s
 }
 
-func (s scene) application(t *testing.T) object.Object {
+func (s scene) application(t testing.TB) object.Object {
 	t.Helper()
 	o := parse(t, "metadata: {"+s.metadata+"}, spec: {"+s.spec+"}, status: {"+s.status+"}")
 	meta, spec := o.Child("metadata"), o.Child("spec")

@@ -73,6 +73,11 @@ var selectionCases = map[string]ruleCase{
 	"a default method over an inherited one": {code: "inherited-method-reset", says: "commits nothing",
 		fires: scene{version: "1.2.2", list: none, updaters: []string{"writeBackConfig: {method: git}, applicationRefs: [{namePattern: api, writeBackConfig: {method: argocd, gitConfig: {branch: main}}, " + apiImages + "}]"}},
 		miss:  scene{updaters: []string{"writeBackConfig: {method: git}, applicationRefs: [{namePattern: api, writeBackConfig: {method: argocd}, " + apiImages + "}]"}}},
+	"a pull request that the CRD dropped": {code: "field-pruned", says: "no review",
+		fires: scene{list: none, updaters: []string{stored(`"writeBackConfig": {"method": "git", "gitConfig": {"pullRequest": {"github": {}}}}`, "writeBackConfig: {method: git}")}},
+		miss:  scene{updaters: []string{stored(`"writeBackConfig": {"method": "git"}`, "writeBackConfig: {method: git}")}}},
+	"a verification that the CRD dropped": {code: "field-pruned", says: "signature",
+		fires: scene{list: none, updaters: []string{stored(cosign, "namespace: argocd")}}, miss: scene{updaters: []string{stored(cosign, cosign)}}},
 	"an empty list before the finalizer": {code: "empty-list-dropped", says: `["latest"]`,
 		fires: scene{list: none, updaters: []string{emptyList}},
 		miss:  scene{updaters: []string{"metadata: {" + finalized + "}, spec: {" + emptyList + "}"}}},
@@ -84,6 +89,14 @@ const (
 	emptyList = "commonUpdateSettings: {ignoreTags: [latest]}, applicationRefs: [{namePattern: api, " +
 		"images: [{alias: app, imageName: nginx, commonUpdateSettings: {ignoreTags: []}}]}]"
 )
+
+const cosign = `"imagesVerification": {"cosignKey": {"secretName": "cosign", "key": "pub"}}`
+
+// stored returns an ImageUpdater that was applied with some settings, and now has others.
+func stored(authored, kept string) string {
+	const refs = `, "applicationRefs": [{"namePattern": "api", "images": [{"alias": "app", "imageName": "nginx"}]}]}`
+	return "metadata: {" + applied("{"+authored+refs) + "}, spec: {" + kept + refs
+}
 
 func resetForce(authored string) string {
 	spec := func(settings string) string {

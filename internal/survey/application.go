@@ -43,11 +43,14 @@ func (s *Surveyor) Change(ctx context.Context, change Change, scope Scope) Repor
 	}
 
 	updaters, err := v.updaters(ctx, app.Metadata.Namespace)
+	if silent(err) {
+		v.saw("the ImageUpdaters of "+app.Metadata.Namespace, err)
+	}
 	if own, _ := updater.SplitAnnotations(app.Metadata.Annotations); len(own)+len(updaters) > 0 {
 		v.inspect(ctx)
-		if !v.version.Before(1, 0, 0) {
-			v.saw("the ImageUpdaters of "+app.Metadata.Namespace, err)
-		}
+	}
+	if !v.version.Before(1, 0, 0) {
+		v.saw("the ImageUpdaters of "+app.Metadata.Namespace, err)
 	}
 	references := app.SelectAmong(updaters, v.version)
 
@@ -71,7 +74,7 @@ func (s *Surveyor) Change(ctx context.Context, change Change, scope Scope) Repor
 			v.report.Wirings = append(v.report.Wirings, f)
 		}
 	}
-	if len(v.report.Wirings) == 0 {
+	if len(v.report.Wirings) == 0 && !scope.Audit {
 		// Nothing says that this Application is meant to update, so nothing is missing from its checks.
 		v.cause = nil
 	}
@@ -133,7 +136,7 @@ func (v *visit) complete(ctx context.Context, f *check.Facts, stored object.Obje
 		return
 	}
 	v.readCredentials(ctx, f)
-	if f.App != nil && f.WriteBack.InSpec() {
+	if f.App != nil && f.WriteBack.InSpec() && v.Namespace != "" && !silent(v.cause) {
 		v.readRivals(ctx, f)
 	}
 	if !afar {

@@ -20,8 +20,8 @@ import (
 )
 
 const (
-	// clusterPatience bounds one read of the cluster. A failure is remembered, so a run waits this long once.
-	clusterPatience = 10 * time.Second
+	// clusterPatience bounds a few reads of the cluster. A failure is remembered, so a run waits this long once.
+	clusterPatience = 15 * time.Second
 	// secretsSingly is how many Secrets of a namespace are read one by one before a list serves the rest.
 	secretsSingly = 4
 )
@@ -55,6 +55,11 @@ func (v *visit) saw(what string, err error) bool {
 	return err == nil
 }
 
+// silent reports whether the cluster did not answer, so that each further read would only wait again.
+func silent(err error) bool {
+	return errors.Is(err, object.ErrUnreachable) || errors.Is(err, context.DeadlineExceeded)
+}
+
 // finish returns the report, with one gap for all that the cluster would not show.
 func (v *visit) finish() Report {
 	if v.cause == nil {
@@ -83,6 +88,9 @@ func (v *visit) store(kind kube.Kind) (*object.Store, error) {
 func (v *visit) inspect(ctx context.Context) {
 	v.installed = &check.Installation{Namespace: v.Namespace}
 	finder, err := v.Finder()
+	if silent(v.cause) {
+		err = v.cause
+	}
 	if !v.saw("the updater's installation", err) {
 		return
 	}
@@ -139,6 +147,9 @@ func (v *visit) list(ctx context.Context, kind kube.Kind, query object.Query) ([
 
 // readCredentials reads the Secrets with which the updater would log in.
 func (v *visit) readCredentials(ctx context.Context, f *check.Facts) {
+	if silent(v.cause) {
+		return
+	}
 	ctx, cancel := briefly(ctx)
 	defer cancel()
 	f.Secrets = map[object.Ref]object.Object{}
@@ -150,7 +161,7 @@ func (v *visit) readCredentials(ctx context.Context, f *check.Facts) {
 			}
 		}
 	}
-	if f.WantsRepoCreds() && f.App != nil {
+	if f.WantsRepoCreds() && f.App != nil && v.Namespace != "" {
 		namespace := v.Namespace
 		if v.installed.Scope != nil {
 			namespace = v.installed.Scope.ArgoCDNamespace
