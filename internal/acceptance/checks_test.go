@@ -143,7 +143,7 @@ output "codes" {
 	expectOnLine(t, strict, "annotation-unknown: argocd/invented-key", "api.semver-constraint")
 	expectOnLine(t, strict, "secret-unreadable", "pullsecret:argocd/never-created")
 	expectOnLine(t, strict, "image-spelling-mismatch", `"acme/kiosk"`)
-	expectOnLine(t, strict, "source-type-unsupported", "source {")
+	expectOnLine(t, strict, "source-type-unsupported", `"manifests"`)
 
 	audit := ns.Workspace(t)
 	audit.Provider(t, `check_registries = "never"`)

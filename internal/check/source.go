@@ -29,7 +29,7 @@ func (f *Facts) byType(finding *Finding) *Finding {
 }
 
 func sourceUnsupported(f *Facts) *Finding {
-	field, types := f.App.sourceField(f.Source), f.App.types()
+	field, types := f.App.sourceField(f.Source)+".path", f.App.types()
 	switch {
 	case f.App.hydrated() && f.Version.Before(1, 3, 0):
 		return foundIn("spec.sourceHydrator", "Updater %s does not know the source hydrator, and cannot update this Application. Upgrade it to 1.3 or later.", f.Version)
