@@ -22,7 +22,8 @@ func TestRequestsFollowTheWork(t *testing.T) {
 
 	t.Run("a plan of many asks for few", func(t *testing.T) {
 		pulls := len(fleet.Registry.Requests())
-		if requests := w.User.RequestsDuring(t, func() { w.NoChanges(t) }); len(requests) > 30 {
+		requests := w.User.RequestsDuring(t, func() { w.NoChanges(t).Refute(t, "warning:") })
+		if len(requests) > 30 {
 			t.Errorf("%d Applications took %d requests, want at most 30: %v", fleet.Size, len(requests), requests)
 		}
 		if more := fleet.Registry.Requests()[pulls:]; len(more) > 0 {

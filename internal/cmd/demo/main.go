@@ -75,6 +75,8 @@ func start(t testenv.T) demo {
 		d.workspace.Write(t, "updater.tf", carryAnnotations)
 	}
 	d.argocd.DeclareUpdater(t, version, d.registry.RegistriesConf())
+	// The cluster has no nodes, so the updater's Deployment never has a ready Pod.
+	d.workspace.Provider(t, `ignore_checks = ["updater-not-running"]`)
 	fmt.Printf("Kubernetes  %s\nArgo CD     https://%s\nRegistry    %s\n", argocd.Cluster.URL, argocd.Address, d.registry.URL)
 	return d
 }
@@ -109,7 +111,7 @@ func (d demo) runUpdater() {
 		d.t.Fatalf("%s", log)
 	}
 	for line := range strings.Lines(log) {
-		if strings.Contains(line, "Successfully updated") {
+		if strings.Contains(line, "Successfully updated the live") {
 			fmt.Print(line)
 		}
 	}
