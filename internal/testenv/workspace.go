@@ -51,6 +51,8 @@ func DefaultCLI(t T) Program {
 func NewWorkspace(t T) *Workspace {
 	t.Helper()
 	w := &Workspace{Dir: TempDir(t), Home: TempDir(t), CLI: DefaultCLI(t), Env: map[string]string{}}
+	// Nothing can listen on port 0, and loopback bypasses a proxy, so a check cannot call a registry that a test only names.
+	w.Env["HTTPS_PROXY"], w.Env["HTTP_PROXY"] = "127.0.0.1:0", "127.0.0.1:0"
 	w.Write(t, "terraform.tf", RequiredProviders)
 	w.UseProviders(t, map[string]string{"argoimage/argoimage": ProviderDir(t)})
 	return w
