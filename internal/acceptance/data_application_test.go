@@ -146,6 +146,29 @@ output "lists" {
 	}
 }
 
+func TestApplicationDataOnEachConnection(t *testing.T) {
+	t.Parallel()
+	onEachConnection(t, func(t *testing.T, ns testenv.Namespace, w *testenv.Workspace) {
+		w.Config(t, deployed("looked-up", missingRepository, "app", ns, "", fmt.Sprintf("labels = { test = %q }", ns.Name))+`
+data "argoimage_application" "one" { name = argoimage_application.looked-up.id }
+data "argoimage_applications" "all" {
+  match_labels = argoimage_application.looked-up.labels
+  depends_on   = [data.argoimage_application.one]
+}
+output "ids" { value = concat([data.argoimage_application.one.id], data.argoimage_applications.all.applications[*].id) }`)
+		w.Apply(t)
+		var ids []string
+		if w.Output(t, "ids", &ids); !slices.Equal(ids, slices.Repeat([]string{ns.Name + "/looked-up"}, 2)) {
+			t.Errorf("got %q", ids)
+		}
+		w.Write(t, "absent.tf", `data "argoimage_application" "absent" { name = "absent" }`)
+		// Argo CD's API does not tell a missing Application from a forbidden one.
+		if result := w.Fails(t, "plan"); !result.Says("There is no Application "+ns.Name+"/absent") && !result.Says("/absent does not exist, or this account") {
+			t.Error(result)
+		}
+	})
+}
+
 func TestApplicationDataFailuresSayWhatToDo(t *testing.T) {
 	t.Parallel()
 	ns := sharedCluster(t).Namespace(t)

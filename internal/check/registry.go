@@ -156,8 +156,10 @@ func imageNotFound(c choice) *Finding {
 		cure = fmt.Sprintf("Push it, or deploy a tag that exists, such as %q. The updater does so only once it finds the image in a Pod, "+
 			"or with force_update.", c.winner)
 	}
-	return found("name", "The Application's spec names the %s %q, which %s does not have, so new Pods end in ImagePullBackOff.%s %s",
+	f := found("name", "The Application's spec names the %s %q, which %s does not have, so new Pods end in ImagePullBackOff.%s %s",
 		what, missing, c.name, hint, cure)
+	f.Application = c.facts.Ref.Name
+	return f
 }
 
 func (f *Facts) keyPlace(image *Image) string {

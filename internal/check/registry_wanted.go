@@ -47,8 +47,13 @@ func (f *Facts) writtenForAnother(image *Image) bool {
 	})
 }
 
-// Runs reports whether the Pods run a "tag" or "tag@digest" of the image.
-func (i *Image) Runs(tag string) bool { return i.Running != nil && version(*i.Running) == tag }
+// RunningTag returns the "tag", "tag@digest" or "@digest" that the Pods run, or "".
+func (i *Image) RunningTag() string {
+	if i.Running == nil {
+		return ""
+	}
+	return version(*i.Running)
+}
 
 // keySecret returns the Secret of the key that an image's signature is verified with, if this updater verifies it.
 func (f *Facts) keySecret(image *Image) (object.Ref, bool) {

@@ -195,6 +195,6 @@ func downgrade(c choice) *Finding {
 	}
 	f := found(attribute, "%s runs %s, and the updater will replace it with the older %s. %s, or say that the rollback is meant with pin = %[3]q.",
 		c.name, c.running, c.winner, cause)
-	f.Needs = Cluster | Registry
+	f.Needs, f.Application = Cluster|Registry, c.facts.Ref.Name
 	return f
 }

@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net/http"
@@ -9,6 +10,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/testenv"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
@@ -112,6 +114,16 @@ func TestEndpoints(t *testing.T) {
 	}
 }
 
+func TestTheLimitSpacesRequests(t *testing.T) {
+	t.Parallel()
+	server := withTags(t, 10, 1)
+	ctx, cancel := context.WithTimeout(t.Context(), 2500*time.Millisecond)
+	defer cancel()
+	if _, err := open(t, new(Client), Endpoint{URL: server.URL, Limit: 1}, Login{}, "acme/api").Tags(ctx); err == nil || len(server.Requests()) > 3 {
+		t.Errorf("at one request a second, got %v after %q", err, server.Requests())
+	}
+}
+
 func TestPassingFaultsAreRetried(t *testing.T) {
 	t.Parallel()
 	var calls atomic.Int64
@@ -144,6 +156,11 @@ func TestABrokenRegistryIsGivenUpOnce(t *testing.T) {
 		"it hangs":          {"/v2/", hang, "no answer within 5s"},
 		"it hangs on lists": {"/tags/list", hang, "no answer within 10s"},
 		"it fails":          {"/tags/list", func(w http.ResponseWriter, _ *http.Request, _ http.Handler) { w.WriteHeader(503) }, "503"},
+		"it is slow": {"/v2/first", func(w http.ResponseWriter, req *http.Request, _ http.Handler) {
+			time.Sleep(slowAnswer)
+			w.Header().Set("Link", `<?`+req.URL.RawQuery+`0>; rel="next"`)
+			_, _ = w.Write([]byte("{}"))
+		}, "more than 2s for every answer"},
 		"it asks for a long wait": {"/tags/list", func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
 			w.Header().Set("Retry-After", "3600")
 			w.WriteHeader(429)

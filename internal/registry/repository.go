@@ -74,8 +74,8 @@ func (r *Repository) request(ctx context.Context, method, path, query string) (a
 	return a, err
 }
 
-// nextPage captures the query of a Link header. The rest of the link is not followed, so a list cannot lead elsewhere.
-var nextPage = regexp.MustCompile(`^\s*<[^>?]*\?([^>]+)>`)
+// nextPage captures the query of the link to the next page. The rest of the link is not followed, so a list cannot lead elsewhere.
+var nextPage = regexp.MustCompile(`<[^>?]*\?([^>]+)>[^<]*rel="?next`)
 
 // Tags lists every tag once, in the registry's order.
 func (r *Repository) Tags(ctx context.Context) ([]string, error) {
@@ -103,8 +103,11 @@ func (r *Repository) Tags(ctx context.Context) ([]string, error) {
 					return nil, object.Because(ErrLimit, fmt.Errorf("it has more than %d tags, which is the limit. Delete old ones", MaxTags))
 				}
 			}
-			if link := nextPage.FindStringSubmatch(a.header.Get("Link")); link != nil {
-				query = link[1]
+			links := strings.Join(a.header.Values("Link"), ",")
+			if next := nextPage.FindStringSubmatch(links); next != nil {
+				query = next[1]
+			} else if strings.Contains(links, "next") {
+				return nil, errors.New("its list of tags goes on at a link that has no query")
 			}
 		}
 		return tags, nil

@@ -50,7 +50,7 @@ func withTags(t *testing.T, count, pageSize int) *testenv.Registry {
 			page.Tags = append(page.Tags, fmt.Sprintf("1.%d.0", i))
 		}
 		if from+pageSize < count {
-			w.Header().Set("Link", fmt.Sprintf(`<%s?from=%d>; rel="next"`, req.URL.Path, from+pageSize))
+			w.Header().Set("Link", fmt.Sprintf(`<?from=0>; rel="first", <%s?from=%d>; rel="next"`, req.URL.Path, from+pageSize))
 		}
 		_ = json.NewEncoder(w).Encode(page)
 	})
@@ -126,7 +126,7 @@ func TestLimitsAreRefusedBeforeTheWork(t *testing.T) {
 func TestAListThatLinksToItselfEnds(t *testing.T) {
 	t.Parallel()
 	server := answering(t, "/tags/list", func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
-		w.Header().Set("Link", `</v2/acme/api/tags/list?last=a>; rel="next"`)
+		w.Header().Set("Link", `</v2/acme/api/tags/list?last=a>; rel=next`)
 		_, _ = w.Write([]byte(`{"tags":["a"]}`))
 	})
 	if tags, err := anonymously(t, server).Tags(t.Context()); err != nil || !slices.Equal(tags, []string{"a"}) {

@@ -135,14 +135,11 @@ func (d *applicationData) Read(ctx context.Context, req datasource.ReadRequest, 
 }
 
 func imageModelOf(image check.Image) imageModel {
-	var eligible, running string
+	var eligible string
 	if image.Listing != nil {
 		eligible = image.Listing.Eligible
 	}
-	if image.Running != nil {
-		running = strings.TrimSuffix(image.Running.Tag+"@"+image.Running.Digest, "@")
-	}
-	return imageModel{textOrNull(image.Alias), image.Name(), textOrNull(eligible), textOrNull(image.Written), textOrNull(running)}
+	return imageModel{textOrNull(image.Alias), image.Name(), textOrNull(eligible), textOrNull(image.Written), textOrNull(image.RunningTag())}
 }
 
 // applicationsIn returns the Store, unless the connection is not known yet, or neither the given namespace nor the provider's is.

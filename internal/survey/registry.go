@@ -132,7 +132,7 @@ func (s *Surveyor) askRegistry(ctx context.Context, f *check.Facts, image *check
 	if err == nil {
 		listing.Missing, err = missing(ctx, repository, listing.Tags, f.Deploys(image))
 	}
-	if key := f.CosignKey(image); err == nil && key != "" && listing.Tag() != "" && !image.Runs(listing.Eligible) {
+	if key := f.CosignKey(image); err == nil && key != "" && listing.Tag() != "" && listing.Eligible != image.RunningTag() {
 		var digest string
 		if digest, err = repository.Digest(ctx, listing.Tag()); err == nil {
 			listing.Signature, err = repository.Verify(ctx, digest, key)
