@@ -25,12 +25,10 @@ type memory struct {
 }
 
 // Forget drops what the Store remembers, as a write does.
-func (s *Store) Forget() { s.forget() }
+func (s *Store) Forget() { s.memory.Store(&memory{written: true}) }
 
 // Written reports whether the Store has written, or has been told to Forget.
 func (s *Store) Written() bool { return s.memory.Load().written }
-
-func (s *Store) forget() { s.memory.Store(&memory{written: s.memory.Load() != nil}) }
 
 // Read is Get for a refresh: once several objects of a namespace have been asked for, one
 // list serves the others, trimmed. Only a hit is served that way; a miss is confirmed by Get.

@@ -23,7 +23,7 @@ type Store struct {
 // one list per namespace, holding in memory only what trim leaves of each.
 func NewStore(api API, trim func([]byte) ([]byte, error)) *Store {
 	s := &Store{api: api, trim: trim}
-	s.forget()
+	s.memory.Store(&memory{})
 	return s
 }
 
@@ -72,7 +72,7 @@ func (s *Store) list(ctx context.Context, query Query, restart func(), each func
 
 // Create writes a new object and returns it as stored. It fails with ErrExists rather than adopt one.
 func (s *Store) Create(ctx context.Context, o Object) (Object, error) {
-	defer s.forget()
+	defer s.Forget()
 	var data []byte
 	started, unsure := time.Now(), false
 	err := s.retry(ctx, func(ctx context.Context) (err error) {
@@ -124,6 +124,13 @@ func holds(live, sent any) bool {
 				return false
 			}
 		}
+	case []any:
+		list, _ := live.([]any)
+		for i := range min(len(list), len(sent)) {
+			if !holds(list[i], sent[i]) {
+				return false
+			}
+		}
 	case string:
 		return live == nil || live == sent
 	}
@@ -147,7 +154,7 @@ func (s *Store) Update(ctx context.Context, ref Ref, change func(live Object) er
 		if err := change(live); err != nil || reflect.DeepEqual(before, live) {
 			return err
 		}
-		defer s.forget()
+		defer s.Forget()
 		if data, err = s.api.Replace(context.WithoutCancel(ctx), live); err != nil {
 			return err
 		}
@@ -163,7 +170,7 @@ func (s *Store) Update(ctx context.Context, ref Ref, change func(live Object) er
 // Delete deletes an object and waits until its finalizers let it go, or ctx ends.
 // One that is gone already is a success.
 func (s *Store) Delete(ctx context.Context, ref Ref) error {
-	defer s.forget()
+	defer s.Forget()
 	err := s.retry(ctx, func(ctx context.Context) error { return s.api.Delete(ctx, ref) })
 	var last Object
 	if err == nil {

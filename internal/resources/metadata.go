@@ -135,7 +135,7 @@ func filterMetadata(meta object.Metadata, label, annotation, finalizer func(stri
 	kept := object.Metadata{Labels: maps.Clone(meta.Labels), Annotations: maps.Clone(meta.Annotations)}
 	maps.DeleteFunc(kept.Labels, func(key, _ string) bool { return !label(key) })
 	maps.DeleteFunc(kept.Annotations, func(key, _ string) bool { return !annotation(key) })
-	kept.Finalizers = slices.DeleteFunc(slices.Clone(meta.Finalizers), func(name string) bool { return !finalizer(name) })
+	kept.Finalizers = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(meta.Finalizers))), func(name string) bool { return !finalizer(name) })
 	return kept
 }
 
