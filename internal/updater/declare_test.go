@@ -124,6 +124,22 @@ func TestSettingsSurviveAnnotations(t *testing.T) {
 	}
 }
 
+func TestDeclareHoldsBrokenWiring(t *testing.T) {
+	random := seeded()
+	for range 3000 {
+		w := randomWiring(random)
+		a := w.Annotations()
+		for range 1 + random.IntN(3) {
+			key := oneOf(random, oneOf(random, ApplicationKeys...), oneOf(random, w.Images...).Alias+"."+oneOf(random, ImageKeys...))
+			a[key] = oneOf(random, "", " ", a[key]+" ", a[key]+",", strings.ToUpper(a[key]), "digest", "True", "^v", "regexp:(", "git", "a:b:c")
+		}
+		declareFaithfully(t, a)
+		if got, raw := a.Redeclare(&w, nil); !Render(got, raw).Means(a) || t.Failed() {
+			t.Fatalf("%q is refreshed as %q", a, Render(got, raw))
+		}
+	}
+}
+
 // FuzzDeclare takes annotations as "key: value" entries between bars.
 func FuzzDeclare(f *testing.F) {
 	random := seeded()
