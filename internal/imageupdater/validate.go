@@ -121,7 +121,7 @@ func (r Ref) validate(at Fault, parent Level) []Fault {
 		}
 		faults = slices.Concat(faults, image.validatePlugin(at.child(i)), image.Verification.validate(at.child(i), r.Verification, parent.Verification))
 	}
-	return slices.Concat(faults, at.within(r.Settings.Validate()), at.within(r.writeBack(parent).Validate(value(parent.WriteBack))),
+	return slices.Concat(faults, at.within(r.Validate()), at.within(r.writeBack(parent).Validate(value(parent.WriteBack))),
 		at.within(updater.ValidateImages(images, r.Under(parent.Settings))))
 }
 

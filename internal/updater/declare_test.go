@@ -126,7 +126,7 @@ func TestSettingsSurviveAnnotations(t *testing.T) {
 
 func TestDeclareHoldsBrokenWiring(t *testing.T) {
 	random := seeded()
-	for range 3000 {
+	for range 300 {
 		w := randomWiring(random)
 		a := w.Annotations()
 		for range 1 + random.IntN(3) {

@@ -45,7 +45,7 @@ func (t *Tracking) normalize() {
 		if strategy != Digest {
 			image.Tag = strings.Join(strings.Fields(image.Tag), " ")
 		}
-		if pattern, ok := cutPrefixFold(image.AllowTags, regexpPrefix); ok {
+		if pattern, ok := cutRegexpPrefix(image.AllowTags); ok {
 			image.AllowTags = regexpPrefix + pattern
 		} else if strings.EqualFold(image.AllowTags, allowAny) {
 			image.AllowTags = ""

@@ -60,7 +60,7 @@ func ParseAllowTags(text string) (*regexp.Regexp, error) {
 	if text == "" || strings.EqualFold(text, allowAny) {
 		return nil, nil
 	}
-	pattern, ok := cutPrefixFold(text, regexpPrefix)
+	pattern, ok := cutRegexpPrefix(text)
 	if !ok {
 		return nil, faultf("allow-tags-no-prefix", "The filter %q lacks the prefix %q, so the updater allows no tag at all. "+
 			"Write %q, or use allow_tags, which adds the prefix.", text, regexpPrefix, regexpPrefix+text)
@@ -115,9 +115,9 @@ func CheckTag(tag string) error {
 	return nil
 }
 
-func cutPrefixFold(text, prefix string) (string, bool) {
-	if len(text) >= len(prefix) && strings.EqualFold(text[:len(prefix)], prefix) {
-		return text[len(prefix):], true
+func cutRegexpPrefix(text string) (string, bool) {
+	if n := len(regexpPrefix); len(text) >= n && strings.EqualFold(text[:n], regexpPrefix) {
+		return text[n:], true
 	}
 	return text, false
 }

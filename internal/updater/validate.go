@@ -21,7 +21,7 @@ func (w Wiring) Validate() []*Fault {
 		return fs.list
 	}
 	fs.list = slices.Concat(w.Settings.Validate(), ValidateImages(w.Images, w.Settings), deref(w.WriteBack).Validate(WriteBack{}))
-	w.Settings.checkCommas(&fs)
+	w.checkCommas(&fs)
 	for n, image := range w.Images {
 		fs.image = n + 1
 		image.trimmed().checkAsAnnotations(&fs)
@@ -80,7 +80,7 @@ func ValidateImages(images []Image, inherited Settings) []*Fault {
 	for n, image := range images {
 		fs.image = n + 1
 		image = image.trimmed()
-		image.Settings.check(&fs)
+		image.check(&fs)
 		image.checkFields(&fs, image.Under(inherited.Written()))
 		tracked[n] = image.Track(inherited)
 		if err := checkName(image.Name); err != nil {

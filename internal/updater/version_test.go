@@ -4,12 +4,17 @@ import "testing"
 
 func TestParseVersion(t *testing.T) {
 	for text, want := range map[string]Version{
-		"1.3.0": {1, 3, 0}, " v0.18\n": {0, 18, 0}, "1": {1, 0, 0}, "1.2.0-rc1": {1, 2, 0}, "": {}, "latest": {}, "0": {}, "0.0.1": {},
+		"1.3.0": {1, 3, 0}, "v0.18": {0, 18, 0}, "1": {1, 0, 0}, "1.2.0-rc1": {1, 2, 0}, "": {}, "latest": {}, "0": {}, "0.0.1": {},
 	} {
 		if got, err := ParseVersion(text); got != want || (err == nil) != want.Known() {
 			t.Errorf("ParseVersion(%q) = %v, %v; want %v", text, got, err, want)
 		}
 	}
+}
+
+func TestParseVersionTrims(t *testing.T) {
+	got, _ := ParseVersion(" 1.2\n")
+	expect(t, got, Version{1, 2, 0})
 }
 
 func TestVersionOrder(t *testing.T) {

@@ -80,7 +80,7 @@ func (s Settings) Written() Settings {
 	case strings.EqualFold(s.AllowTags, allowAny):
 		s.AllowTags = allowAny
 	case s.AllowTags != "":
-		pattern, _ := cutPrefixFold(s.AllowTags, regexpPrefix)
+		pattern, _ := cutRegexpPrefix(s.AllowTags)
 		s.AllowTags = regexpPrefix + strings.TrimSpace(pattern)
 	}
 	s.IgnoreTags, s.Platforms = trimEach(s.IgnoreTags), trimEach(s.Platforms)
@@ -90,7 +90,7 @@ func (s Settings) Written() Settings {
 
 // Declared is the inverse of Written: it drops the filter's prefix where Written would add it again.
 func (s Settings) Declared() Settings {
-	if pattern, ok := cutPrefixFold(s.AllowTags, regexpPrefix); ok && (Settings{AllowTags: pattern}).Written().AllowTags == regexpPrefix+pattern {
+	if pattern, ok := cutRegexpPrefix(s.AllowTags); ok && (Settings{AllowTags: pattern}).Written().AllowTags == regexpPrefix+pattern {
 		s.AllowTags = pattern
 	}
 	return s
