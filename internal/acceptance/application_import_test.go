@@ -60,69 +60,75 @@ func expectNoWrites(t *testing.T, w *testenv.Workspace, f func()) {
 
 func TestImportWithGeneratedConfigChangesNothing(t *testing.T) {
 	t.Parallel()
-	ns, w := throughKubernetes(t)
-	names := loadApplications(t, ns, "*.yaml")
-	want := contents(t, ns)
-	w.Config(t, importBlocks(names...))
-	expectNoWrites(t, w, func() {
-		w.Must(t, "plan", "-generate-config-out=generated.tf").Expect(t,
-			fmt.Sprintf("%d to import, 0 to add, 0 to change", len(names)), `belongs to the parent Application "root"`)
-		w.Apply(t)
-		w.NoChanges(t)
-	})
+	onEachIdleConnection(t, func(t *testing.T, ns testenv.Namespace, w *testenv.Workspace) {
+		names := loadApplications(t, ns, "*.yaml")
+		want, stored := contents(t, ns), ns.List(t, "Application")
+		w.Config(t, importBlocks(names...))
+		expectNoWrites(t, w, func() {
+			w.Must(t, "plan", "-generate-config-out=generated.tf").Expect(t,
+				fmt.Sprintf("%d to import, 0 to add, 0 to change", len(names)), `belongs to the parent Application "root"`)
+			w.Apply(t)
+			w.NoChanges(t)
+		})
+		if diff := cmp.Diff(stored, ns.List(t, "Application")); diff != "" {
+			t.Errorf("the import wrote (-before +after):\n%s", diff)
+		}
 
-	generated := w.Read(t, "generated.tf")
-	for _, unwanted := range []string{"last-applied", "tracking-id", "post-delete", "notified.notifications", "ghcr.io/acme/accounts:1.4.2"} {
-		if strings.Contains(generated, unwanted) {
-			t.Errorf("the generated configuration claims %q", unwanted)
+		generated := w.Read(t, "generated.tf")
+		for _, unwanted := range []string{"last-applied", "tracking-id", "post-delete", "notified.notifications", "ghcr.io/acme/accounts:1.4.2"} {
+			if strings.Contains(generated, unwanted) {
+				t.Errorf("the generated configuration claims %q", unwanted)
+			}
 		}
-	}
-	labels := regexp.MustCompile(`(?m)^  labels += (null|\{\}|\{)$`)
-	w.Write(t, "generated.tf", labels.ReplaceAllStringFunc(generated, func(line string) string {
-		if strings.HasSuffix(line, "{") {
-			return line + "\n    added = \"yes\""
+		labels := regexp.MustCompile(`(?m)^  labels += (null|\{\}|\{)$`)
+		w.Write(t, "generated.tf", labels.ReplaceAllStringFunc(generated, func(line string) string {
+			if strings.HasSuffix(line, "{") {
+				return line + "\n    added = \"yes\""
+			}
+			return `  labels = { added = "yes" }`
+		}))
+		w.Apply(t)
+		for _, app := range want {
+			app.Ensure("metadata", "labels")["added"] = "yes"
 		}
-		return `  labels = { added = "yes" }`
-	}))
-	w.Apply(t)
-	for _, app := range want {
-		app.Ensure("metadata", "labels")["added"] = "yes"
-	}
-	if diff := cmp.Diff(want, contents(t, ns)); diff != "" {
-		t.Errorf("adding a label changed more (-want +got):\n%s", diff)
-	}
+		if diff := cmp.Diff(want, contents(t, ns)); diff != "" {
+			t.Errorf("adding a label changed more (-want +got):\n%s", diff)
+		}
+	})
 }
 
 func TestImportOfBrokenWiringPlansTheRepair(t *testing.T) {
 	t.Parallel()
-	ns, w := throughKubernetes(t)
-	names := loadApplications(t, ns, "2[356]-*.yaml")
-	want := contents(t, ns)
-	w.Config(t, importBlocks(names...)+testenv.ReadFile(t, "testdata/repairs.tf.txt"))
-	w.Apply(t)
-	for name, annotations := range map[string]map[string]string{
-		"alias-mismatch":      {"image-list": "notes=ghcr.io/acme/notes", "notes.update-strategy": "newest-build", "notes.allow-tags": "regexp:^main-[0-9a-f]{7}$"},
-		"digest-without-tag":  {"image-list": "blog=registry.example.com:5050/acme/blog:latest", "blog.update-strategy": "digest"},
-		"list-without-commas": {"image-list": "front=ghcr.io/acme/survey-front,back=ghcr.io/acme/survey-back", "update-strategy": "semver"},
-	} {
-		want[name].Child("metadata").SetChild("annotations", object.Object{})
-		for key, value := range annotations {
-			want[name].Child("metadata", "annotations")[updaterKey+key] = value
+	onEachIdleConnection(t, func(t *testing.T, ns testenv.Namespace, w *testenv.Workspace) {
+		names := loadApplications(t, ns, "2[356]-*.yaml")
+		want := contents(t, ns)
+		w.Config(t, importBlocks(names...)+testenv.ReadFile(t, "testdata/repairs.tf.txt"))
+		w.Apply(t)
+		for name, annotations := range map[string]map[string]string{
+			"alias-mismatch":      {"image-list": "notes=ghcr.io/acme/notes", "notes.update-strategy": "newest-build", "notes.allow-tags": "regexp:^main-[0-9a-f]{7}$"},
+			"digest-without-tag":  {"image-list": "blog=registry.example.com:5050/acme/blog:latest", "blog.update-strategy": "digest"},
+			"list-without-commas": {"image-list": "front=ghcr.io/acme/survey-front,back=ghcr.io/acme/survey-back", "update-strategy": "semver"},
+		} {
+			want[name].Child("metadata").SetChild("annotations", object.Object{})
+			for key, value := range annotations {
+				want[name].Child("metadata", "annotations")[updaterKey+key] = value
+			}
 		}
-	}
-	if diff := cmp.Diff(want, contents(t, ns)); diff != "" {
-		t.Errorf("the repair (-want +got):\n%s", diff)
-	}
-	w.NoChanges(t)
+		if diff := cmp.Diff(want, contents(t, ns)); diff != "" {
+			t.Errorf("the repair (-want +got):\n%s", diff)
+		}
+		w.NoChanges(t)
+	})
 }
 
 func TestImportWithHandWrittenConfigPlansNoChange(t *testing.T) {
 	t.Parallel()
 	testenv.NeedExternalCRDs(t)
-	ns, w := throughKubernetes(t)
-	names := slices.Concat(loadApplications(t, ns, "0[37]-*.yaml"), loadApplications(t, ns, "21-*.yaml"))
-	w.Config(t, importBlocks(names...)+testenv.ReadFile(t, "testdata/handwritten.tf.txt"))
-	w.Must(t, "plan").Expect(t, "3 to import, 0 to add, 0 to change")
+	onEachIdleConnection(t, func(t *testing.T, ns testenv.Namespace, w *testenv.Workspace) {
+		names := slices.Concat(loadApplications(t, ns, "0[37]-*.yaml"), loadApplications(t, ns, "21-*.yaml"))
+		w.Config(t, importBlocks(names...)+testenv.ReadFile(t, "testdata/handwritten.tf.txt"))
+		w.Must(t, "plan").Expect(t, "3 to import, 0 to add, 0 to change")
+	})
 }
 
 const minimalApplication = `

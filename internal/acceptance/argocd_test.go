@@ -23,7 +23,17 @@ func newAPI(server func(testenv.T) *testenv.ArgoCD) api {
 var (
 	newestAPI = newAPI(sharedArgoCD)
 	oldestAPI = newAPI(testenv.Shared(func(t testenv.T) *testenv.ArgoCD { return testenv.StartArgoCD(t, testenv.ArgoCD212, "gitops") }))
+
+	newestIdleAPI, oldestIdleAPI = idleAPI(testenv.ArgoCD34), idleAPI(testenv.ArgoCD212)
 )
+
+func idleAPI(version string) api {
+	return newAPI(testenv.Shared(func(t testenv.T) *testenv.ArgoCD {
+		server := testenv.StartArgoCD(t, version, "argocd")
+		server.StopController()
+		return server
+	}))
+}
 
 // permissions returns a file that the guide on permissions shows.
 func permissions(t testenv.T, name string) string {
@@ -34,7 +44,8 @@ func permissions(t testenv.T, name string) string {
 // connection has the argocd block alone.
 func (a api) connection(t *testing.T) (testenv.Namespace, *testenv.Workspace) {
 	t.Helper()
-	ns, w := a.server(t).Cluster.Namespace(t), testenv.NewWorkspace(t)
+	ns := a.server(t).Cluster.Namespace(t)
+	w := ns.Workspace(t)
 	configure(t, w, ns, `checks = "off"`, a.block(t, a.token(t)))
 	return ns, w
 }

@@ -10,13 +10,6 @@ import (
 // a workspace whose provider has that namespace and raises no findings.
 type connection func(t *testing.T) (testenv.Namespace, *testenv.Workspace)
 
-// connections are those that every Application must behave the same on.
-var connections = map[string]connection{
-	"kubernetes":    throughKubernetes,
-	"argocd-3.4.3":  newestAPI.connection,
-	"argocd-2.12.3": oldestAPI.connection,
-}
-
 func throughKubernetes(t *testing.T) (testenv.Namespace, *testenv.Workspace) {
 	t.Helper()
 	ns := sharedCluster(t).Namespace(t)
@@ -31,9 +24,34 @@ func quietWorkspace(t *testing.T, ns testenv.Namespace) *testenv.Workspace {
 	return w
 }
 
-func onEachConnection(t *testing.T, test func(t *testing.T, ns testenv.Namespace, w *testenv.Workspace)) {
+// A scenario is a test of Applications, which must behave the same on every connection.
+type scenario func(t *testing.T, ns testenv.Namespace, w *testenv.Workspace)
+
+// onEachConnection suits a scenario that does not mind whether Argo CD acts on its Applications.
+func onEachConnection(t *testing.T, test scenario) {
 	t.Helper()
-	for name, connect := range connections {
+	test.run(t, throughKubernetes, newestAPI, oldestAPI)
+}
+
+// onEachIdleConnection has no controller, so Applications may name any host, and nothing else writes to them.
+func onEachIdleConnection(t *testing.T, test scenario) {
+	t.Helper()
+	test.run(t, throughKubernetes, newestIdleAPI, oldestIdleAPI)
+}
+
+// onEachSyncingConnection has a controller that syncs the Applications.
+func onEachSyncingConnection(t *testing.T, test scenario) {
+	t.Helper()
+	test.run(t, func(t *testing.T) (testenv.Namespace, *testenv.Workspace) {
+		t.Helper()
+		ns := sharedArgoCD(t).Cluster.Namespace(t)
+		return ns, quietWorkspace(t, ns)
+	}, newestAPI, oldestAPI)
+}
+
+func (test scenario) run(t *testing.T, kubernetes connection, newest, oldest api) {
+	t.Helper()
+	for name, connect := range map[string]connection{"kubernetes": kubernetes, "argocd-3.4.3": newest.connection, "argocd-2.12.3": oldest.connection} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			ns, w := connect(t)

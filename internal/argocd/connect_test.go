@@ -8,8 +8,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
 	"os"
 	"os/exec"
 	"strings"
@@ -32,18 +30,16 @@ func use(t *testing.T, c *Client) error {
 // proxy passes HTTP/1.1 alone, and so no gRPC, to the server. guard may answer in its place.
 func (s server) proxy(t *testing.T, clientAuth tls.ClientAuthType, guard func(http.ResponseWriter, *http.Request) (answered bool)) string {
 	t.Helper()
-	pass := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "https", Host: s.Address})
-	pass.Transport = s.Certificate.Client().Transport
-	front := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	certificate := s.Certificate
+	certificate.TLS = certificate.TLS.Clone()
+	certificate.TLS.ClientAuth, certificate.TLS.ClientCAs = clientAuth, certificate.TLS.RootCAs
+	proxy := testenv.StartProxy(t, s.Address, certificate)
+	proxy.Inject(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		if guard == nil || !guard(w, r) {
-			pass.ServeHTTP(w, r)
+			next.ServeHTTP(w, r)
 		}
-	}))
-	front.TLS = s.Certificate.TLS.Clone()
-	front.TLS.ClientAuth, front.TLS.ClientCAs = clientAuth, front.TLS.RootCAs
-	front.StartTLS()
-	t.Cleanup(front.Close)
-	return front.Listener.Addr().String()
+	})
+	return proxy.Address
 }
 
 // answering is a proxy that gives this status to everything that lacks the header.
