@@ -2,6 +2,7 @@ package acceptance
 
 import (
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -21,13 +22,20 @@ func loadApplications(t *testing.T, ns testenv.Namespace, glob string) []string 
 	files, err := filepath.Glob(filepath.Join("testdata", "applications", glob))
 	testenv.Must(t, err)
 	var names []string
+	newest := hasNewestCRD(t, ns)
 	for _, file := range files {
 		text := testenv.ReadFile(t, file)
-		if testenv.HasExternalCRDs(t) || !strings.Contains(text, "not in the Argo CD 2.12 CRD") {
+		if newest || !strings.Contains(text, "not in the Argo CD 2.12 CRD") {
 			names = append(names, ns.Create(t, text).Ref().Name)
 		}
 	}
 	return names
+}
+
+func hasNewestCRD(t *testing.T, ns testenv.Namespace) bool {
+	t.Helper()
+	_, crd := ns.Cluster.Do(t, http.MethodGet, ns.Cluster.In("").Path("CustomResourceDefinition", "applications.argoproj.io"), nil)
+	return strings.Contains(string(crd), "ignoreMissingComponents")
 }
 
 func importBlocks(names ...string) string {
@@ -49,6 +57,27 @@ func contents(t *testing.T, ns testenv.Namespace) map[string]object.Object {
 		apps[app.Ref().Name] = app
 	}
 	return apps
+}
+
+// asWritten compares Applications exactly, or through Argo CD's API less the empty values that its server adds and drops.
+func asWritten(t *testing.T, w *testenv.Workspace) cmp.Option {
+	t.Helper()
+	if !strings.Contains(w.Read(t, "provider.tf"), "argocd {") {
+		return cmp.Options{}
+	}
+	return cmp.Transformer("withoutEmpty", func(o object.Object) map[string]any { return withoutEmpty(o.Clone()) })
+}
+
+func withoutEmpty(o object.Object) object.Object {
+	for key, value := range o {
+		for _, child := range append(o.Children(key), o.Child(key)) {
+			withoutEmpty(child)
+		}
+		if text := fmt.Sprint(value); key != "automated" && key != "enabled" && slices.Contains([]string{"", "false", "0", "[]", "map[]"}, text) {
+			delete(o, key)
+		}
+	}
+	return o
 }
 
 func expectNoWrites(t *testing.T, w *testenv.Workspace, f func()) {
@@ -91,7 +120,7 @@ func TestImportWithGeneratedConfigChangesNothing(t *testing.T) {
 		for _, app := range want {
 			app.Ensure("metadata", "labels")["added"] = "yes"
 		}
-		if diff := cmp.Diff(want, contents(t, ns)); diff != "" {
+		if diff := cmp.Diff(want, contents(t, ns), asWritten(t, w)); diff != "" {
 			t.Errorf("adding a label changed more (-want +got):\n%s", diff)
 		}
 	})
@@ -114,7 +143,7 @@ func TestImportOfBrokenWiringPlansTheRepair(t *testing.T) {
 				want[name].Child("metadata", "annotations")[updaterKey+key] = value
 			}
 		}
-		if diff := cmp.Diff(want, contents(t, ns)); diff != "" {
+		if diff := cmp.Diff(want, contents(t, ns), asWritten(t, w)); diff != "" {
 			t.Errorf("the repair (-want +got):\n%s", diff)
 		}
 		w.NoChanges(t)
@@ -123,8 +152,10 @@ func TestImportOfBrokenWiringPlansTheRepair(t *testing.T) {
 
 func TestImportWithHandWrittenConfigPlansNoChange(t *testing.T) {
 	t.Parallel()
-	testenv.NeedExternalCRDs(t)
 	onEachIdleConnection(t, func(t *testing.T, ns testenv.Namespace, w *testenv.Workspace) {
+		if !hasNewestCRD(t, ns) {
+			t.Skip("the configuration has fields that this CRD lacks")
+		}
 		names := slices.Concat(loadApplications(t, ns, "0[37]-*.yaml"), loadApplications(t, ns, "21-*.yaml"))
 		w.Config(t, importBlocks(names...)+testenv.ReadFile(t, "testdata/handwritten.tf.txt"))
 		w.Must(t, "plan").Expect(t, "3 to import, 0 to add, 0 to change")

@@ -14,7 +14,7 @@ func TestWaitWithRealArgoCD(t *testing.T) {
 	t.Parallel()
 	onEachSyncingConnection(t, func(t *testing.T, ns testenv.Namespace, w *testenv.Workspace) {
 		// With no nodes only an Application without Pods becomes Healthy.
-		settings := func(name string) string { return "{apiVersion: v1, kind: ConfigMap, metadata: {name: " + name + "}}" }
+		settings := func(name string) string { return "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: " + name + "}" }
 		repo := testenv.NewRepository(t, testenv.Files{"one/a.yaml": settings("one"), "two/a.yaml": settings("two")})
 		configure := func(name, path, timeout string) {
 			w.Config(t, fmt.Sprintf(`
