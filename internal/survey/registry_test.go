@@ -31,7 +31,7 @@ func secretHolding(text string) object.Object {
 // factsBefore returns the facts of a Helm Application in the namespace "team", as they are before its registry is asked.
 func factsBefore(t *testing.T, entry registries.Entry, version updater.Version, pullSecret, parameters string) *check.Facts {
 	t.Helper()
-	app, err := applicationOf(testenv.ParseYAML(t, fmt.Sprintf(`
+	app, err := check.ApplicationOf(testenv.ParseYAML(t, fmt.Sprintf(`
 metadata:
   name: api
   namespace: team
