@@ -407,3 +407,51 @@ output "codes" {
 		t.Errorf("got %q", codes)
 	}
 }
+
+func TestFindingsAgainstRealArgoCD(t *testing.T) {
+	t.Parallel()
+	ns := sharedArgoCD(t).Cluster.Namespace(t)
+	const image = "registry.invalid/acme/api"
+	repo := testenv.NewRepository(t, testenv.HelmChart("chart", image+":1.0.0"))
+	app := func(name, path, tagParameter, sync string) string {
+		return deployed(name, repo.URL, path, ns, "", sync+fmt.Sprintf(`
+  image_updater {
+    image {
+      alias = "app"
+      name  = %q
+      helm {
+        image_name = "image.repository"
+        image_tag  = %q
+      }
+    }
+  }`, image, tagParameter))
+	}
+	const automated = "sync_policy {\n automated {}\n}"
+	config := func(sync string) string {
+		return app("works", "chart", "image.tag", automated) + app("unread", "chart", "app.image.tag", automated) +
+			app("manual", "chart", "image.tag", sync) + app("misplaced", "charts", "image.tag", automated)
+	}
+	w := ns.Workspace(t)
+	w.Provider(t, "check_registries = \"never\"\nignore_checks = [\"updater-not-running\"]")
+	w.Config(t, config(automated))
+	expectFindings(t, w.Apply(t))
+	for _, name := range []string{"works", "unread", "manual"} {
+		ns.AwaitRunning(t, name, image+":1.0.0")
+	}
+	w.Config(t, config(""))
+	w.Apply(t)
+	for _, name := range []string{"works", "unread", "manual"} {
+		ns.StandIn(t, name, testenv.Update{Image: image, Tag: "1.1.0"})
+		ns.Refresh(t, name)
+	}
+	ns.AwaitRunning(t, "works", image+":1.1.0")
+
+	if diff := cmp.Diff(map[string][]string{
+		"argoimage_application.unread":    {"warning override-not-deployed"},
+		"argoimage_application.manual":    {"warning no-auto-sync"},
+		"argoimage_application.misplaced": {"warning application-error"},
+	}, findingsOf(w.Try(t, "plan"))); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+	t.Log(w.Must(t, "plan").Stdout)
+}

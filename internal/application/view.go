@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -83,9 +84,19 @@ type Status struct {
 	} `json:"health,omitzero"`
 	Conditions     []Condition `json:"conditions,omitempty"`
 	OperationState struct {
-		Phase   string `json:"phase,omitempty"`
-		Message string `json:"message,omitempty"`
+		Phase      string    `json:"phase,omitempty"`
+		Message    string    `json:"message,omitempty"`
+		FinishedAt time.Time `json:"finishedAt,omitzero"`
+		// SyncResult holds the sources that the last sync deployed.
+		SyncResult struct {
+			Source  *Source  `json:"source,omitempty"`
+			Sources []Source `json:"sources,omitempty"`
+		} `json:"syncResult,omitzero"`
 	} `json:"operationState,omitzero"`
+	// History has an element for each recent sync, numbered from 0.
+	History []struct {
+		ID int `json:"id"`
+	} `json:"history,omitempty"`
 	Resources []struct {
 		Kind string `json:"kind"`
 	} `json:"resources,omitempty"`

@@ -3,7 +3,6 @@ package check
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -40,14 +39,7 @@ type Application struct {
 
 // ApplicationOf fails on an object that is not shaped as an Application.
 func ApplicationOf(o object.Object) (*Application, error) {
-	// Most of an object that was read by itself is history, which is not worth converting.
-	meta, status := maps.Clone(o.Child("metadata")), maps.Clone(o.Child("status"))
-	delete(meta, "managedFields")
-	delete(status, "history")
-	if operation := status.Child("operationState"); operation != nil {
-		status.SetChild("operationState", object.Object{"phase": operation["phase"]})
-	}
-	view, err := object.As[application.View](object.Object{"metadata": meta, "spec": o["spec"], "status": status})
+	view, err := object.As[application.View](o)
 	return &Application{View: view, Raw: o}, err
 }
 
@@ -171,12 +163,9 @@ func tagEntry(image updater.Tracked, tool updater.Tool) (name string, whole bool
 }
 
 // written returns the tag, with its digest, that a source holds for an image.
-func (a *Application) written(image updater.Tracked, tool updater.Tool, source int) string {
-	if tool == "" {
-		return ""
-	}
+func written(image updater.Tracked, tool updater.Tool, source application.Source) string {
 	name, whole := tagEntry(image, tool)
-	for _, entry := range slices.Backward(entriesOf(a.Sources()[source], tool)) {
+	for _, entry := range slices.Backward(entriesOf(source, tool)) {
 		// Argo CD substitutes its own variables, so a value with one is no tag.
 		if entry.Name != name || strings.Contains(entry.Value, "$") || pending(entry.Value) {
 			continue
@@ -199,10 +188,9 @@ func version(r updater.Reference) string {
 	return r.Tag + "@" + r.Digest
 }
 
-// settled reports whether the status is about the spec as it is, and no rollout is under way.
+// settled reports whether the status is about the spec as it is, and no sync is under way.
 func (a *Application) settled() bool {
-	health := a.Status.Health.Status
-	return !a.outdated && health != "Progressing" && health != "Missing" && a.Status.OperationState.Phase != "Running" &&
+	return !a.outdated && a.Status.Health.Status != "Missing" && a.Status.OperationState.Phase != "Running" &&
 		(len(a.Status.Sync.ComparedTo) == 0 || application.Compared(a.Raw))
 }
 

@@ -151,8 +151,8 @@ func (f *Facts) track(tracking updater.Tracking, faults []*updater.Fault) {
 			if running, ok := tracked.Running(f.App.Status.Summary.Images); ok {
 				image.Running = &running
 			}
-			if f.WriteBack.InSpec() {
-				image.Written = f.App.written(tracked, f.Tool, f.Source)
+			if f.WriteBack.InSpec() && f.Tool != "" {
+				image.Written = written(tracked, f.Tool, f.source())
 			}
 		}
 		f.Images = append(f.Images, image)

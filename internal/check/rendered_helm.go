@@ -91,7 +91,7 @@ func registryDoubled(c chart) *Finding {
 }
 
 func writtenInVain(c chart) *Finding {
-	written := c.App.written(c.image.Tracked, updater.Helm, c.Source)
+	written := written(c.image.Tracked, updater.Helm, c.source())
 	if !c.WriteBack.InSpec() || written == "" || len(c.rendered) == 0 || c.renders(written) {
 		return nil
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/application"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
@@ -147,9 +148,29 @@ func notSynced(f *Facts, image *Image) *Finding {
 		"Sync it, or add sync_policy { automated {} }.", image.Name(), image.Written, version(*image.Running))
 }
 
+// rolloutPatience outlasts the termination of the old Pods, which a rollout may await before it starts a new one.
+const rolloutPatience = 2 * time.Minute
+
+// rollingOut reports whether a sync has deployed the written tag over earlier Pods, and the Application is still Progressing.
+// A tag that changes no manifest starts no sync, so it never gets here.
+func (f *Facts) rollingOut(image *Image) bool {
+	status := f.App.Status
+	deployed := status.OperationState.SyncResult.Sources
+	if one := status.OperationState.SyncResult.Source; len(deployed) == 0 && one != nil {
+		deployed = []application.Source{*one}
+	}
+	first := len(status.History) == 1 && status.History[0].ID == 0
+	return status.Health.Status == "Progressing" && !first &&
+		(f.Source >= len(deployed) || written(image.Tracked, f.Tool, deployed[f.Source]) == image.Written)
+}
+
 func notDeployed(f *Facts, image *Image) *Finding {
 	app := f.App
 	if !app.synced() || !f.waiting(image) {
+		return nil
+	}
+	rolling := f.rollingOut(image)
+	if rolling && time.Since(app.Status.OperationState.FinishedAt) < rolloutPatience {
 		return nil
 	}
 	// The Pods of a CronJob's last run stay until its next.
@@ -164,8 +185,8 @@ func notDeployed(f *Facts, image *Image) *Finding {
 		return strings.Contains(strings.Join(slices.Concat(rule.Texts("jsonPointers"), rule.Texts("jqPathExpressions")), " "), "image")
 	})
 	switch health := app.Status.Health.Status; {
-	case health == "Suspended" || health == "Degraded":
-		return found("", "%sThe Application is %s, so look for a paused or failed rollout first.", evidence, health).as(Warning)
+	case rolling || health == "Suspended" || health == "Degraded":
+		return found("", "%sThe Application is %s, so look first for a rollout that is paused or whose Pods are refused.", evidence, health).as(Warning)
 	case ignored:
 		return foundIn("spec.ignoreDifferences", "%sA rule of ignore_difference covers an image, so Argo CD sees no change to sync. Remove it.", evidence)
 	case f.Tool == updater.Kustomize:

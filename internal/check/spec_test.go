@@ -1,6 +1,9 @@
 package check
 
 import (
+	"fmt"
+	"time"
+
 	"github.com/argoimage/terraform-provider-argoimage/internal/application"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
@@ -19,6 +22,12 @@ func childOf(source string) string {
 }
 
 var heldTag = application.Override{Tool: updater.Helm, Name: "image.tag", Value: "1.4.2"}
+
+// progressing is the status after a numbered sync of a tag, while the Pods run 1.0.0.
+func progressing(tag string, sync int, finished time.Time) string {
+	return fmt.Sprintf("sync: {status: Synced}, health: {status: Progressing}, summary: {images: ['%s:1.0.0']}, history: [{id: %d}], "+
+		"operationState: {phase: Succeeded, finishedAt: %q, syncResult: {source: {%s}}}", image, sync, finished.Format(time.RFC3339), tagged(tag))
+}
 
 func unedited(*Facts) {}
 
@@ -58,7 +67,13 @@ var specCases = map[string]ruleCase{
 		miss:  scene{status: synced(image+":1.0.0") + ", resources: [{kind: CronJob}]"}},
 	"a paused rollout": {code: "override-not-deployed", says: "Suspended",
 		fires: scene{source: tagged("1.1.0"), status: "sync: {status: Synced}, health: {status: Suspended}, summary: {images: ['" + image + ":1.0.0']}"},
-		miss:  scene{status: "sync: {status: Synced}, health: {status: Progressing}, summary: {images: ['" + image + ":1.0.0']}"}},
+		miss:  scene{status: progressing("1.1.0", 1, time.Now())}},
+	"a tag that started no sync, beside another rollout": {code: "override-not-deployed", says: "does not read",
+		fires: scene{source: tagged("1.1.0"), status: progressing("1.0.0", 1, time.Now())}, miss: scene{status: progressing("1.1.0", 1, time.Now())}},
+	"a first sync that deployed another tag": {code: "override-not-deployed", says: "does not read",
+		fires: scene{source: tagged("1.1.0"), status: progressing("1.1.0", 0, time.Now())}, miss: scene{source: tagged("1.0.0")}},
+	"a rollout that is stuck": {code: "override-not-deployed", says: "refused",
+		fires: scene{source: tagged("1.1.0"), status: progressing("1.1.0", 1, noon.AddDate(-10, 0, 0))}, miss: scene{status: progressing("1.1.0", 1, time.Now())}},
 
 	"a leftover entry": {code: "override-orphaned", says: `image.tag = "1.4.2"`,
 		fires: scene{list: none, edit: func(f *Facts) { f.App.Orphans = application.Overrides{heldTag} }}, miss: scene{edit: unedited}},

@@ -51,6 +51,9 @@ func (c collection) List(ctx context.Context, query object.Query, each func([]by
 		if query.Selector != "" {
 			req.Param("labelSelector", query.Selector)
 		}
+		if query.Name != "" {
+			req.Param("fieldSelector", "metadata.name="+query.Name)
+		}
 		if next != "" {
 			req.Param("continue", next)
 		}

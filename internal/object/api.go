@@ -25,6 +25,8 @@ type Query struct {
 	Namespace string
 	// Selector is a label selector in Kubernetes' syntax.
 	Selector string
+	// Name finds the namesakes of all namespaces. Only Kubernetes' API knows it.
+	Name string
 }
 
 // The causes that callers tell apart.

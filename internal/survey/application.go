@@ -166,8 +166,14 @@ func (v *visit) readRivals(ctx context.Context, f *check.Facts) {
 		f.Ref.Namespace == v.Namespace && !changed && !v.scope.Audit {
 		return
 	}
+	var query object.Query
+	if object.CheckName(f.Ref.Name) != nil {
+		return // It is not known yet.
+	} else if v.namesAsked.Add(1) <= askSingly {
+		query.Name = f.Ref.Name
+	}
 	// An account that is confined to its namespaces cannot list all, and that is no gap.
-	namespaces, _ := v.namesakes.Do(struct{}{}, func() (map[string][]string, error) { return v.namespacesByName(ctx) })
+	namespaces, _ := v.namesakes.Do(query, func() (map[string][]string, error) { return v.namespacesByName(ctx, query) })
 	f.App.Namesakes = slices.DeleteFunc(slices.Clone(namespaces[f.Ref.Name]), func(namespace string) bool { return namespace == f.Ref.Namespace })
 }
 
@@ -182,13 +188,13 @@ func (v *visit) owner(ctx context.Context, kind string, ref object.Ref) (object.
 	return store.Read(ctx, object.Ref{Namespace: ref.Namespace, Name: ref.Name})
 }
 
-func (v *visit) namespacesByName(ctx context.Context) (map[string][]string, error) {
+func (v *visit) namespacesByName(ctx context.Context, query object.Query) (map[string][]string, error) {
 	client, err := v.Kubernetes()
 	if err != nil {
 		return nil, err
 	}
 	namespaces := map[string][]string{}
-	return namespaces, client.API(kube.Applications).List(ctx, object.Query{}, func(item []byte) error {
+	return namespaces, client.API(kube.Applications).List(ctx, query, func(item []byte) error {
 		var app struct{ Metadata object.Ref }
 		err := json.Unmarshal(item, &app)
 		namespaces[app.Metadata.Name] = append(namespaces[app.Metadata.Name], app.Metadata.Namespace)

@@ -22,8 +22,8 @@ import (
 const (
 	// clusterPatience bounds a few reads of the cluster. A failure is remembered, so a run waits this long once.
 	clusterPatience = 15 * time.Second
-	// secretsSingly is how many Secrets of a namespace are read one by one before a list serves the rest.
-	secretsSingly = 4
+	// askSingly is how many objects are asked for by name before one list serves the rest.
+	askSingly = 4
 )
 
 // A visit is one survey in progress.
@@ -204,7 +204,7 @@ func (s *Surveyor) singly(ref object.Ref) bool {
 		s.secrets = map[string][]string{}
 	}
 	names := s.secrets[ref.Namespace]
-	if len(names) < secretsSingly && !slices.Contains(names, ref.Name) {
+	if len(names) < askSingly && !slices.Contains(names, ref.Name) {
 		s.secrets[ref.Namespace] = append(names, ref.Name)
 	}
 	return slices.Contains(s.secrets[ref.Namespace], ref.Name)

@@ -41,7 +41,8 @@ type Surveyor struct {
 	reviews    object.Memo[object.Ref, bool]
 	owners     object.Memo[object.Ref, object.Object]
 	renders    object.Memo[string, *check.Rendered]
-	namesakes  object.Memo[struct{}, map[string][]string]
+	namesakes  object.Memo[object.Query, map[string][]string]
+	namesAsked atomic.Int64
 	registries registry.Client
 }
 
