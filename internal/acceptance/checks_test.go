@@ -385,6 +385,14 @@ func TestFindingsAboutTheUpdatersOwnSetUp(t *testing.T) {
 	other.Grant(t, testenv.User{Name: "system:serviceaccount:" + ns.Name + ":default"}, `[{apiGroups: [""], resources: [secrets], resourceNames: [login], verbs: [get]}]`)
 	expectFindings(t, w.Try(t, "plan"))
 
+	ns.Create(t, "kind: Pod\nmetadata: {name: updater, labels: {app.kubernetes.io/name: argocd-image-updater}}\nspec: {containers: [{name: a, image: a}]}")
+	ns.UpdateStatus(t, "Pod", "updater", func(pod object.Object) { pod.Ensure("status").SetText("startTime", "2020-01-01T00:00:00Z") })
+	ns.Update(t, "ConfigMap", "argocd-image-updater-config", func(configMap object.Object) {
+		configMap.Child("data").SetText("registries.conf", "registries: [{name: a, prefix: a.invalid, api_url: 'https://a.invalid'}]")
+	})
+	expectFindings(t, w.Try(t, "plan"), "warning registries-conf-not-loaded")
+	ns.Delete(t, "Pod", "updater")
+
 	// A namesake in another namespace, which the first Application deploys.
 	other.Create(t, `
 kind: Application

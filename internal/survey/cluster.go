@@ -128,10 +128,11 @@ func (v *visit) lastStart(ctx context.Context, d installation.Deployment) time.T
 	v.saw("the updater's Pods", err)
 	var last string
 	for _, pod := range pods {
-		last = max(last, pod.Child("metadata").Text("creationTimestamp"))
+		var running string
 		for _, container := range pod.Child("status").Children("containerStatuses") {
-			last = max(last, container.Child("state", "running").Text("startedAt"))
+			running = max(running, container.Child("state", "running").Text("startedAt"))
 		}
+		last = max(last, cmp.Or(running, pod.Child("status").Text("startTime"), pod.Child("metadata").Text("creationTimestamp")))
 	}
 	started, _ := time.Parse(time.RFC3339, last)
 	return started
