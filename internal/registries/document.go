@@ -1,6 +1,7 @@
 package registries
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -19,13 +20,14 @@ type document struct {
 	root  *yaml.Node
 }
 
-var linePattern = regexp.MustCompile(`.*?(?:\r\n|[\r\n\x{85}\x{2028}\x{2029}])`)
+var (
+	lineEnd = regexp.MustCompile(`\r\n|\r|\n`)
+	// linePattern counts lines as YAML does.
+	linePattern = regexp.MustCompile(`.*?(?:\r\n|[\r\n\x{85}\x{2028}\x{2029}])`)
+)
 
 func newDocument(text string) (document, error) {
-	d := document{text: text, eol: "\n", root: new(yaml.Node)}
-	if strings.Contains(text, "\r\n") {
-		d.eol = "\r\n"
-	}
+	d := document{text: text, eol: cmp.Or(lineEnd.FindString(text), "\n"), root: new(yaml.Node)}
 	body := strings.TrimPrefix(text, byteOrderMark)
 	if d.unterminated() {
 		body += d.eol
@@ -38,7 +40,7 @@ func newDocument(text string) (document, error) {
 }
 
 func (d document) unterminated() bool {
-	return strings.TrimPrefix(d.text, byteOrderMark) != "" && !strings.HasSuffix(d.text, "\n")
+	return strings.TrimPrefix(d.text, byteOrderMark) != "" && strings.TrimRight(d.text, "\r\n") == d.text
 }
 
 // An edit replaces the lines from start up to end. Its own lines have no line ends.

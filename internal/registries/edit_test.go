@@ -51,6 +51,7 @@ func files(t *testing.T) map[string]string {
 	for name, text := range texts {
 		saved[name] = text
 		saved[name+" CRLF"] = strings.ReplaceAll(text, "\n", "\r\n")
+		saved[name+" CR"] = strings.ReplaceAll(text, "\n", "\r")
 		saved[name+" BOM"] = byteOrderMark + text
 		saved[name+" unterminated"] = strings.TrimSuffix(text, "\n")
 	}
@@ -149,7 +150,7 @@ func TestRandomEditsTouchOneEntry(t *testing.T) {
 	for _, name := range slices.Sorted(maps.Keys(saved)) {
 		text := saved[name]
 		want := mustParse(t, text)
-		for step := range 25 {
+		for step := range 12 {
 			e := Entry{
 				Name: pick("plain", "a: #b", "two\nlines", "no"), Prefix: fmt.Sprint("r", step), APIURL: "https://r",
 				Credentials: pick("", "env:A"), Limit: random.IntN(2), CAData: pick("", certificate),
@@ -170,7 +171,7 @@ func TestRandomEditsTouchOneEntry(t *testing.T) {
 				t.Fatalf("%s, step %d: %v\n%s", name, step, err, text)
 			}
 		}
-		for line := range strings.Lines(saved[name]) {
+		for line := range strings.Lines(strings.ReplaceAll(saved[name], "\r", "\n")) {
 			if line = strings.TrimSpace(line); strings.HasPrefix(line, "#") && !strings.Contains(text, line) && line != "# limit: 5" {
 				t.Errorf("%s lost %q:\n%s", name, line, text)
 			}

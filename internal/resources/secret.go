@@ -202,6 +202,10 @@ func (r *secretResource) imported(live object.Object) (tfschema.Values, error) {
 	if found[repositoryBlock] != nil {
 		delete(meta.Labels, credentials.SecretTypeLabel)
 	}
+	// Argo CD's API marks the Secrets that it makes.
+	if meta.Annotations["managed-by"] == "argocd.argoproj.io" {
+		delete(meta.Annotations, "managed-by")
+	}
 	// Tools other than kubectl keep a copy of the whole manifest in an annotation too.
 	var redactor credentials.Redactor
 	redactor.Learn(live)
