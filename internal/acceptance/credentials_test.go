@@ -301,7 +301,7 @@ kind: Secret
 metadata:
   name: pull
   labels: {team: a, argocd.argoproj.io/instance: tools}
-  annotations: {kubectl.kubernetes.io/last-applied-configuration: %[1]s, kapp.k14s.io/original: "password: %[1]s"}
+  annotations: {managed-by: argocd.argoproj.io, kubectl.kubernetes.io/last-applied-configuration: %[1]s, kapp.k14s.io/original: "password: %[1]s"}
 type: kubernetes.io/dockerconfigjson
 stringData: {.dockerconfigjson: '{"auths":{"https://ghcr.io":%[2]s,"quay.io":%[2]s}}'}
 ---
@@ -327,7 +327,7 @@ stringData: {url: "https://github.com/acme", githubAppID: "1", githubAppInstalla
 	}))
 	applyGeneratedImports(t, w)
 	state := w.State(t)
-	if pull, repository := state["argoimage_registry_credentials.pull"], state["argoimage_git_credentials.token"].Children("argocd_repository"); pull.Text("registry") != "ghcr.io" ||
+	if pull, repository := state["argoimage_registry_credentials.pull"], state["argoimage_git_credentials.token"].Children("argocd_repository"); pull.Text("registry") != "ghcr.io" || len(pull.TextMap("annotations")) > 0 ||
 		!maps.Equal(pull.TextMap("labels"), map[string]string{"team": "a"}) || len(repository) != 1 || repository[0].Text("project") != "team" {
 		t.Errorf("imported %v", state)
 	}

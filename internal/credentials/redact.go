@@ -41,7 +41,7 @@ func (r *Redactor) Learn(secret object.Object) {
 func (r *Redactor) add(secret string) {
 	asJSON, _ := json.Marshal(secret) // A string always encodes.
 	inner := func(quoted string) string { return quoted[1 : len(quoted)-1] }
-	r.forms = append(r.forms, secret, encode(secret), inner(string(asJSON)), inner(strconv.Quote(secret)), inner(fmt.Sprint([]byte(secret))))
+	r.forms = append(r.forms, secret, encode(secret), inner(string(asJSON)), inner(strconv.Quote(secret)), inner(fmt.Sprintf("%d", []byte(secret))))
 	for line := range strings.Lines(secret) {
 		if line = strings.TrimSpace(line); len(line) >= shortestForeign {
 			r.forms = append(r.forms, line)

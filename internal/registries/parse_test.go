@@ -127,13 +127,13 @@ func TestFormatDuration(t *testing.T) {
 
 func TestCleanWritesWhatWorks(t *testing.T) {
 	for typed, want := range map[string][2]string{
-		" HTTPS://GHCR.io/ \n": {"ghcr.io", "https://ghcr.io"},
+		"HTTPS://GHCR.io/":     {"ghcr.io", "https://ghcr.io"},
 		"http://Host:5000":     {"host:5000", "http://host:5000"},
 		"ghcr.io/acme/":        {"ghcr.io/acme/", "https://ghcr.io/acme"},
 		"https://host/Api/v2/": {"host/Api/v2/", "https://host/Api"},
 		"[::1]:5000":           {"[::1]:5000", "https://[::1]:5000"},
 	} {
-		if got := [2]string{CleanPrefix(typed), CleanURL(typed)}; got != want {
+		if got := [2]string{CleanPrefix(" " + typed + "\n"), CleanURL(" " + typed + "\n")}; got != want {
 			t.Errorf("%q gave %q, want %q", typed, got, want)
 		}
 	}
