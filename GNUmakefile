@@ -6,7 +6,7 @@ DIST     ?= dist
 BINARY   := $(DIST)/$(NAME)_v$(VERSION)$(shell go env GOEXE)
 # Both CLIs look here before they ask a registry.
 MIRROR   ?= $(if $(APPDATA),$(APPDATA)/terraform.d,$(HOME)/.terraform.d)/plugins
-STATIC   ?= CGO_ENABLED=0 GOFLAGS="$(GOFLAGS) -trimpath"
+STATIC   ?= CGO_ENABLED=0 GOFLAGS="$(shell go env GOFLAGS) -trimpath"
 PACKAGES ?= ./...
 FUZZTIME ?= 30s
 PINNED   := go run ./internal/cmd/pinned
