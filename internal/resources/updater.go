@@ -64,7 +64,7 @@ func (r *updaterResource) ValidateConfig(_ context.Context, req resource.Validat
 	resp.Diagnostics.Append(updaterFields.Validate(req.Config.Raw)...)
 	resp.Diagnostics.Append(validateMetadata(config.Metadata)...)
 	whole := shapeKnown(req.Config.Raw)
-	for _, fault := range config.Updater.Validate() {
+	for _, fault := range config.Validate() {
 		if whole || !slices.Contains(absenceCodes, fault.Code) {
 			resp.Diagnostics.Append(faultErrors(refPath(fault.Ref), []*updater.Fault{&fault.Fault})...)
 		}
