@@ -155,7 +155,9 @@ func TestABrokenRegistryIsGivenUpOnce(t *testing.T) {
 	}{
 		"it hangs":          {"/v2/", hang, "no answer within 5s"},
 		"it hangs on lists": {"/tags/list", hang, "no answer within 10s"},
-		"it fails":          {"/tags/list", func(w http.ResponseWriter, _ *http.Request, _ http.Handler) { w.WriteHeader(503) }, "503"},
+		"it fails": {"/tags/list", func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
+			w.WriteHeader(http.StatusServiceUnavailable)
+		}, "503"},
 		"it is slow": {"/v2/first", func(w http.ResponseWriter, req *http.Request, _ http.Handler) {
 			time.Sleep(slowAnswer)
 			w.Header().Set("Link", `<?`+req.URL.RawQuery+`0>; rel="next"`)
@@ -163,7 +165,7 @@ func TestABrokenRegistryIsGivenUpOnce(t *testing.T) {
 		}, "more than 2s for every answer"},
 		"it asks for a long wait": {"/tags/list", func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
 			w.Header().Set("Retry-After", "3600")
-			w.WriteHeader(429)
+			w.WriteHeader(http.StatusTooManyRequests)
 		}, "429"},
 	} {
 		t.Run(name, func(t *testing.T) {
