@@ -98,14 +98,14 @@ func (f *Facts) unread() []string {
 	return f.Annotations.Unread()
 }
 
-// splitKey cuts a key into an alias and one of the names that stand under an alias.
-func splitKey(key string) (alias, name string, ok bool) {
+// aliasOf returns the alias of a key that ends in one of the names that stand under an alias.
+func aliasOf(key string) (string, bool) {
 	for _, name := range updater.ImageKeys {
 		if alias, ok := strings.CutSuffix(key, "."+name); ok {
-			return alias, name, true
+			return alias, true
 		}
 	}
-	return "", "", false
+	return "", false
 }
 
 func (f *Facts) aliases() []string {
@@ -124,7 +124,7 @@ func prefixMisspelt(f *Facts) *Finding {
 			continue
 		}
 		domain, name, _ := strings.Cut(key, "/")
-		_, _, aliased := splitKey(name)
+		_, aliased := aliasOf(name)
 		if (aliased || slices.Contains(updater.ApplicationKeys, name)) && updater.Nearest(domain, []string{updater.Prefix, "argocd-image-updater"}) != "" {
 			finding := found("", "The updater reads only keys that start with %q, so it ignores %q. Write %q.", updater.Prefix, key, updater.Prefix+name)
 			finding.Annotation = key
@@ -135,7 +135,7 @@ func prefixMisspelt(f *Facts) *Finding {
 }
 
 func keyUnknown(f *Facts, key string) *Finding {
-	if _, _, aliased := splitKey(key); aliased {
+	if _, aliased := aliasOf(key); aliased {
 		return nil
 	}
 	const ignored = "The updater has no annotation %q, and ignores it without a word."
@@ -164,12 +164,12 @@ func keyUnknown(f *Facts, key string) *Finding {
 }
 
 func aliasUnknown(f *Facts, key string) *Finding {
-	alias, _, ok := splitKey(key)
+	alias, ok := aliasOf(key)
 	if !ok || !f.tracks() || strings.Contains(f.Annotations[updater.KeyImageList], "\n"+alias+"=") {
 		return nil
 	}
 	keys := slices.DeleteFunc(f.unread(), func(other string) bool {
-		a, _, _ := splitKey(other)
+		a, _ := aliasOf(other)
 		return a != alias
 	})
 	if keys[0] != key {

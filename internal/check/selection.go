@@ -88,20 +88,19 @@ const adoptAll = `  resource "argoimage_updater" "annotations" {
 
 // adoptable reports whether a reference would read the annotations, were they usable.
 func (f *Facts) adoptable() bool {
-	_, _, ok := f.matching(func(_ *updater.Resource, ref updater.ApplicationRef) bool { return ref.UseAnnotations })
-	return ok
+	return f.matching(func(_ *updater.Resource, ref updater.ApplicationRef) bool { return ref.UseAnnotations }) != nil
 }
 
-// matching finds a reference that names the Application and passes a test, whether it applies or not.
-func (f *Facts) matching(test func(*updater.Resource, updater.ApplicationRef) bool) (*updater.Resource, updater.ApplicationRef, bool) {
+// matching finds an ImageUpdater with a reference that names the Application and passes a test, whether it applies or not.
+func (f *Facts) matching(test func(*updater.Resource, updater.ApplicationRef) bool) *updater.Resource {
 	for _, r := range f.App.Updaters {
 		for _, ref := range r.Spec.ApplicationRefs {
 			if test(r, ref) && ref.Matches(f.Ref.Name, f.App.Metadata.Labels) {
-				return r, ref, true
+				return r
 			}
 		}
 	}
-	return nil, updater.ApplicationRef{}, false
+	return nil
 }
 
 func describeSelector(ref updater.ApplicationRef) string {
@@ -112,7 +111,7 @@ func describeSelector(ref updater.ApplicationRef) string {
 }
 
 func selectedInVain(f *Facts) *Finding {
-	if r, _, ok := f.matching(func(_ *updater.Resource, ref updater.ApplicationRef) bool { return !ref.UseAnnotations }); ok {
+	if r := f.matching(func(_ *updater.Resource, ref updater.ApplicationRef) bool { return !ref.UseAnnotations }); r != nil {
 		return tooOldFor(r, f.Version)
 	}
 	return nil
@@ -159,9 +158,9 @@ func malformedSelector(r *updater.Resource, ref updater.ApplicationRef) *Finding
 }
 
 func selectedFromElsewhere(f *Facts) *Finding {
-	if r, _, ok := f.matching(func(r *updater.Resource, _ updater.ApplicationRef) bool {
+	if r := f.matching(func(r *updater.Resource, _ updater.ApplicationRef) bool {
 		return ReachOf(r, f.Version) != f.Ref.Namespace
-	}); ok {
+	}); r != nil {
 		return wrongNamespace(r, f.Version)
 	}
 	return nil
