@@ -120,7 +120,11 @@ func placePath(block path.Path, at updater.Place) path.Path {
 	if inner, attribute, nested := strings.Cut(at.Attribute, "."); nested {
 		return placePath(block.AtName(inner).AtListIndex(0), updater.Place{Attribute: attribute})
 	}
-	if slices.Contains([]string{"helm", "kustomize", "plugin", "verification", "write_back"}, at.Attribute) {
+	if at.Attribute == "verification" {
+		// OpenTofu finds a block at the top of a resource only by one of its attributes, set or not.
+		return block.AtName(at.Attribute).AtListIndex(0).AtName("enabled")
+	}
+	if slices.Contains([]string{"helm", "kustomize", "plugin", "write_back"}, at.Attribute) {
 		// The CLI finds a block's line only by its index.
 		return block.AtName(at.Attribute).AtListIndex(0)
 	}
