@@ -41,7 +41,7 @@ var specFields = tf.Fields{
 		),
 		tf.Strings("syncOptions", "Options such as `CreateNamespace=true`."),
 		tf.Block("retry", "Retry a failed sync.",
-			tf.Int("limit", "How many times; a negative number means no limit.").OmitZero(),
+			tf.Count("limit", "How many times; a negative number means no limit."),
 			tf.Bool("refresh", "Retry with the newest revision (Argo CD 3.2 and later)."),
 			tf.Block("backoff", "The pauses between tries.",
 				tf.String("duration", "The first pause, such as `5s`."),

@@ -68,6 +68,13 @@ func OptionalBool(key, doc string) Field { return attribute(key, doc, boolCodec)
 // Int declares a whole number, for which unset differs from zero.
 func Int(key, doc string) Field { return attribute(key, doc, intCodec) }
 
+// Count declares a whole number that is zero unless set, and is written only when it is not zero.
+func Count(key, doc string) Field {
+	f := Int(key, doc).OmitZero()
+	f.fallback = f.implied
+	return f
+}
+
 // IntOrString declares a text that is written as a number if it is one.
 func IntOrString(key, doc string) Field { return attribute(key, doc, intOrStringCodec) }
 
