@@ -62,7 +62,7 @@ func contents(t *testing.T, ns testenv.Namespace) map[string]object.Object {
 // asWritten compares Applications exactly, or through Argo CD's API less the empty values that its server adds and drops.
 func asWritten(t *testing.T, w *testenv.Workspace) cmp.Option {
 	t.Helper()
-	if !strings.Contains(w.Read(t, "provider.tf"), "argocd {") {
+	if !usesArgoCD(t, w) {
 		return cmp.Options{}
 	}
 	return cmp.Transformer("withoutEmpty", func(o object.Object) map[string]any { return withoutEmpty(o.Clone()) })
@@ -158,7 +158,17 @@ func TestImportWithHandWrittenConfigPlansNoChange(t *testing.T) {
 		}
 		names := slices.Concat(loadApplications(t, ns, "0[37]-*.yaml"), loadApplications(t, ns, "21-*.yaml"))
 		w.Config(t, importBlocks(names...)+testenv.ReadFile(t, "testdata/handwritten.tf.txt"))
-		w.Must(t, "plan").Expect(t, "3 to import, 0 to add, 0 to change")
+		if !usesArgoCD(t, w) {
+			w.Must(t, "plan").Expect(t, "3 to import, 0 to add, 0 to change")
+			return
+		}
+		// Argo CD's API hides an explicit "", so declaring one plans an update that writes nothing.
+		stored := ns.List(t, "Application")
+		w.Apply(t).Expect(t, "3 imported, 0 added, 1 changed")
+		if diff := cmp.Diff(stored, ns.List(t, "Application")); diff != "" {
+			t.Errorf("it wrote (-before +after):\n%s", diff)
+		}
+		w.NoChanges(t)
 	})
 }
 

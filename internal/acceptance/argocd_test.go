@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
@@ -54,6 +55,11 @@ func (a api) block(t *testing.T, token string) string {
 	t.Helper()
 	server := a.server(t)
 	return fmt.Sprintf("argocd {\n server_addr = %q\n cert_file = %q\n auth_token = %q\n}", server.Address, server.Certificate.File, token)
+}
+
+func usesArgoCD(t *testing.T, w *testenv.Workspace) bool {
+	t.Helper()
+	return strings.Contains(w.Read(t, "provider.tf"), "argocd {")
 }
 
 // configure writes the provider's block.
