@@ -16,6 +16,7 @@ import (
 var (
 	hclFence     = regexp.MustCompile("(?ms)^ *```(?:hcl|terraform|tf)\n(.*?)^ *```")
 	variableName = regexp.MustCompile(`(?m)^\s*variable "(.+?)"`)
+	query        = regexp.MustCompile(`(?m)^\s*list "`)
 	rootOnly     = regexp.MustCompile(`(?m)^\s*(import|provider "argoimage") \{`)
 )
 
@@ -30,7 +31,7 @@ func documentedHCL(t *testing.T) map[string]string {
 			return err
 		case name != "." && entry.IsDir() && (strings.HasPrefix(entry.Name(), ".") || entry.Name() == "testdata"):
 			return fs.SkipDir
-		case path.Ext(name) == ".tf":
+		case path.Ext(name) == ".tf", strings.HasSuffix(name, ".tfquery.hcl"):
 			places[strings.TrimSpace(testenv.ReadFile(t, filepath.Join(root, name)))] = name
 		case path.Ext(name) == ".md":
 			text := testenv.ReadFile(t, filepath.Join(root, name))
@@ -53,6 +54,15 @@ func TestDocumentedHCLIsValid(t *testing.T) {
 	parent := testenv.NewWorkspace(t)
 	calls := "variable \"unknown\" {}\n"
 	for text, place := range places {
+		if query.MatchString(text) {
+			t.Run(place, func(t *testing.T) {
+				w := testenv.NewWorkspace(t)
+				w.CLI = testenv.Terraform
+				w.Write(t, "main.tfquery.hcl", text)
+				expectValid(t, w, "-query")
+			})
+			continue
+		}
 		if !strings.Contains(text, "required_providers") {
 			text += "\n" + testenv.RequiredProviders
 		}
@@ -79,9 +89,9 @@ func TestDocumentedHCLIsValid(t *testing.T) {
 	expectValid(t, parent)
 }
 
-func expectValid(t *testing.T, w *testenv.Workspace) {
+func expectValid(t *testing.T, w *testenv.Workspace, flags ...string) {
 	t.Helper()
-	if result := w.Run(t, "validate"); result.ExitCode != 0 || result.Says("Warning:") {
+	if result := w.Run(t, append([]string{"validate"}, flags...)...); result.ExitCode != 0 || result.Says("Warning:") {
 		t.Error(result)
 	}
 }

@@ -123,6 +123,8 @@ func flattenSchema(t *testing.T, schemaJSON string) schemaEntries {
 			Provider    schemaNode
 			Resources   map[string]schemaNode `json:"resource_schemas"`
 			DataSources map[string]schemaNode `json:"data_source_schemas"`
+			Lists       map[string]schemaNode `json:"list_resource_schemas"`
+			Identities  map[string]schemaNode `json:"resource_identity_schemas"`
 			Functions   map[string]struct {
 				Parameters []schemaNode
 				Returns    json.RawMessage `json:"return_type"`
@@ -133,11 +135,15 @@ func flattenSchema(t *testing.T, schemaJSON string) schemaEntries {
 	entries := schemaEntries{}
 	for _, provider := range schema.Providers {
 		entries.add("provider", provider.Provider)
-		for name, resource := range provider.Resources {
-			entries.add("resource/"+name, resource)
+		for kind, nodes := range map[string]map[string]schemaNode{"resource/": provider.Resources, "data/": provider.DataSources, "list/": provider.Lists} {
+			for name, node := range nodes {
+				entries.add(kind+name, node)
+			}
 		}
-		for name, source := range provider.DataSources {
-			entries.add("data/"+name, source)
+		for name, identity := range provider.Identities {
+			for key, attribute := range identity.Attributes {
+				entries.addType("identity/"+name+"/"+key, "computed", attribute.Type)
+			}
 		}
 		for name, function := range provider.Functions {
 			entries.addType("function/"+name, "computed", function.Returns)
