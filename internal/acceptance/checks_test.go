@@ -372,6 +372,28 @@ func TestWhatAFleetSharesIsReadAndSaidOnce(t *testing.T) {
 	blind.Expect(t, "the Secrets of "+ns.Name, "updater_version")
 }
 
+func TestAnUnreachableClusterCostsAPlanOneWarning(t *testing.T) {
+	t.Parallel()
+	w := testenv.NewWorkspace(t)
+	w.Write(t, "provider.tf", fmt.Sprintf("provider \"argoimage\" {\nchecks = \"error\"\nkubernetes {\nhost = %q\n}\n}", "https://"+testenv.FreeAddress(t)))
+	w.Config(t, wired("", `pull_secret = "secret:team-${count.index}/login#creds"`, "count = 30\nnamespace = \"team-${count.index}\"")+`
+resource "argoimage_updater" "all" {
+  name = "all"
+  application_ref {
+    name_pattern    = "*"
+    use_annotations = true
+  }
+}
+resource "argoimage_registry" "a" {
+  name    = "a"
+  prefix  = "a.invalid"
+  api_url = "https://a.invalid"
+}`)
+	planned := w.Try(t, "plan")
+	expectFindings(t, planned, "warning not-checked")
+	planned.Expect(t, "cannot reach the cluster", "32 to add")
+}
+
 func TestFindingsAboutTheUpdatersOwnSetUp(t *testing.T) {
 	t.Parallel()
 	ns, w := checkedWorkspace(t, "0.18.0", "")
@@ -391,6 +413,15 @@ func TestFindingsAboutTheUpdatersOwnSetUp(t *testing.T) {
 		configMap.Child("data").SetText("registries.conf", "registries: [{name: a, prefix: a.invalid, api_url: 'https://a.invalid'}]")
 	})
 	expectFindings(t, w.Try(t, "plan"), "warning registries-conf-not-loaded")
+	// No Pod has yet come of the restart that this apply asks for.
+	w.Write(t, "other.tf", `
+resource "argoimage_registry" "b" {
+  name    = "b"
+  prefix  = "b.invalid"
+  api_url = "https://b.invalid"
+}`)
+	w.Apply(t)
+	expectFindings(t, w.Try(t, "plan"))
 	ns.Delete(t, "Pod", "updater")
 
 	// A namesake in another namespace, which the first Application deploys.

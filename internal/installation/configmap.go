@@ -65,6 +65,12 @@ func (f *Finder) Edit(ctx context.Context, name string, change func(text string)
 // restartedAt is the annotation that kubectl rollout restart sets, and that Helm and Argo CD leave alone.
 const restartedAt = "kubectl.kubernetes.io/restartedAt"
 
+// Restarted returns when a restart was last asked for, or zero.
+func (d Deployment) Restarted() time.Time {
+	at, _ := time.Parse(time.RFC3339, d.Object.Child("spec", "template", "metadata", "annotations").Text(restartedAt))
+	return at
+}
+
 // Restart rolls the updaters that read a ConfigMap, which has just been written.
 // It fails with ErrNotInstalled if there is none.
 func (f *Finder) Restart(ctx context.Context, configMap string) error {
@@ -88,10 +94,8 @@ func (f *Finder) Restart(ctx context.Context, configMap string) error {
 // restartAfter lets entries that are applied in parallel share a restart.
 func restartAfter(written time.Time) func(object.Object) error {
 	return func(deployment object.Object) error {
-		annotations := deployment.Ensure("spec", "template", "metadata", "annotations")
-		last, _ := time.Parse(time.RFC3339, annotations.Text(restartedAt))
-		if now := time.Now(); !last.After(written) || last.After(now) {
-			annotations.SetText(restartedAt, now.UTC().Format(time.RFC3339Nano))
+		if last, now := (Deployment{Object: deployment}).Restarted(), time.Now(); !last.After(written) || last.After(now) {
+			deployment.Ensure("spec", "template", "metadata", "annotations").SetText(restartedAt, now.UTC().Format(time.RFC3339Nano))
 		}
 		return nil
 	}

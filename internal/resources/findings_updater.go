@@ -60,11 +60,13 @@ func (u updaterChecks) atPlan(ctx context.Context) {
 // pruned warns of what the write will refuse, unless the same apply upgrades the CRD first.
 func (u updaterChecks) pruned(ctx context.Context) []check.Finding {
 	definitions, err := u.store(kube.Definitions)
-	if err != nil || u.surveyor().Applying() {
+	if err != nil || u.surveyor().Applying() || u.surveyor().Silence() != nil {
 		return nil
 	}
+	ctx, cancel := survey.Briefly(ctx)
+	defer cancel()
 	// Without the CRD or the spec nothing is unknown, and the write has the last word.
-	crd, _ := definitions.Recall(object.Impatient(ctx), installation.CRD)
+	crd, _ := definitions.Recall(ctx, installation.CRD)
 	spec, _ := u.declared.Spec(u.declared.Namespace)
 	findings := u.findings(check.Cluster, u.declared.Pruned(spec, imageupdater.Unknown(spec, crd)))
 	for i := range findings {

@@ -13,6 +13,7 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/installation"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/registries"
+	"github.com/argoimage/terraform-provider-argoimage/internal/survey"
 	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
@@ -45,9 +46,11 @@ func (c registryChecks) add(f *check.Finding) {
 // atPlan looks at the file as the apply would leave it. A refusal is only foretold here, since
 // its cure, such as an upgrade of the updater, may be in the same apply.
 func (c registryChecks) atPlan(ctx context.Context, finder *installation.Finder, changing bool) {
-	if c.Checks == ChecksOff || c.surveyor().Written() {
+	if c.Checks == ChecksOff || c.surveyor().Written() || c.surveyor().Silence() != nil {
 		return
 	}
+	ctx, cancel := survey.Briefly(ctx)
+	defer cancel()
 	c.strict = c.Checks == ChecksError && !c.surveyor().Applying()
 	name := c.arguments.Text("config_map")
 	if name == object.Pending {

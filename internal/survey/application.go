@@ -117,7 +117,10 @@ func (v *visit) updaters(ctx context.Context, namespace string) ([]*updater.Reso
 	if object.CheckNamespace(namespace) != nil {
 		return nil, nil // It is not known yet.
 	}
-	ctx, cancel := briefly(ctx)
+	if err := v.Silence(); err != nil {
+		return nil, err
+	}
+	ctx, cancel := Briefly(ctx)
 	defer cancel()
 	resources, err := v.Updaters(ctx, namespace)
 	if err != nil {
@@ -136,13 +139,16 @@ func (v *visit) complete(ctx context.Context, f *check.Facts, stored object.Obje
 		return
 	}
 	v.readCredentials(ctx, f)
-	if f.App != nil && f.WriteBack.InSpec() && v.Namespace != "" && !silent(v.cause) {
+	if f.App != nil && f.WriteBack.InSpec() && v.Namespace != "" && v.Silence() == nil {
 		v.readRivals(ctx, f)
 	}
 	if !afar {
 		return
 	}
-	v.report.Gaps = append(v.report.Gaps, v.askRegistries(ctx, f, v.scope.Registries)...)
+	// The cluster holds the way to each registry, so while it is silent any answer could be the wrong registry's.
+	if v.Silence() == nil {
+		v.report.Gaps = append(v.report.Gaps, v.askRegistries(ctx, f, v.scope.Registries)...)
+	}
 	if f.App != nil {
 		v.report.Gaps = append(v.report.Gaps, v.askArgoCD(ctx, f, stored, v.scope.Render)...)
 	}
@@ -150,7 +156,7 @@ func (v *visit) complete(ctx context.Context, f *check.Facts, stored object.Obje
 
 // readRivals finds what could undo, or prevent, a write into the Application's spec.
 func (v *visit) readRivals(ctx context.Context, f *check.Facts) {
-	ctx, cancel := briefly(ctx)
+	ctx, cancel := Briefly(ctx)
 	defer cancel()
 	if kind, ref := f.App.Reverter(f.Tool, f.Source); kind != "" {
 		ref.Namespace, ref.Project = cmp.Or(ref.Namespace, v.Namespace), kind
@@ -160,10 +166,9 @@ func (v *visit) readRivals(ctx context.Context, f *check.Facts) {
 		}
 	}
 
-	// Of two namesakes one is outside Argo CD's namespace, so a plan with nothing new there lists nothing.
-	scope, changed := v.installed.Scope, slices.ContainsFunc(f.Images, func(image check.Image) bool { return image.Changed })
-	if !v.version.Before(1, 0, 0) || scope == nil || scope.ApplicationNamespace != "" ||
-		f.Ref.Namespace == v.Namespace && !changed && !v.scope.Audit {
+	// Finding namesakes takes a list of every Application in the cluster, which a plan with nothing new is spared.
+	changed := f.Before != nil && !f.Before.InSpec() || slices.ContainsFunc(f.Images, func(image check.Image) bool { return image.Changed })
+	if scope := v.installed.Scope; !v.version.Before(1, 0, 0) || scope == nil || scope.ApplicationNamespace != "" || !changed && !v.scope.Audit {
 		return
 	}
 	var query object.Query

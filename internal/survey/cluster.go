@@ -16,6 +16,7 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/installation"
 	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/registries"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
@@ -43,21 +44,25 @@ func (s *Surveyor) visit(scope Scope) *visit {
 	return &visit{Surveyor: s, scope: scope, version: s.Version}
 }
 
-func briefly(ctx context.Context) (context.Context, context.CancelFunc) {
+// Briefly bounds a few reads of the cluster that only inform a check.
+func Briefly(ctx context.Context) (context.Context, context.CancelFunc) {
 	return context.WithTimeout(object.Impatient(ctx), clusterPatience)
 }
 
 // saw reports whether a read succeeded, and otherwise notes what is missing from the facts.
 func (v *visit) saw(what string, err error) bool {
+	if silent(err) {
+		v.silence.CompareAndSwap(nil, &err)
+	}
 	if err != nil && !slices.Contains(v.unread, what) {
 		v.unread, v.cause = append(v.unread, what), cmp.Or(v.cause, err)
 	}
 	return err == nil
 }
 
-// silent reports whether the cluster did not answer, so that each further read would only wait again.
+// silent reports whether the cluster did not answer, or only with failures of its own.
 func silent(err error) bool {
-	return errors.Is(err, object.ErrUnreachable) || errors.Is(err, context.DeadlineExceeded)
+	return errors.Is(err, object.ErrUnreachable) || errors.Is(err, object.ErrUnavailable) || errors.Is(err, context.DeadlineExceeded)
 }
 
 // finish returns the report, with one gap for all that the cluster would not show.
@@ -88,19 +93,19 @@ func (v *visit) store(kind kube.Kind) (*object.Store, error) {
 func (v *visit) inspect(ctx context.Context) {
 	v.installed = &check.Installation{Namespace: v.Namespace}
 	finder, err := v.Finder()
-	if silent(v.cause) {
-		err = v.cause
-	}
-	if !v.saw("the updater's installation", err) {
+	if !v.saw("the updater's installation", cmp.Or(err, v.Silence())) {
 		return
 	}
-	ctx, cancel := briefly(ctx)
+	ctx, cancel := Briefly(ctx)
 	defer cancel()
 	i := v.installed
-	i.Namespace, v.version = finder.Namespace, finder.Version(ctx)
-
 	deployment, err := finder.Deployment(ctx)
-	if i.Missing = errors.Is(err, installation.ErrNotInstalled); !i.Missing && v.saw("the Deployments of "+i.Namespace, err) {
+	i.Namespace, i.Missing = finder.Namespace, errors.Is(err, installation.ErrNotInstalled)
+	found := !i.Missing && v.saw("the Deployments of "+i.Namespace, err)
+	if silent(err) {
+		return
+	}
+	if v.version = finder.Version(ctx); found {
 		i.Deployment = &deployment
 		v.notice(deployment.Object)
 		// A setting that only the Pod can resolve is no gap worth a warning.
@@ -117,7 +122,7 @@ func (v *visit) inspect(ctx context.Context) {
 	}
 	if len(i.Registries) > 0 && i.Deployment != nil {
 		configMap, _ := finder.ConfigMaps.Recall(ctx, finder.ConfigMap(ctx)) // It has just been read.
-		i.RegistriesChanged, i.Started = check.LastWritten(configMap, "registries.conf"), v.lastStart(ctx, deployment)
+		i.RegistriesChanged, i.Started = check.LastWritten(configMap, registries.FileName), v.lastStart(ctx, deployment)
 	}
 }
 
@@ -135,6 +140,10 @@ func (v *visit) lastStart(ctx context.Context, d installation.Deployment) time.T
 		last = max(last, cmp.Or(running, pod.Child("status").Text("startTime"), pod.Child("metadata").Text("creationTimestamp")))
 	}
 	started, _ := time.Parse(time.RFC3339, last)
+	// The Pod of a restart that has just been asked for may not be listed yet.
+	if restarted := d.Restarted(); !started.IsZero() && restarted.After(started) {
+		return restarted
+	}
 	return started
 }
 
@@ -148,10 +157,10 @@ func (v *visit) list(ctx context.Context, kind kube.Kind, query object.Query) ([
 
 // readCredentials reads the Secrets with which the updater would log in.
 func (v *visit) readCredentials(ctx context.Context, f *check.Facts) {
-	if silent(v.cause) {
+	if v.Silence() != nil {
 		return
 	}
-	ctx, cancel := briefly(ctx)
+	ctx, cancel := Briefly(ctx)
 	defer cancel()
 	f.Secrets = map[object.Ref]object.Object{}
 	for _, ref := range f.WantedSecrets() {
@@ -188,6 +197,8 @@ func (s *Surveyor) Secret(ctx context.Context, ref object.Ref) (object.Object, e
 				return all[i], nil
 			}
 			return nil, nil
+		} else if silent(err) {
+			return nil, err
 		}
 	}
 	secret, err := store.Recall(object.Impatient(ctx), ref)

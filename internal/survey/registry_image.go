@@ -63,7 +63,7 @@ func (s *Surveyor) settings(ctx context.Context) (updater.Version, registries.Co
 	if err != nil {
 		return s.Version, nil, err
 	}
-	ctx, cancel := briefly(ctx)
+	ctx, cancel := Briefly(ctx)
 	defer cancel()
 	conf, err := finder.Registries(ctx)
 	return finder.Version(ctx), conf, err

@@ -35,6 +35,8 @@ type Surveyor struct {
 
 	// applying is set once the run has seen an object that is younger than itself.
 	applying atomic.Bool
+	// silence is set once the cluster has failed to answer.
+	silence atomic.Pointer[error]
 	// secrets holds, for each namespace, the names that have been asked for.
 	secrets    map[string][]string
 	secretsMu  sync.Mutex
@@ -94,6 +96,14 @@ func (s *Surveyor) Written() bool {
 	}
 	client, err := s.Kubernetes()
 	return err == nil && (client.Store(kube.Secrets).Written() || client.Store(kube.ImageUpdaters).Written() || client.Store(kube.ConfigMaps).Written())
+}
+
+// Silence returns the failure of a cluster that did not answer, or nil. After it no check asks again, since each would only wait as long.
+func (s *Surveyor) Silence() error {
+	if err := s.silence.Load(); err != nil {
+		return *err
+	}
+	return nil
 }
 
 // notice takes an object that was created during the run for the work of another provider's apply.

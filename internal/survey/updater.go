@@ -1,6 +1,7 @@
 package survey
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"reflect"
@@ -72,7 +73,7 @@ func (v *visit) applicationsOf(ctx context.Context, namespace string) ([]object.
 	}
 	store, err := v.Applications()
 	var apps []object.Object
-	if err == nil {
+	if err = cmp.Or(err, v.Silence()); err == nil {
 		// A refresh may share this list, so it gets all the time that it needs.
 		apps, err = store.RecallList(object.Impatient(ctx), object.Query{Namespace: namespace})
 	}
