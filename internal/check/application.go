@@ -53,12 +53,19 @@ func (a *Application) Follow(before *Application) {
 	if slices.ContainsFunc([]string{"source", "sources", "sourceHydrator", "destination"}, func(key string) bool { return !reflect.DeepEqual(was[key], is[key]) }) &&
 		!application.Compared(a.Raw) {
 		a.outdated = true
-		if !slices.EqualFunc(a.Sources(), before.Sources(), func(x, y application.Source) bool {
-			return x.RepoURL == y.RepoURL && x.Path == y.Path && x.TargetRevision == y.TargetRevision && x.Tool() == y.Tool() && (x.Directory == nil) == (y.Directory == nil)
-		}) {
+		if !slices.Equal(a.typeMarks(), before.typeMarks()) {
 			a.Status.SourceType, a.Status.SourceTypes = "", nil
 		}
 	}
+}
+
+// typeMarks spells out, for each source, all that Argo CD tells its type by.
+func (a *Application) typeMarks() []string {
+	var marks []string
+	for i, s := range a.Sources() {
+		marks = append(marks, fmt.Sprintln(s.RepoURL, s.Path, s.TargetRevision, s.Tool(), a.rawSource(i).Child("directory")))
+	}
+	return marks
 }
 
 // A Selection is the reference of an ImageUpdater that applies to an Application.
@@ -83,10 +90,13 @@ func (a *Application) types() []updater.Tool {
 			types[i] = source.Tool()
 		case source.Chart != "":
 			types[i] = updater.Helm
-		case source.Directory != nil && len(a.rawSource(i).Child("directory")) > 0, onlyValues(source):
+		case onlyValues(source):
 			types[i] = directory
 		case len(reported) == len(sources):
+			// This beats a directory block, which Argo CD disregards if it holds only defaults.
 			types[i] = reported[i]
+		case len(a.rawSource(i).Child("directory")) > 0:
+			types[i] = directory
 		}
 	}
 	return types

@@ -66,7 +66,7 @@ var writeBackEntries = []Entry{
 	},
 	{
 		Code: "app-name-ambiguous", Versions: before(1, 0, 0), Needs: Cluster, Severity: Error, Handling: Reported,
-		Cause: "Two namespaces have an Application of this name, so `argocd` write-back fails.",
+		Cause: "Two namespaces have an Application of this name, so `argocd` write-back fails. A plan looks for this only when the wiring changes; the data sources always do.",
 		Fix:   "Rename one, or start the updater with `--application-namespace`.",
 	},
 	{

@@ -19,6 +19,7 @@ var credentialRules = []Rule{
 	{Code: "secret-cross-namespace", Needs: Config, Wiring: gitSecretElsewhere},
 	{Code: "method-invalid", Needs: Config, Wiring: gitSecretWithoutNamespace},
 	{Code: "git-url-unsupported", Needs: Config, Wiring: gitURLUnsupported},
+	{Code: "credentials-ref-invalid", Needs: Cluster, Image: entryLoginMalformed},
 	{Needs: Cluster, Image: loginUnusable},
 	{Needs: Cluster, Wiring: pushUnusable},
 	{Code: "registry-credentials-stale", Needs: Cluster, Image: loginStale},
@@ -126,11 +127,29 @@ func loginUnusable(f *Facts, image *Image) *Finding {
 	default:
 		finding.Absent = secret == nil
 	}
-	if finding != nil && image.PullSecret == "" {
-		finding.Message = "The registry " + strconv.Quote(entry.Name) + " of registries.conf has unusable credentials. " + finding.Message
-		finding.Subject = "registry " + entry.ID()
+	if image.PullSecret == "" {
+		return ofEntry(entry, finding)
 	}
 	return finding
+}
+
+// entryLoginMalformed finds what the updater accepts at its start, and fails on at each use.
+func entryLoginMalformed(f *Facts, image *Image) *Finding {
+	entry, _ := f.entry(image)
+	if entry.Credentials == "" || image.PullSecret != "" {
+		return nil
+	}
+	_, err := updater.ParseCredential(entry.Credentials)
+	return ofEntry(entry, foundBy("pull_secret", err))
+}
+
+// ofEntry makes a finding, which may be nil, one about the credentials of an entry of registries.conf.
+func ofEntry(entry registries.Entry, finding *Finding) *Finding {
+	if finding == nil {
+		return nil
+	}
+	finding.Message = "The registry " + strconv.Quote(entry.Name) + " of registries.conf has unusable credentials. " + finding.Message
+	return finding.about("registry " + entry.ID())
 }
 
 func pushUnusable(f *Facts) *Finding {

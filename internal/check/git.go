@@ -7,10 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"sigs.k8s.io/yaml"
-
 	"github.com/argoimage/terraform-provider-argoimage/internal/application"
-	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
@@ -65,7 +62,7 @@ func (f *Facts) committed() []application.Source {
 }
 
 func repositoryNotGit(f *Facts) *Finding {
-	if f.WriteBack.Repository != "" || isGit(f.source()) {
+	if url := f.WriteBack.Repository; url != "" && url != f.source().RepoURL || isGit(f.source()) {
 		return nil
 	}
 	const cause = "The updater would commit to %s, which is the repository of the chart and not git, so every write fails. "
@@ -215,15 +212,7 @@ func valuesMasked(f *Facts, image *Image) *Finding {
 		finding.Needs = Cluster
 		return finding
 	}
-	helm := f.App.rawSource(source).Child("helm")
-	values := helm.Child("valuesObject")
-	if values == nil {
-		var parsed map[string]any
-		if yaml.Unmarshal([]byte(helm.Text("values")), &parsed) == nil {
-			values = object.Object(parsed)
-		}
-	}
-	if valueAt(values, name) == nil {
+	if valueAt(inlineValues(f.App.rawSource(source).Child("helm")), name) == nil {
 		return nil
 	}
 	return found("helm.image_tag", cause+"Move it into the values file.", name, "in its inline values")

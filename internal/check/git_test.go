@@ -19,6 +19,9 @@ func formerly(back updater.WrittenBack) func(*Facts) {
 }
 
 var gitCases = map[string]ruleCase{
+	"the chart's repository by name": {code: "git-repository-not-git", says: "charts.example.com", beside: "git-target-not-read",
+		fires: scene{source: chartRepo, keys: inGit + ", git-branch: main, git-repository: 'https://charts.example.com'"},
+		miss:  scene{keys: inGit + ", git-branch: main, git-repository: '" + repo + "'"}},
 	"a chart alone": {code: "git-repository-not-git", says: "charts.example.com",
 		fires: scene{keys: inGit, source: chartRepo}, miss: scene{keys: "write-back-method: argocd"}},
 	"a chart with values in git": {code: "git-repository-not-git", says: `repository = "` + repo,

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/registries"
 )
 
 // installationRules are about the updater itself.
@@ -74,13 +76,11 @@ func applicationOutOfScope(f *Facts) *Finding {
 	return nil
 }
 
-const theRegistriesConf = "registries.conf"
-
 func registriesInvalid(f *Facts) *Finding {
 	if f.Installation.RegistriesFault == nil {
 		return nil
 	}
-	return found("", "%s Correct it in the updater's ConfigMap before the next restart.", f.Installation.RegistriesFault).about(theRegistriesConf)
+	return found("", "%s Correct it in the updater's ConfigMap before the next restart.", f.Installation.RegistriesFault).about(registries.FileName)
 }
 
 // clockSlack allows for the clocks of a node and of the API server.
@@ -97,7 +97,7 @@ func registriesNotLoaded(f *Facts) *Finding {
 		return nil
 	}
 	return found("", "The ConfigMap with registries.conf was changed at %s, but the updater reads it only when it starts, and has run since %s. Restart it: %s",
-		i.RegistriesChanged.Format(time.RFC3339), i.Started.Format(time.RFC3339), i.restartCommand()).about(theRegistriesConf)
+		i.RegistriesChanged.Format(time.RFC3339), i.Started.Format(time.RFC3339), i.restartCommand()).about(registries.FileName)
 }
 
 func (i *Installation) restartCommand() string {
@@ -106,7 +106,7 @@ func (i *Installation) restartCommand() string {
 
 func registryEntryFault(f *Facts, image *Image) *Finding {
 	for _, fault := range f.Installation.Registries.ImageFaults(image.Reference, image.readsManifests(), f.Version) {
-		return foundBy("name", fault).about(theRegistriesConf)
+		return foundBy("name", fault).about(registries.FileName)
 	}
 	return nil
 }

@@ -113,6 +113,8 @@ var credentialCases = map[string]ruleCase{
 	"a git Secret with no namespace": {code: "method-invalid", says: `"secret:argocd/login"`,
 		fires: scene{keys: "write-back-method: 'git:secret:login'"}, miss: scene{version: "unknown"}},
 
+	"a registry's reference with no key": {code: "credentials-ref-invalid", says: `registry "GitHub"`,
+		fires: scene{edit: installed(ghcr("credentials: 'secret:argocd/login'"), nil)}, miss: scene{edit: installed(ghcr("credentials: 'secret:argocd/login#creds'"), nil)}},
 	"a missing pull Secret": {code: "secret-unreadable", says: "argocd/login does not exist",
 		fires: scene{keys: pullSecret, edit: holding("", nil)}, miss: scene{edit: installed("", nil)}},
 	"a registry's missing Secret": {code: "secret-unreadable", says: `registry "GitHub"`,

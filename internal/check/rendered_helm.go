@@ -181,17 +181,21 @@ func valuesOf(defaults map[string]string, helm object.Object) map[string]string 
 	for name, value := range defaults {
 		values[name] = strings.TrimPrefix(value, "<nil>")
 	}
-	inline := helm.Child("valuesObject")
-	if inline == nil {
-		_ = yaml.Unmarshal([]byte(helm.Text("values")), &inline) // Argo CD reports values that are not YAML.
-	}
-	for name, value := range inline {
+	for name, value := range inlineValues(helm) {
 		flatten(values, name, value)
 	}
 	for _, parameter := range helm.Children("parameters") {
 		values[parameter.Text("name")] = parameter.Text("value")
 	}
 	return values
+}
+
+func inlineValues(helm object.Object) object.Object {
+	inline := helm.Child("valuesObject")
+	if inline == nil {
+		_ = yaml.Unmarshal([]byte(helm.Text("values")), &inline) // Argo CD reports values that are not YAML.
+	}
+	return inline
 }
 
 func flatten(into map[string]string, name string, value any) {

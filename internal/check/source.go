@@ -3,6 +3,7 @@ package check
 import (
 	"cmp"
 	"encoding/json"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -70,10 +71,11 @@ func sourceOfOtherImage(f *Facts, image *Image) *Finding {
 	if !f.sourceMatters() || f.toValues() || image.Written != "" && f.App.runs(image, image.Written) {
 		return nil
 	}
+	whole, err := regexp.Compile(`[^\w./-]` + regexp.QuoteMeta(image.Name()) + `[^\w./-]`)
 	names := func(i int) bool {
 		raw := f.App.rawSource(i)
 		data, _ := json.Marshal([]any{raw["helm"], raw["kustomize"]})
-		return strings.Contains(string(data), image.Name())
+		return err == nil && whole.Match(data)
 	}
 	if image.Written == "" && names(f.Source) {
 		return nil

@@ -16,6 +16,8 @@ var sourceCases = map[string]ruleCase{
 		fires: scene{version: "unknown", source: "directory: {recurse: true}"}, miss: scene{source: "directory: {}"}},
 	"a directory by the status": {code: "source-type-unsupported", says: "plain manifests",
 		fires: scene{status: "sourceType: Directory"}, miss: scene{keys: inGit + ", write-back-target: kustomization"}},
+	"a directory block of defaults": {code: "source-type-unsupported", says: "plain manifests",
+		fires: scene{source: "directory: {recurse: false, jsonnet: {}}", status: "sourceType: Directory"}, miss: scene{status: "sourceType: Kustomize"}},
 	"a plugin before 1.3": {code: "source-type-unsupported", says: "plugin", fires: scene{source: "plugin: {name: render}"}, miss: scene{list: none}},
 	"a plugin by annotations": {code: "source-type-unsupported", says: "No version",
 		fires: scene{version: "unknown", source: "plugin: {name: render}"}, miss: scene{keys: inGit + ", write-back-target: helmvalues"}},
@@ -26,6 +28,9 @@ var sourceCases = map[string]ruleCase{
 	"the second chart has the image": {code: "wrong-source", says: "it is source 2 (api)",
 		fires: scene{spec: "sources: [{repoURL: 'https://charts.example.com', chart: db, " + helm + "}, {" + chartRepo + ", helm: {values: 'image: " + image + "'}}]"},
 		miss:  scene{spec: "sources: [{" + chartRepo + ", helm: {values: 'image: " + image + "'}}, {repoURL: 'https://charts.example.com', chart: db, " + helm + "}]"}},
+	"the second chart has the image, and not a longer name": {code: "wrong-source", says: "it is source 2 (api)",
+		fires: scene{spec: "sources: [{repoURL: 'https://charts.example.com', chart: db, helm: {values: 'image: " + image + "-db'}}, {" + chartRepo + ", helm: {values: 'image: " + image + ":1.0'}}]"},
+		miss:  scene{spec: "sources: [{" + chartRepo + ", " + helm + "}, {repoURL: 'https://charts.example.com', chart: db, helm: {values: 'image: " + image + "-db'}}]"}},
 
 	"Helm settings for Kustomize": {code: "target-type-mismatch", says: "ignores these helm settings",
 		fires: scene{keys: helmKeys, status: "sourceType: Kustomize"}, miss: scene{status: "sourceType: Helm"}},
