@@ -86,7 +86,7 @@ func (u Updater) Pruned(spec object.Object, paths []string) []Fault {
 			}
 		})
 		name := at.At.Attribute
-		if name == "verification" && len(at.indexes()) == 1 && u.Refs[at.Ref-1].Verification == nil && u.Verification != nil {
+		if name == "verification" && len(at.indexes()) == 1 && u.Refs[at.Ref-1].Verification == nil && slices.Contains(paths, "spec."+verified.block()) {
 			continue // It is a copy of the block above, which has its own fault.
 		}
 		faults = append(faults, at.with(name, "field-pruned", "The installed ImageUpdater CRD has no %s, so it would silently drop %s. %s", pruned,

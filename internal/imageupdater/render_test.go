@@ -66,4 +66,6 @@ func TestPrunedNamesAttributes(t *testing.T) {
 	spec := mustSpec(t, u)
 	expect(t, places(u.Pruned(spec, Unknown(spec, crd))),
 		[]string{"field-pruned 1/2 plugin", "field-pruned 2/0 use_annotations", "field-pruned 0/0 verification", "field-pruned 0/0 write_back.pull_request"})
+	// An update may send the reference's copy alone.
+	expect(t, places(u.Pruned(spec, []string{"spec.applicationRefs[1].imagesVerification"})), []string{"field-pruned 2/0 verification"})
 }

@@ -28,7 +28,7 @@ func (u Updater) Validate() []Fault {
 			faults = append(faults, top.with("application_namespace", "selector-invalid", "No Application can be there: %s.", err))
 		}
 	}
-	if len(u.Refs) > 0 && len(raw.children()) == 0 && !slices.ContainsFunc(u.Refs, func(r Ref) bool { return !r.usesAnnotations() }) {
+	if len(u.Refs) > 0 && len(raw.children()) == 0 && !pending(u.RawSpec) && !slices.ContainsFunc(u.Refs, func(r Ref) bool { return !r.usesAnnotations() }) {
 		faults = append(faults, u.ignored(top)...)
 	} else {
 		faults = slices.Concat(faults, top.within(u.Settings.Validate()), top.within(u.validateWriteBack()))

@@ -45,6 +45,10 @@ func TestValidate(t *testing.T) {
 			`write_back: {method: git}, ` + inRef(`name_pattern: a, use_annotations: true`),
 			`write_back: {method: git}, ` + inRef(`name_pattern: a, use_annotations: true}, {name_pattern: b, `+images), "cr-settings-ignored 0/0 write_back.method",
 		},
+		"a setting that only raw_spec could use": {
+			`strategy: name, ` + inRef(`name_pattern: a, use_annotations: true`),
+			`strategy: name, raw_spec: ` + unknown + `, ` + inRef(`name_pattern: a, use_annotations: true`), "cr-settings-ignored 0/0 strategy",
+		},
 		"a shared setting, once":   {`strategy: newest, ` + ref, `strategy: latest, ` + ref, "strategy-unknown 0/0 strategy"},
 		"an inherited strategy":    {`strategy: digest, ` + ref, `strategy: digest, ` + inImage(`follow_tag: latest`), "digest-needs-tag 1/1 follow_tag"},
 		"an inherited fault, once": {`write_back: {method: git, target: values}, ` + ref, `write_back: {method: git, target: helmvalues}, ` + ref, "git-target-invalid 0/0 write_back.target"},
