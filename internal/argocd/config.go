@@ -177,6 +177,21 @@ func (c Config) setContext(opts *apiclient.ClientOptions) (err error) {
 	if chosen.Server.Core {
 		return fmt.Errorf("the context %q of %s is in core mode, which has no API server. Use the kubernetes block in place of argocd", chosen.Name, opts.ConfigPath)
 	}
-	opts.GRPCWebRootPath = cmp.Or(opts.GRPCWebRootPath, strings.Trim(chosen.Server.GRPCWebRootPath, "/"))
+	server := chosen.Server
+	if opts.ServerAddr != "" && !sameServer(opts.ServerAddr, server.Server) {
+		// The client would send this context's tokens there.
+		return fmt.Errorf("server_addr (or ARGOCD_SERVER) is %s, but the context %q of %s is for %s. Unset it, set context to one for that server, "+
+			"or remove use_local_config", opts.ServerAddr, chosen.Name, opts.ConfigPath, server.Server)
+	}
+	opts.ServerAddr = server.Server
+	opts.GRPCWebRootPath = cmp.Or(opts.GRPCWebRootPath, strings.Trim(server.GRPCWebRootPath, "/"))
+	if opts.AuthToken != "" && server.CACertificateAuthorityData == "" && server.ClientCertificateData == "" {
+		// Given the file, the client would insist on renewing a session that is not needed.
+		opts.ConfigPath, opts.PlainText, opts.Insecure = "", opts.PlainText || server.PlainText, opts.Insecure || server.Insecure
+	}
 	return nil
+}
+
+func sameServer(a, b string) bool {
+	return strings.EqualFold(strings.TrimSuffix(a, ":443"), strings.TrimSuffix(b, ":443"))
 }

@@ -1,6 +1,7 @@
 package argocd
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,6 +23,8 @@ const (
 	dialTimeout = 10 * time.Second
 	// connectTimeout bounds each step of connecting: the tunnel, a token's renewal, the greeting and the login.
 	connectTimeout = 20 * time.Second
+	// connectPatience is how long failures to connect are worth waiting out, for all callers together.
+	connectPatience = 30 * time.Second
 	// idleConnections keeps a connection for each of the CLI's workers, where Go would keep two.
 	idleConnections = 64
 )
@@ -36,6 +39,8 @@ type connector struct {
 	err     error
 	// retryAt is when a failure that may pass is next put to the test.
 	retryAt time.Time
+	// giveUpAt ends the patience with a run of such failures.
+	giveUpAt time.Time
 }
 
 func (c *connector) connect(ctx context.Context) (*session, error) {
@@ -43,10 +48,18 @@ func (c *connector) connect(ctx context.Context) (*session, error) {
 	defer c.mu.Unlock()
 	if c.session == nil && (c.err == nil || passing(c.err) && time.Now().After(c.retryAt)) {
 		started := time.Now()
+		if started.Sub(c.retryAt) > connectPatience {
+			// Nobody has asked for a while, in which Argo CD may have been installed.
+			c.giveUpAt = started.Add(connectPatience)
+		}
 		// The result serves every caller, so the deadline of the first must not decide it.
 		c.session, c.err = c.open(context.WithoutCancel(ctx))
 		// A slow failure stands for a while, or each resource would wait out the same timeout in turn.
 		c.retryAt = time.Now().Add(3 * time.Since(started))
+	}
+	if passing(c.err) && c.retryAt.After(c.giveUpAt) {
+		// Without its cause the failure is final. With it, each resource would spend its own patience in turn.
+		return nil, errors.New(c.err.Error())
 	}
 	return c.session, c.err
 }
@@ -112,7 +125,7 @@ func newSession(ctx context.Context, opts *apiclient.ClientOptions) (*session, e
 		base:      url.URL{Scheme: "https", Host: resolved.ServerAddr, Path: strings.TrimSuffix("/"+opts.GRPCWebRootPath, "/")},
 		client:    httpClient,
 		transport: headed.RoundTripper.(*http.Transport),
-		token:     strings.TrimSpace(resolved.AuthToken),
+		token:     cmp.Or(opts.AuthToken, strings.TrimSpace(resolved.AuthToken)),
 		proxyAuth: headed.Header.Get("Authorization") != "",
 	}
 	s.transport.MaxIdleConnsPerHost = idleConnections

@@ -1,6 +1,7 @@
 package argocd
 
 import (
+	"context"
 	"crypto/hmac"
 	"crypto/sha256"
 	"crypto/tls"
@@ -14,6 +15,10 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
+	"time"
+
+	"k8s.io/client-go/rest"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/testenv"
@@ -115,6 +120,12 @@ func TestWaysToConnect(t *testing.T) {
 		},
 		"the current context": func(c *Config) { *c = Config{UseLocalConfig: true, ConfigPath: local} },
 		"a named context":     func(c *Config) { *c = Config{UseLocalConfig: true, ConfigPath: local, Context: "plain"} },
+		"a context and its address": func(c *Config) {
+			*c = Config{UseLocalConfig: true, ConfigPath: local, ServerAddr: "https://" + s.Address}
+		},
+		"a token before a session past renewal": func(c *Config) {
+			*c = Config{UseLocalConfig: true, ConfigPath: local, Context: "stale", AuthToken: s.token}
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			config := s.config()
@@ -168,6 +179,7 @@ func TestFaultsNameTheirCure(t *testing.T) {
 		"an unknown context":        {inContext("prod"), nil, `Set context to one of ["tls" "plain"`},
 		"a context in core mode":    {inContext("core"), nil, "kubernetes block"},
 		"a context logged out":      {inContext("out"), nil, "logged out"},
+		"another server's context":  {func(c *Config) { *c = Config{UseLocalConfig: true, ConfigPath: local, ServerAddr: web.URL} }, nil, `the context "tls"`},
 		"a session past renewal":    {inContext("stale"), nil, `Run "argocd login" again`},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -244,6 +256,35 @@ func TestPassingFaultsAreRiddenOut(t *testing.T) {
 	})
 	if got := names(t, New(config), object.Query{Namespace: "empty"}); len(got) != 0 || greetings.Load() != 2 || lists.Load() != 2 {
 		t.Errorf("got %q after %d greetings and %d lists, want nothing after two of each", got, greetings.Load(), lists.Load())
+	}
+}
+
+// The clock is a simulated one.
+func TestPatienceIsSharedByAllApplications(t *testing.T) {
+	t.Parallel()
+	for name, attempt := range map[string]time.Duration{"refused": 0, "slow to fail": 3 * time.Second, "silent": connectTimeout} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				took := attempt
+				client := New(Config{AuthToken: "token", PortForward: &PortForward{Cluster: func() (*rest.Config, error) {
+					time.Sleep(took)
+					return nil, context.DeadlineExceeded
+				}}})
+				store, started := object.NewStore(client, nil), time.Now()
+				for range 500 {
+					if _, err := store.Create(t.Context(), object.Object{}); err == nil || !strings.Contains(err.Error(), "cannot forward a port") {
+						t.Fatalf("got %v, want the failure to connect", err)
+					}
+				}
+				if waited := time.Since(started); waited > time.Minute {
+					t.Errorf("500 creates waited %v", waited)
+				}
+
+				took = 0
+				time.Sleep(5 * time.Minute)
+				wantError(t, use(t, client), object.ErrUnreachable)
+			})
+		})
 	}
 }
 

@@ -45,8 +45,8 @@ func argocdBlock() schema.Block {
 			"auth_token": secret("A token of an account or of a project's role. It wins over a local context's, and over a login. Variable: `ARGOCD_AUTH_TOKEN`."),
 			"username":   text("A local user to log in as, once a run. Variable: `ARGOCD_AUTH_USERNAME`."),
 			"password":   secret("The user's password. Variable: `ARGOCD_AUTH_PASSWORD`."),
-			"use_local_config": toggle("Take the address, the token and the TLS settings from the `argocd` CLI's configuration, " +
-				"as far as no argument or variable sets them. An expired single sign-on token is renewed in that file."),
+			"use_local_config": toggle("Take the address, the token and the TLS settings from the `argocd` CLI's configuration. " +
+				"A `server_addr` must then name the same server, and `false` does not undo the context's `insecure` or `plain_text`. An expired single sign-on token is renewed in that file."),
 			"config_path":      text("The CLI's configuration, for `use_local_config`. Default: `~/.config/argocd/config`. Variable: `ARGOCD_CONFIG_PATH`."),
 			"context":          text("The CLI's context, for `use_local_config`. Default: its current one. Variable: `ARGOCD_CONTEXT`."),
 			"insecure":         toggle("Do not verify the server's certificate. Variable: `ARGOCD_INSECURE`."),
