@@ -111,6 +111,12 @@ func TestApply(t *testing.T) {
 			live:   `source: {repoURL: r, chart: c, future: 1, helm: {parameters: [TAG]}}`,
 			result: `sources: [{repoURL: g, ref: v}, {repoURL: r, chart: c, future: 1, helm: {parameters: [TAG]}}]`,
 		},
+		"overrides never land on a source that only lends its files": {
+			was: tracking(), is: tracking(),
+			base: `sources: [{repoURL: g, path: p}]`, want: `sources: [{repoURL: g, ref: v}, {repoURL: r, chart: c}]`,
+			live:   `source: {repoURL: g, path: p, helm: {parameters: [TAG]}}`,
+			result: `sources: [{repoURL: g, ref: v}, {repoURL: r, chart: c, helm: {parameters: [TAG]}}]`,
+		},
 		"a name follows a source through any change": {
 			was: tracking(), is: tracking(),
 			base: `sources: [{name: a, path: p}, {name: b, path: q}]`, want: `sources: [{name: b, path: p}, {name: a, path: q}]`,
@@ -130,6 +136,36 @@ func TestApply(t *testing.T) {
 			want:   `sources: [{path: p, helm: {}}, {path: q, helm: {parameters: [{name: image.tag, value: b}]}}]`,
 			live:   `sources: [{path: p, helm: {parameters: [TAG]}}, {path: q, helm: {parameters: [{name: image.tag, value: a}]}}]`,
 			result: `sources: [{path: p, helm: {parameters: [TAG]}}, {path: q, helm: {parameters: [{name: image.tag, value: b}]}}]`,
+		},
+		"the second Helm source's parameter can be removed": {
+			was: tracking(), is: tracking(),
+			base: `sources: [{path: p, helm: {}}, {path: q, helm: {parameters: [TAG]}}]`, want: `sources: [{path: p, helm: {}}, {path: q}]`,
+			live:   `sources: [{path: p, helm: {parameters: [TAG]}}, {path: q, helm: {parameters: [TAG]}}]`,
+			result: `sources: [{path: p, helm: {parameters: [TAG]}}, {path: q}]`,
+		},
+		"new tracking takes over the first Helm source's parameter alone": {
+			is:   tracking(),
+			base: `sources: [{path: p, helm: {parameters: [TAG]}}, {path: q, helm: {parameters: [TAG]}}]`, want: `sources: [{path: p}, {path: q}]`,
+			live:   `sources: [{path: p, helm: {parameters: [TAG]}}, {path: q, helm: {parameters: [TAG]}}]`,
+			result: `sources: [{path: p, helm: {parameters: [TAG]}}, {path: q}]`,
+		},
+		"a newly unmanaged entry is not reset to its starting value": {
+			unmanaged: []string{"image.tag"},
+			base:      `sources: [{helm: {parameters: [TAG]}}]`, want: `sources: [{helm: {parameters: [{name: image.tag, value: v0}]}}]`,
+			live: `source: {helm: {parameters: [TAG]}}`, result: `source: {helm: {parameters: [TAG]}}`,
+		},
+		"an empty directory block displaces nothing": {
+			was: tracking(), is: tracking(), base: `sources: [{path: p}]`, want: `sources: [{path: p, directory: {}}]`,
+			live: `source: {path: p, helm: {parameters: [TAG]}}`, result: `source: {path: p, helm: {parameters: [TAG]}}`,
+		},
+		"an empty directory block on a new path displaces the old tool": {
+			was: tracking(), is: tracking(), base: `sources: [{path: p}]`, want: `sources: [{path: q, directory: {}}]`,
+			live: `source: {path: p, helm: {parameters: [TAG]}}`, result: `source: {path: q, directory: {}}`,
+		},
+		"pruning makes way for a declared image of another name": {
+			owner: Owner{Held: Overrides{{0, updater.Kustomize, "ghcr.io/acme/app", "ghcr.io/acme/app:v2", Orphaned}}}, prune: true,
+			base: `sources: [{kustomize: {images: ["old=ghcr.io/acme/app:v0"]}}]`, want: `sources: [{kustomize: {images: ["old=ghcr.io/acme/app:v0"]}}]`,
+			live: `source: {kustomize: {images: ["ghcr.io/acme/app:v2"]}}`, result: `source: {kustomize: {images: ["old=ghcr.io/acme/app:v0"]}}`,
 		},
 		"an edited starting value is not written": {
 			was: tracking(), is: tracking(),
@@ -226,6 +262,17 @@ func TestRead(t *testing.T) {
 		"declaring the running value takes an orphan over": {
 			owner: Owner{Held: Overrides{{0, updater.Helm, "image.tag", "v2", Orphaned}}},
 			prior: `sources: [{helm: {parameters: [TAG]}}]`, live: `source: {helm: {parameters: [TAG]}}`,
+		},
+		"a starting value that the updater only forced to a string is no drift after tracking ends": {
+			owner: Owner{Held: Overrides{{0, updater.Helm, "image.tag", "v2", ByAnnotations}}},
+			prior: `sources: [{helm: {parameters: [{name: image.tag, value: v2}]}}]`, live: `source: {helm: {parameters: [TAG]}}`, claims: "image.tag:orphaned",
+		},
+		"a starting value that an unseen ImageUpdater forced to a string is no drift": {
+			owner: Owner{Unsure: true},
+			prior: `sources: [{helm: {parameters: [{name: image.tag, value: v2}]}}]`, live: `source: {helm: {parameters: [TAG]}}`, claims: "image.tag:presumed",
+		},
+		"an empty directory block gives way to the updater's entries": {
+			was: tracking(), is: tracking(), prior: `sources: [{directory: {}}]`, live: `sources: [{helm: {parameters: [TAG]}}]`, claims: "image.tag:annotations",
 		},
 		"an ImageUpdater claims entries": {
 			owner: Owner{Resources: tracksByResource}, prior: `sources: [{}]`, live: `source: {kustomize: {images: ["ghcr.io/acme/app:v2"]}}`,

@@ -12,8 +12,20 @@ import (
 // Apply changes a live Application by the difference between Prior and want, and by nothing else.
 // It returns the Owner of the result, which holds the overrides as they now are. Applying twice is applying once.
 func (o Owner) Apply(live object.Object, want Declaration) Owner {
+	// Only the result shows which source the updater writes to, so a trial finds the entries that are handed over to it.
+	claimed := want.claims()
+	trial := o.write(live.Clone(), want, func(_ int, tool updater.Tool, e updater.Entry) bool { return claimed(tool, e) })
+	return o.write(live, want, func(source int, tool updater.Tool, e updater.Entry) bool {
+		claim := trial.Held.claim(source, tool, e.Name)
+		return claim == ByName || claim == ByAnnotations
+	})
+}
+
+func (o Owner) write(live object.Object, want Declaration, handed handover) Owner {
 	_, _, pruned := o.Carry(want)
-	w := writer{overrides: o.Overrides(live), pruned: pruned, claimed: want.claims(), priorOf: pairSources(listed(live), o.Prior.Spec)}
+	// A name counts from the write that adds it: after an import, that write is the first.
+	o.Prior.Unmanaged = slices.Concat(o.Prior.Unmanaged, want.Unmanaged)
+	w := writer{overrides: o.Overrides(live), pruned: pruned, handed: handed, priorOf: pairSources(listed(live), o.Prior.Spec)}
 	w.mergeSpec(o.Prior.Spec, want.Spec, live)
 	mergeMetadata(o.Prior, want, live)
 	o.deployPins(live, want)
@@ -42,12 +54,15 @@ func withAnnotations(meta object.Metadata, own updater.Annotations) object.Metad
 	return meta
 }
 
+// A handover reports whether an entry that is no longer declared stays for the updater, given its source's new position.
+type handover func(source int, tool updater.Tool, e updater.Entry) bool
+
 // A writer merges a spec around the updater's entries.
 type writer struct {
 	// overrides index the live sources, and pruned the prior ones, which priorOf gives for each live one.
 	overrides, pruned Overrides
 	priorOf           []int
-	claimed           func(updater.Tool, updater.Entry) bool
+	handed            handover
 	// carried collects the overrides that remain, by the new position of their source.
 	carried Overrides
 	sources int
@@ -95,6 +110,9 @@ func (w *writer) mergeSource(base, want, live object.Object, index int) {
 	for _, tool := range updater.Tools {
 		w.mergeTool(base, want, live, tool, index)
 	}
+	if yields(want, live) && base.Child("directory") == nil {
+		delete(live, "directory")
+	}
 	w.sources++
 }
 
@@ -119,20 +137,19 @@ func (w *writer) mergeTool(base, want, live object.Object, tool updater.Tool, in
 }
 
 func (w *writer) mergeEntries(base, want, live entries, tool updater.Tool, index int) entries {
-	var merged, overridden entries
-	var freed []string
+	var merged, overridden, freed entries
 	for _, e := range live {
 		b, d := base.index(e), want.index(e)
 		edited := d != none && (b == none || !base[b].means(want[d]))
 		switch claim := w.overrides.claim(index, tool, e.Name); {
 		case claim != "" && w.pruned.claim(w.priorOf[index], tool, e.Name) != "":
-			freed = append(freed, e.Name)
+			freed = append(freed, e)
 			continue
 		// An edit beats a guess.
 		case claim != "" && (claim != Presumed || !edited):
 			overridden = append(overridden, e)
 			w.carried = append(w.carried, Override{w.sources, tool, e.Name, e.Value, claim})
-		case b != none && d == none && !w.claimed(tool, e.Entry):
+		case b != none && d == none && !w.handed(w.sources, tool, e.Entry):
 			continue
 		case edited && !e.means(want[d]):
 			e = e.edited(want[d])
@@ -141,8 +158,9 @@ func (w *writer) mergeEntries(base, want, live entries, tool updater.Tool, index
 	}
 	for _, e := range want {
 		b := base.index(e)
-		due := b == none || !base[b].means(e) || slices.Contains(freed, e.Name)
-		if due && merged.index(e) == none && !slices.ContainsFunc(overridden, func(o entry) bool { return want.starting(o) == want.index(e) }) {
+		starts := func(o entry) bool { return want.starting(o) == want.index(e) }
+		due := b == none || !base[b].means(e) || slices.ContainsFunc(freed, starts)
+		if due && merged.index(e) == none && !slices.ContainsFunc(overridden, starts) {
 			merged = append(merged, e)
 		}
 	}

@@ -101,8 +101,8 @@ func (o Owner) untracked(tool updater.Tool, e entry, declared entries, held Clai
 	switch {
 	case o.Unsure && held == ByResource:
 		return held
-	case d != none && declared[d].Value == e.Value:
-		// Declaring the value that runs takes an entry over, and can roll nothing back.
+	case d != none && declared[d].means(e):
+		// Declaring the entry as it runs takes an entry over, and can roll nothing back.
 		return ""
 	case o.Unsure && (held == "" || held == Presumed):
 		// To an import every entry is new, so it needs more of a sign, and none if annotations explain the updater's.
@@ -212,5 +212,15 @@ func (o Owner) Carry(want Declaration) (kept, lost, pruned Overrides) {
 
 // displaces reports whether a source changes to another tool, beside which the old one's object would be an error.
 func displaces(base, want object.Object, key string) bool {
-	return want.Child(key) == nil && slices.ContainsFunc(toolKeys, func(other string) bool { return want.Child(other) != nil && base.Child(other) == nil })
+	// Many manifests have an empty directory object that Argo CD has removed. Declaring it again changes no tool.
+	idle := base.Child(key) == nil && vanishes("directory", want.Child("directory")) && byPlace(base) == byPlace(want)
+	return want.Child(key) == nil && !idle &&
+		slices.ContainsFunc(toolKeys, func(other string) bool { return want.Child(other) != nil && base.Child(other) == nil })
+}
+
+// yields reports whether a declared source's empty directory object gives way to the updater's entries in the live one.
+func yields(declared, live object.Object) bool {
+	return vanishes("directory", declared.Child("directory")) && slices.ContainsFunc(updater.Tools, func(tool updater.Tool) bool {
+		return declared.Child(string(tool)) == nil && len(entriesOf(live, tool)) > 0
+	})
 }

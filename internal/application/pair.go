@@ -73,12 +73,27 @@ func pair(a, b []object.Object, identities []identity) []int {
 		return []int{0}
 	}
 	pairs := pairByIdentity(a, b, identities)
-	for i := range min(len(a), len(b)) {
-		if pairs[i] == none && !slices.Contains(pairs, i) {
-			pairs[i] = i
+	for _, lending := range []bool{false, true} {
+		inA, inB := positions(a, lending), positions(b, lending)
+		for n := range min(len(inA), len(inB)) {
+			if pairs[inA[n]] == none && !slices.Contains(pairs, inB[n]) {
+				pairs[inA[n]] = inB[n]
+			}
 		}
 	}
 	return pairs
+}
+
+// positions returns the indexes of the sources that only lend their files to others, or of all other elements.
+// The two kinds are counted apart, because the updater's entries would have no effect on the first.
+func positions(list []object.Object, lending bool) []int {
+	var indexes []int
+	for i, o := range list {
+		if lending == (o.Text("ref") != "" && o.Text("path")+o.Text("chart") == "") {
+			indexes = append(indexes, i)
+		}
+	}
+	return indexes
 }
 
 // pairSources pairs the sourcesOf two listed specs.

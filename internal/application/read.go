@@ -36,8 +36,10 @@ func (o Owner) Declared(live object.Object, overrides Overrides, project Project
 			normalised := s == 0 && isSingle(live) && key != "plugin" && o.Prior.Spec != nil
 			switch {
 			case len(knowns[s].Child(key)) > 0:
-			case normalised && vanishes(key, prior.Child(key)):
+			case normalised && vanishes(key, prior.Child(key)), key == "directory" && yields(prior, originals[s]):
 				source[key] = prior[key]
+			// An import shows an object of empty values, unless it is there for the updater's entries.
+			case o.Prior.Spec == nil && len(entriesOf(originals[s], updater.Tool(key))) == 0:
 			// Among several sources an empty object counts, as it decides which one the updater changes.
 			case prior.Child(key) == nil && (normalised || len(originals[s].Child(key)) > 0):
 				delete(source, key)
