@@ -31,12 +31,18 @@ func TestValidatePointsAtTheLineThatIsWrong(t *testing.T) {
 		{top: `annotations = { big = format("%262145s", "") }`, line: "262145", want: "Annotations too large"},
 		{source: `helm { values_object = "[1]" }`, line: "[1]", want: "must be an object"},
 		{top: "sync_policy {}\nsync_policy {}", line: "", want: "at most one is allowed"},
+		{top: "info {\nname = \"a\"\nvalue = null\n}", line: "value = null", want: "Missing Configuration for Required Attribute"},
+		{top: `id = "mine"`, line: "mine", want: "Read-Only Attribute"},
+		{top: `revision_history_limit = 1.5`, line: "", want: "not an integer"},
 		{top: `timeouts { create = "5 minutes" }`, line: "5 minutes", want: "not a length of time"},
 	}
 	w, config := testenv.NewWorkspace(t), ""
 	for i, tc := range cases {
 		config += strings.Replace(minimal("app", tc.source, tc.top), `"app" {`, fmt.Sprintf(`"app%d" {`, i), 1)
 	}
+	// A setting that is unknown here may turn out null, so it is no clash yet.
+	config += "variable \"strategy\" {\ndefault = null\n}" +
+		minimal("app", "", image(alias, "strategy = var.strategy")+"\nannotations = { \""+updaterKey+"app.update-strategy\" = \"name\" }")
 	w.Config(t, config)
 	result := w.Try(t, "validate")
 	for _, tc := range cases {

@@ -62,7 +62,8 @@ func validateApplication(config tftypes.Value) diag.Diagnostics {
 		}
 		for name, value := range wiring.Annotations() {
 			key := updater.Prefix + name
-			if _, twice := meta.Annotations[key]; twice {
+			// A value that is not known yet may turn out null.
+			if raw, twice := meta.Annotations[key]; twice && !strings.Contains(raw+value, updater.Pending) {
 				diags.AddAttributeError(path.Root("annotations").AtMapKey(key), "Annotation set twice",
 					fmt.Sprintf("The image_updater block writes %q too. Remove it from annotations.", key))
 			} else if !strings.Contains(name, updater.Pending) {

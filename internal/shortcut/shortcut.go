@@ -97,9 +97,40 @@ func (s *server) ValidateResourceConfig(ctx context.Context, req *tfprotov6.Vali
 	if err != nil {
 		return nil, err
 	}
+	if !wellFormed(ctx, config, s.shape().schema.Attributes, s.shape().schema.Blocks) {
+		return s.Framework.ValidateResourceConfig(ctx, req)
+	}
 	var resp resource.ValidateConfigResponse
 	s.resource().ValidateConfig(ctx, resource.ValidateConfigRequest{Config: tfsdk.Config{Schema: s.shape().schema, Raw: config}}, &resp)
 	return &tfprotov6.ValidateResourceConfigResponse{Diagnostics: diagnostics(resp.Diagnostics)}, nil
+}
+
+// wellFormed is false for what the CLI lets through and the framework refuses:
+// a required attribute that is null, a read-only one that is set, and a number that is not whole.
+func wellFormed(ctx context.Context, object tftypes.Value, attributes map[string]schema.Attribute, blocks map[string]schema.Block) bool {
+	for name, value := range tfschema.Split(object) {
+		switch attribute := attributes[name]; {
+		case attribute == nil:
+			var elements []tftypes.Value
+			list, _ := blocks[name].(schema.ListNestedBlock)
+			if value.As(&elements) == nil && slices.ContainsFunc(elements, func(element tftypes.Value) bool {
+				return !wellFormed(ctx, element, list.NestedObject.Attributes, list.NestedObject.Blocks)
+			}) {
+				return false
+			}
+		case value.IsNull():
+			if attribute.IsRequired() {
+				return false
+			}
+		case !attribute.IsRequired() && !attribute.IsOptional():
+			return false
+		case value.Type().Is(tftypes.Number):
+			if _, err := attribute.GetType().ValueFromTerraform(ctx, value); err != nil {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 func (s *server) ReadResource(ctx context.Context, req *tfprotov6.ReadResourceRequest) (*tfprotov6.ReadResourceResponse, error) {
