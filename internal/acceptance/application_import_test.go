@@ -172,6 +172,34 @@ func TestImportWithHandWrittenConfigPlansNoChange(t *testing.T) {
 	})
 }
 
+// In generated configuration the CLIs turn a text that holds JSON into jsonencode, and Terraform turns "" into null.
+func TestImportOfJSONTextsAndEmptyValuesPlansNoChange(t *testing.T) {
+	t.Parallel()
+	ns, w := throughKubernetes(t)
+	ns.Create(t, `
+kind: Application
+metadata: {name: texts}
+spec:
+  project: default
+  destination: {name: in-cluster}
+  sources:
+    - repoURL: https://git.invalid/deploy.git
+      helm:
+        values: '{"z": 1.0, "a": "<b>"}'
+        parameters: [{name: hosts, value: '["a", "b"]'}]
+    - repoURL: https://git.invalid/deploy.git
+      kustomize:
+        patches:
+          - patch: |
+              [{"op": "replace", "path": "/spec/replicas", "value": 2}]
+    - repoURL: https://git.invalid/deploy.git
+      plugin: {parameters: [{name: suffix, string: ""}, {name: list, array: []}, {name: map, map: {}}]}`)
+	ns.Create(t, `{kind: Application, metadata: {name: app}, spec: {project: default,
+  source: {repoURL: "https://git.invalid/deploy.git", path: app, directory: {recurse: false}}, destination: {server: "https://kubernetes.default.svc"}}}`)
+	w.Config(t, importBlocks("texts", "app")+minimal("app", "directory { recurse = false }", ""))
+	w.Must(t, "plan", "-generate-config-out=generated.tf").Expect(t, "2 to import, 0 to add, 0 to change")
+}
+
 const minimalApplication = `
 resource "argoimage_application" "app" {
   name = %q
@@ -239,6 +267,7 @@ moved {
   to   = argoimage_application.app
 }`)
 	expectNoWrites(t, w, func() {
+		w.Fails(t, "plan -refresh=false", "has not been read yet")
 		w.Apply(t).Expect(t, "0 added, 0 changed, 0 destroyed", "will no longer delete its workloads")
 		w.NoChanges(t)
 	})

@@ -21,6 +21,11 @@ func (r *applicationResource) ModifyPlan(ctx context.Context, req resource.Modif
 		resp.Diagnostics.Append(cascadeWarning(prior, known)...)
 		return
 	}
+	if !req.State.Raw.IsNull() && isImport(req.State.Raw) {
+		resp.Diagnostics.AddError(fmt.Sprintf("Application %s has not been read yet", prior.ref),
+			"A move from argocd_application takes the spec from the cluster. Plan once without -refresh=false.")
+		return
+	}
 	planFields(applicationFields, r.config.Namespace, req, resp)
 	want, owner := applicationOf(resp.Plan.Raw), application.Owner{Prior: prior.Declaration, Held: known.Overrides}
 	switch {
