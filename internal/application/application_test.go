@@ -355,3 +355,11 @@ func TestReady(t *testing.T) {
 		}
 	}
 }
+
+func TestAGuessShowsOnlyTheValueOfAnImage(t *testing.T) {
+	live := liveApplication(t, `source: {helm: {parameters: [TAG, {name: password, value: secret, forceString: true}]}}`, nil)
+	got := Owner{Unsure: true, Prior: Declaration{Spec: parse(t, `sources: [{}]`)}}.Overrides(live)
+	if diff := cmp.Diff(Overrides{{0, updater.Helm, "image.tag", "v2", Presumed}, {0, updater.Helm, "password", "", Presumed}}, got); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}

@@ -84,6 +84,10 @@ func (o Owner) Overrides(live object.Object) Overrides {
 				if claim == "" || claim == Orphaned {
 					claim = o.untracked(tool, e, declared, cmp.Or(o.Held.claim(priorOf[s], tool, e.Name), claim), claims.annotated)
 				}
+				if claim == Presumed && !looksLikeImage(tool, e) {
+					// It may be someone's secret, and overrides are shown in plans.
+					e.Value = ""
+				}
 				if claim != "" {
 					overrides = append(overrides, Override{s, tool, e.Name, e.Value, claim})
 				}
@@ -94,6 +98,10 @@ func (o Owner) Overrides(live object.Object) Overrides {
 }
 
 var imageLike = regexp.MustCompile(`(?i)image|tag|repo|version`)
+
+func looksLikeImage(tool updater.Tool, e entry) bool {
+	return tool == updater.Kustomize || imageLike.MatchString(e.Name)
+}
 
 // untracked decides on an entry that nothing in sight tracks, given the claim that was last on it.
 func (o Owner) untracked(tool updater.Tool, e entry, declared entries, held Claim, annotated bool) Claim {
@@ -106,7 +114,7 @@ func (o Owner) untracked(tool updater.Tool, e entry, declared entries, held Clai
 		return ""
 	case o.Unsure && (held == "" || held == Presumed):
 		// To an import every entry is new, so it needs more of a sign, and none if annotations explain the updater's.
-		if e.mayBeWritten(tool) && (o.Prior.Spec != nil || !annotated && (tool == updater.Kustomize || imageLike.MatchString(e.Name))) {
+		if e.mayBeWritten(tool) && (o.Prior.Spec != nil || !annotated && looksLikeImage(tool, e)) {
 			return Presumed
 		}
 		return ""

@@ -12,9 +12,10 @@ var isSSH = regexp.MustCompile(`^(ssh://)?[^/:]*@[^@]+$`).MatchString
 
 func isHTTPS(repository string) bool { return strings.HasPrefix(repository, "https://") }
 
-var httpLogin = regexp.MustCompile(`^(?i)(https?://)[^/]*:[^/]*@`)
+// httpLogin takes a user alone for a token if it is shaped like one. Azure DevOps and Bitbucket put a plain name there.
+var httpLogin = regexp.MustCompile(`^(?i)(https?://)(?:[^/]*:[^/]*|[\w-]{32,}|glpat-[\w.-]+)@`)
 
-// withoutPassword removes a "user:password@" from a URL, so that it can be shown.
+// withoutPassword removes a "user:password@" or a "token@" from a URL, so that it can be shown.
 func withoutPassword(repository string) string { return httpLogin.ReplaceAllString(repository, "$1") }
 
 // comparableURL spells a repository as Argo CD does to compare it. It is empty for what is no URL.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math/rand/v2"
+	"sync"
 	"time"
 )
 
@@ -23,6 +24,27 @@ type impatient struct{}
 // Impatient marks reads that only inform a check: they give up on a failing server at once.
 func Impatient(ctx context.Context) context.Context { return context.WithValue(ctx, impatient{}, true) }
 
+// An outage is a run of failures. All callers share it, so that a thousand objects wait no longer than one.
+type outage struct {
+	mu          sync.Mutex
+	first, last time.Time
+}
+
+// note records an attempt, and returns for how long attempts have been failing.
+func (o *outage) note(failed bool) time.Duration {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if !failed {
+		o.last = time.Time{}
+		return 0
+	}
+	if time.Since(o.last) > faultPatience {
+		o.first = time.Now()
+	}
+	o.last = time.Now()
+	return o.last.Sub(o.first)
+}
+
 // retry repeats attempt, with backoff, while it fails for a cause that may pass.
 func (s *Store) retry(ctx context.Context, attempt func(context.Context) error) error {
 	started := time.Now()
@@ -32,13 +54,15 @@ func (s *Store) retry(ctx context.Context, attempt func(context.Context) error) 
 		if !down && ctx.Err() == nil {
 			s.answered.Store(true)
 		}
+		failed := down || errors.Is(err, ErrUnavailable)
+		waited := max(time.Since(started), s.outage.note(failed))
 
 		patience, wait := faultPatience, delay
 		switch {
 		case errors.Is(err, ErrConflict):
 			// Waiting longer would not help: the race is between our read and our write.
 			patience, wait = conflictPatience, 20*time.Millisecond
-		case !down && !errors.Is(err, ErrUnavailable):
+		case !failed:
 			return err
 		case down && !s.answered.Load(), ctx.Value(impatient{}) != nil:
 			patience = coldPatience
@@ -46,7 +70,7 @@ func (s *Store) retry(ctx context.Context, attempt func(context.Context) error) 
 		default:
 			delay = min(2*delay, 3*time.Second)
 		}
-		if time.Since(started) > patience || pause(ctx, wait/2+rand.N(wait/2)) != nil {
+		if waited > patience || pause(ctx, wait/2+rand.N(wait/2)) != nil {
 			return err
 		}
 	}

@@ -16,6 +16,7 @@ type Store struct {
 	// answered is set once the server has replied. Until then a refused connection
 	// is a wrong address, and afterwards a restart that is worth waiting for.
 	answered atomic.Bool
+	outage   outage
 	memory   atomic.Pointer[memory]
 }
 

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -163,4 +164,25 @@ func TestTheSnapshotServesOnlyHitsUntilAWrite(t *testing.T) {
 	if api.lists != 1 {
 		t.Errorf("it listed %d times", api.lists)
 	}
+}
+
+func TestAnOutageIsWaitedOutOnceForAllObjects(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		api := &scripted{objects: map[string]Object{"a": app("a", "p")}, refused: slices.Repeat([]error{ErrUnavailable}, 1000)}
+		store, started := NewStore(api, nil), time.Now()
+		for range 100 {
+			if _, err := store.Get(t.Context(), Ref{Name: "a"}); !errors.Is(err, ErrUnavailable) {
+				t.Fatal(err)
+			}
+		}
+		if waited := time.Since(started); waited < faultPatience || waited > 2*faultPatience {
+			t.Errorf("it waited %s on the simulated clock", waited)
+		}
+		api.refused = []error{nil, ErrUnavailable}
+		for range 2 {
+			if _, err := store.Get(t.Context(), Ref{Name: "a"}); err != nil {
+				t.Errorf("after the outage: %v", err)
+			}
+		}
+	})
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/resource/identityschema"
 	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
@@ -36,8 +35,8 @@ func setIdentity(identity *tfsdk.ResourceIdentity, ref object.Ref) {
 }
 
 // importRef reads the id or the identity of an import. It leaves a state that holds only
-// the name and namespace, by which isImport knows it, and returns false after an error.
-func importRef(namespace string, req resource.ImportStateRequest, resp *resource.ImportStateResponse) (object.Ref, bool) {
+// the name and namespace, by which isImport knows it.
+func importRef(namespace string, req resource.ImportStateRequest, resp *resource.ImportStateResponse) {
 	id := req.ID
 	if id == "" && req.Identity != nil {
 		identity := tfschema.Split(req.Identity.Raw)
@@ -45,12 +44,11 @@ func importRef(namespace string, req resource.ImportStateRequest, resp *resource
 	}
 	ref, err := object.ParseID(id, namespace)
 	if err != nil {
-		resp.Diagnostics.Append(diag.NewErrorDiagnostic("Invalid import id", tfschema.Sentence(err)))
-		return ref, false
+		resp.Diagnostics.AddError("Invalid import id", tfschema.Sentence(err))
+		return
 	}
 	resp.State.Raw = tfschema.Overlay(resp.State.Raw, refValues(ref))
 	setIdentity(resp.Identity, ref)
-	return ref, true
 }
 
 // isImport reports whether a state has not been read yet.

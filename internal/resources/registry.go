@@ -159,8 +159,13 @@ func (r *registryResource) edit(ctx context.Context, verb string, arguments obje
 	}
 	if changed && arguments["restart_updater"] != false {
 		err := finder.Restart(ctx, arguments.Text("config_map"))
-		if verb != "delete" || !errors.Is(err, installation.ErrNotInstalled) {
-			checks.add(restartFinding(configMap.Ref(), err))
+		switch failure, absent := restartFinding(configMap.Ref(), err), errors.Is(err, installation.ErrNotInstalled); {
+		case failure == nil, absent && verb == "delete":
+		case r.config.Checks == ChecksOff && !absent:
+			// Turning the checks off does not turn off the news that a write failed.
+			checks.diags.AddWarning(checks.summary(*failure), failure.Message)
+		default:
+			checks.add(failure)
 		}
 	}
 	return true

@@ -78,7 +78,7 @@ func (t Tracked) SharedParameter(other Tracked) (string, bool) {
 	for _, mine := range t.Writes(Helm, "one") {
 		for _, theirs := range other.Writes(Helm, "another") {
 			// A chart that is given only tag parameters never reads the default name parameter.
-			unread := t.Helm.Name+other.Helm.Name == "" && mine.Value == t.Name() && t.Helm.Tag != other.Helm.Tag
+			unread := t.Helm.Name+other.Helm.Name == "" && mine.Value == t.Name() && (t.Helm.Tag != other.Helm.Tag || pending(t.Helm.Tag))
 			if mine.Name == theirs.Name && mine.Value != theirs.Value && !unread && !pending(mine.Name) {
 				return mine.Name, true
 			}
