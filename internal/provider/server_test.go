@@ -65,7 +65,7 @@ resource "argoimage_application" "app" {
 			}
 			resource.UnitTest(t, resource.TestCase{
 				ProtoV6ProviderFactories: map[string]func() (tfprotov6.ProviderServer, error){
-					"argoimage": func() (tfprotov6.ProviderServer, error) { return server(), nil },
+					"argoimage": func() (tfprotov6.ProviderServer, error) { return server(), nil }, //nolint:unparam // The harness fixes the signature.
 				},
 				Steps: []resource.TestStep{
 					{Config: config("one"), Check: resource.TestCheckResourceAttr(address, "id", ns.Name+"/one")},
