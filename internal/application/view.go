@@ -22,6 +22,9 @@ type View struct {
 	Status   Status   `json:"status"`
 }
 
+// CascadeFinalizer has Argo CD delete an Application's workloads with it.
+const CascadeFinalizer = "resources-finalizer.argocd.argoproj.io"
+
 // Metadata is an Application's metadata, without its managed fields.
 type Metadata struct {
 	Name              string                  `json:"name"`

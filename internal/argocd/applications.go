@@ -13,6 +13,7 @@ import (
 
 	"google.golang.org/grpc/codes"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/application"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 )
 
@@ -106,8 +107,6 @@ func write(r request, o object.Object) request {
 	return r
 }
 
-const resourcesFinalizer = "resources-finalizer.argocd.argoproj.io"
-
 // Delete names the cascade that the finalizers ask for. Left to itself, Argo CD would always cascade.
 func (c *Client) Delete(ctx context.Context, ref object.Ref) error {
 	s, err := c.connect(ctx)
@@ -125,7 +124,7 @@ func (c *Client) Delete(ctx context.Context, ref object.Ref) error {
 	r := about(http.MethodDelete, ref)
 	r.query.Set("cascade", "false")
 	for _, finalizer := range live.Metadata().Finalizers {
-		if name, policy, _ := strings.Cut(finalizer, "/"); name == resourcesFinalizer && (policy == "" || policy == "foreground" || policy == "background") {
+		if name, policy, _ := strings.Cut(finalizer, "/"); name == application.CascadeFinalizer && (policy == "" || policy == "foreground" || policy == "background") {
 			r.query.Set("cascade", "true")
 			r.query.Set("propagationPolicy", policy)
 		}

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/application"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/testenv"
 )
@@ -141,8 +142,8 @@ func TestDeleteLeavesTheFinalizersToDecide(t *testing.T) {
 		ns, client := s.Cluster.Namespace(t), s.account(t, "default/*", "get", "delete")
 		const hold = "example.com/hold"
 		for name, finalizer := range map[string]string{
-			"none": "example.com/other", "plain": resourcesFinalizer,
-			"foreground": resourcesFinalizer + "/foreground", "background": resourcesFinalizer + "/background",
+			"none": "example.com/other", "plain": application.CascadeFinalizer,
+			"foreground": application.CascadeFinalizer + "/foreground", "background": application.CascadeFinalizer + "/background",
 		} {
 			app, want := brokenApp(t, ns, name, "default"), []string{hold, finalizer}
 			// The controller would otherwise remove the finalizer before it can be seen.

@@ -3,7 +3,6 @@ package argocd
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/Masterminds/semver/v3"
 
@@ -62,9 +61,7 @@ func checkFields(app object.Object, server *semver.Version) error {
 
 // matters reports whether the value at a dotted path means anything but what its absence does.
 func matters(o object.Object, path string) bool {
-	keys := strings.Split(path, ".")
-	last := len(keys) - 1
-	switch value := o.Child(keys[:last]...)[keys[last]].(type) {
+	switch value := o.At(path).(type) {
 	case bool:
 		return value != (path == automatedEnabled)
 	case string:

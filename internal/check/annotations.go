@@ -92,7 +92,7 @@ func writeBackWhitespace(f *Facts) *Finding {
 
 // unread lists the keys that no version reads, unless an unknown image list could give them a meaning.
 func (f *Facts) unread() []string {
-	if pending(f.Annotations[updater.KeyImageList]) {
+	if updater.IsPending(f.Annotations[updater.KeyImageList]) {
 		return nil
 	}
 	return f.Annotations.Unread()

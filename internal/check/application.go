@@ -177,7 +177,7 @@ func written(image updater.Tracked, tool updater.Tool, source application.Source
 	name, whole := tagEntry(image, tool)
 	for _, entry := range slices.Backward(entriesOf(source, tool)) {
 		// Argo CD substitutes its own variables, so a value with one is no tag.
-		if entry.Name != name || strings.Contains(entry.Value, "$") || pending(entry.Value) {
+		if entry.Name != name || strings.Contains(entry.Value, "$") || updater.IsPending(entry.Value) {
 			continue
 		}
 		if !whole {

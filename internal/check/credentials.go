@@ -154,7 +154,7 @@ func ofEntry(entry registries.Entry, finding *Finding) *Finding {
 
 func pushUnusable(f *Facts) *Finding {
 	const at = "write_back.credentials"
-	push := credentials.Push{URL: f.Repository(), PullRequest: f.WriteBack.PullRequest != "" && !pending(f.WriteBack.PullRequest)}
+	push := credentials.Push{URL: f.Repository(), PullRequest: f.WriteBack.PullRequest != "" && !updater.IsPending(f.WriteBack.PullRequest)}
 	if f.App != nil {
 		push.Project = f.App.Spec.Project
 	}
@@ -171,7 +171,7 @@ func pushUnusable(f *Facts) *Finding {
 		return cmp.Or(foundBy(at, push.CheckSecret(ref, secret)), f.hidden(at, ref))
 	}
 	// Which of Argo CD's credentials apply depends on the Application's project.
-	if f.RepoCreds == nil || f.App == nil || pending(push.Project) {
+	if f.RepoCreds == nil || f.App == nil || updater.IsPending(push.Project) {
 		return nil
 	}
 	finding := foundBy(at, push.CheckRepoCreds(f.RepoCreds))

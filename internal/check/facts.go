@@ -172,7 +172,7 @@ func (i *Image) label() string {
 
 // order is the strategy that the updater uses. It is "" while the setting is not known.
 func (i *Image) order() updater.Strategy {
-	if pending(i.Strategy) {
+	if updater.IsPending(i.Strategy) {
 		return ""
 	}
 	strategy, _ := updater.ParseStrategy(i.Strategy)

@@ -105,12 +105,3 @@ func Enumerate(texts []string) string {
 	}
 	return strings.Join(texts, "")
 }
-
-func pending(texts ...string) bool {
-	for _, text := range texts {
-		if strings.Contains(text, updater.Pending) {
-			return true
-		}
-	}
-	return false
-}

@@ -26,10 +26,10 @@ var gitRules = []Rule{
 // gitKnown reports whether all that decides where a commit goes is known, and free of faults.
 func (f *Facts) gitKnown() bool {
 	back := f.WriteBack
-	return !pending(back.Repository, back.Branch, back.Target) &&
+	return !updater.IsPending(back.Repository, back.Branch, back.Target) &&
 		!slices.ContainsFunc(f.Faults, func(fault *updater.Fault) bool { return fault.At.Image == 0 }) &&
 		!slices.ContainsFunc(f.App.Sources(), func(s application.Source) bool {
-			return pending(s.RepoURL, s.Path, s.Chart, s.Ref, s.TargetRevision) || s.Helm != nil && pending(s.Helm.ValueFiles...)
+			return updater.IsPending(s.RepoURL, s.Path, s.Chart, s.Ref, s.TargetRevision) || s.Helm != nil && updater.IsPending(s.Helm.ValueFiles...)
 		})
 }
 
@@ -43,7 +43,7 @@ func (f *Facts) Repository() string {
 	if url == "" && f.located() && isGit(f.source()) && (f.Tool != "" || len(f.App.Sources()) == 1) {
 		url = f.source().RepoURL
 	}
-	if !f.WriteBack.InGit() || pending(url) {
+	if !f.WriteBack.InGit() || updater.IsPending(url) {
 		return ""
 	}
 	return url
@@ -212,7 +212,7 @@ func valuesMasked(f *Facts, image *Image) *Finding {
 		finding.Needs = Cluster
 		return finding
 	}
-	if valueAt(inlineValues(f.App.rawSource(source).Child("helm")), name) == nil {
+	if inlineValues(f.App.rawSource(source).Child("helm")).At(name) == nil {
 		return nil
 	}
 	return found("helm.image_tag", cause+"Move it into the values file.", name, "in its inline values")

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/registries"
+	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
 // installationRules are about the updater itself.
@@ -66,7 +67,7 @@ func applicationOutOfScope(f *Facts) *Finding {
 		return found("", cause+"Add a pattern that matches %q.", "--match-application-name", Enumerate(scope.NamePatterns), f.Ref.Name)
 	}
 	for _, value := range f.App.Metadata.Labels {
-		if pending(value) {
+		if updater.IsPending(value) {
 			return nil
 		}
 	}

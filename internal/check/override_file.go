@@ -29,7 +29,7 @@ func toOverrideFile(back updater.WrittenBack) bool { return back.InGit() && back
 func (f *Facts) ownEntries(source application.Source) []updater.Entry {
 	return slices.DeleteFunc(slices.Clone(entriesOf(source, f.Tool)), func(entry updater.Entry) bool {
 		return slices.ContainsFunc(f.Images, func(image Image) bool {
-			return image.Overwrites(f.Tool, entry) || pending(image.Helm.Name, image.Helm.Tag, image.Helm.Spec)
+			return image.Overwrites(f.Tool, entry) || updater.IsPending(image.Helm.Name, image.Helm.Tag, image.Helm.Spec)
 		})
 	})
 }

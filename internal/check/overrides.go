@@ -1,6 +1,10 @@
 package check
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
+)
 
 // overrideRules are about what the updater has written before, and what a plan does to that.
 var overrideRules = []Rule{
@@ -11,7 +15,7 @@ var overrideRules = []Rule{
 
 func fileLeftBehind(f *Facts) *Finding {
 	if f.Before == nil || !f.located() || !isGit(f.source()) ||
-		!toOverrideFile(*f.Before) || toOverrideFile(f.WriteBack) || pending(f.WriteBack.Method, f.WriteBack.Target) {
+		!toOverrideFile(*f.Before) || toOverrideFile(f.WriteBack) || updater.IsPending(f.WriteBack.Method, f.WriteBack.Target) {
 		return nil
 	}
 	return found("write_back.method", "Delete the file %s from %s. Git write-back leaves it behind, and while it is there it overrides whatever the updater writes from now on: "+

@@ -105,9 +105,7 @@ func prereleaseExcluded(c choice) *Finding {
 	if c.winner != "" {
 		return found("constraint", `The updater picks %s:%s, because it takes whatever follows a "-" for a prerelease:%s%s.`, c.name, c.winner, evidence(excluded), cure)
 	}
-	f := found("constraint", `No tag of %s is eligible, because the updater takes whatever follows a "-" for a prerelease:%s%s.`, c.name, evidence(excluded), cure)
-	f.Severity = Error
-	return f
+	return found("constraint", `No tag of %s is eligible, because the updater takes whatever follows a "-" for a prerelease:%s%s.`, c.name, evidence(excluded), cure).as(Error)
 }
 
 // admitting returns the constraint with "-0" on its bounds, or else the narrowest common one that admits the prerelease.

@@ -13,7 +13,7 @@ import (
 func (f *Facts) Askable(index int) bool {
 	image := &f.Images[index]
 	settings := slices.Concat([]string{image.Alias, image.Identifier, image.Strategy, image.AllowTags, image.PullSecret}, image.IgnoreTags, image.Platforms)
-	return !pending(settings...) && !slices.ContainsFunc(f.Faults, func(fault *updater.Fault) bool {
+	return !updater.IsPending(settings...) && !slices.ContainsFunc(f.Faults, func(fault *updater.Fault) bool {
 		return fault.At == updater.Place{Image: index + 1, Attribute: "name"}
 	})
 }

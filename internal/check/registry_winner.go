@@ -77,9 +77,7 @@ func ignoreTagsSubstring(c choice) *Finding {
 			continue
 		}
 		if !slices.ContainsFunc(c.Tags, func(tag string) bool { matched, _ := filepath.Match(glob, tag); return matched }) {
-			f := found("ignore_tags", "The updater will deploy %s:%s, because %q has to match a whole tag, and matches none. Write %q.", c.name, c.winner, glob, widened)
-			f.Severity = Warning
-			return f
+			return found("ignore_tags", "The updater will deploy %s:%s, because %q has to match a whole tag, and matches none. Write %q.", c.name, c.winner, glob, widened).as(Warning)
 		}
 	}
 	return nil
@@ -148,9 +146,7 @@ func floatingTagWins(c choice) *Finding {
 		cure = fmt.Sprintf("For tags like %s, write allow_tags = %q.", meant, shapeOf(meant))
 	}
 	if updater.IsAttachment(c.winner) {
-		f := found("allow_tags", "The updater will deploy %s:%s, which is a signature or an attestation, and cannot run. %s", c.name, c.winner, cure)
-		f.Severity = Error
-		return f
+		return found("allow_tags", "The updater will deploy %s:%s, which is a signature or an attestation, and cannot run. %s", c.name, c.winner, cure).as(Error)
 	}
 	return found("allow_tags", "The updater will deploy %s:%s, which wins under %s. When that tag moves to a new build its name stays the same, "+
 		"so nothing is deployed. %s", c.name, c.winner, c.selector.Strategy(), cure)

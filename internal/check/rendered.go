@@ -34,7 +34,7 @@ func (f *Facts) RawSource() object.Object {
 	if !f.located() || f.App.hydrated() || f.Tool == "" && len(f.App.Sources()) > 1 {
 		return nil
 	}
-	if source := f.App.rawSource(f.Source); !pending(fmt.Sprint(source), f.Ref.String(), f.Ref.Project) {
+	if source := f.App.rawSource(f.Source); !updater.IsPending(fmt.Sprint(source), f.Ref.String(), f.Ref.Project) {
 		return source
 	}
 	return nil
@@ -47,7 +47,7 @@ func (f *Facts) Trial() object.Object {
 	entries := entriesOf(f.source(), updater.Kustomize)
 	var trials []string
 	for _, image := range f.Images {
-		if !pending(image.Identifier, image.Kustomize.Name) {
+		if !updater.IsPending(image.Identifier, image.Kustomize.Name) {
 			entries = slices.DeleteFunc(entries, func(entry updater.Entry) bool { return image.Overwrites(updater.Kustomize, entry) })
 			trials = append(trials, image.Writes(updater.Kustomize, trialTag)[0].KustomizeImage())
 		}
@@ -62,7 +62,7 @@ func (f *Facts) Trial() object.Object {
 }
 
 func trialMissed(f *Facts, image *Image) *Finding {
-	if f.Rendered == nil || f.Rendered.Tool != updater.Kustomize || pending(image.Kustomize.Name) ||
+	if f.Rendered == nil || f.Rendered.Tool != updater.Kustomize || updater.IsPending(image.Kustomize.Name) ||
 		slices.Contains(f.Rendered.Images, image.Name()+":"+trialTag) || renameLost(f, image) != nil {
 		return nil
 	}

@@ -27,7 +27,7 @@ type chart struct {
 
 func onChart(rule func(chart) *Finding) func(*Facts, *Image) *Finding {
 	return func(f *Facts, image *Image) *Finding {
-		if f.Rendered == nil || f.Rendered.Tool != updater.Helm || pending(image.Helm.Name, image.Helm.Tag, image.Helm.Spec) {
+		if f.Rendered == nil || f.Rendered.Tool != updater.Helm || updater.IsPending(image.Helm.Name, image.Helm.Tag, image.Helm.Spec) {
 			return nil
 		}
 		c := chart{Facts: f, image: image, values: valuesOf(f.Rendered.Parameters, f.RawSource().Child("helm"))}

@@ -103,7 +103,7 @@ func (c *checker) apply(set ruleSet) {
 		default:
 			for i := range c.Images {
 				image, position := &c.Images[i], i+1
-				if !c.misread[position] && !pending(image.Identifier, image.Alias) && (!c.faulty[position] || rule.Needs&Registry == 0) {
+				if !c.misread[position] && !updater.IsPending(image.Identifier, image.Alias) && (!c.faulty[position] || rule.Needs&Registry == 0) {
 					c.add(rule, rule.Image(c.Facts, image), position, set.particular)
 				}
 			}
@@ -118,7 +118,7 @@ var quotedPending = strings.Trim(strconv.Quote(updater.Pending), `"`)
 var urlLogin = regexp.MustCompile(`(https?://)[^/\s]+@`)
 
 func (c *checker) add(rule Rule, f *Finding, position int, particular bool) {
-	if f == nil || pending(f.Message) || strings.Contains(f.Message, quotedPending) {
+	if f == nil || updater.IsPending(f.Message) || strings.Contains(f.Message, quotedPending) {
 		return
 	}
 	f.Code, f.Needs, f.At.Image = cmp.Or(f.Code, rule.Code), cmp.Or(f.Needs, rule.Needs), cmp.Or(f.At.Image, position)

@@ -22,7 +22,7 @@ var runningRules = []Rule{
 // skipped reports whether the updater passes over an image because it does not find it among the Pods'.
 func (f *Facts) skipped(image *Image) bool {
 	app := f.App
-	return image.Running == nil && !image.Forced() && !pending(image.Kustomize.Name) &&
+	return image.Running == nil && !image.Forced() && !updater.IsPending(image.Kustomize.Name) &&
 		(len(app.Status.Summary.Images) > 0 || app.synced() && app.Status.Health.Status == "Healthy") && app.settled()
 }
 

@@ -151,7 +151,7 @@ func malformedPattern(r *updater.Resource, ref updater.ApplicationRef) *Finding 
 }
 
 func malformedSelector(r *updater.Resource, ref updater.ApplicationRef) *Finding {
-	if _, err := metav1.LabelSelectorAsSelector(ref.LabelSelectors); err != nil && !pending(ref.LabelSelectors.String()) {
+	if _, err := metav1.LabelSelectorAsSelector(ref.LabelSelectors); err != nil && !updater.IsPending(ref.LabelSelectors.String()) {
 		return found("match_labels", "The reference %q of the ImageUpdater %s selects nothing, because its label selector is malformed: %s.", ref.NamePattern, r.Ref(), err)
 	}
 	return nil

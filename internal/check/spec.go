@@ -50,11 +50,6 @@ var newFields = []struct {
 	{"kustomize.labelIncludeTemplates", before(0, 18, 0)},
 }
 
-func valueAt(o object.Object, path string) any {
-	keys := strings.Split(path, ".")
-	return o.Child(keys[:len(keys)-1]...)[keys[len(keys)-1]]
-}
-
 func dropsField(f *Facts) *Finding {
 	const drops = "Updater %s writes back the whole spec without the fields that it does not know, so its next update erases %s. " +
 		"Upgrade it to %s or later, or write back to git."
@@ -63,7 +58,7 @@ func dropsField(f *Facts) *Finding {
 			continue
 		}
 		if strings.HasPrefix(field.path, "syncPolicy.") {
-			switch value := valueAt(f.App.Raw.Child("spec"), field.path); {
+			switch value := f.App.Raw.Child("spec").At(field.path); {
 			case strings.HasSuffix(field.path, ".enabled") && value == false:
 				return foundIn("spec."+field.path, drops+" To stop automated sync in every version, remove the automated block.",
 					f.Version, "automated.enabled = false, which turns automated sync on", field.lacking.Before)
@@ -73,7 +68,7 @@ func dropsField(f *Facts) *Finding {
 			continue
 		}
 		for i := range f.App.Sources() {
-			if value := valueAt(f.App.rawSource(i), field.path); value != nil && value != false && value != "" {
+			if value := f.App.rawSource(i).At(field.path); value != nil && value != false && value != "" {
 				return foundIn(f.App.sourceField(i)+"."+field.path, drops, f.Version, "the source's "+field.path, field.lacking.Before)
 			}
 		}

@@ -136,13 +136,12 @@ func identifierMeaning(value any) string {
 	return text
 }
 
-func (f field) get(o object.Object) any {
-	keys := strings.Split(f.path, ".")
-	return o.Child(keys[:len(keys)-1]...)[keys[len(keys)-1]]
-}
+func (f field) get(o object.Object) any { return o.At(f.path) }
 
 // given reports whether o certainly sets the field. What is pending may turn out null.
-func (f field) given(o object.Object) bool { return f.get(o) != nil && !pending(fmt.Sprint(f.get(o))) }
+func (f field) given(o object.Object) bool {
+	return f.get(o) != nil && !updater.IsPending(fmt.Sprint(f.get(o)))
+}
 
 // set stores a value. Nil removes the field, and the blocks that this leaves empty.
 func (f field) set(o object.Object, value any) {

@@ -23,12 +23,12 @@ func (u Updater) Validate() []Fault {
 	if !u.declares() {
 		faults = append(faults, top.with("application_ref", "image-list-empty", "No Application is selected, so there is nothing to update. Add an application_ref block."))
 	}
-	if name := strings.TrimSpace(u.ApplicationNamespace); name != "" && !pending(name) {
+	if name := strings.TrimSpace(u.ApplicationNamespace); name != "" && !updater.IsPending(name) {
 		if err := object.CheckNamespace(name); err != nil {
 			faults = append(faults, top.with("application_namespace", "selector-invalid", "No Application can be there: %s.", err))
 		}
 	}
-	if len(u.Refs) > 0 && len(raw.children()) == 0 && !pending(u.RawSpec) && !slices.ContainsFunc(u.Refs, func(r Ref) bool { return !r.usesAnnotations() }) {
+	if len(u.Refs) > 0 && len(raw.children()) == 0 && !updater.IsPending(u.RawSpec) && !slices.ContainsFunc(u.Refs, func(r Ref) bool { return !r.usesAnnotations() }) {
 		faults = append(faults, u.ignored(top)...)
 	} else {
 		faults = slices.Concat(faults, top.within(u.Settings.Validate()), top.within(u.validateWriteBack()))
@@ -39,11 +39,11 @@ func (u Updater) Validate() []Fault {
 	rawRefs := raw.childrenByKey()
 	for i, ref := range u.Refs {
 		at := top.child(i)
-		if p := ref.pattern(); !pending(p) && slices.ContainsFunc(u.Refs[:i], func(r Ref) bool { return r.pattern() == p }) {
+		if p := ref.pattern(); !updater.IsPending(p) && slices.ContainsFunc(u.Refs[:i], func(r Ref) bool { return r.pattern() == p }) {
 			faults = append(faults, at.with("name_pattern", "selector-invalid", "Two references have the pattern %q, and the CRD allows each once, "+
 				"even with different labels. Put their images in one reference, or move one to another argoimage_updater.", p))
 		}
-		if len(ref.Images) == 0 && !ref.usesAnnotations() && !pending(u.RawSpec) && rawRefs[ref.pattern()].Object == nil {
+		if len(ref.Images) == 0 && !ref.usesAnnotations() && !updater.IsPending(u.RawSpec) && rawRefs[ref.pattern()].Object == nil {
 			faults = append(faults, at.with("", "image-list-empty", "There is nothing to update in these Applications. "+
 				"Add an image block, or set use_annotations = true to take the images from their annotations."))
 		}
@@ -56,14 +56,12 @@ func (u Updater) Validate() []Fault {
 	return faults
 }
 
-func pending(texts ...string) bool { return strings.Contains(strings.Join(texts, ""), updater.Pending) }
-
 // validateRaw also returns the parsed RawSpec, which is empty if it is unknown or at fault.
 func (u Updater) validateRaw() (node, []Fault) {
 	invalid := func(format string, args ...any) (node, []Fault) {
 		return node{}, []Fault{Fault{}.with("raw_spec", "raw-spec-invalid", format, args...)}
 	}
-	if strings.TrimSpace(u.RawSpec) == "" || pending(u.RawSpec) {
+	if strings.TrimSpace(u.RawSpec) == "" || updater.IsPending(u.RawSpec) {
 		return node{}, nil
 	}
 	raw, err := u.raw()
@@ -94,7 +92,7 @@ func (u Updater) validateRaw() (node, []Fault) {
 func (u Updater) validateWriteBack() []*updater.Fault {
 	back := value(u.WriteBack)
 	for _, ref := range u.Refs {
-		if own := value(ref.WriteBack).Written(); back.Written().InSpec() && (own.InGit() || pending(own.Method)) {
+		if own := value(ref.WriteBack).Written(); back.Written().InSpec() && (own.InGit() || updater.IsPending(own.Method)) {
 			back.Method = updater.MethodGit
 		}
 	}
@@ -144,7 +142,7 @@ var nameGlob = regexp.MustCompile(`^([a-z0-9*?]|\[[^]]*])([a-z0-9.*?-]|\\[.-]|\[
 func (r Ref) validateSelection(at Fault) []Fault {
 	var faults []Fault
 	switch _, err := path.Match(r.pattern(), ""); {
-	case pending(r.pattern()):
+	case updater.IsPending(r.pattern()):
 	case err != nil:
 		faults = append(faults, at.with("name_pattern", "selector-invalid", `%q is a malformed glob, which disables the whole ImageUpdater. Close each "[" with "]".`, r.pattern()))
 	case !nameGlob.MatchString(r.pattern()):
@@ -157,12 +155,12 @@ func (r Ref) validateSelection(at Fault) []Fault {
 		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(r.MatchLabels)) {
-		if !pending(key, r.MatchLabels[key]) {
+		if !updater.IsPending(key, r.MatchLabels[key]) {
 			check("match_labels", metav1.LabelSelector{MatchLabels: map[string]string{key: r.MatchLabels[key]}})
 		}
 	}
 	for _, e := range r.MatchExpressions {
-		if !pending(e.Key, string(e.Operator)) && !pending(e.Values...) {
+		if !updater.IsPending(e.Key, string(e.Operator)) && !updater.IsPending(e.Values...) {
 			check("match_expression", metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{e}})
 		}
 	}
@@ -199,10 +197,10 @@ func (v *Verification) validate(at Fault, above ...*Verification) []Fault {
 		return []Fault{at.with("verification", "verification-invalid", "There is no key to verify signatures with. "+
 			"Add a cosign_key block here or on a level above, or set enabled = false.")}
 	case key == nil:
-	case !pending(key.SecretName) && object.CheckName(key.SecretName) != nil:
+	case !updater.IsPending(key.SecretName) && object.CheckName(key.SecretName) != nil:
 		return []Fault{at.with("verification.cosign_key.secret_name", "verification-invalid", "%q cannot be the name of a Secret, so the updater would skip the image. "+
 			"Write the name alone; the Secret must be in the namespace of the ImageUpdater.", key.SecretName)}
-	case !pending(key.Key) && len(validation.IsConfigMapKey(key.Key)) > 0:
+	case !updater.IsPending(key.Key) && len(validation.IsConfigMapKey(key.Key)) > 0:
 		return []Fault{at.with("verification.cosign_key.key", "verification-invalid", "This cannot be a key of a Secret, so the updater would skip the image. "+
 			`Write the name under which the Secret holds the public key, such as "cosign.pub", and not the key itself.`)}
 	}

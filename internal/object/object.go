@@ -4,6 +4,7 @@ package object
 
 import (
 	"encoding/json"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime"
 	kjson "k8s.io/apimachinery/pkg/util/json"
@@ -52,6 +53,13 @@ func (o Object) Child(path ...string) Object {
 		o, _ = o[key].(map[string]any)
 	}
 	return o
+}
+
+// At returns the value at a dotted path, or nil.
+func (o Object) At(path string) any {
+	keys := strings.Split(path, ".")
+	last := len(keys) - 1
+	return o.Child(keys[:last]...)[keys[last]]
 }
 
 // Ensure is Child, but creates what is missing.

@@ -70,10 +70,10 @@ func adoptionWarnings(live object.Object, moved *movedFrom, cascades bool) (diag
 	case moved.Cascade && !cascades:
 		diags.AddWarning(fmt.Sprintf("Destroying Application %s will no longer delete its workloads", ref),
 			fmt.Sprintf("argocd_application had cascade = true, but the Application has no finalizer, which is what decides here. "+
-				"To keep that behaviour, add finalizers = [%q].", cascadeFinalizer))
+				"To keep that behaviour, add finalizers = [%q].", application.CascadeFinalizer))
 	case !moved.Cascade && cascades:
 		diags.AddWarning(fmt.Sprintf("Destroying Application %s will now delete its workloads", ref),
-			"argocd_application had cascade = false, but the Application has the finalizer "+cascadeFinalizer+", which is what decides here. "+
+			"argocd_application had cascade = false, but the Application has the finalizer "+application.CascadeFinalizer+", which is what decides here. "+
 				"To keep that behaviour, leave it out of finalizers.")
 	}
 	return diags

@@ -82,7 +82,7 @@ func planOverrides(owner application.Owner, want declaredApplication, resp *reso
 func cascadeWarning(prior declaredApplication, known ledger) (diags diag.Diagnostics) {
 	if known.Cascades {
 		diags.AddWarning(fmt.Sprintf("Destroying Application %s deletes its workloads", prior.ref),
-			"It has the finalizer "+cascadeFinalizer+", so Argo CD deletes all that it deployed. To keep that running, remove the finalizer first.")
+			"It has the finalizer "+application.CascadeFinalizer+", so Argo CD deletes all that it deployed. To keep that running, remove the finalizer first.")
 	}
 	return diags
 }

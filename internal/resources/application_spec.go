@@ -2,7 +2,7 @@ package resources
 
 import tf "github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
 
-// specFields are the fields of an Application's spec, as of Argo CD 3.4. Adding one here is all it takes.
+// specFields are the fields of an Application's spec, as of Argo CD 3.4.
 var specFields = tf.Fields{
 	tf.String("project", "The Argo CD project.").Default("default"),
 	tf.Blocks("source", "sources", "Where the manifests come from. One block is written as `spec.source`.", toolFields.With(

@@ -85,10 +85,8 @@ func (l ledger) save(ctx context.Context, private privateState) diag.Diagnostics
 	return private.SetKey(ctx, ledgerKey, data)
 }
 
-const cascadeFinalizer = "resources-finalizer.argocd.argoproj.io"
-
 func ledgerOf(live object.Object, overrides application.Overrides) ledger {
-	cascades := slices.ContainsFunc(live.Metadata().Finalizers, func(name string) bool { return strings.HasPrefix(name, cascadeFinalizer) })
+	cascades := slices.ContainsFunc(live.Metadata().Finalizers, func(name string) bool { return strings.HasPrefix(name, application.CascadeFinalizer) })
 	return ledger{Overrides: overrides, Cascades: cascades}
 }
 

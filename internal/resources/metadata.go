@@ -71,19 +71,16 @@ func validateMetadata(meta object.Metadata) diag.Diagnostics {
 // planFields plans fields that include the metadataFields. It fills in the namespace and id, and asks for a
 // replacement if the object moves. namespace is the default, empty while unknown. The plan must not be a destroy.
 func planFields(fields tfschema.Fields, namespace string, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
-	unknown := tftypes.NewValue(tftypes.String, tftypes.UnknownValue)
 	planned, prior := fields.Plan(req.Config.Raw, req.State.Raw), tfschema.Split(req.State.Raw)
 	switch {
 	case !planned["namespace"].IsNull():
 	case prior != nil:
 		planned["namespace"] = prior["namespace"]
-	case namespace == "":
-		planned["namespace"] = unknown
 	default:
-		planned["namespace"] = tftypes.NewValue(tftypes.String, namespace)
+		planned["namespace"] = textOrUnknown(namespace)
 	}
 	ref := object.Ref{Namespace: planned.Text("namespace"), Name: planned.Text("name")}
-	planned["id"] = unknown
+	planned["id"] = textOrUnknown("")
 	if ref.Namespace != "" && ref.Name != "" {
 		planned["id"] = tftypes.NewValue(tftypes.String, ref.String())
 	} else if planned["namespace"].IsKnown() && ref.Namespace == "" {
@@ -106,7 +103,7 @@ var (
 	}
 	foreignFinalizers = []string{
 		"pre-delete-finalizer.argocd.argoproj.io*", "post-delete-finalizer.argocd.argoproj.io*",
-		"resources-finalizer.argocd-image-updater.argoproj.io", "foregroundDeletion", "orphan",
+		updaterFinalizer, "foregroundDeletion", "orphan",
 	}
 )
 

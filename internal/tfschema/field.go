@@ -26,7 +26,6 @@ type Field struct {
 
 	required, readOnly bool
 	keepEmpty          bool
-	unordered          bool
 	// fallback is the JSON value that an unset attribute takes, or nil.
 	fallback any
 	// implied is the JSON value that means the same as none, or nil.
@@ -89,8 +88,8 @@ func Document(key, doc string) Field {
 // Strings declares a list of texts.
 func Strings(key, doc string) Field { return attribute(key, doc, listCodec) }
 
-// StringSet declares a set of texts.
-func StringSet(key, doc string) Field { return attribute(key, doc, setCodec).Unordered() }
+// StringSet declares a set of texts. Another order of the same elements is no drift.
+func StringSet(key, doc string) Field { return attribute(key, doc, setCodec) }
 
 // StringMap declares a map of texts.
 func StringMap(key, doc string) Field { return attribute(key, doc, stringMapCodec) }
@@ -141,12 +140,6 @@ func (f Field) KeepEmpty() Field {
 // OmitZero makes a number's zero mean the same as unset.
 func (f Field) OmitZero() Field {
 	f.implied = int64(0)
-	return f
-}
-
-// Unordered makes another order of the same elements no drift.
-func (f Field) Unordered() Field {
-	f.unordered = true
 	return f
 }
 

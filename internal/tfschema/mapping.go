@@ -161,7 +161,7 @@ func (f *Field) equal(a, b any) bool {
 	if reflect.DeepEqual(a, b) {
 		return true
 	}
-	return f.unordered && slices.Equal(sortedJSON(a), sortedJSON(b))
+	return f.codec == setCodec && slices.Equal(sortedJSON(a), sortedJSON(b))
 }
 
 func sortedJSON(value any) []string {

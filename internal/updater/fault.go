@@ -36,12 +36,13 @@ type Place struct {
 // Pending stands for a text that is set, but not known before apply. No fault is raised on it.
 const Pending = object.Pending
 
-func pending(texts ...string) bool {
+// IsPending reports whether any of the texts holds Pending.
+func IsPending(texts ...string) bool {
 	return strings.Contains(strings.Join(texts, ""), Pending)
 }
 
 // given reports whether a text is certainly set. One that is pending may turn out null.
-func given(text string) bool { return text != "" && !pending(text) }
+func given(text string) bool { return text != "" && !IsPending(text) }
 
 // faults collects the faults of one image, or of the level above the images.
 type faults struct {

@@ -92,7 +92,7 @@ func (t Tracking) Faults() []*Fault {
 
 func checkConstraint(fs *faults, strategy Strategy, tag string) {
 	switch {
-	case pending(tag):
+	case IsPending(tag):
 	case strategy == Digest && tag == "":
 		fs.addf("follow_tag", "digest-needs-tag", `The digest strategy has no tag to follow, so every check of this image fails. Set follow_tag, such as "latest".`)
 	case strategy == Digest:

@@ -53,13 +53,13 @@ func (w WriteBack) Validate(parent WriteBack) []*Fault {
 	switch {
 	case strings.Contains(w.Method, ":"):
 		fs.addf("write_back.method", "method-invalid", `The method is just "argocd" or "git". What follows "git:" belongs in credentials.`)
-	case w.Credentials != "" && w.Method != MethodGit && !pending(w.Method, w.Credentials):
+	case w.Credentials != "" && w.Method != MethodGit && !IsPending(w.Method, w.Credentials):
 		fs.addf("write_back.credentials", "git-settings-ignored", `Credentials are used only to commit. Set method = "git" beside them, or remove them.`)
 	case strings.Contains(w.Branch, ":"):
 		fs.addf("write_back.branch", "git-branch-invalid", "A branch has no colon. Put the branch to start from here, and the one to push to in push_branch.")
 	case strings.Contains(w.Target, ":"):
 		fs.addf("write_back.target", "git-target-invalid", `The target is just "helmvalues" or "kustomization". What follows the colon belongs in path.`)
-	case w.Method != MethodGit && pending(w.Credentials):
+	case w.Method != MethodGit && IsPending(w.Credentials):
 	case written.InSpec():
 		// Git settings that are only inherited are how one level opts out of git.
 		own := w.Written()
@@ -85,7 +85,7 @@ func ValidateImages(images []Image, inherited Settings) []*Fault {
 		tracked[n] = image.Track(inherited)
 		if err := checkName(image.Name); err != nil {
 			fs.add("name", err)
-		} else if !pending(image.Identifier(), image.Pin) {
+		} else if !IsPending(image.Identifier(), image.Pin) {
 			tracked[n].checkIdentifier(&fs)
 		}
 	}
@@ -94,7 +94,7 @@ func ValidateImages(images []Image, inherited Settings) []*Fault {
 }
 
 func checkName(name string) error {
-	if pending(name) {
+	if IsPending(name) {
 		return nil
 	}
 	bare, _, digested := strings.Cut(name, "@")
@@ -152,7 +152,7 @@ func (s Settings) checkCommas(fs *faults) {
 func (i Image) checkAsAnnotations(fs *faults) {
 	i.checkCommas(fs)
 	switch {
-	case len(i.Alias) > maxAlias && !pending(i.Alias):
+	case len(i.Alias) > maxAlias && !IsPending(i.Alias):
 		fs.addf("alias", "alias-invalid", "The alias has %d characters, and an annotation's key leaves room for %d. Shorten it.", len(i.Alias), maxAlias)
 	case i.Alias != "":
 	case i.hasOwnSettings():

@@ -115,7 +115,7 @@ func (w WrittenBack) Faults() []*Fault {
 	var fs faults
 	d := w.Declared()
 	switch {
-	case pending(d.Method):
+	case IsPending(d.Method):
 	case w.InSpec():
 		w.checkUnused(&fs)
 		return fs.list
@@ -150,7 +150,7 @@ func (w WrittenBack) checkUnused(fs *faults) {
 func (w WrittenBack) checkCredentials(fs *faults) {
 	secret, named := w.Secret()
 	secret.Namespace = cmp.Or(secret.Namespace, "default")
-	if w.Method == MethodGit || w.Method == MethodGit+":"+RepoCreds || pending(w.Method) || named && validSecret(secret) {
+	if w.Method == MethodGit || w.Method == MethodGit+":"+RepoCreds || IsPending(w.Method) || named && validSecret(secret) {
 		return
 	}
 	fs.addf("write_back.credentials", "method-invalid", `This is not a reference to git credentials, so the updater would commit nothing. `+
@@ -198,7 +198,7 @@ func (w WriteBack) checkTarget(fs *faults) {
 		fs.addf("write_back.path", "git-target-invalid", "The path of a kustomization is its directory, and %q is a file. Remove the file's name.", w.Path)
 	case w.Target == "" && given(w.Path):
 		fs.addf("write_back.path", "git-target-invalid", `A path needs a target. Set target = "helmvalues" or "kustomization".`)
-	case w.Target != "" && w.Target != TargetHelmValues && w.Target != TargetKustomization && !pending(w.Target):
+	case w.Target != "" && w.Target != TargetHelmValues && w.Target != TargetKustomization && !IsPending(w.Target):
 		fs.addf("write_back.target", "git-target-invalid", `%q is not a target: the updater would take it for a path, and may overwrite that file.%s `+
 			`Write "helmvalues" or "kustomization", and put the file or directory in path.`,
 			w.Target, DidYouMean(w.Target, []string{TargetHelmValues, TargetKustomization}))
