@@ -86,6 +86,9 @@ var brokenCases = map[string][]string{
 	"chart-ignores-parameter":     {"override-not-deployed"},
 }
 
+// besideOtherTests silences what updater 0.x has against the namesakes that other tests keep in the same cluster.
+const besideOtherTests = `ignore_checks = ["app-name-ambiguous"]`
+
 func TestEachCaseGetsItsCodeAndNoOther(t *testing.T) {
 	t.Parallel()
 	// The cases name their Secrets in this namespace.
@@ -114,7 +117,7 @@ output "codes" {
 		want := maps.Clone(brokenCases)
 		maps.Copy(want, only)
 		maps.DeleteFunc(want, func(name string, _ []string) bool { return !slices.Contains(names, name) })
-		w.Provider(t, fmt.Sprintf("check_registries = \"never\"\nupdater_version = %q", version))
+		w.Provider(t, fmt.Sprintf("check_registries = \"never\"\nupdater_version = %q\n%s", version, besideOtherTests))
 
 		planned := map[string][]string{}
 		for address, findings := range findingsOf(w.Apply(t)) {
@@ -242,7 +245,7 @@ func TestFirstApplyIsQuietUnlessSomethingIsForgotten(t *testing.T) {
 
 func TestFindingsFollowTheSettingsOfTheChecks(t *testing.T) {
 	t.Parallel()
-	ns, w := checkedWorkspace(t, "0.18.0", `checks = "error"`)
+	ns, w := checkedWorkspace(t, "0.18.0", "checks = \"error\"\n"+besideOtherTests)
 	pinned := func(constraint, top string) string {
 		return strings.Replace(wired("", "", top), `"1.x"`, constraint, 1)
 	}
@@ -278,7 +281,7 @@ resource "terraform_data" "version" {
 
 func TestPlansThatChangeWhoOwnsTheTag(t *testing.T) {
 	t.Parallel()
-	ns, w := checkedWorkspace(t, "0.18.0", "")
+	ns, w := checkedWorkspace(t, "0.18.0", besideOtherTests)
 	ns.Create(t, "kind: Secret\nmetadata: {name: git}\nstringData: {username: bot, password: secret}")
 	starting := func(tag string) string { return fmt.Sprintf("parameter {\nname = \"image.tag\"\nvalue = %q\n}", tag) }
 	git := fmt.Sprintf("write_back {\nmethod = \"git\"\ncredentials = \"secret:%s/git\"\n", ns.Name)
