@@ -20,6 +20,7 @@ var (
 	sizes      = flag.String("sizes", "100,1000", "numbers of Applications")
 	providers  = flag.String("providers", "terraform_data,argoimage,argocd,kubernetes", "what to measure; argoimage-api connects through Argo CD")
 	rounds     = flag.Int("rounds", 3, "how often to repeat the plan, of which the median counts")
+	last       = flag.String("until", adopt, "the last command to time: "+strings.Join(phases, ", "))
 	statusSize = flag.Int("status", 50_000, "bytes of status in each Application")
 )
 
@@ -30,6 +31,10 @@ func main() {
 	}
 	flag.Parse()
 	testenv.Main(func(t testenv.T) {
+		if !slices.Contains(phases, *last) {
+			t.Fatalf("-until takes one of %q", phases)
+		}
+		phases = phases[:slices.Index(phases, *last)+1]
 		for text := range strings.SplitSeq(*sizes, ",") {
 			size, err := strconv.Atoi(strings.TrimSpace(text))
 			if err != nil || size < 1 || *rounds < 1 {
@@ -48,6 +53,9 @@ func benchmark(t testenv.T, size int) {
 		runs = append(runs, newRun(t, c, fleet))
 	}
 	phase := func(name string, repeats int, args ...string) {
+		if !slices.Contains(phases, name) {
+			return
+		}
 		samples := map[*run][]sample{}
 		for range repeats {
 			for _, r := range runs {
@@ -71,7 +79,9 @@ func benchmark(t testenv.T, size int) {
 	fleet.Greeting = "bonjour"
 	phase(update, 1, apply...)
 	for _, r := range runs {
-		r.expectGreeting(t, fleet)
+		if slices.Contains(phases, update) {
+			r.expectGreeting(t, fleet)
+		}
 		r.workspace.Remove(t, testenv.StateFile)
 		r.workspace.Write(t, "import.tf", fmt.Sprintf("import {\n  for_each = local.names\n  to = %s.fleet[each.key]\n  id = %q\n}\n",
 			r.resourceType, r.importID))

@@ -16,6 +16,9 @@ const (
 	adopt  = "import"
 )
 
+// phases are those to run, in order.
+var phases = []string{create, plan, update, adopt}
+
 // report prints a Markdown table.
 func report(t testenv.T, size int, runs []*run) {
 	const none = "–"
@@ -25,7 +28,7 @@ func report(t testenv.T, size int, runs []*run) {
 	const row = "| %-14s | %-14s | %8s | %16s | %8s | %19s | %10s | %13s |\n"
 	fmt.Printf(row, "Command", "Provider", "Time", "× "+baseline, "× "+incumbent, "Kubernetes requests", "Plugin CPU", "Plugin memory")
 	fmt.Printf(row, "---", "---", "--:", "--:", "--:", "--:", "--:", "--:")
-	for _, phase := range []string{create, plan, update, adopt} {
+	for _, phase := range phases {
 		for _, r := range runs {
 			s := r.samples[phase]
 			ratios := map[string]string{baseline: none, incumbent: none}
