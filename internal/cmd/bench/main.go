@@ -106,7 +106,9 @@ func (r *run) expectGreeting(t testenv.T, fleet *testenv.Fleet) {
 	if r.namespace.Cluster == nil {
 		return
 	}
-	for _, app := range r.namespace.List(t, "Application") {
+	// One list of a thousand large statuses can outlast the API server's limit on a request.
+	for _, name := range fleet.Names() {
+		app := r.namespace.Get(t, "Application", name)
 		if got := testenv.HelmParameter(app, "greeting"); got != fleet.Greeting {
 			t.Fatalf("%s left %s with the greeting %q", r.name, app.Ref(), got)
 		}
