@@ -31,9 +31,10 @@ snapshot: build
 test:
 	go test -timeout 45m -parallel 4 $(TESTFLAGS) $(PACKAGES)
 
+# A cache that checkouts share replays one's findings in another, with paths at which no nolint comment is found.
 lint:
 	go vet ./...
-	$(PINNED) golangci-lint run
+	GOLANGCI_LINT_CACHE="$(CURDIR)/.build/lint" $(PINNED) golangci-lint run
 	$(PINNED) actionlint
 	$(PINNED) goreleaser check
 
