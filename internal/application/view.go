@@ -25,6 +25,16 @@ type View struct {
 // CascadeFinalizer has Argo CD delete an Application's workloads with it.
 const CascadeFinalizer = "resources-finalizer.argocd.argoproj.io"
 
+// Cascade reports whether deleting an Application deletes its workloads, and by which propagation policy if it names one.
+func Cascade(live object.Object) (policy string, cascades bool) {
+	for _, finalizer := range live.Metadata().Finalizers {
+		if name, policy, _ := strings.Cut(finalizer, "/"); name == CascadeFinalizer && (policy == "" || policy == "foreground" || policy == "background") {
+			return policy, true
+		}
+	}
+	return "", false
+}
+
 // Metadata is an Application's metadata, without its managed fields.
 type Metadata struct {
 	Name              string                  `json:"name"`

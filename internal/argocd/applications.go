@@ -8,7 +8,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"strings"
+	"strconv"
 	"sync"
 
 	"google.golang.org/grpc/codes"
@@ -122,12 +122,10 @@ func (c *Client) Delete(ctx context.Context, ref object.Ref) error {
 		return err
 	}
 	r := about(http.MethodDelete, ref)
-	r.query.Set("cascade", "false")
-	for _, finalizer := range live.Metadata().Finalizers {
-		if name, policy, _ := strings.Cut(finalizer, "/"); name == application.CascadeFinalizer && (policy == "" || policy == "foreground" || policy == "background") {
-			r.query.Set("cascade", "true")
-			r.query.Set("propagationPolicy", policy)
-		}
+	policy, cascades := application.Cascade(live)
+	r.query.Set("cascade", strconv.FormatBool(cascades))
+	if cascades {
+		r.query.Set("propagationPolicy", policy)
 	}
 
 	_, err = ask[json.RawMessage](ctx, s, r)

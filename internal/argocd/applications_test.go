@@ -2,6 +2,7 @@ package argocd
 
 import (
 	"errors"
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -98,8 +99,14 @@ func TestOnlyWhatIsCertainlyGoneIsNotFound(t *testing.T) {
 		ns.CreateObject(t, brokenApp(t, ns, "orphan", "removed"))
 		admin, team := s.admin(), s.account(t, "team/*", "get", "create", "update", "delete")
 		teamReader, reader := s.account(t, "team/*", "get"), s.account(t, "*/*", "get")
-		denied := s.config()
-		denied.AuthToken = s.Account(t, "p, terraform, applications, *, */*, allow\np, terraform, applications, *, default/*, deny")
+		except := func(allowed, denied string) *Client {
+			config := s.config()
+			config.AuthToken = s.Account(t, "p, terraform, projects, get, *, allow\n"+
+				"p, terraform, applications, "+allowed+", */*, allow\np, terraform, applications, "+denied+", default/*, deny")
+			return New(config)
+		}
+		denied, blind, deniedReader := except("*", "*"), except("*", "get"), except("get", "get")
+		moved := ns.Get(t, "Application", "moved").Child("spec")
 		testenv.Eventually(t, "the server's cache", func() bool { return len(names(t, admin, object.Query{Namespace: ns.Name})) == 2 })
 
 		for name, tc := range map[string]struct {
@@ -108,18 +115,21 @@ func TestOnlyWhatIsCertainlyGoneIsNotFound(t *testing.T) {
 			cause         error
 			says, foundIn string
 		}{
-			"deleted":                            {client: admin, app: "gone", project: "team", cause: object.ErrNotFound},
-			"deleted, seen from one project":     {client: team, app: "gone", project: "team", cause: object.ErrNotFound},
-			"deleted, seen by a reader of all":   {client: reader, app: "gone", project: "team", cause: object.ErrNotFound},
-			"deleted with its project":           {client: admin, app: "gone", project: "removed", cause: object.ErrNotFound},
-			"deleted, seen by a reader of one":   {client: teamReader, app: "gone", project: "team", cause: object.ErrForbidden, says: "deleted or moved"},
-			"missing at import":                  {client: admin, app: "gone", cause: object.ErrNotFound},
-			"missing or hidden at import":        {client: team, app: "moved", cause: object.ErrForbidden, says: "may not read it"},
-			"forbidden":                          {client: team, app: "moved", project: "default", cause: object.ErrForbidden, says: "applications, get, default/"},
-			"moved within sight":                 {client: admin, app: "moved", project: "team", foundIn: "default"},
-			"moved out of sight":                 {client: team, app: "moved", project: "team", cause: object.ErrForbidden, says: "has moved"},
-			"moved behind a rule that denies it": {client: New(denied), app: "moved", project: "team", cause: object.ErrForbidden, says: "has moved"},
-			"its project is gone":                {client: admin, app: "orphan", project: "removed", foundIn: "removed"},
+			"deleted":                               {client: admin, app: "gone", project: "team", cause: object.ErrNotFound},
+			"deleted, seen from one project":        {client: team, app: "gone", project: "team", cause: object.ErrNotFound},
+			"deleted, seen by a reader of all":      {client: reader, app: "gone", project: "team", cause: object.ErrNotFound},
+			"deleted with its project":              {client: admin, app: "gone", project: "removed", cause: object.ErrNotFound},
+			"deleted, seen by a reader of one":      {client: teamReader, app: "gone", project: "team", cause: object.ErrForbidden, says: "deleted or moved"},
+			"missing at import":                     {client: admin, app: "gone", cause: object.ErrNotFound},
+			"missing or hidden at import":           {client: team, app: "moved", cause: object.ErrForbidden, says: "may not read it"},
+			"forbidden":                             {client: team, app: "moved", project: "default", cause: object.ErrForbidden, says: "applications, get, default/"},
+			"moved within sight":                    {client: admin, app: "moved", project: "team", foundIn: "default"},
+			"moved out of sight":                    {client: team, app: "moved", project: "team", cause: object.ErrForbidden, says: "has moved"},
+			"moved behind a rule that denies it":    {client: denied, app: "moved", project: "team", cause: object.ErrForbidden, says: "has moved"},
+			"moved to where it may only be written": {client: blind, app: "moved", project: "team", cause: object.ErrForbidden, says: "has moved"},
+			"deleted, despite such a project":       {client: blind, app: "gone", project: "team", cause: object.ErrNotFound},
+			"moved out of a reader's sight":         {client: deniedReader, app: "moved", project: "team", cause: object.ErrForbidden, says: "deleted or moved"},
+			"its project is gone":                   {client: admin, app: "orphan", project: "removed", foundIn: "removed"},
 		} {
 			t.Run(name, func(t *testing.T) {
 				live, err := object.NewStore(tc.client, nil).Get(t.Context(), object.Ref{Namespace: ns.Name, Name: tc.app, Project: tc.project})
@@ -130,7 +140,7 @@ func TestOnlyWhatIsCertainlyGoneIsNotFound(t *testing.T) {
 				}
 			})
 		}
-		if apps := ns.List(t, "Application"); len(apps) != 2 {
+		if apps := ns.List(t, "Application"); len(apps) != 2 || !reflect.DeepEqual(apps[0].Child("spec"), moved) {
 			t.Errorf("reading changed the Applications: %v", apps)
 		}
 		wantError(t, admin.Delete(t.Context(), object.Ref{Namespace: ns.Name, Name: "orphan"}), nil, "restore the project")

@@ -69,26 +69,13 @@ func (s *session) get(ctx context.Context, ref object.Ref, project string) ([]by
 // confirmGone fails unless an Application that the account cannot see does not exist.
 func (s *session) confirmGone(ctx context.Context, ref object.Ref, denial error) error {
 	if ref.Project != "" {
-		// The API has no dry run, so this asks whether the name is free with an Application that
-		// cannot be stored: it has no source and no destination. The name is checked before those.
-		empty := object.Object{"metadata": object.Object{"name": ref.Name, "namespace": ref.Namespace}, "spec": object.Object{"project": ref.Project}}
-		_, err := ask[json.RawMessage](ctx, s, write(request{method: http.MethodPost, path: applicationsPath}, empty))
-		switch {
-		case takenElsewhere(err):
-			return object.Because(object.ErrForbidden, fmt.Errorf("the Application %s has moved from the project %q to one that this account may not read. "+
-				`Have it moved back, or remove it from the configuration and the state; to go on managing it, the account needs "applications, get" there`, ref, ref.Project))
-		case refused(err, codes.InvalidArgument) && strings.Contains(err.Error(), "spec for "+ref.Name+" is invalid"):
-			return nil
-		case passing(err):
+		if free, err := s.nameIsFree(ctx, ref); free || err != nil {
 			return err
 		}
 	}
-	// The account may not create it, or its project is gone too. Only
-	// an account that may read every project is told NotFound here.
-	switch _, err := s.get(ctx, ref, "*"); {
-	case refused(err, codes.NotFound):
-		return nil
-	case err != nil && !refused(err, codes.PermissionDenied):
+	// The account may not create it, or its project is gone too.
+	switch all, err := s.readsEveryProject(ctx, ref); {
+	case all || err != nil:
 		return err
 	case ref.Project == "":
 		return fmt.Errorf("the Application %s does not exist, or this account may not read it. %w", ref, s.explainDenial(ctx, denial, "get", ref))
@@ -96,6 +83,57 @@ func (s *session) confirmGone(ctx context.Context, ref object.Ref, denial error)
 	return object.Because(object.ErrForbidden, fmt.Errorf("the Application %s is no longer in the project %q, and Argo CD does not tell this account "+
 		`whether it was deleted or moved. If it was deleted, remove it from the state. To be told, the account needs "applications, create" in that project, `+
 		`or "applications, get" in all`, ref, ref.Project))
+}
+
+// nameIsFree fails if the Application is in another project, and reports false if Argo CD will not say. The API has no dry
+// run, so this asks with a spec that cannot be stored: it has no source and no destination. Permission is checked before those.
+func (s *session) nameIsFree(ctx context.Context, ref object.Ref) (bool, error) {
+	moved := object.Because(object.ErrForbidden, fmt.Errorf("the Application %s has moved from the project %q to one that this account may not read. "+
+		`Have it moved back, or remove it from the configuration and the state; to go on managing it, the account needs "applications, get" there`, ref, ref.Project))
+	empty := object.New("", "", ref)
+	empty.Ensure("spec").SetText("project", ref.Project)
+	switch _, err := ask[json.RawMessage](ctx, s, write(request{method: http.MethodPost, path: applicationsPath}, empty)); {
+	case takenElsewhere(err):
+		return false, moved
+	case passing(err):
+		return false, err
+	case !refused(err, codes.InvalidArgument) || !strings.Contains(err.Error(), "spec for "+ref.Name+" is invalid"):
+		return false, nil
+	}
+	// A create also gets that far if the account may update the namesake. An update gets that far only then.
+	update := about(http.MethodPut, ref)
+	update.path, update.body = update.path+"/spec", empty.Child("spec")
+	switch _, err := ask[json.RawMessage](ctx, s, update); {
+	case refused(err, codes.PermissionDenied):
+		return true, nil
+	case passing(err):
+		return false, err
+	}
+	return false, moved
+}
+
+// readsEveryProject reports whether the account would see the Application wherever it was.
+func (s *session) readsEveryProject(ctx context.Context, ref object.Ref) (bool, error) {
+	// A rule that denies one project leaves "*" allowed, so each is asked for too.
+	projects := []string{"*"}
+	err := s.stream(ctx, request{method: http.MethodGet, path: "/api/v1/projects"}, func(d *json.Decoder) error {
+		return eachElement(d, "items", func(project struct{ Metadata struct{ Name string } }) error {
+			projects = append(projects, project.Metadata.Name)
+			return nil
+		})
+	})
+	if err != nil {
+		return false, err
+	}
+	for _, project := range projects {
+		switch _, err := s.get(ctx, ref, project); {
+		case refused(err, codes.PermissionDenied):
+			return false, nil
+		case !refused(err, codes.NotFound):
+			return false, err
+		}
+	}
+	return true, nil
 }
 
 // takenElsewhere reports whether a create was denied because the name belongs to another project.
