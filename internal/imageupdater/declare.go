@@ -149,7 +149,7 @@ func (n node) fieldsAt(attribute string) []field {
 func parse(spec updater.Spec) Updater {
 	u := Updater{ApplicationNamespace: spec.Namespace, Level: parseLevel(spec.Level)}
 	for _, written := range spec.ApplicationRefs {
-		selector := value(written.LabelSelectors)
+		selector := updater.Deref(written.LabelSelectors)
 		ref := Ref{NamePattern: written.NamePattern, MatchExpressions: selector.MatchExpressions, Level: parseLevel(written.Level)}
 		if len(selector.MatchLabels) > 0 {
 			ref.MatchLabels = selector.MatchLabels
@@ -157,12 +157,12 @@ func parse(spec updater.Spec) Updater {
 		if written.UseAnnotations {
 			ref.UseAnnotations = new(true)
 		}
-		if back := ref.WriteBack; back != nil && back.Method == updater.MethodGit && value(u.WriteBack).Credentials != "" {
+		if back := ref.WriteBack; back != nil && back.Method == updater.MethodGit && updater.Deref(u.WriteBack).Credentials != "" {
 			back.Credentials = cmp.Or(back.Credentials, updater.RepoCreds)
 		}
 		inherited := ref.Under(u.Settings)
 		for _, config := range written.Images {
-			targets := value(config.Targets)
+			targets := updater.Deref(config.Targets)
 			image := updater.Image{
 				Alias: config.Alias, Settings: config.Settings.Value().Declared(),
 				Helm: (*updater.Target)(targets.Helm), Kustomize: (*updater.Target)(targets.Kustomize), Plugin: (*updater.Target)(targets.Plugin),

@@ -79,7 +79,7 @@ func (i Image) alias() string {
 // writeBack returns the level's write-back with what it borrows from its parent's. The CRD joins
 // two settings into one field, so setting one of them would otherwise reset the other.
 func (l Level) writeBack(parent Level) updater.WriteBack {
-	w, above := value(l.WriteBack), value(parent.WriteBack)
+	w, above := updater.Deref(l.WriteBack), updater.Deref(parent.WriteBack)
 	blank := func(text string) bool { return strings.TrimSpace(text) == "" }
 	if blank(w.Credentials) && strings.TrimSpace(w.Method) == updater.MethodGit {
 		w.Credentials = above.Credentials
@@ -94,11 +94,4 @@ func (l Level) writeBack(parent Level) updater.WriteBack {
 		w.Target = above.Target
 	}
 	return w
-}
-
-func value[T any](p *T) (v T) {
-	if p != nil {
-		v = *p
-	}
-	return v
 }

@@ -90,9 +90,9 @@ func (u Updater) validateRaw() (node, []Fault) {
 
 // validateWriteBack allows git settings at the top that only some references use.
 func (u Updater) validateWriteBack() []*updater.Fault {
-	back := value(u.WriteBack)
+	back := updater.Deref(u.WriteBack)
 	for _, ref := range u.Refs {
-		if own := value(ref.WriteBack).Written(); back.Written().InSpec() && (own.InGit() || updater.IsPending(own.Method)) {
+		if own := updater.Deref(ref.WriteBack).Written(); back.Written().InSpec() && (own.InGit() || updater.IsPending(own.Method)) {
 			back.Method = updater.MethodGit
 		}
 	}
@@ -119,7 +119,7 @@ func (r Ref) validate(at Fault, parent Level) []Fault {
 		}
 		faults = slices.Concat(faults, image.validatePlugin(at.child(i)), image.Verification.validate(at.child(i), r.Verification, parent.Verification))
 	}
-	return slices.Concat(faults, at.within(r.Validate()), at.within(r.writeBack(parent).Validate(value(parent.WriteBack))),
+	return slices.Concat(faults, at.within(r.Validate()), at.within(r.writeBack(parent).Validate(updater.Deref(parent.WriteBack))),
 		at.within(updater.ValidateImages(images, r.Under(parent.Settings))))
 }
 
@@ -190,7 +190,7 @@ func (v *Verification) validate(at Fault, above ...*Verification) []Fault {
 	}
 	resolved := *v
 	for _, level := range above {
-		resolved = Verification{cmp.Or(resolved.Enabled, value(level).Enabled), cmp.Or(resolved.CosignKey, value(level).CosignKey)}
+		resolved = Verification{cmp.Or(resolved.Enabled, updater.Deref(level).Enabled), cmp.Or(resolved.CosignKey, updater.Deref(level).CosignKey)}
 	}
 	switch key := v.written().CosignKey; {
 	case resolved.CosignKey == nil && (resolved.Enabled == nil || *resolved.Enabled):

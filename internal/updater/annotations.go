@@ -87,7 +87,7 @@ func (w Wiring) Annotations() Annotations {
 	}
 	a[KeyImageList] = strings.Join(entries, ",")
 
-	back := deref(w.WriteBack).Written()
+	back := Deref(w.WriteBack).Written()
 	a.set(KeyMethod, back.Method)
 	a.set(KeyRepository, back.Repository)
 	a.set(KeyBranch, back.Branch)

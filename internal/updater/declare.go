@@ -139,7 +139,7 @@ func keep[T any](field *T, prior T, fits func() bool) {
 
 // Render returns the annotations of a wiring, which may be nil, together with raw ones.
 func Render(w *Wiring, raw Annotations) Annotations {
-	a := deref(w).Annotations()
+	a := Deref(w).Annotations()
 	maps.Copy(a, raw)
 	return a
 }

@@ -14,12 +14,12 @@ func declareFaithfully(t *testing.T, a Annotations) (*Wiring, Annotations) {
 	if rendered := Render(w, raw); !rendered.Means(a) {
 		t.Errorf("%q is rendered as %q", a, rendered)
 	}
-	for key := range deref(w).Annotations() {
+	for key := range Deref(w).Annotations() {
 		if _, twice := raw[key]; twice {
 			t.Errorf("%q has %s both typed and raw", a, key)
 		}
 	}
-	expect(t, places(deref(w).Validate()), "")
+	expect(t, places(Deref(w).Validate()), "")
 	return w, raw
 }
 
@@ -43,7 +43,7 @@ func TestDeclare(t *testing.T) {
 	for name, tc := range declareCases {
 		t.Run(name, func(t *testing.T) {
 			w, raw := declareFaithfully(t, decode[Annotations](t, tc.annotations))
-			expect(t, deref(w), decode[Wiring](t, tc.wiring))
+			expect(t, Deref(w), decode[Wiring](t, tc.wiring))
 			expect(t, raw, decode[Annotations](t, tc.raw))
 		})
 	}

@@ -81,7 +81,7 @@ func (c *CommonSettings) UnmarshalJSON(data []byte) error {
 }
 
 // Value returns the settings, which are zero if c is nil.
-func (c *CommonSettings) Value() Settings { return Settings(deref(c)) }
+func (c *CommonSettings) Value() Settings { return Settings(Deref(c)) }
 
 // ManifestTargets hold an image's one target.
 type ManifestTargets struct {
@@ -114,8 +114,8 @@ type GitConfig struct {
 
 // Value returns the settings, which are zero if c is nil.
 func (c *WriteBackConfig) Value() WrittenBack {
-	git := deref(deref(c).Git)
-	w := WrittenBack{Method: deref(c).Method, Repository: git.Repository, Branch: git.Branch, Target: git.Target}
+	git := Deref(Deref(c).Git)
+	w := WrittenBack{Method: Deref(c).Method, Repository: git.Repository, Branch: git.Branch, Target: git.Target}
 	for provider := range git.PullRequest {
 		w.PullRequest = provider
 	}
@@ -216,7 +216,7 @@ func (s Spec) Track(ref ApplicationRef, annotations map[string]string) Tracking 
 	}
 	inherited := ref.Settings.Value().Under(s.Settings.Value())
 	for _, config := range ref.Images {
-		targets := deref(config.Targets)
+		targets := Deref(config.Targets)
 		image := Image{
 			Alias: config.Alias, Name: config.ImageName, Settings: config.Settings.Value(),
 			Helm: (*Target)(targets.Helm), Kustomize: (*Target)(targets.Kustomize), Plugin: (*Target)(targets.Plugin),
@@ -231,8 +231,8 @@ func (s Spec) Track(ref ApplicationRef, annotations map[string]string) Tracking 
 func verification(levels ...*Verification) *Verification {
 	var merged Verification
 	for _, level := range levels {
-		merged.Enabled = cmp.Or(merged.Enabled, deref(level).Enabled)
-		merged.CosignKey = cmp.Or(merged.CosignKey, deref(level).CosignKey)
+		merged.Enabled = cmp.Or(merged.Enabled, Deref(level).Enabled)
+		merged.CosignKey = cmp.Or(merged.CosignKey, Deref(level).CosignKey)
 	}
 	if merged.CosignKey == nil || merged.Enabled != nil && !*merged.Enabled {
 		return nil

@@ -75,7 +75,7 @@ func (s Selector) byBuildDate(tags []string, manifests map[string]Manifest, reje
 		case build.Created == nil && (s.strategy == NewestBuild || !manifest.Index):
 			reject(tag, Undated, "")
 		default:
-			kept, dates[tag] = append(kept, tag), deref(build.Created)
+			kept, dates[tag] = append(kept, tag), Deref(build.Created)
 		}
 	}
 	slices.SortFunc(kept, func(a, b string) int { return cmp.Or(dates[b].Compare(dates[a]), cmp.Compare(b, a)) })

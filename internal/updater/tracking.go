@@ -27,7 +27,7 @@ type Tracked struct {
 }
 
 // Forced reports whether the image is updated even when no Pod runs it.
-func (t Tracked) Forced() bool { return deref(t.ForceUpdate) }
+func (t Tracked) Forced() bool { return Deref(t.ForceUpdate) }
 
 // Running finds the image among those of an Application's status, as the updater does.
 func (t Tracked) Running(images []string) (Reference, bool) {

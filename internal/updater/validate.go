@@ -20,7 +20,7 @@ func (w Wiring) Validate() []*Fault {
 		fs.addf("image", "image-list-too-long", "There are %d images, and the limit is %d. Split the Application.", len(w.Images), MaxImages)
 		return fs.list
 	}
-	fs.list = slices.Concat(w.Settings.Validate(), ValidateImages(w.Images, w.Settings), deref(w.WriteBack).Validate(WriteBack{}))
+	fs.list = slices.Concat(w.Settings.Validate(), ValidateImages(w.Images, w.Settings), Deref(w.WriteBack).Validate(WriteBack{}))
 	w.checkCommas(&fs)
 	for n, image := range w.Images {
 		fs.image = n + 1

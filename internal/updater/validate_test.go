@@ -65,12 +65,14 @@ func TestValidate(t *testing.T) {
 		"a template as the base":     {git(`branch: "{{.SHA256}}"`), git(`push_branch: "{{.SHA256}}"`), "git-branch-invalid 0 write_back.branch"},
 		"a colon in the push branch": {git(`push_branch: "a:b"`), git(`push_branch: a/b`), "git-branch-invalid 0 write_back.push_branch"},
 		"an unknown template field":  {git(`push_branch: "{{.Tag}}"`), git(`push_branch: "{{range .Images}}{{.NewTag}}{{end}}"`), "git-branch-invalid 0 write_back.push_branch"},
-		"a pull request's branch":    {git(`pull_request: gitlab, push_branch: b`), git(`pull_request: gitlab, branch: b`), "git-branch-invalid 0 write_back.push_branch"},
-		"a file as the target":       {git(`target: values.yaml`), git(`target: helmvalues`), "git-target-invalid 0 write_back.target"},
-		"a path in the target":       {git(`target: "helmvalues:a.yaml"`), git(`target: helmvalues, path: a.yaml`), "git-target-invalid 0 write_back.target"},
-		"a path with no target":      {git(`path: a.yaml`), git(``), "git-target-invalid 0 write_back.path"},
-		"the root as a directory":    {git(`target: kustomization, path: /`), git(`target: kustomization, path: /.`), "git-target-invalid 0 write_back.path"},
-		"a kustomization's file":     {git(`target: kustomization, path: a/kustomization.yaml`), git(`target: kustomization, path: a`), "git-target-invalid 0 write_back.path"},
+		"a field within the loop": {git(`push_branch: "{{range .Images -}}{{printf \"%.8s\" .Tag}}{{end}}"`),
+			git(`push_branch: "{{range .Images -}}{{slice (printf \"%.8s\" .NewTag) 0 8}}{{end}}"`), "git-branch-invalid 0 write_back.push_branch"},
+		"a pull request's branch": {git(`pull_request: gitlab, push_branch: b`), git(`pull_request: gitlab, branch: b`), "git-branch-invalid 0 write_back.push_branch"},
+		"a file as the target":    {git(`target: values.yaml`), git(`target: helmvalues`), "git-target-invalid 0 write_back.target"},
+		"a path in the target":    {git(`target: "helmvalues:a.yaml"`), git(`target: helmvalues, path: a.yaml`), "git-target-invalid 0 write_back.target"},
+		"a path with no target":   {git(`path: a.yaml`), git(``), "git-target-invalid 0 write_back.path"},
+		"the root as a directory": {git(`target: kustomization, path: /`), git(`target: kustomization, path: /.`), "git-target-invalid 0 write_back.path"},
+		"a kustomization's file":  {git(`target: kustomization, path: a/kustomization.yaml`), git(`target: kustomization, path: a`), "git-target-invalid 0 write_back.path"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			expect(t, places(decode[Wiring](t, tc.bad).Validate()), tc.want)

@@ -151,9 +151,10 @@ func (t *Target) trimmed() *Target {
 	return &v
 }
 
-func (t *Target) value() Target { return deref(t) }
+func (t *Target) value() Target { return Deref(t) }
 
-func deref[T any](p *T) (v T) {
+// Deref returns what p points to, or the zero value.
+func Deref[T any](p *T) (v T) {
 	if p != nil {
 		v = *p
 	}

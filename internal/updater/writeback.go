@@ -3,6 +3,7 @@ package updater
 import (
 	"cmp"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 	"text/template"
@@ -176,14 +177,23 @@ func (w WriteBack) checkBranches(fs *faults) {
 	}
 }
 
-// tryBranchTemplate renders a push branch with the fields that the newest updater offers.
+var (
+	templateLoop = regexp.MustCompile(`\b(range|template|block)\b`)
+	imagesLoop   = regexp.MustCompile(`\brange\s+\$?\.Images\s*-?}}`)
+)
+
+// tryBranchTemplate renders a push branch with the fields that the newest updater offers. Rendering has no limit
+// of its own, so functions that build text are left idle, and a template that may loop at length is only parsed.
 func tryBranchTemplate(text string) error {
-	t, err := template.New("push_branch").Parse(text)
-	if err != nil {
+	sample, idle := strings.Repeat("0", 64), template.FuncMap{}
+	for _, name := range []string{"print", "printf", "println", "html", "js", "urlquery"} {
+		idle[name] = func(...any) string { return sample }
+	}
+	t, err := template.New("push_branch").Funcs(idle).Parse(text)
+	if err != nil || templateLoop.MatchString(imagesLoop.ReplaceAllString(text, "")) {
 		return err
 	}
 	type change struct{ Name, Alias, OldTag, NewTag string }
-	sample := strings.Repeat("0", 64)
 	return t.Execute(io.Discard, struct {
 		SHA256, AppName, AppNamespace, TargetKey string
 		Images                                   []change
