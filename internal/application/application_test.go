@@ -356,6 +356,14 @@ func TestReady(t *testing.T) {
 	}
 }
 
+func TestAnUnmanagedSecretIsNotShown(t *testing.T) {
+	live := liveApplication(t, `source: {helm: {parameters: [{name: build, value: "7"}, {name: db.password, value: secret}]}}`, nil)
+	got := Owner{Prior: Declaration{Spec: parse(t, `sources: [{}]`), Unmanaged: []string{"build", "db.password"}}}.Overrides(live)
+	if diff := cmp.Diff(Overrides{{0, updater.Helm, "build", "7", ByName}, {0, updater.Helm, "db.password", "", ByName}}, got); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
 func TestAGuessShowsOnlyTheValueOfAnImage(t *testing.T) {
 	live := liveApplication(t, `source: {helm: {parameters: [TAG, {name: password, value: secret, forceString: true}]}}`, nil)
 	got := Owner{Unsure: true, Prior: Declaration{Spec: parse(t, `sources: [{}]`)}}.Overrides(live)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
@@ -84,7 +85,7 @@ func (o Owner) Overrides(live object.Object) Overrides {
 				if claim == "" || claim == Orphaned {
 					claim = o.untracked(tool, e, declared, cmp.Or(o.Held.claim(priorOf[s], tool, e.Name), claim), claims.annotated)
 				}
-				if claim == Presumed && !looksLikeImage(tool, e) {
+				if claim == Presumed && !looksLikeImage(tool, e) || tool != updater.Kustomize && HoldsSecret(e.Name) {
 					// It may be someone's secret, and overrides are shown in plans.
 					e.Value = ""
 				}
@@ -101,6 +102,13 @@ var imageLike = regexp.MustCompile(`(?i)image|tag|repo|version`)
 
 func looksLikeImage(tool updater.Tool, e entry) bool {
 	return tool == updater.Kustomize || imageLike.MatchString(e.Name)
+}
+
+var secretLike = regexp.MustCompile(`(?i)(password|passwd|token|(api|access|private|secret)[_-]?key|(client|app|jwt|session|webhook)[_-]?secret|\.secret)$`)
+
+// HoldsSecret reports whether a parameter's name says that it holds a secret, and not that it names a Secret.
+func HoldsSecret(name string) bool {
+	return secretLike.MatchString(name) && !strings.Contains(strings.ToLower(name), "existing")
 }
 
 // untracked decides on an entry that nothing in sight tracks, given the claim that was last on it.

@@ -33,7 +33,7 @@ var credentialEntries = []Entry{
 	},
 	{
 		Code: "git-credentials-missing", Needs: Cluster, Severity: Error, Handling: Reported,
-		Cause: "Argo CD has no credentials for the repository, or the Secret lacks the keys for its kind of URL.",
+		Cause: "Argo CD has no Secret with credentials for the repository, or the Secret lacks the keys for its kind of URL. Credentials in `argocd-cm`, which Argo CD 3 no longer reads, do not count.",
 		Fix:   "Write them with `argoimage_git_credentials`.",
 	},
 	{

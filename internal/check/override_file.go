@@ -1,9 +1,7 @@
 package check
 
 import (
-	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/application"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
@@ -66,15 +64,12 @@ func fileMasksEntries(f *Facts) *Finding {
 	return finding
 }
 
-// secretName matches a parameter that holds a secret, and not one that names a Secret.
-var secretName = regexp.MustCompile(`(?i)(password|passwd|token|(api|access|private|secret)[_-]?key|(client|app|jwt|session|webhook)[_-]?secret|\.secret)$`)
-
 func fileCopiesSecret(f *Facts) *Finding {
 	if !toOverrideFile(f.WriteBack) || f.Tool != updater.Helm {
 		return nil
 	}
 	secrets := slices.DeleteFunc(f.ownEntries(f.source()), func(e updater.Entry) bool {
-		return !secretName.MatchString(e.Name) || strings.Contains(strings.ToLower(e.Name), "existing") || slices.Contains([]string{"", "true", "false"}, e.Value)
+		return !application.HoldsSecret(e.Name) || slices.Contains([]string{"", "true", "false"}, e.Value)
 	})
 	if len(secrets) == 0 {
 		return nil
