@@ -43,6 +43,9 @@ func TestValidatePointsAtTheLineThatIsWrong(t *testing.T) {
 	// A setting that is unknown here may turn out null, so it is no clash yet.
 	config += "variable \"strategy\" {\ndefault = null\n}" +
 		minimal("app", "", image(alias, "strategy = var.strategy")+"\nannotations = { \""+updaterKey+"app.update-strategy\" = \"name\" }")
+	// And a switch that is unknown may turn out to cure a fault.
+	config += "variable \"force\" {\ndefault = true\n}" + strings.Replace(minimal("app", "", strings.Replace(image(alias, "force_update = var.force", `constraint = "~1"`),
+		"ghcr.io/acme/app", "docker.io/library/redis", 1)), `"app" {`, `"forced" {`, 1)
 	w.Config(t, config)
 	result := w.Try(t, "validate")
 	for _, tc := range cases {

@@ -151,8 +151,7 @@ func onFirstTry(fault testenv.Fault, strikes *atomic.Int64) testenv.Fault {
 	return func(w http.ResponseWriter, r *http.Request, server http.Handler) {
 		key := r.Method + r.URL.String()
 		if r.Method == http.MethodPost {
-			body, _ := io.ReadAll(r.Body)
-			r.Body, key = io.NopCloser(bytes.NewReader(body)), key+string(body)
+			key += bodyOf(r)
 		}
 		if _, again := seen.LoadOrStore(key, true); again {
 			server.ServeHTTP(w, r)
@@ -161,6 +160,13 @@ func onFirstTry(fault testenv.Fault, strikes *atomic.Int64) testenv.Fault {
 		strikes.Add(1)
 		fault(w, r, server)
 	}
+}
+
+// bodyOf reads a request's body, and leaves it to be read again.
+func bodyOf(r *http.Request) string {
+	body, _ := io.ReadAll(r.Body)
+	r.Body = io.NopCloser(bytes.NewReader(body))
+	return string(body)
 }
 
 // when strikes the requests that match.
@@ -252,11 +258,12 @@ func TestLastingFaultsFailClearly(t *testing.T) {
 			}))
 			e.change(t)
 			e.Fails(t, "apply", "503", "may have been created")
-			// Nothing proves that the Application is this configuration's, so it is not adopted unasked.
+			// By the next apply it runs, and has a tag to lose.
+			e.uids[e.newcomer()] = e.ns.StandIn(t, e.newcomer(), testenv.Update{Image: e.fleet.Image, Tag: "1.1.0"}).Child("metadata").Text("uid")
 			e.proxy.Inject(testenv.Pass)
-			id := e.ns.Name + "/" + e.newcomer()
-			e.Fails(t, "apply", "import {", id)
-			e.Import(t, fmt.Sprintf("argoimage_application.fleet[%q]", e.newcomer()), id)
+			e.Must(t, "plan").Expect(t, "will be kept, not replaced")
+			e.fleet.Greeting = "changed since"
+			e.configure(t)
 			e.converge(t)
 		})
 	})

@@ -16,6 +16,9 @@ import (
 // pageSize keeps a page of Applications with large statuses near 10 MB.
 const pageSize = "200"
 
+// FieldManager is the name under which the API server records our writes.
+const FieldManager = "argoimage"
+
 // A collection is the object.API of one kind.
 type collection struct {
 	client *Client
@@ -93,7 +96,7 @@ func (c collection) write(ctx context.Context, req *rest.Request, o object.Objec
 	if err != nil {
 		return nil, err
 	}
-	return c.do(ctx, req.Param("fieldManager", "argoimage").Param("fieldValidation", metav1.FieldValidationStrict).
+	return c.do(ctx, req.Param("fieldManager", FieldManager).Param("fieldValidation", metav1.FieldValidationStrict).
 		SetHeader("Content-Type", "application/json").Body(body))
 }
 

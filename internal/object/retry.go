@@ -70,13 +70,14 @@ func (s *Store) retry(ctx context.Context, attempt func(context.Context) error) 
 		default:
 			delay = min(2*delay, 3*time.Second)
 		}
-		if waited > patience || pause(ctx, wait/2+rand.N(wait/2)) != nil {
+		if waited > patience || Pause(ctx, wait/2+rand.N(wait/2)) != nil {
 			return err
 		}
 	}
 }
 
-func pause(ctx context.Context, d time.Duration) error {
+// Pause waits for d, or fails when ctx ends.
+func Pause(ctx context.Context, d time.Duration) error {
 	select {
 	case <-ctx.Done():
 		return ctx.Err()

@@ -2,7 +2,6 @@ package object
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"reflect"
 	"sync/atomic"
@@ -69,73 +68,6 @@ func (s *Store) list(ctx context.Context, query Query, restart func(), each func
 			return each(item)
 		})
 	})
-}
-
-// Create writes a new object and returns it as stored. It fails with ErrExists rather than adopt one.
-func (s *Store) Create(ctx context.Context, o Object) (Object, error) {
-	defer s.Forget()
-	var data []byte
-	started, unsure := time.Now(), false
-	err := s.retry(ctx, func(ctx context.Context) (err error) {
-		// An interrupt must not abandon a write: the object would exist, and be in no state.
-		ctx = context.WithoutCancel(ctx)
-		data, err = s.api.Create(ctx, o)
-		if unsure && errors.Is(err, ErrExists) {
-			if live, getErr := s.api.Get(ctx, o.Ref()); getErr != nil || madeFrom(o, live, started) {
-				data, err = live, getErr
-			}
-		}
-		unsure = unsure || errors.Is(err, ErrUnavailable)
-		if errors.Is(err, ErrNoKind) && time.Since(started) < kindPatience {
-			return Because(ErrUnavailable, err)
-		}
-		return err
-	})
-	switch {
-	case err == nil:
-		return Parse(data)
-	case unsure && !errors.Is(err, ErrExists):
-		// To record it regardless would taint it, and the next apply would replace what may be running by then.
-		return nil, fmt.Errorf("%w. It may have been created all the same; if so, the next apply says how to import it", err)
-	}
-	return nil, err
-}
-
-// clockSkew is how far the server's clock may lag ours.
-const clockSkew = 30 * time.Second
-
-// madeFrom reports whether live is the result of our own Create, whose reply was lost.
-func madeFrom(sent Object, data []byte, started time.Time) bool {
-	live, err := Parse(data)
-	if err != nil {
-		return false
-	}
-	created, err := time.Parse(time.RFC3339, live.Child("metadata").Text("creationTimestamp"))
-	return err == nil && created.After(started.Add(-clockSkew)) && holds(map[string]any(live), map[string]any(sent))
-}
-
-// holds reports whether no text in live contradicts sent. Servers and controllers
-// add and drop fields of a new object at once, so only what both have can be compared.
-func holds(live, sent any) bool {
-	switch sent := sent.(type) {
-	case map[string]any:
-		m, _ := live.(map[string]any)
-		for key, value := range sent {
-			if !holds(m[key], value) {
-				return false
-			}
-		}
-	case []any:
-		list, _ := live.([]any)
-		for i := range min(len(list), len(sent)) {
-			if !holds(list[i], sent[i]) {
-				return false
-			}
-		}
-	case string:
-		return live == nil || live == sent
-	}
-	return true
 }
 
 // Update applies change to a fresh read and writes the result, starting over if another
@@ -207,7 +139,7 @@ func (s *Store) Await(ctx context.Context, ref Ref, done func(live Object) (bool
 		if ok, err := done(live); ok || err != nil {
 			return last, err
 		}
-		if err := pause(ctx, delay); err != nil {
+		if err := Pause(ctx, delay); err != nil {
 			return last, err
 		}
 	}

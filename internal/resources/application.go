@@ -54,15 +54,21 @@ func (r *applicationResource) ValidateConfig(_ context.Context, req resource.Val
 func (r *applicationResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
 	want := applicationOf(req.Plan.Raw)
 	write := applicationWrite{config: r.config, want: want, before: application.Owner{Prior: application.Declaration{Spec: object.Object{}}}}
-	if err := write.create(ctx); err != nil {
+	resumed, err := r.config.resumptions.resume(ctx, &write, resp)
+	if !resumed {
+		err = write.create(ctx)
+	}
+	state := tfschema.Overlay(req.Plan.Raw, overridesValue(write.after.Held, req.Plan.Raw))
+	if err != nil {
 		resp.Diagnostics.Append(applicationFailed("create", want.ref, err))
+		keepUnconfirmed(ctx, err, state, resp)
 		return
 	}
 	// An error from here on would taint the Application, and the next apply would replace it while it runs.
 	if err := write.settle(ctx, req.Plan.Raw, "create"); err != nil {
 		resp.Diagnostics.AddWarning(fmt.Sprintf("Application %s was created, but is not ready", want.ref), tfschema.Sentence(err))
 	}
-	resp.State.Raw = tfschema.Overlay(req.Plan.Raw, overridesValue(write.after.Held, req.Plan.Raw))
+	resp.State.Raw = state
 	setIdentity(resp.Identity, want.ref)
 	resp.Diagnostics.Append(write.report(ctx, resp.Private)...)
 }
@@ -76,13 +82,14 @@ func (r *applicationResource) Read(ctx context.Context, req resource.ReadRequest
 	}
 
 	var live object.Object
+	var confirmed bool
 	store, err := r.config.Applications()
 	switch {
 	case err != nil:
 	case adopting:
 		live, err = store.Get(ctx, prior.ref)
 	default:
-		live, err = store.Read(ctx, prior.ref)
+		live, confirmed, err = readOwn(ctx, store, prior.ref, resp.Private)
 	}
 	switch {
 	case errors.Is(err, ErrUnknownConnection) && !adopting:
@@ -100,6 +107,9 @@ func (r *applicationResource) Read(ctx context.Context, req resource.ReadRequest
 	resp.State.Raw = state
 	r.config.remember(live)
 	now := ledgerOf(live, overrides)
+	if now.Unfinished = known.Unfinished || confirmed; now.Unfinished {
+		r.config.resumptions.unfinished.Store(prior.ref.String(), true)
+	}
 	resp.Diagnostics.Append(now.save(ctx, resp.Private)...)
 	if adopting {
 		resp.Diagnostics.Append(adoptionWarnings(live, known.Moved, now.Cascades)...)
@@ -133,6 +143,10 @@ func (r *applicationResource) Update(ctx context.Context, req resource.UpdateReq
 
 func (r *applicationResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
 	ref := applicationOf(req.State.Raw).ref
+	if loadLedger(ctx, req.Private, req.State.Raw).Spare {
+		r.config.resumptions.spared.Store(ref.String(), req.State.Raw)
+		return
+	}
 	ctx, cancel := withTimeout(ctx, req.State.Raw, "delete")
 	defer cancel()
 	store, err := r.config.Applications()

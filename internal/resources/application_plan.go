@@ -28,6 +28,7 @@ func (r *applicationResource) ModifyPlan(ctx context.Context, req resource.Modif
 	}
 	planFields(applicationFields, r.config.Namespace, req, resp)
 	want, owner := applicationOf(resp.Plan.Raw), application.Owner{Prior: prior.Declaration, Held: known.Overrides}
+	r.config.resumptions.plan(ctx, want.ref, req, resp)
 	switch {
 	case req.State.Raw.IsNull():
 		resp.Diagnostics.Append(requireSource(resp.Plan.Raw, want)...)

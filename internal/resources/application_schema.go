@@ -44,7 +44,7 @@ var (
 		tfschema.Int("source", "The position of the `source` block, from 0. A hydrator's dry source comes last.").ReadOnly(),
 		tfschema.String("kind", "`helm`, `kustomize` or `plugin`.").ReadOnly(),
 		tfschema.String("name", "The parameter, the variable, or the image's name in the manifests.").ReadOnly(),
-		tfschema.String("value", "The value, or for Kustomize the image with its tag.").ReadOnly().KeepEmpty(),
+		tfschema.String("value", "The value, or for Kustomize the image with its tag. Empty if the name suggests a secret.").ReadOnly().KeepEmpty(),
 	).ReadOnly()}
 
 	applicationFields = slices.Concat(applicationMetadata, specFields, imageUpdaterField, applicationOptions, overridesField)
@@ -56,7 +56,8 @@ func validateApplication(config tftypes.Value) diag.Diagnostics {
 	diags := applicationFields.Validate(config)
 	meta := metadataOf(config).Metadata
 	if wiring := wiringOf(config); wiring != nil {
-		faults := wiring.Validate()
+		whole := shapeKnown(tfschema.Split(config)["image_updater"])
+		faults := slices.DeleteFunc(wiring.Validate(), func(f *updater.Fault) bool { return !whole && slices.Contains(absenceCodes, f.Code) })
 		if diags.Append(faultErrors(imageUpdaterPath, faults)...); len(faults) > 0 {
 			return diags
 		}

@@ -3,7 +3,6 @@ package resources
 import (
 	"context"
 	"encoding/json"
-	"slices"
 	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
@@ -56,6 +55,10 @@ type ledger struct {
 	Cascades bool `json:"cascades,omitempty"`
 	// Moved is set between a move from argocd_application and the first read.
 	Moved *movedFrom `json:"moved,omitempty"`
+	// Unfinished is set from when a refresh finds the result of a create that got no reply, until the next write.
+	Unfinished bool `json:"unfinished,omitempty"`
+	// Spare is set only in the plan that replaces an unfinished Application.
+	Spare bool `json:"spare,omitempty"`
 }
 
 const ledgerKey = "ledger"
@@ -72,12 +75,16 @@ func loadLedger(ctx context.Context, private privateState, state tftypes.Value) 
 	if data, _ := private.GetKey(ctx, ledgerKey); json.Unmarshal(data, &l) == nil {
 		return l
 	}
+	return ledger{Overrides: orphansOf(state)}
+}
+
+// orphansOf returns updater_overrides with the claim that needs no proof.
+func orphansOf(state tftypes.Value) application.Overrides {
 	stored, _ := tfschema.As[storedOverrides](overridesField, state) // The schema gives it that shape.
-	for _, override := range stored.Overrides {
-		override.Claim = application.Orphaned
-		l.Overrides = append(l.Overrides, override)
+	for i := range stored.Overrides {
+		stored.Overrides[i].Claim = application.Orphaned
 	}
-	return l
+	return stored.Overrides
 }
 
 func (l ledger) save(ctx context.Context, private privateState) diag.Diagnostics {
@@ -86,7 +93,7 @@ func (l ledger) save(ctx context.Context, private privateState) diag.Diagnostics
 }
 
 func ledgerOf(live object.Object, overrides application.Overrides) ledger {
-	cascades := slices.ContainsFunc(live.Metadata().Finalizers, func(name string) bool { return strings.HasPrefix(name, application.CascadeFinalizer) })
+	_, cascades := application.Cascade(live)
 	return ledger{Overrides: overrides, Cascades: cascades}
 }
 

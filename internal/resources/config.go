@@ -58,6 +58,7 @@ type Config struct {
 	// parsedUpdaters holds each revision of an ImageUpdater, parsed once for all Applications.
 	parsedUpdaters object.Memo[string, updater.Resource]
 	checks         checksState
+	resumptions    resumptions
 	finders        object.Memo[string, *installation.Finder]
 }
 

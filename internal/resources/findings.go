@@ -104,7 +104,7 @@ func (r reporter) written(ctx context.Context, look func(survey.Scope) survey.Re
 	report := look(scope)
 	for again := false; ; again = true {
 		missing, patient := r.missing(report.Findings)
-		if !missing || again && (!patient || !sleep(ctx, siblingPoll)) {
+		if !missing || again && (!patient || object.Pause(ctx, siblingPoll) != nil) {
 			break
 		}
 		r.surveyor().Forget()
@@ -137,15 +137,6 @@ func (r reporter) missing(findings []check.Finding) (missing, patient bool) {
 		missing, patient = true, patient || f.Code != "updater-not-running" && time.Since(since.(time.Time)) < siblingPatience
 	}
 	return missing, patient
-}
-
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
-	}
 }
 
 func (c *Config) silences(code string, own []string) bool {

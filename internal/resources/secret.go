@@ -134,6 +134,10 @@ func (r *secretResource) Create(ctx context.Context, req resource.CreateRequest,
 		var redactor credentials.Redactor
 		redactor.Learn(secret)
 		resp.Diagnostics.Append(r.failed("create", meta.Ref, redactor.Error(err)))
+		// What was sent goes into the state, so its writer takes the place of its data in telling it from a namesake.
+		delete(secret, "data")
+		secret.Child("metadata").SetChildren("managedFields", []object.Object{{"manager": kube.FieldManager}})
+		keepUnconfirmed(ctx, err, req.Plan.Raw, resp)
 		return
 	}
 	resp.State.Raw = req.Plan.Raw
@@ -165,7 +169,7 @@ func (r *secretResource) Read(ctx context.Context, req resource.ReadRequest, res
 	store, err := r.config.store(kube.Secrets)
 	var live object.Object
 	if err == nil {
-		live, err = store.Get(ctx, meta.Ref)
+		live, _, err = readOwn(ctx, store, meta.Ref, resp.Private)
 	}
 	var values tfschema.Values
 	if err == nil && imported {

@@ -96,14 +96,16 @@ func (r *updaterResource) Create(ctx context.Context, req resource.CreateRequest
 	if resp.Diagnostics.HasError() {
 		return
 	}
+	var err error
 	resp.Diagnostics.Append(r.write(ctx, "create", plan, func(store *object.Store, spec object.Object, complete func(object.Object)) error {
 		o := kube.ImageUpdaters.New(plan.Ref)
 		o.MergeMetadata(object.Metadata{}, plan.Metadata)
 		o.SetChild("spec", spec.Clone())
 		complete(o)
-		_, err := store.Create(ctx, o)
+		_, err = store.Create(ctx, o)
 		return err
 	})...)
+	keepUnconfirmed(ctx, err, req.Plan.Raw, resp)
 	if !resp.Diagnostics.HasError() {
 		resp.State.Raw = req.Plan.Raw
 		setIdentity(resp.Identity, plan.Ref)
@@ -134,7 +136,7 @@ func (r *updaterResource) Update(ctx context.Context, req resource.UpdateRequest
 func (r *updaterResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
 	prior, importing := updaterOf(req.State.Raw, &resp.Diagnostics), isImport(req.State.Raw)
 	setIdentity(resp.Identity, prior.Ref)
-	values, err := r.read(ctx, prior, req.State.Raw)
+	values, err := r.read(ctx, prior, req.State.Raw, resp.Private)
 	switch {
 	case err == nil:
 		resp.State.Raw = tfschema.Overlay(req.State.Raw, values...)
@@ -147,12 +149,12 @@ func (r *updaterResource) Read(ctx context.Context, req resource.ReadRequest, re
 	}
 }
 
-func (r *updaterResource) read(ctx context.Context, prior declaredUpdater, state tftypes.Value) ([]tfschema.Values, error) {
+func (r *updaterResource) read(ctx context.Context, prior declaredUpdater, state tftypes.Value, private privateState) ([]tfschema.Values, error) {
 	store, err := r.config.store(kube.ImageUpdaters)
 	if err != nil {
 		return nil, err
 	}
-	live, err := store.Read(ctx, prior.Ref)
+	live, _, err := readOwn(ctx, store, prior.Ref, private)
 	if err != nil {
 		return nil, err
 	}

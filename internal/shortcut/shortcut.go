@@ -8,7 +8,6 @@ package shortcut
 
 import (
 	"context"
-	"encoding/json"
 	"slices"
 	"sync"
 
@@ -28,7 +27,7 @@ type Resource interface {
 	resource.ResourceWithValidateConfig
 	resource.ResourceWithModifyPlan
 	resource.ResourceWithIdentity
-	// PrivateKey names the one key of private state that it uses. ModifyPlan must not change it.
+	// PrivateKey names the one key of private state that it uses.
 	PrivateKey() string
 }
 
@@ -150,11 +149,8 @@ func (s *server) ReadResource(ctx context.Context, req *tfprotov6.ReadResourceRe
 	r.Read(ctx, read, &resp)
 
 	reply := &tfprotov6.ReadResourceResponse{Diagnostics: diagnostics(resp.Diagnostics), NewIdentity: &tfprotov6.ResourceIdentityData{}}
-	if private, _ = resp.Private.GetKey(ctx, r.PrivateKey()); private != nil {
-		if reply.Private, err = json.Marshal(map[string][]byte{r.PrivateKey(): private}); err != nil {
-			return nil, err
-		}
-	}
+	private, _ = resp.Private.GetKey(ctx, r.PrivateKey())
+	reply.Private = privateState(r.PrivateKey(), private)
 	if reply.NewIdentity.IdentityData, err = encode(resp.Identity.Raw); err != nil {
 		return nil, err
 	}
@@ -186,7 +182,9 @@ func (s *server) PlanResourceChange(ctx context.Context, req *tfprotov6.PlanReso
 	resp.Diagnostics = plan.Private.SetKey(ctx, r.PrivateKey(), private)
 	r.ModifyPlan(ctx, plan, &resp)
 
-	reply := &tfprotov6.PlanResourceChangeResponse{Diagnostics: diagnostics(resp.Diagnostics), PlannedPrivate: req.PriorPrivate, PlannedIdentity: req.PriorIdentity}
+	reply := &tfprotov6.PlanResourceChangeResponse{Diagnostics: diagnostics(resp.Diagnostics), PlannedIdentity: req.PriorIdentity}
+	private, _ = resp.Private.GetKey(ctx, r.PrivateKey())
+	reply.PlannedPrivate = privateState(r.PrivateKey(), private)
 	for _, at := range resp.RequiresReplace {
 		reply.RequiresReplace = append(reply.RequiresReplace, attributePath(at))
 	}

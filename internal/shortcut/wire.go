@@ -26,6 +26,15 @@ func privateValue(private []byte, key string) (value []byte, plain bool) {
 	return value, len(values) == 0
 }
 
+// privateState is the inverse of privateValue.
+func privateState(key string, value []byte) []byte {
+	if value == nil {
+		return nil
+	}
+	private, _ := json.Marshal(map[string][]byte{key: value}) // Bytes always encode.
+	return private
+}
+
 // allocate fills a field whose type the framework does not export.
 func allocate[T any](field **T) *T {
 	*field = new(T)

@@ -1,0 +1,96 @@
+package object
+
+import (
+	"context"
+	"errors"
+	"time"
+)
+
+// Create writes a new object and returns it as stored. It fails with ErrExists rather than adopt one.
+func (s *Store) Create(ctx context.Context, o Object) (Object, error) {
+	defer s.Forget()
+	var live Object
+	attempt, unsure := Attempt{Sent: o, From: time.Now()}, false
+	err := s.retry(ctx, func(ctx context.Context) error {
+		// An interrupt must not abandon a write: the object would exist, and be in no state.
+		ctx = context.WithoutCancel(ctx)
+		data, err := s.api.Create(ctx, o)
+		attempt.Until = time.Now()
+		found := unsure && errors.Is(err, ErrExists)
+		taken := err
+		if found {
+			data, err = s.api.Get(ctx, o.Ref())
+		}
+		unsure = unsure || errors.Is(err, ErrUnavailable)
+		switch {
+		case errors.Is(err, ErrNoKind) && time.Since(attempt.From) < kindPatience:
+			return Because(ErrUnavailable, err)
+		case err != nil:
+			return err
+		}
+		if live, err = Parse(data); err == nil && found && !attempt.Made(live) {
+			return taken
+		}
+		return err
+	})
+	switch {
+	case err == nil:
+		return live, nil
+	case unsure && !errors.Is(err, ErrExists):
+		return nil, &UnconfirmedError{attempt, err}
+	}
+	return nil, err
+}
+
+// An UnconfirmedError ends a Create that may have reached the server.
+type UnconfirmedError struct {
+	Attempt Attempt
+	err     error
+}
+
+func (e *UnconfirmedError) Unwrap() error { return e.err }
+
+func (e *UnconfirmedError) Error() string {
+	return e.err.Error() + ". It may have been created all the same, which the next apply finds out"
+}
+
+// An Attempt is what a Create sent, and when. It is stored in private state.
+type Attempt struct {
+	Sent  Object    `json:"sent"`
+	From  time.Time `json:"from"`
+	Until time.Time `json:"until"`
+}
+
+// clockSkew is how far the server's clock may differ from ours.
+const clockSkew = 30 * time.Second
+
+// Made reports whether a live object is the attempt's result.
+func (a Attempt) Made(live Object) bool {
+	created, err := time.Parse(time.RFC3339, live.Child("metadata").Text("creationTimestamp"))
+	return err == nil && created.After(a.From.Add(-clockSkew)) && created.Before(a.Until.Add(clockSkew)) &&
+		holds(map[string]any(live), map[string]any(a.Sent))
+}
+
+// holds reports whether no text in live contradicts sent. Servers and controllers
+// add and drop fields of a new object at once, so only what both have can be compared.
+func holds(live, sent any) bool {
+	switch sent := sent.(type) {
+	case map[string]any:
+		m, _ := live.(map[string]any)
+		for key, value := range sent {
+			if !holds(m[key], value) {
+				return false
+			}
+		}
+	case []any:
+		list, _ := live.([]any)
+		for i := range min(len(list), len(sent)) {
+			if !holds(list[i], sent[i]) {
+				return false
+			}
+		}
+	case string:
+		return live == nil || live == sent
+	}
+	return true
+}
