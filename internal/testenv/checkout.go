@@ -1,6 +1,7 @@
 package testenv
 
 import (
+	"fmt"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -30,7 +31,7 @@ var ProviderDir = Shared(func(t T) string {
 		return err
 	}))
 	dir := filepath.Join(root, ".build", "provider")
-	Output(t, exec.Command("go", "build", "-C", root, "-ldflags", "-s -w", "-o", filepath.Join(dir, "terraform-provider-argoimage"), "."))
+	Output(t, exec.Command("go", "build", "-C", root, fmt.Sprint("-race=", Race), "-ldflags", "-s -w", "-o", filepath.Join(dir, "terraform-provider-argoimage"), "."))
 	return dir
 })
 

@@ -1,0 +1,62 @@
+package acceptance
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/testenv"
+)
+
+// memoryCapKiB bounds the plugin's data segment, on Linux. The Go runtime ends a process that outgrows it.
+const memoryCapKiB = 300 << 10
+
+func TestInputPastALimitIsRefusedUnderAMemoryCap(t *testing.T) {
+	if testenv.Race {
+		t.Skip("the race detector reserves more than the cap")
+	}
+	t.Parallel()
+	const plugin = "terraform-provider-argoimage"
+	w := testenv.NewWorkspace(t)
+	capped := testenv.WriteFile(t, testenv.TempDir(t), plugin, fmt.Sprintf("#!/bin/sh\nulimit -d %d && exec \"$PLUGIN\"\n", memoryCapKiB))
+	testenv.Must(t, os.Chmod(capped, 0o755))
+	w.Env["PLUGIN"] = filepath.Join(testenv.ProviderDir(t), plugin)
+	w.UseProviders(t, map[string]string{"argoimage/argoimage": filepath.Dir(capped)})
+
+	aliases := "a0: &a0 [x]\n"
+	for i := range 40 {
+		aliases += fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d, *a%[2]d, *a%[2]d]\n", i+1, i)
+	}
+	values := func(text string) string { return fmt.Sprintf("helm {\nvalues_object = %q\n}", text) }
+	pushBranch := func(text string) string {
+		return fmt.Sprintf("image_updater {\nimage {\nname = \"a\"\n}\nwrite_back {\nmethod = \"git\"\npush_branch = %q\n}\n}", text)
+	}
+	cases := map[string]struct{ source, top, want string }{
+		"annotations": {top: fmt.Sprintf("annotations = { big = %q }", strings.Repeat("x", 2<<20)), want: "Annotations too large"},
+		"images":      {top: "image_updater {\n" + strings.Repeat("image {\nname = \"a\"\n}\n", 1000) + "}", want: "the limit is 200"},
+		"size":        {source: values("a: " + strings.Repeat("x", 3<<20)), want: "limit of 2 MiB"},
+		"aliases":     {source: values(aliases), want: "limit of 2 MiB"},
+		"json_depth":  {source: values(strings.Repeat(`{"a":`, 5000) + "1" + strings.Repeat("}", 5000)), want: "limit of 100 levels"},
+		"yaml_depth":  {source: values("a: " + strings.Repeat("[", 5000) + strings.Repeat("]", 5000)), want: "limit of 100 levels"},
+		// These are valid, and would exhaust whoever renders them.
+		"loop":     {top: pushBranch("{{range 9000000000000000000}}{{end}}")},
+		"doubling": {top: pushBranch("{{.SHA256" + strings.Repeat(` | printf "%[1]s%[1]s"`, 40) + "}}")},
+	}
+	config := ""
+	for name, tc := range cases {
+		config += strings.Replace(minimal("app", tc.source, tc.top), `"app" {`, fmt.Sprintf(`%q {`, name), 1)
+	}
+	w.Config(t, config)
+	diagnostics := w.Try(t, "validate").Diagnostics
+	for name, tc := range cases {
+		i := slices.IndexFunc(diagnostics, func(d testenv.Diagnostic) bool { return d.Address == "argoimage_application."+name })
+		if i < 0 && tc.want != "" {
+			t.Errorf("%s was not refused", name)
+		} else if i >= 0 && (tc.want == "" || !strings.Contains(diagnostics[i].Summary+diagnostics[i].Detail, tc.want)) {
+			t.Errorf("%s: want %q, got %s: %.500s", name, tc.want, diagnostics[i].Summary, diagnostics[i].Detail)
+		}
+	}
+}
