@@ -5,7 +5,7 @@ import (
 	"flag"
 	"log"
 	"os"
-	"runtime/debug"
+	"runtime"
 
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6/tf6server"
@@ -19,7 +19,8 @@ var version = "dev"
 func main() {
 	debugger := flag.Bool("debug", false, "wait for a CLI to attach, for use with a debugger")
 	flag.Parse()
-	tune()
+	quieten()
+	defer runtime.KeepAlive(make([]byte, ballast))
 	var options []tf6server.ServeOpt
 	if *debugger {
 		options = append(options, tf6server.WithManagedDebug())
@@ -30,16 +31,18 @@ func main() {
 	}
 }
 
-// tune saves the time that the framework would spend on logs that nobody reads and on collecting its garbage.
-func tune() {
-	if os.Getenv("TF_LOG")+os.Getenv("TF_LOG_PROVIDER") == "" {
-		for _, logger := range []string{"TF_LOG_SDK", "TF_LOG_SDK_FRAMEWORK", "TF_LOG_SDK_PROTO"} {
-			if os.Getenv(logger) == "" {
-				_ = os.Setenv(logger, "off") // It fails only on a malformed name.
-			}
-		}
+// ballast is the size of a block that is never touched, so it takes no memory, but the collector counts it and runs
+// less often. A higher GC percentage would do that too, and multiply the memory of a large run.
+const ballast = 40 << 20
+
+// quieten saves the time that the framework would spend on logs that nobody reads.
+func quieten() {
+	if os.Getenv("TF_LOG")+os.Getenv("TF_LOG_PROVIDER") != "" {
+		return
 	}
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(400)
+	for _, logger := range []string{"TF_LOG_SDK", "TF_LOG_SDK_FRAMEWORK", "TF_LOG_SDK_PROTO"} {
+		if os.Getenv(logger) == "" {
+			_ = os.Setenv(logger, "off") // It fails only on a malformed name.
+		}
 	}
 }
