@@ -21,6 +21,7 @@ var (
 	providers  = flag.String("providers", "terraform_data,argoimage,argocd,kubernetes", "what to measure; argoimage-api connects through Argo CD")
 	rounds     = flag.Int("rounds", 3, "how often to repeat the plan, of which the median counts")
 	last       = flag.String("until", adopt, "the last command to time: "+strings.Join(phases, ", "))
+	others     = flag.Int("others", 0, "how many Applications that nobody manages share the namespace")
 	statusSize = flag.Int("status", 50_000, "bytes of status in each Application")
 )
 

@@ -25,7 +25,8 @@ type run struct {
 type sample struct {
 	wall, cpu time.Duration
 	memory    int64
-	requests  int
+	// lists counts those of the requests that list Applications.
+	requests, lists int
 }
 
 func newRun(t testenv.T, c contender, fleet *testenv.Fleet) *run {
@@ -48,6 +49,9 @@ func newRun(t testenv.T, c contender, fleet *testenv.Fleet) *run {
 		connection = strings.NewReplacer("$kubeconfig", w.User.Kubeconfig)
 	}
 	r.namespace.DeclareUpdater(t, "0.18.0", fleet.Registry.RegistriesConf())
+	for i := range *others {
+		r.namespace.Create(t, fmt.Sprintf("{kind: Application, metadata: {name: other-%d}, spec: {project: default, destination: {}}}", i))
+	}
 	w.Write(t, "terraform.tf", fmt.Sprintf("terraform {\n  required_providers {\n    %s = { source = %q }\n  }\n}\n%s",
 		filepath.Base(c.source), c.source, connection.Replace(c.provider)))
 
@@ -70,7 +74,11 @@ func (r *run) measure(t testenv.T, args ...string) sample {
 		s.wall = time.Since(started)
 	}
 	if user := r.workspace.User; user.Name != "" {
-		s.requests = len(user.RequestsDuring(t, command))
+		for _, request := range user.RequestsDuring(t, command) {
+			if s.requests++; request.Resource == "applications" && request.Verb == "list" {
+				s.lists++
+			}
+		}
 	} else {
 		command()
 	}

@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"runtime"
-	"strconv"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/testenv"
 )
@@ -23,10 +22,10 @@ var phases = []string{create, plan, update, adopt}
 func report(t testenv.T, size int, runs []*run) {
 	const none = "–"
 	cli := testenv.DefaultCLI(t)
-	fmt.Printf("\n%d Applications with %d kB of status each; %s %s on %d cores, %s/%s.\n\n",
-		size, *statusSize/1000, cli.Name, cli.Version, runtime.NumCPU(), runtime.GOOS, runtime.GOARCH)
-	const row = "| %-14s | %-14s | %8s | %16s | %8s | %19s | %10s | %13s |\n"
-	fmt.Printf(row, "Command", "Provider", "Time", "× "+baseline, "× "+incumbent, "Kubernetes requests", "Plugin CPU", "Plugin memory")
+	fmt.Printf("\n%d Applications with %d kB of status each, beside %d others; %s %s on %d cores, %s/%s.\n\n",
+		size, *statusSize/1000, *others, cli.Name, cli.Version, runtime.NumCPU(), runtime.GOOS, runtime.GOARCH)
+	const row = "| %-14s | %-14s | %8s | %16s | %8s | %16s | %10s | %13s |\n"
+	fmt.Printf(row, "Command", "Provider", "Time", "× "+baseline, "× "+incumbent, "Requests (lists)", "Plugin CPU", "Plugin memory")
 	fmt.Printf(row, "---", "---", "--:", "--:", "--:", "--:", "--:", "--:")
 	for _, phase := range phases {
 		for _, r := range runs {
@@ -37,7 +36,7 @@ func report(t testenv.T, size int, runs []*run) {
 			}
 			requests, cpu, memory := none, none, none
 			if s.requests > 0 {
-				requests = strconv.Itoa(s.requests)
+				requests = fmt.Sprintf("%d (%d)", s.requests, s.lists)
 			}
 			if s.memory > 0 {
 				cpu, memory = fmt.Sprintf("%.1f s", s.cpu.Seconds()), fmt.Sprintf("%d MB", s.memory/1e6)
