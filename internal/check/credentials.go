@@ -21,6 +21,7 @@ var credentialRules = []Rule{
 	{Code: "git-url-unsupported", Needs: Config, Wiring: gitURLUnsupported},
 	{Code: "credentials-ref-invalid", Needs: Cluster, Image: entryLoginMalformed},
 	{Needs: Cluster, Image: loginUnusable},
+	{Needs: Cluster, Image: spareLoginUnreadable},
 	{Needs: Cluster, Wiring: pushUnusable},
 	{Code: "registry-credentials-stale", Needs: Cluster, Image: loginStale},
 }
@@ -38,6 +39,13 @@ func (f *Facts) credential(image *Image) (updater.Credential, bool) {
 	return c, err == nil
 }
 
+// spareCredential returns the reference of an image's registry if the updater reads that although the image has its own.
+func (f *Facts) spareCredential(image *Image) (updater.Credential, bool) {
+	entry, _ := f.entry(image)
+	c, err := updater.ParseCredential(entry.Credentials)
+	return c, err == nil && image.PullSecret != "" && f.Version.Before(1, 2, 0)
+}
+
 func (f *Facts) gitSecret() (object.Ref, bool) {
 	ref, named := f.WriteBack.Secret()
 	ref.Namespace = cmp.Or(ref.Namespace, f.Ref.Namespace)
@@ -48,8 +56,10 @@ func (f *Facts) gitSecret() (object.Ref, bool) {
 func (f *Facts) WantedSecrets() []object.Ref {
 	var refs []object.Ref
 	for i := range f.Images {
-		if c, ok := f.credential(&f.Images[i]); ok && c.Secret.Name != "" && !slices.Contains(refs, c.Secret) {
-			refs = append(refs, c.Secret)
+		for _, credential := range []func(*Image) (updater.Credential, bool){f.credential, f.spareCredential} {
+			if c, ok := credential(&f.Images[i]); ok && c.Secret.Name != "" && !slices.Contains(refs, c.Secret) {
+				refs = append(refs, c.Secret)
+			}
 		}
 		if ref, ok := f.keySecret(&f.Images[i]); ok {
 			refs = append(refs, ref)
@@ -133,10 +143,28 @@ func loginUnusable(f *Facts, image *Image) *Finding {
 	return finding
 }
 
+func spareLoginUnreadable(f *Facts, image *Image) *Finding {
+	c, ok := f.spareCredential(image)
+	secret, read := f.Secrets[c.Secret]
+	if !ok || !read {
+		return nil
+	}
+	entry, _ := f.entry(image)
+	_, err := credentials.ReadLogin(c, secret, entry.APIURL)
+	finding := cmp.Or(foundBy("pull_secret", err), f.hidden("pull_secret", c.Secret))
+	// A login of the wrong shape may still be read, and is never sent.
+	if finding == nil || finding.Code == credentials.CodeShape {
+		return nil
+	}
+	finding.Absent = finding.Absent || secret == nil
+	finding.Message += " Before 1.2 the updater then also skips the images that have a pull secret of their own."
+	return ofEntry(entry, finding)
+}
+
 // entryLoginMalformed finds what the updater accepts at its start, and fails on at each use.
 func entryLoginMalformed(f *Facts, image *Image) *Finding {
 	entry, _ := f.entry(image)
-	if entry.Credentials == "" || image.PullSecret != "" {
+	if entry.Credentials == "" || image.PullSecret != "" && !f.Version.Before(1, 2, 0) {
 		return nil
 	}
 	_, err := updater.ParseCredential(entry.Credentials)
