@@ -75,7 +75,7 @@ func (c *Client) Create(ctx context.Context, o object.Object) ([]byte, error) {
 		return nil, s.explainDenial(ctx, err, "get", ref)
 	}
 	data, err := ask[json.RawMessage](ctx, s, write(request{method: http.MethodPost, path: applicationsPath}, o))
-	if err != nil && !passing(err) {
+	if err != nil && !object.Passing(err) {
 		if _, elsewhere := s.get(ctx, ref, ""); elsewhere == nil {
 			return nil, exists
 		}
@@ -141,17 +141,4 @@ func (c *Client) Delete(ctx context.Context, ref object.Ref) error {
 		}
 	}
 	return s.explainDenial(ctx, err, "delete", live.Ref())
-}
-
-// explainDenial adds to a denial the policy that would allow the action. Other errors pass through.
-func (s *session) explainDenial(ctx context.Context, err error, action string, ref object.Ref) error {
-	if !refused(err, codes.PermissionDenied) {
-		return err
-	}
-	project := cmp.Or(ref.Project, "<project>")
-	if home, _ := s.homeNamespace(ctx); home != "" && home != ref.Namespace {
-		return fmt.Errorf("%w. Argo CD runs in the namespace %q: set namespace to that, or check that its application.namespaces has %q "+
-			`and that the account has the policy "applications, %s, %s/%s"`, err, home, ref.Namespace, action, project, ref)
-	}
-	return fmt.Errorf(`%w. The account needs the policy "applications, %s, %s/%s"`, err, action, project, ref.Name)
 }

@@ -147,6 +147,26 @@ func TestOnlyWhatIsCertainlyGoneIsNotFound(t *testing.T) {
 	})
 }
 
+func TestAClusterThatIsDownIsNoMissingPermission(t *testing.T) {
+	t.Parallel()
+	a := testenv.StartArgoCD(t, testenv.ArgoCD34, "argocd")
+	a.StopController()
+	s := server{a, a.Login(t, "admin", a.Password)}
+	admin, stranger := s.admin(), s.account(t, "other/*", "get")
+	var refs []object.Ref
+	for _, ns := range []testenv.Namespace{a.Namespace, a.Cluster.Namespace(t)} {
+		refs = append(refs, ns.CreateObject(t, brokenApp(t, ns, "api", "default")).Ref())
+		testenv.Eventually(t, "the server's cache", func() bool { return len(names(t, admin, object.Query{Namespace: ns.Name})) == 1 })
+	}
+	a.Cluster.StopAPIServer()
+	for _, ref := range refs {
+		_, err := admin.Get(t.Context(), ref)
+		wantError(t, err, object.ErrUnavailable, "cannot reach its cluster")
+		_, err = stranger.Get(t.Context(), ref)
+		wantError(t, err, object.ErrForbidden, "applications, get, default/")
+	}
+}
+
 func TestDeleteLeavesTheFinalizersToDecide(t *testing.T) {
 	onEachServer(t, func(t *testing.T, s server) {
 		ns, client := s.Cluster.Namespace(t), s.account(t, "default/*", "get", "delete")

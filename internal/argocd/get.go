@@ -95,7 +95,7 @@ func (s *session) nameIsFree(ctx context.Context, ref object.Ref) (bool, error) 
 	switch _, err := ask[json.RawMessage](ctx, s, write(request{method: http.MethodPost, path: applicationsPath}, empty)); {
 	case takenElsewhere(err):
 		return false, moved
-	case passing(err):
+	case object.Passing(err):
 		return false, err
 	case !refused(err, codes.InvalidArgument) || !strings.Contains(err.Error(), "spec for "+ref.Name+" is invalid"):
 		return false, nil
@@ -106,7 +106,7 @@ func (s *session) nameIsFree(ctx context.Context, ref object.Ref) (bool, error) 
 	switch _, err := ask[json.RawMessage](ctx, s, update); {
 	case refused(err, codes.PermissionDenied):
 		return true, nil
-	case passing(err):
+	case object.Passing(err):
 		return false, err
 	}
 	return false, moved

@@ -55,6 +55,9 @@ func (c caused) Unwrap() []error { return []error{c.cause, c.err} }
 // Absent reports whether err says that an object does not exist, alone or with its whole kind.
 func Absent(err error) bool { return errors.Is(err, ErrNotFound) || errors.Is(err, ErrNoKind) }
 
+// Passing reports whether err says that the server could not be reached, or failed in a way that may pass.
+func Passing(err error) bool { return errors.Is(err, ErrUnreachable) || errors.Is(err, ErrUnavailable) }
+
 // An UnknownFieldsError refuses a write whose fields the server would silently drop.
 type UnknownFieldsError struct {
 	// Fields are JSON paths, such as spec.syncPolicy.automated.enabled.

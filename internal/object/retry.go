@@ -54,7 +54,7 @@ func (s *Store) retry(ctx context.Context, attempt func(context.Context) error) 
 		if !down && ctx.Err() == nil {
 			s.answered.Store(true)
 		}
-		failed := down || errors.Is(err, ErrUnavailable)
+		failed := Passing(err)
 		waited := max(time.Since(started), s.outage.note(failed))
 
 		patience, wait := faultPatience, delay

@@ -62,7 +62,7 @@ func (v *visit) saw(what string, err error) bool {
 
 // silent reports whether the cluster did not answer, or only with failures of its own.
 func silent(err error) bool {
-	return errors.Is(err, object.ErrUnreachable) || errors.Is(err, object.ErrUnavailable) || errors.Is(err, context.DeadlineExceeded)
+	return object.Passing(err) || errors.Is(err, context.DeadlineExceeded)
 }
 
 // finish returns the report, with one gap for all that the cluster would not show.
