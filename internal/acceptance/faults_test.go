@@ -7,6 +7,7 @@ import (
 	"maps"
 	"net/http"
 	"net/http/httptest"
+	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -251,13 +252,25 @@ func TestLastingFaultsFailClearly(t *testing.T) {
 			}
 			e.expectUnharmed(t)
 		})
-		t.Run("an outage from the moment a create arrives", func(t *testing.T) {
-			e.proxy.Inject(when(isCreate, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
-				e.proxy.Inject(testenv.Status(http.StatusServiceUnavailable))
-				testenv.LoseReply(w, r, server)
-			}))
+		t.Run("an outage from the moment a write arrives", func(t *testing.T) {
+			// Each Application is cut off at its own first write: a create, two updates and a delete.
+			var cut sync.Map
+			e.proxy.Inject(func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+				name := path.Base(r.URL.Path)
+				if isCreate(r) {
+					name = e.newcomer()
+				}
+				if _, down := cut.Load(name); down {
+					testenv.Status(http.StatusServiceUnavailable)(w, r, server)
+				} else if r.Method != http.MethodGet && strings.Contains(r.URL.Path, "/applications") {
+					cut.Store(name, true)
+					testenv.LoseReply(w, r, server)
+				} else {
+					server.ServeHTTP(w, r)
+				}
+			})
 			e.change(t)
-			e.Fails(t, "apply", "503", "may have been created")
+			e.Fails(t, "apply", "503", "may have been created", "Cannot update", "Cannot delete")
 			// By the next apply it runs, and has a tag to lose.
 			e.uids[e.newcomer()] = e.ns.StandIn(t, e.newcomer(), testenv.Update{Image: e.fleet.Image, Tag: "1.1.0"}).Child("metadata").Text("uid")
 			e.proxy.Inject(testenv.Pass)

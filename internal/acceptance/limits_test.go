@@ -1,10 +1,17 @@
 package acceptance
 
 import (
+	"crypto/rand"
+	"encoding/json"
+	"encoding/pem"
 	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -14,18 +21,22 @@ import (
 // memoryCapKiB bounds the plugin's data segment, on Linux. The Go runtime ends a process that outgrows it.
 const memoryCapKiB = 300 << 10
 
-func TestInputPastALimitIsRefusedUnderAMemoryCap(t *testing.T) {
+func cappedWorkspace(t *testing.T) *testenv.Workspace {
 	if testenv.Race {
 		t.Skip("the race detector reserves more than the cap")
 	}
-	t.Parallel()
 	const plugin = "terraform-provider-argoimage"
 	w := testenv.NewWorkspace(t)
 	capped := testenv.WriteFile(t, testenv.TempDir(t), plugin, fmt.Sprintf("#!/bin/sh\nulimit -d %d && exec \"$PLUGIN\"\n", memoryCapKiB))
 	testenv.Must(t, os.Chmod(capped, 0o755))
 	w.Env["PLUGIN"] = filepath.Join(testenv.ProviderDir(t), plugin)
 	w.UseProviders(t, map[string]string{"argoimage/argoimage": filepath.Dir(capped)})
+	return w
+}
 
+func TestInputPastALimitIsRefusedUnderAMemoryCap(t *testing.T) {
+	t.Parallel()
+	w := cappedWorkspace(t)
 	aliases := "a0: &a0 [x]\n"
 	for i := range 40 {
 		aliases += fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d, *a%[2]d, *a%[2]d]\n", i+1, i)
@@ -59,4 +70,26 @@ func TestInputPastALimitIsRefusedUnderAMemoryCap(t *testing.T) {
 			t.Errorf("%s: want %q, got %s: %.500s", name, tc.want, diagnostics[i].Summary, diagnostics[i].Detail)
 		}
 	}
+}
+
+func TestAnEndlessRegistryIsRefusedUnderAMemoryCap(t *testing.T) {
+	t.Parallel()
+	w := cappedWorkspace(t)
+	server := httptest.NewTLSServer(http.HandlerFunc(func(reply http.ResponseWriter, r *http.Request) {
+		switch page, _ := strconv.Atoi(r.URL.Query().Get("last")); r.URL.Path {
+		case "/v2/many/tags/list":
+			reply.Header().Set("Link", fmt.Sprintf("<%s?last=%d>; rel=next", r.URL.Path, page+1))
+			tags := make([]string, 10_000)
+			for i := range tags {
+				tags[i] = fmt.Sprintf("%0128d", page*len(tags)+i)
+			}
+			_ = json.NewEncoder(reply).Encode(map[string][]string{"tags": tags})
+		case "/v2/long/tags/list":
+			_, _ = io.Copy(reply, io.LimitReader(rand.Reader, 1<<30))
+		}
+	}))
+	t.Cleanup(server.Close)
+	w.Env["SSL_CERT_FILE"] = testenv.WriteFile(t, w.Home, "ca.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})))
+	w.Config(t, fmt.Sprintf("data \"argoimage_image\" \"all\" {\nfor_each = toset([\"many\", \"long\"])\nname = \"%s/${each.key}\"\n}", server.Listener.Addr()))
+	w.Fails(t, "plan", "more than 100000 tags", "larger than 16 MiB")
 }

@@ -25,12 +25,31 @@ func TestCreatesWithoutAReplyConvergeAndSpareNamesakes(t *testing.T) {
 	configure := func(names string) {
 		w.Config(t, strings.ReplaceAll(`
 resource "argoimage_application" "app" {
-  for_each = toset($names)
-  name     = each.key
+  for_each        = toset($names)
+  name            = each.key
+  prune_overrides = true
   source {
     repo_url = "https://git.invalid/deploy.git"
+    helm {
+      parameter {
+        name  = "image.tag"
+        value = "1.0.0"
+      }
+    }
   }
   destination {}
+  image_updater {
+    image {
+      name = "registry.invalid/app"
+    }
+  }
+}
+resource "argoimage_registry" "own" {
+  name            = "own"
+  prefix          = "registry.invalid"
+  api_url         = "https://registry.invalid"
+  config_map      = "updater"
+  restart_updater = false
 }
 resource "argoimage_git_credentials" "bot" {
   for_each            = toset($names)
@@ -52,29 +71,34 @@ resource "argoimage_updater" "all" {
 		ns.Create(t, `{apiVersion: v1, kind: Secret, metadata: {name: taken}, stringData: {username: other, password: other}}`),
 	}
 
-	// Every create arrives but one, and no reply comes back.
-	proxy.Inject(func(reply http.ResponseWriter, r *http.Request, server http.Handler) {
+	// Every write arrives but one, and no reply comes back.
+	proxy.Inject(when(func(r *http.Request) bool { return r.Method != http.MethodGet }, func(reply http.ResponseWriter, r *http.Request, server http.Handler) {
 		if strings.Contains(bodyOf(r), `"lost"`) {
 			testenv.Status(http.StatusBadGateway)(reply, r, server)
 		} else {
 			testenv.LoseReply(reply, r, server)
 		}
-	})
+	}))
 	configure(`["own", "lost", "taken"]`)
-	w.Fails(t, "apply", "may have been created")
+	w.Fails(t, "apply", "may have been created", "may have been changed")
 	proxy.Inject(testenv.Pass)
 	for _, instance := range privateStates(t, w) {
 		if strings.Contains(instance, password) || strings.Contains(instance, base64.StdEncoding.EncodeToString([]byte(password))) {
 			t.Errorf("a private state holds the password: %s", instance)
 		}
 	}
-	uid := ns.Get(t, "Application", "own").Child("metadata").Text("uid")
+	uid := ns.StandIn(t, "own", testenv.Update{Image: "registry.invalid/app", Tag: "1.1.0"}).Child("metadata").Text("uid")
 
-	w.Fails(t, "apply", "argoimage_application.taken", "argoimage_git_credentials.taken")
+	tainted := w.Read(t, testenv.StateFile)
+	w.Fails(t, "apply -refresh=false", "Cannot delete Application "+ns.Name+"/taken", "Cannot delete Secret "+ns.Name+"/taken")
+	w.Must(t, "plan").Refute(t, "must be replaced")
+	w.Write(t, testenv.StateFile, tainted)
+
+	w.Fails(t, "apply "+w.Plan(t).File, "argoimage_application.taken", "argoimage_git_credentials.taken")
 	configure(`["own", "lost"]`)
 	w.NoChanges(t)
-	if ns.Get(t, "Application", "own").Child("metadata").Text("uid") != uid {
-		t.Error("the Application was made anew")
+	if app := ns.Get(t, "Application", "own"); app.Child("metadata").Text("uid") != uid || testenv.HelmParameter(app, "image.tag") != "1.1.0" {
+		t.Errorf("the Application was made anew or lost its tag: %v", app.Child("spec"))
 	}
 
 	w.Apply(t, `-replace=argoimage_application.app["own"]`)
@@ -98,7 +122,9 @@ func privateStates(t *testing.T, w *testenv.Workspace) []string {
 	for _, resource := range state.Resources {
 		for _, instance := range resource.Instances {
 			var keys map[string][]byte
-			testenv.Must(t, json.Unmarshal(instance.Private, &keys))
+			if instance.Private != nil {
+				testenv.Must(t, json.Unmarshal(instance.Private, &keys))
+			}
 			decoded = append(decoded, fmt.Sprintf("%s", keys))
 		}
 	}

@@ -41,6 +41,15 @@ func entriesOf(source object.Object, tool updater.Tool) entries {
 	return list
 }
 
+// DropEntries removes from an Application the lists that the updater may write to.
+func DropEntries(app object.Object) {
+	for _, source := range sourcesOf(listed(app)) {
+		for tool, key := range listKeys {
+			delete(source.Child(string(tool)), key)
+		}
+	}
+}
+
 // written returns an entry as the updater writes it.
 func written(tool updater.Tool, e updater.Entry) entry {
 	switch tool {

@@ -3,6 +3,7 @@ package object
 import (
 	"context"
 	"errors"
+	"maps"
 	"time"
 )
 
@@ -67,12 +68,18 @@ const clockSkew = 30 * time.Second
 // Made reports whether a live object is the attempt's result.
 func (a Attempt) Made(live Object) bool {
 	created, err := time.Parse(time.RFC3339, live.Child("metadata").Text("creationTimestamp"))
-	return err == nil && created.After(a.From.Add(-clockSkew)) && created.Before(a.Until.Add(clockSkew)) &&
-		holds(map[string]any(live), map[string]any(a.Sent))
+	if err != nil || created.Before(a.From.Add(-clockSkew)) || created.After(a.Until.Add(clockSkew)) {
+		return false
+	}
+	sent := a.Sent.Clone()
+	// Argo CD's API leaves out the type, and its controller removes annotations that it has acted on.
+	delete(sent, "apiVersion")
+	delete(sent, "kind")
+	maps.DeleteFunc(sent.Child("metadata", "annotations"), func(key string, _ any) bool { return live.Child("metadata", "annotations")[key] == nil })
+	return holds(map[string]any(live), map[string]any(sent))
 }
 
-// holds reports whether no text in live contradicts sent. Servers and controllers
-// add and drop fields of a new object at once, so only what both have can be compared.
+// holds reports whether live has every text of sent. Servers add fields, and drop those that are false or empty.
 func holds(live, sent any) bool {
 	switch sent := sent.(type) {
 	case map[string]any:
@@ -84,13 +91,13 @@ func holds(live, sent any) bool {
 		}
 	case []any:
 		list, _ := live.([]any)
-		for i := range min(len(list), len(sent)) {
-			if !holds(list[i], sent[i]) {
+		for i, value := range sent {
+			if i >= len(list) || !holds(list[i], value) {
 				return false
 			}
 		}
 	case string:
-		return live == nil || live == sent
+		return sent == "" || live == sent
 	}
 	return true
 }

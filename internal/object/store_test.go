@@ -89,11 +89,12 @@ func TestCreateAdoptsOnlyItsOwnLostWrite(t *testing.T) {
 		age      time.Duration
 		want     error
 	}{
-		"a lost reply":                   {api: scripted{lost: unavailable}},
-		"a CRD that is not served yet":   {api: scripted{refused: []error{ErrNoKind, ErrNoKind}}},
-		"an equal object":                {existing: app("a", "p"), want: ErrExists},
-		"an old one, after a fault":      {api: scripted{refused: unavailable}, existing: app("a", "p"), age: time.Hour, want: ErrExists},
-		"another new one, after a fault": {api: scripted{refused: unavailable}, existing: app("a", "q"), want: ErrExists},
+		"a lost reply":                              {api: scripted{lost: unavailable}},
+		"a CRD that is not served yet":              {api: scripted{refused: []error{ErrNoKind, ErrNoKind}}},
+		"an equal object":                           {existing: app("a", "p"), want: ErrExists},
+		"an old one, after a fault":                 {api: scripted{refused: unavailable}, existing: app("a", "p"), age: time.Hour, want: ErrExists},
+		"another new one, after a fault":            {api: scripted{refused: unavailable}, existing: app("a", "q"), want: ErrExists},
+		"a new one of another shape, after a fault": {api: scripted{refused: unavailable}, existing: New("v1", "Application", Ref{Namespace: "argocd", Name: "a"}), want: ErrExists},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			tc.api.objects = map[string]Object{}

@@ -61,7 +61,7 @@ func (r *applicationResource) Create(ctx context.Context, req resource.CreateReq
 	state := tfschema.Overlay(req.Plan.Raw, overridesValue(write.after.Held, req.Plan.Raw))
 	if err != nil {
 		resp.Diagnostics.Append(applicationFailed("create", want.ref, err))
-		keepUnconfirmed(ctx, err, state, resp)
+		keepUnconfirmed(ctx, err, state, resp, application.DropEntries)
 		return
 	}
 	// An error from here on would taint the Application, and the next apply would replace it while it runs.
@@ -82,14 +82,13 @@ func (r *applicationResource) Read(ctx context.Context, req resource.ReadRequest
 	}
 
 	var live object.Object
-	var confirmed bool
 	store, err := r.config.Applications()
 	switch {
 	case err != nil:
 	case adopting:
 		live, err = store.Get(ctx, prior.ref)
 	default:
-		live, confirmed, err = readOwn(ctx, store, prior.ref, resp.Private)
+		live, err = readOwn(ctx, store, prior.ref, req.State.Raw, resp.Private)
 	}
 	switch {
 	case errors.Is(err, ErrUnknownConnection) && !adopting:
@@ -107,8 +106,8 @@ func (r *applicationResource) Read(ctx context.Context, req resource.ReadRequest
 	resp.State.Raw = state
 	r.config.remember(live)
 	now := ledgerOf(live, overrides)
-	if now.Unfinished = known.Unfinished || confirmed; now.Unfinished {
-		r.config.resumptions.unfinished.Store(prior.ref.String(), true)
+	if now.Unfinished = known.Unfinished || isUnconfirmed(req.State.Raw); now.Unfinished {
+		r.config.resumptions.unfinished.Store(prior.ref.String(), application.Owner{Prior: applicationOf(state).Declaration, Held: overrides})
 	}
 	resp.Diagnostics.Append(now.save(ctx, resp.Private)...)
 	if adopting {
@@ -142,6 +141,9 @@ func (r *applicationResource) Update(ctx context.Context, req resource.UpdateReq
 }
 
 func (r *applicationResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
+	if applicationSubject.refusesUnconfirmed(req.State.Raw, &resp.Diagnostics) {
+		return
+	}
 	ref := applicationOf(req.State.Raw).ref
 	if loadLedger(ctx, req.Private, req.State.Raw).Spare {
 		r.config.resumptions.spared.Store(ref.String(), req.State.Raw)

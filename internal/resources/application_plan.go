@@ -12,6 +12,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/application"
+	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
 )
 
@@ -28,7 +29,7 @@ func (r *applicationResource) ModifyPlan(ctx context.Context, req resource.Modif
 	}
 	planFields(applicationFields, r.config.Namespace, req, resp)
 	want, owner := applicationOf(resp.Plan.Raw), application.Owner{Prior: prior.Declaration, Held: known.Overrides}
-	r.config.resumptions.plan(ctx, want.ref, req, resp)
+	r.config.resumptions.plan(ctx, want, req, resp)
 	switch {
 	case req.State.Raw.IsNull():
 		resp.Diagnostics.Append(requireSource(resp.Plan.Raw, want)...)
@@ -73,11 +74,16 @@ func planOverrides(owner application.Owner, want declaredApplication, resp *reso
 	case !slices.Equal(kept, owner.Held):
 		resp.Plan.Raw = tfschema.Overlay(resp.Plan.Raw, overridesValue(kept, resp.Plan.Raw))
 	}
+	resp.Diagnostics.Append(lostWarning(want.ref, lost)...)
+}
+
+func lostWarning(ref object.Ref, lost application.Overrides) (diags diag.Diagnostics) {
 	if len(lost) > 0 {
-		resp.Diagnostics.AddAttributeWarning(path.Root("source"), fmt.Sprintf("Application %s loses its running tag", want.ref),
+		diags.AddAttributeWarning(path.Root("source"), fmt.Sprintf("Application %s loses its running tag", ref),
 			"The updater's entries go with a source that is removed or changes its tool, and the image goes back to the tag in git "+
 				"until the updater's next cycle. If it is still the same source, give it a name in an apply of its own first.\n"+listOverrides(lost))
 	}
+	return diags
 }
 
 func cascadeWarning(prior declaredApplication, known ledger) (diags diag.Diagnostics) {

@@ -116,13 +116,14 @@ func (r *registryResource) Create(ctx context.Context, req resource.CreateReques
 
 func (r *registryResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
 	base, want := registryFields.Encode(req.State.Raw), registryFields.Encode(req.Plan.Raw)
-	if r.edit(ctx, "update", want, &resp.Diagnostics, func(text string, version updater.Version) (string, error) {
+	r.edit(ctx, "update", want, &resp.Diagnostics, func(text string, version updater.Version) (string, error) {
 		live, err := findEntry(text, want.Text("id"))
 		if err != nil {
 			return "", err
 		}
 		return registries.Put(text, entryOf(withDifference(entryArguments(live), entryFields.Project(base), entryFields.Project(want))), version)
-	}) {
+	})
+	if !resp.Diagnostics.HasError() {
 		resp.State.Raw = req.Plan.Raw
 	}
 }
@@ -134,7 +135,8 @@ func (r *registryResource) Delete(ctx context.Context, req resource.DeleteReques
 	})
 }
 
-// edit changes the file, restarts the updater, and reports success. It fills in a config_map that the plan left unknown.
+// edit changes the file, restarts the updater, and reports whether the change may have been made.
+// It fills in a config_map that the plan left unknown.
 func (r *registryResource) edit(ctx context.Context, verb string, arguments object.Object, diags *diag.Diagnostics,
 	change func(text string, version updater.Version) (string, error),
 ) bool {
@@ -150,8 +152,9 @@ func (r *registryResource) edit(ctx context.Context, verb string, arguments obje
 	version := finder.Version(ctx)
 	configMap, changed, err := finder.Edit(ctx, arguments.Text("config_map"), func(text string) (string, error) { return change(text, version) })
 	if err != nil {
-		diags.Append(r.editFailed(ctx, verb, arguments, err))
-		return false
+		unsure := changed && object.Passing(err)
+		diags.Append(r.editFailed(ctx, verb, arguments, unsure, err))
+		return unsure
 	}
 	checks := r.config.checkRegistry(arguments, diags)
 	if verb != "delete" {
@@ -175,8 +178,12 @@ func configMapOf(arguments object.Object) object.Ref {
 	return object.Ref{Namespace: arguments.Text("namespace"), Name: arguments.Text("config_map")}
 }
 
-func (r *registryResource) editFailed(ctx context.Context, verb string, arguments object.Object, err error) diag.Diagnostic {
+func (r *registryResource) editFailed(ctx context.Context, verb string, arguments object.Object, unsure bool, err error) diag.Diagnostic {
 	id, configMap := arguments.Text("id"), configMapOf(arguments)
+	if unsure {
+		return registrySubject.failed(verb, object.Ref{Name: id}, fmt.Errorf("the ConfigMap %s may have been changed, and the updater was not restarted: %w. "+
+			"Apply again, and restart the updater if that has nothing left to do", configMap, err))
+	}
 	if usual, _ := r.config.installation(r.config.UpdaterNamespace); errors.Is(err, object.ErrExists) && (usual == nil || usual.ConfigMap(ctx) != configMap) {
 		id += "@" + configMap.String()
 	}

@@ -134,10 +134,11 @@ func (r *secretResource) Create(ctx context.Context, req resource.CreateRequest,
 		var redactor credentials.Redactor
 		redactor.Learn(secret)
 		resp.Diagnostics.Append(r.failed("create", meta.Ref, redactor.Error(err)))
-		// What was sent goes into the state, so its writer takes the place of its data in telling it from a namesake.
-		delete(secret, "data")
-		secret.Child("metadata").SetChildren("managedFields", []object.Object{{"manager": kube.FieldManager}})
-		keepUnconfirmed(ctx, err, req.Plan.Raw, resp)
+		keepUnconfirmed(ctx, err, req.Plan.Raw, resp, func(sent object.Object) {
+			// Its data must not be in the state, so its writer has to tell it from a namesake.
+			delete(sent, "data")
+			sent.Child("metadata").SetChildren("managedFields", []object.Object{{"manager": kube.FieldManager}})
+		})
 		return
 	}
 	resp.State.Raw = req.Plan.Raw
@@ -169,7 +170,7 @@ func (r *secretResource) Read(ctx context.Context, req resource.ReadRequest, res
 	store, err := r.config.store(kube.Secrets)
 	var live object.Object
 	if err == nil {
-		live, _, err = readOwn(ctx, store, meta.Ref, resp.Private)
+		live, err = readOwn(ctx, store, meta.Ref, req.State.Raw, resp.Private)
 	}
 	var values tfschema.Values
 	if err == nil && imported {
@@ -252,6 +253,9 @@ func (r *secretResource) Update(ctx context.Context, req resource.UpdateRequest,
 }
 
 func (r *secretResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
+	if r.refusesUnconfirmed(req.State.Raw, &resp.Diagnostics) {
+		return
+	}
 	ctx, cancel := context.WithTimeout(ctx, secretDeleteTimeout)
 	defer cancel()
 	ref := metadataOf(req.State.Raw).Ref

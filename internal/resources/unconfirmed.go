@@ -5,39 +5,66 @@ import (
 	"encoding/json"
 	"errors"
 
+	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
 )
 
-// attemptKey is the private state of an object whose create got no reply, until a refresh finds out what came of it.
-const attemptKey = "attempt"
+// An object whose create got no reply has these for its id and in its private state, until a refresh finds out what came of it.
+// The id is all that the delete of a replacement gets to see.
+const (
+	unconfirmedID = "(unconfirmed)"
+	attemptKey    = "attempt"
+)
+
+func isUnconfirmed(state tftypes.Value) bool {
+	return tfschema.Split(state).Text("id") == unconfirmedID
+}
 
 // keepUnconfirmed puts a failed create into the state if it may have reached the server. The CLI marks it tainted.
-func keepUnconfirmed(ctx context.Context, err error, state tftypes.Value, resp *resource.CreateResponse) {
-	if unconfirmed, ok := errors.AsType[*object.UnconfirmedError](err); ok {
-		data, _ := json.Marshal(unconfirmed.Attempt) // It has been sent as JSON.
-		resp.Diagnostics.Append(resp.Private.SetKey(ctx, attemptKey, data)...)
-		resp.State.Raw = state
-		setIdentity(resp.Identity, metadataOf(state).Ref)
+// pare, unless nil, leaves of what was sent only what may be stored, and will tell the object from a namesake later.
+func keepUnconfirmed(ctx context.Context, err error, state tftypes.Value, resp *resource.CreateResponse, pare func(sent object.Object)) {
+	unconfirmed, ok := errors.AsType[*object.UnconfirmedError](err)
+	if !ok {
+		return
 	}
+	if pare != nil {
+		pare(unconfirmed.Attempt.Sent)
+	}
+	data, _ := json.Marshal(unconfirmed.Attempt) // It has been sent as JSON.
+	resp.Diagnostics.Append(resp.Private.SetKey(ctx, attemptKey, data)...)
+	resp.State.Raw = tfschema.Overlay(state, tfschema.Values{"id": tftypes.NewValue(tftypes.String, unconfirmedID)})
+	setIdentity(resp.Identity, metadataOf(state).Ref)
+}
+
+// refusesUnconfirmed fails the delete of an object that may be another's namesake.
+func (s subject) refusesUnconfirmed(state tftypes.Value, diags *diag.Diagnostics) bool {
+	unconfirmed := isUnconfirmed(state)
+	if unconfirmed {
+		diags.Append(s.failed("delete", metadataOf(state).Ref, errors.New("its create got no reply, and no refresh has shown since that the "+
+			"object of that name is this one. Apply without -refresh=false, and with the provider's connection known")))
+	}
+	return unconfirmed
 }
 
 // readOwn is Store.Read for a refresh. After a create that got no reply, it takes an object that
 // is not that create's for missing, so that another's namesake is never replaced or destroyed.
-func readOwn(ctx context.Context, store *object.Store, ref object.Ref, private privateState) (live object.Object, confirmed bool, err error) {
+func readOwn(ctx context.Context, store *object.Store, ref object.Ref, state tftypes.Value, private privateState) (object.Object, error) {
+	if !isUnconfirmed(state) {
+		return store.Read(ctx, ref)
+	}
+	live, err := store.Get(ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	// A delete that was refused has lost the attempt, which leaves no proof.
 	var attempt object.Attempt
-	if data, _ := private.GetKey(ctx, attemptKey); json.Unmarshal(data, &attempt) != nil {
-		live, err = store.Read(ctx, ref)
-		return live, false, err
-	}
-	if live, err = store.Get(ctx, ref); err != nil {
-		return nil, false, err
-	}
-	if !attempt.Made(live) {
-		return nil, false, object.ErrNotFound
+	if data, _ := private.GetKey(ctx, attemptKey); json.Unmarshal(data, &attempt) != nil || !attempt.Made(live) {
+		return nil, object.ErrNotFound
 	}
 	private.SetKey(ctx, attemptKey, nil)
-	return live, true, nil
+	return live, nil
 }

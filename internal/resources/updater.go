@@ -105,7 +105,7 @@ func (r *updaterResource) Create(ctx context.Context, req resource.CreateRequest
 		_, err = store.Create(ctx, o)
 		return err
 	})...)
-	keepUnconfirmed(ctx, err, req.Plan.Raw, resp)
+	keepUnconfirmed(ctx, err, req.Plan.Raw, resp, nil)
 	if !resp.Diagnostics.HasError() {
 		resp.State.Raw = req.Plan.Raw
 		setIdentity(resp.Identity, plan.Ref)
@@ -154,7 +154,7 @@ func (r *updaterResource) read(ctx context.Context, prior declaredUpdater, state
 	if err != nil {
 		return nil, err
 	}
-	live, _, err := readOwn(ctx, store, prior.Ref, private)
+	live, err := readOwn(ctx, store, prior.Ref, state, private)
 	if err != nil {
 		return nil, err
 	}
@@ -174,6 +174,9 @@ func (r *updaterResource) read(ctx context.Context, prior declaredUpdater, state
 }
 
 func (r *updaterResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
+	if updaterSubject.refusesUnconfirmed(req.State.Raw, &resp.Diagnostics) {
+		return
+	}
 	ref := metadataOf(req.State.Raw).Ref
 	store, err := r.config.store(kube.ImageUpdaters)
 	if err == nil {
