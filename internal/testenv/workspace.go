@@ -113,8 +113,9 @@ func (w *Workspace) Command(t T, args ...string) *exec.Cmd {
 	t.Helper()
 	cmd := exec.Command(w.CLI.Path(t), args...)
 	cmd.Dir = w.Dir
-	// A provider built with -race would otherwise report to a log that nobody reads.
-	cmd.Env = append(cleanEnv(w.Home), "TF_IN_AUTOMATION=1", "TF_INPUT=0", "TF_CLI_ARGS=-no-color", "GORACE=halt_on_error=1")
+	cmd.Env = append(cleanEnv(w.Home), "TF_IN_AUTOMATION=1", "TF_INPUT=0", "TF_CLI_ARGS=-no-color")
+	// A provider built with -race would otherwise report to a log that nobody reads, and sleep a second at each exit.
+	cmd.Env = append(cmd.Env, "GORACE=halt_on_error=1 atexit_sleep_ms=0")
 	for name, value := range w.Env {
 		cmd.Env = append(cmd.Env, name+"="+value)
 	}
