@@ -20,7 +20,7 @@ func main() {
 	debugger := flag.Bool("debug", false, "wait for a CLI to attach, for use with a debugger")
 	flag.Parse()
 	quieten()
-	defer runtime.KeepAlive(make([]byte, ballast))
+	weight := make([]byte, ballast)
 	var options []tf6server.ServeOpt
 	if *debugger {
 		options = append(options, tf6server.WithManagedDebug())
@@ -29,6 +29,7 @@ func main() {
 	if err := tf6server.Serve("registry.terraform.io/argoimage/argoimage", server, options...); err != nil {
 		log.Fatal(err)
 	}
+	runtime.KeepAlive(weight)
 }
 
 // ballast is the size of a block that is never touched, so it takes no memory, but the collector counts it and runs
