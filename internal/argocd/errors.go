@@ -51,6 +51,8 @@ func refused(err error, code codes.Code) bool {
 // A transportError is a request that got no reply, or half of one.
 type transportError struct{ error }
 
+func (e *transportError) Unwrap() error { return e.error }
+
 // explainTransport names the argument that mends a failed connection, and marks the faults that may pass.
 func (s *session) explainTransport(err error) error {
 	if wrapped := new(url.Error); errors.As(err, &wrapped) {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"math/rand/v2"
-	"sync"
 	"time"
 )
 
@@ -24,30 +23,12 @@ type impatient struct{}
 // Impatient marks reads that only inform a check: they give up on a failing server at once.
 func Impatient(ctx context.Context) context.Context { return context.WithValue(ctx, impatient{}, true) }
 
-// An outage is a run of failures. All callers share it, so that a thousand objects wait no longer than one.
-type outage struct {
-	mu          sync.Mutex
-	first, last time.Time
-}
-
-// note records an attempt, and returns for how long attempts have been failing.
-func (o *outage) note(failed bool) time.Duration {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	if !failed {
-		o.last = time.Time{}
-		return 0
-	}
-	if time.Since(o.last) > faultPatience {
-		o.first = time.Now()
-	}
-	o.last = time.Now()
-	return o.last.Sub(o.first)
-}
-
 // retry repeats attempt, with backoff, while it fails for a cause that may pass.
 func (s *Store) retry(ctx context.Context, attempt func(context.Context) error) error {
-	started := time.Now()
+	if err := s.outage.silence(); err != nil {
+		return err
+	}
+	started, patient := time.Now(), ctx.Value(impatient{}) == nil
 	for delay := 50 * time.Millisecond; ; {
 		err := attempt(ctx)
 		down := errors.Is(err, ErrUnreachable)
@@ -64,13 +45,16 @@ func (s *Store) retry(ctx context.Context, attempt func(context.Context) error) 
 			patience, wait = conflictPatience, 20*time.Millisecond
 		case !failed:
 			return err
-		case down && !s.answered.Load(), ctx.Value(impatient{}) != nil:
+		case down && !s.answered.Load(), !patient:
 			patience = coldPatience
 			fallthrough
 		default:
 			delay = min(2*delay, 3*time.Second)
 		}
 		if waited > patience || Pause(ctx, wait/2+rand.N(wait/2)) != nil {
+			if patient && ctx.Err() == nil {
+				s.outage.gaveUp(err)
+			}
 			return err
 		}
 	}

@@ -29,6 +29,9 @@ func next(faults *[]error) (err error) {
 func (s *scripted) Get(_ context.Context, ref Ref) ([]byte, error) {
 	s.gets++
 	if err := next(&s.refused); err != nil {
+		if errors.Is(err, context.DeadlineExceeded) {
+			time.Sleep(time.Minute)
+		}
 		return nil, err
 	}
 	if s.objects[ref.Name] == nil {
@@ -185,5 +188,27 @@ func TestAnOutageIsWaitedOutOnceForAllObjects(t *testing.T) {
 				t.Errorf("after the outage: %v", err)
 			}
 		}
+	})
+}
+
+func TestASilentServerIsNotWaitedForByEachObject(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		timeout := Because(ErrUnavailable, context.DeadlineExceeded)
+		api := &scripted{objects: map[string]Object{"a": app("a", "p")}, refused: []error{timeout, nil, timeout, timeout}}
+		store := NewStore(api, nil)
+		expect := func(want ...error) {
+			t.Helper()
+			for i, want := range want {
+				if _, err := store.Get(t.Context(), Ref{Name: "a"}); !errors.Is(err, want) {
+					t.Fatalf("read %d: got %v, want %v", i, err, want)
+				}
+			}
+		}
+		expect(timeout, nil, timeout, timeout, ErrUnreachable, ErrUnreachable)
+		if _, err := store.Create(t.Context(), app("b", "p")); err == nil || errors.As(err, new(*UnconfirmedError)) {
+			t.Errorf("a create that was not sent gave %v", err)
+		}
+		time.Sleep(faultPatience + time.Second)
+		expect(nil)
 	})
 }
