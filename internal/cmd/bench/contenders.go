@@ -18,7 +18,7 @@ type contender struct {
 	resourceType string
 	resource     string
 	importID     string
-	// provider is its block, in which $kubeconfig, $address, $certificate and $password are filled in.
+	// provider is its block, in which $checks, $kubeconfig, $address, $certificate and $password are filled in.
 	provider string
 	// throughArgoCD is set if it talks to Argo CD's API and not to Kubernetes.
 	throughArgoCD bool
@@ -46,11 +46,11 @@ var contenders = []contender{
 	},
 	{
 		name: "argoimage", source: ourSource, resourceType: "argoimage_application", importID: "argocd/${each.key}",
-		resource: testenv.FleetResource, provider: "provider \"argoimage\" {\n  kubernetes {\n    config_path = \"$kubeconfig\"\n  }\n}\n",
+		resource: testenv.FleetResource, provider: "provider \"argoimage\" {\n  checks = \"$checks\"\n  kubernetes {\n    config_path = \"$kubeconfig\"\n  }\n}\n",
 	},
 	{
 		name: "argoimage-api", source: ourSource, resourceType: "argoimage_application", importID: "argocd/${each.key}",
-		resource: testenv.FleetResource, provider: "provider \"argoimage\" {\n  argocd {" + argoCDConnection + "  }\n}\n", throughArgoCD: true,
+		resource: testenv.FleetResource, provider: "provider \"argoimage\" {\n  checks = \"$checks\"\n  argocd {" + argoCDConnection + "  }\n}\n", throughArgoCD: true,
 	},
 	{
 		name: incumbent, source: "argoproj-labs/argocd", resourceType: "argocd_application", importID: "${each.key}:argocd",

@@ -22,6 +22,7 @@ var (
 	rounds     = flag.Int("rounds", 3, "how often to repeat the plan, of which the median counts")
 	last       = flag.String("until", adopt, "the last command to time: "+strings.Join(phases, ", "))
 	others     = flag.Int("others", 0, "how many Applications that nobody manages share the namespace")
+	checks     = flag.String("checks", "warn", "argoimage's checks: warn or off")
 	statusSize = flag.Int("status", 50_000, "bytes of status in each Application")
 )
 

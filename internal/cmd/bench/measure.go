@@ -53,7 +53,7 @@ func newRun(t testenv.T, c contender, fleet *testenv.Fleet) *run {
 		r.namespace.Create(t, fmt.Sprintf("{kind: Application, metadata: {name: other-%d}, spec: {project: default, destination: {}}}", i))
 	}
 	w.Write(t, "terraform.tf", fmt.Sprintf("terraform {\n  required_providers {\n    %s = { source = %q }\n  }\n}\n%s",
-		filepath.Base(c.source), c.source, connection.Replace(c.provider)))
+		filepath.Base(c.source), c.source, connection.Replace(strings.ReplaceAll(c.provider, "$checks", *checks))))
 
 	self, err := os.Executable()
 	testenv.Must(t, err)
