@@ -253,6 +253,7 @@ kind: Application
 metadata: {name: old}
 spec:
   project: default
+  revisionHistoryLimit: 10 # The old provider's default, which the configuration leaves out.
   source: {repoURL: "https://git.invalid/deploy.git", path: app}
   destination: {server: "https://kubernetes.default.svc"}`)
 	// The CLI wants the old provider's program, but asks it nothing about a resource that moves, so any will do.
@@ -268,7 +269,7 @@ moved {
 }`)
 	expectNoWrites(t, w, func() {
 		w.Fails(t, "plan -refresh=false", "has not been read yet")
-		w.Apply(t).Expect(t, "0 added, 0 changed, 0 destroyed", "will no longer delete its workloads")
+		w.Apply(t).Expect(t, "0 added, 1 changed, 0 destroyed", "will no longer delete its workloads")
 		w.NoChanges(t)
 	})
 }

@@ -96,6 +96,12 @@ func TestApply(t *testing.T) {
 			live:   `source: {path: p, helm: {releaseName: r, future: 1, parameters: [TAG]}}`,
 			result: `source: {path: p, helm: {future: 1, parameters: [TAG]}}`,
 		},
+		"undeclaring the default history writes nothing": {
+			base: `revisionHistoryLimit: 10`, want: `{}`, live: `revisionHistoryLimit: 10`, result: `revisionHistoryLimit: 10`,
+		},
+		"undeclaring another history removes it": {
+			base: `revisionHistoryLimit: 3`, want: `{}`, live: `revisionHistoryLimit: 3`, result: `{}`,
+		},
 		"a removed automated block goes whole": {
 			base: `syncPolicy: {automated: {prune: true}}`, want: `{}`,
 			live: `syncPolicy: {future: 1, automated: {prune: true, future: 1}}`, result: `syncPolicy: {future: 1}`,
@@ -244,6 +250,11 @@ func TestRead(t *testing.T) {
 		"the updater's entries are no blocks": {
 			was: tracking(), is: tracking(), prior: `sources: [{path: p}]`, live: `source: {path: p, helm: {parameters: [TAG, NAME]}}`,
 			claims: "image.name:annotations image.tag:annotations",
+		},
+		"the default history is no drift":  {prior: `sources: [{}]`, live: `{source: {}, revisionHistoryLimit: 10}`},
+		"a declared default history stays": {prior: `{sources: [{}], revisionHistoryLimit: 10}`, live: `{source: {}, revisionHistoryLimit: 10}`},
+		"another history is drift": {
+			prior: `sources: [{}]`, live: `{source: {}, revisionHistoryLimit: 3}`, declared: `{sources: [{}], revisionHistoryLimit: 3}`,
 		},
 		"another entry is drift": {
 			was: tracking(), is: tracking(), prior: `sources: [{}]`, live: `source: {helm: {parameters: [TAG, {name: a}]}}`,

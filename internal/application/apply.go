@@ -85,7 +85,11 @@ func (w *writer) mergeSpec(base, want, live object.Object) {
 		}
 	}
 
-	merge(base, want, spec, "sources", "sourceHydrator")
+	skip := []string{"sources", "sourceHydrator"}
+	if spec[historyKey] == defaultHistory && want[historyKey] == nil {
+		skip = append(skip, historyKey)
+	}
+	merge(base, want, spec, skip...)
 	switch hydrator := want.Child("sourceHydrator"); {
 	case hydrator != nil:
 		index, from := len(before), base.Child("sourceHydrator")

@@ -49,6 +49,9 @@ func (o Owner) Declared(live object.Object, overrides Overrides, project Project
 	if len(known.Child("syncPolicy")) == 0 && o.Prior.Spec != nil {
 		follow(spec, o.Prior.Spec, "syncPolicy")
 	}
+	if spec[historyKey] == defaultHistory && o.Prior.Spec != nil && o.Prior.Spec[historyKey] == nil {
+		delete(spec, historyKey)
+	}
 	return spec
 }
 

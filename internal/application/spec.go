@@ -30,6 +30,12 @@ func (d Declaration) Annotations() updater.Annotations {
 	return updater.Render(d.Wiring, raw)
 }
 
+// historyKey is the field that means the same at defaultHistory as when absent. argocd_application writes that into every Application.
+const (
+	historyKey           = "revisionHistoryLimit"
+	defaultHistory int64 = 10
+)
+
 // toolKeys are the objects that configure a source's tool. Argo CD allows one at a time.
 var toolKeys = []string{"helm", "kustomize", "plugin", "directory"}
 
