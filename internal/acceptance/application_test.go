@@ -148,9 +148,9 @@ func entriesOf(app object.Object) []string {
 	var entries []string
 	for i, source := range sources {
 		for _, p := range source.Child("helm").Children("parameters") {
-			entries = append(entries, fmt.Sprintf("%d %s=%s", i, p.Text("name"), p.Text("value")))
+			entries = append(entries, fmt.Sprintf("%d %s=%s", i, p.GetString("name"), p.GetString("value")))
 		}
-		for _, image := range source.Child("kustomize").Texts("images") {
+		for _, image := range source.Child("kustomize").GetStrings("images") {
 			entries = append(entries, fmt.Sprintf("%d %s", i, image))
 		}
 	}

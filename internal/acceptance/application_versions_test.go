@@ -49,7 +49,7 @@ func TestApplicationAcrossVersionsOfTheCRD(t *testing.T) {
 	w.Config(t, paused("moved"))
 	w.Apply(t)
 	got := ns.Get(t, "Application", "app").Child("spec")
-	if got.Text("future") != "top" || got.Child("source").Text("future") != "source" || got.Child("source").Text("path") != "moved" {
+	if got.GetString("future") != "top" || got.Child("source").GetString("future") != "source" || got.Child("source").GetString("path") != "moved" {
 		t.Errorf("the unknown fields did not survive the update: %v", got)
 	}
 }

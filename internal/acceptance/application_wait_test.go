@@ -79,7 +79,7 @@ func TestWaitWritesAgainWhatTheUpdaterOverwrote(t *testing.T) {
 
 		awaitEdit := func(t testenv.T) {
 			testenv.Eventually(t, "the edit", func() bool {
-				return ns.Get(t, "Application", "app").Child("spec", "source", "helm").Text("releaseName") == "new"
+				return ns.Get(t, "Application", "app").Child("spec", "source", "helm").GetString("releaseName") == "new"
 			})
 		}
 		others := testenv.Spawn(func(t testenv.T) {

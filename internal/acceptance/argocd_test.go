@@ -154,7 +154,7 @@ func TestArgoCDsAPIDropsOnlyWhatIsGone(t *testing.T) {
 
 		t.Log("one that moves out of sight, or is forbidden, stays in the state")
 		server.Project(t, ns.Name)
-		ns.Update(t, "Application", "api", func(app object.Object) { app.Child("spec").SetText("project", ns.Name) })
+		ns.Update(t, "Application", "api", func(app object.Object) { app.Child("spec").SetString("project", ns.Name) })
 		w.Fails(t, "apply -refresh-only", `has moved from the project "default"`)
 		configure(t, w, ns, `checks = "off"`, a.block(t, server.Account(t, "")))
 		w.Fails(t, "apply -refresh-only", "applications, get, default/"+ns.Name+"/web")

@@ -160,7 +160,7 @@ func syncedTo(app object.Object, images ...string) {
 	spec, status := app.Child("spec"), app.Ensure("status")
 	status.SetChild("sync", object.Object{"status": "Synced", "comparedTo": map[string]any{"source": spec["source"], "destination": spec["destination"]}})
 	status.SetChild("health", object.Object{"status": "Healthy"})
-	status.Ensure("summary").SetTexts("images", images)
+	status.Ensure("summary").SetStrings("images", images)
 }
 
 const (
@@ -203,7 +203,7 @@ func wired(source, wiring, top string) string {
 func confine(t *testing.T, ns testenv.Namespace, flags ...string) {
 	t.Helper()
 	ns.Update(t, "Deployment", "argocd-image-updater", func(deployment object.Object) {
-		deployment.Child("spec", "template", "spec").Children("containers")[0].SetTexts("args", append([]string{"run"}, flags...))
+		deployment.Child("spec", "template", "spec").Children("containers")[0].SetStrings("args", append([]string{"run"}, flags...))
 	})
 }
 
@@ -411,9 +411,9 @@ func TestFindingsAboutTheUpdatersOwnSetUp(t *testing.T) {
 	expectFindings(t, w.Try(t, "plan"))
 
 	ns.Create(t, "kind: Pod\nmetadata: {name: updater, labels: {app.kubernetes.io/name: argocd-image-updater}}\nspec: {containers: [{name: a, image: a}]}")
-	ns.UpdateStatus(t, "Pod", "updater", func(pod object.Object) { pod.Ensure("status").SetText("startTime", "2020-01-01T00:00:00Z") })
+	ns.UpdateStatus(t, "Pod", "updater", func(pod object.Object) { pod.Ensure("status").SetString("startTime", "2020-01-01T00:00:00Z") })
 	ns.Update(t, "ConfigMap", "argocd-image-updater-config", func(configMap object.Object) {
-		configMap.Child("data").SetText("registries.conf", "registries: [{name: a, prefix: a.invalid, api_url: 'https://a.invalid'}]")
+		configMap.Child("data").SetString("registries.conf", "registries: [{name: a, prefix: a.invalid, api_url: 'https://a.invalid'}]")
 	})
 	expectFindings(t, w.Try(t, "plan"), "warning registries-conf-not-loaded")
 	// No Pod has yet come of the restart that this apply asks for.

@@ -74,13 +74,13 @@ func countedTag(count int) string { return fmt.Sprint("1.0.", count) }
 // advance moves the tag and the status on from count. Finding anything else there means that a write was lost.
 func advance(t testenv.T, app object.Object, count int) {
 	sync := app.Ensure("status", "sync")
-	if tag, want := testenv.HelmParameter(app, "image.tag"), countedTag(count); tag != want || sync.Text("revision") != want {
-		t.Fatalf("%s has the tag %q and the revision %q, but %q was written last", app.Ref(), tag, sync.Text("revision"), want)
+	if tag, want := testenv.HelmParameter(app, "image.tag"), countedTag(count); tag != want || sync.GetString("revision") != want {
+		t.Fatalf("%s has the tag %q and the revision %q, but %q was written last", app.Ref(), tag, sync.GetString("revision"), want)
 	}
-	sync.SetText("revision", countedTag(count+1))
+	sync.SetString("revision", countedTag(count+1))
 	for _, parameter := range app.Child("spec", "source", "helm").Children("parameters") {
-		if parameter.Text("name") == "image.tag" {
-			parameter.SetText("value", countedTag(count+1))
+		if parameter.GetString("name") == "image.tag" {
+			parameter.SetString("value", countedTag(count+1))
 		}
 	}
 }

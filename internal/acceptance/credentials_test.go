@@ -36,7 +36,7 @@ func base64Of(text string) string { return base64.StdEncoding.EncodeToString([]b
 
 func secretData(t *testing.T, ns testenv.Namespace, name string) map[string]string {
 	t.Helper()
-	data := ns.Get(t, "Secret", name).TextMap("data")
+	data := ns.Get(t, "Secret", name).GetStringMap("data")
 	for key, value := range data {
 		decoded, err := base64.StdEncoding.DecodeString(value)
 		testenv.Must(t, err)
@@ -50,7 +50,7 @@ func pullLogins(t *testing.T, ns testenv.Namespace, name string) map[string]stri
 	t.Helper()
 	auths, logins := testenv.ParseYAML(t, secretData(t, ns, name)[".dockerconfigjson"])[0].Child("auths"), map[string]string{}
 	for host := range auths {
-		login, err := base64.StdEncoding.DecodeString(auths.Child(host).Text("auth"))
+		login, err := base64.StdEncoding.DecodeString(auths.Child(host).GetString("auth"))
 		testenv.Must(t, err)
 		logins[host] = string(login)
 	}
@@ -179,7 +179,7 @@ func TestWriteOnlyCredentials(t *testing.T) {
 	shown.Expect(t, `"pullsecret:`+ns.Name+`/pull"`, `"secret:`+ns.Name+`/token"`)
 	applied := w.Apply(t, plan.File)
 	expectLive(awkwardPassword)
-	if kind := ns.Get(t, "Secret", "pull").Text("type"); kind != "kubernetes.io/dockerconfigjson" {
+	if kind := ns.Get(t, "Secret", "pull").GetString("type"); kind != "kubernetes.io/dockerconfigjson" {
 		t.Errorf("the pull Secret has the type %s", kind)
 	}
 
@@ -190,7 +190,7 @@ func TestWriteOnlyCredentials(t *testing.T) {
 	for _, name := range []string{"pull", "token"} {
 		ns.Update(t, "Secret", name, func(o object.Object) {
 			o.MergeMetadata(object.Metadata{}, foreign)
-			o.Child("data").SetText("proxy", base64Of("theirs"))
+			o.Child("data").SetString("proxy", base64Of("theirs"))
 		})
 	}
 	rotated := passwordMark + "-rotated"
@@ -212,7 +212,7 @@ func TestWriteOnlyCredentials(t *testing.T) {
 		}
 	}
 
-	ns.Update(t, "Secret", "pull", func(o object.Object) { o.Child("data").SetText(".dockerconfigjson", base64Of("{}")) })
+	ns.Update(t, "Secret", "pull", func(o object.Object) { o.Child("data").SetString(".dockerconfigjson", base64Of("{}")) })
 	ns.Update(t, "Secret", "token", func(o object.Object) { o.MergeMetadata(o.Metadata(), object.Metadata{}); delete(o, "data") })
 	ns.Update(t, "Secret", "ssh", func(o object.Object) { delete(o, "data") })
 	ns.Delete(t, "Secret", "app")
@@ -273,7 +273,7 @@ resource "argoimage_git_credentials" "bot" {
 	expectTexts(t, "bot", map[string]string{"sshPrivateKey": sshKey, "url": "git@git.example.com:acme/deploy.git", "project": "team", "type": "git"}, secretData(t, ns, "bot"))
 	w.NoChanges(t)
 
-	ns.Update(t, "Secret", "bot", func(o object.Object) { o.Child("data").SetText("sshPrivateKey", base64Of(passwordMark)) })
+	ns.Update(t, "Secret", "bot", func(o object.Object) { o.Child("data").SetString("sshPrivateKey", base64Of(passwordMark)) })
 	config(`"second"`, bySSH)
 	w.Apply(t)
 	expectHub("second")
@@ -327,8 +327,8 @@ stringData: {url: "https://github.com/acme", githubAppID: "1", githubAppInstalla
 	}))
 	applyGeneratedImports(t, w)
 	state := w.State(t)
-	if pull, repository := state["argoimage_registry_credentials.pull"], state["argoimage_git_credentials.token"].Children("argocd_repository"); pull.Text("registry") != "ghcr.io" || len(pull.TextMap("annotations")) > 0 ||
-		!maps.Equal(pull.TextMap("labels"), map[string]string{"team": "a"}) || len(repository) != 1 || repository[0].Text("project") != "team" {
+	if pull, repository := state["argoimage_registry_credentials.pull"], state["argoimage_git_credentials.token"].Children("argocd_repository"); pull.GetString("registry") != "ghcr.io" || len(pull.GetStringMap("annotations")) > 0 ||
+		!maps.Equal(pull.GetStringMap("labels"), map[string]string{"team": "a"}) || len(repository) != 1 || repository[0].GetString("project") != "team" {
 		t.Errorf("imported %v", state)
 	}
 	expectNoSecret(t, w, []string{passwordMark, strings.Split(sshKey, "\n")[3], strings.Split(appKey, "\n")[9]})

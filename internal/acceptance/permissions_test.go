@@ -95,8 +95,8 @@ func expectEveryRuleUsed(t *testing.T, user testenv.User, role string) {
 		used = append(used, fmt.Sprint(request.Verb, " ", request.Resource))
 	}
 	for _, rule := range rulesOf(t, role) {
-		for _, verb := range rule.Texts("verbs") {
-			for _, resource := range rule.Texts("resources") {
+		for _, verb := range rule.GetStrings("verbs") {
+			for _, resource := range rule.GetStrings("resources") {
 				if !slices.Contains(used, verb+" "+resource) {
 					t.Errorf("%s allows %s %s, which was not used", role, verb, resource)
 				}

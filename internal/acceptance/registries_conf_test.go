@@ -16,12 +16,12 @@ const updaterConfigMap = "argocd-image-updater-config"
 
 func registriesConf(t *testing.T, ns testenv.Namespace, configMap string) string {
 	t.Helper()
-	return ns.Get(t, "ConfigMap", configMap).Child("data").Text("registries.conf")
+	return ns.Get(t, "ConfigMap", configMap).Child("data").GetString("registries.conf")
 }
 
 func setRegistriesConf(t *testing.T, ns testenv.Namespace, text string) {
 	t.Helper()
-	ns.Update(t, "ConfigMap", updaterConfigMap, func(o object.Object) { o.Ensure("data").SetText("registries.conf", text) })
+	ns.Update(t, "ConfigMap", updaterConfigMap, func(o object.Object) { o.Ensure("data").SetString("registries.conf", text) })
 }
 
 func registriesSample(t *testing.T, name string) string {
@@ -31,7 +31,7 @@ func registriesSample(t *testing.T, name string) string {
 
 func restartedAt(t *testing.T, ns testenv.Namespace) string {
 	t.Helper()
-	return ns.Get(t, "Deployment", "argocd-image-updater").Child("spec", "template", "metadata", "annotations").Text("kubectl.kubernetes.io/restartedAt")
+	return ns.Get(t, "Deployment", "argocd-image-updater").Child("spec", "template", "metadata", "annotations").GetString("kubectl.kubernetes.io/restartedAt")
 }
 
 func TestTwentyRegistriesInParallel(t *testing.T) {
@@ -107,7 +107,7 @@ func TestARegistryLeavesTheRestOfTheFile(t *testing.T) {
 	declare := func(files map[string]string) {
 		for name, text := range files {
 			configMap := object.New("v1", "ConfigMap", object.Ref{Name: name})
-			configMap.SetTextMap("data", map[string]string{"registries.conf": text, "log.level": "debug"})
+			configMap.SetStringMap("data", map[string]string{"registries.conf": text, "log.level": "debug"})
 			ns.CreateObject(t, configMap)
 		}
 		w.Config(t, fmt.Sprintf(`
@@ -123,7 +123,7 @@ resource "argoimage_registry" "new" {
 	expectFiles := func(files map[string]string) {
 		t.Helper()
 		for name, text := range files {
-			expectTexts(t, name, map[string]string{"registries.conf": text, "log.level": "debug"}, ns.Get(t, "ConfigMap", name).TextMap("data"))
+			expectTexts(t, name, map[string]string{"registries.conf": text, "log.level": "debug"}, ns.Get(t, "ConfigMap", name).GetStringMap("data"))
 		}
 	}
 
@@ -202,7 +202,7 @@ func TestRegistryMindsTheInstallation(t *testing.T) {
 	ns := sharedCluster(t).Namespace(t)
 	ns.DeclareUpdater(t, "1.2.2", "")
 	ns.Update(t, "ConfigMap", updaterConfigMap, func(o object.Object) {
-		o.Ensure("metadata", "annotations").SetText("meta.helm.sh/release-name", "updater")
+		o.Ensure("metadata", "annotations").SetString("meta.helm.sh/release-name", "updater")
 	})
 	w := ns.Workspace(t)
 	w.Write(t, "ca.pem", strings.ReplaceAll(ns.Cluster.Certificate.PEM, "\n", "\r\n"))
@@ -220,7 +220,7 @@ resource "argoimage_registry" "harbor" {
 	applied := w.Apply(t)
 	applied.Expect(t, "registries-conf-not-loaded", "rollout restart")
 	applied.Refute(t, "Helm")
-	if entries := testenv.ParseYAML(t, registriesConf(t, ns, updaterConfigMap))[0].Children("registries"); entries[0].Text("ca_data") != ns.Cluster.Certificate.PEM {
+	if entries := testenv.ParseYAML(t, registriesConf(t, ns, updaterConfigMap))[0].Children("registries"); entries[0].GetString("ca_data") != ns.Cluster.Certificate.PEM {
 		t.Errorf("wrote %v", entries)
 	}
 	w.NoChanges(t)

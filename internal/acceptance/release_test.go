@@ -86,14 +86,14 @@ func newSigningKey(t *testing.T) signingKey {
 func buildRelease(t *testing.T, key signingKey) string {
 	root, dist := testenv.Checkout(t), testenv.TempDir(t)
 	config := testenv.ParseYAML(t, testenv.ReadFile(t, filepath.Join(root, ".goreleaser.yml")))[0]
-	config.SetText("dist", dist)
-	config.Ensure("snapshot").SetText("version_template", releaseVersion)
+	config.SetString("dist", dist)
+	config.Ensure("snapshot").SetString("version_template", releaseVersion)
 	if build := config.Children("builds")[0]; !*allTargets {
 		// Another platform, or other flags, would compile every dependency again.
-		build.SetTexts("goos", []string{runtime.GOOS})
-		build.SetTexts("goarch", []string{runtime.GOARCH})
-		build.SetTexts("env", nil)
-		build.SetTexts("flags", nil)
+		build.SetStrings("goos", []string{runtime.GOOS})
+		build.SetStrings("goarch", []string{runtime.GOARCH})
+		build.SetStrings("env", nil)
+		build.SetStrings("flags", nil)
 	}
 	data, err := json.Marshal(config)
 	testenv.Must(t, err)
@@ -108,7 +108,7 @@ func buildRelease(t *testing.T, key signingKey) string {
 // providerRegistry speaks the provider registry protocol for one release.
 func providerRegistry(t *testing.T, dist, sum string, key signingKey) http.Handler {
 	manifest := testenv.ParseYAML(t, testenv.ReadFile(t, filepath.Join(testenv.Checkout(t), "terraform-registry-manifest.json")))[0]
-	protocols := manifest.Child("metadata").Texts("protocol_versions")
+	protocols := manifest.Child("metadata").GetStrings("protocol_versions")
 	const provider, files = "/v1/providers/argoimage/argoimage/", "/files/"
 
 	mux := http.NewServeMux()

@@ -69,7 +69,7 @@ func recordState(t *testing.T, ns testenv.Namespace, w *testenv.Workspace, dir s
 			for _, serverSet := range []string{"uid", "resourceVersion", "generation", "creationTimestamp", "managedFields"} {
 				delete(o.Child("metadata"), serverSet)
 			}
-			o.SetText("kind", kind)
+			o.SetString("kind", kind)
 			data, err := yaml.Marshal(o)
 			testenv.Must(t, err)
 			manifests = append(manifests, string(data))

@@ -87,7 +87,7 @@ resource "argoimage_updater" "all" {
 			t.Errorf("a private state holds the password: %s", instance)
 		}
 	}
-	uid := ns.StandIn(t, "own", testenv.Update{Image: "registry.invalid/app", Tag: "1.1.0"}).Child("metadata").Text("uid")
+	uid := ns.StandIn(t, "own", testenv.Update{Image: "registry.invalid/app", Tag: "1.1.0"}).Child("metadata").GetString("uid")
 
 	tainted := w.Read(t, testenv.StateFile)
 	w.Fails(t, "apply -refresh=false", "Cannot delete Application "+ns.Name+"/taken", "Cannot delete Secret "+ns.Name+"/taken")
@@ -97,12 +97,12 @@ resource "argoimage_updater" "all" {
 	w.Fails(t, "apply "+w.Plan(t).File, "argoimage_application.taken", "argoimage_git_credentials.taken")
 	configure(`["own", "lost"]`)
 	w.NoChanges(t)
-	if app := ns.Get(t, "Application", "own"); app.Child("metadata").Text("uid") != uid || testenv.HelmParameter(app, "image.tag") != "1.1.0" {
+	if app := ns.Get(t, "Application", "own"); app.Child("metadata").GetString("uid") != uid || testenv.HelmParameter(app, "image.tag") != "1.1.0" {
 		t.Errorf("the Application was made anew or lost its tag: %v", app.Child("spec"))
 	}
 
 	w.Apply(t, `-replace=argoimage_application.app["own"]`)
-	if ns.Get(t, "Application", "own").Child("metadata").Text("uid") == uid {
+	if ns.Get(t, "Application", "own").Child("metadata").GetString("uid") == uid {
 		t.Error("a replacement that was asked for did not happen")
 	}
 	w.Destroy(t)

@@ -189,7 +189,7 @@ resource "argoimage_updater" "all" {
 
 	// The updater rewrites the spec when it adds its finalizer, and the pin has to survive that.
 	configure(`"b-debug"`)
-	ns.Update(t, "ImageUpdater", "all", func(o object.Object) { o.Child("metadata").SetTexts("finalizers", nil) })
+	ns.Update(t, "ImageUpdater", "all", func(o object.Object) { o.Child("metadata").SetStrings("finalizers", nil) })
 	cycle("b-debug")
 	if len(ns.Get(t, "ImageUpdater", "all").Metadata().Finalizers) == 0 {
 		t.Error("the updater has not added its finalizer")

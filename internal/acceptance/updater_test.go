@@ -90,7 +90,7 @@ resource "argoimage_updater" "test" {
 			}
 			configure("alphabetical", served)
 			w.Apply(t)
-			if got, required := ns.Get(t, "ImageUpdater", "test").Child("spec").Text("namespace"), version <= "1.1.0"; (got == ns.Name) != required {
+			if got, required := ns.Get(t, "ImageUpdater", "test").Child("spec").GetString("namespace"), version <= "1.1.0"; (got == ns.Name) != required {
 				t.Errorf("spec.namespace = %q, and required = %v", got, required)
 			}
 			if len(refused) > 0 {
@@ -111,7 +111,7 @@ resource "argoimage_updater" "test" {
 			if changes := w.Apply(t).Changes; changes["argoimage_updater.test"] != "update" {
 				t.Errorf("changes = %v, want an update", changes)
 			}
-			if got := ns.Get(t, "ImageUpdater", "test").Child("spec", "commonUpdateSettings").Text("updateStrategy"); got != "newest-build" {
+			if got := ns.Get(t, "ImageUpdater", "test").Child("spec", "commonUpdateSettings").GetString("updateStrategy"); got != "newest-build" {
 				t.Errorf("updateStrategy = %q", got)
 			}
 
@@ -166,7 +166,7 @@ metadata: {name: bare, finalizers: [` + updaterFinalizer + `]}
 func TestUpdaterImportsAnything(t *testing.T) {
 	t.Parallel()
 	ns := sharedUpdaterCluster(t).Namespace(t)
-	files, _ := filepath.Glob("../imageupdater/testdata/*.yaml")
+	files, _ := filepath.Glob("../updaterspec/testdata/*.yaml")
 	for _, file := range files {
 		ns.Create(t, testenv.ReadFile(t, file))
 	}
@@ -193,7 +193,7 @@ func TestUpdaterImportsAnything(t *testing.T) {
 	respelt := strings.NewReplacer("ghcr.io/", "quay.io/", ", <", " <")
 	moved := cmp.Comparer(func(a, b string) bool { return respelt.Replace(a) == respelt.Replace(b) })
 	for i, after := range ns.List(t, "ImageUpdater") {
-		if after.Child("metadata").Text("resourceVersion") == before[i].Child("metadata").Text("resourceVersion") {
+		if after.Child("metadata").GetString("resourceVersion") == before[i].Child("metadata").GetString("resourceVersion") {
 			t.Errorf("%s was not written", after.Ref())
 		}
 		if diff := cmp.Diff(before[i]["spec"], after["spec"], moved); diff != "" {
@@ -257,10 +257,10 @@ resource "argoimage_updater" "shop" {
 	w.NoChanges(t)
 
 	// A hand edit is drift even if no argument could say it, and one made after the plan is kept.
-	ns.Update(t, "ImageUpdater", "shop", func(o object.Object) { settings(o).SetText("allowTags", "^main-") })
+	ns.Update(t, "ImageUpdater", "shop", func(o object.Object) { settings(o).SetString("allowTags", "^main-") })
 	configure("alphabetical", "")
 	plan := w.Plan(t)
-	ns.Update(t, "ImageUpdater", "shop", func(o object.Object) { settings(o).SetText("pullSecret", "env:LOGIN") })
+	ns.Update(t, "ImageUpdater", "shop", func(o object.Object) { settings(o).SetString("pullSecret", "env:LOGIN") })
 	w.Apply(t, plan.File)
 	expectUpdaterPart(t, settings(get()), `{updateStrategy: alphabetical, forceUpdate: true, allowTags: "regexp:^main-", pullSecret: "env:LOGIN"}`)
 

@@ -43,7 +43,7 @@ func liveApplication(t *testing.T, spec string, wiring *updater.Wiring) object.O
 	t.Helper()
 	live := object.New("v1", "Application", object.Ref{Namespace: "argocd", Name: "app"})
 	live.SetChild("spec", parse(t, spec))
-	live.Child("metadata").SetTextMap("annotations", updater.Render(wiring, nil).Join(nil))
+	live.Child("metadata").SetStringMap("annotations", updater.Render(wiring, nil).Join(nil))
 	return live
 }
 
@@ -337,7 +337,7 @@ func TestRead(t *testing.T) {
 func TestAnnotationsAreWrittenOnlyWhereTheirMeaningChanges(t *testing.T) {
 	live := liveApplication(t, `{}`, nil)
 	spelt := updater.Annotations{"image-list": " app=ghcr.io/acme/app ,\n", "app.update-strategy": "semver"}
-	live.Child("metadata").SetTextMap("annotations", spelt.Join(nil))
+	live.Child("metadata").SetStringMap("annotations", spelt.Join(nil))
 	owner := Owner{Prior: Declaration{Spec: object.Object{}, Wiring: tracking()}}
 
 	owner.Apply(live, Declaration{Wiring: tracking(func(w *updater.Wiring) { w.ForceUpdate = new(false) })})

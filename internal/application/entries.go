@@ -27,11 +27,11 @@ type entries []entry
 func entriesOf(source object.Object, tool updater.Tool) entries {
 	var list entries
 	holder := source.Child(string(tool))
-	for _, text := range holder.Texts(listKeys[tool]) {
+	for _, text := range holder.GetStrings(listKeys[tool]) {
 		list = append(list, entry{Entry: updater.ParseKustomizeImage(text), text: text})
 	}
 	for _, fields := range holder.Children(listKeys[tool]) {
-		list = append(list, entry{Entry: updater.Entry{Name: fields.Text("name"), Value: fields.Text("value")}, fields: fields})
+		list = append(list, entry{Entry: updater.Entry{Name: fields.GetString("name"), Value: fields.GetString("value")}, fields: fields})
 	}
 	seen := map[string]int{}
 	for i := range list {
@@ -73,7 +73,7 @@ func (list entries) store(source object.Object, tool updater.Tool) {
 		texts, objects = append(texts, e.text), append(objects, e.fields.Clone())
 	}
 	if holder := source.Ensure(string(tool)); tool == updater.Kustomize {
-		holder.SetTexts(listKeys[tool], texts)
+		holder.SetStrings(listKeys[tool], texts)
 	} else {
 		holder.SetChildren(listKeys[tool], objects)
 	}

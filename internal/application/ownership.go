@@ -157,7 +157,7 @@ func (o Owner) claimants(live object.Object) *claimants {
 		}
 	}
 	if status := live.Child("status"); len(live.Child("spec").Children("sources")) > 0 {
-		c.tool = updater.Sources{Types: toolsOf(status.Texts("sourceTypes"))}.Tool(updater.Version{}, updater.WrittenBack{})
+		c.tool = updater.Sources{Types: toolsOf(status.GetStrings("sourceTypes"))}.Tool(updater.Version{}, updater.RawWriteBack{})
 	}
 	return c
 }

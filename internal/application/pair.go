@@ -10,7 +10,7 @@ import (
 // An identity tells elements of a list apart. An empty result identifies nothing.
 type identity func(object.Object) string
 
-func byName(o object.Object) string { return o.Text("name") }
+func byName(o object.Object) string { return o.GetString("name") }
 
 func byContent(o object.Object) string {
 	text, _ := json.Marshal(stripped(o)) // It came from JSON.
@@ -22,12 +22,12 @@ func byPlace(source object.Object) string {
 }
 
 func byRepositoryAndPlace(source object.Object) string {
-	return source.Text("repoURL") + byPlace(source)
+	return source.GetString("repoURL") + byPlace(source)
 }
 
 // byRelease tells apart two releases of one chart.
 func byRelease(source object.Object) string {
-	return byRepositoryAndPlace(source) + source.Child("helm").Text("releaseName")
+	return byRepositoryAndPlace(source) + source.Child("helm").GetString("releaseName")
 }
 
 // The identities to try, in order. byPlace follows a source to a new repository.
@@ -89,7 +89,7 @@ func pair(a, b []object.Object, identities []identity) []int {
 func positions(list []object.Object, lending bool) []int {
 	var indexes []int
 	for i, o := range list {
-		if lending == (o.Text("ref") != "" && o.Text("path")+o.Text("chart") == "") {
+		if lending == (o.GetString("ref") != "" && o.GetString("path")+o.GetString("chart") == "") {
 			indexes = append(indexes, i)
 		}
 	}

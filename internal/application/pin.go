@@ -92,7 +92,7 @@ func (p Pin) place(live object.Object) (object.Object, updater.Tool) {
 	}
 	choices.Types = types
 	named := at(updater.Tools, slices.IndexFunc(updater.Tools, func(tool updater.Tool) bool { return p.Image.Target(tool) != updater.Target{} }))
-	tool := cmp.Or(choices.Tool(updater.Latest, updater.WrittenBack{}), named)
+	tool := cmp.Or(choices.Tool(updater.Latest, updater.RawWriteBack{}), named)
 	if named != "" && slices.Contains(types, named) {
 		tool = named
 	}

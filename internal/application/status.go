@@ -16,7 +16,7 @@ func Compared(live object.Object) bool {
 	}
 	// Argo CD may fill in the server for a name, or the reverse.
 	for key := range spec.Child("destination") {
-		if want := spec.Child("destination").Text(key); want != "" && want != compared.Child("destination").Text(key) {
+		if want := spec.Child("destination").GetString(key); want != "" && want != compared.Child("destination").GetString(key) {
 			return false
 		}
 	}
@@ -30,8 +30,8 @@ func Compared(live object.Object) bool {
 // Ready reports whether an Application is Synced to its current spec, and Healthy.
 func Ready(live object.Object) bool {
 	status := live.Child("status")
-	return Compared(live) && status.Child("sync").Text("status") == "Synced" && status.Child("health").Text("status") == "Healthy" &&
-		live["operation"] == nil && status.Child("operationState").Text("phase") != "Running"
+	return Compared(live) && status.Child("sync").GetString("status") == "Synced" && status.Child("health").GetString("status") == "Healthy" &&
+		live["operation"] == nil && status.Child("operationState").GetString("phase") != "Running"
 }
 
 // Progress says where an Application stands, with Argo CD's own words for what is wrong.

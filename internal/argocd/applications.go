@@ -14,19 +14,21 @@ import (
 	"google.golang.org/grpc/codes"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/application"
+	"github.com/argoimage/terraform-provider-argoimage/internal/cache"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
 )
 
-// A Client is the object.API of Applications, under Argo CD's own access control. It is safe for concurrent use.
+// A Client is the storage.API of Applications, under Argo CD's own access control. It is safe for concurrent use.
 type Client struct {
 	connector
 	// creating holds a lock for each name. Argo CD reports success to both of two equal creates.
-	creating object.Memo[string, *sync.Mutex]
+	creating cache.Memo[string, *sync.Mutex]
 	// deleted holds the ids whose deletion Argo CD has accepted from this Client.
 	deleted sync.Map
 }
 
-var _ object.API = (*Client)(nil)
+var _ storage.API = (*Client)(nil)
 
 // New returns a Client that checks config, connects and logs in on first use.
 func New(config Config) *Client { return &Client{connector: connector{config: config}} }
@@ -39,7 +41,7 @@ func about(method string, ref object.Ref) request {
 }
 
 // List returns the Applications that the account may read, from the server's cache.
-func (c *Client) List(ctx context.Context, query object.Query, each func(item []byte) error) error {
+func (c *Client) List(ctx context.Context, query storage.Query, each func(item []byte) error) error {
 	s, err := c.connect(ctx)
 	if err != nil {
 		return err
@@ -68,14 +70,14 @@ func (c *Client) Create(ctx context.Context, o object.Object) ([]byte, error) {
 	defer lock.Unlock()
 	c.deleted.Delete(ref.String())
 
-	exists := object.Because(object.ErrExists, fmt.Errorf("the Application %s exists already", ref))
+	exists := storage.Because(storage.ErrExists, fmt.Errorf("the Application %s exists already", ref))
 	if _, err := s.get(ctx, ref, cmp.Or(ref.Project, defaultProject)); err == nil {
 		return nil, exists
 	} else if !refused(err, codes.NotFound) {
 		return nil, s.explainDenial(ctx, err, "get", ref)
 	}
 	data, err := ask[json.RawMessage](ctx, s, write(request{method: http.MethodPost, path: applicationsPath}, o))
-	if err != nil && !object.Passing(err) {
+	if err != nil && !storage.IsTransient(err) {
 		if _, elsewhere := s.get(ctx, ref, ""); elsewhere == nil {
 			return nil, exists
 		}
@@ -136,7 +138,7 @@ func (c *Client) Delete(ctx context.Context, ref object.Ref) error {
 		return fmt.Errorf("%w. Its API cannot delete an Application without its project: restore the project, or use kubectl", err)
 	case refused(err, codes.PermissionDenied), refused(err, codes.NotFound):
 		// Its finalizers may have let it go since the read.
-		if _, gone := c.Get(ctx, live.Ref()); errors.Is(gone, object.ErrNotFound) {
+		if _, gone := c.Get(ctx, live.Ref()); errors.Is(gone, storage.ErrNotFound) {
 			return gone
 		}
 	}

@@ -10,13 +10,14 @@ import (
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/application"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
 	"github.com/argoimage/terraform-provider-argoimage/internal/testenv"
 )
 
 func TestBrokenApplicationIsWrittenWithoutLoss(t *testing.T) {
 	onEachServer(t, func(t *testing.T, s server) {
 		for _, ns := range []testenv.Namespace{s.Namespace, s.Cluster.Namespace(t)} {
-			store, app := object.NewStore(s.admin(), nil), brokenApp(t, ns, "lossless", "default")
+			store, app := storage.NewStore(s.admin(), nil), brokenApp(t, ns, "lossless", "default")
 			newer := s.Version == testenv.ArgoCD34 && testenv.HasExternalCRDs(t)
 			if newer {
 				app.Ensure("spec", "syncPolicy", "automated")["enabled"] = false
@@ -29,7 +30,7 @@ func TestBrokenApplicationIsWrittenWithoutLoss(t *testing.T) {
 			})
 
 			_, err = store.Update(t.Context(), app.Ref(), func(live object.Object) error {
-				live.Ensure("metadata", "labels").SetText("team", "api")
+				live.Ensure("metadata", "labels").SetString("team", "api")
 				return nil
 			})
 			testenv.Must(t, err)
@@ -77,15 +78,15 @@ func TestCreateNeverAdopts(t *testing.T) {
 		if !slices.Contains(errs, nil) {
 			t.Errorf("neither of two equal creates succeeded: %v", errs)
 		}
-		wantError(t, errors.Join(errs...), object.ErrExists)
+		wantError(t, errors.Join(errs...), storage.ErrExists)
 
 		s.Project(t, "rival")
 		_, err := client.Create(t.Context(), brokenApp(t, ns, "api", "rival"))
-		wantError(t, err, object.ErrExists)
+		wantError(t, err, storage.ErrExists)
 		_, err = s.account(t, "rival/*", "get", "create", "update").Create(t.Context(), brokenApp(t, ns, "api", "rival"))
 		wantError(t, err, nil, "is taken")
 		_, err = s.account(t, "rival/*", "get").Create(t.Context(), brokenApp(t, ns, "web", "rival"))
-		wantError(t, err, object.ErrForbidden, "applications, create, rival/"+ns.Name+"/web", `runs in the namespace "`+s.Namespace.Name)
+		wantError(t, err, storage.ErrForbidden, "applications, create, rival/"+ns.Name+"/web", `runs in the namespace "`+s.Namespace.Name)
 		_, err = client.Create(t.Context(), brokenApp(t, ns, "web", "nowhere"))
 		wantError(t, err, nil, "nowhere")
 	})
@@ -107,7 +108,7 @@ func TestOnlyWhatIsCertainlyGoneIsNotFound(t *testing.T) {
 		}
 		denied, blind, deniedReader := except("*", "*"), except("*", "get"), except("get", "get")
 		moved := ns.Get(t, "Application", "moved").Child("spec")
-		testenv.Eventually(t, "the server's cache", func() bool { return len(names(t, admin, object.Query{Namespace: ns.Name})) == 2 })
+		testenv.Eventually(t, "the server's cache", func() bool { return len(names(t, admin, storage.Query{Namespace: ns.Name})) == 2 })
 
 		for name, tc := range map[string]struct {
 			client        *Client
@@ -115,24 +116,24 @@ func TestOnlyWhatIsCertainlyGoneIsNotFound(t *testing.T) {
 			cause         error
 			says, foundIn string
 		}{
-			"deleted":                               {client: admin, app: "gone", project: "team", cause: object.ErrNotFound},
-			"deleted, seen from one project":        {client: team, app: "gone", project: "team", cause: object.ErrNotFound},
-			"deleted, seen by a reader of all":      {client: reader, app: "gone", project: "team", cause: object.ErrNotFound},
-			"deleted with its project":              {client: admin, app: "gone", project: "removed", cause: object.ErrNotFound},
-			"deleted, seen by a reader of one":      {client: teamReader, app: "gone", project: "team", cause: object.ErrForbidden, says: "deleted or moved"},
-			"missing at import":                     {client: admin, app: "gone", cause: object.ErrNotFound},
-			"missing or hidden at import":           {client: team, app: "moved", cause: object.ErrForbidden, says: "may not read it"},
-			"forbidden":                             {client: team, app: "moved", project: "default", cause: object.ErrForbidden, says: "applications, get, default/"},
+			"deleted":                               {client: admin, app: "gone", project: "team", cause: storage.ErrNotFound},
+			"deleted, seen from one project":        {client: team, app: "gone", project: "team", cause: storage.ErrNotFound},
+			"deleted, seen by a reader of all":      {client: reader, app: "gone", project: "team", cause: storage.ErrNotFound},
+			"deleted with its project":              {client: admin, app: "gone", project: "removed", cause: storage.ErrNotFound},
+			"deleted, seen by a reader of one":      {client: teamReader, app: "gone", project: "team", cause: storage.ErrForbidden, says: "deleted or moved"},
+			"missing at import":                     {client: admin, app: "gone", cause: storage.ErrNotFound},
+			"missing or hidden at import":           {client: team, app: "moved", cause: storage.ErrForbidden, says: "may not read it"},
+			"forbidden":                             {client: team, app: "moved", project: "default", cause: storage.ErrForbidden, says: "applications, get, default/"},
 			"moved within sight":                    {client: admin, app: "moved", project: "team", foundIn: "default"},
-			"moved out of sight":                    {client: team, app: "moved", project: "team", cause: object.ErrForbidden, says: "has moved"},
-			"moved behind a rule that denies it":    {client: denied, app: "moved", project: "team", cause: object.ErrForbidden, says: "has moved"},
-			"moved to where it may only be written": {client: blind, app: "moved", project: "team", cause: object.ErrForbidden, says: "has moved"},
-			"deleted, despite such a project":       {client: blind, app: "gone", project: "team", cause: object.ErrNotFound},
-			"moved out of a reader's sight":         {client: deniedReader, app: "moved", project: "team", cause: object.ErrForbidden, says: "deleted or moved"},
+			"moved out of sight":                    {client: team, app: "moved", project: "team", cause: storage.ErrForbidden, says: "has moved"},
+			"moved behind a rule that denies it":    {client: denied, app: "moved", project: "team", cause: storage.ErrForbidden, says: "has moved"},
+			"moved to where it may only be written": {client: blind, app: "moved", project: "team", cause: storage.ErrForbidden, says: "has moved"},
+			"deleted, despite such a project":       {client: blind, app: "gone", project: "team", cause: storage.ErrNotFound},
+			"moved out of a reader's sight":         {client: deniedReader, app: "moved", project: "team", cause: storage.ErrForbidden, says: "deleted or moved"},
 			"its project is gone":                   {client: admin, app: "orphan", project: "removed", foundIn: "removed"},
 		} {
 			t.Run(name, func(t *testing.T) {
-				live, err := object.NewStore(tc.client, nil).Get(t.Context(), object.Ref{Namespace: ns.Name, Name: tc.app, Project: tc.project})
+				live, err := storage.NewStore(tc.client, nil).Get(t.Context(), object.Ref{Namespace: ns.Name, Name: tc.app, Project: tc.project})
 				if tc.cause != nil {
 					wantError(t, err, tc.cause, tc.says)
 				} else if err != nil || live.Ref().Project != tc.foundIn {
@@ -156,14 +157,14 @@ func TestAClusterThatIsDownIsNoMissingPermission(t *testing.T) {
 	var refs []object.Ref
 	for _, ns := range []testenv.Namespace{a.Namespace, a.Cluster.Namespace(t)} {
 		refs = append(refs, ns.CreateObject(t, brokenApp(t, ns, "api", "default")).Ref())
-		testenv.Eventually(t, "the server's cache", func() bool { return len(names(t, admin, object.Query{Namespace: ns.Name})) == 1 })
+		testenv.Eventually(t, "the server's cache", func() bool { return len(names(t, admin, storage.Query{Namespace: ns.Name})) == 1 })
 	}
 	a.Cluster.StopAPIServer()
 	for _, ref := range refs {
 		_, err := admin.Get(t.Context(), ref)
-		wantError(t, err, object.ErrUnavailable, "cannot reach its cluster")
+		wantError(t, err, storage.ErrUnavailable, "cannot reach its cluster")
 		_, err = stranger.Get(t.Context(), ref)
-		wantError(t, err, object.ErrForbidden, "applications, get, default/")
+		wantError(t, err, storage.ErrForbidden, "applications, get, default/")
 	}
 }
 
@@ -177,8 +178,8 @@ func TestDeleteLeavesTheFinalizersToDecide(t *testing.T) {
 		} {
 			app, want := brokenApp(t, ns, name, "default"), []string{hold, finalizer}
 			// The controller would otherwise remove the finalizer before it can be seen.
-			app.Ensure("metadata", "annotations").SetText("argocd.argoproj.io/skip-reconcile", "true")
-			app.Child("metadata").SetTexts("finalizers", want)
+			app.Ensure("metadata", "annotations").SetString("argocd.argoproj.io/skip-reconcile", "true")
+			app.Child("metadata").SetStrings("finalizers", want)
 			ns.CreateObject(t, app)
 			testenv.Must(t, client.Delete(t.Context(), app.Ref()))
 			if live := ns.Get(t, "Application", name); !live.Deleting() || !slices.Equal(live.Metadata().Finalizers, want) {
@@ -187,9 +188,9 @@ func TestDeleteLeavesTheFinalizersToDecide(t *testing.T) {
 		}
 
 		ref := ns.CreateObject(t, brokenApp(t, ns, "api", "default")).Ref()
-		wantError(t, s.account(t, "default/*", "get").Delete(t.Context(), ref), object.ErrForbidden, "applications, delete")
-		testenv.Must(t, object.NewStore(client, nil).Delete(t.Context(), ref))
-		wantError(t, s.admin().Delete(t.Context(), ref), object.ErrNotFound)
+		wantError(t, s.account(t, "default/*", "get").Delete(t.Context(), ref), storage.ErrForbidden, "applications, delete")
+		testenv.Must(t, storage.NewStore(client, nil).Delete(t.Context(), ref))
+		wantError(t, s.admin().Delete(t.Context(), ref), storage.ErrNotFound)
 	})
 }
 
@@ -198,11 +199,11 @@ func TestListSelects(t *testing.T) {
 		ns, other, client := s.Cluster.Namespace(t), s.Cluster.Namespace(t), s.admin()
 		for name, in := range map[string]testenv.Namespace{"a": ns, "b": ns, "c": other} {
 			app := brokenApp(t, in, name, "default")
-			app.Child("metadata").SetTextMap("labels", map[string]string{ns.Name: name})
+			app.Child("metadata").SetStringMap("labels", map[string]string{ns.Name: name})
 			_, err := client.Create(t.Context(), app)
 			testenv.Must(t, err)
 		}
-		for query, want := range map[object.Query]string{
+		for query, want := range map[storage.Query]string{
 			{Namespace: ns.Name}:                   "a b",
 			{Selector: ns.Name + " in (b, c)"}:     "b c",
 			{Namespace: ns.Name, Selector: "x==y"}: "",
@@ -214,9 +215,9 @@ func TestListSelects(t *testing.T) {
 	})
 }
 
-func names(t *testing.T, c *Client, query object.Query) []string {
+func names(t *testing.T, c *Client, query storage.Query) []string {
 	t.Helper()
-	apps, err := object.NewStore(c, nil).List(t.Context(), query)
+	apps, err := storage.NewStore(c, nil).List(t.Context(), query)
 	testenv.Must(t, err)
 	var names []string
 	for _, app := range apps {

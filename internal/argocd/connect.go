@@ -17,6 +17,7 @@ import (
 	argohttp "github.com/argoproj/argo-cd/v2/util/http"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
 )
 
 const (
@@ -46,7 +47,7 @@ type connector struct {
 func (c *connector) connect(ctx context.Context) (*session, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.session == nil && (c.err == nil || object.Passing(c.err) && time.Now().After(c.retryAt)) {
+	if c.session == nil && (c.err == nil || storage.IsTransient(c.err) && time.Now().After(c.retryAt)) {
 		started := time.Now()
 		if started.Sub(c.retryAt) > connectPatience {
 			// Nobody has asked for a while, in which Argo CD may have been installed.
@@ -57,7 +58,7 @@ func (c *connector) connect(ctx context.Context) (*session, error) {
 		// A slow failure stands for a while, or each resource would wait out the same timeout in turn.
 		c.retryAt = time.Now().Add(3 * time.Since(started))
 	}
-	if object.Passing(c.err) && c.retryAt.After(c.giveUpAt) {
+	if storage.IsTransient(c.err) && c.retryAt.After(c.giveUpAt) {
 		// Without its cause the failure is final. With it, each resource would spend its own patience in turn.
 		return nil, errors.New(c.err.Error())
 	}
@@ -155,11 +156,11 @@ func (s *session) greet(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
 	reply, err := ask[struct{ Version string }](ctx, s, request{method: http.MethodGet, path: versionPath})
-	if lost := new(transportError); errors.As(err, &lost) && object.Passing(err) {
+	if lost := new(transportError); errors.As(err, &lost) && storage.IsTransient(err) {
 		if s.base.Scheme == "https" && s.speaksPlainText(ctx) {
 			return s.plainPort()
 		}
-		return object.Because(object.ErrUnreachable, lost)
+		return storage.Because(storage.ErrUnreachable, lost)
 	}
 	if err != nil {
 		return err

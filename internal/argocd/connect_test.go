@@ -21,6 +21,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
 	"github.com/argoimage/terraform-provider-argoimage/internal/testenv"
 )
 
@@ -29,7 +30,7 @@ var plainServer = testenv.Shared(func(t testenv.T) string { return newest(t).Sta
 
 func use(t *testing.T, c *Client) error {
 	t.Helper()
-	return c.List(t.Context(), object.Query{Namespace: "empty"}, func([]byte) error { return nil })
+	return c.List(t.Context(), storage.Query{Namespace: "empty"}, func([]byte) error { return nil })
 }
 
 // proxy passes HTTP/1.1 alone, and so no gRPC, to the server. guard may answer in its place.
@@ -65,7 +66,7 @@ func (s server) answering(t *testing.T, status int, name, value string) string {
 // expiredToken is signed as the server signs its own.
 func (s server) expiredToken(t *testing.T) string {
 	t.Helper()
-	key, err := base64.StdEncoding.DecodeString(s.Namespace.Get(t, "Secret", "argocd-secret").Child("data").Text("server.secretkey"))
+	key, err := base64.StdEncoding.DecodeString(s.Namespace.Get(t, "Secret", "argocd-secret").Child("data").GetString("server.secretkey"))
 	testenv.Must(t, err)
 	encode := base64.RawURLEncoding.EncodeToString
 	text := encode([]byte(`{"alg":"HS256","typ":"JWT"}`)) + "." + encode([]byte(`{"iss":"argocd","sub":"admin:login","iat":1700000000,"exp":1700000060}`))
@@ -152,7 +153,7 @@ func TestFaultsNameTheirCure(t *testing.T) {
 	}{
 		"no address":                {at(""), nil, "Set server_addr"},
 		"a password in the address": {at("https://admin:secret@" + s.Address), nil, "no user or password"},
-		"a closed port":             {at(testenv.FreeAddress(t)), object.ErrUnreachable, "Check server_addr"},
+		"a closed port":             {at(testenv.FreeAddress(t)), storage.ErrUnreachable, "Check server_addr"},
 		"another web server":        {at(web.URL), nil, "404 Not Found, which is not Argo CD's API. Check server_addr"},
 		"a page of the UI":          {at(s.Address + "/applications"), nil, "grpc_web_root_path"},
 		"a missing root path":       {at("http://" + plain), nil, "grpc_web_root_path"},
@@ -170,7 +171,7 @@ func TestFaultsNameTheirCure(t *testing.T) {
 		"a guarding proxy":          {at(s.answering(t, http.StatusForbidden, "", "")), nil, "in headers"},
 		"a login page":              {at(s.answering(t, http.StatusFound, "", "")), nil, "login.example.com/start"},
 		"a proxy for gRPC alone":    {at(s.answering(t, http.StatusUnsupportedMediaType, "", "")), nil, "gRPC alone"},
-		"a proxy with no backend":   {at(s.answering(t, http.StatusBadGateway, "", "")), object.ErrUnavailable, "Argo CD is running"},
+		"a proxy with no backend":   {at(s.answering(t, http.StatusBadGateway, "", "")), storage.ErrUnavailable, "Argo CD is running"},
 		"a malformed header":        {func(c *Config) { c.Headers = []string{"X-Key=secret"} }, nil, `"Name: value"`},
 		"no credentials":            {func(c *Config) { c.AuthToken, c.Username = "", "admin" }, nil, "both username and password"},
 		"a wrong token":             {func(c *Config) { c.AuthToken = "secret" }, nil, "Set a new auth_token"},
@@ -254,7 +255,7 @@ func TestPassingFaultsAreRiddenOut(t *testing.T) {
 		}
 		return true
 	})
-	if got := names(t, New(config), object.Query{Namespace: "empty"}); len(got) != 0 || greetings.Load() != 2 || lists.Load() != 2 {
+	if got := names(t, New(config), storage.Query{Namespace: "empty"}); len(got) != 0 || greetings.Load() != 2 || lists.Load() != 2 {
 		t.Errorf("got %q after %d greetings and %d lists, want nothing after two of each", got, greetings.Load(), lists.Load())
 	}
 }
@@ -270,7 +271,7 @@ func TestPatienceIsSharedByAllApplications(t *testing.T) {
 					time.Sleep(took)
 					return nil, context.DeadlineExceeded
 				}}})
-				store, started := object.NewStore(client, nil), time.Now()
+				store, started := storage.NewStore(client, nil), time.Now()
 				for range 500 {
 					if _, err := store.Create(t.Context(), object.Object{}); err == nil || !strings.Contains(err.Error(), "cannot forward a port") {
 						t.Fatalf("got %v, want the failure to connect", err)
@@ -282,7 +283,7 @@ func TestPatienceIsSharedByAllApplications(t *testing.T) {
 
 				took = 0
 				time.Sleep(5 * time.Minute)
-				wantError(t, use(t, client), object.ErrUnreachable)
+				wantError(t, use(t, client), storage.ErrUnreachable)
 			})
 		})
 	}

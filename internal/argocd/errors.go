@@ -14,7 +14,7 @@ import (
 	"github.com/argoproj/argo-cd/v2/util/localconfig"
 	"google.golang.org/grpc/codes"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
 )
 
 const (
@@ -33,12 +33,12 @@ func (e *apiError) Error() string { return "Argo CD answered: " + e.Message }
 // Unwrap leaves out NotFound, which Argo CD also says of what it hides.
 func (e *apiError) Unwrap() error {
 	return map[codes.Code]error{
-		codes.PermissionDenied:  object.ErrForbidden,
-		codes.Aborted:           object.ErrConflict,
-		codes.Internal:          object.ErrUnavailable,
-		codes.Unavailable:       object.ErrUnavailable,
-		codes.DeadlineExceeded:  object.ErrUnavailable,
-		codes.ResourceExhausted: object.ErrUnavailable,
+		codes.PermissionDenied:  storage.ErrForbidden,
+		codes.Aborted:           storage.ErrConflict,
+		codes.Internal:          storage.ErrUnavailable,
+		codes.Unavailable:       storage.ErrUnavailable,
+		codes.DeadlineExceeded:  storage.ErrUnavailable,
+		codes.ResourceExhausted: storage.ErrUnavailable,
 	}[e.Code]
 }
 
@@ -71,9 +71,9 @@ func (s *session) explainTransport(err error) error {
 	case network.Op == "remote error":
 		return fmt.Errorf("%s refused the TLS handshake: %w. If it asks for a client certificate, set client_cert_file and client_cert_key", &s.base, err)
 	case network.Op == "dial", network.Op == "proxyconnect":
-		return object.Because(object.ErrUnreachable, &transportError{fmt.Errorf("cannot connect to Argo CD at %s: %w. Check server_addr", &s.base, err)})
+		return storage.Because(storage.ErrUnreachable, &transportError{fmt.Errorf("cannot connect to Argo CD at %s: %w. Check server_addr", &s.base, err)})
 	}
-	return object.Because(object.ErrUnavailable, &transportError{fmt.Errorf("no answer from Argo CD at %s: %w. "+
+	return storage.Because(storage.ErrUnavailable, &transportError{fmt.Errorf("no answer from Argo CD at %s: %w. "+
 		"If this lasts, check server_addr and plain_text, and that what stands in front of it passes HTTP/1.1 and not only gRPC", &s.base, err)})
 }
 
@@ -115,7 +115,7 @@ func (s *session) explainStranger(resp *http.Response) error {
 	case status == http.StatusUnauthorized, status == http.StatusForbidden, status == http.StatusProxyAuthRequired:
 		return fmt.Errorf("%s, which comes from a proxy and not from Argo CD. Give its credentials in headers, or in client_cert_file and client_cert_key", answer)
 	case status == http.StatusTooManyRequests, status >= http.StatusInternalServerError:
-		return object.Because(object.ErrUnavailable, fmt.Errorf("%s. If this lasts, check that Argo CD is running, and that server_addr "+
+		return storage.Because(storage.ErrUnavailable, fmt.Errorf("%s. If this lasts, check that Argo CD is running, and that server_addr "+
 			"is the address of its web UI and not one for gRPC alone", answer))
 	}
 	return fmt.Errorf("%s, which is not Argo CD's API. %s. The address must be that of the web UI, not one for gRPC alone", answer, checkAddress)

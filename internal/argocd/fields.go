@@ -7,6 +7,7 @@ import (
 	"github.com/Masterminds/semver/v3"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
 )
 
 // A release is a minor version of Argo CD, with the fields that it added to the spec and to a source.
@@ -56,7 +57,7 @@ func checkFields(app object.Object, server *semver.Version) error {
 		return nil
 	}
 	slices.Sort(dropped)
-	return fmt.Errorf("the server is Argo CD %s: %w", server.Original(), &object.UnknownFieldsError{Fields: dropped})
+	return fmt.Errorf("the server is Argo CD %s: %w", server.Original(), &storage.UnknownFieldsError{Fields: dropped})
 }
 
 // matters reports whether the value at a dotted path means anything but what its absence does.

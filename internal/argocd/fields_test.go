@@ -8,11 +8,12 @@ import (
 	"github.com/Masterminds/semver/v3"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
 	"github.com/argoimage/terraform-provider-argoimage/internal/testenv"
 )
 
 func droppedBy(version string, spec object.Object) []string {
-	unknown := new(object.UnknownFieldsError)
+	unknown := new(storage.UnknownFieldsError)
 	errors.As(checkFields(object.Object{"spec": map[string]any(spec)}, semver.MustParse(version)), &unknown)
 	return unknown.Fields
 }
@@ -65,13 +66,13 @@ func fill(full, old object.Object, path string, lacks *[]string) object.Object {
 		if old != nil && oldField == nil {
 			*lacks = append(*lacks, path+"."+key)
 		}
-		switch field.Text("type") {
+		switch field.GetString("type") {
 		case "object":
 			o.SetChild(key, fill(field, oldField, path+"."+key, lacks))
 		case "array":
 			o.SetChildren(key, []object.Object{fill(field.Child("items"), oldField.Child("items"), path+"."+key+"[0]", lacks)})
 		default:
-			o.SetText(key, "set")
+			o.SetString(key, "set")
 		}
 	}
 	return o

@@ -36,7 +36,7 @@ func (c *Client) RenderedImages(ctx context.Context, ref object.Ref) ([]string, 
 
 // appendImages takes every field named image, so that those of custom resources count too.
 func appendImages(images []string, o object.Object) []string {
-	if image := o.Text("image"); image != "" {
+	if image := o.GetString("image"); image != "" {
 		images = append(images, image)
 	}
 	for key := range o {
@@ -87,7 +87,7 @@ func (c *Client) Describe(ctx context.Context, ref object.Ref, source object.Obj
 		Kustomize struct{ Images []string }
 	}
 	found, err := ask[details](ctx, s, request{
-		method: http.MethodPost, path: "/api/v1/repositories/" + url.PathEscape(source.Text("repoURL")) + "/appdetails",
+		method: http.MethodPost, path: "/api/v1/repositories/" + url.PathEscape(source.GetString("repoURL")) + "/appdetails",
 		body: object.Object{"source": source, "appName": ref.String(), "appProject": cmp.Or(ref.Project, defaultProject)},
 	})
 	if refused(err, codes.PermissionDenied) {

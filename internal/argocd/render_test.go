@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
 	"github.com/argoimage/terraform-provider-argoimage/internal/testenv"
 )
 
@@ -34,7 +35,7 @@ func TestSourcesAreDescribed(t *testing.T) {
 				t.Errorf("Preview = %v, %v; want %v", found, err, want)
 			}
 			_, err = s.account(t, "*/*", "get").Describe(t.Context(), app.Ref(), chart)
-			wantError(t, err, object.ErrForbidden, "repositories, get")
+			wantError(t, err, storage.ErrForbidden, "repositories, get")
 		}
 	})
 }

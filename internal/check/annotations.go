@@ -6,27 +6,29 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
+	"github.com/argoimage/terraform-provider-argoimage/internal/unknown"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
 // misreadingRules find the wiring that the updater takes apart wrongly. The faults that follow from that are not reported.
 var misreadingRules = []Rule{
-	{Code: "constraint-comma", Needs: Config, Image: constraintComma},
-	{Code: "constraint-needs-alias", Needs: Config, Image: constraintNeedsAlias},
-	{Code: "value-whitespace", Needs: Config, Image: imageWhitespace},
-	{Code: "value-whitespace", Needs: Config, Wiring: writeBackWhitespace},
-	{Code: "inherited-method-reset", Needs: Config, Wiring: methodReset},
+	{Code: codes.ConstraintComma, Needs: Config, Image: constraintComma},
+	{Code: codes.ConstraintNeedsAlias, Needs: Config, Image: constraintNeedsAlias},
+	{Code: codes.ValueWhitespace, Needs: Config, Image: imageWhitespace},
+	{Code: codes.ValueWhitespace, Needs: Config, Wiring: writeBackWhitespace},
+	{Code: codes.InheritedMethodReset, Needs: Config, Wiring: methodReset},
 }
 
 // annotationRules find what only annotations can get wrong.
 var annotationRules = []Rule{
-	{Code: "annotation-unknown", Needs: Config, Wiring: prefixMisspelt},
-	{Code: "annotation-unknown", Needs: Config, Annotation: keyUnknown},
-	{Code: "annotation-unknown", Needs: Config, Image: tagMatchDropped},
-	{Code: "alias-unknown", Needs: Config, Annotation: aliasUnknown},
-	{Code: "alias-invalid", Needs: Config, Image: aliasWithSlash},
-	{Code: "image-list-empty", Needs: Config, Wiring: listMissing},
-	{Code: "force-update-invalid", Needs: Config, Image: forceMisspelt},
+	{Code: codes.AnnotationUnknown, Needs: Config, Wiring: prefixMisspelt},
+	{Code: codes.AnnotationUnknown, Needs: Config, Annotation: keyUnknown},
+	{Code: codes.AnnotationUnknown, Needs: Config, Image: tagMatchDropped},
+	{Code: codes.AliasUnknown, Needs: Config, Annotation: aliasUnknown},
+	{Code: codes.AliasInvalid, Needs: Config, Image: aliasWithSlash},
+	{Code: codes.ImageListEmpty, Needs: Config, Wiring: listMissing},
+	{Code: codes.ForceUpdateInvalid, Needs: Config, Image: forceMisspelt},
 }
 
 // bound matches what is left of a constraint after a comma.
@@ -92,7 +94,7 @@ func writeBackWhitespace(f *Facts) *Finding {
 
 // unread lists the keys that no version reads, unless an unknown image list could give them a meaning.
 func (f *Facts) unread() []string {
-	if updater.IsPending(f.Annotations[updater.KeyImageList]) {
+	if unknown.In(f.Annotations[updater.KeyImageList]) {
 		return nil
 	}
 	return f.Annotations.Unread()

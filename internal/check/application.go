@@ -8,7 +8,9 @@ import (
 	"strings"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/application"
+	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/unknown"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
@@ -106,14 +108,14 @@ func (a *Application) types() []updater.Tool {
 func onlyValues(s application.Source) bool { return s.Ref != "" && s.Path == "" && s.Chart == "" }
 
 // choose returns the tool and the source that the updater picks. The tool is "" if it finds none, or if that is not known yet.
-func (a *Application) choose(v updater.Version, back updater.WrittenBack) (updater.Tool, int) {
+func (a *Application) choose(v updater.Version, back updater.RawWriteBack) (updater.Tool, int) {
 	choices := a.Choices()
 	if len(choices.Blocks) == 0 {
 		return "", 0
 	}
 	choices.Types = a.types()
-	if unknown := slices.Index(choices.Types, ""); unknown >= 0 {
-		choices.Types = choices.Types[:unknown]
+	if untyped := slices.Index(choices.Types, ""); untyped >= 0 {
+		choices.Types = choices.Types[:untyped]
 	}
 	tool := choices.Tool(v, back)
 	return tool, choices.Choose(v, tool)
@@ -177,7 +179,7 @@ func written(image updater.Tracked, tool updater.Tool, source application.Source
 	name, whole := tagEntry(image, tool)
 	for _, entry := range slices.Backward(entriesOf(source, tool)) {
 		// Argo CD substitutes its own variables, so a value with one is no tag.
-		if entry.Name != name || strings.Contains(entry.Value, "$") || updater.IsPending(entry.Value) {
+		if entry.Name != name || strings.Contains(entry.Value, "$") || unknown.In(entry.Value) {
 			continue
 		}
 		if !whole {
@@ -214,13 +216,13 @@ func describeSource(i int, s application.Source) string {
 
 // applicationRules are about the Application, whatever wires it.
 var applicationRules = []Rule{
-	{Code: "application-error", Needs: Cluster, Wiring: applicationError},
-	{Code: "annotations-not-read", Needs: Cluster, Wiring: annotationsNotRead},
-	{Code: "cr-not-read", Needs: Cluster, Wiring: selectedInVain},
-	{Code: "selector-invalid", Needs: Cluster, Wiring: selectedByBrokenUpdater},
-	{Code: "cr-namespace-mismatch", Needs: Cluster, Wiring: selectedFromElsewhere},
-	{Code: "ref-shadowed", Needs: Cluster, Wiring: shadowedImage},
-	{Code: "cr-overlap", Needs: Cluster, Wiring: func(f *Facts) *Finding { return overlap(f.App.Selections, nil) }},
+	{Code: codes.ApplicationError, Needs: Cluster, Wiring: applicationError},
+	{Code: codes.AnnotationsNotRead, Needs: Cluster, Wiring: annotationsNotRead},
+	{Code: codes.CRNotRead, Needs: Cluster, Wiring: selectedInVain},
+	{Code: codes.SelectorInvalid, Needs: Cluster, Wiring: selectedByBrokenUpdater},
+	{Code: codes.CRNamespaceMismatch, Needs: Cluster, Wiring: selectedFromElsewhere},
+	{Code: codes.RefShadowed, Needs: Cluster, Wiring: shadowedImage},
+	{Code: codes.CROverlap, Needs: Cluster, Wiring: func(f *Facts) *Finding { return overlap(f.App.Selections, nil) }},
 }
 
 func applicationError(f *Facts) *Finding {

@@ -1,48 +1,50 @@
 package check
 
+import "github.com/argoimage/terraform-provider-argoimage/internal/codes"
+
 var applicationEntries = []Entry{
 	{
-		Code: "application-error", Needs: Cluster, Severity: Error, Handling: Reported,
+		Code: codes.ApplicationError, Needs: Cluster, Severity: Error, Handling: Reported,
 		Cause: "Argo CD reports `InvalidSpecError` or `ComparisonError`, so it deploys nothing.",
 		Fix:   "Correct what Argo CD's message names.",
 	},
 	{
-		Code: "source-type-unsupported", Needs: Config | Cluster, Severity: Error, Handling: Reported,
+		Code: codes.SourceTypeUnsupported, Needs: Config | Cluster, Severity: Error, Handling: Reported,
 		Cause: "The source is a plain directory, or before 1.3 a plugin or a hydrator. The updater skips it.",
 		Fix:   "Make it a Kustomize or Helm source.",
 	},
 	{
-		Code: "wrong-source", Needs: Config | Cluster, Severity: Error, Handling: Reported,
+		Code: codes.WrongSource, Needs: Config | Cluster, Severity: Error, Handling: Reported,
 		Cause: "The updater changes one of several sources, and picks one that does not render the image.",
 		Fix:   "Give the right source a `helm` or `kustomize` block, and put it before others that have one.",
 	},
 	{
-		Code: "image-not-running", Needs: Cluster, Severity: Warning, Handling: Reported,
+		Code: codes.ImageNotRunning, Needs: Cluster, Severity: Warning, Handling: Reported,
 		Cause: "No Pod of the Application runs the image, so the updater skips it. That is usual for a CronJob, or at zero replicas.",
 		Fix:   "Correct the name, or set `force_update`.",
 	},
 	{
-		Code: "image-spelling-mismatch", Needs: Cluster, Severity: Error, Handling: Reported,
+		Code: codes.ImageSpellingMismatch, Needs: Cluster, Severity: Error, Handling: Reported,
 		Cause: "The Pods run the image under another spelling or a mirror's name, and the updater compares the text.",
 		Fix:   "Write `name` as the Pods spell it.",
 	},
 	{
-		Code: "image-running-twice", Needs: Cluster, Severity: Warning, Handling: Reported,
+		Code: codes.ImageRunningTwice, Needs: Cluster, Severity: Warning, Handling: Reported,
 		Cause: "Several tags of one repository run, and the updater compares every alias with the first.",
 		Fix:   "Give each variant its own repository.",
 	},
 	{
-		Code: "helm-parameter-collision", Needs: Config, Severity: Error, Handling: Refused,
+		Code: codes.HelmParameterCollision, Needs: Config, Severity: Error, Handling: Refused,
 		Cause: "Two images set the same Helm parameter, often the default one, and the last wins. It is a finding where only the source shows that Helm is used.",
 		Fix:   "Give each its own `helm { image_name, image_tag }`.",
 	},
 	{
-		Code: "target-type-mismatch", Needs: Config | Cluster, Severity: Error, Handling: Reported,
+		Code: codes.TargetTypeMismatch, Needs: Config | Cluster, Severity: Error, Handling: Reported,
 		Cause: "The image's target is for another kind of source, or a plugin or hydrator source has nowhere to take the tag.",
 		Fix:   "Use the block that fits the source: `helm`, `kustomize` or `plugin`.",
 	},
 	{
-		Code: "target-both-kinds", Needs: Config, Severity: Error, Handling: Refused,
+		Code: codes.TargetBothKinds, Needs: Config, Severity: Error, Handling: Refused,
 		Cause: "One alias has Helm and Kustomize settings. Since 1.1 the whole Application is skipped.",
 		Fix:   "Keep those that fit the source.",
 	},
@@ -50,107 +52,107 @@ var applicationEntries = []Entry{
 
 var writeBackEntries = []Entry{
 	{
-		Code: "write-back-reverted", Needs: Cluster, Severity: Warning, Handling: Reported,
+		Code: codes.WriteBackReverted, Needs: Cluster, Severity: Warning, Handling: Reported,
 		Cause: "An ApplicationSet or a parent Application owns the spec, and undoes what the updater writes there. `argoimage_application` never does.",
 		Fix:   "Write back to git, or have the owner ignore the updater's fields.",
 	},
 	{
-		Code: "no-auto-sync", Needs: Cluster, Severity: Warning, Handling: Reported,
+		Code: codes.NoAutoSync, Needs: Cluster, Severity: Warning, Handling: Reported,
 		Cause: "The updater has written a new tag, and without automated sync nothing deploys it.",
 		Fix:   "Sync the Application, or add `sync_policy { automated {} }`.",
 	},
 	{
-		Code: "updater-drops-field", Versions: before(1, 3, 0), Needs: Config, Severity: Error, Handling: Reported,
+		Code: codes.UpdaterDropsField, Versions: before(1, 3, 0), Needs: Config, Severity: Error, Handling: Reported,
 		Cause: "The updater writes back the whole spec without the fields that its Argo CD library lacks. Losing `automated.enabled = false` turns automated sync on.",
 		Fix:   "Upgrade the updater, write back to git, or remove the field.",
 	},
 	{
-		Code: "app-name-ambiguous", Versions: before(1, 0, 0), Needs: Cluster, Severity: Error, Handling: Reported,
+		Code: codes.AppNameAmbiguous, Versions: before(1, 0, 0), Needs: Cluster, Severity: Error, Handling: Reported,
 		Cause: "Two namespaces have an Application of this name, so `argocd` write-back fails. A plan looks for this only when the wiring changes; the data sources always do.",
 		Fix:   "Rename one, or start the updater with `--application-namespace`.",
 	},
 	{
-		Code: "override-not-deployed", Needs: Cluster, Severity: Error, Handling: Reported,
+		Code: codes.OverrideNotDeployed, Needs: Cluster, Severity: Error, Handling: Reported,
 		Cause: "The Application is Synced to a spec that holds a new tag, yet no Pod runs it.",
 		Fix:   "Set the parameter that the chart reads, or delete a leftover `.argocd-source-…yaml` from git.",
 	},
 	{
-		Code: "override-orphaned", Needs: Cluster, Severity: Warning, Handling: Reported,
+		Code: codes.OverrideOrphaned, Needs: Cluster, Severity: Warning, Handling: Reported,
 		Cause: "The spec holds an entry that the updater wrote and no longer maintains, so the image is frozen at that tag.",
 		Fix:   "Put the tag where it now belongs, then set `prune_overrides = true`.",
 	},
 	{
-		Code: "starting-value-ignored", Needs: Config, Severity: Warning, Handling: Reported,
+		Code: codes.StartingValueIgnored, Needs: Config, Severity: Warning, Handling: Reported,
 		Cause: "An edited parameter or image is one that the updater owns. It is a starting value, written only while absent.",
 		Fix:   "Deploy a tag with `pin`.",
 	},
 	{
-		Code: "method-invalid", Needs: Config, Severity: Error, Handling: Refused,
+		Code: codes.MethodInvalid, Needs: Config, Severity: Error, Handling: Refused,
 		Cause: "The write-back method or the form of its credentials is unknown, so nothing is written.",
 		Fix:   "Write `argocd` or `git`, and for credentials `repocreds` or `secret:<namespace>/<name>`.",
 	},
 	{
-		Code: "git-settings-ignored", Needs: Config, Severity: Error, Handling: Refused,
+		Code: codes.GitSettingsIgnored, Needs: Config, Severity: Error, Handling: Refused,
 		Cause: "A branch, target or repository is set, but the method is `argocd`.",
 		Fix:   "Set `method = \"git\"`, or remove them.",
 	},
 	{
-		Code: "git-repository-not-git", Needs: Config, Severity: Error, Handling: Reported,
+		Code: codes.GitRepositoryNotGit, Needs: Config, Severity: Error, Handling: Reported,
 		Cause: "The source is a chart repository, and the updater would try to commit to it.",
 		Fix:   "Set `repository`, `branch`, `target` and `path` to a values file in git.",
 	},
 	{
-		Code: "git-branch-invalid", Needs: Config, Severity: Error, Handling: Refused,
+		Code: codes.GitBranchInvalid, Needs: Config, Severity: Error, Handling: Refused,
 		Cause: "The branch has a second colon or a bad template. It is a finding where the base is a commit, a tag or a chart's version.",
 		Fix:   "Set `branch` to a branch that exists.",
 	},
 	{
-		Code: "git-branch-not-tracked", Needs: Config, Severity: Warning, Handling: Reported,
+		Code: codes.GitBranchNotTracked, Needs: Config, Severity: Warning, Handling: Reported,
 		Cause: "Commits land on a branch that the Application does not follow.",
 		Fix:   "Make `branch` the `target_revision`. To review changes first, use `push_branch`.",
 	},
 	{
-		Code: "git-target-invalid", Needs: Config, Severity: Error, Handling: Refused,
+		Code: codes.GitTargetInvalid, Needs: Config, Severity: Error, Handling: Refused,
 		Cause: "The target is a bare path, or names the kustomization file in place of its directory. A file may be overwritten.",
 		Fix:   "Set `target` to `helmvalues` or `kustomization`, and `path`.",
 	},
 	{
-		Code: "git-target-not-read", Needs: Config, Severity: Error, Handling: Reported,
+		Code: codes.GitTargetNotRead, Needs: Config, Severity: Error, Handling: Reported,
 		Cause: "The updater commits to a file that the Application does not render.",
 		Fix:   "Add the file to `value_files`, or correct `path`.",
 	},
 	{
-		Code: "helmvalues-needs-paths", Versions: before(1, 3, 0), Needs: Config, Severity: Error, Handling: Reported,
+		Code: codes.HelmvaluesNeedsPaths, Versions: before(1, 3, 0), Needs: Config, Severity: Error, Handling: Reported,
 		Cause: "With the target `helmvalues`, an image lacks an alias or one of its two paths, so it is not committed.",
 		Fix:   "Set `alias`, and `helm { image_name, image_tag }` or `image_spec`.",
 	},
 	{
-		Code: "helmvalues-overwritten", Versions: since(1, 0, 0).before(1, 0, 1), Needs: Config, Severity: Error, Handling: Reported,
+		Code: codes.HelmvaluesOverwritten, Versions: since(1, 0, 0).before(1, 0, 1), Needs: Config, Severity: Error, Handling: Reported,
 		Cause: "The values file is replaced by the content of an override file.",
 		Fix:   "Upgrade the updater.",
 	},
 	{
-		Code: "helmvalues-image-not-running", Versions: since(1, 0, 1).before(1, 2, 0), Needs: Cluster, Severity: Error, Handling: Reported,
+		Code: codes.HelmvaluesImageNotRunning, Versions: since(1, 0, 1).before(1, 2, 0), Needs: Cluster, Severity: Error, Handling: Reported,
 		Cause: "With the target `helmvalues`, an image that is not running fails the whole commit, or has its constraint written as its tag.",
 		Fix:   "Set `force_update`, remove the image, or upgrade the updater.",
 	},
 	{
-		Code: "helmvalues-masked-by-spec", Needs: Config | Cluster, Severity: Error, Handling: Reported,
+		Code: codes.HelmvaluesMaskedBySpec, Needs: Config | Cluster, Severity: Error, Handling: Reported,
 		Cause: "The Application sets the image's tag itself, which beats the values file that the updater commits to.",
 		Fix:   "Remove the parameter or the inline value. Remove a leftover of `argocd` write-back with `prune_overrides`.",
 	},
 	{
-		Code: "override-file-masks-spec", Needs: Config | Git, Severity: Warning, Handling: Reported,
+		Code: codes.OverrideFileMasksSpec, Needs: Config | Git, Severity: Warning, Handling: Reported,
 		Cause: "The list in `.argocd-source-…yaml` replaces the Application's. Other Helm parameters go stale, and since 1.3 are lost. A file left from git write-back hides `argocd` write-back too.",
 		Fix:   "Use the target `helmvalues`, or move parameters to `values_object`. Delete the file when leaving git write-back.",
 	},
 	{
-		Code: "override-file-copies-parameters", Versions: before(1, 3, 0), Needs: Config, Severity: Warning, Handling: Reported,
+		Code: codes.OverrideFileCopiesParameters, Versions: before(1, 3, 0), Needs: Config, Severity: Warning, Handling: Reported,
 		Cause: "Every Helm parameter is committed to the override file, and one looks like a secret.",
 		Fix:   "Use the target `helmvalues`, or take the secret out of the parameters.",
 	},
 	{
-		Code: "git-push-denied", Needs: Git, Severity: Error, Handling: Unchecked,
+		Code: codes.GitPushDenied, Needs: Git, Severity: Error, Handling: Unchecked,
 		Cause: "The credentials are read-only, or the branch is protected. Only the updater's log shows it.",
 		Fix:   "Allow the push, or use `push_branch` or a pull request.",
 	},

@@ -7,22 +7,32 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
 )
 
-// raisedCode matches a code where a rule, a fault or a constant for one is declared.
-var raisedCode = regexp.MustCompile(`(?:Code\w*(?::| +=) +|\b(?:faultf?|addf|skip|with|listed|chosen)\((?:.*?, )??)"([a-z]+(?:-[a-z]+)+|downgrade)"`)
+// raisedCode matches the use of a code.
+var raisedCode = regexp.MustCompile(`\bcodes\.([A-Z]\w*)`)
+
+// codeConstant matches the declaration of a code.
+var codeConstant = regexp.MustCompile(`(\w+) +Code = "(.+)"`)
 
 // raisedCodes reads the codes that the provider's source can raise.
-func raisedCodes(t *testing.T) map[string]string {
+func raisedCodes(t *testing.T) map[codes.Code]string {
 	t.Helper()
-	raised := map[string]string{NotChecked: "entry.go"}
+	raised, byName := map[codes.Code]string{}, map[string]codes.Code{}
+	for _, match := range codeConstant.FindAllStringSubmatch(string(must(os.ReadFile("../codes/codes.go"))(t)), -1) {
+		byName[match[1]] = codes.Code(match[2])
+	}
 	err := filepath.WalkDir("..", func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || !strings.HasSuffix(path, ".go") || strings.HasSuffix(path, "_test.go") || strings.HasPrefix(entry.Name(), "catalogue_") {
 			return err
 		}
 		source, err := os.ReadFile(path)
 		for _, match := range raisedCode.FindAllSubmatch(source, -1) {
-			raised[string(match[1])] = path
+			if code, declared := byName[string(match[1])]; declared {
+				raised[code] = path
+			}
 		}
 		return err
 	})
@@ -33,12 +43,12 @@ func raisedCodes(t *testing.T) map[string]string {
 }
 
 func TestEverySilentFailureIsHandledOrListedAsUnchecked(t *testing.T) {
-	raised, codes := raisedCodes(t), strings.Fields(string(must(os.ReadFile("testdata/silent-failures.txt"))(t)))
-	if len(codes) != 93 {
-		t.Fatalf("there are %d known failures, want 93", len(codes))
+	raised, failures := raisedCodes(t), strings.Fields(string(must(os.ReadFile("testdata/silent-failures.txt"))(t)))
+	if len(failures) != 93 {
+		t.Fatalf("there are %d known failures, want 93", len(failures))
 	}
-	for _, code := range codes {
-		if _, listed := Lookup(code); !listed {
+	for _, code := range failures {
+		if _, listed := Lookup(codes.Code(code)); !listed {
 			t.Errorf("%s is not in the catalogue", code)
 		}
 	}
@@ -47,7 +57,7 @@ func TestEverySilentFailureIsHandledOrListedAsUnchecked(t *testing.T) {
 			t.Errorf("%s raises %s, which is not in the catalogue", file, code)
 		}
 	}
-	seen := map[string]bool{}
+	seen := map[codes.Code]bool{}
 	for _, section := range Catalogue {
 		for _, entry := range section.Entries {
 			switch unchecked := entry.Handling == Unchecked; {

@@ -7,27 +7,29 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
 	"github.com/argoimage/terraform-provider-argoimage/internal/credentials"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
-	"github.com/argoimage/terraform-provider-argoimage/internal/registries"
+	"github.com/argoimage/terraform-provider-argoimage/internal/registriesconf"
+	"github.com/argoimage/terraform-provider-argoimage/internal/unknown"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
 // credentialRules ask whether the updater can log in to the registries and to git.
 var credentialRules = []Rule{
-	{Code: "secret-cross-namespace", Needs: Config, Image: pullSecretElsewhere},
-	{Code: "secret-cross-namespace", Needs: Config, Wiring: gitSecretElsewhere},
-	{Code: "method-invalid", Needs: Config, Wiring: gitSecretWithoutNamespace},
-	{Code: "git-url-unsupported", Needs: Config, Wiring: gitURLUnsupported},
-	{Code: "credentials-ref-invalid", Needs: Cluster, Image: entryLoginMalformed},
+	{Code: codes.SecretCrossNamespace, Needs: Config, Image: pullSecretElsewhere},
+	{Code: codes.SecretCrossNamespace, Needs: Config, Wiring: gitSecretElsewhere},
+	{Code: codes.MethodInvalid, Needs: Config, Wiring: gitSecretWithoutNamespace},
+	{Code: codes.GitURLUnsupported, Needs: Config, Wiring: gitURLUnsupported},
+	{Code: codes.CredentialsRefInvalid, Needs: Cluster, Image: entryLoginMalformed},
 	{Needs: Cluster, Image: loginUnusable},
 	{Needs: Cluster, Image: spareLoginUnreadable},
 	{Needs: Cluster, Wiring: pushUnusable},
-	{Code: "registry-credentials-stale", Needs: Cluster, Image: loginStale},
+	{Code: codes.RegistryCredentialsStale, Needs: Cluster, Image: loginStale},
 }
 
 // entry returns the entry of registries.conf that serves an image, and whether the file could be read.
-func (f *Facts) entry(image *Image) (registries.Entry, bool) {
+func (f *Facts) entry(image *Image) (registriesconf.Entry, bool) {
 	i := cmp.Or(f.Installation, &Installation{})
 	return i.Registries.Lookup(image.Reference, f.Version), i.RegistriesRead
 }
@@ -116,7 +118,7 @@ func (f *Facts) hidden(attribute string, ref object.Ref) *Finding {
 	}
 	finding := found(attribute, "The updater's service account may not read the Secret %s, so it cannot log in. Its stock role covers only %q. "+
 		"Put the Secret there, or bind a Role in %q that lets it get this Secret.", ref, f.Installation.Namespace, ref.Namespace)
-	finding.Code = credentials.CodeUnreadable
+	finding.Code = codes.SecretUnreadable
 	return finding.absent()
 }
 
@@ -132,7 +134,7 @@ func loginUnusable(f *Facts, image *Image) *Finding {
 	switch {
 	case finding == nil:
 		finding = f.hidden("pull_secret", c.Secret)
-	case finding.Code == credentials.CodeHostMismatch && !certain:
+	case finding.Code == codes.PullsecretHostMismatch && !certain:
 		return nil // The file may give the registry another address.
 	default:
 		finding.Absent = secret == nil
@@ -153,7 +155,7 @@ func spareLoginUnreadable(f *Facts, image *Image) *Finding {
 	_, err := credentials.ReadLogin(c, secret, entry.APIURL)
 	finding := cmp.Or(foundBy("pull_secret", err), f.hidden("pull_secret", c.Secret))
 	// A login of the wrong shape may still be read, and is never sent.
-	if finding == nil || finding.Code == credentials.CodeShape {
+	if finding == nil || finding.Code == codes.SecretShapeInvalid {
 		return nil
 	}
 	finding.Absent = finding.Absent || secret == nil
@@ -172,7 +174,7 @@ func entryLoginMalformed(f *Facts, image *Image) *Finding {
 }
 
 // ofEntry makes a finding, which may be nil, one about the credentials of an entry of registries.conf.
-func ofEntry(entry registries.Entry, finding *Finding) *Finding {
+func ofEntry(entry registriesconf.Entry, finding *Finding) *Finding {
 	if finding == nil {
 		return nil
 	}
@@ -182,7 +184,7 @@ func ofEntry(entry registries.Entry, finding *Finding) *Finding {
 
 func pushUnusable(f *Facts) *Finding {
 	const at = "write_back.credentials"
-	push := credentials.Push{URL: f.Repository(), PullRequest: f.WriteBack.PullRequest != "" && !updater.IsPending(f.WriteBack.PullRequest)}
+	push := credentials.Push{URL: f.Repository(), PullRequest: f.WriteBack.PullRequest != "" && !unknown.In(f.WriteBack.PullRequest)}
 	if f.App != nil {
 		push.Project = f.App.Spec.Project
 	}
@@ -199,12 +201,12 @@ func pushUnusable(f *Facts) *Finding {
 		return cmp.Or(foundBy(at, push.CheckSecret(ref, secret)), f.hidden(at, ref))
 	}
 	// Which of Argo CD's credentials apply depends on the Application's project.
-	if f.RepoCreds == nil || f.App == nil || updater.IsPending(push.Project) {
+	if f.RepoCreds == nil || f.App == nil || unknown.In(push.Project) {
 		return nil
 	}
 	finding := foundBy(at, push.CheckRepoCreds(f.RepoCreds))
 	if finding != nil {
-		finding.Absent = finding.Code == credentials.CodeGitMissing
+		finding.Absent = finding.Code == codes.GitCredentialsMissing
 	}
 	return finding
 }
@@ -234,7 +236,7 @@ func LastWritten(o object.Object, key string) time.Time {
 	var last time.Time
 	for _, writer := range o.Child("metadata").Children("managedFields") {
 		data := writer.Child("fieldsV1", "f:data")
-		if at, err := time.Parse(time.RFC3339, writer.Text("time")); err == nil && at.After(last) && data != nil && (key == "" || data["f:"+key] != nil) {
+		if at, err := time.Parse(time.RFC3339, writer.GetString("time")); err == nil && at.After(last) && data != nil && (key == "" || data["f:"+key] != nil) {
 			last = at
 		}
 	}

@@ -2,15 +2,17 @@ package check
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
 // An Entry describes one code. Cause and Fix are Markdown.
 type Entry struct {
-	Code       string
+	Code       codes.Code
 	Cause, Fix string
 	Versions   Versions
 	Needs      Needs
@@ -62,8 +64,8 @@ func (vs Versions) before(major, minor, patch int) Versions {
 	return vs
 }
 
-var byCode = sync.OnceValue(func() map[string]Entry {
-	entries := map[string]Entry{}
+var byCode = sync.OnceValue(func() map[codes.Code]Entry {
+	entries := map[codes.Code]Entry{}
 	for _, section := range Catalogue {
 		for _, entry := range section.Entries {
 			entries[entry.Code] = entry
@@ -73,7 +75,7 @@ var byCode = sync.OnceValue(func() map[string]Entry {
 })
 
 // Lookup returns the entry of a code.
-func Lookup(code string) (Entry, bool) {
+func Lookup(code codes.Code) (Entry, bool) {
 	entry, ok := byCode()[code]
 	return entry, ok
 }
@@ -95,15 +97,17 @@ var Catalogue = []Section{
 	{"registries.conf", registriesEntries},
 }
 
-// NotChecked is the code of the warning that something could not be read.
-const NotChecked = "not-checked"
-
 // CheckCode fails on a text that is no code.
 func CheckCode(code string) error {
 	code = strings.TrimSpace(code)
-	if _, known := Lookup(code); known {
+	if _, known := Lookup(codes.Code(code)); known {
 		return nil
 	}
+	var names []string
+	for known := range byCode() {
+		names = append(names, string(known))
+	}
+	slices.Sort(names)
 	return fmt.Errorf("%q is not the code of a finding, so it would silence nothing.%s The guide to the checks lists them all",
-		code, updater.DidYouMean(code, sortedKeys(byCode())))
+		code, updater.DidYouMean(code, names))
 }

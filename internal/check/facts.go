@@ -8,7 +8,8 @@ import (
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/installation"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
-	"github.com/argoimage/terraform-provider-argoimage/internal/registries"
+	"github.com/argoimage/terraform-provider-argoimage/internal/registriesconf"
+	"github.com/argoimage/terraform-provider-argoimage/internal/unknown"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
@@ -25,10 +26,10 @@ type Facts struct {
 	Annotations updater.Annotations
 
 	Images    []Image
-	WriteBack updater.WrittenBack
+	WriteBack updater.RawWriteBack
 	Faults    []*updater.Fault
 	// Before is the write-back that a change replaces, or nil.
-	Before *updater.WrittenBack
+	Before *updater.RawWriteBack
 	// Tool is what the updater takes the Application for, or "". Source is the index of the source that it changes.
 	Tool   updater.Tool
 	Source int
@@ -45,7 +46,7 @@ type Facts struct {
 	Rendered *Rendered
 }
 
-// An Image is one tracked image. Any text of it may hold updater.Pending.
+// An Image is one tracked image. Any text of it may hold unknown.String.
 type Image struct {
 	updater.Tracked
 	// Changed is set while the image's settings are being created or changed.
@@ -66,7 +67,7 @@ type Installation struct {
 	Deployment *installation.Deployment
 	Scope      *installation.Scope
 	// Registries is its registries.conf if RegistriesRead is set. RegistriesFault says why it would refuse the file.
-	Registries      registries.Config
+	Registries      registriesconf.Config
 	RegistriesRead  bool
 	RegistriesFault error
 	// Started is when it last started, and RegistriesChanged when the file was last written.
@@ -172,7 +173,7 @@ func (i *Image) label() string {
 
 // order is the strategy that the updater uses. It is "" while the setting is not known.
 func (i *Image) order() updater.Strategy {
-	if updater.IsPending(i.Strategy) {
+	if unknown.In(i.Strategy) {
 		return ""
 	}
 	strategy, _ := updater.ParseStrategy(i.Strategy)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
@@ -34,7 +35,7 @@ const (
 
 // A Finding is one problem of one object.
 type Finding struct {
-	Code string
+	Code codes.Code
 	// Severity is the Catalogue's, unless the rule sets it.
 	Severity Severity
 	// Message says what will happen, the evidence, and what to write.

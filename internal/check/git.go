@@ -8,28 +8,30 @@ import (
 	"strings"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/application"
+	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
+	"github.com/argoimage/terraform-provider-argoimage/internal/unknown"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
 // gitRules ask whether a commit can be made, and lands where the Application reads.
 var gitRules = []Rule{
-	{Code: "git-repository-not-git", Needs: Config, Wiring: repositoryNotGit},
-	{Code: "git-branch-invalid", Needs: Config, Wiring: baseNotABranch},
-	{Code: "git-branch-not-tracked", Needs: Config, Wiring: branchNotTracked},
-	{Code: "git-target-not-read", Needs: Config, Wiring: targetNotRead},
-	{Code: "helmvalues-masked-by-spec", Needs: Config, Image: valuesMasked},
-	{Code: "override-orphaned", Needs: Cluster, Image: kustomizationMasked},
-	{Code: "override-file-masks-spec", Needs: Config, Wiring: fileMasksEntries},
-	{Code: "override-file-copies-parameters", Needs: Config, Wiring: fileCopiesSecret},
+	{Code: codes.GitRepositoryNotGit, Needs: Config, Wiring: repositoryNotGit},
+	{Code: codes.GitBranchInvalid, Needs: Config, Wiring: baseNotABranch},
+	{Code: codes.GitBranchNotTracked, Needs: Config, Wiring: branchNotTracked},
+	{Code: codes.GitTargetNotRead, Needs: Config, Wiring: targetNotRead},
+	{Code: codes.HelmvaluesMaskedBySpec, Needs: Config, Image: valuesMasked},
+	{Code: codes.OverrideOrphaned, Needs: Cluster, Image: kustomizationMasked},
+	{Code: codes.OverrideFileMasksSpec, Needs: Config, Wiring: fileMasksEntries},
+	{Code: codes.OverrideFileCopiesParameters, Needs: Config, Wiring: fileCopiesSecret},
 }
 
 // gitKnown reports whether all that decides where a commit goes is known, and free of faults.
 func (f *Facts) gitKnown() bool {
 	back := f.WriteBack
-	return !updater.IsPending(back.Repository, back.Branch, back.Target) &&
+	return !unknown.In(back.Repository, back.Branch, back.Target) &&
 		!slices.ContainsFunc(f.Faults, func(fault *updater.Fault) bool { return fault.At.Image == 0 }) &&
 		!slices.ContainsFunc(f.App.Sources(), func(s application.Source) bool {
-			return updater.IsPending(s.RepoURL, s.Path, s.Chart, s.Ref, s.TargetRevision) || s.Helm != nil && updater.IsPending(s.Helm.ValueFiles...)
+			return unknown.In(s.RepoURL, s.Path, s.Chart, s.Ref, s.TargetRevision) || s.Helm != nil && unknown.In(s.Helm.ValueFiles...)
 		})
 }
 
@@ -43,7 +45,7 @@ func (f *Facts) Repository() string {
 	if url == "" && f.located() && isGit(f.source()) && (f.Tool != "" || len(f.App.Sources()) == 1) {
 		url = f.source().RepoURL
 	}
-	if !f.WriteBack.InGit() || updater.IsPending(url) {
+	if !f.WriteBack.InGit() || unknown.In(url) {
 		return ""
 	}
 	return url
@@ -153,7 +155,7 @@ func targetNotRead(f *Facts) *Finding {
 
 func valuesNotRead(f *Facts) *Finding {
 	// The path is relative to the source that the updater would choose if the target did not force the tool.
-	_, base := f.App.choose(f.Version, updater.WrittenBack{})
+	_, base := f.App.choose(f.Version, updater.RawWriteBack{})
 	if f.Version.Before(1, 0, 0) {
 		base = f.Source
 	}

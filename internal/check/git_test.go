@@ -11,7 +11,7 @@ const (
 	withHost   = "helm: {parameters: [{name: ingress.host, value: a}]}"
 )
 
-func formerly(back updater.WrittenBack) func(*Facts) {
+func formerly(back updater.RawWriteBack) func(*Facts) {
 	return func(f *Facts) {
 		f.Before = &back
 		f.App.Before = &application.View{Spec: application.Spec{Source: &application.Source{}}}
@@ -72,12 +72,12 @@ var gitCases = map[string]ruleCase{
 	"other parameters under 1.3": {code: "override-file-masks-spec", says: "ingress.host would fall back",
 		fires: scene{version: "1.3.0", keys: inGit, source: withHost}, miss: scene{version: "1.2.2"}},
 	"an edited parameter under the file": {code: "override-file-masks-spec", says: "this change to ingress.host",
-		fires: scene{keys: inGit, source: withHost, edit: formerly(updater.WrittenBack{Method: "git"})}, miss: scene{source: tagged("1.0.0")}},
+		fires: scene{keys: inGit, source: withHost, edit: formerly(updater.RawWriteBack{Method: "git"})}, miss: scene{source: tagged("1.0.0")}},
 	"leaving git": {code: "override-file-masks-spec", says: "Delete the file api/.argocd-source-api.yaml",
-		fires: scene{edit: formerly(updater.WrittenBack{Method: "git"})}, miss: scene{edit: formerly(updater.WrittenBack{Method: "git", Target: "kustomization"})}},
+		fires: scene{edit: formerly(updater.RawWriteBack{Method: "git"})}, miss: scene{edit: formerly(updater.RawWriteBack{Method: "git", Target: "kustomization"})}},
 	"leaving git outside Argo CD's namespace": {code: "override-file-masks-spec", says: ".argocd-source-shop_api.yaml",
 		fires: scene{metadata: "namespace: shop", edit: func(f *Facts) {
-			f.Before, f.Installation = &updater.WrittenBack{Method: "git"}, &Installation{Namespace: "argocd"}
+			f.Before, f.Installation = &updater.RawWriteBack{Method: "git"}, &Installation{Namespace: "argocd"}
 		}}, miss: scene{keys: "write-back-method: 'git:repocreds'"}},
 	"a password among the parameters": {code: "override-file-copies-parameters", says: "commit db.password to git",
 		fires: scene{keys: inGit, source: "helm: {parameters: [{name: db.password, value: hunter2}]}"},

@@ -7,17 +7,18 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/registries"
-	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
+	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
+	"github.com/argoimage/terraform-provider-argoimage/internal/registriesconf"
+	"github.com/argoimage/terraform-provider-argoimage/internal/unknown"
 )
 
 // installationRules are about the updater itself.
 var installationRules = []Rule{
-	{Code: "updater-not-running", Needs: Cluster, Wiring: updaterNotRunning},
-	{Code: "namespace-not-watched", Needs: Cluster, Wiring: updaterOutOfScope},
-	{Code: "namespace-not-watched", Needs: Cluster, Wiring: applicationOutOfScope},
-	{Code: "registries-conf-invalid", Needs: Cluster, Wiring: registriesInvalid},
-	{Code: "registries-conf-not-loaded", Needs: Cluster, Wiring: registriesNotLoaded},
+	{Code: codes.UpdaterNotRunning, Needs: Cluster, Wiring: updaterNotRunning},
+	{Code: codes.NamespaceNotWatched, Needs: Cluster, Wiring: updaterOutOfScope},
+	{Code: codes.NamespaceNotWatched, Needs: Cluster, Wiring: applicationOutOfScope},
+	{Code: codes.RegistriesConfInvalid, Needs: Cluster, Wiring: registriesInvalid},
+	{Code: codes.RegistriesConfNotLoaded, Needs: Cluster, Wiring: registriesNotLoaded},
 	{Needs: Cluster, Image: registryEntryFault},
 }
 
@@ -67,7 +68,7 @@ func applicationOutOfScope(f *Facts) *Finding {
 		return found("", cause+"Add a pattern that matches %q.", "--match-application-name", Enumerate(scope.NamePatterns), f.Ref.Name)
 	}
 	for _, value := range f.App.Metadata.Labels {
-		if updater.IsPending(value) {
+		if unknown.In(value) {
 			return nil
 		}
 	}
@@ -81,7 +82,7 @@ func registriesInvalid(f *Facts) *Finding {
 	if f.Installation.RegistriesFault == nil {
 		return nil
 	}
-	return found("", "%s Correct it in the updater's ConfigMap before the next restart.", f.Installation.RegistriesFault).about(registries.FileName)
+	return found("", "%s Correct it in the updater's ConfigMap before the next restart.", f.Installation.RegistriesFault).about(registriesconf.FileName)
 }
 
 // clockSlack allows for the clocks of a node and of the API server.
@@ -98,7 +99,7 @@ func registriesNotLoaded(f *Facts) *Finding {
 		return nil
 	}
 	return found("", "The ConfigMap with registries.conf was changed at %s, but the updater reads it only when it starts, and has run since %s. Restart it: %s",
-		i.RegistriesChanged.Format(time.RFC3339), i.Started.Format(time.RFC3339), i.restartCommand()).about(registries.FileName)
+		i.RegistriesChanged.Format(time.RFC3339), i.Started.Format(time.RFC3339), i.restartCommand()).about(registriesconf.FileName)
 }
 
 func (i *Installation) restartCommand() string {
@@ -107,7 +108,7 @@ func (i *Installation) restartCommand() string {
 
 func registryEntryFault(f *Facts, image *Image) *Finding {
 	for _, fault := range f.Installation.Registries.ImageFaults(image.Reference, image.readsManifests(), f.Version) {
-		return foundBy("name", fault).about(registries.FileName)
+		return foundBy("name", fault).about(registriesconf.FileName)
 	}
 	return nil
 }

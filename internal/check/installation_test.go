@@ -6,7 +6,7 @@ import (
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/installation"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
-	"github.com/argoimage/terraform-provider-argoimage/internal/registries"
+	"github.com/argoimage/terraform-provider-argoimage/internal/registriesconf"
 )
 
 var noon = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
@@ -17,7 +17,7 @@ func installed(conf string, edit func(*Facts, *Installation)) func(*Facts) {
 		i := &Installation{Namespace: "argocd", Started: noon, RegistriesRead: true, Scope: &installation.Scope{}, Deployment: &installation.Deployment{
 			Ref: object.Ref{Namespace: "argocd", Name: "updater"}, Replicas: 1, ReadyReplicas: 1, ConfigMap: "config",
 		}}
-		i.Registries, i.RegistriesFault = registries.Parse(conf, f.Version)
+		i.Registries, i.RegistriesFault = registriesconf.Parse(conf, f.Version)
 		if f.Installation = i; edit != nil {
 			edit(f, i)
 		}
@@ -69,7 +69,7 @@ var installationCases = map[string]ruleCase{
 func secretOf(written time.Time, pairs ...string) object.Object {
 	o := object.New("v1", "Secret", object.Ref{Namespace: "argocd", Name: "login"})
 	for i := 0; i < len(pairs); i += 2 {
-		o.Ensure("data").SetText(pairs[i], base64.StdEncoding.EncodeToString([]byte(pairs[i+1])))
+		o.Ensure("data").SetString(pairs[i], base64.StdEncoding.EncodeToString([]byte(pairs[i+1])))
 	}
 	o.Child("metadata").SetChildren("managedFields", []object.Object{{"time": written.Format(time.RFC3339), "fieldsV1": map[string]any{"f:data": map[string]any{}}}})
 	return o
@@ -92,7 +92,7 @@ func dockerConfig(host string) object.Object {
 func repoCreds(url string) func(*Facts) {
 	return func(f *Facts) {
 		if secret := secretOf(noon, "url", url, "username", "bot", "password", "secret"); f.WantsRepoCreds() {
-			secret.Child("metadata").SetTextMap("labels", map[string]string{"argocd.argoproj.io/secret-type": "repo-creds"})
+			secret.Child("metadata").SetStringMap("labels", map[string]string{"argocd.argoproj.io/secret-type": "repo-creds"})
 			f.RepoCreds = []object.Object{secret}
 		}
 	}

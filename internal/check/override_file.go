@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/application"
+	"github.com/argoimage/terraform-provider-argoimage/internal/unknown"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
@@ -21,13 +22,13 @@ func (f *Facts) overrideFile() string {
 	return fromRoot(f.source().Path, ".argocd-source-"+name+".yaml")
 }
 
-func toOverrideFile(back updater.WrittenBack) bool { return back.InGit() && back.Target == "" }
+func toOverrideFile(back updater.RawWriteBack) bool { return back.InGit() && back.Target == "" }
 
 // ownEntries returns the entries of the chosen source that no image writes.
 func (f *Facts) ownEntries(source application.Source) []updater.Entry {
 	return slices.DeleteFunc(slices.Clone(entriesOf(source, f.Tool)), func(entry updater.Entry) bool {
 		return slices.ContainsFunc(f.Images, func(image Image) bool {
-			return image.Overwrites(f.Tool, entry) || updater.IsPending(image.Helm.Name, image.Helm.Tag, image.Helm.Spec)
+			return image.Overwrites(f.Tool, entry) || unknown.In(image.Helm.Name, image.Helm.Tag, image.Helm.Spec)
 		})
 	})
 }

@@ -3,19 +3,20 @@ package check
 import (
 	"fmt"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
+	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
+	"github.com/argoimage/terraform-provider-argoimage/internal/unknown"
 )
 
 // overrideRules are about what the updater has written before, and what a plan does to that.
 var overrideRules = []Rule{
-	{Code: "override-file-masks-spec", Needs: Git, Wiring: fileLeftBehind},
-	{Code: "override-orphaned", Needs: Cluster, Wiring: orphaned},
-	{Code: "starting-value-ignored", Needs: Config, Wiring: restated},
+	{Code: codes.OverrideFileMasksSpec, Needs: Git, Wiring: fileLeftBehind},
+	{Code: codes.OverrideOrphaned, Needs: Cluster, Wiring: orphaned},
+	{Code: codes.StartingValueIgnored, Needs: Config, Wiring: restated},
 }
 
 func fileLeftBehind(f *Facts) *Finding {
 	if f.Before == nil || !f.located() || !isGit(f.source()) ||
-		!toOverrideFile(*f.Before) || toOverrideFile(f.WriteBack) || updater.IsPending(f.WriteBack.Method, f.WriteBack.Target) {
+		!toOverrideFile(*f.Before) || toOverrideFile(f.WriteBack) || unknown.In(f.WriteBack.Method, f.WriteBack.Target) {
 		return nil
 	}
 	return found("write_back.method", "Delete the file %s from %s. Git write-back leaves it behind, and while it is there it overrides whatever the updater writes from now on: "+

@@ -7,22 +7,23 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
 // referenceRules are about one reference of an ImageUpdater.
 var referenceRules = []Rule{
-	{Code: "cr-not-read", Needs: Cluster, Wiring: func(f *Facts) *Finding { return tooOldFor(f.Reference.Updater, f.Version) }},
-	{Code: "cr-namespace-mismatch", Needs: Config, Wiring: namespaceIgnored},
-	{Code: "selector-invalid", Needs: Config, Wiring: patternMalformed},
-	{Code: "selector-matches-nothing", Needs: Cluster, Wiring: matchesNothing},
-	{Code: "ref-shadowed", Needs: Cluster, Wiring: winsNothing},
-	{Code: "cr-overlap", Needs: Cluster, Wiring: overlapsAnother},
-	{Code: "cr-settings-ignored", Needs: Config, Wiring: unlessDeclared(settingsBesideAnnotations)},
-	{Code: "inherited-setting-reset", Needs: Config, Image: settingReset},
-	{Code: "field-pruned", Needs: Cluster, Wiring: fieldPruned},
-	{Code: "empty-list-dropped", Needs: Config, Wiring: unlessDeclared(emptyListDropped)},
+	{Code: codes.CRNotRead, Needs: Cluster, Wiring: func(f *Facts) *Finding { return tooOldFor(f.Reference.Updater, f.Version) }},
+	{Code: codes.CRNamespaceMismatch, Needs: Config, Wiring: namespaceIgnored},
+	{Code: codes.SelectorInvalid, Needs: Config, Wiring: patternMalformed},
+	{Code: codes.SelectorMatchesNothing, Needs: Cluster, Wiring: matchesNothing},
+	{Code: codes.RefShadowed, Needs: Cluster, Wiring: winsNothing},
+	{Code: codes.CROverlap, Needs: Cluster, Wiring: overlapsAnother},
+	{Code: codes.CRSettingsIgnored, Needs: Config, Wiring: unlessDeclared(settingsBesideAnnotations)},
+	{Code: codes.InheritedSettingReset, Needs: Config, Image: settingReset},
+	{Code: codes.FieldPruned, Needs: Cluster, Wiring: fieldPruned},
+	{Code: codes.EmptyListDropped, Needs: Config, Wiring: unlessDeclared(emptyListDropped)},
 }
 
 // Among sets the reference's Peers to the given Applications, and returns those to which it applies.
@@ -31,8 +32,8 @@ func (r *Reference) Among(apps []object.Object) (won []object.Object) {
 	r.Peers = make([]Peer, len(apps))
 	for i, app := range apps {
 		meta := app.Child("metadata")
-		r.Peers[i] = Peer{Name: meta.Text("name"), Winner: -1}
-		if !(updater.ApplicationRef{NamePattern: ref.NamePattern}).Matches(r.Peers[i].Name, nil) || !ref.Matches(r.Peers[i].Name, meta.TextMap("labels")) {
+		r.Peers[i] = Peer{Name: meta.GetString("name"), Winner: -1}
+		if !(updater.ApplicationRef{NamePattern: ref.NamePattern}).Matches(r.Peers[i].Name, nil) || !ref.Matches(r.Peers[i].Name, meta.GetStringMap("labels")) {
 			continue
 		}
 		r.Peers[i].Matched = true

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
 	"github.com/argoimage/terraform-provider-argoimage/internal/registry"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
@@ -37,22 +38,22 @@ type Access struct {
 }
 
 var registryRules = []Rule{
-	{Code: "registry-unreachable", Needs: Registry, Image: registryUnreachable},
-	listed("image-not-found", imageNotFound),
-	listed("no-eligible-tag", noEligibleTag),
-	listed("prerelease-excluded", prereleaseExcluded),
-	listed("leading-zero-skipped", leadingZeroSkipped),
-	listed("platform-mismatch", platformMismatch),
-	listed("kustomize-rename-keeps-tag", kustomizeRenameKeepsTag),
-	{Code: "signature-unverified", Needs: Cluster, Image: cosignKeyMissing},
-	listed("signature-unverified", signatureUnverified),
-	chosen("allow-tags-unanchored", allowTagsUnanchored),
-	chosen("ignore-tags-not-glob", ignoreTagsSubstring),
-	chosen("prerelease-eligible", prereleaseEligible),
-	chosen("numeric-tag-wins", numericTagWins),
-	chosen("floating-tag-wins", floatingTagWins),
-	chosen("build-dates-equal", buildDatesEqual),
-	chosen("downgrade", downgrade),
+	{Code: codes.RegistryUnreachable, Needs: Registry, Image: registryUnreachable},
+	listed(codes.ImageNotFound, imageNotFound),
+	listed(codes.NoEligibleTag, noEligibleTag),
+	listed(codes.PrereleaseExcluded, prereleaseExcluded),
+	listed(codes.LeadingZeroSkipped, leadingZeroSkipped),
+	listed(codes.PlatformMismatch, platformMismatch),
+	listed(codes.KustomizeRenameKeepsTag, kustomizeRenameKeepsTag),
+	{Code: codes.SignatureUnverified, Needs: Cluster, Image: cosignKeyMissing},
+	listed(codes.SignatureUnverified, signatureUnverified),
+	chosen(codes.AllowTagsUnanchored, allowTagsUnanchored),
+	chosen(codes.IgnoreTagsNotGlob, ignoreTagsSubstring),
+	chosen(codes.PrereleaseEligible, prereleaseEligible),
+	chosen(codes.NumericTagWins, numericTagWins),
+	chosen(codes.FloatingTagWins, floatingTagWins),
+	chosen(codes.BuildDatesEqual, buildDatesEqual),
+	chosen(codes.Downgrade, downgrade),
 }
 
 // A choice is an image whose tags were read and judged.
@@ -66,7 +67,7 @@ type choice struct {
 }
 
 // listed makes a rule that is asked only about an image whose tags were judged.
-func listed(code string, rule func(choice) *Finding) Rule {
+func listed(code codes.Code, rule func(choice) *Finding) Rule {
 	return Rule{Code: code, Needs: Registry, Image: func(f *Facts, i *Image) *Finding {
 		if i.Listing == nil || i.Listing.Err != nil || i.Listing.Fault != nil {
 			return nil
@@ -80,7 +81,7 @@ func listed(code string, rule func(choice) *Finding) Rule {
 }
 
 // chosen makes a rule that is asked only about a tag that a ranking chose, not one that the user named.
-func chosen(code string, rule func(choice) *Finding) Rule {
+func chosen(code codes.Code, rule func(choice) *Finding) Rule {
 	return listed(code, func(c choice) *Finding {
 		if c.winner == "" || c.image.Pinned() != "" || c.ranksBy(updater.Digest) {
 			return nil

@@ -10,6 +10,7 @@ import (
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/registry"
+	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
@@ -175,7 +176,7 @@ var tagCases = map[string]tagCase{
 	"the login is refused":         {edit: failing(registry.ErrRefused, "pullsecret:argocd/ghcr"), code: "registry-unreachable", says: "pullsecret:argocd/ghcr"},
 	"the registry is plain HTTP":   {edit: failing(registry.ErrPlainHTTP, ""), code: "registry-unreachable", says: `api_url = "http://ghcr.io"`},
 	"the authority is private":     {edit: failing(registry.ErrCertificate, ""), code: "registry-unreachable", says: "ca_data"},
-	"the registry does not answer": {edit: failing(object.Because(registry.ErrDown, errors.New("timeout")), ""), code: "registry-unreachable", says: "timeout"},
+	"the registry does not answer": {edit: failing(storage.Because(registry.ErrDown, errors.New("timeout")), ""), code: "registry-unreachable", says: "timeout"},
 }
 
 func TestRegistryRules(t *testing.T) {
@@ -183,7 +184,7 @@ func TestRegistryRules(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			var codes, messages string
 			for _, f := range tc.findings(t) {
-				codes, messages = codes+f.Code, messages+f.Message
+				codes, messages = codes+string(f.Code), messages+f.Message
 			}
 			if codes != tc.code || !strings.Contains(messages, tc.says) || strings.Contains(messages, "%!") {
 				t.Errorf("got %q: %s\nwant %q: %s", codes, messages, tc.code, tc.says)
@@ -193,7 +194,7 @@ func TestRegistryRules(t *testing.T) {
 	for _, rule := range registryRules {
 		fires := false
 		for _, tc := range tagCases {
-			fires = fires || tc.code == rule.Code
+			fires = fires || tc.code == string(rule.Code)
 		}
 		if !fires {
 			t.Errorf("no case raises %s", rule.Code)

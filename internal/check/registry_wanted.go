@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/unknown"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
@@ -13,7 +14,7 @@ import (
 func (f *Facts) Askable(index int) bool {
 	image := &f.Images[index]
 	settings := slices.Concat([]string{image.Alias, image.Identifier, image.Strategy, image.AllowTags, image.PullSecret}, image.IgnoreTags, image.Platforms)
-	return !updater.IsPending(settings...) && !slices.ContainsFunc(f.Faults, func(fault *updater.Fault) bool {
+	return !unknown.In(settings...) && !slices.ContainsFunc(f.Faults, func(fault *updater.Fault) bool {
 		return fault.At == updater.Place{Image: index + 1, Attribute: "name"}
 	})
 }

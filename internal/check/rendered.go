@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/unknown"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
@@ -21,10 +23,10 @@ type Rendered struct {
 }
 
 var renderedRules = []Rule{
-	{Code: "helm-parameter-unused", Needs: Git, Image: onChart(registryDoubled)},
-	{Code: "helm-parameter-unused", Needs: Git, Image: onChart(writtenInVain)},
-	{Code: "helm-parameter-unused", Needs: Git, Image: onChart(keptElsewhere)},
-	{Code: "kustomize-name-mismatch", Needs: Git, Image: trialMissed},
+	{Code: codes.HelmParameterUnused, Needs: Git, Image: onChart(registryDoubled)},
+	{Code: codes.HelmParameterUnused, Needs: Git, Image: onChart(writtenInVain)},
+	{Code: codes.HelmParameterUnused, Needs: Git, Image: onChart(keptElsewhere)},
+	{Code: codes.KustomizeNameMismatch, Needs: Git, Image: trialMissed},
 }
 
 // RawSource returns the whole of the source that the updater changes. It is nil
@@ -34,7 +36,7 @@ func (f *Facts) RawSource() object.Object {
 	if !f.located() || f.App.hydrated() || f.Tool == "" && len(f.App.Sources()) > 1 {
 		return nil
 	}
-	if source := f.App.rawSource(f.Source); !updater.IsPending(fmt.Sprint(source), f.Ref.String(), f.Ref.Project) {
+	if source := f.App.rawSource(f.Source); !unknown.In(fmt.Sprint(source), f.Ref.String(), f.Ref.Project) {
 		return source
 	}
 	return nil
@@ -47,7 +49,7 @@ func (f *Facts) Trial() object.Object {
 	entries := entriesOf(f.source(), updater.Kustomize)
 	var trials []string
 	for _, image := range f.Images {
-		if !updater.IsPending(image.Identifier, image.Kustomize.Name) {
+		if !unknown.In(image.Identifier, image.Kustomize.Name) {
 			entries = slices.DeleteFunc(entries, func(entry updater.Entry) bool { return image.Overwrites(updater.Kustomize, entry) })
 			trials = append(trials, image.Writes(updater.Kustomize, trialTag)[0].KustomizeImage())
 		}
@@ -57,12 +59,12 @@ func (f *Facts) Trial() object.Object {
 		kept = append(kept, entry.KustomizeImage())
 	}
 	source := f.RawSource().Clone()
-	source.Ensure("kustomize").SetTexts("images", append(kept, trials...))
+	source.Ensure("kustomize").SetStrings("images", append(kept, trials...))
 	return source
 }
 
 func trialMissed(f *Facts, image *Image) *Finding {
-	if f.Rendered == nil || f.Rendered.Tool != updater.Kustomize || updater.IsPending(image.Kustomize.Name) ||
+	if f.Rendered == nil || f.Rendered.Tool != updater.Kustomize || unknown.In(image.Kustomize.Name) ||
 		slices.Contains(f.Rendered.Images, image.Name()+":"+trialTag) || renameLost(f, image) != nil {
 		return nil
 	}

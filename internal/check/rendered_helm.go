@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/unknown"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
@@ -27,7 +28,7 @@ type chart struct {
 
 func onChart(rule func(chart) *Finding) func(*Facts, *Image) *Finding {
 	return func(f *Facts, image *Image) *Finding {
-		if f.Rendered == nil || f.Rendered.Tool != updater.Helm || updater.IsPending(image.Helm.Name, image.Helm.Tag, image.Helm.Spec) {
+		if f.Rendered == nil || f.Rendered.Tool != updater.Helm || unknown.In(image.Helm.Name, image.Helm.Tag, image.Helm.Spec) {
 			return nil
 		}
 		c := chart{Facts: f, image: image, values: valuesOf(f.Rendered.Parameters, f.RawSource().Child("helm"))}
@@ -185,7 +186,7 @@ func valuesOf(defaults map[string]string, helm object.Object) map[string]string 
 		flatten(values, name, value)
 	}
 	for _, parameter := range helm.Children("parameters") {
-		values[parameter.Text("name")] = parameter.Text("value")
+		values[parameter.GetString("name")] = parameter.GetString("value")
 	}
 	return values
 }
@@ -193,7 +194,7 @@ func valuesOf(defaults map[string]string, helm object.Object) map[string]string 
 func inlineValues(helm object.Object) object.Object {
 	inline := helm.Child("valuesObject")
 	if inline == nil {
-		_ = yaml.Unmarshal([]byte(helm.Text("values")), &inline) // Argo CD reports values that are not YAML.
+		_ = yaml.Unmarshal([]byte(helm.GetString("values")), &inline) // Argo CD reports values that are not YAML.
 	}
 	return inline
 }

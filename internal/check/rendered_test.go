@@ -23,8 +23,8 @@ func renderedFacts(t *testing.T, settings, source string) *Facts {
   spec: {project: default, source: {repoURL: "https://git.example.com/deploy.git", path: api, %s}}}`, renderedImage, settings, source), &raw); err != nil {
 		t.Fatal(err)
 	}
-	for key, value := range raw.TextMap("settings") {
-		raw.Ensure("metadata", "annotations").SetText(updater.Prefix+key, value)
+	for key, value := range raw.GetStringMap("settings") {
+		raw.Ensure("metadata", "annotations").SetString(updater.Prefix+key, value)
 	}
 	view, err := object.As[application.View](raw)
 	if err != nil {
@@ -38,7 +38,7 @@ func expectRendered(t *testing.T, f *Facts, code, want string) {
 	t.Helper()
 	var got []string
 	for _, finding := range f.Check() {
-		if finding.Code == code {
+		if string(finding.Code) == code {
 			got = append(got, fmt.Sprintf("%s: %s", finding.Severity, finding.Message))
 		}
 	}
@@ -129,8 +129,8 @@ func TestKustomizeNameMismatch(t *testing.T) {
 
 func TestTrialWritesAsTheUpdaterWould(t *testing.T) {
 	f := renderedFacts(t, "app.kustomize.image-name: app", `kustomize: {images: ["old=mirror.example.com/acme/api:1.0", "redis:7"]}`)
-	got, want := f.Trial().Child("kustomize").Texts("images"), []string{"redis:7", "app=" + renderedImage + ":" + trialTag}
-	if !slices.Equal(got, want) || slices.Equal(f.RawSource().Child("kustomize").Texts("images"), want) {
+	got, want := f.Trial().Child("kustomize").GetStrings("images"), []string{"redis:7", "app=" + renderedImage + ":" + trialTag}
+	if !slices.Equal(got, want) || slices.Equal(f.RawSource().Child("kustomize").GetStrings("images"), want) {
 		t.Errorf("got %q, want %q and the source unchanged", got, want)
 	}
 }

@@ -5,9 +5,9 @@ import (
 	"maps"
 	"regexp"
 	"slices"
-	"strconv"
-	"strings"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
+	"github.com/argoimage/terraform-provider-argoimage/internal/unknown"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
@@ -15,7 +15,7 @@ import (
 // named there. It has one of the functions, which returns nil if all is well or a fact is missing.
 type Rule struct {
 	// Code is empty if the rule passes on the faults of another package, which have their own.
-	Code  string
+	Code  codes.Code
 	Needs Needs
 	// Wiring is asked once, Image for each image, and Annotation for each key that the updater does not read.
 	Wiring     func(*Facts) *Finding
@@ -103,7 +103,7 @@ func (c *checker) apply(set ruleSet) {
 		default:
 			for i := range c.Images {
 				image, position := &c.Images[i], i+1
-				if !c.misread[position] && !updater.IsPending(image.Identifier, image.Alias) && (!c.faulty[position] || rule.Needs&Registry == 0) {
+				if !c.misread[position] && !unknown.In(image.Identifier, image.Alias) && (!c.faulty[position] || rule.Needs&Registry == 0) {
 					c.add(rule, rule.Image(c.Facts, image), position, set.particular)
 				}
 			}
@@ -111,14 +111,11 @@ func (c *checker) apply(set ruleSet) {
 	}
 }
 
-// quotedPending is how a message would show a value that is not known yet.
-var quotedPending = strings.Trim(strconv.Quote(updater.Pending), `"`)
-
 // urlLogin matches a password or token within a URL, such as a repository's.
 var urlLogin = regexp.MustCompile(`(https?://)[^/\s]+@`)
 
 func (c *checker) add(rule Rule, f *Finding, position int, particular bool) {
-	if f == nil || updater.IsPending(f.Message) || strings.Contains(f.Message, quotedPending) {
+	if f == nil || unknown.InMessage(f.Message) {
 		return
 	}
 	f.Code, f.Needs, f.At.Image = cmp.Or(f.Code, rule.Code), cmp.Or(f.Needs, rule.Needs), cmp.Or(f.At.Image, position)

@@ -7,22 +7,24 @@ import (
 
 	"github.com/Masterminds/semver/v3"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
+	"github.com/argoimage/terraform-provider-argoimage/internal/unknown"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
 // runningRules compare the images with those of the Application's Pods.
 var runningRules = []Rule{
-	{Code: "image-spelling-mismatch", Needs: Cluster, Image: spellingMismatch},
-	{Code: "image-not-running", Needs: Cluster, Image: notRunning},
-	{Code: "helmvalues-image-not-running", Needs: Cluster, Image: notRunningForValues},
-	{Code: "image-running-twice", Needs: Cluster, Image: runningTwice},
-	{Code: "running-tag-not-semver", Needs: Cluster, Image: runningTagNotSemver},
+	{Code: codes.ImageSpellingMismatch, Needs: Cluster, Image: spellingMismatch},
+	{Code: codes.ImageNotRunning, Needs: Cluster, Image: notRunning},
+	{Code: codes.HelmvaluesImageNotRunning, Needs: Cluster, Image: notRunningForValues},
+	{Code: codes.ImageRunningTwice, Needs: Cluster, Image: runningTwice},
+	{Code: codes.RunningTagNotSemver, Needs: Cluster, Image: runningTagNotSemver},
 }
 
 // skipped reports whether the updater passes over an image because it does not find it among the Pods'.
 func (f *Facts) skipped(image *Image) bool {
 	app := f.App
-	return image.Running == nil && !image.Forced() && !updater.IsPending(image.Kustomize.Name) &&
+	return image.Running == nil && !image.Forced() && !unknown.In(image.Kustomize.Name) &&
 		(len(app.Status.Summary.Images) > 0 || app.synced() && app.Status.Health.Status == "Healthy") && app.settled()
 }
 

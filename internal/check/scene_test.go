@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/unknown"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
@@ -84,20 +85,20 @@ func (s scene) application(t testing.TB) object.Object {
 	t.Helper()
 	o := parse(t, "metadata: {"+s.metadata+"}, spec: {"+s.spec+"}, status: {"+s.status+"}")
 	meta, spec := o.Child("metadata"), o.Child("spec")
-	meta["name"], meta["namespace"], spec["project"] = "api", cmp.Or(meta.Text("namespace"), "argocd"), "default"
+	meta["name"], meta["namespace"], spec["project"] = "api", cmp.Or(meta.GetString("namespace"), "argocd"), "default"
 	if spec["sources"] == nil && spec["sourceHydrator"] == nil {
 		source := parse(t, s.source)
-		source["repoURL"], source["targetRevision"] = cmp.Or(source.Text("repoURL"), repo), cmp.Or(source.Text("targetRevision"), "main")
+		source["repoURL"], source["targetRevision"] = cmp.Or(source.GetString("repoURL"), repo), cmp.Or(source.GetString("targetRevision"), "main")
 		if source["chart"] == nil {
 			source["path"] = "api"
 		}
 		spec.SetChild("source", source)
 	}
-	own := updater.Annotations(parse(t, "keys: {"+s.keys+"}").TextMap("keys"))
+	own := updater.Annotations(parse(t, "keys: {"+s.keys+"}").GetStringMap("keys"))
 	if s.list != none {
 		own[updater.KeyImageList] = cmp.Or(s.list, "app="+image+":1.x")
 	}
-	meta.SetTextMap("annotations", own.Join(meta.TextMap("annotations")))
+	meta.SetStringMap("annotations", own.Join(meta.GetStringMap("annotations")))
 	return o
 }
 
@@ -159,9 +160,9 @@ func TestRules(t *testing.T) {
 	for _, cases := range allCases() {
 		for name, tc := range cases {
 			t.Run(name, func(t *testing.T) {
-				beside := func(f Finding) bool { return f.Code == tc.beside }
+				beside := func(f Finding) bool { return string(f.Code) == tc.beside }
 				got := slices.DeleteFunc(tc.fires.findings(t), beside)
-				if len(got) != 1 || got[0].Code != tc.code || !strings.Contains(got[0].Message, tc.says) || strings.Contains(got[0].Message, "%!") {
+				if len(got) != 1 || string(got[0].Code) != tc.code || !strings.Contains(got[0].Message, tc.says) || strings.Contains(got[0].Message, "%!") {
 					t.Fatalf("got %+v, want one %s that says %q", got, tc.code, tc.says)
 				}
 				t.Log(got[0].Message)
@@ -207,16 +208,16 @@ func TestUnknownValuesRaiseNothing(t *testing.T) {
 		source: "repoURL: '" + repo + "', targetRevision: main, helm: {valueFiles: [prod.yaml]}",
 		status: synced(image + ":1.0.0"),
 	}
-	const unknown = `"\0pending"`
+	const unknownYAML = `"\0unknown"`
 	for _, version := range []string{"unknown", "0.18.0", "1.3.0"} {
 		working.version = version
-		scenes := []scene{working, working.with(scene{list: updater.Pending}), working.with(scene{list: "app=" + updater.Pending + ":1.x"}),
-			working.with(scene{list: "app=" + image + ":" + updater.Pending})}
+		scenes := []scene{working, working.with(scene{list: unknown.String}), working.with(scene{list: "app=" + unknown.String + ":1.x"}),
+			working.with(scene{list: "app=" + image + ":" + unknown.String})}
 		for _, text := range []string{"image.repository", "image.tag", "semver", "'regexp:^1'", "'pullsecret:argocd/pull'", "'git:secret:argocd/git'", "main", "'" + repo + "'", "'helmvalues:prod.yaml'", "prod.yaml"} {
 			if text != "prod.yaml" {
-				scenes = append(scenes, working.with(scene{keys: strings.Replace(working.keys, ": "+text, ": "+unknown, 1)}))
+				scenes = append(scenes, working.with(scene{keys: strings.Replace(working.keys, ": "+text, ": "+unknownYAML, 1)}))
 			}
-			scenes = append(scenes, working.with(scene{source: strings.Replace(working.source, text, unknown, 1)}))
+			scenes = append(scenes, working.with(scene{source: strings.Replace(working.source, text, unknownYAML, 1)}))
 		}
 		for _, s := range scenes {
 			if got := s.findings(t); len(got) > 0 {

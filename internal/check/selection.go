@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/unknown"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
@@ -151,7 +152,7 @@ func malformedPattern(r *updater.Resource, ref updater.ApplicationRef) *Finding 
 }
 
 func malformedSelector(r *updater.Resource, ref updater.ApplicationRef) *Finding {
-	if _, err := metav1.LabelSelectorAsSelector(ref.LabelSelectors); err != nil && !updater.IsPending(ref.LabelSelectors.String()) {
+	if _, err := metav1.LabelSelectorAsSelector(ref.LabelSelectors); err != nil && !unknown.In(ref.LabelSelectors.String()) {
 		return found("match_labels", "The reference %q of the ImageUpdater %s selects nothing, because its label selector is malformed: %s.", ref.NamePattern, r.Ref(), err)
 	}
 	return nil

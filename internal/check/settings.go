@@ -5,16 +5,17 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
 // settingRules need only the wiring and the updater's version.
 var settingRules = []Rule{
-	{Code: "constraint-pins-version", Needs: Config, Image: constraintPins},
-	{Code: "platforms-ignored", Needs: Config, Image: platformsIgnored},
-	{Code: "force-update-drops-constraint", Needs: Config, Image: forceDropsConstraint},
-	{Code: "helmvalues-needs-paths", Needs: Config, Image: valuesNeedPaths},
-	{Code: "helmvalues-overwritten", Needs: Config, Wiring: valuesOverwritten},
+	{Code: codes.ConstraintPinsVersion, Needs: Config, Image: constraintPins},
+	{Code: codes.PlatformsIgnored, Needs: Config, Image: platformsIgnored},
+	{Code: codes.ForceUpdateDropsConstraint, Needs: Config, Image: forceDropsConstraint},
+	{Code: codes.HelmvaluesNeedsPaths, Needs: Config, Image: valuesNeedPaths},
+	{Code: codes.HelmvaluesOverwritten, Needs: Config, Wiring: valuesOverwritten},
 }
 
 var exactVersion = regexp.MustCompile(`^=?\s*v?(\d+\.\d+)\.\d+([-+][\w.+-]+)?$`)

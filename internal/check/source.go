@@ -7,18 +7,19 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
 // sourceRules ask whether the updater can put a tag where the Application's sources take it.
 var sourceRules = []Rule{
-	{Code: "source-type-unsupported", Needs: Config, Wiring: sourceUnsupported},
-	{Code: "wrong-source", Needs: Config, Wiring: sourceOfOtherType},
-	{Code: "wrong-source", Needs: Cluster, Image: sourceOfOtherImage},
-	{Code: "target-type-mismatch", Needs: Config, Wiring: drySourceWithoutBlock},
-	{Code: "target-type-mismatch", Needs: Config, Image: targetMismatch},
-	{Code: "helm-parameter-collision", Needs: Config, Image: defaultParameterShared},
-	{Code: "kustomize-name-mismatch", Needs: Config, Image: renameLost},
+	{Code: codes.SourceTypeUnsupported, Needs: Config, Wiring: sourceUnsupported},
+	{Code: codes.WrongSource, Needs: Config, Wiring: sourceOfOtherType},
+	{Code: codes.WrongSource, Needs: Cluster, Image: sourceOfOtherImage},
+	{Code: codes.TargetTypeMismatch, Needs: Config, Wiring: drySourceWithoutBlock},
+	{Code: codes.TargetTypeMismatch, Needs: Config, Image: targetMismatch},
+	{Code: codes.HelmParameterCollision, Needs: Config, Image: defaultParameterShared},
+	{Code: codes.KustomizeNameMismatch, Needs: Config, Image: renameLost},
 }
 
 // byType marks a finding as resting on the cluster if only Argo CD's status tells the source's type.

@@ -8,17 +8,18 @@ import (
 	"time"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/application"
+	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
 // specRules ask whether what argocd write-back puts into the spec stays there and is deployed.
 var specRules = []Rule{
-	{Code: "app-name-ambiguous", Needs: Cluster, Wiring: nameAmbiguous},
-	{Code: "updater-drops-field", Needs: Config, Wiring: dropsField},
-	{Code: "write-back-reverted", Needs: Cluster, Wiring: reverted},
-	{Code: "no-auto-sync", Needs: Cluster, Image: notSynced},
-	{Code: "override-not-deployed", Needs: Cluster, Image: notDeployed},
+	{Code: codes.AppNameAmbiguous, Needs: Cluster, Wiring: nameAmbiguous},
+	{Code: codes.UpdaterDropsField, Needs: Config, Wiring: dropsField},
+	{Code: codes.WriteBackReverted, Needs: Cluster, Wiring: reverted},
+	{Code: codes.NoAutoSync, Needs: Cluster, Image: notSynced},
+	{Code: codes.OverrideNotDeployed, Needs: Cluster, Image: notDeployed},
 }
 
 func nameAmbiguous(f *Facts) *Finding {
@@ -110,11 +111,11 @@ func reverted(f *Facts) *Finding {
 	}
 	spec, name := f.App.Owner.Child("spec"), f.App.Owner.Ref().Name
 	coversSource := func(rule object.Object) bool {
-		return len(rule.Texts("managedFieldsManagers")) > 0 || slices.ContainsFunc(slices.Concat(rule.Texts("jsonPointers"), rule.Texts("jqPathExpressions")),
+		return len(rule.GetStrings("managedFieldsManagers")) > 0 || slices.ContainsFunc(slices.Concat(rule.GetStrings("jsonPointers"), rule.GetStrings("jqPathExpressions")),
 			func(path string) bool { return strings.Contains(path, "source") || strings.Trim(path, "./") == "spec" })
 	}
 	if spec.Child("template") != nil {
-		policy := spec.Child("syncPolicy").Text("applicationsSync")
+		policy := spec.Child("syncPolicy").GetString("applicationsSync")
 		if policy == "create-only" || policy == "create-delete" || slices.ContainsFunc(spec.Children("ignoreApplicationDifferences"), coversSource) {
 			return nil
 		}
@@ -122,7 +123,7 @@ func reverted(f *Facts) *Finding {
 			`Write back with method = "git", or list the source's parameters or images in its ignoreApplicationDifferences.`, name).as(Error)
 	}
 	if slices.ContainsFunc(spec.Children("ignoreDifferences"), func(rule object.Object) bool {
-		return (rule.Text("kind") == "Application" || rule.Text("kind") == "*") && coversSource(rule)
+		return (rule.GetString("kind") == "Application" || rule.GetString("kind") == "*") && coversSource(rule)
 	}) {
 		return nil
 	}
@@ -177,7 +178,7 @@ func notDeployed(f *Facts, image *Image) *Finding {
 		entry, image.Written, image.Running.Name(), version(*image.Running))
 	masked := fmt.Sprintf("If the file %s is in git, left from git write-back, it hides the spec: delete it.", f.overrideFile())
 	ignored := slices.ContainsFunc(app.Raw.Child("spec").Children("ignoreDifferences"), func(rule object.Object) bool {
-		return strings.Contains(strings.Join(slices.Concat(rule.Texts("jsonPointers"), rule.Texts("jqPathExpressions")), " "), "image")
+		return strings.Contains(strings.Join(slices.Concat(rule.GetStrings("jsonPointers"), rule.GetStrings("jqPathExpressions")), " "), "image")
 	})
 	switch health := app.Status.Health.Status; {
 	case rolling || health == "Suspended" || health == "Degraded":

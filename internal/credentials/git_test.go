@@ -13,6 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/crypto/ssh"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 )
 
@@ -110,18 +111,19 @@ func TestCheckSecret(t *testing.T) {
 	for name, tc := range map[string]struct {
 		push       Push
 		secret     object.Object
-		code, text string
+		code codes.Code
+		text string
 	}{
 		"a token":             {Push{URL: httpsURL, PullRequest: true}, login, "", ""},
 		"a key":               {Push{URL: "ssh://git@git.example.com:2222/a"}, key, "", ""},
-		"plain HTTP":          {Push{URL: "http://me:hunter2@git.example.com/a"}, login, CodeGitURL, `"http://git.example.com/a"`},
-		"SSH without a user":  {Push{URL: "ssh://git.example.com/a"}, key, CodeGitURL, ""},
-		"no Secret":           {Push{URL: sshURL}, nil, CodeUnreadable, "does not exist"},
-		"a token for SSH":     {Push{URL: sshURL}, login, CodeGitMissing, "Add sshPrivateKey"},
-		"a key for HTTPS":     {Push{URL: httpsURL}, key, CodeGitMissing, "Add username"},
-		"half an App":         {Push{URL: httpsURL}, secretWith(keyAppID, "1", keyUsername, "me", keyPassword, "x"), CodeGitMissing, "Add githubAppInstallationID"},
-		"an id and a newline": {Push{URL: httpsURL}, secretWith(keyAppID, "1\n"), CodeShape, "bare number"},
-		"a pull request":      {Push{URL: sshURL, PullRequest: true}, key, CodePullRequestToken, ""},
+		"plain HTTP":          {Push{URL: "http://me:hunter2@git.example.com/a"}, login, codes.GitURLUnsupported, `"http://git.example.com/a"`},
+		"SSH without a user":  {Push{URL: "ssh://git.example.com/a"}, key, codes.GitURLUnsupported, ""},
+		"no Secret":           {Push{URL: sshURL}, nil, codes.SecretUnreadable, "does not exist"},
+		"a token for SSH":     {Push{URL: sshURL}, login, codes.GitCredentialsMissing, "Add sshPrivateKey"},
+		"a key for HTTPS":     {Push{URL: httpsURL}, key, codes.GitCredentialsMissing, "Add username"},
+		"half an App":         {Push{URL: httpsURL}, secretWith(keyAppID, "1", keyUsername, "me", keyPassword, "x"), codes.GitCredentialsMissing, "Add githubAppInstallationID"},
+		"an id and a newline": {Push{URL: httpsURL}, secretWith(keyAppID, "1\n"), codes.SecretShapeInvalid, "bare number"},
+		"a pull request":      {Push{URL: sshURL, PullRequest: true}, key, codes.PullRequestNeedsToken, ""},
 	} {
 		t.Run(name, func(t *testing.T) { wantFault(t, tc.push.CheckSecret(ref, tc.secret), tc.code, tc.text) })
 	}
@@ -139,16 +141,16 @@ func TestCheckRepoCreds(t *testing.T) {
 	for name, tc := range map[string]struct {
 		push    Push
 		secrets []object.Object
-		code    string
+		code codes.Code
 	}{
-		"none":                     {Push{URL: httpsURL}, nil, CodeGitMissing},
-		"a public repository":      {Push{URL: httpsURL}, []object.Object{public}, CodeGitMissing},
+		"none":                     {Push{URL: httpsURL}, nil, codes.GitCredentialsMissing},
+		"a public repository":      {Push{URL: httpsURL}, []object.Object{public}, codes.GitCredentialsMissing},
 		"a template behind it":     {Push{URL: httpsURL}, []object.Object{public, template}, ""},
 		"another spelling":         {Push{URL: sshURL}, []object.Object{argoCDSecret(typeRepository, keyURL, "ssh://git@Git.example.com/acme/deploy", keySSH, "x")}, ""},
 		"the project's":            {Push{URL: httpsURL, Project: "a"}, []object.Object{argoCDSecret(typeRepository, keyURL, httpsURL, keyProject, "a", keyPassword, "x"), public}, ""},
-		"another project's":        {Push{URL: httpsURL, Project: "b"}, []object.Object{argoCDSecret(typeRepository, keyURL, httpsURL, keyProject, "a", keyPassword, "x")}, CodeGitMissing},
-		"the longer, half an App":  {Push{URL: httpsURL}, []object.Object{argoCDSecret(typeTemplate, keyURL, "https://git.example.com/acme", keyAppKey, "x"), template}, CodeGitMissing},
-		"a pull request, with SSH": {Push{URL: sshURL, PullRequest: true}, []object.Object{argoCDSecret(typeTemplate, keyURL, "git@git.example.com:acme", keySSH, "x")}, CodePullRequestToken},
+		"another project's":        {Push{URL: httpsURL, Project: "b"}, []object.Object{argoCDSecret(typeRepository, keyURL, httpsURL, keyProject, "a", keyPassword, "x")}, codes.GitCredentialsMissing},
+		"the longer, half an App":  {Push{URL: httpsURL}, []object.Object{argoCDSecret(typeTemplate, keyURL, "https://git.example.com/acme", keyAppKey, "x"), template}, codes.GitCredentialsMissing},
+		"a pull request, with SSH": {Push{URL: sshURL, PullRequest: true}, []object.Object{argoCDSecret(typeTemplate, keyURL, "git@git.example.com:acme", keySSH, "x")}, codes.PullRequestNeedsToken},
 	} {
 		t.Run(name, func(t *testing.T) { wantFault(t, tc.push.CheckRepoCreds(tc.secrets), tc.code, "") })
 	}

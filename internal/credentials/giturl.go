@@ -5,6 +5,8 @@ import (
 	"net/url"
 	"regexp"
 	"strings"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
 )
 
 // isSSH is the updater's and Argo CD's test: one "@", after a user and an optional "ssh://".
@@ -36,7 +38,7 @@ func CheckGitURL(repository string) error {
 	if isSSH(repository) || isHTTPS(repository) {
 		return nil
 	}
-	return fault(CodeGitURL, `With credentials from a Secret the updater pushes only to "https://…", "user@host:path" or "ssh://user@host/…", and %q is none of them. `+
+	return fault(codes.GitURLUnsupported, `With credentials from a Secret the updater pushes only to "https://…", "user@host:path" or "ssh://user@host/…", and %q is none of them. `+
 		`Set the write-back's repository to such a URL, or use credentials = "repocreds".`, withoutPassword(repository))
 }
 

@@ -8,8 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
-	"github.com/argoimage/terraform-provider-argoimage/internal/registries"
+	"github.com/argoimage/terraform-provider-argoimage/internal/registriesconf"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
@@ -35,7 +36,7 @@ func ReadLogin(ref updater.Credential, secret object.Object, apiURL string) (Log
 	}
 	login, err := read(ref, text)
 	if err == nil && endsInLineBreak(login.Password) {
-		return Login{}, fault(CodeShape, "The password in the Secret %s ends in a newline, which the updater sends as part of it. "+
+		return Login{}, fault(codes.SecretShapeInvalid, "The password in the Secret %s ends in a newline, which the updater sends as part of it. "+
 			"Store it again without one, for example with printf in place of echo.", ref.Secret)
 	}
 	return login, err
@@ -46,18 +47,18 @@ func missingKey(ref updater.Credential, data map[string]string) error {
 	if _, pull := data[dockerConfigKey]; pull {
 		fix = `It is a pull Secret: write "pullsecret:` + ref.Secret.String() + `".`
 	}
-	return fault(CodeUnreadable, "The Secret %s has no key %q, so the updater cannot log in. Its keys are %q. %s",
+	return fault(codes.SecretUnreadable, "The Secret %s has no key %q, so the updater cannot log in. Its keys are %q. %s",
 		ref.Secret, ref.Key, slices.Sorted(maps.Keys(data)), fix)
 }
 
 func plainLogin(ref updater.Credential, text string) (Login, error) {
 	if config, _ := object.Parse([]byte(text)); config.Child("auths") != nil || ref.Key == dockerConfigKey {
-		return Login{}, fault(CodeShape, `The key %q of the Secret %s is a Docker configuration, which "secret:" splits at its first colon `+
+		return Login{}, fault(codes.SecretShapeInvalid, `The key %q of the Secret %s is a Docker configuration, which "secret:" splits at its first colon `+
 			`as if it were "user:password". Write "pullsecret:%s", which reads the key %s.`, ref.Key, ref.Secret, ref.Secret, dockerConfigKey)
 	}
 	username, password, ok := strings.Cut(text, ":")
 	if !ok {
-		return Login{}, fault(CodeShape, `The key %q of the Secret %s has no colon, so the updater cannot log in. Store "user:password" in it.`, ref.Key, ref.Secret)
+		return Login{}, fault(codes.SecretShapeInvalid, `The key %q of the Secret %s has no colon, so the updater cannot log in. Store "user:password" in it.`, ref.Key, ref.Secret)
 	}
 	return Login{username, password}, nil
 }
@@ -67,18 +68,18 @@ func pullLogin(ref object.Ref, text, apiURL string) (Login, error) {
 	config, _ := object.Parse([]byte(text))
 	auths := config.Child("auths")
 	if auths == nil {
-		return Login{}, fault(CodeShape, `The key %s of the Secret %s is not JSON with an "auths" object, so the updater cannot log in. `+
+		return Login{}, fault(codes.SecretShapeInvalid, `The key %s of the Secret %s is not JSON with an "auths" object, so the updater cannot log in. `+
 			"Make it with argoimage_registry_credentials or kubectl create secret docker-registry.", dockerConfigKey, ref)
 	}
 	keys := updaterKeys(auths, apiURL)
 	if len(keys) == 0 {
-		_, address := registries.CutScheme(apiURL)
-		return Login{}, fault(CodeHostMismatch, "The Secret %s has logins for %q, but the updater looks for one that starts with %q, the registry's api_url. "+
+		_, address := registriesconf.CutScheme(apiURL)
+		return Login{}, fault(codes.PullsecretHostMismatch, "The Secret %s has logins for %q, but the updater looks for one that starts with %q, the registry's api_url. "+
 			"Add that host; argoimage_registry_credentials writes every spelling that is needed.", ref, slices.Sorted(maps.Keys(auths)), address)
 	}
 	for _, key := range keys {
 		if _, ok := decodeAuth(auths.Child(key)); !ok {
-			return Login{}, fault(CodeShape, `The entry %q of the Secret %s needs an "auth" field with the base64 of "user:password": `+
+			return Login{}, fault(codes.SecretShapeInvalid, `The entry %q of the Secret %s needs an "auth" field with the base64 of "user:password": `+
 				`the updater does not read "username" and "password".`, key, ref)
 		}
 	}
@@ -89,7 +90,7 @@ func pullLogin(ref object.Ref, text, apiURL string) (Login, error) {
 // updaterKeys lists the entries that the updater may take for a registry, the closest first.
 func updaterKeys(auths object.Object, apiURL string) []string {
 	apiURL = strings.TrimSuffix(apiURL, "/")
-	_, address := registries.CutScheme(apiURL)
+	_, address := registriesconf.CutScheme(apiURL)
 	keys := slices.DeleteFunc(slices.Sorted(maps.Keys(auths)), func(key string) bool {
 		return !strings.HasPrefix(key, apiURL) && !strings.HasPrefix(key, address)
 	})
@@ -98,7 +99,7 @@ func updaterKeys(auths object.Object, apiURL string) []string {
 }
 
 func decodeAuth(entry object.Object) (Login, bool) {
-	decoded, err := base64.StdEncoding.DecodeString(entry.Text("auth"))
+	decoded, err := base64.StdEncoding.DecodeString(entry.GetString("auth"))
 	username, password, ok := strings.Cut(string(decoded), ":")
 	return Login{username, password}, err == nil && ok
 }

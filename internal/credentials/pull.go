@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
-	"github.com/argoimage/terraform-provider-argoimage/internal/registries"
+	"github.com/argoimage/terraform-provider-argoimage/internal/registriesconf"
 )
 
 // PullSecretType is the type that the kubelet demands of a pull Secret.
@@ -19,19 +19,19 @@ const PullSecretType = "kubernetes.io/dockerconfigjson"
 var ErrNoSecret = errors.New("the Secret holds no password or key to keep, and the configuration gives none")
 
 // dockerHubKeys are what the container runtimes, the kubelet and the updater look for.
-var dockerHubKeys = []string{registries.DockerHub.Prefix, "https://index.docker.io/v1/", "registry-1.docker.io"}
+var dockerHubKeys = []string{registriesconf.DockerHub.Prefix, "https://index.docker.io/v1/", "registry-1.docker.io"}
 
 // Host spells a registry as image names do. Every name of Docker Hub gives "docker.io".
 func Host(registry string) string {
-	host := strings.TrimSuffix(address(registries.CleanURL(registry)), "/v1")
+	host := strings.TrimSuffix(address(registriesconf.CleanURL(registry)), "/v1")
 	if slices.Contains([]string{"index.docker.io", "registry-1.docker.io", "registry.hub.docker.com", "hub.docker.com"}, host) {
-		return registries.DockerHub.Prefix
+		return registriesconf.DockerHub.Prefix
 	}
 	return host
 }
 
 func address(url string) string {
-	_, address := registries.CutScheme(url)
+	_, address := registriesconf.CutScheme(url)
 	return address
 }
 
@@ -46,10 +46,10 @@ type Pull struct {
 // matches under either scheme, and whole, by which an import tells it from the registry.
 func (p Pull) keys() []string {
 	keys := []string{Host(p.Registry)}
-	if keys[0] == registries.DockerHub.Prefix {
+	if keys[0] == registriesconf.DockerHub.Prefix {
 		keys = slices.Clone(dockerHubKeys)
 	}
-	if api := registries.CleanURL(p.APIURL); api != "" {
+	if api := registriesconf.CleanURL(p.APIURL); api != "" {
 		keys = append(keys, address(api), api)
 	}
 	return keys
@@ -65,10 +65,10 @@ func (p Pull) owned(auths object.Object) []string {
 }
 
 func (p Pull) endpoint() string {
-	if p.APIURL == "" && Host(p.Registry) == registries.DockerHub.Prefix {
-		return registries.DockerHub.APIURL
+	if p.APIURL == "" && Host(p.Registry) == registriesconf.DockerHub.Prefix {
+		return registriesconf.DockerHub.APIURL
 	}
-	return registries.CleanURL(cmp.Or(p.APIURL, Host(p.Registry)))
+	return registriesconf.CleanURL(cmp.Or(p.APIURL, Host(p.Registry)))
 }
 
 func dockerConfig(secret object.Object) object.Object {
@@ -83,7 +83,7 @@ func entryLogin(entry object.Object) Login {
 	if login, ok := decodeAuth(entry); ok {
 		return login
 	}
-	return Login{entry.Text("username"), entry.Text("password")}
+	return Login{entry.GetString("username"), entry.GetString("password")}
 }
 
 // Read returns the login that a Secret holds for the registry, if any. It is complete
@@ -130,9 +130,9 @@ func (p Pull) Write(secret object.Object, base Pull) error {
 	}
 	for _, key := range append(p.owned(auths), p.keys()...) {
 		entry := auths.Ensure(key)
-		entry.SetText("username", login.Username)
-		entry.SetText("password", login.Password)
-		entry.SetText("auth", encode(login.Username+":"+login.Password))
+		entry.SetString("username", login.Username)
+		entry.SetString("password", login.Password)
+		entry.SetString("auth", encode(login.Username+":"+login.Password))
 	}
 	text, err := json.Marshal(config)
 	setData(secret, dockerConfigKey, string(text))
@@ -147,7 +147,7 @@ func DiscoverPull(secret object.Object) (Pull, bool) {
 		return Pull{}, false
 	}
 	for _, key := range keys {
-		if key != registries.CleanURL(key) || auths.Child(address(key)) == nil {
+		if key != registriesconf.CleanURL(key) || auths.Child(address(key)) == nil {
 			continue
 		}
 		for _, other := range keys {

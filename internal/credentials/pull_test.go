@@ -7,7 +7,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
@@ -36,7 +38,7 @@ func authKeys(secret object.Object) []string {
 	return slices.Sorted(maps.Keys(dockerConfig(secret).Child("auths")))
 }
 
-func wantFault(t *testing.T, err error, code, text string) {
+func wantFault(t *testing.T, err error, code codes.Code, text string) {
 	t.Helper()
 	var f *updater.Fault
 	if code == "" && err == nil || errors.As(err, &f) && f.Code == code && strings.Contains(f.Message, text) && !strings.Contains(f.Message, "hunter2") {
@@ -106,20 +108,21 @@ func TestReadLogin(t *testing.T) {
 	for name, tc := range map[string]struct {
 		reference  string
 		secret     object.Object
-		code, text string
+		code codes.Code
+		text string
 	}{
 		"a plain key":       {"secret:argocd/login#k", secretWith("k", "me:hunter2:x"), "", ""},
 		"a JSON key file":   {"secret:argocd/login#k", secretWith("k", "_json_key:{\n\"a\": 1}\n"), "", ""},
-		"no Secret":         {"secret:argocd/login#k", nil, CodeUnreadable, "argocd/login does not exist"},
-		"no key":            {"secret:argocd/login#k", pullSecret("a.io"), CodeUnreadable, `write "pullsecret:argocd/login"`},
-		"no pull Secret":    {"pullsecret:argocd/login", secretWith("k", "hunter2"), CodeUnreadable, `Its keys are ["k"]`},
-		"no colon":          {"secret:argocd/login#k", secretWith("k", "hunter2"), CodeShape, "no colon"},
-		"a newline":         {"secret:argocd/login#k", secretWith("k", "me:hunter2\n"), CodeShape, "ends in a newline"},
-		"the wrong keyword": {"secret:argocd/login#.dockerconfigjson", pullSecret("a.io"), CodeShape, `Write "pullsecret:argocd/login"`},
-		"no JSON":           {"pullsecret:argocd/login", secretWith(dockerConfigKey, "hunter2"), CodeShape, "is not JSON"},
-		"no auth":           {"pullsecret:argocd/login", secretWith(dockerConfigKey, `{"auths":{"a.io":{"password":"hunter2"}}}`), CodeShape, `"auth" field`},
-		"another host":      {"pullsecret:argocd/login", pullSecret("b.io"), CodeHostMismatch, `starts with "a.io"`},
-		"another scheme":    {"pullsecret:argocd/login", pullSecret("http://a.io"), CodeHostMismatch, `starts with "a.io"`},
+		"no Secret":         {"secret:argocd/login#k", nil, codes.SecretUnreadable, "argocd/login does not exist"},
+		"no key":            {"secret:argocd/login#k", pullSecret("a.io"), codes.SecretUnreadable, `write "pullsecret:argocd/login"`},
+		"no pull Secret":    {"pullsecret:argocd/login", secretWith("k", "hunter2"), codes.SecretUnreadable, `Its keys are ["k"]`},
+		"no colon":          {"secret:argocd/login#k", secretWith("k", "hunter2"), codes.SecretShapeInvalid, "no colon"},
+		"a newline":         {"secret:argocd/login#k", secretWith("k", "me:hunter2\n"), codes.SecretShapeInvalid, "ends in a newline"},
+		"the wrong keyword": {"secret:argocd/login#.dockerconfigjson", pullSecret("a.io"), codes.SecretShapeInvalid, `Write "pullsecret:argocd/login"`},
+		"no JSON":           {"pullsecret:argocd/login", secretWith(dockerConfigKey, "hunter2"), codes.SecretShapeInvalid, "is not JSON"},
+		"no auth":           {"pullsecret:argocd/login", secretWith(dockerConfigKey, `{"auths":{"a.io":{"password":"hunter2"}}}`), codes.SecretShapeInvalid, `"auth" field`},
+		"another host":      {"pullsecret:argocd/login", pullSecret("b.io"), codes.PullsecretHostMismatch, `starts with "a.io"`},
+		"another scheme":    {"pullsecret:argocd/login", pullSecret("http://a.io"), codes.PullsecretHostMismatch, `starts with "a.io"`},
 		"a longer key":      {"pullsecret:argocd/login", pullSecret("https://a.io/v1/"), "", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -156,11 +159,11 @@ func TestRedactorHidesEveryForm(t *testing.T) {
 	var r Redactor
 	r.Learn(secret)
 	for _, form := range []string{
-		password, encode(password), encode("me:" + password), secret.Child("data").Text(dockerConfigKey), dataOf(secret)[dockerConfigKey],
+		password, encode(password), encode("me:" + password), secret.Child("data").GetString(dockerConfigKey), dataOf(secret)[dockerConfigKey],
 		`p:a$s\"w\\o'rd<é€>`, `p:a$s\"w\\o'rd\u003cé€\u003e`, "second-line-of-key",
 	} {
-		err := r.Error(object.Because(object.ErrForbidden, errors.New("https://git.example.com denied: "+form)))
-		if err.Error() != "https://git.example.com denied: (sensitive)" || !errors.Is(err, object.ErrForbidden) {
+		err := r.Error(storage.Because(storage.ErrForbidden, errors.New("https://git.example.com denied: "+form)))
+		if err.Error() != "https://git.example.com denied: (sensitive)" || !errors.Is(err, storage.ErrForbidden) {
 			t.Errorf("%s gave %v", form, err)
 		}
 	}

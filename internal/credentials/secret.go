@@ -7,32 +7,23 @@ import (
 	"encoding/base64"
 	"fmt"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
-// The codes of this package's faults.
-const (
-	CodeGitURL           = "git-url-unsupported"
-	CodeGitMissing       = "git-credentials-missing"
-	CodePullRequestToken = "pull-request-needs-token"
-	CodeUnreadable       = "secret-unreadable"
-	CodeShape            = "secret-shape-invalid"
-	CodeHostMismatch     = "pullsecret-host-mismatch"
-)
-
-func fault(code, format string, args ...any) error {
+func fault(code codes.Code, format string, args ...any) error {
 	return &updater.Fault{Code: code, Message: fmt.Sprintf(format, args...)}
 }
 
 // Absent is the fault of a reference to a Secret that does not exist.
 func Absent(ref object.Ref) error {
-	return fault(CodeUnreadable, "The Secret %s does not exist, so the updater cannot log in. Create it, or correct the reference.", ref)
+	return fault(codes.SecretUnreadable, "The Secret %s does not exist, so the updater cannot log in. Create it, or correct the reference.", ref)
 }
 
 // dataOf returns a Secret's data, decoded.
 func dataOf(secret object.Object) map[string]string {
-	data := secret.TextMap("data")
+	data := secret.GetStringMap("data")
 	for key, value := range data {
 		decoded, _ := base64.StdEncoding.DecodeString(value) // The API server stores nothing else.
 		data[key] = string(decoded)
@@ -42,7 +33,7 @@ func dataOf(secret object.Object) map[string]string {
 
 // setData stores one key of a Secret, or removes it if the value is empty.
 func setData(secret object.Object, key, value string) {
-	secret.Ensure("data").SetText(key, encode(value))
+	secret.Ensure("data").SetString(key, encode(value))
 }
 
 func encode(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 )
 
@@ -48,10 +49,10 @@ func (p Push) CheckSecret(ref object.Ref, secret object.Object) error {
 	for _, key := range needed {
 		switch value, found := data[key]; {
 		case !found:
-			return fault(CodeGitMissing, "To push to %s the updater needs the keys %q in the Secret %s, which has %q. "+
+			return fault(codes.GitCredentialsMissing, "To push to %s the updater needs the keys %q in the Secret %s, which has %q. "+
 				"Add %s, or use a repository URL that fits the credentials.", withoutPassword(p.URL), needed, ref, slices.Sorted(maps.Keys(data)), key)
 		case (key == keyAppID || key == keyInstallationID) && !isNumber(value):
-			return fault(CodeShape, "The key %s of the Secret %s must be a bare number, without even a newline, or the updater cannot log in.", key, ref)
+			return fault(codes.SecretShapeInvalid, "The key %s of the Secret %s must be a bare number, without even a newline, or the updater cannot log in.", key, ref)
 		}
 	}
 	return p.checkMethod(method, ref)
@@ -64,21 +65,21 @@ func (p Push) CheckRepoCreds(secrets []object.Object) error {
 	data := dataOf(secret)
 	switch {
 	case !hasCredentials(data):
-		return fault(CodeGitMissing, "Argo CD has no credentials for %s in the project %q, and the updater needs them even for a public repository. "+
+		return fault(codes.GitCredentialsMissing, "Argo CD has no credentials for %s in the project %q, and the updater needs them even for a public repository. "+
 			"Add an argoimage_git_credentials with an argocd_repository block, or name a Secret in the write-back's credentials.", withoutPassword(p.URL), p.Project)
 	case data[keyPassword] != "":
 		return nil
 	case data[keySSH] != "":
 		return p.checkMethod(BySSH, secret.Ref())
 	case data[keyAppKey] != "" && (data[keyAppID] == "" || data[keyInstallationID] == ""):
-		return fault(CodeGitMissing, "The updater uses a GitHub App only with both %s and %s. Add them to the Secret %s.", keyAppID, keyInstallationID, secret.Ref())
+		return fault(codes.GitCredentialsMissing, "The updater uses a GitHub App only with both %s and %s. Add them to the Secret %s.", keyAppID, keyInstallationID, secret.Ref())
 	}
 	return nil
 }
 
 func (p Push) checkMethod(method GitMethod, ref object.Ref) error {
 	if p.PullRequest && method == BySSH {
-		return fault(CodePullRequestToken, "The Secret %s gives an SSH key, with which the updater cannot open a pull request. "+
+		return fault(codes.PullRequestNeedsToken, "The Secret %s gives an SSH key, with which the updater cannot open a pull request. "+
 			"Use an HTTPS repository URL with a token or a GitHub App.", ref)
 	}
 	return nil

@@ -8,22 +8,23 @@ import (
 	"time"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
-	"github.com/argoimage/terraform-provider-argoimage/internal/registries"
+	"github.com/argoimage/terraform-provider-argoimage/internal/registriesconf"
+	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
 )
 
 // RegistriesConf returns the text of the file in a ConfigMap, which may be nil.
 func RegistriesConf(configMap object.Object) string {
-	return configMap.Child("data").Text(registries.FileName)
+	return configMap.Child("data").GetString(registriesconf.FileName)
 }
 
 // Owner names the tool that renders a ConfigMap, and so may undo an edit to it, or returns "".
 func Owner(configMap object.Object) string {
 	annotations := configMap.Child("metadata", "annotations")
-	application, _, _ := strings.Cut(annotations.Text("argocd.argoproj.io/tracking-id"), ":")
+	application, _, _ := strings.Cut(annotations.GetString("argocd.argoproj.io/tracking-id"), ":")
 	if application == "" {
 		application = label(configMap, "argocd.argoproj.io/instance")
 	}
-	switch release, instance := annotations.Text("meta.helm.sh/release-name"), label(configMap, "app.kubernetes.io/instance"); {
+	switch release, instance := annotations.GetString("meta.helm.sh/release-name"), label(configMap, "app.kubernetes.io/instance"); {
 	case application != "":
 		return fmt.Sprintf("the Argo CD Application %q", application)
 	case release != "":
@@ -44,19 +45,19 @@ func (f *Finder) Edit(ctx context.Context, name string, change func(text string)
 	apply := func(live object.Object) error {
 		text, err := change(RegistriesConf(live))
 		if err == nil && text != RegistriesConf(live) {
-			live.Ensure("data")[registries.FileName], changed = text, true
+			live.Ensure("data")[registriesconf.FileName], changed = text, true
 		}
 		return err
 	}
 	for {
-		if configMap, err = f.ConfigMaps.Update(ctx, ref, apply); !errors.Is(err, object.ErrNotFound) {
+		if configMap, err = f.ConfigMaps.Update(ctx, ref, apply); !errors.Is(err, storage.ErrNotFound) {
 			return configMap, changed, err
 		}
 		fresh := object.New("v1", "ConfigMap", ref)
 		if err := apply(fresh); err != nil || RegistriesConf(fresh) == "" {
 			return nil, false, err
 		}
-		if configMap, err = f.ConfigMaps.Create(ctx, fresh); !errors.Is(err, object.ErrExists) {
+		if configMap, err = f.ConfigMaps.Create(ctx, fresh); !errors.Is(err, storage.ErrExists) {
 			return configMap, true, err
 		}
 	}
@@ -67,7 +68,7 @@ const restartedAt = "kubectl.kubernetes.io/restartedAt"
 
 // Restarted returns when a restart was last asked for, or zero.
 func (d Deployment) Restarted() time.Time {
-	at, _ := time.Parse(time.RFC3339, d.Object.Child("spec", "template", "metadata", "annotations").Text(restartedAt))
+	at, _ := time.Parse(time.RFC3339, d.Object.Child("spec", "template", "metadata", "annotations").GetString(restartedAt))
 	return at
 }
 
@@ -95,7 +96,7 @@ func (f *Finder) Restart(ctx context.Context, configMap string) error {
 func restartAfter(written time.Time) func(object.Object) error {
 	return func(deployment object.Object) error {
 		if last, now := (Deployment{Object: deployment}).Restarted(), time.Now(); !last.After(written) || last.After(now) {
-			deployment.Ensure("spec", "template", "metadata", "annotations").SetText(restartedAt, now.UTC().Format(time.RFC3339Nano))
+			deployment.Ensure("spec", "template", "metadata", "annotations").SetString(restartedAt, now.UTC().Format(time.RFC3339Nano))
 		}
 		return nil
 	}

@@ -35,20 +35,20 @@ func recognise(o object.Object) (Deployment, bool) {
 	pod := o.Child("spec", "template", "spec")
 	d := Deployment{Ref: o.Ref(), Object: o, Replicas: 1}
 	for _, volume := range pod.Children("volumes") {
-		if volume.Text("name") == configVolume {
-			d.ConfigMap = volume.Child("configMap").Text("name")
+		if volume.GetString("name") == configVolume {
+			d.ConfigMap = volume.Child("configMap").GetString("name")
 		}
 	}
 	containers := pod.Children("containers")
 	i := slices.IndexFunc(containers, func(c object.Object) bool {
-		image, _, _ := strings.Cut(path.Base(c.Text("image")), ":")
+		image, _, _ := strings.Cut(path.Base(c.GetString("image")), ":")
 		return isProgram(strings.TrimSuffix(image, "@sha256"))
 	})
 	if len(containers) == 0 || i < 0 && d.ConfigMap == "" && !isProgram(label(o, "app.kubernetes.io/name")) {
 		return Deployment{}, false
 	}
 	if i < 0 {
-		i = slices.IndexFunc(containers, func(c object.Object) bool { return strings.Contains(c.Text("name"), "image-updater") })
+		i = slices.IndexFunc(containers, func(c object.Object) bool { return strings.Contains(c.GetString("name"), "image-updater") })
 	}
 	d.container, d.ConfigMap = containers[max(i, 0)], cmp.Or(d.ConfigMap, DefaultConfigMap)
 	if replicas, set := o.Child("spec")["replicas"].(int64); set {
@@ -60,7 +60,7 @@ func recognise(o object.Object) (Deployment, bool) {
 
 func isProgram(name string) bool { return name == program || name == program+"-controller" }
 
-func label(o object.Object, key string) string { return o.Child("metadata", "labels").Text(key) }
+func label(o object.Object, key string) string { return o.Child("metadata", "labels").GetString(key) }
 
 // DryRun reports whether the updater runs with --dry-run, and so writes nothing.
 func (d Deployment) DryRun() bool {
@@ -75,7 +75,7 @@ func (d Deployment) DryRun() bool {
 }
 
 func (d Deployment) arguments() []string {
-	return append(d.container.Texts("command"), d.container.Texts("args")...)
+	return append(d.container.GetStrings("command"), d.container.GetStrings("args")...)
 }
 
 // flag returns every value given for a flag, as "--name=value" or "--name value".
@@ -94,7 +94,7 @@ func (d Deployment) flag(name string) []string {
 
 // version is what the image's tag says, else the chart's label.
 func (d Deployment) version() updater.Version {
-	tag := updater.ParseReference(d.container.Text("image")).Tag
+	tag := updater.ParseReference(d.container.GetString("image")).Tag
 	if strings.HasSuffix(tag, "annotation-based") {
 		return lastOfAnnotations
 	}

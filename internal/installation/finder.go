@@ -8,8 +8,10 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/cache"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
-	"github.com/argoimage/terraform-provider-argoimage/internal/registries"
+	"github.com/argoimage/terraform-provider-argoimage/internal/registriesconf"
+	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
@@ -20,14 +22,14 @@ var ErrNotInstalled = errors.New("no Deployment of Image Updater")
 // A Finder answers from at most one request per Store, until that Store is written to.
 // It is safe for concurrent use, and must not be copied.
 type Finder struct {
-	Deployments, ConfigMaps, CRDs *object.Store
+	Deployments, ConfigMaps, CRDs *storage.Store
 	// Namespace is where the updater runs.
 	Namespace string
 	// Declared is the version that the user gave, which overrides detection.
 	Declared updater.Version
 
 	fresh  bool
-	parsed object.Memo[source, registries.Config]
+	parsed cache.Memo[source, registriesconf.Config]
 }
 
 // Fresh returns a Finder that remembers no answer, for a write: the same apply may have just installed the updater.
@@ -35,18 +37,18 @@ func (f *Finder) Fresh() *Finder {
 	return &Finder{Deployments: f.Deployments, ConfigMaps: f.ConfigMaps, CRDs: f.CRDs, Namespace: f.Namespace, Declared: f.Declared, fresh: true}
 }
 
-func (f *Finder) get(ctx context.Context, store *object.Store, ref object.Ref) (object.Object, error) {
+func (f *Finder) get(ctx context.Context, store *storage.Store, ref object.Ref) (object.Object, error) {
 	if f.fresh {
 		return store.Get(ctx, ref)
 	}
-	return store.Recall(object.Impatient(ctx), ref)
+	return store.GetCached(storage.FailFast(ctx), ref)
 }
 
-func (f *Finder) list(ctx context.Context, store *object.Store) ([]object.Object, error) {
+func (f *Finder) list(ctx context.Context, store *storage.Store) ([]object.Object, error) {
 	if f.fresh {
-		return store.List(ctx, object.Query{Namespace: f.Namespace})
+		return store.List(ctx, storage.Query{Namespace: f.Namespace})
 	}
-	return store.RecallList(object.Impatient(ctx), object.Query{Namespace: f.Namespace})
+	return store.ListCached(storage.FailFast(ctx), storage.Query{Namespace: f.Namespace})
 }
 
 type source struct {
@@ -90,20 +92,20 @@ func (f *Finder) ConfigMap(ctx context.Context) object.Ref {
 
 // Registries returns the updater's registries.conf, which is nil if there is none. Callers must not change it.
 // The error is an *updater.Fault if this updater would refuse the file, and otherwise says why it could not be read.
-func (f *Finder) Registries(ctx context.Context) (registries.Config, error) {
+func (f *Finder) Registries(ctx context.Context) (registriesconf.Config, error) {
 	configMap, err := f.ReadConfigMap(ctx, f.ConfigMap(ctx).Name)
 	if err != nil {
 		return nil, err
 	}
 	s := source{RegistriesConf(configMap), f.Version(ctx)}
-	return f.parsed.Do(s, func() (registries.Config, error) { return registries.Parse(s.text, s.version) })
+	return f.parsed.Do(s, func() (registriesconf.Config, error) { return registriesconf.Parse(s.text, s.version) })
 }
 
 // ReadConfigMap returns a ConfigMap of the namespace, or nil if there is none, as the updater's manifests allow.
 // Callers must not change it.
 func (f *Finder) ReadConfigMap(ctx context.Context, name string) (object.Object, error) {
 	configMap, err := f.get(ctx, f.ConfigMaps, object.Ref{Namespace: f.Namespace, Name: name})
-	if object.Absent(err) {
+	if storage.IsAbsent(err) {
 		return nil, nil
 	}
 	return configMap, err

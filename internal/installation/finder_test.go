@@ -11,13 +11,14 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
 	"github.com/argoimage/terraform-provider-argoimage/internal/testenv"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
 // A shelf is a read-only API over fixed objects.
 type shelf struct {
-	object.API
+	storage.API
 	objects  []object.Object
 	requests *int
 }
@@ -25,11 +26,11 @@ type shelf struct {
 // forbidden is the manifest of a kind that may not be read.
 const forbidden = "forbidden: true"
 
-func (s shelf) List(_ context.Context, _ object.Query, each func([]byte) error) error {
+func (s shelf) List(_ context.Context, _ storage.Query, each func([]byte) error) error {
 	*s.requests++
 	for _, o := range s.objects {
 		if o["forbidden"] != nil {
-			return object.ErrForbidden
+			return storage.ErrForbidden
 		}
 		data, err := json.Marshal(o)
 		if err := errors.Join(err, each(data)); err != nil {
@@ -40,7 +41,7 @@ func (s shelf) List(_ context.Context, _ object.Query, each func([]byte) error) 
 }
 
 func (s shelf) Get(ctx context.Context, ref object.Ref) (found []byte, err error) {
-	err = s.List(ctx, object.Query{}, func(item []byte) error {
+	err = s.List(ctx, storage.Query{}, func(item []byte) error {
 		o, err := object.Parse(item)
 		if o.Ref().Name == ref.Name {
 			found = item
@@ -48,7 +49,7 @@ func (s shelf) Get(ctx context.Context, ref object.Ref) (found []byte, err error
 		return err
 	})
 	if err == nil && found == nil {
-		err = object.ErrNotFound
+		err = storage.ErrNotFound
 	}
 	return found, err
 }
@@ -56,8 +57,8 @@ func (s shelf) Get(ctx context.Context, ref object.Ref) (found []byte, err error
 func finderOf(t *testing.T, deployments, configMaps, crds string) (*Finder, *int) {
 	t.Helper()
 	requests := new(int)
-	store := func(manifests string) *object.Store {
-		return object.NewStore(shelf{objects: testenv.ParseYAML(t, manifests), requests: requests}, nil)
+	store := func(manifests string) *storage.Store {
+		return storage.NewStore(shelf{objects: testenv.ParseYAML(t, manifests), requests: requests}, nil)
 	}
 	return &Finder{Deployments: store(deployments), ConfigMaps: store(configMaps), CRDs: store(crds), Namespace: "argocd"}, requests
 }
@@ -110,7 +111,7 @@ func TestVersionFromEachCRD(t *testing.T) {
 }
 
 func TestAbsentIsNotForbidden(t *testing.T) {
-	for deployments, want := range map[string]error{argoCD: ErrNotInstalled, forbidden: object.ErrForbidden} {
+	for deployments, want := range map[string]error{argoCD: ErrNotInstalled, forbidden: storage.ErrForbidden} {
 		f, _ := finderOf(t, deployments, "", "")
 		if _, err := f.Deployment(t.Context()); !errors.Is(err, want) {
 			t.Errorf("got %v, want %v", err, want)
@@ -187,8 +188,8 @@ func TestOnlyARestartSinceTheWriteIsShared(t *testing.T) {
 	for offset, shared := range map[time.Duration]bool{-time.Minute: false, time.Minute: true, 2 * time.Hour: false} {
 		o, last := object.Object{}, written.Add(offset).Format(time.RFC3339)
 		annotations := o.Ensure("spec", "template", "metadata", "annotations")
-		annotations.SetText(restartedAt, last)
-		if err := restartAfter(written)(o); err != nil || (annotations.Text(restartedAt) == last) != shared {
+		annotations.SetString(restartedAt, last)
+		if err := restartAfter(written)(o); err != nil || (annotations.GetString(restartedAt) == last) != shared {
 			t.Errorf("a restart %s after the write gave %v, %v", offset, annotations, err)
 		}
 	}

@@ -81,24 +81,24 @@ func (s *settings) literal(text string) string {
 func (s *settings) variable(name string) string {
 	for _, env := range slices.Backward(s.container.Children("env")) {
 		switch from := env.Child("valueFrom"); {
-		case env.Text("name") != name:
+		case env.GetString("name") != name:
 		case from == nil:
-			return s.literal(env.Text("value"))
-		case from.Child("fieldRef").Text("fieldPath") == "metadata.namespace":
+			return s.literal(env.GetString("value"))
+		case from.Child("fieldRef").GetString("fieldPath") == "metadata.namespace":
 			return s.Ref.Namespace
 		case from.Child("configMapKeyRef") == nil:
 			s.fail(name)
 			return ""
 		default:
 			// The kubelet skips a variable whose optional key is missing.
-			if value, ok := s.key(from.Child("configMapKeyRef").Text("name"), from.Child("configMapKeyRef").Text("key")); ok {
+			if value, ok := s.key(from.Child("configMapKeyRef").GetString("name"), from.Child("configMapKeyRef").GetString("key")); ok {
 				return value
 			}
 		}
 	}
 	for _, from := range slices.Backward(s.container.Children("envFrom")) {
-		key, prefixed := strings.CutPrefix(name, from.Text("prefix"))
-		if configMap := from.Child("configMapRef").Text("name"); prefixed && configMap != "" {
+		key, prefixed := strings.CutPrefix(name, from.GetString("prefix"))
+		if configMap := from.Child("configMapRef").GetString("name"); prefixed && configMap != "" {
 			if value, ok := s.key(configMap, key); ok {
 				return value
 			}

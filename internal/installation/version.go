@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
@@ -30,7 +31,7 @@ func (f *Finder) Version(ctx context.Context) updater.Version {
 	switch {
 	case err == nil:
 		return schemaVersion(crd)
-	case object.Absent(err) && !errors.Is(deploymentErr, ErrNotInstalled):
+	case storage.IsAbsent(err) && !errors.Is(deploymentErr, ErrNotInstalled):
 		return lastOfAnnotations
 	}
 	return updater.Version{}
@@ -47,13 +48,13 @@ func release(text string) updater.Version {
 // schemaVersion tells the releases apart by the fields that each added or dropped.
 func schemaVersion(crd object.Object) updater.Version {
 	versions := crd.Child("spec").Children("versions")
-	i := slices.IndexFunc(versions, func(v object.Object) bool { return v.Text("name") == "v1alpha1" })
+	i := slices.IndexFunc(versions, func(v object.Object) bool { return v.GetString("name") == "v1alpha1" })
 	if i < 0 {
 		return updater.Version{}
 	}
 	spec := versions[i].Child("schema", "openAPIV3Schema", "properties", "spec")
 	fields := spec.Child("properties")
-	needsNamespace := slices.Contains(spec.Texts("required"), "namespace")
+	needsNamespace := slices.Contains(spec.GetStrings("required"), "namespace")
 	readsAnnotations := fields.Child("applicationRefs", "items", "properties", "useAnnotations") != nil
 	switch {
 	case fields.Child("imagesVerification") != nil:

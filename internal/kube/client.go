@@ -1,4 +1,4 @@
-// Package kube reaches a Kubernetes API server, and gives an object.Store for each kind of object.
+// Package kube reaches a Kubernetes API server, and gives an storage.Store for each kind of object.
 package kube
 
 import (
@@ -12,7 +12,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/serializer"
 	"k8s.io/client-go/rest"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/cache"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
 )
 
 const (
@@ -59,7 +61,7 @@ func (k Kind) path() string {
 type Client struct {
 	rest   *rest.RESTClient
 	host   string
-	stores object.Memo[Kind, *object.Store]
+	stores cache.Memo[Kind, *storage.Store]
 }
 
 // New prepares a connection.
@@ -84,10 +86,10 @@ func New(config *rest.Config) (*Client, error) {
 }
 
 // Store returns the run's one Store for a kind, so that what it remembers is shared.
-func (c *Client) Store(kind Kind) *object.Store {
-	store, _ := c.stores.Do(kind, func() (*object.Store, error) { return object.NewStore(c.API(kind), nil), nil })
+func (c *Client) Store(kind Kind) *storage.Store {
+	store, _ := c.stores.Do(kind, func() (*storage.Store, error) { return storage.NewStore(c.API(kind), nil), nil })
 	return store
 }
 
 // API returns the single requests for a kind.
-func (c *Client) API(kind Kind) object.API { return collection{c, kind} }
+func (c *Client) API(kind Kind) storage.API { return collection{c, kind} }

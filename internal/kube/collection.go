@@ -11,6 +11,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
 )
 
 // pageSize keeps a page of Applications with large statuses near 10 MB.
@@ -19,7 +20,7 @@ const pageSize = "200"
 // FieldManager is the name under which the API server records our writes.
 const FieldManager = "argoimage"
 
-// A collection is the object.API of one kind.
+// A collection is the storage.API of one kind.
 type collection struct {
 	client *Client
 	kind   Kind
@@ -48,7 +49,7 @@ func (c collection) Get(ctx context.Context, ref object.Ref) ([]byte, error) {
 	return c.do(ctx, c.request(http.MethodGet, ref))
 }
 
-func (c collection) List(ctx context.Context, query object.Query, each func([]byte) error) error {
+func (c collection) List(ctx context.Context, query storage.Query, each func([]byte) error) error {
 	for next := ""; ; {
 		req := c.request(http.MethodGet, object.Ref{Namespace: query.Namespace}).Param("limit", pageSize)
 		if query.Selector != "" {

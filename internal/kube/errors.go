@@ -17,7 +17,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
 )
 
 // unknownField finds the fields in a refusal by strict validation, which names them only in its message.
@@ -33,26 +33,26 @@ func (c collection) classify(ctx context.Context, err error, connected bool) err
 	case apierrors.IsNotFound(err):
 		// A 404 that names no object may come from anything on the way, and proves nothing gone.
 		if details := status.ErrStatus.Details; details != nil && details.Name != "" && !apierrors.IsUnexpectedServerError(err) {
-			return object.Because(object.ErrNotFound, err)
+			return storage.Because(storage.ErrNotFound, err)
 		}
 		return c.missingKind(ctx)
 	case apierrors.IsAlreadyExists(err):
-		return object.Because(object.ErrExists, err)
+		return storage.Because(storage.ErrExists, err)
 	case apierrors.IsConflict(err):
-		return object.Because(object.ErrConflict, err)
+		return storage.Because(storage.ErrConflict, err)
 	case apierrors.IsForbidden(err):
-		return object.Because(object.ErrForbidden, err)
+		return storage.Because(storage.ErrForbidden, err)
 	case apierrors.IsUnauthorized(err):
 		return fmt.Errorf("the cluster at %s refused the credentials, which may have expired: %w", c.client.host, err)
 	case code >= http.StatusInternalServerError, code == http.StatusTooManyRequests, code == http.StatusGone:
-		return object.Because(object.ErrUnavailable, fmt.Errorf("the cluster at %s keeps failing (HTTP %d): %w", c.client.host, code, err))
+		return storage.Because(storage.ErrUnavailable, fmt.Errorf("the cluster at %s keeps failing (HTTP %d): %w", c.client.host, code, err))
 	}
 	var fields []string
 	for _, match := range unknownField.FindAllStringSubmatch(status.ErrStatus.Message, -1) {
 		fields = append(fields, match[1])
 	}
 	if len(fields) > 0 {
-		return &object.UnknownFieldsError{Fields: fields}
+		return &storage.UnknownFieldsError{Fields: fields}
 	}
 	return err
 }
@@ -67,11 +67,11 @@ func (c collection) missingKind(ctx context.Context) error {
 	if c.kind.core() || slices.Contains(metav1.ExtractGroupVersions(&groups), c.kind.APIVersion) {
 		served := func(r metav1.APIResource) bool { return r.Name == c.kind.Plural }
 		if !c.client.discover(ctx, c.kind.path(), &resources) || slices.ContainsFunc(resources.APIResources, served) {
-			return object.Because(object.ErrUnavailable,
+			return storage.Because(storage.ErrUnavailable,
 				fmt.Errorf("something before the cluster at %s answers 404 for %s, which the cluster has", c.client.host, c.kind.Plural))
 		}
 	}
-	return object.Because(object.ErrNoKind, fmt.Errorf("the cluster at %s has no CustomResourceDefinition for %s (%s)",
+	return storage.Because(storage.ErrNoKind, fmt.Errorf("the cluster at %s has no CustomResourceDefinition for %s (%s)",
 		c.client.host, c.kind.Kind, c.kind.APIVersion))
 }
 
@@ -90,9 +90,9 @@ func (c *Client) classifyTransport(err error, connected bool) error {
 	case errors.Is(err, context.Canceled):
 		return err
 	case connected:
-		return object.Because(object.ErrUnavailable, fmt.Errorf("the cluster at %s did not answer: %w", c.host, err))
+		return storage.Because(storage.ErrUnavailable, fmt.Errorf("the cluster at %s did not answer: %w", c.host, err))
 	case errors.As(err, &op), os.IsTimeout(err), errors.Is(err, io.EOF):
-		return object.Because(object.ErrUnreachable, fmt.Errorf("cannot reach the cluster at %s: %w. "+
+		return storage.Because(storage.ErrUnreachable, fmt.Errorf("cannot reach the cluster at %s: %w. "+
 			"Check the provider's kubernetes block and the network", c.host, err))
 	}
 	return fmt.Errorf("cannot connect to the cluster at %s: %w", c.host, err)

@@ -1,5 +1,4 @@
-// Package object holds Kubernetes objects as JSON and stores them through any
-// API that can read and write them, with the retries that both connections need.
+// Package object holds Kubernetes objects as JSON, with their addresses and metadata. It does no I/O.
 package object
 
 import (
@@ -14,9 +13,6 @@ import (
 // structs, so that fields newer than this provider survive a write. Its values
 // are map[string]any, []any, string, bool, int64, float64 or nil.
 type Object map[string]any
-
-// Pending stands for a text that is set, but not known before apply.
-const Pending = "\x00pending"
 
 // Parse decodes JSON, keeping integers exact.
 func Parse(data []byte) (Object, error) {
@@ -82,21 +78,21 @@ func (o Object) Children(key string) []Object {
 	return children
 }
 
-// Text returns the string under key, or "".
-func (o Object) Text(key string) string {
+// GetString returns the string under key, or "".
+func (o Object) GetString(key string) string {
 	s, _ := o[key].(string)
 	return s
 }
 
-// Texts returns the strings of the list under key.
-func (o Object) Texts(key string) []string { return elements[string](o[key]) }
+// GetStrings returns the strings of the list under key.
+func (o Object) GetStrings(key string) []string { return elements[string](o[key]) }
 
-// TextMap returns a copy of the map of strings under key. It is never nil.
-func (o Object) TextMap(key string) map[string]string {
+// GetStringMap returns a copy of the map of strings under key. It is never nil.
+func (o Object) GetStringMap(key string) map[string]string {
 	child := o.Child(key)
 	m := make(map[string]string, len(child))
 	for k := range child {
-		m[k] = child.Text(k)
+		m[k] = child.GetString(k)
 	}
 	return m
 }
@@ -113,11 +109,11 @@ func (o Object) SetChildren(key string, children []Object) {
 	o.set(key, list, len(list) > 0)
 }
 
-// SetText stores s under key, or removes the key if s is empty.
-func (o Object) SetText(key, s string) { o.set(key, s, s != "") }
+// SetString stores s under key, or removes the key if s is empty.
+func (o Object) SetString(key, s string) { o.set(key, s, s != "") }
 
-// SetTexts stores a list of strings under key, or removes the key if there are none.
-func (o Object) SetTexts(key string, texts []string) {
+// SetStrings stores a list of strings under key, or removes the key if there are none.
+func (o Object) SetStrings(key string, texts []string) {
 	list := make([]any, len(texts))
 	for i, s := range texts {
 		list[i] = s
@@ -125,8 +121,8 @@ func (o Object) SetTexts(key string, texts []string) {
 	o.set(key, list, len(list) > 0)
 }
 
-// SetTextMap stores a map of strings under key, or removes the key if it is empty.
-func (o Object) SetTextMap(key string, texts map[string]string) {
+// SetStringMap stores a map of strings under key, or removes the key if it is empty.
+func (o Object) SetStringMap(key string, texts map[string]string) {
 	m := make(map[string]any, len(texts))
 	for k, s := range texts {
 		m[k] = s

@@ -11,8 +11,8 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/application"
 	"github.com/argoimage/terraform-provider-argoimage/internal/argocd"
 	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
-	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/resources"
+	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
 )
 
 // A block is a connection's settings.
@@ -51,16 +51,16 @@ func (c connections) offer(config *resources.Config) {
 	if c.argocd.present {
 		config.ArgoCD = sync.OnceValues(c.argocdClient)
 	}
-	config.Applications = sync.OnceValues(func() (*object.Store, error) {
+	config.Applications = sync.OnceValues(func() (*storage.Store, error) {
 		api, err := applicationsAPI(config)
 		if err != nil {
 			return nil, err
 		}
-		return object.NewStore(api, application.Trim), nil
+		return storage.NewStore(api, application.Trim), nil
 	})
 }
 
-func applicationsAPI(config *resources.Config) (object.API, error) {
+func applicationsAPI(config *resources.Config) (storage.API, error) {
 	if config.ArgoCD != nil {
 		return config.ArgoCD()
 	}

@@ -13,7 +13,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
@@ -63,7 +63,7 @@ func (r *Repository) manifest(ctx context.Context, reference string) (manifest, 
 			return manifest{}, errMalformed
 		}
 		if len(m.Manifests) > maxChildren {
-			return manifest{}, object.Because(ErrLimit, fmt.Errorf("the index %s has more than %d entries, which is the limit", reference, maxChildren))
+			return manifest{}, storage.Because(ErrLimit, fmt.Errorf("the index %s has more than %d entries, which is the limit", reference, maxChildren))
 		}
 		if len(m.Layers) == 0 || !isSignature(m.Layers[0]) {
 			m.Layers = nil
@@ -81,7 +81,7 @@ func (r *Repository) Listing(ctx context.Context, selector updater.Selector, sor
 	listing := updater.Listing{Tags: tags, SortMode: sortMode, Manifests: map[string]updater.Manifest{}}
 	reads := selector.Reads(listing)
 	if len(reads) > MaxBuilds {
-		return listing, object.Because(ErrLimit, fmt.Errorf("newest-build would have to read the build dates of %d tags, and the limit is %d. "+
+		return listing, storage.Because(ErrLimit, fmt.Errorf("newest-build would have to read the build dates of %d tags, and the limit is %d. "+
 			"Narrow them with allow_tags or ignore_tags, which also spares the updater that work", len(reads), MaxBuilds))
 	}
 

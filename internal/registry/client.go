@@ -6,7 +6,7 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/cache"
 )
 
 // The limits, past which a read fails with ErrLimit.
@@ -55,8 +55,8 @@ type Login struct{ Username, Password string }
 // A Client remembers every answer, failures too, so it serves one run.
 // The zero Client is ready, and safe for concurrent use.
 type Client struct {
-	hosts        object.Memo[Endpoint, *host]
-	repositories object.Memo[repositoryKey, *Repository]
+	hosts        cache.Memo[Endpoint, *host]
+	repositories cache.Memo[repositoryKey, *Repository]
 }
 
 type repositoryKey struct {

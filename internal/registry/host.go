@@ -23,7 +23,8 @@ import (
 	"golang.org/x/sync/semaphore"
 	"golang.org/x/time/rate"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/cache"
+	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
 )
 
 const (
@@ -55,8 +56,8 @@ type host struct {
 	giveUp         context.CancelCauseFunc
 	failures, slow atomic.Int64
 
-	challenge object.Memo[struct{}, *transport.Challenge]
-	probes    object.Memo[Login, struct{}]
+	challenge cache.Memo[struct{}, *transport.Challenge]
+	probes    cache.Memo[Login, struct{}]
 	// refused maps each Login that the registry has turned down to that error.
 	refused sync.Map
 }
@@ -116,7 +117,7 @@ func (h *host) RoundTrip(req *http.Request) (*http.Response, error) {
 			}
 		}
 		if attempt == attempts || wait > pingTimeout {
-			if err = object.Because(ErrDown, err); h.failures.Add(1) >= maxFailures {
+			if err = storage.Because(ErrDown, err); h.failures.Add(1) >= maxFailures {
 				h.giveUp(err)
 			}
 			return nil, err
@@ -145,11 +146,11 @@ func lastingFault(err error) error {
 	case errors.Is(err, ErrDown):
 		return err
 	case errors.As(err, &untrusted):
-		return object.Because(ErrCertificate, untrusted.Err)
+		return storage.Because(ErrCertificate, untrusted.Err)
 	case errors.As(err, &notTLS):
-		return object.Because(ErrPlainHTTP, errors.New("it speaks plain HTTP, not HTTPS"))
+		return storage.Because(ErrPlainHTTP, errors.New("it speaks plain HTTP, not HTTPS"))
 	case errors.As(err, &op) && (op.Op == "dial" || op.Op == "proxyconnect"):
-		return object.Because(ErrDown, op)
+		return storage.Because(ErrDown, op)
 	}
 	return nil
 }
@@ -182,15 +183,15 @@ func (h *host) send(ctx context.Context, req *http.Request) (*http.Response, err
 	}
 	switch took := time.Since(started); {
 	case err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded):
-		return nil, object.Because(ErrDown, fmt.Errorf("it gave no answer within %s", timeout))
+		return nil, storage.Because(ErrDown, fmt.Errorf("it gave no answer within %s", timeout))
 	case err != nil:
 		return nil, err
 	case int64(len(body)) > limit:
-		return nil, object.Because(ErrLimit, fmt.Errorf("an answer is larger than %d MiB, which is the limit", limit>>20))
+		return nil, storage.Because(ErrLimit, fmt.Errorf("an answer is larger than %d MiB, which is the limit", limit>>20))
 	case took < slowAnswer:
 		h.slow.Store(0)
 	case h.slow.Add(1) >= slowStreak:
-		return nil, object.Because(ErrDown, fmt.Errorf("it takes more than %s for every answer", slowAnswer))
+		return nil, storage.Because(ErrDown, fmt.Errorf("it takes more than %s for every answer", slowAnswer))
 	}
 	resp.Body = io.NopCloser(bytes.NewReader(body))
 	return resp, nil

@@ -12,7 +12,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/authn"
 	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
 )
 
 // connect returns a client that sends the login to this registry or to the token service that it names, and nowhere else.
@@ -92,12 +92,12 @@ func explain(err error) error {
 		err = fmt.Errorf("it answers %d %s", status.StatusCode, http.StatusText(status.StatusCode))
 		switch status.StatusCode {
 		case http.StatusUnauthorized, http.StatusForbidden:
-			return object.Because(ErrRefused, err)
+			return storage.Because(ErrRefused, err)
 		case http.StatusNotFound:
 			if status.Request != nil && strings.HasSuffix(status.Request.URL.Path, "/v2/") {
-				return object.Because(ErrDown, errors.New("it has no registry API at /v2/"))
+				return storage.Because(ErrDown, errors.New("it has no registry API at /v2/"))
 			}
-			return object.Because(ErrNotFound, err)
+			return storage.Because(ErrNotFound, err)
 		}
 	case errors.As(err, &request):
 		return request.Err

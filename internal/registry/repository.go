@@ -14,18 +14,19 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
 	"github.com/google/go-containerregistry/pkg/v1/types"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/cache"
+	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
 )
 
 // A Repository is one image's tags, as one login sees them. Callers share its results and must not change them.
 type Repository struct {
 	repositoryKey
-	client    object.Memo[struct{}, *http.Client]
-	tags      object.Memo[struct{}, []string]
-	digests   object.Memo[string, string]
-	manifests object.Memo[string, manifest]
-	configs   object.Memo[string, config]
-	verdicts  object.Memo[signing, Verdict]
+	client    cache.Memo[struct{}, *http.Client]
+	tags      cache.Memo[struct{}, []string]
+	digests   cache.Memo[string, string]
+	manifests cache.Memo[string, manifest]
+	configs   cache.Memo[string, config]
+	verdicts  cache.Memo[signing, Verdict]
 }
 
 // An answer is a successful response.
@@ -85,7 +86,7 @@ func (r *Repository) Tags(ctx context.Context) ([]string, error) {
 		// Amazon ECR refuses a larger page.
 		for query := "n=1000"; !asked[query]; {
 			if asked[query] = true; len(asked) > maxPages {
-				return nil, object.Because(ErrLimit, fmt.Errorf("its list of tags has more than %d pages, which is the limit", maxPages))
+				return nil, storage.Because(ErrLimit, fmt.Errorf("its list of tags has more than %d pages, which is the limit", maxPages))
 			}
 			a, err := r.request(ctx, http.MethodGet, "tags/list", query)
 			if err != nil {
@@ -100,7 +101,7 @@ func (r *Repository) Tags(ctx context.Context) ([]string, error) {
 					continue
 				}
 				if listed[tag], tags = true, append(tags, tag); len(tags) > MaxTags {
-					return nil, object.Because(ErrLimit, fmt.Errorf("it has more than %d tags, which is the limit. Delete old ones", MaxTags))
+					return nil, storage.Because(ErrLimit, fmt.Errorf("it has more than %d tags, which is the limit. Delete old ones", MaxTags))
 				}
 			}
 			links := strings.Join(a.header.Values("Link"), ",")

@@ -10,6 +10,7 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/application"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/shortcut"
+	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
 	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
 )
 
@@ -93,7 +94,7 @@ func (r *applicationResource) Read(ctx context.Context, req resource.ReadRequest
 	switch {
 	case errors.Is(err, ErrUnknownConnection) && !adopting:
 		return
-	case object.Absent(err) && verb == "read":
+	case storage.IsAbsent(err) && verb == "read":
 		resp.State.RemoveResource(ctx)
 		return
 	case err != nil:
@@ -115,7 +116,7 @@ func (r *applicationResource) Read(ctx context.Context, req resource.ReadRequest
 	}
 	if live.Deleting() {
 		resp.Diagnostics.AddWarning(fmt.Sprintf("Application %s is being deleted", prior.ref),
-			tfschema.Sentence(&object.LingeringError{Object: live})+" Once it is gone, a plan will create it again.")
+			tfschema.Sentence(&storage.StuckDeletionError{Object: live})+" Once it is gone, a plan will create it again.")
 	}
 }
 
@@ -155,7 +156,7 @@ func (r *applicationResource) Delete(ctx context.Context, req resource.DeleteReq
 	if err == nil {
 		err = store.Delete(ctx, ref)
 	}
-	if lingering, ok := errors.AsType[*object.LingeringError](err); ok {
+	if lingering, ok := errors.AsType[*storage.StuckDeletionError](err); ok {
 		err = fmt.Errorf("%w, and %w. Argo CD removes them once the workloads are gone; destroy again to keep waiting.\n\n%s",
 			lingering, context.Cause(ctx), application.Progress(lingering.Object))
 	}

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
 	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
 )
 
@@ -34,7 +35,7 @@ type applicationFilter struct {
 // list returns the matches, sorted by namespace and name.
 func (f applicationFilter) list(ctx context.Context, config *Config, diags *diag.Diagnostics) []object.Object {
 	namespace := cmp.Or(strings.TrimSpace(f.Namespace.ValueString()), config.Namespace)
-	query := object.Query{Selector: labelSelector(f.MatchLabels, diags)}
+	query := storage.Query{Selector: labelSelector(f.MatchLabels, diags)}
 	if namespace != allNamespaces && namespace != "" {
 		query.Namespace = namespace
 		if err := object.CheckNamespace(namespace); err != nil {

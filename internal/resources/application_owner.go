@@ -7,6 +7,7 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/application"
 	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
@@ -25,21 +26,21 @@ func (c *Config) imageUpdaters(ctx context.Context, namespace string) ([]updater
 	if err != nil {
 		return nil, err
 	}
-	ctx = object.Impatient(ctx)
-	objects, err := store.RecallList(ctx, object.Query{Namespace: namespace})
-	if errors.Is(err, object.ErrNoKind) {
+	ctx = storage.FailFast(ctx)
+	objects, err := store.ListCached(ctx, storage.Query{Namespace: namespace})
+	if errors.Is(err, storage.ErrNoKind) {
 		return nil, nil
 	} else if err != nil {
 		return nil, err
 	}
 	if c.UpdaterNamespace != namespace && c.UpdaterNamespace != "" {
 		// Only the first 1.x releases reach across namespaces, so not seeing these is no reason for doubt.
-		beside, _ := store.RecallList(ctx, object.Query{Namespace: c.UpdaterNamespace})
+		beside, _ := store.ListCached(ctx, storage.Query{Namespace: c.UpdaterNamespace})
 		objects = append(beside[:len(beside):len(beside)], objects...)
 	}
 	resources := make([]updater.Resource, len(objects))
 	for i, o := range objects {
-		revision := o.Ref().String() + "@" + o.Child("metadata").Text("resourceVersion")
+		revision := o.Ref().String() + "@" + o.Child("metadata").GetString("resourceVersion")
 		if resources[i], err = c.parsedUpdaters.Do(revision, func() (updater.Resource, error) { return object.As[updater.Resource](o) }); err != nil {
 			return nil, err
 		}

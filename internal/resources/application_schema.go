@@ -3,13 +3,13 @@ package resources
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
+	"github.com/argoimage/terraform-provider-argoimage/internal/unknown"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
@@ -64,10 +64,10 @@ func validateApplication(config tftypes.Value) diag.Diagnostics {
 		for name, value := range wiring.Annotations() {
 			key := updater.Prefix + name
 			// A value that is not known yet may turn out null.
-			if raw, twice := meta.Annotations[key]; twice && !strings.Contains(raw+value, updater.Pending) {
+			if raw, twice := meta.Annotations[key]; twice && !unknown.In(raw+value) {
 				diags.AddAttributeError(path.Root("annotations").AtMapKey(key), "Annotation set twice",
 					fmt.Sprintf("The image_updater block writes %q too. Remove it from annotations.", key))
-			} else if !strings.Contains(name, updater.Pending) {
+			} else if !unknown.In(name) {
 				meta.Annotations[key] = value
 			}
 		}

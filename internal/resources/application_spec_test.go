@@ -111,7 +111,7 @@ func (s crdSchema) generate(r *rand.Rand) any {
 func generateApplication(spec crdSchema, r *rand.Rand, annotations map[string]string) object.Object {
 	app := kube.Applications.New(object.Ref{Namespace: "argocd", Name: "app"})
 	app["spec"] = spec.generate(r)
-	app.Child("metadata").SetTextMap("annotations", annotations)
+	app.Child("metadata").SetStringMap("annotations", annotations)
 	return app
 }
 

@@ -24,16 +24,16 @@ type declaredApplication struct {
 
 func applicationOf(v tftypes.Value) declaredApplication {
 	meta, options := metadataOf(v), applicationOptions.Encode(v)
-	app := declaredApplication{ref: meta.Ref, wait: options["wait"] == true, ignored: options.Texts("ignore_checks")}
+	app := declaredApplication{ref: meta.Ref, wait: options["wait"] == true, ignored: options.GetStrings("ignore_checks")}
 	app.Metadata, app.Wiring = meta.Metadata, wiringOf(v)
-	app.Unmanaged, app.Prune = options.Texts("unmanaged_overrides"), options["prune_overrides"] == true
+	app.Unmanaged, app.Prune = options.GetStrings("unmanaged_overrides"), options["prune_overrides"] == true
 	for i, name := range app.Unmanaged {
 		app.Unmanaged[i] = strings.TrimSpace(name)
 	}
 	// Only a state that has not been read yet has no project.
 	if project, set := tfschema.Split(v)["project"]; set && !project.IsNull() {
 		app.Spec = specFields.Encode(v)
-		app.ref.Project = app.Spec.Text("project")
+		app.ref.Project = app.Spec.GetString("project")
 	}
 	return app
 }

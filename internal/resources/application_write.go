@@ -15,6 +15,7 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/application"
 	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
 )
 
 // maxRewrites bounds how often a wait restores an edit, so that it never fights an owner that keeps reverting it.
@@ -127,8 +128,8 @@ func (w *applicationWrite) report(ctx context.Context, private privateState) dia
 // applicationFailed puts a refused field's error on its attribute.
 func applicationFailed(verb string, ref object.Ref, err error) diag.Diagnostic {
 	failure := applicationSubject.failed(verb, ref, err)
-	if unknown, ok := errors.AsType[*object.UnknownFieldsError](err); ok {
-		at := specFields.Locate(path.Empty(), strings.TrimPrefix(unknown.Fields[0], "spec."))
+	if dropped, ok := errors.AsType[*storage.UnknownFieldsError](err); ok {
+		at := specFields.Locate(path.Empty(), strings.TrimPrefix(dropped.Fields[0], "spec."))
 		return diag.NewAttributeErrorDiagnostic(at, failure.Summary(), fmt.Sprintf("%s Nothing was written. The setting is %s.", failure.Detail(), at))
 	}
 	return failure

@@ -9,9 +9,10 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/argocd"
+	"github.com/argoimage/terraform-provider-argoimage/internal/cache"
 	"github.com/argoimage/terraform-provider-argoimage/internal/installation"
 	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
-	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
 	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
@@ -51,19 +52,19 @@ type Config struct {
 
 	// Kubernetes and Applications prepare their connection on the first call.
 	Kubernetes   func() (*kube.Client, error)
-	Applications func() (*object.Store, error)
+	Applications func() (*storage.Store, error)
 	// ArgoCD is nil unless the provider has that block.
 	ArgoCD func() (*argocd.Client, error)
 
 	// parsedUpdaters holds each revision of an ImageUpdater, parsed once for all Applications.
-	parsedUpdaters object.Memo[string, updater.Resource]
+	parsedUpdaters cache.Memo[string, updater.Resource]
 	checks         checksState
 	resumptions    resumptions
-	finders        object.Memo[string, *installation.Finder]
+	finders        cache.Memo[string, *installation.Finder]
 }
 
 // store returns the Store of a kind that only Kubernetes serves.
-func (c *Config) store(kind kube.Kind) (*object.Store, error) {
+func (c *Config) store(kind kube.Kind) (*storage.Store, error) {
 	client, err := c.Kubernetes()
 	if err != nil {
 		return nil, err

@@ -69,7 +69,7 @@ func ignoreChecksAttribute() schema.SetAttribute {
 var ignoreChecksFields = tfschema.Fields{ignoreChecksField("data source")}
 
 func ignoredCodes(config tfsdk.Config) []string {
-	return ignoreChecksFields.Encode(config.Raw).Texts("ignore_checks")
+	return ignoreChecksFields.Encode(config.Raw).GetStrings("ignore_checks")
 }
 
 // findingModels leaves out the ignored codes. With none left it gives an empty list, not null.
@@ -77,7 +77,7 @@ func (d *dataSource) findingModels(findings []check.Finding, ignored []string) [
 	models := []findingModel{}
 	for _, f := range findings {
 		if !d.config.silences(f.Code, ignored) {
-			models = append(models, findingModel{f.Code, string(f.Severity), f.Message})
+			models = append(models, findingModel{string(f.Code), string(f.Severity), f.Message})
 		}
 	}
 	return models

@@ -16,6 +16,7 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/application"
 	"github.com/argoimage/terraform-provider-argoimage/internal/check"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
 	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
 )
 
@@ -143,7 +144,7 @@ func imageModelOf(image check.Image) imageModel {
 }
 
 // applicationsIn returns the Store, unless the connection is not known yet, or neither the given namespace nor the provider's is.
-func (c *Config) applicationsIn(namespace string) (*object.Store, error) {
+func (c *Config) applicationsIn(namespace string) (*storage.Store, error) {
 	if cmp.Or(namespace, c.Namespace) == "" {
 		return nil, ErrUnknownConnection
 	}
@@ -151,7 +152,7 @@ func (c *Config) applicationsIn(namespace string) (*object.Store, error) {
 }
 
 func readFailed(ref object.Ref, err error) diag.Diagnostic {
-	if errors.Is(err, object.ErrNotFound) {
+	if errors.Is(err, storage.ErrNotFound) {
 		return diag.NewAttributeErrorDiagnostic(path.Root("name"), "There is no Application "+ref.String(),
 			"Check the name and the namespace, and that the provider reaches the right cluster. If this configuration creates it, "+
 				"add depends_on, so that it is read after that.")

@@ -90,7 +90,7 @@ func (d *imageData) Read(ctx context.Context, req datasource.ReadRequest, resp *
 		return
 	}
 	image := declared.Track(updater.Settings{})
-	choice, err := d.config.surveyor().Image(ctx, image, strings.TrimSpace(tfschema.Split(req.Config.Raw).Text("running_tag")))
+	choice, err := d.config.surveyor().Image(ctx, image, strings.TrimSpace(tfschema.Split(req.Config.Raw).GetString("running_tag")))
 	ignored := ignoredCodes(req.Config)
 	if _, err := d.config.Kubernetes(); !errors.Is(err, kube.ErrNotConfigured) && !errors.Is(err, ErrNoKubernetes) {
 		d.config.reportGaps(choice.Gaps, ignored, &resp.Diagnostics)

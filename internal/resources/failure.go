@@ -8,6 +8,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
 	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
 )
 
@@ -25,17 +26,17 @@ var notInLabel = regexp.MustCompile(`^[^a-z]|[^a-z0-9]`)
 func (s subject) failed(verb string, ref object.Ref, err error) diag.Diagnostic {
 	detail := tfschema.Sentence(err)
 	switch {
-	case errors.Is(err, object.ErrExists):
+	case errors.Is(err, storage.ErrExists):
 		detail = fmt.Sprintf("It exists already, and was left as it is. To manage it here, import it, with this resource's address in \"to\":\n\n"+
 			"  import {\n    to = %s.%s\n    id = %q\n  }", s.typeName, notInLabel.ReplaceAllString(ref.Name, "_"), ref)
-	case errors.Is(err, object.ErrForbidden):
+	case errors.Is(err, storage.ErrForbidden):
 		detail += " Grant that permission to the provider's account; the guide on permissions lists the least that suffices."
-	case errors.Is(err, object.ErrNoKind):
+	case errors.Is(err, storage.ErrNoKind):
 		detail += fmt.Sprintf(" Install %s first. If this configuration installs it, add depends_on.", s.installer)
-	case errors.Is(err, object.ErrNotFound) && verb == "import":
+	case errors.Is(err, storage.ErrNotFound) && verb == "import":
 		detail = fmt.Sprintf(`The namespace %q has no %s named %q. Check the id, which is "namespace/name", "name" or "name:namespace", `+
 			"and that the provider reaches the right cluster.", ref.Namespace, s.kind, ref.Name)
-	case errors.Is(err, object.ErrNotFound) && verb == "update":
+	case errors.Is(err, storage.ErrNotFound) && verb == "update":
 		detail = "It was deleted after the plan was made. Plan again to create it."
 	}
 	return diag.NewErrorDiagnostic(fmt.Sprintf("Cannot %s %s %s", verb, s.kind, ref), detail)

@@ -14,10 +14,13 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/path"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/check"
+	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
 	"github.com/argoimage/terraform-provider-argoimage/internal/installation"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
 	"github.com/argoimage/terraform-provider-argoimage/internal/survey"
 	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
+	"github.com/argoimage/terraform-provider-argoimage/internal/unknown"
 )
 
 const (
@@ -104,10 +107,10 @@ func (r reporter) written(ctx context.Context, look func(survey.Scope) survey.Re
 	report := look(scope)
 	for again := false; ; again = true {
 		missing, patient := r.missing(report.Findings)
-		if !missing || again && (!patient || object.Pause(ctx, siblingPoll) != nil) {
+		if !missing || again && (!patient || storage.Sleep(ctx, siblingPoll) != nil) {
 			break
 		}
-		r.surveyor().Forget()
+		r.surveyor().Invalidate()
 		report = look(scope)
 	}
 	for _, f := range report.Findings {
@@ -132,15 +135,15 @@ func (r reporter) missing(findings []check.Finding) (missing, patient bool) {
 		if _, said := r.checks.said.Load(r.key(f)); !f.Absent || f.Needs != check.Cluster || said || r.silences(f.Code, r.ignored) {
 			continue
 		}
-		since, _ := r.checks.awaited.LoadOrStore(f.Code+cmp.Or(f.Subject, f.Message), time.Now())
+		since, _ := r.checks.awaited.LoadOrStore(string(f.Code)+cmp.Or(f.Subject, f.Message), time.Now())
 		// An updater takes longer to install than any write should wait.
-		missing, patient = true, patient || f.Code != "updater-not-running" && time.Since(since.(time.Time)) < siblingPatience
+		missing, patient = true, patient || f.Code != codes.UpdaterNotRunning && time.Since(since.(time.Time)) < siblingPatience
 	}
 	return missing, patient
 }
 
-func (c *Config) silences(code string, own []string) bool {
-	return slices.Contains(c.IgnoreChecks, code) || slices.ContainsFunc(own, func(text string) bool { return strings.TrimSpace(text) == code })
+func (c *Config) silences(code codes.Code, own []string) bool {
+	return slices.Contains(c.IgnoreChecks, string(code)) || slices.ContainsFunc(own, func(text string) bool { return strings.TrimSpace(text) == string(code) })
 }
 
 // key tells findings apart. One in an ImageUpdater is the same, whichever resource comes upon it.
@@ -178,7 +181,7 @@ func (r reporter) report(f check.Finding, strict bool) {
 func (r reporter) summary(f check.Finding) string {
 	parts := []string{r.object}
 	if f.Subject != "" {
-		return f.Code + ": " + f.Subject
+		return string(f.Code) + ": " + f.Subject
 	}
 	if f.Reference > 0 && f.Updater == r.updater {
 		if parts = append(parts, fmt.Sprint("reference ", f.Reference)); f.Application != "" {
@@ -190,7 +193,7 @@ func (r reporter) summary(f check.Finding) string {
 	} else if f.Annotation != "" {
 		parts = append(parts, "key "+f.Annotation[strings.Index(f.Annotation, "/")+1:])
 	}
-	return strings.ReplaceAll(f.Code+": "+strings.Join(parts, ", "), object.Pending, "(known after apply)")
+	return unknown.Display(string(f.Code) + ": " + strings.Join(parts, ", "))
 }
 
 // detail says where the wiring is if it is not in this resource.
@@ -211,12 +214,12 @@ func placed(f check.Finding) string {
 // reportGaps says, once a run, what could not be checked.
 func (c *Config) reportGaps(gaps []survey.Gap, ignored []string, diags *diag.Diagnostics) {
 	for _, gap := range gaps {
-		if errors.Is(gap.Err, ErrUnknownConnection) || c.silences(check.NotChecked, ignored) {
+		if errors.Is(gap.Err, ErrUnknownConnection) || c.silences(codes.NotChecked, ignored) {
 			continue
 		}
-		summary := check.NotChecked + ": " + gap.Subject
+		summary := string(codes.NotChecked) + ": " + gap.Subject
 		if _, said := c.checks.said.LoadOrStore(summary, true); !said {
-			diags.AddWarning(summary, fmt.Sprintf("%s To do without these checks, add %q to ignore_checks.", gap.Message, check.NotChecked))
+			diags.AddWarning(summary, fmt.Sprintf("%s To do without these checks, add %q to ignore_checks.", gap.Message, codes.NotChecked))
 		}
 	}
 }

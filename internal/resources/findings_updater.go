@@ -10,12 +10,12 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/check"
-	"github.com/argoimage/terraform-provider-argoimage/internal/imageupdater"
 	"github.com/argoimage/terraform-provider-argoimage/internal/installation"
 	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/survey"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
+	"github.com/argoimage/terraform-provider-argoimage/internal/updaterspec"
 )
 
 // updaterChecks are those of one change to an ImageUpdater.
@@ -30,7 +30,7 @@ func (c *Config) checkUpdater(state, plan tftypes.Value, diags *diag.Diagnostics
 	want := updaterOf(plan, diags)
 	checks := updaterChecks{declared: want, after: want.resource(), reporter: reporter{
 		Config: c, object: want.String(), updater: want.Ref, locate: want.locate, diags: diags,
-		ignored: updaterOwnFields.Encode(plan).Texts("ignore_checks"),
+		ignored: updaterOwnFields.Encode(plan).GetStrings("ignore_checks"),
 	}}
 	if !state.IsNull() {
 		checks.before = updaterOf(state, diags).resource()
@@ -66,16 +66,16 @@ func (u updaterChecks) pruned(ctx context.Context) []check.Finding {
 	ctx, cancel := survey.Briefly(ctx)
 	defer cancel()
 	// Without the CRD or the spec nothing is unknown, and the write has the last word.
-	crd, _ := definitions.Recall(ctx, installation.CRD)
+	crd, _ := definitions.GetCached(ctx, installation.CRD)
 	spec, _ := u.declared.Spec(u.declared.Namespace)
-	findings := u.findings(check.Cluster, u.declared.Pruned(spec, imageupdater.Unknown(spec, crd)))
+	findings := u.findings(check.Cluster, u.declared.Pruned(spec, updaterspec.Unknown(spec, crd)))
 	for i := range findings {
 		findings[i].Message += " The apply will fail here, unless it upgrades the CRD first."
 	}
 	return findings
 }
 
-func (u updaterChecks) findings(needs check.Needs, faults []imageupdater.Fault) []check.Finding {
+func (u updaterChecks) findings(needs check.Needs, faults []updaterspec.Fault) []check.Finding {
 	findings := make([]check.Finding, len(faults))
 	for i, f := range faults {
 		findings[i] = check.Finding{Code: f.Code, Message: f.Message, At: f.At, Needs: needs, Updater: u.updater, Reference: f.Ref}

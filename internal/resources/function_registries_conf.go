@@ -9,7 +9,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/registries"
+	"github.com/argoimage/terraform-provider-argoimage/internal/registriesconf"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
@@ -59,7 +59,7 @@ func renderRegistries(list tftypes.Value) (string, error) {
 	if list.As(&items) != nil {
 		return "", errors.New("registries must be a list of objects; for a map, use values()")
 	}
-	var config registries.Config
+	var config registriesconf.Config
 	for i, item := range items {
 		if item.IsNull() {
 			continue
@@ -75,6 +75,6 @@ func renderRegistries(list tftypes.Value) (string, error) {
 		}
 		config = append(config, e)
 	}
-	_, err := registries.Parse(config.Render(), updater.Latest)
+	_, err := registriesconf.Parse(config.Render(), updater.Latest)
 	return config.Render(), err
 }

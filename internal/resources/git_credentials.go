@@ -12,6 +12,7 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/credentials"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
+	"github.com/argoimage/terraform-provider-argoimage/internal/unknown"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
@@ -76,13 +77,13 @@ func gitMethod(arguments object.Object) credentials.GitMethod {
 }
 
 func gitOf(arguments object.Object) credentials.Git {
-	g, app := credentials.Git{Method: gitMethod(arguments), Username: arguments.Text("username")}, arguments.Child(appBlock)
+	g, app := credentials.Git{Method: gitMethod(arguments), Username: arguments.GetString("username")}, arguments.Child(appBlock)
 	g.App.ID, _ = app["app_id"].(int64)
 	g.App.InstallationID, _ = app["installation_id"].(int64)
-	g.App.EnterpriseBaseURL = app.Text("enterprise_base_url")
+	g.App.EnterpriseBaseURL = app.GetString("enterprise_base_url")
 	if r := arguments.Child(repositoryBlock); r != nil {
 		g.Repository = &credentials.Repository{
-			URL: r.Text("url"), Project: r.Text("project"), MatchPrefix: r["match_prefix"] == true, Insecure: r["insecure"] == true,
+			URL: r.GetString("url"), Project: r.GetString("project"), MatchPrefix: r["match_prefix"] == true, Insecure: r["insecure"] == true,
 		}
 	}
 	return g
@@ -90,14 +91,12 @@ func gitOf(arguments object.Object) credentials.Git {
 
 func (gitContent) validate(arguments object.Object) diag.Diagnostics {
 	var diags diag.Diagnostics
-	// An unknown value may yet be null.
-	given := func(text string) bool { return text != "" && text != object.Pending }
 	g := gitOf(arguments)
 	var methods []string
-	if given(g.Username) || given(passwordArgument.value(arguments)) {
+	if unknown.IsSet(g.Username) || unknown.IsSet(passwordArgument.value(arguments)) {
 		methods = append(methods, "a username and password")
 	}
-	if given(sshKeyArgument.value(arguments)) {
+	if unknown.IsSet(sshKeyArgument.value(arguments)) {
 		methods = append(methods, "an SSH key")
 	}
 	if g.Method == credentials.ByApp {
@@ -106,7 +105,7 @@ func (gitContent) validate(arguments object.Object) diag.Diagnostics {
 	switch {
 	case len(methods) > 1:
 		diags.AddError("More than one way to log in", "This resource has "+strings.Join(methods, ", and ")+". Keep one, and give each other a resource of its own.")
-	case given(passwordArgument.value(arguments)) && g.Username == "":
+	case unknown.IsSet(passwordArgument.value(arguments)) && g.Username == "":
 		diags.AddError("Missing username", `The updater needs a username beside a password. With a token most servers take any, such as "git".`)
 	case g.Repository != nil:
 		diags.Append(validateRepository(g, arguments.Child("labels"))...)
@@ -117,14 +116,14 @@ func (gitContent) validate(arguments object.Object) diag.Diagnostics {
 func validateRepository(g credentials.Git, labels object.Object) diag.Diagnostics {
 	var diags diag.Diagnostics
 	r, at := g.Repository, path.Root(repositoryBlock).AtListIndex(0)
-	if r.URL != object.Pending && g.Username != object.Pending {
+	if !unknown.In(r.URL) && !unknown.In(g.Username) {
 		if err := credentials.CheckRepositoryURL(r.URL, g.Method); errors.Is(err, credentials.ErrPasswordInURL) {
 			diags.AddError("Invalid "+repositoryBlock+".url", tfschema.Sentence(err))
 		} else if err != nil {
 			diags.AddAttributeError(at.AtName("url"), "Invalid url", tfschema.Sentence(err))
 		}
 	}
-	if r.MatchPrefix && (r.Insecure || r.Project != "" && r.Project != object.Pending) {
+	if r.MatchPrefix && (r.Insecure || r.Project != "" && !unknown.In(r.Project)) {
 		diags.AddAttributeError(at.AtName("match_prefix"), "Setting ignored in a credential template",
 			"Argo CD reads project and insecure only for a single repository. Remove them, or match_prefix.")
 	}
@@ -156,7 +155,7 @@ func (gitContent) discover(secret object.Object) (object.Object, error) {
 		return nil, errors.New("it holds no git credentials: neither username and password, nor sshPrivateKey, nor githubAppID")
 	}
 	arguments := object.Object{}
-	arguments.SetText("username", g.Username)
+	arguments.SetString("username", g.Username)
 	if method == credentials.ByApp {
 		arguments.Ensure(appBlock)
 	}

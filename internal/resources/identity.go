@@ -40,7 +40,7 @@ func importRef(namespace string, req resource.ImportStateRequest, resp *resource
 	id := req.ID
 	if id == "" && req.Identity != nil {
 		identity := tfschema.Split(req.Identity.Raw)
-		id = cmp.Or(identity.Text("namespace"), namespace) + "/" + identity.Text("name")
+		id = cmp.Or(identity.GetString("namespace"), namespace) + "/" + identity.GetString("name")
 	}
 	ref, err := object.ParseID(id, namespace)
 	if err != nil {
@@ -52,4 +52,4 @@ func importRef(namespace string, req resource.ImportStateRequest, resp *resource
 }
 
 // isImport reports whether a state has not been read yet.
-func isImport(state tftypes.Value) bool { return tfschema.Split(state).Text("id") == "" }
+func isImport(state tftypes.Value) bool { return tfschema.Split(state).GetString("id") == "" }

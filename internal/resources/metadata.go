@@ -16,6 +16,7 @@ import (
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
+	"github.com/argoimage/terraform-provider-argoimage/internal/unknown"
 )
 
 // metadataFields declares the id, name, namespace, labels and annotations of a Kubernetes object.
@@ -55,7 +56,7 @@ func validateMetadata(meta object.Metadata) diag.Diagnostics {
 	}
 	for key, value := range meta.Labels {
 		refuse("labels", key, fmt.Sprintf("the key %q", key), validation.IsQualifiedName(key))
-		if value != object.Pending {
+		if !unknown.In(value) {
 			refuse("labels", key, fmt.Sprintf("the value of %q", key), validation.IsValidLabelValue(value))
 		}
 	}
@@ -79,7 +80,7 @@ func planFields(fields tfschema.Fields, namespace string, req resource.ModifyPla
 	default:
 		planned["namespace"] = textOrUnknown(namespace)
 	}
-	ref := object.Ref{Namespace: planned.Text("namespace"), Name: planned.Text("name")}
+	ref := object.Ref{Namespace: planned.GetString("namespace"), Name: planned.GetString("name")}
 	planned["id"] = textOrUnknown("")
 	if ref.Namespace != "" && ref.Name != "" {
 		planned["id"] = tftypes.NewValue(tftypes.String, ref.String())
@@ -150,6 +151,6 @@ func matchesAny(key string, patterns []string) bool {
 func (m declaredMetadata) json() object.Object {
 	o := object.New("", "", m.Ref)
 	o.MergeMetadata(object.Metadata{}, m.Metadata)
-	o.Child("metadata").SetText("id", m.String())
+	o.Child("metadata").SetString("id", m.String())
 	return o.Child("metadata")
 }

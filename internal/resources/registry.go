@@ -16,8 +16,10 @@ import (
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/installation"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
-	"github.com/argoimage/terraform-provider-argoimage/internal/registries"
+	"github.com/argoimage/terraform-provider-argoimage/internal/registriesconf"
+	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
 	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
+	"github.com/argoimage/terraform-provider-argoimage/internal/unknown"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
@@ -69,7 +71,7 @@ func (r *registryResource) ModifyPlan(ctx context.Context, req resource.ModifyPl
 			planned[name] = prior[name]
 		case planned[name].IsNull():
 			planned[name] = textOrUnknown(fallback)
-		case planned[name].IsKnown() && planned.Text(name) == "":
+		case planned[name].IsKnown() && planned.GetString(name) == "":
 			resp.Diagnostics.AddAttributeError(path.Root(name), "Invalid "+name, "It is empty. Name one, or use null for the default.")
 		case prior != nil && !planned[name].Equal(prior[name]):
 			resp.RequiresReplace.Append(path.Root(name))
@@ -80,14 +82,14 @@ func (r *registryResource) ModifyPlan(ctx context.Context, req resource.ModifyPl
 	}
 	planned["id"] = textOrUnknown("")
 	if planned["prefix"].IsKnown() {
-		planned["id"] = textOrUnknown(cmp.Or(registries.CleanPrefix(planned.Text("prefix")), strings.TrimSpace(planned.Text("name"))))
+		planned["id"] = textOrUnknown(cmp.Or(registriesconf.CleanPrefix(planned.GetString("prefix")), strings.TrimSpace(planned.GetString("name"))))
 	}
 	if prior != nil && !planned["id"].Equal(prior["id"]) {
 		resp.RequiresReplace.Append(path.Root("prefix"), path.Root("name"))
 	}
 	resp.Plan.Raw = tfschema.Overlay(resp.Plan.Raw, planned)
 
-	if finder, err := r.config.installation(planned.Text("namespace")); err == nil && req.Config.Raw.IsFullyKnown() {
+	if finder, err := r.config.installation(planned.GetString("namespace")); err == nil && req.Config.Raw.IsFullyKnown() {
 		r.config.checkRegistry(registryFields.Encode(resp.Plan.Raw), &resp.Diagnostics).atPlan(ctx, finder, !resp.Plan.Raw.Equal(req.State.Raw))
 	}
 }
@@ -103,25 +105,25 @@ func (r *registryResource) Create(ctx context.Context, req resource.CreateReques
 	want := registryFields.Encode(req.Plan.Raw)
 	e, sent := entryOf(want), false
 	if r.edit(ctx, "create", want, &resp.Diagnostics, func(text string, version updater.Version) (string, error) {
-		entries, _ := registries.Skim(text) // Put reports that.
+		entries, _ := registriesconf.Skim(text) // Put reports that.
 		if live, exists := entries.Find(e.ID()); exists && (!sent || !live.Same(e)) {
-			return "", object.ErrExists
+			return "", storage.ErrExists
 		}
 		sent = true
-		return registries.Put(text, e, version)
+		return registriesconf.Put(text, e, version)
 	}) {
-		resp.State.Raw = tfschema.Overlay(req.Plan.Raw, tfschema.Values{"config_map": textOrUnknown(want.Text("config_map"))})
+		resp.State.Raw = tfschema.Overlay(req.Plan.Raw, tfschema.Values{"config_map": textOrUnknown(want.GetString("config_map"))})
 	}
 }
 
 func (r *registryResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
 	base, want := registryFields.Encode(req.State.Raw), registryFields.Encode(req.Plan.Raw)
 	r.edit(ctx, "update", want, &resp.Diagnostics, func(text string, version updater.Version) (string, error) {
-		live, err := findEntry(text, want.Text("id"))
+		live, err := findEntry(text, want.GetString("id"))
 		if err != nil {
 			return "", err
 		}
-		return registries.Put(text, entryOf(withDifference(entryArguments(live), entryFields.Project(base), entryFields.Project(want))), version)
+		return registriesconf.Put(text, entryOf(withDifference(entryArguments(live), entryFields.Project(base), entryFields.Project(want))), version)
 	})
 	if !resp.Diagnostics.HasError() {
 		resp.State.Raw = req.Plan.Raw
@@ -131,7 +133,7 @@ func (r *registryResource) Update(ctx context.Context, req resource.UpdateReques
 func (r *registryResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
 	prior := registryFields.Encode(req.State.Raw)
 	r.edit(ctx, "delete", prior, &resp.Diagnostics, func(text string, version updater.Version) (string, error) {
-		return registries.Remove(text, prior.Text("id"), version)
+		return registriesconf.Remove(text, prior.GetString("id"), version)
 	})
 }
 
@@ -140,19 +142,19 @@ func (r *registryResource) Delete(ctx context.Context, req resource.DeleteReques
 func (r *registryResource) edit(ctx context.Context, verb string, arguments object.Object, diags *diag.Diagnostics,
 	change func(text string, version updater.Version) (string, error),
 ) bool {
-	finder, err := r.config.installation(arguments.Text("namespace"))
+	finder, err := r.config.installation(arguments.GetString("namespace"))
 	if err != nil {
-		diags.Append(registrySubject.failed(verb, object.Ref{Name: arguments.Text("id")}, err))
+		diags.Append(registrySubject.failed(verb, object.Ref{Name: arguments.GetString("id")}, err))
 		return false
 	}
 	finder = finder.Fresh()
-	if arguments.Text("config_map") == object.Pending {
-		arguments.SetText("config_map", finder.ConfigMap(ctx).Name)
+	if unknown.In(arguments.GetString("config_map")) {
+		arguments.SetString("config_map", finder.ConfigMap(ctx).Name)
 	}
 	version := finder.Version(ctx)
-	configMap, changed, err := finder.Edit(ctx, arguments.Text("config_map"), func(text string) (string, error) { return change(text, version) })
+	configMap, changed, err := finder.Edit(ctx, arguments.GetString("config_map"), func(text string) (string, error) { return change(text, version) })
 	if err != nil {
-		unsure := changed && object.Passing(err)
+		unsure := changed && storage.IsTransient(err)
 		diags.Append(r.editFailed(ctx, verb, arguments, unsure, err))
 		return unsure
 	}
@@ -161,7 +163,7 @@ func (r *registryResource) edit(ctx context.Context, verb string, arguments obje
 		checks.afterWrite(configMap, version)
 	}
 	if changed && arguments["restart_updater"] != false {
-		err := finder.Restart(ctx, arguments.Text("config_map"))
+		err := finder.Restart(ctx, arguments.GetString("config_map"))
 		switch failure, absent := restartFinding(configMap.Ref(), err), errors.Is(err, installation.ErrNotInstalled); {
 		case failure == nil, absent && verb == "delete":
 		case r.config.Checks == ChecksOff && !absent:
@@ -175,56 +177,56 @@ func (r *registryResource) edit(ctx context.Context, verb string, arguments obje
 }
 
 func configMapOf(arguments object.Object) object.Ref {
-	return object.Ref{Namespace: arguments.Text("namespace"), Name: arguments.Text("config_map")}
+	return object.Ref{Namespace: arguments.GetString("namespace"), Name: arguments.GetString("config_map")}
 }
 
 func (r *registryResource) editFailed(ctx context.Context, verb string, arguments object.Object, unsure bool, err error) diag.Diagnostic {
-	id, configMap := arguments.Text("id"), configMapOf(arguments)
+	id, configMap := arguments.GetString("id"), configMapOf(arguments)
 	if unsure {
 		return registrySubject.failed(verb, object.Ref{Name: id}, fmt.Errorf("the ConfigMap %s may have been changed, and the updater was not restarted: %w. "+
 			"Apply again, and restart the updater if that has nothing left to do", configMap, err))
 	}
-	if usual, _ := r.config.installation(r.config.UpdaterNamespace); errors.Is(err, object.ErrExists) && (usual == nil || usual.ConfigMap(ctx) != configMap) {
+	if usual, _ := r.config.installation(r.config.UpdaterNamespace); errors.Is(err, storage.ErrExists) && (usual == nil || usual.ConfigMap(ctx) != configMap) {
 		id += "@" + configMap.String()
 	}
 	return registrySubject.failed(verb, object.Ref{Name: id}, fmt.Errorf("the ConfigMap %s was not changed: %w", configMap, err))
 }
 
-func findEntry(text, id string) (registries.Entry, error) {
-	entries, err := registries.Skim(text)
+func findEntry(text, id string) (registriesconf.Entry, error) {
+	entries, err := registriesconf.Skim(text)
 	e, found := entries.Find(id)
 	if err == nil && !found {
-		err = object.ErrNotFound
+		err = storage.ErrNotFound
 	}
 	return e, err
 }
 
 func (r *registryResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
 	prior := registryFields.Encode(req.State.Raw)
-	live, err := r.liveEntry(ctx, configMapOf(prior), prior.Text("id"))
+	live, err := r.liveEntry(ctx, configMapOf(prior), prior.GetString("id"))
 	var broken *updater.Fault
 	switch {
 	case err == nil:
 		// A key keeps its prior spelling while that still gives what is live.
 		arguments := withDifference(prior, entryArguments(entryOf(prior)), entryArguments(live))
 		resp.State.Raw = tfschema.Overlay(req.State.Raw, registryFields.Decode(arguments, req.State.Raw))
-	case errors.Is(err, object.ErrNotFound):
+	case errors.Is(err, storage.ErrNotFound):
 		resp.State.RemoveResource(ctx)
 	case errors.Is(err, ErrUnknownConnection), errors.As(err, &broken):
 		// The state stays. A file that cannot be read must not stop every plan, and ModifyPlan reports it.
 	default:
-		resp.Diagnostics.Append(registrySubject.failed("read", object.Ref{Name: prior.Text("id")}, err))
+		resp.Diagnostics.Append(registrySubject.failed("read", object.Ref{Name: prior.GetString("id")}, err))
 	}
 }
 
-func (r *registryResource) liveEntry(ctx context.Context, configMap object.Ref, id string) (registries.Entry, error) {
+func (r *registryResource) liveEntry(ctx context.Context, configMap object.Ref, id string) (registriesconf.Entry, error) {
 	finder, err := r.config.installation(configMap.Namespace)
 	if err != nil {
-		return registries.Entry{}, err
+		return registriesconf.Entry{}, err
 	}
 	live, err := finder.Fresh().ReadConfigMap(ctx, configMap.Name)
 	if err != nil {
-		return registries.Entry{}, err
+		return registriesconf.Entry{}, err
 	}
 	return findEntry(installation.RegistriesConf(live), id)
 }
@@ -240,9 +242,9 @@ func (r *registryResource) ImportState(ctx context.Context, req resource.ImportS
 		configMap = finder.ConfigMap(ctx)
 	}
 	live, err := r.liveEntry(ctx, configMap, id)
-	if errors.Is(err, object.ErrNotFound) {
+	if errors.Is(err, storage.ErrNotFound) {
 		err = fmt.Errorf(`the ConfigMap %s has no such entry in %s. The id is an entry's prefix, or its name if it has none, `+
-			`with "@<namespace>/<name>" after it for another ConfigMap`, configMap, registries.FileName)
+			`with "@<namespace>/<name>" after it for another ConfigMap`, configMap, registriesconf.FileName)
 	}
 	if err != nil {
 		resp.Diagnostics.Append(registrySubject.failed("import", object.Ref{Name: id}, err))

@@ -9,7 +9,7 @@ import (
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/credentials"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
-	"github.com/argoimage/terraform-provider-argoimage/internal/registries"
+	"github.com/argoimage/terraform-provider-argoimage/internal/registriesconf"
 	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
@@ -19,9 +19,9 @@ var passwordArgument = secretArgument{name: "password", check: credentials.Check
 var pullFields = secretFields("`pullsecret:<namespace>/<name>`, for an image's `pull_secret` or an `argoimage_registry`'s `credentials`.",
 	tfschema.String("registry", "The registry as image names spell it, such as `ghcr.io` or `harbor.example.com:8443`. A scheme, a trailing slash and "+
 		"capitals are dropped. `docker.io` gives the entries that the updater and the kubelet each look for.").
-		Required().Check(registries.CheckPrefix).Same(sameAfter(credentials.Host)),
+		Required().Check(registriesconf.CheckPrefix).Same(sameAfter(credentials.Host)),
 	tfschema.String("api_url", "The `api_url` of the registry's entry in `registries.conf`, if that names another host or a path. "+
-		"The updater looks the login up by it, so it gets an entry too.").Check(registries.CheckURL).Same(sameAfter(registries.CleanURL)),
+		"The updater looks the login up by it, so it gets an entry too.").Check(registriesconf.CheckURL).Same(sameAfter(registriesconf.CleanURL)),
 	tfschema.String("username", "The account's name.").Required().Check(credentials.CheckUsername).Same(sameAfter(strings.TrimSpace)),
 	tfschema.Bool("create_namespace", "Create the namespace if it is missing, as a workload's is before its first sync. Destroy leaves it."),
 ).With(passwordArgument.fields("The password or token.")...)
@@ -48,9 +48,9 @@ type pullContent struct{}
 
 func pullOf(arguments object.Object) credentials.Pull {
 	return credentials.Pull{
-		Registry: arguments.Text("registry"),
-		APIURL:   arguments.Text("api_url"),
-		Login:    credentials.Login{Username: arguments.Text("username")},
+		Registry: arguments.GetString("registry"),
+		APIURL:   arguments.GetString("api_url"),
+		Login:    credentials.Login{Username: arguments.GetString("username")},
 	}
 }
 
@@ -59,12 +59,12 @@ func (pullContent) validate(object.Object) diag.Diagnostics { return nil }
 func (pullContent) secret(object.Object) secretArgument { return passwordArgument }
 
 func (pullContent) account(arguments object.Object) string {
-	return arguments.Text("username") + "@" + arguments.Text("registry")
+	return arguments.GetString("username") + "@" + arguments.GetString("registry")
 }
 
 func (pullContent) write(secret, base, want object.Object, password string) error {
 	if base == nil {
-		secret.SetText("type", credentials.PullSecretType)
+		secret.SetString("type", credentials.PullSecretType)
 	}
 	pull := pullOf(want)
 	pull.Password = password

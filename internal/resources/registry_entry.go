@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
-	"github.com/argoimage/terraform-provider-argoimage/internal/registries"
+	"github.com/argoimage/terraform-provider-argoimage/internal/registriesconf"
 	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
@@ -18,10 +18,12 @@ import (
 var entryFields = tfschema.Fields{
 	tfschema.String("name", "A name for the updater's logs. Any text.").Required().Check(checkEntryName),
 	tfschema.String("prefix", "The start of the image names that the entry serves: a host, or from updater 0.17 a host and a path. "+
-		"A scheme and capitals are dropped. Only one entry may have none. Changing it replaces the entry.").Check(registries.CheckPrefix),
+		"A scheme and capitals are dropped. Only one entry may have none. Changing it replaces the entry.").Check(registriesconf.CheckPrefix),
 	tfschema.String("api_url", "The address of the registry's API. `https://` is added if there is no scheme, and a final `/v2` is dropped.").
-		Required().Check(registries.CheckURL).
-		Same(func(config, prior string) bool { return registries.CleanURL(config) == strings.TrimSuffix(prior, "/") }),
+		Required().Check(registriesconf.CheckURL).
+		Same(func(config, prior string) bool {
+			return registriesconf.CleanURL(config) == strings.TrimSuffix(prior, "/")
+		}),
 	tfschema.String("credentials", "Where the updater finds the login: the `reference` of an `argoimage_registry_credentials`, "+
 		"`pullsecret:<namespace>/<name>`, `secret:<namespace>/<name>#<key>`, `env:<VARIABLE>` or `ext:<path of a script in its Pod>`. Default: anonymous.").
 		Check(func(text string) error {
@@ -37,9 +39,9 @@ var entryFields = tfschema.Fields{
 	tfschema.Int("limit", "The most requests a second. Default: unlimited.").OmitZero(),
 	tfschema.OptionalBool("ping", "Has no effect on any updater. Default: as the file has it."),
 	tfschema.String("tag_sort_mode", "`none`, `latest-first` or `latest-last`. The last two take the order of the tag list for age, "+
-		"and break the `digest` strategy. Becomes `tagsortmode`.").Default(registries.SortNone).Check(checkSortMode),
+		"and break the `digest` strategy. Becomes `tagsortmode`.").Default(registriesconf.SortNone).Check(checkSortMode),
 	tfschema.String("ca_file", "The path, in the updater's Pod, of the PEM certificates to trust. Needs updater 1.3.0, which does not start if the file is missing."),
-	tfschema.String("ca_data", "The PEM certificates to trust. Needs updater 1.3.0.").Check(registries.CheckCertificates).Same(sameAfter(strings.TrimSpace)),
+	tfschema.String("ca_data", "The PEM certificates to trust. Needs updater 1.3.0.").Check(registriesconf.CheckCertificates).Same(sameAfter(strings.TrimSpace)),
 }
 
 func checkEntryName(name string) error {
@@ -50,8 +52,8 @@ func checkEntryName(name string) error {
 }
 
 func checkSortMode(mode string) error {
-	if !slices.Contains(registries.SortModes, strings.ToLower(strings.TrimSpace(mode))) {
-		return fmt.Errorf("the updater does not start with the tag sort mode %q. Write one of %q", mode, registries.SortModes)
+	if !slices.Contains(registriesconf.SortModes, strings.ToLower(strings.TrimSpace(mode))) {
+		return fmt.Errorf("the updater does not start with the tag sort mode %q. Write one of %q", mode, registriesconf.SortModes)
 	}
 	return nil
 }
@@ -69,27 +71,27 @@ func expiry(text string) time.Duration {
 }
 
 // entryOf returns the entry that is written for the encoded entryFields.
-func entryOf(arguments object.Object) registries.Entry {
+func entryOf(arguments object.Object) registriesconf.Entry {
 	limit, _ := arguments["limit"].(int64)
-	return registries.Entry{
-		Name: arguments.Text("name"), Prefix: arguments.Text("prefix"), APIURL: arguments.Text("api_url"),
-		Credentials: arguments.Text("credentials"), CredentialsExpire: expiry(arguments.Text("credentials_expire")),
-		Default: arguments["default"] == true, DefaultNamespace: arguments.Text("default_namespace"),
+	return registriesconf.Entry{
+		Name: arguments.GetString("name"), Prefix: arguments.GetString("prefix"), APIURL: arguments.GetString("api_url"),
+		Credentials: arguments.GetString("credentials"), CredentialsExpire: expiry(arguments.GetString("credentials_expire")),
+		Default: arguments["default"] == true, DefaultNamespace: arguments.GetString("default_namespace"),
 		Insecure: arguments["insecure"] == true, Limit: int(limit), Ping: arguments["ping"] == true,
-		TagSortMode: arguments.Text("tag_sort_mode"), CAFile: arguments.Text("ca_file"), CAData: arguments.Text("ca_data"),
+		TagSortMode: arguments.GetString("tag_sort_mode"), CAFile: arguments.GetString("ca_file"), CAData: arguments.GetString("ca_data"),
 	}.Clean()
 }
 
 // entryArguments is the inverse of entryOf. Entries that the updater treats alike give the same.
-func entryArguments(e registries.Entry) object.Object {
+func entryArguments(e registriesconf.Entry) object.Object {
 	e = e.Canonical()
 	arguments := object.Object{
 		"name": e.Name, "prefix": e.Prefix, "api_url": e.APIURL, "credentials": e.Credentials,
 		"default": e.Default, "default_namespace": e.DefaultNamespace, "insecure": e.Insecure, "limit": int64(e.Limit),
-		"tag_sort_mode": cmp.Or(e.TagSortMode, registries.SortNone), "ca_file": e.CAFile, "ca_data": e.CAData,
+		"tag_sort_mode": cmp.Or(e.TagSortMode, registriesconf.SortNone), "ca_file": e.CAFile, "ca_data": e.CAData,
 	}
 	if e.CredentialsExpire > 0 {
-		arguments["credentials_expire"] = registries.FormatDuration(e.CredentialsExpire)
+		arguments["credentials_expire"] = registriesconf.FormatDuration(e.CredentialsExpire)
 	}
 	if e.Ping {
 		arguments["ping"] = true

@@ -10,11 +10,13 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/path"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/check"
+	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
 	"github.com/argoimage/terraform-provider-argoimage/internal/installation"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
-	"github.com/argoimage/terraform-provider-argoimage/internal/registries"
+	"github.com/argoimage/terraform-provider-argoimage/internal/registriesconf"
 	"github.com/argoimage/terraform-provider-argoimage/internal/survey"
 	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
+	"github.com/argoimage/terraform-provider-argoimage/internal/unknown"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
@@ -33,7 +35,7 @@ func (c *Config) checkRegistry(arguments object.Object, diags *diag.Diagnostics)
 		return path.Root(f.At.Attribute)
 	}
 	return registryChecks{arguments: arguments, reporter: reporter{
-		Config: c, object: arguments.Text("id"), ignored: arguments.Texts("ignore_checks"), locate: locate, diags: diags,
+		Config: c, object: arguments.GetString("id"), ignored: arguments.GetStrings("ignore_checks"), locate: locate, diags: diags,
 	}}
 }
 
@@ -52,8 +54,8 @@ func (c registryChecks) atPlan(ctx context.Context, finder *installation.Finder,
 	ctx, cancel := survey.Briefly(ctx)
 	defer cancel()
 	c.strict = c.Checks == ChecksError && !c.surveyor().Applying()
-	name := c.arguments.Text("config_map")
-	if name == object.Pending {
+	name := c.arguments.GetString("config_map")
+	if unknown.In(name) {
 		name = finder.ConfigMap(ctx).Name
 	}
 	configMap, err := finder.ReadConfigMap(ctx, name)
@@ -63,7 +65,7 @@ func (c registryChecks) atPlan(ctx context.Context, finder *installation.Finder,
 	c.add(ownerFinding(configMap))
 	text, version := installation.RegistriesConf(configMap), finder.Version(ctx)
 	if changing {
-		text, err = registries.Put(text, entryOf(c.arguments), version)
+		text, err = registriesconf.Put(text, entryOf(c.arguments), version)
 	}
 	if err == nil {
 		err = c.entry(text, version)
@@ -71,7 +73,7 @@ func (c registryChecks) atPlan(ctx context.Context, finder *installation.Finder,
 	if err != nil {
 		ref := object.Ref{Namespace: finder.Namespace, Name: name}
 		c.add(&check.Finding{
-			Code: registries.CodeInvalid, Needs: check.Cluster, Subject: "ConfigMap " + ref.String(),
+			Code: codes.RegistriesConfInvalid, Needs: check.Cluster, Subject: "ConfigMap " + ref.String(),
 			Message: fmt.Sprintf("%s Until that is mended, the apply refuses to change the ConfigMap %s.", tfschema.Sentence(err), ref),
 		})
 	}
@@ -85,12 +87,12 @@ func (c registryChecks) afterWrite(configMap object.Object, version updater.Vers
 
 // entry reports the faults of the entry in a file, or fails if the updater would refuse that.
 func (c registryChecks) entry(text string, version updater.Version) error {
-	entries, err := registries.Parse(text, version)
+	entries, err := registriesconf.Parse(text, version)
 	e, found := entries.Find(c.object)
 	if !found {
 		return err
 	}
-	alone := registries.Config{e}.Faults(e, version)
+	alone := registriesconf.Config{e}.Faults(e, version)
 	for _, fault := range entries.Faults(e, version) {
 		f := &check.Finding{Code: fault.Code, Needs: check.Cluster, Message: fault.Message, At: fault.At}
 		// Another entry, which the same apply may add or remove, can be the default or hide this one.
@@ -108,7 +110,7 @@ func ownerFinding(configMap object.Object) *check.Finding {
 		return nil
 	}
 	return &check.Finding{
-		Code: "registries-conf-reverted", Needs: check.Cluster, Subject: "ConfigMap " + configMap.Ref().String(),
+		Code: codes.RegistriesConfReverted, Needs: check.Cluster, Subject: "ConfigMap " + configMap.Ref().String(),
 		Message: fmt.Sprintf("The ConfigMap %s belongs to %s, whose next upgrade or sync may undo what argoimage_registry writes. "+
 			"Give it the registries instead, with the function provider::argoimage::registries_conf.", configMap.Ref(), owner),
 	}
@@ -121,11 +123,11 @@ func restartFinding(configMap object.Ref, err error) *check.Finding {
 	case err == nil:
 		return nil
 	case errors.Is(err, installation.ErrNotInstalled):
-		f.Code = "updater-not-running"
+		f.Code = codes.UpdaterNotRunning
 		f.Message = fmt.Sprintf("The ConfigMap %s was changed, but nothing was restarted: %s. An updater that is installed later reads it at start. "+
 			"If one runs elsewhere, set the provider's updater_namespace, or config_map.", configMap, err)
 	default:
-		f.Code = "registries-conf-not-loaded"
+		f.Code = codes.RegistriesConfNotLoaded
 		f.Message = fmt.Sprintf("The ConfigMap %s was changed, but the updater, which reads it only at start, could not be restarted: %s. "+
 			"Run kubectl -n %s rollout restart deployment/<the updater's>. Then let the provider list, get and update Deployments there, "+
 			"or set restart_updater = false.", configMap, err, configMap.Namespace)

@@ -16,6 +16,7 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/credentials"
 	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
 	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
@@ -104,7 +105,7 @@ func (r *secretResource) ModifyPlan(_ context.Context, req resource.ModifyPlanRe
 	}
 	planFields(r.fields, r.config.Namespace, req, resp)
 	reference := tftypes.NewValue(tftypes.String, tftypes.UnknownValue)
-	id := tfschema.Split(resp.Plan.Raw).Text("id")
+	id := tfschema.Split(resp.Plan.Raw).GetString("id")
 	if id != "" {
 		reference = tftypes.NewValue(tftypes.String, r.reference(id))
 	}
@@ -151,14 +152,14 @@ func (r *secretResource) create(ctx context.Context, secret object.Object, creat
 	if err != nil {
 		return err
 	}
-	if _, err = client.Store(kube.Secrets).Create(ctx, secret); !errors.Is(err, object.ErrNotFound) {
+	if _, err = client.Store(kube.Secrets).Create(ctx, secret); !errors.Is(err, storage.ErrNotFound) {
 		return err
 	}
 	if !createNamespace {
 		return fmt.Errorf("%w. Create the namespace first; argoimage_registry_credentials does with create_namespace = true", err)
 	}
 	_, err = client.Store(kube.Namespaces).Create(ctx, kube.Namespaces.New(object.Ref{Name: secret.Ref().Namespace}))
-	if err == nil || errors.Is(err, object.ErrExists) {
+	if err == nil || errors.Is(err, storage.ErrExists) {
 		_, err = client.Store(kube.Secrets).Create(ctx, secret)
 	}
 	return err
@@ -184,7 +185,7 @@ func (r *secretResource) Read(ctx context.Context, req resource.ReadRequest, res
 		resp.State.Raw = tfschema.Overlay(req.State.Raw, values)
 	case imported:
 		resp.Diagnostics.Append(r.failed("import", meta.Ref, err))
-	case errors.Is(err, object.ErrNotFound):
+	case errors.Is(err, storage.ErrNotFound):
 		resp.State.RemoveResource(ctx)
 	case !errors.Is(err, ErrUnknownConnection):
 		resp.Diagnostics.Append(r.failed("read", meta.Ref, err))
@@ -194,7 +195,7 @@ func (r *secretResource) Read(ctx context.Context, req resource.ReadRequest, res
 func (r *secretResource) arguments(live object.Object, meta declaredMetadata, prior object.Object) object.Object {
 	arguments := r.content.read(live, prior)
 	maps.Copy(arguments, meta.json())
-	arguments.SetText("reference", r.reference(meta.String()))
+	arguments.SetString("reference", r.reference(meta.String()))
 	return arguments
 }
 
@@ -265,7 +266,7 @@ func (r *secretResource) Delete(ctx context.Context, req resource.DeleteRequest,
 	} else if err := store.Delete(ctx, ref); err != nil {
 		// A webhook that refuses a deletion is shown the object too.
 		var redactor credentials.Redactor
-		live, _ := store.Get(object.Impatient(ctx), ref)
+		live, _ := store.Get(storage.FailFast(ctx), ref)
 		redactor.Learn(live)
 		resp.Diagnostics.Append(r.failed("delete", ref, redactor.Error(err)))
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
+	"github.com/argoimage/terraform-provider-argoimage/internal/unknown"
 )
 
 // A secretArgument is a password or key in its three attributes: <name>, <name>_wo and <name>_wo_version.
@@ -73,12 +74,12 @@ func (s secretArgument) holder(arguments object.Object) object.Object {
 
 // stored is the form that is kept in state.
 func (s secretArgument) stored(arguments object.Object) string {
-	return s.holder(arguments).Text(s.name)
+	return s.holder(arguments).GetString(s.name)
 }
 
 // value is either form. Only a configuration has the write-only one.
 func (s secretArgument) value(config object.Object) string {
-	return cmp.Or(s.stored(config), s.holder(config).Text(s.name+"_wo"))
+	return cmp.Or(s.stored(config), s.holder(config).GetString(s.name+"_wo"))
 }
 
 // version is 0 if it is null or unknown.
@@ -98,7 +99,7 @@ func (s secretArgument) validate(config object.Object) diag.Diagnostics {
 	given := 0
 	for _, suffix := range []string{"", "_wo"} {
 		text, set := s.holder(config)[s.name+suffix].(string)
-		if !set || text == object.Pending {
+		if !set || unknown.In(text) {
 			continue
 		}
 		given++
@@ -122,7 +123,7 @@ func (s secretArgument) forgetUnless(same bool, arguments object.Object) {
 
 // refreshText stores a live text, unless the one that is there is another spelling of it.
 func refreshText(arguments object.Object, key, live string) {
-	if strings.TrimSpace(arguments.Text(key)) != live {
-		arguments.SetText(key, live)
+	if strings.TrimSpace(arguments.GetString(key)) != live {
+		arguments.SetString(key, live)
 	}
 }

@@ -38,7 +38,7 @@ var anyTimeouts = tfschema.Fields{timeoutsBlock("create", "update", "delete")}
 
 // withTimeout limits ctx by the timeouts block of a resource's value.
 func withTimeout(ctx context.Context, v tftypes.Value, operation string) (context.Context, context.CancelFunc) {
-	limit, err := parseTimeout(anyTimeouts.Encode(v).Child("timeouts").Text(operation))
+	limit, err := parseTimeout(anyTimeouts.Encode(v).Child("timeouts").GetString(operation))
 	if err != nil {
 		limit = defaultTimeout
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
 	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
 )
 
@@ -21,13 +22,13 @@ const (
 )
 
 func isUnconfirmed(state tftypes.Value) bool {
-	return tfschema.Split(state).Text("id") == unconfirmedID
+	return tfschema.Split(state).GetString("id") == unconfirmedID
 }
 
 // keepUnconfirmed puts a failed create into the state if it may have reached the server. The CLI marks it tainted.
 // pare, unless nil, leaves of what was sent only what may be stored, and will tell the object from a namesake later.
 func keepUnconfirmed(ctx context.Context, err error, state tftypes.Value, resp *resource.CreateResponse, pare func(sent object.Object)) {
-	unconfirmed, ok := errors.AsType[*object.UnconfirmedError](err)
+	unconfirmed, ok := errors.AsType[*storage.UnconfirmedError](err)
 	if !ok {
 		return
 	}
@@ -52,7 +53,7 @@ func (s subject) refusesUnconfirmed(state tftypes.Value, diags *diag.Diagnostics
 
 // readOwn is Store.Read for a refresh. After a create that got no reply, it takes an object that
 // is not that create's for missing, so that another's namesake is never replaced or destroyed.
-func readOwn(ctx context.Context, store *object.Store, ref object.Ref, state tftypes.Value, private privateState) (object.Object, error) {
+func readOwn(ctx context.Context, store *storage.Store, ref object.Ref, state tftypes.Value, private privateState) (object.Object, error) {
 	if !isUnconfirmed(state) {
 		return store.Read(ctx, ref)
 	}
@@ -61,9 +62,9 @@ func readOwn(ctx context.Context, store *object.Store, ref object.Ref, state tft
 		return nil, err
 	}
 	// A delete that was refused has lost the attempt, which leaves no proof.
-	var attempt object.Attempt
+	var attempt storage.Attempt
 	if data, _ := private.GetKey(ctx, attemptKey); json.Unmarshal(data, &attempt) != nil || !attempt.Made(live) {
-		return nil, object.ErrNotFound
+		return nil, storage.ErrNotFound
 	}
 	private.SetKey(ctx, attemptKey, nil)
 	return live, nil

@@ -9,11 +9,13 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/imageupdater"
+	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
 	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
 	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
+	"github.com/argoimage/terraform-provider-argoimage/internal/updaterspec"
 )
 
 var (
@@ -45,11 +47,11 @@ func (r *updaterResource) Schema(_ context.Context, _ resource.SchemaRequest, re
 // A declaredUpdater is a configuration, a plan or a state.
 type declaredUpdater struct {
 	declaredMetadata
-	imageupdater.Updater
+	updaterspec.Updater
 }
 
 func updaterOf(v tftypes.Value, diags *diag.Diagnostics) declaredUpdater {
-	u, err := tfschema.As[imageupdater.Updater](updaterSpecFields, v)
+	u, err := tfschema.As[updaterspec.Updater](updaterSpecFields, v)
 	if err != nil {
 		diags.AddError("Cannot decode the ImageUpdater", tfschema.Sentence(err))
 	}
@@ -57,7 +59,7 @@ func updaterOf(v tftypes.Value, diags *diag.Diagnostics) declaredUpdater {
 }
 
 // absenceCodes are the faults that a block or a switch may yet cure once it is known.
-var absenceCodes = []string{"image-list-empty", "git-settings-ignored", "git-target-invalid", "verification-invalid", "library-constraint-mismatch"}
+var absenceCodes = []codes.Code{codes.ImageListEmpty, codes.GitSettingsIgnored, codes.GitTargetInvalid, codes.VerificationInvalid, codes.LibraryConstraintMismatch}
 
 func (r *updaterResource) ValidateConfig(_ context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
 	config := updaterOf(req.Config.Raw, &resp.Diagnostics)
@@ -71,7 +73,7 @@ func (r *updaterResource) ValidateConfig(_ context.Context, req resource.Validat
 	}
 }
 
-// shapeKnown reports whether all that is unknown of a value is text, for which updater.Pending stands in.
+// shapeKnown reports whether all that is unknown of a value is text, for which unknown.String stands in.
 func shapeKnown(v tftypes.Value) bool {
 	return tftypes.Walk(v, func(_ *tftypes.AttributePath, v tftypes.Value) (bool, error) {
 		if !v.IsKnown() && !v.Type().Is(tftypes.String) {
@@ -97,7 +99,7 @@ func (r *updaterResource) Create(ctx context.Context, req resource.CreateRequest
 		return
 	}
 	var err error
-	resp.Diagnostics.Append(r.write(ctx, "create", plan, func(store *object.Store, spec object.Object, complete func(object.Object)) error {
+	resp.Diagnostics.Append(r.write(ctx, "create", plan, func(store *storage.Store, spec object.Object, complete func(object.Object)) error {
 		o := kube.ImageUpdaters.New(plan.Ref)
 		o.MergeMetadata(object.Metadata{}, plan.Metadata)
 		o.SetChild("spec", spec.Clone())
@@ -118,10 +120,10 @@ func (r *updaterResource) Update(ctx context.Context, req resource.UpdateRequest
 	if setIdentity(resp.Identity, plan.Ref); resp.Diagnostics.HasError() {
 		return
 	}
-	resp.Diagnostics.Append(r.write(ctx, "update", plan, func(store *object.Store, _ object.Object, complete func(object.Object)) error {
+	resp.Diagnostics.Append(r.write(ctx, "update", plan, func(store *storage.Store, _ object.Object, complete func(object.Object)) error {
 		_, err := store.Update(ctx, plan.Ref, func(live object.Object) error {
 			live.MergeMetadata(prior.Metadata, plan.Metadata)
-			err := imageupdater.Merge(live, prior.Updater, plan.Updater)
+			err := updaterspec.Merge(live, prior.Updater, plan.Updater)
 			complete(live)
 			return err
 		})
@@ -142,7 +144,7 @@ func (r *updaterResource) Read(ctx context.Context, req resource.ReadRequest, re
 		resp.State.Raw = tfschema.Overlay(req.State.Raw, values...)
 	case importing:
 		resp.Diagnostics.Append(updaterSubject.failed("import", prior.Ref, err))
-	case object.Absent(err):
+	case storage.IsAbsent(err):
 		resp.State.RemoveResource(ctx)
 	case !errors.Is(err, ErrUnknownConnection):
 		resp.Diagnostics.Append(updaterSubject.failed("read", prior.Ref, err))
@@ -158,7 +160,7 @@ func (r *updaterResource) read(ctx context.Context, prior declaredUpdater, state
 	if err != nil {
 		return nil, err
 	}
-	u, err := imageupdater.Declare(live, prior.Updater)
+	u, err := updaterspec.Declare(live, prior.Updater)
 	if err != nil {
 		return nil, err
 	}
@@ -184,7 +186,7 @@ func (r *updaterResource) Delete(ctx context.Context, req resource.DeleteRequest
 		defer cancel()
 		err = store.Delete(limited, ref)
 	}
-	if lingering := (*object.LingeringError)(nil); errors.As(err, &lingering) {
+	if lingering := (*storage.StuckDeletionError)(nil); errors.As(err, &lingering) {
 		err = r.explainLingering(ctx, lingering)
 	}
 	if err != nil {

@@ -5,8 +5,8 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/path"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/imageupdater"
 	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
+	"github.com/argoimage/terraform-provider-argoimage/internal/updaterspec"
 )
 
 const updaterDoc = "An `ImageUpdater`, which tells Image Updater 1.x which Applications to look at. It either declares their images, " +
@@ -14,7 +14,7 @@ const updaterDoc = "An `ImageUpdater`, which tells Image Updater 1.x which Appli
 	"Settings stand on the resource, on an `application_ref` or on an `image`, and the innermost wins. The resource writes what the " +
 	"installed CRD needs, and refuses a setting that the CRD would drop. Destroying it ends the updates and leaves the running tags."
 
-// updaterSpecFields decode into an imageupdater.Updater.
+// updaterSpecFields decode into an updaterspec.Updater.
 var updaterSpecFields = updaterLevel().With(
 	tfschema.String("application_namespace", "Where the Applications are, for updater 1.0.0 to 1.0.2 and 1.1.0; later versions look only in `namespace`. "+
 		"Default: `namespace`. Becomes `spec.namespace`, which is written where the CRD requires it."),
@@ -83,6 +83,6 @@ func refPath(position int) path.Path {
 	return path.Root("application_ref").AtListIndex(position - 1)
 }
 
-func updaterFaultPath(fault imageupdater.Fault) path.Path {
+func updaterFaultPath(fault updaterspec.Fault) path.Path {
 	return placePath(refPath(fault.Ref), fault.At)
 }

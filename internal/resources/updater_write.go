@@ -11,17 +11,18 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"k8s.io/apimachinery/pkg/util/wait"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/imageupdater"
 	"github.com/argoimage/terraform-provider-argoimage/internal/installation"
 	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
+	"github.com/argoimage/terraform-provider-argoimage/internal/updaterspec"
 )
 
 // crdPatience outlasts the five seconds for which replicated API servers hold back a new CRD.
 const crdPatience = 10 * time.Second
 
 // An updaterSend makes one write. It calls complete on the object just before.
-type updaterSend func(store *object.Store, spec object.Object, complete func(object.Object)) error
+type updaterSend func(store *storage.Store, spec object.Object, complete func(object.Object)) error
 
 // write sends an ImageUpdater in the shape that the installed CRD needs. It learns that shape from the
 // server's refusals, since an account that is confined to a namespace may not read the CRD.
@@ -33,14 +34,14 @@ func (r *updaterResource) write(ctx context.Context, verb string, plan declaredU
 		_ = wait.PollUntilContextTimeout(ctx, 250*time.Millisecond, crdPatience, true, func(context.Context) (bool, error) {
 			err = send(store, spec, func(object.Object) {})
 			if required := kube.Required(err); len(required) > 0 {
-				err = send(store, spec, func(o object.Object) { imageupdater.Complete(o, required) })
+				err = send(store, spec, func(o object.Object) { updaterspec.Complete(o, required) })
 			}
 			return !r.mayYetServe(ctx, spec, err), nil
 		})
 	}
 	var diags diag.Diagnostics
-	if unknown := (*object.UnknownFieldsError)(nil); errors.As(err, &unknown) {
-		for _, fault := range plan.Pruned(spec, unknown.Fields) {
+	if dropped := (*storage.UnknownFieldsError)(nil); errors.As(err, &dropped) {
+		for _, fault := range plan.Pruned(spec, dropped.Fields) {
 			diags.AddAttributeError(updaterFaultPath(fault), fmt.Sprintf("Cannot %s ImageUpdater %s (%s)", verb, plan.Ref, fault.Code), fault.Message)
 		}
 	} else if err != nil {
@@ -51,7 +52,7 @@ func (r *updaterResource) write(ctx context.Context, verb string, plan declaredU
 
 // mayYetServe reports whether a write may have failed only because a CRD that has just been installed or upgraded is not served yet.
 func (r *updaterResource) mayYetServe(ctx context.Context, spec object.Object, failure error) bool {
-	if !errors.Is(failure, object.ErrNoKind) && !errors.As(failure, new(*object.UnknownFieldsError)) {
+	if !errors.Is(failure, storage.ErrNoKind) && !errors.As(failure, new(*storage.UnknownFieldsError)) {
 		return false
 	}
 	definitions, err := r.config.store(kube.Definitions)
@@ -59,13 +60,13 @@ func (r *updaterResource) mayYetServe(ctx context.Context, spec object.Object, f
 		return false
 	}
 	crd, err := definitions.Get(ctx, installation.CRD)
-	return !object.Absent(err) && len(imageupdater.Unknown(spec, crd)) == 0
+	return !storage.IsAbsent(err) && len(updaterspec.Unknown(spec, crd)) == 0
 }
 
 const updaterFinalizer = "resources-finalizer.argocd-image-updater.argoproj.io"
 
 // explainLingering says why the updater has not let go of a deleted ImageUpdater, and how to free it.
-func (r *updaterResource) explainLingering(ctx context.Context, lingering *object.LingeringError) error {
+func (r *updaterResource) explainLingering(ctx context.Context, lingering *storage.StuckDeletionError) error {
 	ref, finalizers := lingering.Object.Ref(), lingering.Object.Metadata().Finalizers
 	if !slices.Contains(finalizers, updaterFinalizer) {
 		return lingering

@@ -11,6 +11,7 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/check"
 	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
@@ -161,7 +162,7 @@ func (v *visit) readRivals(ctx context.Context, f *check.Facts) {
 	if kind, ref := f.App.Reverter(f.Tool, f.Source); kind != "" {
 		ref.Namespace, ref.Project = cmp.Or(ref.Namespace, v.Namespace), kind
 		owner, err := v.owners.Do(ref, func() (object.Object, error) { return v.owner(ctx, kind, ref) })
-		if !object.Absent(err) && v.saw("the "+kind+"s of "+ref.Namespace, err) {
+		if !storage.IsAbsent(err) && v.saw("the "+kind+"s of "+ref.Namespace, err) {
 			f.App.Owner = owner
 		}
 	}
@@ -171,7 +172,7 @@ func (v *visit) readRivals(ctx context.Context, f *check.Facts) {
 	if scope := v.installed.Scope; !v.version.Before(1, 0, 0) || scope == nil || scope.ApplicationNamespace != "" || !changed && !v.scope.Audit {
 		return
 	}
-	var query object.Query
+	var query storage.Query
 	if object.CheckName(f.Ref.Name) != nil {
 		return // It is not known yet.
 	} else if v.namesAsked.Add(1) <= askSingly {
@@ -193,7 +194,7 @@ func (v *visit) owner(ctx context.Context, kind string, ref object.Ref) (object.
 	return store.Read(ctx, object.Ref{Namespace: ref.Namespace, Name: ref.Name})
 }
 
-func (v *visit) namespacesByName(ctx context.Context, query object.Query) (map[string][]string, error) {
+func (v *visit) namespacesByName(ctx context.Context, query storage.Query) (map[string][]string, error) {
 	client, err := v.Kubernetes()
 	if err != nil {
 		return nil, err

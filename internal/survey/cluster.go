@@ -16,7 +16,8 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/installation"
 	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
-	"github.com/argoimage/terraform-provider-argoimage/internal/registries"
+	"github.com/argoimage/terraform-provider-argoimage/internal/registriesconf"
+	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
@@ -46,7 +47,7 @@ func (s *Surveyor) visit(scope Scope) *visit {
 
 // Briefly bounds a few reads of the cluster that only inform a check.
 func Briefly(ctx context.Context) (context.Context, context.CancelFunc) {
-	return context.WithTimeout(object.Impatient(ctx), clusterPatience)
+	return context.WithTimeout(storage.FailFast(ctx), clusterPatience)
 }
 
 // saw reports whether a read succeeded, and otherwise notes what is missing from the facts.
@@ -62,7 +63,7 @@ func (v *visit) saw(what string, err error) bool {
 
 // silent reports whether the cluster did not answer, or only with failures of its own.
 func silent(err error) bool {
-	return object.Passing(err) || errors.Is(err, context.DeadlineExceeded)
+	return storage.IsTransient(err) || errors.Is(err, context.DeadlineExceeded)
 }
 
 // finish returns the report, with one gap for all that the cluster would not show.
@@ -74,14 +75,14 @@ func (v *visit) finish() Report {
 	if !v.version.Known() {
 		message += " The updater's version is unknown, so findings that depend on it are skipped: set updater_version."
 	}
-	if errors.Is(v.cause, object.ErrForbidden) {
+	if errors.Is(v.cause, storage.ErrForbidden) {
 		message += " Let the provider's account get and list these."
 	}
 	v.report.Gaps = append(v.report.Gaps, Gap{Subject: "the cluster", Message: message, Err: v.cause})
 	return v.report
 }
 
-func (v *visit) store(kind kube.Kind) (*object.Store, error) {
+func (v *visit) store(kind kube.Kind) (*storage.Store, error) {
 	client, err := v.Kubernetes()
 	if err != nil {
 		return nil, err
@@ -121,23 +122,23 @@ func (v *visit) inspect(ctx context.Context) {
 		i.RegistriesRead = v.saw("the updater's ConfigMap", err)
 	}
 	if len(i.Registries) > 0 && i.Deployment != nil {
-		configMap, _ := finder.ConfigMaps.Recall(ctx, finder.ConfigMap(ctx)) // It has just been read.
-		i.RegistriesChanged, i.Started = check.LastWritten(configMap, registries.FileName), v.lastStart(ctx, deployment)
+		configMap, _ := finder.ConfigMaps.GetCached(ctx, finder.ConfigMap(ctx)) // It has just been read.
+		i.RegistriesChanged, i.Started = check.LastWritten(configMap, registriesconf.FileName), v.lastStart(ctx, deployment)
 	}
 }
 
 // lastStart returns when a Pod of the updater last read its configuration, or is about to. It is zero if there is none.
 func (v *visit) lastStart(ctx context.Context, d installation.Deployment) time.Time {
-	selector := labels.Set(d.Object.Child("spec", "selector").TextMap("matchLabels")).String()
-	pods, err := v.list(ctx, kube.Pods, object.Query{Namespace: d.Ref.Namespace, Selector: selector})
+	selector := labels.Set(d.Object.Child("spec", "selector").GetStringMap("matchLabels")).String()
+	pods, err := v.list(ctx, kube.Pods, storage.Query{Namespace: d.Ref.Namespace, Selector: selector})
 	v.saw("the updater's Pods", err)
 	var last string
 	for _, pod := range pods {
 		var running string
 		for _, container := range pod.Child("status").Children("containerStatuses") {
-			running = max(running, container.Child("state", "running").Text("startedAt"))
+			running = max(running, container.Child("state", "running").GetString("startedAt"))
 		}
-		last = max(last, cmp.Or(running, pod.Child("status").Text("startTime"), pod.Child("metadata").Text("creationTimestamp")))
+		last = max(last, cmp.Or(running, pod.Child("status").GetString("startTime"), pod.Child("metadata").GetString("creationTimestamp")))
 	}
 	started, _ := time.Parse(time.RFC3339, last)
 	// The Pod of a restart that has just been asked for may not be listed yet.
@@ -147,12 +148,12 @@ func (v *visit) lastStart(ctx context.Context, d installation.Deployment) time.T
 	return started
 }
 
-func (v *visit) list(ctx context.Context, kind kube.Kind, query object.Query) ([]object.Object, error) {
+func (v *visit) list(ctx context.Context, kind kube.Kind, query storage.Query) ([]object.Object, error) {
 	store, err := v.store(kind)
 	if err != nil {
 		return nil, err
 	}
-	return store.RecallList(ctx, query)
+	return store.ListCached(ctx, query)
 }
 
 // readCredentials reads the Secrets with which the updater would log in.
@@ -176,7 +177,7 @@ func (v *visit) readCredentials(ctx context.Context, f *check.Facts) {
 		if v.installed.Scope != nil {
 			namespace = v.installed.Scope.ArgoCDNamespace
 		}
-		secrets, err := v.list(ctx, kube.Secrets, object.Query{Namespace: namespace, Selector: credentials.RepositorySelector})
+		secrets, err := v.list(ctx, kube.Secrets, storage.Query{Namespace: namespace, Selector: credentials.RepositorySelector})
 		if v.saw("the Secrets of "+namespace, err) {
 			f.RepoCreds = append([]object.Object{}, secrets...)
 		}
@@ -192,8 +193,8 @@ func (s *Surveyor) Secret(ctx context.Context, ref object.Ref) (object.Object, e
 	store := client.Store(kube.Secrets)
 	// An apply writes between its reads, so a list would have to be made again and again.
 	if !s.singly(ref) && !store.Written() {
-		if all, err := store.RecallList(object.Impatient(ctx), object.Query{Namespace: ref.Namespace}); err == nil {
-			if i := slices.IndexFunc(all, func(o object.Object) bool { return o.Child("metadata").Text("name") == ref.Name }); i >= 0 {
+		if all, err := store.ListCached(storage.FailFast(ctx), storage.Query{Namespace: ref.Namespace}); err == nil {
+			if i := slices.IndexFunc(all, func(o object.Object) bool { return o.Child("metadata").GetString("name") == ref.Name }); i >= 0 {
 				return all[i], nil
 			}
 			return nil, nil
@@ -201,8 +202,8 @@ func (s *Surveyor) Secret(ctx context.Context, ref object.Ref) (object.Object, e
 			return nil, err
 		}
 	}
-	secret, err := store.Recall(object.Impatient(ctx), ref)
-	if object.Absent(err) {
+	secret, err := store.GetCached(storage.FailFast(ctx), ref)
+	if storage.IsAbsent(err) {
 		return nil, nil
 	}
 	s.notice(secret)
@@ -243,12 +244,12 @@ func (v *visit) mayRead(ctx context.Context, d *installation.Deployment, secret 
 	if err != nil {
 		return false, err
 	}
-	account := cmp.Or(d.Object.Child("spec", "template", "spec").Text("serviceAccountName"), "default")
+	account := cmp.Or(d.Object.Child("spec", "template", "spec").GetString("serviceAccountName"), "default")
 	review := kube.AccessReviews.New(object.Ref{})
 	spec := review.Ensure("spec")
-	spec.SetText("user", "system:serviceaccount:"+d.Ref.Namespace+":"+account)
-	spec.SetTexts("groups", []string{"system:serviceaccounts", "system:serviceaccounts:" + d.Ref.Namespace, "system:authenticated"})
-	spec.SetTextMap("resourceAttributes", map[string]string{"verb": "get", "resource": "secrets", "namespace": secret.Namespace, "name": secret.Name})
+	spec.SetString("user", "system:serviceaccount:"+d.Ref.Namespace+":"+account)
+	spec.SetStrings("groups", []string{"system:serviceaccounts", "system:serviceaccounts:" + d.Ref.Namespace, "system:authenticated"})
+	spec.SetStringMap("resourceAttributes", map[string]string{"verb": "get", "resource": "secrets", "namespace": secret.Namespace, "name": secret.Name})
 	data, err := client.API(kube.AccessReviews).Create(ctx, review)
 	if err != nil {
 		return false, err

@@ -15,6 +15,7 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/installation"
 	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
 	"github.com/argoimage/terraform-provider-argoimage/internal/testenv"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
@@ -38,10 +39,10 @@ func surveyorOf(t *testing.T, answer http.HandlerFunc) (*Surveyor, func() []stri
 	s := &Surveyor{
 		Namespace:    "argocd",
 		Kubernetes:   func() (*kube.Client, error) { return client, nil },
-		Applications: func() (*object.Store, error) { return client.Store(kube.Applications), nil },
+		Applications: func() (*storage.Store, error) { return client.Store(kube.Applications), nil },
 		Finder:       func() (*installation.Finder, error) { return finder, nil },
 		Updaters: func(ctx context.Context, namespace string) ([]updater.Resource, error) {
-			_, err := client.Store(kube.ImageUpdaters).RecallList(ctx, object.Query{Namespace: namespace})
+			_, err := client.Store(kube.ImageUpdaters).ListCached(ctx, storage.Query{Namespace: namespace})
 			return nil, err
 		},
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/check"
 	"github.com/argoimage/terraform-provider-argoimage/internal/credentials"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
-	"github.com/argoimage/terraform-provider-argoimage/internal/registries"
+	"github.com/argoimage/terraform-provider-argoimage/internal/registriesconf"
 	"github.com/argoimage/terraform-provider-argoimage/internal/registry"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
@@ -23,16 +23,16 @@ const imagesAtOnce = 10
 // A route is the way by which the updater reaches an image's repository.
 type route struct {
 	check.Access
-	entry registries.Entry
+	entry registriesconf.Entry
 	login registry.Login
 	// withheld says why the updater's login is not used, or is "".
 	withheld string
 }
 
 // routeOf finds an image's route, as yet without its login. The Credential is zero if there is none.
-func routeOf(image updater.Tracked, conf registries.Config, version updater.Version) (r route, c updater.Credential, err error) {
+func routeOf(image updater.Tracked, conf registriesconf.Config, version updater.Version) (r route, c updater.Credential, err error) {
 	r.entry = conf.Lookup(image.Reference, version)
-	_, r.Host = registries.CutScheme(r.entry.APIURL)
+	_, r.Host = registriesconf.CutScheme(r.entry.APIURL)
 	r.Path, r.Configured = r.entry.Repository(image.Reference), slices.ContainsFunc(conf, r.entry.Same)
 	if !r.Configured {
 		// The rate that the updater gives an unknown host suits its rounds, and would only hold up a plan.

@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/check"
-	"github.com/argoimage/terraform-provider-argoimage/internal/registries"
+	"github.com/argoimage/terraform-provider-argoimage/internal/registriesconf"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
@@ -27,7 +27,7 @@ func (s *Surveyor) Image(ctx context.Context, image updater.Tracked, running str
 	var choice Choice
 	version, conf, err := s.settings(ctx)
 	if err != nil {
-		choice.Gaps = []Gap{{Subject: registries.FileName, Err: err, Message: "Registries are reached without the updater's settings, which cannot be used: " + err.Error() + "."}}
+		choice.Gaps = []Gap{{Subject: registriesconf.FileName, Err: err, Message: "Registries are reached without the updater's settings, which cannot be used: " + err.Error() + "."}}
 	}
 	r, credential, err := routeOf(image, conf, version)
 	if err != nil {
@@ -58,7 +58,7 @@ func (s *Surveyor) Image(ctx context.Context, image updater.Tracked, running str
 }
 
 // settings returns as much as can be read of the updater's version and its registries.conf.
-func (s *Surveyor) settings(ctx context.Context) (updater.Version, registries.Config, error) {
+func (s *Surveyor) settings(ctx context.Context) (updater.Version, registriesconf.Config, error) {
 	finder, err := s.Finder()
 	if err != nil {
 		return s.Version, nil, err

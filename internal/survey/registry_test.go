@@ -14,7 +14,7 @@ import (
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/check"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
-	"github.com/argoimage/terraform-provider-argoimage/internal/registries"
+	"github.com/argoimage/terraform-provider-argoimage/internal/registriesconf"
 	"github.com/argoimage/terraform-provider-argoimage/internal/registry"
 	"github.com/argoimage/terraform-provider-argoimage/internal/testenv"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
@@ -24,12 +24,12 @@ const registryImage = "registry.example.com/acme/api"
 
 func secretHolding(text string) object.Object {
 	secret := object.Object{}
-	secret.SetTextMap("data", map[string]string{"key": base64.StdEncoding.EncodeToString([]byte(text))})
+	secret.SetStringMap("data", map[string]string{"key": base64.StdEncoding.EncodeToString([]byte(text))})
 	return secret
 }
 
 // factsBefore returns the facts of a Helm Application in the namespace "team", as they are before its registry is asked.
-func factsBefore(t *testing.T, entry registries.Entry, version updater.Version, pullSecret, parameters string) *check.Facts {
+func factsBefore(t *testing.T, entry registriesconf.Entry, version updater.Version, pullSecret, parameters string) *check.Facts {
 	t.Helper()
 	app, err := check.ApplicationOf(testenv.ParseYAML(t, fmt.Sprintf(`
 metadata:
@@ -41,7 +41,7 @@ status: {sourceType: Helm}`, updater.Prefix, registryImage, pullSecret, paramete
 	testenv.Must(t, err)
 	f := check.OfAnnotations(app, version, true)
 	entry.Prefix = "registry.example.com"
-	f.Installation = &check.Installation{Namespace: "argocd", Registries: registries.Config{entry}, RegistriesRead: true}
+	f.Installation = &check.Installation{Namespace: "argocd", Registries: registriesconf.Config{entry}, RegistriesRead: true}
 	f.Secrets = map[object.Ref]object.Object{{Namespace: "team", Name: "absent"}: nil}
 	for _, namespace := range []string{"team", "argocd", "vault"} {
 		f.Secrets[object.Ref{Namespace: namespace, Name: "login"}] = secretHolding("robot:right")
@@ -70,7 +70,7 @@ func TestWhichLoginARegistryGets(t *testing.T) {
 		"a variable":                       {updater.Latest, "", "env:LOGIN", "gap: The login is env:LOGIN"},
 		"none":                             {updater.Latest, "", "", "it answers 401"},
 	} {
-		f := factsBefore(t, registries.Entry{APIURL: server.URL, Credentials: tc.configured}, tc.version, tc.own, "")
+		f := factsBefore(t, registriesconf.Entry{APIURL: server.URL, Credentials: tc.configured}, tc.version, tc.own, "")
 		before := len(server.Requests())
 		gaps := new(Surveyor).askRegistries(t.Context(), f, AllImages)
 		var got string
@@ -104,7 +104,7 @@ func TestWhatTheSpecDeploysMustExist(t *testing.T) {
 		"the tag of the former address": {"old.example.com/acme/api", "0.9.0", nil},
 	} {
 		parameters := fmt.Sprintf("{name: image.name, value: %q}, {name: image.tag, value: %q}", tc.image, tc.tag)
-		f := factsBefore(t, registries.Entry{APIURL: server.URL}, updater.Latest, "", parameters)
+		f := factsBefore(t, registriesconf.Entry{APIURL: server.URL}, updater.Latest, "", parameters)
 		new(Surveyor).askRegistries(t.Context(), f, AllImages)
 		if got := f.Images[0].Listing; got.Err != nil || !slices.Equal(got.Missing, tc.missing) {
 			t.Errorf("%s: got %q, %v", name, got.Missing, got.Err)
@@ -120,7 +120,7 @@ func TestOnlyATagThatWouldBeDeployedNeedsASignature(t *testing.T) {
 	der, err := x509.MarshalPKIXPublicKey(&key.PublicKey)
 	testenv.Must(t, err)
 	for running, want := range map[string]registry.Verdict{"0.9.0": registry.Unsigned, "1.0.0": 0} {
-		f := factsBefore(t, registries.Entry{APIURL: server.URL}, updater.Latest, "", "")
+		f := factsBefore(t, registriesconf.Entry{APIURL: server.URL}, updater.Latest, "", "")
 		image, ref := &f.Images[0], object.Ref{Namespace: "team", Name: "cosign"}
 		image.Running = new(updater.ParseReference(registryImage + ":" + running))
 		image.Verification = &updater.Verification{CosignKey: &updater.CosignKey{SecretName: ref.Name, Key: "key"}}
@@ -135,7 +135,7 @@ func TestOnlyATagThatWouldBeDeployedNeedsASignature(t *testing.T) {
 func TestWhatOnlyTheUpdaterHasIsAGap(t *testing.T) {
 	certificate := testenv.NewCertificate(t)
 	server := testenv.StartRegistry(t, testenv.RegistryOptions{Certificate: &certificate})
-	f := factsBefore(t, registries.Entry{APIURL: server.URL, CAFile: "/app/ca.pem"}, updater.Latest, "", "")
+	f := factsBefore(t, registriesconf.Entry{APIURL: server.URL, CAFile: "/app/ca.pem"}, updater.Latest, "", "")
 	if gaps := new(Surveyor).askRegistries(t.Context(), f, AllImages); len(gaps) != 1 || !strings.Contains(gaps[0].Message, "/app/ca.pem") || f.Images[0].Listing != nil {
 		t.Errorf("got %+v and %+v", gaps, f.Images[0].Listing)
 	}

@@ -9,11 +9,13 @@ import (
 	"time"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/argocd"
+	"github.com/argoimage/terraform-provider-argoimage/internal/cache"
 	"github.com/argoimage/terraform-provider-argoimage/internal/check"
 	"github.com/argoimage/terraform-provider-argoimage/internal/installation"
 	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/registry"
+	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
@@ -27,7 +29,7 @@ type Surveyor struct {
 
 	// These fail if there is no such connection. Updaters returns those that may reach a namespace.
 	Kubernetes   func() (*kube.Client, error)
-	Applications func() (*object.Store, error)
+	Applications func() (*storage.Store, error)
 	Finder       func() (*installation.Finder, error)
 	Updaters     func(ctx context.Context, namespace string) ([]updater.Resource, error)
 	// ArgoCD is nil without a connection to its API.
@@ -40,10 +42,10 @@ type Surveyor struct {
 	// secrets holds, for each namespace, the names that have been asked for.
 	secrets    map[string][]string
 	secretsMu  sync.Mutex
-	reviews    object.Memo[object.Ref, bool]
-	owners     object.Memo[object.Ref, object.Object]
-	renders    object.Memo[string, *check.Rendered]
-	namesakes  object.Memo[object.Query, map[string][]string]
+	reviews    cache.Memo[object.Ref, bool]
+	owners     cache.Memo[object.Ref, object.Object]
+	renders    cache.Memo[string, *check.Rendered]
+	namesakes  cache.Memo[storage.Query, map[string][]string]
 	namesAsked atomic.Int64
 	registries registry.Client
 }
@@ -108,19 +110,19 @@ func (s *Surveyor) Silence() error {
 
 // notice takes an object that was created during the run for the work of another provider's apply.
 func (s *Surveyor) notice(o object.Object) {
-	if created, err := time.Parse(time.RFC3339, o.Child("metadata").Text("creationTimestamp")); err == nil && created.After(s.Started) {
+	if created, err := time.Parse(time.RFC3339, o.Child("metadata").GetString("creationTimestamp")); err == nil && created.After(s.Started) {
 		s.applying.Store(true)
 	}
 }
 
-// Forget drops what was read of the objects that an apply may create beside the one that is surveyed.
-func (s *Surveyor) Forget() {
+// Invalidate drops what was read of the objects that an apply may create beside the one that is surveyed.
+func (s *Surveyor) Invalidate() {
 	if store, err := s.Applications(); err == nil {
-		store.Forget()
+		store.Invalidate()
 	}
 	if client, err := s.Kubernetes(); err == nil {
 		for _, kind := range []kube.Kind{kube.Secrets, kube.ImageUpdaters, kube.Deployments} {
-			client.Store(kind).Forget()
+			client.Store(kind).Invalidate()
 		}
 	}
 }

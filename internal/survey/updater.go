@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
-	"strings"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/check"
+	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
+	"github.com/argoimage/terraform-provider-argoimage/internal/unknown"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
@@ -75,7 +77,7 @@ func (v *visit) applicationsOf(ctx context.Context, namespace string) ([]object.
 	var apps []object.Object
 	if err = cmp.Or(err, v.Silence()); err == nil {
 		// A refresh may share this list, so it gets all the time that it needs.
-		apps, err = store.RecallList(object.Impatient(ctx), object.Query{Namespace: namespace})
+		apps, err = store.ListCached(storage.FailFast(ctx), storage.Query{Namespace: namespace})
 	}
 	return apps, v.saw("the Applications of "+namespace, err)
 }
@@ -83,7 +85,7 @@ func (v *visit) applicationsOf(ctx context.Context, namespace string) ([]object.
 // selectorsKnown reports whether it is known which Applications each reference selects.
 func selectorsKnown(r *updater.Resource) bool {
 	return !slices.ContainsFunc(r.Spec.ApplicationRefs, func(ref updater.ApplicationRef) bool {
-		return strings.Contains(ref.NamePattern+ref.LabelSelectors.String(), updater.Pending)
+		return unknown.In(ref.NamePattern + ref.LabelSelectors.String())
 	})
 }
 
@@ -111,7 +113,7 @@ func (v *visit) earlier(before *updater.Resource, ref updater.ApplicationRef, ap
 // gather makes one finding of those that many Applications have at one place.
 func gather(findings []check.Finding) []check.Finding {
 	type key struct {
-		code string
+		code codes.Code
 		at   updater.Place
 	}
 	var gathered []check.Finding

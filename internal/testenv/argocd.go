@@ -60,7 +60,7 @@ func StartArgoCD(t T, version, namespace string) *ArgoCD {
 	a.Address = a.StartServer(t)
 
 	secret := a.Namespace.Get(t, "Secret", "argocd-initial-admin-secret")
-	password, err := base64.StdEncoding.DecodeString(secret.Child("data").Text("password"))
+	password, err := base64.StdEncoding.DecodeString(secret.Child("data").GetString("password"))
 	Must(t, err)
 	a.Password = string(password)
 	return a
@@ -141,14 +141,14 @@ func (a *ArgoCD) Login(t T, username, password string) string {
 	if status != http.StatusOK {
 		t.Fatalf("logging in as %s: %d %s", username, status, reply)
 	}
-	return parse(t, reply).Text("token")
+	return parse(t, reply).GetString("token")
 }
 
 // Refresh makes Argo CD look at an Application's repository now, and waits until it has.
 func (n Namespace) Refresh(t T, app string) {
 	t.Helper()
 	const key = "argocd.argoproj.io/refresh"
-	n.Update(t, "Application", app, func(o object.Object) { o.Ensure("metadata", "annotations").SetText(key, "normal") })
+	n.Update(t, "Application", app, func(o object.Object) { o.Ensure("metadata", "annotations").SetString(key, "normal") })
 	Eventually(t, "a refresh of "+app, func() bool { return n.Get(t, "Application", app).Metadata().Annotations[key] == "" })
 }
 
@@ -160,4 +160,6 @@ func (n Namespace) AwaitRunning(t T, app string, images ...string) {
 	})
 }
 
-func runningImages(app object.Object) []string { return app.Child("status", "summary").Texts("images") }
+func runningImages(app object.Object) []string {
+	return app.Child("status", "summary").GetStrings("images")
+}

@@ -17,18 +17,18 @@ func (a *ArgoCD) Account(t T, policy string) string {
 	name := uniqueName("account")
 	// A line that no other policy has shows when the server knows of this one.
 	policy = strings.ReplaceAll(policy, AccountPlaceholder, name) + fmt.Sprintf("\np, %s, clusters, get, marker, allow\n", name)
-	a.Namespace.Update(t, "ConfigMap", "argocd-rbac-cm", func(o object.Object) { o.Ensure("data").SetText("policy."+name+".csv", policy) })
-	a.Namespace.Update(t, "ConfigMap", "argocd-cm", func(o object.Object) { o.Ensure("data").SetText("accounts."+name, "apiKey") })
+	a.Namespace.Update(t, "ConfigMap", "argocd-rbac-cm", func(o object.Object) { o.Ensure("data").SetString("policy."+name+".csv", policy) })
+	a.Namespace.Update(t, "ConfigMap", "argocd-cm", func(o object.Object) { o.Ensure("data").SetString("accounts."+name, "apiKey") })
 
 	admin, token := a.Login(t, "admin", a.Password), ""
 	Eventually(t, "a token of "+name, func() bool {
 		_, reply := a.Do(t, admin, http.MethodPost, "/api/v1/account/"+name+"/token", object.Object{})
-		token = parse(t, reply).Text("token")
+		token = parse(t, reply).GetString("token")
 		return token != ""
 	})
 	Eventually(t, "the policy of "+name, func() bool {
 		_, reply := a.Do(t, token, http.MethodGet, "/api/v1/account/can-i/clusters/get/marker", nil)
-		return parse(t, reply).Text("value") == "yes"
+		return parse(t, reply).GetString("value") == "yes"
 	})
 	return token
 }

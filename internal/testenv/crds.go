@@ -63,13 +63,13 @@ func (c *Cluster) InstallCRD(t T, manifest string) {
 		c.In("").CreateObject(t, crd)
 	} else {
 		// The server swaps schemas in its own time. A category that only the new one has shows when.
-		spec.Ensure("names").SetTexts("categories", []string{uniqueName("revision")})
+		spec.Ensure("names").SetStrings("categories", []string{uniqueName("revision")})
 		c.In("").Update(t, "CustomResourceDefinition", name, func(live object.Object) { live.SetChild("spec", spec) })
 	}
-	group := "/apis/" + spec.Text("group") + "/" + spec.Children("versions")[0].Text("name")
+	group := "/apis/" + spec.GetString("group") + "/" + spec.Children("versions")[0].GetString("name")
 	Eventually(t, "the CRD "+name, func() bool {
 		_, discovery := c.Do(t, http.MethodGet, group, nil)
-		status, _ := c.Do(t, http.MethodGet, group+"/"+spec.Child("names").Text("plural")+"?limit=1", nil)
-		return status == http.StatusOK && strings.Contains(string(discovery), strings.Join(spec.Child("names").Texts("categories"), `","`))
+		status, _ := c.Do(t, http.MethodGet, group+"/"+spec.Child("names").GetString("plural")+"?limit=1", nil)
+		return status == http.StatusOK && strings.Contains(string(discovery), strings.Join(spec.Child("names").GetStrings("categories"), `","`))
 	})
 }

@@ -102,12 +102,12 @@ func (f *Fleet) SetStatus(app object.Object, size int) {
 		result := resource.Clone()
 		resource["status"], resource["health"] = "Synced", map[string]any{"status": "Healthy"}
 		result["status"], result["hookPhase"], result["syncPhase"] = "Synced", "Running", "Sync"
-		result["message"] = "deployment.apps/" + resource.Text("name") + " configured. All replicas are up to date."
+		result["message"] = "deployment.apps/" + resource.GetString("name") + " configured. All replicas are up to date."
 		resources, results = append(resources, resource), append(results, result)
 	}
 	status := object.Object{"sourceType": Helm}
 	status.SetChildren("resources", resources)
-	status.Ensure("summary").SetTexts("images", []string{f.Image + ":1.0.0"})
+	status.Ensure("summary").SetStrings("images", []string{f.Image + ":1.0.0"})
 	status.SetChild("health", object.Object{"status": "Healthy"})
 	status.SetChild("sync", object.Object{"status": "Synced", "revision": revision,
 		"comparedTo": map[string]any{"source": spec["source"], "destination": spec["destination"]}})
@@ -120,8 +120,8 @@ func (f *Fleet) SetStatus(app object.Object, size int) {
 // HelmParameter returns the value of a Helm parameter of an Application with one source, or "".
 func HelmParameter(app object.Object, name string) string {
 	for _, parameter := range app.Child("spec", "source", "helm").Children("parameters") {
-		if parameter.Text("name") == name {
-			return parameter.Text("value")
+		if parameter.GetString("name") == name {
+			return parameter.GetString("value")
 		}
 	}
 	return ""

@@ -100,12 +100,12 @@ func (n Namespace) Create(t T, manifests string) object.Object {
 func (n Namespace) CreateObject(t T, o object.Object) object.Object {
 	t.Helper()
 	o = o.Clone()
-	o.Ensure("metadata").SetText("namespace", n.Name)
-	o.Ensure("metadata").SetText("resourceVersion", "")
-	if o.Text("apiVersion") == "" {
-		o.SetText("apiVersion", apiVersions[o.Text("kind")])
+	o.Ensure("metadata").SetString("namespace", n.Name)
+	o.Ensure("metadata").SetString("resourceVersion", "")
+	if o.GetString("apiVersion") == "" {
+		o.SetString("apiVersion", apiVersions[o.GetString("kind")])
 	}
-	return n.call(t, http.MethodPost, n.Path(o.Text("kind"), ""), o, 0)
+	return n.call(t, http.MethodPost, n.Path(o.GetString("kind"), ""), o, 0)
 }
 
 // Get returns an object that must exist.

@@ -57,11 +57,11 @@ func (w *Workspace) State(t T) map[string]object.Object {
 	t.Helper()
 	instances := map[string]object.Object{}
 	for _, resource := range parse(t, []byte(w.Read(t, StateFile))).Children("resources") {
-		address := resource.Text("type") + "." + resource.Text("name")
-		if resource.Text("mode") == "data" {
+		address := resource.GetString("type") + "." + resource.GetString("name")
+		if resource.GetString("mode") == "data" {
 			address = "data." + address
 		}
-		if module := resource.Text("module"); module != "" {
+		if module := resource.GetString("module"); module != "" {
 			address = module + "." + address
 		}
 		for _, instance := range resource.Children("instances") {

@@ -72,14 +72,14 @@ func sourcesOf(app object.Object) []object.Object {
 func sourceType(app object.Object) string {
 	tools := []string{Helm, Kustomize, Plugin}
 	status := app.Child("status")
-	for _, reported := range append(status.Texts("sourceTypes"), status.Text("sourceType")) {
+	for _, reported := range append(status.GetStrings("sourceTypes"), status.GetString("sourceType")) {
 		if slices.Contains(tools, reported) {
 			return reported
 		}
 	}
 	for _, source := range sourcesOf(app) {
 		for _, tool := range tools {
-			if source.Child(strings.ToLower(tool)) != nil || tool == Helm && source.Text("chart") != "" {
+			if source.Child(strings.ToLower(tool)) != nil || tool == Helm && source.GetString("chart") != "" {
 				return tool
 			}
 		}
@@ -128,7 +128,7 @@ func writeImage(source object.Object, tool string, target Target, image, tag str
 	}
 	set := func(name, value string) {
 		entry := object.Object{"name": name, "value": value, "forceString": tool == Helm}
-		block.SetChildren(list, replaceOrAppend(block.Children(list), entry, func(o object.Object) bool { return o.Text("name") == name }))
+		block.SetChildren(list, replaceOrAppend(block.Children(list), entry, func(o object.Object) bool { return o.GetString("name") == name }))
 	}
 	if target.Spec != "" {
 		set(target.Spec, image+":"+tag)
@@ -145,13 +145,13 @@ func writeKustomizeImage(kustomize object.Object, spelling, image, tag string) {
 	if spelling != "" {
 		entry = spelling + "=" + entry
 	}
-	entries := kustomize.Texts("images")
+	entries := kustomize.GetStrings("images")
 	for i, other := range entries {
 		if repositoryPath(other) == repositoryPath(entry) {
 			entries[i] = entry
 		}
 	}
-	kustomize.SetTexts("images", replaceOrAppend(entries, entry, func(other string) bool { return kustomizeName(other) == kustomizeName(entry) }))
+	kustomize.SetStrings("images", replaceOrAppend(entries, entry, func(other string) bool { return kustomizeName(other) == kustomizeName(entry) }))
 }
 
 // kustomizeName returns the image that a Kustomize entry, [old=]new[:tag], replaces.

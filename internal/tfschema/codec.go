@@ -9,7 +9,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/unknown"
 )
 
 // A codec maps one type of attribute to JSON and back.
@@ -30,7 +30,7 @@ var (
 		attrType: types.StringType,
 		encode:   func(v tftypes.Value) any { return primitive[string](v) },
 		decode:   only[string],
-		pending:  object.Pending,
+		pending:  unknown.String,
 	}
 	boolCodec = &codec{
 		attrType: types.BoolType,
@@ -61,7 +61,7 @@ var (
 			}
 			return only[string](value)
 		},
-		pending: object.Pending,
+		pending: unknown.String,
 	}
 	documentCodec = &codec{
 		attrType: types.StringType,
@@ -79,7 +79,7 @@ var (
 			}
 			return nil
 		},
-		pending: map[string]any{object.Pending: object.Pending},
+		pending: map[string]any{unknown.String: unknown.String},
 	}
 	listCodec      = sequenceCodec(types.ListType{ElemType: types.StringType})
 	setCodec       = sequenceCodec(types.SetType{ElemType: types.StringType})
@@ -128,7 +128,7 @@ func sequenceCodec(typ attr.Type) *codec {
 			}
 			return values
 		},
-		pending: []any{object.Pending},
+		pending: []any{unknown.String},
 		empty:   []any{},
 	}
 }

@@ -182,8 +182,8 @@ func Overlay(object tftypes.Value, overlays ...Values) tftypes.Value {
 	return tftypes.NewValue(object.Type(), values)
 }
 
-// Text returns a string value. It is empty if the value is null or unknown.
-func (v Values) Text(name string) string { return primitive[string](v[name]) }
+// GetString returns a string value. It is empty if the value is null or unknown.
+func (v Values) GetString(name string) string { return primitive[string](v[name]) }
 
 func present(v tftypes.Value) bool { return v.Type() != nil && v.IsKnown() && !v.IsNull() }
 

@@ -11,7 +11,7 @@ import (
 )
 
 // Encode maps an object's values to JSON in normal form: what means the same as unset is left out.
-// An unknown text becomes object.Pending, and an unknown list of blocks is left out.
+// An unknown text becomes unknown.String, and an unknown list of blocks is left out.
 func (fs Fields) Encode(v tftypes.Value) object.Object {
 	values, o := Split(v), object.Object{}
 	for _, f := range fs {

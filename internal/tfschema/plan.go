@@ -20,7 +20,7 @@ func (fs Fields) Plan(config, prior tftypes.Value) Values {
 		values[f.name] = f.plan(configs[f.name], priors[f.name])
 	}
 	for _, f := range fs {
-		if f.codec == stringCodec && f.keepEmpty && values[f.name].IsNull() && present(priors[f.name]) && priors.Text(f.name) == "" {
+		if f.codec == stringCodec && f.keepEmpty && values[f.name].IsNull() && present(priors[f.name]) && priors.GetString(f.name) == "" {
 			values[f.name] = f.planEmpty(values, priors)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 )
 
@@ -57,12 +58,12 @@ func ParseCredential(text string) (Credential, error) {
 		form, c.Source = "ext:<absolute path>", rest
 		valid = valid && strings.HasPrefix(rest, "/")
 	default:
-		return Credential{}, faultf("credentials-ref-invalid", "This is not a reference to credentials, so the updater could not log in. "+
+		return Credential{}, faultf(codes.CredentialsRefInvalid, "This is not a reference to credentials, so the updater could not log in. "+
 			`Write "pullsecret:<namespace>/<name>", "secret:<namespace>/<name>#<key>", "env:<VARIABLE>" or "ext:<absolute path>", `+
 			"or use the reference of an argoimage_registry_credentials.")
 	}
 	if !valid {
-		return Credential{}, faultf("credentials-ref-invalid", "%q is incomplete or malformed, so the updater could not log in. Write %q.", text, form)
+		return Credential{}, faultf(codes.CredentialsRefInvalid, "%q is incomplete or malformed, so the updater could not log in. Write %q.", text, form)
 	}
 	return c, nil
 }

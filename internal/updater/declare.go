@@ -89,8 +89,8 @@ func (a Annotations) parse() Wiring {
 		image.SetIdentifier(entry, w.Settings)
 		w.Images = append(w.Images, image)
 	}
-	back := WrittenBack{Method: a[KeyMethod], Repository: a[KeyRepository], Branch: a[KeyBranch], Target: a[KeyTarget]}
-	if back != (WrittenBack{}) {
+	back := RawWriteBack{Method: a[KeyMethod], Repository: a[KeyRepository], Branch: a[KeyBranch], Target: a[KeyTarget]}
+	if back != (RawWriteBack{}) {
 		w.WriteBack = new(back.Declared().trimmed())
 	}
 	return w

@@ -7,13 +7,14 @@ import (
 
 	"github.com/agext/levenshtein"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
+	"github.com/argoimage/terraform-provider-argoimage/internal/unknown"
 )
 
 // A Fault is a setting that the updater would skip or misread.
 type Fault struct {
 	// Code is stable, and listed in the docs of the checks.
-	Code string
+	Code codes.Code
 	// Message says what would happen and what to write, in whole sentences.
 	Message string
 	At      Place
@@ -21,7 +22,7 @@ type Fault struct {
 
 func (f *Fault) Error() string { return f.Message }
 
-func faultf(code, format string, args ...any) *Fault {
+func faultf(code codes.Code, format string, args ...any) *Fault {
 	return &Fault{Code: code, Message: fmt.Sprintf(format, args...)}
 }
 
@@ -32,17 +33,6 @@ type Place struct {
 	// Attribute is a dotted path from there, such as "allow_tags", "helm.image_tag" or "write_back.branch".
 	Attribute string
 }
-
-// Pending stands for a text that is set, but not known before apply. No fault is raised on it.
-const Pending = object.Pending
-
-// IsPending reports whether any of the texts holds Pending.
-func IsPending(texts ...string) bool {
-	return strings.Contains(strings.Join(texts, ""), Pending)
-}
-
-// given reports whether a text is certainly set. One that is pending may turn out null.
-func given(text string) bool { return text != "" && !IsPending(text) }
 
 // faults collects the faults of one image, or of the level above the images.
 type faults struct {
@@ -58,13 +48,13 @@ func (fs *faults) add(attribute string, err error) {
 	}
 }
 
-func (fs *faults) addf(attribute, code, format string, args ...any) {
+func (fs *faults) addf(attribute string, code codes.Code, format string, args ...any) {
 	fs.add(attribute, faultf(code, format, args...))
 }
 
 // check records what parse finds wrong with a text that is set and known.
 func check[T any](fs *faults, attribute, text string, parse func(string) (T, error)) {
-	if given(text) {
+	if unknown.IsSet(text) {
 		_, err := parse(text)
 		fs.add(attribute, err)
 	}
@@ -72,7 +62,7 @@ func check[T any](fs *faults, attribute, text string, parse func(string) (T, err
 
 func (fs *faults) checkEach(attribute string, texts []string, check func(string) error) {
 	for _, text := range texts {
-		if given(text) {
+		if unknown.IsSet(text) {
 			fs.add(attribute, check(text))
 		}
 	}

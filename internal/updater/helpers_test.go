@@ -38,7 +38,7 @@ func places(faults []*Fault) string {
 
 func codeOf(err error) string {
 	if f := (*Fault)(nil); errors.As(err, &f) {
-		return f.Code
+		return string(f.Code)
 	}
 	return ""
 }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/unknown"
 )
 
 // A Tool is a kind of source whose images the updater can set. Its value is its key in a source.
@@ -72,14 +74,14 @@ func (t Tracked) Overwrites(tool Tool, entry Entry) bool {
 
 // SharedParameter returns a Helm parameter that both images would set, to values that may differ.
 func (t Tracked) SharedParameter(other Tracked) (string, bool) {
-	if IsPending(t.Identifier, other.Identifier) || t.Identifier == other.Identifier {
+	if unknown.In(t.Identifier, other.Identifier) || t.Identifier == other.Identifier {
 		return "", false
 	}
 	for _, mine := range t.Writes(Helm, "one") {
 		for _, theirs := range other.Writes(Helm, "another") {
 			// A chart that is given only tag parameters never reads the default name parameter.
-			unread := t.Helm.Name+other.Helm.Name == "" && mine.Value == t.Name() && (t.Helm.Tag != other.Helm.Tag || IsPending(t.Helm.Tag))
-			if mine.Name == theirs.Name && mine.Value != theirs.Value && !unread && !IsPending(mine.Name) {
+			unread := t.Helm.Name+other.Helm.Name == "" && mine.Value == t.Name() && (t.Helm.Tag != other.Helm.Tag || unknown.In(t.Helm.Tag))
+			if mine.Name == theirs.Name && mine.Value != theirs.Value && !unread && !unknown.In(mine.Name) {
 				return mine.Name, true
 			}
 		}

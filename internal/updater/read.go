@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"strconv"
 	"strings"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
 )
 
 // The two ways in which annotations are read. 1.0 does not read them at all.
@@ -20,20 +22,20 @@ func (a Annotations) Track(v Version) Tracking {
 		return Tracking{}
 	}
 	r := reader{Annotations: a, old: v.Before(1, 0, 0)}
-	r.tracking.WriteBack = WrittenBack{
+	r.tracking.WriteBack = RawWriteBack{
 		Method:     strings.TrimSpace(a[KeyMethod]),
 		Branch:     strings.TrimSpace(a[KeyBranch]),
 		Repository: r.text(KeyRepository),
 		Target:     r.text(KeyTarget),
 	}
 	if _, set := a[KeyMethod]; set && r.old && r.tracking.WriteBack.Method == "" {
-		r.skip(Place{Attribute: "write_back.method"}, "method-invalid", `The write-back method is empty, so this version writes nothing. Write "argocd" or "git".`)
+		r.skip(Place{Attribute: "write_back.method"}, codes.MethodInvalid, `The write-back method is empty, so this version writes nothing. Write "argocd" or "git".`)
 	}
 	for n, entry := range splitList(list) {
 		r.tracking.Images = append(r.tracking.Images, r.image(n+1, entry))
 	}
 	if len(r.tracking.Images) == 0 {
-		r.skip(Place{Attribute: "image"}, "image-list-empty", "The image list is empty, so there is nothing to update. Add an image, or remove the annotation.")
+		r.skip(Place{Attribute: "image"}, codes.ImageListEmpty, "The image list is empty, so there is nothing to update. Add an image, or remove the annotation.")
 	}
 	return r.tracking
 }
@@ -49,7 +51,7 @@ type reader struct {
 	tracking Tracking
 }
 
-func (r *reader) skip(at Place, code, message string) {
+func (r *reader) skip(at Place, code codes.Code, message string) {
 	r.tracking.Skipped = cmp.Or(r.tracking.Skipped, &Fault{Code: code, Message: message, At: at})
 }
 
@@ -81,9 +83,9 @@ func (r *reader) image(position int, entry string) Tracked {
 	case r.old:
 		t.AllowTags = cmp.Or(t.AllowTags, r.text(scope+KeyTagMatch))
 	case identifier == "":
-		r.skip(Place{position, "name"}, "image-name-empty", "The entry "+strconv.Quote(entry)+" has no image, so the updater skips the whole Application. Add its name.")
+		r.skip(Place{position, "name"}, codes.ImageNameEmpty, "The entry "+strconv.Quote(entry)+" has no image, so the updater skips the whole Application. Add its name.")
 	case t.Helm != (Target{}) && t.Kustomize != (Target{}):
-		r.skip(Place{Image: position}, "target-both-kinds", "The alias "+strconv.Quote(alias)+
+		r.skip(Place{Image: position}, codes.TargetBothKinds, "The alias "+strconv.Quote(alias)+
 			" has both Helm and Kustomize settings, so the updater skips the whole Application. Keep only those that fit the source.")
 	}
 	return t
@@ -120,7 +122,7 @@ func (r *reader) flag(position int, keys ...string) bool {
 	for _, key := range keys {
 		text, set := r.Annotations[key]
 		if _, err := strconv.ParseBool(strings.TrimSpace(text)); set && err != nil {
-			r.skip(Place{position, "force_update"}, "force-update-invalid",
+			r.skip(Place{position, "force_update"}, codes.ForceUpdateInvalid,
 				key+" is "+strconv.Quote(text)+`, so the updater skips the whole Application. Write "true" or "false".`)
 		}
 	}

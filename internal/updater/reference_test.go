@@ -46,7 +46,7 @@ func TestImageListGivesTheRecordedAnswers(t *testing.T) {
 				tracking := Annotations{KeyImageList: c.ImageList}.Track(v)
 				var failure struct{ Error string }
 				if json.Unmarshal(answer, &failure) == nil {
-					expect(t, Deref(tracking.Skipped).Code, failure.Error)
+					expect(t, string(Deref(tracking.Skipped).Code), failure.Error)
 					return
 				}
 				want, got := []entry{}, []entry{}

@@ -97,7 +97,7 @@ type ManifestTarget struct {
 	Spec string `json:"spec,omitempty"`
 }
 
-// A WriteBackConfig is a WrittenBack in the CRD's shape.
+// A WriteBackConfig is a RawWriteBack in the CRD's shape.
 type WriteBackConfig struct {
 	Method string     `json:"method,omitempty"`
 	Git    *GitConfig `json:"gitConfig,omitempty"`
@@ -113,9 +113,9 @@ type GitConfig struct {
 }
 
 // Value returns the settings, which are zero if c is nil.
-func (c *WriteBackConfig) Value() WrittenBack {
+func (c *WriteBackConfig) Value() RawWriteBack {
 	git := Deref(Deref(c).Git)
-	w := WrittenBack{Method: Deref(c).Method, Repository: git.Repository, Branch: git.Branch, Target: git.Target}
+	w := RawWriteBack{Method: Deref(c).Method, Repository: git.Repository, Branch: git.Branch, Target: git.Target}
 	for provider := range git.PullRequest {
 		w.PullRequest = provider
 	}
@@ -190,7 +190,7 @@ func (r Resource) Choose(app object.Ref, meta object.Metadata) (int, Tracking, b
 }
 
 // usable is false where the updater gives up on a reference and tries the next.
-func (w WrittenBack) usable() bool {
+func (w RawWriteBack) usable() bool {
 	_, secret := w.Secret()
 	credentials := w.Declared().Credentials
 	colons := strings.Count(w.Branch, ":")

@@ -60,7 +60,7 @@ func TestSpecTrack(t *testing.T) {
 	annotations := map[string]string{Prefix + KeyImageList: "own"}
 
 	expect(t, spec.Track(spec.ApplicationRefs[0], annotations), Tracking{
-		WriteBack: WrittenBack{Method: "git", Branch: "main", PullRequest: "gitlab"},
+		WriteBack: RawWriteBack{Method: "git", Branch: "main", PullRequest: "gitlab"},
 		Images: []Tracked{
 			{
 				Reference: Reference{Alias: "a", Repository: "x"}, Identifier: "x", Plugin: Target{Spec: "IMAGE"}, Verification: spec.Verification,

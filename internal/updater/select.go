@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
 )
 
 // A Listing is what a registry holds for one repository.
@@ -79,7 +81,7 @@ func (s Selector) Reads(l Listing) []string {
 func (s Selector) Select(l Listing, running string) Selection {
 	var result Selection
 	if s.strategy == Digest && s.image.Tag == "" {
-		return Selection{Fault: faultf("digest-needs-tag", "The digest strategy has no tag to follow.")}
+		return Selection{Fault: faultf(codes.DigestNeedsTag, "The digest strategy has no tag to follow.")}
 	}
 	reject := func(tag string, reason Reason, detail string) {
 		result.Rejected = append(result.Rejected, Rejection{tag, reason, detail})
@@ -158,13 +160,13 @@ func (s Selector) versions(tags []string, reject rejecter) []*semver.Version {
 // inRange applies the constraint.
 func (s Selector) inRange(versions []*semver.Version, running string, reject rejecter) ([]string, *Fault) {
 	if running != "" && s.version.Before(1, 1, 1) && len(s.versions([]string{running}, func(string, Reason, string) {})) == 0 {
-		return nil, faultf("running-tag-not-semver", "Image Updater %s does not update from %q, which is not a version. "+
+		return nil, faultf(codes.RunningTagNotSemver, "Image Updater %s does not update from %q, which is not a version. "+
 			"Deploy a version once, or upgrade the updater to 1.1.1 or later.", s.version, running)
 	}
 	text := cmp.Or(s.image.Tag, "*")
 	constraint, err := ParseConstraint(text)
 	if err != nil {
-		return nil, faultf("constraint-invalid", "%s", err)
+		return nil, faultf(codes.ConstraintInvalid, "%s", err)
 	}
 	constraint.IncludePrerelease = s.image.Tag == "" && s.version.Before(1, 3, 0)
 	admits := constraint.Check

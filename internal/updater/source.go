@@ -17,7 +17,7 @@ type Sources struct {
 }
 
 // Tool returns the tool that the updater takes the Application for, or "" if it finds none. An unknown version acts as the newest.
-func (s Sources) Tool(v Version, back WrittenBack) Tool {
+func (s Sources) Tool(v Version, back RawWriteBack) Tool {
 	target := back.Declared()
 	file := path.Base(strings.TrimPrefix(back.Target, TargetHelmValues+":"))
 	isValues := target.Target == TargetHelmValues && target.Path == "" ||

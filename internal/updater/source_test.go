@@ -8,17 +8,17 @@ func TestSourcesTool(t *testing.T) {
 	versions := []Version{{0, 17, 0}, {0, 18, 0}, {1, 0, 0}, {1, 0, 1}, {1, 1, 0}, {}}
 	for name, tc := range map[string]struct {
 		sources Sources
-		back    WrittenBack
+		back    RawWriteBack
 		want    []Tool
 	}{
-		"no status yet":           {Sources{Blocks: []Tool{Helm}}, WrittenBack{}, []Tool{"", "", "", "", "", ""}},
-		"the first type of a few": {Sources{Types: []Tool{"directory", Kustomize, Helm}}, WrittenBack{}, []Tool{Kustomize, Kustomize, Kustomize, Kustomize, Kustomize, Kustomize}},
-		"a kustomization in git":  {plugin, WrittenBack{Method: "git", Target: "kustomization:a"}, []Tool{Kustomize, Kustomize, Plugin, Kustomize, Kustomize, Kustomize}},
-		"a kustomization, no git": {plugin, WrittenBack{Target: "kustomization"}, []Tool{Kustomize, Kustomize, Plugin, Plugin, Plugin, Plugin}},
-		"values in git":           {plugin, WrittenBack{Method: "git", Target: "helmvalues"}, []Tool{Plugin, Helm, Plugin, Plugin, Helm, Helm}},
-		"a bare YAML file":        {plugin, WrittenBack{Method: "git", Target: "a/b.yml"}, []Tool{Plugin, Plugin, Plugin, Plugin, Helm, Helm}},
-		"an override file":        {plugin, WrittenBack{Method: "git", Target: "a/.argocd-source-b.yaml"}, []Tool{Plugin, Plugin, Plugin, Plugin, Plugin, Plugin}},
-		"a hydrator":              {hydrated, WrittenBack{}, []Tool{"", "", "", "", "", Helm}},
+		"no status yet":           {Sources{Blocks: []Tool{Helm}}, RawWriteBack{}, []Tool{"", "", "", "", "", ""}},
+		"the first type of a few": {Sources{Types: []Tool{"directory", Kustomize, Helm}}, RawWriteBack{}, []Tool{Kustomize, Kustomize, Kustomize, Kustomize, Kustomize, Kustomize}},
+		"a kustomization in git":  {plugin, RawWriteBack{Method: "git", Target: "kustomization:a"}, []Tool{Kustomize, Kustomize, Plugin, Kustomize, Kustomize, Kustomize}},
+		"a kustomization, no git": {plugin, RawWriteBack{Target: "kustomization"}, []Tool{Kustomize, Kustomize, Plugin, Plugin, Plugin, Plugin}},
+		"values in git":           {plugin, RawWriteBack{Method: "git", Target: "helmvalues"}, []Tool{Plugin, Helm, Plugin, Plugin, Helm, Helm}},
+		"a bare YAML file":        {plugin, RawWriteBack{Method: "git", Target: "a/b.yml"}, []Tool{Plugin, Plugin, Plugin, Plugin, Helm, Helm}},
+		"an override file":        {plugin, RawWriteBack{Method: "git", Target: "a/.argocd-source-b.yaml"}, []Tool{Plugin, Plugin, Plugin, Plugin, Plugin, Plugin}},
+		"a hydrator":              {hydrated, RawWriteBack{}, []Tool{"", "", "", "", "", Helm}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var got []Tool

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
 )
 
 // A Strategy is the order in which the updater ranks tags.
@@ -33,7 +35,7 @@ func ParseStrategy(text string) (Strategy, error) {
 	case "name":
 		return Alphabetical, nil
 	}
-	return Semver, faultf("strategy-unknown", `%q is not a strategy, so the updater would fall back to semver.%s `+
+	return Semver, faultf(codes.StrategyUnknown, `%q is not a strategy, so the updater would fall back to semver.%s `+
 		`Write "semver", "newest-build", "alphabetical" or "digest".`, text,
 		DidYouMean(text, []string{string(Semver), string(NewestBuild), string(Alphabetical), string(Digest)}))
 }
@@ -42,7 +44,7 @@ func ParseStrategy(text string) (Strategy, error) {
 func ParseConstraint(text string) (*semver.Constraints, error) {
 	constraint, err := semver.NewConstraint(text)
 	if err != nil {
-		return nil, faultf("constraint-invalid", `%q is not a version range, so the updater would never pick a tag. `+
+		return nil, faultf(codes.ConstraintInvalid, `%q is not a version range, so the updater would never pick a tag. `+
 			`Write a range such as "~1.4" or ">=1.2 <2". To follow a moving tag, use strategy = "digest" with follow_tag; `+
 			`to match names, use allow_tags.`, text)
 	}
@@ -62,17 +64,17 @@ func ParseAllowTags(text string) (*regexp.Regexp, error) {
 	}
 	pattern, ok := cutRegexpPrefix(text)
 	if !ok {
-		return nil, faultf("allow-tags-no-prefix", "The filter %q lacks the prefix %q, so the updater allows no tag at all. "+
+		return nil, faultf(codes.AllowTagsNoPrefix, "The filter %q lacks the prefix %q, so the updater allows no tag at all. "+
 			"Write %q, or use allow_tags, which adds the prefix.", text, regexpPrefix, regexpPrefix+text)
 	}
 	allow, err := regexp.Compile(pattern)
 	if err != nil {
-		return nil, faultf("allow-tags-invalid", "The updater cannot compile %q, so it would allow no tag at all: %s. "+
+		return nil, faultf(codes.AllowTagsInvalid, "The updater cannot compile %q, so it would allow no tag at all: %s. "+
 			"Write a regular expression in RE2 syntax, which has no lookahead or backreferences. "+
 			`It is not a glob: "v*" is "^v". To exclude tags, use ignore_tags.`, pattern, err)
 	}
 	if strings.HasPrefix(pattern, " ") {
-		return nil, faultf("allow-tags-invalid", "The space after %q is part of the pattern, and no tag has a space. Write %q.",
+		return nil, faultf(codes.AllowTagsInvalid, "The space after %q is part of the pattern, and no tag has a space. Write %q.",
 			regexpPrefix, regexpPrefix+strings.TrimSpace(pattern))
 	}
 	return allow, nil
@@ -84,11 +86,11 @@ var regexpOnly = regexp.MustCompile(`^\^|[$|(){}]|\\[dws]|^(?i:regexp:)`)
 // CheckIgnoreGlob fails on a pattern that can ignore no tag.
 func CheckIgnoreGlob(glob string) error {
 	if _, err := path.Match(glob, ""); err != nil {
-		return faultf("ignore-tags-not-glob", `%q is a malformed glob, so it ignores nothing. Close each "[" with "]".`, glob)
+		return faultf(codes.IgnoreTagsNotGlob, `%q is a malformed glob, so it ignores nothing. Close each "[" with "]".`, glob)
 	}
 	// No tag starts with a dot, so a leading ".*" can only be meant as a regular expression.
 	if regexpOnly.MatchString(glob) || strings.HasPrefix(glob, ".") {
-		return faultf("ignore-tags-not-glob", `%q looks like a regular expression, but the updater matches it as a glob against `+
+		return faultf(codes.IgnoreTagsNotGlob, `%q looks like a regular expression, but the updater matches it as a glob against `+
 			`the whole tag, so it ignores nothing. Write a glob such as "*-rc*".`, glob)
 	}
 	return nil
@@ -99,7 +101,7 @@ var platformPattern = regexp.MustCompile(`^[a-z0-9]+/[a-z0-9_]+(/[a-z0-9.]+)?$`)
 // CheckPlatform fails on a platform that no manifest can have.
 func CheckPlatform(platform string) error {
 	if !platformPattern.MatchString(platform) {
-		return faultf("platform-mismatch", `%q is not a platform, so no image would match it. `+
+		return faultf(codes.PlatformMismatch, `%q is not a platform, so no image would match it. `+
 			`Write os/arch or os/arch/variant in lower case, such as "linux/arm64", one to an element.`, platform)
 	}
 	return nil

@@ -4,12 +4,15 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
+	"github.com/argoimage/terraform-provider-argoimage/internal/unknown"
 )
 
 // A Tracking is what the updater does for one Application.
 type Tracking struct {
 	Images    []Tracked
-	WriteBack WrittenBack
+	WriteBack RawWriteBack
 	// Skipped says why the updater gives up on the whole Application, or is nil.
 	Skipped *Fault
 }
@@ -74,7 +77,7 @@ func (t Tracking) Faults() []*Fault {
 		name, _, _ := strings.Cut(image.Identifier, "@")
 		name, tag := splitTag(name)
 		if strings.Contains(image.Identifier, "\n") {
-			fs.addf("name", "image-malformed", "The updater separates images by commas, not by lines, so it reads %q as one image, "+
+			fs.addf("name", codes.ImageMalformed, "The updater separates images by commas, not by lines, so it reads %q as one image, "+
 				"which it never finds running. Put a comma after each image.", image.Identifier)
 		} else if err := checkName(name); err != nil {
 			if name != "" || t.Skipped == nil {
@@ -92,17 +95,17 @@ func (t Tracking) Faults() []*Fault {
 
 func checkConstraint(fs *faults, strategy Strategy, tag string) {
 	switch {
-	case IsPending(tag):
+	case unknown.In(tag):
 	case strategy == Digest && tag == "":
-		fs.addf("follow_tag", "digest-needs-tag", `The digest strategy has no tag to follow, so every check of this image fails. Set follow_tag, such as "latest".`)
+		fs.addf("follow_tag", codes.DigestNeedsTag, `The digest strategy has no tag to follow, so every check of this image fails. Set follow_tag, such as "latest".`)
 	case strategy == Digest:
 		if err := CheckTag(tag); err != nil {
-			fs.addf("follow_tag", "digest-needs-tag", "The digest strategy follows one tag by its exact name, but %s.", err)
+			fs.addf("follow_tag", codes.DigestNeedsTag, "The digest strategy follows one tag by its exact name, but %s.", err)
 		}
 	case strategy == Semver:
 		check(fs, "constraint", tag, ParseConstraint)
 	case tag != "":
-		fs.addf("constraint", "constraint-ignored", "The %s strategy ignores the constraint %q, and would deploy tags outside it. "+
+		fs.addf("constraint", codes.ConstraintIgnored, "The %s strategy ignores the constraint %q, and would deploy tags outside it. "+
 			`Limit the tags with allow_tags, or use strategy = "semver".`, strategy, tag)
 	}
 }
@@ -116,13 +119,13 @@ func (t Tracked) checkIdentifier(fs *faults) {
 	_, inLibrary := strings.CutPrefix(name, plain.Registry+"/library/")
 	switch {
 	case plain.Registry != "" && t.Registry == "":
-		fs.addf("constraint", "registry-host-misparsed", "Beside a constraint with an operator, the updater does not take %q for a registry, as it has no dot. "+
+		fs.addf("constraint", codes.RegistryHostMisparsed, "Beside a constraint with an operator, the updater does not take %q for a registry, as it has no dot. "+
 			`Write the constraint like a tag, such as "1.x", or use a host name with a dot.`, plain.Registry)
 	case inLibrary && !hub && t.SameImage(plain):
-		fs.addf("name", "library-path-stripped", `The updater removes "library/" on every registry, so it would query and deploy %q. Move the image `+
+		fs.addf("name", codes.LibraryPathStripped, `The updater removes "library/" on every registry, so it would query and deploy %q. Move the image `+
 			`to another project, or set force_update with a constraint that has an operator, such as ">=1.0", which keeps the path.`, t.Name())
 	case !t.SameImage(plain) && !t.Forced():
-		fs.addf("name", "library-constraint-mismatch", "Beside a constraint with an operator, the updater reads this name as %q but the Pods' as %q, "+
+		fs.addf("name", codes.LibraryConstraintMismatch, "Beside a constraint with an operator, the updater reads this name as %q but the Pods' as %q, "+
 			"so it would never find the image running. %s", t.Name(), plain.Name(), libraryFix(hub, plain))
 	}
 }
@@ -137,8 +140,8 @@ func libraryFix(hub bool, plain Reference) string {
 func checkTogether(fs *faults, images []Tracked) {
 	for n, image := range images {
 		fs.image = n + 1
-		if given(image.Alias) && slices.ContainsFunc(images[:n], func(t Tracked) bool { return t.Alias == image.Alias }) {
-			fs.addf("alias", "alias-duplicate", "Two images have the alias %q, so they would share all their settings. Give each its own.", image.Alias)
+		if unknown.IsSet(image.Alias) && slices.ContainsFunc(images[:n], func(t Tracked) bool { return t.Alias == image.Alias }) {
+			fs.addf("alias", codes.AliasDuplicate, "Two images have the alias %q, so they would share all their settings. Give each its own.", image.Alias)
 			continue
 		}
 		// Whether an image without a target goes to Helm at all depends on the source, so that is left to the checks.
@@ -147,7 +150,7 @@ func checkTogether(fs *faults, images []Tracked) {
 				continue
 			}
 			if name, ok := image.SharedParameter(earlier); ok {
-				fs.addf("helm", "helm-parameter-collision", "The images %q and %q both set the Helm parameter %q, so one overwrites the other. "+
+				fs.addf("helm", codes.HelmParameterCollision, "The images %q and %q both set the Helm parameter %q, so one overwrites the other. "+
 					"Give each its own image_name and image_tag.", cmp.Or(earlier.Alias, earlier.Name()), cmp.Or(image.Alias, image.Name()), name)
 				break
 			}

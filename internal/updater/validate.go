@@ -6,6 +6,9 @@ import (
 	"strings"
 
 	"github.com/distribution/reference"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
+	"github.com/argoimage/terraform-provider-argoimage/internal/unknown"
 )
 
 // maxAlias leaves room for the longest key, <alias>.kustomize.image-name, in an annotation's 63 characters.
@@ -17,7 +20,7 @@ var aliasPattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]*$`)
 func (w Wiring) Validate() []*Fault {
 	var fs faults
 	if len(w.Images) > MaxImages {
-		fs.addf("image", "image-list-too-long", "There are %d images, and the limit is %d. Split the Application.", len(w.Images), MaxImages)
+		fs.addf("image", codes.ImageListTooLong, "There are %d images, and the limit is %d. Split the Application.", len(w.Images), MaxImages)
 		return fs.list
 	}
 	fs.list = slices.Concat(w.Settings.Validate(), ValidateImages(w.Images, w.Settings), Deref(w.WriteBack).Validate(WriteBack{}))
@@ -52,14 +55,14 @@ func (w WriteBack) Validate(parent WriteBack) []*Fault {
 	written := w.Written().Under(parent.Written())
 	switch {
 	case strings.Contains(w.Method, ":"):
-		fs.addf("write_back.method", "method-invalid", `The method is just "argocd" or "git". What follows "git:" belongs in credentials.`)
-	case w.Credentials != "" && w.Method != MethodGit && !IsPending(w.Method, w.Credentials):
-		fs.addf("write_back.credentials", "git-settings-ignored", `Credentials are used only to commit. Set method = "git" beside them, or remove them.`)
+		fs.addf("write_back.method", codes.MethodInvalid, `The method is just "argocd" or "git". What follows "git:" belongs in credentials.`)
+	case w.Credentials != "" && w.Method != MethodGit && !unknown.In(w.Method, w.Credentials):
+		fs.addf("write_back.credentials", codes.GitSettingsIgnored, `Credentials are used only to commit. Set method = "git" beside them, or remove them.`)
 	case strings.Contains(w.Branch, ":"):
-		fs.addf("write_back.branch", "git-branch-invalid", "A branch has no colon. Put the branch to start from here, and the one to push to in push_branch.")
+		fs.addf("write_back.branch", codes.GitBranchInvalid, "A branch has no colon. Put the branch to start from here, and the one to push to in push_branch.")
 	case strings.Contains(w.Target, ":"):
-		fs.addf("write_back.target", "git-target-invalid", `The target is just "helmvalues" or "kustomization". What follows the colon belongs in path.`)
-	case w.Method != MethodGit && IsPending(w.Credentials):
+		fs.addf("write_back.target", codes.GitTargetInvalid, `The target is just "helmvalues" or "kustomization". What follows the colon belongs in path.`)
+	case w.Method != MethodGit && unknown.In(w.Credentials):
 	case written.InSpec():
 		// Git settings that are only inherited are how one level opts out of git.
 		own := w.Written()
@@ -85,7 +88,7 @@ func ValidateImages(images []Image, inherited Settings) []*Fault {
 		tracked[n] = image.Track(inherited)
 		if err := checkName(image.Name); err != nil {
 			fs.add("name", err)
-		} else if !IsPending(image.Identifier(), image.Pin) {
+		} else if !unknown.In(image.Identifier(), image.Pin) {
 			tracked[n].checkIdentifier(&fs)
 		}
 	}
@@ -94,7 +97,7 @@ func ValidateImages(images []Image, inherited Settings) []*Fault {
 }
 
 func checkName(name string) error {
-	if IsPending(name) {
+	if unknown.In(name) {
 		return nil
 	}
 	bare, _, digested := strings.Cut(name, "@")
@@ -102,15 +105,15 @@ func checkName(name string) error {
 	_, err := reference.ParseNormalizedNamed(name)
 	switch {
 	case name == "":
-		return faultf("image-name-empty", `The image has no name. Write its registry and repository, such as "ghcr.io/acme/api".`)
+		return faultf(codes.ImageNameEmpty, `The image has no name. Write its registry and repository, such as "ghcr.io/acme/api".`)
 	case strings.Contains(name, "://"):
 		_, rest, _ := strings.Cut(name, "://")
-		return faultf("image-malformed", "An image's name has no URL scheme, so the updater would never find it running. Write %q.", rest)
+		return faultf(codes.ImageMalformed, "An image's name has no URL scheme, so the updater would never find it running. Write %q.", rest)
 	case len(strings.Fields(name)) == 1 && (tag != "" || digested):
-		return faultf("image-malformed", "The name holds only the registry and repository: write %q. A range of versions belongs in constraint, "+
+		return faultf(codes.ImageMalformed, "The name holds only the registry and repository: write %q. A range of versions belongs in constraint, "+
 			`a moving tag in follow_tag with strategy = "digest", and a tag to deploy and hold in pin.`, bare)
 	case err != nil:
-		return faultf("image-malformed", "%q is not the name of an image (%s), so the updater would never find it running. "+
+		return faultf(codes.ImageMalformed, "%q is not the name of an image (%s), so the updater would never find it running. "+
 			"Write one registry and repository, in lower case, as the Pods spell it.", name, err)
 	}
 	return nil
@@ -118,23 +121,23 @@ func checkName(name string) error {
 
 // checkFields checks what only the declared form can get wrong.
 func (i Image) checkFields(fs *faults, effective Settings) {
-	if given(i.Alias) && !aliasPattern.MatchString(i.Alias) {
-		fs.addf("alias", "alias-invalid", `%q cannot be an alias. Use letters, digits, ".", "_" and "-", starting with a letter or digit.`, i.Alias)
+	if unknown.IsSet(i.Alias) && !aliasPattern.MatchString(i.Alias) {
+		fs.addf("alias", codes.AliasInvalid, `%q cannot be an alias. Use letters, digits, ".", "_" and "-", starting with a letter or digit.`, i.Alias)
 	}
-	if err := CheckTag(i.Pin); err != nil && given(i.Pin) {
-		fs.addf("pin", "pin-invalid", "%s. The updater can be held to a tag, but not to a digest or a range.", err)
+	if err := CheckTag(i.Pin); err != nil && unknown.IsSet(i.Pin) {
+		fs.addf("pin", codes.PinInvalid, "%s. The updater can be held to a tag, but not to a digest or a range.", err)
 	}
 	if len(slices.DeleteFunc([]*Target{i.Helm, i.Kustomize, i.Plugin}, (*Target).unsure)) > 1 {
-		fs.addf("", "target-both-kinds", "An image is written for one kind of source, and since 1.1 the updater skips an Application that names two. "+
+		fs.addf("", codes.TargetBothKinds, "An image is written for one kind of source, and since 1.1 the updater skips an Application that names two. "+
 			"Keep only the block that fits the source.")
 	}
 	strategy, err := ParseStrategy(effective.Strategy)
 	switch {
 	case err != nil:
-	case strategy == Digest && given(i.Constraint):
-		fs.addf("constraint", "digest-needs-tag", "The digest strategy follows one tag, and takes no range. Write follow_tag in place of constraint.")
-	case strategy != Digest && given(i.FollowTag):
-		fs.addf("follow_tag", "constraint-ignored", `Only the digest strategy follows a tag, and this image's is %s. Set strategy = "digest", or remove follow_tag.`, strategy)
+	case strategy == Digest && unknown.IsSet(i.Constraint):
+		fs.addf("constraint", codes.DigestNeedsTag, "The digest strategy follows one tag, and takes no range. Write follow_tag in place of constraint.")
+	case strategy != Digest && unknown.IsSet(i.FollowTag):
+		fs.addf("follow_tag", codes.ConstraintIgnored, `Only the digest strategy follows a tag, and this image's is %s. Set strategy = "digest", or remove follow_tag.`, strategy)
 	default:
 		checkConstraint(fs, strategy, i.FollowTag+i.Constraint)
 	}
@@ -143,7 +146,7 @@ func (i Image) checkFields(fs *faults, effective Settings) {
 func (s Settings) checkCommas(fs *faults) {
 	for _, glob := range s.IgnoreTags {
 		if strings.Contains(glob, ",") {
-			fs.addf("ignore_tags", "ignore-tags-not-glob", "No tag has a comma, and an annotation would split %q there. Write each glob as an element of its own.", glob)
+			fs.addf("ignore_tags", codes.IgnoreTagsNotGlob, "No tag has a comma, and an annotation would split %q there. Write each glob as an element of its own.", glob)
 		}
 	}
 }
@@ -152,24 +155,24 @@ func (s Settings) checkCommas(fs *faults) {
 func (i Image) checkAsAnnotations(fs *faults) {
 	i.checkCommas(fs)
 	switch {
-	case len(i.Alias) > maxAlias && !IsPending(i.Alias):
-		fs.addf("alias", "alias-invalid", "The alias has %d characters, and an annotation's key leaves room for %d. Shorten it.", len(i.Alias), maxAlias)
+	case len(i.Alias) > maxAlias && !unknown.In(i.Alias):
+		fs.addf("alias", codes.AliasInvalid, "The alias has %d characters, and an annotation's key leaves room for %d. Shorten it.", len(i.Alias), maxAlias)
 	case i.Alias != "":
 	case i.hasOwnSettings():
-		fs.addf("alias", "alias-unknown", "The updater finds an image's own settings by its alias, and this image has none. Set alias.")
+		fs.addf("alias", codes.AliasUnknown, "The updater finds an image's own settings by its alias, and this image has none. Set alias.")
 	case strings.Contains(i.Constraint, "="):
-		fs.addf("alias", "constraint-needs-alias", `The updater takes the text before the first "=" for the alias, so it would split the constraint %q. Set alias.`, i.Constraint)
+		fs.addf("alias", codes.ConstraintNeedsAlias, `The updater takes the text before the first "=" for the alias, so it would split the constraint %q. Set alias.`, i.Constraint)
 	}
 }
 
 // unsure reports whether the target may turn out to name nothing.
 func (t *Target) unsure() bool {
-	return !slices.ContainsFunc([]string{t.value().Name, t.value().Tag, t.value().Spec}, given)
+	return !slices.ContainsFunc([]string{t.value().Name, t.value().Tag, t.value().Spec}, unknown.IsSet)
 }
 
 // hasOwnSettings does not count what is pending, which may turn out null.
 func (i Image) hasOwnSettings() bool {
 	texts := slices.Concat([]string{i.Strategy, i.AllowTags, i.PullSecret, i.Pin}, i.IgnoreTags, i.Platforms)
-	return i.ForceUpdate != nil || i.IgnoreTags != nil && len(i.IgnoreTags) == 0 || slices.ContainsFunc(texts, given) ||
+	return i.ForceUpdate != nil || i.IgnoreTags != nil && len(i.IgnoreTags) == 0 || slices.ContainsFunc(texts, unknown.IsSet) ||
 		!i.Helm.unsure() || !i.Kustomize.unsure()
 }

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/unknown"
 )
 
 func TestValidate(t *testing.T) {
@@ -105,7 +107,7 @@ func TestValidateSparesPendingTexts(t *testing.T) {
 		}
 		for _, text := range texts {
 			known := *text
-			*text = Pending
+			*text = unknown.String
 			if faults := w.Validate(); len(faults) > 0 {
 				t.Fatalf("%+v, %+v: %s", w, w.WriteBack, places(faults))
 			}

@@ -8,7 +8,9 @@ import (
 	"strings"
 	"text/template"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/unknown"
 )
 
 // The keywords of write-back.
@@ -32,8 +34,8 @@ type WriteBack struct {
 	PullRequest string `json:"pull_request,omitempty"`
 }
 
-// A WrittenBack is a WriteBack in the updater's own spelling, in which each field is one setting.
-type WrittenBack struct {
+// A RawWriteBack is a WriteBack in the updater's own spelling, in which each field is one setting.
+type RawWriteBack struct {
 	// Method is "argocd", "git" or "git:<credentials>".
 	Method     string
 	Repository string
@@ -45,9 +47,9 @@ type WrittenBack struct {
 }
 
 // Written joins the settings into the updater's spelling.
-func (w WriteBack) Written() WrittenBack {
+func (w WriteBack) Written() RawWriteBack {
 	w = w.trimmed()
-	return WrittenBack{
+	return RawWriteBack{
 		Method:      joinColon(w.Method, w.Credentials),
 		Repository:  w.Repository,
 		Branch:      joinColon(w.Branch, w.PushBranch),
@@ -71,7 +73,7 @@ func joinColon(head, tail string) string {
 }
 
 // Declared is the inverse of Written.
-func (w WrittenBack) Declared() WriteBack {
+func (w RawWriteBack) Declared() WriteBack {
 	d := WriteBack{Repository: w.Repository, PullRequest: w.PullRequest}
 	d.Method, d.Credentials, _ = strings.Cut(w.Method, ":")
 	d.Branch, d.PushBranch, _ = strings.Cut(w.Branch, ":")
@@ -80,8 +82,8 @@ func (w WrittenBack) Declared() WriteBack {
 }
 
 // Under fills what w does not set from its parent, as an ImageUpdater does.
-func (w WrittenBack) Under(parent WrittenBack) WrittenBack {
-	return WrittenBack{
+func (w RawWriteBack) Under(parent RawWriteBack) RawWriteBack {
+	return RawWriteBack{
 		Method:      cmp.Or(w.Method, parent.Method),
 		Repository:  cmp.Or(w.Repository, parent.Repository),
 		Branch:      cmp.Or(w.Branch, parent.Branch),
@@ -99,81 +101,81 @@ func PlainMethod(method string) string {
 }
 
 // InSpec reports whether the updater writes into the Application itself.
-func (w WrittenBack) InSpec() bool { return w.Method == "" || w.Method == MethodArgoCD }
+func (w RawWriteBack) InSpec() bool { return w.Method == "" || w.Method == MethodArgoCD }
 
 // InGit reports whether the updater commits.
-func (w WrittenBack) InGit() bool { return w.Declared().Method == MethodGit }
+func (w RawWriteBack) InGit() bool { return w.Declared().Method == MethodGit }
 
 // Secret returns the Secret that holds the git credentials, if one is named.
 // An empty namespace means the Application's, which needs 1.3.0.
-func (w WrittenBack) Secret() (object.Ref, bool) {
+func (w RawWriteBack) Secret() (object.Ref, bool) {
 	secret, ok := strings.CutPrefix(w.Method, MethodGit+":secret:")
 	return parseSecret(secret), ok
 }
 
 // Faults lists what no version of the updater can work with.
-func (w WrittenBack) Faults() []*Fault {
+func (w RawWriteBack) Faults() []*Fault {
 	var fs faults
 	d := w.Declared()
 	switch {
-	case IsPending(d.Method):
+	case unknown.In(d.Method):
 	case w.InSpec():
 		w.checkUnused(&fs)
 		return fs.list
 	case !w.InGit():
-		fs.addf("write_back.method", "method-invalid", `%q is not a write-back method, so the updater would write nothing.%s Write "argocd" or "git".`,
+		fs.addf("write_back.method", codes.MethodInvalid, `%q is not a write-back method, so the updater would write nothing.%s Write "argocd" or "git".`,
 			w.Method, DidYouMean(d.Method, []string{MethodArgoCD, MethodGit}))
 	default:
 		w.checkCredentials(&fs)
 	}
 	d.checkBranches(&fs)
 	d.checkTarget(&fs)
-	if forges := []string{"github", "gitlab"}; given(w.PullRequest) && !slices.Contains(forges, w.PullRequest) {
-		fs.addf("write_back.pull_request", "method-invalid", `The updater cannot open a pull request on %q.%s Write "github" or "gitlab", `+
+	if forges := []string{"github", "gitlab"}; unknown.IsSet(w.PullRequest) && !slices.Contains(forges, w.PullRequest) {
+		fs.addf("write_back.pull_request", codes.MethodInvalid, `The updater cannot open a pull request on %q.%s Write "github" or "gitlab", `+
 			"or use push_branch and open it yourself.", w.PullRequest, DidYouMean(w.PullRequest, forges))
 	}
 	return fs.list
 }
 
-func (w WrittenBack) checkUnused(fs *faults) {
+func (w RawWriteBack) checkUnused(fs *faults) {
 	d := w.Declared()
 	for _, s := range []struct{ name, value string }{
 		{"repository", d.Repository}, {"branch", d.Branch}, {"push_branch", d.PushBranch}, {"target", d.Target}, {"pull_request", d.PullRequest},
 	} {
-		if given(s.value) {
-			fs.addf("write_back."+s.name, "git-settings-ignored", `The git setting %s = %q is ignored, because the method is "argocd": the updater `+
+		if unknown.IsSet(s.value) {
+			fs.addf("write_back."+s.name, codes.GitSettingsIgnored, `The git setting %s = %q is ignored, because the method is "argocd": the updater `+
 				`changes the Application and commits nothing. Set method = "git", or remove the git settings.`, s.name, s.value)
 			return
 		}
 	}
 }
 
-func (w WrittenBack) checkCredentials(fs *faults) {
+func (w RawWriteBack) checkCredentials(fs *faults) {
 	secret, named := w.Secret()
 	secret.Namespace = cmp.Or(secret.Namespace, "default")
-	if w.Method == MethodGit || w.Method == MethodGit+":"+RepoCreds || IsPending(w.Method) || named && validSecret(secret) {
+	if w.Method == MethodGit || w.Method == MethodGit+":"+RepoCreds || unknown.In(w.Method) || named && validSecret(secret) {
 		return
 	}
-	fs.addf("write_back.credentials", "method-invalid", `This is not a reference to git credentials, so the updater would commit nothing. `+
+	fs.addf("write_back.credentials", codes.MethodInvalid, `This is not a reference to git credentials, so the updater would commit nothing. `+
 		`Write "repocreds" or "secret:<namespace>/<name>", or use the reference of an argoimage_git_credentials.`)
 }
 
 func (w WriteBack) checkBranches(fs *faults) {
 	if strings.ContainsAny(w.Branch, " ~^?*[\\{") {
-		fs.addf("write_back.branch", "git-branch-invalid", "%q cannot be the name of a branch, so the updater could not check it out. "+
+		fs.addf("write_back.branch", codes.GitBranchInvalid, "%q cannot be the name of a branch, so the updater could not check it out. "+
 			"Write the branch that Argo CD follows; a template belongs in push_branch.", w.Branch)
 	}
-	if !given(w.PushBranch) {
+	if !unknown.IsSet(w.PushBranch) {
 		return
 	}
 	if strings.Contains(w.PushBranch, ":") {
-		fs.addf("write_back.push_branch", "git-branch-invalid", "The updater refuses a branch setting with a second colon, as in %q. Remove it.", w.PushBranch)
+		fs.addf("write_back.push_branch", codes.GitBranchInvalid, "The updater refuses a branch setting with a second colon, as in %q. Remove it.", w.PushBranch)
 	} else if err := tryBranchTemplate(w.PushBranch); err != nil {
-		fs.addf("write_back.push_branch", "git-branch-invalid", "The updater cannot render this template, so it would push nothing: %s. "+
+		fs.addf("write_back.push_branch", codes.GitBranchInvalid, "The updater cannot render this template, so it would push nothing: %s. "+
 			"It may use .SHA256 and .Images, each with .Name, .Alias, .OldTag and .NewTag.", err)
 	}
-	if given(w.PullRequest) {
-		fs.addf("write_back.push_branch", "git-branch-invalid", "The updater names the branch of a pull request itself, and refuses a push branch. Remove push_branch.")
+	if unknown.IsSet(w.PullRequest) {
+		fs.addf("write_back.push_branch", codes.GitBranchInvalid, "The updater names the branch of a pull request itself, and refuses a push branch. Remove push_branch.")
 	}
 }
 
@@ -203,13 +205,13 @@ func tryBranchTemplate(text string) error {
 func (w WriteBack) checkTarget(fs *faults) {
 	switch {
 	case w.Target == TargetKustomization && w.Path == "/":
-		fs.addf("write_back.path", "git-target-invalid", `The updater reads "/" as no target at all, and writes its override file. Write "/." for the repository's root.`)
+		fs.addf("write_back.path", codes.GitTargetInvalid, `The updater reads "/" as no target at all, and writes its override file. Write "/." for the repository's root.`)
 	case w.Target == TargetKustomization && (strings.HasSuffix(w.Path, "kustomization.yaml") || strings.HasSuffix(w.Path, "kustomization.yml")):
-		fs.addf("write_back.path", "git-target-invalid", "The path of a kustomization is its directory, and %q is a file. Remove the file's name.", w.Path)
-	case w.Target == "" && given(w.Path):
-		fs.addf("write_back.path", "git-target-invalid", `A path needs a target. Set target = "helmvalues" or "kustomization".`)
-	case w.Target != "" && w.Target != TargetHelmValues && w.Target != TargetKustomization && !IsPending(w.Target):
-		fs.addf("write_back.target", "git-target-invalid", `%q is not a target: the updater would take it for a path, and may overwrite that file.%s `+
+		fs.addf("write_back.path", codes.GitTargetInvalid, "The path of a kustomization is its directory, and %q is a file. Remove the file's name.", w.Path)
+	case w.Target == "" && unknown.IsSet(w.Path):
+		fs.addf("write_back.path", codes.GitTargetInvalid, `A path needs a target. Set target = "helmvalues" or "kustomization".`)
+	case w.Target != "" && w.Target != TargetHelmValues && w.Target != TargetKustomization && !unknown.In(w.Target):
+		fs.addf("write_back.target", codes.GitTargetInvalid, `%q is not a target: the updater would take it for a path, and may overwrite that file.%s `+
 			`Write "helmvalues" or "kustomization", and put the file or directory in path.`,
 			w.Target, DidYouMean(w.Target, []string{TargetHelmValues, TargetKustomization}))
 	}

@@ -118,7 +118,7 @@ func (d demo) runUpdater() {
 	fmt.Println()
 	// The updater has exited, and will not be there to take its finalizer off.
 	if updater.Controller {
-		d.argocd.Update(d.t, "ImageUpdater", "all", func(o object.Object) { o.Child("metadata").SetTexts("finalizers", nil) })
+		d.argocd.Update(d.t, "ImageUpdater", "all", func(o object.Object) { o.Child("metadata").SetStrings("finalizers", nil) })
 	}
 }
 
@@ -126,7 +126,7 @@ func (d demo) runUpdater() {
 func (d demo) showDeployments(tag, apiGreeting string) {
 	container := func(service string) (image, greeting string) {
 		c := d.shop.Get(d.t, "Deployment", service).Child("spec", "template", "spec").Children("containers")[0]
-		return c.Text("image"), c.Children("env")[0].Text("value")
+		return c.GetString("image"), c.Children("env")[0].GetString("value")
 	}
 	for _, service := range services {
 		d.argocd.AwaitRunning(d.t, service, d.registry.Host+"/acme/"+service+":"+tag)

@@ -1,0 +1,74 @@
+package storage
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+)
+
+// An API makes single requests for one kind of object, and never retries.
+// Objects come back as JSON. Failures wrap the errors below where one applies.
+type API interface {
+	Get(ctx context.Context, ref object.Ref) ([]byte, error)
+	// List calls each for every match, page by page.
+	List(ctx context.Context, query Query, each func(item []byte) error) error
+	Create(ctx context.Context, o object.Object) ([]byte, error)
+	// Replace writes o whole, if the API allows only while its resourceVersion is current.
+	Replace(ctx context.Context, o object.Object) ([]byte, error)
+	// Delete does what kubectl delete does, and returns without waiting for finalizers.
+	Delete(ctx context.Context, ref object.Ref) error
+}
+
+// A Query selects objects. An empty field selects all.
+type Query struct {
+	Namespace string
+	// Selector is a label selector in Kubernetes' syntax.
+	Selector string
+	// Name finds the namesakes of all namespaces. Only Kubernetes' API knows it.
+	Name string
+}
+
+// The causes that callers tell apart.
+var (
+	// ErrNotFound means that the object is certainly gone, never that it is hidden.
+	ErrNotFound  = errors.New("not found")
+	ErrExists    = errors.New("already exists")
+	ErrConflict  = errors.New("changed by another writer")
+	ErrForbidden = errors.New("forbidden")
+	// ErrNoKind means that the kind's CustomResourceDefinition is not installed.
+	ErrNoKind = errors.New("kind not installed")
+	// ErrUnavailable is a fault that may pass, after which a write may or may not have been made.
+	ErrUnavailable = errors.New("unavailable")
+	// ErrUnreachable means that no connection could be made, so nothing was written.
+	ErrUnreachable = errors.New("unreachable")
+)
+
+// Because returns an error that reads as err and also matches cause under errors.Is.
+func Because(cause, err error) error { return caused{cause, err} }
+
+type caused struct{ cause, err error }
+
+func (c caused) Error() string   { return c.err.Error() }
+func (c caused) Unwrap() []error { return []error{c.cause, c.err} }
+
+// IsAbsent reports whether err says that an object does not exist, alone or with its whole kind.
+func IsAbsent(err error) bool { return errors.Is(err, ErrNotFound) || errors.Is(err, ErrNoKind) }
+
+// IsTransient reports whether err says that the server could not be reached, or failed in a way that may pass.
+func IsTransient(err error) bool {
+	return errors.Is(err, ErrUnreachable) || errors.Is(err, ErrUnavailable)
+}
+
+// An UnknownFieldsError refuses a write whose fields the server would silently drop.
+type UnknownFieldsError struct {
+	// Fields are JSON paths, such as spec.syncPolicy.automated.enabled.
+	Fields []string
+}
+
+func (e *UnknownFieldsError) Error() string {
+	return fmt.Sprintf("the installed version does not have %s, and would silently drop it. "+
+		"Remove that setting, or upgrade the installation and its CustomResourceDefinition", strings.Join(e.Fields, ", "))
+}

@@ -1,0 +1,150 @@
+// Package storage reads and writes one kind of object through any API, with the retries and the
+// cache that the connections to Kubernetes and to Argo CD share.
+package storage
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+	"sync/atomic"
+	"time"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+)
+
+// A Store reads and writes one kind of object, riding out passing faults. It is safe for concurrent use.
+type Store struct {
+	api  API
+	trim func([]byte) ([]byte, error)
+	// answered is set once the server has replied. Until then a refused connection
+	// is a wrong address, and afterwards a restart that is worth waiting for.
+	answered atomic.Bool
+	outage   outage
+	memory   atomic.Pointer[memory]
+}
+
+// NewStore returns a Store over api. If trim is set, Read serves many objects from
+// one list per namespace, holding in memory only what trim leaves of each.
+func NewStore(api API, trim func([]byte) ([]byte, error)) *Store {
+	s := &Store{api: api, trim: trim}
+	s.memory.Store(&memory{})
+	return s
+}
+
+// Get reads an object afresh.
+func (s *Store) Get(ctx context.Context, ref object.Ref) (object.Object, error) {
+	data, err := s.get(ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	return object.Parse(data)
+}
+
+func (s *Store) get(ctx context.Context, ref object.Ref) (data []byte, err error) {
+	err = s.retry(ctx, func(ctx context.Context) (err error) {
+		data, err = s.api.Get(ctx, ref)
+		return err
+	})
+	return data, err
+}
+
+// List reads the matching objects afresh, trimmed if the Store trims.
+func (s *Store) List(ctx context.Context, query Query) ([]object.Object, error) {
+	var objects []object.Object
+	err := s.list(ctx, query, func() { objects = nil }, func(item []byte) error {
+		o, err := object.Parse(item)
+		objects = append(objects, o)
+		return err
+	})
+	return objects, err
+}
+
+// list calls restart before each attempt, since a list that fails half way starts over.
+func (s *Store) list(ctx context.Context, query Query, restart func(), each func([]byte) error) error {
+	return s.retry(ctx, func(ctx context.Context) error {
+		restart()
+		return s.api.List(ctx, query, func(item []byte) (err error) {
+			if s.trim != nil {
+				if item, err = s.trim(item); err != nil {
+					return err
+				}
+			}
+			return each(item)
+		})
+	})
+}
+
+// Update applies change to a fresh read and writes the result, starting over if another
+// writer came between. It writes nothing if change changes nothing. After a lost reply
+// change sees its own result, so it must be idempotent.
+func (s *Store) Update(ctx context.Context, ref object.Ref, change func(live object.Object) error) (object.Object, error) {
+	var live object.Object
+	err := s.retry(ctx, func(ctx context.Context) error {
+		data, err := s.api.Get(ctx, ref)
+		if err != nil {
+			return err
+		}
+		if live, err = object.Parse(data); err != nil {
+			return err
+		}
+		before := live.Clone()
+		if err := change(live); err != nil || reflect.DeepEqual(before, live) {
+			return err
+		}
+		defer s.Invalidate()
+		if data, err = s.api.Replace(context.WithoutCancel(ctx), live); err != nil {
+			return err
+		}
+		live, err = object.Parse(data)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return live, nil
+}
+
+// Delete deletes an object and waits until its finalizers let it go, or ctx ends.
+// One that is gone already is a success.
+func (s *Store) Delete(ctx context.Context, ref object.Ref) error {
+	defer s.Invalidate()
+	err := s.retry(ctx, func(ctx context.Context) error { return s.api.Delete(ctx, ref) })
+	var last object.Object
+	if err == nil {
+		// An object that is not being deleted is a new one, which an owner has made again.
+		last, err = s.Await(ctx, ref, func(live object.Object) (bool, error) { return !live.Deleting(), nil })
+	}
+	switch {
+	case err == nil || IsAbsent(err):
+		return nil
+	case last != nil && ctx.Err() != nil:
+		return &StuckDeletionError{Object: last}
+	}
+	return err
+}
+
+// A StuckDeletionError says that finalizers still held a deleted object when the time ran out.
+type StuckDeletionError struct{ Object object.Object }
+
+func (e *StuckDeletionError) Error() string {
+	return fmt.Sprintf("%s is marked for deletion, but still held by the finalizers %q", e.Object.Ref(), e.Object.Metadata().Finalizers)
+}
+
+// Await polls an object until done is satisfied or fails, or ctx ends.
+// It returns the last object seen, with an error too.
+func (s *Store) Await(ctx context.Context, ref object.Ref, done func(live object.Object) (bool, error)) (object.Object, error) {
+	var last object.Object
+	for delay := 50 * time.Millisecond; ; delay = min(2*delay, 2*time.Second) {
+		live, err := s.Get(ctx, ref)
+		if err != nil {
+			return last, err
+		}
+		last = live
+		if ok, err := done(live); ok || err != nil {
+			return last, err
+		}
+		if err := Sleep(ctx, delay); err != nil {
+			return last, err
+		}
+	}
+}

@@ -1,0 +1,97 @@
+package updaterspec
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
+	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+)
+
+// each visits every field of every node, with the field's path as the API server writes it.
+func (n node) each(prefix string, visit func(n node, f field, path string)) {
+	for _, f := range fields {
+		visit(n, f, prefix+"."+f.path)
+	}
+	for i, child := range n.children() {
+		child.each(fmt.Sprintf("%s.%s[%d]", prefix, tiers[n.depth].list, i), visit)
+	}
+}
+
+// Complete fills in those of the required fields, given as the API server names them, whose value goes without saying:
+// spec.namespace up to 1.1.0, and the Helm parameters in 1.0.
+func Complete(o object.Object, required []string) {
+	node{Object: o.Child("spec")}.each("spec", func(n node, f field, path string) {
+		filler := f.filler
+		if f.path == namespace.path {
+			filler = o.Ref().Namespace
+		}
+		if filler != "" && f.get(n.Object) == nil && slices.Contains(required, path) {
+			f.set(n.Object, filler)
+		}
+	})
+}
+
+// Unknown lists the fields of a spec that a CustomResourceDefinition lacks, as the API server would name them.
+func Unknown(spec, crd object.Object) []string {
+	for _, version := range crd.Child("spec").Children("versions") {
+		if version.GetString("name") == "v1alpha1" {
+			return unknownFields("spec", spec, version.Child("schema", "openAPIV3Schema", "properties", "spec"))
+		}
+	}
+	return nil
+}
+
+func unknownFields(path string, o, schema object.Object) []string {
+	if schema.Child("properties") == nil {
+		return nil
+	}
+	var paths []string
+	for _, key := range slices.Sorted(maps.Keys(o)) {
+		property := schema.Child("properties", key)
+		if property == nil && schema["x-kubernetes-preserve-unknown-fields"] != true {
+			paths = append(paths, path+"."+key)
+		}
+		paths = append(paths, unknownFields(path+"."+key, o.Child(key), property)...)
+		for i, item := range o.Children(key) {
+			paths = append(paths, unknownFields(fmt.Sprintf("%s.%s[%d]", path, key, i), item, property.Child("items"))...)
+		}
+	}
+	return paths
+}
+
+// lacking says, by attribute, what follows from a CRD without it.
+var lacking = map[string]string{
+	"application_namespace":   "Since 1.2 an ImageUpdater serves only its own namespace. Set namespace to that of the Applications, and remove application_namespace.",
+	"use_annotations":         "It needs Image Updater 1.1 or later: 1.0 never reads annotations. Upgrade the updater and its CRD, or declare the images here.",
+	"write_back.pull_request": "The updater would push straight to the branch. Upgrade it and its CRD to 1.2 or later, or use push_branch.",
+	"verification":            "The updater would deploy unsigned images. Upgrade it and its CRD to 1.3 or later, or remove the block.",
+	"plugin":                  "It needs Image Updater 1.3 or later. Upgrade the updater and its CRD, or remove the block.",
+}
+
+// Pruned names the attributes behind the fields of a spec, rendered from u, that the installed CRD lacks.
+func (u Updater) Pruned(spec object.Object, paths []string) []Fault {
+	var faults []Fault
+	for _, pruned := range paths {
+		var at Fault
+		node{Object: spec}.each("spec", func(n node, f field, path string) {
+			if within(path, pruned) && f.get(n.Object) != nil {
+				attribute := f.attributes[0]
+				if path != pruned {
+					attribute, _, _ = strings.Cut(attribute, ".")
+				}
+				at = u.place(n, attribute)
+			}
+		})
+		name := at.At.Attribute
+		if name == "verification" && len(at.indexes()) == 1 && u.Refs[at.Ref-1].Verification == nil && slices.Contains(paths, "spec."+verified.block()) {
+			continue // It is a copy of the block above, which has its own fault.
+		}
+		faults = append(faults, at.with(name, codes.FieldPruned, "The installed ImageUpdater CRD has no %s, so it would silently drop %s. %s", pruned,
+			cmp.Or(name, "it"), cmp.Or(lacking[name], "Upgrade the updater and its CRD, or remove the setting.")))
+	}
+	return faults
+}

@@ -1,0 +1,159 @@
+package updaterspec
+
+import (
+	"slices"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
+)
+
+// A node is a spec, one of its references or one of their images, as JSON.
+type node struct {
+	object.Object
+	parent *node
+	depth  int
+}
+
+// tiers says, by depth, what identifies a node among its siblings, and where its children are.
+var tiers = [...]struct{ key, list string }{{"", "applicationRefs"}, {namePattern.path, "images"}, {alias.path, ""}}
+
+func (n node) key() string { return n.GetString(tiers[n.depth].key) }
+
+func (n node) children() []node {
+	var children []node
+	for _, child := range n.Children(tiers[n.depth].list) {
+		children = append(children, node{child, &n, n.depth + 1})
+	}
+	return children
+}
+
+func (n node) setChildren(children []node) {
+	objects := make([]object.Object, len(children))
+	for i, child := range children {
+		objects[i] = child.Object
+	}
+	n.SetChildren(tiers[n.depth].list, objects)
+}
+
+func (n node) childrenByKey() map[string]node {
+	children := map[string]node{}
+	for _, child := range n.children() {
+		children[child.key()] = child
+	}
+	return children
+}
+
+func (n node) childKeys() []string {
+	var keys []string
+	for _, child := range n.children() {
+		keys = append(keys, child.key())
+	}
+	return keys
+}
+
+// ensureChild returns the child with the given key, which it appends if there is none.
+func (n node) ensureChild(key string) node {
+	children := n.children()
+	if i := slices.IndexFunc(children, func(c node) bool { return c.key() == key }); i >= 0 {
+		return children[i]
+	}
+	child := node{object.Object{tiers[n.depth+1].key: key}, &n, n.depth + 1}
+	n.setChildren(append(children, child))
+	return child
+}
+
+// walk visits n and then, parents first, all below it.
+func (n node) walk(visit func(node)) {
+	visit(n)
+	for _, child := range n.children() {
+		child.walk(visit)
+	}
+}
+
+// value returns what holds for the node: its own value, or the one that it inherits.
+func (n node) value(f field) any {
+	if own := f.get(n.Object); own != nil || !f.inherited || useAnnotations.get(n.Object) == true {
+		return own
+	}
+	return n.above(f)
+}
+
+// above returns the value that holds for the node's parent.
+func (n node) above(f field) any {
+	if n.parent == nil {
+		return nil
+	}
+	return n.parent.value(f)
+}
+
+func (n node) meaning(f field) string { return f.meaning(n.value(f)) }
+
+// differences lists the fields of which the updater makes something else in other.
+func (n node) differences(other node) []field {
+	return slices.DeleteFunc(slices.Clone(fields), func(f field) bool { return n.meaning(f) == other.meaning(f) })
+}
+
+// means reports whether the updater makes the same of both, on every level.
+func (n node) means(other node) bool {
+	return len(n.differences(other)) == 0 && slices.EqualFunc(n.children(), other.children(), node.means)
+}
+
+// overlay sets the known fields of other, and adds its children.
+func (n node) overlay(other node) {
+	for _, f := range fields {
+		if value := f.get(other.Object); value != nil {
+			f.set(n.Object, value)
+		}
+	}
+	for _, child := range other.children() {
+		n.ensureChild(child.key()).overlay(child)
+	}
+}
+
+// known returns a copy of a spec that holds only the known fields.
+func known(spec object.Object) node {
+	n := node{Object: object.Object{}}
+	n.overlay(node{Object: spec.Clone()})
+	return n
+}
+
+// defaulted lists the fields that a CRD defaults or demands wherever their block exists.
+var defaulted = []field{strategy, forceUpdate, method, verified, cosignKey}
+
+// implied returns what a block means by leaving out a defaulted field.
+func (n node) implied(f field) any {
+	if f.path == cosignKey.path && verified.get(n.Object) == false {
+		return nil
+	}
+	if above := n.above(f); above != nil && (f.block() == verified.block() || useAnnotations.get(n.Object) != true) {
+		return above
+	}
+	return map[string]any{strategy.path: string(updater.Semver), forceUpdate.path: false, method.path: updater.MethodArgoCD, verified.path: true}[f.path]
+}
+
+// fill writes out what each block inherits, so that the CRD's defaults reset nothing.
+func (n node) fill() {
+	for _, f := range defaulted {
+		if n.Child(f.block()) != nil && f.get(n.Object) == nil {
+			f.set(n.Object, n.implied(f))
+		}
+	}
+}
+
+// tolerate makes in n the changes that only the updater or an old CRD can have made in live, so that
+// they are no drift: an empty list dropped, and a required Helm parameter filled in. It returns n.
+func (n node) tolerate(live node) node {
+	for _, f := range fields {
+		own, stored := f.get(n.Object), f.get(live.Object)
+		if list, ok := own.([]any); ok && len(list) == 0 && stored == nil || own == nil && f.filler != "" && stored == f.filler {
+			f.set(n.Object, stored)
+		}
+	}
+	stored := live.childrenByKey()
+	for _, child := range n.children() {
+		if match, ok := stored[child.key()]; ok {
+			child.tolerate(match)
+		}
+	}
+	return n
+}
