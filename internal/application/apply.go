@@ -25,7 +25,7 @@ func (o Owner) write(live object.Object, want Declaration, handed handover) Owne
 	_, _, pruned := o.Carry(want)
 	// A name counts from the write that adds it: after an import, that write is the first.
 	o.Prior.Unmanaged = slices.Concat(o.Prior.Unmanaged, want.Unmanaged)
-	w := writer{overrides: o.Overrides(live), pruned: pruned, handed: handed, priorOf: pairSources(listed(live), o.Prior.Spec)}
+	w := writer{overrides: o.Overrides(live), pruned: pruned, handed: handed, priorOf: pairSources(specWithSourceList(live), o.Prior.Spec)}
 	w.mergeSpec(o.Prior.Spec, want.Spec, live)
 	mergeMetadata(o.Prior, want, live)
 	o.deployPins(live, want)
@@ -69,7 +69,7 @@ type writer struct {
 }
 
 func (w *writer) mergeSpec(base, want, live object.Object) {
-	before := listed(live).Children("sources")
+	before := specWithSourceList(live).Children("sources")
 	sources := mergeList(base.Children("sources"), want.Children("sources"), before, sourceIdentities, w.mergeSource)
 	spec := live.Ensure("spec")
 	switch list := spec.Children("sources"); {
@@ -106,7 +106,7 @@ func (w *writer) mergeSpec(base, want, live object.Object) {
 // mergeSource merges the next source of the result, which was at index in the live Application.
 func (w *writer) mergeSource(base, want, live object.Object, index int) {
 	for _, key := range toolKeys {
-		if displaces(base, want, key) {
+		if switchesTool(base, want, key) {
 			delete(live, key)
 		}
 	}
@@ -114,7 +114,7 @@ func (w *writer) mergeSource(base, want, live object.Object, index int) {
 	for _, tool := range updater.Tools {
 		w.mergeTool(base, want, live, tool, index)
 	}
-	if yields(want, live) && base.Child("directory") == nil {
+	if directoryConflictsWithEntries(want, live) && base.Child("directory") == nil {
 		delete(live, "directory")
 	}
 	w.sources++
@@ -127,7 +127,7 @@ func (w *writer) mergeTool(base, want, live object.Object, tool updater.Tool, in
 	if live.Child(key) == nil && (to == nil || !changed) {
 		return
 	}
-	if changed && (live.Child(key) == nil || vanishes(key, from)) {
+	if changed && (live.Child(key) == nil || isRemovedAsEmpty(key, from)) {
 		// Argo CD may have removed the object, so what is not in it now has to be written again.
 		from, declared = maps.Clone(from), nil
 		maps.DeleteFunc(from, func(field string, _ any) bool { return live.Child(key)[field] == nil })
@@ -135,7 +135,7 @@ func (w *writer) mergeTool(base, want, live object.Object, tool updater.Tool, in
 	current := entriesOf(live, tool)
 	merge(from, to, live.Ensure(key), listKeys[tool])
 	w.mergeEntries(declared, entriesOf(want, tool), current, tool, index).store(live, tool)
-	if to == nil && (changed || len(current) > 0) && stripped(live[key]) == nil {
+	if to == nil && (changed || len(current) > 0) && withoutEmptyValues(live[key]) == nil {
 		delete(live, key)
 	}
 }

@@ -43,7 +43,7 @@ func entriesOf(source object.Object, tool updater.Tool) entries {
 
 // DropEntries removes from an Application the lists that the updater may write to.
 func DropEntries(app object.Object) {
-	for _, source := range sourcesOf(listed(app)) {
+	for _, source := range sourcesOf(specWithSourceList(app)) {
 		for tool, key := range listKeys {
 			delete(source.Child(string(tool)), key)
 		}

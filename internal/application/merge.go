@@ -28,7 +28,7 @@ func mergeKey(base, want, live object.Object, key string) {
 	child := live.Child(key)
 	switch {
 	case want[key] == nil && child != nil && slices.Contains(containers, key):
-		if merge(base.Child(key), nil, child); stripped(child) == nil {
+		if merge(base.Child(key), nil, child); withoutEmptyValues(child) == nil {
 			delete(live, key)
 		}
 	case want[key] == nil:

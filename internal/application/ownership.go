@@ -61,14 +61,14 @@ type Owner struct {
 
 // Shares reports whether a live Application has any entry that could be the updater's.
 func Shares(live object.Object) bool {
-	return slices.ContainsFunc(sourcesOf(listed(live)), func(source object.Object) bool {
+	return slices.ContainsFunc(sourcesOf(specWithSourceList(live)), func(source object.Object) bool {
 		return slices.ContainsFunc(updater.Tools, func(tool updater.Tool) bool { return source.Child(string(tool))[listKeys[tool]] != nil })
 	})
 }
 
 // Overrides returns the updater's entries in a live Application.
 func (o Owner) Overrides(live object.Object) Overrides {
-	spec := listed(live)
+	spec := specWithSourceList(live)
 	sources, priors, priorOf := sourcesOf(spec), sourcesOf(o.Prior.Spec), pairSources(spec, o.Prior.Spec)
 	var overrides Overrides
 	var claims *claimants
@@ -214,7 +214,7 @@ func (o Owner) Carry(want Declaration) (kept, lost, pruned Overrides) {
 		s, e := slices.Index(priorOf, held.Source), updater.Entry{Name: held.Name, Value: held.Value}
 		tracked := claimed(held.Tool, e) && (held.Claim != Orphaned || !wasClaimed(held.Tool, e))
 		switch {
-		case s == none || displaces(at(priors, held.Source), sources[s], string(held.Tool)):
+		case s == none || switchesTool(at(priors, held.Source), sources[s], string(held.Tool)):
 			lost = append(lost, held)
 		case want.Prune && !tracked && held.Claim != ByResource && held.Claim != Presumed:
 			pruned = append(pruned, held)
@@ -227,16 +227,16 @@ func (o Owner) Carry(want Declaration) (kept, lost, pruned Overrides) {
 }
 
 // displaces reports whether a source changes to another tool, beside which the old one's object would be an error.
-func displaces(base, want object.Object, key string) bool {
+func switchesTool(base, want object.Object, key string) bool {
 	// Many manifests have an empty directory object that Argo CD has removed. Declaring it again changes no tool.
-	idle := base.Child(key) == nil && vanishes("directory", want.Child("directory")) && byPlace(base) == byPlace(want)
+	idle := base.Child(key) == nil && isRemovedAsEmpty("directory", want.Child("directory")) && byPlace(base) == byPlace(want)
 	return want.Child(key) == nil && !idle &&
 		slices.ContainsFunc(toolKeys, func(other string) bool { return want.Child(other) != nil && base.Child(other) == nil })
 }
 
 // yields reports whether a declared source's empty directory object gives way to the updater's entries in the live one.
-func yields(declared, live object.Object) bool {
-	return vanishes("directory", declared.Child("directory")) && slices.ContainsFunc(updater.Tools, func(tool updater.Tool) bool {
+func directoryConflictsWithEntries(declared, live object.Object) bool {
+	return isRemovedAsEmpty("directory", declared.Child("directory")) && slices.ContainsFunc(updater.Tools, func(tool updater.Tool) bool {
 		return declared.Child(string(tool)) == nil && len(entriesOf(live, tool)) > 0
 	})
 }

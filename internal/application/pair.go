@@ -13,7 +13,7 @@ type identity func(object.Object) string
 func byName(o object.Object) string { return o.GetString("name") }
 
 func byContent(o object.Object) string {
-	text, _ := json.Marshal(stripped(o)) // It came from JSON.
+	text, _ := json.Marshal(withoutEmptyValues(o)) // It came from JSON.
 	return string(text)
 }
 

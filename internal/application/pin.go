@@ -103,5 +103,5 @@ func (p Pin) place(live object.Object) (object.Object, updater.Tool) {
 	case choices.Hydrated:
 		return drySource(live.Child("spec")), tool
 	}
-	return sourcesOf(listed(live))[s], tool
+	return sourcesOf(specWithSourceList(live))[s], tool
 }

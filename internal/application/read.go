@@ -14,7 +14,7 @@ import (
 // Declared returns the part of a live spec that a configuration declares, with its sources listed. The overrides
 // are left out, or shown as their starting values. Where Argo CD takes two shapes for one, the prior shape is kept.
 func (o Owner) Declared(live object.Object, overrides Overrides, project Projection) object.Object {
-	spec := listed(live).Clone()
+	spec := specWithSourceList(live).Clone()
 	sources, priors, priorOf := sourcesOf(spec), sourcesOf(o.Prior.Spec), pairSources(spec, o.Prior.Spec)
 	for s, source := range sources {
 		for _, tool := range updater.Tools {
@@ -25,7 +25,7 @@ func (o Owner) Declared(live object.Object, overrides Overrides, project Project
 	}
 
 	known := project(spec)
-	knowns, originals := sourcesOf(known), sourcesOf(listed(live))
+	knowns, originals := sourcesOf(known), sourcesOf(specWithSourceList(live))
 	for s, source := range sources {
 		prior := at(priors, priorOf[s])
 		if directory := knowns[s].Child("directory"); directory != nil && len(directory.Child("jsonnet")) == 0 {
@@ -36,7 +36,7 @@ func (o Owner) Declared(live object.Object, overrides Overrides, project Project
 			normalised := s == 0 && isSingle(live) && key != "plugin" && o.Prior.Spec != nil
 			switch {
 			case len(knowns[s].Child(key)) > 0:
-			case normalised && vanishes(key, prior.Child(key)), key == "directory" && yields(prior, originals[s]):
+			case normalised && isRemovedAsEmpty(key, prior.Child(key)), key == "directory" && directoryConflictsWithEntries(prior, originals[s]):
 				source[key] = prior[key]
 			// An import shows an object of empty values, unless it is there for the updater's entries.
 			case o.Prior.Spec == nil && len(entriesOf(originals[s], updater.Tool(key))) == 0:

@@ -40,7 +40,7 @@ const (
 var toolKeys = []string{"helm", "kustomize", "plugin", "directory"}
 
 // listed returns a live spec with its sources under "sources". It shares their storage.
-func listed(live object.Object) object.Object {
+func specWithSourceList(live object.Object) object.Object {
 	spec := maps.Clone(live.Child("spec"))
 	if spec == nil {
 		return object.Object{}
@@ -72,7 +72,7 @@ func drySource(spec object.Object) object.Object { return spec.Child("sourceHydr
 var uncounted = []string{"labelWithoutSelector", "labelIncludeTemplates", "forceCommonLabels", "forceCommonAnnotations", "commonAnnotationsEnvsubst"}
 
 // vanishes reports whether Argo CD removes a tool's object, given in normal form, from spec.source.
-func vanishes(key string, tool object.Object) bool {
+func isRemovedAsEmpty(key string, tool object.Object) bool {
 	for field := range tool {
 		if !slices.Contains(uncounted, field) && (field != "jsonnet" || len(tool.Child(field)) > 0) {
 			return false
@@ -83,14 +83,14 @@ func vanishes(key string, tool object.Object) bool {
 
 // stripped returns JSON without its "", false, null and empty collections, which typed writers add and drop.
 // It returns nil if nothing is left.
-func stripped(value any) any {
+func withoutEmptyValues(value any) any {
 	switch v := value.(type) {
 	case object.Object:
-		return stripped(map[string]any(v))
+		return withoutEmptyValues(map[string]any(v))
 	case map[string]any:
 		m := map[string]any{}
 		for key, element := range v {
-			if element = stripped(element); element != nil {
+			if element = withoutEmptyValues(element); element != nil {
 				m[key] = element
 			}
 		}
@@ -100,7 +100,7 @@ func stripped(value any) any {
 	case []any:
 		var list []any
 		for _, element := range v {
-			list = append(list, stripped(element))
+			list = append(list, withoutEmptyValues(element))
 		}
 		if len(list) > 0 {
 			return list

@@ -8,7 +8,8 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 )
 
-// Compared reports whether an Application's status is about its current spec. Generations cannot tell, as each status write raises them.
+// Compared reports whether an Application's status describes its current spec.
+// The generation cannot tell, because every write of the status raises it.
 func Compared(live object.Object) bool {
 	spec, compared := live.Child("spec"), live.Child("status", "sync", "comparedTo")
 	if compared == nil {
@@ -16,14 +17,16 @@ func Compared(live object.Object) bool {
 	}
 	// Argo CD may fill in the server for a name, or the reverse.
 	for key := range spec.Child("destination") {
-		if want := spec.Child("destination").GetString(key); want != "" && want != compared.Child("destination").GetString(key) {
+		want := spec.Child("destination").GetString(key)
+		if want != "" && want != compared.Child("destination").GetString(key) {
 			return false
 		}
 	}
 	sources := func(o object.Object) string {
-		return byContent(object.Object{"sources": listed(object.Object{"spec": map[string]any(o)})["sources"]})
+		list := specWithSourceList(object.Object{"spec": map[string]any(o)})["sources"]
+		return byContent(object.Object{"sources": list})
 	}
-	// With a hydrator it compares the hydrated branch, which is no source of the spec.
+	// With a hydrator, Argo CD compares the hydrated branch, which is not one of the spec's sources.
 	return drySource(spec) != nil || sources(spec) == sources(compared)
 }
 

@@ -28,7 +28,8 @@ const CascadeFinalizer = "resources-finalizer.argocd.argoproj.io"
 // Cascade reports whether deleting an Application deletes its workloads, and by which propagation policy if it names one.
 func Cascade(live object.Object) (policy string, cascades bool) {
 	for _, finalizer := range live.Metadata().Finalizers {
-		if name, policy, _ := strings.Cut(finalizer, "/"); name == CascadeFinalizer && (policy == "" || policy == "foreground" || policy == "background") {
+		name, policy, _ := strings.Cut(finalizer, "/")
+		if name == CascadeFinalizer && (policy == "" || policy == "foreground" || policy == "background") {
 			return policy, true
 		}
 	}
