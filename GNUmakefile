@@ -11,7 +11,7 @@ PACKAGES ?= ./...
 FUZZTIME ?= 30s
 PINNED   := go run ./internal/cmd/pinned
 
-.PHONY: build install snapshot test lint docs demo bench fuzz
+.PHONY: build install snapshot test race lint docs demo bench fuzz
 
 build:
 	$(STATIC) go build -ldflags "-s -w -X main.version=$(VERSION)" -o "$(BINARY)" .
@@ -28,8 +28,13 @@ snapshot: build
 	git archive --output "$(DIST)/$(NAME)_$(VERSION)_$(PLATFORM).zip" --add-file "$(BINARY)" HEAD LICENSE
 
 # ARGOIMAGE_TEST_CLI=terraform runs Terraform in place of OpenTofu. TESTFLAGS goes to go test.
+# After the result of each package, gotestsum lists the tests that were skipped or failed, and why.
 test:
-	go test -timeout 45m -parallel 4 $(TESTFLAGS) $(PACKAGES)
+	go tool gotestsum --format standard-quiet -- -timeout 45m -parallel 4 $(TESTFLAGS) $(PACKAGES)
+
+# The acceptance tests are left out for their time. TESTFLAGS=-race runs them under the race detector too.
+race:
+	$(MAKE) test TESTFLAGS="-race $(TESTFLAGS)" PACKAGES="$(filter-out %/acceptance,$(shell go list ./...))"
 
 # A cache that checkouts share replays one's findings in another, with paths at which no nolint comment is found.
 lint:

@@ -11,6 +11,11 @@ permissions:
 
 jobs:
   test:
+    name: ${{ matrix.command }}
+    strategy:
+      fail-fast: false
+      matrix:
+        command: [bash .ci/run, make race]
     runs-on: ubuntu-latest
     timeout-minutes: 60
     steps:
@@ -23,4 +28,4 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
         with:
           init-shell: none
-      - run: bash .ci/run
+      - run: ${{ matrix.command }}

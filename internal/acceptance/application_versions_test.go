@@ -22,10 +22,7 @@ func TestApplicationAcrossVersionsOfTheCRD(t *testing.T) {
 	plan := w.Plan(t)
 	w.Fails(t, "apply", "no CustomResourceDefinition for Application", "Install Argo CD first")
 
-	old := testenv.ArgoCD214
-	if testenv.HasExternalCRDs(t) {
-		old = testenv.ArgoCD212
-	}
+	const old = testenv.ArgoCD212
 	cluster.InstallArgoCDCRDs(t, old)
 	w.Fails(t, "apply", "does not have spec.syncPolicy.automated.enabled", "The setting is sync_policy[0].automated[0].enabled", "enabled = false")
 	if ns.Find(t, "Application", "app") != nil || len(plan.Changes) != 1 {

@@ -104,7 +104,6 @@ const (
 
 func TestNewerFieldsSurviveArgoCDsAPIWhileTheSourceIsBroken(t *testing.T) {
 	t.Parallel()
-	testenv.NeedExternalCRDs(t)
 	ns, w := newestAPI.connection(t)
 	const kustomize = "kustomize { ignore_missing_components = true }"
 	expect := func(team string) {

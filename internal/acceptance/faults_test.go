@@ -36,7 +36,7 @@ var faultyConnections = map[string]func(t *testing.T, e *estate, ownServer bool)
 	"kubernetes": func(t *testing.T, e *estate, ownServer bool) string {
 		cluster := sharedCluster(t)
 		if ownServer {
-			cluster = testenv.StartCluster(t, testenv.NewestCRDs(t))
+			cluster = testenv.StartCluster(t, testenv.ArgoCD34)
 		}
 		e.ns, e.proxy = cluster.Namespace(t), testenv.StartProxy(t, strings.TrimPrefix(cluster.URL, "https://"), cluster.Certificate)
 		e.restart = func(t testenv.T) {

@@ -11,12 +11,12 @@ import (
 // sharedCluster has Argo CD's CRDs, but neither the ImageUpdater CRD nor a running Argo CD,
 // so nothing acts on the hosts that its Applications name.
 var sharedCluster = testenv.Shared(func(t testenv.T) *testenv.Cluster {
-	return testenv.StartCluster(t, testenv.NewestCRDs(t))
+	return testenv.StartCluster(t, testenv.ArgoCD34)
 })
 
 // sharedUpdaterCluster is like sharedCluster, but has the newest ImageUpdater CRD too. No updater runs.
 var sharedUpdaterCluster = testenv.Shared(func(t testenv.T) *testenv.Cluster {
-	cluster := testenv.StartCluster(t, testenv.NewestCRDs(t))
+	cluster := testenv.StartCluster(t, testenv.ArgoCD34)
 	cluster.InstallCRD(t, testenv.NewestUpdaterCRD(t))
 	return cluster
 })

@@ -64,11 +64,7 @@ resource "argoimage_updater" "test" {
 		{"1.3.0", "verification", "verification { enabled = false }\n"},
 		{"1.3.0", "plugin", "application_ref {\nname_pattern = \"web\"\nimage {\nname = \"nginx\"\nplugin { image_spec = \"IMAGE\" }\n}\n}\n"},
 	}
-	versions := []string{"minimal"}
-	if testenv.HasExternalCRDs(t) {
-		versions = []string{"1.0.2", "1.1.0", "1.1.3", "1.2.2", "1.3.0", "minimal"}
-	}
-	for _, version := range versions {
+	for _, version := range []string{"1.0.2", "1.1.0", "1.1.3", "1.2.2", "1.3.0", "minimal"} {
 		t.Run(version, func(t *testing.T) {
 			w, crd := ns.Workspace(t), testenv.MinimalUpdaterCRD
 			if version != "minimal" {

@@ -36,15 +36,10 @@ type ArgoCD struct {
 }
 
 // StartArgoCD starts a cluster and a version of Argo CD in the named namespace.
-// Only ArgoCD34 runs without the external CRDs, on those of 2.14.
 func StartArgoCD(t T, version, namespace string) *ArgoCD {
 	t.Helper()
-	crds := version
-	if version == ArgoCD34 {
-		crds = NewestCRDs(t)
-	}
-	cluster := StartCluster(t, crds)
-	cluster.InstallCRD(t, ArgoCDCRD(t, crds, "applicationset"))
+	cluster := StartCluster(t, version)
+	cluster.InstallCRD(t, ArgoCDCRD(t, version, "applicationset"))
 	a := &ArgoCD{Cluster: cluster, Namespace: cluster.NamedNamespace(t, namespace), Version: version, Certificate: NewCertificate(t)}
 	a.configure(t)
 

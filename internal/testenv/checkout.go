@@ -42,32 +42,3 @@ func Schema(t T) string {
 	w.CLI = Terraform
 	return w.Must(t, "providers", "schema", "-json").Stdout
 }
-
-// externalCRDs returns the directory of other projects' CRDs, which is kept beside the checkout,
-// and whether it exists.
-func externalCRDs(t T) (string, bool) {
-	t.Helper()
-	dir := filepath.Join(Checkout(t), "..", "shared", "crds")
-	_, err := os.Stat(dir)
-	if err != nil && os.Getenv("ARGOIMAGE_REQUIRE_SHARED") != "" {
-		t.Fatalf("ARGOIMAGE_REQUIRE_SHARED is set: %v", err)
-	}
-	return dir, err == nil
-}
-
-// HasExternalCRDs reports whether the CRDs of Image Updater and of Argo CD 3.4 and 2.12 are at hand.
-func HasExternalCRDs(t T) bool {
-	t.Helper()
-	_, found := externalCRDs(t)
-	return found
-}
-
-// NeedExternalCRDs skips t unless HasExternalCRDs, and returns their directory.
-func NeedExternalCRDs(t T) string {
-	t.Helper()
-	dir, found := externalCRDs(t)
-	if !found {
-		t.Skipf("this needs the upstream CRDs in %s", dir)
-	}
-	return dir
-}

@@ -31,9 +31,6 @@ type Cluster struct {
 // StartCluster starts a cluster with the CRDs of a version of Argo CD, or with none if that is empty.
 func StartCluster(t T, crds string) *Cluster {
 	t.Helper()
-	if crds != "" && crds != ArgoCD214 {
-		NeedExternalCRDs(t)
-	}
 	store, port := FreeAddress(t), freePort(t)
 	serve(t, "etcd", nil, etcd.Path(t), "--data-dir", "data", "--unsafe-no-fsync", "--listen-peer-urls", "http://"+FreeAddress(t),
 		"--listen-client-urls", "http://"+store, "--advertise-client-urls", "http://"+store).await(t, listening(store))

@@ -9,42 +9,31 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 )
 
-// Versions of Argo CD. The CRDs of 2.14 come with its Go module; it has no program here.
+// Versions of Argo CD. Tests can use the CRDs of each, and run the programs of 3.4 and 2.12.
 const (
+	ArgoCD35  = "3.5.1"
 	ArgoCD34  = "3.4.3"
-	ArgoCD214 = "2.14"
+	ArgoCD214 = "2.14.21"
 	ArgoCD212 = "2.12.3"
 )
 
-// NewestCRDs returns the newest version of Argo CD whose CRDs are at hand.
-func NewestCRDs(t T) string {
-	t.Helper()
-	if HasExternalCRDs(t) {
-		return ArgoCD34
-	}
-	return ArgoCD214
-}
-
-var argoCDModule = Shared(func(t T) string {
-	const module = "github.com/argoproj/argo-cd/v2"
-	Output(t, exec.Command("go", "mod", "download", module))
-	return strings.TrimSpace(Output(t, exec.Command("go", "list", "-m", "-f", "{{.Dir}}", module)))
-})
+// NewestCRDs returns the newest version of Argo CD that tests can run.
+func NewestCRDs(T) string { return ArgoCD34 }
 
 // ArgoCDCRD returns the YAML of the CRD "application", "applicationset" or "appproject".
-// It skips t if that version is not at hand.
+// It comes from that version's Go module, which is downloaded on first use.
 func ArgoCDCRD(t T, version, name string) string {
 	t.Helper()
-	if version == ArgoCD214 {
-		return ReadFile(t, filepath.Join(argoCDModule(t), "manifests", "crds", name+"-crd.yaml"))
+	major, _, _ := strings.Cut(version, ".")
+	download := exec.Command("go", "mod", "download", "-json", "github.com/argoproj/argo-cd/v"+major+"@v"+version)
+	// Inside the checkout, the command would add the version to go.sum.
+	download.Dir = TempDir(t)
+	output, err := download.Output()
+	if err != nil {
+		t.Fatalf("downloading the CRDs of Argo CD %s: %v\n%s", version, err, output)
 	}
-	return ReadFile(t, filepath.Join(NeedExternalCRDs(t), "argo-cd-"+version, name+".yaml"))
-}
-
-// UpdaterCRD returns the YAML of a release's ImageUpdater CRD, such as "1.3.0". It skips t if that is not at hand.
-func UpdaterCRD(t T, version string) string {
-	t.Helper()
-	return ReadFile(t, filepath.Join(NeedExternalCRDs(t), "image-updater", version+".yaml"))
+	dir := parse(t, output).GetString("Dir")
+	return ReadFile(t, filepath.Join(dir, "manifests", "crds", name+"-crd.yaml"))
 }
 
 // InstallArgoCDCRDs installs, or replaces, the Application and AppProject CRDs.

@@ -44,7 +44,7 @@ func newRun(t testenv.T, c contender, fleet *testenv.Fleet) *run {
 		r.namespace = argocd.Namespace
 		connection = strings.NewReplacer("$address", argocd.Address, "$certificate", argocd.Certificate.File, "$password", argocd.Password)
 	} else {
-		r.namespace = testenv.StartCluster(t, testenv.NewestCRDs(t)).NamedNamespace(t, "argocd")
+		r.namespace = testenv.StartCluster(t, testenv.ArgoCD34).NamedNamespace(t, "argocd")
 		w.User = r.namespace.Cluster.User(t)
 		connection = strings.NewReplacer("$kubeconfig", w.User.Kubeconfig)
 	}
