@@ -106,7 +106,7 @@ func TestApply(t *testing.T) {
 			base: `syncPolicy: {automated: {prune: true}}`, want: `{}`,
 			live: `syncPolicy: {future: 1, automated: {prune: true, future: 1}}`, result: `syncPolicy: {future: 1}`,
 		},
-		"another tool displaces the old one's object": {
+		"a switch to another tool removes the old one's object": {
 			was: tracking(), is: tracking(),
 			base: `sources: [{path: p}]`, want: `sources: [{path: p, kustomize: {namePrefix: x}}]`,
 			live: `source: {path: p, helm: {parameters: [TAG]}}`, result: `source: {path: p, kustomize: {namePrefix: x}}`,
@@ -117,7 +117,7 @@ func TestApply(t *testing.T) {
 			live:   `source: {repoURL: r, chart: c, future: 1, helm: {parameters: [TAG]}}`,
 			result: `sources: [{repoURL: g, ref: v}, {repoURL: r, chart: c, future: 1, helm: {parameters: [TAG]}}]`,
 		},
-		"overrides never land on a source that only lends its files": {
+		"overrides never land on a source that only provides files": {
 			was: tracking(), is: tracking(),
 			base: `sources: [{repoURL: g, path: p}]`, want: `sources: [{repoURL: g, ref: v}, {repoURL: r, chart: c}]`,
 			live:   `source: {repoURL: g, path: p, helm: {parameters: [TAG]}}`,
@@ -160,11 +160,11 @@ func TestApply(t *testing.T) {
 			base:      `sources: [{helm: {parameters: [TAG]}}]`, want: `sources: [{helm: {parameters: [{name: image.tag, value: v0}]}}]`,
 			live: `source: {helm: {parameters: [TAG]}}`, result: `source: {helm: {parameters: [TAG]}}`,
 		},
-		"an empty directory block displaces nothing": {
+		"an empty directory block removes nothing": {
 			was: tracking(), is: tracking(), base: `sources: [{path: p}]`, want: `sources: [{path: p, directory: {}}]`,
 			live: `source: {path: p, helm: {parameters: [TAG]}}`, result: `source: {path: p, helm: {parameters: [TAG]}}`,
 		},
-		"an empty directory block on a new path displaces the old tool": {
+		"an empty directory block on a new path removes the old tool's object": {
 			was: tracking(), is: tracking(), base: `sources: [{path: p}]`, want: `sources: [{path: q, directory: {}}]`,
 			live: `source: {path: p, helm: {parameters: [TAG]}}`, result: `source: {path: q, directory: {}}`,
 		},
@@ -183,7 +183,7 @@ func TestApply(t *testing.T) {
 			base: `sources: [{helm: {parameters: [TAG]}}]`, want: `sources: [{helm: {parameters: [{name: image.tag, value: v3}]}}]`,
 			live: `source: {helm: {parameters: [TAG]}}`, result: `source: {helm: {parameters: [{name: image.tag, value: v3}]}}`,
 		},
-		"an entry that is handed over stays": {
+		"an entry that moves to unmanaged_overrides stays": {
 			unmanaged: []string{"build"},
 			base:      `sources: [{helm: {parameters: [{name: build, value: x}]}}]`, want: `sources: [{helm: {}}]`,
 			live: `source: {helm: {parameters: [{name: build, value: x}]}}`, result: `source: {helm: {parameters: [{name: build, value: x}]}}`,
@@ -193,16 +193,16 @@ func TestApply(t *testing.T) {
 			base: `sources: [{helm: {parameters: [{name: image.tag, value: v0}]}}]`, want: `sources: [{helm: {parameters: [{name: image.tag, value: v0}]}}]`,
 			live: `source: {helm: {parameters: [TAG]}}`, result: `source: {helm: {parameters: [{name: image.tag, value: v0}]}}`,
 		},
-		"pruning spares what an ImageUpdater tracks": {
+		"pruning keeps what an ImageUpdater tracks": {
 			owner: Owner{Held: Overrides{{0, updater.Helm, "image.tag", "v2", ByResource}}, Resources: tracksByResource}, prune: true,
 			base: `sources: [{}]`, want: `sources: [{}]`, live: `source: {helm: {parameters: [TAG]}}`, result: `source: {helm: {parameters: [TAG]}}`,
 		},
-		"an edit beats a guess": {
+		"a presumed entry can be edited": {
 			owner: Owner{Unsure: true},
 			base:  `sources: [{kustomize: {images: ["redis:6"]}}]`, want: `sources: [{kustomize: {images: ["redis:8"]}}]`,
 			live: `source: {kustomize: {images: ["redis:7", "app:v2"]}}`, result: `source: {kustomize: {images: ["redis:8", "app:v2"]}}`,
 		},
-		"a switch that Argo CD normalised away returns with company": {
+		"a field that Argo CD removed is written again beside a new one": {
 			was: tracking(), is: tracking(),
 			base: `sources: [{kustomize: {labelWithoutSelector: true}}]`, want: `sources: [{kustomize: {labelWithoutSelector: true, namePrefix: x}}]`,
 			live:   `source: {kustomize: {images: ["ghcr.io/acme/app:v2"]}}`,
@@ -247,7 +247,7 @@ func TestRead(t *testing.T) {
 		// declared is empty if there is no drift.
 		declared, claims string
 	}{
-		"the updater's entries are no blocks": {
+		"the updater's entries add no blocks to the state": {
 			was: tracking(), is: tracking(), prior: `sources: [{path: p}]`, live: `source: {path: p, helm: {parameters: [TAG, NAME]}}`,
 			claims: "image.name:annotations image.tag:annotations",
 		},
@@ -375,7 +375,7 @@ func TestAnUnmanagedSecretIsNotShown(t *testing.T) {
 	}
 }
 
-func TestAGuessShowsOnlyTheValueOfAnImage(t *testing.T) {
+func TestAPresumedEntryShowsItsValueOnlyIfItLooksLikeAnImage(t *testing.T) {
 	live := liveApplication(t, `source: {helm: {parameters: [TAG, {name: password, value: secret, forceString: true}]}}`, nil)
 	got := Owner{Unsure: true, Prior: Declaration{Spec: parse(t, `sources: [{}]`)}}.Overrides(live)
 	if diff := cmp.Diff(Overrides{{0, updater.Helm, "image.tag", "v2", Presumed}, {0, updater.Helm, "password", "", Presumed}}, got); diff != "" {

@@ -9,28 +9,44 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
-// Apply changes a live Application by the difference between Prior and want, and by nothing else.
-// It returns the Owner of the result, which holds the overrides as they now are. Applying twice is applying once.
+// Apply changes a live Application by the difference between the prior declaration and want, and by nothing else.
+// It is a three-way merge that steps around the updater's entries. For example, with these Helm parameters:
+//
+//	             base (prior state)   want (plan)   live     result
+//	replicas     2                    3             2        3        edited, so it is written
+//	debug        true                 -             true     -        no longer declared, so it is removed
+//	region       eu                   eu            us       us       not edited, so another writer's change stays
+//	image.tag    1.0.0                1.1.0         1.4.2    1.4.2    the updater's entry is never written
+//
+// Apply returns the Owner of the result, with the overrides as they are now. Repeating it changes nothing more.
 func (o Owner) Apply(live object.Object, want Declaration) Owner {
-	// Only the result shows which source the updater writes to, so a trial finds the entries that are handed over to it.
-	claimed := want.claims()
-	trial := o.write(live.Clone(), want, func(_ int, tool updater.Tool, e updater.Entry) bool { return claimed(tool, e) })
+	// An entry that leaves the declaration stays if the updater now tracks it. Only the result shows which source
+	// the updater writes to, so a trial on a copy finds those entries first.
+	trackedInAnySource := want.leavesToUpdater()
+	trial := o.write(live.Clone(), want, func(_ int, tool updater.Tool, e updater.Entry) bool {
+		return trackedInAnySource(tool, e)
+	})
 	return o.write(live, want, func(source int, tool updater.Tool, e updater.Entry) bool {
 		claim := trial.Held.claim(source, tool, e.Name)
 		return claim == ByName || claim == ByAnnotations
 	})
 }
 
-func (o Owner) write(live object.Object, want Declaration, handed handover) Owner {
+func (o Owner) write(live object.Object, want Declaration, keepUndeclared entryFilter) Owner {
 	_, _, pruned := o.Carry(want)
-	// A name counts from the write that adds it: after an import, that write is the first.
+	// A name in unmanaged_overrides already counts in the write that adds it, which may be the first after an import.
 	o.Prior.Unmanaged = slices.Concat(o.Prior.Unmanaged, want.Unmanaged)
-	w := writer{overrides: o.Overrides(live), pruned: pruned, handed: handed, priorOf: pairSources(specWithSourceList(live), o.Prior.Spec)}
-	w.mergeSpec(o.Prior.Spec, want.Spec, live)
+	merger := specMerger{
+		overrides:      o.Overrides(live),
+		pruned:         pruned,
+		priorIndex:     pairSources(specWithSourceList(live), o.Prior.Spec),
+		keepUndeclared: keepUndeclared,
+	}
+	merger.mergeSpec(o.Prior.Spec, want.Spec, live)
 	mergeMetadata(o.Prior, want, live)
 	o.deployPins(live, want)
 
-	o.Prior, o.Held = want, w.carried
+	o.Prior, o.Held = want, merger.remaining
 	o.Held = o.Overrides(live)
 	return o
 }
@@ -42,7 +58,8 @@ func mergeMetadata(prior, want Declaration, live object.Object) {
 	case base.Means(wanted):
 		wanted = base
 	case current.Means(base):
-		// Keys that meant nothing, and so were in no state, could come to mean something.
+		// A live key that had no effect is in no state, but could take effect beside the new keys. Merging from
+		// the live keys removes it.
 		base, wanted = current, wanted.Respelled(current)
 	}
 	live.MergeMetadata(withAnnotations(prior.Metadata, base), withAnnotations(want.Metadata, wanted))
@@ -54,57 +71,71 @@ func withAnnotations(meta object.Metadata, own updater.Annotations) object.Metad
 	return meta
 }
 
-// A handover reports whether an entry that is no longer declared stays for the updater, given its source's new position.
-type handover func(source int, tool updater.Tool, e updater.Entry) bool
+// An entryFilter selects entries. The source is given by its position in the merged spec.
+type entryFilter func(source int, tool updater.Tool, e updater.Entry) bool
 
-// A writer merges a spec around the updater's entries.
-type writer struct {
-	// overrides index the live sources, and pruned the prior ones, which priorOf gives for each live one.
-	overrides, pruned Overrides
-	priorOf           []int
-	handed            handover
-	// carried collects the overrides that remain, by the new position of their source.
-	carried Overrides
-	sources int
+// A specMerger merges a spec around the updater's entries.
+type specMerger struct {
+	// overrides are the updater's entries, by the position of their source in the live spec.
+	overrides Overrides
+	// pruned are the overrides to remove, by the position of their source in the prior declaration.
+	pruned Overrides
+	// priorIndex gives each live source's position in the prior declaration.
+	priorIndex []int
+	// keepUndeclared selects the entries that stay, for the updater, although they are no longer declared.
+	keepUndeclared entryFilter
+
+	// remaining collects the overrides that stay, by the position of their source in the merged spec.
+	remaining Overrides
+	// position is that of the source being merged, in the merged spec.
+	position int
 }
 
-func (w *writer) mergeSpec(base, want, live object.Object) {
-	before := specWithSourceList(live).Children("sources")
-	sources := mergeList(base.Children("sources"), want.Children("sources"), before, sourceIdentities, w.mergeSource)
+func (m *specMerger) mergeSpec(base, want, live object.Object) {
+	liveSources := specWithSourceList(live).Children("sources")
+	sources := mergeList(base.Children("sources"), want.Children("sources"), liveSources, sourceIdentities, m.mergeSource)
 	spec := live.Ensure("spec")
-	switch list := spec.Children("sources"); {
-	case len(sources) > 1 || len(sources) == 1 && len(list) == 1:
-		spec.SetChildren("sources", sources)
-		if len(list) == 0 {
-			delete(spec, "source")
-		}
-	default:
-		spec.SetChild("source", at(sources, 0))
-		if len(list) > 0 {
-			delete(spec, "sources")
-		}
-	}
+	storeSources(spec, sources)
 
 	skip := []string{"sources", "sourceHydrator"}
 	if spec[historyKey] == defaultHistory && want[historyKey] == nil {
 		skip = append(skip, historyKey)
 	}
 	merge(base, want, spec, skip...)
-	switch hydrator := want.Child("sourceHydrator"); {
-	case hydrator != nil:
-		index, from := len(before), base.Child("sourceHydrator")
+
+	baseHydrator, wantHydrator := base.Child("sourceHydrator"), want.Child("sourceHydrator")
+	switch {
+	case wantHydrator != nil:
+		liveIndex := len(liveSources)
 		if drySource(spec) == nil {
-			index, from = none, nil
+			liveIndex, baseHydrator = none, nil
 		}
-		merge(from, hydrator, spec.Ensure("sourceHydrator"), "drySource")
-		w.mergeSource(from.Child("drySource"), drySource(want), spec.Ensure("sourceHydrator", "drySource"), index)
-	case base.Child("sourceHydrator") != nil:
+		hydrator := spec.Ensure("sourceHydrator")
+		merge(baseHydrator, wantHydrator, hydrator, "drySource")
+		m.mergeSource(baseHydrator.Child("drySource"), drySource(want), hydrator.Ensure("drySource"), liveIndex)
+	case baseHydrator != nil:
 		delete(spec, "sourceHydrator")
 	}
 }
 
-// mergeSource merges the next source of the result, which was at index in the live Application.
-func (w *writer) mergeSource(base, want, live object.Object, index int) {
+// storeSources writes one source to spec.source and several to spec.sources. A list of one stays a list.
+func storeSources(spec object.Object, sources []object.Object) {
+	listLength := len(spec.Children("sources"))
+	if len(sources) > 1 || len(sources) == 1 && listLength == 1 {
+		spec.SetChildren("sources", sources)
+		if listLength == 0 {
+			delete(spec, "source")
+		}
+		return
+	}
+	spec.SetChild("source", at(sources, 0))
+	if listLength > 0 {
+		delete(spec, "sources")
+	}
+}
+
+// mergeSource merges the next source of the result. liveIndex is its position in the live spec, or none.
+func (m *specMerger) mergeSource(base, want, live object.Object, liveIndex int) {
 	for _, key := range toolKeys {
 		if switchesTool(base, want, key) {
 			delete(live, key)
@@ -112,73 +143,65 @@ func (w *writer) mergeSource(base, want, live object.Object, index int) {
 	}
 	merge(base, want, live, "helm", "kustomize", "plugin")
 	for _, tool := range updater.Tools {
-		w.mergeTool(base, want, live, tool, index)
+		m.mergeTool(base, want, live, tool, liveIndex)
 	}
 	if directoryConflictsWithEntries(want, live) && base.Child("directory") == nil {
 		delete(live, "directory")
 	}
-	w.sources++
+	m.position++
 }
 
-func (w *writer) mergeTool(base, want, live object.Object, tool updater.Tool, index int) {
+// mergeTool merges a source's helm, kustomize or plugin object.
+func (m *specMerger) mergeTool(base, want, live object.Object, tool updater.Tool, liveIndex int) {
 	key := string(tool)
-	from, to, declared := base.Child(key), want.Child(key), entriesOf(base, tool)
-	changed := !reflect.DeepEqual(from, to)
-	if live.Child(key) == nil && (to == nil || !changed) {
+	baseTool, wantTool := base.Child(key), want.Child(key)
+	baseEntries := entriesOf(base, tool)
+	changed := !reflect.DeepEqual(baseTool, wantTool)
+	if live.Child(key) == nil && (wantTool == nil || !changed) {
 		return
 	}
-	if changed && (live.Child(key) == nil || isRemovedAsEmpty(key, from)) {
-		// Argo CD may have removed the object, so what is not in it now has to be written again.
-		from, declared = maps.Clone(from), nil
-		maps.DeleteFunc(from, func(field string, _ any) bool { return live.Child(key)[field] == nil })
+	if changed && (live.Child(key) == nil || isRemovedAsEmpty(key, baseTool)) {
+		// Argo CD may have removed the object, so the fields that it lacks now have to be written again.
+		baseTool, baseEntries = maps.Clone(baseTool), nil
+		maps.DeleteFunc(baseTool, func(field string, _ any) bool { return live.Child(key)[field] == nil })
 	}
-	current := entriesOf(live, tool)
-	merge(from, to, live.Ensure(key), listKeys[tool])
-	w.mergeEntries(declared, entriesOf(want, tool), current, tool, index).store(live, tool)
-	if to == nil && (changed || len(current) > 0) && withoutEmptyValues(live[key]) == nil {
+	liveEntries := entriesOf(live, tool)
+	merge(baseTool, wantTool, live.Ensure(key), listKeys[tool])
+	m.mergeEntries(baseEntries, entriesOf(want, tool), liveEntries, tool, liveIndex).store(live, tool)
+	if wantTool == nil && (changed || len(liveEntries) > 0) && withoutEmptyValues(live[key]) == nil {
 		delete(live, key)
 	}
 }
 
-func (w *writer) mergeEntries(base, want, live entries, tool updater.Tool, index int) entries {
-	var merged, overridden, freed entries
+// mergeEntries merges the list that the updater writes to. It keeps the live order, and adds new entries last.
+func (m *specMerger) mergeEntries(base, want, live entries, tool updater.Tool, liveIndex int) entries {
+	var merged, overridden, pruned entries
 	for _, e := range live {
-		b, d := base.index(e), want.index(e)
-		edited := d != none && (b == none || !base[b].means(want[d]))
-		switch claim := w.overrides.claim(index, tool, e.Name); {
-		case claim != "" && w.pruned.claim(w.priorOf[index], tool, e.Name) != "":
-			freed = append(freed, e)
+		inBase, inWant := base.index(e), want.index(e)
+		edited := inWant != none && (inBase == none || !base[inBase].equal(want[inWant]))
+		claim := m.overrides.claim(liveIndex, tool, e.Name)
+		switch {
+		case claim != "" && m.pruned.claim(m.priorIndex[liveIndex], tool, e.Name) != "":
+			pruned = append(pruned, e)
 			continue
-		// An edit beats a guess.
+		// An entry that is only presumed to be the updater's can still be edited.
 		case claim != "" && (claim != Presumed || !edited):
 			overridden = append(overridden, e)
-			w.carried = append(w.carried, Override{w.sources, tool, e.Name, e.Value, claim})
-		case b != none && d == none && !w.handed(w.sources, tool, e.Entry):
+			m.remaining = append(m.remaining, Override{m.position, tool, e.Name, e.Value, claim})
+		case inBase != none && inWant == none && !m.keepUndeclared(m.position, tool, e.Entry):
 			continue
-		case edited && !e.means(want[d]):
-			e = e.edited(want[d])
+		case edited && !e.equal(want[inWant]):
+			e = e.replacedBy(want[inWant])
 		}
 		merged = append(merged, e)
 	}
 	for _, e := range want {
-		b := base.index(e)
-		starts := func(o entry) bool { return want.starting(o) == want.index(e) }
-		due := b == none || !base[b].means(e) || slices.ContainsFunc(freed, starts)
-		if due && merged.index(e) == none && !slices.ContainsFunc(overridden, starts) {
+		inBase := base.index(e)
+		isStartingValueOf := func(override entry) bool { return want.startingValueIndex(override) == want.index(e) }
+		needsWrite := inBase == none || !base[inBase].equal(e) || slices.ContainsFunc(pruned, isStartingValueOf)
+		if needsWrite && merged.index(e) == none && !slices.ContainsFunc(overridden, isStartingValueOf) {
 			merged = append(merged, e)
 		}
 	}
 	return merged
-}
-
-// edited returns want with the fields of e that the schema lacks.
-func (e entry) edited(want entry) entry {
-	if e.fields != nil {
-		fields := maps.Clone(e.fields)
-		delete(fields, "value")
-		delete(fields, "forceString")
-		maps.Copy(fields, want.fields)
-		want.fields = fields
-	}
-	return want
 }

@@ -1,6 +1,7 @@
 package application
 
 import (
+	"maps"
 	"reflect"
 	"slices"
 
@@ -8,17 +9,17 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
-// listKeys names the list that the updater shares with us in each tool's object.
+// listKeys names, for each tool, the list that both the configuration and the updater write to.
 var listKeys = map[updater.Tool]string{updater.Helm: "parameters", updater.Kustomize: "images", updater.Plugin: "env"}
 
-// An entry is an element of a shared list.
+// An entry is a Helm parameter, a Kustomize image or a plugin variable.
 type entry struct {
 	updater.Entry
-	// repeat counts the earlier entries of the same name.
-	repeat int
-	// fields is the element of a list of objects. It is nil for Kustomize.
+	// occurrence counts the earlier entries of the same name.
+	occurrence int
+	// fields is the JSON of a Helm parameter or a plugin variable. It is nil for a Kustomize image.
 	fields object.Object
-	// text is the element of Kustomize's list.
+	// text is the JSON string of a Kustomize image.
 	text string
 }
 
@@ -26,16 +27,17 @@ type entries []entry
 
 func entriesOf(source object.Object, tool updater.Tool) entries {
 	var list entries
-	holder := source.Child(string(tool))
-	for _, text := range holder.GetStrings(listKeys[tool]) {
+	settings := source.Child(string(tool))
+	for _, text := range settings.GetStrings(listKeys[tool]) {
 		list = append(list, entry{Entry: updater.ParseKustomizeImage(text), text: text})
 	}
-	for _, fields := range holder.Children(listKeys[tool]) {
-		list = append(list, entry{Entry: updater.Entry{Name: fields.GetString("name"), Value: fields.GetString("value")}, fields: fields})
+	for _, fields := range settings.Children(listKeys[tool]) {
+		parsed := updater.Entry{Name: fields.GetString("name"), Value: fields.GetString("value")}
+		list = append(list, entry{Entry: parsed, fields: fields})
 	}
 	seen := map[string]int{}
 	for i := range list {
-		list[i].repeat = seen[list[i].Name]
+		list[i].occurrence = seen[list[i].Name]
 		seen[list[i].Name]++
 	}
 	return list
@@ -50,8 +52,8 @@ func DropEntries(app object.Object) {
 	}
 }
 
-// written returns an entry as the updater writes it.
-func written(tool updater.Tool, e updater.Entry) entry {
+// newUpdaterEntry returns an entry in the form in which the updater writes it.
+func newUpdaterEntry(tool updater.Tool, e updater.Entry) entry {
 	switch tool {
 	case updater.Helm:
 		return entry{Entry: e, fields: object.Object{"name": e.Name, "value": e.Value, "forceString": true}}
@@ -62,43 +64,62 @@ func written(tool updater.Tool, e updater.Entry) entry {
 	}
 }
 
-// store writes the list into a source, unless that holds it already.
+// store writes the list into a source, unless the source already has the same list.
 func (list entries) store(source object.Object, tool updater.Tool) {
-	if slices.EqualFunc(list, entriesOf(source, tool), func(a, b entry) bool { return a.text == b.text && reflect.DeepEqual(a.fields, b.fields) }) {
+	identical := func(a, b entry) bool { return a.text == b.text && reflect.DeepEqual(a.fields, b.fields) }
+	if slices.EqualFunc(list, entriesOf(source, tool), identical) {
 		return
 	}
 	var texts []string
 	var objects []object.Object
 	for _, e := range list {
-		texts, objects = append(texts, e.text), append(objects, e.fields.Clone())
+		texts = append(texts, e.text)
+		objects = append(objects, e.fields.Clone())
 	}
-	if holder := source.Ensure(string(tool)); tool == updater.Kustomize {
-		holder.SetStrings(listKeys[tool], texts)
+	settings := source.Ensure(string(tool))
+	if tool == updater.Kustomize {
+		settings.SetStrings(listKeys[tool], texts)
 	} else {
-		holder.SetChildren(listKeys[tool], objects)
+		settings.SetChildren(listKeys[tool], objects)
 	}
 }
 
-// index returns the position of e's namesake, or none.
+// index returns the position of the entry that has e's name and occurrence, or none.
 func (list entries) index(e entry) int {
-	return slices.IndexFunc(list, func(other entry) bool { return other.Name == e.Name && other.repeat == e.repeat })
+	return slices.IndexFunc(list, func(other entry) bool { return other.Name == e.Name && other.occurrence == e.occurrence })
 }
 
-// starting returns the position of the entry that is the starting value of one of the updater's, or none.
-// The updater replaces a Kustomize image of the same repository, under whatever name.
-func (list entries) starting(e entry) int {
-	if i := list.index(e); i != none || e.fields != nil {
-		return i
+// startingValueIndex returns the position of the declared entry that one of the updater's entries replaces, or none.
+// The updater replaces a Kustomize image of the same repository, whatever its name.
+func (list entries) startingValueIndex(override entry) int {
+	sameName := list.index(override)
+	if sameName != none || override.fields != nil {
+		return sameName
 	}
-	repository := updater.ParseReference(e.Value).Repository
-	return slices.IndexFunc(list, func(other entry) bool { return updater.ParseReference(other.Value).Repository == repository })
+	repository := updater.ParseReference(override.Value).Repository
+	return slices.IndexFunc(list, func(e entry) bool { return updater.ParseReference(e.Value).Repository == repository })
 }
 
-func (e entry) means(other entry) bool {
+// equal compares the fields that the schema has.
+func (e entry) equal(other entry) bool {
 	return e.Entry == other.Entry && e.forceString() == other.forceString()
 }
 
 func (e entry) forceString() bool { return e.fields["forceString"] == true }
 
-// mayBeWritten reports whether the updater could have written the entry: it always forces a Helm value to a string.
-func (e entry) mayBeWritten(tool updater.Tool) bool { return tool != updater.Helm || e.forceString() }
+// couldBeFromUpdater reports whether the entry has the updater's form. The updater always sets Helm's forceString.
+func (e entry) couldBeFromUpdater(tool updater.Tool) bool {
+	return tool != updater.Helm || e.forceString()
+}
+
+// replacedBy returns want, with those fields of e that the schema lacks.
+func (e entry) replacedBy(want entry) entry {
+	if e.fields != nil {
+		fields := maps.Clone(e.fields)
+		delete(fields, "value")
+		delete(fields, "forceString")
+		maps.Copy(fields, want.fields)
+		want.fields = fields
+	}
+	return want
+}

@@ -10,7 +10,8 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 )
 
-// containers mean nothing when empty, so undeclaring one removes only the fields that were declared in it.
+// containers are the objects that have no effect when empty.
+// Removing one from a declaration removes only the fields that were declared in it.
 var containers = []string{"syncPolicy", "jsonnet", "helm", "kustomize", "directory"}
 
 // merge applies the difference between base and want to live, apart from the skipped keys.
@@ -28,7 +29,8 @@ func mergeKey(base, want, live object.Object, key string) {
 	child := live.Child(key)
 	switch {
 	case want[key] == nil && child != nil && slices.Contains(containers, key):
-		if merge(base.Child(key), nil, child); withoutEmptyValues(child) == nil {
+		merge(base.Child(key), nil, child)
+		if withoutEmptyValues(child) == nil {
 			delete(live, key)
 		}
 	case want[key] == nil:
@@ -37,40 +39,45 @@ func mergeKey(base, want, live object.Object, key string) {
 	case want.Child(key) != nil && child != nil && key != "valuesObject":
 		merge(base.Child(key), want.Child(key), child)
 	case len(want.Children(key)) > 0:
-		live.SetChildren(key, mergeList(base.Children(key), want.Children(key), live.Children(key), elementIdentities,
-			func(base, want, live object.Object, _ int) { merge(base, want, live) }))
+		mergeElement := func(base, want, live object.Object, _ int) { merge(base, want, live) }
+		merged := mergeList(base.Children(key), want.Children(key), live.Children(key), elementIdentities, mergeElement)
+		live.SetChildren(key, merged)
 	default:
 		live[key] = runtime.DeepCopyJSONValue(want[key])
 	}
 }
 
-// mergeList returns the list that want describes, made of live's own elements, so that what others put in
-// them travels along. Elements that others added are kept, last. It calls mergeElement for each element of the
-// result in turn, with its counterparts and its index in live; one that live lacks starts out empty, with no base and the index none.
-func mergeList(base, want, live []object.Object, identities []identity, mergeElement func(base, want, live object.Object, index int)) []object.Object {
-	baseOf, liveOf := pair(want, base, identities), pair(base, live, identities)
+// An elementMerger merges one element of a list in place. An element that the live list lacks
+// starts out empty, with a nil base and the liveIndex none.
+type elementMerger func(base, want, live object.Object, liveIndex int)
+
+// mergeList returns the list that want describes. It reuses the live elements, so fields that other writers set in
+// them survive. Elements that other writers added are kept, last. It calls mergeElement in the order of the result.
+func mergeList(base, want, live []object.Object, identities []identity, mergeElement elementMerger) []object.Object {
+	baseIndex, liveIndex := pair(want, base, identities), pair(base, live, identities)
 	var added []int
 	for l := range live {
-		if !slices.Contains(liveOf, l) {
+		if !slices.Contains(liveIndex, l) {
 			added = append(added, l)
 		}
 	}
 	var merged []object.Object
 	for w, wanted := range want {
 		l := none
-		if b := baseOf[w]; b != none {
-			l = liveOf[b]
+		if baseIndex[w] != none {
+			l = liveIndex[baseIndex[w]]
 		}
 		if l == none {
-			// It is there already if this write is a repeat.
-			if found := pairByIdentity([]object.Object{wanted}, pick(live, added), identities)[0]; found != none {
+			// If this write is being repeated, the element is already there.
+			found := pairByIdentity([]object.Object{wanted}, pick(live, added), identities)[0]
+			if found != none {
 				l = added[found]
 				added = slices.Delete(added, found, found+1)
 			}
 		}
 		element, from := object.Object{}, object.Object(nil)
 		if l != none {
-			element, from = live[l], at(base, baseOf[w])
+			element, from = live[l], at(base, baseIndex[w])
 		}
 		mergeElement(from, wanted, element, l)
 		merged = append(merged, element)

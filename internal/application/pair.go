@@ -7,32 +7,32 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 )
 
-// An identity tells elements of a list apart. An empty result identifies nothing.
+// An identity returns a key by which to recognize an element of a list, or "" if the element has none.
 type identity func(object.Object) string
 
 func byName(o object.Object) string { return o.GetString("name") }
 
 func byContent(o object.Object) string {
-	text, _ := json.Marshal(withoutEmptyValues(o)) // It came from JSON.
+	text, _ := json.Marshal(withoutEmptyValues(o)) // It was parsed from JSON, so it can be marshalled.
 	return string(text)
 }
 
-func byPlace(source object.Object) string {
+func byLocation(source object.Object) string {
 	return byContent(object.Object{"chart": source["chart"], "path": source["path"], "ref": source["ref"]})
 }
 
-func byRepositoryAndPlace(source object.Object) string {
-	return source.GetString("repoURL") + byPlace(source)
+func byRepositoryAndLocation(source object.Object) string {
+	return source.GetString("repoURL") + byLocation(source)
 }
 
 // byRelease tells apart two releases of one chart.
 func byRelease(source object.Object) string {
-	return byRepositoryAndPlace(source) + source.Child("helm").GetString("releaseName")
+	return byRepositoryAndLocation(source) + source.Child("helm").GetString("releaseName")
 }
 
-// The identities to try, in order. byPlace follows a source to a new repository.
+// The identities to try, in order. byLocation follows a source to a new repository.
 var (
-	sourceIdentities  = []identity{byName, byContent, byRelease, byRepositoryAndPlace, byPlace}
+	sourceIdentities  = []identity{byName, byContent, byRelease, byRepositoryAndLocation, byLocation}
 	elementIdentities = []identity{byContent, byName}
 )
 
@@ -58,7 +58,8 @@ func pairByIdentity(a, b []object.Object, identities []identity) []int {
 			if pairs[i] != none {
 				continue
 			}
-			if id := identify(element); id != "" && len(free[id]) > 0 {
+			id := identify(element)
+			if id != "" && len(free[id]) > 0 {
 				pairs[i], free[id] = free[id][0], free[id][1:]
 				taken[pairs[i]] = true
 			}
@@ -67,14 +68,14 @@ func pairByIdentity(a, b []object.Object, identities []identity) []int {
 	return pairs
 }
 
-// pair is pairByIdentity, and then pairs what is left by position.
+// pair pairs elements by identity, and then the remaining ones by position.
 func pair(a, b []object.Object, identities []identity) []int {
 	if len(a) == 1 && len(b) == 1 {
 		return []int{0}
 	}
 	pairs := pairByIdentity(a, b, identities)
-	for _, lending := range []bool{false, true} {
-		inA, inB := positions(a, lending), positions(b, lending)
+	for _, refOnly := range []bool{false, true} {
+		inA, inB := positions(a, refOnly), positions(b, refOnly)
 		for n := range min(len(inA), len(inB)) {
 			if pairs[inA[n]] == none && !slices.Contains(pairs, inB[n]) {
 				pairs[inA[n]] = inB[n]
@@ -84,19 +85,19 @@ func pair(a, b []object.Object, identities []identity) []int {
 	return pairs
 }
 
-// positions returns the indexes of the sources that only lend their files to others, or of all other elements.
-// The two kinds are counted apart, because the updater's entries would have no effect on the first.
-func positions(list []object.Object, lending bool) []int {
+// positions returns the indexes of the sources that only provide files through a ref, or those of all other elements.
+// The two kinds are paired separately, because the updater's entries have no effect on a source of the first kind.
+func positions(list []object.Object, refOnly bool) []int {
 	var indexes []int
 	for i, o := range list {
-		if lending == (o.GetString("ref") != "" && o.GetString("path")+o.GetString("chart") == "") {
+		if refOnly == (o.GetString("ref") != "" && o.GetString("path")+o.GetString("chart") == "") {
 			indexes = append(indexes, i)
 		}
 	}
 	return indexes
 }
 
-// pairSources pairs the sourcesOf two listed specs.
+// pairSources returns, for each of sourcesOf(a), the index of its counterpart in sourcesOf(b), or none.
 func pairSources(a, b object.Object) []int {
 	pairs := pair(a.Children("sources"), b.Children("sources"), sourceIdentities)
 	switch {

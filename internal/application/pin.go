@@ -10,7 +10,7 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
-// A Pin is an image held to one tag.
+// A Pin holds an image at one tag.
 type Pin struct {
 	Image updater.Tracked
 	Tag   string
@@ -23,7 +23,8 @@ func (d Declaration) pins() []Pin {
 	}
 	var pins []Pin
 	for _, image := range d.Wiring.Images {
-		if tag := strings.TrimSpace(image.Pin); tag != "" {
+		tag := strings.TrimSpace(image.Pin)
+		if tag != "" {
 			tracked := image.Track(d.Wiring.Settings)
 			tracked.Settings = updater.Settings{}
 			pins = append(pins, Pin{tracked, tag})
@@ -43,7 +44,7 @@ func (o Owner) NewPins(want Declaration) []Pin {
 // deployPins makes the write that the updater would make at its next cycle.
 func (o Owner) deployPins(live object.Object, want Declaration) {
 	for _, pin := range o.NewPins(want) {
-		source, tool := pin.place(live)
+		source, tool := pin.target(live)
 		if source == nil {
 			continue
 		}
@@ -54,9 +55,9 @@ func (o Owner) deployPins(live object.Object, want Declaration) {
 				i = slices.IndexFunc(list, func(other entry) bool { return pin.Image.Overwrites(tool, other.Entry) })
 			}
 			if i == none {
-				list = append(list, written(tool, e))
+				list = append(list, newUpdaterEntry(tool, e))
 			} else {
-				list[i] = list[i].edited(written(tool, e))
+				list[i] = list[i].replacedBy(newUpdaterEntry(tool, e))
 			}
 		}
 		list.store(source, tool)
@@ -65,23 +66,24 @@ func (o Owner) deployPins(live object.Object, want Declaration) {
 
 // Deployable reports whether the Application shows where the pin goes. If not, it is left to the updater.
 func (p Pin) Deployable(live object.Object) bool {
-	source, _ := p.place(live)
+	source, _ := p.target(live)
 	return source != nil
 }
 
-// place returns the live source and the tool that take the pin. It returns nil rather than
-// guess, since a tool's object forces that tool on the source.
-func (p Pin) place(live object.Object) (object.Object, updater.Tool) {
+// target returns the live source and the tool that the pin is written to. It returns nil if the tool is not known,
+// because writing a tool's object makes Argo CD use that tool for the source.
+func (p Pin) target(live object.Object) (object.Object, updater.Tool) {
 	view, err := object.As[View](live)
 	sources, choices := view.Sources(), view.Choices()
 	if err != nil || len(sources) == 0 {
 		return nil, ""
 	}
-	// The status lags the spec, so what the spec shows counts first.
+	// The status can be older than the spec, so the spec is asked first.
 	types := make([]updater.Tool, len(sources))
 	for s, source := range sources {
-		switch types[s] = source.Tool(); {
-		case types[s] != "":
+		switch {
+		case source.Tool() != "":
+			types[s] = source.Tool()
 		case source.Directory != nil:
 			types[s] = "directory"
 		case source.Chart != "":
@@ -91,7 +93,8 @@ func (p Pin) place(live object.Object) (object.Object, updater.Tool) {
 		}
 	}
 	choices.Types = types
-	named := at(updater.Tools, slices.IndexFunc(updater.Tools, func(tool updater.Tool) bool { return p.Image.Target(tool) != updater.Target{} }))
+	hasTarget := func(tool updater.Tool) bool { return p.Image.Target(tool) != updater.Target{} }
+	named := at(updater.Tools, slices.IndexFunc(updater.Tools, hasTarget))
 	tool := cmp.Or(choices.Tool(updater.Latest, updater.RawWriteBack{}), named)
 	if named != "" && slices.Contains(types, named) {
 		tool = named

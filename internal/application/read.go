@@ -11,81 +11,102 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
-// Declared returns the part of a live spec that a configuration declares, with its sources listed. The overrides
-// are left out, or shown as their starting values. Where Argo CD takes two shapes for one, the prior shape is kept.
-func (o Owner) Declared(live object.Object, overrides Overrides, project Projection) object.Object {
+// Declared returns the part of a live spec that a configuration declares, which becomes the new state. It leaves out
+// the updater's entries, so that they are never a diff. For example, with these Helm parameters:
+//
+//	              prior state   live            result
+//	replicas      2             5               5        drift, which the plan will repair
+//	debug         -             true            true     drift, which the plan will remove
+//	image.tag     1.0.0         1.4.2           1.0.0    the updater's entry, shown as its starting value
+//	image.name    -             ghcr.io/a/app   -        the updater's entry, left out
+//
+// The result has its sources in a list. Where Argo CD treats two forms alike, the result keeps the prior form.
+func (o Owner) Declared(live object.Object, overrides Overrides, normalize Projection) object.Object {
 	spec := specWithSourceList(live).Clone()
-	sources, priors, priorOf := sourcesOf(spec), sourcesOf(o.Prior.Spec), pairSources(spec, o.Prior.Spec)
+	sources, priorSources := sourcesOf(spec), sourcesOf(o.Prior.Spec)
+	priorIndex := pairSources(spec, o.Prior.Spec)
 	for s, source := range sources {
 		for _, tool := range updater.Tools {
-			o.declaredEntries(entriesOf(source, tool), entriesOf(at(priors, priorOf[s]), tool), func(e entry) bool {
-				return overrides.claim(s, tool, e.Name) != ""
-			}).store(source, tool)
+			isOverride := func(e entry) bool { return overrides.claim(s, tool, e.Name) != "" }
+			prior := entriesOf(at(priorSources, priorIndex[s]), tool)
+			o.declaredEntries(entriesOf(source, tool), prior, isOverride).store(source, tool)
 		}
 	}
 
-	known := project(spec)
-	knowns, originals := sourcesOf(known), sourcesOf(specWithSourceList(live))
+	importing := o.Prior.Spec == nil
+	normal := normalize(spec)
+	normalSources, liveSources := sourcesOf(normal), sourcesOf(specWithSourceList(live))
 	for s, source := range sources {
-		prior := at(priors, priorOf[s])
-		if directory := knowns[s].Child("directory"); directory != nil && len(directory.Child("jsonnet")) == 0 {
-			follow(source.Child("directory"), prior.Child("directory"), "jsonnet")
+		prior := at(priorSources, priorIndex[s])
+		directory := normalSources[s].Child("directory")
+		if directory != nil && len(directory.Child("jsonnet")) == 0 {
+			copyEmptyObject(source.Child("directory"), prior.Child("directory"), "jsonnet")
 			delete(directory, "jsonnet")
 		}
 		for _, key := range toolKeys {
-			normalised := s == 0 && isSingle(live) && key != "plugin" && o.Prior.Spec != nil
+			argoCDRemovesIfEmpty := s == 0 && hasSingleSource(live) && key != "plugin" && !importing
 			switch {
-			case len(knowns[s].Child(key)) > 0:
-			case normalised && isRemovedAsEmpty(key, prior.Child(key)), key == "directory" && directoryConflictsWithEntries(prior, originals[s]):
+			case len(normalSources[s].Child(key)) > 0:
+				// The object has settings, so it is shown as it is.
+			case argoCDRemovesIfEmpty && isRemovedAsEmpty(key, prior.Child(key)),
+				key == "directory" && directoryConflictsWithEntries(prior, liveSources[s]):
 				source[key] = prior[key]
-			// An import shows an object of empty values, unless it is there for the updater's entries.
-			case o.Prior.Spec == nil && len(entriesOf(originals[s], updater.Tool(key))) == 0:
-			// Among several sources an empty object counts, as it decides which one the updater changes.
-			case prior.Child(key) == nil && (normalised || len(originals[s].Child(key)) > 0):
+			case importing && len(entriesOf(liveSources[s], updater.Tool(key))) == 0:
+				// An import shows an empty object, unless it exists only to hold the updater's entries.
+			case prior.Child(key) == nil && (argoCDRemovesIfEmpty || len(liveSources[s].Child(key)) > 0):
+				// Any other empty object is drift: among several sources, it decides which one the updater changes.
 				delete(source, key)
 			}
 		}
 	}
-	if len(known.Child("syncPolicy")) == 0 && o.Prior.Spec != nil {
-		follow(spec, o.Prior.Spec, "syncPolicy")
+	if len(normal.Child("syncPolicy")) == 0 && !importing {
+		copyEmptyObject(spec, o.Prior.Spec, "syncPolicy")
 	}
-	if spec[historyKey] == defaultHistory && o.Prior.Spec != nil && o.Prior.Spec[historyKey] == nil {
+	if spec[historyKey] == defaultHistory && !importing && o.Prior.Spec[historyKey] == nil {
 		delete(spec, historyKey)
 	}
 	return spec
 }
 
-// follow makes an object that means nothing present, and empty, exactly if the prior one is.
-func follow(live, prior object.Object, key string) {
+// copyEmptyObject gives spec an empty object under key if prior has one, and otherwise removes the key.
+func copyEmptyObject(spec, prior object.Object, key string) {
 	if prior.Child(key) != nil && len(prior.Child(key)) == 0 {
-		live.SetChild(key, object.Object{})
+		spec.SetChild(key, object.Object{})
 	} else {
-		delete(live, key)
+		delete(spec, key)
 	}
 }
 
-// declaredEntries returns the entries to show, in the prior order.
-func (o Owner) declaredEntries(live, prior entries, overridden func(entry) bool) entries {
+// declaredEntries returns the entries to show in state, in the prior order.
+func (o Owner) declaredEntries(live, prior entries, isOverride func(entry) bool) entries {
 	var shown entries
 	for _, e := range live {
-		switch {
-		case overridden(e):
-			if p := prior.starting(e); p != none && shown.index(prior[p]) == none && (prior[p].Name == e.Name || live.index(prior[p]) == none) {
-				shown = append(shown, prior[p])
+		if !isOverride(e) {
+			// While the ImageUpdaters cannot be read, a new entry may be one that they track.
+			if !o.Unsure || o.Prior.Spec == nil || prior.index(e) != none {
+				shown = append(shown, e)
 			}
-		// Without sight of the ImageUpdaters, an entry that appears may be tracked by one.
-		case !o.Unsure || o.Prior.Spec == nil || prior.index(e) != none:
-			shown = append(shown, e)
+			continue
+		}
+		p := prior.startingValueIndex(e)
+		if p == none {
+			continue
+		}
+		start := prior[p]
+		replaced := start.Name == e.Name || live.index(start) == none
+		if replaced && shown.index(start) == none {
+			shown = append(shown, start)
 		}
 	}
-	// As unsigned numbers, the positions of new entries, which are none, sort last.
+	// A new entry has the position none, which sorts last as an unsigned number.
 	slices.SortStableFunc(shown, func(a, b entry) int { return cmp.Compare(uint(prior.index(a)), uint(prior.index(b))) })
 	return shown
 }
 
 // Missing returns the paths, below the spec, of what Prior declares and a live Application lacks or contradicts.
-func (o Owner) Missing(live object.Object, project Projection) []string {
-	return missing("", map[string]any(o.Prior.Spec), map[string]any(project(o.Declared(live, o.Overrides(live), project))))
+func (o Owner) Missing(live object.Object, normalize Projection) []string {
+	declared := normalize(o.Declared(live, o.Overrides(live), normalize))
+	return missing("", map[string]any(o.Prior.Spec), map[string]any(declared))
 }
 
 func missing(path string, want, live any) []string {

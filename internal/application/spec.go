@@ -15,13 +15,13 @@ type Declaration struct {
 	// Spec is in normal form, with its sources under "sources" however many there are. It is nil before an import.
 	Spec   object.Object
 	Wiring *updater.Wiring
-	// Unmanaged names entries that are left to others.
+	// Unmanaged names the entries that are left to other writers.
 	Unmanaged []string
 	// Prune removes the entries that nothing tracks any more.
 	Prune bool
 }
 
-// A Projection gives the normal form of a spec: the fields that the schema has, less the values that mean the same as none.
+// A Projection returns the normal form of a spec: the fields that the schema has, without those set to their defaults.
 type Projection func(spec object.Object) object.Object
 
 // Annotations returns the updater's annotations, typed and raw.
@@ -30,7 +30,7 @@ func (d Declaration) Annotations() updater.Annotations {
 	return updater.Render(d.Wiring, raw)
 }
 
-// historyKey is the field that means the same at defaultHistory as when absent. argocd_application writes that into every Application.
+// Argo CD treats a revisionHistoryLimit of 10 as it treats none. argocd_application writes 10 into every Application.
 const (
 	historyKey           = "revisionHistoryLimit"
 	defaultHistory int64 = 10
@@ -39,49 +39,77 @@ const (
 // toolKeys are the objects that configure a source's tool. Argo CD allows one at a time.
 var toolKeys = []string{"helm", "kustomize", "plugin", "directory"}
 
-// listed returns a live spec with its sources under "sources". It shares their storage.
+// specWithSourceList returns a live Application's spec with its sources under "sources", even if there is only one.
+// The sources are not copied, so a change to one changes the Application.
 func specWithSourceList(live object.Object) object.Object {
 	spec := maps.Clone(live.Child("spec"))
 	if spec == nil {
 		return object.Object{}
 	}
-	if source := spec.Child("source"); source != nil && len(spec.Children("sources")) == 0 {
+	source := spec.Child("source")
+	if source != nil && len(spec.Children("sources")) == 0 {
 		spec.SetChildren("sources", []object.Object{source})
 	}
 	delete(spec, "source")
 	return spec
 }
 
-// isSingle reports whether a live Application uses spec.source, which Argo CD normalises more than spec.sources.
-func isSingle(live object.Object) bool {
+// hasSingleSource reports whether a live Application uses spec.source, from which Argo CD removes empty objects.
+func hasSingleSource(live object.Object) bool {
 	return len(live.Child("spec").Children("sources")) == 0 && live.Child("spec", "source") != nil
 }
 
-// sourcesOf returns a listed spec's sources, and after them a hydrator's dry source. An Override's Source indexes them.
+// sourcesOf returns spec.sources, followed by a hydrator's dry source. An Override's Source is an index into them.
 func sourcesOf(spec object.Object) []object.Object {
 	sources := spec.Children("sources")
-	if dry := drySource(spec); dry != nil {
-		sources = append(sources, dry)
+	if drySource(spec) != nil {
+		sources = append(sources, drySource(spec))
 	}
 	return sources
 }
 
 func drySource(spec object.Object) object.Object { return spec.Child("sourceHydrator", "drySource") }
 
-// uncounted are the Kustomize switches that Argo CD overlooks when it asks whether the object is empty.
-var uncounted = []string{"labelWithoutSelector", "labelIncludeTemplates", "forceCommonLabels", "forceCommonAnnotations", "commonAnnotationsEnvsubst"}
+// ignoredKustomizeFields are the fields that Argo CD ignores when it decides whether a kustomize object is empty.
+var ignoredKustomizeFields = []string{
+	"labelWithoutSelector", "labelIncludeTemplates", "forceCommonLabels", "forceCommonAnnotations", "commonAnnotationsEnvsubst",
+}
 
-// vanishes reports whether Argo CD removes a tool's object, given in normal form, from spec.source.
+// isRemovedAsEmpty reports whether Argo CD removes a tool's object, given in normal form, from spec.source.
 func isRemovedAsEmpty(key string, tool object.Object) bool {
 	for field := range tool {
-		if !slices.Contains(uncounted, field) && (field != "jsonnet" || len(tool.Child(field)) > 0) {
+		if !slices.Contains(ignoredKustomizeFields, field) && (field != "jsonnet" || len(tool.Child(field)) > 0) {
 			return false
 		}
 	}
 	return tool != nil && key != "plugin"
 }
 
-// stripped returns JSON without its "", false, null and empty collections, which typed writers add and drop.
+// switchesTool reports whether a source changes from the tool under key to another. Argo CD refuses a source
+// that has objects for two tools, so the old object has to go.
+func switchesTool(base, want object.Object, key string) bool {
+	if want.Child(key) != nil {
+		return false
+	}
+	// Many manifests have an empty directory object that Argo CD has removed. Declaring it again changes no tool.
+	if base.Child(key) == nil && isRemovedAsEmpty("directory", want.Child("directory")) && byLocation(base) == byLocation(want) {
+		return false
+	}
+	return slices.ContainsFunc(toolKeys, func(other string) bool { return want.Child(other) != nil && base.Child(other) == nil })
+}
+
+// directoryConflictsWithEntries reports whether a source is declared with an empty directory object, while the live
+// source has the updater's entries for another tool. The entries win, and the directory object is not written.
+func directoryConflictsWithEntries(declared, live object.Object) bool {
+	if !isRemovedAsEmpty("directory", declared.Child("directory")) {
+		return false
+	}
+	return slices.ContainsFunc(updater.Tools, func(tool updater.Tool) bool {
+		return declared.Child(string(tool)) == nil && len(entriesOf(live, tool)) > 0
+	})
+}
+
+// withoutEmptyValues returns JSON without "", false, null and empty collections, which typed clients add and drop.
 // It returns nil if nothing is left.
 func withoutEmptyValues(value any) any {
 	switch v := value.(type) {
@@ -90,7 +118,8 @@ func withoutEmptyValues(value any) any {
 	case map[string]any:
 		m := map[string]any{}
 		for key, element := range v {
-			if element = withoutEmptyValues(element); element != nil {
+			element = withoutEmptyValues(element)
+			if element != nil {
 				m[key] = element
 			}
 		}

@@ -1,0 +1,59 @@
+package application
+
+import "slices"
+
+// Carry says what an Apply of want does with the prior overrides. It needs no live Application, so a plan can use it.
+// The kept ones move with their source. The lost ones go because their source is removed or changes its tool.
+func (o Owner) Carry(want Declaration) (kept, lost, pruned Overrides) {
+	if len(o.Held) == 0 {
+		return nil, nil, nil
+	}
+	priorSources, sources := sourcesOf(o.Prior.Spec), sourcesOf(want.Spec)
+	priorIndex := pairSources(want.Spec, o.Prior.Spec)
+	isTracked, wasTracked := want.leavesToUpdater(), o.Prior.leavesToUpdater()
+	for _, override := range o.Held {
+		s := slices.Index(priorIndex, override.Source)
+		// An orphan that the prior declaration seemed to track is in a source that the updater does not write to.
+		inOtherSource := override.Claim == Orphaned && wasTracked(override.Tool, override.entry())
+		tracked := isTracked(override.Tool, override.entry()) && !inOtherSource
+		switch {
+		case s == none || switchesTool(at(priorSources, override.Source), sources[s], string(override.Tool)):
+			lost = append(lost, override)
+		case want.Prune && !tracked && override.Claim != ByResource && override.Claim != Presumed:
+			pruned = append(pruned, override)
+		default:
+			override.Source = s
+			kept = append(kept, override)
+		}
+	}
+	return kept.sorted(), lost, pruned
+}
+
+// A Restatement is an override, and a newly declared value for its entry that will not be written.
+type Restatement struct {
+	Override
+	Declared string
+}
+
+// Restated returns the starting values that want adds or edits, and that an Apply does not write
+// because their entries belong to the updater.
+func (o Owner) Restated(want Declaration) []Restatement {
+	kept, _, _ := o.Carry(want)
+	priorSources, sources := sourcesOf(o.Prior.Spec), sourcesOf(want.Spec)
+	priorIndex := pairSources(want.Spec, o.Prior.Spec)
+	var ignored []Restatement
+	for _, override := range kept {
+		live := newUpdaterEntry(override.Tool, override.entry())
+		declared := entriesOf(sources[override.Source], override.Tool)
+		i := declared.startingValueIndex(live)
+		if i == none || override.Claim == Presumed {
+			continue
+		}
+		prior := entriesOf(at(priorSources, priorIndex[override.Source]), override.Tool)
+		priorValue := at(prior, prior.startingValueIndex(live)).Value
+		if declared[i].Value != override.Value && declared[i].Value != priorValue {
+			ignored = append(ignored, Restatement{override, declared[i].Value})
+		}
+	}
+	return ignored
+}
