@@ -39,7 +39,7 @@ func constraintComma(f *Facts, image *Image) *Finding {
 		return nil
 	}
 	rest := strings.TrimPrefix(image.Alias+"="+image.Identifier, "=")
-	return found("constraint", "A comma ends an entry of the image list, so %q is read as an image of its own, and the constraint before it loses that bound. "+
+	return findingAt("constraint", "A comma ends an entry of the image list, so %q is read as an image of its own, and the constraint before it loses that bound. "+
 		"Write a space in place of the comma, which means the same.", rest)
 }
 
@@ -47,30 +47,30 @@ func constraintNeedsAlias(f *Facts, image *Image) *Finding {
 	if f.Reference != nil || !strings.Contains(image.Alias, ":") || strings.Contains(image.Alias, "\n") {
 		return nil
 	}
-	return found("alias", `The updater takes the text before the first "=" for the alias, so it looks for an image named %q. Put an alias before the entry: %q.`,
+	return findingAt("alias", `The updater takes the text before the first "=" for the alias, so it looks for an image named %q. Put an alias before the entry: %q.`,
 		image.Identifier, "app="+image.Alias+"="+image.Identifier)
 }
 
-// trims reports whether the updater may trim the wiring's values, as it does with annotations since 1.1.
-func (f *Facts) trims() bool { return f.Reference == nil && !f.Version.Before(1, 0, 0) }
+// trimsValues reports whether the updater may trim the wiring's values, as it does with annotations since 1.1.
+func (f *Facts) trimsValues() bool { return f.Reference == nil && !f.Version.Before(1, 0, 0) }
 
 type setting struct{ attribute, value string }
 
-func padded(settings ...setting) *Finding {
+func findWhitespace(settings ...setting) *Finding {
 	for _, s := range settings {
 		if clean := strings.TrimSpace(s.value); clean != s.value {
-			return found(s.attribute, "This updater keeps the white space in %q, and so misreads it. Write %q.", s.value, clean)
+			return findingAt(s.attribute, "This updater keeps the white space in %q, and so misreads it. Write %q.", s.value, clean)
 		}
 	}
 	return nil
 }
 
 func imageWhitespace(f *Facts, image *Image) *Finding {
-	if f.trims() {
+	if f.trimsValues() {
 		return nil
 	}
 	identifier, alias := image.Identifier, image.Alias
-	if image.Tag != "" && image.order() == updater.Semver {
+	if image.Tag != "" && image.strategy() == updater.Semver {
 		identifier = strings.TrimRight(identifier, " \n") // A range may end in a space.
 	}
 	if !slices.ContainsFunc(sortedKeys(f.Annotations), func(key string) bool { return strings.HasPrefix(key, strings.TrimSpace(alias)+".") }) {
@@ -80,20 +80,20 @@ func imageWhitespace(f *Facts, image *Image) *Finding {
 	if _, err := updater.ParseCredential(strings.TrimSpace(secret)); err != nil {
 		secret = "" // It may be a login, which no message repeats.
 	}
-	return padded(setting{"alias", alias}, setting{"name", identifier}, setting{"strategy", image.Strategy},
+	return findWhitespace(setting{"alias", alias}, setting{"name", identifier}, setting{"strategy", image.Strategy},
 		setting{"allow_tags", image.AllowTags}, setting{"pull_secret", secret}, setting{"helm.image_name", image.Helm.Name},
 		setting{"helm.image_tag", image.Helm.Tag}, setting{"helm.image_spec", image.Helm.Spec}, setting{"kustomize.image_name", image.Kustomize.Name})
 }
 
 func writeBackWhitespace(f *Facts) *Finding {
-	if f.trims() || !f.WriteBack.InGit() {
+	if f.trimsValues() || !f.WriteBack.InGit() {
 		return nil
 	}
-	return padded(setting{"write_back.repository", f.WriteBack.Repository}, setting{"write_back.target", f.WriteBack.Target})
+	return findWhitespace(setting{"write_back.repository", f.WriteBack.Repository}, setting{"write_back.target", f.WriteBack.Target})
 }
 
-// unread lists the keys that no version reads, unless an unknown image list could give them a meaning.
-func (f *Facts) unread() []string {
+// unreadKeys lists the keys that no version reads, unless an unknown image list could give them a meaning.
+func (f *Facts) unreadKeys() []string {
 	if unknown.In(f.Annotations[updater.KeyImageList]) {
 		return nil
 	}
@@ -128,7 +128,7 @@ func prefixMisspelt(f *Facts) *Finding {
 		domain, name, _ := strings.Cut(key, "/")
 		_, aliased := aliasOf(name)
 		if (aliased || slices.Contains(updater.ApplicationKeys, name)) && updater.Nearest(domain, []string{updater.Prefix, "argocd-image-updater"}) != "" {
-			finding := found("", "The updater reads only keys that start with %q, so it ignores %q. Write %q.", updater.Prefix, key, updater.Prefix+name)
+			finding := findingAt("", "The updater reads only keys that start with %q, so it ignores %q. Write %q.", updater.Prefix, key, updater.Prefix+name)
 			finding.Annotation = key
 			return finding
 		}
@@ -142,35 +142,35 @@ func keyUnknown(f *Facts, key string) *Finding {
 	}
 	const ignored = "The updater has no annotation %q, and ignores it without a word."
 	if slices.Contains(updater.ImageKeys, key) {
-		return found("", ignored+" That setting exists only under an image's alias: write %q.", key, append(f.aliases(), "<alias>")[0]+"."+key)
+		return findingAt("", ignored+" That setting exists only under an image's alias: write %q.", key, append(f.aliases(), "<alias>")[0]+"."+key)
 	}
 	known := slices.Clone(updater.ApplicationKeys)
 	for _, alias := range f.aliases() {
 		if name, ok := strings.CutPrefix(key, alias+"."); ok {
 			if slices.Contains(updater.ApplicationKeys, name) {
-				return found("", ignored+" That setting exists only for the whole Application: write %q.", key, name)
+				return findingAt("", ignored+" That setting exists only for the whole Application: write %q.", key, name)
 			}
 			if nearest := updater.Nearest(name, updater.ImageKeys); nearest != "" {
-				return found("", ignored+" Did you mean %q?", key, alias+"."+nearest)
+				return findingAt("", ignored+" Did you mean %q?", key, alias+"."+nearest)
 			}
 			known = nil
 		}
 	}
 	if strings.Contains(key, "constraint") || strings.Contains(key, "version") || strings.Contains(key, "semver") {
-		return found("", ignored+` A range of versions goes after the image's name in the image list, as in "app=ghcr.io/acme/api:~1.4", or in constraint.`, key)
+		return findingAt("", ignored+` A range of versions goes after the image's name in the image list, as in "app=ghcr.io/acme/api:~1.4", or in constraint.`, key)
 	}
 	if hint := updater.DidYouMean(key, known); hint != "" {
-		return found("", ignored+"%s", key, hint)
+		return findingAt("", ignored+"%s", key, hint)
 	}
-	return found("", ignored+" Remove it, or use the image_updater block, which has only settings that exist.", key)
+	return findingAt("", ignored+" Remove it, or use the image_updater block, which has only settings that exist.", key)
 }
 
 func aliasUnknown(f *Facts, key string) *Finding {
 	alias, ok := aliasOf(key)
-	if !ok || !f.tracks() || strings.Contains(f.Annotations[updater.KeyImageList], "\n"+alias+"=") {
+	if !ok || !f.hasImages() || strings.Contains(f.Annotations[updater.KeyImageList], "\n"+alias+"=") {
 		return nil
 	}
-	keys := slices.DeleteFunc(f.unread(), func(other string) bool {
+	keys := slices.DeleteFunc(f.unreadKeys(), func(other string) bool {
 		a, _ := aliasOf(other)
 		return a != alias
 	})
@@ -187,13 +187,13 @@ func aliasUnknown(f *Facts, key string) *Finding {
 	const unread = "No image in the list has the alias %q, so the updater never reads %s. "
 	switch aliases := f.aliases(); {
 	case len(aliases) == 0:
-		return found("", unread+"Give the image that alias: %q.", alias, Enumerate(keys), alias+"="+f.Images[0].Identifier)
+		return findingAt("", unread+"Give the image that alias: %q.", alias, Enumerate(keys), alias+"="+f.Images[0].Identifier)
 	case updater.Nearest(alias, aliases) != "":
-		return found("", unread+"Did you mean %q?", alias, Enumerate(keys), updater.Nearest(alias, aliases))
+		return findingAt("", unread+"Did you mean %q?", alias, Enumerate(keys), updater.Nearest(alias, aliases))
 	case len(bare) > 0:
-		return found("", unread+"The list has %s, with no settings. Use one alias in both places.", alias, Enumerate(keys), Enumerate(bare))
+		return findingAt("", unread+"The list has %s, with no settings. Use one alias in both places.", alias, Enumerate(keys), Enumerate(bare))
 	default:
-		return found("", unread+"The list has %s. Add the image, or remove its keys.", alias, Enumerate(keys), Enumerate(aliases)).as(Warning)
+		return findingAt("", unread+"The list has %s. Add the image, or remove its keys.", alias, Enumerate(keys), Enumerate(aliases)).withSeverity(Warning)
 	}
 }
 
@@ -207,9 +207,9 @@ func tagMatchDropped(f *Facts, image *Image) *Finding {
 	if f.Annotations[key] == "" || image.AllowTags != "" || !f.Version.AtLeast(1, 0, 0) {
 		return nil
 	}
-	finding := found("allow_tags", "Updater %s no longer reads %q, so it allows every tag. Rename it to %q.", f.Version, key, keyFor(image, updater.KeyAllowTags))
+	finding := findingAt("allow_tags", "Updater %s no longer reads %q, so it allows every tag. Rename it to %q.", f.Version, key, keyFor(image, updater.KeyAllowTags))
 	finding.Annotation = updater.Prefix + key
-	return finding.as(Error)
+	return finding.withSeverity(Error)
 }
 
 func aliasWithSlash(f *Facts, image *Image) *Finding {
@@ -217,7 +217,7 @@ func aliasWithSlash(f *Facts, image *Image) *Finding {
 		!slices.ContainsFunc(updater.ImageKeys, func(name string) bool { return f.Annotations[keyFor(image, name)] != "" }) {
 		return nil
 	}
-	return found("alias", `Updater %s no longer turns the "/" of the alias %q into "_", so it finds none of this image's settings. Write the alias as %q.`,
+	return findingAt("alias", `Updater %s no longer turns the "/" of the alias %q into "_", so it finds none of this image's settings. Write the alias as %q.`,
 		f.Version, image.Alias, strings.ReplaceAll(image.Alias, "/", "_"))
 }
 
@@ -226,9 +226,9 @@ func listMissing(f *Facts) *Finding {
 	if _, has := f.Annotations[updater.KeyImageList]; has || len(keys) == 0 || len(f.App.Selections) > 0 || updater.Nearest(updater.KeyImageList, keys) != "" {
 		return nil
 	}
-	finding := found("", "There is no image list, so the updater skips the Application and never reads %s. Add the images, or remove these annotations.", Enumerate(keys))
+	finding := findingAt("", "There is no image list, so the updater skips the Application and never reads %s. Add the images, or remove these annotations.", Enumerate(keys))
 	finding.Annotation = updater.Prefix + keys[0]
-	return finding.as(Warning)
+	return finding.withSeverity(Warning)
 }
 
 var affirmative = regexp.MustCompile(`^(?i:true|t|1|yes|y|on)$`)
@@ -243,7 +243,7 @@ func forceMisspelt(f *Facts, image *Image) *Finding {
 	if text == "true" || !affirmative.MatchString(strings.TrimSpace(text)) || f.Version.AtLeast(1, 0, 0) || !f.Version.Known() && unparsed == nil {
 		return nil
 	}
-	finding := found("force_update", `%s is %q, which the updater does not take for true, so an image that no Pod runs is skipped. Write "true".`, key, text)
+	finding := findingAt("force_update", `%s is %q, which the updater does not take for true, so an image that no Pod runs is skipped. Write "true".`, key, text)
 	finding.Annotation = updater.Prefix + key
 	return finding
 }

@@ -55,14 +55,14 @@ func (a *Application) Follow(before *Application) {
 	if slices.ContainsFunc([]string{"source", "sources", "sourceHydrator", "destination"}, func(key string) bool { return !reflect.DeepEqual(was[key], is[key]) }) &&
 		!application.Compared(a.Raw) {
 		a.outdated = true
-		if !slices.Equal(a.typeMarks(), before.typeMarks()) {
+		if !slices.Equal(a.sourceTypeInputs(), before.sourceTypeInputs()) {
 			a.Status.SourceType, a.Status.SourceTypes = "", nil
 		}
 	}
 }
 
-// typeMarks spells out, for each source, all that Argo CD tells its type by.
-func (a *Application) typeMarks() []string {
+// sourceTypeInputs spells out, for each source, all that Argo CD tells its type by.
+func (a *Application) sourceTypeInputs() []string {
 	var marks []string
 	for i, s := range a.Sources() {
 		marks = append(marks, fmt.Sprintln(s.RepoURL, s.Path, s.TargetRevision, s.Tool(), a.rawSource(i).Child("directory")))
@@ -79,11 +79,8 @@ type Selection struct {
 // Adopts reports whether the reference has the updater read the Application's annotations.
 func (s Selection) Adopts() bool { return s.spec().UseAnnotations }
 
-// directory is the type of a source that no tool renders.
-const directory updater.Tool = "directory"
-
-// types returns each source's type by its spec, else by the status. It is "" where only the repository could tell.
-func (a *Application) types() []updater.Tool {
+// sourceTypes returns each source's type by its spec, else by the status. It is "" where only the repository could tell.
+func (a *Application) sourceTypes() []updater.Tool {
 	sources, reported := a.Sources(), a.Choices().Types
 	types := make([]updater.Tool, len(sources))
 	for i, source := range sources {
@@ -92,28 +89,28 @@ func (a *Application) types() []updater.Tool {
 			types[i] = source.Tool()
 		case source.Chart != "":
 			types[i] = updater.Helm
-		case onlyValues(source):
-			types[i] = directory
+		case isValuesOnly(source):
+			types[i] = updater.Directory
 		case len(reported) == len(sources):
 			// This beats a directory block, which Argo CD disregards if it holds only defaults.
 			types[i] = reported[i]
 		case len(a.rawSource(i).Child("directory")) > 0:
-			types[i] = directory
+			types[i] = updater.Directory
 		}
 	}
 	return types
 }
 
-// onlyValues reports whether a source renders nothing, and is there for its files.
-func onlyValues(s application.Source) bool { return s.Ref != "" && s.Path == "" && s.Chart == "" }
+// isValuesOnly reports whether a source renders nothing, and is there for its files.
+func isValuesOnly(s application.Source) bool { return s.Ref != "" && s.Path == "" && s.Chart == "" }
 
-// choose returns the tool and the source that the updater picks. The tool is "" if it finds none, or if that is not known yet.
-func (a *Application) choose(v updater.Version, back updater.RawWriteBack) (updater.Tool, int) {
+// chooseSource returns the tool and the source that the updater picks. The tool is "" if it finds none, or if that is not known yet.
+func (a *Application) chooseSource(v updater.Version, back updater.RawWriteBack) (updater.Tool, int) {
 	choices := a.Choices()
 	if len(choices.Blocks) == 0 {
 		return "", 0
 	}
-	choices.Types = a.types()
+	choices.Types = a.sourceTypes()
 	if untyped := slices.Index(choices.Types, ""); untyped >= 0 {
 		choices.Types = choices.Types[:untyped]
 	}
@@ -121,7 +118,7 @@ func (a *Application) choose(v updater.Version, back updater.RawWriteBack) (upda
 	return tool, choices.Choose(v, tool)
 }
 
-func (a *Application) hydrated() bool {
+func (a *Application) isHydrated() bool {
 	return len(a.Spec.Sources) == 0 && a.Spec.SourceHydrator != nil
 }
 
@@ -130,7 +127,7 @@ func (a *Application) rawSource(i int) object.Object {
 	switch {
 	case len(a.Spec.Sources) > 0:
 		return spec.Children("sources")[i]
-	case a.hydrated():
+	case a.isHydrated():
 		return spec.Child("sourceHydrator", "drySource")
 	}
 	return spec.Child("source")
@@ -141,7 +138,7 @@ func (a *Application) sourceField(i int) string {
 	switch {
 	case len(a.Spec.Sources) > 0:
 		return fmt.Sprintf("spec.sources[%d]", i)
-	case a.hydrated():
+	case a.isHydrated():
 		return "spec.sourceHydrator.drySource"
 	}
 	return "spec.source"
@@ -174,8 +171,8 @@ func tagEntry(image updater.Tracked, tool updater.Tool) (name string, whole bool
 	return "", false
 }
 
-// written returns the tag, with its digest, that a source holds for an image.
-func written(image updater.Tracked, tool updater.Tool, source application.Source) string {
+// writtenVersion returns the tag, with its digest, that a source holds for an image.
+func writtenVersion(image updater.Tracked, tool updater.Tool, source application.Source) string {
 	name, whole := tagEntry(image, tool)
 	for _, entry := range slices.Backward(entriesOf(source, tool)) {
 		// Argo CD substitutes its own variables, so a value with one is no tag.
@@ -186,27 +183,27 @@ func written(image updater.Tracked, tool updater.Tool, source application.Source
 			return entry.Value
 		}
 		if held := updater.ParseReference(entry.Value); held.Repository == image.Repository {
-			return version(held)
+			return versionOf(held)
 		}
 	}
 	return ""
 }
 
-// version is a reference's "tag", "tag@digest" or "@digest".
-func version(r updater.Reference) string {
+// versionOf is a reference's "tag", "tag@digest" or "@digest".
+func versionOf(r updater.Reference) string {
 	if r.Digest == "" {
 		return r.Tag
 	}
 	return r.Tag + "@" + r.Digest
 }
 
-// settled reports whether the status is about the spec as it is, and no sync is under way.
-func (a *Application) settled() bool {
+// isSettled reports whether the status is about the spec as it is, and no sync is under way.
+func (a *Application) isSettled() bool {
 	return !a.outdated && a.Status.Health.Status != "Missing" && a.Status.OperationState.Phase != "Running" &&
 		(len(a.Status.Sync.ComparedTo) == 0 || application.Compared(a.Raw))
 }
 
-func (a *Application) synced() bool { return a.Status.Sync.Status == "Synced" }
+func (a *Application) isSynced() bool { return a.Status.Sync.Status == "Synced" }
 
 func (f *Facts) source() application.Source { return f.App.Sources()[f.Source] }
 
@@ -218,7 +215,7 @@ func describeSource(i int, s application.Source) string {
 var applicationRules = []Rule{
 	{Code: codes.ApplicationError, Needs: Cluster, Wiring: applicationError},
 	{Code: codes.AnnotationsNotRead, Needs: Cluster, Wiring: annotationsNotRead},
-	{Code: codes.CRNotRead, Needs: Cluster, Wiring: selectedInVain},
+	{Code: codes.CRNotRead, Needs: Cluster, Wiring: selectedByUnreadResource},
 	{Code: codes.SelectorInvalid, Needs: Cluster, Wiring: selectedByBrokenUpdater},
 	{Code: codes.CRNamespaceMismatch, Needs: Cluster, Wiring: selectedFromElsewhere},
 	{Code: codes.RefShadowed, Needs: Cluster, Wiring: shadowedImage},
@@ -228,7 +225,7 @@ var applicationRules = []Rule{
 func applicationError(f *Facts) *Finding {
 	for _, condition := range f.App.Status.Conditions {
 		if condition.Type == "InvalidSpecError" || condition.Type == "ComparisonError" {
-			return foundIn("spec", "Argo CD cannot deploy this Application, so no new image arrives either. It reports %s: %s",
+			return findingAtField("spec", "Argo CD cannot deploy this Application, so no new image arrives either. It reports %s: %s",
 				condition.Type, strings.TrimSpace(condition.Message))
 		}
 	}

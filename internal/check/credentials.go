@@ -23,27 +23,27 @@ var credentialRules = []Rule{
 	{Code: codes.GitURLUnsupported, Needs: Config, Wiring: gitURLUnsupported},
 	{Code: codes.CredentialsRefInvalid, Needs: Cluster, Image: entryLoginMalformed},
 	{Needs: Cluster, Image: loginUnusable},
-	{Needs: Cluster, Image: spareLoginUnreadable},
+	{Needs: Cluster, Image: entryLoginUnreadable},
 	{Needs: Cluster, Wiring: pushUnusable},
 	{Code: codes.RegistryCredentialsStale, Needs: Cluster, Image: loginStale},
 }
 
-// entry returns the entry of registries.conf that serves an image, and whether the file could be read.
-func (f *Facts) entry(image *Image) (registriesconf.Entry, bool) {
+// registryEntry returns the entry of registries.conf that serves an image, and whether the file could be read.
+func (f *Facts) registryEntry(image *Image) (registriesconf.Entry, bool) {
 	i := cmp.Or(f.Installation, &Installation{})
 	return i.Registries.Lookup(image.Reference, f.Version), i.RegistriesRead
 }
 
 // credential returns the reference that the updater logs in with: the image's own, else its registry's.
 func (f *Facts) credential(image *Image) (updater.Credential, bool) {
-	entry, _ := f.entry(image)
+	entry, _ := f.registryEntry(image)
 	c, err := updater.ParseCredential(cmp.Or(image.PullSecret, entry.Credentials))
 	return c, err == nil
 }
 
-// spareCredential returns the reference of an image's registry if the updater reads that although the image has its own.
-func (f *Facts) spareCredential(image *Image) (updater.Credential, bool) {
-	entry, _ := f.entry(image)
+// entryCredential returns the reference of an image's registry if the updater reads that although the image has its own.
+func (f *Facts) entryCredential(image *Image) (updater.Credential, bool) {
+	entry, _ := f.registryEntry(image)
 	c, err := updater.ParseCredential(entry.Credentials)
 	return c, err == nil && image.PullSecret != "" && f.Version.Before(1, 2, 0)
 }
@@ -58,7 +58,7 @@ func (f *Facts) gitSecret() (object.Ref, bool) {
 func (f *Facts) WantedSecrets() []object.Ref {
 	var refs []object.Ref
 	for i := range f.Images {
-		for _, credential := range []func(*Image) (updater.Credential, bool){f.credential, f.spareCredential} {
+		for _, credential := range []func(*Image) (updater.Credential, bool){f.credential, f.entryCredential} {
 			if c, ok := credential(&f.Images[i]); ok && c.Secret.Name != "" && !slices.Contains(refs, c.Secret) {
 				refs = append(refs, c.Secret)
 			}
@@ -67,7 +67,7 @@ func (f *Facts) WantedSecrets() []object.Ref {
 			refs = append(refs, ref)
 		}
 	}
-	if ref, ok := f.gitSecret(); ok && f.tracks() {
+	if ref, ok := f.gitSecret(); ok && f.hasImages() {
 		refs = append(refs, ref)
 	}
 	return refs
@@ -76,7 +76,7 @@ func (f *Facts) WantedSecrets() []object.Ref {
 // WantsRepoCreds reports whether the updater commits with Argo CD's own credentials.
 func (f *Facts) WantsRepoCreds() bool {
 	login := f.WriteBack.Declared().Credentials
-	return f.tracks() && (login == "" || login == updater.RepoCreds) && f.Repository() != ""
+	return f.hasImages() && (login == "" || login == updater.RepoCreds) && f.Repository() != ""
 }
 
 const ownNamespaceOnly = "Updater %s uses a Secret only from the Application's own namespace, %q, so it refuses %s and %s. "
@@ -86,13 +86,13 @@ func pullSecretElsewhere(f *Facts, image *Image) *Finding {
 	if err != nil || c.Secret.Name == "" || c.Secret.Namespace == f.Ref.Namespace {
 		return nil
 	}
-	return found("pull_secret", ownNamespaceOnly+"Create the Secret there, or set it as the credentials of an argoimage_registry.",
+	return findingAt("pull_secret", ownNamespaceOnly+"Create the Secret there, or set it as the credentials of an argoimage_registry.",
 		f.Version, f.Ref.Namespace, c.Secret, "skips the image")
 }
 
 func gitSecretElsewhere(f *Facts) *Finding {
 	if ref, ok := f.gitSecret(); ok && ref.Namespace != f.Ref.Namespace {
-		return found("write_back.credentials", ownNamespaceOnly+`Create the Secret there, or use "repocreds".`, f.Version, f.Ref.Namespace, ref, "commits nothing")
+		return findingAt("write_back.credentials", ownNamespaceOnly+`Create the Secret there, or use "repocreds".`, f.Version, f.Ref.Namespace, ref, "commits nothing")
 	}
 	return nil
 }
@@ -100,7 +100,7 @@ func gitSecretElsewhere(f *Facts) *Finding {
 func gitSecretWithoutNamespace(f *Facts) *Finding {
 	written, _ := f.WriteBack.Secret()
 	if ref, ok := f.gitSecret(); ok && written.Namespace == "" && f.Version.Before(1, 3, 0) {
-		return found("write_back.credentials", "Updater %s needs the Secret's namespace, and commits nothing without it. Write %q.", f.Version, "secret:"+ref.String())
+		return findingAt("write_back.credentials", "Updater %s needs the Secret's namespace, and commits nothing without it. Write %q.", f.Version, "secret:"+ref.String())
 	}
 	return nil
 }
@@ -109,17 +109,17 @@ func gitURLUnsupported(f *Facts) *Finding {
 	if _, named := f.WriteBack.Secret(); !named || f.Repository() == "" {
 		return nil
 	}
-	return foundBy("write_back.repository", credentials.CheckGitURL(f.Repository()))
+	return findingFromFault("write_back.repository", credentials.CheckGitURL(f.Repository()))
 }
 
-func (f *Facts) hidden(attribute string, ref object.Ref) *Finding {
+func (f *Facts) secretForbidden(attribute string, ref object.Ref) *Finding {
 	if !slices.Contains(f.Hidden, ref) {
 		return nil
 	}
-	finding := found(attribute, "The updater's service account may not read the Secret %s, so it cannot log in. Its stock role covers only %q. "+
+	finding := findingAt(attribute, "The updater's service account may not read the Secret %s, so it cannot log in. Its stock role covers only %q. "+
 		"Put the Secret there, or bind a Role in %q that lets it get this Secret.", ref, f.Installation.Namespace, ref.Namespace)
 	finding.Code = codes.SecretUnreadable
-	return finding.absent()
+	return finding.markAbsent()
 }
 
 func loginUnusable(f *Facts, image *Image) *Finding {
@@ -128,58 +128,58 @@ func loginUnusable(f *Facts, image *Image) *Finding {
 	if !ok || !read {
 		return nil
 	}
-	entry, certain := f.entry(image)
+	entry, certain := f.registryEntry(image)
 	_, err := credentials.ReadLogin(c, secret, entry.APIURL)
-	finding := foundBy("pull_secret", err)
+	finding := findingFromFault("pull_secret", err)
 	switch {
 	case finding == nil:
-		finding = f.hidden("pull_secret", c.Secret)
+		finding = f.secretForbidden("pull_secret", c.Secret)
 	case finding.Code == codes.PullsecretHostMismatch && !certain:
 		return nil // The file may give the registry another address.
 	default:
 		finding.Absent = secret == nil
 	}
 	if image.PullSecret == "" {
-		return ofEntry(entry, finding)
+		return aboutRegistryEntry(entry, finding)
 	}
 	return finding
 }
 
-func spareLoginUnreadable(f *Facts, image *Image) *Finding {
-	c, ok := f.spareCredential(image)
+func entryLoginUnreadable(f *Facts, image *Image) *Finding {
+	c, ok := f.entryCredential(image)
 	secret, read := f.Secrets[c.Secret]
 	if !ok || !read {
 		return nil
 	}
-	entry, _ := f.entry(image)
+	entry, _ := f.registryEntry(image)
 	_, err := credentials.ReadLogin(c, secret, entry.APIURL)
-	finding := cmp.Or(foundBy("pull_secret", err), f.hidden("pull_secret", c.Secret))
+	finding := cmp.Or(findingFromFault("pull_secret", err), f.secretForbidden("pull_secret", c.Secret))
 	// A login of the wrong shape may still be read, and is never sent.
 	if finding == nil || finding.Code == codes.SecretShapeInvalid {
 		return nil
 	}
 	finding.Absent = finding.Absent || secret == nil
 	finding.Message += " Before 1.2 the updater then also skips the images that have a pull secret of their own."
-	return ofEntry(entry, finding)
+	return aboutRegistryEntry(entry, finding)
 }
 
 // entryLoginMalformed finds what the updater accepts at its start, and fails on at each use.
 func entryLoginMalformed(f *Facts, image *Image) *Finding {
-	entry, _ := f.entry(image)
+	entry, _ := f.registryEntry(image)
 	if entry.Credentials == "" || image.PullSecret != "" && !f.Version.Before(1, 2, 0) {
 		return nil
 	}
 	_, err := updater.ParseCredential(entry.Credentials)
-	return ofEntry(entry, foundBy("pull_secret", err))
+	return aboutRegistryEntry(entry, findingFromFault("pull_secret", err))
 }
 
-// ofEntry makes a finding, which may be nil, one about the credentials of an entry of registries.conf.
-func ofEntry(entry registriesconf.Entry, finding *Finding) *Finding {
+// aboutRegistryEntry makes a finding, which may be nil, one about the credentials of an entry of registries.conf.
+func aboutRegistryEntry(entry registriesconf.Entry, finding *Finding) *Finding {
 	if finding == nil {
 		return nil
 	}
 	finding.Message = "The registry " + strconv.Quote(entry.Name) + " of registries.conf has unusable credentials. " + finding.Message
-	return finding.about("registry " + entry.ID())
+	return finding.withSubject("registry " + entry.ID())
 }
 
 func pushUnusable(f *Facts) *Finding {
@@ -194,17 +194,17 @@ func pushUnusable(f *Facts) *Finding {
 		case !read:
 			return nil
 		case secret == nil:
-			return foundBy(at, credentials.Absent(ref)).absent()
+			return findingFromFault(at, credentials.Absent(ref)).markAbsent()
 		case push.URL == "":
-			return f.hidden(at, ref)
+			return f.secretForbidden(at, ref)
 		}
-		return cmp.Or(foundBy(at, push.CheckSecret(ref, secret)), f.hidden(at, ref))
+		return cmp.Or(findingFromFault(at, push.CheckSecret(ref, secret)), f.secretForbidden(at, ref))
 	}
 	// Which of Argo CD's credentials apply depends on the Application's project.
 	if f.RepoCreds == nil || f.App == nil || unknown.In(push.Project) {
 		return nil
 	}
-	finding := foundBy(at, push.CheckRepoCreds(f.RepoCreds))
+	finding := findingFromFault(at, push.CheckRepoCreds(f.RepoCreds))
 	if finding != nil {
 		finding.Absent = finding.Code == codes.GitCredentialsMissing
 	}
@@ -215,18 +215,18 @@ func pushUnusable(f *Facts) *Finding {
 var shortLived = regexp.MustCompile(`\.amazonaws\.com|\.pkg\.dev|gcr\.io|\.azurecr\.io`)
 
 func loginStale(f *Facts, image *Image) *Finding {
-	entry, _ := f.entry(image)
+	entry, _ := f.registryEntry(image)
 	c, ok := f.credential(image)
 	if !ok || image.PullSecret != "" || entry.CredentialsExpire > 0 {
 		return nil
 	}
 	const cause = "The updater keeps the credentials of the registry %q until it restarts, "
 	if c.Kind == updater.FromScript && shortLived.MatchString(entry.APIURL) {
-		return found("name", cause+`and the token that %s prints expires within hours. Set credentials_expire, such as "30m".`, entry.Name, c.Source).about("registry " + entry.ID())
+		return findingAt("name", cause+`and the token that %s prints expires within hours. Set credentials_expire, such as "30m".`, entry.Name, c.Source).withSubject("registry " + entry.ID())
 	}
 	if rotated := LastWritten(f.Secrets[c.Secret], ""); f.Installation.changedSinceStart(rotated) {
-		return found("name", cause+"and their Secret %s was changed at %s, after it started. Set credentials_expire, and restart it: %s",
-			entry.Name, c.Secret, rotated.Format(time.RFC3339), f.Installation.restartCommand()).about("registry " + entry.ID())
+		return findingAt("name", cause+"and their Secret %s was changed at %s, after it started. Set credentials_expire, and restart it: %s",
+			entry.Name, c.Secret, rotated.Format(time.RFC3339), f.Installation.restartCommand()).withSubject("registry " + entry.ID())
 	}
 	return nil
 }

@@ -10,18 +10,23 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
-// An Entry describes one code. Cause and Fix are Markdown.
+// An Entry describes one code. The guide to the checks is generated from the entries.
 type Entry struct {
-	Code       codes.Code
+	Code codes.Code
+	// Cause and Fix are Markdown, in whole sentences.
 	Cause, Fix string
-	Versions   Versions
-	Needs      Needs
-	Severity   Severity
-	Handling   Handling
+	// Example is a few lines of HCL that have the problem. A comment gives the circumstances, such as the running tag.
+	Example  string
+	Versions Versions
+	Needs    Needs
+	Severity Severity
+	// Exception says when the finding has the other severity, as a clause that can follow "if". It is usually empty.
+	Exception string
+	Handling  Handling
 }
 
 // Handling says what the provider does about a problem in what it writes itself.
-// Wiring that others wrote gets a finding for an Impossible or a Refused one.
+// In wiring that others wrote, an Impossible or a Refused problem is a finding.
 type Handling string
 
 // The ways of handling a problem.
@@ -97,7 +102,7 @@ var Catalogue = []Section{
 	{"registries.conf", registriesEntries},
 }
 
-// CheckCode fails on a text that is no code.
+// CheckCode fails on a string that is not a code.
 func CheckCode(code string) error {
 	code = strings.TrimSpace(code)
 	if _, known := Lookup(codes.Code(code)); known {

@@ -6,21 +6,23 @@ import (
 	"strings"
 	"time"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/installation"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/registriesconf"
 	"github.com/argoimage/terraform-provider-argoimage/internal/unknown"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
-// Facts are what is known of one wiring of one Application: its annotations, or the
-// reference of an ImageUpdater that selects it. What could not be read is zero.
+// Facts hold what is known about one wiring of one Application. A wiring is either the Application's
+// annotations, or the reference of an ImageUpdater that selects it. What could not be read is zero.
 type Facts struct {
-	// Ref is the Application's. It has only the namespace for a reference that is checked by itself.
+	// Ref is the Application's address. For a reference that is checked by itself, it has only the namespace.
 	Ref     object.Ref
 	Version updater.Version
-	// App is nil for a reference that is checked by itself, and Reference is nil for annotations.
-	App       *Application
+	// Now is when the facts were gathered. Rules never read the clock.
+	Now time.Time
+	// App is nil for a reference that is checked by itself.
+	App *Application
+	// Reference is nil if the annotations are the wiring.
 	Reference *Reference
 	// Annotations are the Application's, if they are the wiring.
 	Annotations updater.Annotations
@@ -30,12 +32,13 @@ type Facts struct {
 	Faults    []*updater.Fault
 	// Before is the write-back that a change replaces, or nil.
 	Before *updater.RawWriteBack
-	// Tool is what the updater takes the Application for, or "". Source is the index of the source that it changes.
-	Tool   updater.Tool
+	// Tool is the type that the updater takes the Application to have. It is "" if it finds none, or that is not known yet.
+	Tool updater.Tool
+	// Source is the index of the one source that the updater changes.
 	Source int
 
 	Installation *Installation
-	// Secrets holds those that were asked for. One that does not exist is nil.
+	// Secrets holds the Secrets that were asked for. One that does not exist is nil.
 	Secrets map[object.Ref]object.Object
 	// Hidden lists the Secrets that the updater's service account may not read.
 	Hidden []object.Ref
@@ -46,12 +49,12 @@ type Facts struct {
 	Rendered *Rendered
 }
 
-// An Image is one tracked image. Any text of it may hold unknown.String.
+// An Image is one tracked image. Any of its strings may be unknown before apply.
 type Image struct {
 	updater.Tracked
 	// Changed is set while the image's settings are being created or changed.
 	Changed bool
-	// Running is the image as the updater finds it among the Pods', or nil.
+	// Running is the image that the updater finds among those of the Pods, or nil.
 	Running *updater.Reference
 	// Written is the "tag" or "tag@digest" that the spec holds where argocd write-back puts it, or "".
 	Written string
@@ -64,46 +67,48 @@ type Installation struct {
 	Namespace string
 	// Missing is set if the namespace certainly holds no updater.
 	Missing    bool
-	Deployment *installation.Deployment
-	Scope      *installation.Scope
-	// Registries is its registries.conf if RegistriesRead is set. RegistriesFault says why it would refuse the file.
-	Registries      registriesconf.Config
-	RegistriesRead  bool
+	Deployment *updater.Deployment
+	Scope      *updater.Scope
+	// Registries is the updater's registries.conf, if RegistriesRead is set.
+	Registries     registriesconf.Config
+	RegistriesRead bool
+	// RegistriesFault says why the updater would refuse that file.
 	RegistriesFault error
-	// Started is when it last started, and RegistriesChanged when the file was last written.
+	// Started is when the updater last started, and RegistriesChanged when the file was last written.
 	Started, RegistriesChanged time.Time
 }
 
-// A Reference is one of an ImageUpdater's.
+// A Reference is one element of an ImageUpdater's applicationRefs.
 type Reference struct {
 	Updater *updater.Resource
 	Index   int
-	// Declared is set if the ImageUpdater is the resource being checked, whose own validation has had its say.
+	// Declared is set if the ImageUpdater is the resource being checked, which has already passed validation.
 	Declared bool
-	// Peers are the Applications within the ImageUpdater's reach. It is nil if they were not read.
+	// Peers are the Applications that the ImageUpdater can see. It is nil if they were not read.
 	Peers []Peer
 }
 
 // A Peer is an Application that an ImageUpdater could select.
 type Peer struct {
 	Name string
-	// Matched is set if this reference matches it. Winner is the index of the one that applies, or -1.
+	// Matched is set if this reference matches the Application.
 	Matched bool
-	Winner  int
+	// Winner is the index of the reference that applies to it, or -1.
+	Winner int
 }
 
 func (r *Reference) spec() updater.ApplicationRef { return r.Updater.Spec.ApplicationRefs[r.Index] }
 
 // OfAnnotations starts the facts of an Application's annotations. adopted says that an ImageUpdater reads them.
 func OfAnnotations(app *Application, version updater.Version, adopted bool) *Facts {
-	f := &Facts{Ref: app.Ref(), Version: version, App: app}
+	f := &Facts{Ref: app.Ref(), Version: version, Now: time.Now(), App: app}
 	f.Annotations, _ = updater.SplitAnnotations(app.Metadata.Annotations)
 	if version.Known() {
 		tracking := f.Annotations.Track(version)
 		f.track(tracking, tracking.Faults())
 		return f
 	}
-	// With the version unknown, only what every version gets wrong is a fault.
+	// While the version is unknown, a fault counts only if every version has it.
 	readings := f.Annotations.Trackings()
 	reading, other := readings[0], readings[1]
 	if adopted {
@@ -122,7 +127,7 @@ func OfAnnotations(app *Application, version updater.Version, adopted bool) *Fac
 
 // OfReference starts the facts of a reference, for one Application or, if app is nil, by itself.
 func OfReference(ref Reference, app *Application, version updater.Version) *Facts {
-	f := &Facts{Ref: object.Ref{Namespace: ReachOf(ref.Updater, version)}, Version: version, App: app, Reference: &ref}
+	f := &Facts{Ref: object.Ref{Namespace: ReachOf(ref.Updater, version)}, Version: version, Now: time.Now(), App: app, Reference: &ref}
 	if app != nil {
 		f.Ref = app.Ref()
 	}
@@ -144,7 +149,7 @@ func ReachOf(r *updater.Resource, v updater.Version) string {
 func (f *Facts) track(tracking updater.Tracking, faults []*updater.Fault) {
 	f.WriteBack, f.Faults = tracking.WriteBack, faults
 	if f.App != nil && len(tracking.Images) > 0 {
-		f.Tool, f.Source = f.App.choose(f.Version, f.WriteBack)
+		f.Tool, f.Source = f.App.chooseSource(f.Version, f.WriteBack)
 	}
 	for _, tracked := range tracking.Images {
 		image := Image{Tracked: tracked}
@@ -153,26 +158,45 @@ func (f *Facts) track(tracking updater.Tracking, faults []*updater.Fault) {
 				image.Running = &running
 			}
 			if f.WriteBack.InSpec() && f.Tool != "" {
-				image.Written = written(tracked, f.Tool, f.source())
+				image.Written = writtenVersion(tracked, f.Tool, f.source())
 			}
 		}
 		f.Images = append(f.Images, image)
 	}
 }
 
-func (f *Facts) annotated() bool { return f.Reference == nil && f.App != nil }
+func (f *Facts) hasApplication() bool { return f.App != nil }
 
-func (f *Facts) tracks() bool { return len(f.Images) > 0 }
+func (f *Facts) usesAnnotations() bool { return f.Reference == nil && f.App != nil }
 
-// located reports whether there is a source for the images to go to.
-func (f *Facts) located() bool { return f.tracks() && f.App != nil && len(f.App.Sources()) > 0 }
+func (f *Facts) usesReference() bool { return f.Reference != nil }
 
+func (f *Facts) hasImages() bool { return len(f.Images) > 0 }
+
+// needsUpdater reports whether the wiring relies on an updater, and that updater was looked for.
+func (f *Facts) needsUpdater() bool {
+	return f.Installation != nil && (f.hasImages() || f.usesReference())
+}
+
+// hasSource reports whether there are images, and a source for them to go to.
+func (f *Facts) hasSource() bool { return f.hasImages() && f.App != nil && len(f.App.Sources()) > 0 }
+
+func (f *Facts) writesToSpec() bool { return f.hasSource() && f.WriteBack.InSpec() }
+
+func (f *Facts) writesToGit() bool { return f.hasSource() && f.WriteBack.InGit() && f.gitKnown() }
+
+// targetsKnown reports whether the image's helm, kustomize and plugin settings are known before apply.
+func (i *Image) targetsKnown() bool {
+	return !unknown.In(i.Helm.Name, i.Helm.Tag, i.Helm.Spec, i.Kustomize.Name, i.Plugin.Name, i.Plugin.Tag, i.Plugin.Spec)
+}
+
+// label names the image in a message: by its alias, or else by its name.
 func (i *Image) label() string {
 	return strings.Join(strings.Fields(cmp.Or(i.Alias, i.Name())), " ")
 }
 
-// order is the strategy that the updater uses. It is "" while the setting is not known.
-func (i *Image) order() updater.Strategy {
+// strategy is the strategy that the updater uses. It is "" while the setting is not known.
+func (i *Image) strategy() updater.Strategy {
 	if unknown.In(i.Strategy) {
 		return ""
 	}
@@ -181,5 +205,5 @@ func (i *Image) order() updater.Strategy {
 }
 
 func (i *Image) readsManifests() bool {
-	return i.order() == updater.NewestBuild || i.order() == updater.Digest
+	return i.strategy() == updater.NewestBuild || i.strategy() == updater.Digest
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
-// A Severity says how sure the harm is.
+// A Severity says how certain it is that updates go wrong.
 type Severity string
 
 // The severities.
@@ -36,41 +36,43 @@ const (
 // A Finding is one problem of one object.
 type Finding struct {
 	Code codes.Code
-	// Severity is the Catalogue's, unless the rule sets it.
+	// Severity defaults to that of the code's Entry.
 	Severity Severity
 	// Message says what will happen, the evidence, and what to write.
 	Message string
 	At      updater.Place
-	// Needs is what the finding rests on. It is the Rule's, unless the rule sets it.
+	// Needs is what had to be read to see the problem. It defaults to the Rule's.
 	Needs Needs
 	// Absent is set if the problem is that something does not exist, which the same apply may yet create.
 	Absent bool
 	// Subject names the cause if that is not the object checked, but something that many objects share.
 	Subject string
 
-	// Image is the alias or name of the image at fault, and Annotation the whole key. Either may be empty.
-	Image, Annotation string
-	// Field is the JSON path of the Application's field at fault, if the cure is there and not in the wiring.
+	// Image is the alias or name of the image at fault, or "".
+	Image string
+	// Annotation is the whole key of the annotation at fault, or "".
+	Annotation string
+	// Field is the JSON path of the Application's field at fault, if the fix belongs there and not in the wiring.
 	Field string
-	// Updater and Reference, from 1, say which ImageUpdater holds the wiring. They are zero for annotations.
+	// Updater and Reference, which counts from 1, say which ImageUpdater holds the wiring. They are zero for annotations.
 	Updater   object.Ref
 	Reference int
-	// Application is the name of the one that the finding is about. It is empty if the wiring alone is at fault.
+	// Application names the Application that the finding is about. It is empty if the wiring alone is at fault.
 	Application string
 }
 
-// found starts a finding at an attribute of the image, or of the wiring if the rule is not about one image.
-func found(attribute, format string, args ...any) *Finding {
+// findingAt starts a finding at an attribute of the image, or of the wiring if the rule is not about one image.
+func findingAt(attribute, format string, args ...any) *Finding {
 	return &Finding{Message: fmt.Sprintf(format, args...), At: updater.Place{Attribute: attribute}}
 }
 
-// foundIn starts a finding at a field of the Application.
-func foundIn(field, format string, args ...any) *Finding {
+// findingAtField starts a finding at a field of the Application.
+func findingAtField(field, format string, args ...any) *Finding {
 	return &Finding{Message: fmt.Sprintf(format, args...), Field: field}
 }
 
-// foundBy turns the *updater.Fault of another package into a finding with its code. It is nil for any other error.
-func foundBy(attribute string, err error) *Finding {
+// findingFromFault turns the *updater.Fault of another package into a finding with its code. It is nil for any other error.
+func findingFromFault(attribute string, err error) *Finding {
 	fault, ok := errors.AsType[*updater.Fault](err)
 	if !ok || fault == nil {
 		return nil
@@ -78,31 +80,33 @@ func foundBy(attribute string, err error) *Finding {
 	return &Finding{Code: fault.Code, Message: fault.Message, At: updater.Place{Attribute: attribute}}
 }
 
-func (f *Finding) as(severity Severity) *Finding {
+// withSeverity is for the cases that the Exception of the code's Entry describes.
+func (f *Finding) withSeverity(severity Severity) *Finding {
 	f.Severity = severity
 	return f
 }
 
-func (f *Finding) absent() *Finding {
+func (f *Finding) markAbsent() *Finding {
 	f.Absent = true
 	return f
 }
 
-func (f *Finding) about(subject string) *Finding {
+func (f *Finding) withSubject(subject string) *Finding {
 	f.Subject = subject
 	return f
 }
 
-// named is how many of a kind a message names.
-const named = 5
+// maxListed is how many values a message lists before it counts the rest.
+const maxListed = 5
 
-// Enumerate joins the first few texts as a sentence does.
-func Enumerate(texts []string) string {
-	switch n := len(texts); {
-	case n > named:
-		return fmt.Sprintf("%s and %d more", strings.Join(texts[:named], ", "), n-named)
+// Enumerate lists values for a sentence, as in "a, b and c".
+func Enumerate(values []string) string {
+	n := len(values)
+	switch {
+	case n > maxListed:
+		return fmt.Sprintf("%s and %d more", strings.Join(values[:maxListed], ", "), n-maxListed)
 	case n > 1:
-		return strings.Join(texts[:n-1], ", ") + " and " + texts[n-1]
+		return strings.Join(values[:n-1], ", ") + " and " + values[n-1]
 	}
-	return strings.Join(texts, "")
+	return strings.Join(values, "")
 }

@@ -42,7 +42,7 @@ func isGit(s application.Source) bool {
 // Repository returns the URL that the updater commits to. It is "" if there is none, or it is not known.
 func (f *Facts) Repository() string {
 	url := f.WriteBack.Repository
-	if url == "" && f.located() && isGit(f.source()) && (f.Tool != "" || len(f.App.Sources()) == 1) {
+	if url == "" && f.hasSource() && isGit(f.source()) && (f.Tool != "" || len(f.App.Sources()) == 1) {
 		url = f.source().RepoURL
 	}
 	if !f.WriteBack.InGit() || unknown.In(url) {
@@ -58,8 +58,8 @@ func sameRepository(a, b string) bool {
 	return strings.EqualFold(repositoryPath.ReplaceAllString(a, "$1"), repositoryPath.ReplaceAllString(b, "$1"))
 }
 
-// committed returns the sources that read the repository to which the updater commits.
-func (f *Facts) committed() []application.Source {
+// committedSources returns the sources that read the repository to which the updater commits.
+func (f *Facts) committedSources() []application.Source {
 	return slices.DeleteFunc(slices.Clone(f.App.Sources()), func(s application.Source) bool { return !isGit(s) || !sameRepository(s.RepoURL, f.Repository()) })
 }
 
@@ -69,10 +69,10 @@ func repositoryNotGit(f *Facts) *Finding {
 	}
 	const cause = "The updater would commit to %s, which is the repository of the chart and not git, so every write fails. "
 	if i := slices.IndexFunc(f.App.Sources(), isGit); i >= 0 {
-		return found("write_back.repository", cause+`Set repository = %q, with target = "helmvalues" and the path of the values file from its root.`,
+		return findingAt("write_back.repository", cause+`Set repository = %q, with target = "helmvalues" and the path of the values file from its root.`,
 			f.source().RepoURL, f.App.Sources()[i].RepoURL)
 	}
-	return found("write_back.repository", cause+`Use method = "argocd". Or keep a values file in git as a second source, and name it with repository, branch, target and path.`,
+	return findingAt("write_back.repository", cause+`Use method = "argocd". Or keep a values file in git as a second source, and name it with repository, branch, target and path.`,
 		f.source().RepoURL)
 }
 
@@ -93,19 +93,19 @@ func baseNotABranch(f *Facts) *Finding {
 	const cause = "With no branch set, the updater commits to the source's target_revision, and %q is %s. "
 	switch revision := source.TargetRevision; {
 	case !isGit(source) && revision != "":
-		return found("write_back.branch", cause+"Every write fails. Set branch.", revision, "the version of a chart")
+		return findingAt("write_back.branch", cause+"Every write fails. Set branch.", revision, "the version of a chart")
 	case commitOrRange.MatchString(revision):
-		return found("write_back.branch", cause+"Every write fails. Have the Application follow a branch.", revision, "not a branch")
+		return findingAt("write_back.branch", cause+"Every write fails. Have the Application follow a branch.", revision, "not a branch")
 	case releaseTag.MatchString(revision):
-		finding := found("write_back.branch", cause+"A commit to a tag fails. Have the Application follow a branch.", revision, "named like a tag")
+		finding := findingAt("write_back.branch", cause+"A commit to a tag fails. Have the Application follow a branch.", revision, "named like a tag")
 		finding.Needs = Git
-		return finding.as(Warning)
+		return finding.withSeverity(Warning)
 	}
 	return nil
 }
 
 func branchNotTracked(f *Facts) *Finding {
-	back, sources := f.WriteBack.Declared(), f.committed()
+	back, sources := f.WriteBack.Declared(), f.committedSources()
 	short := func(ref string) string { return strings.TrimPrefix(ref, "refs/heads/") }
 	if back.Branch == "" || back.Branch == "HEAD" || back.PushBranch != "" || back.PullRequest != "" || len(sources) == 0 ||
 		slices.ContainsFunc(sources, func(s application.Source) bool {
@@ -113,12 +113,12 @@ func branchNotTracked(f *Facts) *Finding {
 		}) {
 		return nil
 	}
-	return found("write_back.branch", "The updater commits to %q, but the Application follows %q, so no update is deployed until someone merges it. "+
+	return findingAt("write_back.branch", "The updater commits to %q, but the Application follows %q, so no update is deployed until someone merges it. "+
 		"Set branch = %[2]q. To have updates reviewed first, add push_branch = %[1]q.", back.Branch, sources[0].TargetRevision)
 }
 
-// fromRoot resolves a path as the updater and Argo CD do: within the source's directory, or with a leading slash within the repository.
-func fromRoot(dir, file string) string {
+// pathFromRoot resolves a path as the updater and Argo CD do: within the source's directory, or with a leading slash within the repository.
+func pathFromRoot(dir, file string) string {
 	if strings.HasPrefix(file, "/") {
 		dir = ""
 	}
@@ -130,10 +130,10 @@ func targetNotRead(f *Facts) *Finding {
 	if f.Repository() == "" {
 		return nil
 	}
-	types := f.App.types()
+	types := f.App.sourceTypes()
 	for i, s := range f.App.Sources() {
 		// A plugin, or Kustomize with a chart of its own, may read any file.
-		if back.Target != "" && types[i] != updater.Helm && !onlyValues(s) {
+		if back.Target != "" && types[i] != updater.Helm && !isValuesOnly(s) {
 			return nil
 		}
 	}
@@ -141,33 +141,33 @@ func targetNotRead(f *Facts) *Finding {
 	case back.Target == updater.TargetHelmValues:
 		return valuesNotRead(f)
 	case back.Target == updater.TargetKustomization:
-		return f.byType(found("write_back.target", "The updater would edit a kustomization, but the Application is rendered by Helm, which reads none. "+
+		return f.dependsOnSourceType(findingAt("write_back.target", "The updater would edit a kustomization, but the Application is rendered by Helm, which reads none. "+
 			`Write target = "helmvalues", or remove it.`))
 	case !isGit(source):
-		return found("write_back.target", "The updater would commit the file %s, which Argo CD reads only from a source in git, and this one is a chart. "+
+		return findingAt("write_back.target", "The updater would commit the file %s, which Argo CD reads only from a source in git, and this one is a chart. "+
 			`Set target = "helmvalues", with the path of a values file that the Application reads.`, f.overrideFile())
-	case len(f.committed()) == 0:
-		return found("write_back.repository", "The updater would commit the file %s to %s, but Argo CD looks for it in %s. Remove repository.",
-			f.overrideFile(), f.Repository(), source.RepoURL).as(Warning)
+	case len(f.committedSources()) == 0:
+		return findingAt("write_back.repository", "The updater would commit the file %s to %s, but Argo CD looks for it in %s. Remove repository.",
+			f.overrideFile(), f.Repository(), source.RepoURL).withSeverity(Warning)
 	}
 	return nil
 }
 
 func valuesNotRead(f *Facts) *Finding {
 	// The path is relative to the source that the updater would choose if the target did not force the tool.
-	_, base := f.App.choose(f.Version, updater.RawWriteBack{})
+	_, base := f.App.chooseSource(f.Version, updater.RawWriteBack{})
 	if f.Version.Before(1, 0, 0) {
 		base = f.Source
 	}
-	file := fromRoot(f.App.Sources()[base].Path, cmp.Or(f.WriteBack.Declared().Path, "values.yaml"))
+	file := pathFromRoot(f.App.Sources()[base].Path, cmp.Or(f.WriteBack.Declared().Path, "values.yaml"))
 	var read []string
 	for _, s := range f.App.Sources() {
-		if isGit(s) && !onlyValues(s) {
+		if isGit(s) && !isValuesOnly(s) {
 			// Helm also reads the values of the charts within this one.
-			if strings.HasPrefix(file, fromRoot(s.Path, "charts")+"/") && path.Base(file) == "values.yaml" {
+			if strings.HasPrefix(file, pathFromRoot(s.Path, "charts")+"/") && path.Base(file) == "values.yaml" {
 				return nil
 			}
-			read = append(read, fromRoot(s.Path, "values.yaml"))
+			read = append(read, pathFromRoot(s.Path, "values.yaml"))
 		}
 		if s.Helm == nil {
 			continue
@@ -181,7 +181,7 @@ func valuesNotRead(f *Facts) *Finding {
 			if strings.Contains(name, "$") || strings.Contains(name, "://") || strings.Contains(name, "**") {
 				return nil
 			}
-			read = append(read, fromRoot(s.Path, name))
+			read = append(read, pathFromRoot(s.Path, name))
 		}
 	}
 	if slices.ContainsFunc(read, func(pattern string) bool {
@@ -192,24 +192,24 @@ func valuesNotRead(f *Facts) *Finding {
 	}
 	const cause = "The updater would commit to %s, which this Application does not read, so nothing is deployed. "
 	if len(read) == 0 {
-		return found("write_back.path", cause+`It reads no values from git: add that repository as a source with ref = "values", and %q to value_files.`, file, "$values/"+file)
+		return findingAt("write_back.path", cause+`It reads no values from git: add that repository as a source with ref = "values", and %q to value_files.`, file, "$values/"+file)
 	}
-	return found("write_back.path", cause+"From git it reads %s. Write path = %q, or add the file to value_files.",
+	return findingAt("write_back.path", cause+"From git it reads %s. Write path = %q, or add the file to value_files.",
 		file, Enumerate(slices.Compact(read)), "/"+cmp.Or(updater.Nearest(file, read), read[len(read)-1]))
 }
 
 func valuesMasked(f *Facts, image *Image) *Finding {
-	if !f.toValues() {
+	if !f.writesValuesFile() {
 		return nil
 	}
 	const cause = "The Application sets %s itself, %s, and that beats every values file: the updater commits new tags, and none is deployed. "
 	name, _ := tagEntry(image.Tracked, updater.Helm)
-	source := slices.Index(f.App.types(), updater.Helm)
+	source := slices.Index(f.App.sourceTypes(), updater.Helm)
 	if f.source().Helm != nil || source < 0 {
 		source = f.Source
 	}
 	if slices.ContainsFunc(entriesOf(f.App.Sources()[source], updater.Helm), func(e updater.Entry) bool { return e.Name == name }) {
-		finding := found("helm.image_tag", cause+"Put the running tag into the values file, then remove the parameter. "+
+		finding := findingAt("helm.image_tag", cause+"Put the running tag into the values file, then remove the parameter. "+
 			"If argocd write-back left it there, prune_overrides = true removes it.", name, "as a Helm parameter")
 		finding.Needs = Cluster
 		return finding
@@ -217,7 +217,7 @@ func valuesMasked(f *Facts, image *Image) *Finding {
 	if inlineValues(f.App.rawSource(source).Child("helm")).At(name) == nil {
 		return nil
 	}
-	return found("helm.image_tag", cause+"Move it into the values file.", name, "in its inline values")
+	return findingAt("helm.image_tag", cause+"Move it into the values file.", name, "in its inline values")
 }
 
 // kustomizationMasked needs no memory of who wrote the entry, so it also serves Applications that others manage.
@@ -227,9 +227,9 @@ func kustomizationMasked(f *Facts, image *Image) *Finding {
 	}
 	name, _ := tagEntry(image.Tracked, updater.Kustomize)
 	for _, entry := range entriesOf(f.source(), updater.Kustomize) {
-		if held := version(updater.ParseReference(entry.Value)); entry.Name == name && held != "" {
-			return foundIn(f.App.sourceField(f.Source)+".kustomize.images", "The Application's own Kustomize images hold %q, and that beats the kustomization: "+
-				"the updater commits new tags, and none is deployed. Put %s into the kustomization, then remove the entry.", entry.KustomizeImage(), held).as(Error)
+		if held := versionOf(updater.ParseReference(entry.Value)); entry.Name == name && held != "" {
+			return findingAtField(f.App.sourceField(f.Source)+".kustomize.images", "The Application's own Kustomize images hold %q, and that beats the kustomization: "+
+				"the updater commits new tags, and none is deployed. Put %s into the kustomization, then remove the entry.", entry.KustomizeImage(), held).withSeverity(Error)
 		}
 	}
 	return nil

@@ -6,9 +6,9 @@ import (
 )
 
 const (
-	toValues   = helmKeys + ", " + inGit + ", write-back-target: "
-	twoSources = "sources: [{" + chartRepo + ", helm: {valueFiles: [$values/api/prod.yaml]}}, " + valuesSource + "]"
-	withHost   = "helm: {parameters: [{name: ingress.host, value: a}]}"
+	writesValuesFile = helmKeys + ", " + inGit + ", write-back-target: "
+	twoSources       = "sources: [{" + chartRepo + ", helm: {valueFiles: [$values/api/prod.yaml]}}, " + valuesSource + "]"
+	withHost         = "helm: {parameters: [{name: ingress.host, value: a}]}"
 )
 
 func formerly(back updater.RawWriteBack) func(*Facts) {
@@ -25,32 +25,32 @@ var gitCases = map[string]ruleCase{
 	"a chart alone": {code: "git-repository-not-git", says: "charts.example.com",
 		fires: scene{keys: inGit, source: chartRepo}, miss: scene{keys: "write-back-method: argocd"}},
 	"a chart with values in git": {code: "git-repository-not-git", says: `repository = "` + repo,
-		fires: scene{keys: toValues + "'helmvalues:/api/prod.yaml'", spec: twoSources},
-		miss:  scene{keys: toValues + "'helmvalues:/api/prod.yaml', git-repository: '" + repo + "'"}},
+		fires: scene{keys: writesValuesFile + "'helmvalues:/api/prod.yaml'", spec: twoSources},
+		miss:  scene{keys: writesValuesFile + "'helmvalues:/api/prod.yaml', git-repository: '" + repo + "'"}},
 
 	"a commit as the base": {code: "git-branch-invalid", says: "not a branch",
 		fires: scene{keys: inGit, source: "targetRevision: 3b9e1f07c2a84d65e0b7f3a19c5d2e8460af71bc"}, miss: scene{source: "targetRevision: HEAD"}},
 	"a tag as the base": {code: "git-branch-invalid", says: "like a tag",
 		fires: scene{keys: inGit, source: "targetRevision: v2.7.0"}, miss: scene{source: "targetRevision: release-2.7"}},
 	"a chart's version as the base": {code: "git-branch-invalid", says: "version of a chart",
-		fires: scene{keys: toValues + "'helmvalues:/api/prod.yaml', git-repository: 'git@git.example.com:acme/deploy'", spec: twoSources},
-		miss:  scene{keys: toValues + "'helmvalues:/api/prod.yaml', git-repository: 'git@git.example.com:acme/deploy', git-branch: main"}},
+		fires: scene{keys: writesValuesFile + "'helmvalues:/api/prod.yaml', git-repository: 'git@git.example.com:acme/deploy'", spec: twoSources},
+		miss:  scene{keys: writesValuesFile + "'helmvalues:/api/prod.yaml', git-repository: 'git@git.example.com:acme/deploy', git-branch: main"}},
 	"another branch": {code: "git-branch-not-tracked", says: `Set branch = "main"`,
 		fires: scene{keys: inGit + ", git-branch: master"}, miss: scene{source: "targetRevision: HEAD"}},
 	"another branch with no review": {code: "git-branch-not-tracked", says: `push_branch = "bump"`,
 		fires: scene{keys: inGit + ", git-branch: bump"}, miss: scene{keys: inGit + ", git-branch: 'main:bump'"}},
 
 	"a values file that is not listed": {code: "git-target-not-read", says: `path = "/api/values-prod.yaml"`,
-		fires: scene{keys: toValues + "'helmvalues:values-prd.yaml'", source: "helm: {valueFiles: [values-prod.yaml]}"},
+		fires: scene{keys: writesValuesFile + "'helmvalues:values-prd.yaml'", source: "helm: {valueFiles: [values-prod.yaml]}"},
 		miss:  scene{source: "helm: {valueFiles: ['../api/values-*.yaml']}"}},
 	"a path from the wrong directory": {code: "git-target-not-read", says: "commit to prod.yaml",
-		fires: scene{keys: toValues + "'helmvalues:prod.yaml', git-repository: '" + repo + "'", spec: twoSources},
-		miss:  scene{keys: toValues + "'helmvalues:api/prod.yaml', git-repository: '" + repo + "'"}},
+		fires: scene{keys: writesValuesFile + "'helmvalues:prod.yaml', git-repository: '" + repo + "'", spec: twoSources},
+		miss:  scene{keys: writesValuesFile + "'helmvalues:api/prod.yaml', git-repository: '" + repo + "'"}},
 	"a kustomization for a chart": {code: "git-target-not-read", says: "rendered by Helm",
 		fires: scene{keys: inGit + ", write-back-target: kustomization", source: helm}, miss: scene{source: kustomize}},
 	"an override file for a chart": {code: "git-target-not-read", says: "is a chart",
 		fires: scene{keys: inGit + ", git-repository: '" + repo + "'", spec: twoSources},
-		miss:  scene{keys: toValues + "'helmvalues:/api/prod.yaml', git-repository: '" + repo + "'"}},
+		miss:  scene{keys: writesValuesFile + "'helmvalues:/api/prod.yaml', git-repository: '" + repo + "'"}},
 	"an override file in another repository": {code: "git-target-not-read", says: "acme/config",
 		fires: scene{keys: inGit + ", git-repository: 'https://git.example.com/acme/config'"},
 		miss:  scene{keys: inGit + ", git-repository: 'ssh://git@ssh.example.com:443/Acme/deploy/'"}},
@@ -60,9 +60,9 @@ var gitCases = map[string]ruleCase{
 		miss:  scene{keys: inGit + ", git-repository: 'https://bot:token@git.example.com/acme/deploy'"}},
 
 	"the tag as a parameter": {code: "helmvalues-masked-by-spec", says: "prune_overrides",
-		fires: scene{keys: toValues + "helmvalues", source: tagged("1.0.0")}, miss: scene{source: withHost}},
+		fires: scene{keys: writesValuesFile + "helmvalues", source: tagged("1.0.0")}, miss: scene{source: withHost}},
 	"the tag in inline values": {code: "helmvalues-masked-by-spec", says: "inline values",
-		fires: scene{keys: toValues + "helmvalues", source: "helm: {values: 'image: {tag: 1.0.0}'}"},
+		fires: scene{keys: writesValuesFile + "helmvalues", source: "helm: {values: 'image: {tag: 1.0.0}'}"},
 		miss:  scene{source: "helm: {valuesObject: {image: {pullPolicy: Always}}}"}},
 
 	"the tag in the spec's Kustomize images": {code: "override-orphaned", says: "beats the kustomization",

@@ -27,17 +27,17 @@ const theUpdater = "Image Updater"
 func updaterNotRunning(f *Facts) *Finding {
 	switch d := f.Installation.Deployment; {
 	case f.Installation.Missing:
-		return found("", "The namespace %q has no Deployment of Image Updater, and without one no image updates. Install it. If it runs in another namespace, "+
-			"set the provider's updater_namespace; if outside this cluster, add this code to ignore_checks.", f.Installation.Namespace).as(Warning).absent().about(theUpdater)
+		return findingAt("", "The namespace %q has no Deployment of Image Updater, and without one no image updates. Install it. If it runs in another namespace, "+
+			"set the provider's updater_namespace; if outside this cluster, add this code to ignore_checks.", f.Installation.Namespace).withSeverity(Warning).markAbsent().withSubject(theUpdater)
 	case d == nil:
 		return nil
 	case d.Replicas == 0:
-		return found("", "The Deployment %s is scaled to zero, so no image updates. Scale it up.", d.Ref).about(theUpdater)
+		return findingAt("", "The Deployment %s is scaled to zero, so no image updates. Scale it up.", d.Ref).withSubject(theUpdater)
 	case d.ReadyReplicas == 0:
-		return found("", "The Deployment %s has no ready Pod, so no image updates. See why with: kubectl -n %s logs deployment/%s",
-			d.Ref, d.Ref.Namespace, d.Ref.Name).absent().about(theUpdater)
+		return findingAt("", "The Deployment %s has no ready Pod, so no image updates. See why with: kubectl -n %s logs deployment/%s",
+			d.Ref, d.Ref.Namespace, d.Ref.Name).markAbsent().withSubject(theUpdater)
 	case d.DryRun():
-		return found("", "The Deployment %s runs with --dry-run, so it logs updates and makes none. Remove that flag.", d.Ref).about(theUpdater)
+		return findingAt("", "The Deployment %s runs with --dry-run, so it logs updates and makes none. Remove that flag.", d.Ref).withSubject(theUpdater)
 	}
 	return nil
 }
@@ -47,25 +47,25 @@ func updaterOutOfScope(f *Facts) *Finding {
 	if scope == nil || scope.WatchNamespaces == nil || !f.Version.AtLeast(1, 2, 0) || slices.Contains(scope.WatchNamespaces, f.Ref.Namespace) {
 		return nil
 	}
-	return found("", "Updater %s reads ImageUpdaters only in %s, and each sees only the Applications beside it, so nothing in %q updates. "+
+	return findingAt("", "Updater %s reads ImageUpdaters only in %s, and each sees only the Applications beside it, so nothing in %q updates. "+
 		"Add that namespace to watch.namespaces in the ConfigMap %s, grant the updater access to it, and restart it.",
-		f.Version, Enumerate(scope.WatchNamespaces), f.Ref.Namespace, f.Installation.Deployment.ConfigMap).about("namespace " + f.Ref.Namespace)
+		f.Version, Enumerate(scope.WatchNamespaces), f.Ref.Namespace, f.Installation.Deployment.ConfigMap).withSubject("namespace " + f.Ref.Namespace)
 }
 
 func applicationOutOfScope(f *Facts) *Finding {
 	scope := f.Installation.Scope
-	if scope == nil || !f.annotated() || !f.Version.Before(1, 0, 0) {
+	if scope == nil || !f.usesAnnotations() || !f.Version.Before(1, 0, 0) {
 		return nil
 	}
 	const cause = "The updater runs with %s=%s, so it never looks at this Application. "
 	if scope.ApplicationNamespace != "" && scope.ApplicationNamespace != f.Ref.Namespace {
-		return found("", cause+"Move the Application there, or remove the flag.", "--application-namespace", scope.ApplicationNamespace)
+		return findingAt("", cause+"Move the Application there, or remove the flag.", "--application-namespace", scope.ApplicationNamespace)
 	}
 	if len(scope.NamePatterns) > 0 && !slices.ContainsFunc(scope.NamePatterns, func(pattern string) bool {
 		matched, _ := filepath.Match(pattern, f.Ref.Name)
 		return matched
 	}) {
-		return found("", cause+"Add a pattern that matches %q.", "--match-application-name", Enumerate(scope.NamePatterns), f.Ref.Name)
+		return findingAt("", cause+"Add a pattern that matches %q.", "--match-application-name", Enumerate(scope.NamePatterns), f.Ref.Name)
 	}
 	for _, value := range f.App.Metadata.Labels {
 		if unknown.In(value) {
@@ -73,7 +73,7 @@ func applicationOutOfScope(f *Facts) *Finding {
 		}
 	}
 	if selector, err := labels.Parse(scope.LabelSelector); err == nil && !selector.Matches(labels.Set(f.App.Metadata.Labels)) {
-		return foundIn("metadata.labels", cause+"Give it labels that match.", "--match-application-label", scope.LabelSelector)
+		return findingAtField("metadata.labels", cause+"Give it labels that match.", "--match-application-label", scope.LabelSelector)
 	}
 	return nil
 }
@@ -82,7 +82,7 @@ func registriesInvalid(f *Facts) *Finding {
 	if f.Installation.RegistriesFault == nil {
 		return nil
 	}
-	return found("", "%s Correct it in the updater's ConfigMap before the next restart.", f.Installation.RegistriesFault).about(registriesconf.FileName)
+	return findingAt("", "%s Correct it in the updater's ConfigMap before the next restart.", f.Installation.RegistriesFault).withSubject(registriesconf.FileName)
 }
 
 // clockSlack allows for the clocks of a node and of the API server.
@@ -98,8 +98,8 @@ func registriesNotLoaded(f *Facts) *Finding {
 	if i.RegistriesFault != nil || !i.changedSinceStart(i.RegistriesChanged) {
 		return nil
 	}
-	return found("", "The ConfigMap with registries.conf was changed at %s, but the updater reads it only when it starts, and has run since %s. Restart it: %s",
-		i.RegistriesChanged.Format(time.RFC3339), i.Started.Format(time.RFC3339), i.restartCommand()).about(registriesconf.FileName)
+	return findingAt("", "The ConfigMap with registries.conf was changed at %s, but the updater reads it only when it starts, and has run since %s. Restart it: %s",
+		i.RegistriesChanged.Format(time.RFC3339), i.Started.Format(time.RFC3339), i.restartCommand()).withSubject(registriesconf.FileName)
 }
 
 func (i *Installation) restartCommand() string {
@@ -108,7 +108,7 @@ func (i *Installation) restartCommand() string {
 
 func registryEntryFault(f *Facts, image *Image) *Finding {
 	for _, fault := range f.Installation.Registries.ImageFaults(image.Reference, image.readsManifests(), f.Version) {
-		return foundBy("name", fault).about(registriesconf.FileName)
+		return findingFromFault("name", fault).withSubject(registriesconf.FileName)
 	}
 	return nil
 }

@@ -4,9 +4,9 @@ import (
 	"encoding/base64"
 	"time"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/installation"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/registriesconf"
+	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
 var noon = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
@@ -14,7 +14,7 @@ var noon = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
 // installed gives the facts a running updater with a registries.conf, as changed by edit.
 func installed(conf string, edit func(*Facts, *Installation)) func(*Facts) {
 	return func(f *Facts) {
-		i := &Installation{Namespace: "argocd", Started: noon, RegistriesRead: true, Scope: &installation.Scope{}, Deployment: &installation.Deployment{
+		i := &Installation{Namespace: "argocd", Started: noon, RegistriesRead: true, Scope: &updater.Scope{}, Deployment: &updater.Deployment{
 			Ref: object.Ref{Namespace: "argocd", Name: "updater"}, Replicas: 1, ReadyReplicas: 1, ConfigMap: "config",
 		}}
 		i.Registries, i.RegistriesFault = registriesconf.Parse(conf, f.Version)
@@ -28,7 +28,7 @@ func installedWith(edit func(*Installation)) scene {
 	return scene{edit: installed("", func(_ *Facts, i *Installation) { edit(i) })}
 }
 
-func scoped(s installation.Scope) scene { return installedWith(func(i *Installation) { i.Scope = &s }) }
+func scoped(s updater.Scope) scene { return installedWith(func(i *Installation) { i.Scope = &s }) }
 
 func ghcr(more string) string {
 	return "registries:\n- {name: GitHub, prefix: ghcr.io, api_url: 'https://ghcr.io', " + more + "}"
@@ -43,13 +43,13 @@ var installationCases = map[string]ruleCase{
 		fires: installedWith(func(i *Installation) { i.Deployment.Replicas = 0 }), miss: installedWith(func(*Installation) {})},
 
 	"another namespace is watched": {code: "namespace-not-watched", says: "only in updater",
-		fires: scoped(installation.Scope{WatchNamespaces: []string{"updater"}}).with(scene{version: "1.2.0"}), miss: scene{version: "1.1.3"}},
+		fires: scoped(updater.Scope{WatchNamespaces: []string{"updater"}}).with(scene{version: "1.2.0"}), miss: scene{version: "1.1.3"}},
 	"another namespace in 0.x": {code: "namespace-not-watched", says: "--application-namespace=apps",
-		fires: scoped(installation.Scope{ApplicationNamespace: "apps"}), miss: scene{metadata: "namespace: apps"}},
+		fires: scoped(updater.Scope{ApplicationNamespace: "apps"}), miss: scene{metadata: "namespace: apps"}},
 	"other names": {code: "namespace-not-watched", says: "--match-application-name=web-*",
-		fires: scoped(installation.Scope{NamePatterns: []string{"web-*"}}), miss: scoped(installation.Scope{NamePatterns: []string{"web-*", "a*"}})},
+		fires: scoped(updater.Scope{NamePatterns: []string{"web-*"}}), miss: scoped(updater.Scope{NamePatterns: []string{"web-*", "a*"}})},
 	"other labels": {code: "namespace-not-watched", says: "team=shop",
-		fires: scoped(installation.Scope{LabelSelector: "team=shop"}), miss: scene{metadata: "labels: {team: shop}"}},
+		fires: scoped(updater.Scope{LabelSelector: "team=shop"}), miss: scene{metadata: "labels: {team: shop}"}},
 
 	"an unknown key in registries.conf": {code: "registries-conf-invalid", says: "credential",
 		fires: scene{edit: installed(ghcr("credential: x"), nil)}, miss: scene{edit: installed(ghcr("limit: 5"), nil)}},

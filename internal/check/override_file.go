@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/application"
-	"github.com/argoimage/terraform-provider-argoimage/internal/unknown"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
@@ -19,16 +18,16 @@ func (f *Facts) overrideFile() string {
 	if home != f.Ref.Namespace && home != "default" && home != "" {
 		name = f.Ref.Namespace + "_" + name
 	}
-	return fromRoot(f.source().Path, ".argocd-source-"+name+".yaml")
+	return pathFromRoot(f.source().Path, ".argocd-source-"+name+".yaml")
 }
 
-func toOverrideFile(back updater.RawWriteBack) bool { return back.InGit() && back.Target == "" }
+func writesOverrideFile(back updater.RawWriteBack) bool { return back.InGit() && back.Target == "" }
 
 // ownEntries returns the entries of the chosen source that no image writes.
 func (f *Facts) ownEntries(source application.Source) []updater.Entry {
 	return slices.DeleteFunc(slices.Clone(entriesOf(source, f.Tool)), func(entry updater.Entry) bool {
 		return slices.ContainsFunc(f.Images, func(image Image) bool {
-			return image.Overwrites(f.Tool, entry) || unknown.In(image.Helm.Name, image.Helm.Tag, image.Helm.Spec)
+			return image.Overwrites(f.Tool, entry) || !image.targetsKnown()
 		})
 	})
 }
@@ -42,16 +41,16 @@ func entryNames(entries []updater.Entry) []string {
 }
 
 func fileMasksEntries(f *Facts) *Finding {
-	if !toOverrideFile(f.WriteBack) || !isGit(f.source()) {
+	if !writesOverrideFile(f.WriteBack) || !isGit(f.source()) {
 		return nil
 	}
 	own := f.ownEntries(f.source())
 	if f.Tool == updater.Helm && len(own) > 0 && f.Version.AtLeast(1, 3, 0) {
-		return found("write_back.target", "Updater %s commits only the image's parameters to %s, and that list replaces the Application's. From the first commit on, %s "+
+		return findingAt("write_back.target", "Updater %s commits only the image's parameters to %s, and that list replaces the Application's. From the first commit on, %s "+
 			`would fall back to the chart's default, with no sign of it. Move them to values_object, or set target = "helmvalues".`,
-			f.Version, f.overrideFile(), Enumerate(entryNames(own))).as(Error)
+			f.Version, f.overrideFile(), Enumerate(entryNames(own))).withSeverity(Error)
 	}
-	if f.App.Before == nil || f.Before == nil || !toOverrideFile(*f.Before) || len(f.App.Before.Sources()) <= f.Source {
+	if f.App.Before == nil || f.Before == nil || !writesOverrideFile(*f.Before) || len(f.App.Before.Sources()) <= f.Source {
 		return nil
 	}
 	earlier := f.ownEntries(f.App.Before.Sources()[f.Source])
@@ -59,14 +58,14 @@ func fileMasksEntries(f *Facts) *Finding {
 	if len(edited) == 0 {
 		return nil
 	}
-	finding := foundIn(f.App.sourceField(f.Source)+"."+string(f.Tool), "Once the updater has committed %s, the list in that file replaces the Application's, so this change to %s "+
+	finding := findingAtField(f.App.sourceField(f.Source)+"."+string(f.Tool), "Once the updater has committed %s, the list in that file replaces the Application's, so this change to %s "+
 		"does not take effect by itself. Make it in that file too, or give write_back a target.", f.overrideFile(), Enumerate(slices.Compact(slices.Sorted(slices.Values(entryNames(edited))))))
 	finding.Needs = Git
 	return finding
 }
 
 func fileCopiesSecret(f *Facts) *Finding {
-	if !toOverrideFile(f.WriteBack) || f.Tool != updater.Helm {
+	if !writesOverrideFile(f.WriteBack) || f.Tool != updater.Helm {
 		return nil
 	}
 	secrets := slices.DeleteFunc(f.ownEntries(f.source()), func(e updater.Entry) bool {
@@ -75,6 +74,6 @@ func fileCopiesSecret(f *Facts) *Finding {
 	if len(secrets) == 0 {
 		return nil
 	}
-	return found("write_back.target", "Updater %s copies every Helm parameter into %s, so it would commit %s to git in plain text. "+
+	return findingAt("write_back.target", "Updater %s copies every Helm parameter into %s, so it would commit %s to git in plain text. "+
 		`Keep secrets out of the parameters, or set target = "helmvalues".`, f.Version, f.overrideFile(), Enumerate(entryNames(secrets)))
 }

@@ -10,22 +10,22 @@ import (
 // overrideRules are about what the updater has written before, and what a plan does to that.
 var overrideRules = []Rule{
 	{Code: codes.OverrideFileMasksSpec, Needs: Git, Wiring: fileLeftBehind},
-	{Code: codes.OverrideOrphaned, Needs: Cluster, Wiring: orphaned},
-	{Code: codes.StartingValueIgnored, Needs: Config, Wiring: restated},
+	{Code: codes.OverrideOrphaned, Needs: Cluster, Wiring: overrideOrphaned},
+	{Code: codes.StartingValueIgnored, Needs: Config, Wiring: startingValueIgnored},
 }
 
 func fileLeftBehind(f *Facts) *Finding {
-	if f.Before == nil || !f.located() || !isGit(f.source()) ||
-		!toOverrideFile(*f.Before) || toOverrideFile(f.WriteBack) || unknown.In(f.WriteBack.Method, f.WriteBack.Target) {
+	if f.Before == nil || !f.hasSource() || !isGit(f.source()) ||
+		!writesOverrideFile(*f.Before) || writesOverrideFile(f.WriteBack) || unknown.In(f.WriteBack.Method, f.WriteBack.Target) {
 		return nil
 	}
-	return found("write_back.method", "Delete the file %s from %s. Git write-back leaves it behind, and while it is there it overrides whatever the updater writes from now on: "+
+	return findingAt("write_back.method", "Delete the file %s from %s. Git write-back leaves it behind, and while it is there it overrides whatever the updater writes from now on: "+
 		"the Pods stay on its tag, with the Application Synced and no error anywhere. "+
 		"Put the running tag in the new place first, for instance with pin, or the Pods go back to the manifests' tag until the updater's next cycle.",
-		f.overrideFile(), f.source().RepoURL).as(Error)
+		f.overrideFile(), f.source().RepoURL).withSeverity(Error)
 }
 
-func orphaned(f *Facts) *Finding {
+func overrideOrphaned(f *Facts) *Finding {
 	if f.Reference != nil || len(f.App.Orphans) == 0 {
 		return nil
 	}
@@ -33,15 +33,15 @@ func orphaned(f *Facts) *Finding {
 	for _, orphan := range f.App.Orphans {
 		entries = append(entries, fmt.Sprintf("%s = %q", orphan.Name, orphan.Value))
 	}
-	return foundIn(f.App.sourceField(f.App.Orphans[0].Source), "The updater once wrote %s here, and no longer maintains that. It is kept, since removing it would roll the image back, "+
+	return findingAtField(f.App.sourceField(f.App.Orphans[0].Source), "The updater once wrote %s here, and no longer maintains that. It is kept, since removing it would roll the image back, "+
 		"and it overrides what git says. Put the tag where it now belongs, then set prune_overrides = true.", Enumerate(entries))
 }
 
-func restated(f *Facts) *Finding {
+func startingValueIgnored(f *Facts) *Finding {
 	if f.Reference != nil || len(f.App.Restated) == 0 {
 		return nil
 	}
 	r := f.App.Restated[0]
-	return foundIn(f.App.sourceField(r.Source)+"."+string(r.Tool), "The updater owns %s, so %q is only a starting value, written while there is none. The Application keeps %q. "+
+	return findingAtField(f.App.sourceField(r.Source)+"."+string(r.Tool), "The updater owns %s, so %q is only a starting value, written while there is none. The Application keeps %q. "+
 		"To deploy a tag and hold it, set pin on the image.", r.Name, r.Declared, r.Value)
 }

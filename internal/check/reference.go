@@ -14,11 +14,11 @@ import (
 
 // referenceRules are about one reference of an ImageUpdater.
 var referenceRules = []Rule{
-	{Code: codes.CRNotRead, Needs: Cluster, Wiring: func(f *Facts) *Finding { return tooOldFor(f.Reference.Updater, f.Version) }},
+	{Code: codes.CRNotRead, Needs: Cluster, Wiring: func(f *Facts) *Finding { return resourceNotRead(f.Reference.Updater, f.Version) }},
 	{Code: codes.CRNamespaceMismatch, Needs: Config, Wiring: namespaceIgnored},
 	{Code: codes.SelectorInvalid, Needs: Config, Wiring: patternMalformed},
 	{Code: codes.SelectorMatchesNothing, Needs: Cluster, Wiring: matchesNothing},
-	{Code: codes.RefShadowed, Needs: Cluster, Wiring: winsNothing},
+	{Code: codes.RefShadowed, Needs: Cluster, Wiring: referenceShadowed},
 	{Code: codes.CROverlap, Needs: Cluster, Wiring: overlapsAnother},
 	{Code: codes.CRSettingsIgnored, Needs: Config, Wiring: unlessDeclared(settingsBesideAnnotations)},
 	{Code: codes.InheritedSettingReset, Needs: Config, Image: settingReset},
@@ -89,16 +89,16 @@ func matchesNothing(f *Facts) *Finding {
 	const nothing = "This reference selects no Application, so it updates nothing, although the ImageUpdater reports Ready. "
 	switch {
 	case len(named) > 0:
-		return found("match_labels", nothing+"The pattern matches %s, but their labels do not match %s.",
-			Enumerate(named), metav1.FormatLabelSelector(ref.LabelSelectors)).absent()
+		return findingAt("match_labels", nothing+"The pattern matches %s, but their labels do not match %s.",
+			Enumerate(named), metav1.FormatLabelSelector(ref.LabelSelectors)).markAbsent()
 	case len(names) > 0:
-		return found("name_pattern", nothing+"The namespace %q has %s, and none matches %q.%s",
-			f.Ref.Namespace, Enumerate(names), ref.NamePattern, updater.DidYouMean(ref.NamePattern, names)).absent()
+		return findingAt("name_pattern", nothing+"The namespace %q has %s, and none matches %q.%s",
+			f.Ref.Namespace, Enumerate(names), ref.NamePattern, updater.DidYouMean(ref.NamePattern, names)).markAbsent()
 	}
-	return found("name_pattern", nothing+"It looks only in the namespace %q, which has none. Put the ImageUpdater beside its Applications.", f.Ref.Namespace).absent()
+	return findingAt("name_pattern", nothing+"It looks only in the namespace %q, which has none. Put the ImageUpdater beside its Applications.", f.Ref.Namespace).markAbsent()
 }
 
-func winsNothing(f *Facts) *Finding {
+func referenceShadowed(f *Facts) *Finding {
 	own := f.Reference
 	if slices.ContainsFunc(own.Peers, func(p Peer) bool { return p.Winner == own.Index }) {
 		return nil
@@ -114,7 +114,7 @@ func winsNothing(f *Facts) *Finding {
 		tracking := own.Updater.Spec.Track(winner, nil)
 		for _, image := range f.Images {
 			if !tracksImage(tracking, image.Tracked) {
-				return found("name_pattern", "This reference applies to no Application, so %s never updates. It matches %s, but the more specific reference %s "+
+				return findingAt("name_pattern", "This reference applies to no Application, so %s never updates. It matches %s, but the more specific reference %s "+
 					"takes that, and references never combine. Add the image to that one.", image.Name(), peer.Name, describeSelector(winner))
 			}
 		}
@@ -145,7 +145,7 @@ func settingsBesideAnnotations(f *Facts) *Finding {
 	if len(ref.Images) > 0 {
 		ignored = append(ignored, "images")
 	}
-	if meant(ref.Settings) || alone && meant(spec.Settings) {
+	if differsFromDefaults(ref.Settings) || alone && differsFromDefaults(spec.Settings) {
 		ignored = append(ignored, "commonUpdateSettings")
 	}
 	if ref.WriteBack.Value().InGit() || alone && spec.WriteBack.Value().InGit() {
@@ -154,12 +154,12 @@ func settingsBesideAnnotations(f *Facts) *Finding {
 	if len(ignored) == 0 {
 		return nil
 	}
-	return found("use_annotations", "The reference %q has useAnnotations, so the updater takes everything from the annotations and ignores the ImageUpdater's %s. "+
+	return findingAt("use_annotations", "The reference %q has useAnnotations, so the updater takes everything from the annotations and ignores the ImageUpdater's %s. "+
 		"Move those settings into the annotations.", ref.NamePattern, Enumerate(ignored))
 }
 
-// meant reports whether settings hold more than the CRD's defaults.
-func meant(c *updater.CommonSettings) bool {
+// differsFromDefaults reports whether settings hold more than the CRD's defaults.
+func differsFromDefaults(c *updater.CommonSettings) bool {
 	s := c.Value()
 	return s.Strategy != "" && s.Strategy != string(updater.Semver) || s.AllowTags+s.PullSecret != "" ||
 		len(s.IgnoreTags)+len(s.Platforms) > 0 || s.ForceUpdate != nil && *s.ForceUpdate
@@ -167,10 +167,10 @@ func meant(c *updater.CommonSettings) bool {
 
 const lastApplied = "kubectl.kubernetes.io/last-applied-configuration"
 
-// authored returns the reference as its author wrote it, with the spec around it, if kubectl or Argo CD recorded that.
-func (r *Reference) authored() (updater.Spec, updater.ApplicationRef, bool) {
+// asApplied returns the reference as its author wrote it, with the spec around it, if kubectl or Argo CD recorded that.
+func (r *Reference) asApplied() (updater.Spec, updater.ApplicationRef, bool) {
 	var applied updater.Resource
-	if json.Unmarshal([]byte(r.Updater.Metadata.Annotations[lastApplied]), &applied) == nil && !r.provided() {
+	if json.Unmarshal([]byte(r.Updater.Metadata.Annotations[lastApplied]), &applied) == nil && !r.managedByProvider() {
 		for _, ref := range applied.Spec.ApplicationRefs {
 			if ref.NamePattern == r.spec().NamePattern {
 				return applied.Spec, ref, true
@@ -180,8 +180,8 @@ func (r *Reference) authored() (updater.Spec, updater.ApplicationRef, bool) {
 	return updater.Spec{}, updater.ApplicationRef{}, false
 }
 
-// provided reports whether this provider writes the ImageUpdater, and so leaves nothing to the CRD's defaults.
-func (r *Reference) provided() bool {
+// managedByProvider reports whether this provider writes the ImageUpdater, and so leaves nothing to the CRD's defaults.
+func (r *Reference) managedByProvider() bool {
 	return r.Declared || slices.ContainsFunc(r.Updater.Metadata.ManagedFields, func(m metav1.ManagedFieldsEntry) bool { return m.Manager == "argoimage" })
 }
 
@@ -189,12 +189,12 @@ func settingReset(f *Facts, image *Image) *Finding {
 	const fix = "the CRD fills %s into every settings block that omits it, and that overrides the level above. Repeat the setting in the inner block."
 	own := f.Reference
 	intended := updater.Tracked{}
-	if spec, ref, ok := own.authored(); ok {
+	if spec, ref, ok := own.asApplied(); ok {
 		images := spec.Track(ref, nil).Images
 		if i := slices.IndexFunc(images, func(t updater.Tracked) bool { return t.Alias == image.Alias }); i >= 0 {
 			intended = images[i]
 		}
-	} else if !own.provided() && image.Tag == "" {
+	} else if !own.managedByProvider() && image.Tag == "" {
 		// The stored object does not tell a default from a choice, but whoever chooses semver under another strategy gives it a range.
 		for _, level := range []*updater.CommonSettings{own.Updater.Spec.Settings, own.spec().Settings} {
 			if strategy, _ := updater.ParseStrategy(level.Value().Strategy); strategy != updater.Semver {
@@ -202,47 +202,47 @@ func settingReset(f *Facts, image *Image) *Finding {
 			}
 		}
 	}
-	if strategy, _ := updater.ParseStrategy(intended.Strategy); strategy != updater.Semver && image.order() == updater.Semver {
-		return found("strategy", "%s is updated by semver, and not by the %s that it would inherit: "+fix, image.Name(), strategy, "updateStrategy: semver")
+	if strategy, _ := updater.ParseStrategy(intended.Strategy); strategy != updater.Semver && image.strategy() == updater.Semver {
+		return findingAt("strategy", "%s is updated by semver, and not by the %s that it would inherit: "+fix, image.Name(), strategy, "updateStrategy: semver")
 	}
 	if intended.Forced() && !image.Forced() {
-		return found("force_update", "%s is not forced, although it would inherit forceUpdate: "+fix, image.Name(), "forceUpdate: false")
+		return findingAt("force_update", "%s is not forced, although it would inherit forceUpdate: "+fix, image.Name(), "forceUpdate: false")
 	}
 	return nil
 }
 
 func methodReset(f *Facts) *Finding {
-	if f.Reference == nil || f.Reference.provided() || !f.tracks() {
+	if f.Reference == nil || f.Reference.managedByProvider() || !f.hasImages() {
 		return nil
 	}
 	own := f.Reference.spec().WriteBack
 	if own == nil || own.Git == nil || own.Method != updater.MethodArgoCD || !f.Reference.Updater.Spec.WriteBack.Value().InGit() {
 		return nil
 	}
-	return found("write_back.method", `The reference %q commits nothing and changes the Application instead. Its writeBackConfig has git settings, but the CRD `+
+	return findingAt("write_back.method", `The reference %q commits nothing and changes the Application instead. Its writeBackConfig has git settings, but the CRD `+
 		`filled in the method "argocd", which overrides the git method above. Repeat that method in the reference.`, f.Reference.spec().NamePattern)
 }
 
 func fieldPruned(f *Facts) *Finding {
-	spec, ref, ok := f.Reference.authored()
+	spec, ref, ok := f.Reference.asApplied()
 	if !ok {
 		return nil
 	}
 	const cause = "This ImageUpdater was applied with %s, which the installed CRD lacks and has dropped, so %s. Upgrade the updater and its CRD, and apply it again."
 	intended := spec.Track(ref, nil)
 	if intended.WriteBack.PullRequest != "" && f.WriteBack.PullRequest == "" && f.WriteBack.InGit() {
-		return found("write_back.pull_request", cause, "pullRequest", "commits go straight to the branch, with no review")
+		return findingAt("write_back.pull_request", cause, "pullRequest", "commits go straight to the branch, with no review")
 	}
 	for n, image := range intended.Images[:min(len(intended.Images), len(f.Images))] {
 		if stored := f.Images[n]; stored.Alias == image.Alias && image.Verification != nil && stored.Verification == nil {
-			return found("verification", cause, "imagesVerification", "tags are deployed with no check of their signature")
+			return findingAt("verification", cause, "imagesVerification", "tags are deployed with no check of their signature")
 		}
 	}
 	return nil
 }
 
 func emptyListDropped(f *Facts) *Finding {
-	spec, ref, ok := f.Reference.authored()
+	spec, ref, ok := f.Reference.asApplied()
 	if !ok {
 		spec, ref = f.Reference.Updater.Spec, f.Reference.spec()
 	}
@@ -263,7 +263,7 @@ func emptyListDropped(f *Facts) *Finding {
 			{"platforms", "platforms", intended.Platforms, actual.Platforms},
 		} {
 			if list.intended != nil && len(list.intended) == 0 && len(list.actual) > 0 {
-				finding := found(list.attribute, "The updater removes an empty list when it adds its finalizer, so %s: [] does not clear the inherited %q. "+
+				finding := findingAt(list.attribute, "The updater removes an empty list when it adds its finalizer, so %s: [] does not clear the inherited %q. "+
 					"Set the list only on the references or images that need it.", list.field, list.actual)
 				finding.At.Image = n + 1
 				return finding

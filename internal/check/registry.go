@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
-	"github.com/argoimage/terraform-provider-argoimage/internal/registry"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
@@ -24,7 +23,7 @@ type Listing struct {
 	// Missing holds those of the pinned and the written tag or digest that the registry lacks.
 	Missing []string
 	// Signature is the verdict on the tag that wins, if it has to be signed.
-	Signature registry.Verdict
+	Signature updater.Verdict
 }
 
 // Access says how a repository is reached.
@@ -39,25 +38,25 @@ type Access struct {
 
 var registryRules = []Rule{
 	{Code: codes.RegistryUnreachable, Needs: Registry, Image: registryUnreachable},
-	listed(codes.ImageNotFound, imageNotFound),
-	listed(codes.NoEligibleTag, noEligibleTag),
-	listed(codes.PrereleaseExcluded, prereleaseExcluded),
-	listed(codes.LeadingZeroSkipped, leadingZeroSkipped),
-	listed(codes.PlatformMismatch, platformMismatch),
-	listed(codes.KustomizeRenameKeepsTag, kustomizeRenameKeepsTag),
+	tagRule(codes.ImageNotFound, imageNotFound),
+	tagRule(codes.NoEligibleTag, noEligibleTag),
+	tagRule(codes.PrereleaseExcluded, prereleaseExcluded),
+	tagRule(codes.LeadingZeroSkipped, leadingZeroSkipped),
+	tagRule(codes.PlatformMismatch, platformMismatch),
+	tagRule(codes.KustomizeRenameKeepsTag, kustomizeRenameKeepsTag),
 	{Code: codes.SignatureUnverified, Needs: Cluster, Image: cosignKeyMissing},
-	listed(codes.SignatureUnverified, signatureUnverified),
-	chosen(codes.AllowTagsUnanchored, allowTagsUnanchored),
-	chosen(codes.IgnoreTagsNotGlob, ignoreTagsSubstring),
-	chosen(codes.PrereleaseEligible, prereleaseEligible),
-	chosen(codes.NumericTagWins, numericTagWins),
-	chosen(codes.FloatingTagWins, floatingTagWins),
-	chosen(codes.BuildDatesEqual, buildDatesEqual),
-	chosen(codes.Downgrade, downgrade),
+	tagRule(codes.SignatureUnverified, signatureUnverified),
+	winnerRule(codes.AllowTagsUnanchored, allowTagsUnanchored),
+	winnerRule(codes.IgnoreTagsNotGlob, ignoreTagsSubstring),
+	winnerRule(codes.PrereleaseEligible, prereleaseEligible),
+	winnerRule(codes.NumericTagWins, numericTagWins),
+	winnerRule(codes.FloatingTagWins, floatingTagWins),
+	winnerRule(codes.BuildDatesEqual, buildDatesEqual),
+	winnerRule(codes.Downgrade, downgrade),
 }
 
-// A choice is an image whose tags were read and judged.
-type choice struct {
+// A tagChoice is an image whose tags were read and judged.
+type tagChoice struct {
 	*Listing
 	facts    *Facts
 	image    *Image
@@ -66,13 +65,13 @@ type choice struct {
 	name, winner, running string
 }
 
-// listed makes a rule that is asked only about an image whose tags were judged.
-func listed(code codes.Code, rule func(choice) *Finding) Rule {
+// tagRule makes a rule that is asked only about an image whose tags were judged.
+func tagRule(code codes.Code, rule func(tagChoice) *Finding) Rule {
 	return Rule{Code: code, Needs: Registry, Image: func(f *Facts, i *Image) *Finding {
 		if i.Listing == nil || i.Listing.Err != nil || i.Listing.Fault != nil {
 			return nil
 		}
-		c := choice{Listing: i.Listing, facts: f, image: i, selector: i.Selector(f.Version), name: i.Name(), winner: i.Listing.Tag()}
+		c := tagChoice{Listing: i.Listing, facts: f, image: i, selector: i.Selector(f.Version), name: i.Name(), winner: i.Listing.Tag()}
 		if i.Running != nil {
 			c.running = i.Running.Tag
 		}
@@ -80,9 +79,9 @@ func listed(code codes.Code, rule func(choice) *Finding) Rule {
 	}}
 }
 
-// chosen makes a rule that is asked only about a tag that a ranking chose, not one that the user named.
-func chosen(code codes.Code, rule func(choice) *Finding) Rule {
-	return listed(code, func(c choice) *Finding {
+// winnerRule makes a rule that is asked only about a tag that a ranking chose, not one that the user named.
+func winnerRule(code codes.Code, rule func(tagChoice) *Finding) Rule {
+	return tagRule(code, func(c tagChoice) *Finding {
 		if c.winner == "" || c.image.Pinned() != "" || c.ranksBy(updater.Digest) {
 			return nil
 		}
@@ -90,27 +89,27 @@ func chosen(code codes.Code, rule func(choice) *Finding) Rule {
 	})
 }
 
-func (c choice) ranksBy(strategy updater.Strategy) bool { return c.selector.Strategy() == strategy }
+func (c tagChoice) ranksBy(strategy updater.Strategy) bool { return c.selector.Strategy() == strategy }
 
 // Explain says why a repository cannot be read, and what to do.
 func (a Access) Explain(err error) string {
 	switch {
-	case errors.Is(err, registry.ErrNotFound):
+	case errors.Is(err, updater.ErrNotInRegistry):
 		return fmt.Sprintf("The registry %s has no repository %q, or hides it. Correct the image's name, push the image, "+
 			"or give the login access to it.", a.Host, a.Path)
-	case errors.Is(err, registry.ErrRefused) && a.Credentials == "":
+	case errors.Is(err, updater.ErrRegistryRefused) && a.Credentials == "":
 		return fmt.Sprintf("The registry %s refuses to list the tags of %q without a login: %s. Check the name, and set pull_secret or the "+
 			"credentials of an argoimage_registry. The updater never uses the Pods' imagePullSecrets.", a.Host, a.Path, err)
-	case errors.Is(err, registry.ErrRefused):
+	case errors.Is(err, updater.ErrRegistryRefused):
 		return fmt.Sprintf("The registry %s refuses to list the tags of %q with the login in %s: %s. Correct the login, "+
 			"or check that the repository exists and that this user may pull from it.", a.Host, a.Path, a.Credentials, err)
-	case errors.Is(err, registry.ErrPlainHTTP):
+	case errors.Is(err, updater.ErrRegistryPlainHTTP):
 		return fmt.Sprintf("The registry %s speaks plain HTTP, but the updater uses HTTPS unless registries.conf says otherwise. "+
 			`Describe it in an argoimage_registry with api_url = "http://%[1]s".`, a.Host)
-	case errors.Is(err, registry.ErrCertificate):
+	case errors.Is(err, updater.ErrRegistryCertificate):
 		return fmt.Sprintf("The certificate of the registry %s is not trusted here: %s. Unless the updater's Pod has its authority, "+
 			"describe the registry in an argoimage_registry with ca_data (updater 1.3 and later) or insecure = true.", a.Host, err)
-	case errors.Is(err, registry.ErrDown):
+	case errors.Is(err, updater.ErrRegistryDown):
 		return fmt.Sprintf("The registry %s cannot be read from here: %s.", a.Host, err)
 	}
 	return fmt.Sprintf("The repository %q of the registry %s cannot be read: %s.", a.Path, a.Host, err)
@@ -121,16 +120,16 @@ func registryUnreachable(_ *Facts, i *Image) *Finding {
 		return nil
 	}
 	access, err := i.Listing.Access, i.Listing.Err
-	f := found("name", "%s", access.Explain(err))
-	if errors.Is(err, registry.ErrNotFound) {
+	f := findingAt("name", "%s", access.Explain(err))
+	if errors.Is(err, updater.ErrNotInRegistry) {
 		return f
 	}
 	// The updater's Pod may have a route or a trust that this machine lacks, so this never stops a plan.
 	f.Subject, f.Severity, f.Needs = "registry "+access.Host, Warning, Cluster|Registry
 	switch {
-	case errors.Is(err, registry.ErrDown):
+	case errors.Is(err, updater.ErrRegistryDown):
 		f.Message += ` Its images were not checked. If only the cluster can reach it, set check_registries = "never" or ignore this code.`
-	case access.Credentials != "" && errors.Is(err, registry.ErrRefused):
+	case access.Credentials != "" && errors.Is(err, updater.ErrRegistryRefused):
 		f.Subject += " with " + access.Credentials
 	default:
 		f.Absent = !access.Configured
@@ -138,32 +137,32 @@ func registryUnreachable(_ *Facts, i *Image) *Finding {
 	return f
 }
 
-func imageNotFound(c choice) *Finding {
+func imageNotFound(c tagChoice) *Finding {
 	if len(c.Missing) == 0 {
 		return nil
 	}
 	missing := c.Missing[0]
 	hint := updater.DidYouMean(missing, c.Tags)
 	if missing == c.image.Pinned() {
-		return found("pin", "%s has no tag %q, so the pin cannot be deployed: new Pods would end in ImagePullBackOff.%s "+
+		return findingAt("pin", "%s has no tag %q, so the pin cannot be deployed: new Pods would end in ImagePullBackOff.%s "+
 			"Push that tag, or pin one that exists.", c.name, missing, hint)
 	}
 	what := "tag"
 	if strings.Contains(missing, ":") {
 		what, hint = "digest", ""
 	}
-	cure := "Push it, or deploy a tag that exists with pin."
+	fix := "Push it, or deploy a tag that exists with pin."
 	if c.winner != "" {
-		cure = fmt.Sprintf("Push it, or deploy a tag that exists, such as %q. The updater does so only once it finds the image in a Pod, "+
+		fix = fmt.Sprintf("Push it, or deploy a tag that exists, such as %q. The updater does so only once it finds the image in a Pod, "+
 			"or with force_update.", c.winner)
 	}
-	f := found("name", "The Application's spec names the %s %q, which %s does not have, so new Pods end in ImagePullBackOff.%s %s",
-		what, missing, c.name, hint, cure)
+	f := findingAt("name", "The Application's spec names the %s %q, which %s does not have, so new Pods end in ImagePullBackOff.%s %s",
+		what, missing, c.name, hint, fix)
 	f.Application = c.facts.Ref.Name
 	return f
 }
 
-func (f *Facts) keyPlace(image *Image) string {
+func (f *Facts) describeCosignKey(image *Image) string {
 	ref, _ := f.keySecret(image)
 	return fmt.Sprintf("the key %q of the Secret %s", image.Verification.CosignKey.Key, ref)
 }
@@ -173,34 +172,34 @@ func cosignKeyMissing(f *Facts, image *Image) *Finding {
 	if _, read := f.Secrets[ref]; !verifies || !read || f.CosignKey(image) != "" {
 		return nil
 	}
-	return found("verification", "Signatures are to be verified with %s, which does not exist, so the updater deploys no tag of %s. "+
-		"Put the cosign public key there, or correct cosign_key.", f.keyPlace(image), image.Name()).absent()
+	return findingAt("verification", "Signatures are to be verified with %s, which does not exist, so the updater deploys no tag of %s. "+
+		"Put the cosign public key there, or correct cosign_key.", f.describeCosignKey(image), image.Name()).markAbsent()
 }
 
-func signatureUnverified(c choice) *Finding {
+func signatureUnverified(c tagChoice) *Finding {
 	if c.Signature == 0 {
 		return nil
 	}
-	switch where := c.facts.keyPlace(c.image); c.Signature {
-	case registry.KeyUnusable:
-		return found("verification", "The updater will deploy no tag of %s, because %s is not an ECDSA public key in PEM. "+
+	switch where := c.facts.describeCosignKey(c.image); c.Signature {
+	case updater.KeyUnusable:
+		return findingAt("verification", "The updater will deploy no tag of %s, because %s is not an ECDSA public key in PEM. "+
 			"Store the content of cosign.pub there.", c.name, where)
-	case registry.Unsigned, registry.SignedByOthers:
+	case updater.Unsigned, updater.SignedByOthers:
 		state := "has no cosign signature"
-		if c.Signature == registry.SignedByOthers {
+		if c.Signature == updater.SignedByOthers {
 			state = "is not signed with " + where
 		}
-		return found("verification", "%s:%s wins but %s. The updater will refuse it, and does not fall back to an older tag. "+
+		return findingAt("verification", "%s:%s wins but %s. The updater will refuse it, and does not fall back to an older tag. "+
 			"Sign it, or add it to ignore_tags.", c.name, c.winner, state)
 	}
 	return nil
 }
 
-func kustomizeRenameKeepsTag(c choice) *Finding {
+func kustomizeRenameKeepsTag(c tagChoice) *Finding {
 	renames := c.image.Kustomize.Name != "" && c.running != "" && !c.image.Running.SameImage(c.image.Reference)
 	if !renames || !c.EmptyPool || cmp.Or(c.facts.Tool, updater.Kustomize) != updater.Kustomize {
 		return nil
 	}
-	return found("kustomize.image_name", "No tag of %s is eligible, and Image Updater %s then replaces %s with %[1]s:%[4]s, keeping the old image's tag. "+
+	return findingAt("kustomize.image_name", "No tag of %s is eligible, and Image Updater %s then replaces %s with %[1]s:%[4]s, keeping the old image's tag. "+
 		"Make a tag eligible first, or upgrade the updater to 1.2 or later.", c.name, c.facts.Version, c.image.Running.Name(), c.running)
 }

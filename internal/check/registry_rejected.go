@@ -12,17 +12,17 @@ import (
 )
 
 // rejectedFor returns the tags that were rejected for a reason, the newest first.
-func (c choice) rejectedFor(reason updater.Reason) []updater.Rejection {
+func (c tagChoice) rejectedFor(reason updater.Reason) []updater.Rejection {
 	return slices.DeleteFunc(slices.Clone(c.Rejected), func(r updater.Rejection) bool { return r.Reason != reason })
 }
 
-// hangsOnVersion reports whether the updater's version is unknown, and one before 1.3 would pick a prerelease in place of the winner.
-func (c choice) hangsOnVersion() bool {
+// dependsOnVersion reports whether the updater's version is unknown, and one before 1.3 would pick a prerelease in place of the winner.
+func (c tagChoice) dependsOnVersion() bool {
 	return !c.facts.Version.Known() && c.image.Tag == "" && c.image.Selector(updater.Version{Major: 1, Minor: 2}).Select(c.Listing.Listing, "").Tag() != c.winner
 }
 
-// evidence lists the newest rejections, and the newest for each further reason, as a paragraph of its own.
-func evidence(rejected []updater.Rejection) string {
+// listRejections lists the newest rejections, and the newest for each further reason, as a paragraph of its own.
+func listRejections(rejected []updater.Rejection) string {
 	const newest = 3
 	var lines []string
 	shown := map[updater.Reason]bool{}
@@ -37,40 +37,40 @@ func evidence(rejected []updater.Rejection) string {
 	return "\n\n" + strings.Join(lines, "\n") + "\n\n"
 }
 
-func noEligibleTag(c choice) *Finding {
+func noEligibleTag(c tagChoice) *Finding {
 	_, filterFault := updater.ParseAllowTags(c.image.AllowTags)
 	switch {
-	case c.winner != "" || c.image.Pinned() != "" && len(c.Missing) > 0 || filterFault != nil || c.hangsOnVersion():
+	case c.winner != "" || c.image.Pinned() != "" && len(c.Missing) > 0 || filterFault != nil || c.dependsOnVersion():
 		return nil
 	case prereleaseExcluded(c) != nil || platformMismatch(c) != nil || leadingZeroSkipped(c) != nil:
 		return nil
 	case len(c.Tags) == 0:
-		return found("name", "%s has no tags, so the updater has nothing to deploy. Push one, or correct the name.", c.name)
+		return findingAt("name", "%s has no tags, so the updater has nothing to deploy. Push one, or correct the name.", c.name)
 	}
 	// The tag that came furthest shows which setting stands in the way.
 	nearest := slices.MaxFunc(c.Rejected, func(a, b updater.Rejection) int { return cmp.Compare(a.Reason, b.Reason) })
 	if nearest.Reason == updater.NotFollowed {
-		return found("follow_tag", "%s has no tag %q, so the updater has no digest to follow.%s Push that tag, or set follow_tag to one that exists.",
+		return findingAt("follow_tag", "%s has no tag %q, so the updater has no digest to follow.%s Push that tag, or set follow_tag to one that exists.",
 			c.name, c.image.Tag, updater.DidYouMean(c.image.Tag, c.Tags))
 	}
 	rejected := c.Rejected
 	if c.ranksBy(updater.Digest) {
 		rejected = []updater.Rejection{nearest}
 	}
-	attribute, cure := c.cureFor(nearest)
-	return found(attribute, "No tag of %s is eligible, so it will not be updated:%s%s", c.name, evidence(rejected), cure)
+	attribute, fix := c.fixFor(nearest)
+	return findingAt(attribute, "No tag of %s is eligible, so it will not be updated:%s%s", c.name, listRejections(rejected), fix)
 }
 
-// cureFor names the setting that rejects a tag, and says what would let it through.
-func (c choice) cureFor(r updater.Rejection) (attribute, cure string) {
+// fixFor names the setting that rejects a tag, and says what would let it through.
+func (c tagChoice) fixFor(r updater.Rejection) (attribute, fix string) {
 	switch r.Reason {
 	case updater.NotAllowed:
-		return "allow_tags", fmt.Sprintf("For tags like %s, write allow_tags = %q.", r.Tag, shapeOf(r.Tag))
+		return "allow_tags", fmt.Sprintf("For tags like %s, write allow_tags = %q.", r.Tag, patternFor(r.Tag))
 	case updater.Ignored:
 		return "ignore_tags", fmt.Sprintf("Narrow %q in ignore_tags, or remove it.", r.Detail)
 	case updater.NotVersion, updater.LeadingZero:
 		return "strategy", fmt.Sprintf(`The semver strategy needs tags like 1.4.2. For tags like %s, write strategy = "newest-build" with allow_tags = %q; `+
-			`to follow one tag as it moves, strategy = "digest" with follow_tag.`, r.Tag, shapeOf(r.Tag))
+			`to follow one tag as it moves, strategy = "digest" with follow_tag.`, r.Tag, patternFor(r.Tag))
 	case updater.Prerelease, updater.OutOfRange:
 		if v, err := semver.NewVersion(r.Tag); err == nil && v.Prerelease() == "" {
 			return "constraint", fmt.Sprintf(`Push a release within the constraint, or widen it: "~%d.%d" admits %s.`, v.Major(), v.Minor(), r.Tag)
@@ -81,8 +81,8 @@ func (c choice) cureFor(r updater.Rejection) (attribute, cure string) {
 		c.selector.Strategy())
 }
 
-func prereleaseExcluded(c choice) *Finding {
-	if c.hangsOnVersion() {
+func prereleaseExcluded(c tagChoice) *Finding {
+	if c.dependsOnVersion() {
 		return nil
 	}
 	excluded := c.rejectedFor(updater.Prerelease)
@@ -91,25 +91,25 @@ func prereleaseExcluded(c choice) *Finding {
 		// There are releases, so prereleases are wanted only if the filter or the running tag says so.
 		excluded = slices.DeleteFunc(excluded, func(r updater.Rejection) bool {
 			runs := variantOf(r.Tag) == variantOf(c.running) && (c.winner == "" || isFlavour(c.running))
-			return !runs && (!c.asksFor(r.Tag) || c.winner != "" && compareVersions(r.Tag, c.winner) <= 0)
+			return !runs && (!c.filterAsksFor(r.Tag) || c.winner != "" && compareVersions(r.Tag, c.winner) <= 0)
 		})
 	}
 	if len(excluded) == 0 {
 		return nil
 	}
 	wanted := excluded[0].Tag
-	cure := fmt.Sprintf("Write constraint = %q", c.admitting(wanted))
-	if !c.asksFor(wanted) {
-		cure += fmt.Sprintf(", and allow_tags = %q to keep to that kind of tag", shapeOf(wanted))
+	fix := fmt.Sprintf("Write constraint = %q", c.constraintAdmitting(wanted))
+	if !c.filterAsksFor(wanted) {
+		fix += fmt.Sprintf(", and allow_tags = %q to keep to that kind of tag", patternFor(wanted))
 	}
 	if c.winner != "" {
-		return found("constraint", `The updater picks %s:%s, because it takes whatever follows a "-" for a prerelease:%s%s.`, c.name, c.winner, evidence(excluded), cure)
+		return findingAt("constraint", `The updater picks %s:%s, because it takes whatever follows a "-" for a prerelease:%s%s.`, c.name, c.winner, listRejections(excluded), fix)
 	}
-	return found("constraint", `No tag of %s is eligible, because the updater takes whatever follows a "-" for a prerelease:%s%s.`, c.name, evidence(excluded), cure).as(Error)
+	return findingAt("constraint", `No tag of %s is eligible, because the updater takes whatever follows a "-" for a prerelease:%s%s.`, c.name, listRejections(excluded), fix).withSeverity(Error)
 }
 
-// admitting returns the constraint with "-0" on its bounds, or else the narrowest common one that admits the prerelease.
-func (c choice) admitting(tag string) string {
+// constraintAdmitting returns the constraint with "-0" on its bounds, or else the narrowest common one that admits the prerelease.
+func (c tagChoice) constraintAdmitting(tag string) string {
 	if c.image.Tag == "" || c.image.Tag == "*" {
 		return ">=0.0.0-0"
 	}
@@ -121,7 +121,7 @@ func (c choice) admitting(tag string) string {
 	return fmt.Sprintf("~%d.%d.%d-0", v.Major(), v.Minor(), v.Patch())
 }
 
-func leadingZeroSkipped(c choice) *Finding {
+func leadingZeroSkipped(c tagChoice) *Finding {
 	skipped := c.rejectedFor(updater.LeadingZero)
 	if len(skipped) == 0 {
 		return nil
@@ -130,11 +130,11 @@ func leadingZeroSkipped(c choice) *Finding {
 	if !slices.ContainsFunc(skipped, func(r updater.Rejection) bool { return r.Tag == better }) {
 		return nil
 	}
-	return found("strategy", "%s:%s should win, but the updater passes it over:%sUpgrade the updater to 0.17 or later, "+
-		`or write strategy = "alphabetical" with allow_tags = %q.`, c.name, better, evidence(skipped), shapeOf(better))
+	return findingAt("strategy", "%s:%s should win, but the updater passes it over:%sUpgrade the updater to 0.17 or later, "+
+		`or write strategy = "alphabetical" with allow_tags = %q.`, c.name, better, listRejections(skipped), patternFor(better))
 }
 
-func platformMismatch(c choice) *Finding {
+func platformMismatch(c tagChoice) *Finding {
 	others := slices.DeleteFunc(c.rejectedFor(updater.WrongPlatform), func(r updater.Rejection) bool {
 		// Beside a winner, only its own successors count: a tag such as 1.4-arm64 is meant for another platform.
 		return r.Detail == "" || c.winner != "" && compareAlike(r.Tag, c.winner) <= 0
@@ -154,8 +154,8 @@ func platformMismatch(c choice) *Finding {
 		outcome = "so " + outcome
 	}
 	platform, _, _ := strings.Cut(others[0].Detail, ",")
-	f := found("platforms", "The updater takes only images %s, %s:%sWrite platforms = [%q] if the workload runs there, or build for the platform that it does run on.",
-		wanted, outcome, evidence(others), platform)
+	f := findingAt("platforms", "The updater takes only images %s, %s:%sWrite platforms = [%q] if the workload runs there, or build for the platform that it does run on.",
+		wanted, outcome, listRejections(others), platform)
 	if c.winner != "" || len(c.image.Platforms) == 0 {
 		f.Severity = Warning
 	}

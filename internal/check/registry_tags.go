@@ -27,8 +27,8 @@ var (
 	boundEnd = regexp.MustCompile(`([\dxX*])([ ,|]|$)`)
 )
 
-// shapeOf returns a pattern for tags of the same kind: 1.4.2-alpine gives ^\d+\.\d+\.\d+-alpine$.
-func shapeOf(tag string) string {
+// patternFor returns a pattern for tags of the same kind: 1.4.2-alpine gives ^\d+\.\d+\.\d+-alpine$.
+func patternFor(tag string) string {
 	return "^" + varying.ReplaceAllStringFunc(regexp.QuoteMeta(tag), func(part string) string {
 		if letters.MatchString(part) {
 			return fmt.Sprintf("[0-9a-f]{%d}", len(part))
@@ -79,7 +79,7 @@ func compareVersions(a, b string) int {
 
 // compareAlike orders two tags that differ only in their numbers. It returns 0 for any others.
 func compareAlike(a, b string) int {
-	if shape := shapeOf(a); shape != shapeOf(b) || strings.Contains(shape, "[") {
+	if shape := patternFor(a); shape != patternFor(b) || strings.Contains(shape, "[") {
 		return 0
 	}
 	return cmp.Compare(updater.NaturalKey(a), updater.NaturalKey(b))

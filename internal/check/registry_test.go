@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
-	"github.com/argoimage/terraform-provider-argoimage/internal/registry"
 	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
@@ -65,7 +64,7 @@ func lacking(reference string) func(*Image) {
 	return func(i *Image) { i.Listing.Missing = []string{reference} }
 }
 
-func verified(verdict registry.Verdict) func(*Image) {
+func verified(verdict updater.Verdict) func(*Image) {
 	return func(i *Image) {
 		i.Verification = &updater.Verification{CosignKey: &updater.CosignKey{SecretName: "cosign", Key: "pub"}}
 		i.Listing.Signature = verdict
@@ -160,23 +159,23 @@ var tagCases = map[string]tagCase{
 	"newer images lack it":       {strategy: "newest-build", tags: "b1 b2@linux/arm64", code: "platform-mismatch", says: "will stay at b1"},
 	"a tag for another platform": {strategy: "newest-build", tags: "b1 b2-arm64@linux/arm64"},
 
-	"the winner is unsigned":   {tags: "1.0", edit: verified(registry.Unsigned), code: "signature-unverified", says: "no cosign signature"},
-	"another key signed it":    {tags: "1.0", edit: verified(registry.SignedByOthers), code: "signature-unverified", says: "not signed with"},
-	"the key is no key":        {tags: "1.0", edit: verified(registry.KeyUnusable), code: "signature-unverified", says: "cosign.pub"},
+	"the winner is unsigned":   {tags: "1.0", edit: verified(updater.Unsigned), code: "signature-unverified", says: "no cosign signature"},
+	"another key signed it":    {tags: "1.0", edit: verified(updater.SignedByOthers), code: "signature-unverified", says: "not signed with"},
+	"the key is no key":        {tags: "1.0", edit: verified(updater.KeyUnusable), code: "signature-unverified", says: "cosign.pub"},
 	"the Secret lacks the key": {tags: "1.0", edit: func(i *Image) { verified(0)(i); i.Verification.CosignKey.Key = "pem" }, code: "signature-unverified", says: "argocd/cosign"},
-	"the winner is signed":     {tags: "1.0", edit: verified(registry.Signed)},
+	"the winner is signed":     {tags: "1.0", edit: verified(updater.Signed)},
 
 	"a rename with an empty pool":  {version: "1.1.3", tags: "main", edit: renamed, code: "kustomize-rename-keeps-tag", says: "ghcr.io/acme/api:0.1"},
 	"a rename with a tag":          {version: "1.1.3", tags: "0.0.1", edit: renamed},
 	"a rename on a newer updater":  {version: "1.2.0", tags: "main", edit: renamed},
 	"the pinned tag is missing":    {pin: "v1.4.2", tags: "1.4.2", edit: lacking("v1.4.2"), code: "image-not-found", says: `Did you mean "1.4.2"?`},
 	"the written digest is gone":   {tags: "1.4.2", edit: lacking("sha256:ab"), code: "image-not-found", says: `the digest "sha256:ab"`},
-	"the repository is missing":    {edit: failing(registry.ErrNotFound, ""), code: "registry-unreachable", says: `no repository "acme/api"`},
-	"a login is needed":            {edit: failing(registry.ErrRefused, ""), code: "registry-unreachable", says: "set pull_secret"},
-	"the login is refused":         {edit: failing(registry.ErrRefused, "pullsecret:argocd/ghcr"), code: "registry-unreachable", says: "pullsecret:argocd/ghcr"},
-	"the registry is plain HTTP":   {edit: failing(registry.ErrPlainHTTP, ""), code: "registry-unreachable", says: `api_url = "http://ghcr.io"`},
-	"the authority is private":     {edit: failing(registry.ErrCertificate, ""), code: "registry-unreachable", says: "ca_data"},
-	"the registry does not answer": {edit: failing(storage.Because(registry.ErrDown, errors.New("timeout")), ""), code: "registry-unreachable", says: "timeout"},
+	"the repository is missing":    {edit: failing(updater.ErrNotInRegistry, ""), code: "registry-unreachable", says: `no repository "acme/api"`},
+	"a login is needed":            {edit: failing(updater.ErrRegistryRefused, ""), code: "registry-unreachable", says: "set pull_secret"},
+	"the login is refused":         {edit: failing(updater.ErrRegistryRefused, "pullsecret:argocd/ghcr"), code: "registry-unreachable", says: "pullsecret:argocd/ghcr"},
+	"the registry is plain HTTP":   {edit: failing(updater.ErrRegistryPlainHTTP, ""), code: "registry-unreachable", says: `api_url = "http://ghcr.io"`},
+	"the authority is private":     {edit: failing(updater.ErrRegistryCertificate, ""), code: "registry-unreachable", says: "ca_data"},
+	"the registry does not answer": {edit: failing(storage.Because(updater.ErrRegistryDown, errors.New("timeout")), ""), code: "registry-unreachable", says: "timeout"},
 }
 
 func TestRegistryRules(t *testing.T) {

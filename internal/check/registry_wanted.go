@@ -53,7 +53,7 @@ func (i *Image) RunningTag() string {
 	if i.Running == nil {
 		return ""
 	}
-	return version(*i.Running)
+	return versionOf(*i.Running)
 }
 
 // keySecret returns the Secret of the key that an image's signature is verified with, if this updater verifies it.

@@ -12,15 +12,15 @@ import (
 )
 
 // bestOf returns the highest ranked candidate that passes a test, or "".
-func (c choice) bestOf(test func(tag string) bool) string {
+func (c tagChoice) bestOf(test func(tag string) bool) string {
 	if i := slices.IndexFunc(c.Candidates, test); i >= 0 {
 		return c.Candidates[i]
 	}
 	return ""
 }
 
-// asksFor reports whether the filter spells out a prerelease's suffix.
-func (c choice) asksFor(tag string) bool {
+// filterAsksFor reports whether the filter spells out a prerelease's suffix.
+func (c tagChoice) filterAsksFor(tag string) bool {
 	word := letters.FindString(variantOf(tag))
 	return word != "" && strings.Contains(c.image.AllowTags[strings.Index(c.image.AllowTags, ":")+1:], word)
 }
@@ -28,7 +28,7 @@ func (c choice) asksFor(tag string) bool {
 // moreNumbers is what may follow a match without making the tag one of another kind: 1.4 goes on as 1.4.2.
 var moreNumbers = regexp.MustCompile(`^(\.\d+)*$`)
 
-func allowTagsUnanchored(c choice) *Finding {
+func allowTagsUnanchored(c tagChoice) *Finding {
 	allow, _ := updater.ParseAllowTags(c.image.AllowTags)
 	if allow == nil {
 		return nil
@@ -50,7 +50,7 @@ func allowTagsUnanchored(c choice) *Finding {
 	case allow.FindString(c.winner) == "":
 	case !atWordEnds(c.winner):
 		meant = c.bestOf(atWordEnds)
-	case !plain && !whole(c.winner) && shapeOf(c.winner) != shapeOf(c.running):
+	case !plain && !whole(c.winner) && patternFor(c.winner) != patternFor(c.running):
 		meant = c.bestOf(whole)
 	}
 	if meant == "" {
@@ -62,13 +62,13 @@ func allowTagsUnanchored(c choice) *Finding {
 	}
 	if fixed, err := regexp.Compile(anchored); err != nil || !fixed.MatchString(meant) {
 		at := allow.FindStringIndex(meant)
-		anchored = strings.TrimSuffix(shapeOf(meant[:at[0]]), "$") + strings.Trim(anchored, "^$") + strings.TrimPrefix(shapeOf(meant[at[1]:]), "^")
+		anchored = strings.TrimSuffix(patternFor(meant[:at[0]]), "$") + strings.Trim(anchored, "^$") + strings.TrimPrefix(patternFor(meant[at[1]:]), "^")
 	}
-	return found("allow_tags", "The updater will deploy %s:%s and not %s, because allow_tags matches the %q within it. Write allow_tags = %q.",
+	return findingAt("allow_tags", "The updater will deploy %s:%s and not %s, because allow_tags matches the %q within it. Write allow_tags = %q.",
 		c.name, c.winner, meant, allow.FindString(c.winner), anchored)
 }
 
-func ignoreTagsSubstring(c choice) *Finding {
+func ignoreTagsSubstring(c tagChoice) *Finding {
 	for _, glob := range c.image.IgnoreTags {
 		widened := "*" + strings.Trim(glob, "*") + "*"
 		within, _ := filepath.Match(widened, c.winner)
@@ -77,34 +77,34 @@ func ignoreTagsSubstring(c choice) *Finding {
 			continue
 		}
 		if !slices.ContainsFunc(c.Tags, func(tag string) bool { matched, _ := filepath.Match(glob, tag); return matched }) {
-			return found("ignore_tags", "The updater will deploy %s:%s, because %q has to match a whole tag, and matches none. Write %q.", c.name, c.winner, glob, widened).as(Warning)
+			return findingAt("ignore_tags", "The updater will deploy %s:%s, because %q has to match a whole tag, and matches none. Write %q.", c.name, c.winner, glob, widened).withSeverity(Warning)
 		}
 	}
 	return nil
 }
 
-func prereleaseEligible(c choice) *Finding {
+func prereleaseEligible(c tagChoice) *Finding {
 	variant := variantOf(c.winner)
-	if !c.ranksBy(updater.Semver) || c.image.Tag != "" || variant == "" || c.asksFor(c.winner) {
+	if !c.ranksBy(updater.Semver) || c.image.Tag != "" || variant == "" || c.filterAsksFor(c.winner) {
 		return nil
 	}
 	meant := c.bestOf(func(tag string) bool { return variantOf(tag) == "" })
-	cure := `constraint = "*", which admits only releases`
+	fix := `constraint = "*", which admits only releases`
 	if isFlavour(c.running) {
 		if variantOf(c.running) == variant {
 			return nil
 		}
 		meant = c.bestOf(func(tag string) bool { return variantOf(tag) == variantOf(c.running) })
-		cure = fmt.Sprintf(`constraint = ">=0.0.0-0" with allow_tags = %q`, shapeOf(c.running))
+		fix = fmt.Sprintf(`constraint = ">=0.0.0-0" with allow_tags = %q`, patternFor(c.running))
 	}
 	if meant == "" {
 		return nil
 	}
-	return found("constraint", "The updater will deploy %s:%s and not %s: with no constraint, Image Updater %s takes prereleases and variants too. Write %s.",
-		c.name, c.winner, meant, c.facts.Version, cure)
+	return findingAt("constraint", "The updater will deploy %s:%s and not %s: with no constraint, Image Updater %s takes prereleases and variants too. Write %s.",
+		c.name, c.winner, meant, c.facts.Version, fix)
 }
 
-func numericTagWins(c choice) *Finding {
+func numericTagWins(c tagChoice) *Finding {
 	if !c.ranksBy(updater.Semver) || c.image.Tag != "" && c.image.Tag != "*" && !strings.HasPrefix(c.image.Tag, ">") || !isNumeric(c.winner) {
 		return nil
 	}
@@ -124,7 +124,7 @@ func numericTagWins(c choice) *Finding {
 		return len(r.Tag) == len(c.winner) && commit.FindString(r.Tag) == r.Tag
 	}
 	if releases == 0 && slices.ContainsFunc(c.rejectedFor(updater.NotVersion), isCommit) {
-		return found("strategy", "The updater will deploy %s:%s, because that commit id has only digits, and so is a version to semver while the others are not. "+
+		return findingAt("strategy", "The updater will deploy %s:%s, because that commit id has only digits, and so is a version to semver while the others are not. "+
 			`Write strategy = "newest-build" with allow_tags = "^[0-9a-f]{%d}$".`, c.name, c.winner, len(c.winner))
 	}
 	// Where numbers are the rule and not the exception, the project has moved on to them.
@@ -133,26 +133,26 @@ func numericTagWins(c choice) *Finding {
 		return nil
 	}
 	release := c.bestOf(func(tag string) bool { return !isNumeric(tag) })
-	return found("constraint", "The updater will deploy %s:%s and not %s, because semver reads it as major version %s, above every release. "+
+	return findingAt("constraint", "The updater will deploy %s:%s and not %s, because semver reads it as major version %s, above every release. "+
 		`Write constraint = "%s.x", or another range with an upper bound.`, c.name, c.winner, release, majorOf(c.winner), majorOf(release))
 }
 
-func floatingTagWins(c choice) *Finding {
+func floatingTagWins(c tagChoice) *Finding {
 	if c.ranksBy(updater.Semver) || !isFloating(c.winner) {
 		return nil
 	}
-	cure := `To follow a tag as it moves, write strategy = "digest" with follow_tag.`
+	fix := `To follow a tag as it moves, write strategy = "digest" with follow_tag.`
 	if meant := c.bestOf(func(tag string) bool { return !isFloating(tag) }); meant != "" {
-		cure = fmt.Sprintf("For tags like %s, write allow_tags = %q.", meant, shapeOf(meant))
+		fix = fmt.Sprintf("For tags like %s, write allow_tags = %q.", meant, patternFor(meant))
 	}
 	if updater.IsAttachment(c.winner) {
-		return found("allow_tags", "The updater will deploy %s:%s, which is a signature or an attestation, and cannot run. %s", c.name, c.winner, cure).as(Error)
+		return findingAt("allow_tags", "The updater will deploy %s:%s, which is a signature or an attestation, and cannot run. %s", c.name, c.winner, fix).withSeverity(Error)
 	}
-	return found("allow_tags", "The updater will deploy %s:%s, which wins under %s. When that tag moves to a new build its name stays the same, "+
-		"so nothing is deployed. %s", c.name, c.winner, c.selector.Strategy(), cure)
+	return findingAt("allow_tags", "The updater will deploy %s:%s, which wins under %s. When that tag moves to a new build its name stays the same, "+
+		"so nothing is deployed. %s", c.name, c.winner, c.selector.Strategy(), fix)
 }
 
-func buildDatesEqual(c choice) *Finding {
+func buildDatesEqual(c tagChoice) *Finding {
 	winner, _ := c.selector.Newest(c.Manifests[c.winner])
 	if !c.ranksBy(updater.NewestBuild) || winner.Created == nil {
 		return nil
@@ -165,13 +165,13 @@ func buildDatesEqual(c choice) *Finding {
 	if rival == "" {
 		return nil
 	}
-	return found("strategy", "%s:%s and %s are different images with one build date, %s, so their names decide, and a new push may never win. "+
+	return findingAt("strategy", "%s:%s and %s are different images with one build date, %s, so their names decide, and a new push may never win. "+
 		"Stamp each build with its commit's time (SOURCE_DATE_EPOCH), or use tags that sort, with semver or alphabetical.",
 		c.name, c.winner, rival, winner.Created.UTC().Format(time.RFC3339))
 }
 
-func downgrade(c choice) *Finding {
-	if c.running == "" || !c.image.Running.SameImage(c.image.Reference) || c.hangsOnVersion() {
+func downgrade(c tagChoice) *Finding {
+	if c.running == "" || !c.image.Running.SameImage(c.image.Reference) || c.dependsOnVersion() {
 		return nil
 	}
 	older := compareVersions(c.winner, c.running) < 0
@@ -184,12 +184,12 @@ func downgrade(c choice) *Finding {
 	}
 	attribute, cause := "name", "The registry no longer has "+c.running+". Push it again"
 	if i := slices.IndexFunc(c.Rejected, func(r updater.Rejection) bool { return r.Tag == c.running }); i >= 0 {
-		attribute, _ = c.cureFor(c.Rejected[i])
+		attribute, _ = c.fixFor(c.Rejected[i])
 		cause = fmt.Sprintf("%s %s. Change that setting to admit it", c.running, c.Rejected[i].Why())
 	} else if slices.Contains(c.Candidates, c.running) {
 		attribute, cause = "strategy", fmt.Sprintf("The %s strategy does not compare numbers. Use semver", c.selector.Strategy())
 	}
-	f := found(attribute, "%s runs %s, and the updater will replace it with the older %s. %s, or say that the rollback is meant with pin = %[3]q.",
+	f := findingAt(attribute, "%s runs %s, and the updater will replace it with the older %s. %s, or say that the rollback is meant with pin = %[3]q.",
 		c.name, c.running, c.winner, cause)
 	f.Needs, f.Application = Cluster|Registry, c.facts.Ref.Name
 	return f

@@ -23,17 +23,17 @@ type Rendered struct {
 }
 
 var renderedRules = []Rule{
-	{Code: codes.HelmParameterUnused, Needs: Git, Image: onChart(registryDoubled)},
-	{Code: codes.HelmParameterUnused, Needs: Git, Image: onChart(writtenInVain)},
-	{Code: codes.HelmParameterUnused, Needs: Git, Image: onChart(keptElsewhere)},
-	{Code: codes.KustomizeNameMismatch, Needs: Git, Image: trialMissed},
+	{Code: codes.HelmParameterUnused, Needs: Git, Image: chartRule(registryDoubled)},
+	{Code: codes.HelmParameterUnused, Needs: Git, Image: chartRule(writtenTagNotRendered)},
+	{Code: codes.HelmParameterUnused, Needs: Git, Image: chartRule(imageInOtherValues)},
+	{Code: codes.KustomizeNameMismatch, Needs: Git, Image: trialNotRendered},
 }
 
 // RawSource returns the whole of the source that the updater changes. It is nil
 // if there is none to render, or if it is not known yet. Callers must not change it.
 func (f *Facts) RawSource() object.Object {
 	// Until Argo CD has looked at them, any of several sources may be the one.
-	if !f.located() || f.App.hydrated() || f.Tool == "" && len(f.App.Sources()) > 1 {
+	if !f.hasSource() || f.App.isHydrated() || f.Tool == "" && len(f.App.Sources()) > 1 {
 		return nil
 	}
 	if source := f.App.rawSource(f.Source); !unknown.In(fmt.Sprint(source), f.Ref.String(), f.Ref.Project) {
@@ -63,8 +63,8 @@ func (f *Facts) Trial() object.Object {
 	return source
 }
 
-func trialMissed(f *Facts, image *Image) *Finding {
-	if f.Rendered == nil || f.Rendered.Tool != updater.Kustomize || unknown.In(image.Kustomize.Name) ||
+func trialNotRendered(f *Facts, image *Image) *Finding {
+	if f.Rendered == nil || f.Rendered.Tool != updater.Kustomize ||
 		slices.Contains(f.Rendered.Images, image.Name()+":"+trialTag) || renameLost(f, image) != nil {
 		return nil
 	}
@@ -80,12 +80,12 @@ func trialMissed(f *Facts, image *Image) *Finding {
 			continue
 		}
 		name, sought := updater.ParseKustomizeImage(text).Name, cmp.Or(image.Kustomize.Name, image.Name())
-		cure := fmt.Sprintf("Set kustomize { image_name = %q }, or to the name under which the kustomization renames it.", name)
+		fix := fmt.Sprintf("Set kustomize { image_name = %q }, or to the name under which the kustomization renames it.", name)
 		if name == sought {
-			cure = "The kustomization gives it that name only afterwards. Set kustomize { image_name } to the name in the manifests."
+			fix = "The kustomization gives it that name only afterwards. Set kustomize { image_name } to the name in the manifests."
 		}
-		return found("kustomize.image_name", "The updater would write an entry for %q, and with that entry Argo CD still renders %s, so no update would arrive. %s",
-			sought, text, cure)
+		return findingAt("kustomize.image_name", "The updater would write an entry for %q, and with that entry Argo CD still renders %s, so no update would arrive. %s",
+			sought, text, fix)
 	}
 	return nil
 }

@@ -9,7 +9,6 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
-	"github.com/argoimage/terraform-provider-argoimage/internal/unknown"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
@@ -26,9 +25,9 @@ type chart struct {
 	whole     bool
 }
 
-func onChart(rule func(chart) *Finding) func(*Facts, *Image) *Finding {
+func chartRule(rule func(chart) *Finding) func(*Facts, *Image) *Finding {
 	return func(f *Facts, image *Image) *Finding {
-		if f.Rendered == nil || f.Rendered.Tool != updater.Helm || unknown.In(image.Helm.Name, image.Helm.Tag, image.Helm.Spec) {
+		if f.Rendered == nil || f.Rendered.Tool != updater.Helm {
 			return nil
 		}
 		c := chart{Facts: f, image: image, values: valuesOf(f.Rendered.Parameters, f.RawSource().Child("helm"))}
@@ -55,14 +54,14 @@ func (c chart) renders(tag string) bool {
 		tag = digest
 	}
 	return tag != "" && slices.ContainsFunc(c.rendered, func(r updater.Reference) bool {
-		return strings.Contains(version(r), strings.TrimPrefix(tag, "v"))
+		return strings.Contains(versionOf(r), strings.TrimPrefix(tag, "v"))
 	})
 }
 
 // tagIn returns the tag that a parameter holds.
 func (c chart) tagIn(parameter string, whole bool) string {
 	if whole {
-		return version(updater.ParseReference(c.values[parameter]))
+		return versionOf(updater.ParseReference(c.values[parameter]))
 	}
 	return c.values[parameter]
 }
@@ -70,13 +69,13 @@ func (c chart) tagIn(parameter string, whole bool) string {
 // registryDoubled finds a chart that joins a registry to the name, to which the updater writes the registry too.
 func registryDoubled(c chart) *Finding {
 	// A values file is given the name without its registry, if that is how it had it.
-	if c.image.Registry == "" || c.whole || c.toValues() {
+	if c.image.Registry == "" || c.whole || c.writesValuesFile() {
 		return nil
 	}
 	name := c.image.Writes(updater.Helm, "")[0]
 	prefix, joined := strings.CutSuffix(name.Value, "/"+c.values[name.Name])
 	joined = joined && (slices.ContainsFunc(c.rendered, c.image.SameImage) || c.values[sibling(name.Name, "registry")] == prefix) &&
-		!slices.ContainsFunc(c.homes(), func(home updater.Target) bool { return home.Name != "" })
+		!slices.ContainsFunc(c.imageValues(), func(home updater.Target) bool { return home.Name != "" })
 	result := prefix + "/" + name.Value
 	if !joined {
 		i := slices.IndexFunc(c.Rendered.Images, func(text string) bool {
@@ -87,28 +86,28 @@ func registryDoubled(c chart) *Finding {
 		}
 		result = updater.ParseKustomizeImage(c.Rendered.Images[i]).Name
 	}
-	return found("helm.image_name", "The updater sets the Helm parameter %q to the image's whole name, and the chart puts a registry before it, which gives %s. "+
+	return findingAt("helm.image_name", "The updater sets the Helm parameter %q to the image's whole name, and the chart puts a registry before it, which gives %s. "+
 		`Set image_name to a parameter that the chart does not read, such as "unused.%s", so that only the tag changes.`, name.Name, result, c.image.label())
 }
 
-func writtenInVain(c chart) *Finding {
-	written := written(c.image.Tracked, updater.Helm, c.source())
+func writtenTagNotRendered(c chart) *Finding {
+	written := writtenVersion(c.image.Tracked, updater.Helm, c.source())
 	if !c.WriteBack.InSpec() || written == "" || len(c.rendered) == 0 || c.renders(written) {
 		return nil
 	}
-	cure := "Set helm { image_name, image_tag } to the values that the chart reads."
-	if homes := slices.DeleteFunc(c.homes(), c.isTarget); len(homes) > 0 {
-		cure = suggest(homes[0])
+	fix := "Set helm { image_name, image_tag } to the values that the chart reads."
+	if homes := slices.DeleteFunc(c.imageValues(), c.isTarget); len(homes) > 0 {
+		fix = suggestTarget(homes[0])
 	} else if _, declared := c.Rendered.Parameters[c.parameter]; declared {
-		cure += " If it does read this one, delete the .argocd-source file that git write-back left beside the chart."
+		fix += " If it does read this one, delete the .argocd-source file that git write-back left beside the chart."
 	}
-	return found(c.attribute(), "The Helm parameter %q is set to the tag %s, yet Argo CD renders the image with %s, so updates do not arrive. %s",
-		c.parameter, written, version(c.rendered[0]), cure)
+	return findingAt(c.attribute(), "The Helm parameter %q is set to the tag %s, yet Argo CD renders the image with %s, so updates do not arrive. %s",
+		c.parameter, written, versionOf(c.rendered[0]), fix)
 }
 
-// keptElsewhere finds values that spell the image out under other names than the updater's.
-func keptElsewhere(c chart) *Finding {
-	homes := c.homes()
+// imageInOtherValues finds values that spell the image out under other names than the updater's.
+func imageInOtherValues(c chart) *Finding {
+	homes := c.imageValues()
 	if slices.ContainsFunc(homes, c.isTarget) {
 		return nil
 	}
@@ -121,17 +120,17 @@ func keptElsewhere(c chart) *Finding {
 	switch {
 	case len(homes) == 0:
 	case !defined && !strings.HasPrefix(c.parameter, "global."):
-		return found(c.attribute(), "The updater would set the Helm parameter %q, which is not among the chart's values. Unless a template or a dependency "+
-			"reads it all the same, no update will arrive. %s", c.parameter, suggest(homes[0])).as(Warning)
+		return findingAt(c.attribute(), "The updater would set the Helm parameter %q, which is not among the chart's values. Unless a template or a dependency "+
+			"reads it all the same, no update will arrive. %s", c.parameter, suggestTarget(homes[0])).withSeverity(Warning)
 	case value != "" && len(c.rendered) > 0 && !c.renders(c.tagIn(c.parameter, c.whole)):
-		return found(c.attribute(), "The updater would set the Helm parameter %q, which does not decide this image: it is %q, and Argo CD renders the tag %s. %s",
-			c.parameter, value, version(c.rendered[0]), suggest(homes[0]))
+		return findingAt(c.attribute(), "The updater would set the Helm parameter %q, which does not decide this image: it is %q, and Argo CD renders the tag %s. %s",
+			c.parameter, value, versionOf(c.rendered[0]), suggestTarget(homes[0]))
 	}
 	return nil
 }
 
-// homes returns the places where the values name the image together with a tag.
-func (c chart) homes() []updater.Target {
+// imageValues returns the places where the values name the image together with a tag.
+func (c chart) imageValues() []updater.Target {
 	var homes []updater.Target
 	for _, name := range sortedKeys(c.values) {
 		// Most values are far from an image, and parsing a reference is slow.
@@ -140,7 +139,7 @@ func (c chart) homes() []updater.Target {
 		}
 		switch held := updater.ParseReference(c.values[name]); {
 		case held.Repository != c.image.Repository:
-		case version(held) != "":
+		case versionOf(held) != "":
 			homes = append(homes, updater.Target{Spec: name})
 		default:
 			for _, tag := range []string{sibling(name, "tag"), sibling(name, "imageTag"), name + "Tag"} {
@@ -162,7 +161,7 @@ func (c chart) isTarget(home updater.Target) bool {
 	return c.whole && home.Spec == c.parameter || !c.whole && home.Tag == c.parameter
 }
 
-func suggest(home updater.Target) string {
+func suggestTarget(home updater.Target) string {
 	switch {
 	case home.Spec != "":
 		return fmt.Sprintf("The chart has the image in one value: set image_spec = %q in the helm block.", home.Spec)

@@ -11,41 +11,45 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
-// A Rule looks for one problem. Its code is in the Catalogue, and it runs only for the versions
-// named there. It has one of the functions, which returns nil if all is well or a fact is missing.
+// A Rule looks for one problem. Its code is in the Catalogue, and it runs only for the updater versions
+// named there. It sets one of the three functions, which returns nil if all is well or a fact is missing.
 type Rule struct {
-	// Code is empty if the rule passes on the faults of another package, which have their own.
+	// Code is empty if the rule passes on the faults of another package, which carry their own codes.
 	Code  codes.Code
 	Needs Needs
-	// Wiring is asked once, Image for each image, and Annotation for each key that the updater does not read.
-	Wiring     func(*Facts) *Finding
-	Image      func(*Facts, *Image) *Finding
+	// Wiring is called once.
+	Wiring func(*Facts) *Finding
+	// Image is called for each image whose name and alias are known.
+	Image func(*Facts, *Image) *Finding
+	// Annotation is called for each annotation that the updater does not read.
 	Annotation func(f *Facts, key string) *Finding
 }
 
-// A ruleSet is the rules that need the same facts.
+// A ruleSet is a group of rules that need the same facts.
 type ruleSet struct {
 	rules   []Rule
 	applies func(*Facts) bool
-	// particular is set if a finding holds for this Application, and not for all that share the wiring.
-	particular bool
+	// perApplication is set if a finding holds for this Application, and not for all that share the wiring.
+	perApplication bool
+	// usesTargets skips each image whose helm, kustomize or plugin settings are not known before apply.
+	usesTargets bool
 }
 
 // ruleSets are in the order in which the updater meets the problems.
 var ruleSets = []ruleSet{
-	{annotationRules, (*Facts).annotated, true},
-	{applicationRules, (*Facts).annotated, true},
-	{referenceRules, func(f *Facts) bool { return f.Reference != nil }, false},
-	{installationRules, func(f *Facts) bool { return f.Installation != nil && (f.tracks() || f.Reference != nil) }, false},
-	{settingRules, (*Facts).tracks, false},
-	{sourceRules, (*Facts).located, true},
-	{runningRules, (*Facts).located, true},
-	{credentialRules, (*Facts).tracks, false},
-	{registryRules, (*Facts).tracks, false},
-	{specRules, func(f *Facts) bool { return f.located() && f.WriteBack.InSpec() }, true},
-	{gitRules, func(f *Facts) bool { return f.located() && f.WriteBack.InGit() && f.gitKnown() }, true},
-	{renderedRules, (*Facts).tracks, true},
-	{overrideRules, func(f *Facts) bool { return f.App != nil }, true},
+	{rules: annotationRules, applies: (*Facts).usesAnnotations, perApplication: true},
+	{rules: applicationRules, applies: (*Facts).usesAnnotations, perApplication: true},
+	{rules: referenceRules, applies: (*Facts).usesReference},
+	{rules: installationRules, applies: (*Facts).needsUpdater},
+	{rules: settingRules, applies: (*Facts).hasImages},
+	{rules: sourceRules, applies: (*Facts).hasSource, perApplication: true, usesTargets: true},
+	{rules: runningRules, applies: (*Facts).hasSource, perApplication: true, usesTargets: true},
+	{rules: credentialRules, applies: (*Facts).hasImages},
+	{rules: registryRules, applies: (*Facts).hasImages},
+	{rules: specRules, applies: (*Facts).writesToSpec, perApplication: true},
+	{rules: gitRules, applies: (*Facts).writesToGit, perApplication: true},
+	{rules: renderedRules, applies: (*Facts).hasImages, perApplication: true, usesTargets: true},
+	{rules: overrideRules, applies: (*Facts).hasApplication, perApplication: true},
 }
 
 // Check applies every rule.
@@ -64,12 +68,15 @@ func (f *Facts) Check() []Finding {
 	return c.findings
 }
 
-// A checker collects the findings of one wiring, and keeps the effects of a problem from being reported beside their cause.
+// A checker collects the findings of one wiring. It keeps the effects of a problem from being reported
+// beside their cause. Its maps are keyed by the position of an image, counted from 1.
 type checker struct {
 	*Facts
 	findings []Finding
-	// Nothing more is said of an image whose entry is misread, and no registry judges one with a faulty setting.
-	misread, faulty map[int]bool
+	// misread marks the images whose entry the updater parses wrongly. Nothing more is reported about them.
+	misread map[int]bool
+	// faulty marks the images that have an invalid setting. Rules that need the registry skip them.
+	faulty map[int]bool
 }
 
 func (c *checker) addFaults() {
@@ -81,44 +88,61 @@ func (c *checker) addFaults() {
 		c.faulty[fault.At.Image] = true
 	}
 	for _, fault := range c.Faults {
-		c.misread[fault.At.Image] = c.misread[fault.At.Image] || fault.At.Attribute == "name"
+		if fault.At.Attribute == "name" {
+			c.misread[fault.At.Image] = true
+		}
 	}
 }
 
 func (c *checker) apply(set ruleSet) {
 	for _, rule := range set.rules {
-		if entry, _ := Lookup(rule.Code); !entry.Versions.Include(c.Version) {
+		entry, _ := Lookup(rule.Code)
+		if !entry.Versions.Include(c.Version) {
 			continue
 		}
 		switch {
 		case rule.Wiring != nil:
-			c.add(rule, rule.Wiring(c.Facts), 0, set.particular)
+			c.add(rule, rule.Wiring(c.Facts), 0, set.perApplication)
 		case rule.Annotation != nil:
-			for _, key := range c.unread() {
+			for _, key := range c.unreadKeys() {
 				if finding := rule.Annotation(c.Facts, key); finding != nil {
 					finding.Annotation = updater.Prefix + key
-					c.add(rule, finding, 0, set.particular)
+					c.add(rule, finding, 0, set.perApplication)
 				}
 			}
 		default:
 			for i := range c.Images {
-				image, position := &c.Images[i], i+1
-				if !c.misread[position] && !unknown.In(image.Identifier, image.Alias) && (!c.faulty[position] || rule.Needs&Registry == 0) {
-					c.add(rule, rule.Image(c.Facts, image), position, set.particular)
+				if c.canJudge(set, rule, i) {
+					c.add(rule, rule.Image(c.Facts, &c.Images[i]), i+1, set.perApplication)
 				}
 			}
 		}
 	}
 }
 
+// canJudge reports whether a rule may look at the image at an index. With add, which drops a finding whose
+// message quotes an unknown value, it spares most rules from asking what is known before apply.
+func (c *checker) canJudge(set ruleSet, rule Rule, index int) bool {
+	image, position := &c.Images[index], index+1
+	switch {
+	case c.misread[position], unknown.In(image.Identifier, image.Alias):
+		return false
+	case set.usesTargets && !image.targetsKnown():
+		return false
+	}
+	return !c.faulty[position] || rule.Needs&Registry == 0
+}
+
 // urlLogin matches a password or token within a URL, such as a repository's.
 var urlLogin = regexp.MustCompile(`(https?://)[^/\s]+@`)
 
-func (c *checker) add(rule Rule, f *Finding, position int, particular bool) {
+func (c *checker) add(rule Rule, f *Finding, position int, perApplication bool) {
 	if f == nil || unknown.InMessage(f.Message) {
 		return
 	}
-	f.Code, f.Needs, f.At.Image = cmp.Or(f.Code, rule.Code), cmp.Or(f.Needs, rule.Needs), cmp.Or(f.At.Image, position)
+	f.Code = cmp.Or(f.Code, rule.Code)
+	f.Needs = cmp.Or(f.Needs, rule.Needs)
+	f.At.Image = cmp.Or(f.At.Image, position)
 	f.Message = urlLogin.ReplaceAllString(f.Message, "$1")
 	entry, _ := Lookup(f.Code)
 	f.Severity = cmp.Or(f.Severity, entry.Severity)
@@ -128,7 +152,7 @@ func (c *checker) add(rule Rule, f *Finding, position int, particular bool) {
 	if c.Reference != nil {
 		f.Updater, f.Reference = c.Reference.Updater.Ref(), c.Reference.Index+1
 	}
-	if particular && c.App != nil {
+	if perApplication && c.App != nil {
 		f.Application = c.Ref.Name
 	}
 	if !slices.ContainsFunc(c.findings, f.repeats) {
@@ -136,10 +160,18 @@ func (c *checker) add(rule Rule, f *Finding, position int, particular bool) {
 	}
 }
 
-// repeats reports whether f says what an earlier finding does: of another image that inherits
-// the same setting, or of the same image by other evidence.
+// repeats reports whether f adds nothing to an earlier finding.
 func (f *Finding) repeats(earlier Finding) bool {
-	return earlier.Code == f.Code && (earlier.Message == f.Message || f.At.Image > 0 && earlier.At.Image == f.At.Image && earlier.Needs|f.Needs != Config)
+	if earlier.Code != f.Code {
+		return false
+	}
+	// Images that inherit one setting get the same message.
+	if earlier.Message == f.Message {
+		return true
+	}
+	// The cluster or the registry may show again what the configuration has shown.
+	sameImage := f.At.Image > 0 && earlier.At.Image == f.At.Image
+	return sameImage && earlier.Needs|f.Needs != Config
 }
 
 func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }

@@ -8,7 +8,6 @@ import (
 	"github.com/Masterminds/semver/v3"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
-	"github.com/argoimage/terraform-provider-argoimage/internal/unknown"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
@@ -21,15 +20,15 @@ var runningRules = []Rule{
 	{Code: codes.RunningTagNotSemver, Needs: Cluster, Image: runningTagNotSemver},
 }
 
-// skipped reports whether the updater passes over an image because it does not find it among the Pods'.
-func (f *Facts) skipped(image *Image) bool {
+// updaterSkips reports whether the updater passes over an image because it does not find it among the Pods'.
+func (f *Facts) updaterSkips(image *Image) bool {
 	app := f.App
-	return image.Running == nil && !image.Forced() && !unknown.In(image.Kustomize.Name) &&
-		(len(app.Status.Summary.Images) > 0 || app.synced() && app.Status.Health.Status == "Healthy") && app.settled()
+	return image.Running == nil && !image.Forced() &&
+		(len(app.Status.Summary.Images) > 0 || app.isSynced() && app.Status.Health.Status == "Healthy") && app.isSettled()
 }
 
-// lookalike returns the name under which the Pods run what is probably the same image, or "".
-func (f *Facts) lookalike(image *Image) string {
+// similarRunningName returns the name under which the Pods run what is probably the same image, or "".
+func (f *Facts) similarRunningName(image *Image) string {
 	bare := func(r updater.Reference) string { return "/" + strings.TrimPrefix(r.Repository, "library/") }
 	for _, text := range f.App.Status.Summary.Images {
 		running := updater.ParseReference(text)
@@ -42,23 +41,23 @@ func (f *Facts) lookalike(image *Image) string {
 }
 
 func spellingMismatch(f *Facts, image *Image) *Finding {
-	if !f.skipped(image) {
+	if !f.updaterSkips(image) {
 		return nil
 	}
-	switch running := f.lookalike(image); {
+	switch running := f.similarRunningName(image); {
 	case running == "":
 		return nil
 	case image.Registry != "" && image.Written != "" && f.Tool == updater.Helm && strings.HasSuffix(running, "/"+image.Name()):
-		return found("helm.image_name", "The Pods run %q: the chart puts a registry of its own before the name that the updater wrote, and the updater no longer finds the image. "+
+		return findingAt("helm.image_name", "The Pods run %q: the chart puts a registry of its own before the name that the updater wrote, and the updater no longer finds the image. "+
 			"Set the chart's registry value to \"\", or point image_name at a parameter that the chart does not read.", running)
 	default:
-		return found("name", "The Pods run this image as %q. The updater compares that with %q letter by letter, so it never finds the image and skips it. Write name = %[1]q.",
+		return findingAt("name", "The Pods run this image as %q. The updater compares that with %q letter by letter, so it never finds the image and skips it. Write name = %[1]q.",
 			running, image.Name())
 	}
 }
 
 func notRunning(f *Facts, image *Image) *Finding {
-	if !f.skipped(image) || f.lookalike(image) != "" {
+	if !f.updaterSkips(image) || f.similarRunningName(image) != "" {
 		return nil
 	}
 	const cronJob = "If it runs only now and then, as in a CronJob or at zero replicas, set force_update = true."
@@ -67,21 +66,21 @@ func notRunning(f *Facts, image *Image) *Finding {
 		names = append(names, updater.ParseReference(text).Name())
 	}
 	if len(names) == 0 {
-		return found("force_update", "The Application has no Pods, so the updater skips %s. "+cronJob, image.Name())
+		return findingAt("force_update", "The Application has no Pods, so the updater skips %s. "+cronJob, image.Name())
 	}
-	return found("name", "No Pod runs %s, so the updater skips it. The Pods run %s.%s "+cronJob,
+	return findingAt("name", "No Pod runs %s, so the updater skips it. The Pods run %s.%s "+cronJob,
 		image.Name(), Enumerate(slices.Compact(names)), updater.DidYouMean(image.Name(), names))
 }
 
 func notRunningForValues(f *Facts, image *Image) *Finding {
-	if !f.toValues() || len(f.Images) < 2 || !f.skipped(image) {
+	if !f.writesValuesFile() || len(f.Images) < 2 || !f.updaterSkips(image) {
 		return nil
 	}
 	harm := "writes its constraint into the values file as if that were a tag"
 	if f.Version.Before(1, 1, 0) {
 		harm = "fails the whole commit"
 	}
-	return found("name", "No Pod runs %s, and whenever another image is updated, updater %s then %s. Set force_update = true, remove the image, or upgrade to 1.2.",
+	return findingAt("name", "No Pod runs %s, and whenever another image is updated, updater %s then %s. Set force_update = true, remove the image, or upgrade to 1.2.",
 		image.Name(), f.Version, harm)
 }
 
@@ -90,14 +89,14 @@ func (a *Application) versions(r updater.Reference) []string {
 	var versions []string
 	for _, text := range a.Status.Summary.Images {
 		if running := updater.ParseReference(text); running.SameImage(r) {
-			versions = append(versions, version(running))
+			versions = append(versions, versionOf(running))
 		}
 	}
 	return versions
 }
 
 func runningTwice(f *Facts, image *Image) *Finding {
-	if image.Running == nil || image.order() == updater.Digest && !f.Version.Before(1, 3, 0) {
+	if image.Running == nil || image.strategy() == updater.Digest && !f.Version.Before(1, 3, 0) {
 		return nil
 	}
 	first := &f.Images[slices.IndexFunc(f.Images, func(other Image) bool { return other.Running != nil && other.Running.SameImage(*image.Running) })]
@@ -105,21 +104,21 @@ func runningTwice(f *Facts, image *Image) *Finding {
 		return nil
 	}
 	running := f.App.versions(*image.Running)
-	if len(running) < 2 || !f.App.settled() {
+	if len(running) < 2 || !f.App.isSettled() {
 		return nil
 	}
-	return found("name", "The Pods run %s with the tags %s. The updater compares both %q and %q with the first of them, so it can miss an update, "+
+	return findingAt("name", "The Pods run %s with the tags %s. The updater compares both %q and %q with the first of them, so it can miss an update, "+
 		"or write one's tag for the other. Publish the variants as repositories of their own.", image.Name(), Enumerate(running), first.label(), image.label())
 }
 
 func runningTagNotSemver(f *Facts, image *Image) *Finding {
-	if image.Running == nil || image.Running.Tag == "" || image.order() != updater.Semver {
+	if image.Running == nil || image.Running.Tag == "" || image.strategy() != updater.Semver {
 		return nil
 	}
-	if _, err := semver.NewVersion(image.Running.Tag); err == nil || !f.App.settled() {
+	if _, err := semver.NewVersion(image.Running.Tag); err == nil || !f.App.isSettled() {
 		return nil
 	}
-	return found("strategy", "The Pods run the tag %q, and updater %s gives up on semver while the running tag is not a version. "+
+	return findingAt("strategy", "The Pods run the tag %q, and updater %s gives up on semver while the running tag is not a version. "+
 		"Deploy a version once, for instance with pin, or upgrade to 1.1.1.", image.Running.Tag, f.Version)
 }
 

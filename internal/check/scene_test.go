@@ -15,7 +15,7 @@ import (
 
 // A scene is the Application argocd/api and its surroundings. Each text is YAML without its outer braces.
 type scene struct {
-	// version is 0.18.0 by default, or 1.3.0 if there are updaters.
+	// versionOf is 0.18.0 by default, or 1.3.0 if there are updaters.
 	version string
 	// list is the image list, by default one image under the alias app. keys are the other annotations, without their prefix.
 	list, keys string

@@ -46,10 +46,10 @@ func (a *Application) SelectAmong(updaters []*updater.Resource, v updater.Versio
 func annotationsNotRead(f *Facts) *Finding {
 	app := f.App
 	switch {
-	case !f.tracks() || len(f.Faults) > 0 && f.adoptable():
+	case !f.hasImages() || len(f.Faults) > 0 && f.adoptable():
 		return nil
 	case f.Version.Before(1, 1, 0):
-		finding := found("", "Updater %s reads no annotations, so it never updates the images that they list. "+
+		finding := findingAt("", "Updater %s reads no annotations, so it never updates the images that they list. "+
 			"Upgrade it to 1.1 or later, or declare the images in an argoimage_updater.", f.Version)
 		finding.Needs = Config
 		return finding
@@ -57,9 +57,9 @@ func annotationsNotRead(f *Facts) *Finding {
 		return nil
 	case len(app.Selections) > 0:
 		by := app.Selections[0]
-		return found("", "These annotations are not read. The ImageUpdater %s selects the Application with the reference %q, which has images of its own, "+
+		return findingAt("", "These annotations are not read. The ImageUpdater %s selects the Application with the reference %q, which has images of its own, "+
 			"and references never combine. Remove the annotations, or have a reference with use_annotations = true win.",
-			by.Updater.Ref(), by.spec().NamePattern).as(Warning).absent()
+			by.Updater.Ref(), by.spec().NamePattern).withSeverity(Warning).markAbsent()
 	}
 	var adopters []string
 	for _, r := range app.Updaters {
@@ -71,11 +71,11 @@ func annotationsNotRead(f *Facts) *Finding {
 	}
 	const cause = "Updater %s reads annotations only where an ImageUpdater says so, and "
 	if len(adopters) > 0 {
-		return found("", cause+"none of those that do selects this Application, so its images never update. They select %s. "+
-			"Widen one, or label the Application to match.", f.Version, Enumerate(adopters)).absent()
+		return findingAt("", cause+"none of those that do selects this Application, so its images never update. They select %s. "+
+			"Widen one, or label the Application to match.", f.Version, Enumerate(adopters)).markAbsent()
 	}
-	return found("", cause+"the namespace %q has none that does. No image of %s, or of any other Application there, updates by its annotations. "+
-		"Add this once:\n\n"+adoptAll, f.Version, f.Ref.Namespace, f.Ref.Name, f.Ref.Namespace).absent().about("namespace " + f.Ref.Namespace)
+	return findingAt("", cause+"the namespace %q has none that does. No image of %s, or of any other Application there, updates by its annotations. "+
+		"Add this once:\n\n"+adoptAll, f.Version, f.Ref.Namespace, f.Ref.Name, f.Ref.Namespace).markAbsent().withSubject("namespace " + f.Ref.Namespace)
 }
 
 const adoptAll = `  resource "argoimage_updater" "annotations" {
@@ -89,11 +89,11 @@ const adoptAll = `  resource "argoimage_updater" "annotations" {
 
 // adoptable reports whether a reference would read the annotations, were they usable.
 func (f *Facts) adoptable() bool {
-	return f.matching(func(_ *updater.Resource, ref updater.ApplicationRef) bool { return ref.UseAnnotations }) != nil
+	return f.findUpdater(func(_ *updater.Resource, ref updater.ApplicationRef) bool { return ref.UseAnnotations }) != nil
 }
 
-// matching finds an ImageUpdater with a reference that names the Application and passes a test, whether it applies or not.
-func (f *Facts) matching(test func(*updater.Resource, updater.ApplicationRef) bool) *updater.Resource {
+// findUpdater finds an ImageUpdater with a reference that names the Application and passes a test, whether it applies or not.
+func (f *Facts) findUpdater(test func(*updater.Resource, updater.ApplicationRef) bool) *updater.Resource {
 	for _, r := range f.App.Updaters {
 		for _, ref := range r.Spec.ApplicationRefs {
 			if test(r, ref) && ref.Matches(f.Ref.Name, f.App.Metadata.Labels) {
@@ -111,16 +111,16 @@ func describeSelector(ref updater.ApplicationRef) string {
 	return fmt.Sprintf("%q", ref.NamePattern)
 }
 
-func selectedInVain(f *Facts) *Finding {
-	if r := f.matching(func(_ *updater.Resource, ref updater.ApplicationRef) bool { return !ref.UseAnnotations }); r != nil {
-		return tooOldFor(r, f.Version)
+func selectedByUnreadResource(f *Facts) *Finding {
+	if r := f.findUpdater(func(_ *updater.Resource, ref updater.ApplicationRef) bool { return !ref.UseAnnotations }); r != nil {
+		return resourceNotRead(r, f.Version)
 	}
 	return nil
 }
 
-func tooOldFor(r *updater.Resource, v updater.Version) *Finding {
-	return found("", "Updater %s knows only annotations, so the ImageUpdater %s does nothing. "+
-		"Upgrade it to 1.1 or later, or wire the Applications with image_updater.", v, r.Ref()).about("ImageUpdater " + r.Ref().String())
+func resourceNotRead(r *updater.Resource, v updater.Version) *Finding {
+	return findingAt("", "Updater %s knows only annotations, so the ImageUpdater %s does nothing. "+
+		"Upgrade it to 1.1 or later, or wire the Applications with image_updater.", v, r.Ref()).withSubject("ImageUpdater " + r.Ref().String())
 }
 
 func selectedByBrokenUpdater(f *Facts) *Finding {
@@ -138,7 +138,7 @@ func selectedByBrokenUpdater(f *Facts) *Finding {
 			finding = cmp.Or(malformedPattern(r, ref), finding)
 		}
 		if finding != nil {
-			return finding.about("ImageUpdater " + r.Ref().String())
+			return finding.withSubject("ImageUpdater " + r.Ref().String())
 		}
 	}
 	return nil
@@ -146,20 +146,20 @@ func selectedByBrokenUpdater(f *Facts) *Finding {
 
 func malformedPattern(r *updater.Resource, ref updater.ApplicationRef) *Finding {
 	if _, err := filepath.Match(ref.NamePattern, "validation"); err != nil {
-		return found("name_pattern", `The pattern %q is a malformed glob, which disables the whole ImageUpdater %s. Close each "[" with "]".`, ref.NamePattern, r.Ref())
+		return findingAt("name_pattern", `The pattern %q is a malformed glob, which disables the whole ImageUpdater %s. Close each "[" with "]".`, ref.NamePattern, r.Ref())
 	}
 	return nil
 }
 
 func malformedSelector(r *updater.Resource, ref updater.ApplicationRef) *Finding {
 	if _, err := metav1.LabelSelectorAsSelector(ref.LabelSelectors); err != nil && !unknown.In(ref.LabelSelectors.String()) {
-		return found("match_labels", "The reference %q of the ImageUpdater %s selects nothing, because its label selector is malformed: %s.", ref.NamePattern, r.Ref(), err)
+		return findingAt("match_labels", "The reference %q of the ImageUpdater %s selects nothing, because its label selector is malformed: %s.", ref.NamePattern, r.Ref(), err)
 	}
 	return nil
 }
 
 func selectedFromElsewhere(f *Facts) *Finding {
-	if r := f.matching(func(r *updater.Resource, _ updater.ApplicationRef) bool {
+	if r := f.findUpdater(func(r *updater.Resource, _ updater.ApplicationRef) bool {
 		return ReachOf(r, f.Version) != f.Ref.Namespace
 	}); r != nil {
 		return wrongNamespace(r, f.Version)
@@ -168,7 +168,7 @@ func selectedFromElsewhere(f *Facts) *Finding {
 }
 
 func wrongNamespace(r *updater.Resource, v updater.Version) *Finding {
-	return found("application_namespace", "Updater %s ignores spec.namespace, so the ImageUpdater %s sees the Applications of its own namespace and not those of %q. "+
+	return findingAt("application_namespace", "Updater %s ignores spec.namespace, so the ImageUpdater %s sees the Applications of its own namespace and not those of %q. "+
 		"Move it there.", v, r.Ref(), r.Spec.Namespace)
 }
 
@@ -182,7 +182,7 @@ func shadowedImage(f *Facts) *Finding {
 			for _, image := range by.Updater.Spec.Track(ref, nil).Images {
 				_, runs := image.Running(f.App.Status.Summary.Images)
 				if runs && !slices.ContainsFunc(f.App.Selections, func(s Selection) bool { return tracksImage(s.Tracking, image) }) {
-					return found("", "%s never updates here. The reference %q of the ImageUpdater %s tracks it, but the more specific %q takes this Application, "+
+					return findingAt("", "%s never updates here. The reference %q of the ImageUpdater %s tracks it, but the more specific %q takes this Application, "+
 						"and references never combine. Add the image to that one.", image.Name(), ref.NamePattern, by.Updater.Ref(), by.spec().NamePattern)
 				}
 			}
@@ -204,7 +204,7 @@ func overlap(selections []Selection, one *updater.Resource) *Finding {
 			}
 			for _, image := range a.Tracking.Images {
 				if tracksImage(b.Tracking, image) {
-					return found("", "The ImageUpdaters %s and %s both manage %s in this Application, and neither gives way: wherever they "+
+					return findingAt("", "The ImageUpdaters %s and %s both manage %s in this Application, and neither gives way: wherever they "+
 						"choose different tags, they overwrite each other every cycle. Narrow one of them.", b.Updater.Ref(), a.Updater.Ref(), image.Name())
 				}
 			}

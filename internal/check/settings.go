@@ -22,16 +22,16 @@ var exactVersion = regexp.MustCompile(`^=?\s*v?(\d+\.\d+)\.\d+([-+][\w.+-]+)?$`)
 
 func constraintPins(_ *Facts, image *Image) *Finding {
 	exact := exactVersion.FindStringSubmatch(image.Tag)
-	if exact == nil || image.order() != updater.Semver {
+	if exact == nil || image.strategy() != updater.Semver {
 		return nil
 	}
-	return found("constraint", "The constraint %q is not where the updater starts, but the only version that it allows: the image never moves past it, "+
+	return findingAt("constraint", "The constraint %q is not where the updater starts, but the only version that it allows: the image never moves past it, "+
 		"and is moved back to it. Write a range such as %q or %q. To hold the image there on purpose, use pin.",
 		image.Tag, "~"+exact[1], "^"+strings.TrimLeft(image.Tag, "= v"))
 }
 
 func platformsIgnored(f *Facts, image *Image) *Finding {
-	if len(image.Platforms) == 0 || image.readsManifests() || image.order() == "" {
+	if len(image.Platforms) == 0 || image.readsManifests() || image.strategy() == "" {
 		return nil
 	}
 	// A list on a level above may be there for other images.
@@ -40,34 +40,34 @@ func platformsIgnored(f *Facts, image *Image) *Finding {
 	}) {
 		return nil
 	}
-	return found("platforms", "The %s strategy goes by the names of tags and reads no manifest, so it also picks a tag that is not built for %s. "+
-		"Only newest-build and digest use platforms. Remove it.", image.order(), Enumerate(image.Platforms))
+	return findingAt("platforms", "The %s strategy goes by the names of tags and reads no manifest, so it also picks a tag that is not built for %s. "+
+		"Only newest-build and digest use platforms. Remove it.", image.strategy(), Enumerate(image.Platforms))
 }
 
 func forceDropsConstraint(f *Facts, image *Image) *Finding {
 	if !image.Forced() || image.Tag == "" {
 		return nil
 	}
-	return found("force_update", "Updater %s forgets the constraint %q of a forced image, and deploys tags outside it. Upgrade the updater, or limit the tags with allow_tags.",
+	return findingAt("force_update", "Updater %s forgets the constraint %q of a forced image, and deploys tags outside it. Upgrade the updater, or limit the tags with allow_tags.",
 		f.Version, image.Tag)
 }
 
-// toValues reports whether the updater commits to a Helm values file.
-func (f *Facts) toValues() bool {
+// writesValuesFile reports whether the updater commits to a Helm values file.
+func (f *Facts) writesValuesFile() bool {
 	return f.WriteBack.InGit() && f.WriteBack.Declared().Target == updater.TargetHelmValues
 }
 
 func valuesNeedPaths(f *Facts, image *Image) *Finding {
-	if !f.toValues() || image.Helm.Spec != "" || image.Helm.Name != "" && image.Helm.Tag != "" {
+	if !f.writesValuesFile() || image.Helm.Spec != "" || image.Helm.Name != "" && image.Helm.Tag != "" {
 		return nil
 	}
-	return found("helm", "Updater %s has no default paths in a values file, so the commit fails, for the Application's other images too. Give %s an alias and "+
+	return findingAt("helm", "Updater %s has no default paths in a values file, so the commit fails, for the Application's other images too. Give %s an alias and "+
 		`helm { image_name = "image.repository", image_tag = "image.tag" }, with the chart's own paths, or image_spec.`, f.Version, image.Name())
 }
 
 func valuesOverwritten(f *Facts) *Finding {
-	if !f.toValues() {
+	if !f.writesValuesFile() {
 		return nil
 	}
-	return found("write_back.target", "Updater %s replaces the whole values file with a list of parameters, so your values would be lost. Upgrade it to 1.0.1 or later.", f.Version)
+	return findingAt("write_back.target", "Updater %s replaces the whole values file with a list of parameters, so your values would be lost. Upgrade it to 1.0.1 or later.", f.Version)
 }

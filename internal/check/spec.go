@@ -17,7 +17,7 @@ import (
 var specRules = []Rule{
 	{Code: codes.AppNameAmbiguous, Needs: Cluster, Wiring: nameAmbiguous},
 	{Code: codes.UpdaterDropsField, Needs: Config, Wiring: dropsField},
-	{Code: codes.WriteBackReverted, Needs: Cluster, Wiring: reverted},
+	{Code: codes.WriteBackReverted, Needs: Cluster, Wiring: writeBackReverted},
 	{Code: codes.NoAutoSync, Needs: Cluster, Image: notSynced},
 	{Code: codes.OverrideNotDeployed, Needs: Cluster, Image: notDeployed},
 }
@@ -26,7 +26,7 @@ func nameAmbiguous(f *Facts) *Finding {
 	if len(f.App.Namesakes) == 0 {
 		return nil
 	}
-	return foundIn("metadata.name", "There is an Application %q in %s too. Updater %s looks it up by name alone, so it can write to neither. "+
+	return findingAtField("metadata.name", "There is an Application %q in %s too. Updater %s looks it up by name alone, so it can write to neither. "+
 		"Rename one, write back to git, or start the updater with --application-namespace.", f.Ref.Name, Enumerate(f.App.Namesakes), f.Version)
 }
 
@@ -61,16 +61,16 @@ func dropsField(f *Facts) *Finding {
 		if strings.HasPrefix(field.path, "syncPolicy.") {
 			switch value := f.App.Raw.Child("spec").At(field.path); {
 			case strings.HasSuffix(field.path, ".enabled") && value == false:
-				return foundIn("spec."+field.path, drops+" To stop automated sync in every version, remove the automated block.",
+				return findingAtField("spec."+field.path, drops+" To stop automated sync in every version, remove the automated block.",
 					f.Version, "automated.enabled = false, which turns automated sync on", field.lacking.Before)
 			case !strings.HasSuffix(field.path, ".enabled") && value == true:
-				return foundIn("spec."+field.path, drops, f.Version, field.path, field.lacking.Before)
+				return findingAtField("spec."+field.path, drops, f.Version, field.path, field.lacking.Before)
 			}
 			continue
 		}
 		for i := range f.App.Sources() {
 			if value := f.App.rawSource(i).At(field.path); value != nil && value != false && value != "" {
-				return foundIn(f.App.sourceField(i)+"."+field.path, drops, f.Version, "the source's "+field.path, field.lacking.Before)
+				return findingAtField(f.App.sourceField(i)+"."+field.path, drops, f.Version, "the source's "+field.path, field.lacking.Before)
 			}
 		}
 	}
@@ -105,7 +105,7 @@ func (a *Application) Reverter(tool updater.Tool, source int) (kind string, ref 
 	return "Application", object.Ref{Name: parent}
 }
 
-func reverted(f *Facts) *Finding {
+func writeBackReverted(f *Facts) *Finding {
 	if f.App.Owner == nil {
 		return nil
 	}
@@ -119,33 +119,33 @@ func reverted(f *Facts) *Finding {
 		if policy == "create-only" || policy == "create-delete" || slices.ContainsFunc(spec.Children("ignoreApplicationDifferences"), coversSource) {
 			return nil
 		}
-		return found("write_back.method", "The ApplicationSet %q resets this Application's spec, so each tag that the updater writes there is undone at once. "+
-			`Write back with method = "git", or list the source's parameters or images in its ignoreApplicationDifferences.`, name).as(Error)
+		return findingAt("write_back.method", "The ApplicationSet %q resets this Application's spec, so each tag that the updater writes there is undone at once. "+
+			`Write back with method = "git", or list the source's parameters or images in its ignoreApplicationDifferences.`, name).withSeverity(Error)
 	}
 	if slices.ContainsFunc(spec.Children("ignoreDifferences"), func(rule object.Object) bool {
 		return (rule.GetString("kind") == "Application" || rule.GetString("kind") == "*") && coversSource(rule)
 	}) {
 		return nil
 	}
-	return found("write_back.method", "The Application %q deploys this one from a manifest that declares the list to which the updater adds, so its next sync undoes each new tag. "+
+	return findingAt("write_back.method", "The Application %q deploys this one from a manifest that declares the list to which the updater adds, so its next sync undoes each new tag. "+
 		`Write back with method = "git", or give it ignoreDifferences for this Application's source, with the sync option RespectIgnoreDifferences=true.`, name)
 }
 
-// waiting reports whether the spec holds a tag for the image while the Pods run another.
-func (f *Facts) waiting(image *Image) bool {
-	return image.Written != "" && image.Running != nil && !f.App.runs(image, image.Written) && f.App.settled()
+// writtenTagNotRunning reports whether the spec holds a tag for the image while the Pods run another.
+func (f *Facts) writtenTagNotRunning(image *Image) bool {
+	return image.Written != "" && image.Running != nil && !f.App.runs(image, image.Written) && f.App.isSettled()
 }
 
 func notSynced(f *Facts, image *Image) *Finding {
-	if f.App.Spec.AutoSync() || f.App.Status.Sync.Status != "OutOfSync" || !f.waiting(image) {
+	if f.App.Spec.AutoSync() || f.App.Status.Sync.Status != "OutOfSync" || !f.writtenTagNotRunning(image) {
 		return nil
 	}
-	return foundIn("spec.syncPolicy", "The spec holds %s:%s, but the Pods still run %s. The updater starts no sync, and this Application has no automated one. "+
-		"Sync it, or add sync_policy { automated {} }.", image.Name(), image.Written, version(*image.Running))
+	return findingAtField("spec.syncPolicy", "The spec holds %s:%s, but the Pods still run %s. The updater starts no sync, and this Application has no automated one. "+
+		"Sync it, or add sync_policy { automated {} }.", image.Name(), image.Written, versionOf(*image.Running))
 }
 
-// rolloutPatience outlasts the termination of the old Pods, which a rollout may await before it starts a new one.
-const rolloutPatience = 2 * time.Minute
+// rolloutGracePeriod outlasts the termination of the old Pods, which a rollout may await before it starts a new one.
+const rolloutGracePeriod = 2 * time.Minute
 
 // rollingOut reports whether a sync has deployed the written tag over earlier Pods, and the Application is still Progressing.
 // A tag that changes no manifest starts no sync, so it never gets here.
@@ -157,16 +157,16 @@ func (f *Facts) rollingOut(image *Image) bool {
 	}
 	first := len(status.History) == 1 && status.History[0].ID == 0
 	return status.Health.Status == "Progressing" && !first &&
-		(f.Source >= len(deployed) || written(image.Tracked, f.Tool, deployed[f.Source]) == image.Written)
+		(f.Source >= len(deployed) || writtenVersion(image.Tracked, f.Tool, deployed[f.Source]) == image.Written)
 }
 
 func notDeployed(f *Facts, image *Image) *Finding {
 	app := f.App
-	if !app.synced() || !f.waiting(image) {
+	if !app.isSynced() || !f.writtenTagNotRunning(image) {
 		return nil
 	}
 	rolling := f.rollingOut(image)
-	if rolling && time.Since(app.Status.OperationState.FinishedAt) < rolloutPatience {
+	if rolling && f.Now.Sub(app.Status.OperationState.FinishedAt) < rolloutGracePeriod {
 		return nil
 	}
 	// The Pods of a CronJob's last run stay until its next.
@@ -175,20 +175,20 @@ func notDeployed(f *Facts, image *Image) *Finding {
 	}
 	entry, _ := tagEntry(image.Tracked, f.Tool)
 	evidence := fmt.Sprintf("The spec sets %s to %s and the Application is Synced, yet the Pods run %s:%s. The updater reports success, and nothing is deployed. ",
-		entry, image.Written, image.Running.Name(), version(*image.Running))
+		entry, image.Written, image.Running.Name(), versionOf(*image.Running))
 	masked := fmt.Sprintf("If the file %s is in git, left from git write-back, it hides the spec: delete it.", f.overrideFile())
 	ignored := slices.ContainsFunc(app.Raw.Child("spec").Children("ignoreDifferences"), func(rule object.Object) bool {
 		return strings.Contains(strings.Join(slices.Concat(rule.GetStrings("jsonPointers"), rule.GetStrings("jqPathExpressions")), " "), "image")
 	})
 	switch health := app.Status.Health.Status; {
 	case rolling || health == "Suspended" || health == "Degraded":
-		return found("", "%sThe Application is %s, so look first for a rollout that is paused or whose Pods are refused.", evidence, health).as(Warning)
+		return findingAt("", "%sThe Application is %s, so look first for a rollout that is paused or whose Pods are refused.", evidence, health).withSeverity(Warning)
 	case ignored:
-		return foundIn("spec.ignoreDifferences", "%sA rule of ignore_difference covers an image, so Argo CD sees no change to sync. Remove it.", evidence)
+		return findingAtField("spec.ignoreDifferences", "%sA rule of ignore_difference covers an image, so Argo CD sees no change to sync. Remove it.", evidence)
 	case f.Tool == updater.Kustomize:
-		return found("kustomize.image_name", "%sMost likely the manifests call the image something other than %q: set kustomize { image_name } to that. %s", evidence, entry, masked)
+		return findingAt("kustomize.image_name", "%sMost likely the manifests call the image something other than %q: set kustomize { image_name } to that. %s", evidence, entry, masked)
 	case f.Tool == updater.Plugin:
-		return found("plugin", "%sMost likely the plugin does not read that variable. %s", evidence, masked)
+		return findingAt("plugin", "%sMost likely the plugin does not read that variable. %s", evidence, masked)
 	}
-	return found("helm.image_tag", "%sMost likely the chart does not read %s: set helm { image_name, image_tag } to the values that it does read. %s", evidence, entry, masked)
+	return findingAt("helm.image_tag", "%sMost likely the chart does not read %s: set helm { image_name, image_tag } to the values that it does read. %s", evidence, entry, masked)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/registriesconf"
 	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
+	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
 // RegistriesConf returns the text of the file in a ConfigMap, which may be nil.
@@ -63,15 +64,6 @@ func (f *Finder) Edit(ctx context.Context, name string, change func(text string)
 	}
 }
 
-// restartedAt is the annotation that kubectl rollout restart sets, and that Helm and Argo CD leave alone.
-const restartedAt = "kubectl.kubernetes.io/restartedAt"
-
-// Restarted returns when a restart was last asked for, or zero.
-func (d Deployment) Restarted() time.Time {
-	at, _ := time.Parse(time.RFC3339, d.Object.Child("spec", "template", "metadata", "annotations").GetString(restartedAt))
-	return at
-}
-
 // Restart rolls the updaters that read a ConfigMap, which has just been written.
 // It fails with ErrNotInstalled if there is none.
 func (f *Finder) Restart(ctx context.Context, configMap string) error {
@@ -96,8 +88,10 @@ func (f *Finder) Restart(ctx context.Context, configMap string) error {
 func restartAfter(written time.Time) func(object.Object) error {
 	return func(deployment object.Object) error {
 		if last, now := (Deployment{Object: deployment}).Restarted(), time.Now(); !last.After(written) || last.After(now) {
-			deployment.Ensure("spec", "template", "metadata", "annotations").SetString(restartedAt, now.UTC().Format(time.RFC3339Nano))
+			deployment.Ensure("spec", "template", "metadata", "annotations").SetString(updater.RestartedAt, now.UTC().Format(time.RFC3339Nano))
 		}
 		return nil
 	}
 }
+
+func label(o object.Object, key string) string { return o.Child("metadata", "labels").GetString(key) }

@@ -19,6 +19,12 @@ import (
 // Any other error of a Finder means that it could not look.
 var ErrNotInstalled = errors.New("no Deployment of Image Updater")
 
+// Deployment is updater.Deployment.
+type Deployment = updater.Deployment
+
+// DefaultConfigMap is updater.DefaultConfigMap.
+const DefaultConfigMap = updater.DefaultConfigMap
+
 // A Finder answers from at most one request per Store, until that Store is written to.
 // It is safe for concurrent use, and must not be copied.
 type Finder struct {
@@ -74,7 +80,7 @@ func (f *Finder) deployments(ctx context.Context) ([]Deployment, error) {
 	}
 	var found []Deployment
 	for _, o := range all {
-		if d, ok := recognise(o); ok {
+		if d, ok := updater.ParseDeployment(o); ok {
 			found = append(found, d)
 		}
 	}
@@ -82,6 +88,15 @@ func (f *Finder) deployments(ctx context.Context) ([]Deployment, error) {
 		return nil, fmt.Errorf("%w in the namespace %q", ErrNotInstalled, f.Namespace)
 	}
 	return found, nil
+}
+
+// Scope returns the settings that limit what the updater looks at.
+func (f *Finder) Scope(ctx context.Context) (updater.Scope, error) {
+	d, err := f.Deployment(ctx)
+	if err != nil {
+		return updater.Scope{}, err
+	}
+	return d.Scope(func(name string) (object.Object, error) { return f.ReadConfigMap(ctx, name) })
 }
 
 // ConfigMap returns the address of the updater's ConfigMap: the one that it mounts, else the usual one.

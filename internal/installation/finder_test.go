@@ -144,15 +144,15 @@ func TestAThousandCallsCostThreeRequests(t *testing.T) {
 func TestScopeAndDryRun(t *testing.T) {
 	own := []string{"argocd"}
 	for container, tc := range map[string]struct {
-		scope  Scope
+		scope  updater.Scope
 		dryRun bool
 	}{
-		"args: [run, --dry-run]":       {Scope{ArgoCDNamespace: "argocd", WatchNamespaces: own}, true},
-		"args: [run, --dry-run=false]": {Scope{ArgoCDNamespace: "argocd", WatchNamespaces: own}, false},
-		watchFromConfigMap:             {Scope{ArgoCDNamespace: "argocd", WatchNamespaces: []string{"a", "b"}}, false},
-		watchFromConfigMap + `, args: ["--watch-namespaces=*", --argocd-namespace, cd]`: {Scope{ArgoCDNamespace: "cd"}, false},
+		"args: [run, --dry-run]":       {updater.Scope{ArgoCDNamespace: "argocd", WatchNamespaces: own}, true},
+		"args: [run, --dry-run=false]": {updater.Scope{ArgoCDNamespace: "argocd", WatchNamespaces: own}, false},
+		watchFromConfigMap:             {updater.Scope{ArgoCDNamespace: "argocd", WatchNamespaces: []string{"a", "b"}}, false},
+		watchFromConfigMap + `, args: ["--watch-namespaces=*", --argocd-namespace, cd]`: {updater.Scope{ArgoCDNamespace: "cd"}, false},
 		`command: [u, run, --match-application-name, "a*,b"], args: [--match-application-name=c, --match-application-label=x=y, --application-namespace, apps]`: {
-			Scope{ArgoCDNamespace: "argocd", WatchNamespaces: own, ApplicationNamespace: "apps", NamePatterns: []string{"a*", "b", "c"}, LabelSelector: "x=y"}, false,
+			updater.Scope{ArgoCDNamespace: "argocd", WatchNamespaces: own, ApplicationNamespace: "apps", NamePatterns: []string{"a*", "b", "c"}, LabelSelector: "x=y"}, false,
 		},
 	} {
 		f, _ := finderOf(t, deployment("u", "", "{"+image+", "+container+"}", ""), customConfigMap, "")
@@ -188,8 +188,8 @@ func TestOnlyARestartSinceTheWriteIsShared(t *testing.T) {
 	for offset, shared := range map[time.Duration]bool{-time.Minute: false, time.Minute: true, 2 * time.Hour: false} {
 		o, last := object.Object{}, written.Add(offset).Format(time.RFC3339)
 		annotations := o.Ensure("spec", "template", "metadata", "annotations")
-		annotations.SetString(restartedAt, last)
-		if err := restartAfter(written)(o); err != nil || (annotations.GetString(restartedAt) == last) != shared {
+		annotations.SetString(updater.RestartedAt, last)
+		if err := restartAfter(written)(o); err != nil || (annotations.GetString(updater.RestartedAt) == last) != shared {
 			t.Errorf("a restart %s after the write gave %v, %v", offset, annotations, err)
 		}
 	}

@@ -3,7 +3,6 @@ package installation
 import (
 	"context"
 	"errors"
-	"regexp"
 	"slices"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
@@ -14,9 +13,6 @@ import (
 // CRD is the address of the CustomResourceDefinition that updater 1.x installs.
 var CRD = object.Ref{Name: "imageupdaters.argocd-image-updater.argoproj.io"}
 
-// lastOfAnnotations is the last release without a custom resource.
-var lastOfAnnotations = updater.Version{Minor: 18}
-
 // Version returns the declared version, else what the Deployment says, else the newest
 // release that fits the CRD. It is unknown if there is no updater, or nothing may be read.
 func (f *Finder) Version(ctx context.Context) updater.Version {
@@ -24,7 +20,7 @@ func (f *Finder) Version(ctx context.Context) updater.Version {
 		return f.Declared
 	}
 	d, deploymentErr := f.Deployment(ctx)
-	if v := d.version(); v.Known() {
+	if v := d.Version(); v.Known() {
 		return v
 	}
 	crd, err := f.get(ctx, f.CRDs, CRD)
@@ -32,17 +28,9 @@ func (f *Finder) Version(ctx context.Context) updater.Version {
 	case err == nil:
 		return schemaVersion(crd)
 	case storage.IsAbsent(err) && !errors.Is(deploymentErr, ErrNotInstalled):
-		return lastOfAnnotations
+		return updater.LastWithoutResources
 	}
 	return updater.Version{}
-}
-
-// releaseTag keeps a build number or a date, which is a version too, from being taken for a release.
-var releaseTag = regexp.MustCompile(`^v?\d\.\d+(\.\d+)?`)
-
-func release(text string) updater.Version {
-	v, _ := updater.ParseVersion(releaseTag.FindString(text))
-	return v
 }
 
 // schemaVersion tells the releases apart by the fields that each added or dropped.

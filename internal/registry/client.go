@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/cache"
+	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
 // The limits, past which a read fails with ErrLimit.
@@ -26,14 +27,13 @@ const (
 	maxOtherBytes = 4 << 20
 )
 
-// The causes that callers tell apart.
+// The causes that callers tell apart. Package updater declares those that the checks explain.
 var (
-	ErrNotFound = errors.New("not found")
-	ErrRefused  = errors.New("access refused")
-	// ErrDown means that the registry cannot be reached, is too slow or keeps failing.
-	ErrDown        = errors.New("registry down")
-	ErrPlainHTTP   = errors.New("registry speaks plain HTTP")
-	ErrCertificate = errors.New("certificate not trusted")
+	ErrNotFound    = updater.ErrNotInRegistry
+	ErrRefused     = updater.ErrRegistryRefused
+	ErrDown        = updater.ErrRegistryDown
+	ErrPlainHTTP   = updater.ErrRegistryPlainHTTP
+	ErrCertificate = updater.ErrRegistryCertificate
 	ErrLimit       = errors.New("past a limit")
 )
 

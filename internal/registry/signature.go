@@ -13,6 +13,8 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
 // The two formats in which cosign stores a signature.
@@ -25,33 +27,27 @@ func isSignature(layer descriptor) bool {
 	return layer.MediaType == bundleType || layer.MediaType == simpleSigningType
 }
 
-// A Verdict is the outcome of looking for a signature.
-type Verdict int
+// Verdict is updater.Verdict.
+type Verdict = updater.Verdict
 
-// The verdicts. The zero Verdict is that nobody looked.
-const (
-	Signed Verdict = iota + 1
-	Unsigned
-	SignedByOthers
-	// KeyUnusable means that the key is not an ECDSA public key in PEM.
-	KeyUnusable
-)
+// Unsigned is updater.Unsigned.
+const Unsigned = updater.Unsigned
 
 type signing struct{ digest, key string }
 
 // Verify predicts whether the updater will accept a manifest as signed with a cosign key.
 // It informs a check, and is no substitute for the verification itself.
-func (r *Repository) Verify(ctx context.Context, digest, publicKey string) (Verdict, error) {
-	return r.verdicts.Do(signing{digest, publicKey}, func() (Verdict, error) {
+func (r *Repository) Verify(ctx context.Context, digest, publicKey string) (updater.Verdict, error) {
+	return r.verdicts.Do(signing{digest, publicKey}, func() (updater.Verdict, error) {
 		key := parseKey(publicKey)
 		if key == nil {
-			return KeyUnusable, nil
+			return updater.KeyUnusable, nil
 		}
 		layers, err := r.signatureLayers(ctx, digest)
 		if err != nil {
 			return 0, err
 		}
-		verdict := Unsigned
+		verdict := updater.Unsigned
 		for _, layer := range layers {
 			blob, err := r.blob(ctx, layer)
 			if err != nil {
@@ -62,9 +58,9 @@ func (r *Repository) Verify(ctx context.Context, digest, publicKey string) (Verd
 			for _, signature := range signatures {
 				// Both formats name the manifest that they sign.
 				if bytes.Contains(message, []byte(digest[strings.Index(digest, ":")+1:])) && ecdsa.VerifyASN1(key, hash[:], signature) {
-					return Signed, nil
+					return updater.Signed, nil
 				}
-				verdict = SignedByOthers
+				verdict = updater.SignedByOthers
 			}
 		}
 		return verdict, nil

@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/testenv"
+	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
 // newSigner returns a public key in PEM, and a function that signs with its private half.
@@ -57,15 +58,15 @@ func TestVerify(t *testing.T) {
 	for name, tc := range map[string]struct {
 		documents map[string]string
 		key       string
-		want      Verdict
+		want      updater.Verdict
 	}{
-		"a .sig tag":                   {simple(hex), key, Signed},
-		"a bundle among the referrers": {bundle("referrers/sha256:" + hex), key, Signed},
-		"a bundle under a tag":         {bundle("manifests/sha256-" + hex), key, Signed},
-		"another key":                  {simple(hex), otherKey, SignedByOthers},
-		"another image's signature":    {simple(strings.Repeat("cd", 32)), key, SignedByOthers},
-		"no signature":                 {nil, key, Unsigned},
-		"no key":                       {simple(hex), "not PEM", KeyUnusable},
+		"a .sig tag":                   {simple(hex), key, updater.Signed},
+		"a bundle among the referrers": {bundle("referrers/sha256:" + hex), key, updater.Signed},
+		"a bundle under a tag":         {bundle("manifests/sha256-" + hex), key, updater.Signed},
+		"another key":                  {simple(hex), otherKey, updater.SignedByOthers},
+		"another image's signature":    {simple(strings.Repeat("cd", 32)), key, updater.SignedByOthers},
+		"no signature":                 {nil, key, updater.Unsigned},
+		"no key":                       {simple(hex), "not PEM", updater.KeyUnusable},
 	} {
 		server := answering(t, "/acme/api/", func(w http.ResponseWriter, req *http.Request, _ http.Handler) {
 			document, ok := tc.documents[strings.TrimPrefix(req.URL.Path, "/v2/acme/api/")]

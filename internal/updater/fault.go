@@ -60,8 +60,8 @@ func check[T any](fs *faults, attribute, text string, parse func(string) (T, err
 	}
 }
 
-func (fs *faults) checkEach(attribute string, texts []string, check func(string) error) {
-	for _, text := range texts {
+func (fs *faults) checkEach(attribute string, values []string, check func(string) error) {
+	for _, text := range values {
 		if unknown.IsSet(text) {
 			fs.add(attribute, check(text))
 		}

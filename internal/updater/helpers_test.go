@@ -29,11 +29,11 @@ func expect[T any](t *testing.T, got, want T) {
 
 // places lists faults as "code image attribute".
 func places(faults []*Fault) string {
-	var texts []string
+	var values []string
 	for _, f := range faults {
-		texts = append(texts, strings.TrimSpace(fmt.Sprintf("%s %d %s", f.Code, f.At.Image, f.At.Attribute)))
+		values = append(values, strings.TrimSpace(fmt.Sprintf("%s %d %s", f.Code, f.At.Image, f.At.Attribute)))
 	}
-	return strings.Join(texts, "; ")
+	return strings.Join(values, "; ")
 }
 
 func codeOf(err error) string {

@@ -18,7 +18,10 @@ const (
 	Plugin    Tool = "plugin"
 )
 
-// Tools lists every Tool.
+// Directory is the type of a source that no tool renders. The updater cannot change such a source.
+const Directory Tool = "directory"
+
+// Tools lists the tools whose sources the updater can change.
 var Tools = []Tool{Helm, Kustomize, Plugin}
 
 // An Entry is a Helm parameter, a Kustomize image or a plugin variable.

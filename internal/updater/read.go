@@ -25,8 +25,8 @@ func (a Annotations) Track(v Version) Tracking {
 	r.tracking.WriteBack = RawWriteBack{
 		Method:     strings.TrimSpace(a[KeyMethod]),
 		Branch:     strings.TrimSpace(a[KeyBranch]),
-		Repository: r.text(KeyRepository),
-		Target:     r.text(KeyTarget),
+		Repository: r.value(KeyRepository),
+		Target:     r.value(KeyTarget),
 	}
 	if _, set := a[KeyMethod]; set && r.old && r.tracking.WriteBack.Method == "" {
 		r.skip(Place{Attribute: "write_back.method"}, codes.MethodInvalid, `The write-back method is empty, so this version writes nothing. Write "argocd" or "git".`)
@@ -66,9 +66,9 @@ func (r *reader) image(position int, entry string) Tracked {
 		scope = alias + "."
 	}
 	t := Tracked{Reference: ParseReference(alias + "=" + identifier), Identifier: identifier}
-	t.Strategy = r.text(scope+KeyStrategy, KeyStrategy)
-	t.AllowTags = r.text(scope+KeyAllowTags, KeyAllowTags)
-	t.PullSecret = r.text(scope+KeyPullSecret, KeyPullSecret)
+	t.Strategy = r.value(scope+KeyStrategy, KeyStrategy)
+	t.AllowTags = r.value(scope+KeyAllowTags, KeyAllowTags)
+	t.PullSecret = r.value(scope+KeyPullSecret, KeyPullSecret)
 	t.ForceUpdate = new(r.flag(position, scope+KeyForceUpdate, KeyForceUpdate))
 	if globs, set := r.first(scope+KeyIgnoreTags, KeyIgnoreTags); set {
 		t.IgnoreTags = splitList(globs)
@@ -76,12 +76,12 @@ func (r *reader) image(position int, entry string) Tracked {
 	if platforms, set := r.first(scope + KeyPlatforms); set && (r.old || len(splitList(platforms)) > 0) {
 		t.Platforms = splitList(platforms)
 	}
-	t.Helm = Target{Name: r.text(scope + KeyHelmName), Tag: r.text(scope + KeyHelmTag), Spec: r.text(scope + KeyHelmSpec)}
-	t.Kustomize.Name = r.text(scope + KeyKustomizeName)
+	t.Helm = Target{Name: r.value(scope + KeyHelmName), Tag: r.value(scope + KeyHelmTag), Spec: r.value(scope + KeyHelmSpec)}
+	t.Kustomize.Name = r.value(scope + KeyKustomizeName)
 
 	switch {
 	case r.old:
-		t.AllowTags = cmp.Or(t.AllowTags, r.text(scope+KeyTagMatch))
+		t.AllowTags = cmp.Or(t.AllowTags, r.value(scope+KeyTagMatch))
 	case identifier == "":
 		r.skip(Place{position, "name"}, codes.ImageNameEmpty, "The entry "+strconv.Quote(entry)+" has no image, so the updater skips the whole Application. Add its name.")
 	case t.Helm != (Target{}) && t.Kustomize != (Target{}):
@@ -100,8 +100,8 @@ func (r *reader) first(keys ...string) (string, bool) {
 	return "", false
 }
 
-// text takes the first key that is present in 0.x, and later the first that is not blank.
-func (r *reader) text(keys ...string) string {
+// value takes the first key that is present in 0.x, and later the first that is not blank.
+func (r *reader) value(keys ...string) string {
 	if r.old {
 		value, _ := r.first(keys...)
 		return value

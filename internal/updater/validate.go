@@ -127,7 +127,7 @@ func (i Image) checkFields(fs *faults, effective Settings) {
 	if err := CheckTag(i.Pin); err != nil && unknown.IsSet(i.Pin) {
 		fs.addf("pin", codes.PinInvalid, "%s. The updater can be held to a tag, but not to a digest or a range.", err)
 	}
-	if len(slices.DeleteFunc([]*Target{i.Helm, i.Kustomize, i.Plugin}, (*Target).unsure)) > 1 {
+	if len(slices.DeleteFunc([]*Target{i.Helm, i.Kustomize, i.Plugin}, (*Target).mayBeEmpty)) > 1 {
 		fs.addf("", codes.TargetBothKinds, "An image is written for one kind of source, and since 1.1 the updater skips an Application that names two. "+
 			"Keep only the block that fits the source.")
 	}
@@ -165,14 +165,14 @@ func (i Image) checkAsAnnotations(fs *faults) {
 	}
 }
 
-// unsure reports whether the target may turn out to name nothing.
-func (t *Target) unsure() bool {
+// mayBeEmpty reports whether the target may turn out to name nothing.
+func (t *Target) mayBeEmpty() bool {
 	return !slices.ContainsFunc([]string{t.value().Name, t.value().Tag, t.value().Spec}, unknown.IsSet)
 }
 
 // hasOwnSettings does not count what is pending, which may turn out null.
 func (i Image) hasOwnSettings() bool {
-	texts := slices.Concat([]string{i.Strategy, i.AllowTags, i.PullSecret, i.Pin}, i.IgnoreTags, i.Platforms)
-	return i.ForceUpdate != nil || i.IgnoreTags != nil && len(i.IgnoreTags) == 0 || slices.ContainsFunc(texts, unknown.IsSet) ||
-		!i.Helm.unsure() || !i.Kustomize.unsure()
+	values := slices.Concat([]string{i.Strategy, i.AllowTags, i.PullSecret, i.Pin}, i.IgnoreTags, i.Platforms)
+	return i.ForceUpdate != nil || i.IgnoreTags != nil && len(i.IgnoreTags) == 0 || slices.ContainsFunc(values, unknown.IsSet) ||
+		!i.Helm.mayBeEmpty() || !i.Kustomize.mayBeEmpty()
 }

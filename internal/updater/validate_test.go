@@ -94,18 +94,18 @@ func TestValidateSparesPendingTexts(t *testing.T) {
 	random := seeded()
 	for range 100 {
 		w := randomWiring(random)
-		texts := []*string{&w.Strategy, &w.AllowTags, &w.PullSecret}
+		values := []*string{&w.Strategy, &w.AllowTags, &w.PullSecret}
 		for n := range w.Images {
 			i := &w.Images[n]
 			if i.Kustomize == nil {
 				i.Kustomize = &Target{}
 			}
-			texts = append(texts, &i.Kustomize.Name, &i.Alias, &i.Name, &i.Constraint, &i.FollowTag, &i.Pin, &i.Strategy, &i.AllowTags, &i.PullSecret)
+			values = append(values, &i.Kustomize.Name, &i.Alias, &i.Name, &i.Constraint, &i.FollowTag, &i.Pin, &i.Strategy, &i.AllowTags, &i.PullSecret)
 		}
 		if b := w.WriteBack; b != nil {
-			texts = append(texts, &b.Method, &b.Credentials, &b.Repository, &b.Branch, &b.PushBranch, &b.Target, &b.Path, &b.PullRequest)
+			values = append(values, &b.Method, &b.Credentials, &b.Repository, &b.Branch, &b.PushBranch, &b.Target, &b.Path, &b.PullRequest)
 		}
-		for _, text := range texts {
+		for _, text := range values {
 			known := *text
 			*text = unknown.String
 			if faults := w.Validate(); len(faults) > 0 {

@@ -19,6 +19,9 @@ type Version struct{ Major, Minor, Patch int }
 // Latest is the newest version whose behaviour this package describes.
 var Latest = Version{1, 3, 0}
 
+// LastWithoutResources is the last release that reads only annotations, and has no ImageUpdater resource.
+var LastWithoutResources = Version{0, 18, 0}
+
 // ParseVersion reads a version such as "1.3.0", "v0.18" or "1.2.0-rc1".
 func ParseVersion(text string) (Version, error) {
 	v, err := semver.NewVersion(strings.TrimSpace(text))

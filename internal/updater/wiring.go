@@ -162,10 +162,10 @@ func Deref[T any](p *T) (v T) {
 }
 
 // trimEach trims the elements and drops the empty ones. An empty list stays distinct from nil.
-func trimEach(texts []string) []string {
-	texts = slices.Clone(texts)
-	for i, text := range texts {
-		texts[i] = strings.TrimSpace(text)
+func trimEach(values []string) []string {
+	values = slices.Clone(values)
+	for i, text := range values {
+		values[i] = strings.TrimSpace(text)
 	}
-	return slices.DeleteFunc(texts, func(text string) bool { return text == "" })
+	return slices.DeleteFunc(values, func(text string) bool { return text == "" })
 }

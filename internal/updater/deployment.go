@@ -1,14 +1,15 @@
-package installation
+package updater
 
 import (
 	"cmp"
 	"path"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
-	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
 const (
@@ -30,8 +31,9 @@ type Deployment struct {
 	container object.Object
 }
 
-// recognise knows upstream's manifests and the Helm chart, also under other names and from a mirror.
-func recognise(o object.Object) (Deployment, bool) {
+// ParseDeployment reports whether a Deployment runs the updater. It recognises upstream's manifests and the
+// Helm chart, also under other names and from a mirror.
+func ParseDeployment(o object.Object) (Deployment, bool) {
 	pod := o.Child("spec", "template", "spec")
 	d := Deployment{Ref: o.Ref(), Object: o, Replicas: 1}
 	for _, volume := range pod.Children("volumes") {
@@ -74,6 +76,16 @@ func (d Deployment) DryRun() bool {
 	return dry
 }
 
+// RestartedAt is the annotation that kubectl rollout restart sets, and that Helm and Argo CD leave alone.
+const RestartedAt = "kubectl.kubernetes.io/restartedAt"
+
+// Restarted returns when a restart was last asked for, or zero.
+func (d Deployment) Restarted() time.Time {
+	annotations := d.Object.Child("spec", "template", "metadata", "annotations")
+	at, _ := time.Parse(time.RFC3339, annotations.GetString(RestartedAt))
+	return at
+}
+
 func (d Deployment) arguments() []string {
 	return append(d.container.GetStrings("command"), d.container.GetStrings("args")...)
 }
@@ -92,11 +104,19 @@ func (d Deployment) flag(name string) []string {
 	return values
 }
 
-// version is what the image's tag says, else the chart's label.
-func (d Deployment) version() updater.Version {
-	tag := updater.ParseReference(d.container.GetString("image")).Tag
+// Version returns the release that the image's tag names, or else the chart's label. It may be unknown.
+func (d Deployment) Version() Version {
+	tag := ParseReference(d.container.GetString("image")).Tag
 	if strings.HasSuffix(tag, "annotation-based") {
-		return lastOfAnnotations
+		return LastWithoutResources
 	}
-	return cmp.Or(release(tag), release(label(d.Object, "app.kubernetes.io/version")))
+	return cmp.Or(parseRelease(tag), parseRelease(label(d.Object, "app.kubernetes.io/version")))
+}
+
+// releaseTag keeps a build number or a date, which also parses as a version, from being taken for a release.
+var releaseTag = regexp.MustCompile(`^v?\d\.\d+(\.\d+)?`)
+
+func parseRelease(tag string) Version {
+	version, _ := ParseVersion(releaseTag.FindString(tag))
+	return version
 }

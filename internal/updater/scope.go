@@ -1,8 +1,7 @@
-package installation
+package updater
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -22,46 +21,40 @@ type Scope struct {
 	LabelSelector        string
 }
 
-// Scope reads the Deployment's flags and variables. It fails if one of them comes from a place that cannot be read.
-func (f *Finder) Scope(ctx context.Context) (Scope, error) {
-	d, err := f.Deployment(ctx)
-	if err != nil {
-		return Scope{}, err
-	}
-	s := settings{Deployment: d, configMap: func(name string) (object.Object, error) {
-		return f.ReadConfigMap(ctx, name)
-	}}
+// Scope reads the Deployment's flags and variables. readConfigMap returns a ConfigMap of its namespace, or nil.
+// Scope fails if a setting comes from a place that cannot be read.
+func (d Deployment) Scope(readConfigMap func(name string) (object.Object, error)) (Scope, error) {
+	s := deploymentSettings{Deployment: d, configMap: readConfigMap}
 	scope := Scope{
-		ArgoCDNamespace:      cmp.Or(s.value("argocd-namespace", "ARGOCD_NAMESPACE"), f.Namespace),
+		ArgoCDNamespace:      cmp.Or(s.value("argocd-namespace", "ARGOCD_NAMESPACE"), d.Ref.Namespace),
 		ApplicationNamespace: s.value("application-namespace", ""),
-		NamePatterns:         split(s.literal(strings.Join(d.flag("match-application-name"), ","))),
+		NamePatterns:         splitOrNil(s.literal(strings.Join(d.flag("match-application-name"), ","))),
 		LabelSelector:        s.value("match-application-label", ""),
 	}
 	if watched := s.value("watch-namespaces", "IMAGE_UPDATER_WATCH_NAMESPACES"); watched != "*" {
-		scope.WatchNamespaces = split(cmp.Or(watched, f.Namespace))
+		scope.WatchNamespaces = splitOrNil(cmp.Or(watched, d.Ref.Namespace))
 	}
 	return scope, s.err
 }
 
-func split(list string) []string {
-	var items []string
-	for item := range strings.SplitSeq(list, ",") {
-		if item = strings.TrimSpace(item); item != "" {
-			items = append(items, item)
-		}
+// splitOrNil is splitList for a setting where nil means that there is no limit.
+func splitOrNil(list string) []string {
+	items := splitList(list)
+	if len(items) == 0 {
+		return nil
 	}
 	return items
 }
 
-// settings resolves a Deployment's flags and variables, and keeps the first failure.
-type settings struct {
+// deploymentSettings resolves a Deployment's flags and variables, and keeps the first failure.
+type deploymentSettings struct {
 	Deployment
 	configMap func(name string) (object.Object, error)
 	err       error
 }
 
 // value is a flag's last value, else that of the variable behind it.
-func (s *settings) value(flag, variable string) string {
+func (s *deploymentSettings) value(flag, variable string) string {
 	if values := s.flag(flag); len(values) > 0 {
 		return s.literal(values[len(values)-1])
 	}
@@ -71,14 +64,14 @@ func (s *settings) value(flag, variable string) string {
 	return strings.TrimSpace(s.variable(variable))
 }
 
-func (s *settings) literal(text string) string {
-	if strings.Contains(text, "$(") {
-		s.fail(text)
+func (s *deploymentSettings) literal(value string) string {
+	if strings.Contains(value, "$(") {
+		s.fail(value)
 	}
-	return strings.TrimSpace(text)
+	return strings.TrimSpace(value)
 }
 
-func (s *settings) variable(name string) string {
+func (s *deploymentSettings) variable(name string) string {
 	for _, env := range slices.Backward(s.container.Children("env")) {
 		switch from := env.Child("valueFrom"); {
 		case env.GetString("name") != name:
@@ -107,13 +100,13 @@ func (s *settings) variable(name string) string {
 	return ""
 }
 
-func (s *settings) key(name, key string) (string, bool) {
+func (s *deploymentSettings) key(name, key string) (string, bool) {
 	configMap, err := s.configMap(name)
 	s.err = cmp.Or(s.err, err)
 	value, ok := configMap.Child("data")[key].(string)
 	return value, ok
 }
 
-func (s *settings) fail(what string) {
+func (s *deploymentSettings) fail(what string) {
 	s.err = cmp.Or(s.err, fmt.Errorf("the Deployment %s gets %s only when its Pod starts", s.Ref, what))
 }

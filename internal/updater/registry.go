@@ -1,0 +1,26 @@
+package updater
+
+import "errors"
+
+// The ways in which reading a registry fails, for the updater as for the provider.
+var (
+	// ErrNotInRegistry means that the registry lacks the repository, the tag or the digest.
+	ErrNotInRegistry   = errors.New("not found")
+	ErrRegistryRefused = errors.New("access refused")
+	// ErrRegistryDown means that the registry cannot be reached, is too slow or keeps failing.
+	ErrRegistryDown        = errors.New("registry down")
+	ErrRegistryPlainHTTP   = errors.New("registry speaks plain HTTP")
+	ErrRegistryCertificate = errors.New("certificate not trusted")
+)
+
+// A Verdict is the outcome of looking for a signature.
+type Verdict int
+
+// The verdicts. The zero Verdict means that nobody looked.
+const (
+	Signed Verdict = iota + 1
+	Unsigned
+	SignedByOthers
+	// KeyUnusable means that the key is not an ECDSA public key in PEM.
+	KeyUnusable
+)
