@@ -1,0 +1,140 @@
+// Package knownhosts reads and edits the known_hosts file with which Argo CD and the updater verify SSH servers.
+// It does no I/O and has no Terraform types.
+package knownhosts
+
+import (
+	"crypto/hmac"
+	"crypto/sha1" //nolint:gosec // The format of hashed hosts prescribes it.
+	"encoding/base64"
+	"path"
+	"slices"
+	"strings"
+
+	"golang.org/x/crypto/ssh"
+	sshhosts "golang.org/x/crypto/ssh/knownhosts"
+)
+
+// ConfigMap is the ConfigMap in Argo CD's namespace that holds the file, and Key is the file's key in it.
+const (
+	ConfigMap = "argocd-ssh-known-hosts-cm"
+	Key       = "ssh_known_hosts"
+)
+
+// The markers that can start a line.
+const (
+	authorityMarker = "@cert-authority"
+	revokedMarker   = "@revoked"
+)
+
+// A line is one line of the file. A comment or a malformed line has no hosts and no key.
+type line struct {
+	// text includes the line end.
+	text   string
+	marker string
+	// hosts holds names, patterns or one hashed name, as they are written.
+	hosts []string
+	key   ssh.PublicKey
+}
+
+func parseFile(text string) []line {
+	var lines []line
+	for lineText := range strings.Lines(text) {
+		lines = append(lines, parseLine(lineText))
+	}
+	return lines
+}
+
+func parseLine(text string) line {
+	var marker string
+	fields := strings.Fields(text)
+	if len(fields) > 0 && strings.HasPrefix(fields[0], "@") {
+		marker, fields = fields[0], fields[1:]
+	}
+	if len(fields) == 0 || strings.HasPrefix(fields[0], "#") {
+		return line{text: text}
+	}
+	key := parseKey(fields[1:])
+	if key == nil {
+		return line{text: text}
+	}
+	return line{text: text, marker: marker, hosts: strings.Split(fields[0], ","), key: key}
+}
+
+// parseKey reads a key's type and its base64 data, which a comment may follow. It returns nil for anything else.
+func parseKey(fields []string) ssh.PublicKey {
+	if len(fields) < 2 {
+		return nil
+	}
+	data, err := base64.StdEncoding.DecodeString(fields[1])
+	if err != nil {
+		return nil
+	}
+	key, err := ssh.ParsePublicKey(data)
+	if err != nil || key.Type() != fields[0] {
+		return nil
+	}
+	return key
+}
+
+// formatKey returns a key's type and its base64 data, as in "ssh-ed25519 AAAA…".
+func formatKey(key ssh.PublicKey) string {
+	return strings.TrimSpace(string(ssh.MarshalAuthorizedKey(key)))
+}
+
+// normalize spells an address as OpenSSH looks it up: "host" for port 22, and "[host]:port" for any other.
+func normalize(address string) string { return sshhosts.Normalize(strings.ToLower(address)) }
+
+// isNameOf reports whether one of a line's hosts is the given host itself, in plain or hashed form.
+func isNameOf(written, host string) bool {
+	hashed, isHashed := strings.CutPrefix(written, "|1|")
+	if !isHashed {
+		return normalize(written) == host
+	}
+	encodedSalt, hash, _ := strings.Cut(hashed, "|")
+	salt, err := base64.StdEncoding.DecodeString(encodedSalt)
+	mac := hmac.New(sha1.New, salt)
+	mac.Write([]byte(host))
+	return err == nil && base64.StdEncoding.EncodeToString(mac.Sum(nil)) == hash
+}
+
+// belongsTo reports whether the line gives a key to the host by name, not by a wildcard or through an authority.
+func (l line) belongsTo(host string) bool {
+	return l.marker == "" && slices.ContainsFunc(l.hosts, func(written string) bool { return isNameOf(written, host) })
+}
+
+// appliesTo reports whether SSH would use the line for the host.
+func (l line) appliesTo(host string) bool {
+	applies := false
+	for _, written := range l.hosts {
+		pattern, negated := strings.CutPrefix(written, "!")
+		// Only * and ? are wildcards here. Brackets enclose a host that has a port.
+		matches, _ := path.Match(strings.ReplaceAll(normalize(pattern), "[", `\[`), host)
+		if matches && negated {
+			return false
+		}
+		applies = applies || matches || isNameOf(written, host)
+	}
+	return applies
+}
+
+// KeysFor returns the keys that a file trusts for an address, such as "github.com" or "git.example.com:2222".
+func KeysFor(text, address string) []ssh.PublicKey {
+	var keys []ssh.PublicKey
+	revoked := map[string]bool{}
+	for _, l := range parseFile(text) {
+		switch {
+		case l.marker == revokedMarker:
+			revoked[formatKey(l.key)] = true
+		case l.marker == "" && l.appliesTo(normalize(address)):
+			keys = append(keys, l.key)
+		}
+	}
+	return slices.DeleteFunc(keys, func(key ssh.PublicKey) bool { return revoked[formatKey(key)] })
+}
+
+// HasAuthority reports whether a file trusts a certificate authority for an address, which then needs no key.
+func HasAuthority(text, address string) bool {
+	return slices.ContainsFunc(parseFile(text), func(l line) bool {
+		return l.marker == authorityMarker && l.appliesTo(normalize(address))
+	})
+}
