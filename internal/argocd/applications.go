@@ -16,6 +16,7 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/application"
 	"github.com/argoimage/terraform-provider-argoimage/internal/cache"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/retry"
 	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
 )
 
@@ -70,14 +71,14 @@ func (c *Client) Create(ctx context.Context, o object.Object) ([]byte, error) {
 	defer lock.Unlock()
 	c.deleted.Delete(ref.String())
 
-	exists := storage.Because(storage.ErrExists, fmt.Errorf("the Application %s exists already", ref))
+	exists := retry.Because(storage.ErrExists, fmt.Errorf("the Application %s exists already", ref))
 	if _, err := s.get(ctx, ref, cmp.Or(ref.Project, defaultProject)); err == nil {
 		return nil, exists
 	} else if !refused(err, codes.NotFound) {
 		return nil, s.explainDenial(ctx, err, "get", ref)
 	}
 	data, err := ask[json.RawMessage](ctx, s, write(request{method: http.MethodPost, path: applicationsPath}, o))
-	if err != nil && !storage.IsTransient(err) {
+	if err != nil && !retry.IsTransient(err) {
 		if _, elsewhere := s.get(ctx, ref, ""); elsewhere == nil {
 			return nil, exists
 		}

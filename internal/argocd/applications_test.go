@@ -10,6 +10,7 @@ import (
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/application"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/retry"
 	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
 	"github.com/argoimage/terraform-provider-argoimage/internal/testenv"
 )
@@ -162,7 +163,7 @@ func TestAClusterThatIsDownIsNoMissingPermission(t *testing.T) {
 	a.Cluster.StopAPIServer()
 	for _, ref := range refs {
 		_, err := admin.Get(t.Context(), ref)
-		wantError(t, err, storage.ErrUnavailable, "cannot reach its cluster")
+		wantError(t, err, retry.ErrUnavailable, "cannot reach its cluster")
 		_, err = stranger.Get(t.Context(), ref)
 		wantError(t, err, storage.ErrForbidden, "applications, get, default/")
 	}

@@ -17,15 +17,13 @@ import (
 	argohttp "github.com/argoproj/argo-cd/v2/util/http"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
-	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
+	"github.com/argoimage/terraform-provider-argoimage/internal/retry"
 )
 
 const (
 	dialTimeout = 10 * time.Second
 	// connectTimeout bounds each step of connecting: the tunnel, a token's renewal, the greeting and the login.
 	connectTimeout = 20 * time.Second
-	// connectPatience is how long failures to connect are worth waiting out, for all callers together.
-	connectPatience = 30 * time.Second
 	// idleConnections keeps a connection for each of the CLI's workers, where Go would keep two.
 	idleConnections = 64
 )
@@ -34,35 +32,31 @@ const (
 type connector struct {
 	config Config
 
+	// policy makes no retries, which are left to the Store. It spares callers a timeout that another has just met.
+	policy retry.Policy
+
 	mu      sync.Mutex
 	tunnel  *tunnel
 	session *session
-	err     error
-	// retryAt is when a failure that may pass is next put to the test.
-	retryAt time.Time
-	// giveUpAt ends the patience with a run of such failures.
-	giveUpAt time.Time
+	// err is a failure that another attempt would not cure, such as a refused login.
+	err error
 }
 
 func (c *connector) connect(ctx context.Context) (*session, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.session == nil && (c.err == nil || storage.IsTransient(c.err) && time.Now().After(c.retryAt)) {
-		started := time.Now()
-		if started.Sub(c.retryAt) > connectPatience {
-			// Nobody has asked for a while, in which Argo CD may have been installed.
-			c.giveUpAt = started.Add(connectPatience)
-		}
-		// The result serves every caller, so the deadline of the first must not decide it.
-		c.session, c.err = c.open(context.WithoutCancel(ctx))
-		// A slow failure stands for a while, or each resource would wait out the same timeout in turn.
-		c.retryAt = time.Now().Add(3 * time.Since(started))
+	if c.session != nil || c.err != nil {
+		return c.session, c.err
 	}
-	if storage.IsTransient(c.err) && c.retryAt.After(c.giveUpAt) {
-		// Without its cause the failure is final. With it, each resource would spend its own patience in turn.
-		return nil, errors.New(c.err.Error())
+	// The result serves every caller, so the deadline of the first must not decide it.
+	err := c.policy.Do(context.WithoutCancel(ctx), func(ctx context.Context) (err error) {
+		c.session, err = c.open(ctx)
+		return err
+	})
+	if !retry.IsTransient(err) {
+		c.err = err
 	}
-	return c.session, c.err
+	return c.session, err
 }
 
 func (c *connector) open(ctx context.Context) (*session, error) {
@@ -156,11 +150,11 @@ func (s *session) greet(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
 	reply, err := ask[struct{ Version string }](ctx, s, request{method: http.MethodGet, path: versionPath})
-	if lost := new(transportError); errors.As(err, &lost) && storage.IsTransient(err) {
+	if lost := new(transportError); errors.As(err, &lost) && retry.IsTransient(err) {
 		if s.base.Scheme == "https" && s.speaksPlainText(ctx) {
 			return s.plainPort()
 		}
-		return storage.Because(storage.ErrUnreachable, lost)
+		return retry.Because(retry.ErrUnreachable, lost)
 	}
 	if err != nil {
 		return err

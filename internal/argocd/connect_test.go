@@ -21,6 +21,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/retry"
 	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
 	"github.com/argoimage/terraform-provider-argoimage/internal/testenv"
 )
@@ -153,7 +154,7 @@ func TestFaultsNameTheirCure(t *testing.T) {
 	}{
 		"no address":                {at(""), nil, "Set server_addr"},
 		"a password in the address": {at("https://admin:secret@" + s.Address), nil, "no user or password"},
-		"a closed port":             {at(testenv.FreeAddress(t)), storage.ErrUnreachable, "Check server_addr"},
+		"a closed port":             {at(testenv.FreeAddress(t)), retry.ErrUnreachable, "Check server_addr"},
 		"another web server":        {at(web.URL), nil, "404 Not Found, which is not Argo CD's API. Check server_addr"},
 		"a page of the UI":          {at(s.Address + "/applications"), nil, "grpc_web_root_path"},
 		"a missing root path":       {at("http://" + plain), nil, "grpc_web_root_path"},
@@ -171,7 +172,7 @@ func TestFaultsNameTheirCure(t *testing.T) {
 		"a guarding proxy":          {at(s.answering(t, http.StatusForbidden, "", "")), nil, "in headers"},
 		"a login page":              {at(s.answering(t, http.StatusFound, "", "")), nil, "login.example.com/start"},
 		"a proxy for gRPC alone":    {at(s.answering(t, http.StatusUnsupportedMediaType, "", "")), nil, "gRPC alone"},
-		"a proxy with no backend":   {at(s.answering(t, http.StatusBadGateway, "", "")), storage.ErrUnavailable, "Argo CD is running"},
+		"a proxy with no backend":   {at(s.answering(t, http.StatusBadGateway, "", "")), retry.ErrUnavailable, "Argo CD is running"},
 		"a malformed header":        {func(c *Config) { c.Headers = []string{"X-Key=secret"} }, nil, `"Name: value"`},
 		"no credentials":            {func(c *Config) { c.AuthToken, c.Username = "", "admin" }, nil, "both username and password"},
 		"a wrong token":             {func(c *Config) { c.AuthToken = "secret" }, nil, "Set a new auth_token"},
@@ -283,7 +284,7 @@ func TestPatienceIsSharedByAllApplications(t *testing.T) {
 
 				took = 0
 				time.Sleep(5 * time.Minute)
-				wantError(t, use(t, client), storage.ErrUnreachable)
+				wantError(t, use(t, client), retry.ErrUnreachable)
 			})
 		})
 	}

@@ -11,7 +11,7 @@ import (
 	"google.golang.org/grpc/codes"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
-	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
+	"github.com/argoimage/terraform-provider-argoimage/internal/retry"
 )
 
 // explainDenial adds to a denial the policy that would allow the action. Other errors pass through.
@@ -22,7 +22,7 @@ func (s *session) explainDenial(ctx context.Context, err error, action string, r
 	project := cmp.Or(ref.Project, "<project>")
 	home, _ := s.homeNamespace(ctx)
 	if action == "get" && ref.Project != "" && s.shouldRead(ctx, home, ref) {
-		return storage.Because(storage.ErrUnavailable, errors.New("a read was denied that the policy allows, as happens while Argo CD cannot reach its cluster. "+
+		return retry.Because(retry.ErrUnavailable, errors.New("a read was denied that the policy allows, as happens while Argo CD cannot reach its cluster. "+
 			"If this lasts, look at the log of argocd-server"))
 	}
 	if home != "" && home != ref.Namespace {

@@ -14,6 +14,7 @@ import (
 	"github.com/argoproj/argo-cd/v2/util/localconfig"
 	"google.golang.org/grpc/codes"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/retry"
 	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
 )
 
@@ -35,10 +36,10 @@ func (e *apiError) Unwrap() error {
 	return map[codes.Code]error{
 		codes.PermissionDenied:  storage.ErrForbidden,
 		codes.Aborted:           storage.ErrConflict,
-		codes.Internal:          storage.ErrUnavailable,
-		codes.Unavailable:       storage.ErrUnavailable,
-		codes.DeadlineExceeded:  storage.ErrUnavailable,
-		codes.ResourceExhausted: storage.ErrUnavailable,
+		codes.Internal:          retry.ErrUnavailable,
+		codes.Unavailable:       retry.ErrUnavailable,
+		codes.DeadlineExceeded:  retry.ErrUnavailable,
+		codes.ResourceExhausted: retry.ErrUnavailable,
 	}[e.Code]
 }
 
@@ -71,9 +72,9 @@ func (s *session) explainTransport(err error) error {
 	case network.Op == "remote error":
 		return fmt.Errorf("%s refused the TLS handshake: %w. If it asks for a client certificate, set client_cert_file and client_cert_key", &s.base, err)
 	case network.Op == "dial", network.Op == "proxyconnect":
-		return storage.Because(storage.ErrUnreachable, &transportError{fmt.Errorf("cannot connect to Argo CD at %s: %w. Check server_addr", &s.base, err)})
+		return retry.Because(retry.ErrUnreachable, &transportError{fmt.Errorf("cannot connect to Argo CD at %s: %w. Check server_addr", &s.base, err)})
 	}
-	return storage.Because(storage.ErrUnavailable, &transportError{fmt.Errorf("no answer from Argo CD at %s: %w. "+
+	return retry.Because(retry.ErrUnavailable, &transportError{fmt.Errorf("no answer from Argo CD at %s: %w. "+
 		"If this lasts, check server_addr and plain_text, and that what stands in front of it passes HTTP/1.1 and not only gRPC", &s.base, err)})
 }
 
@@ -115,7 +116,7 @@ func (s *session) explainStranger(resp *http.Response) error {
 	case status == http.StatusUnauthorized, status == http.StatusForbidden, status == http.StatusProxyAuthRequired:
 		return fmt.Errorf("%s, which comes from a proxy and not from Argo CD. Give its credentials in headers, or in client_cert_file and client_cert_key", answer)
 	case status == http.StatusTooManyRequests, status >= http.StatusInternalServerError:
-		return storage.Because(storage.ErrUnavailable, fmt.Errorf("%s. If this lasts, check that Argo CD is running, and that server_addr "+
+		return retry.Because(retry.ErrUnavailable, fmt.Errorf("%s. If this lasts, check that Argo CD is running, and that server_addr "+
 			"is the address of its web UI and not one for gRPC alone", answer))
 	}
 	return fmt.Errorf("%s, which is not Argo CD's API. %s. The address must be that of the web UI, not one for gRPC alone", answer, checkAddress)

@@ -12,6 +12,7 @@ import (
 	"google.golang.org/grpc/codes"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/retry"
 	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
 )
 
@@ -46,7 +47,7 @@ func (c *Client) Get(ctx context.Context, ref object.Ref) ([]byte, error) {
 			return nil, err
 		}
 	}
-	return nil, storage.Because(storage.ErrNotFound, fmt.Errorf("the Application %s does not exist", ref))
+	return nil, retry.Because(storage.ErrNotFound, fmt.Errorf("the Application %s does not exist", ref))
 }
 
 // get reads an Application, if it is in the project or that is empty.
@@ -81,7 +82,7 @@ func (s *session) confirmGone(ctx context.Context, ref object.Ref, denial error)
 	case ref.Project == "":
 		return fmt.Errorf("the Application %s does not exist, or this account may not read it. %w", ref, s.explainDenial(ctx, denial, "get", ref))
 	}
-	return storage.Because(storage.ErrForbidden, fmt.Errorf("the Application %s is no longer in the project %q, and Argo CD does not tell this account "+
+	return retry.Because(storage.ErrForbidden, fmt.Errorf("the Application %s is no longer in the project %q, and Argo CD does not tell this account "+
 		`whether it was deleted or moved. If it was deleted, remove it from the state. To be told, the account needs "applications, create" in that project, `+
 		`or "applications, get" in all`, ref, ref.Project))
 }
@@ -89,14 +90,14 @@ func (s *session) confirmGone(ctx context.Context, ref object.Ref, denial error)
 // nameIsFree fails if the Application is in another project, and reports false if Argo CD will not say. The API has no dry
 // run, so this asks with a spec that cannot be stored: it has no source and no destination. Permission is checked before those.
 func (s *session) nameIsFree(ctx context.Context, ref object.Ref) (bool, error) {
-	moved := storage.Because(storage.ErrForbidden, fmt.Errorf("the Application %s has moved from the project %q to one that this account may not read. "+
+	moved := retry.Because(storage.ErrForbidden, fmt.Errorf("the Application %s has moved from the project %q to one that this account may not read. "+
 		`Have it moved back, or remove it from the configuration and the state; to go on managing it, the account needs "applications, get" there`, ref, ref.Project))
 	empty := object.New("", "", ref)
 	empty.Ensure("spec").SetString("project", ref.Project)
 	switch _, err := ask[json.RawMessage](ctx, s, write(request{method: http.MethodPost, path: applicationsPath}, empty)); {
 	case takenElsewhere(err):
 		return false, moved
-	case storage.IsTransient(err):
+	case retry.IsTransient(err):
 		return false, err
 	case !refused(err, codes.InvalidArgument) || !strings.Contains(err.Error(), "spec for "+ref.Name+" is invalid"):
 		return false, nil
@@ -107,7 +108,7 @@ func (s *session) nameIsFree(ctx context.Context, ref object.Ref) (bool, error) 
 	switch _, err := ask[json.RawMessage](ctx, s, update); {
 	case refused(err, codes.PermissionDenied):
 		return true, nil
-	case storage.IsTransient(err):
+	case retry.IsTransient(err):
 		return false, err
 	}
 	return false, moved

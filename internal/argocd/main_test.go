@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/retry"
 	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
 	"github.com/argoimage/terraform-provider-argoimage/internal/testenv"
 )
@@ -70,7 +71,7 @@ func brokenApp(t *testing.T, ns testenv.Namespace, name, project string) object.
   source: {repoURL: "file:///no/such/repository.git", path: api}, destination: {server: %q, namespace: %[2]s}}}`, name, ns.Name, project, testenv.InCluster))[0]
 }
 
-var causes = []error{storage.ErrNotFound, storage.ErrExists, storage.ErrConflict, storage.ErrForbidden, storage.ErrUnavailable, storage.ErrUnreachable}
+var causes = []error{storage.ErrNotFound, storage.ErrExists, storage.ErrConflict, storage.ErrForbidden, retry.ErrUnavailable, retry.ErrUnreachable}
 
 // wantError fails unless err has exactly this cause, which may be none, and holds each text.
 func wantError(t *testing.T, err, cause error, texts ...string) {

@@ -16,7 +16,7 @@ import (
 	"k8s.io/client-go/tools/portforward"
 	"k8s.io/client-go/transport/spdy"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
+	"github.com/argoimage/terraform-provider-argoimage/internal/retry"
 )
 
 const (
@@ -61,7 +61,7 @@ func (t *tunnel) address(ctx context.Context) (string, error) {
 	}
 	failure := &tunnelError{fmt.Errorf("cannot forward a port to Argo CD in the namespace %q: %w", t.Namespace, err)}
 	if errors.Is(err, errNoPod) || errors.Is(err, context.DeadlineExceeded) || errors.As(err, new(*net.OpError)) {
-		return "", storage.Because(storage.ErrUnreachable, failure)
+		return "", retry.Because(retry.ErrUnreachable, failure)
 	}
 	return "", failure
 }

@@ -6,6 +6,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/retry"
 	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
 	"github.com/argoimage/terraform-provider-argoimage/internal/testenv"
 )
@@ -18,7 +19,7 @@ func TestPortForward(t *testing.T) {
 		cluster := func() (*rest.Config, error) { return clientcmd.BuildConfigFromFlags("", user.Kubeconfig) }
 		return New(Config{Username: "admin", Password: s.Password, PortForward: &PortForward{Namespace: ns.Name, Cluster: cluster}})
 	}
-	wantError(t, use(t, through(s.Cluster.Admin)), storage.ErrUnreachable, "Check port_forward_with_namespace")
+	wantError(t, use(t, through(s.Cluster.Admin)), retry.ErrUnreachable, "Check port_forward_with_namespace")
 
 	cut := ns.ServerPod(t, s.Address)
 	wantError(t, use(t, through(ns.LimitedUser(t, `[{apiGroups: [""], resources: [pods], verbs: [list]}]`))), nil, "pods/portforward")

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/giturl"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 )
 
@@ -142,7 +143,7 @@ func ReadGit(secret object.Object, method GitMethod) (g Git, complete bool) {
 	case BySSH:
 	}
 	if kind := secretType(secret); kind == typeRepository || kind == typeTemplate {
-		g.Repository = &Repository{URL: withoutPassword(strings.TrimSpace(data[keyURL])), MatchPrefix: kind == typeTemplate}
+		g.Repository = &Repository{URL: storableURL(strings.TrimSpace(data[keyURL])), MatchPrefix: kind == typeTemplate}
 		if kind == typeRepository {
 			g.Repository.Project = strings.TrimSpace(data[keyProject])
 			g.Repository.Insecure, _ = strconv.ParseBool(data[keyInsecure])
@@ -160,7 +161,7 @@ func isNumber(text string) bool {
 func DiscoverGit(secret object.Object) (GitMethod, bool) {
 	data := dataOf(secret)
 	switch {
-	case data[keySSH] != "" && isSSH(data[keyURL]):
+	case data[keySSH] != "" && giturl.IsSSH(data[keyURL]):
 		return BySSH, true
 	case data[keyAppID] != "":
 		return ByApp, true

@@ -109,10 +109,10 @@ func TestGitMendsANewlineAndHidesALoginInTheURL(t *testing.T) {
 func TestCheckSecret(t *testing.T) {
 	login, key := secretWith(keyUsername, "me", keyPassword, "hunter2"), secretWith(keySSH, "hunter2")
 	for name, tc := range map[string]struct {
-		push       Push
-		secret     object.Object
-		code codes.Code
-		text string
+		push   Push
+		secret object.Object
+		code   codes.Code
+		text   string
 	}{
 		"a token":             {Push{URL: httpsURL, PullRequest: true}, login, "", ""},
 		"a key":               {Push{URL: "ssh://git@git.example.com:2222/a"}, key, "", ""},
@@ -141,7 +141,7 @@ func TestCheckRepoCreds(t *testing.T) {
 	for name, tc := range map[string]struct {
 		push    Push
 		secrets []object.Object
-		code codes.Code
+		code    codes.Code
 	}{
 		"none":                     {Push{URL: httpsURL}, nil, codes.GitCredentialsMissing},
 		"a public repository":      {Push{URL: httpsURL}, []object.Object{public}, codes.GitCredentialsMissing},

@@ -7,39 +7,29 @@ import (
 	"strings"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
+	"github.com/argoimage/terraform-provider-argoimage/internal/giturl"
+	"github.com/argoimage/terraform-provider-argoimage/internal/redact"
 )
 
-// isSSH is the updater's and Argo CD's test: one "@", after a user and an optional "ssh://".
-var isSSH = regexp.MustCompile(`^(ssh://)?[^/:]*@[^@]+$`).MatchString
+// loginInURL matches a "user:password@", or a user alone that is shaped like a token.
+// Azure DevOps and Bitbucket put a plain name there, which is no secret.
+var loginInURL = regexp.MustCompile(`^(?i)https?://(?:[^/]*:[^/]*|[\w-]{32,}|glpat-[\w.-]+)@`)
 
-func isHTTPS(repository string) bool { return strings.HasPrefix(repository, "https://") }
-
-// httpLogin takes a user alone for a token if it is shaped like one. Azure DevOps and Bitbucket put a plain name there.
-var httpLogin = regexp.MustCompile(`^(?i)(https?://)(?:[^/]*:[^/]*|[\w-]{32,}|glpat-[\w.-]+)@`)
-
-// withoutPassword removes a "user:password@" or a "token@" from a URL, so that it can be shown.
-func withoutPassword(repository string) string { return httpLogin.ReplaceAllString(repository, "$1") }
-
-// comparableURL spells a repository as Argo CD does to compare it. It is empty for what is no URL.
-func comparableURL(repository string) string {
-	repository = strings.TrimSuffix(strings.ToLower(strings.TrimSpace(repository)), ".git")
-	if isSSH(repository) && !strings.HasPrefix(repository, "ssh://") {
-		repository = "ssh://" + strings.Replace(repository, ":", "/", 1)
+// storableURL returns a Secret's URL as it may be kept in state: whole, unless CheckRepositoryURL would refuse its login.
+func storableURL(repository string) string {
+	if loginInURL.MatchString(repository) {
+		return redact.URL(repository)
 	}
-	u, err := url.Parse(repository)
-	if err != nil {
-		return ""
-	}
-	return strings.TrimPrefix(u.String(), "ssh://")
+	return repository
 }
 
 // CheckGitURL fails, with an *updater.Fault, on a repository to which the updater cannot push with a "secret:" reference.
 func CheckGitURL(repository string) error {
-	if isSSH(repository) || isHTTPS(repository) {
+	if giturl.IsSSH(repository) || giturl.IsHTTPS(repository) {
 		return nil
 	}
-	return fault(codes.GitURLUnsupported, `With credentials from a Secret the updater pushes only to "https://…", "user@host:path" or "ssh://user@host/…", and %q is none of them. `+
-		`Set the write-back's repository to such a URL, or use credentials = "repocreds".`, withoutPassword(repository))
+	return fault(codes.GitURLUnsupported, `With credentials from a Secret the updater pushes only to "https://…", "git@host:path" or "ssh://git@host/…", and %q is none of them. `+
+		`Set the write-back's repository to such a URL, or use credentials = "repocreds".`, redact.URL(repository))
 }
 
 // ErrPasswordInURL refuses a URL that must not be shown.
@@ -56,11 +46,11 @@ func CheckEnterpriseURL(text string) error {
 // CheckRepositoryURL fails on a URL, or the start of one, for which Argo CD could not use a login by that method.
 func CheckRepositoryURL(repository string, method GitMethod) error {
 	repository = strings.TrimSpace(repository)
-	web := isHTTPS(repository) || strings.HasPrefix(repository, "http://")
+	web := giturl.IsHTTPS(repository) || strings.HasPrefix(repository, "http://")
 	switch {
-	case withoutPassword(repository) != repository:
+	case loginInURL.MatchString(repository):
 		return ErrPasswordInURL
-	case method == BySSH && !isSSH(repository):
+	case method == BySSH && !giturl.IsSSH(repository):
 		return errors.New(`an SSH key needs a URL such as "git@github.com:acme/deploy.git" or "ssh://git@git.example.com:2222/acme"; for an HTTPS URL, set username or github_app`)
 	case method != BySSH && !web:
 		return errors.New(`a password or GitHub App needs a URL such as "https://github.com/acme/deploy.git"; for an SSH URL, give ssh_private_key alone`)

@@ -106,10 +106,10 @@ func TestPullChangesOnlyItsOwn(t *testing.T) {
 
 func TestReadLogin(t *testing.T) {
 	for name, tc := range map[string]struct {
-		reference  string
-		secret     object.Object
-		code codes.Code
-		text string
+		reference string
+		secret    object.Object
+		code      codes.Code
+		text      string
 	}{
 		"a plain key":       {"secret:argocd/login#k", secretWith("k", "me:hunter2:x"), "", ""},
 		"a JSON key file":   {"secret:argocd/login#k", secretWith("k", "_json_key:{\n\"a\": 1}\n"), "", ""},

@@ -6,7 +6,9 @@ import (
 	"strings"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
+	"github.com/argoimage/terraform-provider-argoimage/internal/giturl"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/redact"
 )
 
 // SecretTypeLabel marks a Secret as Argo CD's.
@@ -41,7 +43,7 @@ func (p Push) CheckSecret(ref object.Ref, secret object.Object) error {
 	}
 	data := dataOf(secret)
 	method, needed := ByPassword, []string{keyUsername, keyPassword}
-	if isSSH(p.URL) {
+	if giturl.IsSSH(p.URL) {
 		method, needed = BySSH, []string{keySSH}
 	} else if _, app := data[keyAppID]; app {
 		method, needed = ByApp, []string{keyAppID, keyInstallationID, keyAppKey}
@@ -50,7 +52,7 @@ func (p Push) CheckSecret(ref object.Ref, secret object.Object) error {
 		switch value, found := data[key]; {
 		case !found:
 			return fault(codes.GitCredentialsMissing, "To push to %s the updater needs the keys %q in the Secret %s, which has %q. "+
-				"Add %s, or use a repository URL that fits the credentials.", withoutPassword(p.URL), needed, ref, slices.Sorted(maps.Keys(data)), key)
+				"Add %s, or use a repository URL that fits the credentials.", redact.URL(p.URL), needed, ref, slices.Sorted(maps.Keys(data)), key)
 		case (key == keyAppID || key == keyInstallationID) && !isNumber(value):
 			return fault(codes.SecretShapeInvalid, "The key %s of the Secret %s must be a bare number, without even a newline, or the updater cannot log in.", key, ref)
 		}
@@ -66,7 +68,7 @@ func (p Push) CheckRepoCreds(secrets []object.Object) error {
 	switch {
 	case !hasCredentials(data):
 		return fault(codes.GitCredentialsMissing, "Argo CD has no credentials for %s in the project %q, and the updater needs them even for a public repository. "+
-			"Add an argoimage_git_credentials with an argocd_repository block, or name a Secret in the write-back's credentials.", withoutPassword(p.URL), p.Project)
+			"Add an argoimage_git_credentials with an argocd_repository block, or name a Secret in the write-back's credentials.", redact.URL(p.URL), p.Project)
 	case data[keyPassword] != "":
 		return nil
 	case data[keySSH] != "":
@@ -89,10 +91,10 @@ func (p Push) checkMethod(method GitMethod, ref object.Ref) error {
 // and if that has no credentials, the template with the longest URL that the repository's starts with.
 func (p Push) argoCDSecret(secrets []object.Object) object.Object {
 	var repository, template object.Object
-	target, longest := comparableURL(p.URL), 0
+	target, longest := giturl.Normalize(p.URL), 0
 	for _, secret := range secrets {
 		data := dataOf(secret)
-		switch kind, url := secretType(secret), comparableURL(data[keyURL]); {
+		switch kind, url := secretType(secret), giturl.Normalize(data[keyURL]); {
 		case kind == typeRepository && url != "" && url == target && (data[keyProject] == p.Project || data[keyProject] == "" && repository == nil):
 			repository = secret
 		case kind == typeTemplate && len(url) > longest && strings.HasPrefix(target, url):

@@ -17,6 +17,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/retry"
 	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
 )
 
@@ -33,19 +34,19 @@ func (c collection) classify(ctx context.Context, err error, connected bool) err
 	case apierrors.IsNotFound(err):
 		// A 404 that names no object may come from anything on the way, and proves nothing gone.
 		if details := status.ErrStatus.Details; details != nil && details.Name != "" && !apierrors.IsUnexpectedServerError(err) {
-			return storage.Because(storage.ErrNotFound, err)
+			return retry.Because(storage.ErrNotFound, err)
 		}
 		return c.missingKind(ctx)
 	case apierrors.IsAlreadyExists(err):
-		return storage.Because(storage.ErrExists, err)
+		return retry.Because(storage.ErrExists, err)
 	case apierrors.IsConflict(err):
-		return storage.Because(storage.ErrConflict, err)
+		return retry.Because(storage.ErrConflict, err)
 	case apierrors.IsForbidden(err):
-		return storage.Because(storage.ErrForbidden, err)
+		return retry.Because(storage.ErrForbidden, err)
 	case apierrors.IsUnauthorized(err):
 		return fmt.Errorf("the cluster at %s refused the credentials, which may have expired: %w", c.client.host, err)
 	case code >= http.StatusInternalServerError, code == http.StatusTooManyRequests, code == http.StatusGone:
-		return storage.Because(storage.ErrUnavailable, fmt.Errorf("the cluster at %s keeps failing (HTTP %d): %w", c.client.host, code, err))
+		return retry.Because(retry.ErrUnavailable, fmt.Errorf("the cluster at %s keeps failing (HTTP %d): %w", c.client.host, code, err))
 	}
 	var fields []string
 	for _, match := range unknownField.FindAllStringSubmatch(status.ErrStatus.Message, -1) {
@@ -67,11 +68,11 @@ func (c collection) missingKind(ctx context.Context) error {
 	if c.kind.core() || slices.Contains(metav1.ExtractGroupVersions(&groups), c.kind.APIVersion) {
 		served := func(r metav1.APIResource) bool { return r.Name == c.kind.Plural }
 		if !c.client.discover(ctx, c.kind.path(), &resources) || slices.ContainsFunc(resources.APIResources, served) {
-			return storage.Because(storage.ErrUnavailable,
+			return retry.Because(retry.ErrUnavailable,
 				fmt.Errorf("something before the cluster at %s answers 404 for %s, which the cluster has", c.client.host, c.kind.Plural))
 		}
 	}
-	return storage.Because(storage.ErrNoKind, fmt.Errorf("the cluster at %s has no CustomResourceDefinition for %s (%s)",
+	return retry.Because(storage.ErrNoKind, fmt.Errorf("the cluster at %s has no CustomResourceDefinition for %s (%s)",
 		c.client.host, c.kind.Kind, c.kind.APIVersion))
 }
 
@@ -90,9 +91,9 @@ func (c *Client) classifyTransport(err error, connected bool) error {
 	case errors.Is(err, context.Canceled):
 		return err
 	case connected:
-		return storage.Because(storage.ErrUnavailable, fmt.Errorf("the cluster at %s did not answer: %w", c.host, err))
+		return retry.Because(retry.ErrUnavailable, fmt.Errorf("the cluster at %s did not answer: %w", c.host, err))
 	case errors.As(err, &op), os.IsTimeout(err), errors.Is(err, io.EOF):
-		return storage.Because(storage.ErrUnreachable, fmt.Errorf("cannot reach the cluster at %s: %w. "+
+		return retry.Because(retry.ErrUnreachable, fmt.Errorf("cannot reach the cluster at %s: %w. "+
 			"Check the provider's kubernetes block and the network", c.host, err))
 	}
 	return fmt.Errorf("cannot connect to the cluster at %s: %w", c.host, err)

@@ -37,7 +37,8 @@ func As[T any](o Object) (T, error) {
 	if err != nil {
 		return v, err
 	}
-	return v, json.Unmarshal(data, &v)
+	err = json.Unmarshal(data, &v)
+	return v, err
 }
 
 // Clone returns a deep copy.

@@ -40,27 +40,10 @@ var (
 	ErrForbidden = errors.New("forbidden")
 	// ErrNoKind means that the kind's CustomResourceDefinition is not installed.
 	ErrNoKind = errors.New("kind not installed")
-	// ErrUnavailable is a fault that may pass, after which a write may or may not have been made.
-	ErrUnavailable = errors.New("unavailable")
-	// ErrUnreachable means that no connection could be made, so nothing was written.
-	ErrUnreachable = errors.New("unreachable")
 )
-
-// Because returns an error that reads as err and also matches cause under errors.Is.
-func Because(cause, err error) error { return caused{cause, err} }
-
-type caused struct{ cause, err error }
-
-func (c caused) Error() string   { return c.err.Error() }
-func (c caused) Unwrap() []error { return []error{c.cause, c.err} }
 
 // IsAbsent reports whether err says that an object does not exist, alone or with its whole kind.
 func IsAbsent(err error) bool { return errors.Is(err, ErrNotFound) || errors.Is(err, ErrNoKind) }
-
-// IsTransient reports whether err says that the server could not be reached, or failed in a way that may pass.
-func IsTransient(err error) bool {
-	return errors.Is(err, ErrUnreachable) || errors.Is(err, ErrUnavailable)
-}
 
 // An UnknownFieldsError refuses a write whose fields the server would silently drop.
 type UnknownFieldsError struct {

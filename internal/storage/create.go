@@ -26,7 +26,7 @@ func (s *Store) Create(ctx context.Context, o object.Object) (object.Object, err
 		}
 		unsure = unsure || errors.Is(err, ErrUnavailable)
 		switch {
-		case errors.Is(err, ErrNoKind) && time.Since(attempt.From) < kindPatience:
+		case errors.Is(err, ErrNoKind) && time.Since(attempt.From) < newKindTimeout:
 			return Because(ErrUnavailable, err)
 		case err != nil:
 			return err

@@ -10,23 +10,21 @@ import (
 	"time"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/retry"
 )
 
 // A Store reads and writes one kind of object, riding out passing faults. It is safe for concurrent use.
 type Store struct {
-	api  API
-	trim func([]byte) ([]byte, error)
-	// answered is set once the server has replied. Until then a refused connection
-	// is a wrong address, and afterwards a restart that is worth waiting for.
-	answered atomic.Bool
-	outage   outage
-	memory   atomic.Pointer[memory]
+	api    API
+	trim   func([]byte) ([]byte, error)
+	policy retry.Policy
+	memory atomic.Pointer[memory]
 }
 
 // NewStore returns a Store over api. If trim is set, Read serves many objects from
 // one list per namespace, holding in memory only what trim leaves of each.
 func NewStore(api API, trim func([]byte) ([]byte, error)) *Store {
-	s := &Store{api: api, trim: trim}
+	s := &Store{api: api, trim: trim, policy: retry.Policy{Timeout: outageTimeout}}
 	s.memory.Store(&memory{})
 	return s
 }

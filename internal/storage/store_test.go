@@ -181,7 +181,7 @@ func TestAnOutageIsWaitedOutOnceForAllObjects(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		if waited := time.Since(started); waited < faultPatience || waited > 2*faultPatience {
+		if waited := time.Since(started); waited < outageTimeout || waited > 2*outageTimeout {
 			t.Errorf("it waited %s on the simulated clock", waited)
 		}
 		api.refused = []error{nil, ErrUnavailable}
@@ -210,7 +210,7 @@ func TestASilentServerIsNotWaitedForByEachObject(t *testing.T) {
 		if _, err := store.Create(t.Context(), app("b", "p")); err == nil || errors.As(err, new(*UnconfirmedError)) {
 			t.Errorf("a create that was not sent gave %v", err)
 		}
-		time.Sleep(faultPatience + time.Second)
+		time.Sleep(outageTimeout + time.Second)
 		expect(nil)
 	})
 }

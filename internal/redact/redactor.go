@@ -1,0 +1,140 @@
+package redact
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// Placeholder stands in a text for what was removed from it.
+const Placeholder = "(sensitive)"
+
+// A secret shorter than this is hidden only where it is a word of its own, so that "test" leaves "latest" alone.
+const shortSecret = 8
+
+// A Redactor hides known secrets in a text that a server wrote. Admission webhooks quote the objects that they refuse,
+// and Argo CD quotes the commands that failed. The zero Redactor hides only the user parts of URLs.
+type Redactor struct {
+	// spellings holds each secret in every form in which a server may quote it.
+	spellings map[string]bool
+}
+
+// Add makes the Redactor hide these secrets, however they are quoted or escaped, and their longer words too.
+func (r *Redactor) Add(secrets ...string) {
+	if r.spellings == nil {
+		r.spellings = map[string]bool{}
+	}
+	for _, secret := range secrets {
+		for _, spelling := range append(encodings(secret), fragments(secret)...) {
+			r.spellings[spelling] = true
+		}
+	}
+	delete(r.spellings, "")
+}
+
+// encodings returns a secret as plain text, in base64, within a JSON or Go string, and as Go prints bytes.
+func encodings(secret string) []string {
+	asJSON, _ := json.Marshal(secret) // A string always encodes.
+	inner := func(quoted string) string { return quoted[1 : len(quoted)-1] }
+	return []string{
+		strings.TrimSpace(secret),
+		base64.StdEncoding.EncodeToString([]byte(secret)),
+		inner(string(asJSON)),
+		inner(strconv.Quote(secret)),
+		inner(fmt.Sprintf("%d", []byte(secret))),
+		// Argo CD escapes the commas of a Helm parameter.
+		strings.ReplaceAll(secret, ",", `\,`),
+	}
+}
+
+var (
+	// documentKey matches the start of a line of YAML up to its value, or a key of JSON.
+	documentKey = regexp.MustCompile(`(?m)^[ \t-]*[\w./-]+:(?:[ \t]+|$)|"[\w./-]+":`)
+	word        = regexp.MustCompile(`[\pL\pN_+-]+`)
+)
+
+// fragments returns the parts of a secret that a server may quote alone: the value on each line of a document,
+// and each word that does not look like an ordinary one.
+func fragments(secret string) []string {
+	var parts []string
+	values := documentKey.ReplaceAllString(secret, " ")
+	for line := range strings.Lines(values) {
+		line = strings.Trim(line, "\"' \t\r\n")
+		if canBeSecret(line) {
+			parts = append(parts, line)
+		}
+	}
+	for _, w := range word.FindAllString(values, -1) {
+		if len(w) >= shortSecret || canBeSecret(w) && strings.ContainsFunc(w, unicode.IsDigit) {
+			parts = append(parts, w)
+		}
+	}
+	return parts
+}
+
+// canBeSecret rules out values such as "1" and "true". To hide those would garble a message and protect nothing.
+func canBeSecret(value string) bool { return len(value) >= 4 && value != "true" && value != "false" }
+
+// Text returns a text without the secrets, and without the user parts of its URLs.
+func (r *Redactor) Text(text string) string {
+	hidden := r.find(text)
+	var result strings.Builder
+	for i := range len(text) {
+		switch {
+		case !hidden[i]:
+			result.WriteByte(text[i])
+		case i == 0 || !hidden[i-1]:
+			result.WriteString(Placeholder)
+		}
+	}
+	return URLsIn(result.String())
+}
+
+// Reveals reports whether a text holds one of the secrets.
+func (r *Redactor) Reveals(text string) bool { return r.Text(text) != URLsIn(text) }
+
+// find marks each byte of a text that belongs to a secret. Secrets may overlap.
+func (r *Redactor) find(text string) []bool {
+	hidden := make([]bool, len(text))
+	for spelling := range r.spellings {
+		for end := 0; ; {
+			offset := strings.Index(text[end:], spelling)
+			if offset < 0 {
+				break
+			}
+			start := end + offset
+			end = start + len(spelling)
+			if len(spelling) < shortSecret && (isAlphanumeric(text, start-1) || isAlphanumeric(text, end)) {
+				continue
+			}
+			for i := start; i < end; i++ {
+				hidden[i] = true
+			}
+		}
+	}
+	return hidden
+}
+
+func isAlphanumeric(text string, i int) bool {
+	return i >= 0 && i < len(text) && (unicode.IsLetter(rune(text[i])) || unicode.IsDigit(rune(text[i])))
+}
+
+// Error returns an error that wraps err and has its text without the secrets. It returns nil for nil.
+func (r *Redactor) Error(err error) error {
+	if err == nil {
+		return nil
+	}
+	return redactedError{r.Text(err.Error()), err}
+}
+
+type redactedError struct {
+	text  string
+	cause error
+}
+
+func (e redactedError) Error() string { return e.text }
+func (e redactedError) Unwrap() error { return e.cause }
