@@ -9,6 +9,7 @@ import (
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/application"
 	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
+	"github.com/argoimage/terraform-provider-argoimage/internal/giturl"
 	"github.com/argoimage/terraform-provider-argoimage/internal/unknown"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
@@ -51,16 +52,9 @@ func (f *Facts) Repository() string {
 	return url
 }
 
-var repositoryPath = regexp.MustCompile(`^(?:\w+://[^/]*/|[^/:]*:/?)(.*?)(?:\.git)?/*$`)
-
-// sameRepository compares paths alone, since one server has several addresses.
-func sameRepository(a, b string) bool {
-	return strings.EqualFold(repositoryPath.ReplaceAllString(a, "$1"), repositoryPath.ReplaceAllString(b, "$1"))
-}
-
 // committedSources returns the sources that read the repository to which the updater commits.
 func (f *Facts) committedSources() []application.Source {
-	return slices.DeleteFunc(slices.Clone(f.App.Sources()), func(s application.Source) bool { return !isGit(s) || !sameRepository(s.RepoURL, f.Repository()) })
+	return slices.DeleteFunc(slices.Clone(f.App.Sources()), func(s application.Source) bool { return !isGit(s) || !giturl.SameRepository(s.RepoURL, f.Repository()) })
 }
 
 func repositoryNotGit(f *Facts) *Finding {

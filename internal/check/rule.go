@@ -3,10 +3,10 @@ package check
 import (
 	"cmp"
 	"maps"
-	"regexp"
 	"slices"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
+	"github.com/argoimage/terraform-provider-argoimage/internal/redact"
 	"github.com/argoimage/terraform-provider-argoimage/internal/unknown"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
@@ -133,9 +133,6 @@ func (c *checker) canJudge(set ruleSet, rule Rule, index int) bool {
 	return !c.faulty[position] || rule.Needs&Registry == 0
 }
 
-// urlLogin matches a password or token within a URL, such as a repository's.
-var urlLogin = regexp.MustCompile(`(https?://)[^/\s]+@`)
-
 func (c *checker) add(rule Rule, f *Finding, position int, perApplication bool) {
 	if f == nil || unknown.InMessage(f.Message) {
 		return
@@ -143,7 +140,7 @@ func (c *checker) add(rule Rule, f *Finding, position int, perApplication bool) 
 	f.Code = cmp.Or(f.Code, rule.Code)
 	f.Needs = cmp.Or(f.Needs, rule.Needs)
 	f.At.Image = cmp.Or(f.At.Image, position)
-	f.Message = urlLogin.ReplaceAllString(f.Message, "$1")
+	f.Message = redact.URLsIn(f.Message)
 	entry, _ := Lookup(f.Code)
 	f.Severity = cmp.Or(f.Severity, entry.Severity)
 	if f.At.Image > 0 {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/registriesconf"
 )
 
 const (
@@ -33,7 +34,7 @@ func TestKeys(t *testing.T) {
 	private := ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize))
 	key := string(pem.EncodeToMemory(must(ssh.MarshalPrivateKey(private, ""))))
 	for _, saved := range []string{
-		key, strings.TrimSpace(key), strings.ReplaceAll(key, "\n", "\r\n"), byteOrderMark + key, "\n  " + strings.ReplaceAll(key, "\n", "\n  "),
+		key, strings.TrimSpace(key), strings.ReplaceAll(key, "\n", "\r\n"), registriesconf.ByteOrderMark + key, "\n  " + strings.ReplaceAll(key, "\n", "\n  "),
 	} {
 		if err := CheckSSHKey(saved); err != nil || BySSH.Clean(saved) != key {
 			t.Errorf("%q gave %q, %v", saved, BySSH.Clean(saved), err)

@@ -8,14 +8,14 @@ import (
 	"strings"
 
 	"golang.org/x/crypto/ssh"
-)
 
-const byteOrderMark = "\ufeff"
+	"github.com/argoimage/terraform-provider-argoimage/internal/registriesconf"
+)
 
 // cleanKey undoes what editors, heredocs and Windows do to a key. OpenSSH refuses one with CRLF or without a final newline.
 func cleanKey(text string) string {
 	var clean strings.Builder
-	for line := range strings.Lines(strings.TrimSpace(strings.TrimPrefix(text, byteOrderMark))) {
+	for line := range strings.Lines(strings.TrimSpace(strings.TrimPrefix(text, registriesconf.ByteOrderMark))) {
 		clean.WriteString(strings.TrimSpace(line) + "\n")
 	}
 	return clean.String()

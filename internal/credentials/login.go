@@ -122,7 +122,7 @@ func CheckPassword(password string) error {
 		return errors.New("it ends in a newline, which would be sent as part of it. A value from file() or a command usually does: wrap it in chomp()")
 	case strings.ContainsAny(password, "\r\n") && !isKeyFile(password):
 		return errors.New("it holds a newline. Give the password or token alone, on one line")
-	case strings.HasPrefix(password, byteOrderMark):
+	case strings.HasPrefix(password, registriesconf.ByteOrderMark):
 		return errors.New("it starts with a byte-order mark, which would be sent as part of it. Save its file as UTF-8 without one")
 	}
 	return nil

@@ -9,6 +9,7 @@ import (
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/registriesconf"
 	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
@@ -138,7 +139,7 @@ func TestReadLogin(t *testing.T) {
 func TestCheckPassword(t *testing.T) {
 	for text, want := range map[string]string{
 		password: "", " spaces ": "", "{\n\"type\": \"service_account\"\n}\n": "",
-		"": "is empty", "token\n": "ends in a newline", "token\r\n": "ends in a newline", "a\nb": "holds a newline", byteOrderMark + "token": "byte-order mark",
+		"": "is empty", "token\n": "ends in a newline", "token\r\n": "ends in a newline", "a\nb": "holds a newline", registriesconf.ByteOrderMark + "token": "byte-order mark",
 	} {
 		wantError(t, CheckPassword(text), want)
 	}

@@ -9,7 +9,8 @@ import (
 	"gopkg.in/yaml.v3"
 )
 
-const byteOrderMark = "\ufeff"
+// ByteOrderMark is what some editors put at the start of a UTF-8 file.
+const ByteOrderMark = "\ufeff"
 
 // A document is a file's lines, with the positions of its YAML nodes. Lines count from 0 here, and from 1 in nodes.
 type document struct {
@@ -28,7 +29,7 @@ var (
 
 func newDocument(text string) (document, error) {
 	d := document{text: text, eol: cmp.Or(lineEnd.FindString(text), "\n"), root: new(yaml.Node)}
-	body := strings.TrimPrefix(text, byteOrderMark)
+	body := strings.TrimPrefix(text, ByteOrderMark)
 	if d.unterminated() {
 		body += d.eol
 	}
@@ -40,7 +41,7 @@ func newDocument(text string) (document, error) {
 }
 
 func (d document) unterminated() bool {
-	return strings.TrimPrefix(d.text, byteOrderMark) != "" && strings.TrimRight(d.text, "\r\n") == d.text
+	return strings.TrimPrefix(d.text, ByteOrderMark) != "" && strings.TrimRight(d.text, "\r\n") == d.text
 }
 
 // An edit replaces the lines from start up to end. Its own lines have no line ends.
@@ -53,8 +54,8 @@ type edit struct {
 func (d document) with(edits ...edit) string {
 	slices.SortStableFunc(edits, func(a, b edit) int { return a.start - b.start })
 	var out strings.Builder
-	if strings.HasPrefix(d.text, byteOrderMark) {
-		out.WriteString(byteOrderMark)
+	if strings.HasPrefix(d.text, ByteOrderMark) {
+		out.WriteString(ByteOrderMark)
 	}
 	next := 0
 	for _, e := range edits {

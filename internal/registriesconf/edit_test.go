@@ -52,7 +52,7 @@ func files(t *testing.T) map[string]string {
 		saved[name] = text
 		saved[name+" CRLF"] = strings.ReplaceAll(text, "\n", "\r\n")
 		saved[name+" CR"] = strings.ReplaceAll(text, "\n", "\r")
-		saved[name+" BOM"] = byteOrderMark + text
+		saved[name+" BOM"] = ByteOrderMark + text
 		saved[name+" unterminated"] = strings.TrimSuffix(text, "\n")
 	}
 	return saved
@@ -91,7 +91,7 @@ func TestAddingToAFileWithoutABlockList(t *testing.T) {
 	const item = "- name: a\n  prefix: a\n  api_url: https://a\n"
 	for text, want := range map[string]string{
 		"":                           "registries:\n" + item,
-		byteOrderMark:                byteOrderMark + "registries:\n" + item,
+		ByteOrderMark:                ByteOrderMark + "registries:\n" + item,
 		"# Empty.\n":                 "# Empty.\nregistries:\n" + item,
 		"---\n":                      "---\nregistries:\n" + item,
 		"{}\n":                       "\nregistries:\n" + item,

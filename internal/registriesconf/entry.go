@@ -62,7 +62,7 @@ func (e Entry) Clean() Entry {
 		*text = strings.TrimSpace(*text)
 	}
 	e.Prefix, e.APIURL = CleanPrefix(e.Prefix), CleanURL(e.APIURL)
-	e.CAData = strings.TrimPrefix(e.CAData, byteOrderMark)
+	e.CAData = strings.TrimPrefix(e.CAData, ByteOrderMark)
 	return e.Canonical()
 }
 
