@@ -40,6 +40,7 @@ func Cascade(live object.Object) (policy string, cascades bool) {
 type Metadata struct {
 	Name              string                  `json:"name"`
 	Namespace         string                  `json:"namespace"`
+	ResourceVersion   string                  `json:"resourceVersion,omitempty"`
 	Labels            map[string]string       `json:"labels,omitempty"`
 	Annotations       map[string]string       `json:"annotations,omitempty"`
 	Finalizers        []string                `json:"finalizers,omitempty"`
@@ -49,9 +50,10 @@ type Metadata struct {
 
 // A Spec is the part of an Application's spec that bears on image updates.
 type Spec struct {
-	Project        string   `json:"project"`
-	Source         *Source  `json:"source"`
-	Sources        []Source `json:"sources"`
+	Project        string      `json:"project"`
+	Destination    Destination `json:"destination"`
+	Source         *Source     `json:"source"`
+	Sources        []Source    `json:"sources"`
 	SourceHydrator *struct {
 		DrySource Source `json:"drySource"`
 	} `json:"sourceHydrator"`
@@ -60,6 +62,13 @@ type Spec struct {
 			Enabled *bool `json:"enabled"`
 		} `json:"automated"`
 	} `json:"syncPolicy"`
+}
+
+// A Destination is the cluster, by address or by name, and the namespace that an Application deploys to.
+type Destination struct {
+	Server    string `json:"server"`
+	Name      string `json:"name"`
+	Namespace string `json:"namespace"`
 }
 
 // A Source is one source of an Application.
@@ -89,12 +98,17 @@ type Source struct {
 type Status struct {
 	Sync struct {
 		Status string `json:"status,omitempty"`
+		// Revision is the commit that Status is about. With several sources, Revisions has one for each.
+		Revision  string   `json:"revision,omitempty"`
+		Revisions []string `json:"revisions,omitempty"`
 		// ComparedTo holds the sources and destination that Status is about.
 		ComparedTo json.RawMessage `json:"comparedTo,omitempty"`
 	} `json:"sync,omitzero"`
 	Health struct {
 		Status  string `json:"status,omitempty"`
 		Message string `json:"message,omitempty"`
+		// LastTransitionTime is when Status last changed. Argo CD records it since 2.14.
+		LastTransitionTime time.Time `json:"lastTransitionTime,omitzero"`
 	} `json:"health,omitzero"`
 	Conditions     []Condition `json:"conditions,omitempty"`
 	OperationState struct {
@@ -109,14 +123,17 @@ type Status struct {
 	} `json:"operationState,omitzero"`
 	// History has an element for each recent sync, numbered from 0.
 	History []struct {
-		ID int `json:"id"`
+		ID         int       `json:"id"`
+		DeployedAt time.Time `json:"deployedAt,omitzero"`
 	} `json:"history,omitempty"`
 	Resources []struct {
 		Kind string `json:"kind"`
 	} `json:"resources,omitempty"`
-	SourceType  string   `json:"sourceType,omitempty"`
-	SourceTypes []string `json:"sourceTypes,omitempty"`
-	Summary     struct {
+	// ControllerNamespace is the namespace of the Argo CD that has looked at the Application.
+	ControllerNamespace string   `json:"controllerNamespace,omitempty"`
+	SourceType          string   `json:"sourceType,omitempty"`
+	SourceTypes         []string `json:"sourceTypes,omitempty"`
+	Summary             struct {
 		Images []string `json:"images,omitempty"`
 	} `json:"summary,omitzero"`
 }
@@ -133,6 +150,8 @@ func Trim(data []byte) ([]byte, error) {
 		Metadata Metadata        `json:"metadata"`
 		Spec     json.RawMessage `json:"spec"`
 		Status   Status          `json:"status"`
+		// Operation is a sync that has been requested.
+		Operation json.RawMessage `json:"operation,omitempty"`
 	}
 	if err := json.Unmarshal(data, &kept); err != nil {
 		return nil, err
