@@ -21,9 +21,9 @@ type memory struct {
 	// written is set once the Store has written. An apply reads few objects between
 	// its writes, so listing again after each would cost more than it saves.
 	written   bool
-	objects   cache.Memo[object.Ref, object.Object]
-	lists     cache.Memo[Query, []object.Object]
-	snapshots cache.Memo[string, map[string][]byte]
+	objects   cache.Responses[object.Ref, object.Object]
+	lists     cache.Responses[Query, []object.Object]
+	snapshots cache.Responses[string, map[string][]byte]
 	reads     sync.Map // namespace → *atomic.Int64
 }
 
@@ -41,11 +41,17 @@ func (s *Store) Read(ctx context.Context, ref object.Ref) (object.Object, error)
 	if s.trim == nil || m.written || reads.(*atomic.Int64).Add(1) <= listAfter {
 		return s.Get(ctx, ref)
 	}
-	snapshot, err := m.snapshots.Do(ref.Namespace, func() (map[string][]byte, error) { return s.snapshot(ctx, ref.Namespace) })
+	snapshot, err := s.cachedSnapshot(ctx, m, ref.Namespace)
 	if data, hit := snapshot[ref.Name]; hit && err == nil {
 		return object.Parse(data)
 	}
 	return s.Get(ctx, ref)
+}
+
+func (s *Store) cachedSnapshot(ctx context.Context, m *memory, namespace string) (map[string][]byte, error) {
+	return m.snapshots.Get(ctx, namespace, "the objects of "+namespace, func() (map[string][]byte, error) {
+		return s.snapshot(ctx, namespace)
+	})
 }
 
 func (s *Store) snapshot(ctx context.Context, namespace string) (map[string][]byte, error) {
@@ -59,22 +65,22 @@ func (s *Store) snapshot(ctx context.Context, namespace string) (map[string][]by
 	return items, err
 }
 
-// GetCached is Get, asked at most once between writes; a failure is remembered too.
-// Callers share the result and must not change it.
+// GetCached is Get, asked once between writes unless ctx asks for a fresher answer; see cache.NotBefore.
+// A failure is remembered too. Callers share the result and must not change it.
 func (s *Store) GetCached(ctx context.Context, ref object.Ref) (object.Object, error) {
-	return s.memory.Load().objects.Do(ref, func() (object.Object, error) { return s.Get(ctx, ref) })
+	return s.memory.Load().objects.Get(ctx, ref, ref.String(), func() (object.Object, error) { return s.Get(ctx, ref) })
 }
 
-// ListCached is List, asked at most once between writes; a failure is remembered too.
-// Callers share the result and must not change it.
+// ListCached is List, asked once between writes unless ctx asks for a fresher answer; see cache.NotBefore.
+// A failure is remembered too. Callers share the result and must not change it.
 func (s *Store) ListCached(ctx context.Context, query Query) ([]object.Object, error) {
 	m := s.memory.Load()
-	return m.lists.Do(query, func() ([]object.Object, error) {
+	return m.lists.Get(ctx, query, "a list in "+query.Namespace, func() ([]object.Object, error) {
 		if s.trim == nil || query.Namespace == "" || query.Selector != "" {
 			return s.List(ctx, query)
 		}
 		// The list that serves a refresh serves this too.
-		snapshot, err := m.snapshots.Do(query.Namespace, func() (map[string][]byte, error) { return s.snapshot(ctx, query.Namespace) })
+		snapshot, err := s.cachedSnapshot(ctx, m, query.Namespace)
 		var objects []object.Object
 		for _, name := range slices.Sorted(maps.Keys(snapshot)) {
 			o, parseErr := object.Parse(snapshot[name])

@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"reflect"
 	"sync/atomic"
-	"time"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/cache"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/retry"
 )
@@ -19,6 +19,9 @@ type Store struct {
 	trim   func([]byte) ([]byte, error)
 	policy retry.Policy
 	memory atomic.Pointer[memory]
+	// waiters counts the calls of Await in progress, and polls holds the lists that they share.
+	waiters atomic.Int64
+	polls   cache.Responses[Query, []object.Object]
 }
 
 // NewStore returns a Store over api. If trim is set, Read serves many objects from
@@ -126,23 +129,4 @@ type StuckDeletionError struct{ Object object.Object }
 
 func (e *StuckDeletionError) Error() string {
 	return fmt.Sprintf("%s is marked for deletion, but still held by the finalizers %q", e.Object.Ref(), e.Object.Metadata().Finalizers)
-}
-
-// Await polls an object until done is satisfied or fails, or ctx ends.
-// It returns the last object seen, with an error too.
-func (s *Store) Await(ctx context.Context, ref object.Ref, done func(live object.Object) (bool, error)) (object.Object, error) {
-	var last object.Object
-	for delay := 50 * time.Millisecond; ; delay = min(2*delay, 2*time.Second) {
-		live, err := s.Get(ctx, ref)
-		if err != nil {
-			return last, err
-		}
-		last = live
-		if ok, err := done(live); ok || err != nil {
-			return last, err
-		}
-		if err := Sleep(ctx, delay); err != nil {
-			return last, err
-		}
-	}
 }
