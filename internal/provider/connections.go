@@ -2,17 +2,14 @@ package provider
 
 import (
 	"context"
-	"sync"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 	"k8s.io/client-go/rest"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/application"
 	"github.com/argoimage/terraform-provider-argoimage/internal/argocd"
 	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
-	"github.com/argoimage/terraform-provider-argoimage/internal/resources"
-	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
+	"github.com/argoimage/terraform-provider-argoimage/internal/session"
 )
 
 // A block is a connection's settings.
@@ -45,38 +42,21 @@ type connections struct {
 	namespace string
 }
 
-// offer hands the connections to the resources.
-func (c connections) offer(config *resources.Config) {
-	config.Kubernetes = sync.OnceValues(c.kubernetesClient)
+// forSession returns the connections in the form that a session takes.
+func (c connections) forSession() session.Connections {
+	offered := session.Connections{Kubernetes: c.kubernetesClient}
 	if c.argocd.present {
-		config.ArgoCD = sync.OnceValues(c.argocdClient)
+		offered.ArgoCD = c.argocdClient
 	}
-	config.Applications = sync.OnceValues(func() (*storage.Store, error) {
-		api, err := applicationsAPI(config)
-		if err != nil {
-			return nil, err
-		}
-		return storage.NewStore(api, application.Trim), nil
-	})
-}
-
-func applicationsAPI(config *resources.Config) (storage.API, error) {
-	if config.ArgoCD != nil {
-		return config.ArgoCD()
-	}
-	client, err := config.Kubernetes()
-	if err != nil {
-		return nil, err
-	}
-	return client.API(kube.Applications), nil
+	return offered
 }
 
 func (c connections) kubernetesClient() (*kube.Client, error) {
 	switch {
 	case !c.kubernetes.known, !c.kubernetes.present && !c.argocd.known:
-		return nil, resources.ErrUnknownConnection
+		return nil, session.ErrUnknownConnection
 	case !c.kubernetes.present && c.argocd.present:
-		return nil, resources.ErrNoKubernetes
+		return nil, session.ErrNoKubernetes
 	}
 	cluster, err := c.cluster()
 	if err != nil {
@@ -100,14 +80,14 @@ func (c connections) cluster() (*rest.Config, error) {
 
 func (c connections) argocdClient() (*argocd.Client, error) {
 	if !c.argocd.known {
-		return nil, resources.ErrUnknownConnection
+		return nil, session.ErrUnknownConnection
 	}
 	config, err := c.argocd.settings.config(c.userAgent, c.namespace, c.cluster)
 	if err != nil {
 		return nil, err
 	}
 	if forward := config.PortForward; forward != nil && (!c.kubernetes.known || forward.Namespace == "") {
-		return nil, resources.ErrUnknownConnection
+		return nil, session.ErrUnknownConnection
 	}
 	return argocd.New(config), nil
 }

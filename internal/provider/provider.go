@@ -12,6 +12,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/resources"
+	"github.com/argoimage/terraform-provider-argoimage/internal/session"
 )
 
 var (
@@ -21,8 +22,8 @@ var (
 
 type argoimage struct {
 	version string
-	// config is nil until the provider is configured.
-	config atomic.Pointer[resources.Config]
+	// session is nil until the provider is configured.
+	session atomic.Pointer[session.Session]
 }
 
 func (p *argoimage) Metadata(_ context.Context, _ provider.MetadataRequest, resp *provider.MetadataResponse) {
@@ -34,21 +35,21 @@ func (p *argoimage) Schema(_ context.Context, _ provider.SchemaRequest, resp *pr
 }
 
 func (p *argoimage) Configure(ctx context.Context, req provider.ConfigureRequest, resp *provider.ConfigureResponse) {
-	var settings settingsModel
-	if resp.Diagnostics.Append(req.Config.Get(ctx, &settings)...); resp.Diagnostics.HasError() {
+	var model settingsModel
+	if resp.Diagnostics.Append(req.Config.Get(ctx, &model)...); resp.Diagnostics.HasError() {
 		return
 	}
-	config := settings.config()
+	settings := model.settings()
 	c := connections{
-		kubernetes: readBlock[kubernetesModel](ctx, settings.Kubernetes, &resp.Diagnostics),
-		argocd:     readBlock[argocdModel](ctx, settings.ArgoCD, &resp.Diagnostics),
+		kubernetes: readBlock[kubernetesModel](ctx, model.Kubernetes, &resp.Diagnostics),
+		argocd:     readBlock[argocdModel](ctx, model.ArgoCD, &resp.Diagnostics),
 		userAgent:  "terraform-provider-argoimage/" + p.version,
-		namespace:  config.Namespace,
+		namespace:  settings.Namespace,
 	}
 	resp.Diagnostics.Append(c.argocd.settings.warnings()...)
-	c.offer(config)
-	p.config.Store(config)
-	resp.ResourceData, resp.DataSourceData, resp.ListResourceData = config, config, config
+	run := session.New(settings, c.forSession())
+	p.session.Store(run)
+	resp.ResourceData, resp.DataSourceData, resp.ListResourceData = run, run, run
 }
 
 func (p *argoimage) Resources(context.Context) []func() resource.Resource {

@@ -12,6 +12,6 @@ import (
 func NewServer(version string) tfprotov6.ProviderServer {
 	p := &argoimage{version: version}
 	return shortcut.New(providerserver.NewProtocol6(p)().(shortcut.Framework), func() shortcut.Resource {
-		return resources.ConfiguredApplication(p.config.Load())
+		return resources.ConfiguredApplication(p.session.Load())
 	})
 }

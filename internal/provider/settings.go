@@ -13,8 +13,8 @@ import (
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/check"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
-	"github.com/argoimage/terraform-provider-argoimage/internal/resources"
-	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
+	"github.com/argoimage/terraform-provider-argoimage/internal/prose"
+	"github.com/argoimage/terraform-provider-argoimage/internal/session"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
@@ -44,10 +44,10 @@ func providerSchema() schema.Schema {
 				return err
 			})),
 			"checks": text("What a finding is at plan: `warn`, `error` or `off`. Findings about the cluster stay warnings. Default: `warn`.",
-				stringvalidator.OneOf(resources.ChecksWarn, resources.ChecksError, resources.ChecksOff)),
+				stringvalidator.OneOf(string(session.ChecksWarn), string(session.ChecksError), string(session.ChecksOff))),
 			"check_registries": text("When a plan asks registries which tag an image would get: `changes` (when its settings are new or changed), "+
 				"`always` or `never`. Default: `changes`.",
-				stringvalidator.OneOf(resources.RegistriesOnChanges, resources.RegistriesAlways, resources.RegistriesNever)),
+				stringvalidator.OneOf(string(session.OnChanges), string(session.Always), string(session.Never))),
 			"ignore_checks":      texts("Codes of findings to silence everywhere.", listvalidator.ValueStringsAre(checks(check.CheckCode))),
 			"ignore_labels":      texts("Keys of labels that an import leaves to others. `*` stands for any text."),
 			"ignore_annotations": texts("Keys of annotations that an import leaves to others. `*` stands for any text."),
@@ -59,22 +59,22 @@ func providerSchema() schema.Schema {
 	}
 }
 
-func (m settingsModel) config() *resources.Config {
-	config := &resources.Config{
-		Checks:            cmp.Or(m.Checks.ValueString(), resources.ChecksWarn),
-		CheckRegistries:   cmp.Or(m.CheckRegistries.ValueString(), resources.RegistriesOnChanges),
+func (m settingsModel) settings() session.Settings {
+	settings := session.Settings{
+		Checks:            cmp.Or(session.CheckMode(m.Checks.ValueString()), session.ChecksWarn),
+		CheckRegistries:   cmp.Or(session.Frequency(m.CheckRegistries.ValueString()), session.OnChanges),
 		IgnoreChecks:      knownTexts(m.IgnoreChecks),
 		IgnoreLabels:      knownTexts(m.IgnoreLabels),
 		IgnoreAnnotations: knownTexts(m.IgnoreAnnotations),
 	}
 	if !m.Namespace.IsUnknown() {
-		config.Namespace = cmp.Or(m.Namespace.ValueString(), "argocd")
+		settings.Namespace = cmp.Or(m.Namespace.ValueString(), "argocd")
 	}
 	if !m.UpdaterNamespace.IsUnknown() {
-		config.UpdaterNamespace = cmp.Or(m.UpdaterNamespace.ValueString(), config.Namespace)
+		settings.UpdaterNamespace = cmp.Or(m.UpdaterNamespace.ValueString(), settings.Namespace)
 	}
-	config.UpdaterVersion, _ = updater.ParseVersion(m.UpdaterVersion.ValueString()) // Validated; unset is the unknown version.
-	return config
+	settings.UpdaterVersion, _ = updater.ParseVersion(m.UpdaterVersion.ValueString()) // Validated; unset is the unknown version.
+	return settings
 }
 
 func knownTexts(list types.List) []string {
@@ -112,7 +112,7 @@ func (checks) MarkdownDescription(context.Context) string { return "" }
 func (check checks) ValidateString(_ context.Context, req validator.StringRequest, resp *validator.StringResponse) {
 	if value := req.ConfigValue.ValueString(); value != "" {
 		if err := check(value); err != nil {
-			resp.Diagnostics.AddAttributeError(req.Path, "Invalid "+req.Path.String(), tfschema.Sentence(err))
+			resp.Diagnostics.AddAttributeError(req.Path, "Invalid "+req.Path.String(), prose.Sentence(err))
 		}
 	}
 }

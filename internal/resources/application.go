@@ -8,7 +8,10 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/application"
+	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/prose"
+	"github.com/argoimage/terraform-provider-argoimage/internal/session"
 	"github.com/argoimage/terraform-provider-argoimage/internal/shortcut"
 	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
 	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
@@ -34,11 +37,11 @@ type applicationResource struct {
 func NewApplication() resource.Resource { return &applicationResource{} }
 
 // ConfiguredApplication returns argoimage_application for the calls that bypass the framework.
-func ConfiguredApplication(config *Config) shortcut.Resource {
-	return &applicationResource{configured: configured{config}}
+func ConfiguredApplication(run *session.Session) shortcut.Resource {
+	return &applicationResource{configured: configured{run}}
 }
 
-func (r *applicationResource) PrivateKey() string { return ledgerKey }
+func (r *applicationResource) PrivateKey() string { return applicationPrivateKey }
 
 func (r *applicationResource) Metadata(_ context.Context, _ resource.MetadataRequest, resp *resource.MetadataResponse) {
 	resp.TypeName = applicationSubject.typeName
@@ -54,111 +57,110 @@ func (r *applicationResource) ValidateConfig(_ context.Context, req resource.Val
 
 func (r *applicationResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
 	want := applicationOf(req.Plan.Raw)
-	write := applicationWrite{config: r.config, want: want, before: application.Owner{Prior: application.Declaration{Spec: object.Object{}}}}
-	resumed, err := r.config.resumptions.resume(ctx, &write, resp)
+	write := r.newWrite(want)
+	resumed, err := r.resumeCreate(ctx, write, req.Plan.Raw, resp)
 	if !resumed {
-		err = write.create(ctx)
+		err = write.Create(ctx)
 	}
-	state := tfschema.Overlay(req.Plan.Raw, overridesValue(write.after.Held, req.Plan.Raw))
+	state := tfschema.Overlay(req.Plan.Raw, overridesValue(write.Owner.Held, req.Plan.Raw))
 	if err != nil {
-		resp.Diagnostics.Append(applicationFailed("create", want.ref, err))
+		resp.Diagnostics.Append(applicationFailed("create", want.Ref, err))
 		keepUnconfirmed(ctx, err, state, resp, application.DropEntries)
 		return
 	}
 	// An error from here on would taint the Application, and the next apply would replace it while it runs.
-	if err := write.settle(ctx, req.Plan.Raw, "create"); err != nil {
-		resp.Diagnostics.AddWarning(fmt.Sprintf("Application %s was created, but is not ready", want.ref), tfschema.Sentence(err))
+	if err := settle(ctx, write, req.Plan.Raw, "create", timeoutsOf(req.Plan.Raw).Create); err != nil {
+		resp.Diagnostics.AddWarning(fmt.Sprintf("Application %s was created, but is not ready", want.Ref), prose.Sentence(err))
 	}
 	resp.State.Raw = state
-	setIdentity(resp.Identity, want.ref)
-	resp.Diagnostics.Append(write.report(ctx, resp.Private)...)
+	setIdentity(resp.Identity, want.Ref)
+	resp.Diagnostics.Append(reportWrite(ctx, write, resp.Private)...)
 }
 
 func (r *applicationResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
-	prior, known := applicationOf(req.State.Raw), loadLedger(ctx, req.Private, req.State.Raw)
-	setIdentity(resp.Identity, prior.ref)
+	prior, known := applicationOf(req.State.Raw), loadPrivate(ctx, req.Private, req.State.Raw)
+	setIdentity(resp.Identity, prior.Ref)
 	adopting, verb := isImport(req.State.Raw), "read"
 	if adopting && known.Moved == nil {
 		verb = "import"
 	}
 
 	var live object.Object
-	store, err := r.config.Applications()
+	store, err := r.session.Store(kube.Applications)
 	switch {
 	case err != nil:
 	case adopting:
-		live, err = store.Get(ctx, prior.ref)
+		live, err = store.Get(ctx, prior.Ref)
 	default:
-		live, err = readOwn(ctx, store, prior.ref, req.State.Raw, resp.Private)
+		live, err = readForRefresh(ctx, store, prior.Ref, req.State.Raw, resp.Private)
 	}
 	switch {
-	case errors.Is(err, ErrUnknownConnection) && !adopting:
+	case errors.Is(err, session.ErrUnknownConnection) && !adopting:
 		return
 	case storage.IsAbsent(err) && verb == "read":
 		resp.State.RemoveResource(ctx)
 		return
 	case err != nil:
-		resp.Diagnostics.Append(applicationFailed(verb, prior.ref, err))
+		resp.Diagnostics.Append(applicationFailed(verb, prior.Ref, err))
 		return
 	}
 
-	owner := r.config.informed(ctx, application.Owner{Prior: prior.Declaration, Held: known.Overrides}, live)
-	state, overrides := r.config.refreshed(req.State.Raw, owner, live)
+	owner := r.session.WithImageUpdaters(ctx, application.Owner{Prior: prior.Declaration, Held: known.Overrides}, live)
+	state, overrides := refreshed(r.session, req.State.Raw, owner, live)
 	resp.State.Raw = state
-	r.config.remember(live)
-	now := ledgerOf(live, overrides)
-	if now.Unfinished = known.Unfinished || isUnconfirmed(req.State.Raw); now.Unfinished {
-		r.config.resumptions.unfinished.Store(prior.ref.String(), application.Owner{Prior: applicationOf(state).Declaration, Held: overrides})
+	r.session.RememberRefresh(live)
+	now := privateOf(live, overrides)
+	now.Unfinished = known.Unfinished || isUnconfirmed(req.State.Raw)
+	if now.Unfinished {
+		r.session.Replacements.Unfinished.Put(prior.Ref.String(), application.Owner{Prior: applicationOf(state).Declaration, Held: overrides})
 	}
 	resp.Diagnostics.Append(now.save(ctx, resp.Private)...)
 	if adopting {
 		resp.Diagnostics.Append(adoptionWarnings(live, known.Moved, now.Cascades)...)
 	}
 	if live.Deleting() {
-		resp.Diagnostics.AddWarning(fmt.Sprintf("Application %s is being deleted", prior.ref),
-			tfschema.Sentence(&storage.StuckDeletionError{Object: live})+" Once it is gone, a plan will create it again.")
+		resp.Diagnostics.AddWarning(fmt.Sprintf("Application %s is being deleted", prior.Ref),
+			prose.Sentence(&storage.StuckDeletionError{Object: live})+" Once it is gone, a plan will create it again.")
 	}
 }
 
 func (r *applicationResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
 	prior := applicationOf(req.State.Raw)
-	write := applicationWrite{
-		config: r.config,
-		want:   applicationOf(req.Plan.Raw),
-		before: application.Owner{Prior: prior.Declaration, Held: loadLedger(ctx, req.Private, req.State.Raw).Overrides},
-	}
-	setIdentity(resp.Identity, prior.ref)
-	if err := write.update(ctx, prior.ref); err != nil {
-		resp.Diagnostics.Append(applicationFailed("update", prior.ref, err))
+	owner := application.Owner{Prior: prior.Declaration, Held: loadPrivate(ctx, req.Private, req.State.Raw).Overrides}
+	write := r.newWrite(applicationOf(req.Plan.Raw))
+	setIdentity(resp.Identity, prior.Ref)
+	if err := write.Update(ctx, prior.Ref, owner); err != nil {
+		resp.Diagnostics.Append(applicationFailed("update", prior.Ref, err))
 		return
 	}
-	if err := write.settle(ctx, req.Plan.Raw, "update"); err != nil {
-		resp.Diagnostics.AddError(fmt.Sprintf("Application %s was updated, but is not ready", prior.ref), tfschema.Sentence(err))
+	if err := settle(ctx, write, req.Plan.Raw, "update", timeoutsOf(req.Plan.Raw).Update); err != nil {
+		resp.Diagnostics.AddError(fmt.Sprintf("Application %s was updated, but is not ready", prior.Ref), prose.Sentence(err))
 	}
-	if resp.State.Raw = req.Plan.Raw; !req.Plan.Raw.IsFullyKnown() {
-		resp.State.Raw = tfschema.Overlay(req.Plan.Raw, overridesValue(write.after.Held, req.Plan.Raw))
+	resp.State.Raw = req.Plan.Raw
+	if !req.Plan.Raw.IsFullyKnown() {
+		resp.State.Raw = tfschema.Overlay(req.Plan.Raw, overridesValue(write.Owner.Held, req.Plan.Raw))
 	}
-	resp.Diagnostics.Append(write.report(ctx, resp.Private)...)
+	resp.Diagnostics.Append(reportWrite(ctx, write, resp.Private)...)
 }
 
 func (r *applicationResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
 	if applicationSubject.refusesUnconfirmed(req.State.Raw, &resp.Diagnostics) {
 		return
 	}
-	ref := applicationOf(req.State.Raw).ref
-	if loadLedger(ctx, req.Private, req.State.Raw).Spare {
-		r.config.resumptions.spared.Store(ref.String(), req.State.Raw)
+	ref := applicationOf(req.State.Raw).Ref
+	if loadPrivate(ctx, req.Private, req.State.Raw).Spare {
+		r.session.Replacements.Spared.Put(ref.String(), applicationFields.Encode(req.State.Raw))
 		return
 	}
-	ctx, cancel := withTimeout(ctx, req.State.Raw, "delete")
+	ctx, cancel := withTimeout(ctx, "delete", timeoutsOf(req.State.Raw).Delete)
 	defer cancel()
-	store, err := r.config.Applications()
+	store, err := r.session.Store(kube.Applications)
 	if err == nil {
 		err = store.Delete(ctx, ref)
 	}
-	if lingering, ok := errors.AsType[*storage.StuckDeletionError](err); ok {
+	if stuck, ok := errors.AsType[*storage.StuckDeletionError](err); ok {
 		err = fmt.Errorf("%w, and %w. Argo CD removes them once the workloads are gone; destroy again to keep waiting.\n\n%s",
-			lingering, context.Cause(ctx), application.Progress(lingering.Object))
+			stuck, context.Cause(ctx), application.Progress(stuck.Object))
 	}
 	if err != nil {
 		resp.Diagnostics.Append(applicationFailed("delete", ref, err))
@@ -166,5 +168,5 @@ func (r *applicationResource) Delete(ctx context.Context, req resource.DeleteReq
 }
 
 func (r *applicationResource) ImportState(_ context.Context, req resource.ImportStateRequest, resp *resource.ImportStateResponse) {
-	importRef(r.config.Namespace, req, resp)
+	importRef(r.session.Namespace, req, resp)
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/application"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/prose"
 	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
 )
 
@@ -26,7 +27,7 @@ type incumbentState struct {
 	Metadata []struct{ Namespace string }
 	Cascade  *bool
 	Wait     bool
-	Timeouts map[string]any
+	Timeouts *timeouts
 }
 
 func (r *applicationResource) MoveState(context.Context) []resource.StateMover {
@@ -46,15 +47,14 @@ func moveFromIncumbent(ctx context.Context, req resource.MoveStateRequest, resp 
 	}
 	ref, idErr := object.ParseID(old.ID, namespace)
 	if err = cmp.Or(err, idErr); err != nil {
-		resp.Diagnostics.AddError("Cannot move from argocd_application", tfschema.Sentence(err)+" Use a removed block and an import block instead.")
+		resp.Diagnostics.AddError("Cannot move from argocd_application", prose.Sentence(err)+" Use a removed block and an import block instead.")
 		return
 	}
-	options := object.Object{"wait": old.Wait}
-	options.SetChild("timeouts", old.Timeouts)
+	options := jsonOf(applicationOptionArguments{Wait: old.Wait, timeoutsArguments: timeoutsArguments{old.Timeouts}})
 	empty := tftypes.NewValue(resp.TargetState.Schema.Type().TerraformType(ctx), nil)
 	resp.TargetState.Raw = tfschema.Overlay(empty, refValues(ref), applicationOptions.Import(options))
 	setIdentity(resp.TargetIdentity, ref)
-	resp.Diagnostics.Append(ledger{Moved: &movedFrom{Cascade: old.Cascade == nil || *old.Cascade}}.save(ctx, resp.TargetPrivate)...)
+	resp.Diagnostics.Append(applicationPrivate{Moved: &movedFrom{Cascade: old.Cascade == nil || *old.Cascade}}.save(ctx, resp.TargetPrivate)...)
 }
 
 // adoptionWarnings says what will surprise someone who has just imported or moved an Application.

@@ -13,8 +13,9 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/prose"
+	"github.com/argoimage/terraform-provider-argoimage/internal/session"
 	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
-	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
 )
 
 const (
@@ -33,20 +34,20 @@ type applicationFilter struct {
 }
 
 // list returns the matches, sorted by namespace and name.
-func (f applicationFilter) list(ctx context.Context, config *Config, diags *diag.Diagnostics) []object.Object {
-	namespace := cmp.Or(strings.TrimSpace(f.Namespace.ValueString()), config.Namespace)
+func (f applicationFilter) list(ctx context.Context, run *session.Session, diags *diag.Diagnostics) []object.Object {
+	namespace := cmp.Or(strings.TrimSpace(f.Namespace.ValueString()), run.Namespace)
 	query := storage.Query{Selector: labelSelector(f.MatchLabels, diags)}
 	if namespace != allNamespaces && namespace != "" {
 		query.Namespace = namespace
 		if err := object.CheckNamespace(namespace); err != nil {
-			diags.AddAttributeError(path.Root("namespace"), "Invalid namespace", tfschema.Sentence(err))
+			diags.AddAttributeError(path.Root("namespace"), "Invalid namespace", prose.Sentence(err))
 		}
 	}
 	if diags.HasError() {
 		return nil
 	}
 	var found []object.Object
-	store, err := config.applicationsIn(namespace)
+	store, err := applicationsIn(run, namespace)
 	if err == nil {
 		found, err = store.List(ctx, query)
 	}

@@ -29,7 +29,7 @@ func (r *applicationResource) ListResourceConfigSchema(_ context.Context, _ list
 func (r *applicationResource) List(ctx context.Context, req list.ListRequest, stream *list.ListResultsStream) {
 	var filter applicationFilter
 	diags := req.Config.Get(ctx, &filter)
-	found := filter.list(ctx, r.config, &diags)
+	found := filter.list(ctx, r.session, &diags)
 	if diags.HasError() {
 		stream.Results = list.ListResultsStreamDiagnostics(diags)
 		return
@@ -40,7 +40,7 @@ func (r *applicationResource) List(ctx context.Context, req list.ListRequest, st
 			result.DisplayName = live.Ref().String()
 			setIdentity(result.Identity, live.Ref())
 			if req.IncludeResource {
-				result.Resource.Raw, _ = r.config.refreshed(result.Resource.Raw, r.config.informed(ctx, application.Owner{}, live), live)
+				result.Resource.Raw, _ = refreshed(r.session, result.Resource.Raw, r.session.WithImageUpdaters(ctx, application.Owner{}, live), live)
 			}
 			if !yield(result) {
 				return

@@ -13,30 +13,31 @@ import (
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/application"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/session"
 	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
 )
 
 func (r *applicationResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
-	prior, known := applicationOf(req.State.Raw), loadLedger(ctx, req.Private, req.State.Raw)
+	prior, known := applicationOf(req.State.Raw), loadPrivate(ctx, req.Private, req.State.Raw)
 	if req.Plan.Raw.IsNull() {
 		resp.Diagnostics.Append(cascadeWarning(prior, known)...)
 		return
 	}
 	if !req.State.Raw.IsNull() && isImport(req.State.Raw) {
-		resp.Diagnostics.AddError(fmt.Sprintf("Application %s has not been read yet", prior.ref),
+		resp.Diagnostics.AddError(fmt.Sprintf("Application %s has not been read yet", prior.Ref),
 			"A move from argocd_application takes the spec from the cluster. Plan once without -refresh=false.")
 		return
 	}
-	planFields(applicationFields, r.config.Namespace, req, resp)
+	planFields(applicationFields, r.session.Namespace, req, resp)
 	want, owner := applicationOf(resp.Plan.Raw), application.Owner{Prior: prior.Declaration, Held: known.Overrides}
-	r.config.resumptions.plan(ctx, want, req, resp)
+	r.planResume(ctx, want, req, resp)
 	switch {
 	case req.State.Raw.IsNull():
 		resp.Diagnostics.Append(requireSource(resp.Plan.Raw, want)...)
 	case len(resp.RequiresReplace) > 0:
 		resp.Diagnostics.Append(cascadeWarning(prior, known)...)
 		if len(known.Overrides) > 0 {
-			resp.Diagnostics.AddWarning(fmt.Sprintf("Replacing Application %s loses its running tag", prior.ref),
+			resp.Diagnostics.AddWarning(fmt.Sprintf("Replacing Application %s loses its running tag", prior.Ref),
 				"The new Application starts from the tag in git, until the updater's next cycle. To start from what runs now, "+
 					"set pin or declare these as starting values:\n"+listOverrides(known.Overrides))
 		}
@@ -46,11 +47,22 @@ func (r *applicationResource) ModifyPlan(ctx context.Context, req resource.Modif
 	if len(resp.RequiresReplace) > 0 {
 		owner = application.Owner{}
 	}
-	r.config.planApplication(ctx, owner, want, resp.Plan.Raw, &resp.Diagnostics)
+	// A block that is not known yet looks like no block, so checking it would be guessing.
+	if !resp.Diagnostics.HasError() && wiringKnown(resp.Plan.Raw) {
+		resp.Diagnostics.Append(diagnosticsOf(r.session.CheckPlannedApplication(ctx, owner, want), applicationLocator(want))...)
+	}
+}
+
+// wiringKnown reports whether the blocks and lists that decide an Application's wiring and sources are known.
+// Single strings in them may still be unknown.
+func wiringKnown(plan tftypes.Value) bool {
+	values := tfschema.Split(plan)
+	names := []string{"annotations", "image_updater", "source", "source_hydrator", "sync_policy", "ignore_checks"}
+	return !slices.ContainsFunc(names, func(name string) bool { return !shapeKnown(values[name]) })
 }
 
 // requireSource applies only to a new Application, since an import must hold one that has no source.
-func requireSource(plan tftypes.Value, want declaredApplication) (diags diag.Diagnostics) {
+func requireSource(plan tftypes.Value, want session.DeclaredApplication) (diags diag.Diagnostics) {
 	if want.Spec["sources"] == nil && want.Spec["sourceHydrator"] == nil && knownIn(plan, "source", "source_hydrator") {
 		diags.AddAttributeError(path.Root("source"), "Missing source block", "An Application deploys from a source. Add a source or a source_hydrator block.")
 	}
@@ -63,7 +75,7 @@ func knownIn(v tftypes.Value, names ...string) bool {
 }
 
 // planOverrides leaves updater_overrides as they were, unless the update itself moves, removes or writes some.
-func planOverrides(owner application.Owner, want declaredApplication, resp *resource.ModifyPlanResponse) {
+func planOverrides(owner application.Owner, want session.DeclaredApplication, resp *resource.ModifyPlanResponse) {
 	kept, lost, _ := owner.Carry(want.Declaration)
 	switch {
 	case len(owner.NewPins(want.Declaration)) > 0,
@@ -74,7 +86,7 @@ func planOverrides(owner application.Owner, want declaredApplication, resp *reso
 	case !slices.Equal(kept, owner.Held):
 		resp.Plan.Raw = tfschema.Overlay(resp.Plan.Raw, overridesValue(kept, resp.Plan.Raw))
 	}
-	resp.Diagnostics.Append(lostWarning(want.ref, lost)...)
+	resp.Diagnostics.Append(lostWarning(want.Ref, lost)...)
 }
 
 func lostWarning(ref object.Ref, lost application.Overrides) (diags diag.Diagnostics) {
@@ -86,9 +98,9 @@ func lostWarning(ref object.Ref, lost application.Overrides) (diags diag.Diagnos
 	return diags
 }
 
-func cascadeWarning(prior declaredApplication, known ledger) (diags diag.Diagnostics) {
+func cascadeWarning(prior session.DeclaredApplication, known applicationPrivate) (diags diag.Diagnostics) {
 	if known.Cascades {
-		diags.AddWarning(fmt.Sprintf("Destroying Application %s deletes its workloads", prior.ref),
+		diags.AddWarning(fmt.Sprintf("Destroying Application %s deletes its workloads", prior.Ref),
 			"It has the finalizer "+application.CascadeFinalizer+", so Argo CD deletes all that it deployed. To keep that running, remove the finalizer first.")
 	}
 	return diags

@@ -50,6 +50,20 @@ var (
 	applicationFields = slices.Concat(applicationMetadata, specFields, imageUpdaterField, applicationOptions, overridesField)
 )
 
+// applicationOptionArguments are the applicationOptions.
+type applicationOptionArguments struct {
+	Unmanaged []string `json:"unmanaged_overrides"`
+	Prune     bool     `json:"prune_overrides"`
+	Wait      bool     `json:"wait"`
+	ignoreChecksArguments
+	timeoutsArguments
+}
+
+// imageUpdaterArguments are the imageUpdaterField.
+type imageUpdaterArguments struct {
+	Wiring *updater.Wiring `json:"image_updater,omitempty"`
+}
+
 var imageUpdaterPath = path.Root("image_updater").AtListIndex(0)
 
 func validateApplication(config tftypes.Value) diag.Diagnostics {

@@ -10,46 +10,34 @@ import (
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/application"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/session"
 	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
-// A declaredApplication is a plan or a state of argoimage_application.
-type declaredApplication struct {
-	application.Declaration
-	ref     object.Ref
-	wait    bool
-	ignored []string
-}
-
-func applicationOf(v tftypes.Value) declaredApplication {
-	meta, options := metadataOf(v), applicationOptions.Encode(v)
-	app := declaredApplication{ref: meta.Ref, wait: options["wait"] == true, ignored: options.GetStrings("ignore_checks")}
-	app.Metadata, app.Wiring = meta.Metadata, wiringOf(v)
-	app.Unmanaged, app.Prune = options.GetStrings("unmanaged_overrides"), options["prune_overrides"] == true
-	for i, name := range app.Unmanaged {
-		app.Unmanaged[i] = strings.TrimSpace(name)
+// applicationOf decodes a plan or a state of argoimage_application.
+func applicationOf(v tftypes.Value) session.DeclaredApplication {
+	meta, options := metadataOf(v), argumentsOf[applicationOptionArguments](applicationOptions, v)
+	app := session.DeclaredApplication{Ref: meta.Ref, Ignored: options.Codes}
+	app.Metadata, app.Wiring, app.Prune = meta.Metadata, wiringOf(v), options.Prune
+	for _, name := range options.Unmanaged {
+		app.Unmanaged = append(app.Unmanaged, strings.TrimSpace(name))
 	}
 	// Only a state that has not been read yet has no project.
 	if project, set := tfschema.Split(v)["project"]; set && !project.IsNull() {
 		app.Spec = specFields.Encode(v)
-		app.ref.Project = app.Spec.GetString("project")
+		app.Ref.Project = app.Spec.GetString("project")
 	}
 	return app
 }
 
 func wiringOf(v tftypes.Value) *updater.Wiring {
-	block := imageUpdaterField.Encode(v).Child("image_updater")
-	if block == nil {
-		return nil
-	}
-	wiring, _ := object.As[updater.Wiring](block) // The schema gives it that shape.
-	return &wiring
+	return argumentsOf[imageUpdaterArguments](imageUpdaterField, v).Wiring
 }
 
-// A ledger is an Application's private state. Unlike updater_overrides, which an
-// update must return as planned, it is always as of the last read or write.
-type ledger struct {
+// applicationPrivate is an Application's private state. An update must return updater_overrides as they were planned,
+// so the overrides as of the last read or write are kept here.
+type applicationPrivate struct {
 	Overrides application.Overrides `json:"overrides,omitempty"`
 	// Cascades is set if the live Application has the finalizer that deletes its workloads.
 	Cascades bool `json:"cascades,omitempty"`
@@ -61,7 +49,7 @@ type ledger struct {
 	Spare bool `json:"spare,omitempty"`
 }
 
-const ledgerKey = "ledger"
+const applicationPrivateKey = "ledger"
 
 // privateState is what the framework's unexported type offers.
 type privateState interface {
@@ -69,32 +57,32 @@ type privateState interface {
 	SetKey(ctx context.Context, key string, value []byte) diag.Diagnostics
 }
 
-// loadLedger falls back on updater_overrides, so that a state which lost its private part rolls nothing back.
-func loadLedger(ctx context.Context, private privateState, state tftypes.Value) ledger {
-	var l ledger
-	if data, _ := private.GetKey(ctx, ledgerKey); json.Unmarshal(data, &l) == nil {
-		return l
+// loadPrivate falls back on updater_overrides, so that a state which lost its private part rolls nothing back.
+func loadPrivate(ctx context.Context, private privateState, state tftypes.Value) applicationPrivate {
+	var stored applicationPrivate
+	if data, _ := private.GetKey(ctx, applicationPrivateKey); json.Unmarshal(data, &stored) == nil {
+		return stored
 	}
-	return ledger{Overrides: orphansOf(state)}
+	return applicationPrivate{Overrides: orphansOf(state)}
 }
 
-// orphansOf returns updater_overrides with the claim that needs no proof.
+// orphansOf returns updater_overrides as orphans, which stay whether or not anything tracks them.
 func orphansOf(state tftypes.Value) application.Overrides {
-	stored, _ := tfschema.As[storedOverrides](overridesField, state) // The schema gives it that shape.
+	stored := argumentsOf[storedOverrides](overridesField, state)
 	for i := range stored.Overrides {
 		stored.Overrides[i].Claim = application.Orphaned
 	}
 	return stored.Overrides
 }
 
-func (l ledger) save(ctx context.Context, private privateState) diag.Diagnostics {
-	data, _ := json.Marshal(l) // It holds only texts, numbers and switches.
-	return private.SetKey(ctx, ledgerKey, data)
+func (p applicationPrivate) save(ctx context.Context, private privateState) diag.Diagnostics {
+	data, _ := json.Marshal(p) // It holds only strings, numbers and booleans.
+	return private.SetKey(ctx, applicationPrivateKey, data)
 }
 
-func ledgerOf(live object.Object, overrides application.Overrides) ledger {
+func privateOf(live object.Object, overrides application.Overrides) applicationPrivate {
 	_, cascades := application.Cascade(live)
-	return ledger{Overrides: overrides, Cascades: cascades}
+	return applicationPrivate{Overrides: overrides, Cascades: cascades}
 }
 
 type storedOverrides struct {
@@ -102,12 +90,11 @@ type storedOverrides struct {
 }
 
 func overridesValue(overrides application.Overrides, prior tftypes.Value) tfschema.Values {
-	o, _ := object.From(storedOverrides{overrides}) // It holds only texts and numbers.
-	return overridesField.Decode(o, prior)
+	return overridesField.Decode(jsonOf(storedOverrides{overrides}), prior)
 }
 
 // refreshed returns the state of a live Application, and its overrides. Without a prior spec it imports.
-func (c *Config) refreshed(state tftypes.Value, owner application.Owner, live object.Object) (tftypes.Value, application.Overrides) {
+func refreshed(run *session.Session, state tftypes.Value, owner application.Owner, live object.Object) (tftypes.Value, application.Overrides) {
 	meta := live.Metadata()
 	annotations, _ := updater.SplitAnnotations(meta.Annotations)
 	priorRaw, _ := updater.SplitAnnotations(owner.Prior.Metadata.Annotations)
@@ -115,23 +102,18 @@ func (c *Config) refreshed(state tftypes.Value, owner application.Owner, live ob
 
 	prior := state
 	if owner.Prior.Spec == nil {
-		meta, prior = c.claimMetadata(meta), tftypes.Value{}
+		meta, prior = claimMetadata(run, meta), tftypes.Value{}
 	} else {
 		meta = ownMetadata(meta, owner.Prior.Metadata)
 	}
 	_, others := updater.SplitAnnotations(meta.Annotations)
 	meta.Annotations = raw.Join(others)
 
-	block := object.Object{}
-	if wiring != nil {
-		o, _ := object.From(wiring) // It holds only texts and switches.
-		block.SetChild("image_updater", o)
-	}
 	overrides := owner.Overrides(live)
 	return tfschema.Overlay(state,
 		applicationMetadata.Decode(declaredMetadata{live.Ref(), meta}.json(), prior),
 		specFields.Decode(owner.Declared(live, overrides, specFields.Project), prior),
-		imageUpdaterField.Decode(block, prior),
+		imageUpdaterField.Decode(jsonOf(imageUpdaterArguments{wiring}), prior),
 		applicationOptions.Decode(applicationOptions.Encode(state), prior),
 		overridesValue(overrides, prior),
 	), overrides

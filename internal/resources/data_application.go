@@ -15,9 +15,11 @@ import (
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/application"
 	"github.com/argoimage/terraform-provider-argoimage/internal/check"
+	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/prose"
+	"github.com/argoimage/terraform-provider-argoimage/internal/session"
 	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
-	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
 )
 
 var _ datasource.DataSourceWithConfigure = (*applicationData)(nil)
@@ -66,21 +68,21 @@ func (d *applicationData) Schema(_ context.Context, _ datasource.SchemaRequest, 
 			"name":          schema.StringAttribute{Required: true, MarkdownDescription: "The Application's name, or its id, `namespace/name`."},
 			"namespace":     schema.StringAttribute{Optional: true, Computed: true, MarkdownDescription: "Its namespace. Default: the provider's."},
 			"ignore_checks": ignoreChecksAttribute(),
-			"id":            outputText("`namespace/name`."),
-			"project":       outputText("Its Argo CD project."),
-			"sync":          outputText("`Synced`, `OutOfSync` or `Unknown`. Null until Argo CD has looked at it."),
-			"health":        outputText("`Healthy`, `Progressing`, `Degraded`, `Suspended`, `Missing` or `Unknown`. Null until Argo CD has looked at it."),
+			"id":            outputString("`namespace/name`."),
+			"project":       outputString("Its Argo CD project."),
+			"sync":          outputString("`Synced`, `OutOfSync` or `Unknown`. Null until Argo CD has looked at it."),
+			"health":        outputString("`Healthy`, `Progressing`, `Degraded`, `Suspended`, `Missing` or `Unknown`. Null until Argo CD has looked at it."),
 			"conditions": outputObjects("The errors and warnings that Argo CD reports.", map[string]schema.Attribute{
-				"type":    outputText("Such as `ComparisonError` or `SyncError`."),
-				"message": outputText("Argo CD's own words."),
+				"type":    outputString("Such as `ComparisonError` or `SyncError`."),
+				"message": outputString("Argo CD's own words."),
 			}),
 			"findings": findingsAttribute("What keeps its images from updating as meant."),
 			"images": outputObjects("The images that are tracked. Where a digest is followed or deployed, a tag reads `tag@sha256:…`.", map[string]schema.Attribute{
-				"alias":        outputText("The image's alias, or null."),
-				"name":         outputText("Its registry and repository."),
-				"eligible_tag": outputText("The tag that the updater would pick now. Null if there is none, or if the registry was not read."),
-				"written_tag":  outputText("The tag that the Application's spec holds, or null. Git write-back puts none there."),
-				"running_tag":  outputText("The tag that the Pods run, or null if the updater does not find the image among them."),
+				"alias":        outputString("The image's alias, or null."),
+				"name":         outputString("Its registry and repository."),
+				"eligible_tag": outputString("The tag that the updater would pick now. Null if there is none, or if the registry was not read."),
+				"written_tag":  outputString("The tag that the Application's spec holds, or null. Git write-back puts none there."),
+				"running_tag":  outputString("The tag that the Pods run, or null if the updater does not find the image among them."),
 			}),
 		},
 	}
@@ -92,17 +94,17 @@ func (d *applicationData) Read(ctx context.Context, req datasource.ReadRequest, 
 		return
 	}
 	namespace := strings.TrimSpace(model.Namespace.ValueString())
-	store, err := d.config.applicationsIn(namespace)
+	store, err := applicationsIn(d.session, namespace)
 	if err != nil {
 		resp.Diagnostics.Append(readFailed(object.Ref{Namespace: namespace, Name: model.Name}, err))
 		return
 	}
-	ref, err := object.ParseID(model.Name, cmp.Or(namespace, d.config.Namespace))
+	ref, err := object.ParseID(model.Name, cmp.Or(namespace, d.session.Namespace))
 	if err == nil && namespace != "" && ref.Namespace != namespace {
 		err = fmt.Errorf("the name says the namespace %q, but namespace says %q. Remove one", ref.Namespace, namespace)
 	}
 	if err != nil {
-		resp.Diagnostics.AddAttributeError(path.Root("name"), "Invalid name of an Application", tfschema.Sentence(err))
+		resp.Diagnostics.AddAttributeError(path.Root("name"), "Invalid name of an Application", prose.Sentence(err))
 		return
 	}
 	live, err := store.Get(ctx, ref)
@@ -115,14 +117,14 @@ func (d *applicationData) Read(ctx context.Context, req datasource.ReadRequest, 
 		return
 	}
 
-	ignored := ignoredCodes(req.Config)
-	report := d.config.liveFindings(ctx, live, true, ignored, &resp.Diagnostics)
+	report, unchecked := d.session.AuditApplication(ctx, live, true, ignoredCodes(req.Config.Raw))
+	resp.Diagnostics.Append(diagnosticsOf(unchecked, nil)...)
 	if model.Namespace.IsNull() {
 		model.Namespace = types.StringValue(ref.Namespace)
 	}
-	model.ID, model.Project = types.StringValue(ref.String()), textOrNull(view.Spec.Project)
-	model.Sync, model.Health = textOrNull(view.Status.Sync.Status), textOrNull(view.Status.Health.Status)
-	model.Findings = d.findingModels(report.Findings, ignored)
+	model.ID, model.Project = types.StringValue(ref.String()), stringOrNull(view.Spec.Project)
+	model.Sync, model.Health = stringOrNull(view.Status.Sync.Status), stringOrNull(view.Status.Health.Status)
+	model.Findings = findingModels(report.Findings)
 	model.Conditions, model.Images = []conditionModel{}, []imageModel{}
 	for _, condition := range view.Status.Conditions {
 		model.Conditions = append(model.Conditions, conditionModel(condition))
@@ -140,15 +142,15 @@ func imageModelOf(image check.Image) imageModel {
 	if image.Listing != nil {
 		eligible = image.Listing.Eligible
 	}
-	return imageModel{textOrNull(image.Alias), image.Name(), textOrNull(eligible), textOrNull(image.Written), textOrNull(image.RunningTag())}
+	return imageModel{stringOrNull(image.Alias), image.Name(), stringOrNull(eligible), stringOrNull(image.Written), stringOrNull(image.RunningTag())}
 }
 
 // applicationsIn returns the Store, unless the connection is not known yet, or neither the given namespace nor the provider's is.
-func (c *Config) applicationsIn(namespace string) (*storage.Store, error) {
-	if cmp.Or(namespace, c.Namespace) == "" {
-		return nil, ErrUnknownConnection
+func applicationsIn(run *session.Session, namespace string) (*storage.Store, error) {
+	if cmp.Or(namespace, run.Namespace) == "" {
+		return nil, session.ErrUnknownConnection
 	}
-	return c.Applications()
+	return run.Store(kube.Applications)
 }
 
 func readFailed(ref object.Ref, err error) diag.Diagnostic {

@@ -6,13 +6,15 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
 	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
-	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 	"golang.org/x/sync/errgroup"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/session"
+	"github.com/argoimage/terraform-provider-argoimage/internal/survey"
 )
 
-// surveysAtOnce is the CLI's own default parallelism.
-const surveysAtOnce = 10
+// surveysInParallel is the CLI's own default parallelism.
+const surveysInParallel = 10
 
 var _ datasource.DataSourceWithConfigure = (*applicationsData)(nil)
 
@@ -44,15 +46,15 @@ func (d *applicationsData) Schema(_ context.Context, _ datasource.SchemaRequest,
 		MarkdownDescription: "Applications with their findings, whoever manages them: for an audit, or to import many at once. " +
 			"It calls the registries on every read, unless `check_registries` is `never`.",
 		Attributes: map[string]schema.Attribute{
-			"namespace":     inputText(filterNamespaceDoc),
-			"project":       inputText(filterProjectDoc),
+			"namespace":     inputString(filterNamespaceDoc),
+			"project":       inputString(filterProjectDoc),
 			"match_labels":  schema.MapAttribute{Optional: true, ElementType: types.StringType, MarkdownDescription: filterLabelsDoc},
 			"ignore_checks": ignoreChecksAttribute(),
 			"applications": outputObjects("The Applications, sorted by namespace and name.", map[string]schema.Attribute{
-				"id":        outputText("`namespace/name`, which is also the id to import it by."),
-				"name":      outputText("Its name."),
-				"namespace": outputText("Its namespace."),
-				"project":   outputText("Its Argo CD project."),
+				"id":        outputString("`namespace/name`, which is also the id to import it by."),
+				"name":      outputString("Its name."),
+				"namespace": outputString("Its namespace."),
+				"project":   outputString("Its Argo CD project."),
 				"findings":  findingsAttribute("What keeps its images from updating as meant."),
 			}),
 		},
@@ -64,22 +66,24 @@ func (d *applicationsData) Read(ctx context.Context, req datasource.ReadRequest,
 	if resp.Diagnostics.Append(req.Config.Get(ctx, &model)...); resp.Diagnostics.HasError() {
 		return
 	}
-	found := model.list(ctx, d.config, &resp.Diagnostics)
+	found := model.list(ctx, d.session, &resp.Diagnostics)
 	if resp.Diagnostics.HasError() {
 		return
 	}
 	model.Applications = make([]listedModel, len(found))
-	gaps, ignored := make([]diag.Diagnostics, len(found)), ignoredCodes(req.Config)
+	unchecked, ignored := make([][]session.Diagnostic, len(found)), ignoredCodes(req.Config.Raw)
 	var group errgroup.Group
-	group.SetLimit(surveysAtOnce)
+	group.SetLimit(surveysInParallel)
 	for i, live := range found {
 		group.Go(func() error {
-			ref, report := live.Ref(), d.config.liveFindings(ctx, live, false, ignored, &gaps[i])
-			model.Applications[i] = listedModel{ref.String(), ref.Name, ref.Namespace, projectOf(live), d.findingModels(report.Findings, ignored)}
+			var report survey.Report
+			report, unchecked[i] = d.session.AuditApplication(ctx, live, false, ignored)
+			ref := live.Ref()
+			model.Applications[i] = listedModel{ref.String(), ref.Name, ref.Namespace, projectOf(live), findingModels(report.Findings)}
 			return nil
 		})
 	}
 	_ = group.Wait()
-	resp.Diagnostics.Append(slices.Concat(gaps...)...)
+	resp.Diagnostics.Append(diagnosticsOf(slices.Concat(unchecked...), nil)...)
 	resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
 }

@@ -2,7 +2,6 @@ package resources
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 
@@ -12,7 +11,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
+	"github.com/argoimage/terraform-provider-argoimage/internal/prose"
 	"github.com/argoimage/terraform-provider-argoimage/internal/registry"
 	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
@@ -38,23 +37,23 @@ func (d *imageData) Schema(_ context.Context, _ datasource.SchemaRequest, resp *
 			fmt.Sprintf("A repository may have up to %d tags, and `newest-build` ranks up to %d allowed ones.", registry.MaxTags, registry.MaxBuilds),
 		Attributes: map[string]schema.Attribute{
 			"name":         schema.StringAttribute{Required: true, MarkdownDescription: "The registry and repository, with no tag."},
-			"strategy":     inputText("How to pick a tag: `semver`, `newest-build`, `alphabetical` or `digest`. Default: `semver`."),
-			"constraint":   inputText("For `semver`: the range of versions, such as `~1.4`. Default: any version."),
-			"follow_tag":   inputText("For `digest`: the moving tag to follow, such as `latest`."),
-			"pin":          inputText("The one tag that is eligible, in place of the strategy and the filters."),
-			"allow_tags":   inputText("A regular expression (RE2) that a tag must match anywhere, or `any`. Default: all tags."),
-			"ignore_tags":  inputTexts("Globs, such as `*-rc*`, for whole tags that are never picked."),
-			"platforms":    inputTexts("Platforms that a tag must offer under `newest-build` and `digest`. Default: `" + updater.DefaultPlatform + "`."),
+			"strategy":     inputString("How to pick a tag: `semver`, `newest-build`, `alphabetical` or `digest`. Default: `semver`."),
+			"constraint":   inputString("For `semver`: the range of versions, such as `~1.4`. Default: any version."),
+			"follow_tag":   inputString("For `digest`: the moving tag to follow, such as `latest`."),
+			"pin":          inputString("The one tag that is eligible, in place of the strategy and the filters."),
+			"allow_tags":   inputString("A regular expression (RE2) that a tag must match anywhere, or `any`. Default: all tags."),
+			"ignore_tags":  inputStrings("Globs, such as `*-rc*`, for whole tags that are never picked."),
+			"platforms":    inputStrings("Platforms that a tag must offer under `newest-build` and `digest`. Default: `" + updater.DefaultPlatform + "`."),
 			"force_update": schema.BoolAttribute{Optional: true, MarkdownDescription: "As in an `image` block, where some names need it. It does not change the tag."},
-			"pull_secret": inputText("The registry's login: the `reference` of an `argoimage_registry_credentials`, `pullsecret:<namespace>/<name>` or " +
+			"pull_secret": inputString("The registry's login: the `reference` of an `argoimage_registry_credentials`, `pullsecret:<namespace>/<name>` or " +
 				"`secret:<namespace>/<name>#<key>`. Default: the login in `registries.conf`, else none."),
-			"running_tag": inputText("The tag that runs now. The updater does not compare it with the tag that it picks, but `findings` do, " +
+			"running_tag": inputString("The tag that runs now. The updater does not compare it with the tag that it picks, but `findings` do, " +
 				"and up to 1.1.0 `semver` picks nothing while it is not a version."),
 			"ignore_checks": ignoreChecksAttribute(),
 
-			"tag":       outputText("The tag that wins, or null if none is eligible."),
-			"digest":    outputText("The digest that `tag` points to, or null. For an image with several platforms it is that of the index."),
-			"reference": outputText("The image as the updater would write it: `name:tag`, or `name:tag@digest` under `digest`. Null if `tag` is."),
+			"tag":       outputString("The tag that wins, or null if none is eligible."),
+			"digest":    outputString("The digest that `tag` points to, or null. For an image with several platforms it is that of the index."),
+			"reference": outputString("The image as the updater would write it: `name:tag`, or `name:tag@digest` under `digest`. Null if `tag` is."),
 			"candidates": schema.ListAttribute{Computed: true, ElementType: types.StringType,
 				MarkdownDescription: "The eligible tags in order of rank, `tag` first."},
 			"rejected": schema.MapAttribute{Computed: true, ElementType: types.StringType,
@@ -73,7 +72,7 @@ func (d *imageData) ValidateConfig(ctx context.Context, req datasource.ValidateC
 	d.dataSource.ValidateConfig(ctx, req, resp)
 	image, err := declaredImage(req.Config.Raw)
 	if err != nil {
-		resp.Diagnostics.AddError("Cannot read the arguments", tfschema.Sentence(err))
+		resp.Diagnostics.AddError("Cannot read the arguments", prose.Sentence(err))
 		return
 	}
 	faults := updater.ValidateImages([]updater.Image{image}, updater.Settings{})
@@ -86,17 +85,15 @@ func (d *imageData) ValidateConfig(ctx context.Context, req datasource.ValidateC
 func (d *imageData) Read(ctx context.Context, req datasource.ReadRequest, resp *datasource.ReadResponse) {
 	declared, err := declaredImage(req.Config.Raw)
 	if err != nil {
-		resp.Diagnostics.AddError("Cannot read the arguments", tfschema.Sentence(err))
+		resp.Diagnostics.AddError("Cannot read the arguments", prose.Sentence(err))
 		return
 	}
 	image := declared.Track(updater.Settings{})
-	choice, err := d.config.surveyor().Image(ctx, image, strings.TrimSpace(tfschema.Split(req.Config.Raw).GetString("running_tag")))
-	ignored := ignoredCodes(req.Config)
-	if _, err := d.config.Kubernetes(); !errors.Is(err, kube.ErrNotConfigured) && !errors.Is(err, ErrNoKubernetes) {
-		d.config.reportGaps(choice.Gaps, ignored, &resp.Diagnostics)
-	}
+	running := strings.TrimSpace(tfschema.Split(req.Config.Raw).GetString("running_tag"))
+	choice, unchecked, err := d.session.ChooseTag(ctx, image, running, ignoredCodes(req.Config.Raw))
+	resp.Diagnostics.Append(diagnosticsOf(unchecked, nil)...)
 	if err != nil {
-		resp.Diagnostics.AddAttributeError(path.Root("name"), "Cannot read the tags of "+image.Name(), tfschema.Sentence(err))
+		resp.Diagnostics.AddAttributeError(path.Root("name"), "Cannot read the tags of "+image.Name(), prose.Sentence(err))
 		return
 	}
 
@@ -105,24 +102,24 @@ func (d *imageData) Read(ctx context.Context, req datasource.ReadRequest, resp *
 		reference = image.Name() + ":" + choice.Eligible
 	}
 	resp.State.Raw = req.Config.Raw
-	resp.Diagnostics.Append(resp.State.SetAttribute(ctx, path.Root("findings"), d.findingModels(choice.Findings, ignored))...)
+	resp.Diagnostics.Append(resp.State.SetAttribute(ctx, path.Root("findings"), findingModels(choice.Findings))...)
 
 	// These go in last and whole, as the framework would walk their thousands of elements for each attribute.
 	candidates, rejected := make([]tftypes.Value, len(choice.Candidates)), make(map[string]tftypes.Value, len(choice.Rejected))
 	for i, tag := range choice.Candidates {
-		candidates[i] = rawText(tag)
+		candidates[i] = rawString(tag)
 	}
 	for _, r := range choice.Rejected {
-		rejected[r.Tag] = rawText(r.Why())
+		rejected[r.Tag] = rawString(r.Why())
 	}
 	resp.State.Raw = tfschema.Overlay(resp.State.Raw, tfschema.Values{
-		"tag": rawText(choice.Tag()), "digest": rawText(choice.Digest), "reference": rawText(reference),
+		"tag": rawString(choice.Tag()), "digest": rawString(choice.Digest), "reference": rawString(reference),
 		"candidates": tftypes.NewValue(tftypes.List{ElementType: tftypes.String}, candidates),
 		"rejected":   tftypes.NewValue(tftypes.Map{ElementType: tftypes.String}, rejected),
 	})
 }
 
-// rawText gives null for an empty text.
-func rawText(text string) tftypes.Value {
-	return tftypes.NewValue(tftypes.String, textOrNull(text).ValueStringPointer())
+// rawString returns null for an empty string.
+func rawString(text string) tftypes.Value {
+	return tftypes.NewValue(tftypes.String, stringOrNull(text).ValueStringPointer())
 }

@@ -8,8 +8,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/prose"
 	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
-	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
 )
 
 // A subject words the failures of one type of resource.
@@ -24,7 +24,7 @@ var notInLabel = regexp.MustCompile(`^[^a-z]|[^a-z0-9]`)
 
 // failed says that a verb, such as "create", failed on an object, and what to do about it.
 func (s subject) failed(verb string, ref object.Ref, err error) diag.Diagnostic {
-	detail := tfschema.Sentence(err)
+	detail := prose.Sentence(err)
 	switch {
 	case errors.Is(err, storage.ErrExists):
 		detail = fmt.Sprintf("It exists already, and was left as it is. To manage it here, import it, with this resource's address in \"to\":\n\n"+

@@ -11,6 +11,7 @@ import (
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/credentials"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/prose"
 	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
 	"github.com/argoimage/terraform-provider-argoimage/internal/unknown"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
@@ -24,9 +25,6 @@ const (
 var (
 	sshKeyArgument = secretArgument{name: "ssh_private_key", check: credentials.CheckSSHKey}
 	appKeyArgument = secretArgument{block: appBlock, name: "private_key", check: credentials.CheckAppKey}
-	gitSecrets     = map[credentials.GitMethod]secretArgument{
-		credentials.ByPassword: passwordArgument, credentials.BySSH: sshKeyArgument, credentials.ByApp: appKeyArgument,
-	}
 )
 
 var gitFields = secretFields("`secret:<namespace>/<name>`, for the `credentials` of a `write_back` block.",
@@ -50,53 +48,88 @@ var gitFields = secretFields("`secret:<namespace>/<name>`, for the `credentials`
 
 // NewGitCredentials returns argoimage_git_credentials.
 func NewGitCredentials() resource.Resource {
-	return &secretResource{
+	return &secretResource[gitArguments]{
 		subject: subject{typeName: "argoimage_git_credentials", kind: "Secret"},
 		doc: "A Secret with which Image Updater pushes to git: a username and password, an SSH key, or a GitHub App. " +
 			"Data keys, labels and annotations that others add are kept.",
 		keyword: updater.FromSecret,
 		fields:  gitFields,
-		secrets: []secretArgument{passwordArgument, sshKeyArgument, appKeyArgument},
-		content: gitContent{},
 	}
 }
 
-type gitContent struct{}
+// gitArguments are the gitFields that describe the login.
+type gitArguments struct {
+	Username string `json:"username,omitempty"`
+	passwordAttributes
+	sshKeyAttributes
+	App        *appArguments        `json:"github_app,omitempty"`
+	Repository *repositoryArguments `json:"argocd_repository,omitempty"`
+}
 
-// gitMethod goes by what is in state, since a secret may be null or write-only.
-func gitMethod(arguments object.Object) credentials.GitMethod {
+type sshKeyAttributes struct {
+	Stored    *string `json:"ssh_private_key,omitempty"`
+	WriteOnly *string `json:"ssh_private_key_wo,omitempty"`
+	Version   *int64  `json:"ssh_private_key_wo_version,omitempty"`
+}
+
+type appArguments struct {
+	ID                int64  `json:"app_id"`
+	InstallationID    int64  `json:"installation_id"`
+	EnterpriseBaseURL string `json:"enterprise_base_url,omitempty"`
+	appKeyAttributes
+}
+
+type appKeyAttributes struct {
+	Stored    *string `json:"private_key,omitempty"`
+	WriteOnly *string `json:"private_key_wo,omitempty"`
+	Version   *int64  `json:"private_key_wo_version,omitempty"`
+}
+
+type repositoryArguments struct {
+	URL         string `json:"url"`
+	MatchPrefix bool   `json:"match_prefix"`
+	Project     string `json:"project,omitempty"`
+	Insecure    bool   `json:"insecure"`
+}
+
+func (a gitArguments) sshKey() secretValue {
+	return secretValue{sshKeyArgument, secretAttributes(a.sshKeyAttributes)}
+}
+
+func (a gitArguments) appKey() secretValue {
+	return secretValue{appKeyArgument, secretAttributes(updater.Deref(a.App).appKeyAttributes)}
+}
+
+// method does not look at the secrets, since they may be null or write-only.
+func (a gitArguments) method() credentials.GitMethod {
 	switch {
-	case arguments == nil:
-		return ""
-	case arguments[appBlock] != nil:
+	case a.App != nil:
 		return credentials.ByApp
-	case arguments["username"] != nil:
+	case a.Username != "":
 		return credentials.ByPassword
 	}
 	return credentials.BySSH
 }
 
-func gitOf(arguments object.Object) credentials.Git {
-	g, app := credentials.Git{Method: gitMethod(arguments), Username: arguments.GetString("username")}, arguments.Child(appBlock)
-	g.App.ID, _ = app["app_id"].(int64)
-	g.App.InstallationID, _ = app["installation_id"].(int64)
-	g.App.EnterpriseBaseURL = app.GetString("enterprise_base_url")
-	if r := arguments.Child(repositoryBlock); r != nil {
-		g.Repository = &credentials.Repository{
-			URL: r.GetString("url"), Project: r.GetString("project"), MatchPrefix: r["match_prefix"] == true, Insecure: r["insecure"] == true,
-		}
+func (a gitArguments) git() credentials.Git {
+	g := credentials.Git{Method: a.method(), Username: a.Username}
+	if app := a.App; app != nil {
+		g.App.ID, g.App.InstallationID, g.App.EnterpriseBaseURL = app.ID, app.InstallationID, app.EnterpriseBaseURL
+	}
+	if r := a.Repository; r != nil {
+		g.Repository = &credentials.Repository{URL: r.URL, Project: r.Project, MatchPrefix: r.MatchPrefix, Insecure: r.Insecure}
 	}
 	return g
 }
 
-func (gitContent) validate(arguments object.Object) diag.Diagnostics {
+func (a gitArguments) validate(labels map[string]string) diag.Diagnostics {
 	var diags diag.Diagnostics
-	g := gitOf(arguments)
+	g := a.git()
 	var methods []string
-	if unknown.IsSet(g.Username) || unknown.IsSet(passwordArgument.value(arguments)) {
+	if unknown.IsSet(g.Username) || unknown.IsSet(a.password().value()) {
 		methods = append(methods, "a username and password")
 	}
-	if unknown.IsSet(sshKeyArgument.value(arguments)) {
+	if unknown.IsSet(a.sshKey().value()) {
 		methods = append(methods, "an SSH key")
 	}
 	if g.Method == credentials.ByApp {
@@ -105,25 +138,25 @@ func (gitContent) validate(arguments object.Object) diag.Diagnostics {
 	switch {
 	case len(methods) > 1:
 		diags.AddError("More than one way to log in", "This resource has "+strings.Join(methods, ", and ")+". Keep one, and give each other a resource of its own.")
-	case unknown.IsSet(passwordArgument.value(arguments)) && g.Username == "":
+	case unknown.IsSet(a.password().value()) && g.Username == "":
 		diags.AddError("Missing username", `The updater needs a username beside a password. With a token most servers take any, such as "git".`)
 	case g.Repository != nil:
-		diags.Append(validateRepository(g, arguments.Child("labels"))...)
+		diags.Append(validateRepository(g, labels)...)
 	}
 	return diags
 }
 
-func validateRepository(g credentials.Git, labels object.Object) diag.Diagnostics {
+func validateRepository(g credentials.Git, labels map[string]string) diag.Diagnostics {
 	var diags diag.Diagnostics
 	r, at := g.Repository, path.Root(repositoryBlock).AtListIndex(0)
 	if !unknown.In(r.URL) && !unknown.In(g.Username) {
 		if err := credentials.CheckRepositoryURL(r.URL, g.Method); errors.Is(err, credentials.ErrPasswordInURL) {
-			diags.AddError("Invalid "+repositoryBlock+".url", tfschema.Sentence(err))
+			diags.AddError("Invalid "+repositoryBlock+".url", prose.Sentence(err))
 		} else if err != nil {
-			diags.AddAttributeError(at.AtName("url"), "Invalid url", tfschema.Sentence(err))
+			diags.AddAttributeError(at.AtName("url"), "Invalid url", prose.Sentence(err))
 		}
 	}
-	if r.MatchPrefix && (r.Insecure || r.Project != "" && !unknown.In(r.Project)) {
+	if r.MatchPrefix && (r.Insecure || unknown.IsSet(r.Project)) {
 		diags.AddAttributeError(at.AtName("match_prefix"), "Setting ignored in a credential template",
 			"Argo CD reads project and insecure only for a single repository. Remove them, or match_prefix.")
 	}
@@ -133,57 +166,72 @@ func validateRepository(g credentials.Git, labels object.Object) diag.Diagnostic
 	return diags
 }
 
-func (gitContent) secret(arguments object.Object) secretArgument {
-	return gitSecrets[gitMethod(arguments)]
+func (a gitArguments) secrets() []secretValue {
+	return []secretValue{a.password(), a.sshKey(), a.appKey()}
 }
 
-func (gitContent) account(arguments object.Object) string {
-	g := gitOf(arguments)
-	return fmt.Sprintf("%s %s %d", g.Method, g.Username, g.App.ID)
+func (a gitArguments) secret() secretValue {
+	switch a.method() {
+	case credentials.ByApp:
+		return a.appKey()
+	case credentials.ByPassword:
+		return a.password()
+	}
+	return a.sshKey()
 }
 
-func (gitContent) write(secret, base, want object.Object, value string) error {
-	g := gitOf(want)
+func (a gitArguments) account() string {
+	return fmt.Sprintf("%s %s %d", a.method(), a.Username, updater.Deref(a.App).ID)
+}
+
+func (a gitArguments) write(secret object.Object, prior *gitArguments, value string) error {
+	var before credentials.Git
+	if prior != nil {
+		before = prior.git()
+	}
+	g := a.git()
 	g.Secret = value
-	return g.Write(secret, gitOf(base))
+	return g.Write(secret, before)
 }
 
-func (gitContent) discover(secret object.Object) (object.Object, error) {
+func (gitArguments) discover(secret object.Object) (gitArguments, error) {
 	method, found := credentials.DiscoverGit(secret)
 	g, _ := credentials.ReadGit(secret, method)
 	if !found || method == credentials.ByPassword && g.Username == "" {
-		return nil, errors.New("it holds no git credentials: neither username and password, nor sshPrivateKey, nor githubAppID")
+		return gitArguments{}, errors.New("it holds no git credentials: neither username and password, nor sshPrivateKey, nor githubAppID")
 	}
-	arguments := object.Object{}
-	arguments.SetString("username", g.Username)
+	a := gitArguments{Username: g.Username}
 	if method == credentials.ByApp {
-		arguments.Ensure(appBlock)
+		a.App = &appArguments{}
 	}
 	if g.Repository != nil {
-		arguments.Ensure(repositoryBlock)
+		a.Repository = &repositoryArguments{}
 	}
-	return arguments, nil
+	return a, nil
 }
 
-func (c gitContent) read(secret, prior object.Object) object.Object {
-	g, complete := credentials.ReadGit(secret, gitMethod(prior))
-	arguments := gitFields.Project(prior)
-	arguments["complete"] = complete
+func (a gitArguments) read(secret object.Object) (gitArguments, bool) {
+	g, complete := credentials.ReadGit(secret, a.method())
+	if g.Method.Clean(a.secret().stored()) != g.Secret {
+		a.passwordAttributes.Stored, a.sshKeyAttributes.Stored = nil, nil
+		if a.App != nil {
+			a.App.Stored = nil
+		}
+	}
 	if g.Username != "" {
-		refreshText(arguments, "username", g.Username)
+		refreshString(&a.Username, g.Username)
 	}
-	if app := arguments.Child(appBlock); app != nil {
-		app["app_id"], app["installation_id"] = g.App.ID, g.App.InstallationID
-		refreshText(app, "enterprise_base_url", g.App.EnterpriseBaseURL)
+	if a.App != nil {
+		a.App.ID, a.App.InstallationID = g.App.ID, g.App.InstallationID
+		refreshString(&a.App.EnterpriseBaseURL, g.App.EnterpriseBaseURL)
 	}
-	// Argo CD's label is another's unless the block was declared or imported.
-	if r := arguments.Child(repositoryBlock); r != nil && g.Repository != nil {
-		refreshText(r, "url", g.Repository.URL)
-		refreshText(r, "project", g.Repository.Project)
-		r["match_prefix"], r["insecure"] = g.Repository.MatchPrefix, g.Repository.Insecure
+	// Argo CD's label belongs to someone else unless the block was declared or imported.
+	if r := a.Repository; r != nil && g.Repository != nil {
+		refreshString(&r.URL, g.Repository.URL)
+		refreshString(&r.Project, g.Repository.Project)
+		r.MatchPrefix, r.Insecure = g.Repository.MatchPrefix, g.Repository.Insecure
 	} else {
-		delete(arguments, repositoryBlock)
+		a.Repository = nil
 	}
-	c.secret(prior).forgetUnless(g.Method.Clean(c.secret(prior).stored(prior)) == g.Secret, arguments)
-	return arguments
+	return a, complete
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/prose"
 	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
 )
 
@@ -44,7 +45,7 @@ func importRef(namespace string, req resource.ImportStateRequest, resp *resource
 	}
 	ref, err := object.ParseID(id, namespace)
 	if err != nil {
-		resp.Diagnostics.AddError("Invalid import id", tfschema.Sentence(err))
+		resp.Diagnostics.AddError("Invalid import id", prose.Sentence(err))
 		return
 	}
 	resp.State.Raw = tfschema.Overlay(resp.State.Raw, refValues(ref))

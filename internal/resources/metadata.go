@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/session"
 	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
 	"github.com/argoimage/terraform-provider-argoimage/internal/unknown"
 )
@@ -78,10 +79,10 @@ func planFields(fields tfschema.Fields, namespace string, req resource.ModifyPla
 	case prior != nil:
 		planned["namespace"] = prior["namespace"]
 	default:
-		planned["namespace"] = textOrUnknown(namespace)
+		planned["namespace"] = stringOrUnknown(namespace)
 	}
 	ref := object.Ref{Namespace: planned.GetString("namespace"), Name: planned.GetString("name")}
-	planned["id"] = textOrUnknown("")
+	planned["id"] = stringOrUnknown("")
 	if ref.Namespace != "" && ref.Name != "" {
 		planned["id"] = tftypes.NewValue(tftypes.String, ref.String())
 	} else if planned["namespace"].IsKnown() && ref.Namespace == "" {
@@ -104,15 +105,17 @@ var (
 	}
 	foreignFinalizers = []string{
 		"pre-delete-finalizer.argocd.argoproj.io*", "post-delete-finalizer.argocd.argoproj.io*",
-		updaterFinalizer, "foregroundDeletion", "orphan",
+		session.UpdaterFinalizer, "foregroundDeletion", "orphan",
 	}
 )
 
 // claimMetadata returns the part of live metadata that an import takes over.
-func (c *Config) claimMetadata(live object.Metadata) object.Metadata {
+func claimMetadata(run *session.Session, live object.Metadata) object.Metadata {
 	return filterMetadata(live,
-		func(key string) bool { return !matchesAny(key, slices.Concat(foreignLabels, c.IgnoreLabels)) },
-		func(key string) bool { return !matchesAny(key, slices.Concat(foreignAnnotations, c.IgnoreAnnotations)) },
+		func(key string) bool { return !matchesAny(key, slices.Concat(foreignLabels, run.IgnoreLabels)) },
+		func(key string) bool {
+			return !matchesAny(key, slices.Concat(foreignAnnotations, run.IgnoreAnnotations))
+		},
 		func(name string) bool { return !matchesAny(name, foreignFinalizers) })
 }
 

@@ -14,12 +14,13 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/check"
 	"github.com/argoimage/terraform-provider-argoimage/internal/installation"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/registriesconf"
+	"github.com/argoimage/terraform-provider-argoimage/internal/session"
 	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
 	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
-	"github.com/argoimage/terraform-provider-argoimage/internal/unknown"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
@@ -42,6 +43,32 @@ var registryFields = entryFields.With(
 	ignoreChecksField("entry"),
 )
 
+// registryArguments are the registryFields.
+type registryArguments struct {
+	entryArguments
+	ID        string `json:"id"`
+	Namespace string `json:"namespace"`
+	ConfigMap string `json:"config_map"`
+	// Restart is nil for the default, which is true.
+	Restart *bool `json:"restart_updater"`
+	ignoreChecksArguments
+}
+
+func registryOf(v tftypes.Value) registryArguments {
+	return argumentsOf[registryArguments](registryFields, v)
+}
+
+func (a registryArguments) declared() session.RegistryEntry {
+	return session.RegistryEntry{
+		Entry:     a.entry(),
+		ConfigMap: object.Ref{Namespace: a.Namespace, Name: a.ConfigMap},
+		Restart:   a.Restart == nil || *a.Restart,
+		Ignored:   a.Codes,
+	}
+}
+
+func locateInRegistry(f check.Finding) path.Path { return placePath(path.Empty(), f.At) }
+
 type registryResource struct{ configured }
 
 // NewRegistry returns argoimage_registry.
@@ -61,16 +88,16 @@ func (r *registryResource) ValidateConfig(_ context.Context, req resource.Valida
 }
 
 func (r *registryResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
-	if req.Plan.Raw.IsNull() || r.config.lacksKubernetes(registrySubject, &resp.Diagnostics) {
+	if req.Plan.Raw.IsNull() || r.lacksKubernetes(registrySubject, &resp.Diagnostics) {
 		return
 	}
 	planned, prior := registryFields.Plan(req.Config.Raw, req.State.Raw), tfschema.Split(req.State.Raw)
-	for name, fallback := range map[string]string{"namespace": r.config.UpdaterNamespace, "config_map": ""} {
+	for name, fallback := range map[string]string{"namespace": r.session.UpdaterNamespace, "config_map": ""} {
 		switch {
 		case planned[name].IsNull() && prior != nil:
 			planned[name] = prior[name]
 		case planned[name].IsNull():
-			planned[name] = textOrUnknown(fallback)
+			planned[name] = stringOrUnknown(fallback)
 		case planned[name].IsKnown() && planned.GetString(name) == "":
 			resp.Diagnostics.AddAttributeError(path.Root(name), "Invalid "+name, "It is empty. Name one, or use null for the default.")
 		case prior != nil && !planned[name].Equal(prior[name]):
@@ -80,21 +107,22 @@ func (r *registryResource) ModifyPlan(ctx context.Context, req resource.ModifyPl
 	if planned["ping"].IsNull() && prior != nil {
 		planned["ping"] = prior["ping"]
 	}
-	planned["id"] = textOrUnknown("")
+	planned["id"] = stringOrUnknown("")
 	if planned["prefix"].IsKnown() {
-		planned["id"] = textOrUnknown(cmp.Or(registriesconf.CleanPrefix(planned.GetString("prefix")), strings.TrimSpace(planned.GetString("name"))))
+		planned["id"] = stringOrUnknown(cmp.Or(registriesconf.CleanPrefix(planned.GetString("prefix")), strings.TrimSpace(planned.GetString("name"))))
 	}
 	if prior != nil && !planned["id"].Equal(prior["id"]) {
 		resp.RequiresReplace.Append(path.Root("prefix"), path.Root("name"))
 	}
 	resp.Plan.Raw = tfschema.Overlay(resp.Plan.Raw, planned)
 
-	if finder, err := r.config.installation(planned.GetString("namespace")); err == nil && req.Config.Raw.IsFullyKnown() {
-		r.config.checkRegistry(registryFields.Encode(resp.Plan.Raw), &resp.Diagnostics).atPlan(ctx, finder, !resp.Plan.Raw.Equal(req.State.Raw))
+	if req.Config.Raw.IsFullyKnown() && planned["namespace"].IsKnown() {
+		reported := r.session.CheckPlannedEntry(ctx, registryOf(resp.Plan.Raw).declared(), !resp.Plan.Raw.Equal(req.State.Raw))
+		resp.Diagnostics.Append(diagnosticsOf(reported, locateInRegistry)...)
 	}
 }
 
-func textOrUnknown(text string) tftypes.Value {
+func stringOrUnknown(text string) tftypes.Value {
 	if text == "" {
 		return tftypes.NewValue(tftypes.String, tftypes.UnknownValue)
 	}
@@ -102,28 +130,31 @@ func textOrUnknown(text string) tftypes.Value {
 }
 
 func (r *registryResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
-	want := registryFields.Encode(req.Plan.Raw)
-	e, sent := entryOf(want), false
-	if r.edit(ctx, "create", want, &resp.Diagnostics, func(text string, version updater.Version) (string, error) {
-		entries, _ := registriesconf.Skim(text) // Put reports that.
-		if live, exists := entries.Find(e.ID()); exists && (!sent || !live.Same(e)) {
+	want := registryOf(req.Plan.Raw)
+	entry, sent := want.entry(), false
+	result := r.edit(ctx, "create", want, &resp.Diagnostics, func(text string, version updater.Version) (string, error) {
+		// After a lost reply, the entry that exists is the one that was just sent.
+		live, err := session.FindRegistryEntry(text, entry.ID())
+		if err == nil && (!sent || !live.Same(entry)) {
 			return "", storage.ErrExists
 		}
 		sent = true
-		return registriesconf.Put(text, e, version)
-	}) {
-		resp.State.Raw = tfschema.Overlay(req.Plan.Raw, tfschema.Values{"config_map": textOrUnknown(want.GetString("config_map"))})
+		return registriesconf.Put(text, entry, version)
+	})
+	if result.Changed || !resp.Diagnostics.HasError() {
+		resp.State.Raw = tfschema.Overlay(req.Plan.Raw, tfschema.Values{"config_map": rawString(result.ConfigMap.Name)})
 	}
 }
 
 func (r *registryResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
-	base, want := registryFields.Encode(req.State.Raw), registryFields.Encode(req.Plan.Raw)
+	want := registryOf(req.Plan.Raw)
 	r.edit(ctx, "update", want, &resp.Diagnostics, func(text string, version updater.Version) (string, error) {
-		live, err := findEntry(text, want.GetString("id"))
+		live, err := session.FindRegistryEntry(text, want.ID)
 		if err != nil {
 			return "", err
 		}
-		return registriesconf.Put(text, entryOf(withDifference(entryArguments(live), entryFields.Project(base), entryFields.Project(want))), version)
+		merged := withDifference(encodeEntry(live), entryFields.Encode(req.State.Raw), entryFields.Encode(req.Plan.Raw))
+		return registriesconf.Put(text, entryOf(merged), version)
 	})
 	if !resp.Diagnostics.HasError() {
 		resp.State.Raw = req.Plan.Raw
@@ -131,104 +162,51 @@ func (r *registryResource) Update(ctx context.Context, req resource.UpdateReques
 }
 
 func (r *registryResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
-	prior := registryFields.Encode(req.State.Raw)
+	prior := registryOf(req.State.Raw)
 	r.edit(ctx, "delete", prior, &resp.Diagnostics, func(text string, version updater.Version) (string, error) {
-		return registriesconf.Remove(text, prior.GetString("id"), version)
+		return registriesconf.Remove(text, prior.ID, version)
 	})
 }
 
-// edit changes the file, restarts the updater, and reports whether the change may have been made.
-// It fills in a config_map that the plan left unknown.
-func (r *registryResource) edit(ctx context.Context, verb string, arguments object.Object, diags *diag.Diagnostics,
-	change func(text string, version updater.Version) (string, error),
-) bool {
-	finder, err := r.config.installation(arguments.GetString("namespace"))
-	if err != nil {
-		diags.Append(registrySubject.failed(verb, object.Ref{Name: arguments.GetString("id")}, err))
-		return false
+// edit changes the file, and reports a failure or the findings.
+func (r *registryResource) edit(ctx context.Context, verb string, arguments registryArguments, diags *diag.Diagnostics,
+	edit session.RegistriesEdit,
+) session.EditResult {
+	result, err := r.session.EditRegistries(ctx, arguments.declared(), edit)
+	diags.Append(diagnosticsOf(result.Diagnostics, locateInRegistry)...)
+	if err == nil {
+		return result
 	}
-	finder = finder.Fresh()
-	if unknown.In(arguments.GetString("config_map")) {
-		arguments.SetString("config_map", finder.ConfigMap(ctx).Name)
+	id := arguments.ID
+	if errors.Is(err, storage.ErrExists) && r.session.UpdaterConfigMap(ctx) != result.ConfigMap {
+		id += "@" + result.ConfigMap.String()
 	}
-	version := finder.Version(ctx)
-	configMap, changed, err := finder.Edit(ctx, arguments.GetString("config_map"), func(text string) (string, error) { return change(text, version) })
-	if err != nil {
-		unsure := changed && storage.IsTransient(err)
-		diags.Append(r.editFailed(ctx, verb, arguments, unsure, err))
-		return unsure
+	if result.Changed {
+		err = fmt.Errorf("the ConfigMap %s may have been changed, and the updater was not restarted: %w. "+
+			"Apply again, and restart the updater if that has nothing left to do", result.ConfigMap, err)
+	} else if result.ConfigMap.Name != "" {
+		err = fmt.Errorf("the ConfigMap %s was not changed: %w", result.ConfigMap, err)
 	}
-	checks := r.config.checkRegistry(arguments, diags)
-	if verb != "delete" {
-		checks.afterWrite(configMap, version)
-	}
-	if changed && arguments["restart_updater"] != false {
-		err := finder.Restart(ctx, arguments.GetString("config_map"))
-		switch failure, absent := restartFinding(configMap.Ref(), err), errors.Is(err, installation.ErrNotInstalled); {
-		case failure == nil, absent && verb == "delete":
-		case r.config.Checks == ChecksOff && !absent:
-			// Turning the checks off does not turn off the news that a write failed.
-			checks.diags.AddWarning(checks.summary(*failure), failure.Message)
-		default:
-			checks.add(failure)
-		}
-	}
-	return true
-}
-
-func configMapOf(arguments object.Object) object.Ref {
-	return object.Ref{Namespace: arguments.GetString("namespace"), Name: arguments.GetString("config_map")}
-}
-
-func (r *registryResource) editFailed(ctx context.Context, verb string, arguments object.Object, unsure bool, err error) diag.Diagnostic {
-	id, configMap := arguments.GetString("id"), configMapOf(arguments)
-	if unsure {
-		return registrySubject.failed(verb, object.Ref{Name: id}, fmt.Errorf("the ConfigMap %s may have been changed, and the updater was not restarted: %w. "+
-			"Apply again, and restart the updater if that has nothing left to do", configMap, err))
-	}
-	if usual, _ := r.config.installation(r.config.UpdaterNamespace); errors.Is(err, storage.ErrExists) && (usual == nil || usual.ConfigMap(ctx) != configMap) {
-		id += "@" + configMap.String()
-	}
-	return registrySubject.failed(verb, object.Ref{Name: id}, fmt.Errorf("the ConfigMap %s was not changed: %w", configMap, err))
-}
-
-func findEntry(text, id string) (registriesconf.Entry, error) {
-	entries, err := registriesconf.Skim(text)
-	e, found := entries.Find(id)
-	if err == nil && !found {
-		err = storage.ErrNotFound
-	}
-	return e, err
+	diags.Append(registrySubject.failed(verb, object.Ref{Name: id}, err))
+	return result
 }
 
 func (r *registryResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
-	prior := registryFields.Encode(req.State.Raw)
-	live, err := r.liveEntry(ctx, configMapOf(prior), prior.GetString("id"))
+	prior := registryOf(req.State.Raw)
+	live, err := r.session.ReadRegistryEntry(ctx, prior.declared().ConfigMap, prior.ID)
 	var broken *updater.Fault
 	switch {
 	case err == nil:
-		// A key keeps its prior spelling while that still gives what is live.
-		arguments := withDifference(prior, entryArguments(entryOf(prior)), entryArguments(live))
-		resp.State.Raw = tfschema.Overlay(req.State.Raw, registryFields.Decode(arguments, req.State.Raw))
+		// A key keeps its prior spelling for as long as that gives the live value.
+		encoded := withDifference(registryFields.Encode(req.State.Raw), encodeEntry(prior.entry()), encodeEntry(live))
+		resp.State.Raw = tfschema.Overlay(req.State.Raw, registryFields.Decode(encoded, req.State.Raw))
 	case errors.Is(err, storage.ErrNotFound):
 		resp.State.RemoveResource(ctx)
-	case errors.Is(err, ErrUnknownConnection), errors.As(err, &broken):
+	case errors.Is(err, session.ErrUnknownConnection), errors.As(err, &broken):
 		// The state stays. A file that cannot be read must not stop every plan, and ModifyPlan reports it.
 	default:
-		resp.Diagnostics.Append(registrySubject.failed("read", object.Ref{Name: prior.GetString("id")}, err))
+		resp.Diagnostics.Append(registrySubject.failed("read", object.Ref{Name: prior.ID}, err))
 	}
-}
-
-func (r *registryResource) liveEntry(ctx context.Context, configMap object.Ref, id string) (registriesconf.Entry, error) {
-	finder, err := r.config.installation(configMap.Namespace)
-	if err != nil {
-		return registriesconf.Entry{}, err
-	}
-	live, err := finder.Fresh().ReadConfigMap(ctx, configMap.Name)
-	if err != nil {
-		return registriesconf.Entry{}, err
-	}
-	return findEntry(installation.RegistriesConf(live), id)
 }
 
 // configMapSuffix ends the import id of an entry outside the usual ConfigMap.
@@ -238,10 +216,10 @@ func (r *registryResource) ImportState(ctx context.Context, req resource.ImportS
 	id, configMap := strings.TrimSpace(req.ID), object.Ref{}
 	if m := configMapSuffix.FindStringSubmatch(id); m != nil {
 		id, configMap = m[1], object.Ref{Namespace: m[2], Name: m[3]}
-	} else if finder, err := r.config.installation(r.config.UpdaterNamespace); err == nil {
-		configMap = finder.ConfigMap(ctx)
+	} else {
+		configMap = r.session.UpdaterConfigMap(ctx)
 	}
-	live, err := r.liveEntry(ctx, configMap, id)
+	live, err := r.session.ReadRegistryEntry(ctx, configMap, id)
 	if errors.Is(err, storage.ErrNotFound) {
 		err = fmt.Errorf(`the ConfigMap %s has no such entry in %s. The id is an entry's prefix, or its name if it has none, `+
 			`with "@<namespace>/<name>" after it for another ConfigMap`, configMap, registriesconf.FileName)
@@ -250,7 +228,7 @@ func (r *registryResource) ImportState(ctx context.Context, req resource.ImportS
 		resp.Diagnostics.Append(registrySubject.failed("import", object.Ref{Name: id}, err))
 		return
 	}
-	arguments := entryArguments(live)
+	arguments := encodeEntry(live)
 	maps.Copy(arguments, object.Object{"id": live.ID(), "namespace": configMap.Namespace, "config_map": configMap.Name})
 	resp.State.Raw = tfschema.Overlay(resp.State.Raw, registryFields.Import(arguments))
 }

@@ -16,6 +16,16 @@ import (
 
 var passwordArgument = secretArgument{name: "password", check: credentials.CheckPassword}
 
+type passwordAttributes struct {
+	Stored    *string `json:"password,omitempty"`
+	WriteOnly *string `json:"password_wo,omitempty"`
+	Version   *int64  `json:"password_wo_version,omitempty"`
+}
+
+func (p passwordAttributes) password() secretValue {
+	return secretValue{passwordArgument, secretAttributes(p)}
+}
+
 var pullFields = secretFields("`pullsecret:<namespace>/<name>`, for an image's `pull_secret` or an `argoimage_registry`'s `credentials`.",
 	tfschema.String("registry", "The registry as image names spell it, such as `ghcr.io` or `harbor.example.com:8443`. A scheme, a trailing slash and "+
 		"capitals are dropped. `docker.io` gives the entries that the updater and the kubelet each look for.").
@@ -33,60 +43,60 @@ func sameAfter(clean func(string) string) func(a, b string) bool {
 
 // NewRegistryCredentials returns argoimage_registry_credentials.
 func NewRegistryCredentials() resource.Resource {
-	return &secretResource{
+	return &secretResource[pullArguments]{
 		subject: subject{typeName: "argoimage_registry_credentials", kind: "Secret"},
 		doc: "A pull Secret, of type `kubernetes.io/dockerconfigjson`, that both Image Updater and the kubelet accept. " +
 			"Logins for other registries, and data keys, labels and annotations that others add, are kept.",
 		keyword: updater.FromPullSecret,
 		fields:  pullFields,
-		secrets: []secretArgument{passwordArgument},
-		content: pullContent{},
 	}
 }
 
-type pullContent struct{}
-
-func pullOf(arguments object.Object) credentials.Pull {
-	return credentials.Pull{
-		Registry: arguments.GetString("registry"),
-		APIURL:   arguments.GetString("api_url"),
-		Login:    credentials.Login{Username: arguments.GetString("username")},
-	}
+// pullArguments are the pullFields that describe the login.
+type pullArguments struct {
+	Registry string `json:"registry"`
+	APIURL   string `json:"api_url,omitempty"`
+	Username string `json:"username,omitempty"`
+	passwordAttributes
 }
 
-func (pullContent) validate(object.Object) diag.Diagnostics { return nil }
-
-func (pullContent) secret(object.Object) secretArgument { return passwordArgument }
-
-func (pullContent) account(arguments object.Object) string {
-	return arguments.GetString("username") + "@" + arguments.GetString("registry")
+func (a pullArguments) pull() credentials.Pull {
+	return credentials.Pull{Registry: a.Registry, APIURL: a.APIURL, Login: credentials.Login{Username: a.Username}}
 }
 
-func (pullContent) write(secret, base, want object.Object, password string) error {
-	if base == nil {
+func (pullArguments) validate(map[string]string) diag.Diagnostics { return nil }
+
+func (a pullArguments) secrets() []secretValue { return []secretValue{a.password()} }
+
+func (a pullArguments) secret() secretValue { return a.password() }
+
+func (a pullArguments) account() string { return a.Username + "@" + a.Registry }
+
+func (a pullArguments) write(secret object.Object, prior *pullArguments, password string) error {
+	if prior == nil {
 		secret.SetString("type", credentials.PullSecretType)
 	}
-	pull := pullOf(want)
+	pull := a.pull()
 	pull.Password = password
-	return pull.Write(secret, pullOf(base))
+	return pull.Write(secret, updater.Deref(prior).pull())
 }
 
-func (pullContent) discover(secret object.Object) (object.Object, error) {
+func (pullArguments) discover(secret object.Object) (pullArguments, error) {
 	pull, found := credentials.DiscoverPull(secret)
 	if login, _ := pull.Read(secret); !found || login.Password == "" {
-		return nil, errors.New("it is no pull Secret: it has no key .dockerconfigjson with a username and password. " +
+		return pullArguments{}, errors.New("it is no pull Secret: it has no key .dockerconfigjson with a username and password. " +
 			`A key that holds "user:password" needs no resource: refer to it as "secret:<namespace>/<name>#<key>"`)
 	}
-	return object.Object{"registry": pull.Registry, "api_url": pull.APIURL}, nil
+	return pullArguments{Registry: pull.Registry, APIURL: pull.APIURL}, nil
 }
 
-func (pullContent) read(secret, prior object.Object) object.Object {
-	login, complete := pullOf(prior).Read(secret)
-	arguments := pullFields.Project(prior)
-	arguments["complete"] = complete
+func (a pullArguments) read(secret object.Object) (pullArguments, bool) {
+	login, complete := a.pull().Read(secret)
 	if login.Password != "" {
-		refreshText(arguments, "username", login.Username)
+		refreshString(&a.Username, login.Username)
 	}
-	passwordArgument.forgetUnless(passwordArgument.stored(prior) == login.Password, arguments)
-	return arguments
+	if a.password().stored() != login.Password {
+		a.Stored = nil
+	}
+	return a, complete
 }

@@ -1,7 +1,6 @@
 package resources
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -70,33 +69,53 @@ func expiry(text string) time.Duration {
 	return d
 }
 
-// entryOf returns the entry that is written for the encoded entryFields.
-func entryOf(arguments object.Object) registriesconf.Entry {
-	limit, _ := arguments["limit"].(int64)
+// entryArguments are the entryFields.
+type entryArguments struct {
+	Name              string `json:"name"`
+	Prefix            string `json:"prefix"`
+	APIURL            string `json:"api_url"`
+	Credentials       string `json:"credentials"`
+	CredentialsExpire string `json:"credentials_expire"`
+	Default           bool   `json:"default"`
+	DefaultNamespace  string `json:"default_namespace"`
+	Insecure          bool   `json:"insecure"`
+	Limit             int    `json:"limit"`
+	Ping              bool   `json:"ping,omitempty"`
+	TagSortMode       string `json:"tag_sort_mode"`
+	CAFile            string `json:"ca_file"`
+	CAData            string `json:"ca_data"`
+}
+
+// entry returns the entry that is written for the arguments.
+func (a entryArguments) entry() registriesconf.Entry {
 	return registriesconf.Entry{
-		Name: arguments.GetString("name"), Prefix: arguments.GetString("prefix"), APIURL: arguments.GetString("api_url"),
-		Credentials: arguments.GetString("credentials"), CredentialsExpire: expiry(arguments.GetString("credentials_expire")),
-		Default: arguments["default"] == true, DefaultNamespace: arguments.GetString("default_namespace"),
-		Insecure: arguments["insecure"] == true, Limit: int(limit), Ping: arguments["ping"] == true,
-		TagSortMode: arguments.GetString("tag_sort_mode"), CAFile: arguments.GetString("ca_file"), CAData: arguments.GetString("ca_data"),
+		Name: a.Name, Prefix: a.Prefix, APIURL: a.APIURL,
+		Credentials: a.Credentials, CredentialsExpire: expiry(a.CredentialsExpire),
+		Default: a.Default, DefaultNamespace: a.DefaultNamespace,
+		Insecure: a.Insecure, Limit: a.Limit, Ping: a.Ping,
+		TagSortMode: a.TagSortMode, CAFile: a.CAFile, CAData: a.CAData,
 	}.Clean()
 }
 
-// entryArguments is the inverse of entryOf. Entries that the updater treats alike give the same.
-func entryArguments(e registriesconf.Entry) object.Object {
+// entryOf returns the entry that is written for the encoded entryFields.
+func entryOf(encoded object.Object) registriesconf.Entry {
+	arguments, _ := object.As[entryArguments](encoded) // The fields give it that shape.
+	return arguments.entry()
+}
+
+// encodeEntry is the inverse of entryOf. Entries that the updater treats alike give the same result.
+func encodeEntry(e registriesconf.Entry) object.Object {
 	e = e.Canonical()
-	arguments := object.Object{
-		"name": e.Name, "prefix": e.Prefix, "api_url": e.APIURL, "credentials": e.Credentials,
-		"default": e.Default, "default_namespace": e.DefaultNamespace, "insecure": e.Insecure, "limit": int64(e.Limit),
-		"tag_sort_mode": cmp.Or(e.TagSortMode, registriesconf.SortNone), "ca_file": e.CAFile, "ca_data": e.CAData,
+	arguments := entryArguments{
+		Name: e.Name, Prefix: e.Prefix, APIURL: e.APIURL, Credentials: e.Credentials,
+		Default: e.Default, DefaultNamespace: e.DefaultNamespace,
+		Insecure: e.Insecure, Limit: e.Limit, Ping: e.Ping,
+		TagSortMode: e.TagSortMode, CAFile: e.CAFile, CAData: e.CAData,
 	}
 	if e.CredentialsExpire > 0 {
-		arguments["credentials_expire"] = registriesconf.FormatDuration(e.CredentialsExpire)
+		arguments.CredentialsExpire = registriesconf.FormatDuration(e.CredentialsExpire)
 	}
-	if e.Ping {
-		arguments["ping"] = true
-	}
-	return entryFields.Project(arguments)
+	return entryFields.Project(jsonOf(arguments))
 }
 
 // withDifference returns a copy of target in which each key that differs between from and to is as in to.

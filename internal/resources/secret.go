@@ -16,48 +16,62 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/credentials"
 	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/session"
 	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
 	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
 var (
-	_ resource.ResourceWithConfigure      = (*secretResource)(nil)
-	_ resource.ResourceWithValidateConfig = (*secretResource)(nil)
-	_ resource.ResourceWithModifyPlan     = (*secretResource)(nil)
-	_ resource.ResourceWithImportState    = (*secretResource)(nil)
-	_ resource.ResourceWithIdentity       = (*secretResource)(nil)
+	_ resource.ResourceWithConfigure      = (*secretResource[pullArguments])(nil)
+	_ resource.ResourceWithValidateConfig = (*secretResource[pullArguments])(nil)
+	_ resource.ResourceWithModifyPlan     = (*secretResource[pullArguments])(nil)
+	_ resource.ResourceWithImportState    = (*secretResource[pullArguments])(nil)
+	_ resource.ResourceWithIdentity       = (*secretResource[pullArguments])(nil)
 )
 
 // secretDeleteTimeout bounds the wait for a finalizer that another tool put on a Secret.
 const secretDeleteTimeout = 2 * time.Minute
 
-// A secretResource is a resource that is one Secret. Its content says what is particular to it.
-type secretResource struct {
+// A secretResource is a resource that is one Secret. A holds the arguments that are particular to it.
+type secretResource[A secretContent[A]] struct {
 	configured
 	namespaced
 	subject
 	doc     string
 	keyword updater.CredentialKind
 	fields  tfschema.Fields
-	secrets []secretArgument
-	content secretContent
 }
 
-// A secretContent maps a resource's arguments, as its fields encode them, to a Secret's data and back.
-type secretContent interface {
-	// validate checks the arguments against each other. They are all known, or Pending.
-	validate(arguments object.Object) diag.Diagnostics
-	// secret is the argument that holds the password or key.
-	secret(arguments object.Object) secretArgument
+// A secretContent is a resource's own arguments. It maps them to a Secret's data and back.
+type secretContent[A any] interface {
+	// validate checks the arguments against each other and against the labels. Any string may be unknown.
+	validate(labels map[string]string) diag.Diagnostics
+	// secrets returns every secret argument, and secret the one that is in use.
+	secrets() []secretValue
+	secret() secretValue
 	// account identifies whose password or key that is.
-	account(arguments object.Object) string
-	// write applies the difference between base, which is nil for a new Secret, and want. An empty value keeps the live one.
-	write(secret, base, want object.Object, value string) error
-	// discover returns the arguments that read needs to import a Secret.
-	discover(secret object.Object) (object.Object, error)
-	// read returns the live arguments, with "complete", but with no secret that prior lacks.
-	read(secret, prior object.Object) object.Object
+	account() string
+	// write applies the difference from prior, which is nil for a new Secret. An empty value keeps the live password or key.
+	write(secret object.Object, prior *A, value string) error
+	// discover returns the arguments that read needs in order to import a Secret.
+	discover(secret object.Object) (A, error)
+	// read returns the arguments as the Secret has them, and whether it holds all that the updater needs.
+	// It never copies a live secret. If the stored one differs, it becomes null, which plans to write it again.
+	read(secret object.Object) (live A, complete bool)
+}
+
+// secretOptions are the arguments that secretResource itself acts on.
+type secretOptions struct {
+	Reference       string `json:"reference"`
+	Complete        bool   `json:"complete"`
+	CreateNamespace bool   `json:"create_namespace,omitempty"`
+}
+
+func (r *secretResource[A]) contentOf(v tftypes.Value) A { return argumentsOf[A](r.fields, v) }
+
+func (r *secretResource[A]) optionsOf(v tftypes.Value) secretOptions {
+	return argumentsOf[secretOptions](r.fields, v)
 }
 
 // secretFields declares what both resources have besides their own fields.
@@ -69,41 +83,45 @@ func secretFields(referenceDoc string, own ...tfschema.Field) tfschema.Fields {
 	)
 }
 
-func (r *secretResource) Metadata(_ context.Context, _ resource.MetadataRequest, resp *resource.MetadataResponse) {
+func (r *secretResource[A]) Metadata(_ context.Context, _ resource.MetadataRequest, resp *resource.MetadataResponse) {
 	resp.TypeName = r.typeName
 }
 
-func (r *secretResource) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
+func (r *secretResource[A]) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
 	resp.Schema = r.fields.Schema(r.doc)
-	for _, secret := range r.secrets {
+	var content A
+	for _, secret := range content.secrets() {
 		secret.protect(resp.Schema)
 	}
 }
 
-func (r *secretResource) ValidateConfig(_ context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
-	arguments := r.fields.Encode(req.Config.Raw)
+func (r *secretResource[A]) ValidateConfig(_ context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
+	content, meta := r.contentOf(req.Config.Raw), metadataOf(req.Config.Raw)
 	resp.Diagnostics.Append(r.fields.Validate(req.Config.Raw)...)
-	resp.Diagnostics.Append(validateMetadata(metadataOf(req.Config.Raw).Metadata)...)
-	for _, secret := range r.secrets {
-		resp.Diagnostics.Append(secret.validate(arguments)...)
+	resp.Diagnostics.Append(validateMetadata(meta.Metadata)...)
+	for _, secret := range content.secrets() {
+		resp.Diagnostics.Append(secret.validate()...)
 	}
 	if r.blocksKnown(req.Config.Raw) {
-		resp.Diagnostics.Append(r.content.validate(arguments)...)
+		resp.Diagnostics.Append(content.validate(meta.Labels)...)
 	}
 }
 
 // blocksKnown is false while a dynamic block may or may not give a secret.
-func (r *secretResource) blocksKnown(config tftypes.Value) bool {
-	return !slices.ContainsFunc(r.secrets, func(s secretArgument) bool { return s.block != "" && !tfschema.Split(config)[s.block].IsKnown() })
+func (r *secretResource[A]) blocksKnown(config tftypes.Value) bool {
+	var content A
+	return !slices.ContainsFunc(content.secrets(), func(s secretValue) bool {
+		return s.block != "" && !tfschema.Split(config)[s.block].IsKnown()
+	})
 }
 
-func (r *secretResource) reference(id string) string { return string(r.keyword) + ":" + id }
+func (r *secretResource[A]) reference(id string) string { return string(r.keyword) + ":" + id }
 
-func (r *secretResource) ModifyPlan(_ context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
-	if req.Plan.Raw.IsNull() || r.config.lacksKubernetes(r.subject, &resp.Diagnostics) {
+func (r *secretResource[A]) ModifyPlan(_ context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
+	if req.Plan.Raw.IsNull() || r.lacksKubernetes(r.subject, &resp.Diagnostics) {
 		return
 	}
-	planFields(r.fields, r.config.Namespace, req, resp)
+	planFields(r.fields, r.session.Namespace, req, resp)
 	reference := tftypes.NewValue(tftypes.String, tftypes.UnknownValue)
 	id := tfschema.Split(resp.Plan.Raw).GetString("id")
 	if id != "" {
@@ -111,25 +129,25 @@ func (r *secretResource) ModifyPlan(_ context.Context, req resource.ModifyPlanRe
 	}
 	resp.Plan.Raw = withoutWriteOnly(tfschema.Overlay(resp.Plan.Raw, tfschema.Values{"reference": reference, "complete": tftypes.NewValue(tftypes.Bool, true)}))
 
-	config := r.fields.Encode(req.Config.Raw)
-	switch secret := r.content.secret(config); {
-	case !r.blocksKnown(req.Config.Raw) || secret.value(config) != "":
+	secret := r.contentOf(req.Config.Raw).secret()
+	switch {
+	case !r.blocksKnown(req.Config.Raw) || secret.value() != "":
 	case req.State.Raw.IsNull():
 		resp.Diagnostics.AddError("Missing secret for "+cmp.Or(id, r.typeName), fmt.Sprintf("A new Secret needs %s. "+
 			"If the Secret exists already, import it: then null keeps what it holds.", secret.choices()))
-	case secret.raised(r.fields.Encode(req.State.Raw), config):
+	case secret.rotates(r.contentOf(req.State.Raw).secret()):
 		resp.Diagnostics.AddError("Missing secret for "+cmp.Or(id, r.typeName), fmt.Sprintf("%[1]s_wo_version has changed, but %[1]s_wo is null, "+
 			"so there is nothing to rotate to. Give the new value.", secret))
 	}
 }
 
-func (r *secretResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
-	meta, want := metadataOf(req.Plan.Raw), r.fields.Encode(req.Plan.Raw)
+func (r *secretResource[A]) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
+	meta, want := metadataOf(req.Plan.Raw), r.contentOf(req.Plan.Raw)
 	secret := kube.Secrets.New(meta.Ref)
 	secret.MergeMetadata(object.Metadata{}, meta.Metadata)
-	err := r.content.write(secret, nil, want, r.content.secret(want).value(r.fields.Encode(req.Config.Raw)))
+	err := want.write(secret, nil, r.contentOf(req.Config.Raw).secret().value())
 	if err == nil {
-		err = r.create(ctx, secret, want["create_namespace"] == true)
+		err = r.create(ctx, secret, r.optionsOf(req.Plan.Raw).CreateNamespace)
 	}
 	if err != nil {
 		var redactor credentials.Redactor
@@ -147,38 +165,42 @@ func (r *secretResource) Create(ctx context.Context, req resource.CreateRequest,
 }
 
 // create looks at the namespace only once it has turned out missing, so that an existing one takes no permission.
-func (r *secretResource) create(ctx context.Context, secret object.Object, createNamespace bool) error {
-	client, err := r.config.Kubernetes()
+func (r *secretResource[A]) create(ctx context.Context, secret object.Object, createNamespace bool) error {
+	secrets, err := r.session.Store(kube.Secrets)
 	if err != nil {
 		return err
 	}
-	if _, err = client.Store(kube.Secrets).Create(ctx, secret); !errors.Is(err, storage.ErrNotFound) {
+	if _, err = secrets.Create(ctx, secret); !errors.Is(err, storage.ErrNotFound) {
 		return err
 	}
 	if !createNamespace {
 		return fmt.Errorf("%w. Create the namespace first; argoimage_registry_credentials does with create_namespace = true", err)
 	}
-	_, err = client.Store(kube.Namespaces).Create(ctx, kube.Namespaces.New(object.Ref{Name: secret.Ref().Namespace}))
+	namespaces, err := r.session.Store(kube.Namespaces)
+	if err != nil {
+		return err
+	}
+	_, err = namespaces.Create(ctx, kube.Namespaces.New(object.Ref{Name: secret.Ref().Namespace}))
 	if err == nil || errors.Is(err, storage.ErrExists) {
-		_, err = client.Store(kube.Secrets).Create(ctx, secret)
+		_, err = secrets.Create(ctx, secret)
 	}
 	return err
 }
 
-func (r *secretResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
+func (r *secretResource[A]) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
 	meta, imported := metadataOf(req.State.Raw), isImport(req.State.Raw)
 	setIdentity(resp.Identity, meta.Ref)
-	store, err := r.config.store(kube.Secrets)
+	store, err := r.session.Store(kube.Secrets)
 	var live object.Object
 	if err == nil {
-		live, err = readOwn(ctx, store, meta.Ref, req.State.Raw, resp.Private)
+		live, err = readForRefresh(ctx, store, meta.Ref, req.State.Raw, resp.Private)
 	}
 	var values tfschema.Values
 	if err == nil && imported {
 		values, err = r.imported(live)
 	} else if err == nil {
 		meta.Metadata = ownMetadata(live.Metadata(), meta.Metadata)
-		values = r.fields.Decode(r.arguments(live, meta, r.fields.Encode(req.State.Raw)), req.State.Raw)
+		values = r.fields.Decode(r.encodeLive(live, meta, r.contentOf(req.State.Raw), r.optionsOf(req.State.Raw)), req.State.Raw)
 	}
 	switch {
 	case err == nil:
@@ -187,25 +209,29 @@ func (r *secretResource) Read(ctx context.Context, req resource.ReadRequest, res
 		resp.Diagnostics.Append(r.failed("import", meta.Ref, err))
 	case errors.Is(err, storage.ErrNotFound):
 		resp.State.RemoveResource(ctx)
-	case !errors.Is(err, ErrUnknownConnection):
+	case !errors.Is(err, session.ErrUnknownConnection):
 		resp.Diagnostics.Append(r.failed("read", meta.Ref, err))
 	}
 }
 
-func (r *secretResource) arguments(live object.Object, meta declaredMetadata, prior object.Object) object.Object {
-	arguments := r.content.read(live, prior)
-	maps.Copy(arguments, meta.json())
-	arguments.SetString("reference", r.reference(meta.String()))
-	return arguments
+// encodeLive returns the JSON that the fields decode into the state of a live Secret.
+func (r *secretResource[A]) encodeLive(live object.Object, meta declaredMetadata, prior A, options secretOptions) object.Object {
+	content, complete := prior.read(live)
+	options.Complete, options.Reference = complete, r.reference(meta.String())
+	encoded := meta.json()
+	maps.Copy(encoded, jsonOf(content))
+	maps.Copy(encoded, jsonOf(options))
+	return encoded
 }
 
-func (r *secretResource) imported(live object.Object) (tfschema.Values, error) {
-	found, err := r.content.discover(live)
+func (r *secretResource[A]) imported(live object.Object) (tfschema.Values, error) {
+	var content A
+	found, err := content.discover(live)
 	if err != nil {
 		return nil, err
 	}
-	meta := declaredMetadata{live.Ref(), r.config.claimMetadata(live.Metadata())}
-	if found[repositoryBlock] != nil {
+	meta := declaredMetadata{live.Ref(), claimMetadata(r.session, live.Metadata())}
+	if jsonOf(found)[repositoryBlock] != nil {
 		delete(meta.Labels, credentials.SecretTypeLabel)
 	}
 	// Argo CD's API marks the Secrets that it makes.
@@ -216,30 +242,30 @@ func (r *secretResource) imported(live object.Object) (tfschema.Values, error) {
 	var redactor credentials.Redactor
 	redactor.Learn(live)
 	maps.DeleteFunc(meta.Annotations, func(_, value string) bool { return redactor.Reveals(value) })
-	return r.fields.Import(r.arguments(live, meta, found)), nil
+	return r.fields.Import(r.encodeLive(live, meta, found, secretOptions{})), nil
 }
 
-func (r *secretResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
-	meta, base, want := metadataOf(req.Plan.Raw), r.fields.Encode(req.State.Raw), r.fields.Encode(req.Plan.Raw)
-	secret := r.content.secret(want)
-	value := secret.value(r.fields.Encode(req.Config.Raw))
+func (r *secretResource[A]) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
+	meta, prior, want := metadataOf(req.Plan.Raw), r.contentOf(req.State.Raw), r.contentOf(req.Plan.Raw)
+	secret, priorSecret := want.secret(), prior.secret()
+	value := r.contentOf(req.Config.Raw).secret().value()
 	// A write-only value may differ in every run, so it is sent only for a reason that the plan shows.
-	send := secret.stored(want) != "" || secret.stored(base) != "" || secret.version(base) != secret.version(want) ||
-		base["complete"] != true || r.content.account(base) != r.content.account(want)
+	send := secret.stored() != "" || priorSecret.stored() != "" || priorSecret.version() != secret.version() ||
+		!r.optionsOf(req.State.Raw).Complete || prior.account() != want.account()
 
 	var redactor credentials.Redactor
-	store, err := r.config.store(kube.Secrets)
+	store, err := r.session.Store(kube.Secrets)
 	if err == nil {
 		_, err = store.Update(ctx, meta.Ref, func(live object.Object) error {
 			redactor.Learn(live)
 			defer redactor.Learn(live)
 			live.MergeMetadata(metadataOf(req.State.Raw).Metadata, meta.Metadata)
 			if !send {
-				if err := r.content.write(live, base, want, ""); !errors.Is(err, credentials.ErrNoSecret) {
+				if err := want.write(live, &prior, ""); !errors.Is(err, credentials.ErrNoSecret) {
 					return err
 				}
 			}
-			return r.content.write(live, base, want, value)
+			return want.write(live, &prior, value)
 		})
 	}
 	if errors.Is(err, credentials.ErrNoSecret) {
@@ -253,14 +279,14 @@ func (r *secretResource) Update(ctx context.Context, req resource.UpdateRequest,
 	setIdentity(resp.Identity, meta.Ref)
 }
 
-func (r *secretResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
+func (r *secretResource[A]) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
 	if r.refusesUnconfirmed(req.State.Raw, &resp.Diagnostics) {
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, secretDeleteTimeout)
 	defer cancel()
 	ref := metadataOf(req.State.Raw).Ref
-	store, err := r.config.store(kube.Secrets)
+	store, err := r.session.Store(kube.Secrets)
 	if err != nil {
 		resp.Diagnostics.Append(r.failed("delete", ref, err))
 	} else if err := store.Delete(ctx, ref); err != nil {
@@ -272,6 +298,6 @@ func (r *secretResource) Delete(ctx context.Context, req resource.DeleteRequest,
 	}
 }
 
-func (r *secretResource) ImportState(_ context.Context, req resource.ImportStateRequest, resp *resource.ImportStateResponse) {
-	importRef(r.config.Namespace, req, resp)
+func (r *secretResource[A]) ImportState(_ context.Context, req resource.ImportStateRequest, resp *resource.ImportStateResponse) {
+	importRef(r.session.Namespace, req, resp)
 }

@@ -9,13 +9,13 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/prose"
 	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
 	"github.com/argoimage/terraform-provider-argoimage/internal/unknown"
+	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
-// A secretArgument is a password or key in its three attributes: <name>, <name>_wo and <name>_wo_version.
-// Its methods take a resource's arguments as its fields encode them.
+// A secretArgument declares a password or key, which has three attributes: <name>, <name>_wo and <name>_wo_version.
 type secretArgument struct {
 	// block is the block that holds the attributes, or empty.
 	block, name string
@@ -65,46 +65,47 @@ func withoutWriteOnly(plan tftypes.Value) tftypes.Value {
 	return plan
 }
 
-func (s secretArgument) holder(arguments object.Object) object.Object {
-	if s.block == "" {
-		return arguments
-	}
-	return arguments.Child(s.block)
+// secretAttributes are the values of a secret's three attributes. Each is nil if it is null.
+// The structs that hold arguments embed a copy of this type that has the attributes' JSON names.
+type secretAttributes struct {
+	// Stored is the form that is kept in state. Only a configuration has WriteOnly.
+	Stored, WriteOnly *string
+	Version           *int64
 }
 
-// stored is the form that is kept in state.
-func (s secretArgument) stored(arguments object.Object) string {
-	return s.holder(arguments).GetString(s.name)
+// A secretValue is a secret argument with its values.
+type secretValue struct {
+	secretArgument
+	secretAttributes
 }
 
-// value is either form. Only a configuration has the write-only one.
-func (s secretArgument) value(config object.Object) string {
-	return cmp.Or(s.stored(config), s.holder(config).GetString(s.name+"_wo"))
-}
+func (s secretValue) stored() string { return updater.Deref(s.Stored) }
+
+// value returns whichever form is set.
+func (s secretValue) value() string { return cmp.Or(s.stored(), updater.Deref(s.WriteOnly)) }
 
 // version is 0 if it is null or unknown.
-func (s secretArgument) version(arguments object.Object) int64 {
-	version, _ := s.holder(arguments)[s.name+"_wo_version"].(int64)
-	return version
-}
+func (s secretValue) version() int64 { return updater.Deref(s.Version) }
 
-// raised reports a rotation. A first version, as after an import, is none.
-func (s secretArgument) raised(prior, config object.Object) bool {
-	return s.version(prior) != 0 && s.version(config) != 0 && s.version(prior) != s.version(config)
+// rotates reports whether the version has changed. Setting the first version, as after an import, is no rotation.
+func (s secretValue) rotates(prior secretValue) bool {
+	return s.name == prior.name && prior.version() != 0 && s.version() != 0 && prior.version() != s.version()
 }
 
 // validate gives no attribute path, because the CLI would print that line, and with it a literal secret.
-func (s secretArgument) validate(config object.Object) diag.Diagnostics {
+func (s secretValue) validate() diag.Diagnostics {
 	var diags diag.Diagnostics
 	given := 0
-	for _, suffix := range []string{"", "_wo"} {
-		text, set := s.holder(config)[s.name+suffix].(string)
-		if !set || unknown.In(text) {
+	for _, form := range []struct {
+		suffix string
+		value  *string
+	}{{"", s.Stored}, {"_wo", s.WriteOnly}} {
+		if form.value == nil || unknown.In(*form.value) {
 			continue
 		}
 		given++
-		if err := s.check(text); err != nil {
-			diags.AddError(fmt.Sprintf("Invalid %s%s", s, suffix), tfschema.Sentence(err))
+		if err := s.check(*form.value); err != nil {
+			diags.AddError(fmt.Sprintf("Invalid %s%s", s, form.suffix), prose.Sentence(err))
 		}
 	}
 	if given > 1 {
@@ -113,17 +114,9 @@ func (s secretArgument) validate(config object.Object) diag.Diagnostics {
 	return diags
 }
 
-// forgetUnless drops the stored form if the Secret holds another value, which plans to write it again.
-// The live value is never read into state.
-func (s secretArgument) forgetUnless(same bool, arguments object.Object) {
-	if !same {
-		delete(s.holder(arguments), s.name)
-	}
-}
-
-// refreshText stores a live text, unless the one that is there is another spelling of it.
-func refreshText(arguments object.Object, key, live string) {
-	if strings.TrimSpace(arguments.GetString(key)) != live {
-		arguments.SetString(key, live)
+// refreshString stores a live value in an argument, unless the argument differs only by white space around it.
+func refreshString(argument *string, live string) {
+	if strings.TrimSpace(*argument) != live {
+		*argument = live
 	}
 }

@@ -1,6 +1,7 @@
 package resources
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -34,11 +35,27 @@ func parseTimeout(text string) (time.Duration, error) {
 	return d, nil
 }
 
-var anyTimeouts = tfschema.Fields{timeoutsBlock("create", "update", "delete")}
+// timeouts is a timeouts block. A resource offers only some of its arguments.
+type timeouts struct {
+	Create string `json:"create,omitempty"`
+	Update string `json:"update,omitempty"`
+	Delete string `json:"delete,omitempty"`
+}
 
-// withTimeout limits ctx by the timeouts block of a resource's value.
-func withTimeout(ctx context.Context, v tftypes.Value, operation string) (context.Context, context.CancelFunc) {
-	limit, err := parseTimeout(anyTimeouts.Encode(v).Child("timeouts").GetString(operation))
+type timeoutsArguments struct {
+	Timeouts *timeouts `json:"timeouts,omitempty"`
+}
+
+// timeoutsFields read the timeouts block of any resource.
+var timeoutsFields = tfschema.Fields{timeoutsBlock("create", "update", "delete")}
+
+func timeoutsOf(v tftypes.Value) timeouts {
+	return *cmp.Or(argumentsOf[timeoutsArguments](timeoutsFields, v).Timeouts, &timeouts{})
+}
+
+// withTimeout limits ctx by one argument of a timeouts block, which is empty if it is not set.
+func withTimeout(ctx context.Context, operation, timeout string) (context.Context, context.CancelFunc) {
+	limit, err := parseTimeout(timeout)
 	if err != nil {
 		limit = defaultTimeout
 	}

@@ -26,14 +26,15 @@ func isUnconfirmed(state tftypes.Value) bool {
 }
 
 // keepUnconfirmed puts a failed create into the state if it may have reached the server. The CLI marks it tainted.
-// pare, unless nil, leaves of what was sent only what may be stored, and will tell the object from a namesake later.
-func keepUnconfirmed(ctx context.Context, err error, state tftypes.Value, resp *resource.CreateResponse, pare func(sent object.Object)) {
+// What was sent is stored too, to tell the object later from another of the same name.
+// redact removes the values that must not be stored in state. It may be nil.
+func keepUnconfirmed(ctx context.Context, err error, state tftypes.Value, resp *resource.CreateResponse, redact func(sent object.Object)) {
 	unconfirmed, ok := errors.AsType[*storage.UnconfirmedError](err)
 	if !ok {
 		return
 	}
-	if pare != nil {
-		pare(unconfirmed.Attempt.Sent)
+	if redact != nil {
+		redact(unconfirmed.Attempt.Sent)
 	}
 	data, _ := json.Marshal(unconfirmed.Attempt) // It has been sent as JSON.
 	resp.Diagnostics.Append(resp.Private.SetKey(ctx, attemptKey, data)...)
@@ -51,9 +52,9 @@ func (s subject) refusesUnconfirmed(state tftypes.Value, diags *diag.Diagnostics
 	return unconfirmed
 }
 
-// readOwn is Store.Read for a refresh. After a create that got no reply, it takes an object that
+// readForRefresh is Store.Read for a refresh. After a create that got no reply, it takes an object that
 // is not that create's for missing, so that another's namesake is never replaced or destroyed.
-func readOwn(ctx context.Context, store *storage.Store, ref object.Ref, state tftypes.Value, private privateState) (object.Object, error) {
+func readForRefresh(ctx context.Context, store *storage.Store, ref object.Ref, state tftypes.Value, private privateState) (object.Object, error) {
 	if !isUnconfirmed(state) {
 		return store.Read(ctx, ref)
 	}

@@ -3,6 +3,7 @@ package resources
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
@@ -12,6 +13,8 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
 	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/prose"
+	"github.com/argoimage/terraform-provider-argoimage/internal/session"
 	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
 	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
@@ -44,21 +47,17 @@ func (r *updaterResource) Schema(_ context.Context, _ resource.SchemaRequest, re
 	resp.Schema = updaterFields.Schema(updaterDoc)
 }
 
-// A declaredUpdater is a configuration, a plan or a state.
-type declaredUpdater struct {
-	declaredMetadata
-	updaterspec.Updater
-}
-
-func updaterOf(v tftypes.Value, diags *diag.Diagnostics) declaredUpdater {
+// updaterOf decodes a configuration, a plan or a state.
+func updaterOf(v tftypes.Value, diags *diag.Diagnostics) session.DeclaredUpdater {
 	u, err := tfschema.As[updaterspec.Updater](updaterSpecFields, v)
 	if err != nil {
-		diags.AddError("Cannot decode the ImageUpdater", tfschema.Sentence(err))
+		diags.AddError("Cannot decode the ImageUpdater", prose.Sentence(err))
 	}
-	return declaredUpdater{metadataOf(v), u}
+	meta := metadataOf(v)
+	return session.DeclaredUpdater{Ref: meta.Ref, Metadata: meta.Metadata, Updater: u}
 }
 
-// absenceCodes are the faults that a block or a switch may yet cure once it is known.
+// absenceCodes are the faults that a block or a boolean may yet cure once it is known.
 var absenceCodes = []codes.Code{codes.ImageListEmpty, codes.GitSettingsIgnored, codes.GitTargetInvalid, codes.VerificationInvalid, codes.LibraryConstraintMismatch}
 
 func (r *updaterResource) ValidateConfig(_ context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
@@ -73,7 +72,7 @@ func (r *updaterResource) ValidateConfig(_ context.Context, req resource.Validat
 	}
 }
 
-// shapeKnown reports whether all that is unknown of a value is text, for which unknown.String stands in.
+// shapeKnown reports whether the only unknown parts of a value are strings, for which package unknown has a placeholder.
 func shapeKnown(v tftypes.Value) bool {
 	return tftypes.Walk(v, func(_ *tftypes.AttributePath, v tftypes.Value) (bool, error) {
 		if !v.IsKnown() && !v.Type().Is(tftypes.String) {
@@ -84,13 +83,20 @@ func shapeKnown(v tftypes.Value) bool {
 }
 
 func (r *updaterResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
-	if req.Plan.Raw.IsNull() || r.config == nil || r.config.lacksKubernetes(updaterSubject, &resp.Diagnostics) {
+	if req.Plan.Raw.IsNull() || r.session == nil || r.lacksKubernetes(updaterSubject, &resp.Diagnostics) {
 		return
 	}
-	planFields(updaterFields, r.config.Namespace, req, resp)
-	if shapeKnown(resp.Plan.Raw) && !resp.Diagnostics.HasError() {
-		r.config.checkUpdater(req.State.Raw, resp.Plan.Raw, &resp.Diagnostics).atPlan(ctx)
+	planFields(updaterFields, r.session.Namespace, req, resp)
+	if !shapeKnown(resp.Plan.Raw) || resp.Diagnostics.HasError() {
+		return
 	}
+	var prior *session.DeclaredUpdater
+	if !req.State.Raw.IsNull() {
+		prior = new(updaterOf(req.State.Raw, &resp.Diagnostics))
+	}
+	plan := updaterOf(resp.Plan.Raw, &resp.Diagnostics)
+	reported := r.session.CheckPlannedUpdater(ctx, prior, plan, ignoredCodes(resp.Plan.Raw))
+	resp.Diagnostics.Append(diagnosticsOf(reported, updaterLocator(plan))...)
 }
 
 func (r *updaterResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
@@ -98,41 +104,45 @@ func (r *updaterResource) Create(ctx context.Context, req resource.CreateRequest
 	if resp.Diagnostics.HasError() {
 		return
 	}
-	var err error
-	resp.Diagnostics.Append(r.write(ctx, "create", plan, func(store *storage.Store, spec object.Object, complete func(object.Object)) error {
-		o := kube.ImageUpdaters.New(plan.Ref)
-		o.MergeMetadata(object.Metadata{}, plan.Metadata)
-		o.SetChild("spec", spec.Clone())
-		complete(o)
-		_, err = store.Create(ctx, o)
-		return err
-	})...)
-	keepUnconfirmed(ctx, err, req.Plan.Raw, resp, nil)
-	if !resp.Diagnostics.HasError() {
-		resp.State.Raw = req.Plan.Raw
-		setIdentity(resp.Identity, plan.Ref)
-		r.config.checkUpdater(tftypes.Value{}, req.Plan.Raw, &resp.Diagnostics).afterWrite(ctx)
+	if err := r.session.CreateUpdater(ctx, plan); err != nil {
+		resp.Diagnostics.Append(updaterFailed("create", plan, err)...)
+		keepUnconfirmed(ctx, err, req.Plan.Raw, resp, nil)
+		return
 	}
+	resp.State.Raw = req.Plan.Raw
+	setIdentity(resp.Identity, plan.Ref)
+	reported := r.session.CheckWrittenUpdater(ctx, nil, plan, ignoredCodes(req.Plan.Raw))
+	resp.Diagnostics.Append(diagnosticsOf(reported, updaterLocator(plan))...)
 }
 
 func (r *updaterResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
 	prior, plan := updaterOf(req.State.Raw, &resp.Diagnostics), updaterOf(req.Plan.Raw, &resp.Diagnostics)
-	if setIdentity(resp.Identity, plan.Ref); resp.Diagnostics.HasError() {
+	setIdentity(resp.Identity, plan.Ref)
+	if resp.Diagnostics.HasError() {
 		return
 	}
-	resp.Diagnostics.Append(r.write(ctx, "update", plan, func(store *storage.Store, _ object.Object, complete func(object.Object)) error {
-		_, err := store.Update(ctx, plan.Ref, func(live object.Object) error {
-			live.MergeMetadata(prior.Metadata, plan.Metadata)
-			err := updaterspec.Merge(live, prior.Updater, plan.Updater)
-			complete(live)
-			return err
-		})
-		return err
-	})...)
-	if !resp.Diagnostics.HasError() {
-		resp.State.Raw = req.Plan.Raw
-		r.config.checkUpdater(req.State.Raw, req.Plan.Raw, &resp.Diagnostics).afterWrite(ctx)
+	if err := r.session.UpdateUpdater(ctx, prior, plan); err != nil {
+		resp.Diagnostics.Append(updaterFailed("update", plan, err)...)
+		return
 	}
+	resp.State.Raw = req.Plan.Raw
+	reported := r.session.CheckWrittenUpdater(ctx, &prior, plan, ignoredCodes(req.Plan.Raw))
+	resp.Diagnostics.Append(diagnosticsOf(reported, updaterLocator(plan))...)
+}
+
+// updaterFailed reports a failed write. If the CRD lacks some settings, it points at each of them.
+func updaterFailed(verb string, plan session.DeclaredUpdater, err error) diag.Diagnostics {
+	dropped, ok := errors.AsType[*storage.UnknownFieldsError](err)
+	if !ok {
+		return diag.Diagnostics{updaterSubject.failed(verb, plan.Ref, err)}
+	}
+	var diags diag.Diagnostics
+	spec, _ := plan.Spec(plan.Namespace) // It has just been sent.
+	for _, fault := range plan.Pruned(spec, dropped.Fields) {
+		summary := fmt.Sprintf("Cannot %s ImageUpdater %s (%s)", verb, plan.Ref, fault.Code)
+		diags.AddAttributeError(updaterFaultPath(fault), summary, fault.Message)
+	}
+	return diags
 }
 
 func (r *updaterResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
@@ -146,17 +156,17 @@ func (r *updaterResource) Read(ctx context.Context, req resource.ReadRequest, re
 		resp.Diagnostics.Append(updaterSubject.failed("import", prior.Ref, err))
 	case storage.IsAbsent(err):
 		resp.State.RemoveResource(ctx)
-	case !errors.Is(err, ErrUnknownConnection):
+	case !errors.Is(err, session.ErrUnknownConnection):
 		resp.Diagnostics.Append(updaterSubject.failed("read", prior.Ref, err))
 	}
 }
 
-func (r *updaterResource) read(ctx context.Context, prior declaredUpdater, state tftypes.Value, private privateState) ([]tfschema.Values, error) {
-	store, err := r.config.store(kube.ImageUpdaters)
+func (r *updaterResource) read(ctx context.Context, prior session.DeclaredUpdater, state tftypes.Value, private privateState) ([]tfschema.Values, error) {
+	store, err := r.session.Store(kube.ImageUpdaters)
 	if err != nil {
 		return nil, err
 	}
-	live, err := readOwn(ctx, store, prior.Ref, state, private)
+	live, err := readForRefresh(ctx, store, prior.Ref, state, private)
 	if err != nil {
 		return nil, err
 	}
@@ -170,7 +180,7 @@ func (r *updaterResource) read(ctx context.Context, prior declaredUpdater, state
 	}
 	meta, own := ownMetadata(live.Metadata(), prior.Metadata), tfschema.Values{}
 	if isImport(state) {
-		meta, own, state = r.config.claimMetadata(live.Metadata()), updaterOwnFields.Import(nil), tftypes.Value{}
+		meta, own, state = claimMetadata(r.session, live.Metadata()), updaterOwnFields.Import(nil), tftypes.Value{}
 	}
 	return []tfschema.Values{own, updaterMetadataFields.Decode(declaredMetadata{prior.Ref, meta}.json(), state), updaterSpecFields.Decode(declared, state)}, nil
 }
@@ -180,14 +190,14 @@ func (r *updaterResource) Delete(ctx context.Context, req resource.DeleteRequest
 		return
 	}
 	ref := metadataOf(req.State.Raw).Ref
-	store, err := r.config.store(kube.ImageUpdaters)
+	store, err := r.session.Store(kube.ImageUpdaters)
 	if err == nil {
-		limited, cancel := withTimeout(ctx, req.State.Raw, "delete")
+		limited, cancel := withTimeout(ctx, "delete", timeoutsOf(req.State.Raw).Delete)
 		defer cancel()
 		err = store.Delete(limited, ref)
 	}
-	if lingering := (*storage.StuckDeletionError)(nil); errors.As(err, &lingering) {
-		err = r.explainLingering(ctx, lingering)
+	if stuck, ok := errors.AsType[*storage.StuckDeletionError](err); ok {
+		err = r.session.ExplainStuckUpdater(ctx, stuck)
 	}
 	if err != nil {
 		resp.Diagnostics.Append(updaterSubject.failed("delete", ref, err))
@@ -195,5 +205,5 @@ func (r *updaterResource) Delete(ctx context.Context, req resource.DeleteRequest
 }
 
 func (r *updaterResource) ImportState(_ context.Context, req resource.ImportStateRequest, resp *resource.ImportStateResponse) {
-	importRef(r.config.Namespace, req, resp)
+	importRef(r.session.Namespace, req, resp)
 }

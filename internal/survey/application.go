@@ -44,14 +44,14 @@ func (s *Surveyor) Change(ctx context.Context, change Change, scope Scope) Repor
 	}
 
 	updaters, err := v.updaters(ctx, app.Metadata.Namespace)
-	if silent(err) {
-		v.saw("the ImageUpdaters of "+app.Metadata.Namespace, err)
+	if isOutage(err) {
+		v.recordRead("the ImageUpdaters of "+app.Metadata.Namespace, err)
 	}
 	if own, _ := updater.SplitAnnotations(app.Metadata.Annotations); len(own)+len(updaters) > 0 {
-		v.inspect(ctx)
+		v.readInstallation(ctx)
 	}
 	if !v.version.Before(1, 0, 0) {
-		v.saw("the ImageUpdaters of "+app.Metadata.Namespace, err)
+		v.recordRead("the ImageUpdaters of "+app.Metadata.Namespace, err)
 	}
 	references := app.SelectAmong(updaters, v.version)
 
@@ -69,7 +69,7 @@ func (s *Surveyor) Change(ctx context.Context, change Change, scope Scope) Repor
 		wirings = append(wirings, check.OfReference(reference, app, v.version))
 	}
 	for _, f := range wirings {
-		v.complete(ctx, f, stored, true)
+		v.addFacts(ctx, f, stored, true)
 		v.report.Findings = append(v.report.Findings, f.Check()...)
 		if superseded := f == annotated && !adopted && len(app.Selections) > 0; len(f.Images) > 0 && !superseded {
 			v.report.Wirings = append(v.report.Wirings, f)
@@ -118,10 +118,10 @@ func (v *visit) updaters(ctx context.Context, namespace string) ([]*updater.Reso
 	if object.CheckNamespace(namespace) != nil {
 		return nil, nil // It is not known yet.
 	}
-	if err := v.Silence(); err != nil {
+	if err := v.Outage(); err != nil {
 		return nil, err
 	}
-	ctx, cancel := Briefly(ctx)
+	ctx, cancel := WithClusterTimeout(ctx)
 	defer cancel()
 	resources, err := v.Updaters(ctx, namespace)
 	if err != nil {
@@ -134,20 +134,20 @@ func (v *visit) updaters(ctx context.Context, namespace string) ([]*updater.Reso
 	return pointers, nil
 }
 
-// complete adds to a wiring the facts from outside its Application, and if afar is set those from outside the cluster.
-func (v *visit) complete(ctx context.Context, f *check.Facts, stored object.Object, afar bool) {
+// addFacts adds the facts from the cluster to a wiring. If remote is set, it also asks the registries and Argo CD.
+func (v *visit) addFacts(ctx context.Context, f *check.Facts, stored object.Object, remote bool) {
 	if f.Installation = v.installed; len(f.Images) == 0 {
 		return
 	}
 	v.readCredentials(ctx, f)
-	if f.App != nil && f.WriteBack.InSpec() && v.Namespace != "" && v.Silence() == nil {
-		v.readRivals(ctx, f)
+	if f.App != nil && f.WriteBack.InSpec() && v.Namespace != "" && v.Outage() == nil {
+		v.readOtherWriters(ctx, f)
 	}
-	if !afar {
+	if !remote {
 		return
 	}
-	// The cluster holds the way to each registry, so while it is silent any answer could be the wrong registry's.
-	if v.Silence() == nil {
+	// The cluster says how to reach each registry. While it is down, we could be asking the wrong one.
+	if v.Outage() == nil {
 		v.report.Gaps = append(v.report.Gaps, v.askRegistries(ctx, f, v.scope.Registries)...)
 	}
 	if f.App != nil {
@@ -155,19 +155,19 @@ func (v *visit) complete(ctx context.Context, f *check.Facts, stored object.Obje
 	}
 }
 
-// readRivals finds what could undo, or prevent, a write into the Application's spec.
-func (v *visit) readRivals(ctx context.Context, f *check.Facts) {
-	ctx, cancel := Briefly(ctx)
+// readOtherWriters finds what could undo, or prevent, a write into the Application's spec.
+func (v *visit) readOtherWriters(ctx context.Context, f *check.Facts) {
+	ctx, cancel := WithClusterTimeout(ctx)
 	defer cancel()
 	if kind, ref := f.App.Reverter(f.Tool, f.Source); kind != "" {
 		ref.Namespace, ref.Project = cmp.Or(ref.Namespace, v.Namespace), kind
 		owner, err := v.owners.Do(ref, func() (object.Object, error) { return v.owner(ctx, kind, ref) })
-		if !storage.IsAbsent(err) && v.saw("the "+kind+"s of "+ref.Namespace, err) {
+		if !storage.IsAbsent(err) && v.recordRead("the "+kind+"s of "+ref.Namespace, err) {
 			f.App.Owner = owner
 		}
 	}
 
-	// Finding namesakes takes a list of every Application in the cluster, which a plan with nothing new is spared.
+	// Finding namesakes needs a list of every Application in the cluster, so a plan with no changes skips it.
 	changed := f.Before != nil && !f.Before.InSpec() || slices.ContainsFunc(f.Images, func(image check.Image) bool { return image.Changed })
 	if scope := v.installed.Scope; !v.version.Before(1, 0, 0) || scope == nil || scope.ApplicationNamespace != "" || !changed && !v.scope.Audit {
 		return
@@ -175,7 +175,7 @@ func (v *visit) readRivals(ctx context.Context, f *check.Facts) {
 	var query storage.Query
 	if object.CheckName(f.Ref.Name) != nil {
 		return // It is not known yet.
-	} else if v.namesAsked.Add(1) <= askSingly {
+	} else if v.namesAsked.Add(1) <= maxReadsByName {
 		query.Name = f.Ref.Name
 	}
 	// An account that is confined to its namespaces cannot list all, and that is no gap.
@@ -184,10 +184,11 @@ func (v *visit) readRivals(ctx context.Context, f *check.Facts) {
 }
 
 func (v *visit) owner(ctx context.Context, kind string, ref object.Ref) (object.Object, error) {
-	store, err := v.Applications()
+	ownerKind := kube.Applications
 	if kind == kube.ApplicationSets.Kind {
-		store, err = v.store(kube.ApplicationSets)
+		ownerKind = kube.ApplicationSets
 	}
+	store, err := v.Store(ownerKind)
 	if err != nil {
 		return nil, err
 	}

@@ -22,10 +22,10 @@ import (
 )
 
 const (
-	// clusterPatience bounds a few reads of the cluster. A failure is remembered, so a run waits this long once.
-	clusterPatience = 15 * time.Second
-	// askSingly is how many objects are asked for by name before one list serves the rest.
-	askSingly = 4
+	// clusterTimeout limits a few reads of the cluster. A failure is cached, so a run waits this long only once.
+	clusterTimeout = 15 * time.Second
+	// maxReadsByName is how many objects are read one by one before a single list request replaces the rest.
+	maxReadsByName = 4
 )
 
 // A visit is one survey in progress.
@@ -36,7 +36,7 @@ type visit struct {
 	version updater.Version
 	// installed is nil until it is needed.
 	installed *check.Installation
-	// unread lists what the cluster would not show, and cause is the first reason.
+	// unread lists what could not be read from the cluster, and cause is the first error.
 	unread []string
 	cause  error
 }
@@ -45,15 +45,15 @@ func (s *Surveyor) visit(scope Scope) *visit {
 	return &visit{Surveyor: s, scope: scope, version: s.Version}
 }
 
-// Briefly bounds a few reads of the cluster that only inform a check.
-func Briefly(ctx context.Context) (context.Context, context.CancelFunc) {
-	return context.WithTimeout(storage.FailFast(ctx), clusterPatience)
+// WithClusterTimeout limits reads of the cluster that only a check needs. They give up quickly on a failing server.
+func WithClusterTimeout(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(storage.FailFast(ctx), clusterTimeout)
 }
 
-// saw reports whether a read succeeded, and otherwise notes what is missing from the facts.
-func (v *visit) saw(what string, err error) bool {
-	if silent(err) {
-		v.silence.CompareAndSwap(nil, &err)
+// recordRead reports whether a read succeeded. If it failed, it records what is missing from the facts.
+func (v *visit) recordRead(what string, err error) bool {
+	if isOutage(err) {
+		v.outage.CompareAndSwap(nil, &err)
 	}
 	if err != nil && !slices.Contains(v.unread, what) {
 		v.unread, v.cause = append(v.unread, what), cmp.Or(v.cause, err)
@@ -61,8 +61,8 @@ func (v *visit) saw(what string, err error) bool {
 	return err == nil
 }
 
-// silent reports whether the cluster did not answer, or only with failures of its own.
-func silent(err error) bool {
+// isOutage reports whether the cluster did not answer, or answered with a server error.
+func isOutage(err error) bool {
 	return storage.IsTransient(err) || errors.Is(err, context.DeadlineExceeded)
 }
 
@@ -82,33 +82,25 @@ func (v *visit) finish() Report {
 	return v.report
 }
 
-func (v *visit) store(kind kube.Kind) (*storage.Store, error) {
-	client, err := v.Kubernetes()
-	if err != nil {
-		return nil, err
-	}
-	return client.Store(kind), nil
-}
-
-// inspect finds the updater, and sets the version.
-func (v *visit) inspect(ctx context.Context) {
+// readInstallation finds the updater, and sets the version.
+func (v *visit) readInstallation(ctx context.Context) {
 	v.installed = &check.Installation{Namespace: v.Namespace}
 	finder, err := v.Finder()
-	if !v.saw("the updater's installation", cmp.Or(err, v.Silence())) {
+	if !v.recordRead("the updater's installation", cmp.Or(err, v.Outage())) {
 		return
 	}
-	ctx, cancel := Briefly(ctx)
+	ctx, cancel := WithClusterTimeout(ctx)
 	defer cancel()
 	i := v.installed
 	deployment, err := finder.Deployment(ctx)
 	i.Namespace, i.Missing = finder.Namespace, errors.Is(err, installation.ErrNotInstalled)
-	found := !i.Missing && v.saw("the Deployments of "+i.Namespace, err)
-	if silent(err) {
+	found := !i.Missing && v.recordRead("the Deployments of "+i.Namespace, err)
+	if isOutage(err) {
 		return
 	}
 	if v.version = finder.Version(ctx); found {
 		i.Deployment = &deployment
-		v.notice(deployment.Object)
+		v.detectApply(deployment.Object)
 		// A setting that only the Pod can resolve is no gap worth a warning.
 		if scope, err := finder.Scope(ctx); err == nil {
 			i.Scope = &scope
@@ -119,7 +111,7 @@ func (v *visit) inspect(ctx context.Context) {
 	if _, refused := errors.AsType[*updater.Fault](err); refused {
 		i.RegistriesFault = err
 	} else {
-		i.RegistriesRead = v.saw("the updater's ConfigMap", err)
+		i.RegistriesRead = v.recordRead("the updater's ConfigMap", err)
 	}
 	if len(i.Registries) > 0 && i.Deployment != nil {
 		configMap, _ := finder.ConfigMaps.GetCached(ctx, finder.ConfigMap(ctx)) // It has just been read.
@@ -131,7 +123,7 @@ func (v *visit) inspect(ctx context.Context) {
 func (v *visit) lastStart(ctx context.Context, d installation.Deployment) time.Time {
 	selector := labels.Set(d.Object.Child("spec", "selector").GetStringMap("matchLabels")).String()
 	pods, err := v.list(ctx, kube.Pods, storage.Query{Namespace: d.Ref.Namespace, Selector: selector})
-	v.saw("the updater's Pods", err)
+	v.recordRead("the updater's Pods", err)
 	var last string
 	for _, pod := range pods {
 		var running string
@@ -149,7 +141,7 @@ func (v *visit) lastStart(ctx context.Context, d installation.Deployment) time.T
 }
 
 func (v *visit) list(ctx context.Context, kind kube.Kind, query storage.Query) ([]object.Object, error) {
-	store, err := v.store(kind)
+	store, err := v.Store(kind)
 	if err != nil {
 		return nil, err
 	}
@@ -158,16 +150,16 @@ func (v *visit) list(ctx context.Context, kind kube.Kind, query storage.Query) (
 
 // readCredentials reads the Secrets with which the updater would log in.
 func (v *visit) readCredentials(ctx context.Context, f *check.Facts) {
-	if v.Silence() != nil {
+	if v.Outage() != nil {
 		return
 	}
-	ctx, cancel := Briefly(ctx)
+	ctx, cancel := WithClusterTimeout(ctx)
 	defer cancel()
 	f.Secrets = map[object.Ref]object.Object{}
 	for _, ref := range f.WantedSecrets() {
-		if secret, err := v.Secret(ctx, ref); v.saw("the Secrets of "+ref.Namespace, err) {
+		if secret, err := v.Secret(ctx, ref); v.recordRead("the Secrets of "+ref.Namespace, err) {
 			f.Secrets[ref] = secret
-			if secret != nil && v.hidden(ctx, ref) {
+			if secret != nil && v.hiddenFromUpdater(ctx, ref) {
 				f.Hidden = append(f.Hidden, ref)
 			}
 		}
@@ -178,7 +170,7 @@ func (v *visit) readCredentials(ctx context.Context, f *check.Facts) {
 			namespace = v.installed.Scope.ArgoCDNamespace
 		}
 		secrets, err := v.list(ctx, kube.Secrets, storage.Query{Namespace: namespace, Selector: credentials.RepositorySelector})
-		if v.saw("the Secrets of "+namespace, err) {
+		if v.recordRead("the Secrets of "+namespace, err) {
 			f.RepoCreds = append([]object.Object{}, secrets...)
 		}
 	}
@@ -186,19 +178,18 @@ func (v *visit) readCredentials(ctx context.Context, f *check.Facts) {
 
 // Secret returns a Secret, or nil if it does not exist. Callers must not change it.
 func (s *Surveyor) Secret(ctx context.Context, ref object.Ref) (object.Object, error) {
-	client, err := s.Kubernetes()
+	store, err := s.Store(kube.Secrets)
 	if err != nil {
 		return nil, err
 	}
-	store := client.Store(kube.Secrets)
 	// An apply writes between its reads, so a list would have to be made again and again.
-	if !s.singly(ref) && !store.Written() {
+	if !s.readsByName(ref) && !store.Written() {
 		if all, err := store.ListCached(storage.FailFast(ctx), storage.Query{Namespace: ref.Namespace}); err == nil {
 			if i := slices.IndexFunc(all, func(o object.Object) bool { return o.Child("metadata").GetString("name") == ref.Name }); i >= 0 {
 				return all[i], nil
 			}
 			return nil, nil
-		} else if silent(err) {
+		} else if isOutage(err) {
 			return nil, err
 		}
 	}
@@ -206,25 +197,25 @@ func (s *Surveyor) Secret(ctx context.Context, ref object.Ref) (object.Object, e
 	if storage.IsAbsent(err) {
 		return nil, nil
 	}
-	s.notice(secret)
+	s.detectApply(secret)
 	return secret, err
 }
 
-func (s *Surveyor) singly(ref object.Ref) bool {
+func (s *Surveyor) readsByName(ref object.Ref) bool {
 	s.secretsMu.Lock()
 	defer s.secretsMu.Unlock()
 	if s.secrets == nil {
 		s.secrets = map[string][]string{}
 	}
 	names := s.secrets[ref.Namespace]
-	if len(names) < askSingly && !slices.Contains(names, ref.Name) {
+	if len(names) < maxReadsByName && !slices.Contains(names, ref.Name) {
 		s.secrets[ref.Namespace] = append(names, ref.Name)
 	}
 	return slices.Contains(s.secrets[ref.Namespace], ref.Name)
 }
 
-// hidden reports whether the API server says that the updater may not read a Secret outside its own namespace.
-func (v *visit) hidden(ctx context.Context, ref object.Ref) bool {
+// hiddenFromUpdater reports whether the API server says that the updater may not read a Secret outside its own namespace.
+func (v *visit) hiddenFromUpdater(ctx context.Context, ref object.Ref) bool {
 	d := v.installed.Deployment
 	if d == nil || d.Ref.Namespace == ref.Namespace {
 		return false

@@ -37,10 +37,10 @@ func surveyorOf(t *testing.T, answer http.HandlerFunc) (*Surveyor, func() []stri
 	finder := &installation.Finder{Namespace: "argocd",
 		Deployments: client.Store(kube.Deployments), ConfigMaps: client.Store(kube.ConfigMaps), CRDs: client.Store(kube.Definitions)}
 	s := &Surveyor{
-		Namespace:    "argocd",
-		Kubernetes:   func() (*kube.Client, error) { return client, nil },
-		Applications: func() (*storage.Store, error) { return client.Store(kube.Applications), nil },
-		Finder:       func() (*installation.Finder, error) { return finder, nil },
+		Namespace:  "argocd",
+		Kubernetes: func() (*kube.Client, error) { return client, nil },
+		Store:      func(kind kube.Kind) (*storage.Store, error) { return client.Store(kind), nil },
+		Finder:     func() (*installation.Finder, error) { return finder, nil },
 		Updaters: func(ctx context.Context, namespace string) ([]updater.Resource, error) {
 			_, err := client.Store(kube.ImageUpdaters).ListCached(ctx, storage.Query{Namespace: namespace})
 			return nil, err

@@ -17,8 +17,8 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
-// imagesAtOnce is for how many images of one wiring the registries are asked at a time.
-const imagesAtOnce = 10
+// imagesInParallel is for how many images of one wiring the registries are asked at a time.
+const imagesInParallel = 10
 
 // A route is the way by which the updater reaches an image's repository.
 type route struct {
@@ -53,8 +53,8 @@ func (r *route) logIn(c updater.Credential, secret object.Object) error {
 	return err
 }
 
-// handicap explains a failure that the updater would not have, since it has something that this machine lacks. Otherwise it is "".
-func (r route) handicap(err error) string {
+// localLimitation explains a failure that the updater would not have, since it has something that this machine lacks. Otherwise it is "".
+func (r route) localLimitation(err error) string {
 	switch {
 	case r.withheld != "" && (errors.Is(err, registry.ErrRefused) || errors.Is(err, registry.ErrNotFound)):
 		return fmt.Sprintf("%s Without it, %s does not show the tags of %q.", r.withheld, r.Host, r.Path)
@@ -64,8 +64,8 @@ func (r route) handicap(err error) string {
 	return ""
 }
 
-// judge reads an image's tags and judges them as the updater would.
-func (s *Surveyor) judge(ctx context.Context, r route, selector updater.Selector, running string) (*registry.Repository, *check.Listing, error) {
+// selectTag reads an image's tags and judges them as the updater would.
+func (s *Surveyor) selectTag(ctx context.Context, r route, selector updater.Selector, running string) (*registry.Repository, *check.Listing, error) {
 	endpoint := registry.Endpoint{URL: r.entry.APIURL, Insecure: r.entry.Insecure, CA: r.entry.CAData, Limit: r.entry.Limit}
 	repository, err := s.registries.Repository(endpoint, r.login, r.Path)
 	if err != nil {
@@ -87,7 +87,7 @@ func (s *Surveyor) judge(ctx context.Context, r route, selector updater.Selector
 func (s *Surveyor) askRegistries(ctx context.Context, f *check.Facts, reach Reach) []Gap {
 	gaps := make([][]Gap, len(f.Images))
 	var group errgroup.Group
-	group.SetLimit(imagesAtOnce)
+	group.SetLimit(imagesInParallel)
 	for i := range f.Images {
 		image := &f.Images[i]
 		if reach == NoImage || reach == ChangedImages && !image.Changed || !f.Askable(i) {
@@ -128,7 +128,7 @@ func (s *Surveyor) askRegistry(ctx context.Context, f *check.Facts, image *check
 	if image.Running != nil {
 		running = image.Running.Tag
 	}
-	repository, listing, err := s.judge(ctx, r, image.Selector(f.Version), running)
+	repository, listing, err := s.selectTag(ctx, r, image.Selector(f.Version), running)
 	if err == nil {
 		listing.Missing, err = missing(ctx, repository, listing.Tags, f.Deploys(image))
 	}
@@ -138,12 +138,12 @@ func (s *Surveyor) askRegistry(ctx context.Context, f *check.Facts, image *check
 			listing.Signature, err = repository.Verify(ctx, digest, key)
 		}
 	}
-	switch handicap := r.handicap(err); {
+	switch localLimitation := r.localLimitation(err); {
 	case err == nil:
 		image.Listing = listing
 	case ctx.Err() != nil:
-	case handicap != "":
-		return []Gap{{Subject: "registry " + r.Host, Message: handicap}}
+	case localLimitation != "":
+		return []Gap{{Subject: "registry " + r.Host, Message: localLimitation}}
 	case errors.Is(err, registry.ErrLimit), listing != nil && !errors.Is(err, registry.ErrDown):
 		return []Gap{{Subject: "the tags of " + image.Name(), Message: r.Explain(err)}}
 	case f.Installation.RegistriesRead || errors.Is(err, registry.ErrDown):

@@ -43,9 +43,9 @@ func (s *Surveyor) Image(ctx context.Context, image updater.Tracked, running str
 		}
 	}
 
-	repository, listing, err := s.judge(ctx, r, image.Selector(version), running)
+	repository, listing, err := s.selectTag(ctx, r, image.Selector(version), running)
 	if err != nil {
-		return choice, errors.New(cmp.Or(r.handicap(err), r.Explain(err)))
+		return choice, errors.New(cmp.Or(r.localLimitation(err), r.Explain(err)))
 	}
 	choice.Listing = listing
 	if choice.Digest = listing.Manifests[listing.Tag()].Digest; choice.Digest == "" && listing.Tag() != "" {
@@ -63,7 +63,7 @@ func (s *Surveyor) settings(ctx context.Context) (updater.Version, registriescon
 	if err != nil {
 		return s.Version, nil, err
 	}
-	ctx, cancel := Briefly(ctx)
+	ctx, cancel := WithClusterTimeout(ctx)
 	defer cancel()
 	conf, err := finder.Registries(ctx)
 	return finder.Version(ctx), conf, err

@@ -14,8 +14,8 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
-// renderPatience bounds the questions about one source, which Argo CD may first have to fetch.
-const renderPatience = 30 * time.Second
+// renderTimeout bounds the questions about one source, which Argo CD may first have to fetch.
+const renderTimeout = 30 * time.Second
 
 // askArgoCD sets the facts' Rendered, if there is a connection to Argo CD's API. stored is the live Application,
 // or nil. Unless always is set it asks only about what changes, so that a plan with no changes renders nothing.
@@ -34,7 +34,7 @@ func (s *Surveyor) askArgoCD(ctx context.Context, f *check.Facts, stored object.
 	if err == nil {
 		// The survey after a write may be repeated while it waits for other objects.
 		f.Rendered, err = s.renders.Do(fmt.Sprint(f.Ref, isStored, f.Tool, f.Trial()), func() (*check.Rendered, error) {
-			ctx, cancel := context.WithTimeout(ctx, renderPatience)
+			ctx, cancel := context.WithTimeout(ctx, renderTimeout)
 			defer cancel()
 			return render(ctx, client, f, isStored)
 		})

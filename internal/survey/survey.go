@@ -4,6 +4,7 @@ package survey
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -28,17 +29,17 @@ type Surveyor struct {
 	Started time.Time
 
 	// These fail if there is no such connection. Updaters returns those that may reach a namespace.
-	Kubernetes   func() (*kube.Client, error)
-	Applications func() (*storage.Store, error)
-	Finder       func() (*installation.Finder, error)
-	Updaters     func(ctx context.Context, namespace string) ([]updater.Resource, error)
+	Kubernetes func() (*kube.Client, error)
+	Store      func(kube.Kind) (*storage.Store, error)
+	Finder     func() (*installation.Finder, error)
+	Updaters   func(ctx context.Context, namespace string) ([]updater.Resource, error)
 	// ArgoCD is nil without a connection to its API.
 	ArgoCD func() (*argocd.Client, error)
 
 	// applying is set once the run has seen an object that is younger than itself.
 	applying atomic.Bool
-	// silence is set once the cluster has failed to answer.
-	silence atomic.Pointer[error]
+	// outage is set once the cluster has failed to answer.
+	outage atomic.Pointer[error]
 	// secrets holds, for each namespace, the names that have been asked for.
 	secrets    map[string][]string
 	secretsMu  sync.Mutex
@@ -93,36 +94,34 @@ func (s *Surveyor) Applying() bool { return s.applying.Load() || s.Written() }
 
 // Written reports whether the run has written to the cluster.
 func (s *Surveyor) Written() bool {
-	if store, err := s.Applications(); err == nil && store.Written() {
-		return true
-	}
-	client, err := s.Kubernetes()
-	return err == nil && (client.Store(kube.Secrets).Written() || client.Store(kube.ImageUpdaters).Written() || client.Store(kube.ConfigMaps).Written())
+	kinds := []kube.Kind{kube.Applications, kube.Secrets, kube.ImageUpdaters, kube.ConfigMaps}
+	return slices.ContainsFunc(kinds, func(kind kube.Kind) bool {
+		store, err := s.Store(kind)
+		return err == nil && store.Written()
+	})
 }
 
-// Silence returns the failure of a cluster that did not answer, or nil. After it no check asks again, since each would only wait as long.
-func (s *Surveyor) Silence() error {
-	if err := s.silence.Load(); err != nil {
+// Outage returns the error of a cluster that did not answer, or nil.
+// After an outage no check asks the cluster again, since each would wait for the same timeout.
+func (s *Surveyor) Outage() error {
+	if err := s.outage.Load(); err != nil {
 		return *err
 	}
 	return nil
 }
 
-// notice takes an object that was created during the run for the work of another provider's apply.
-func (s *Surveyor) notice(o object.Object) {
+// detectApply concludes that this is an apply if an object was created after the run began, presumably by another provider.
+func (s *Surveyor) detectApply(o object.Object) {
 	if created, err := time.Parse(time.RFC3339, o.Child("metadata").GetString("creationTimestamp")); err == nil && created.After(s.Started) {
 		s.applying.Store(true)
 	}
 }
 
-// Invalidate drops what was read of the objects that an apply may create beside the one that is surveyed.
+// Invalidate empties the cache of the kinds that an apply may create beside the object that is checked.
 func (s *Surveyor) Invalidate() {
-	if store, err := s.Applications(); err == nil {
-		store.Invalidate()
-	}
-	if client, err := s.Kubernetes(); err == nil {
-		for _, kind := range []kube.Kind{kube.Secrets, kube.ImageUpdaters, kube.Deployments} {
-			client.Store(kind).Invalidate()
+	for _, kind := range []kube.Kind{kube.Applications, kube.Secrets, kube.ImageUpdaters, kube.Deployments} {
+		if store, err := s.Store(kind); err == nil {
+			store.Invalidate()
 		}
 	}
 }

@@ -9,27 +9,28 @@ import (
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/check"
 	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
+	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
 	"github.com/argoimage/terraform-provider-argoimage/internal/unknown"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
-// sample is for how many of a reference's Applications the registries and Argo CD are asked.
-const sample = 10
+// maxSampledApplications is for how many of a reference's Applications the registries and Argo CD are asked.
+const maxSampledApplications = 10
 
 // Updater surveys an ImageUpdater as it will be, with the Applications that it selects. before is nil for a new one.
 // The annotations that it adopts are the Applications' own affair.
 func (s *Surveyor) Updater(ctx context.Context, before, after *updater.Resource, scope Scope) Report {
 	v := s.visit(scope)
-	v.inspect(ctx)
+	v.readInstallation(ctx)
 	namespace := check.ReachOf(after, v.version)
 	apps, read := v.applicationsOf(ctx, namespace)
 	read = read && selectorsKnown(after)
 	changed := before == nil || !reflect.DeepEqual(before.Spec, after.Spec)
 
 	others, err := v.updaters(ctx, namespace)
-	v.saw("the ImageUpdaters of "+namespace, err)
+	v.recordRead("the ImageUpdaters of "+namespace, err)
 	others = slices.DeleteFunc(others, func(r *updater.Resource) bool { return r.Ref() == after.Ref() })
 
 	for index, ref := range after.Spec.ApplicationRefs {
@@ -43,7 +44,7 @@ func (s *Surveyor) Updater(ctx context.Context, before, after *updater.Resource,
 			won = nil
 		}
 		var findings []check.Finding
-		survey := func(app *check.Application, afar bool) {
+		survey := func(app *check.Application, remote bool) {
 			f := check.OfReference(reference, app, v.version)
 			if changed {
 				markChanged(f, v.earlier(before, ref, app))
@@ -52,19 +53,19 @@ func (s *Surveyor) Updater(ctx context.Context, before, after *updater.Resource,
 			if app != nil {
 				stored = app.Raw
 			}
-			v.complete(ctx, f, stored, afar)
+			v.addFacts(ctx, f, stored, remote)
 			findings = append(findings, f.Check()...)
 		}
 		for n, o := range won {
 			if app, err := check.ApplicationOf(o); err == nil {
 				app.SelectAmong(append(slices.Clone(others), after), v.version)
-				survey(app, n < sample)
+				survey(app, n < maxSampledApplications)
 			}
 		}
 		if len(won) == 0 {
 			survey(nil, true)
 		}
-		v.report.Findings = append(v.report.Findings, gather(findings)...)
+		v.report.Findings = append(v.report.Findings, groupByPlace(findings)...)
 	}
 	return v.finish()
 }
@@ -73,13 +74,13 @@ func (v *visit) applicationsOf(ctx context.Context, namespace string) ([]object.
 	if object.CheckNamespace(namespace) != nil {
 		return nil, false // It is not known yet.
 	}
-	store, err := v.Applications()
+	store, err := v.Store(kube.Applications)
 	var apps []object.Object
-	if err = cmp.Or(err, v.Silence()); err == nil {
+	if err = cmp.Or(err, v.Outage()); err == nil {
 		// A refresh may share this list, so it gets all the time that it needs.
 		apps, err = store.ListCached(storage.FailFast(ctx), storage.Query{Namespace: namespace})
 	}
-	return apps, v.saw("the Applications of "+namespace, err)
+	return apps, v.recordRead("the Applications of "+namespace, err)
 }
 
 // selectorsKnown reports whether it is known which Applications each reference selects.
@@ -110,8 +111,8 @@ func (v *visit) earlier(before *updater.Resource, ref updater.ApplicationRef, ap
 	return check.OfReference(check.Reference{Updater: before, Index: index}, app, v.version)
 }
 
-// gather makes one finding of those that many Applications have at one place.
-func gather(findings []check.Finding) []check.Finding {
+// groupByPlace makes one finding of those that many Applications have at one place.
+func groupByPlace(findings []check.Finding) []check.Finding {
 	type key struct {
 		code codes.Code
 		at   updater.Place

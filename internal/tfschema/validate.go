@@ -9,6 +9,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/prose"
 )
 
 // Validate checks the number of each block and runs each attribute's Check. It skips what is unknown.
@@ -36,7 +38,7 @@ func (fs Fields) validate(config tftypes.Value, parent path.Path, diags *diag.Di
 					continue
 				}
 				if err := f.check(primitive[string](text)); err != nil {
-					diags.AddAttributeError(parent.AtName(f.name), "Invalid "+f.name, Sentence(err))
+					diags.AddAttributeError(parent.AtName(f.name), "Invalid "+f.name, prose.Sentence(err))
 				}
 			}
 		}

@@ -1,4 +1,5 @@
-package tfschema
+// Package prose turns errors into the sentences that users read.
+package prose
 
 import (
 	"strings"
@@ -6,7 +7,7 @@ import (
 	"unicode/utf8"
 )
 
-// Sentence words an error as the detail of a diagnostic: with a capital and a full stop.
+// Sentence returns the message of an error with a capital letter and a full stop.
 func Sentence(err error) string {
 	text := strings.TrimSpace(err.Error())
 	// A first word that is a name, such as config_path or an address, keeps its case.

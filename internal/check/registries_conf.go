@@ -1,0 +1,67 @@
+package check
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
+	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/prose"
+	"github.com/argoimage/terraform-provider-argoimage/internal/registriesconf"
+	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
+)
+
+// RegistryEntry checks one entry of a registries.conf. It finds nothing if the file lacks the entry.
+func RegistryEntry(conf registriesconf.Config, id string, version updater.Version) []Finding {
+	entry, found := conf.Find(id)
+	if !found {
+		return nil
+	}
+	ownFaults := registriesconf.Config{entry}.Faults(entry, version)
+	var findings []Finding
+	for _, fault := range conf.Faults(entry, version) {
+		finding := Finding{Code: fault.Code, Needs: Cluster, Message: fault.Message, At: fault.At}
+		// The other faults depend on other entries, which the same apply may add or remove.
+		isOwn := slices.ContainsFunc(ownFaults, func(own *updater.Fault) bool { return *own == *fault })
+		if isOwn && fault.At.Attribute != "default" {
+			finding.Needs = Config
+		}
+		findings = append(findings, finding)
+	}
+	return findings
+}
+
+// RegistriesConfOwned warns that another tool renders the ConfigMap. It finds nothing if the owner is empty.
+func RegistriesConfOwned(configMap object.Ref, owner string) []Finding {
+	if owner == "" {
+		return nil
+	}
+	return []Finding{configMapFinding(codes.RegistriesConfReverted, configMap, fmt.Sprintf(
+		"The ConfigMap %s belongs to %s, whose next upgrade or sync may undo what argoimage_registry writes. "+
+			"Give it the registries instead, with the function provider::argoimage::registries_conf.", configMap, owner))}
+}
+
+// RegistriesConfInvalid says that the updater would not start with the file, and that an apply will refuse to edit it.
+func RegistriesConfInvalid(configMap object.Ref, err error) Finding {
+	return configMapFinding(codes.RegistriesConfInvalid, configMap, fmt.Sprintf(
+		"%s Until that is mended, the apply refuses to change the ConfigMap %s.", prose.Sentence(err), configMap))
+}
+
+// NothingToRestart says that the file was changed, but that no updater reads it.
+func NothingToRestart(configMap object.Ref, err error) Finding {
+	return configMapFinding(codes.UpdaterNotRunning, configMap, fmt.Sprintf(
+		"The ConfigMap %s was changed, but nothing was restarted: %s. An updater that is installed later reads it at start. "+
+			"If one runs elsewhere, set the provider's updater_namespace, or config_map.", configMap, err))
+}
+
+// RestartFailed says that the file was changed, but that the updater still uses the old one.
+func RestartFailed(configMap object.Ref, err error) Finding {
+	return configMapFinding(codes.RegistriesConfNotLoaded, configMap, fmt.Sprintf(
+		"The ConfigMap %s was changed, but the updater, which reads it only at start, could not be restarted: %s. "+
+			"Run kubectl -n %s rollout restart deployment/<the updater's>. Then let the provider list, get and update "+
+			"Deployments there, or set restart_updater = false.", configMap, err, configMap.Namespace))
+}
+
+func configMapFinding(code codes.Code, configMap object.Ref, message string) Finding {
+	return Finding{Code: code, Needs: Cluster, Subject: "ConfigMap " + configMap.String(), Message: message}
+}

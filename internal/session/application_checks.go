@@ -1,0 +1,74 @@
+package session
+
+import (
+	"context"
+	"reflect"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/application"
+	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
+	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/survey"
+)
+
+// A DeclaredApplication is an Application as a plan or a state declares it.
+type DeclaredApplication struct {
+	application.Declaration
+	Ref object.Ref
+	// Ignored holds the resource's ignore_checks.
+	Ignored []string
+}
+
+// RememberRefresh keeps a refreshed Application for the checks of its plan.
+func (s *Session) RememberRefresh(live object.Object) {
+	if s.Checks != ChecksOff {
+		s.refreshed.Put(live.Ref().String(), live)
+	}
+}
+
+// CheckPlannedApplication checks an Application as a plan would leave it. The owner has no prior spec if the plan creates it.
+func (s *Session) CheckPlannedApplication(ctx context.Context, owner application.Owner, want DeclaredApplication) []Diagnostic {
+	live, _ := s.refreshed.Take(want.Ref.String())
+	changing := !reflect.DeepEqual(owner.Prior, want.Declaration)
+	return s.applicationReporter(want).atPlan(changing, func(scope survey.Scope) survey.Report {
+		return s.Surveyor.Change(ctx, s.plannedChange(ctx, owner, want, live, changing), scope)
+	})
+}
+
+// plannedChange works out what the apply will do to the live Application, which is nil if it was not refreshed.
+func (s *Session) plannedChange(ctx context.Context, owner application.Owner, want DeclaredApplication, live object.Object, changing bool) survey.Change {
+	change := survey.Change{Before: live, Overrides: owner.Held}
+	if owner.Prior.Spec == nil {
+		change.Before, change.After = nil, newApplication(want.Ref, want.Declaration)
+		return change
+	}
+	if live == nil {
+		change.Before = newApplication(want.Ref, owner.Prior)
+	}
+	if !changing {
+		return change
+	}
+	change.After = change.Before.Clone()
+	change.Restated = owner.Restated(want.Declaration)
+	change.Overrides = s.WithImageUpdaters(ctx, owner, change.After).Apply(change.After, want.Declaration).Held
+	if live == nil {
+		// Without a refresh, only the state knows the updater's entries.
+		change.Overrides, _, _ = owner.Carry(want.Declaration)
+	}
+	return change
+}
+
+// newApplication returns the Application that a declaration would create.
+func newApplication(ref object.Ref, declared application.Declaration) object.Object {
+	app := kube.Applications.New(ref)
+	ownerOfNothing().Apply(app, declared)
+	return app
+}
+
+// ownerOfNothing returns the Owner of an Application that does not exist yet.
+func ownerOfNothing() application.Owner {
+	return application.Owner{Prior: application.Declaration{Spec: object.Object{}}}
+}
+
+func (s *Session) applicationReporter(app DeclaredApplication) reporter {
+	return reporter{session: s, name: app.Ref.String(), ignored: app.Ignored}
+}

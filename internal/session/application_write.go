@@ -1,0 +1,137 @@
+package session
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/terraform-plugin-log/tflog"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/application"
+	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
+	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/survey"
+)
+
+// maxRewrites limits how often a wait restores an edit, so that it never fights an owner that keeps reverting it.
+const maxRewrites = 3
+
+// An ApplicationWrite is one create or update of an Application, from the request to the end of its wait.
+type ApplicationWrite struct {
+	Session *Session
+	Want    DeclaredApplication
+	// Normalize reduces a live spec to the form in which a declaration holds it.
+	Normalize func(spec object.Object) object.Object
+
+	// Owner and Live describe the Application after the write.
+	Owner application.Owner
+	Live  object.Object
+
+	priorOwner application.Owner
+	// priorLive is the Application as an update found it.
+	priorLive object.Object
+	// changedByOthers lists the fields that differ from Want because others changed them after the plan.
+	changedByOthers []string
+}
+
+// Create creates the Application.
+func (w *ApplicationWrite) Create(ctx context.Context) error {
+	store, err := w.Session.Store(kube.Applications)
+	if err != nil {
+		return err
+	}
+	w.priorOwner = ownerOfNothing()
+	app := kube.Applications.New(w.Want.Ref)
+	w.apply(ctx, app)
+	w.Live, err = store.Create(ctx, app)
+	return err
+}
+
+// Update applies the difference between the owner's declaration and Want to the live Application at ref.
+func (w *ApplicationWrite) Update(ctx context.Context, ref object.Ref, owner application.Owner) error {
+	store, err := w.Session.Store(kube.Applications)
+	if err != nil {
+		return err
+	}
+	w.priorOwner = owner
+	live, err := store.Update(ctx, ref, func(live object.Object) error {
+		if w.Live == nil {
+			w.priorLive = live.Clone()
+		}
+		w.apply(ctx, live)
+		return nil
+	})
+	if err == nil {
+		w.Live = live
+	}
+	return err
+}
+
+// apply edits an Application in memory. It runs again after a conflict.
+func (w *ApplicationWrite) apply(ctx context.Context, live object.Object) {
+	w.Owner = w.Session.WithImageUpdaters(ctx, w.priorOwner, live).Apply(live, w.Want.Declaration)
+	w.changedByOthers = w.Owner.Missing(live, w.Normalize)
+}
+
+// missingFields lists the fields that were written and are not in the live Application.
+func (w *ApplicationWrite) missingFields(live object.Object) []string {
+	return slices.DeleteFunc(w.Owner.Missing(live, w.Normalize), func(field string) bool {
+		return slices.Contains(w.changedByOthers, field)
+	})
+}
+
+// Verify fails if the server did not store all that was written.
+func (w *ApplicationWrite) Verify() error {
+	dropped := w.missingFields(w.Live)
+	if len(dropped) == 0 {
+		return nil
+	}
+	return fmt.Errorf("the server did not store %s. An older Argo CD drops the fields that it lacks: remove the setting, "+
+		"or upgrade Argo CD and its CustomResourceDefinition", "spec"+strings.Join(dropped, ", spec"))
+}
+
+// Wait returns once the Application is Synced and Healthy, or fails when ctx ends.
+func (w *ApplicationWrite) Wait(ctx context.Context) error {
+	store, err := w.Session.Store(kube.Applications)
+	if err != nil {
+		return err
+	}
+	ctx = tflog.SetField(ctx, "application", w.Want.Ref.String())
+	rewrites, lastLogged := 0, ""
+	_, err = store.Await(ctx, w.Want.Ref, func(live object.Object) (bool, error) {
+		// The updater writes back the whole spec as it was at the start of its cycle, which can undo this write.
+		if undone := w.missingFields(live); len(undone) > 0 {
+			rewrites++
+			if rewrites > maxRewrites {
+				return false, fmt.Errorf("another writer, such as an ApplicationSet or a parent Application, "+
+					"keeps reverting spec%s", undone[0])
+			}
+			tflog.Info(ctx, "Another writer undid the change, so it is written again")
+			return false, w.Update(ctx, w.Want.Ref, w.priorOwner)
+		}
+		w.Live = live
+		if progress := application.Progress(live); progress != lastLogged {
+			lastLogged = progress
+			tflog.Info(ctx, "Waiting for Synced and Healthy", map[string]any{"status": progress})
+		}
+		return application.Ready(live), nil
+	})
+	if err != nil && ctx.Err() != nil {
+		return fmt.Errorf("stopped waiting for Synced and Healthy: %w.\n\n%s", context.Cause(ctx), application.Progress(w.Live))
+	}
+	return err
+}
+
+// NewPins returns the pins that this write sets or changes.
+func (w *ApplicationWrite) NewPins() []application.Pin {
+	return w.priorOwner.NewPins(w.Want.Declaration)
+}
+
+// Check checks the Application that has just been written.
+func (w *ApplicationWrite) Check(ctx context.Context) []Diagnostic {
+	change := survey.Change{Before: w.priorLive, After: w.Live, Written: true, Overrides: w.Owner.Held}
+	return w.Session.applicationReporter(w.Want).afterWrite(ctx, func(scope survey.Scope) survey.Report {
+		return w.Session.Surveyor.Change(ctx, change, scope)
+	})
+}

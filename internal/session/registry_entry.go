@@ -1,0 +1,151 @@
+package session
+
+import (
+	"context"
+	"errors"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/check"
+	"github.com/argoimage/terraform-provider-argoimage/internal/installation"
+	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/registriesconf"
+	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
+	"github.com/argoimage/terraform-provider-argoimage/internal/survey"
+	"github.com/argoimage/terraform-provider-argoimage/internal/unknown"
+	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
+)
+
+// A RegistryEntry is one entry of a registries.conf, as a plan or a state declares it.
+type RegistryEntry struct {
+	registriesconf.Entry
+	// ConfigMap holds the file. Its name is unknown until the first apply, unless the user gave one.
+	ConfigMap object.Ref
+	// Restart says whether to restart the updater after a change to the file.
+	Restart bool
+	// Ignored holds the resource's ignore_checks.
+	Ignored []string
+}
+
+// A RegistriesEdit returns the changed text of a registries.conf. It may be called again, also on its own result.
+type RegistriesEdit func(text string, version updater.Version) (string, error)
+
+// An EditResult says what became of an edit to a registries.conf.
+type EditResult struct {
+	ConfigMap object.Ref
+	// Changed is set if the file was changed. Beside an error, it means that the file may have been changed.
+	Changed     bool
+	Diagnostics []Diagnostic
+}
+
+// CheckPlannedEntry checks the file as the apply would leave it. An invalid file is only a finding here,
+// because the same apply may cure it, for instance by upgrading the updater.
+func (s *Session) CheckPlannedEntry(ctx context.Context, entry RegistryEntry, changing bool) []Diagnostic {
+	finder, err := s.Installation(entry.ConfigMap.Namespace, Cached)
+	if err != nil || !s.checksPlans() || s.Surveyor.Outage() != nil {
+		return nil
+	}
+	ctx, cancel := survey.WithClusterTimeout(ctx)
+	defer cancel()
+	ref := entry.configMapIn(ctx, finder)
+	configMap, err := finder.ReadConfigMap(ctx, ref.Name)
+	if err != nil {
+		return nil // The refresh or the write reports it.
+	}
+	text, version := installation.RegistriesConf(configMap), finder.Version(ctx)
+	if changing {
+		text, err = registriesconf.Put(text, entry.Entry, version)
+	}
+	var conf registriesconf.Config
+	if err == nil {
+		conf, err = registriesconf.Parse(text, version)
+	}
+	findings := check.RegistriesConfOwned(ref, installation.Owner(configMap))
+	findings = append(findings, check.RegistryEntry(conf, entry.ID(), version)...)
+	if err != nil {
+		findings = append(findings, check.RegistriesConfInvalid(ref, err))
+	}
+	return s.entryReporter(entry).report(findings, s.failsOnFindings())
+}
+
+// EditRegistries changes the file that holds an entry, checks the result, and restarts the updater.
+func (s *Session) EditRegistries(ctx context.Context, entry RegistryEntry, edit RegistriesEdit) (EditResult, error) {
+	// The same apply may have just installed the updater.
+	finder, err := s.Installation(entry.ConfigMap.Namespace, Fresh)
+	if err != nil {
+		return EditResult{}, err
+	}
+	ref, version := entry.configMapIn(ctx, finder), finder.Version(ctx)
+	configMap, changed, err := finder.Edit(ctx, ref.Name, func(text string) (string, error) { return edit(text, version) })
+	if err != nil {
+		return EditResult{ConfigMap: ref, Changed: changed && storage.IsTransient(err)}, err
+	}
+
+	result, reporter := EditResult{ConfigMap: ref, Changed: changed}, s.entryReporter(entry)
+	conf, _ := registriesconf.Parse(installation.RegistriesConf(configMap), version) // The edit has validated the file.
+	_, inFile := conf.Find(entry.ID())
+	var findings []check.Finding
+	if inFile {
+		findings = check.RegistriesConfOwned(ref, installation.Owner(configMap))
+		findings = append(findings, check.RegistryEntry(conf, entry.ID(), version)...)
+	}
+	if changed && entry.Restart {
+		err = finder.Restart(ctx, ref.Name)
+	}
+	switch {
+	case errors.Is(err, installation.ErrNotInstalled):
+		// After the entry is removed, it does not matter that there is no updater.
+		if inFile {
+			findings = append(findings, check.NothingToRestart(ref, err))
+		}
+	case err != nil && s.Checks == ChecksOff:
+		// Turning the checks off must not hide that a write failed.
+		result.Diagnostics = []Diagnostic{reporter.diagnostic(check.RestartFailed(ref, err))}
+	case err != nil:
+		findings = append(findings, check.RestartFailed(ref, err))
+	}
+	result.Diagnostics = append(result.Diagnostics, reporter.report(findings, false)...)
+	return result, nil
+}
+
+// ReadRegistryEntry reads one entry afresh. It fails with storage.ErrNotFound if the file lacks the entry.
+func (s *Session) ReadRegistryEntry(ctx context.Context, configMap object.Ref, id string) (registriesconf.Entry, error) {
+	finder, err := s.Installation(configMap.Namespace, Fresh)
+	if err != nil {
+		return registriesconf.Entry{}, err
+	}
+	live, err := finder.ReadConfigMap(ctx, configMap.Name)
+	if err != nil {
+		return registriesconf.Entry{}, err
+	}
+	return FindRegistryEntry(installation.RegistriesConf(live), id)
+}
+
+// FindRegistryEntry returns one entry of a file. It fails with storage.ErrNotFound if the file lacks the entry.
+func FindRegistryEntry(text, id string) (registriesconf.Entry, error) {
+	entries, err := registriesconf.Skim(text)
+	entry, found := entries.Find(id)
+	if err == nil && !found {
+		err = storage.ErrNotFound
+	}
+	return entry, err
+}
+
+// UpdaterConfigMap returns the address of the ConfigMap that the provider's updater reads. It is zero if there is no connection.
+func (s *Session) UpdaterConfigMap(ctx context.Context) object.Ref {
+	finder, err := s.Installation(s.UpdaterNamespace, Cached)
+	if err != nil {
+		return object.Ref{}
+	}
+	return finder.ConfigMap(ctx)
+}
+
+// configMapIn returns the entry's ConfigMap, which is the updater's own while its name is unknown.
+func (e RegistryEntry) configMapIn(ctx context.Context, finder *installation.Finder) object.Ref {
+	if unknown.In(e.ConfigMap.Name) {
+		return finder.ConfigMap(ctx)
+	}
+	return e.ConfigMap
+}
+
+func (s *Session) entryReporter(entry RegistryEntry) reporter {
+	return reporter{session: s, name: entry.ID(), ignored: entry.Ignored}
+}

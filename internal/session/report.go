@@ -1,0 +1,192 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/cache"
+	"github.com/argoimage/terraform-provider-argoimage/internal/check"
+	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
+	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
+	"github.com/argoimage/terraform-provider-argoimage/internal/survey"
+)
+
+const (
+	// missingObjectTimeout is how long a write waits for a missing object that the same apply may be creating.
+	missingObjectTimeout = 2 * time.Second
+	missingObjectPoll    = 250 * time.Millisecond
+)
+
+// A Diagnostic is a warning or an error for the user.
+type Diagnostic struct {
+	IsError         bool
+	Summary, Detail string
+	// Finding is set if the cause lies in the resource's own configuration, so that the caller can point at its line.
+	Finding *check.Finding
+}
+
+// reportHistory is what a run remembers in order to say each thing once.
+type reportHistory struct {
+	mu       sync.Mutex
+	reported map[string]bool
+	// firstMissed holds the time at which each missing object was first found missing.
+	firstMissed cache.Memo[string, time.Time]
+}
+
+// markReported records a warning, and reports whether it is the first with that key.
+func (h *reportHistory) markReported(key string) bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.reported == nil {
+		h.reported = map[string]bool{}
+	}
+	first := !h.reported[key]
+	h.reported[key] = true
+	return first
+}
+
+func (h *reportHistory) wasReported(key string) bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.reported[key]
+}
+
+// A reporter decides which findings on one resource become warnings and errors.
+type reporter struct {
+	session *Session
+	// name identifies the resource in summaries.
+	name string
+	// updater is the resource's address if it is an ImageUpdater, and zero otherwise.
+	updater object.Ref
+	// ignored holds the resource's ignore_checks.
+	ignored []string
+}
+
+// A surveyFunc checks one resource. It may be called more than once.
+type surveyFunc func(survey.Scope) survey.Report
+
+// checksPlans reports whether a planned change is checked. An apply plans each change again, and an error there
+// would stop it half way. So once the run has written something, changes are checked only after their write.
+func (s *Session) checksPlans() bool { return s.Checks != ChecksOff && !s.Surveyor.Written() }
+
+// failsOnFindings reports whether findings at plan are errors.
+func (s *Session) failsOnFindings() bool { return s.Checks == ChecksError && !s.Surveyor.Applying() }
+
+// Ignores reports whether the provider's ignore_checks, or that of a resource, silences a code.
+func (s *Session) Ignores(code codes.Code, ignored []string) bool {
+	matches := func(listed string) bool { return codes.Code(strings.TrimSpace(listed)) == code }
+	return slices.ContainsFunc(s.IgnoreChecks, matches) || slices.ContainsFunc(ignored, matches)
+}
+
+// atPlan checks a planned resource. If the resource changes, missing objects are not reported, since the apply may create them.
+func (r reporter) atPlan(changing bool, run surveyFunc) []Diagnostic {
+	if !r.session.checksPlans() {
+		return nil
+	}
+	report := run(r.session.scope(survey.ChangedImages))
+	findings := slices.DeleteFunc(report.Findings, func(f check.Finding) bool { return f.Absent && changing })
+	return append(r.report(findings, r.session.failsOnFindings()), r.session.reportGaps(report.Gaps, r.ignored)...)
+}
+
+// afterWrite checks a resource that has just been written. It only warns, because an error would taint a new resource.
+func (r reporter) afterWrite(ctx context.Context, run surveyFunc) []Diagnostic {
+	if r.session.Checks == ChecksOff {
+		return nil
+	}
+	scope := r.session.scope(survey.ChangedImages)
+	scope.Render = true
+	report := run(scope)
+	// The cache may be older than a missing object, so the first retry is immediate.
+	for first := true; ; first = false {
+		missing, worthWaiting := r.missingObjects(report.Findings)
+		if !missing {
+			break
+		}
+		if !first && (!worthWaiting || storage.Sleep(ctx, missingObjectPoll) != nil) {
+			break
+		}
+		r.session.Surveyor.Invalidate()
+		report = run(scope)
+	}
+	for i, f := range report.Findings {
+		if f.Absent {
+			report.Findings[i].Message = addSentence(f.Message,
+				"If this apply creates it later, you can ignore this warning. The next plan checks again.")
+		}
+	}
+	return append(r.report(report.Findings, false), r.session.reportGaps(report.Gaps, r.ignored)...)
+}
+
+// missingObjects reports whether the cluster lacks an object that has not been reported yet, and whether it may still appear.
+func (r reporter) missingObjects(findings []check.Finding) (missing, worthWaiting bool) {
+	history := &r.session.history
+	for _, f := range findings {
+		if !f.Absent || f.Needs != check.Cluster || history.wasReported(r.key(f)) || r.session.Ignores(f.Code, r.ignored) {
+			continue
+		}
+		missing = true
+		since, _ := history.firstMissed.Do(string(f.Code)+cmp.Or(f.Subject, f.Message), func() (time.Time, error) {
+			return time.Now(), nil
+		})
+		// An updater takes longer to install than any write should wait.
+		if f.Code != codes.UpdaterNotRunning && time.Since(since) < missingObjectTimeout {
+			worthWaiting = true
+		}
+	}
+	return missing, worthWaiting
+}
+
+// report returns the diagnostics for the findings that are not silenced. A run gives each warning once.
+// If strict is set, a finding is an error, unless its cure may lie outside the resource.
+func (r reporter) report(findings []check.Finding, strict bool) []Diagnostic {
+	var diagnostics []Diagnostic
+	for _, f := range findings {
+		if r.session.Checks == ChecksOff || r.session.Ignores(f.Code, r.ignored) {
+			continue
+		}
+		first := r.session.history.markReported(r.key(f))
+		d := r.diagnostic(f)
+		d.IsError = strict && r.owns(f) && f.Subject == "" && f.Needs&(check.Cluster|check.Git) == 0
+		if first || d.IsError {
+			diagnostics = append(diagnostics, d)
+		}
+	}
+	return diagnostics
+}
+
+// owns reports whether the wiring that a finding is about is in this resource.
+func (r reporter) owns(f check.Finding) bool { return f.Updater == r.updater }
+
+// key tells findings apart. A finding in an ImageUpdater has the same key whichever resource comes upon it.
+func (r reporter) key(f check.Finding) string {
+	switch {
+	case f.Subject != "":
+		return fmt.Sprint(f.Code, " ", f.Subject)
+	case f.Reference > 0:
+		return fmt.Sprint(f.Code, " ", f.Updater, f.Reference, f.At, f.Application)
+	}
+	return fmt.Sprint(f.Code, " ", r.name, f.At, f.Annotation, f.Field)
+}
+
+// reportGaps warns of what could not be checked, once a run for each subject.
+func (s *Session) reportGaps(gaps []survey.Gap, ignored []string) []Diagnostic {
+	var diagnostics []Diagnostic
+	for _, gap := range gaps {
+		if errors.Is(gap.Err, ErrUnknownConnection) || s.Ignores(codes.NotChecked, ignored) {
+			continue
+		}
+		summary := fmt.Sprintf("%s: %s", codes.NotChecked, gap.Subject)
+		if s.history.markReported(summary) {
+			detail := fmt.Sprintf("%s To do without these checks, add %q to ignore_checks.", gap.Message, codes.NotChecked)
+			diagnostics = append(diagnostics, Diagnostic{Summary: summary, Detail: detail})
+		}
+	}
+	return diagnostics
+}

@@ -1,0 +1,150 @@
+// Package session holds the state of one run of the provider: its connections, its caches, and the
+// findings that it has already reported. The CLI starts a new run for each plan and for each apply.
+//
+// The package also has the steps that need this state, such as writing an Application. It knows no Terraform types.
+package session
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/application"
+	"github.com/argoimage/terraform-provider-argoimage/internal/argocd"
+	"github.com/argoimage/terraform-provider-argoimage/internal/cache"
+	"github.com/argoimage/terraform-provider-argoimage/internal/installation"
+	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
+	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
+	"github.com/argoimage/terraform-provider-argoimage/internal/survey"
+	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
+)
+
+// ErrUnknownConnection means that the provider's connection depends on values that are not known before apply.
+// A plan then skips what needs the cluster, and a refresh keeps the state as it is.
+var ErrUnknownConnection = errors.New("the provider's connection depends on values that are not known yet. " +
+	"Apply what it depends on first, for instance with -target")
+
+// ErrNoKubernetes means that the provider has only Argo CD's API, which serves nothing but Applications.
+var ErrNoKubernetes = errors.New("the provider has only an argocd block, which reaches nothing but Applications. " +
+	`Add a kubernetes block, such as kubernetes { config_path = "~/.kube/config" }; ` +
+	"Applications will still go through Argo CD's API")
+
+// started is about when the CLI started the provider.
+var started = time.Now()
+
+// Connections prepare the provider's two clients. A Session calls each at most once, when it first needs the client.
+type Connections struct {
+	Kubernetes func() (*kube.Client, error)
+	// ArgoCD is nil unless the provider has an argocd block.
+	ArgoCD func() (*argocd.Client, error)
+}
+
+// Freshness says whether a read may be answered from the run's cache.
+type Freshness int
+
+const (
+	// Cached reads make one request for the whole run, and give up quickly on a failing server. The answer is
+	// kept until the run writes an object of the same kind, so it can miss what others have written since.
+	Cached Freshness = iota
+	// Fresh reads always ask the server. Use them where a write or a wait depends on the answer.
+	Fresh
+)
+
+// A Session is one run of the configured provider. It is safe for concurrent use.
+type Session struct {
+	Settings
+	// Surveyor gathers the facts for the checks.
+	Surveyor *survey.Surveyor
+	// Replacements carries an Application from one step of its replacement to the next.
+	Replacements Replacements
+
+	connections Connections
+	stores      cache.Memo[kube.Kind, *storage.Store]
+	finders     cache.Memo[string, *installation.Finder]
+	// parsedUpdaters holds each revision of an ImageUpdater, so that it is parsed once for all Applications.
+	parsedUpdaters cache.Memo[string, updater.Resource]
+	// refreshed holds each Application from its refresh until its plan, which then needs no request of its own.
+	refreshed cache.Handoff[string, object.Object]
+	history   reportHistory
+}
+
+// New starts a run. It makes no request.
+func New(settings Settings, connections Connections) *Session {
+	connections.Kubernetes = sync.OnceValues(connections.Kubernetes)
+	if connections.ArgoCD != nil {
+		connections.ArgoCD = sync.OnceValues(connections.ArgoCD)
+	}
+	s := &Session{Settings: settings, connections: connections}
+	s.Surveyor = &survey.Surveyor{
+		Version:    settings.UpdaterVersion,
+		Namespace:  settings.Namespace,
+		Started:    started,
+		Kubernetes: connections.Kubernetes,
+		ArgoCD:     connections.ArgoCD,
+		Store:      s.Store,
+		Finder: func() (*installation.Finder, error) {
+			return s.Installation(settings.UpdaterNamespace, Cached)
+		},
+		Updaters: func(ctx context.Context, namespace string) ([]updater.Resource, error) {
+			return s.ImageUpdaters(ctx, namespace, Cached)
+		},
+	}
+	return s
+}
+
+// Kubernetes returns the client for the cluster.
+func (s *Session) Kubernetes() (*kube.Client, error) { return s.connections.Kubernetes() }
+
+// Store returns the run's one Store for a kind, so that all resources share its cache.
+// Applications go through Argo CD's API if the provider has that connection. Everything else needs Kubernetes.
+func (s *Session) Store(kind kube.Kind) (*storage.Store, error) {
+	return s.stores.Do(kind, func() (*storage.Store, error) {
+		api, err := s.api(kind)
+		if err != nil {
+			return nil, err
+		}
+		if kind == kube.Applications {
+			return storage.NewStore(api, application.Trim), nil
+		}
+		return storage.NewStore(api, nil), nil
+	})
+}
+
+func (s *Session) api(kind kube.Kind) (storage.API, error) {
+	if kind == kube.Applications && s.connections.ArgoCD != nil {
+		return s.connections.ArgoCD()
+	}
+	client, err := s.Kubernetes()
+	if err != nil {
+		return nil, err
+	}
+	return client.API(kind), nil
+}
+
+// Installation returns the Finder for the updater in a namespace. The namespace is empty while it is unknown.
+func (s *Session) Installation(namespace string, freshness Freshness) (*installation.Finder, error) {
+	finder, err := s.finders.Do(namespace, func() (*installation.Finder, error) { return s.newFinder(namespace) })
+	if err == nil && freshness == Fresh {
+		return finder.Fresh(), nil
+	}
+	return finder, err
+}
+
+func (s *Session) newFinder(namespace string) (*installation.Finder, error) {
+	deployments, deploymentsErr := s.Store(kube.Deployments)
+	configMaps, configMapsErr := s.Store(kube.ConfigMaps)
+	crds, crdsErr := s.Store(kube.Definitions)
+	if err := cmp.Or(deploymentsErr, configMapsErr, crdsErr); err != nil {
+		return nil, err
+	}
+	if namespace == "" {
+		return nil, ErrUnknownConnection
+	}
+	return &installation.Finder{
+		Deployments: deployments, ConfigMaps: configMaps, CRDs: crds,
+		Namespace: namespace, Declared: s.UpdaterVersion,
+	}, nil
+}

@@ -1,0 +1,56 @@
+package session
+
+import (
+	"github.com/argoimage/terraform-provider-argoimage/internal/survey"
+	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
+)
+
+// Settings are the provider's arguments, apart from its connections.
+type Settings struct {
+	// Namespace is Argo CD's, and UpdaterNamespace is the updater's. Each is empty while it is unknown.
+	Namespace        string
+	UpdaterNamespace string
+	// UpdaterVersion is set if the user overrides its detection.
+	UpdaterVersion    updater.Version
+	Checks            CheckMode
+	CheckRegistries   Frequency
+	IgnoreChecks      []string
+	IgnoreLabels      []string
+	IgnoreAnnotations []string
+}
+
+// A CheckMode is the value of the provider's checks argument. It says what a finding is at plan.
+type CheckMode string
+
+// The check modes.
+const (
+	ChecksWarn  CheckMode = "warn"
+	ChecksError CheckMode = "error"
+	ChecksOff   CheckMode = "off"
+)
+
+// A Frequency says when a plan contacts a server outside the cluster, such as a registry.
+type Frequency string
+
+// The frequencies.
+const (
+	OnChanges Frequency = "changes"
+	Always    Frequency = "always"
+	Never     Frequency = "never"
+)
+
+// reach returns the images that a survey checks, given those that it would check by default.
+func (f Frequency) reach(usual survey.Reach) survey.Reach {
+	switch f {
+	case Never:
+		return survey.NoImage
+	case Always:
+		return survey.AllImages
+	}
+	return usual
+}
+
+// scope returns what a survey reads outside the cluster, given the images that it would check by default.
+func (s Settings) scope(usual survey.Reach) survey.Scope {
+	return survey.Scope{Registries: s.CheckRegistries.reach(usual)}
+}

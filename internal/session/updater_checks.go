@@ -1,0 +1,75 @@
+package session
+
+import (
+	"context"
+	"reflect"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/check"
+	"github.com/argoimage/terraform-provider-argoimage/internal/installation"
+	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
+	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/survey"
+	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
+)
+
+// CheckPlannedUpdater checks an ImageUpdater as a plan would leave it. prior is nil for a new one.
+func (s *Session) CheckPlannedUpdater(ctx context.Context, prior *DeclaredUpdater, want DeclaredUpdater, ignored []string) []Diagnostic {
+	before, after := prior.resource(), want.resource()
+	return s.updaterReporter(want, ignored).atPlan(!reflect.DeepEqual(before, after), func(scope survey.Scope) survey.Report {
+		report := s.surveyUpdater(ctx, before, after, want, scope)
+		report.Findings = append(report.Findings, s.droppedFields(ctx, after, want)...)
+		return report
+	})
+}
+
+// CheckWrittenUpdater checks an ImageUpdater that has just been written. prior is nil for a new one.
+func (s *Session) CheckWrittenUpdater(ctx context.Context, prior *DeclaredUpdater, want DeclaredUpdater, ignored []string) []Diagnostic {
+	before, after := prior.resource(), want.resource()
+	return s.updaterReporter(want, ignored).afterWrite(ctx, func(scope survey.Scope) survey.Report {
+		return s.surveyUpdater(ctx, before, after, want, scope)
+	})
+}
+
+func (s *Session) updaterReporter(want DeclaredUpdater, ignored []string) reporter {
+	return reporter{session: s, name: want.String(), updater: want.Ref, ignored: ignored}
+}
+
+func (s *Session) surveyUpdater(ctx context.Context, before, after *updater.Resource, want DeclaredUpdater, scope survey.Scope) survey.Report {
+	if after == nil {
+		return survey.Report{}
+	}
+	report := s.Surveyor.Updater(ctx, before, after, scope)
+	report.Findings = append(report.Findings, check.EmptyLists(after, want.Updater)...)
+	return report
+}
+
+// droppedFields warns at plan of the settings that the installed CRD lacks.
+func (s *Session) droppedFields(ctx context.Context, after *updater.Resource, want DeclaredUpdater) []check.Finding {
+	definitions, err := s.Store(kube.Definitions)
+	if err != nil || after == nil || s.Surveyor.Applying() || s.Surveyor.Outage() != nil {
+		return nil
+	}
+	ctx, cancel := survey.WithClusterTimeout(ctx)
+	defer cancel()
+	// If the CRD cannot be read, no field counts as dropped. The write then reports the problem.
+	crd, _ := definitions.GetCached(ctx, installation.CRD)
+	return check.DroppedFields(after, want.Updater, crd)
+}
+
+// resource returns the ImageUpdater as it is written. It is nil if u is, and while the spec is not known.
+func (u *DeclaredUpdater) resource() *updater.Resource {
+	if u == nil {
+		return nil
+	}
+	raw, err := u.Spec(u.Namespace)
+	if err != nil {
+		return nil
+	}
+	spec, err := object.As[updater.Spec](raw)
+	if err != nil {
+		return nil
+	}
+	r := &updater.Resource{Spec: spec}
+	r.Metadata.Name, r.Metadata.Namespace = u.Name, u.Namespace
+	return r
+}

@@ -1,0 +1,124 @@
+package session
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/installation"
+	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
+	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
+	"github.com/argoimage/terraform-provider-argoimage/internal/updaterspec"
+)
+
+const (
+	// crdTimeout outlasts the five seconds for which replicated API servers hold back a new CRD.
+	crdTimeout = 10 * time.Second
+	crdPoll    = 250 * time.Millisecond
+)
+
+// UpdaterFinalizer is the finalizer that Image Updater 1.x puts on each ImageUpdater.
+const UpdaterFinalizer = "resources-finalizer.argocd-image-updater.argoproj.io"
+
+// A DeclaredUpdater is an ImageUpdater as a configuration, a plan or a state declares it.
+type DeclaredUpdater struct {
+	object.Ref
+	object.Metadata
+	updaterspec.Updater
+}
+
+// CreateUpdater creates an ImageUpdater.
+func (s *Session) CreateUpdater(ctx context.Context, want DeclaredUpdater) error {
+	return s.writeUpdater(ctx, want, func(store *storage.Store, spec object.Object, required []string) error {
+		o := kube.ImageUpdaters.New(want.Ref)
+		o.MergeMetadata(object.Metadata{}, want.Metadata)
+		o.SetChild("spec", spec.Clone())
+		updaterspec.Complete(o, required)
+		_, err := store.Create(ctx, o)
+		return err
+	})
+}
+
+// UpdateUpdater applies the difference between two declarations to the live ImageUpdater.
+func (s *Session) UpdateUpdater(ctx context.Context, prior, want DeclaredUpdater) error {
+	return s.writeUpdater(ctx, want, func(store *storage.Store, _ object.Object, required []string) error {
+		_, err := store.Update(ctx, want.Ref, func(live object.Object) error {
+			live.MergeMetadata(prior.Metadata, want.Metadata)
+			err := updaterspec.Merge(live, prior.Updater, want.Updater)
+			updaterspec.Complete(live, required)
+			return err
+		})
+		return err
+	})
+}
+
+// An updaterRequest makes one write. It fills in the fields that the installed CRD is known to require.
+type updaterRequest func(store *storage.Store, spec object.Object, required []string) error
+
+// writeUpdater sends an ImageUpdater in the shape that the installed CRD needs. It learns that shape from the
+// server's refusals, since an account that is confined to a namespace may not read the CRD.
+func (s *Session) writeUpdater(ctx context.Context, want DeclaredUpdater, send updaterRequest) error {
+	store, storeErr := s.Store(kube.ImageUpdaters)
+	spec, err := want.Spec(want.Namespace)
+	if storeErr != nil || err != nil {
+		return errors.Join(storeErr, err)
+	}
+	// The result is that of the last attempt, whether or not the time ran out.
+	_ = wait.PollUntilContextTimeout(ctx, crdPoll, crdTimeout, true, func(context.Context) (bool, error) {
+		err = send(store, spec, nil)
+		if required := kube.Required(err); len(required) > 0 {
+			err = send(store, spec, required)
+		}
+		return !s.crdIsStarting(ctx, spec, err), nil
+	})
+	return err
+}
+
+// crdIsStarting reports whether a write may have failed only because a new or upgraded CRD is not served yet.
+func (s *Session) crdIsStarting(ctx context.Context, spec object.Object, failure error) bool {
+	if !errors.Is(failure, storage.ErrNoKind) && !errors.As(failure, new(*storage.UnknownFieldsError)) {
+		return false
+	}
+	definitions, err := s.Store(kube.Definitions)
+	if err != nil {
+		return false
+	}
+	crd, err := definitions.Get(ctx, installation.CRD)
+	return !storage.IsAbsent(err) && len(updaterspec.Unknown(spec, crd)) == 0
+}
+
+// ExplainStuckUpdater says why the updater has not released a deleted ImageUpdater, and how to free it.
+func (s *Session) ExplainStuckUpdater(ctx context.Context, stuck *storage.StuckDeletionError) error {
+	ref, finalizers := stuck.Object.Ref(), stuck.Object.Metadata().Finalizers
+	if !slices.Contains(finalizers, UpdaterFinalizer) {
+		return stuck
+	}
+	others, err := json.Marshal(slices.DeleteFunc(finalizers, func(f string) bool { return f == UpdaterFinalizer }))
+	if err != nil {
+		return err
+	}
+	return fmt.Errorf("%w. Only a running Image Updater 1.x removes its finalizer. %s Start it, or free the object with\n\n"+
+		"  kubectl --namespace %s patch imageupdater %s --type merge --patch '{\"metadata\":{\"finalizers\":%s}}'\n\n"+
+		"and destroy again. That changes no Application. "+
+		"If this configuration installs the updater, add depends_on, so that it is destroyed last",
+		stuck, s.whyUpdaterIsIdle(ctx), ref.Namespace, ref.Name, others)
+}
+
+func (s *Session) whyUpdaterIsIdle(ctx context.Context) string {
+	if finder, err := s.Installation(s.UpdaterNamespace, Fresh); err == nil {
+		deployment, err := finder.Deployment(ctx)
+		switch {
+		case errors.Is(err, installation.ErrNotInstalled):
+			return fmt.Sprintf("The namespace %q has no Deployment of it.", finder.Namespace)
+		case err == nil && deployment.ReadyReplicas == 0:
+			return fmt.Sprintf("Its Deployment %s has no ready replica.", deployment.Ref)
+		}
+	}
+	return "It may be stopped, or may not watch this namespace."
+}

@@ -1,0 +1,58 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/application"
+	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
+	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
+	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
+)
+
+// ImageUpdaters returns the ImageUpdaters that may select the Applications of a namespace.
+// There are none if their CRD is not installed.
+func (s *Session) ImageUpdaters(ctx context.Context, namespace string, freshness Freshness) ([]updater.Resource, error) {
+	store, err := s.Store(kube.ImageUpdaters)
+	if err != nil {
+		return nil, err
+	}
+	list := store.List
+	if freshness == Cached {
+		ctx, list = storage.FailFast(ctx), store.ListCached
+	}
+	objects, err := list(ctx, storage.Query{Namespace: namespace})
+	if errors.Is(err, storage.ErrNoKind) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	if s.UpdaterNamespace != namespace && s.UpdaterNamespace != "" {
+		// Only the first 1.x releases select Applications in other namespaces, so a failure here is ignored.
+		besideUpdater, _ := list(ctx, storage.Query{Namespace: s.UpdaterNamespace})
+		objects = slices.Concat(besideUpdater, objects)
+	}
+	resources := make([]updater.Resource, len(objects))
+	for i, o := range objects {
+		revision := o.Ref().String() + "@" + o.Child("metadata").GetString("resourceVersion")
+		resources[i], err = s.parsedUpdaters.Do(revision, func() (updater.Resource, error) {
+			return object.As[updater.Resource](o)
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return resources, nil
+}
+
+// WithImageUpdaters returns the Owner with the ImageUpdaters that could track the entries of a live Application.
+// It reads none for an Application that has no such entries.
+func (s *Session) WithImageUpdaters(ctx context.Context, owner application.Owner, live object.Object) application.Owner {
+	if application.Shares(live) {
+		resources, err := s.ImageUpdaters(ctx, live.Ref().Namespace, Cached)
+		owner.Resources, owner.Unsure = resources, err != nil
+	}
+	return owner
+}
