@@ -14,6 +14,7 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/application"
 	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/session"
 	"github.com/argoimage/terraform-provider-argoimage/internal/testenv"
 	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
@@ -118,7 +119,7 @@ func generateApplication(spec crdSchema, r *rand.Rand, annotations map[string]st
 var emptyApplication = tftypes.NewValue(applicationFields.Schema("").Type().TerraformType(context.Background()), nil)
 
 func imported(live object.Object) (tftypes.Value, application.Owner) {
-	state, overrides := new(Config).refreshed(tfschema.Overlay(emptyApplication, refValues(live.Ref())), application.Owner{}, live)
+	state, overrides := refreshed(new(session.Session), tfschema.Overlay(emptyApplication, refValues(live.Ref())), application.Owner{}, live)
 	return state, application.Owner{Prior: applicationOf(state).Declaration, Held: overrides}
 }
 
@@ -130,7 +131,7 @@ func TestImportThenWriteChangesNothing(t *testing.T) {
 		if diags := validateApplication(state); diags.HasError() {
 			t.Fatalf("seed %d: the imported state is no valid configuration: %v", seed, diags)
 		}
-		if again, _ := new(Config).refreshed(state, owner, live); !again.Equal(state) {
+		if again, _ := refreshed(new(session.Session), state, owner, live); !again.Equal(state) {
 			t.Fatalf("seed %d: a refresh changes the state:\n%s", seed, cmp.Diff(applicationFields.Encode(state), applicationFields.Encode(again)))
 		}
 		written := live.Clone()
@@ -151,7 +152,7 @@ func TestUpdateConvergesInOneApply(t *testing.T) {
 			_, owner := imported(live)
 			plan, wanted := imported(target)
 			after := owner.Apply(live, wanted.Prior)
-			if state, _ := new(Config).refreshed(plan, after, live); !state.Equal(plan) {
+			if state, _ := refreshed(new(session.Session), plan, after, live); !state.Equal(plan) {
 				t.Fatalf("the next plan is not empty (-planned +read):\n%s", cmp.Diff(applicationFields.Encode(plan), applicationFields.Encode(state)))
 			}
 		})
