@@ -1,7 +1,6 @@
 package tfschema
 
 import (
-	"encoding/json"
 	"math/big"
 	"strconv"
 
@@ -19,23 +18,23 @@ type codec struct {
 	encode func(tftypes.Value) any
 	// decode returns what tftypes.NewValue takes, or nil for JSON of another type.
 	decode func(any) any
-	// pending stands in for an unknown value. If nil, the value is left out.
-	pending any
+	// unknownValue is the JSON for an unknown value. If it is nil, such a value is left out.
+	unknownValue any
 	// empty is what an import gives a collection that is absent, so that both [] and null plan no change.
 	empty any
 }
 
 var (
 	stringCodec = &codec{
-		attrType: types.StringType,
-		encode:   func(v tftypes.Value) any { return primitive[string](v) },
-		decode:   only[string],
-		pending:  unknown.String,
+		attrType:     types.StringType,
+		encode:       func(v tftypes.Value) any { return primitive[string](v) },
+		decode:       ifType[string],
+		unknownValue: unknown.String,
 	}
 	boolCodec = &codec{
 		attrType: types.BoolType,
 		encode:   func(v tftypes.Value) any { return primitive[bool](v) },
-		decode:   only[bool],
+		decode:   ifType[bool],
 	}
 	intCodec = &codec{
 		attrType: types.Int64Type,
@@ -44,42 +43,31 @@ var (
 			n, _ := number.Int64()
 			return n
 		},
-		decode: only[int64],
+		decode: ifType[int64],
 	}
 	intOrStringCodec = &codec{
 		attrType: types.StringType,
 		encode: func(v tftypes.Value) any {
-			text := primitive[string](v)
-			if n, err := strconv.ParseInt(text, 10, 32); err == nil && strconv.FormatInt(n, 10) == text {
+			s := primitive[string](v)
+			n, err := strconv.ParseInt(s, 10, 32)
+			if err == nil && strconv.FormatInt(n, 10) == s {
 				return n
 			}
-			return text
+			return s
 		},
 		decode: func(value any) any {
 			if n, ok := value.(int64); ok {
 				return strconv.FormatInt(n, 10)
 			}
-			return only[string](value)
+			return ifType[string](value)
 		},
-		pending: unknown.String,
+		unknownValue: unknown.String,
 	}
 	documentCodec = &codec{
-		attrType: types.StringType,
-		encode: func(v tftypes.Value) any {
-			// Validation has refused a text that does not parse.
-			if document, _ := parseDocument(primitive[string](v)); document != nil {
-				return map[string]any(document)
-			}
-			return nil
-		},
-		decode: func(value any) any {
-			// Compact with sorted keys, which is what generated configuration turns into jsonencode.
-			if text, err := json.Marshal(value); err == nil && only[map[string]any](value) != nil {
-				return string(text)
-			}
-			return nil
-		},
-		pending: map[string]any{unknown.String: unknown.String},
+		attrType:     types.StringType,
+		encode:       encodeDocument,
+		decode:       decodeDocument,
+		unknownValue: map[string]any{unknown.String: unknown.String},
 	}
 	listCodec      = sequenceCodec(types.ListType{ElemType: types.StringType})
 	setCodec       = sequenceCodec(types.SetType{ElemType: types.StringType})
@@ -87,22 +75,23 @@ var (
 	boolMapCodec   = mapCodec(boolCodec)
 )
 
-func only[T any](value any) any {
+// ifType returns the value if it is a T, and otherwise nil.
+func ifType[T any](value any) any {
 	if _, ok := value.(T); ok {
 		return value
 	}
 	return nil
 }
 
-// json encodes any value. It returns nil for null.
-func (c *codec) json(v tftypes.Value) any {
+// toJSON is encode for a value that may be null or unknown. It returns nil for null.
+func (c *codec) toJSON(v tftypes.Value) any {
 	switch {
 	case present(v):
 		return c.encode(v)
 	case v.IsKnown():
 		return nil
 	}
-	return c.pending
+	return c.unknownValue
 }
 
 func sequenceCodec(typ attr.Type) *codec {
@@ -111,8 +100,9 @@ func sequenceCodec(typ attr.Type) *codec {
 		encode: func(v tftypes.Value) any {
 			list := []any{}
 			for _, element := range elements(v) {
-				if text := stringCodec.json(element); text != nil {
-					list = append(list, text)
+				encoded := stringCodec.toJSON(element)
+				if encoded != nil {
+					list = append(list, encoded)
 				}
 			}
 			return list
@@ -124,12 +114,12 @@ func sequenceCodec(typ attr.Type) *codec {
 			}
 			values := make([]tftypes.Value, len(list))
 			for i, element := range list {
-				values[i] = tftypes.NewValue(tftypes.String, only[string](element))
+				values[i] = tftypes.NewValue(tftypes.String, ifType[string](element))
 			}
 			return values
 		},
-		pending: []any{unknown.String},
-		empty:   []any{},
+		unknownValue: []any{unknown.String},
+		empty:        []any{},
 	}
 }
 
@@ -140,7 +130,8 @@ func mapCodec(element *codec) *codec {
 		encode: func(v tftypes.Value) any {
 			m := map[string]any{}
 			for key, value := range Split(v) {
-				if encoded := element.json(value); encoded != nil {
+				encoded := element.toJSON(value)
+				if encoded != nil {
 					m[key] = encoded
 				}
 			}

@@ -5,120 +5,162 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
+	"runtime/debug"
 	"strconv"
 	"strings"
+	"sync"
 
-	yamlnode "gopkg.in/yaml.v3"
-	"sigs.k8s.io/yaml"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
+	"k8s.io/utils/lru"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 )
 
 // The limits of a Document. The size is above what etcd stores, and also bounds what YAML aliases expand to.
 const (
-	MaxDocumentSize  = 2 << 20
-	MaxDocumentDepth = 100
+	maxDocumentSize  = 2 << 20
+	maxDocumentDepth = 100
 )
 
+// A document can hold passwords, so no error quotes any part of it.
 var (
-	errTooLarge = fmt.Errorf("the values are larger than the limit of %d MiB, counting what YAML aliases expand to. Move them to a values file", MaxDocumentSize>>20)
-	errTooDeep  = fmt.Errorf("the values are nested deeper than the limit of %d levels", MaxDocumentDepth)
+	errTooLarge = fmt.Errorf("the values are larger than the limit of %d MiB, counting what YAML aliases expand to. "+
+		"Move them to a values file", maxDocumentSize>>20)
+	errTooDeep   = fmt.Errorf("the values are nested deeper than the limit of %d levels", maxDocumentDepth)
+	errNotObject = errors.New("the values must be an object with keys, not a list or a single value. " +
+		"Write jsonencode({ … }) or a YAML mapping")
 )
 
-// parseDocument reads JSON, or YAML as Helm does, into what the API server would store.
-// It returns nil for a text that holds no value.
-func parseDocument(text string) (object.Object, error) {
-	if len(text) > MaxDocumentSize {
-		return nil, errTooLarge
+func numberTooLarge(line, column int) error {
+	return fmt.Errorf("the number at line %d, column %d is too large for Kubernetes to store exactly. Put it in quotes",
+		line, column)
+}
+
+// A document is the parsed value of a Document attribute.
+type document struct {
+	// json is an object as the API server would store it, or null if the source holds no value.
+	json []byte
+	// roundedLines are the lines of YAML with a whole number that json holds only roughly.
+	roundedLines []int
+	err          error
+}
+
+// recentDocuments saves parsing a document again at each of the dozen steps of a plan that need it.
+// It has room for the configuration and the state of the ten resources that the CLI plans at a time.
+var recentDocuments = lru.New(32)
+
+// parseDocument reads JSON, or YAML as Helm does.
+func parseDocument(source string) document {
+	if len(source) > maxDocumentSize {
+		return document{err: errTooLarge}
 	}
-	data := []byte(text)
-	if !json.Valid(data) {
-		var err error
-		if data, err = yamlToJSON(text); err != nil {
-			return nil, err
-		}
+	cached, found := recentDocuments.Get(source)
+	if found {
+		return cached.(document)
 	}
-	if err := checkJSON(data); err != nil {
-		return nil, err
+	var parsed document
+	withLittleMemory(len(source), func() {
+		parsed.json, parsed.roundedLines, parsed.err = toStoredJSON(source)
+	})
+	recentDocuments.Add(source, parsed)
+	return parsed
+}
+
+var largeParse sync.Mutex
+
+// withLittleMemory runs the parsing of a document. The YAML libraries take up to a hundred bytes for each byte,
+// so large documents are parsed one at a time, and the garbage collector does not let the heap double meanwhile.
+func withLittleMemory(size int, parse func()) {
+	const large, gcPercent = 256 << 10, 5
+	if size > large {
+		largeParse.Lock()
+		defer largeParse.Unlock()
+		usualPercent := debug.SetGCPercent(gcPercent)
+		defer debug.SetGCPercent(usualPercent)
 	}
-	document, err := object.Parse(data)
+	parse()
+}
+
+func toStoredJSON(source string) (data []byte, roundedLines []int, err error) {
+	data = []byte(source)
+	if json.Valid(data) {
+		err = checkJSON(data)
+	} else {
+		data, roundedLines, err = yamlToJSON(source)
+	}
 	if err != nil {
-		return nil, errors.New("the values must be an object with keys, not a list or a single value. Write jsonencode({ … }) or a YAML mapping")
+		return nil, nil, err
 	}
-	if document == nil {
-		return nil, nil
+	parsed, err := object.Parse(data)
+	if err != nil {
+		return nil, nil, errNotObject
 	}
-	// A second pass turns 1.0 into 1, as storing does.
-	return object.From(document)
+	// Encoding turns 1.0 into 1, as storing does.
+	data, err = json.Marshal(parsed)
+	return data, roundedLines, err
 }
 
-func yamlToJSON(text string) ([]byte, error) {
-	decoder := yamlnode.NewDecoder(strings.NewReader(text))
-	for position := 0; ; position++ {
-		var node yamlnode.Node
-		err := decoder.Decode(&node)
-		switch budget := MaxDocumentSize; {
-		case errors.Is(err, io.EOF):
-			return yaml.YAMLToJSON([]byte(text))
-		case err != nil:
-			return nil, fmt.Errorf("the values are neither JSON nor YAML: %w", err)
-		case position > 0 && node.Content[0].ShortTag() != "!!null":
-			return nil, fmt.Errorf("a second YAML document starts at line %d, and would be lost. Merge the documents", node.Line)
-		default:
-			if err := spend(&node, &budget, 0); err != nil {
-				return nil, err
-			}
-		}
+func checkDocument(source string) error { return parseDocument(source).err }
+
+func encodeDocument(v tftypes.Value) any {
+	// Validation has refused a document that does not parse.
+	parsed, _ := object.Parse(parseDocument(primitive[string](v)).json)
+	if parsed == nil {
+		return nil
 	}
+	return map[string]any(parsed)
 }
 
-// spend walks a YAML node as if its aliases were expanded, until the budget of bytes runs out.
-func spend(node *yamlnode.Node, budget *int, depth int) error {
-	if node.Alias != nil {
-		node = node.Alias
+// decodeDocument writes compact JSON with sorted keys, which generated configuration turns into jsonencode.
+func decodeDocument(value any) any {
+	if ifType[map[string]any](value) == nil {
+		return nil
 	}
-	if *budget -= len(node.Value) + 1; *budget < 0 {
-		return errTooLarge
-	}
-	if depth > MaxDocumentDepth+1 {
-		return errTooDeep
-	}
-	for _, child := range node.Content {
-		if err := spend(child, budget, depth+1); err != nil {
-			return err
-		}
-	}
-	return nil
+	data, _ := json.Marshal(value) // It came from JSON.
+	return string(data)
 }
 
-// checkJSON refuses what is too deep, and a whole number that storing would round.
+// checkJSON refuses valid JSON that is too deep, or has a whole number that storing would round.
 func checkJSON(data []byte) error {
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.UseNumber()
-	for depth := 0; ; {
+	depth := 0
+	for {
 		token, err := decoder.Token()
 		if err != nil {
-			return nil //nolint:nilerr // The text is valid JSON, so this is its end.
+			return nil //nolint:nilerr // The JSON is valid, so this is its end.
 		}
 		switch token {
 		case json.Delim('{'), json.Delim('['):
-			if depth++; depth > MaxDocumentDepth {
-				return errTooDeep
-			}
+			depth++
 		case json.Delim('}'), json.Delim(']'):
 			depth--
 		}
-		if number, ok := token.(json.Number); ok && rounded(number) {
-			return fmt.Errorf("the number %s is too large for Kubernetes to store exactly. Put it in quotes", number)
+		if depth > maxDocumentDepth {
+			return errTooDeep
+		}
+		number, isNumber := token.(json.Number)
+		if isNumber && wouldBeRounded(number.String()) {
+			before := data[:int(decoder.InputOffset())-len(number)]
+			return numberTooLarge(bytes.Count(before, []byte("\n"))+1, len(before)-bytes.LastIndexByte(before, '\n'))
 		}
 	}
 }
 
-func rounded(number json.Number) bool {
-	if _, err := number.Int64(); err == nil {
+// wouldBeRounded reports whether a decimal number is out of range, or is whole and changes when it is stored.
+// Kubernetes stores a number as an int64 if it fits, and otherwise as a float64.
+func wouldBeRounded(number string) bool {
+	_, err := strconv.ParseInt(number, 10, 64)
+	if err == nil {
 		return false
 	}
-	f, err := number.Float64()
-	return err != nil || !strings.ContainsAny(number.String(), ".eE") && strconv.FormatFloat(f, 'f', -1, 64) != number.String()
+	stored, err := strconv.ParseFloat(number, 64)
+	if err != nil {
+		return true
+	}
+	isWhole := !strings.ContainsAny(number, ".eE")
+	// YAML allows a plus sign and leading zeros.
+	const prefix = "+-0"
+	storedDigits := strings.TrimLeft(strconv.FormatFloat(stored, 'f', -1, 64), prefix)
+	return isWhole && storedDigits != strings.TrimLeft(number, prefix)
 }

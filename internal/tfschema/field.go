@@ -1,7 +1,7 @@
 // Package tfschema declares a field once, and derives from it the Terraform schema, its docs,
 // its validation, its plan, and both directions of its mapping to JSON.
 //
-// Values are mapped whole, as tftypes.Value, because the framework walks the schema for each path it is asked for.
+// It works on whole values, as tftypes.Value, because the framework walks the schema for each path that it looks up.
 package tfschema
 
 import (
@@ -26,12 +26,12 @@ type Field struct {
 
 	required, readOnly bool
 	keepEmpty          bool
-	// fallback is the JSON value that an unset attribute takes, or nil.
-	fallback any
-	// implied is the JSON value that means the same as none, or nil.
-	implied any
-	check   func(string) error
-	same    func(a, b string) bool
+	// defaultValue is the JSON value that an unset attribute takes, or nil.
+	defaultValue any
+	// omittedValue means the same as unset, so it is left out of the JSON. It may be nil.
+	omittedValue any
+	check        func(string) error
+	same         func(a, b string) bool
 }
 
 // Fields are the attributes and blocks of one object.
@@ -42,26 +42,30 @@ type Values map[string]tftypes.Value
 
 var wordStart = regexp.MustCompile(`([a-z0-9])([A-Z])`)
 
-func snakeCase(key string) string { return strings.ToLower(wordStart.ReplaceAllString(key, "${1}_$2")) }
-
-func attribute(key, doc string, c *codec) Field {
-	return Field{name: snakeCase(key), key: key, doc: doc, codec: c, attrType: c.attrType, tfType: terraformType(c.attrType)}
+func snakeCase(key string) string {
+	return strings.ToLower(wordStart.ReplaceAllString(key, "${1}_$2"))
 }
 
-// String declares a text. Empty means the same as unset.
-func String(key, doc string) Field { return attribute(key, doc, stringCodec) }
-
-// Bool declares a switch that is off by default, and written only when on.
-func Bool(key, doc string) Field { return BoolDefault(key, doc, false) }
-
-// BoolDefault declares a switch that is written only when it differs from its default.
-func BoolDefault(key, doc string, value bool) Field {
-	f := attribute(key, doc, boolCodec)
-	f.fallback, f.implied = value, value
+func attribute(key, doc string, c *codec) Field {
+	f := Field{name: snakeCase(key), key: key, doc: doc, codec: c, attrType: c.attrType}
+	f.tfType = terraformType(f.attrType)
 	return f
 }
 
-// OptionalBool declares a switch for which unset differs from false.
+// String declares a string. Empty means the same as unset.
+func String(key, doc string) Field { return attribute(key, doc, stringCodec) }
+
+// Bool declares a boolean that is false by default, and is written only when it is true.
+func Bool(key, doc string) Field { return BoolDefault(key, doc, false) }
+
+// BoolDefault declares a boolean that is written only when it differs from its default.
+func BoolDefault(key, doc string, value bool) Field {
+	f := attribute(key, doc, boolCodec)
+	f.defaultValue, f.omittedValue = value, value
+	return f
+}
+
+// OptionalBool declares a boolean for which unset differs from false.
 func OptionalBool(key, doc string) Field { return attribute(key, doc, boolCodec) }
 
 // Int declares a whole number, for which unset differs from zero.
@@ -70,31 +74,28 @@ func Int(key, doc string) Field { return attribute(key, doc, intCodec) }
 // Count declares a whole number that is zero unless set, and is written only when it is not zero.
 func Count(key, doc string) Field {
 	f := Int(key, doc).OmitZero()
-	f.fallback = f.implied
+	f.defaultValue = f.omittedValue
 	return f
 }
 
-// IntOrString declares a text that is written as a number if it is one.
+// IntOrString declares a string that is written as a number if it is one.
 func IntOrString(key, doc string) Field { return attribute(key, doc, intOrStringCodec) }
 
-// Document declares a JSON object, given as JSON or YAML text and compared by meaning.
+// Document declares a JSON object, given as a JSON or YAML string and compared by meaning.
 func Document(key, doc string) Field {
-	return attribute(key, doc, documentCodec).KeepEmpty().Check(func(text string) error {
-		_, err := parseDocument(text)
-		return err
-	})
+	return attribute(key, doc, documentCodec).KeepEmpty().Check(checkDocument)
 }
 
-// Strings declares a list of texts.
+// Strings declares a list of strings.
 func Strings(key, doc string) Field { return attribute(key, doc, listCodec) }
 
-// StringSet declares a set of texts. Another order of the same elements is no drift.
+// StringSet declares a set of strings. Another order of the same elements is not drift.
 func StringSet(key, doc string) Field { return attribute(key, doc, setCodec) }
 
-// StringMap declares a map of texts.
+// StringMap declares a map of strings.
 func StringMap(key, doc string) Field { return attribute(key, doc, stringMapCodec) }
 
-// BoolMap declares a map of switches.
+// BoolMap declares a map of booleans.
 func BoolMap(key, doc string) Field { return attribute(key, doc, boolMapCodec) }
 
 // Block declares an object as a list block of at most one element. A nested attribute would
@@ -113,7 +114,8 @@ func Blocks(name, key, doc string, fields ...Field) Field {
 	return f
 }
 
-// Required demands the attribute, or at least one such block. A required attribute is written even when empty.
+// Required means that the attribute must be set, or that there must be at least one such block.
+// A required attribute is written even when it is empty.
 func (f Field) Required() Field {
 	f.required, f.keepEmpty = true, f.codec != nil
 	return f
@@ -125,13 +127,13 @@ func (f Field) ReadOnly() Field {
 	return f
 }
 
-// Default gives a text its value when unset.
+// Default gives a string its value when unset.
 func (f Field) Default(value string) Field {
-	f.fallback = value
+	f.defaultValue = value
 	return f
 }
 
-// KeepEmpty makes an empty text, list or map differ from unset.
+// KeepEmpty makes an empty string, list or map differ from unset.
 func (f Field) KeepEmpty() Field {
 	f.keepEmpty = true
 	return f
@@ -139,23 +141,23 @@ func (f Field) KeepEmpty() Field {
 
 // OmitZero makes a number's zero mean the same as unset.
 func (f Field) OmitZero() Field {
-	f.implied = int64(0)
+	f.omittedValue = int64(0)
 	return f
 }
 
-// Check validates a text, or each text of a list or set.
+// Check validates a string, or each string of a list or set.
 func (f Field) Check(check func(string) error) Field {
 	f.check = check
 	return f
 }
 
-// Same tells two spellings of one text, so that going from one to the other plans no change.
+// Same sets how to tell that two strings mean the same. Changing one into the other then plans no change.
 func (f Field) Same(same func(a, b string) bool) Field {
 	f.same = same
 	return f
 }
 
-// With returns the fields and more.
+// With returns a copy of the fields with more added.
 func (fs Fields) With(more ...Field) Fields { return slices.Concat(fs, more) }
 
 // Split returns an object's values by name. They are shared with it, so they must not be changed.
@@ -163,7 +165,7 @@ func (fs Fields) With(more ...Field) Fields { return slices.Concat(fs, more) }
 func Split(object tftypes.Value) Values {
 	var values map[string]tftypes.Value
 	if present(object) {
-		_ = object.As(&values) // It fails only on a value that is no object, which the schema rules out.
+		_ = object.As(&values) // It fails only on a value that is not an object, which the schema rules out.
 	}
 	return values
 }
@@ -185,8 +187,10 @@ func Overlay(object tftypes.Value, overlays ...Values) tftypes.Value {
 // GetString returns a string value. It is empty if the value is null or unknown.
 func (v Values) GetString(name string) string { return primitive[string](v[name]) }
 
+// present reports whether a value exists, is known and is not null.
 func present(v tftypes.Value) bool { return v.Type() != nil && v.IsKnown() && !v.IsNull() }
 
+// primitive returns a value as a Go value, or the zero value if it is not present.
 func primitive[T any](v tftypes.Value) (t T) {
 	if present(v) {
 		_ = v.As(&t) // The schema fixes the type.
@@ -196,8 +200,8 @@ func primitive[T any](v tftypes.Value) (t T) {
 
 func elements(list tftypes.Value) []tftypes.Value { return primitive[[]tftypes.Value](list) }
 
-// at returns a list's element, or a missing value.
-func at(list []tftypes.Value, i int) tftypes.Value {
+// elementAt returns a list's element, or a value with no type if the list is too short.
+func elementAt(list []tftypes.Value, i int) tftypes.Value {
 	if i < len(list) {
 		return list[i]
 	}

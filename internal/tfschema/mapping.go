@@ -11,11 +11,12 @@ import (
 )
 
 // Encode maps an object's values to JSON in normal form: what means the same as unset is left out.
-// An unknown text becomes unknown.String, and an unknown list of blocks is left out.
+// An unknown string becomes unknown.String, and an unknown list of blocks is left out.
 func (fs Fields) Encode(v tftypes.Value) object.Object {
 	values, o := Split(v), object.Object{}
 	for _, f := range fs {
-		if value := f.encode(values[f.name]); value != nil {
+		value := f.encode(values[f.name])
+		if value != nil {
 			o[f.key] = value
 		}
 	}
@@ -30,16 +31,17 @@ func (f *Field) encode(v tftypes.Value) any {
 		return nil
 	}
 	if f.codec != nil {
-		return f.normal(f.codec.json(v))
+		return f.normalize(f.codec.toJSON(v))
 	}
 	var objects []any
 	for _, element := range elements(v) {
 		objects = append(objects, map[string]any(f.fields.Encode(element)))
 	}
-	return f.join(objects)
+	return f.blockJSON(objects)
 }
 
-func (f *Field) normal(value any) any {
+// normalize replaces a value that means the same as unset: with the default if that must be written, and else with nil.
+func (f *Field) normalize(value any) any {
 	empty := false
 	switch v := value.(type) {
 	case string:
@@ -49,21 +51,21 @@ func (f *Field) normal(value any) any {
 	case map[string]any:
 		empty = len(v) == 0
 	case bool, int64:
-		if value == f.implied {
+		if value == f.omittedValue {
 			return nil
 		}
 	}
 	if value == nil || empty && !f.keepEmpty {
-		if f.fallback == f.implied {
+		if f.defaultValue == f.omittedValue {
 			return nil
 		}
-		return f.fallback
+		return f.defaultValue
 	}
 	return value
 }
 
-// join gives a block's objects their JSON shape.
-func (f *Field) join(objects []any) any {
+// blockJSON returns a list for a repeated block, and the one object for a single block.
+func (f *Field) blockJSON(objects []any) any {
 	switch {
 	case len(objects) == 0:
 		return nil
@@ -73,19 +75,21 @@ func (f *Field) join(objects []any) any {
 	return objects[0]
 }
 
-// children is the inverse of join.
+// children is the inverse of blockJSON.
 func (f *Field) children(o object.Object) []object.Object {
-	if child := o.Child(f.key); child != nil {
+	child := o.Child(f.key)
+	if child != nil {
 		return []object.Object{child}
 	}
 	return o.Children(f.key)
 }
 
-// Project returns the normal form of live JSON: what Encode would give of it. Unknown fields are left out.
+// Project returns live JSON in the normal form that Encode gives. Keys that no field declares are left out.
 func (fs Fields) Project(live object.Object) object.Object {
 	o := object.Object{}
 	for _, f := range fs {
-		if value := f.project(live); value != nil {
+		value := f.project(live)
+		if value != nil {
 			o[f.key] = value
 		}
 	}
@@ -94,16 +98,16 @@ func (fs Fields) Project(live object.Object) object.Object {
 
 func (f *Field) project(live object.Object) any {
 	if f.codec == intOrStringCodec {
-		return f.encode(f.value(live[f.key]))
+		return f.encode(f.attributeValue(live[f.key]))
 	}
 	if f.codec != nil {
-		return f.normal(live[f.key])
+		return f.normalize(live[f.key])
 	}
 	var objects []any
 	for _, child := range f.children(live) {
 		objects = append(objects, map[string]any(f.fields.Project(child)))
 	}
-	return f.join(objects)
+	return f.blockJSON(objects)
 }
 
 // Decode maps JSON to values, keeping each value of the prior object that still means the same.
@@ -115,40 +119,41 @@ func (fs Fields) Decode(live object.Object, prior tftypes.Value) Values {
 	return values
 }
 
-// Import maps JSON to values where there is no earlier spelling to keep.
+// Import maps JSON to values when there is no prior object.
 func (fs Fields) Import(live object.Object) Values { return fs.Decode(live, tftypes.Value{}) }
 
-func (f *Field) decode(live object.Object, prior tftypes.Value, fresh bool) tftypes.Value {
-	// A null prior is not kept for a block, or where a default is due: those are [] and the default.
-	keepable := present(prior) || !fresh && prior.IsKnown() && f.codec != nil && f.fallback == nil
-	if keepable && prior.IsFullyKnown() && f.equal(f.encode(prior), f.project(live)) {
+func (f *Field) decode(live object.Object, prior tftypes.Value, importing bool) tftypes.Value {
+	// An unset block is always [], and an unset attribute with a default has that default.
+	mayStayNull := !importing && f.codec != nil && f.defaultValue == nil
+	mayStay := present(prior) || mayStayNull
+	if mayStay && prior.IsFullyKnown() && f.equal(f.encode(prior), f.project(live)) {
 		return prior
 	}
 	if f.codec == nil {
 		children, priors := f.children(live), elements(prior)
 		objects := make([]Values, len(children))
 		for i, child := range children {
-			objects[i] = f.fields.Decode(child, at(priors, i))
+			objects[i] = f.fields.Decode(child, elementAt(priors, i))
 		}
-		return f.list(objects)
+		return f.blockValue(objects)
 	}
 	value := live[f.key]
 	switch {
-	case f.fallback != nil && (value == nil || value == ""):
-		value = f.fallback
-	case value == nil && fresh && !f.keepEmpty:
+	case f.defaultValue != nil && (value == nil || value == ""):
+		value = f.defaultValue
+	case value == nil && importing && !f.keepEmpty:
 		value = f.codec.empty
 	}
-	return f.value(value)
+	return f.attributeValue(value)
 }
 
-// value makes an attribute's value from JSON.
-func (f *Field) value(value any) tftypes.Value {
+// attributeValue makes an attribute's value from JSON.
+func (f *Field) attributeValue(value any) tftypes.Value {
 	return tftypes.NewValue(f.tfType, f.codec.decode(value))
 }
 
-// list makes a block's value.
-func (f *Field) list(objects []Values) tftypes.Value {
+// blockValue makes a block's value from those of its objects.
+func (f *Field) blockValue(objects []Values) tftypes.Value {
 	list := make([]tftypes.Value, len(objects))
 	for i, values := range objects {
 		list[i] = tftypes.NewValue(f.tfType.(tftypes.List).ElementType, map[string]tftypes.Value(values))
@@ -166,11 +171,11 @@ func (f *Field) equal(a, b any) bool {
 
 func sortedJSON(value any) []string {
 	list, _ := value.([]any)
-	texts := make([]string, len(list))
+	sorted := make([]string, len(list))
 	for i, element := range list {
-		text, _ := json.Marshal(element) // It came from JSON.
-		texts[i] = string(text)
+		data, _ := json.Marshal(element) // It came from JSON.
+		sorted[i] = string(data)
 	}
-	slices.Sort(texts)
-	return texts
+	slices.Sort(sorted)
+	return sorted
 }

@@ -12,7 +12,11 @@ import (
 
 // Schema returns the resource schema of the fields. Its maps are new, so that a resource can add to them.
 func (fs Fields) Schema(doc string) schema.Schema {
-	s := schema.Schema{MarkdownDescription: doc, Attributes: map[string]schema.Attribute{}, Blocks: map[string]schema.Block{}}
+	s := schema.Schema{
+		MarkdownDescription: doc,
+		Attributes:          map[string]schema.Attribute{},
+		Blocks:              map[string]schema.Block{},
+	}
 	for _, f := range fs {
 		if f.codec != nil || f.readOnly {
 			s.Attributes[f.name] = f.attribute()
@@ -23,7 +27,11 @@ func (fs Fields) Schema(doc string) schema.Schema {
 		s.Blocks[f.name] = schema.ListNestedBlock{
 			MarkdownDescription: f.description(),
 			CustomType:          list,
-			NestedObject:        schema.NestedBlockObject{Attributes: nested.Attributes, Blocks: nested.Blocks, CustomType: list.ElemType.(types.ObjectType)},
+			NestedObject: schema.NestedBlockObject{
+				Attributes: nested.Attributes,
+				Blocks:     nested.Blocks,
+				CustomType: list.ElemType.(types.ObjectType),
+			},
 		}
 	}
 	return s
@@ -32,18 +40,26 @@ func (fs Fields) Schema(doc string) schema.Schema {
 // attribute makes every optional attribute computed. That lets Plan fill in a default, and
 // keep a prior "" or [] where the configuration has null; no value is ever left unknown.
 func (f *Field) attribute() schema.Attribute {
-	doc, required, optional, computed := f.description(), f.required, !f.required && !f.readOnly, !f.required
+	doc := f.description()
+	required, computed := f.required, !f.required
+	optional := !f.required && !f.readOnly
 	switch t := f.attrType.(type) {
 	case types.ListType:
 		if f.codec == nil {
 			nested := schema.NestedAttributeObject{Attributes: f.fields.Schema("").Attributes}
 			return schema.ListNestedAttribute{MarkdownDescription: doc, Computed: true, NestedObject: nested}
 		}
-		return schema.ListAttribute{MarkdownDescription: doc, Required: required, Optional: optional, Computed: computed, ElementType: t.ElemType}
+		return schema.ListAttribute{
+			MarkdownDescription: doc, Required: required, Optional: optional, Computed: computed, ElementType: t.ElemType,
+		}
 	case types.SetType:
-		return schema.SetAttribute{MarkdownDescription: doc, Required: required, Optional: optional, Computed: computed, ElementType: t.ElemType}
+		return schema.SetAttribute{
+			MarkdownDescription: doc, Required: required, Optional: optional, Computed: computed, ElementType: t.ElemType,
+		}
 	case types.MapType:
-		return schema.MapAttribute{MarkdownDescription: doc, Required: required, Optional: optional, Computed: computed, ElementType: t.ElemType}
+		return schema.MapAttribute{
+			MarkdownDescription: doc, Required: required, Optional: optional, Computed: computed, ElementType: t.ElemType,
+		}
 	}
 	switch f.codec {
 	case boolCodec:
@@ -58,8 +74,8 @@ func (f *Field) description() string {
 	switch {
 	case f.readOnly:
 		return f.doc
-	case f.fallback != nil:
-		return fmt.Sprintf("%s Default: `%v`.", f.doc, f.fallback)
+	case f.defaultValue != nil:
+		return fmt.Sprintf("%s Default: `%v`.", f.doc, f.defaultValue)
 	case f.codec != nil, f.many && !f.required:
 		return f.doc
 	case f.many:

@@ -15,7 +15,7 @@ import (
 
 // Conform is Encode for a function's argument, which no schema has checked. It converts what the CLI
 // would convert, runs each Check, and refuses an unknown key. A block is an object or a list of objects,
-// and a repeated one may go by its plural. The label names the value in errors.
+// and a repeated one may also have the plural name. The label names the value in errors.
 func (fs Fields) Conform(v tftypes.Value, label string) (object.Object, error) {
 	if !isObject(v) {
 		return nil, fmt.Errorf("%s must be an object", label)
@@ -79,7 +79,7 @@ func (f *Field) conform(v tftypes.Value, label string) (any, error) {
 		list = append(list, value)
 	}
 	if f.codec == nil {
-		return f.join(list), nil
+		return f.blockJSON(list), nil
 	}
 	return list, nil
 }
@@ -96,37 +96,39 @@ func (f *Field) conformElement(v tftypes.Value, label string, index int, indexed
 }
 
 func (f *Field) conformScalar(v tftypes.Value, label string) (any, error) {
-	var text string
-	switch typ := v.Type(); {
+	var s string
+	typ := v.Type()
+	switch {
 	case typ.Is(tftypes.String):
-		text = primitive[string](v)
+		s = primitive[string](v)
 	case typ.Is(tftypes.Bool):
-		text = strconv.FormatBool(primitive[bool](v))
+		s = strconv.FormatBool(primitive[bool](v))
 	case typ.Is(tftypes.Number):
 		number := primitive[big.Float](v)
-		text = number.Text('f', -1)
+		s = number.Text('f', -1)
 	default:
 		return nil, fmt.Errorf("%s must be a single value, not a list or an object", label)
 	}
 	switch f.codec {
 	case boolCodec:
-		if text != "true" && text != "false" {
+		if s != "true" && s != "false" {
 			return nil, fmt.Errorf("%s must be true or false", label)
 		}
-		return text == "true", nil
+		return s == "true", nil
 	case intCodec:
-		n, err := strconv.ParseInt(text, 10, 64)
+		n, err := strconv.ParseInt(s, 10, 64)
 		if err != nil {
 			return nil, fmt.Errorf("%s must be a whole number", label)
 		}
 		return n, nil
 	}
-	if f.check != nil && (text != "" || f.required) {
-		if err := f.check(text); err != nil {
+	if f.check != nil && (s != "" || f.required) {
+		err := f.check(s)
+		if err != nil {
 			return nil, fmt.Errorf("%s: %w", label, err)
 		}
 	}
-	return text, nil
+	return s, nil
 }
 
 func isObject(v tftypes.Value) bool {
