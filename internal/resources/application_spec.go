@@ -2,12 +2,14 @@ package resources
 
 import tf "github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
 
-// specFields are the fields of an Application's spec, as of Argo CD 3.4.
+// specFields are the fields of an Application's spec, as of Argo CD 3.5.
 var specFields = tf.Fields{
 	tf.String("project", "The Argo CD project.").Default("default"),
 	tf.Blocks("source", "sources", "Where the manifests come from. One block is written as `spec.source`.", toolFields.With(
 		tf.String("repoURL", "The git, Helm or OCI repository.").Required(),
 		tf.String("targetRevision", "The branch, tag or commit, or the chart's version. Default: `HEAD`."),
+		tf.String("tagPrefix", "Match a version range in `target_revision` only against git tags that start with this, such as `api/` "+
+			"(Argo CD 3.5 and later)."),
 		tf.String("path", "The directory in a git repository."),
 		tf.String("chart", "The chart's name in a Helm repository."),
 		tf.String("ref", "A name by which other sources reach this one's files, as `$name/…`."),
@@ -22,6 +24,7 @@ var specFields = tf.Fields{
 		tf.Block("syncSource", "Where the rendered manifests are synced from.",
 			tf.String("targetBranch", "The branch.").Required(),
 			tf.String("path", "The directory, which cannot be the root.").Required(),
+			tf.String("repoURL", "The git repository (Argo CD 3.5 and later). Default: that of `dry_source`."),
 		).Required(),
 		tf.Block("hydrateTo", "A staging branch to render into, in place of the synced one.",
 			tf.String("targetBranch", "The branch.").Required(),

@@ -33,7 +33,7 @@ type crdSchema struct {
 
 func specSchema(t *testing.T) crdSchema {
 	t.Helper()
-	crd := testenv.ParseYAML(t, testenv.ArgoCDCRD(t, testenv.NewestCRDs(t), "application"))[0]
+	crd := testenv.ParseYAML(t, testenv.ArgoCDCRD(t, testenv.ArgoCD35, "application"))[0]
 	spec, err := object.As[crdSchema](crd.Child("spec").Children("versions")[0].Child("schema", "openAPIV3Schema", "properties", "spec"))
 	testenv.Must(t, err)
 	return spec
