@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/unknown"
 )
 
 // A Resource is an ImageUpdater, with the fields of the 1.3 CRD and of those before it.
@@ -64,7 +65,7 @@ type CommonSettings struct {
 	PullSecret  string   `json:"pullSecret,omitempty"`
 }
 
-// UnmarshalJSON reads an empty strategy or filter as the default, to which it resets an inherited one.
+// UnmarshalJSON reads an empty strategy or filter as the default, because it resets an inherited value to that.
 func (c *CommonSettings) UnmarshalJSON(data []byte) error {
 	type plain CommonSettings
 	var set struct{ UpdateStrategy, AllowTags *string }
@@ -105,11 +106,31 @@ type WriteBackConfig struct {
 
 // A GitConfig holds the git settings of a WriteBackConfig.
 type GitConfig struct {
-	Repository string `json:"repository,omitempty"`
-	Branch     string `json:"branch,omitempty"`
-	Target     string `json:"writeBackTarget,omitempty"`
-	// PullRequest has one key, "github" or "gitlab".
-	PullRequest map[string]struct{} `json:"pullRequest,omitempty"`
+	Repository  string      `json:"repository,omitempty"`
+	Branch      string      `json:"branch,omitempty"`
+	Target      string      `json:"writeBackTarget,omitempty"`
+	PullRequest PullRequest `json:"pullRequest,omitempty"`
+}
+
+// PullRequestHosts are the kinds of git host on which the updater can open a pull request.
+var PullRequestHosts = []string{"github", "gitlab"}
+
+// A PullRequest has one key, which is one of PullRequestHosts.
+type PullRequest map[string]struct{}
+
+// UnmarshalJSON skips the settings that newer CRDs allow beside the host, such as labels.
+func (p *PullRequest) UnmarshalJSON(data []byte) error {
+	var settings map[string]json.RawMessage
+	if err := json.Unmarshal(data, &settings); err != nil {
+		return err
+	}
+	*p = PullRequest{}
+	for key := range settings {
+		if slices.Contains(PullRequestHosts, key) || unknown.In(key) {
+			(*p)[key] = struct{}{}
+		}
+	}
+	return nil
 }
 
 // Value returns the settings, which are zero if c is nil.
@@ -211,7 +232,7 @@ func (s Spec) Track(ref ApplicationRef, annotations map[string]string) Tracking 
 	t := Tracking{WriteBack: ref.WriteBack.Value().Under(s.WriteBack.Value())}
 	someInGit := slices.ContainsFunc(s.ApplicationRefs, func(r ApplicationRef) bool { return r.WriteBack.Value().InGit() })
 	if t.WriteBack.InSpec() && (ref.WriteBack != nil || someInGit) {
-		// Git settings that are only inherited are how one reference opts out of git.
+		// A reference opts out of git by setting the method alone, so inherited git settings are not a fault.
 		t.WriteBack = ref.WriteBack.Value()
 	}
 	inherited := ref.Settings.Value().Under(s.Settings.Value())

@@ -17,20 +17,20 @@ func (n node) each(prefix string, visit func(n node, f field, path string)) {
 		visit(n, f, prefix+"."+f.path)
 	}
 	for i, child := range n.children() {
-		child.each(fmt.Sprintf("%s.%s[%d]", prefix, tiers[n.depth].list, i), visit)
+		child.each(fmt.Sprintf("%s.%s[%d]", prefix, levels[n.depth].list, i), visit)
 	}
 }
 
-// Complete fills in those of the required fields, given as the API server names them, whose value goes without saying:
-// spec.namespace up to 1.1.0, and the Helm parameters in 1.0.
+// Complete fills in the required fields that have an obvious value: spec.namespace up to 1.1.0, and the Helm
+// parameters in 1.0. The paths in required are written as the API server writes them.
 func Complete(o object.Object, required []string) {
 	node{Object: o.Child("spec")}.each("spec", func(n node, f field, path string) {
-		filler := f.filler
+		assumed := f.assumed
 		if f.path == namespace.path {
-			filler = o.Ref().Namespace
+			assumed = o.Ref().Namespace
 		}
-		if filler != "" && f.get(n.Object) == nil && slices.Contains(required, path) {
-			f.set(n.Object, filler)
+		if assumed != "" && f.get(n.Object) == nil && slices.Contains(required, path) {
+			f.set(n.Object, assumed)
 		}
 	})
 }
@@ -63,8 +63,8 @@ func unknownFields(path string, o, schema object.Object) []string {
 	return paths
 }
 
-// lacking says, by attribute, what follows from a CRD without it.
-var lacking = map[string]string{
+// missingFieldAdvice says, for each attribute, what happens if the CRD lacks its field, and what to do.
+var missingFieldAdvice = map[string]string{
 	"application_namespace":   "Since 1.2 an ImageUpdater serves only its own namespace. Set namespace to that of the Applications, and remove application_namespace.",
 	"use_annotations":         "It needs Image Updater 1.1 or later: 1.0 never reads annotations. Upgrade the updater and its CRD, or declare the images here.",
 	"write_back.pull_request": "The updater would push straight to the branch. Upgrade it and its CRD to 1.2 or later, or use push_branch.",
@@ -72,7 +72,7 @@ var lacking = map[string]string{
 	"plugin":                  "It needs Image Updater 1.3 or later. Upgrade the updater and its CRD, or remove the block.",
 }
 
-// Pruned names the attributes behind the fields of a spec, rendered from u, that the installed CRD lacks.
+// Pruned returns a fault for each path that the installed CRD lacks, at the attribute that sets it. spec is rendered from u.
 func (u Updater) Pruned(spec object.Object, paths []string) []Fault {
 	var faults []Fault
 	for _, pruned := range paths {
@@ -91,7 +91,7 @@ func (u Updater) Pruned(spec object.Object, paths []string) []Fault {
 			continue // It is a copy of the block above, which has its own fault.
 		}
 		faults = append(faults, at.with(name, codes.FieldPruned, "The installed ImageUpdater CRD has no %s, so it would silently drop %s. %s", pruned,
-			cmp.Or(name, "it"), cmp.Or(lacking[name], "Upgrade the updater and its CRD, or remove the setting.")))
+			cmp.Or(name, "it"), cmp.Or(missingFieldAdvice[name], "Upgrade the updater and its CRD, or remove the setting.")))
 	}
 	return faults
 }

@@ -9,35 +9,36 @@ import (
 )
 
 // Declare is the inverse of Spec, for a whole live ImageUpdater. A value becomes typed only if it is valid and renders
-// back to the same meaning. Any other goes to RawSpec, so that a broken ImageUpdater is held whole.
+// back to the same meaning. Any other goes to RawSpec, so that a broken ImageUpdater is imported without loss.
 // Each part of prior, which may be zero, keeps its spelling while it still means what is live.
 func Declare(live object.Object, prior Updater) (Updater, error) {
 	r := read(live)
-	if spec, err := prior.Spec(r.namespace); err == nil && (node{Object: spec}).tolerate(r.live).means(r.live) && prior.declares() {
+	if spec, err := prior.Spec(r.namespace); err == nil && (node{Object: spec}).acceptServerChanges(r.live).equivalent(r.live) && prior.isDeclared() {
 		return prior, nil
 	}
 	u, err := r.declare()
 	if err != nil {
 		return Updater{}, err
 	}
-	return r.respell(u, prior), nil
+	return r.keepSpelling(u, prior), nil
 }
 
-type reading struct {
+// A liveSpec is the known fields of a live ImageUpdater, and its namespace.
+type liveSpec struct {
 	live      node
 	namespace string
 }
 
-func read(live object.Object) reading {
-	r := reading{known(live.Child("spec")), live.Ref().Namespace}
+func read(live object.Object) liveSpec {
+	r := liveSpec{knownFields(live.Child("spec")), live.Ref().Namespace}
 	r.live.dropNamespace(r.namespace)
 	return r
 }
 
-// declare starts with everything typed, and moves to the raw part what is at fault until nothing is.
-func (r reading) declare() (Updater, error) {
-	typed, raw := known(r.live.Object), node{Object: object.Object{}}
-	typed.unfill()
+// declare starts with every setting typed, and moves faulty settings to the raw part until the typed part is valid.
+func (r liveSpec) declare() (Updater, error) {
+	typed, raw := knownFields(r.live.Object), node{Object: object.Object{}}
+	typed.removeDefaults()
 	for {
 		spec, err := object.As[updater.Spec](typed.Object)
 		if err != nil {
@@ -45,7 +46,7 @@ func (r reading) declare() (Updater, error) {
 		}
 		u := parse(spec)
 		if len(raw.Object) > 0 || len(u.Refs) == 0 {
-			u.RawSpec = verbatim(raw.Object)
+			u.RawSpec = toJSON(raw.Object)
 		}
 		rendered, err := u.render(raw, r.namespace)
 		if err != nil {
@@ -53,27 +54,27 @@ func (r reading) declare() (Updater, error) {
 		}
 		faults := u.Validate()
 		if len(faults) == 0 {
-			faults = misrendered(typed, rendered, r.live, Fault{})
+			faults = wronglyRendered(typed, rendered, r.live, Fault{})
 		}
 		if len(faults) == 0 || len(typed.Object) == 0 {
 			return u, nil
 		}
-		demote(typed, raw, faults)
+		moveToRaw(typed, raw, faults)
 	}
 }
 
-// unfill is the inverse of fill. A block that would be left empty keeps one field.
-func (n node) unfill() {
-	// Such a reference gets the whole block of the level above it.
+// removeDefaults is the inverse of fillDefaults. A block that would be left empty keeps one field.
+func (n node) removeDefaults() {
+	// A reference with useAnnotations is given a copy of the verification block above it.
 	copied := useAnnotations.get(n.Object) == true
 	if useAnnotations.get(n.Object) == false {
 		useAnnotations.set(n.Object, nil)
 	}
-	if copied && n.Child(verified.block()) == nil && n.above(verified) != nil {
+	if copied && n.Child(verified.block()) == nil && n.parentValue(verified) != nil {
 		verified.set(n.Object, false)
 	}
 	for _, child := range n.children() {
-		child.unfill()
+		child.removeDefaults()
 	}
 	for _, f := range []field{forceUpdate, strategy, method, cosignKey, verified} {
 		own := f.get(n.Object)
@@ -83,8 +84,8 @@ func (n node) unfill() {
 	}
 }
 
-// misrendered locates the typed fields that do not render to what is live.
-func misrendered(typed, rendered, live node, at Fault) []Fault {
+// wronglyRendered locates the typed fields that do not render to what is live.
+func wronglyRendered(typed, rendered, live node, at Fault) []Fault {
 	var faults []Fault
 	for _, f := range rendered.differences(live) {
 		at.At.Attribute = f.attributes[0]
@@ -92,13 +93,13 @@ func misrendered(typed, rendered, live node, at Fault) []Fault {
 	}
 	written, stored := rendered.children(), live.childrenByKey()
 	for i, child := range typed.children() {
-		faults = append(faults, misrendered(child, written[i], stored[child.key()], at.child(i))...)
+		faults = append(faults, wronglyRendered(child, written[i], stored[child.key()], at.child(i))...)
 	}
 	return faults
 }
 
-// demote moves the outermost of what is at fault from typed to raw. Faults further in may only be inherited.
-func demote(typed, raw node, faults []Fault) {
+// moveToRaw moves the outermost faulty settings from typed to raw. Deeper faults may just be inherited from those.
+func moveToRaw(typed, raw node, faults []Fault) {
 	depth := len(slices.MinFunc(faults, func(a, b Fault) int { return cmp.Compare(len(a.indexes()), len(b.indexes())) }).indexes())
 	before := node{Object: typed.Clone()}
 	var whole []node
@@ -110,12 +111,12 @@ func demote(typed, raw node, faults []Fault) {
 		for _, i := range fault.indexes() {
 			original = original.children()[i]
 		}
-		culprits := original.fieldsAt(fault.At.Attribute)
-		for _, f := range culprits {
+		atFault := original.fieldsAt(fault.At.Attribute)
+		for _, f := range atFault {
 			f.set(raw.counterpart(original).Object, f.get(original.Object))
 			f.set(typed.counterpart(original).Object, nil)
 		}
-		if len(culprits) == 0 {
+		if len(atFault) == 0 {
 			whole = append(whole, original)
 		}
 	}
@@ -130,7 +131,7 @@ func demote(typed, raw node, faults []Fault) {
 	}
 }
 
-// counterpart returns the node of the spec n that has the keys of a node of another spec. It creates what is missing.
+// counterpart returns the node of the spec n that corresponds to a node of another spec. It creates that node if needed.
 func (n node) counterpart(other node) node {
 	if other.parent == nil {
 		return n
@@ -138,10 +139,10 @@ func (n node) counterpart(other node) node {
 	return n.counterpart(*other.parent).ensureChild(other.key())
 }
 
-// fieldsAt returns the fields that the node sets for an attribute or block, except those that it cannot be without.
+// fieldsAt returns the fields that the node sets for an attribute or block, except the required ones.
 func (n node) fieldsAt(attribute string) []field {
 	return slices.DeleteFunc(slices.Clone(fields), func(f field) bool {
-		return f.get(n.Object) == nil || f.path == tiers[n.depth].key || f.path == imageName.path ||
+		return f.get(n.Object) == nil || f.path == levels[n.depth].key || f.path == imageName.path ||
 			!slices.ContainsFunc(f.attributes, func(a string) bool { return within(a, attribute) || within(attribute, a) })
 	})
 }

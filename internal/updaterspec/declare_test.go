@@ -31,11 +31,11 @@ func holdsWhole(t *testing.T, live object.Object) Updater {
 	u := mustDeclare(t, live, Updater{})
 	expect(t, places(u.Validate()), nil)
 	expect(t, mustDeclare(t, live, u), u)
-	if !read(live).agrees(u) {
-		t.Errorf("it would be created as %s", verbatim(mustSpec(t, u)))
+	if !read(live).matchesLive(u) {
+		t.Errorf("it would be created as %s", toJSON(mustSpec(t, u)))
 	}
 	if t.Failed() {
-		t.Fatalf("live: %s\ndeclared: %s", verbatim(live["spec"]), verbatim(u))
+		t.Fatalf("live: %s\ndeclared: %s", toJSON(live["spec"]), toJSON(u))
 	}
 	return u
 }

@@ -3,7 +3,6 @@ package updaterspec
 import (
 	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -22,36 +21,37 @@ type field struct {
 	// attributes are the names that users write for it.
 	attributes []string
 	inherited  bool
-	// meaning maps JSON values that the updater treats alike, nil for unset among them, to one text.
+	// meaning returns the same string for all JSON values that the updater treats alike. An unset value is nil.
 	meaning func(value any) string
-	// filler is what the updater assumes, where a CRD may demand that it be written.
-	filler string
+	// assumed is the default of the updater, for a field that some CRDs require to be written.
+	assumed string
 }
 
 var (
-	namespace      = field{path: "namespace", attributes: []string{"application_namespace"}, meaning: verbatim}
-	namePattern    = field{path: "namePattern", attributes: []string{"name_pattern"}, meaning: verbatim}
-	useAnnotations = field{path: "useAnnotations", attributes: []string{"use_annotations"}, meaning: as[bool]}
-	alias          = field{path: "alias", attributes: []string{"alias"}, meaning: verbatim}
+	namespace      = field{path: "namespace", attributes: []string{"application_namespace"}, meaning: toJSON}
+	namePattern    = field{path: "namePattern", attributes: []string{"name_pattern"}, meaning: toJSON}
+	useAnnotations = field{path: "useAnnotations", attributes: []string{"use_annotations"}, meaning: compareAs[bool]}
+	alias          = field{path: "alias", attributes: []string{"alias"}, meaning: toJSON}
 	imageName      = field{path: "imageName", attributes: []string{"name", "constraint", "follow_tag"}, meaning: identifierMeaning}
 
 	strategy    = setting("commonUpdateSettings.updateStrategy", strategyMeaning, "strategy")
-	forceUpdate = setting("commonUpdateSettings.forceUpdate", as[bool], "force_update")
+	forceUpdate = setting("commonUpdateSettings.forceUpdate", compareAs[bool], "force_update")
 	method      = setting("writeBackConfig.method", methodMeaning, "write_back.method", "write_back.credentials")
-	verified    = setting("imagesVerification.enabled", as[bool], "verification.enabled")
-	cosignKey   = setting("imagesVerification.cosignKey", as[updater.CosignKey], "verification.cosign_key")
+	pullRequest = setting("writeBackConfig.gitConfig.pullRequest", pullRequestMeaning, "write_back.pull_request")
+	verified    = setting("imagesVerification.enabled", compareAs[bool], "verification.enabled")
+	cosignKey   = setting("imagesVerification.cosignKey", compareAs[updater.CosignKey], "verification.cosign_key")
 
 	fields = []field{
 		namespace, namePattern, useAnnotations, alias, imageName, strategy, forceUpdate, method, verified, cosignKey,
-		{path: "labelSelectors", attributes: []string{"match_labels", "match_expression"}, meaning: as[*metav1.LabelSelector]},
+		{path: "labelSelectors", attributes: []string{"match_labels", "match_expression"}, meaning: compareAs[*metav1.LabelSelector]},
 		setting("commonUpdateSettings.allowTags", filterMeaning, "allow_tags"),
 		setting("commonUpdateSettings.ignoreTags", listMeaning, "ignore_tags"),
 		setting("commonUpdateSettings.platforms", listMeaning, "platforms"),
-		setting("commonUpdateSettings.pullSecret", as[string], "pull_secret"),
-		setting("writeBackConfig.gitConfig.repository", as[string], "write_back.repository"),
-		setting("writeBackConfig.gitConfig.branch", as[string], "write_back.branch", "write_back.push_branch"),
-		setting("writeBackConfig.gitConfig.writeBackTarget", as[string], "write_back.target", "write_back.path"),
-		setting("writeBackConfig.gitConfig.pullRequest", keysMeaning, "write_back.pull_request"),
+		setting("commonUpdateSettings.pullSecret", compareAs[string], "pull_secret"),
+		setting("writeBackConfig.gitConfig.repository", compareAs[string], "write_back.repository"),
+		setting("writeBackConfig.gitConfig.branch", compareAs[string], "write_back.branch", "write_back.push_branch"),
+		setting("writeBackConfig.gitConfig.writeBackTarget", compareAs[string], "write_back.target", "write_back.path"),
+		pullRequest,
 		target("helm", "name", "image.name"), target("helm", "tag", "image.tag"), target("helm", "spec", ""),
 		target("kustomize", "name", ""),
 		target("plugin", "name", ""), target("plugin", "tag", ""), target("plugin", "spec", ""),
@@ -64,8 +64,8 @@ func setting(path string, meaning func(any) string, attributes ...string) field 
 	return field{path: path, attributes: attributes, inherited: true, meaning: meaning}
 }
 
-func target(tool, part, filler string) field {
-	return field{path: targetsKey + "." + tool + "." + part, attributes: []string{tool + ".image_" + part}, meaning: verbatim, filler: filler}
+func target(tool, part, assumed string) field {
+	return field{path: targetsKey + "." + tool + "." + part, attributes: []string{tool + ".image_" + part}, meaning: toJSON, assumed: assumed}
 }
 
 // block is the key of the outermost object that holds the field.
@@ -77,34 +77,35 @@ func (f field) block() string {
 // within reports whether a dotted path is outer itself, or lies inside it.
 func within(path, outer string) bool { return strings.HasPrefix(path+".", outer+".") }
 
-func verbatim(value any) string {
+func toJSON(value any) string {
 	// Values come from decoded JSON, so they encode.
 	data, _ := json.Marshal(value)
 	return string(data)
 }
 
-// as compares through a Go type, which drops unknown keys and takes unset for its zero.
-func as[T any](value any) string {
+// compareAs compares through a Go type, which drops unknown keys and takes unset for its zero.
+func compareAs[T any](value any) string {
 	var typed T
-	if err := json.Unmarshal([]byte(verbatim(value)), &typed); err != nil {
-		return verbatim(value)
+	if err := json.Unmarshal([]byte(toJSON(value)), &typed); err != nil {
+		return toJSON(value)
 	}
-	return verbatim(typed)
+	return toJSON(typed)
 }
 
 func strategyMeaning(value any) string {
-	text, _ := value.(string)
-	if parsed, err := updater.ParseStrategy(text); err == nil {
+	s, _ := value.(string)
+	if parsed, err := updater.ParseStrategy(s); err == nil {
 		return string(parsed)
 	}
-	return text
+	return s
 }
 
 func filterMeaning(value any) string {
-	text, _ := value.(string)
-	switch pattern, err := updater.ParseAllowTags(text); {
+	s, _ := value.(string)
+	pattern, err := updater.ParseAllowTags(s)
+	switch {
 	case err != nil:
-		return "invalid " + text
+		return "invalid " + s
 	case pattern != nil:
 		return "regexp " + pattern.String()
 	}
@@ -112,35 +113,37 @@ func filterMeaning(value any) string {
 }
 
 func methodMeaning(value any) string {
-	text, _ := value.(string)
-	return updater.PlainMethod(text)
+	s, _ := value.(string)
+	return updater.PlainMethod(s)
 }
 
 func listMeaning(value any) string {
 	list, _ := value.([]any)
-	return verbatim(append([]any{}, list...))
+	return toJSON(append([]any{}, list...))
 }
 
-func keysMeaning(value any) string {
-	o, _ := value.(map[string]any)
-	return strings.Join(slices.Sorted(maps.Keys(o)), ",")
+// pullRequestMeaning looks only at the host. Newer CRDs allow other settings beside it, which are left alone.
+func pullRequestMeaning(value any) string {
+	settings, _ := value.(map[string]any)
+	hosts := slices.DeleteFunc(slices.Clone(updater.PullRequestHosts), func(host string) bool { return settings[host] == nil })
+	return strings.Join(hosts, ",")
 }
 
 // identifierMeaning lets commas and spaces stand for each other between the parts of a range.
 func identifierMeaning(value any) string {
-	text, _ := value.(string)
+	s, _ := value.(string)
 	var image updater.Image
-	image.SetIdentifier(text, updater.Settings{})
+	image.SetIdentifier(s, updater.Settings{})
 	if parts := strings.Fields(strings.ReplaceAll(image.Constraint, ",", " ")); len(parts) > 1 {
 		return image.Name + ":" + strings.Join(parts, " ")
 	}
-	return text
+	return s
 }
 
 func (f field) get(o object.Object) any { return o.At(f.path) }
 
-// given reports whether o certainly sets the field. What is pending may turn out null.
-func (f field) given(o object.Object) bool {
+// isSet reports whether o certainly sets the field. An unknown value may turn out null.
+func (f field) isSet(o object.Object) bool {
 	return f.get(o) != nil && !unknown.In(fmt.Sprint(f.get(o)))
 }
 
@@ -154,7 +157,8 @@ func (f field) set(o object.Object, value any) {
 	}
 	for ; last >= 0; last-- {
 		block := o.Child(keys[:last]...)
-		if delete(block, keys[last]); len(block) > 0 {
+		delete(block, keys[last])
+		if len(block) > 0 {
 			return
 		}
 	}

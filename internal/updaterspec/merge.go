@@ -2,10 +2,12 @@ package updaterspec
 
 import (
 	"cmp"
+	"maps"
 	"reflect"
 	"slices"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
 // Merge applies the difference between base and want to a live ImageUpdater. It changes nothing if
@@ -19,10 +21,10 @@ func Merge(live object.Object, base, want Updater) error {
 	if err != nil {
 		return err
 	}
-	if from, to := (node{Object: before}), (node{Object: after}); !from.means(to) {
+	if from, to := (node{Object: before}), (node{Object: after}); !from.equivalent(to) {
 		spec := node{Object: live.Ensure("spec")}
 		spec.merge(from, to)
-		spec.walk(node.fill)
+		spec.walk(node.fillDefaults)
 	}
 	return nil
 }
@@ -32,8 +34,8 @@ func (n node) merge(base, want node) {
 		// Live may spell out a value that base inherits, or leave to inheritance one that base spells out.
 		own := f.get(want.Object)
 		if !reflect.DeepEqual(f.get(base.Object), own) || base.meaning(f) != want.meaning(f) ||
-			own != nil && f.get(n.Object) == nil && inheritsAnew(f, base, want) {
-			f.set(n.Object, own)
+			own != nil && f.get(n.Object) == nil && inheritanceChanged(f, base, want) {
+			n.replace(f, own)
 		}
 	}
 	if wanted := want.Child(targetsKey); !reflect.DeepEqual(base.Child(targetsKey), wanted) {
@@ -47,9 +49,20 @@ func (n node) merge(base, want node) {
 	n.mergeChildren(base, want)
 }
 
-// inheritsAnew reports whether leaving a field out could mean something else in want than in base.
-func inheritsAnew(f field, base, want node) bool {
-	return f.inherited && (f.meaning(base.above(f)) != f.meaning(want.above(f)) || base.meaning(useAnnotations) != want.meaning(useAnnotations) ||
+// replace sets a field. A change of the pull request's host keeps the settings beside it, such as labels.
+func (n node) replace(f field, value any) {
+	live, _ := f.get(n.Object).(map[string]any)
+	if wanted, ok := value.(map[string]any); ok && live != nil && f.path == pullRequest.path {
+		maps.DeleteFunc(live, func(key string, _ any) bool { return slices.Contains(updater.PullRequestHosts, key) })
+		maps.Copy(live, wanted)
+		return
+	}
+	f.set(n.Object, value)
+}
+
+// inheritanceChanged reports whether leaving a field out could mean something else in want than in base.
+func inheritanceChanged(f field, base, want node) bool {
+	return f.inherited && (f.meaning(base.parentValue(f)) != f.meaning(want.parentValue(f)) || base.meaning(useAnnotations) != want.meaning(useAnnotations) ||
 		!reflect.DeepEqual(base.Child(f.block()), want.Child(f.block())))
 }
 
@@ -59,7 +72,7 @@ func (n node) mergeChildren(base, want node) {
 	for i, wanted := range want.children() {
 		prior, had := before[wanted.key()]
 		if !had && i < len(inOrder) && after[inOrder[i].key()].Object == nil {
-			// One that stands where another has gone is that one renamed.
+			// A new child in the position of a removed one is taken to be that one, renamed.
 			prior = inOrder[i]
 		}
 		current, exists := live[wanted.key()]
@@ -71,13 +84,13 @@ func (n node) mergeChildren(base, want node) {
 			current.merge(prior, wanted)
 		case exists:
 			current.merge(node{current.Clone(), &base, current.depth}, wanted)
-		case !had || !prior.means(wanted):
+		case !had || !prior.equivalent(wanted):
 			children = append(children, wanted)
 		}
 	}
 	children = slices.DeleteFunc(children, func(c node) bool { return before[c.key()].Object != nil && after[c.key()].Object == nil })
 	if order := want.childKeys(); !slices.Equal(order, base.childKeys()) {
-		// Those of others, at -1, go last.
+		// Children that others added have the index -1, which sorts last as a uint.
 		slices.SortStableFunc(children, func(a, b node) int {
 			return cmp.Compare(uint(slices.Index(order, a.key())), uint(slices.Index(order, b.key())))
 		})

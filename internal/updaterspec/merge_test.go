@@ -67,7 +67,7 @@ func TestMergeReachesAnyUpdater(t *testing.T) {
 		before, base, want := live.Clone(), mustDeclare(t, live, Updater{}), mustDeclare(t, stored(randomSpec(random)), Updater{})
 		mustMerge(t, live, base, want)
 		if expect(t, mustDeclare(t, stored(live.Child("spec")), want), want); t.Failed() {
-			t.Fatalf("from %s\nto %s\nwant %s", verbatim(before), verbatim(live), verbatim(mustSpec(t, want)))
+			t.Fatalf("from %s\nto %s\nwant %s", toJSON(before), toJSON(live), toJSON(mustSpec(t, want)))
 		}
 	}
 }

@@ -14,14 +14,14 @@ type node struct {
 	depth  int
 }
 
-// tiers says, by depth, what identifies a node among its siblings, and where its children are.
-var tiers = [...]struct{ key, list string }{{"", "applicationRefs"}, {namePattern.path, "images"}, {alias.path, ""}}
+// levels says, by depth, what identifies a node among its siblings, and where its children are.
+var levels = [...]struct{ key, list string }{{"", "applicationRefs"}, {namePattern.path, "images"}, {alias.path, ""}}
 
-func (n node) key() string { return n.GetString(tiers[n.depth].key) }
+func (n node) key() string { return n.GetString(levels[n.depth].key) }
 
 func (n node) children() []node {
 	var children []node
-	for _, child := range n.Children(tiers[n.depth].list) {
+	for _, child := range n.Children(levels[n.depth].list) {
 		children = append(children, node{child, &n, n.depth + 1})
 	}
 	return children
@@ -32,7 +32,7 @@ func (n node) setChildren(children []node) {
 	for i, child := range children {
 		objects[i] = child.Object
 	}
-	n.SetChildren(tiers[n.depth].list, objects)
+	n.SetChildren(levels[n.depth].list, objects)
 }
 
 func (n node) childrenByKey() map[string]node {
@@ -57,7 +57,7 @@ func (n node) ensureChild(key string) node {
 	if i := slices.IndexFunc(children, func(c node) bool { return c.key() == key }); i >= 0 {
 		return children[i]
 	}
-	child := node{object.Object{tiers[n.depth+1].key: key}, &n, n.depth + 1}
+	child := node{object.Object{levels[n.depth+1].key: key}, &n, n.depth + 1}
 	n.setChildren(append(children, child))
 	return child
 }
@@ -70,16 +70,16 @@ func (n node) walk(visit func(node)) {
 	}
 }
 
-// value returns what holds for the node: its own value, or the one that it inherits.
+// value returns the node's own value, or else the one that it inherits.
 func (n node) value(f field) any {
 	if own := f.get(n.Object); own != nil || !f.inherited || useAnnotations.get(n.Object) == true {
 		return own
 	}
-	return n.above(f)
+	return n.parentValue(f)
 }
 
-// above returns the value that holds for the node's parent.
-func (n node) above(f field) any {
+// parentValue returns the value of the node's parent, which may itself be inherited.
+func (n node) parentValue(f field) any {
 	if n.parent == nil {
 		return nil
 	}
@@ -88,14 +88,14 @@ func (n node) above(f field) any {
 
 func (n node) meaning(f field) string { return f.meaning(n.value(f)) }
 
-// differences lists the fields of which the updater makes something else in other.
+// differences lists the fields that mean something else to the updater in other.
 func (n node) differences(other node) []field {
 	return slices.DeleteFunc(slices.Clone(fields), func(f field) bool { return n.meaning(f) == other.meaning(f) })
 }
 
-// means reports whether the updater makes the same of both, on every level.
-func (n node) means(other node) bool {
-	return len(n.differences(other)) == 0 && slices.EqualFunc(n.children(), other.children(), node.means)
+// equivalent reports whether the updater treats both nodes alike, on every level.
+func (n node) equivalent(other node) bool {
+	return len(n.differences(other)) == 0 && slices.EqualFunc(n.children(), other.children(), node.equivalent)
 }
 
 // overlay sets the known fields of other, and adds its children.
@@ -110,8 +110,8 @@ func (n node) overlay(other node) {
 	}
 }
 
-// known returns a copy of a spec that holds only the known fields.
-func known(spec object.Object) node {
+// knownFields returns a copy of a spec that holds only the known fields.
+func knownFields(spec object.Object) node {
 	n := node{Object: object.Object{}}
 	n.overlay(node{Object: spec.Clone()})
 	return n
@@ -125,14 +125,14 @@ func (n node) implied(f field) any {
 	if f.path == cosignKey.path && verified.get(n.Object) == false {
 		return nil
 	}
-	if above := n.above(f); above != nil && (f.block() == verified.block() || useAnnotations.get(n.Object) != true) {
+	if above := n.parentValue(f); above != nil && (f.block() == verified.block() || useAnnotations.get(n.Object) != true) {
 		return above
 	}
 	return map[string]any{strategy.path: string(updater.Semver), forceUpdate.path: false, method.path: updater.MethodArgoCD, verified.path: true}[f.path]
 }
 
-// fill writes out what each block inherits, so that the CRD's defaults reset nothing.
-func (n node) fill() {
+// fillDefaults writes out what each block inherits, so that the CRD's defaults reset nothing.
+func (n node) fillDefaults() {
 	for _, f := range defaulted {
 		if n.Child(f.block()) != nil && f.get(n.Object) == nil {
 			f.set(n.Object, n.implied(f))
@@ -140,19 +140,19 @@ func (n node) fill() {
 	}
 }
 
-// tolerate makes in n the changes that only the updater or an old CRD can have made in live, so that
-// they are no drift: an empty list dropped, and a required Helm parameter filled in. It returns n.
-func (n node) tolerate(live node) node {
+// acceptServerChanges copies into n two changes of live that are not drift: the updater drops an empty list,
+// and an old CRD requires a Helm parameter to be filled in. It returns n.
+func (n node) acceptServerChanges(live node) node {
 	for _, f := range fields {
 		own, stored := f.get(n.Object), f.get(live.Object)
-		if list, ok := own.([]any); ok && len(list) == 0 && stored == nil || own == nil && f.filler != "" && stored == f.filler {
+		if list, ok := own.([]any); ok && len(list) == 0 && stored == nil || own == nil && f.assumed != "" && stored == f.assumed {
 			f.set(n.Object, stored)
 		}
 	}
 	stored := live.childrenByKey()
 	for _, child := range n.children() {
 		if match, ok := stored[child.key()]; ok {
-			child.tolerate(match)
+			child.acceptServerChanges(match)
 		}
 	}
 	return n

@@ -9,7 +9,7 @@ import (
 )
 
 // Spec renders the spec of an ImageUpdater in the given namespace. Each setting is written
-// at the level that declares it. It fails only if RawSpec is no JSON object.
+// at the level that declares it. It fails only if RawSpec is not a JSON object.
 func (u Updater) Spec(ownNamespace string) (object.Object, error) {
 	raw, err := u.raw()
 	if err != nil {
@@ -46,11 +46,11 @@ func (u Updater) render(raw node, ownNamespace string) (node, error) {
 			ref.Ensure(verified.block())
 		}
 	}
-	spec.walk(node.fill)
+	spec.walk(node.fillDefaults)
 	return spec, nil
 }
 
-// dropNamespace removes a spec.namespace that says nothing, since newer CRDs lack the field.
+// dropNamespace removes a spec.namespace that names the object's own namespace, since newer CRDs lack the field.
 func (n node) dropNamespace(own string) {
 	if namespace.get(n.Object) == own {
 		namespace.set(n.Object, nil)
@@ -84,7 +84,7 @@ func (l Level) written(parent Level) updater.Level {
 		level.WriteBack.Git = &updater.GitConfig{Repository: back.Repository, Branch: back.Branch, Target: back.Target}
 	}
 	if back.PullRequest != "" {
-		level.WriteBack.Git.PullRequest = map[string]struct{}{back.PullRequest: {}}
+		level.WriteBack.Git.PullRequest = updater.PullRequest{back.PullRequest: {}}
 	}
 	return level
 }

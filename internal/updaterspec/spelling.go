@@ -6,19 +6,21 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 )
 
-// respell puts into u, level by level, the spelling of prior where that means what is live,
-// so that drift shows only where it is.
-func (r reading) respell(u, prior Updater) Updater {
+// keepSpelling returns u with the spelling of prior on each level where prior still matches what is live.
+// A plan then shows only what has really drifted.
+func (r liveSpec) keepSpelling(u, prior Updater) Updater {
 	top := u
-	if top.RawSpec = prior.RawSpec; !top.declares() || !r.agrees(top) {
+	top.RawSpec = prior.RawSpec
+	if !top.isDeclared() || !r.matchesLive(top) {
 		top = u
 	}
 	raw, _ := top.raw()
 	top.Refs = nil
 	refs := slices.Clone(u.Refs)
-	spelt := top
-	if spelt.Level, spelt.ApplicationNamespace = prior.Level, prior.ApplicationNamespace; r.fitsBranch(spelt, raw) {
-		top = spelt
+	withPrior := top
+	withPrior.Level, withPrior.ApplicationNamespace = prior.Level, prior.ApplicationNamespace
+	if r.branchMatchesLive(withPrior, raw) {
+		top = withPrior
 	}
 	for i, ref := range u.Refs {
 		p := slices.IndexFunc(prior.Refs, func(p Ref) bool { return p.pattern() == ref.pattern() })
@@ -29,7 +31,7 @@ func (r reading) respell(u, prior Updater) Updater {
 			branch := top
 			ref.Images = images
 			branch.Refs = []Ref{ref}
-			return r.fitsBranch(branch, raw)
+			return r.branchMatchesLive(branch, raw)
 		}
 		images := slices.Clone(ref.Images)
 		if fits(prior.Refs[p]) {
@@ -45,25 +47,26 @@ func (r reading) respell(u, prior Updater) Updater {
 		ref.Images = images
 		refs[i] = ref
 	}
-	// A level's spelling can change what those below it borrow.
-	if top.Refs = refs; !r.agrees(top) {
+	// A level's spelling can change what the levels below it inherit.
+	top.Refs = refs
+	if !r.matchesLive(top) {
 		return u
 	}
 	return top
 }
 
-// agrees reports whether u means what is live, in whatever order.
-func (r reading) agrees(u Updater) bool {
+// matchesLive reports whether u means what is live, in whatever order.
+func (r liveSpec) matchesLive(u Updater) bool {
 	spec, err := u.Spec(r.namespace)
 	if err != nil {
 		return false
 	}
-	rendered := node{Object: spec}.tolerate(r.live)
-	return len(misrendered(rendered, rendered, r.live, Fault{}))+len(misrendered(r.live, r.live, rendered, Fault{})) == 0
+	rendered := node{Object: spec}.acceptServerChanges(r.live)
+	return len(wronglyRendered(rendered, rendered, r.live, Fault{}))+len(wronglyRendered(r.live, r.live, rendered, Fault{})) == 0
 }
 
-// fitsBranch reports whether an Updater with at most one reference and one image means, on these, what is live.
-func (r reading) fitsBranch(branch Updater, raw node) bool {
+// branchMatchesLive reports whether an Updater with at most one reference and one image matches those parts of what is live.
+func (r liveSpec) branchMatchesLive(branch Updater, raw node) bool {
 	spec, err := branch.render(raw, r.namespace)
 	if err != nil {
 		return false
@@ -75,5 +78,5 @@ func (r reading) fitsBranch(branch Updater, raw node) bool {
 			child.ensureChild(image.alias())
 		}
 	}
-	return len(misrendered(shape, spec.tolerate(r.live), r.live, Fault{})) == 0
+	return len(wronglyRendered(shape, spec.acceptServerChanges(r.live), r.live, Fault{})) == 0
 }

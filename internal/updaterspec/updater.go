@@ -17,7 +17,7 @@ type Updater struct {
 	ApplicationNamespace string `json:"application_namespace,omitempty"`
 	Level
 	Refs []Ref `json:"application_ref,omitempty"`
-	// RawSpec is a part of the spec as JSON, written as it is. It holds what the other fields would refuse or respell.
+	// RawSpec is a part of the spec as JSON, written as it is. It holds the values that the other fields would refuse or rewrite.
 	RawSpec string `json:"raw_spec,omitempty"`
 }
 
@@ -56,8 +56,8 @@ type CosignKey struct {
 	Key        string `json:"key,omitempty"`
 }
 
-// declares is false for the zero Updater, which is no valid configuration.
-func (u Updater) declares() bool { return len(u.Refs) > 0 || strings.TrimSpace(u.RawSpec) != "" }
+// isDeclared is false for the zero Updater, which is not a valid configuration.
+func (u Updater) isDeclared() bool { return len(u.Refs) > 0 || strings.TrimSpace(u.RawSpec) != "" }
 
 func (r Ref) pattern() string { return strings.TrimSpace(r.NamePattern) }
 
@@ -76,11 +76,11 @@ func (i Image) alias() string {
 	return cmp.Or(strings.TrimSpace(i.Alias), path.Base(strings.TrimSpace(i.Name)))
 }
 
-// writeBack returns the level's write-back with what it borrows from its parent's. The CRD joins
+// writeBack returns the level's write-back completed from its parent's. The CRD joins
 // two settings into one field, so setting one of them would otherwise reset the other.
 func (l Level) writeBack(parent Level) updater.WriteBack {
 	w, above := updater.Deref(l.WriteBack), updater.Deref(parent.WriteBack)
-	blank := func(text string) bool { return strings.TrimSpace(text) == "" }
+	blank := func(s string) bool { return strings.TrimSpace(s) == "" }
 	if blank(w.Credentials) && strings.TrimSpace(w.Method) == updater.MethodGit {
 		w.Credentials = above.Credentials
 	}

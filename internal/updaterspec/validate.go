@@ -18,20 +18,20 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
-// Validate lists what the CRD would refuse, and what no version of the updater would survive.
+// Validate lists what the CRD would refuse, and what no version of the updater could use.
 func (u Updater) Validate() []Fault {
 	var top Fault
 	raw, faults := u.validateRaw()
-	if !u.declares() {
+	if !u.isDeclared() {
 		faults = append(faults, top.with("application_ref", codes.ImageListEmpty, "No Application is selected, so there is nothing to update. Add an application_ref block."))
 	}
 	if name := strings.TrimSpace(u.ApplicationNamespace); name != "" && !unknown.In(name) {
 		if err := object.CheckNamespace(name); err != nil {
-			faults = append(faults, top.with("application_namespace", codes.SelectorInvalid, "No Application can be there: %s.", err))
+			faults = append(faults, top.with("application_namespace", codes.SelectorInvalid, "This cannot be the name of a namespace: %s.", err))
 		}
 	}
 	if len(u.Refs) > 0 && len(raw.children()) == 0 && !unknown.In(u.RawSpec) && !slices.ContainsFunc(u.Refs, func(r Ref) bool { return !r.usesAnnotations() }) {
-		faults = append(faults, u.ignored(top)...)
+		faults = append(faults, u.ignoredSettings(top)...)
 	} else {
 		faults = slices.Concat(faults, top.within(u.Settings.Validate()), top.within(u.validateWriteBack()))
 	}
@@ -70,9 +70,9 @@ func (u Updater) validateRaw() (node, []Fault) {
 	if err != nil {
 		return invalid("%s. Write it with jsonencode, in the names of the CRD.", err)
 	}
-	if kept := known(raw.Object); !reflect.DeepEqual(kept.Object, raw.Object) {
-		return invalid("Only this much of it consists of the CRD's settings: %s. Correct the spelling of the rest, "+
-			"and give each reference its namePattern and each image its alias.", verbatim(kept.Object))
+	if kept := knownFields(raw.Object); !reflect.DeepEqual(kept.Object, raw.Object) {
+		return invalid("raw_spec has keys that are not settings of an ImageUpdater. The valid part is %s. Correct the spelling of the rest, "+
+			"and give each reference its namePattern and each image its alias.", toJSON(kept.Object))
 	}
 	typed, err := u.typed()
 	if err != nil {
@@ -81,7 +81,7 @@ func (u Updater) validateRaw() (node, []Fault) {
 	var faults []Fault
 	raw.walk(func(n node) {
 		for _, f := range fields {
-			if f.path != tiers[n.depth].key && f.get(n.Object) != nil && f.given(typed.counterpart(n).Object) {
+			if f.path != levels[n.depth].key && f.get(n.Object) != nil && f.isSet(typed.counterpart(n).Object) {
 				at := u.place(n, f.attributes[0])
 				faults = append(faults, at.with(at.At.Attribute, codes.RawSpecInvalid, "raw_spec sets %s here too, and would win. Remove it from raw_spec.", f.path))
 			}
@@ -108,7 +108,7 @@ func (r Ref) validate(at Fault, parent Level) []Fault {
 			faults = append(faults, at.child(i).with("", codes.CRSettingsIgnored, "With use_annotations the updater takes the images from the "+
 				"Applications' annotations, and ignores this one. Move it to their image_updater block, or remove use_annotations."))
 		}
-		return append(faults, r.ignored(at)...)
+		return append(faults, r.ignoredSettings(at)...)
 	}
 	if len(r.Images) > updater.MaxImages {
 		return append(faults, at.with("image", codes.ImageListTooLong, "There are %d images, and the limit is %d. Split the Application.", len(r.Images), updater.MaxImages))
@@ -125,12 +125,12 @@ func (r Ref) validate(at Fault, parent Level) []Fault {
 		at.within(updater.ValidateImages(images, r.Under(parent.Settings))))
 }
 
-// ignored lists the settings of a level that only references with use_annotations would see.
-func (l Level) ignored(at Fault) []Fault {
+// ignoredSettings lists the settings of a level that only references with use_annotations would see.
+func (l Level) ignoredSettings(at Fault) []Fault {
 	written, _ := object.From(l.written(Level{}))
 	var faults []Fault
 	for _, f := range fields {
-		if f.given(written) && f.block() != verified.block() {
+		if f.isSet(written) && f.block() != verified.block() {
 			faults = append(faults, at.with(f.attributes[0], codes.CRSettingsIgnored, "With use_annotations the updater takes all settings from the "+
 				"Applications' annotations, and ignores %s. Move it to their image_updater block, or remove use_annotations.", f.attributes[0]))
 		}
@@ -143,7 +143,8 @@ var nameGlob = regexp.MustCompile(`^([a-z0-9*?]|\[[^]]*])([a-z0-9.*?-]|\\[.-]|\[
 
 func (r Ref) validateSelection(at Fault) []Fault {
 	var faults []Fault
-	switch _, err := path.Match(r.pattern(), ""); {
+	_, err := path.Match(r.pattern(), "")
+	switch {
 	case unknown.In(r.pattern()):
 	case err != nil:
 		faults = append(faults, at.with("name_pattern", codes.SelectorInvalid, `%q is a malformed glob, which disables the whole ImageUpdater. Close each "[" with "]".`, r.pattern()))
@@ -194,7 +195,8 @@ func (v *Verification) validate(at Fault, above ...*Verification) []Fault {
 	for _, level := range above {
 		resolved = Verification{cmp.Or(resolved.Enabled, updater.Deref(level).Enabled), cmp.Or(resolved.CosignKey, updater.Deref(level).CosignKey)}
 	}
-	switch key := v.written().CosignKey; {
+	key := v.written().CosignKey
+	switch {
 	case resolved.CosignKey == nil && (resolved.Enabled == nil || *resolved.Enabled):
 		return []Fault{at.with("verification", codes.VerificationInvalid, "There is no key to verify signatures with. "+
 			"Add a cosign_key block here or on a level above, or set enabled = false.")}
@@ -219,10 +221,10 @@ func (u Updater) EmptyLists() []Fault {
 	spec.walk(func(n node) {
 		for _, f := range fields {
 			own, isList := f.get(n.Object).([]any)
-			if above, _ := n.above(f).([]any); isList && len(own) == 0 && len(above) > 0 {
+			if above, _ := n.parentValue(f).([]any); isList && len(own) == 0 && len(above) > 0 {
 				name := f.attributes[0]
 				faults = append(faults, u.place(n, name).with(name, codes.EmptyListDropped, "The updater removes an empty list when it adds its finalizer, "+
-					"so the inherited %s = %s would still apply here. Set %[1]s only on the references or images that need it.", name, verbatim(above)))
+					"so the inherited %s = %s would still apply here. Set %[1]s only on the references or images that need it.", name, toJSON(above)))
 			}
 		}
 	})
