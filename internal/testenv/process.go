@@ -19,8 +19,10 @@ import (
 type process struct {
 	name, dir    string
 	env, command []string
-	leash        io.Closer
-	exited       chan struct{}
+	// user is who it runs as, or nil for whoever runs this program.
+	user   *syscall.Credential
+	leash  io.Closer
+	exited chan struct{}
 }
 
 // leashed runs its arguments, and kills its own process group when they or its standard input end.
@@ -44,7 +46,7 @@ func (p *process) start(t T) {
 
 	cmd := exec.Command("sh", append([]string{"-c", leashed, p.name}, p.command...)...)
 	cmd.Dir, cmd.Env = p.dir, append(cleanEnv(p.dir), p.env...)
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Credential: p.user}
 	// Given a writer that is not a file, Wait outlasts the whole group, whose ports are then free.
 	cmd.Stdout = struct{ io.Writer }{log}
 	cmd.Stderr = cmd.Stdout

@@ -46,6 +46,7 @@ var (
 	redis             = Program{"redis-server", "8.8.0", "redis-server", "--version"}
 	helm              = Program{"helm", "3.19.0", "kubernetes-helm", "version --short"}
 	kustomize         = Program{"kustomize", "5.8.1", "kustomize", "version"}
+	gitea             = Program{"gitea", "1.25.5", "gitea", "--version"}
 )
 
 func argoCD(version string) Program {

@@ -53,6 +53,8 @@ func NewWorkspace(t T) *Workspace {
 	w := &Workspace{Dir: TempDir(t), Home: TempDir(t), CLI: DefaultCLI(t), Env: map[string]string{}}
 	// Nothing can listen on port 0, and loopback bypasses a proxy, so a check cannot call a registry that a test only names.
 	w.Env["HTTPS_PROXY"], w.Env["HTTP_PROXY"] = "127.0.0.1:0", "127.0.0.1:0"
+	// The same goes for git over SSH, whose proxy has to be told about loopback.
+	w.Env["ALL_PROXY"], w.Env["NO_PROXY"] = "socks5://127.0.0.1:0", "127.0.0.0/8,::1,localhost"
 	w.Write(t, "terraform.tf", RequiredProviders)
 	w.UseProviders(t, map[string]string{"argoimage/argoimage": ProviderDir(t)})
 	return w
