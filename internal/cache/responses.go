@@ -22,6 +22,9 @@ func NotBefore(ctx context.Context, oldest time.Time) context.Context {
 // Responses remembers what a server answered for each key, failures too, until a caller asks for something fresher.
 // The zero Responses is ready to use, and safe for concurrent use.
 type Responses[K comparable, V any] struct {
+	// KeepSuccess is for answers that do not go stale, such as content under its digest. Only failures are asked again.
+	KeepSuccess bool
+
 	mu     sync.Mutex
 	latest map[K]*response[V]
 }
@@ -55,7 +58,8 @@ func (r *Responses[K, V]) Get(ctx context.Context, key K, description string, re
 			var none V
 			return none, ctx.Err()
 		}
-		if !current.interrupted && !current.requested.Before(oldest) {
+		stale := current.interrupted || current.requested.Before(oldest)
+		if !stale || r.KeepSuccess && current.err == nil {
 			tflog.Debug(ctx, "Using a cached response", map[string]any{"for": description})
 			return current.value, current.err
 		}

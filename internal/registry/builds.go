@@ -2,161 +2,127 @@ package registry
 
 import (
 	"context"
-	"crypto/sha256"
 	"encoding/json"
-	"errors"
-	"fmt"
-	"net/http"
-	"strings"
-	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
-// A manifest holds what is used of an image's manifest or of an index.
-type manifest struct {
-	digest    string
-	Config    descriptor
-	Manifests []descriptor
-	// Layers are kept only for a signature.
-	Layers []descriptor
-}
-
-type descriptor struct {
-	MediaType, ArtifactType, Digest string
-	Platform                        platform
-	Annotations                     struct {
-		Signature string `json:"dev.cosignproject.cosign/signature"`
-	}
-}
-
-type platform struct{ OS, Architecture, Variant string }
-
-func (p platform) String() string {
-	if p.Variant == "" {
-		return p.OS + "/" + p.Architecture
-	}
-	return strings.Join([]string{p.OS, p.Architecture, p.Variant}, "/")
-}
-
-// A config holds what is used of an image's configuration.
+// A config holds the fields that we use of an image's configuration.
 type config struct {
 	platform
 	Created string
 }
 
-// errMalformed is a document that the updater cannot read either.
-var errMalformed = errors.New("it holds a malformed manifest")
-
-func (r *Repository) manifest(ctx context.Context, reference string) (manifest, error) {
-	return r.manifests.Do(reference, func() (manifest, error) {
-		a, err := r.request(ctx, http.MethodGet, "manifests/"+reference, "")
-		if err != nil {
-			return manifest{}, err
-		}
-		m := manifest{digest: fmt.Sprintf("sha256:%x", sha256.Sum256(a.body))}
-		if json.Unmarshal(a.body, &m) != nil {
-			return manifest{}, errMalformed
-		}
-		if len(m.Manifests) > maxChildren {
-			return manifest{}, storage.Because(ErrLimit, fmt.Errorf("the index %s has more than %d entries, which is the limit", reference, maxChildren))
-		}
-		if len(m.Layers) == 0 || !isSignature(m.Layers[0]) {
-			m.Layers = nil
-		}
-		return m, nil
-	})
-}
-
-// Listing reads what a selector needs: the tags, and no manifests but those that it ranks by.
+// Listing reads what a selector needs: the tags, and the manifests of only those tags that it ranks by build.
 func (r *Repository) Listing(ctx context.Context, selector updater.Selector, sortMode string) (updater.Listing, error) {
 	tags, err := r.Tags(ctx)
 	if err != nil {
 		return updater.Listing{}, err
 	}
 	listing := updater.Listing{Tags: tags, SortMode: sortMode, Manifests: map[string]updater.Manifest{}}
-	reads := selector.Reads(listing)
-	if len(reads) > MaxBuilds {
-		return listing, storage.Because(ErrLimit, fmt.Errorf("newest-build would have to read the build dates of %d tags, and the limit is %d. "+
-			"Narrow them with allow_tags or ignore_tags, which also spares the updater that work", len(reads), MaxBuilds))
+	ranked := selector.Reads(listing)
+	err = r.checkBuildCount(len(ranked))
+	if err != nil {
+		return updater.Listing{}, err
 	}
 
-	manifests := make([]updater.Manifest, len(reads))
-	var group errgroup.Group
+	manifests := make([]updater.Manifest, len(ranked))
+	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(concurrency)
-	// Cancelling the reads under way would leave that failure remembered for other images.
-	var failed atomic.Bool
-	for i := 0; i < len(reads) && !failed.Load(); i++ {
+	for i, tag := range ranked {
 		group.Go(func() error {
-			m, err := r.builds(ctx, reads[i], selector)
-			switch {
-			case err == nil:
-				manifests[i] = m
-			case !errors.Is(err, ErrNotFound) && !errors.Is(err, errMalformed):
-				failed.Store(true)
-				return err
+			m, err := r.builds(ctx, tag, selector)
+			if isSkipped(err) {
+				return nil
 			}
-			return nil
+			manifests[i] = m
+			return err
 		})
 	}
 	err = group.Wait()
-	for i, tag := range reads {
+	for i, tag := range ranked {
 		listing.Manifests[tag] = manifests[i]
 	}
 	return listing, err
 }
 
+func (r *Repository) checkBuildCount(count int) error {
+	const advice = "Narrow them with allow_tags or ignore_tags, which also spares the updater that work"
+	switch {
+	case r.host.dockerHub && count > MaxDockerHubBuilds:
+		return failure(ErrLimit, "newest-build would have to read the build dates of %d tags, and on Docker Hub the limit "+
+			"is %d, because each read counts against the pull quota. %s", count, MaxDockerHubBuilds, advice)
+	case count > MaxBuilds:
+		return failure(ErrLimit, "newest-build would have to read the build dates of %d tags, and the limit is %d. %s",
+			count, MaxBuilds, advice)
+	}
+	return nil
+}
+
+// builds returns the images that a tag points to, with the dates that the selector needs.
 func (r *Repository) builds(ctx context.Context, tag string, selector updater.Selector) (updater.Manifest, error) {
 	m, err := r.manifest(ctx, tag)
 	if err != nil {
 		return updater.Manifest{}, err
 	}
-	result := updater.Manifest{Digest: m.digest, Index: len(m.Manifests) > 0}
-	if !result.Index {
+	if len(m.Manifests) == 0 {
 		build, err := r.build(ctx, m)
-		result.Builds = []updater.Build{build}
-		return result, err
+		return updater.Manifest{Digest: m.digest, Builds: []updater.Build{build}}, err
 	}
+	index := updater.Manifest{Digest: m.digest, Index: true}
 	for _, entry := range m.Manifests {
-		var build updater.Build
-		if selector.NeedsDate(entry.Platform.String()) {
-			child, err := r.manifest(ctx, entry.Digest)
+		build := updater.Build{Platform: entry.Platform.String(), Digest: entry.Digest}
+		if selector.NeedsDate(build.Platform) {
+			build.Created, err = r.buildDate(ctx, entry.Digest)
 			if err != nil {
-				return result, err
-			}
-			if build, err = r.build(ctx, child); err != nil {
-				return result, err
+				return updater.Manifest{}, err
 			}
 		}
-		build.Platform, build.Digest = entry.Platform.String(), entry.Digest
-		result.Builds = append(result.Builds, build)
+		index.Builds = append(index.Builds, build)
 	}
-	return result, nil
+	return index, nil
 }
 
+func (r *Repository) buildDate(ctx context.Context, digest string) (*time.Time, error) {
+	m, err := r.manifest(ctx, digest)
+	if err != nil {
+		return nil, err
+	}
+	build, err := r.build(ctx, m)
+	return build.Created, err
+}
+
+// build reads the platform and the date of one image from its configuration.
 func (r *Repository) build(ctx context.Context, m manifest) (updater.Build, error) {
-	c, err := r.configs.Do(m.Config.Digest, func() (c config, err error) {
-		blob, err := r.blob(ctx, m.Config)
-		if err == nil && json.Unmarshal(blob, &c) != nil {
-			err = errMalformed
-		}
-		return c, err
+	c, err := r.configs.Get(ctx, m.Config.Digest, r.describe("an image's configuration"), func() (config, error) {
+		return r.downloadConfig(ctx, m.Config)
 	})
-	build := updater.Build{Platform: c.String(), Digest: m.digest}
-	if created, err := time.Parse(time.RFC3339Nano, c.Created); err == nil {
+	if err != nil {
+		return updater.Build{}, err
+	}
+	build := updater.Build{Platform: c.platform.String(), Digest: m.digest}
+	created, err := time.Parse(time.RFC3339Nano, c.Created)
+	if err == nil {
 		build.Created = &created
 	}
-	return build, err
+	return build, nil
 }
 
-func (r *Repository) blob(ctx context.Context, d descriptor) ([]byte, error) {
-	if d.Digest == "" {
-		return nil, errMalformed
+func (r *Repository) downloadConfig(ctx context.Context, d descriptor) (config, error) {
+	blob, err := r.blob(ctx, d)
+	if err != nil {
+		return config{}, err
 	}
-	a, err := r.request(ctx, http.MethodGet, "blobs/"+d.Digest, "")
-	return a.body, err
+	var c config
+	if json.Unmarshal(blob, &c) != nil {
+		return config{}, errMalformed
+	}
+	err = r.host.reserveMemory(len(c.platform.String()) + len(c.Created))
+	if err != nil {
+		return config{}, err
+	}
+	return c, nil
 }

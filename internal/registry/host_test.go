@@ -12,18 +12,19 @@ import (
 	"testing"
 	"time"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/credentials"
 	"github.com/argoimage/terraform-provider-argoimage/internal/testenv"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
-var robot = Login{"robot$ci", "pass:wörd"}
+var robot = credentials.Login{Username: "robot$ci", Password: "pass:wörd"}
 
 // withTokens starts a registry that wants a token for each repository, which robot can get.
 func withTokens(t *testing.T) *testenv.Registry {
-	return answering(t, "/", func(w http.ResponseWriter, req *http.Request, next http.Handler) {
+	return intercepting(t, "/", func(w http.ResponseWriter, req *http.Request, next http.Handler) {
 		user, password, _ := req.BasicAuth()
 		switch {
-		case req.URL.Path == "/token" && (Login{user, password}) == robot:
+		case req.URL.Path == "/token" && (credentials.Login{Username: user, Password: password}) == robot:
 			_, _ = fmt.Fprintf(w, `{"access_token":"for-%s"}`, req.URL.Query().Get("scope"))
 		case req.URL.Path == "/v2/" && req.Header.Get("Authorization") == "Bearer for-",
 			req.Header.Get("Authorization") == "Bearer for-repository:acme/api:pull":
@@ -44,14 +45,14 @@ func TestLogins(t *testing.T) {
 		t.Run(kind, func(t *testing.T) {
 			server.Push(t, "acme/api", "1.0")
 			client, endpoint := new(Client), Endpoint{URL: server.URL}
-			for _, login := range []Login{{}, {robot.Username, "mistyped"}} {
-				if _, err := open(t, client, endpoint, login, "acme/api").Tags(t.Context()); !errors.Is(err, ErrRefused) || strings.Contains(err.Error(), "mistyped") {
+			for _, login := range []credentials.Login{{}, {Username: robot.Username, Password: "mistyped"}} {
+				if _, err := open(t, client, endpoint, login, "acme/api").Tags(t.Context()); !errors.Is(err, updater.ErrRegistryRefused) || strings.Contains(err.Error(), "mistyped") {
 					t.Errorf("%v: got %v", login, err)
 				}
 			}
 			before := len(server.Requests())
-			_, err := open(t, client, endpoint, Login{robot.Username, "mistyped"}, "acme/web").Tags(t.Context())
-			if again := server.Requests()[before:]; !errors.Is(err, ErrRefused) || len(again) > 0 {
+			_, err := open(t, client, endpoint, credentials.Login{Username: robot.Username, Password: "mistyped"}, "acme/web").Tags(t.Context())
+			if again := server.Requests()[before:]; !errors.Is(err, updater.ErrRegistryRefused) || len(again) > 0 {
 				t.Errorf("a refused login was sent again: %q, %v", again, err)
 			}
 
@@ -100,15 +101,15 @@ func TestEndpoints(t *testing.T) {
 		endpoint Endpoint
 		want     error
 	}{
-		"an unknown authority":         {Endpoint{URL: private.URL}, ErrCertificate},
+		"an unknown authority":         {Endpoint{URL: private.URL}, updater.ErrRegistryCertificate},
 		"a given authority":            {Endpoint{URL: private.URL, CA: certificate.PEM}, nil},
 		"insecure, and a limit":        {Endpoint{URL: private.URL, Insecure: true, Limit: 50}, nil},
 		"a path, with a closing slash": {Endpoint{URL: nested.URL + "/repository/docker/"}, nil},
-		"no API at that path":          {Endpoint{URL: nested.URL}, ErrDown},
-		"no fallback to plain HTTP":    {Endpoint{URL: "https://" + nested.Host + "/repository/docker"}, ErrPlainHTTP},
-		"nothing listens":              {Endpoint{URL: "http://" + testenv.FreeAddress(t)}, ErrDown},
+		"no API at that path":          {Endpoint{URL: nested.URL}, updater.ErrRegistryDown},
+		"no fallback to plain HTTP":    {Endpoint{URL: "https://" + nested.Host + "/repository/docker"}, updater.ErrRegistryPlainHTTP},
+		"nothing listens":              {Endpoint{URL: "http://" + testenv.FreeAddress(t)}, updater.ErrRegistryDown},
 	} {
-		if _, err := open(t, new(Client), tc.endpoint, Login{}, "acme/api").Tags(t.Context()); !errors.Is(err, tc.want) {
+		if _, err := open(t, new(Client), tc.endpoint, credentials.Login{}, "acme/api").Tags(t.Context()); !errors.Is(err, tc.want) {
 			t.Errorf("%s: got %v, want %v", name, err, tc.want)
 		}
 	}
@@ -119,15 +120,15 @@ func TestTheLimitSpacesRequests(t *testing.T) {
 	server := withTags(t, 10, 1)
 	ctx, cancel := context.WithTimeout(t.Context(), 2500*time.Millisecond)
 	defer cancel()
-	if _, err := open(t, new(Client), Endpoint{URL: server.URL, Limit: 1}, Login{}, "acme/api").Tags(ctx); err == nil || len(server.Requests()) > 3 {
+	if _, err := open(t, new(Client), Endpoint{URL: server.URL, Limit: 1}, credentials.Login{}, "acme/api").Tags(ctx); err == nil || len(server.Requests()) > 3 {
 		t.Errorf("at one request a second, got %v after %q", err, server.Requests())
 	}
 }
 
-func TestPassingFaultsAreRetried(t *testing.T) {
+func TestTransientFailuresAreRetried(t *testing.T) {
 	t.Parallel()
 	var calls atomic.Int64
-	server := answering(t, "/tags/list", func(w http.ResponseWriter, req *http.Request, next http.Handler) {
+	server := intercepting(t, "/tags/list", func(w http.ResponseWriter, req *http.Request, next http.Handler) {
 		switch calls.Add(1) {
 		case 1:
 			w.WriteHeader(http.StatusTooManyRequests)
@@ -145,39 +146,40 @@ func TestPassingFaultsAreRetried(t *testing.T) {
 	}
 }
 
-func TestABrokenRegistryIsGivenUpOnce(t *testing.T) {
+func TestABrokenRegistryIsWaitedForOnce(t *testing.T) {
 	t.Parallel()
 	hang := func(_ http.ResponseWriter, req *http.Request, _ http.Handler) { <-req.Context().Done() }
 	for name, tc := range map[string]struct {
-		path   string
-		handle func(http.ResponseWriter, *http.Request, http.Handler)
-		want   string
+		path     string
+		handle   func(http.ResponseWriter, *http.Request, http.Handler)
+		want     string
+		timesOut bool
 	}{
-		"it hangs":          {"/v2/", hang, "no answer within 5s"},
-		"it hangs on lists": {"/tags/list", hang, "no answer within 10s"},
+		"it hangs":          {"/v2/", hang, "no answer within 5s", true},
+		"it hangs on lists": {"/tags/list", hang, "no answer within 10s", true},
 		"it fails": {"/tags/list", func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
 			w.WriteHeader(http.StatusServiceUnavailable)
-		}, "503"},
+		}, "503", false},
 		"it is slow": {"/v2/first", func(w http.ResponseWriter, req *http.Request, _ http.Handler) {
-			time.Sleep(slowAnswer)
+			time.Sleep(slowResponse)
 			w.Header().Set("Link", `<?`+req.URL.RawQuery+`0>; rel="next"`)
 			_, _ = w.Write([]byte("{}"))
-		}, "more than 2s for every answer"},
+		}, "more than 2s for every answer", true},
 		"it asks for a long wait": {"/tags/list", func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
 			w.Header().Set("Retry-After", "3600")
 			w.WriteHeader(http.StatusTooManyRequests)
-		}, "429"},
+		}, "429", false},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			server, client := answering(t, tc.path, tc.handle), new(Client)
+			server, client := intercepting(t, tc.path, tc.handle), new(Client)
 			round := func(prefix string) []string {
 				before := len(server.Requests())
 				var group sync.WaitGroup
 				for i := range 30 {
-					r := open(t, client, Endpoint{URL: server.URL}, Login{}, fmt.Sprint(prefix, i))
+					r := open(t, client, Endpoint{URL: server.URL}, credentials.Login{}, fmt.Sprint(prefix, i))
 					group.Go(func() {
-						if _, err := r.Tags(t.Context()); !errors.Is(err, ErrDown) || strings.Count(err.Error(), tc.want) != 1 {
+						if _, err := r.Tags(t.Context()); !errors.Is(err, updater.ErrRegistryDown) || strings.Count(err.Error(), tc.want) != 1 {
 							t.Errorf("got %v, want %s", err, tc.want)
 						}
 					})
@@ -188,11 +190,24 @@ func TestABrokenRegistryIsGivenUpOnce(t *testing.T) {
 			if first := round("first"); strings.Contains(name, "hangs") && len(first) > 2*concurrency+2 {
 				t.Errorf("%d requests were made at a time", len(first))
 			}
-			for _, request := range round("second") {
-				if strings.Contains(request, "second") {
-					t.Errorf("it was asked again: %s", request)
-				}
+			// A registry that fails at once costs no wait, so only one that times out is left alone.
+			second := round("second")
+			if len(second) > 30 || tc.timesOut && len(second) > 0 {
+				t.Errorf("it was asked again: %q", second)
 			}
 		})
+	}
+}
+
+func TestARateLimitIsNamed(t *testing.T) {
+	t.Parallel()
+	server := intercepting(t, "/manifests/", func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
+		w.Header().Set("Retry-After", "3600")
+		w.WriteHeader(http.StatusTooManyRequests)
+	})
+	server.Push(t, "acme/api", "1.0")
+	_, err := anonymously(t, server).Listing(t.Context(), newestBuild, "")
+	if !errors.Is(err, updater.ErrRegistryRateLimit) {
+		t.Errorf("got %v", err)
 	}
 }

@@ -4,103 +4,131 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
+	"time"
 
 	"github.com/google/go-containerregistry/pkg/authn"
 	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
+	"github.com/argoimage/terraform-provider-argoimage/internal/credentials"
+	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
-// connect returns a client that sends the login to this registry or to the token service that it names, and nowhere else.
-func (h *host) connect(ctx context.Context, login Login, scopes ...string) (*http.Client, error) {
-	challenge, err := h.challenge.Do(struct{}{}, func() (*transport.Challenge, error) {
-		return transport.Ping(ctx, h.registry, pinger{h})
-	})
+const (
+	// identityTokenUser is the user name by which Docker says that a password is an OAuth refresh token.
+	identityTokenUser = "<token>"
+	// refusalExpiry is for how long a refused login is not sent again, since repeated failures can lock an account.
+	refusalExpiry = time.Minute
+	maxRedirects  = 10
+)
+
+// A refusal is a registry's rejection of a login itself, not of its access to one repository.
+type refusal struct {
+	err error
+	at  time.Time
+}
+
+// connect returns a client that sends the login only to this registry, or to the token service that it names.
+func (h *host) connect(ctx context.Context, login credentials.Login, scopes ...string) (*http.Client, error) {
+	challenge, err := h.ping(ctx)
 	if err != nil {
-		return nil, explain(err)
+		return nil, err
 	}
-	if err, refused := h.refused.Load(login); refused {
-		return nil, err.(error)
+	err = h.recentRefusal(login)
+	if err != nil {
+		return nil, err
 	}
-	auth := authn.Anonymous
-	// Like the updater, offer a login only to a registry that asks for one.
-	if login != (Login{}) && challenge.Scheme != "" {
-		auth = &authn.Basic{Username: login.Username, Password: login.Password}
-	}
+
+	auth := authenticator(login, challenge)
 	token := new(transport.Token)
 	if strings.EqualFold(challenge.Scheme, "bearer") {
-		if token, err = transport.Exchange(ctx, h.registry, auth, h, scopes, challenge); err != nil {
-			return nil, explain(err)
+		token, err = transport.Exchange(ctx, h.registry, auth, h, scopes, challenge)
+		if err != nil {
+			return nil, libraryError(err)
 		}
 		token.Token = cmp.Or(token.Token, token.AccessToken)
 	}
 	authorized, err := transport.FromToken(h.registry, auth, h, challenge, token)
-	return &http.Client{Transport: authorized, CheckRedirect: h.checkRedirect}, err
+	if err != nil {
+		return nil, libraryError(err)
+	}
+	return &http.Client{Transport: authorized, CheckRedirect: h.checkRedirect}, nil
 }
 
-// pinger sends the library's ping to the endpoint's own scheme and path, which the library would guess.
-type pinger struct{ *host }
+func authenticator(login credentials.Login, challenge *transport.Challenge) authn.Authenticator {
+	switch {
+	case login == credentials.Login{}, challenge.Scheme == "":
+		// Like the updater, offer a login only to a registry that asks for one.
+		return authn.Anonymous
+	case login.Username == identityTokenUser:
+		return authn.FromConfig(authn.AuthConfig{IdentityToken: login.Password})
+	}
+	return &authn.Basic{Username: login.Username, Password: login.Password}
+}
 
-func (p pinger) RoundTrip(req *http.Request) (*http.Response, error) {
-	if req.Response == nil {
+// ping asks the registry how to log in.
+func (h *host) ping(ctx context.Context) (*transport.Challenge, error) {
+	return h.challenge.Get(ctx, struct{}{}, "how to log in to "+h.url.Host, func() (*transport.Challenge, error) {
+		challenge, err := transport.Ping(ctx, h.registry, pingTransport{h})
+		if err != nil {
+			err = libraryError(err)
+		}
+		if errors.Is(err, updater.ErrNotInRegistry) {
+			err = failure(updater.ErrRegistryDown, "it has no registry API at /v2/")
+		}
+		return challenge, err
+	})
+}
+
+// pingTransport sends the library's ping to the endpoint's own scheme and path, which the library would guess.
+type pingTransport struct{ host *host }
+
+func (p pingTransport) RoundTrip(req *http.Request) (*http.Response, error) {
+	isRedirect := req.Response != nil
+	if !isRedirect {
 		req = req.Clone(req.Context())
-		req.URL = p.locate("")
+		req.URL = p.host.apiURL("")
 	}
 	return p.host.RoundTrip(req)
 }
 
-// locate returns the URL of a path below /v2/.
-func (h *host) locate(path string) *url.URL {
+// apiURL returns the URL of a path below /v2/.
+func (h *host) apiURL(path string) *url.URL {
 	return &url.URL{Scheme: h.url.Scheme, Host: h.url.Host, Path: h.url.Path + "/v2/" + path}
 }
 
 func (h *host) checkRedirect(req *http.Request, via []*http.Request) error {
 	switch {
-	case len(via) >= 10:
-		return errors.New("it redirects without end")
+	case len(via) >= maxRedirects:
+		return requestError{errors.New("it redirects without end")}
 	case req.URL.Host == h.url.Host && req.URL.Scheme == "http" && h.url.Scheme == "https":
-		return errors.New("it redirects to plain HTTP, which would expose the login")
+		return requestError{errors.New("it redirects to plain HTTP, which would expose the login")}
 	}
 	return nil
 }
 
-// probe finds out whether a refusal was of the login itself and not of one repository.
-// If so the login is not sent again, since repeated failures can lock an account.
-func (h *host) probe(ctx context.Context, login Login) {
-	_, _ = h.probes.Do(login, func() (struct{}, error) {
+// checkLogin follows the refusal of a repository. It finds out whether the login itself is refused, and records that.
+func (h *host) checkLogin(ctx context.Context, login credentials.Login) {
+	_, _ = h.loginChecks.Get(ctx, login, "whether "+h.url.Host+" accepts a login", func() (struct{}, error) {
 		client, err := h.connect(ctx, login)
 		if err == nil {
-			_, err = fetch(ctx, client, http.MethodGet, h.locate(""))
+			_, err = fetch(ctx, client, http.MethodGet, h.apiURL(""))
 		}
-		if login != (Login{}) && errors.Is(err, ErrRefused) {
-			h.refused.Store(login, err)
+		if errors.Is(err, updater.ErrRegistryRefused) && h.recentRefusal(login) == nil {
+			h.refusals.Store(login, refusal{err, time.Now()})
 		}
-		return struct{}{}, nil
+		return struct{}{}, err
 	})
 }
 
-// explain gives an error its cause, and strips it of URLs and bodies, which may hold tokens.
-func explain(err error) error {
-	var status *transport.Error
-	var request *url.Error
-	switch {
-	case errors.As(err, &status):
-		err = fmt.Errorf("it answers %d %s", status.StatusCode, http.StatusText(status.StatusCode))
-		switch status.StatusCode {
-		case http.StatusUnauthorized, http.StatusForbidden:
-			return storage.Because(ErrRefused, err)
-		case http.StatusNotFound:
-			if status.Request != nil && strings.HasSuffix(status.Request.URL.Path, "/v2/") {
-				return storage.Because(ErrDown, errors.New("it has no registry API at /v2/"))
-			}
-			return storage.Because(ErrNotFound, err)
-		}
-	case errors.As(err, &request):
-		return request.Err
+// recentRefusal returns the error with which a login was refused, or nil if it may be sent.
+func (h *host) recentRefusal(login credentials.Login) error {
+	stored, _ := h.refusals.Load(login)
+	latest, _ := stored.(refusal)
+	if time.Since(latest.at) > refusalExpiry {
+		return nil
 	}
-	return err
+	return latest.err
 }

@@ -1,10 +1,12 @@
 package registry
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,11 +14,13 @@ import (
 	"testing"
 	"time"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/cache"
+	"github.com/argoimage/terraform-provider-argoimage/internal/credentials"
 	"github.com/argoimage/terraform-provider-argoimage/internal/testenv"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
-func open(t *testing.T, c *Client, endpoint Endpoint, login Login, path string) *Repository {
+func open(t *testing.T, c *Client, endpoint Endpoint, login credentials.Login, path string) *Repository {
 	t.Helper()
 	r, err := c.Repository(endpoint, login, path)
 	testenv.Must(t, err)
@@ -25,11 +29,11 @@ func open(t *testing.T, c *Client, endpoint Endpoint, login Login, path string) 
 
 func anonymously(t *testing.T, server *testenv.Registry) *Repository {
 	t.Helper()
-	return open(t, new(Client), Endpoint{URL: server.URL}, Login{}, "acme/api")
+	return open(t, new(Client), Endpoint{URL: server.URL}, credentials.Login{}, "acme/api")
 }
 
-// answering starts a registry whose answers to paths that hold part come from handle.
-func answering(t *testing.T, part string, handle func(w http.ResponseWriter, req *http.Request, next http.Handler)) *testenv.Registry {
+// intercepting starts a registry whose answers to paths that hold part come from handle.
+func intercepting(t *testing.T, part string, handle func(w http.ResponseWriter, req *http.Request, next http.Handler)) *testenv.Registry {
 	return testenv.StartRegistry(t, testenv.RegistryOptions{Wrap: func(next http.Handler) http.Handler {
 		return http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
 			if strings.Contains(req.URL.Path, part) {
@@ -43,7 +47,7 @@ func answering(t *testing.T, part string, handle func(w http.ResponseWriter, req
 
 // withTags starts a registry that lists 1.0.0 to 1.<count-1>.0 in pages.
 func withTags(t *testing.T, count, pageSize int) *testenv.Registry {
-	return answering(t, "/tags/list", func(w http.ResponseWriter, req *http.Request, _ http.Handler) {
+	return intercepting(t, "/tags/list", func(w http.ResponseWriter, req *http.Request, _ http.Handler) {
 		from, _ := strconv.Atoi(req.URL.Query().Get("from"))
 		var page struct{ Tags []string }
 		for i := from; i < min(count, from+pageSize); i++ {
@@ -69,7 +73,7 @@ func TestSemverOverManyTagsListsOnceAndReadsNoManifest(t *testing.T) {
 	server, client, semver := withTags(t, 10_000, 1000), new(Client), selector(updater.Settings{})
 	var group sync.WaitGroup
 	for range 3 {
-		r := open(t, client, Endpoint{URL: server.URL}, Login{}, "acme/api")
+		r := open(t, client, Endpoint{URL: server.URL}, credentials.Login{}, "acme/api")
 		group.Go(func() {
 			listing, err := r.Listing(t.Context(), semver, "")
 			if got := semver.Select(listing, "").Tag(); err != nil || got != "1.9999.0" {
@@ -85,7 +89,7 @@ func TestSemverOverManyTagsListsOnceAndReadsNoManifest(t *testing.T) {
 
 func TestNewestBuildReadsOnlyAllowedTagsAndWantedPlatforms(t *testing.T) {
 	t.Parallel()
-	server := answering(t, "/manifests/b-gone", func(w http.ResponseWriter, req *http.Request, _ http.Handler) { http.NotFound(w, req) })
+	server := intercepting(t, "/manifests/b-gone", func(w http.ResponseWriter, req *http.Request, _ http.Handler) { http.NotFound(w, req) })
 	day := func(n int) time.Time { return time.Date(2025, 1, n, 0, 0, 0, 0, time.UTC) }
 	index := server.PushImage(t, "acme/api", testenv.Image{Tag: "b-index", Created: day(2), Platforms: []string{"linux/amd64", "linux/arm64/v8"}})
 	server.PushImage(t, "acme/api", testenv.Image{Tag: "b-old", Created: day(1), Platforms: []string{"linux/arm64"}})
@@ -105,7 +109,7 @@ func TestNewestBuildReadsOnlyAllowedTagsAndWantedPlatforms(t *testing.T) {
 
 func TestLimitsAreRefusedBeforeTheWork(t *testing.T) {
 	t.Parallel()
-	huge := answering(t, "/tags/list", func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
+	huge := intercepting(t, "/tags/list", func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
 		for chunk, err := make([]byte, 1<<20), error(nil); err == nil; {
 			_, err = w.Write(chunk)
 		}
@@ -125,7 +129,7 @@ func TestLimitsAreRefusedBeforeTheWork(t *testing.T) {
 
 func TestAListThatLinksToItselfEnds(t *testing.T) {
 	t.Parallel()
-	server := answering(t, "/tags/list", func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
+	server := intercepting(t, "/tags/list", func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
 		w.Header().Set("Link", `</v2/acme/api/tags/list?last=a>; rel=next`)
 		_, _ = w.Write([]byte(`{"tags":["a"]}`))
 	})
@@ -136,7 +140,7 @@ func TestAListThatLinksToItselfEnds(t *testing.T) {
 
 func TestDigest(t *testing.T) {
 	t.Parallel()
-	server := answering(t, "/manifests/bare", func(w http.ResponseWriter, req *http.Request, next http.Handler) {
+	server := intercepting(t, "/manifests/bare", func(w http.ResponseWriter, req *http.Request, next http.Handler) {
 		if req.Method != http.MethodHead {
 			next.ServeHTTP(w, req)
 		}
@@ -151,7 +155,130 @@ func TestDigest(t *testing.T) {
 	if got := requestsFor(server, "GET /v2/acme/api/manifests/1.0"); len(got) > 0 {
 		t.Errorf("a digest cost a pull: %q", got)
 	}
-	if _, err := r.Digest(t.Context(), "2.0"); !errors.Is(err, ErrNotFound) {
+	if _, err := r.Digest(t.Context(), "2.0"); !errors.Is(err, updater.ErrNotInRegistry) {
 		t.Errorf("a missing tag gives %v", err)
+	}
+}
+
+var newestBuild = selector(updater.Settings{Strategy: "newest-build"})
+
+func TestAFullPageWithNoLinkIsNotTheEnd(t *testing.T) {
+	t.Parallel()
+	for name, tc := range map[string]struct {
+		count                    int
+		ignoresLast, refusesLast bool
+	}{
+		"two pages and a part":     {count: 2201},
+		"exactly one page":         {count: 1000},
+		"it ignores last":          {count: 1000, ignoresLast: true},
+		"it takes no tag for last": {count: 1201, refusesLast: true},
+	} {
+		var all []string
+		for i := range tc.count {
+			all = append(all, fmt.Sprintf("1.0.%d", i))
+		}
+		slices.Sort(all)
+		server := intercepting(t, "/tags/list", func(w http.ResponseWriter, req *http.Request, _ http.Handler) {
+			page, query := all, req.URL.Query()
+			if query.Has("last") && tc.refusesLast {
+				w.WriteHeader(http.StatusMethodNotAllowed)
+			}
+			if !tc.ignoresLast {
+				page = page[slices.Index(page, query.Get("last"))+1:]
+			}
+			size, err := strconv.Atoi(query.Get("n"))
+			if err == nil {
+				page = page[:min(size, len(page))]
+			}
+			_ = json.NewEncoder(w).Encode(map[string][]string{"tags": page})
+		})
+		tags, err := anonymously(t, server).Tags(t.Context())
+		if !slices.Equal(tags, all) {
+			t.Errorf("%s: got %d tags, %v, want %d", name, len(tags), err, len(all))
+		}
+	}
+}
+
+func TestAFreshReadSeesPushesAndDownloadsOnlyWhatMoved(t *testing.T) {
+	t.Parallel()
+	server := testenv.StartRegistry(t, testenv.RegistryOptions{})
+	repository := anonymously(t, server)
+	winner := func(ctx context.Context) string {
+		listing, _ := repository.Listing(ctx, newestBuild, "")
+		return newestBuild.Select(listing, "").Tag()
+	}
+	got := []string{winner(t.Context())}
+	server.Push(t, "acme/api", "moves", "stays")
+	got = append(got, winner(t.Context()), winner(cache.Fresh(t.Context())))
+	server.Push(t, "acme/api", "moves")
+	got = append(got, winner(t.Context()), winner(cache.Fresh(t.Context())))
+
+	if want := []string{"", "", "stays", "stays", "moves"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+	if pulls := requestsFor(server, "GET /v2/acme/api/manifests/stays"); len(pulls) != 1 {
+		t.Errorf("a tag that did not move cost these pulls: %q", pulls)
+	}
+}
+
+func TestDockerHubsPullQuotaIsSpared(t *testing.T) {
+	t.Parallel()
+	server := intercepting(t, "/acme/", func(w http.ResponseWriter, req *http.Request, _ http.Handler) {
+		tags := strings.Split("abcdefghij", "")
+		if strings.Contains(req.URL.Path, "/many/") {
+			tags = append(tags, "k")
+		}
+		_ = json.NewEncoder(w).Encode(map[string][]string{"tags": tags})
+	})
+	client, hub := new(Client), Endpoint{URL: server.URL, DockerHub: true}
+	var limited []string
+	for _, name := range []string{"many", "a", "b", "c", "d", "e"} {
+		_, err := open(t, client, hub, credentials.Login{}, "acme/"+name).Listing(t.Context(), newestBuild, "")
+		if errors.Is(err, ErrLimit) && strings.Contains(err.Error(), "pull quota") {
+			limited = append(limited, name)
+		}
+	}
+	pulls := len(requestsFor(server, "/manifests/"))
+	if !slices.Equal(limited, []string{"many", "e"}) || pulls != MaxDockerHubPulls {
+		t.Errorf("%q met the limit, after %d pulls", limited, pulls)
+	}
+}
+
+// This test is not parallel, because it counts the allocations of the whole process.
+func TestAHugeListIsNotDecodedWhole(t *testing.T) {
+	objects := "[{}" + strings.Repeat(",{}", 1_300_000) + "]"
+	for name, document := range map[string]string{
+		"an index":  `{"tags":["a"],"manifests":` + objects + `}`,
+		"layers":    `{"tags":["a"],"layers":` + objects + `}`,
+		"tag names": `{"tags":[""` + strings.Repeat(`,""`, 1_300_000) + `]}`,
+	} {
+		body := []byte(document)
+		server := intercepting(t, "/acme/api/", func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
+			_, _ = w.Write(body)
+		})
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		_, err := anonymously(t, server).Listing(t.Context(), newestBuild, "")
+		runtime.ReadMemStats(&after)
+		allocated := (after.TotalAlloc - before.TotalAlloc) >> 20
+		if allocated > 100 || errors.Is(err, ErrLimit) != (name != "layers") {
+			t.Errorf("%s: allocated %d MiB, and got %v", name, allocated, err)
+		}
+	}
+}
+
+func TestLongTextsInManifestsAreNotCachedWithoutEnd(t *testing.T) {
+	t.Parallel()
+	huge := []byte(`{"config":{"mediaType":"` + strings.Repeat("x", 3_900_000) + `"}}`)
+	server := intercepting(t, "/manifests/", func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
+		_, _ = w.Write(huge)
+	})
+	repository := anonymously(t, server)
+	var err error
+	for i := 0; i < 20 && err == nil; i++ {
+		_, err = repository.manifest(t.Context(), strconv.Itoa(i))
+	}
+	if !errors.Is(err, ErrLimit) {
+		t.Errorf("got %v", err)
 	}
 }

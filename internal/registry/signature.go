@@ -1,148 +1,152 @@
 package registry
 
 import (
-	"bytes"
 	"context"
 	"crypto/ecdsa"
-	"crypto/sha256"
-	"crypto/x509"
-	"encoding/base64"
 	"encoding/json"
-	"encoding/pem"
 	"errors"
-	"fmt"
 	"net/http"
 	"strings"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
-// The two formats in which cosign stores a signature.
-const (
-	bundleType        = "application/vnd.dev.sigstore.bundle.v0.3+json"
-	simpleSigningType = "application/vnd.dev.cosign.simplesigning.v1+json"
-)
-
-func isSignature(layer descriptor) bool {
-	return layer.MediaType == bundleType || layer.MediaType == simpleSigningType
-}
-
-// Verdict is updater.Verdict.
-type Verdict = updater.Verdict
-
-// Unsigned is updater.Unsigned.
-const Unsigned = updater.Unsigned
-
-type signing struct{ digest, key string }
+type verdictKey struct{ digest, publicKey string }
 
 // Verify predicts whether the updater will accept a manifest as signed with a cosign key.
-// It informs a check, and is no substitute for the verification itself.
+// It only informs a check, and is no substitute for the verification itself.
 func (r *Repository) Verify(ctx context.Context, digest, publicKey string) (updater.Verdict, error) {
-	return r.verdicts.Do(signing{digest, publicKey}, func() (updater.Verdict, error) {
-		key := parseKey(publicKey)
-		if key == nil {
-			return updater.KeyUnusable, nil
-		}
-		layers, err := r.signatureLayers(ctx, digest)
-		if err != nil {
-			return 0, err
-		}
-		verdict := updater.Unsigned
-		for _, layer := range layers {
-			blob, err := r.blob(ctx, layer)
-			if err != nil {
-				return 0, err
-			}
-			message, signatures := openSignature(layer, blob)
-			hash := sha256.Sum256(message)
-			for _, signature := range signatures {
-				// Both formats name the manifest that they sign.
-				if bytes.Contains(message, []byte(digest[strings.Index(digest, ":")+1:])) && ecdsa.VerifyASN1(key, hash[:], signature) {
-					return updater.Signed, nil
-				}
-				verdict = updater.SignedByOthers
-			}
-		}
-		return verdict, nil
+	key := parsePublicKey(publicKey)
+	if key == nil {
+		return updater.KeyUnusable, nil
+	}
+	description := r.describe("the signatures for " + digest)
+	return r.verdicts.Get(ctx, verdictKey{digest, publicKey}, description, func() (updater.Verdict, error) {
+		return r.verify(ctx, digest, key)
 	})
 }
 
-func parseKey(text string) *ecdsa.PublicKey {
-	block, _ := pem.Decode([]byte(text))
-	if block == nil {
-		return nil
+// verify looks where the updater does: among the referrers, and then under the two tags named after the digest.
+// The updater stops at the first place with any signature. We go on, to say why it misses the right one.
+func (r *Repository) verify(ctx context.Context, digest string, key *ecdsa.PublicKey) (updater.Verdict, error) {
+	referrers, err := r.referringBundles(ctx, digest)
+	if err != nil {
+		return 0, err
 	}
-	parsed, _ := x509.ParsePKIXPublicKey(block.Bytes)
-	key, _ := parsed.(*ecdsa.PublicKey)
-	return key
+	tag := strings.Replace(digest, ":", "-", 1)
+	updaterHasStopped := false
+	var whyMissed updater.Verdict
+	for _, place := range [][]string{referrers, {tag}, {tag + ".sig"}} {
+		signatures, err := r.signaturesAt(ctx, place, digest)
+		if err != nil {
+			return 0, err
+		}
+		placeIsRead := !updaterHasStopped
+		for _, s := range signatures {
+			updaterHasStopped = updaterHasStopped || s.whyIgnored == 0
+			switch {
+			case !s.isMadeWith(key):
+			case s.whyIgnored != 0:
+				whyMissed = s.whyIgnored
+			case placeIsRead:
+				return updater.Signed, nil
+			default:
+				whyMissed = updater.SignedBehindOthers
+			}
+		}
+	}
+	switch {
+	case whyMissed != 0:
+		return whyMissed, nil
+	case updaterHasStopped:
+		return updater.SignedByOthers, nil
+	}
+	return updater.Unsigned, nil
 }
 
-// signatureLayers looks where the updater does: among the referrers, then under the two tags named after the digest.
-func (r *Repository) signatureLayers(ctx context.Context, digest string) ([]descriptor, error) {
-	var referrers manifest
-	// Registries refuse this request in many ways if they lack the API.
-	if a, err := r.request(ctx, http.MethodGet, "referrers/"+digest, ""); err == nil {
-		_ = json.Unmarshal(a.body, &referrers)
-	} else if errors.Is(err, ErrDown) {
+// referringBundles returns the digests of the sigstore bundles that refer to a manifest.
+func (r *Repository) referringBundles(ctx context.Context, digest string) ([]string, error) {
+	resp, err := r.request(ctx, http.MethodGet, "referrers/"+digest, "")
+	if errors.Is(err, updater.ErrRegistryDown) || ctx.Err() != nil {
 		return nil, err
 	}
+	var index manifest
+	if err != nil || json.Unmarshal(resp.body, &index) != nil {
+		return nil, nil // Registries that lack this API refuse the request in many ways.
+	}
 	var bundles []string
-	for _, referrer := range referrers.Manifests {
-		if referrer.ArtifactType == bundleType && len(bundles) < maxChildren {
+	for _, referrer := range index.Manifests {
+		if referrer.ArtifactType == bundleType {
 			bundles = append(bundles, referrer.Digest)
 		}
 	}
-	tag := strings.Replace(digest, ":", "-", 1)
-	for _, references := range [][]string{bundles, {tag}, {tag + ".sig"}} {
-		if layers, err := r.firstLayers(ctx, references, true); err != nil || len(layers) > 0 {
-			return layers, err
-		}
-	}
-	return nil, nil
+	return bundles, nil
 }
 
-// firstLayers returns the one layer that the updater reads of each signature's manifest.
-func (r *Repository) firstLayers(ctx context.Context, references []string, intoIndexes bool) ([]descriptor, error) {
-	var layers []descriptor
-	for _, reference := range references {
-		m, err := r.manifest(ctx, reference)
-		if err != nil && !errors.Is(err, ErrNotFound) && !errors.Is(err, errMalformed) {
+// signaturesAt returns the signatures of an image that some manifests hold, themselves or through an index.
+func (r *Repository) signaturesAt(ctx context.Context, references []string, imageDigest string) ([]signature, error) {
+	manifests, err := r.readableManifests(ctx, references)
+	if err != nil {
+		return nil, err
+	}
+	for _, index := range manifests {
+		var entries []string
+		for _, entry := range index.Manifests {
+			entries = append(entries, entry.Digest)
+		}
+		children, err := r.readableManifests(ctx, entries)
+		if err != nil {
 			return nil, err
 		}
-		layers = append(layers, m.Layers[:min(1, len(m.Layers))]...)
-		for i := 0; intoIndexes && i < len(m.Manifests); i++ {
-			inner, err := r.firstLayers(ctx, []string{m.Manifests[i].Digest}, false)
-			if err != nil {
-				return nil, err
-			}
-			layers = append(layers, inner...)
+		for _, child := range children {
+			child.dockerFormat = child.dockerFormat || index.dockerFormat
+			manifests = append(manifests, child)
 		}
 	}
-	return layers, nil
+	var signatures []signature
+	for _, m := range manifests {
+		found, err := r.signaturesIn(ctx, m, imageDigest)
+		if err != nil {
+			return nil, err
+		}
+		signatures = append(signatures, found...)
+	}
+	return signatures, nil
 }
 
-// openSignature returns the bytes that were signed, and their signatures. A malformed layer has none.
-func openSignature(layer descriptor, blob []byte) (message []byte, signatures [][]byte) {
-	if layer.MediaType == simpleSigningType {
-		signature, err := base64.StdEncoding.DecodeString(layer.Annotations.Signature)
-		if err != nil {
-			return nil, nil
+func (r *Repository) readableManifests(ctx context.Context, references []string) ([]manifest, error) {
+	var manifests []manifest
+	for _, reference := range references {
+		m, err := r.manifest(ctx, reference)
+		switch {
+		case err == nil:
+			manifests = append(manifests, m)
+		case !isSkipped(err):
+			return nil, err
 		}
-		return blob, [][]byte{signature}
 	}
-	var bundle struct {
-		Envelope struct {
-			Payload     []byte
-			PayloadType string
-			Signatures  []struct{ Sig []byte }
-		} `json:"dsseEnvelope"`
+	return manifests, nil
+}
+
+// signaturesIn returns the signatures of an image in all layers of one manifest.
+func (r *Repository) signaturesIn(ctx context.Context, m manifest, imageDigest string) ([]signature, error) {
+	var signatures []signature
+	for i, layer := range m.Layers {
+		if !isSignature(layer) {
+			continue
+		}
+		blob, err := r.blob(ctx, layer)
+		if err != nil && !isSkipped(err) {
+			return nil, err
+		}
+		for _, s := range parseSignatures(layer, blob, imageDigest) {
+			if m.dockerFormat {
+				s.whyIgnored = updater.SignedInDockerFormat
+			} else if i > 0 {
+				s.whyIgnored = updater.SignedInLaterLayer
+			}
+			signatures = append(signatures, s)
+		}
 	}
-	if json.Unmarshal(blob, &bundle) != nil {
-		return nil, nil
-	}
-	envelope := bundle.Envelope
-	for _, signature := range envelope.Signatures {
-		signatures = append(signatures, signature.Sig)
-	}
-	return fmt.Appendf(nil, "DSSEv1 %d %s %d %s", len(envelope.PayloadType), envelope.PayloadType, len(envelope.Payload), envelope.Payload), signatures
+	return signatures, nil
 }

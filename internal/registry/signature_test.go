@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"cmp"
 	"crypto/ecdsa"
 	"crypto/elliptic"
 	"crypto/rand"
@@ -12,6 +13,8 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+
+	"github.com/google/go-containerregistry/pkg/v1/types"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/testenv"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
@@ -35,48 +38,87 @@ func newSigner(t *testing.T) (string, func(message string) string) {
 func TestVerify(t *testing.T) {
 	t.Parallel()
 	key, sign := newSigner(t)
-	otherKey, _ := newSigner(t)
+	_, signAsOther := newSigner(t)
 	hex := strings.Repeat("ab", 32)
+	referrers, bundleTag, sigTag := "referrers/sha256:"+hex, "manifests/sha256-"+hex, "manifests/sha256-"+hex+".sig"
 
-	simple := func(signed string) map[string]string {
-		payload := `{"critical":{"image":{"docker-manifest-digest":"sha256:` + signed + `"}}}`
-		return map[string]string{
-			"manifests/sha256-" + hex + ".sig": fmt.Sprintf(`{"layers":[{"mediaType":%q,"digest":"sha256:2","annotations":{"dev.cosignproject.cosign/signature":%q}}]}`,
-				simpleSigningType, sign(payload)),
-			"blobs/sha256:2": payload,
-		}
+	// stored holds the blobs and the manifests that the cases refer to by digest.
+	stored := map[string]string{}
+	store := func(kind, content string) string {
+		digest := fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(content)))
+		stored[kind+"/"+digest] = content
+		return digest
 	}
-	bundle := func(index string) map[string]string {
-		statement := `{"_type":"https://in-toto.io/Statement/v1","subject":[{"digest":{"sha256":"` + hex + `"}}]}`
-		return map[string]string{
-			index:                fmt.Sprintf(`{"manifests":[{"artifactType":%q,"digest":"sha256:1"}]}`, bundleType),
-			"manifests/sha256:1": fmt.Sprintf(`{"layers":[{"mediaType":%q,"digest":"sha256:2"}]}`, bundleType),
-			"blobs/sha256:2": fmt.Sprintf(`{"dsseEnvelope":{"payloadType":"application/vnd.in-toto+json","payload":%q,"signatures":[{"sig":%q}]}}`,
-				base64.StdEncoding.EncodeToString([]byte(statement)), sign(fmt.Sprintf("DSSEv1 28 application/vnd.in-toto+json %d %s", len(statement), statement))),
-		}
+	simpleLayer := func(signedHex string, sign func(string) string) string {
+		payload := `{"critical":{"image":{"docker-manifest-digest":"sha256:` + signedHex + `"}}}`
+		return fmt.Sprintf(`{"mediaType":%q,"digest":%q,"annotations":{"dev.cosignproject.cosign/signature":%q}}`,
+			simpleSigningType, store("blobs", payload), sign(payload))
 	}
+	layers := func(layers ...string) string { return `{"layers":[` + strings.Join(layers, ",") + `]}` }
+	indexOf := func(bundle string) string {
+		manifest := layers(fmt.Sprintf(`{"mediaType":%q,"digest":%q}`, bundleType, store("blobs", bundle)))
+		return fmt.Sprintf(`{"manifests":[{"artifactType":%q,"digest":%q}]}`, bundleType, store("manifests", manifest))
+	}
+	bundle := func(signedHex string, sign func(string) string) string {
+		statement := `{"_type":"https://in-toto.io/Statement/v1","subject":[{"digest":{"sha256":"` + signedHex + `"}}]}`
+		signed := fmt.Sprintf("DSSEv1 28 application/vnd.in-toto+json %d %s", len(statement), statement)
+		return indexOf(fmt.Sprintf(
+			`{"dsseEnvelope":{"payloadType":"application/vnd.in-toto+json","payload":%q,"signatures":[{"sig":%q}]}}`,
+			base64.StdEncoding.EncodeToString([]byte(statement)), sign(signed)))
+	}
+	good, foreign, otherHex := simpleLayer(hex, sign), simpleLayer(hex, signAsOther), strings.Repeat("cd", 32)
+
+	type documents map[string]string
 	for name, tc := range map[string]struct {
-		documents map[string]string
-		key       string
-		want      updater.Verdict
+		documents   documents
+		contentType types.MediaType
+		want        updater.Verdict
 	}{
-		"a .sig tag":                   {simple(hex), key, updater.Signed},
-		"a bundle among the referrers": {bundle("referrers/sha256:" + hex), key, updater.Signed},
-		"a bundle under a tag":         {bundle("manifests/sha256-" + hex), key, updater.Signed},
-		"another key":                  {simple(hex), otherKey, updater.SignedByOthers},
-		"another image's signature":    {simple(strings.Repeat("cd", 32)), key, updater.SignedByOthers},
-		"no signature":                 {nil, key, updater.Unsigned},
-		"no key":                       {simple(hex), "not PEM", updater.KeyUnusable},
+		"a .sig tag":                   {documents: documents{sigTag: layers(good, foreign)}, want: updater.Signed},
+		"a bundle among the referrers": {documents: documents{referrers: bundle(hex, sign)}, want: updater.Signed},
+		"a bundle under a tag":         {documents: documents{bundleTag: bundle(hex, sign)}, want: updater.Signed},
+		"no signature":                 {want: updater.Unsigned},
+		"another key":                  {documents: documents{sigTag: layers(foreign)}, want: updater.SignedByOthers},
+		"a second layer":               {documents: documents{sigTag: layers(foreign, good)}, want: updater.SignedInLaterLayer},
+		"another image's signature": {
+			documents: documents{sigTag: layers(simpleLayer(otherHex, sign))},
+			want:      updater.Unsigned,
+		},
+		"Docker's media types": {
+			documents:   documents{sigTag: layers(good)},
+			contentType: types.DockerManifestSchema2,
+			want:        updater.SignedInDockerFormat,
+		},
+		"behind a bundle with no envelope": {
+			documents: documents{referrers: indexOf(`{"messageSignature":{}}`), sigTag: layers(good)},
+			want:      updater.Signed,
+		},
+		"behind a bundle for another image": {
+			documents: documents{referrers: bundle(otherHex, signAsOther), sigTag: layers(good)},
+			want:      updater.Signed,
+		},
+		"behind another signer's attestation": {
+			documents: documents{referrers: bundle(hex, signAsOther), sigTag: layers(good)},
+			want:      updater.SignedBehindOthers,
+		},
 	} {
-		server := answering(t, "/acme/api/", func(w http.ResponseWriter, req *http.Request, _ http.Handler) {
-			document, ok := tc.documents[strings.TrimPrefix(req.URL.Path, "/v2/acme/api/")]
-			if !ok {
+		server := intercepting(t, "/acme/api/", func(w http.ResponseWriter, req *http.Request, _ http.Handler) {
+			path := strings.TrimPrefix(req.URL.Path, "/v2/acme/api/")
+			document := cmp.Or(tc.documents[path], stored[path])
+			w.Header().Set("Content-Type", string(cmp.Or(tc.contentType, types.OCIManifestSchema1)))
+			if document == "" {
 				w.WriteHeader(http.StatusNotFound)
 			}
 			_, _ = w.Write([]byte(document))
 		})
-		if got, err := anonymously(t, server).Verify(t.Context(), "sha256:"+hex, tc.key); got != tc.want || err != nil {
+		got, err := anonymously(t, server).Verify(t.Context(), "sha256:"+hex, key)
+		if got != tc.want || err != nil {
 			t.Errorf("%s: got %v, %v, want %v", name, got, err, tc.want)
 		}
+	}
+
+	got, err := new(Repository).Verify(t.Context(), "sha256:"+hex, "not PEM")
+	if got != updater.KeyUnusable {
+		t.Errorf("with no key: got %v, %v", got, err)
 	}
 }

@@ -11,6 +11,8 @@ var (
 	ErrRegistryDown        = errors.New("registry down")
 	ErrRegistryPlainHTTP   = errors.New("registry speaks plain HTTP")
 	ErrRegistryCertificate = errors.New("certificate not trusted")
+	// ErrRegistryRateLimit is an answer of 429. It comes with ErrRegistryDown.
+	ErrRegistryRateLimit = errors.New("rate limit reached")
 )
 
 // A Verdict is the outcome of looking for a signature.
@@ -23,4 +25,13 @@ const (
 	SignedByOthers
 	// KeyUnusable means that the key is not an ECDSA public key in PEM.
 	KeyUnusable
+
+	// With the verdicts below, the right signature exists where the updater does not read it.
+
+	// SignedInDockerFormat means that the signature's manifest has Docker's media type, not OCI's.
+	SignedInDockerFormat
+	// SignedInLaterLayer means that the signature is not the first layer of its manifest.
+	SignedInLaterLayer
+	// SignedBehindOthers means that the updater stops at other signatures, which are stored where it looks first.
+	SignedBehindOthers
 )

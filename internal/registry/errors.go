@@ -1,0 +1,114 @@
+package registry
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/credentials"
+	"github.com/argoimage/terraform-provider-argoimage/internal/retry"
+	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
+)
+
+// These failures are the provider's own. The updater would not have them.
+var (
+	ErrLimit = errors.New("past a limit")
+	// ErrTokenServiceBlocked means that the provider refused to contact the token service that the registry names.
+	ErrTokenServiceBlocked = errors.New("token service blocked")
+)
+
+var (
+	ErrNotFound    = updater.ErrNotInRegistry
+	ErrRefused     = updater.ErrRegistryRefused
+	ErrDown        = updater.ErrRegistryDown
+	ErrCertificate = updater.ErrRegistryCertificate
+)
+
+type Login = credentials.Login
+
+// failure returns an error with the given text, which matches cause under errors.Is.
+func failure(cause error, format string, args ...any) error {
+	return retry.Because(cause, fmt.Errorf(format, args...))
+}
+
+// A requestError is a failure of RoundTrip. Unlike the errors of the libraries above it, its text is safe to show.
+type requestError struct{ error }
+
+func (e requestError) Unwrap() error { return e.error }
+
+// timeoutError returns a transient failure that the retry policy counts as a timeout.
+func timeoutError(format string, limit time.Duration) error {
+	return retry.Because(retry.ErrUnavailable, failure(context.DeadlineExceeded, format, limit))
+}
+
+// connectionError describes a request that got no complete response.
+func connectionError(ctx context.Context, err error) error {
+	untrusted, isUntrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	_, isNotTLS := errors.AsType[tls.RecordHeaderError](err)
+	operation, isNetworkError := errors.AsType[*net.OpError](err)
+	switch {
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case isUntrusted:
+		return retry.Because(updater.ErrRegistryCertificate, untrusted.Err)
+	case isNotTLS:
+		return failure(updater.ErrRegistryPlainHTTP, "it speaks plain HTTP, not HTTPS")
+	case isNetworkError && (operation.Op == "dial" || operation.Op == "proxyconnect"):
+		return retry.Because(retry.ErrUnreachable, operation)
+	case isNetworkError:
+		return retry.Because(retry.ErrUnavailable, operation)
+	}
+	// Package http quotes a malformed response in its error.
+	return failure(retry.ErrUnavailable, "the connection ends without a valid HTTP response")
+}
+
+// statusError describes a response other than 200.
+func statusError(status int) error {
+	var cause error
+	switch status {
+	case http.StatusUnauthorized, http.StatusForbidden:
+		cause = updater.ErrRegistryRefused
+	case http.StatusNotFound:
+		cause = updater.ErrNotInRegistry
+	case http.StatusTooManyRequests:
+		cause = updater.ErrRegistryRateLimit
+	default:
+		cause = errUnexpectedStatus
+	}
+	return failure(cause, "it answers %d %s", status, http.StatusText(status))
+}
+
+var errUnexpectedStatus = errors.New("unexpected status")
+
+// libraryError describes a failure of go-containerregistry or of an http.Client. Their own texts quote replies and URLs.
+func libraryError(err error) error {
+	request, isRequestError := errors.AsType[requestError](err)
+	if isRequestError {
+		return request.error
+	}
+	status, isStatus := errors.AsType[*transport.Error](err)
+	if isStatus {
+		return statusError(status.StatusCode)
+	}
+	// The library's guard on token services has no error value, so only its text tells it apart.
+	text := err.Error()
+	switch {
+	case strings.Contains(text, "is a private or link-local address"):
+		return failure(ErrTokenServiceBlocked, "it names a token service on a private IP address, and the provider's "+
+			"guard against request forgery sends nothing there. The updater has no such guard. "+
+			"To have the provider read this registry, give its token service a DNS name")
+	case strings.Contains(text, "not allowed for a secure registry"):
+		return failure(ErrTokenServiceBlocked, "it names a token service on plain HTTP, and the provider's guard against "+
+			"exposing a login sends nothing there. To have the provider read this registry, serve the tokens over HTTPS")
+	case strings.Contains(text, "redirect"), strings.Contains(text, "Location header"):
+		return errors.New("it sends a redirect that cannot be followed")
+	}
+	return errors.New("the login at its token service ends with no token. The reply is not shown, as it may repeat the login")
+}
