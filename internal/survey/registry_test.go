@@ -15,7 +15,6 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/check"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/registriesconf"
-	"github.com/argoimage/terraform-provider-argoimage/internal/registry"
 	"github.com/argoimage/terraform-provider-argoimage/internal/testenv"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
@@ -119,7 +118,7 @@ func TestOnlyATagThatWouldBeDeployedNeedsASignature(t *testing.T) {
 	testenv.Must(t, err)
 	der, err := x509.MarshalPKIXPublicKey(&key.PublicKey)
 	testenv.Must(t, err)
-	for running, want := range map[string]registry.Verdict{"0.9.0": registry.Unsigned, "1.0.0": 0} {
+	for running, want := range map[string]updater.Verdict{"0.9.0": updater.Unsigned, "1.0.0": 0} {
 		f := factsBefore(t, registriesconf.Entry{APIURL: server.URL}, updater.Latest, "", "")
 		image, ref := &f.Images[0], object.Ref{Namespace: "team", Name: "cosign"}
 		image.Running = new(updater.ParseReference(registryImage + ":" + running))
