@@ -43,7 +43,7 @@ func (o Owner) write(live object.Object, want Declaration, keepUndeclared entryF
 		keepUndeclared: keepUndeclared,
 	}
 	merger.mergeSpec(o.Prior.Spec, want.Spec, live)
-	mergeMetadata(o.Prior, want, live)
+	MergeMetadata(o.Prior, want, live)
 	o.deployPins(live, want)
 
 	o.Prior, o.Held = want, merger.remaining
@@ -51,7 +51,8 @@ func (o Owner) write(live object.Object, want Declaration, keepUndeclared entryF
 	return o
 }
 
-func mergeMetadata(prior, want Declaration, live object.Object) {
+// MergeMetadata is the part of Apply that changes labels, annotations and finalizers, the wiring included.
+func MergeMetadata(prior, want Declaration, live object.Object) {
 	base, wanted := prior.Annotations(), want.Annotations()
 	current, _ := updater.SplitAnnotations(live.Metadata().Annotations)
 	switch {
@@ -101,7 +102,7 @@ func (m *specMerger) mergeSpec(base, want, live object.Object) {
 	if spec[historyKey] == defaultHistory && want[historyKey] == nil {
 		skip = append(skip, historyKey)
 	}
-	merge(base, want, spec, skip...)
+	Merge(base, want, spec, skip...)
 
 	baseHydrator, wantHydrator := base.Child("sourceHydrator"), want.Child("sourceHydrator")
 	switch {
@@ -111,7 +112,7 @@ func (m *specMerger) mergeSpec(base, want, live object.Object) {
 			liveIndex, baseHydrator = none, nil
 		}
 		hydrator := spec.Ensure("sourceHydrator")
-		merge(baseHydrator, wantHydrator, hydrator, "drySource")
+		Merge(baseHydrator, wantHydrator, hydrator, "drySource")
 		m.mergeSource(baseHydrator.Child("drySource"), drySource(want), hydrator.Ensure("drySource"), liveIndex)
 	case baseHydrator != nil:
 		delete(spec, "sourceHydrator")
@@ -141,7 +142,7 @@ func (m *specMerger) mergeSource(base, want, live object.Object, liveIndex int) 
 			delete(live, key)
 		}
 	}
-	merge(base, want, live, "helm", "kustomize", "plugin")
+	Merge(base, want, live, "helm", "kustomize", "plugin")
 	for _, tool := range updater.Tools {
 		m.mergeTool(base, want, live, tool, liveIndex)
 	}
@@ -166,7 +167,7 @@ func (m *specMerger) mergeTool(base, want, live object.Object, tool updater.Tool
 		maps.DeleteFunc(baseTool, func(field string, _ any) bool { return live.Child(key)[field] == nil })
 	}
 	liveEntries := entriesOf(live, tool)
-	merge(baseTool, wantTool, live.Ensure(key), listKeys[tool])
+	Merge(baseTool, wantTool, live.Ensure(key), listKeys[tool])
 	m.mergeEntries(baseEntries, entriesOf(want, tool), liveEntries, tool, liveIndex).store(live, tool)
 	if wantTool == nil && (changed || len(liveEntries) > 0) && withoutEmptyValues(live[key]) == nil {
 		delete(live, key)

@@ -14,8 +14,8 @@ import (
 // Removing one from a declaration removes only the fields that were declared in it.
 var containers = []string{"syncPolicy", "jsonnet", "helm", "kustomize", "directory"}
 
-// merge applies the difference between base and want to live, apart from the skipped keys.
-func merge(base, want, live object.Object, skip ...string) {
+// Merge applies the difference between base and want to live, apart from the skipped keys.
+func Merge(base, want, live object.Object, skip ...string) {
 	keys := slices.AppendSeq(slices.Collect(maps.Keys(base)), maps.Keys(want))
 	slices.Sort(keys)
 	for _, key := range slices.Compact(keys) {
@@ -29,7 +29,7 @@ func mergeKey(base, want, live object.Object, key string) {
 	child := live.Child(key)
 	switch {
 	case want[key] == nil && child != nil && slices.Contains(containers, key):
-		merge(base.Child(key), nil, child)
+		Merge(base.Child(key), nil, child)
 		if withoutEmptyValues(child) == nil {
 			delete(live, key)
 		}
@@ -37,9 +37,9 @@ func mergeKey(base, want, live object.Object, key string) {
 		delete(live, key)
 	// Helm's values are one document, in which null is a value.
 	case want.Child(key) != nil && child != nil && key != "valuesObject":
-		merge(base.Child(key), want.Child(key), child)
+		Merge(base.Child(key), want.Child(key), child)
 	case len(want.Children(key)) > 0:
-		mergeElement := func(base, want, live object.Object, _ int) { merge(base, want, live) }
+		mergeElement := func(base, want, live object.Object, _ int) { Merge(base, want, live) }
 		merged := mergeList(base.Children(key), want.Children(key), live.Children(key), elementIdentities, mergeElement)
 		live.SetChildren(key, merged)
 	default:

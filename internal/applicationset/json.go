@@ -44,10 +44,6 @@ func maskObject(o object.Object) object.Object {
 	return mapTexts(o, func(_, text string) string { return mask(text) })
 }
 
-func unmaskObject(o object.Object) object.Object {
-	return mapTexts(o, func(_, text string) string { return unmask(text) })
-}
-
 // userData are the keys under which Argo CD stores what it is given, empty values included.
 var userData = []string{"elements", "values", "valuesObject", "matchLabels", "labels", "annotations"}
 
@@ -70,10 +66,34 @@ func omitZeros(o object.Object) {
 	}
 }
 
+// meaningfulEmpty are the objects that have an effect even without fields.
+var meaningfulEmpty = []string{"clusters", "list", "automated"}
+
+// essence returns a copy of an object without the empty values that Argo CD's API adds and drops.
+func essence(o object.Object) object.Object {
+	o = o.Clone()
+	omitZeros(o)
+	omitEmptyObjects(o)
+	return o
+}
+
+func omitEmptyObjects(o object.Object) {
+	for key := range o {
+		if !slices.Contains(userData, key) {
+			for _, child := range append(o.Children(key), o.Child(key)) {
+				omitEmptyObjects(child)
+			}
+		}
+		if !slices.Contains(meaningfulEmpty, key) {
+			omitEmpty(o, key)
+		}
+	}
+}
+
 // omitEmpty removes the named children of an object if they have no fields.
 func omitEmpty(o object.Object, keys ...string) {
 	for _, key := range keys {
-		if len(o.Child(key)) == 0 {
+		if child := o.Child(key); child != nil && len(child) == 0 {
 			delete(o, key)
 		}
 	}

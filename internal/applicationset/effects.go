@@ -1,0 +1,204 @@
+package applicationset
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/application"
+	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
+)
+
+// Generated returns the Applications that a set owns, among those of its namespace.
+func Generated(set object.Object, apps []object.Object) []object.Object {
+	return slices.DeleteFunc(slices.Clone(apps), func(app object.Object) bool { return ownerOf(app) != set.Ref().Name })
+}
+
+// ownerOf returns the name of the set that owns an Application, or "".
+func ownerOf(app object.Object) string {
+	for _, owner := range app.Child("metadata").Children("ownerReferences") {
+		if owner.GetString("kind") == "ApplicationSet" {
+			return owner.GetString("name")
+		}
+	}
+	return ""
+}
+
+// allows reports whether a set's policy lets its controller "update" or "delete" Applications.
+func allows(set object.Object, action string) bool {
+	policy := set.Child("spec", "syncPolicy").GetString("applicationsSync")
+	return !strings.HasPrefix(policy, "create-") || policy == "create-"+action
+}
+
+// DeletedWith returns the Applications that go when a set is deleted.
+func DeletedWith(set object.Object, apps []object.Object) []object.Object {
+	// Only the finalizer gives the controller time to release them before Kubernetes collects them.
+	if _, waits := application.Cascade(set); waits && !allows(set, "delete") {
+		return nil
+	}
+	return Generated(set, apps)
+}
+
+// Effects are what a change to a set does to the Applications that exist.
+type Effects struct {
+	// Deleted are no longer generated. Doubtful come from a generator that changes, and that only Argo CD can run.
+	Deleted, Doubtful []object.Object
+	// Dropped holds, by the Application's name, the updater's entries that the controller will remove.
+	Dropped map[string]application.Overrides
+}
+
+// A Change is a set before and after an apply.
+type Change struct {
+	// Before is nil for a new set, which takes over any unowned Applications of the names that it generates.
+	Before, After object.Object
+	// Unmanaged names the entries that were left to other writers before.
+	Unmanaged []string
+	Around    Surroundings
+}
+
+// Effects predicts what the controller will do.
+func (c Change) Effects() Effects {
+	effects := Effects{Dropped: map[string]application.Overrides{}}
+	before, after := PreviewOf(c.Before), PreviewOf(c.After)
+	narrows := c.mayNarrow(before, after)
+	for _, app := range c.Around.Applications {
+		name, owner := app.Ref().Name, ownerOf(app)
+		owned := owner == c.After.Ref().Name
+		wanted, exact := after.Find(name)
+		switch {
+		case app.Deleting(), !owned && (owner != "" || !exact):
+			continue
+		case !allows(c.After, "delete"):
+		case wanted == nil:
+			effects.Deleted = append(effects.Deleted, app)
+		case !exact && narrows:
+			effects.Doubtful = append(effects.Doubtful, app)
+		}
+		if wanted == nil || !allows(c.After, "update") {
+			continue
+		}
+		var earlier object.Object
+		if !exact {
+			earlier, _ = before.Find(name)
+		}
+		if dropped := c.dropped(app, earlier, wanted); len(dropped) > 0 {
+			effects.Dropped[name] = dropped
+		}
+	}
+	return effects
+}
+
+// mayNarrow reports whether a change could stop a set from generating an Application that still fits one of its patterns.
+func (c Change) mayNarrow(before, after Preview) bool {
+	renamed := slices.ContainsFunc(before.Patterns, func(earlier object.Object) bool {
+		return !slices.ContainsFunc(after.Patterns, func(later object.Object) bool { return later.Ref().Name == earlier.Ref().Name })
+	})
+	generators := c.After.Child("spec").Children("generators")
+	return renamed || slices.ContainsFunc(c.Before.Child("spec").Children("generators"), func(earlier object.Object) bool {
+		return !slices.ContainsFunc(generators, func(later object.Object) bool { return SameGenerator(earlier, later) })
+	})
+}
+
+// dropped returns the updater's entries that an Application loses when the controller makes it as wanted.
+// earlier is nil unless wanted is a pattern, and is then the pattern from before the change.
+func (c Change) dropped(app, earlier, wanted object.Object) application.Overrides {
+	owner := application.Owner{Prior: application.Declaration{Unmanaged: c.Unmanaged}, Resources: c.Around.Updaters}
+	held := owner.Overrides(app)
+	if len(held) == 0 {
+		return nil
+	}
+	if ownerOf(app) != "" && allows(c.Before, "update") {
+		// An entry that lasts without a rule comes from the template.
+		visible := func(set object.Object) application.Overrides {
+			return owner.Overrides(withoutIgnored(withStatusOf(app, nil), set))
+		}
+		visibleBefore, visibleAfter := visible(c.Before), visible(c.After)
+		held = slices.DeleteFunc(held, func(o application.Override) bool { return has(visibleBefore, o) && has(visibleAfter, o) })
+	}
+
+	current := app
+	if earlier != nil {
+		if c.patchChangesSources() {
+			return held
+		}
+		// What the generator fills in is not known, so the two patterns are compared in place of the Applications.
+		current = object.Object{"metadata": app["metadata"], "spec": earlier.Clone()["spec"]}
+		for _, o := range held {
+			setEntry(current, o.Source, o.Tool, updater.Entry{Name: o.Name, Value: o.Value})
+		}
+		wanted = object.Object{"metadata": app["metadata"], "spec": wanted["spec"]}
+		held = slices.DeleteFunc(held, func(o application.Override) bool { return !has(owner.Overrides(current), o) })
+	}
+	kept := owner.Overrides(reconcile(current, wanted, c.After))
+	return slices.DeleteFunc(held, func(o application.Override) bool { return has(kept, o) })
+}
+
+// patchChangesSources reports whether a templatePatch that may hold the sources changes, with no rule to carry entries over.
+func (c Change) patchChangesSources() bool {
+	before, after := c.Before.Child("spec").GetString("templatePatch"), c.After.Child("spec").GetString("templatePatch")
+	return before != after && strings.Contains(before+after, "source") && !Carries(c.After)
+}
+
+func has(overrides application.Overrides, wanted application.Override) bool {
+	return slices.ContainsFunc(overrides, func(o application.Override) bool {
+		return o.Tool == wanted.Tool && o.Name == wanted.Name && o.Value == wanted.Value
+	})
+}
+
+// reconcile returns an Application with the spec that the controller leaves it with. The controller applies the
+// rules to both sides, and sends what still differs as a merge patch. A list that differs is thus replaced without its ignored entries.
+func reconcile(live, wanted, set object.Object) object.Object {
+	// Argo CD has usually compared the current spec by then.
+	compared := live.Child("spec")
+	current, target := withoutIgnored(withStatusOf(live, compared), set), withoutIgnored(withStatusOf(wanted, compared), set)
+	patch := object.Object{}
+	patch.SetChild("spec", difference(current.Child("spec"), target.Child("spec")))
+	return overlay(live, patch)
+}
+
+// withStatusOf returns an Application whose status says only which spec was last compared. That may be nil.
+func withStatusOf(app, compared object.Object) object.Object {
+	result := object.Object{"metadata": app["metadata"], "spec": app["spec"]}
+	result.Ensure("status", "sync").SetChild("comparedTo", compared)
+	return result
+}
+
+// Reverts reports whether a set's controller undoes the updater's write of an image to one source of an Application.
+func Reverts(set, app object.Object, source int, tool updater.Tool, image updater.Tracked) bool {
+	const tag = "a-new-tag"
+	written := object.Object{"metadata": app["metadata"], "spec": app["spec"]}.Clone()
+	for _, entry := range image.Writes(tool, tag) {
+		setEntry(written, source, tool, entry)
+	}
+	holdsTag := func(o object.Object) bool { return strings.Contains(string(encode(o)), tag) }
+	return allows(set, "update") && holdsTag(written) && !holdsTag(reconcile(written, app, set))
+}
+
+// sourcesOf returns an Application's sources, in the order that an Override counts them. They share its storage.
+func sourcesOf(app object.Object) []object.Object {
+	spec := app.Child("spec")
+	sources := spec.Children("sources")
+	if single := spec.Child("source"); single != nil && len(sources) == 0 {
+		sources = append(sources, single)
+	}
+	if dry := spec.Child("sourceHydrator", "drySource"); dry != nil {
+		sources = append(sources, dry)
+	}
+	return sources
+}
+
+// setEntry makes the updater's write of one entry, if the Application has that source.
+func setEntry(app object.Object, source int, tool updater.Tool, entry updater.Entry) {
+	sources := sourcesOf(app)
+	if source >= len(sources) {
+		return
+	}
+	block, key := sources[source].Ensure(string(tool)), listKeys[tool]
+	if tool == updater.Kustomize {
+		others := slices.DeleteFunc(block.GetStrings(key), func(text string) bool { return updater.ParseKustomizeImage(text).Name == entry.Name })
+		block.SetStrings(key, append(others, entry.KustomizeImage()))
+		return
+	}
+	others := slices.DeleteFunc(block.Children(key), func(o object.Object) bool { return o.GetString("name") == entry.Name })
+	block.SetChildren(key, append(others, object.Object{"name": entry.Name, "value": entry.Value}))
+}

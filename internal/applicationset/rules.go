@@ -1,0 +1,280 @@
+package applicationset
+
+import (
+	"fmt"
+	"maps"
+	"path"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/unknown"
+	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
+)
+
+// A Mode is a value of keep_overrides.
+type Mode string
+
+// The modes.
+const (
+	// ModeRules has the controller ignore the updater's entries.
+	ModeRules Mode = "rules"
+	// ModeCarry also has it copy them into a list that it replaces.
+	ModeCarry Mode = "carry"
+	ModeNone  Mode = "none"
+)
+
+// Surroundings are what the cluster holds in a set's namespace.
+type Surroundings struct {
+	Applications []object.Object
+	Updaters     []updater.Resource
+	// UpdatersUnseen is set if the ImageUpdaters could not be read.
+	UpdatersUnseen bool
+}
+
+// Each of our rules starts with an expression that ignores nothing and says whose entries it keeps.
+// That tells it from the user's own rules.
+const (
+	markStart     = `"Written by argoimage for `
+	updaterWriter = "the ImageUpdater "
+)
+
+func isOurs(rule object.Object) bool { return strings.HasPrefix(markOf(rule), markStart) }
+
+func markOf(rule object.Object) string {
+	expressions := rule.GetStrings(expressionsKey)
+	if len(expressions) == 0 {
+		return ""
+	}
+	return expressions[0]
+}
+
+// splitRules separates our rules from the user's own.
+func splitRules(set object.Object) (ours, users []object.Object) {
+	for _, rule := range set.Child("spec").Children(rulesKey) {
+		if isOurs(rule) {
+			ours = append(ours, rule)
+		} else {
+			users = append(users, rule)
+		}
+	}
+	return ours, users
+}
+
+// RulesFor returns the jqPathExpressions that keep the entries of a wiring in any set.
+func RulesFor(wiring *updater.Wiring) ([]string, error) {
+	selected := selection{annotated: true}
+	selected.addTracking(maskWiring(wiring, false).Annotations().Track(updater.Latest))
+	expressions := selected.expressions(layout{tools: updater.Tools}, false)
+	return expressions, compileAll(expressions)
+}
+
+// WriteRules replaces our rules in a set. It fails, and changes nothing, if Argo CD could not parse one of them.
+func WriteRules(set object.Object, want Declaration, around Surroundings) error {
+	existing, rules := splitRules(set)
+	if want.Mode != ModeNone {
+		preview := PreviewOf(set)
+		// The patterns give rules to the Applications that a generator will find later.
+		for _, rule := range rulesFor(set, want, around, preview, preview.Patterns) {
+			if err := compileAll(rule.GetStrings(expressionsKey)); err != nil {
+				return err
+			}
+			rules = append(rules, rule)
+		}
+		for _, rule := range existing {
+			if around.UpdatersUnseen && strings.HasPrefix(markOf(rule), markStart+updaterWriter) {
+				rules = append(rules, rule)
+			}
+		}
+	}
+	if !slices.EqualFunc(rules, set.Child("spec").Children(rulesKey), equalObjects) {
+		set.Child("spec").SetChildren(rulesKey, rules)
+	}
+	return nil
+}
+
+func compileAll(expressions []string) error {
+	for _, expression := range expressions {
+		if _, err := compile(expression); err != nil {
+			return fmt.Errorf("a rule that would keep the updater's tags is not valid jq: %w. This is a bug in the provider", err)
+		}
+	}
+	return nil
+}
+
+func equalObjects(a, b object.Object) bool { return reflect.DeepEqual(a, b) }
+
+// ModeOf returns the mode that a live set is in. That is ModeNone if it lacks a rule that one of its Applications needs.
+func ModeOf(set object.Object, declared Declaration, around Surroundings) Mode {
+	existing, _ := splitRules(set)
+	switch {
+	case Carries(set):
+		declared.Mode = ModeCarry
+	case len(existing) > 0:
+		declared.Mode = ModeRules
+	}
+	for _, needed := range rulesFor(set, declared, around, PreviewOf(set), nil) {
+		if !slices.ContainsFunc(existing, func(rule object.Object) bool { return equalObjects(rule, needed) }) {
+			return ModeNone
+		}
+	}
+	return declared.Mode
+}
+
+// Carries reports whether a set has the rules of ModeCarry.
+func Carries(set object.Object) bool {
+	ours, _ := splitRules(set)
+	return slices.ContainsFunc(ours, func(rule object.Object) bool {
+		return slices.ContainsFunc(rule.GetStrings(expressionsKey), func(text string) bool { return strings.HasPrefix(text, carryStart) })
+	})
+}
+
+// rulesFor returns a rule for each writer of a set's Applications, and of those that the patterns stand for.
+func rulesFor(set object.Object, declared Declaration, around Surroundings, preview Preview, patterns []object.Object) []object.Object {
+	apps := slices.Clone(preview.Applications)
+	for _, app := range Generated(set, around.Applications) {
+		if pattern, exact := preview.Find(app.Ref().Name); pattern != nil && !exact {
+			apps = append(apps, app)
+		}
+	}
+	wired := templatesOf(set)
+	sources := layoutOf(wired)
+	// What a patch adds shows only in its results.
+	patch := set.Child("spec").GetString("templatePatch")
+	if strings.Contains(patch, "source") {
+		sources.tools = updater.Tools
+	}
+	if strings.Contains(patch, updater.Prefix) {
+		wired = append(wired, apps...)
+	}
+
+	annotated := selection{writer: "the updater's annotations", annotated: true}
+	for _, app := range wired {
+		annotations, _ := updater.SplitAnnotations(app.Metadata().Annotations)
+		for _, tracking := range annotations.Trackings() {
+			annotated.addTracking(tracking)
+		}
+	}
+	unmanaged := selection{writer: "unmanaged_overrides"}
+	for _, name := range declared.Template.Unmanaged {
+		for _, tool := range updater.Tools {
+			unmanaged.add(tool, mask(name))
+		}
+	}
+
+	referenced := referenceSelections(append(apps, patterns...), around.Updaters)
+
+	var rules []object.Object
+	for _, selected := range append([]selection{annotated, unmanaged}, referenced...) {
+		if expressions := selected.expressions(sources, declared.Mode == ModeCarry); len(expressions) > 0 {
+			mark := quote(markStart[1:]+selected.writer) + " | empty"
+			rule := object.Object{}
+			rule.SetStrings(expressionsKey, append([]string{mark}, expressions...))
+			rules = append(rules, rule)
+		}
+	}
+	return rules
+}
+
+// templatesOf returns, masked, the template that each generator of a set fills in.
+func templatesOf(set object.Object) []object.Object {
+	var templates []object.Object
+	for _, generator := range set.Child("spec").Children("generators") {
+		for _, kind := range kindsOf(generator) {
+			templates = append(templates, maskObject(templateFor(set, generator.Child(kind))))
+		}
+	}
+	return templates
+}
+
+// layoutOf leaves out the tools that no source can use. Rules for them would keep entries that break a source of another tool.
+func layoutOf(templates []object.Object) layout {
+	var result layout
+	for _, tool := range updater.Tools {
+		var possible, declaredEmpty bool
+		for _, template := range templates {
+			for _, source := range sourcesOf(template) {
+				block := source.Child(string(tool))
+				possible = possible || block != nil || mayUse(source, tool)
+				declaredEmpty = declaredEmpty || block != nil && len(block) == 0 && template.Child("spec")["sources"] != nil
+			}
+		}
+		if possible {
+			result.tools = append(result.tools, tool)
+		}
+		if declaredEmpty {
+			result.emptyBlocks = append(result.emptyBlocks, tool)
+		}
+	}
+	return result
+}
+
+// mayUse reports whether a source that lacks a tool's object may turn out to use that tool.
+func mayUse(source object.Object, tool updater.Tool) bool {
+	switch {
+	case len(source.Child("helm"))+len(source.Child("kustomize"))+len(source.Child("plugin")) > 0:
+		return false
+	case unknown.IsSet(source.GetString("chart")):
+		return tool == updater.Helm
+	}
+	lendsFilesOnly := source.GetString("ref") != "" && source.GetString("path")+source.GetString("chart") == ""
+	return !lendsFilesOnly
+}
+
+// referenceSelections returns the entries of each reference of an ImageUpdater that may apply to one of the Applications.
+func referenceSelections(apps []object.Object, updaters []updater.Resource) []selection {
+	var selections []selection
+	for _, resource := range updaters {
+		for i, ref := range resource.Spec.ApplicationRefs {
+			if ref.UseAnnotations || !slices.ContainsFunc(apps, func(app object.Object) bool { return mayApply(resource, i, app) }) {
+				continue
+			}
+			selected := selection{writer: updaterWriter + resource.Ref().String(), scope: scopeOf(ref.NamePattern, labelRequirements(ref))}
+			selected.addTracking(resource.Spec.Track(ref, nil))
+			selections = append(selections, selected)
+		}
+	}
+	return selections
+}
+
+func labelRequirements(ref updater.ApplicationRef) []requirement {
+	selector, _ := object.From(ref.LabelSelectors) // It came from JSON.
+	return requirementsOf(selector)
+}
+
+// mayApply reports whether a reference applies to an Application, or could apply to one that a pattern stands for.
+func mayApply(resource updater.Resource, index int, app object.Object) bool {
+	ref, name, labels := resource.Spec.ApplicationRefs[index], app.Ref().Name, app.Metadata().Labels
+	if !mayMatchName(ref.NamePattern, name) {
+		return false
+	}
+	if !unknown.In(name) && isKnown(app.Child("metadata", "labels")) {
+		chosen, _, found := resource.Choose(app.Ref(), app.Metadata())
+		return found && chosen == index
+	}
+	inReach := slices.Contains([]string{resource.Metadata.Namespace, resource.Spec.Namespace}, app.Ref().Namespace)
+	anyKey := unknown.In(slices.Collect(maps.Keys(labels))...)
+	return inReach && !slices.ContainsFunc(labelRequirements(ref), func(r requirement) bool {
+		return !anyKey && !unknown.In(labels[r.key]) && !r.isMetBy(labels)
+	})
+}
+
+const globCharacters = `*?[]\`
+
+// mayMatchName reports whether a masked name can render as one that matches a glob.
+func mayMatchName(glob, name string) bool {
+	matches, err := path.Match(glob, name)
+	switch {
+	case err != nil || !unknown.In(name):
+		return matches
+	case !strings.ContainsAny(glob, globCharacters):
+		return canRenderAs(name, glob)
+	}
+	// Both can vary in the middle, so only their fixed ends can rule a match out.
+	fixed := unknownPattern.Split(name, -1)
+	start, end := fixed[0], fixed[len(fixed)-1]
+	globStart, globEnd := glob[:strings.IndexAny(glob, globCharacters)], glob[strings.LastIndexAny(glob, globCharacters)+1:]
+	return (strings.HasPrefix(start, globStart) || strings.HasPrefix(globStart, start)) &&
+		(strings.HasSuffix(end, globEnd) || strings.HasSuffix(globEnd, end))
+}
