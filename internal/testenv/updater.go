@@ -46,7 +46,8 @@ func (r *Registry) RegistriesConf() string {
 	return fmt.Sprintf("registries:\n- {name: test, prefix: %q, api_url: %q, insecure: true, default: true}\n", r.Host, r.URL)
 }
 
-// DeclareUpdater creates the ConfigMap and the Deployment by which the provider knows an installed, ready updater. Nothing runs.
+// DeclareUpdater creates the ConfigMap and the Deployment by which the provider knows an installed, ready updater,
+// and lets the namespace's default service account update all Applications. Nothing runs.
 func (n Namespace) DeclareUpdater(t T, version, registriesConf string) {
 	t.Helper()
 	n.Create(t, fmt.Sprintf(`
@@ -64,6 +65,16 @@ spec:
       containers: [{name: argocd-image-updater, image: "argocd-image-updater:v%s", args: [run]}]
       volumes: [{name: image-updater-conf, configMap: {name: argocd-image-updater-config}}]
 `, registriesConf, version))
+	n.Cluster.In("").Create(t, fmt.Sprintf(`
+kind: ClusterRole
+metadata: {name: updater-in-%[1]s}
+rules: [{apiGroups: [argoproj.io], resources: [applications], verbs: [get, list, watch, update, patch]}]
+---
+kind: ClusterRoleBinding
+metadata: {name: updater-in-%[1]s}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: updater-in-%[1]s}
+subjects: [{kind: ServiceAccount, name: default, namespace: %[1]s}]
+`, n.Name))
 	n.UpdateStatus(t, "Deployment", "argocd-image-updater", func(deployment object.Object) {
 		deployment.SetChild("status", object.Object{"replicas": 1, "readyReplicas": 1, "availableReplicas": 1, "updatedReplicas": 1})
 	})

@@ -64,6 +64,11 @@ func isProgram(name string) bool { return name == program || name == program+"-c
 
 func label(o object.Object, key string) string { return o.Child("metadata", "labels").GetString(key) }
 
+// ServiceAccount returns the name of the account that the updater's Pods run as.
+func (d Deployment) ServiceAccount() string {
+	return cmp.Or(d.Object.Child("spec", "template", "spec").GetString("serviceAccountName"), "default")
+}
+
 // DryRun reports whether the updater runs with --dry-run, and so writes nothing.
 func (d Deployment) DryRun() bool {
 	dry := false

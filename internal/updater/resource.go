@@ -20,6 +20,24 @@ import (
 type Resource struct {
 	Metadata metav1.ObjectMeta `json:"metadata"`
 	Spec     Spec              `json:"spec"`
+	// Status is written by 1.2 and later, after each cycle.
+	Status struct {
+		Conditions []metav1.Condition `json:"conditions,omitempty"`
+	} `json:"status,omitzero"`
+}
+
+// ReportedError returns the condition with which the updater says that its last cycle had an error, or nil.
+// A condition that is about an earlier spec does not count.
+func (r *Resource) ReportedError() *metav1.Condition {
+	for _, condition := range r.Status.Conditions {
+		failed := condition.Type == "Error" && condition.Status == metav1.ConditionTrue ||
+			condition.Type == "Ready" && condition.Status == metav1.ConditionFalse
+		outdated := condition.ObservedGeneration > 0 && condition.ObservedGeneration < r.Metadata.Generation
+		if failed && !outdated {
+			return &condition
+		}
+	}
+	return nil
 }
 
 // A Spec is an ImageUpdater's spec.

@@ -19,6 +19,8 @@ type Scope struct {
 	ApplicationNamespace string
 	NamePatterns         []string
 	LabelSelector        string
+	// OtherAccount is set if it reaches Applications through Argo CD's API or a kubeconfig, and not as its service account.
+	OtherAccount bool
 }
 
 // Scope reads the Deployment's flags and variables. readConfigMap returns a ConfigMap of its namespace, or nil.
@@ -31,10 +33,22 @@ func (d Deployment) Scope(readConfigMap func(name string) (object.Object, error)
 		NamePatterns:         splitOrNil(s.literal(strings.Join(d.flag("match-application-name"), ","))),
 		LabelSelector:        s.value("match-application-label", ""),
 	}
+	scope.OtherAccount = s.value("applications-api", "APPLICATIONS_API") == "argocd" || s.value("kubeconfig", "KUBECONFIG") != ""
 	if watched := s.value("watch-namespaces", "IMAGE_UPDATER_WATCH_NAMESPACES"); watched != "*" {
 		scope.WatchNamespaces = splitOrNil(cmp.Or(watched, d.Ref.Namespace))
 	}
 	return scope, s.err
+}
+
+// WorkloadSetting returns what the first container of any workload, such as a StatefulSet, gets for a flag,
+// or else for the variable behind that flag. It reads ConfigMaps, and fails, as Scope does.
+func WorkloadSetting(workload object.Object, flag, variable string, readConfigMap func(name string) (object.Object, error)) (string, error) {
+	s := deploymentSettings{Deployment: Deployment{Ref: workload.Ref()}, configMap: readConfigMap}
+	if containers := workload.Child("spec", "template", "spec").Children("containers"); len(containers) > 0 {
+		s.container = containers[0]
+	}
+	value := s.value(flag, variable)
+	return value, s.err
 }
 
 // splitOrNil is splitList for a setting where nil means that there is no limit.
