@@ -21,6 +21,8 @@ type Application struct {
 	Raw object.Object
 	// Before is the Application that a plan changes, or nil.
 	Before *application.View
+	// Planned is set if this run manages the Application, and its annotations are those that the run leaves.
+	Planned bool
 	// Orphans are the entries that were the updater's and that it no longer maintains.
 	Orphans application.Overrides
 	// Restated are the starting values that a plan edits, although the updater has taken their entries over.
@@ -219,7 +221,7 @@ var applicationRules = []Rule{
 	{Code: codes.SelectorInvalid, Needs: Cluster, Wiring: selectedByBrokenUpdater},
 	{Code: codes.CRNamespaceMismatch, Needs: Cluster, Wiring: selectedFromElsewhere},
 	{Code: codes.RefShadowed, Needs: Cluster, Wiring: shadowedImage},
-	{Code: codes.CROverlap, Needs: Cluster, Wiring: func(f *Facts) *Finding { return overlap(f.App.Selections, nil) }},
+	{Code: codes.CROverlap, Needs: Cluster, Wiring: func(f *Facts) *Finding { return overlap(f.App, nil) }},
 }
 
 func applicationError(f *Facts) *Finding {

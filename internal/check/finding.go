@@ -43,7 +43,7 @@ type Finding struct {
 	At      updater.Place
 	// Needs is what had to be read to see the problem. It defaults to the Rule's.
 	Needs Needs
-	// Absent is set if the problem is that something does not exist, which the same apply may yet create.
+	// Absent is set if the same apply may yet fix the problem in another object, usually by creating that object.
 	Absent bool
 	// Subject names the cause if that is not the object checked, but something that many objects share.
 	Subject string

@@ -127,7 +127,7 @@ func overlapsAnother(f *Facts) *Finding {
 	if f.App == nil || !f.Reference.Declared {
 		return nil
 	}
-	finding := overlap(f.App.Selections, f.Reference.Updater)
+	finding := overlap(f.App, f.Reference.Updater)
 	if finding != nil {
 		finding.Application = f.Ref.Name
 	}

@@ -195,19 +195,24 @@ func tracksImage(t updater.Tracking, image updater.Tracked) bool {
 	return slices.ContainsFunc(t.Images, func(other updater.Tracked) bool { return other.SameImage(image.Reference) })
 }
 
-// overlap finds an image that two ImageUpdaters manage; if one is given, that one and another.
-func overlap(selections []Selection, one *updater.Resource) *Finding {
-	for n, a := range selections {
-		for _, b := range selections[:n] {
-			if one != nil && a.Updater != one && b.Updater != one {
+// overlap finds an image that two ImageUpdaters manage. If declared is not nil, it must be one of the two.
+func overlap(app *Application, declared *updater.Resource) *Finding {
+	for n, a := range app.Selections {
+		for _, b := range app.Selections[:n] {
+			if declared != nil && a.Updater != declared && b.Updater != declared {
 				continue
 			}
-			for _, image := range a.Tracking.Images {
-				if tracksImage(b.Tracking, image) {
-					return findingAt("", "The ImageUpdaters %s and %s both manage %s in this Application, and neither gives way: wherever they "+
-						"choose different tags, they overwrite each other every cycle. Narrow one of them.", b.Updater.Ref(), a.Updater.Ref(), image.Name())
-				}
+			i := slices.IndexFunc(a.Tracking.Images, func(image updater.Tracked) bool { return tracksImage(b.Tracking, image) })
+			if i < 0 {
+				continue
 			}
+			finding := findingAt("", "The ImageUpdaters %s and %s both manage %s in this Application. Wherever they "+
+				"choose different tags, they overwrite each other every cycle. Narrow one of them.",
+				b.Updater.Ref(), a.Updater.Ref(), a.Tracking.Images[i].Name())
+			// Moving an image between annotations and an ImageUpdater changes two objects. The overlap is certain
+			// only once the ImageUpdater's check has seen the Application's plan.
+			finding.Absent = a.Adopts() != b.Adopts() && (declared == nil || !app.Planned)
+			return finding
 		}
 	}
 	return nil

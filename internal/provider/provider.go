@@ -47,6 +47,7 @@ func (p *argoimage) Configure(ctx context.Context, req provider.ConfigureRequest
 		namespace:  settings.Namespace,
 	}
 	resp.Diagnostics.Append(c.argocd.settings.warnings()...)
+	settings.CommandID = c.commandID(ctx)
 	run := session.New(settings, c.forSession())
 	p.session.Store(run)
 	resp.ResourceData, resp.DataSourceData, resp.ListResourceData = run, run, run

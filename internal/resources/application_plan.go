@@ -20,7 +20,7 @@ import (
 func (r *applicationResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
 	prior, known := applicationOf(req.State.Raw), loadPrivate(ctx, req.Private, req.State.Raw)
 	if req.Plan.Raw.IsNull() {
-		resp.Diagnostics.Append(cascadeWarning(prior, known)...)
+		resp.Diagnostics.Append(r.cascadeWarning(prior, known)...)
 		return
 	}
 	if !req.State.Raw.IsNull() && isImport(req.State.Raw) {
@@ -35,7 +35,7 @@ func (r *applicationResource) ModifyPlan(ctx context.Context, req resource.Modif
 	case req.State.Raw.IsNull():
 		resp.Diagnostics.Append(requireSource(resp.Plan.Raw, want)...)
 	case len(resp.RequiresReplace) > 0:
-		resp.Diagnostics.Append(cascadeWarning(prior, known)...)
+		resp.Diagnostics.Append(r.cascadeWarning(prior, known)...)
 		if len(known.Overrides) > 0 {
 			resp.Diagnostics.AddWarning(fmt.Sprintf("Replacing Application %s loses its running tag", prior.Ref),
 				"The new Application starts from the tag in git, until the updater's next cycle. To start from what runs now, "+
@@ -98,12 +98,15 @@ func lostWarning(ref object.Ref, lost application.Overrides) (diags diag.Diagnos
 	return diags
 }
 
-func cascadeWarning(prior session.DeclaredApplication, known applicationPrivate) (diags diag.Diagnostics) {
-	if known.Cascades {
-		diags.AddWarning(fmt.Sprintf("Destroying Application %s deletes its workloads", prior.Ref),
-			"It has the finalizer "+application.CascadeFinalizer+", so Argo CD deletes all that it deployed. To keep that running, remove the finalizer first.")
+// cascadeWarning warns once a run, since destroying a whole configuration would otherwise repeat it for each Application.
+func (r *applicationResource) cascadeWarning(prior session.DeclaredApplication, known applicationPrivate) diag.Diagnostics {
+	if !known.Cascades || !r.session.FirstInRun(application.CascadeFinalizer) {
+		return nil
 	}
-	return diags
+	return diag.Diagnostics{diag.NewWarningDiagnostic(fmt.Sprintf("Destroying Application %s deletes its workloads", prior.Ref),
+		"It has the finalizer "+application.CascadeFinalizer+", so Argo CD deletes all that it deployed. The same holds for "+
+			"every other Application with that finalizer that this plan destroys or replaces. "+
+			"To keep the workloads running, remove the finalizer first.")}
 }
 
 func listOverrides(overrides application.Overrides) string {

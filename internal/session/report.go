@@ -7,10 +7,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/cache"
 	"github.com/argoimage/terraform-provider-argoimage/internal/check"
 	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
@@ -30,32 +28,6 @@ type Diagnostic struct {
 	Summary, Detail string
 	// Finding is set if the cause lies in the resource's own configuration, so that the caller can point at its line.
 	Finding *check.Finding
-}
-
-// reportHistory is what a run remembers in order to say each thing once.
-type reportHistory struct {
-	mu       sync.Mutex
-	reported map[string]bool
-	// firstMissed holds the time at which each missing object was first found missing.
-	firstMissed cache.Memo[string, time.Time]
-}
-
-// markReported records a warning, and reports whether it is the first with that key.
-func (h *reportHistory) markReported(key string) bool {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if h.reported == nil {
-		h.reported = map[string]bool{}
-	}
-	first := !h.reported[key]
-	h.reported[key] = true
-	return first
-}
-
-func (h *reportHistory) wasReported(key string) bool {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	return h.reported[key]
 }
 
 // A reporter decides which findings on one resource become warnings and errors.
@@ -85,7 +57,7 @@ func (s *Session) Ignores(code codes.Code, ignored []string) bool {
 	return slices.ContainsFunc(s.IgnoreChecks, matches) || slices.ContainsFunc(ignored, matches)
 }
 
-// atPlan checks a planned resource. If the resource changes, missing objects are not reported, since the apply may create them.
+// atPlan checks a planned resource. If the resource changes, what the same apply may fix is left to afterWrite.
 func (r reporter) atPlan(changing bool, run surveyFunc) []Diagnostic {
 	if !r.session.checksPlans() {
 		return nil
@@ -118,7 +90,7 @@ func (r reporter) afterWrite(ctx context.Context, run surveyFunc) []Diagnostic {
 	for i, f := range report.Findings {
 		if f.Absent {
 			report.Findings[i].Message = addSentence(f.Message,
-				"If this apply creates it later, you can ignore this warning. The next plan checks again.")
+				"If a later step of this apply fixes this, you can ignore this warning. The next plan checks again.")
 		}
 	}
 	return append(r.report(report.Findings, false), r.session.reportGaps(report.Gaps, r.ignored)...)
@@ -126,13 +98,12 @@ func (r reporter) afterWrite(ctx context.Context, run surveyFunc) []Diagnostic {
 
 // missingObjects reports whether the cluster lacks an object that has not been reported yet, and whether it may still appear.
 func (r reporter) missingObjects(findings []check.Finding) (missing, worthWaiting bool) {
-	history := &r.session.history
 	for _, f := range findings {
-		if !f.Absent || f.Needs != check.Cluster || history.wasReported(r.key(f)) || r.session.Ignores(f.Code, r.ignored) {
+		if !f.Absent || f.Needs != check.Cluster || r.session.history.wasReported(r.key(f)) || r.session.Ignores(f.Code, r.ignored) {
 			continue
 		}
 		missing = true
-		since, _ := history.firstMissed.Do(string(f.Code)+cmp.Or(f.Subject, f.Message), func() (time.Time, error) {
+		since, _ := r.session.firstMissed.Do(string(f.Code)+cmp.Or(f.Subject, f.Message), func() (time.Time, error) {
 			return time.Now(), nil
 		})
 		// An updater takes longer to install than any write should wait.
@@ -143,7 +114,7 @@ func (r reporter) missingObjects(findings []check.Finding) (missing, worthWaitin
 	return missing, worthWaiting
 }
 
-// report returns the diagnostics for the findings that are not silenced. A run gives each warning once.
+// report returns the diagnostics for the findings that are not silenced. A command gives each warning once.
 // If strict is set, a finding is an error, unless its cure may lie outside the resource.
 func (r reporter) report(findings []check.Finding, strict bool) []Diagnostic {
 	var diagnostics []Diagnostic
@@ -175,7 +146,7 @@ func (r reporter) key(f check.Finding) string {
 	return fmt.Sprint(f.Code, " ", r.name, f.At, f.Annotation, f.Field)
 }
 
-// reportGaps warns of what could not be checked, once a run for each subject.
+// reportGaps warns of what could not be checked, once a command for each subject.
 func (s *Session) reportGaps(gaps []survey.Gap, ignored []string) []Diagnostic {
 	var diagnostics []Diagnostic
 	for _, gap := range gaps {

@@ -68,7 +68,9 @@ type Session struct {
 	parsedUpdaters cache.Memo[string, updater.Resource]
 	// refreshed holds each Application from its refresh until its plan, which then needs no request of its own.
 	refreshed cache.Handoff[string, object.Object]
-	history   reportHistory
+	history   history
+	// firstMissed holds the time at which a write first found each missing object missing.
+	firstMissed cache.Memo[string, time.Time]
 }
 
 // New starts a run. It makes no request.
@@ -77,7 +79,7 @@ func New(settings Settings, connections Connections) *Session {
 	if connections.ArgoCD != nil {
 		connections.ArgoCD = sync.OnceValues(connections.ArgoCD)
 	}
-	s := &Session{Settings: settings, connections: connections}
+	s := &Session{Settings: settings, connections: connections, history: history{command: settings.CommandID}}
 	s.Surveyor = &survey.Surveyor{
 		Version:    settings.UpdaterVersion,
 		Namespace:  settings.Namespace,

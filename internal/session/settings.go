@@ -17,6 +17,9 @@ type Settings struct {
 	IgnoreChecks      []string
 	IgnoreLabels      []string
 	IgnoreAnnotations []string
+	// CommandID identifies the CLI command that started the run, so that an apply does not repeat the warnings of its plan.
+	// It may be empty.
+	CommandID string
 }
 
 // A CheckMode is the value of the provider's checks argument. It says what a finding is at plan.

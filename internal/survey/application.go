@@ -38,6 +38,9 @@ func (s *Surveyor) Change(ctx context.Context, change Change, scope Scope) Repor
 	if err != nil {
 		return Report{Gaps: []Gap{{Subject: "Application " + app.Ref().String(), Message: "It is not shaped as an Application: " + err.Error() + "."}}}
 	}
+	if !scope.Audit {
+		v.planned.record(app)
+	}
 	stored := change.Before
 	if change.Written {
 		stored = change.After

@@ -39,7 +39,8 @@ type Surveyor struct {
 	// applying is set once the run has seen an object that is younger than itself.
 	applying atomic.Bool
 	// outage is set once the cluster has failed to answer.
-	outage atomic.Pointer[error]
+	outage  atomic.Pointer[error]
+	planned plannedAnnotations
 	// secrets holds, for each namespace, the names that have been asked for.
 	secrets    map[string][]string
 	secretsMu  sync.Mutex

@@ -58,6 +58,7 @@ func (s *Surveyor) Updater(ctx context.Context, before, after *updater.Resource,
 		}
 		for n, o := range won {
 			if app, err := check.ApplicationOf(o); err == nil {
+				v.planned.applyTo(app)
 				app.SelectAmong(append(slices.Clone(others), after), v.version)
 				survey(app, n < maxSampledApplications)
 			}

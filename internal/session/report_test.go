@@ -1,0 +1,140 @@
+package session
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+	"time"
+
+	gocmp "github.com/google/go-cmp/cmp"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/check"
+	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
+	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
+	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/survey"
+)
+
+// offline returns a Session that has no connection.
+func offline(settings Settings) *Session {
+	return New(settings, Connections{Kubernetes: func() (*kube.Client, error) { return nil, ErrNoKubernetes }})
+}
+
+func finding(findings ...check.Finding) surveyFunc {
+	return func(survey.Scope) survey.Report { return survey.Report{Findings: slices.Clone(findings)} }
+}
+
+func expectDiagnostics(t *testing.T, diagnostics []Diagnostic, want ...string) {
+	t.Helper()
+	var got []string
+	for _, d := range diagnostics {
+		severity := "warning"
+		if d.IsError {
+			severity = "error"
+		}
+		got = append(got, severity+" "+d.Summary)
+	}
+	if diff := gocmp.Diff(want, got); diff != "" {
+		t.Errorf("the diagnostics differ (-want +got):\n%s", diff)
+	}
+}
+
+var (
+	inWiring    = check.Finding{Code: codes.NoEligibleTag, Needs: check.Registry, Image: "app", Message: "No tag."}
+	inCluster   = check.Finding{Code: codes.NoAutoSync, Needs: check.Cluster, Message: "No sync."}
+	shared      = check.Finding{Code: codes.UpdaterNotRunning, Needs: check.Cluster, Subject: "Image Updater", Message: "Stopped."}
+	missing     = check.Finding{Code: codes.SecretUnreadable, Needs: check.Cluster, Absent: true, Message: "No Secret."}
+	inAnUpdater = check.Finding{Code: codes.NoEligibleTag, Needs: check.Registry, Message: "No tag.",
+		Updater: object.Ref{Namespace: "argocd", Name: "shop"}, Reference: 1}
+)
+
+func TestWhatAPlanReports(t *testing.T) {
+	for name, tc := range map[string]struct {
+		settings Settings
+		ignored  []string
+		changing bool
+		finding  check.Finding
+		want     []string
+	}{
+		"a finding is a warning": {finding: inWiring, want: []string{"warning no-eligible-tag: api, image app"}},
+		"strict checks make it an error": {
+			settings: Settings{Checks: ChecksError}, finding: inWiring, want: []string{"error no-eligible-tag: api, image app"}},
+		"a problem of the cluster stays a warning": {
+			settings: Settings{Checks: ChecksError}, finding: inCluster, want: []string{"warning no-auto-sync: api"}},
+		"a problem of another resource stays a warning": {
+			settings: Settings{Checks: ChecksError}, finding: inAnUpdater, want: []string{"warning no-eligible-tag: api"}},
+		"checks can be off":                    {settings: Settings{Checks: ChecksOff}, finding: inWiring},
+		"the provider ignores a code":          {settings: Settings{IgnoreChecks: []string{"no-eligible-tag"}}, finding: inWiring},
+		"the resource ignores a code":          {ignored: []string{" no-eligible-tag\n"}, finding: inWiring},
+		"the apply may create what is missing": {changing: true, finding: missing},
+		"with no change it stays missing":      {finding: missing, want: []string{"warning secret-unreadable: api"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := reporter{session: offline(tc.settings), name: "api", ignored: tc.ignored}
+			expectDiagnostics(t, r.atPlan(tc.changing, finding(tc.finding)), tc.want...)
+		})
+	}
+}
+
+func TestASharedCauseIsReportedOnce(t *testing.T) {
+	s := offline(Settings{})
+	expectDiagnostics(t, reporter{session: s, name: "api"}.atPlan(false, finding(shared, inWiring)),
+		"warning updater-not-running: Image Updater", "warning no-eligible-tag: api, image app")
+	expectDiagnostics(t, reporter{session: s, name: "web"}.atPlan(false, finding(shared, inWiring)),
+		"warning no-eligible-tag: web, image app")
+}
+
+func TestAWriteOnlyWarns(t *testing.T) {
+	r := reporter{session: offline(Settings{Checks: ChecksError}), name: "api"}
+	expectDiagnostics(t, r.afterWrite(t.Context(), finding(inWiring)), "warning no-eligible-tag: api, image app")
+}
+
+func TestAWriteLooksAgainForAMissingObject(t *testing.T) {
+	r, surveys := reporter{session: offline(Settings{}), name: "api"}, 0
+	expectDiagnostics(t, r.afterWrite(t.Context(), func(scope survey.Scope) survey.Report {
+		surveys++
+		if surveys == 1 {
+			return finding(missing)(scope)
+		}
+		return survey.Report{}
+	}))
+}
+
+func TestGapsAreReportedOnceAndNeverFail(t *testing.T) {
+	gaps := func(survey.Scope) survey.Report {
+		return survey.Report{Gaps: []survey.Gap{{Subject: "registry a.test"}, {Subject: "the cluster", Err: ErrUnknownConnection}}}
+	}
+	r := reporter{session: offline(Settings{Checks: ChecksError}), name: "api"}
+	expectDiagnostics(t, r.atPlan(false, gaps), "warning not-checked: registry a.test")
+	expectDiagnostics(t, r.atPlan(false, gaps))
+}
+
+func TestAnApplyDoesNotRepeatThePlanOfItsCommand(t *testing.T) {
+	t.Setenv("HOME", t.TempDir())
+	t.Setenv("XDG_CACHE_HOME", "")
+	run := func(command string) reporter {
+		return reporter{session: offline(Settings{CommandID: command}), name: "api"}
+	}
+	const warning = "warning no-eligible-tag: api, image app"
+
+	expectDiagnostics(t, run("first").atPlan(true, finding(inWiring)), warning)
+	expectDiagnostics(t, run("first").afterWrite(t.Context(), finding(inWiring, inCluster)), "warning no-auto-sync: api")
+	expectDiagnostics(t, run("second").atPlan(true, finding(inWiring)), warning)
+}
+
+func TestOldRecordsAreRemoved(t *testing.T) {
+	dir := t.TempDir()
+	for name, age := range map[string]time.Duration{"old": 2 * historyLifetime, "recent": time.Hour} {
+		written := time.Now().Add(-age)
+		path := filepath.Join(dir, name)
+		if err := errors.Join(os.WriteFile(path, nil, 0o600), os.Chtimes(path, written, written)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	prepareHistoryDir(dir)
+	if left, _ := os.ReadDir(dir); len(left) != 1 || left[0].Name() != "recent" {
+		t.Errorf("left %v, want only the recent record", left)
+	}
+}
