@@ -15,7 +15,11 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/testenv"
 )
 
-var sharedCluster = testenv.Shared(func(t testenv.T) *testenv.Cluster { return testenv.StartCluster(t, testenv.ArgoCD214) })
+var sharedCluster = testenv.Shared(func(t testenv.T) *testenv.Cluster {
+	cluster := testenv.StartCluster(t, testenv.ArgoCD35)
+	cluster.InstallCRD(t, testenv.ArgoCDCRD(t, testenv.ArgoCD35, "applicationset"))
+	return cluster
+})
 
 func TestMain(m *testing.M) {
 	defer testenv.StopShared()

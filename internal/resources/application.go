@@ -18,12 +18,9 @@ import (
 )
 
 var (
-	_ resource.ResourceWithConfigure      = (*applicationResource)(nil)
-	_ resource.ResourceWithValidateConfig = (*applicationResource)(nil)
-	_ resource.ResourceWithModifyPlan     = (*applicationResource)(nil)
-	_ resource.ResourceWithImportState    = (*applicationResource)(nil)
-	_ resource.ResourceWithIdentity       = (*applicationResource)(nil)
-	_ resource.ResourceWithMoveState      = (*applicationResource)(nil)
+	_ shortcut.Resource                = (*applicationResource)(nil)
+	_ resource.ResourceWithImportState = (*applicationResource)(nil)
+	_ resource.ResourceWithMoveState   = (*applicationResource)(nil)
 )
 
 var applicationSubject = subject{typeName: "argoimage_application", kind: "Application", installer: "Argo CD"}
@@ -35,11 +32,6 @@ type applicationResource struct {
 
 // NewApplication returns argoimage_application.
 func NewApplication() resource.Resource { return &applicationResource{} }
-
-// ConfiguredApplication returns argoimage_application for the calls that bypass the framework.
-func ConfiguredApplication(run *session.Session) shortcut.Resource {
-	return &applicationResource{configured: configured{run}}
-}
 
 func (r *applicationResource) PrivateKey() string { return applicationPrivateKey }
 

@@ -14,9 +14,9 @@ func encode(v tftypes.Value) (*tfprotov6.DynamicValue, error) {
 	return &encoded, err
 }
 
-// privateValue reads one key of private state in the framework's format. It reports
-// false if there is any other, such as the mark that the framework leaves on an import.
-func privateValue(private []byte, key string) (value []byte, plain bool) {
+// privateValue reads one key of private state in the framework's format. onlyKey is false if there
+// is any other key, such as the mark that the framework leaves on an import.
+func privateValue(private []byte, key string) (value []byte, onlyKey bool) {
 	var values map[string][]byte
 	if len(private) > 0 && json.Unmarshal(private, &values) != nil {
 		return nil, false
@@ -48,7 +48,8 @@ func diagnostics(diags diag.Diagnostics) []*tfprotov6.Diagnostic {
 		if d.Severity() == diag.SeverityError {
 			c.Severity = tfprotov6.DiagnosticSeverityError
 		}
-		if located, ok := d.(diag.DiagnosticWithPath); ok && len(located.Path().Steps()) > 0 {
+		located, ok := d.(diag.DiagnosticWithPath)
+		if ok && len(located.Path().Steps()) > 0 {
 			c.Attribute = attributePath(located.Path())
 		}
 		converted = append(converted, c)

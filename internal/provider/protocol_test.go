@@ -1,0 +1,151 @@
+package provider
+
+import (
+	"encoding/json"
+	"fmt"
+	"math/big"
+	"testing"
+
+	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/testenv"
+)
+
+// A client calls a server about one type of resource, as the CLI does.
+type client struct {
+	tb       testing.TB
+	server   tfprotov6.ProviderServer
+	typeName string
+	schema   *tfprotov6.Schema
+}
+
+// An answer is the reply to any call, decoded so that two can be compared.
+type answer struct {
+	State       tftypes.Value
+	Private     []byte
+	Identity    *tfprotov6.ResourceIdentityData
+	Replace     []*tftypes.AttributePath
+	Diagnostics []*tfprotov6.Diagnostic
+}
+
+func (a answer) failed() bool {
+	for _, d := range a.Diagnostics {
+		if d.Severity == tfprotov6.DiagnosticSeverityError {
+			return true
+		}
+	}
+	return false
+}
+
+// newClient configures a server for a namespace. It reads no registry and no git repository.
+func newClient(tb testing.TB, server tfprotov6.ProviderServer, typeName string, ns testenv.Namespace, checks string) client {
+	schemas, err := server.GetProviderSchema(tb.Context(), &tfprotov6.GetProviderSchemaRequest{})
+	testenv.Must(tb, err)
+	config := fmt.Appendf(nil, `{"namespace": %q, "checks": %q, "check_registries": "never", "kubernetes": [{"config_path": %q}]}`,
+		ns.Name, checks, ns.Cluster.Admin.Kubeconfig)
+	resp, err := server.ConfigureProvider(tb.Context(), &tfprotov6.ConfigureProviderRequest{Config: &tfprotov6.DynamicValue{JSON: config}})
+	testenv.Must(tb, err)
+	for _, d := range resp.Diagnostics {
+		tb.Fatalf("configuring the provider: %+v", d)
+	}
+	return client{tb, server, typeName, schemas.ResourceSchemas[typeName]}
+}
+
+func (c client) encode(v tftypes.Value) *tfprotov6.DynamicValue {
+	encoded, err := tfprotov6.NewDynamicValue(c.schema.ValueType(), v)
+	testenv.Must(c.tb, err)
+	return &encoded
+}
+
+func (c client) decode(encoded *tfprotov6.DynamicValue) tftypes.Value {
+	if encoded == nil {
+		return c.absent().State
+	}
+	v, err := encoded.Unmarshal(c.schema.ValueType())
+	testenv.Must(c.tb, err)
+	return v
+}
+
+// absent returns the prior state of a resource that does not exist yet.
+func (c client) absent() answer { return answer{State: tftypes.NewValue(c.schema.ValueType(), nil)} }
+
+func (c client) validate(config tftypes.Value) answer {
+	resp, err := c.server.ValidateResourceConfig(c.tb.Context(), &tfprotov6.ValidateResourceConfigRequest{
+		TypeName: c.typeName, Config: c.encode(config),
+	})
+	testenv.Must(c.tb, err)
+	return answer{State: config, Diagnostics: resp.Diagnostics}
+}
+
+func (c client) plan(config tftypes.Value, prior answer) answer {
+	resp, err := c.server.PlanResourceChange(c.tb.Context(), &tfprotov6.PlanResourceChangeRequest{
+		TypeName: c.typeName, Config: c.encode(config), ProposedNewState: c.encode(config),
+		PriorState: c.encode(prior.State), PriorPrivate: prior.Private, PriorIdentity: prior.Identity,
+	})
+	testenv.Must(c.tb, err)
+	return answer{c.decode(resp.PlannedState), resp.PlannedPrivate, resp.PlannedIdentity, resp.RequiresReplace, resp.Diagnostics}
+}
+
+func (c client) create(config tftypes.Value) answer {
+	plan := c.plan(config, c.absent())
+	if plan.failed() {
+		return plan
+	}
+	resp, err := c.server.ApplyResourceChange(c.tb.Context(), &tfprotov6.ApplyResourceChangeRequest{
+		TypeName: c.typeName, Config: c.encode(config), PriorState: c.encode(c.absent().State),
+		PlannedState: c.encode(plan.State), PlannedPrivate: plan.Private,
+	})
+	testenv.Must(c.tb, err)
+	return answer{State: c.decode(resp.NewState), Private: resp.Private, Identity: resp.NewIdentity, Diagnostics: resp.Diagnostics}
+}
+
+func (c client) read(prior answer) answer {
+	resp, err := c.server.ReadResource(c.tb.Context(), &tfprotov6.ReadResourceRequest{
+		TypeName: c.typeName, CurrentState: c.encode(prior.State), Private: prior.Private, CurrentIdentity: prior.Identity,
+	})
+	testenv.Must(c.tb, err)
+	return answer{State: c.decode(resp.NewState), Private: resp.Private, Identity: resp.NewIdentity, Diagnostics: resp.Diagnostics}
+}
+
+// open has the server open a state file's JSON. It fills in the blocks that the JSON lacks.
+func (c client) open(state []byte) answer {
+	resp, err := c.server.UpgradeResourceState(c.tb.Context(), &tfprotov6.UpgradeResourceStateRequest{
+		TypeName: c.typeName, Version: c.schema.Version, RawState: &tfprotov6.RawState{JSON: state},
+	})
+	testenv.Must(c.tb, err)
+	return answer{State: c.decode(resp.UpgradedState), Diagnostics: resp.Diagnostics}
+}
+
+// stateJSON returns a known value as a state file holds it.
+func stateJSON(v tftypes.Value) []byte {
+	var elements []tftypes.Value
+	var attributes map[string]tftypes.Value
+	var s string
+	var b bool
+	var number big.Float
+	var plain any
+	switch {
+	case v.IsNull():
+	case v.As(&elements) == nil:
+		list := []json.RawMessage{}
+		for _, element := range elements {
+			list = append(list, stateJSON(element))
+		}
+		plain = list
+	case v.As(&attributes) == nil:
+		object := map[string]json.RawMessage{}
+		for name, attribute := range attributes {
+			object[name] = stateJSON(attribute)
+		}
+		plain = object
+	case v.As(&s) == nil:
+		plain = s
+	case v.As(&b) == nil:
+		plain = b
+	case v.As(&number) == nil:
+		plain = json.Number(number.String())
+	}
+	data, _ := json.Marshal(plain)
+	return data
+}
