@@ -19,7 +19,7 @@ var version = "dev"
 func main() {
 	debugger := flag.Bool("debug", false, "wait for a CLI to attach, for use with a debugger")
 	flag.Parse()
-	quieten()
+	disableUnreadLogs()
 	weight := make([]byte, ballast)
 	var options []tf6server.ServeOpt
 	if *debugger {
@@ -36,12 +36,12 @@ func main() {
 // less often. A higher GC percentage would do that too, and multiply the memory of a large run.
 const ballast = 40 << 20
 
-// quieten saves the time that the framework would spend on logs that nobody reads.
-func quieten() {
+// disableUnreadLogs saves the time that would be spent on logs that nobody reads.
+func disableUnreadLogs() {
 	if os.Getenv("TF_LOG")+os.Getenv("TF_LOG_PROVIDER") != "" {
 		return
 	}
-	for _, logger := range []string{"TF_LOG_SDK", "TF_LOG_SDK_FRAMEWORK", "TF_LOG_SDK_PROTO"} {
+	for _, logger := range []string{"TF_LOG_SDK", "TF_LOG_SDK_FRAMEWORK", "TF_LOG_SDK_PROTO", "TF_LOG_PROVIDER_ARGOIMAGE"} {
 		if os.Getenv(logger) == "" {
 			_ = os.Setenv(logger, "off") // It fails only on a malformed name.
 		}

@@ -36,9 +36,10 @@ func New(config Config) *Client { return &Client{connector: connector{config: co
 
 const applicationsPath = "/api/v1/applications"
 
-// about starts a request about one Application.
-func about(method string, ref object.Ref) request {
-	return request{method: method, path: applicationsPath + "/" + url.PathEscape(ref.Name), query: url.Values{"appNamespace": {ref.Namespace}}}
+// applicationRequest returns a request about one Application.
+func applicationRequest(method string, ref object.Ref) request {
+	path := applicationsPath + "/" + url.PathEscape(ref.Name)
+	return request{method: method, path: path, query: url.Values{"appNamespace": {ref.Namespace}}}
 }
 
 // List returns the Applications that the account may read, from the server's cache.
@@ -56,7 +57,7 @@ func (s *session) list(ctx context.Context, query url.Values, each func([]byte) 
 	})
 }
 
-// Create looks first, since Argo CD takes the creation of an equal Application for a success.
+// Create reads first, since Argo CD reports success if an equal Application exists.
 func (c *Client) Create(ctx context.Context, o object.Object) ([]byte, error) {
 	s, err := c.connect(ctx)
 	if err != nil {
@@ -72,9 +73,11 @@ func (c *Client) Create(ctx context.Context, o object.Object) ([]byte, error) {
 	c.deleted.Delete(ref.String())
 
 	exists := retry.Because(storage.ErrExists, fmt.Errorf("the Application %s exists already", ref))
-	if _, err := s.get(ctx, ref, cmp.Or(ref.Project, defaultProject)); err == nil {
+	_, err = s.get(ctx, ref, cmp.Or(ref.Project, defaultProject))
+	if err == nil {
 		return nil, exists
-	} else if !refused(err, codes.NotFound) {
+	}
+	if !refused(err, codes.NotFound) {
 		return nil, s.explainDenial(ctx, err, "get", ref)
 	}
 	data, err := ask[json.RawMessage](ctx, s, write(request{method: http.MethodPost, path: applicationsPath}, o))
@@ -83,7 +86,8 @@ func (c *Client) Create(ctx context.Context, o object.Object) ([]byte, error) {
 			return nil, exists
 		}
 		if takenElsewhere(err) {
-			return nil, fmt.Errorf("the name %s is taken by an Application in a project that this account may not read. Choose another", ref)
+			return nil, fmt.Errorf("the name %s is taken by an Application in a project that this account may not "+
+				"read. Choose another", ref)
 		}
 	}
 	return data, s.explainDenial(ctx, err, "create", ref)
@@ -98,7 +102,7 @@ func (c *Client) Replace(ctx context.Context, o object.Object) ([]byte, error) {
 	if err := checkFields(o, s.version); err != nil {
 		return nil, err
 	}
-	data, err := ask[json.RawMessage](ctx, s, write(about(http.MethodPut, o.Ref()), o))
+	data, err := ask[json.RawMessage](ctx, s, write(applicationRequest(http.MethodPut, o.Ref()), o))
 	return data, s.explainDenial(ctx, err, "update", o.Ref())
 }
 
@@ -110,7 +114,7 @@ func write(r request, o object.Object) request {
 	return r
 }
 
-// Delete names the cascade that the finalizers ask for. Left to itself, Argo CD would always cascade.
+// Delete names the cascade that the finalizers ask for. By default Argo CD would always cascade.
 func (c *Client) Delete(ctx context.Context, ref object.Ref) error {
 	s, err := c.connect(ctx)
 	if err != nil {
@@ -124,7 +128,7 @@ func (c *Client) Delete(ctx context.Context, ref object.Ref) error {
 	if err != nil {
 		return err
 	}
-	r := about(http.MethodDelete, ref)
+	r := applicationRequest(http.MethodDelete, ref)
 	policy, cascades := application.Cascade(live)
 	r.query.Set("cascade", strconv.FormatBool(cascades))
 	if cascades {
@@ -136,7 +140,8 @@ func (c *Client) Delete(ctx context.Context, ref object.Ref) error {
 	case err == nil:
 		c.deleted.Store(ref.String(), true)
 	case refused(err, codes.InvalidArgument):
-		return fmt.Errorf("%w. Its API cannot delete an Application without its project: restore the project, or use kubectl", err)
+		return fmt.Errorf("%w. Its API cannot delete an Application without its project: restore the project, "+
+			"or use kubectl", err)
 	case refused(err, codes.PermissionDenied), refused(err, codes.NotFound):
 		// Its finalizers may have let it go since the read.
 		if _, gone := c.Get(ctx, live.Ref()); errors.Is(gone, storage.ErrNotFound) {

@@ -56,6 +56,8 @@ type Config struct {
 // A PortForward reaches the API server's Pod through Kubernetes.
 type PortForward struct {
 	Namespace string
+	// ServerName is the value of the Pod's label app.kubernetes.io/name. Empty means argocd-server.
+	ServerName string
 	// Cluster is called on first use.
 	Cluster func() (*rest.Config, error)
 }
@@ -96,9 +98,11 @@ func (c Config) options() (*apiclient.ClientOptions, error) {
 	case c.UseLocalConfig:
 		return opts, c.setContext(opts)
 	case c.ServerAddr == "" && c.PortForward == nil:
-		return nil, errors.New("the argocd block names no server. Set server_addr (or ARGOCD_SERVER), use_local_config or port_forward")
+		return nil, errors.New("the argocd block names no server. Set server_addr (or ARGOCD_SERVER), " +
+			"use_local_config or port_forward")
 	case token == "" && (c.Username == "" || c.Password == ""):
-		return nil, errors.New("the argocd block has no credentials. Set auth_token (or ARGOCD_AUTH_TOKEN), or both username and password")
+		return nil, errors.New("the argocd block has no credentials. Set auth_token (or ARGOCD_AUTH_TOKEN), " +
+			"or both username and password")
 	}
 	return opts, nil
 }
@@ -136,14 +140,16 @@ func setAddress(opts *apiclient.ClientOptions, address string) error {
 	u, err := url.Parse(address)
 	if err != nil || u.Hostname() == "" || u.User != nil || u.Scheme != "" && u.Scheme != "http" && u.Scheme != "https" {
 		// The text may hold a password, so it is not quoted.
-		return errors.New(`server_addr is not an address. Write "host", "host:port" or "https://host", with no user or password`)
+		return errors.New(`server_addr is not an address. Write "host", "host:port" or "https://host", ` +
+			`with no user or password`)
 	}
 	root := strings.Trim(u.Path, "/")
 	switch {
 	case u.Scheme == "https" && opts.PlainText:
 		return errors.New("server_addr starts with https://, but plain_text turns TLS off. Remove one of them")
 	case root != "" && opts.GRPCWebRootPath != "" && root != opts.GRPCWebRootPath:
-		return fmt.Errorf("server_addr has the path %q, but grpc_web_root_path is %q. Remove one of them", root, opts.GRPCWebRootPath)
+		return fmt.Errorf("server_addr has the path %q, but grpc_web_root_path is %q. Remove one of them",
+			root, opts.GRPCWebRootPath)
 	}
 	opts.ServerAddr = u.Host
 	opts.PlainText = opts.PlainText || u.Scheme == "http"
@@ -152,10 +158,12 @@ func setAddress(opts *apiclient.ClientOptions, address string) error {
 }
 
 // setContext points opts at a context of the CLI. The client reads the file too,
-// but passes over a missing one and does not reveal the context's root path.
+// but ignores a missing one and does not reveal the context's root path.
 func (c Config) setContext(opts *apiclient.ClientOptions) (err error) {
-	if opts.ConfigPath, opts.Context = c.ConfigPath, c.Context; opts.ConfigPath == "" {
-		if opts.ConfigPath, err = localconfig.DefaultLocalConfigPath(); err != nil {
+	opts.ConfigPath, opts.Context = c.ConfigPath, c.Context
+	if opts.ConfigPath == "" {
+		opts.ConfigPath, err = localconfig.DefaultLocalConfigPath()
+		if err != nil {
 			return fmt.Errorf("the argocd CLI's configuration cannot be found: %w. Set config_path", err)
 		}
 	}
@@ -164,7 +172,8 @@ func (c Config) setContext(opts *apiclient.ClientOptions) (err error) {
 	case err != nil:
 		return fmt.Errorf("the argocd CLI's configuration %s (config_path) cannot be used: %w", opts.ConfigPath, err)
 	case local == nil || len(local.Contexts) == 0:
-		return fmt.Errorf(`use_local_config is set, but %s is missing or has no context. Run "argocd login", or set config_path`, opts.ConfigPath)
+		return fmt.Errorf(`use_local_config is set, but %s is missing or has no context. Run "argocd login", `+
+			`or set config_path`, opts.ConfigPath)
 	}
 	chosen, err := local.ResolveContext(c.Context)
 	if err != nil {
@@ -175,19 +184,23 @@ func (c Config) setContext(opts *apiclient.ClientOptions) (err error) {
 		return fmt.Errorf("%s: %w. Set context to one of %q", opts.ConfigPath, err, names)
 	}
 	if chosen.Server.Core {
-		return fmt.Errorf("the context %q of %s is in core mode, which has no API server. Use the kubernetes block in place of argocd", chosen.Name, opts.ConfigPath)
+		return fmt.Errorf("the context %q of %s is in core mode, which has no API server. "+
+			"Use the kubernetes block in place of argocd", chosen.Name, opts.ConfigPath)
 	}
 	server := chosen.Server
 	if opts.ServerAddr != "" && !sameServer(opts.ServerAddr, server.Server) {
 		// The client would send this context's tokens there.
-		return fmt.Errorf("server_addr (or ARGOCD_SERVER) is %s, but the context %q of %s is for %s. Unset it, set context to one for that server, "+
+		return fmt.Errorf("server_addr (or ARGOCD_SERVER) is %s, but the context %q of %s is for %s. Unset it, "+
+			"set context to one for that server, "+
 			"or remove use_local_config", opts.ServerAddr, chosen.Name, opts.ConfigPath, server.Server)
 	}
 	opts.ServerAddr = server.Server
 	opts.GRPCWebRootPath = cmp.Or(opts.GRPCWebRootPath, strings.Trim(server.GRPCWebRootPath, "/"))
 	if opts.AuthToken != "" && server.CACertificateAuthorityData == "" && server.ClientCertificateData == "" {
 		// Given the file, the client would insist on renewing a session that is not needed.
-		opts.ConfigPath, opts.PlainText, opts.Insecure = "", opts.PlainText || server.PlainText, opts.Insecure || server.Insecure
+		opts.ConfigPath = ""
+		opts.PlainText = opts.PlainText || server.PlainText
+		opts.Insecure = opts.Insecure || server.Insecure
 	}
 	return nil
 }

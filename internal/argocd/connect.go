@@ -16,13 +16,14 @@ import (
 	"github.com/argoproj/argo-cd/v2/pkg/apiclient"
 	argohttp "github.com/argoproj/argo-cd/v2/util/http"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/httplog"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/retry"
 )
 
 const (
 	dialTimeout = 10 * time.Second
-	// connectTimeout bounds each step of connecting: the tunnel, a token's renewal, the greeting and the login.
+	// connectTimeout bounds each step of connecting: the tunnel, a token's renewal, the version and the login.
 	connectTimeout = 20 * time.Second
 	// idleConnections keeps a connection for each of the CLI's workers, where Go would keep two.
 	idleConnections = 64
@@ -69,10 +70,11 @@ func (c *connector) open(ctx context.Context) (*session, error) {
 		if c.tunnel == nil {
 			c.tunnel = &tunnel{PortForward: *forward}
 		}
-		if opts.ServerAddr, err = c.tunnel.address(ctx); err != nil {
+		opts.ServerAddr, err = c.tunnel.address(ctx)
+		if err != nil {
 			return nil, err
 		}
-		// No certificate names the tunnel's local end. Kubernetes has vouched for the other.
+		// No certificate names the tunnel's local end. Kubernetes has authenticated the other end.
 		opts.Insecure, dial = true, c.tunnel.dial
 	}
 
@@ -81,26 +83,35 @@ func (c *connector) open(ctx context.Context) (*session, error) {
 		return nil, err
 	}
 	s.transport.DialContext = dial
+	s.redactor.Add(c.config.Password)
+	for _, header := range opts.Headers {
+		_, value, _ := strings.Cut(header, ":")
+		s.redactor.Add(value)
+	}
+	// The token is held back until the server is known to be Argo CD.
 	token := s.token
 	s.token = ""
-	if err := s.greet(ctx); err != nil {
+	if err := s.readVersion(ctx); err != nil {
 		return nil, err
 	}
 	if token == "" {
-		if token, err = s.login(ctx, c.config.Username, c.config.Password); err != nil {
+		token, err = s.login(ctx, c.config.Username, c.config.Password)
+		if err != nil {
 			return nil, err
 		}
 	}
 	s.token = token
+	s.redactor.Add(token)
 	return s, nil
 }
 
 func newSession(ctx context.Context, opts *apiclient.ClientOptions) (*session, error) {
-	// NewClient makes requests only to renew the expired token of a local context.
-	client, err := within(ctx, func() (apiclient.Client, error) { return apiclient.NewClient(opts) })
+	// This makes requests only to renew the expired token of a local context.
+	client, err := withTimeout(ctx, func() (apiclient.Client, error) { return newAPIClient(opts) })
 	switch {
 	case err != nil && opts.ConfigPath != "":
-		return nil, fmt.Errorf(`the context of %s cannot be used, or its session cannot be renewed: %w. Run "argocd login" again`, opts.ConfigPath, err)
+		return nil, fmt.Errorf(`the context of %s cannot be used, or its session cannot be renewed: %w. `+
+			`Run "argocd login" again`, opts.ConfigPath, err)
 	case err != nil:
 		return nil, fmt.Errorf("cert_file, or client_cert_file with client_cert_key, cannot be used: %w", err)
 	}
@@ -110,14 +121,15 @@ func newSession(ctx context.Context, opts *apiclient.ClientOptions) (*session, e
 	}
 	// A redirect would carry the headers, and perhaps the password, to another host.
 	httpClient.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	headed := httpClient.Transport.(*argohttp.TransportWithHeader)
+	withHeaders := httpClient.Transport.(*argohttp.TransportWithHeader)
+	httpClient.Transport = httplog.Transport("Argo CD", withHeaders)
 	resolved := client.ClientOptions()
 	s := &session{
 		base:      url.URL{Scheme: "https", Host: resolved.ServerAddr, Path: strings.TrimSuffix("/"+opts.GRPCWebRootPath, "/")},
 		client:    httpClient,
-		transport: headed.RoundTripper.(*http.Transport),
+		transport: withHeaders.RoundTripper.(*http.Transport),
 		token:     cmp.Or(opts.AuthToken, strings.TrimSpace(resolved.AuthToken)),
-		proxyAuth: headed.Header.Get("Authorization") != "",
+		proxyAuth: withHeaders.Header.Get("Authorization") != "",
 	}
 	s.transport.MaxIdleConnsPerHost = idleConnections
 	if resolved.PlainText {
@@ -126,8 +138,8 @@ func newSession(ctx context.Context, opts *apiclient.ClientOptions) (*session, e
 	return s, nil
 }
 
-// within bounds a call that takes no context. One that is late is left to finish unheard.
-func within[T any](ctx context.Context, call func() (T, error)) (T, error) {
+// withTimeout bounds a call that takes no context. A call that is late goes on in the background, and its result is dropped.
+func withTimeout[T any](ctx context.Context, call func() (T, error)) (T, error) {
 	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
 	var value, none T
@@ -145,21 +157,23 @@ func within[T any](ctx context.Context, call func() (T, error)) (T, error) {
 	}
 }
 
-// greet learns the server's version, and so that it is Argo CD, before any credential is sent.
-func (s *session) greet(ctx context.Context) error {
+// readVersion reads the server's version. That shows that it is Argo CD before any credential is sent.
+func (s *session) readVersion(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
 	reply, err := ask[struct{ Version string }](ctx, s, request{method: http.MethodGet, path: versionPath})
-	if lost := new(transportError); errors.As(err, &lost) && retry.IsTransient(err) {
+	noReply, ok := errors.AsType[*transportError](err)
+	if ok && retry.IsTransient(err) {
 		if s.base.Scheme == "https" && s.speaksPlainText(ctx) {
 			return s.plainPort()
 		}
-		return retry.Because(retry.ErrUnreachable, lost)
+		return retry.Because(retry.ErrUnreachable, noReply)
 	}
 	if err != nil {
 		return err
 	}
-	if s.version, err = semver.NewVersion(reply.Version); err != nil {
+	s.version, err = semver.NewVersion(reply.Version)
+	if err != nil {
 		return fmt.Errorf("%s answers, but with no version of Argo CD. %s", &s.base, checkAddress)
 	}
 	return nil
@@ -184,7 +198,7 @@ func (s *session) speaksPlainText(ctx context.Context) bool {
 	return resp.StatusCode == http.StatusOK
 }
 
-// login is never repeated, since five failures lock the account: its errors match no cause that is retried.
+// login returns no transient error, so that it is never retried: five failures lock the account.
 func (s *session) login(ctx context.Context, username, password string) (string, error) {
 	if username == "" || password == "" {
 		return "", errors.New(`the argocd CLI's context is logged out. Run "argocd login", or set auth_token`)
@@ -192,8 +206,9 @@ func (s *session) login(ctx context.Context, username, password string) (string,
 	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
 	credentials := object.Object{"username": username, "password": strings.TrimRight(password, "\r\n")}
-	reply, err := ask[struct{ Token string }](ctx, s, request{method: http.MethodPost, path: "/api/v1/session", body: credentials})
-	if refusal := new(apiError); errors.As(err, &refusal) {
+	r := request{method: http.MethodPost, path: "/api/v1/session", body: credentials}
+	reply, err := ask[struct{ Token string }](ctx, s, r)
+	if refusal, ok := errors.AsType[*apiError](err); ok {
 		return "", fmt.Errorf("%s refused the login of %q: %s. Check username and password. "+
 			"Argo CD gives the same answer for five minutes after five failures", &s.base, username, refusal.Message)
 	}

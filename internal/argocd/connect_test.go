@@ -238,14 +238,14 @@ func TestLoginIsMadeOnce(t *testing.T) {
 	}
 }
 
-func TestPassingFaultsAreRiddenOut(t *testing.T) {
+func TestTransientFailuresAreRetried(t *testing.T) {
 	t.Parallel()
 	s := newest(t)
-	var greetings, lists atomic.Int64
+	var versions, lists atomic.Int64
 	config := s.config()
 	config.ServerAddr = s.proxy(t, tls.NoClientCert, func(w http.ResponseWriter, r *http.Request) bool {
 		switch {
-		case r.URL.Path == versionPath && greetings.Add(1) == 1:
+		case r.URL.Path == versionPath && versions.Add(1) == 1:
 			w.WriteHeader(http.StatusServiceUnavailable)
 		case r.URL.Path == applicationsPath && lists.Add(1) == 1:
 			w.Header().Set("Content-Type", "application/json")
@@ -256,13 +256,13 @@ func TestPassingFaultsAreRiddenOut(t *testing.T) {
 		}
 		return true
 	})
-	if got := names(t, New(config), storage.Query{Namespace: "empty"}); len(got) != 0 || greetings.Load() != 2 || lists.Load() != 2 {
-		t.Errorf("got %q after %d greetings and %d lists, want nothing after two of each", got, greetings.Load(), lists.Load())
+	if got := names(t, New(config), storage.Query{Namespace: "empty"}); len(got) != 0 || versions.Load() != 2 || lists.Load() != 2 {
+		t.Errorf("got %q after %d versions and %d lists, want nothing after two of each", got, versions.Load(), lists.Load())
 	}
 }
 
 // The clock is a simulated one.
-func TestPatienceIsSharedByAllApplications(t *testing.T) {
+func TestTheTimeoutIsSharedByAllApplications(t *testing.T) {
 	t.Parallel()
 	for name, attempt := range map[string]time.Duration{"refused": 0, "slow to fail": 3 * time.Second, "silent": connectTimeout} {
 		t.Run(name, func(t *testing.T) {

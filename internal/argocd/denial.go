@@ -20,21 +20,24 @@ func (s *session) explainDenial(ctx context.Context, err error, action string, r
 		return err
 	}
 	project := cmp.Or(ref.Project, "<project>")
-	home, _ := s.homeNamespace(ctx)
-	if action == "get" && ref.Project != "" && s.shouldRead(ctx, home, ref) {
-		return retry.Because(retry.ErrUnavailable, errors.New("a read was denied that the policy allows, as happens while Argo CD cannot reach its cluster. "+
+	argoNamespace, _ := s.readNamespace(ctx)
+	if action == "get" && ref.Project != "" && s.shouldRead(ctx, argoNamespace, ref) {
+		return retry.Because(retry.ErrUnavailable, errors.New("a read was denied that the policy allows, "+
+			"as happens while Argo CD cannot reach its cluster. "+
 			"If this lasts, look at the log of argocd-server"))
 	}
-	if home != "" && home != ref.Namespace {
-		return fmt.Errorf("%w. Argo CD runs in the namespace %q: set namespace to that, or check that its application.namespaces has %q "+
-			`and that the account has the policy "applications, %s, %s/%s"`, err, home, ref.Namespace, action, project, ref)
+	if argoNamespace != "" && argoNamespace != ref.Namespace {
+		return fmt.Errorf("%w. Argo CD runs in the namespace %q: set namespace to that, "+
+			"or check that its application.namespaces has %q "+
+			`and that the account has the policy "applications, %s, %s/%s"`,
+			err, argoNamespace, ref.Namespace, action, project, ref)
 	}
 	return fmt.Errorf(`%w. The account needs the policy "applications, %s, %s/%s"`, err, action, project, ref.Name)
 }
 
 // shouldRead reports whether the policy allows reading an Application, in a namespace that Argo CD serves.
-func (s *session) shouldRead(ctx context.Context, home string, ref object.Ref) bool {
-	name, served := ref.Name, home == ref.Namespace
+func (s *session) shouldRead(ctx context.Context, argoNamespace string, ref object.Ref) bool {
+	name, served := ref.Name, argoNamespace == ref.Namespace
 	if !served {
 		// A list reads a cache, which outlasts an outage.
 		name = ref.String()

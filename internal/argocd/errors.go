@@ -45,8 +45,8 @@ func (e *apiError) Unwrap() error {
 
 // refused reports whether Argo CD answered with the code.
 func refused(err error, code codes.Code) bool {
-	refusal := new(apiError)
-	return errors.As(err, &refusal) && refusal.Code == code
+	refusal, ok := errors.AsType[*apiError](err)
+	return ok && refusal.Code == code
 }
 
 // A transportError is a request that got no reply, or half of one.
@@ -54,9 +54,9 @@ type transportError struct{ error }
 
 func (e *transportError) Unwrap() error { return e.error }
 
-// explainTransport names the argument that mends a failed connection, and marks the faults that may pass.
+// explainTransport names the argument that fixes a failed connection, and marks transient failures.
 func (s *session) explainTransport(err error) error {
-	if wrapped := new(url.Error); errors.As(err, &wrapped) {
+	if wrapped, ok := errors.AsType[*url.Error](err); ok {
 		err = wrapped.Err
 	}
 	network := new(net.OpError)
@@ -65,17 +65,21 @@ func (s *session) explainTransport(err error) error {
 	case errors.As(err, new(*tunnelError)):
 		return err
 	case errors.As(err, new(*tls.CertificateVerificationError)):
-		return fmt.Errorf("the certificate of %s is not trusted: %w. Set cert_file to the certificate of its authority and "+
+		return fmt.Errorf("the certificate of %s is not trusted: %w. "+
+			"Set cert_file to the certificate of its authority and "+
 			"server_addr to a name that it holds, or insecure = true to go without the check", &s.base, err)
 	case errors.Is(err, http.ErrSchemeMismatch), errors.As(err, new(tls.RecordHeaderError)):
 		return s.plainPort()
 	case network.Op == "remote error":
-		return fmt.Errorf("%s refused the TLS handshake: %w. If it asks for a client certificate, set client_cert_file and client_cert_key", &s.base, err)
+		return fmt.Errorf("%s refused the TLS handshake: %w. "+
+			"If it asks for a client certificate, set client_cert_file and client_cert_key", &s.base, err)
 	case network.Op == "dial", network.Op == "proxyconnect":
-		return retry.Because(retry.ErrUnreachable, &transportError{fmt.Errorf("cannot connect to Argo CD at %s: %w. Check server_addr", &s.base, err)})
+		err = fmt.Errorf("cannot connect to Argo CD at %s: %w. Check server_addr", &s.base, err)
+		return retry.Because(retry.ErrUnreachable, &transportError{err})
 	}
-	return retry.Because(retry.ErrUnavailable, &transportError{fmt.Errorf("no answer from Argo CD at %s: %w. "+
-		"If this lasts, check server_addr and plain_text, and that what stands in front of it passes HTTP/1.1 and not only gRPC", &s.base, err)})
+	err = fmt.Errorf("no answer from Argo CD at %s: %w. If this lasts, check server_addr and plain_text, "+
+		"and that any proxy in front of it passes HTTP/1.1 and not only gRPC", &s.base, err)
+	return retry.Because(retry.ErrUnavailable, &transportError{err})
 }
 
 func (s *session) plainPort() error {
@@ -87,8 +91,9 @@ func (s *session) explainReply(resp *http.Response) error {
 	refusal := new(apiError)
 	err := json.NewDecoder(io.LimitReader(resp.Body, maxErrorBody)).Decode(refusal)
 	if err != nil || refusal.Code == codes.OK || refusal.Code > codes.Unauthenticated || refusal.Message == "" {
-		return s.explainStranger(resp)
+		return s.explainForeignReply(resp)
 	}
+	refusal.Message = s.redactor.Text(refusal.Message)
 	if refusal.Code != codes.Unauthenticated && refusal.Code != codes.PermissionDenied {
 		return refusal
 	}
@@ -104,20 +109,28 @@ func (s *session) explainReply(resp *http.Response) error {
 	return refusal
 }
 
-// explainStranger explains a reply that does not come from the API. Its body is not quoted: a proxy may echo the headers.
-func (s *session) explainStranger(resp *http.Response) error {
+// explainForeignReply explains a reply that does not come from the API.
+// Its body is not quoted, since a proxy may echo the headers.
+func (s *session) explainForeignReply(resp *http.Response) error {
 	answer := fmt.Sprintf("%s answered %s", &s.base, resp.Status)
 	target, err := resp.Location()
-	switch status := resp.StatusCode; {
-	case s.base.Scheme == "http" && (status == http.StatusBadRequest || err == nil && target.Scheme == "https" && target.Hostname() == s.base.Hostname()):
+	redirects := err == nil
+	redirectsToTLS := redirects && target.Scheme == "https" && target.Hostname() == s.base.Hostname()
+	status := resp.StatusCode
+	switch {
+	case s.base.Scheme == "http" && (status == http.StatusBadRequest || redirectsToTLS):
 		return fmt.Errorf("%s, as a server that expects TLS does. Remove plain_text, and http:// from server_addr", answer)
-	case err == nil:
-		return fmt.Errorf("%s, a redirect to %s%s. If that is a login page, give the proxy's credentials in headers. %s", answer, target.Host, target.Path, checkAddress)
+	case redirects:
+		return fmt.Errorf("%s, a redirect to %s%s. If that is a login page, give the proxy's credentials in headers. %s",
+			answer, target.Host, target.Path, checkAddress)
 	case status == http.StatusUnauthorized, status == http.StatusForbidden, status == http.StatusProxyAuthRequired:
-		return fmt.Errorf("%s, which comes from a proxy and not from Argo CD. Give its credentials in headers, or in client_cert_file and client_cert_key", answer)
-	case status == http.StatusTooManyRequests, status >= http.StatusInternalServerError:
-		return retry.Because(retry.ErrUnavailable, fmt.Errorf("%s. If this lasts, check that Argo CD is running, and that server_addr "+
+		return fmt.Errorf("%s, which comes from a proxy and not from Argo CD. "+
+			"Give its credentials in headers, or in client_cert_file and client_cert_key", answer)
+	case retry.IsTransientStatus(status):
+		return retry.Because(retry.ErrUnavailable, fmt.Errorf("%s. If this lasts, check that Argo CD is running, "+
+			"and that server_addr "+
 			"is the address of its web UI and not one for gRPC alone", answer))
 	}
-	return fmt.Errorf("%s, which is not Argo CD's API. %s. The address must be that of the web UI, not one for gRPC alone", answer, checkAddress)
+	return fmt.Errorf("%s, which is not Argo CD's API. %s. "+
+		"The address must be that of the web UI, not one for gRPC alone", answer, checkAddress)
 }

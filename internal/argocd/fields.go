@@ -32,13 +32,13 @@ var releases = []release{
 // automatedEnabled is the one field whose absence means true.
 const automatedEnabled = "syncPolicy.automated.enabled"
 
-// checkFields refuses an Application with settings that a server of this version would drop without a word.
+// checkFields refuses an Application with settings that a server of this version would silently drop.
 func checkFields(app object.Object, server *semver.Version) error {
 	spec := app.Child("spec")
 	var dropped []string
 	find := func(prefix string, o object.Object, paths []string) {
 		for _, path := range paths {
-			if matters(o, path) {
+			if differsFromDefault(o, path) {
 				dropped = append(dropped, prefix+path)
 			}
 		}
@@ -60,8 +60,8 @@ func checkFields(app object.Object, server *semver.Version) error {
 	return fmt.Errorf("the server is Argo CD %s: %w", server.Original(), &storage.UnknownFieldsError{Fields: dropped})
 }
 
-// matters reports whether the value at a dotted path means anything but what its absence does.
-func matters(o object.Object, path string) bool {
+// differsFromDefault reports whether dropping the value at a dotted path would change what the object means.
+func differsFromDefault(o object.Object, path string) bool {
 	switch value := o.At(path).(type) {
 	case bool:
 		return value != (path == automatedEnabled)

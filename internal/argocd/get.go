@@ -34,9 +34,10 @@ func (c *Client) Get(ctx context.Context, ref object.Ref) ([]byte, error) {
 	}
 	denial := err
 	if ref.Project != "" {
-		switch data, err := s.get(ctx, ref, ref.Project); {
+		data, err := s.get(ctx, ref, ref.Project)
+		switch {
 		case refused(err, codes.PermissionDenied):
-			// The account has no say in that project any more, which leaves nothing to go by.
+			// The account may no longer read that project, so nothing tells whether the Application exists.
 			return nil, s.explainDenial(ctx, err, "get", ref)
 		case !refused(err, codes.NotFound):
 			return data, err
@@ -52,7 +53,7 @@ func (c *Client) Get(ctx context.Context, ref object.Ref) ([]byte, error) {
 
 // get reads an Application, if it is in the project or that is empty.
 func (s *session) get(ctx context.Context, ref object.Ref, project string) ([]byte, error) {
-	r := about(http.MethodGet, ref)
+	r := applicationRequest(http.MethodGet, ref)
 	if project != "" {
 		r.query.Set("projects", project)
 	}
@@ -70,31 +71,47 @@ func (s *session) get(ctx context.Context, ref object.Ref, project string) ([]by
 
 // confirmGone fails unless an Application that the account cannot see does not exist.
 func (s *session) confirmGone(ctx context.Context, ref object.Ref, denial error) error {
-	if ref.Project != "" {
-		if free, err := s.nameIsFree(ctx, ref); free || err != nil {
+	if ref.Project != "" && s.refusesEmptySpec() {
+		free, err := s.nameIsFree(ctx, ref)
+		if free || err != nil {
 			return err
 		}
 	}
-	// The account may not create it, or its project is gone too.
-	switch all, err := s.readsEveryProject(ctx, ref); {
+	all, err := s.readsEveryProject(ctx, ref)
+	switch {
 	case all || err != nil:
 		return err
 	case ref.Project == "":
-		return fmt.Errorf("the Application %s does not exist, or this account may not read it. %w", ref, s.explainDenial(ctx, denial, "get", ref))
+		denial = s.explainDenial(ctx, denial, "get", ref)
+		return fmt.Errorf("the Application %s does not exist, or this account may not read it. %w", ref, denial)
 	}
-	return retry.Because(storage.ErrForbidden, fmt.Errorf("the Application %s is no longer in the project %q, and Argo CD does not tell this account "+
-		`whether it was deleted or moved. If it was deleted, remove it from the state. To be told, the account needs "applications, create" in that project, `+
-		`or "applications, get" in all`, ref, ref.Project))
+	needs := `"applications, get" in all projects`
+	if s.refusesEmptySpec() {
+		needs = `"applications, create" in that project, or ` + needs
+	}
+	return retry.Because(storage.ErrForbidden, fmt.Errorf("the Application %s is no longer in the project %q, "+
+		"and Argo CD does not tell this account whether it was deleted or moved. "+
+		"If it was deleted, remove it from the state. To be told, the account needs %s", ref, ref.Project, needs))
 }
 
-// nameIsFree fails if the Application is in another project, and reports false if Argo CD will not say. The API has no dry
-// run, so this asks with a spec that cannot be stored: it has no source and no destination. Permission is checked before those.
+// refusesEmptySpec reports whether our tests show that this version refuses the writes that nameIsFree sends.
+// On any other version they might be stored, and a plan must never write.
+func (s *session) refusesEmptySpec() bool {
+	release := fmt.Sprintf("%d.%d", s.version.Major(), s.version.Minor())
+	return release == "2.12" || release == "3.4"
+}
+
+// nameIsFree fails if the Application is in another project, and reports false if Argo CD will not say.
+// The API has no dry run, so this sends a spec that cannot be stored, with no source and no destination.
+// Argo CD checks permissions before it validates, so the kind of refusal gives the answer.
 func (s *session) nameIsFree(ctx context.Context, ref object.Ref) (bool, error) {
-	moved := retry.Because(storage.ErrForbidden, fmt.Errorf("the Application %s has moved from the project %q to one that this account may not read. "+
-		`Have it moved back, or remove it from the configuration and the state; to go on managing it, the account needs "applications, get" there`, ref, ref.Project))
+	moved := retry.Because(storage.ErrForbidden, fmt.Errorf("the Application %s has moved from the project %q "+
+		"to one that this account may not read. Have it moved back, or remove it from the configuration and the state; "+
+		`to go on managing it, the account needs "applications, get" there`, ref, ref.Project))
 	empty := object.New("", "", ref)
 	empty.Ensure("spec").SetString("project", ref.Project)
-	switch _, err := ask[json.RawMessage](ctx, s, write(request{method: http.MethodPost, path: applicationsPath}, empty)); {
+	_, err := ask[json.RawMessage](ctx, s, write(request{method: http.MethodPost, path: applicationsPath}, empty))
+	switch {
 	case takenElsewhere(err):
 		return false, moved
 	case retry.IsTransient(err):
@@ -102,10 +119,12 @@ func (s *session) nameIsFree(ctx context.Context, ref object.Ref) (bool, error) 
 	case !refused(err, codes.InvalidArgument) || !strings.Contains(err.Error(), "spec for "+ref.Name+" is invalid"):
 		return false, nil
 	}
-	// A create also gets that far if the account may update the namesake. An update gets that far only then.
-	update := about(http.MethodPut, ref)
+	// A create also gets that far if the account may update an Application of that name in another project.
+	// An update gets that far only then.
+	update := applicationRequest(http.MethodPut, ref)
 	update.path, update.body = update.path+"/spec", empty.Child("spec")
-	switch _, err := ask[json.RawMessage](ctx, s, update); {
+	_, err = ask[json.RawMessage](ctx, s, update)
+	switch {
 	case refused(err, codes.PermissionDenied):
 		return true, nil
 	case retry.IsTransient(err):
@@ -128,7 +147,8 @@ func (s *session) readsEveryProject(ctx context.Context, ref object.Ref) (bool, 
 		return false, err
 	}
 	for _, project := range projects {
-		switch _, err := s.get(ctx, ref, project); {
+		_, err := s.get(ctx, ref, project)
+		switch {
 		case refused(err, codes.PermissionDenied):
 			return false, nil
 		case !refused(err, codes.NotFound):

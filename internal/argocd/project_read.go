@@ -145,7 +145,7 @@ func (c *Client) Project(ctx context.Context, name string) (*Project, error) {
 		return nil, err
 	}
 	p := &Project{name: name}
-	if p.argoCDNamespace, err = s.homeNamespace(ctx); err != nil {
+	if p.argoCDNamespace, err = s.readNamespace(ctx); err != nil {
 		return nil, err
 	}
 	type details struct {

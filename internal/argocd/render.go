@@ -12,6 +12,7 @@ import (
 	"google.golang.org/grpc/codes"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/redact"
 )
 
 // RenderedImages returns the images in the manifests that Argo CD renders from a stored Application, sorted.
@@ -20,7 +21,7 @@ func (c *Client) RenderedImages(ctx context.Context, ref object.Ref) ([]string, 
 	if err != nil {
 		return nil, err
 	}
-	r := about(http.MethodGet, ref)
+	r := applicationRequest(http.MethodGet, ref)
 	r.path += "/manifests"
 	var images []string
 	err = s.stream(ctx, r, func(d *json.Decoder) error {
@@ -30,8 +31,24 @@ func (c *Client) RenderedImages(ctx context.Context, ref object.Ref) ([]string, 
 			return err
 		})
 	})
+	if err != nil {
+		return nil, s.explainRenderFailure(ctx, err, ref)
+	}
 	slices.Sort(images)
-	return slices.Compact(images), s.explainDenial(ctx, err, "get", ref)
+	return slices.Compact(images), nil
+}
+
+// explainRenderFailure hides the Application's secrets in an error, which may quote the command that failed.
+func (s *session) explainRenderFailure(ctx context.Context, failure error, ref object.Ref) error {
+	data, err := s.get(ctx, ref, "")
+	if err != nil {
+		return s.explainDenial(ctx, err, "get", ref)
+	}
+	live, err := object.Parse(data)
+	if err != nil {
+		return err
+	}
+	return redact.For(live).Error(failure)
 }
 
 // appendImages takes every field named image, so that those of custom resources count too.
@@ -51,7 +68,7 @@ func appendImages(images []string, o object.Object) []string {
 type Description struct {
 	// Type is Helm, Kustomize, Plugin or Directory.
 	Type string
-	// Parameters are a chart's values by dotted name: its own, under those of the source's value
+	// Parameters are a chart's values by dotted name: its own, overridden by those of the source's value
 	// files. They lack inline values, parameters and the defaults of the chart's dependencies.
 	Parameters map[string]string
 	// Images are those of the containers that a Kustomize source renders.
@@ -71,12 +88,12 @@ func (c *Client) Describe(ctx context.Context, ref object.Ref, source object.Obj
 	if err != nil {
 		return Description{}, err
 	}
-	home, err := s.homeNamespace(ctx)
+	argoNamespace, err := s.readNamespace(ctx)
 	if err != nil {
 		return Description{}, err
 	}
 	// The name goes into the policy check as it is given, and policies leave out Argo CD's own namespace.
-	if ref.Namespace == home {
+	if ref.Namespace == argoNamespace {
 		ref.Namespace = ""
 	}
 	type details struct {
@@ -87,15 +104,20 @@ func (c *Client) Describe(ctx context.Context, ref object.Ref, source object.Obj
 		Kustomize struct{ Images []string }
 	}
 	found, err := ask[details](ctx, s, request{
-		method: http.MethodPost, path: "/api/v1/repositories/" + url.PathEscape(source.GetString("repoURL")) + "/appdetails",
-		body: object.Object{"source": source, "appName": ref.String(), "appProject": cmp.Or(ref.Project, defaultProject)},
+		method: http.MethodPost,
+		path:   "/api/v1/repositories/" + url.PathEscape(source.GetString("repoURL")) + "/appdetails",
+		body:   object.Object{"source": source, "appName": ref.String(), "appProject": cmp.Or(ref.Project, defaultProject)},
 	})
 	if refused(err, codes.PermissionDenied) {
-		err = fmt.Errorf(`%w. The account needs the policies "repositories, get" for the source and "applications, create" in the project`, err)
+		err = fmt.Errorf(`%w. The account needs the policies "repositories, get" for the source and "applications, `+
+			`create" in the project`, err)
+	}
+	if err != nil {
+		return Description{}, redact.For(source).Error(err)
 	}
 	parameters := make(map[string]string, len(found.Helm.Parameters))
 	for _, p := range found.Helm.Parameters {
 		parameters[p.Name] = p.Value
 	}
-	return Description{Type: found.Type, Parameters: parameters, Images: found.Kustomize.Images}, err
+	return Description{Type: found.Type, Parameters: parameters, Images: found.Kustomize.Images}, nil
 }

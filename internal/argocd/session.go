@@ -14,6 +14,7 @@ import (
 	"github.com/Masterminds/semver/v3"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/redact"
 )
 
 // requestTimeout allows for a render, to which Argo CD gives 60 seconds, and for a list of thousands.
@@ -23,13 +24,16 @@ const requestTimeout = 90 * time.Second
 type session struct {
 	base   url.URL
 	client *http.Client
-	// transport is the client's, below the configured headers.
+	// transport is the client's transport without the configured headers.
 	transport *http.Transport
 	token     string
 	// proxyAuth is set if the configured headers use Authorization for a proxy.
 	proxyAuth bool
 	version   *semver.Version
-	home      atomic.Pointer[string]
+	// namespace is the one that Argo CD runs in, once it has been read.
+	namespace atomic.Pointer[string]
+	// redactor hides the credentials that the session sends.
+	redactor redact.Redactor
 }
 
 type request struct {
@@ -122,7 +126,8 @@ func eachElement[T any](d *json.Decoder, key string, each func(T) error) error {
 		}
 	}
 	// An empty list is null, or left out.
-	if opening, err := d.Token(); opening != json.Delim('[') {
+	opening, err := d.Token()
+	if opening != json.Delim('[') {
 		return err
 	}
 	for d.More() {
@@ -134,18 +139,19 @@ func eachElement[T any](d *json.Decoder, key string, each func(T) error) error {
 			return err
 		}
 	}
-	_, err := d.Token()
+	_, err = d.Token()
 	return err
 }
 
-// homeNamespace returns the namespace that Argo CD runs in.
-func (s *session) homeNamespace(ctx context.Context) (string, error) {
-	if home := s.home.Load(); home != nil {
-		return *home, nil
+// readNamespace returns the namespace that Argo CD runs in.
+func (s *session) readNamespace(ctx context.Context) (string, error) {
+	if known := s.namespace.Load(); known != nil {
+		return *known, nil
 	}
-	settings, err := ask[struct{ ControllerNamespace string }](ctx, s, request{method: http.MethodGet, path: "/api/v1/settings"})
+	r := request{method: http.MethodGet, path: "/api/v1/settings"}
+	settings, err := ask[struct{ ControllerNamespace string }](ctx, s, r)
 	if err == nil {
-		s.home.Store(&settings.ControllerNamespace)
+		s.namespace.Store(&settings.ControllerNamespace)
 	}
 	return settings.ControllerNamespace, err
 }

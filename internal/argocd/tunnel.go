@@ -1,39 +1,41 @@
 package argocd
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net"
-	"net/http"
 	"slices"
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/tools/portforward"
-	"k8s.io/client-go/transport/spdy"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
+	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/redact"
 	"github.com/argoimage/terraform-provider-argoimage/internal/retry"
+	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
 )
 
 const (
-	serverSelector = "app.kubernetes.io/name=argocd-server"
-	serverPort     = "8080"
+	defaultServerName = "argocd-server"
+	serverPort        = "8080"
 )
 
-var errNoPod = errors.New("no Pod labelled " + serverSelector + " is ready there. Check port_forward_with_namespace")
-
 // A tunnel forwards a local port to a Pod of the API server, and to another once that is lost.
-// Argo CD's own would read the default kubeconfig, whichever cluster the provider was given.
+// Argo CD's own port-forward would read the default kubeconfig, whichever cluster the provider was given.
 type tunnel struct {
 	PortForward
 
 	mu    sync.Mutex
 	local string
-	lost  chan error
+	// lost receives a value when the tunnel closes.
+	lost chan error
 }
 
 // A tunnelError is a failure to open the tunnel.
@@ -59,8 +61,9 @@ func (t *tunnel) address(ctx context.Context) (string, error) {
 	if err == nil {
 		return t.local, nil
 	}
-	failure := &tunnelError{fmt.Errorf("cannot forward a port to Argo CD in the namespace %q: %w", t.Namespace, err)}
-	if errors.Is(err, errNoPod) || errors.Is(err, context.DeadlineExceeded) || errors.As(err, new(*net.OpError)) {
+	cause := redact.URLsIn(err.Error())
+	failure := &tunnelError{fmt.Errorf("cannot forward a port to Argo CD in the namespace %q: %s", t.Namespace, cause)}
+	if retry.IsTransient(err) || errors.Is(err, context.DeadlineExceeded) || errors.As(err, new(*net.OpError)) {
 		return "", retry.Because(retry.ErrUnreachable, failure)
 	}
 	return "", failure
@@ -73,27 +76,21 @@ func (t *tunnel) open(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	core, err := typedcorev1.NewForConfig(cluster)
+	client, err := kube.New(cluster)
 	if err != nil {
 		return err
 	}
-	pods, err := core.Pods(t.Namespace).List(ctx, metav1.ListOptions{LabelSelector: serverSelector})
+	pod, err := t.findPod(ctx, client)
 	if err != nil {
 		return err
 	}
-	i := slices.IndexFunc(pods.Items, ready)
-	if i < 0 {
-		return errNoPod
-	}
-
-	transport, upgrader, err := spdy.RoundTripperFor(cluster)
+	dialer, err := client.PortForwardDialer(pod)
 	if err != nil {
 		return err
 	}
-	target := core.RESTClient().Post().Namespace(t.Namespace).Resource("pods").Name(pods.Items[i].Name).SubResource("portforward").URL()
-	dialer := spdy.NewDialer(upgrader, &http.Client{Transport: transport}, http.MethodPost, target)
 	listening, lost := make(chan struct{}), make(chan error, 1)
-	forwarder, err := portforward.NewOnAddresses(dialer, []string{"127.0.0.1"}, []string{":" + serverPort}, nil, listening, io.Discard, io.Discard)
+	addresses, anyLocalPort := []string{"127.0.0.1"}, []string{":" + serverPort}
+	forwarder, err := portforward.NewOnAddresses(dialer, addresses, anyLocalPort, nil, listening, io.Discard, io.Discard)
 	if err != nil {
 		return err
 	}
@@ -110,6 +107,30 @@ func (t *tunnel) open(ctx context.Context) error {
 		t.local, t.lost = fmt.Sprintf("127.0.0.1:%d", ports[0].Local), lost
 	}
 	return err
+}
+
+// findPod returns a Pod of the API server that is ready.
+func (t *tunnel) findPod(ctx context.Context, client *kube.Client) (object.Ref, error) {
+	label := labels.Set{"app.kubernetes.io/name": cmp.Or(t.ServerName, defaultServerName)}
+	selector, err := label.AsValidatedSelector()
+	if err != nil {
+		return object.Ref{}, fmt.Errorf("server_name is not the value of a label: %w", err)
+	}
+	found := object.Ref{Namespace: t.Namespace}
+	query := storage.Query{Namespace: t.Namespace, Selector: selector.String()}
+	err = client.API(kube.Pods).List(ctx, query, func(item []byte) error {
+		var pod corev1.Pod
+		err := json.Unmarshal(item, &pod)
+		if found.Name == "" && ready(pod) {
+			found.Name = pod.Name
+		}
+		return err
+	})
+	if err == nil && found.Name == "" {
+		err = retry.Because(retry.ErrUnreachable, fmt.Errorf("no Pod labelled %s is ready there. "+
+			"Check port_forward_with_namespace, and set server_name if the Pods have another name in that label", label))
+	}
+	return found, err
 }
 
 func ready(pod corev1.Pod) bool {

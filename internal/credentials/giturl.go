@@ -28,12 +28,14 @@ func CheckGitURL(repository string) error {
 	if giturl.IsSSH(repository) || giturl.IsHTTPS(repository) {
 		return nil
 	}
-	return fault(codes.GitURLUnsupported, `With credentials from a Secret the updater pushes only to "https://…", "git@host:path" or "ssh://git@host/…", and %q is none of them. `+
+	return fault(codes.GitURLUnsupported, `With credentials from a Secret the updater pushes only to "https://…", `+
+		`"git@host:path" or "ssh://git@host/…", and %q is none of them. `+
 		`Set the write-back's repository to such a URL, or use credentials = "repocreds".`, redact.URL(repository))
 }
 
 // ErrPasswordInURL refuses a URL that must not be shown.
-var ErrPasswordInURL = errors.New("the URL holds a password, which plans would show. Remove it, and set username and password_wo")
+var ErrPasswordInURL = errors.New("the URL holds a password, which plans would show. Remove it, " +
+	"and set username and password_wo")
 
 // CheckEnterpriseURL fails on what is not the address of a GitHub Enterprise Server's API.
 func CheckEnterpriseURL(text string) error {
@@ -51,9 +53,11 @@ func CheckRepositoryURL(repository string, method GitMethod) error {
 	case loginInURL.MatchString(repository):
 		return ErrPasswordInURL
 	case method == BySSH && !giturl.IsSSH(repository):
-		return errors.New(`an SSH key needs a URL such as "git@github.com:acme/deploy.git" or "ssh://git@git.example.com:2222/acme"; for an HTTPS URL, set username or github_app`)
+		return errors.New(`an SSH key needs a URL such as "git@github.com:acme/deploy.git" or ` +
+			`"ssh://git@git.example.com:2222/acme"; for an HTTPS URL, set username or github_app`)
 	case method != BySSH && !web:
-		return errors.New(`a password or GitHub App needs a URL such as "https://github.com/acme/deploy.git"; for an SSH URL, give ssh_private_key alone`)
+		return errors.New(`a password or GitHub App needs a URL such as "https://github.com/acme/deploy.git"; ` +
+			`for an SSH URL, give ssh_private_key alone`)
 	}
 	return nil
 }

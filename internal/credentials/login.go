@@ -36,14 +36,16 @@ func ReadLogin(ref updater.Credential, secret object.Object, apiURL string) (Log
 	}
 	login, err := read(ref, text)
 	if err == nil && endsInLineBreak(login.Password) {
-		return Login{}, fault(codes.SecretShapeInvalid, "The password in the Secret %s ends in a newline, which the updater sends as part of it. "+
+		return Login{}, fault(codes.SecretShapeInvalid, "The password in the Secret %s ends in a newline, "+
+			"which the updater sends as part of it. "+
 			"Store it again without one, for example with printf in place of echo.", ref.Secret)
 	}
 	return login, err
 }
 
 func missingKey(ref updater.Credential, data map[string]string) error {
-	fix := `Write "secret:<namespace>/<name>#<key>" for a key that holds "user:password", or use an argoimage_registry_credentials.`
+	fix := `Write "secret:<namespace>/<name>#<key>" for a key that holds "user:password", ` +
+		`or use an argoimage_registry_credentials.`
 	if _, pull := data[dockerConfigKey]; pull {
 		fix = `It is a pull Secret: write "pullsecret:` + ref.Secret.String() + `".`
 	}
@@ -53,12 +55,15 @@ func missingKey(ref updater.Credential, data map[string]string) error {
 
 func plainLogin(ref updater.Credential, text string) (Login, error) {
 	if config, _ := object.Parse([]byte(text)); config.Child("auths") != nil || ref.Key == dockerConfigKey {
-		return Login{}, fault(codes.SecretShapeInvalid, `The key %q of the Secret %s is a Docker configuration, which "secret:" splits at its first colon `+
-			`as if it were "user:password". Write "pullsecret:%s", which reads the key %s.`, ref.Key, ref.Secret, ref.Secret, dockerConfigKey)
+		return Login{}, fault(codes.SecretShapeInvalid, `The key %q of the Secret %s is a Docker configuration, `+
+			`which "secret:" splits at its first colon `+
+			`as if it were "user:password". Write "pullsecret:%s", which reads the key %s.`,
+			ref.Key, ref.Secret, ref.Secret, dockerConfigKey)
 	}
 	username, password, ok := strings.Cut(text, ":")
 	if !ok {
-		return Login{}, fault(codes.SecretShapeInvalid, `The key %q of the Secret %s has no colon, so the updater cannot log in. Store "user:password" in it.`, ref.Key, ref.Secret)
+		return Login{}, fault(codes.SecretShapeInvalid, `The key %q of the Secret %s has no colon, `+
+			`so the updater cannot log in. Store "user:password" in it.`, ref.Key, ref.Secret)
 	}
 	return Login{username, password}, nil
 }
@@ -68,18 +73,22 @@ func pullLogin(ref object.Ref, text, apiURL string) (Login, error) {
 	config, _ := object.Parse([]byte(text))
 	auths := config.Child("auths")
 	if auths == nil {
-		return Login{}, fault(codes.SecretShapeInvalid, `The key %s of the Secret %s is not JSON with an "auths" object, so the updater cannot log in. `+
+		return Login{}, fault(codes.SecretShapeInvalid, `The key %s of the Secret %s is not JSON with an "auths" `+
+			`object, so the updater cannot log in. `+
 			"Make it with argoimage_registry_credentials or kubectl create secret docker-registry.", dockerConfigKey, ref)
 	}
 	keys := updaterKeys(auths, apiURL)
 	if len(keys) == 0 {
 		_, address := registriesconf.CutScheme(apiURL)
-		return Login{}, fault(codes.PullsecretHostMismatch, "The Secret %s has logins for %q, but the updater looks for one that starts with %q, the registry's api_url. "+
-			"Add that host; argoimage_registry_credentials writes every spelling that is needed.", ref, slices.Sorted(maps.Keys(auths)), address)
+		return Login{}, fault(codes.PullsecretHostMismatch, "The Secret %s has logins for %q, "+
+			"but the updater looks for one that starts with %q, the registry's api_url. "+
+			"Add that host; argoimage_registry_credentials writes every spelling that is needed.",
+			ref, slices.Sorted(maps.Keys(auths)), address)
 	}
 	for _, key := range keys {
 		if _, ok := decodeAuth(auths.Child(key)); !ok {
-			return Login{}, fault(codes.SecretShapeInvalid, `The entry %q of the Secret %s needs an "auth" field with the base64 of "user:password": `+
+			return Login{}, fault(codes.SecretShapeInvalid, `The entry %q of the Secret %s needs an "auth" field with `+
+				`the base64 of "user:password": `+
 				`the updater does not read "username" and "password".`, key, ref)
 		}
 	}
@@ -104,7 +113,7 @@ func decodeAuth(entry object.Object) (Login, bool) {
 	return Login{username, password}, err == nil && ok
 }
 
-// endsInLineBreak spares a JSON key file, which Google's registries take for a password as it is.
+// endsInLineBreak is false for a JSON key file, which Google's registries take for a password as it is.
 func endsInLineBreak(password string) bool {
 	return strings.TrimRight(password, "\r\n") != password && !isKeyFile(password)
 }
@@ -119,11 +128,13 @@ func CheckPassword(password string) error {
 	case password == "":
 		return errors.New("it is empty. Give the password or token, or null to keep the one in the Secret")
 	case endsInLineBreak(password):
-		return errors.New("it ends in a newline, which would be sent as part of it. A value from file() or a command usually does: wrap it in chomp()")
+		return errors.New("it ends in a newline, which would be sent as part of it. " +
+			"A value from file() or a command usually does: wrap it in chomp()")
 	case strings.ContainsAny(password, "\r\n") && !isKeyFile(password):
 		return errors.New("it holds a newline. Give the password or token alone, on one line")
 	case strings.HasPrefix(password, registriesconf.ByteOrderMark):
-		return errors.New("it starts with a byte-order mark, which would be sent as part of it. Save its file as UTF-8 without one")
+		return errors.New("it starts with a byte-order mark, which would be sent as part of it. " +
+			"Save its file as UTF-8 without one")
 	}
 	return nil
 }

@@ -16,9 +16,10 @@ func fault(code codes.Code, format string, args ...any) error {
 	return &updater.Fault{Code: code, Message: fmt.Sprintf(format, args...)}
 }
 
-// Absent is the fault of a reference to a Secret that does not exist.
+// Absent returns the fault for a reference to a Secret that does not exist.
 func Absent(ref object.Ref) error {
-	return fault(codes.SecretUnreadable, "The Secret %s does not exist, so the updater cannot log in. Create it, or correct the reference.", ref)
+	return fault(codes.SecretUnreadable, "The Secret %s does not exist, so the updater cannot log in. Create it, "+
+		"or correct the reference.", ref)
 }
 
 // dataOf returns a Secret's data, decoded.

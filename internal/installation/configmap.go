@@ -25,7 +25,9 @@ func Owner(configMap object.Object) string {
 	if application == "" {
 		application = label(configMap, "argocd.argoproj.io/instance")
 	}
-	switch release, instance := annotations.GetString("meta.helm.sh/release-name"), label(configMap, "app.kubernetes.io/instance"); {
+	release := annotations.GetString("meta.helm.sh/release-name")
+	instance := label(configMap, "app.kubernetes.io/instance")
+	switch {
 	case application != "":
 		return fmt.Sprintf("the Argo CD Application %q", application)
 	case release != "":
@@ -41,7 +43,8 @@ func Owner(configMap object.Object) string {
 
 // Edit applies change to the registries.conf of a ConfigMap, which it creates if a file is needed,
 // and reports whether the file changed. change may be called again, also on its own result.
-func (f *Finder) Edit(ctx context.Context, name string, change func(text string) (string, error)) (configMap object.Object, changed bool, err error) {
+func (f *Finder) Edit(ctx context.Context, name string, change func(text string) (string, error),
+) (configMap object.Object, changed bool, err error) {
 	ref := object.Ref{Namespace: f.Namespace, Name: name}
 	apply := func(live object.Object) error {
 		text, err := change(RegistriesConf(live))
@@ -51,20 +54,23 @@ func (f *Finder) Edit(ctx context.Context, name string, change func(text string)
 		return err
 	}
 	for {
-		if configMap, err = f.ConfigMaps.Update(ctx, ref, apply); !errors.Is(err, storage.ErrNotFound) {
+		configMap, err = f.ConfigMaps.Update(ctx, ref, apply)
+		if !errors.Is(err, storage.ErrNotFound) {
 			return configMap, changed, err
 		}
 		fresh := object.New("v1", "ConfigMap", ref)
 		if err := apply(fresh); err != nil || RegistriesConf(fresh) == "" {
 			return nil, false, err
 		}
-		if configMap, err = f.ConfigMaps.Create(ctx, fresh); !errors.Is(err, storage.ErrExists) {
+		// If another writer has created it meanwhile, the loop edits that one.
+		configMap, err = f.ConfigMaps.Create(ctx, fresh)
+		if !errors.Is(err, storage.ErrExists) {
 			return configMap, true, err
 		}
 	}
 }
 
-// Restart rolls the updaters that read a ConfigMap, which has just been written.
+// Restart restarts the updaters that read a ConfigMap, which has just been written.
 // It fails with ErrNotInstalled if there is none.
 func (f *Finder) Restart(ctx context.Context, configMap string) error {
 	written := time.Now()
@@ -77,18 +83,23 @@ func (f *Finder) Restart(ctx context.Context, configMap string) error {
 		if d.ConfigMap != configMap {
 			continue
 		}
-		if _, err = f.Deployments.Update(ctx, d.Ref, restartAfter(written)); err != nil {
+		_, err = f.Deployments.Update(ctx, d.Ref, restartAfter(written))
+		if err != nil {
 			return err
 		}
 	}
 	return err
 }
 
-// restartAfter lets entries that are applied in parallel share a restart.
+// restartAfter returns a change that restarts a Deployment, unless that has happened since the file was written.
+// Entries that are applied in parallel thus share one restart.
 func restartAfter(written time.Time) func(object.Object) error {
 	return func(deployment object.Object) error {
-		if last, now := (Deployment{Object: deployment}).Restarted(), time.Now(); !last.After(written) || last.After(now) {
-			deployment.Ensure("spec", "template", "metadata", "annotations").SetString(updater.RestartedAt, now.UTC().Format(time.RFC3339Nano))
+		last, now := Deployment{Object: deployment}.Restarted(), time.Now()
+		// A time in the future comes from another machine's clock, and proves no restart.
+		if !last.After(written) || last.After(now) {
+			annotations := deployment.Ensure("spec", "template", "metadata", "annotations")
+			annotations.SetString(updater.RestartedAt, now.UTC().Format(time.RFC3339Nano))
 		}
 		return nil
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/cache"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/registriesconf"
+	"github.com/argoimage/terraform-provider-argoimage/internal/retry"
 	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
@@ -25,7 +26,7 @@ type Deployment = updater.Deployment
 // DefaultConfigMap is updater.DefaultConfigMap.
 const DefaultConfigMap = updater.DefaultConfigMap
 
-// A Finder answers from at most one request per Store, until that Store is written to.
+// A Finder reads through its Stores' caches, so it makes each request at most once between writes.
 // It is safe for concurrent use, and must not be copied.
 type Finder struct {
 	Deployments, ConfigMaps, CRDs *storage.Store
@@ -35,34 +36,39 @@ type Finder struct {
 	Declared updater.Version
 
 	fresh  bool
-	parsed cache.Memo[source, registriesconf.Config]
+	parsed cache.Memo[registriesFile, registriesconf.Config]
 }
 
-// Fresh returns a Finder that remembers no answer, for a write: the same apply may have just installed the updater.
+// Fresh returns a Finder that bypasses the caches. A write needs one,
+// since the same apply may have just installed the updater.
 func (f *Finder) Fresh() *Finder {
-	return &Finder{Deployments: f.Deployments, ConfigMaps: f.ConfigMaps, CRDs: f.CRDs, Namespace: f.Namespace, Declared: f.Declared, fresh: true}
+	return &Finder{
+		Deployments: f.Deployments, ConfigMaps: f.ConfigMaps, CRDs: f.CRDs,
+		Namespace: f.Namespace, Declared: f.Declared, fresh: true,
+	}
 }
 
 func (f *Finder) get(ctx context.Context, store *storage.Store, ref object.Ref) (object.Object, error) {
 	if f.fresh {
 		return store.Get(ctx, ref)
 	}
-	return store.GetCached(storage.FailFast(ctx), ref)
+	return store.GetCached(retry.FailFast(ctx), ref)
 }
 
 func (f *Finder) list(ctx context.Context, store *storage.Store) ([]object.Object, error) {
 	if f.fresh {
 		return store.List(ctx, storage.Query{Namespace: f.Namespace})
 	}
-	return store.ListCached(storage.FailFast(ctx), storage.Query{Namespace: f.Namespace})
+	return store.ListCached(retry.FailFast(ctx), storage.Query{Namespace: f.Namespace})
 }
 
-type source struct {
+// A registriesFile is the text of a registries.conf, with the version of the updater that reads it.
+type registriesFile struct {
 	text    string
 	version updater.Version
 }
 
-// Deployment returns the updater of the namespace; of several, one that runs.
+// Deployment returns the updater of the namespace. If there are several, it prefers one that runs.
 func (f *Finder) Deployment(ctx context.Context) (Deployment, error) {
 	found, err := f.deployments(ctx)
 	if err != nil {
@@ -99,7 +105,7 @@ func (f *Finder) Scope(ctx context.Context) (updater.Scope, error) {
 	return d.Scope(func(name string) (object.Object, error) { return f.ReadConfigMap(ctx, name) })
 }
 
-// ConfigMap returns the address of the updater's ConfigMap: the one that it mounts, else the usual one.
+// ConfigMap returns the address of the updater's ConfigMap: the one that it mounts, or else the default.
 func (f *Finder) ConfigMap(ctx context.Context) object.Ref {
 	d, _ := f.Deployment(ctx)
 	return object.Ref{Namespace: f.Namespace, Name: cmp.Or(d.ConfigMap, DefaultConfigMap)}
@@ -112,7 +118,7 @@ func (f *Finder) Registries(ctx context.Context) (registriesconf.Config, error) 
 	if err != nil {
 		return nil, err
 	}
-	s := source{RegistriesConf(configMap), f.Version(ctx)}
+	s := registriesFile{RegistriesConf(configMap), f.Version(ctx)}
 	return f.parsed.Do(s, func() (registriesconf.Config, error) { return registriesconf.Parse(s.text, s.version) })
 }
 

@@ -13,8 +13,8 @@ import (
 // CRD is the address of the CustomResourceDefinition that updater 1.x installs.
 var CRD = object.Ref{Name: "imageupdaters.argocd-image-updater.argoproj.io"}
 
-// Version returns the declared version, else what the Deployment says, else the newest
-// release that fits the CRD. It is unknown if there is no updater, or nothing may be read.
+// Version returns the declared version if there is one, then the Deployment's, and then the newest
+// release that fits the CRD. It is unknown if there is no updater, or if none of these may be read.
 func (f *Finder) Version(ctx context.Context) updater.Version {
 	if f.Declared.Known() {
 		return f.Declared

@@ -1,8 +1,9 @@
-// Package kube reaches a Kubernetes API server, and gives an storage.Store for each kind of object.
+// Package kube reaches a Kubernetes API server, and gives a storage.API for each kind of object.
 package kube
 
 import (
 	"net"
+	"net/http"
 	"strings"
 	"time"
 
@@ -12,8 +13,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/serializer"
 	"k8s.io/client-go/rest"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/cache"
+	"github.com/argoimage/terraform-provider-argoimage/internal/httplog"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/redact"
 	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
 )
 
@@ -46,10 +48,10 @@ var (
 // New returns an object of this kind that holds only its identity.
 func (k Kind) New(ref object.Ref) object.Object { return object.New(k.APIVersion, k.Kind, ref) }
 
-// core reports whether the kind is in the group without a name.
+// core reports whether the kind is in the core API group, which has no name.
 func (k Kind) core() bool { return !strings.Contains(k.APIVersion, "/") }
 
-// path returns that of the kind's group and version.
+// path returns the URL path of the kind's group and version.
 func (k Kind) path() string {
 	if k.core() {
 		return "/api/" + k.APIVersion
@@ -60,8 +62,11 @@ func (k Kind) path() string {
 // A Client is a connection to one cluster. It makes no request until one is asked for.
 type Client struct {
 	rest   *rest.RESTClient
-	host   string
-	stores cache.Memo[Kind, *storage.Store]
+	config *rest.Config
+	// host is the server's address as messages show it.
+	host string
+	// redactor hides the connection's credentials, which a failing server or identity provider may quote.
+	redactor *redact.Redactor
 }
 
 // New prepares a connection.
@@ -77,19 +82,20 @@ func New(config *rest.Config) (*Client, error) {
 	metav1.AddToGroupVersion(scheme, schema.GroupVersion{Version: "v1"})
 	config.NegotiatedSerializer = serializer.NewCodecFactory(scheme).WithoutConversion()
 	config.ContentType = runtime.ContentTypeJSON
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return httplog.Transport("Kubernetes", next) })
 
+	redactor := redactorFor(config)
 	client, err := rest.UnversionedRESTClientFor(config)
 	if err != nil {
-		return nil, err
+		return nil, redactor.Error(err)
 	}
-	return &Client{rest: client, host: config.Host}, nil
+	return &Client{rest: client, config: config, host: redact.URL(config.Host), redactor: redactor}, nil
 }
 
-// Store returns the run's one Store for a kind, so that what it remembers is shared.
-func (c *Client) Store(kind Kind) *storage.Store {
-	store, _ := c.stores.Do(kind, func() (*storage.Store, error) { return storage.NewStore(c.API(kind), nil), nil })
-	return store
-}
-
-// API returns the single requests for a kind.
+// API returns the requests for a kind, without retries or a cache.
 func (c *Client) API(kind Kind) storage.API { return collection{c, kind} }
+
+// renewsCredentials reports whether client-go fetches new credentials after a 401, so that another try can succeed.
+func (c *Client) renewsCredentials() bool {
+	return c.config.ExecProvider != nil || c.config.BearerTokenFile != ""
+}

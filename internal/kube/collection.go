@@ -7,6 +7,8 @@ import (
 	"net/http/httptrace"
 	"sync/atomic"
 
+	"github.com/hashicorp/terraform-plugin-log/tflog"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 
@@ -38,9 +40,17 @@ func (c collection) request(method string, ref object.Ref) *rest.Request {
 
 func (c collection) do(ctx context.Context, req *rest.Request) ([]byte, error) {
 	var connected atomic.Bool
-	result := req.Do(httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }}))
+	traced := httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
+		GotConn: func(httptrace.GotConnInfo) { connected.Store(true) },
+	})
+	result := req.Do(traced)
+	if apierrors.IsUnauthorized(result.Error()) && c.client.renewsCredentials() {
+		tflog.Debug(ctx, "Retrying with new credentials")
+		// client-go has left the refused token in the request, and would send it again.
+		result = req.SetHeader("Authorization").Do(traced)
+	}
 	if err := result.Error(); err != nil {
-		return nil, c.classify(ctx, err, connected.Load())
+		return nil, c.client.redactor.Error(c.classify(ctx, err, connected.Load()))
 	}
 	return result.Raw()
 }
@@ -77,7 +87,8 @@ func (c collection) List(ctx context.Context, query storage.Query, each func([]b
 				return err
 			}
 		}
-		if next = page.Metadata.Continue; next == "" {
+		next = page.Metadata.Continue
+		if next == "" {
 			return nil
 		}
 	}
@@ -102,6 +113,7 @@ func (c collection) write(ctx context.Context, req *rest.Request, o object.Objec
 }
 
 func (c collection) Delete(ctx context.Context, ref object.Ref) error {
-	_, err := c.do(ctx, c.request(http.MethodDelete, ref).Param("propagationPolicy", string(metav1.DeletePropagationBackground)))
+	req := c.request(http.MethodDelete, ref).Param("propagationPolicy", string(metav1.DeletePropagationBackground))
+	_, err := c.do(ctx, req)
 	return err
 }

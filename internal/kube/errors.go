@@ -24,16 +24,22 @@ import (
 // unknownField finds the fields in a refusal by strict validation, which names them only in its message.
 var unknownField = regexp.MustCompile(`unknown field "([^"]+)"`)
 
-// classify gives an error its cause among those of package object.
+// classify explains an error, and marks it with its cause from package storage or retry.
 func (c collection) classify(ctx context.Context, err error, connected bool) error {
 	var status *apierrors.StatusError
 	if !errors.As(err, &status) {
 		return c.client.classifyTransport(err, connected)
 	}
-	switch code := int(status.ErrStatus.Code); {
+	code := int(status.ErrStatus.Code)
+	if apierrors.IsUnexpectedServerError(err) {
+		// client-go quotes a reply that is no Kubernetes status. It may be a gateway's, and echo the request's headers.
+		status.ErrStatus.Message = fmt.Sprintf("the reply was %d %s", code, http.StatusText(code))
+	}
+	switch {
 	case apierrors.IsNotFound(err):
-		// A 404 that names no object may come from anything on the way, and proves nothing gone.
-		if details := status.ErrStatus.Details; details != nil && details.Name != "" && !apierrors.IsUnexpectedServerError(err) {
+		// A 404 that names no object may come from a gateway, and does not prove that the object is gone.
+		details := status.ErrStatus.Details
+		if details != nil && details.Name != "" && !apierrors.IsUnexpectedServerError(err) {
 			return retry.Because(storage.ErrNotFound, err)
 		}
 		return c.missingKind(ctx)
@@ -45,8 +51,10 @@ func (c collection) classify(ctx context.Context, err error, connected bool) err
 		return retry.Because(storage.ErrForbidden, err)
 	case apierrors.IsUnauthorized(err):
 		return fmt.Errorf("the cluster at %s refused the credentials, which may have expired: %w", c.client.host, err)
-	case code >= http.StatusInternalServerError, code == http.StatusTooManyRequests, code == http.StatusGone:
-		return retry.Because(retry.ErrUnavailable, fmt.Errorf("the cluster at %s keeps failing (HTTP %d): %w", c.client.host, code, err))
+	case retry.IsTransientStatus(code), code == http.StatusGone:
+		// A 410 says that a list took too long between its pages, and must start over.
+		return retry.Because(retry.ErrUnavailable,
+			fmt.Errorf("the cluster at %s keeps failing (HTTP %d): %w", c.client.host, code, err))
 	}
 	var fields []string
 	for _, match := range unknownField.FindAllStringSubmatch(status.ErrStatus.Message, -1) {
@@ -62,14 +70,16 @@ func (c collection) classify(ctx context.Context, err error, connected bool) err
 func (c collection) missingKind(ctx context.Context) error {
 	var groups metav1.APIGroupList
 	if !c.client.discover(ctx, "/apis", &groups) || len(groups.Groups) == 0 {
-		return fmt.Errorf("%s answers 404, but not as a Kubernetes API server does. Check the address of the cluster", c.client.host)
+		return fmt.Errorf("%s answers 404, but not as a Kubernetes API server does. "+
+			"Check the address of the cluster", c.client.host)
 	}
 	var resources metav1.APIResourceList
 	if c.kind.core() || slices.Contains(metav1.ExtractGroupVersions(&groups), c.kind.APIVersion) {
 		served := func(r metav1.APIResource) bool { return r.Name == c.kind.Plural }
 		if !c.client.discover(ctx, c.kind.path(), &resources) || slices.ContainsFunc(resources.APIResources, served) {
 			return retry.Because(retry.ErrUnavailable,
-				fmt.Errorf("something before the cluster at %s answers 404 for %s, which the cluster has", c.client.host, c.kind.Plural))
+				fmt.Errorf("a gateway in front of the cluster at %s answers 404 for %s, which the cluster has",
+					c.client.host, c.kind.Plural))
 		}
 	}
 	return retry.Because(storage.ErrNoKind, fmt.Errorf("the cluster at %s has no CustomResourceDefinition for %s (%s)",
@@ -87,7 +97,8 @@ func (c *Client) classifyTransport(err error, connected bool) error {
 	var op *net.OpError
 	switch {
 	case errors.As(err, &untrusted):
-		return fmt.Errorf("the certificate of the cluster at %s is not trusted: %w. Set cluster_ca_certificate, or tls_server_name", c.host, err)
+		return fmt.Errorf("the certificate of the cluster at %s is not trusted: %w. "+
+			"Set cluster_ca_certificate, or tls_server_name", c.host, err)
 	case errors.Is(err, context.Canceled):
 		return err
 	case connected:

@@ -16,10 +16,14 @@ func New(apiVersion, kind string, ref Ref) Object {
 // Ref returns the object's address.
 func (o Object) Ref() Ref {
 	meta := o.Child("metadata")
-	return Ref{Namespace: meta.GetString("namespace"), Name: meta.GetString("name"), Project: o.Child("spec").GetString("project")}
+	return Ref{
+		Namespace: meta.GetString("namespace"),
+		Name:      meta.GetString("name"),
+		Project:   o.Child("spec").GetString("project"),
+	}
 }
 
-// Deleting reports whether the object only waits for its finalizers.
+// Deleting reports whether the object has been deleted, and only waits for its finalizers.
 func (o Object) Deleting() bool { return o.Child("metadata").GetString("deletionTimestamp") != "" }
 
 // Metadata is the part of an object's metadata that several writers share, key by key.
@@ -32,7 +36,11 @@ type Metadata struct {
 // Metadata returns a copy of the object's shared metadata.
 func (o Object) Metadata() Metadata {
 	meta := o.Child("metadata")
-	return Metadata{Labels: meta.GetStringMap("labels"), Annotations: meta.GetStringMap("annotations"), Finalizers: meta.GetStrings("finalizers")}
+	return Metadata{
+		Labels:      meta.GetStringMap("labels"),
+		Annotations: meta.GetStringMap("annotations"),
+		Finalizers:  meta.GetStrings("finalizers"),
+	}
 }
 
 // MergeMetadata applies the difference between base and want, and leaves the keys of others alone.

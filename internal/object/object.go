@@ -114,18 +114,18 @@ func (o Object) SetChildren(key string, children []Object) {
 func (o Object) SetString(key, s string) { o.set(key, s, s != "") }
 
 // SetStrings stores a list of strings under key, or removes the key if there are none.
-func (o Object) SetStrings(key string, texts []string) {
-	list := make([]any, len(texts))
-	for i, s := range texts {
+func (o Object) SetStrings(key string, values []string) {
+	list := make([]any, len(values))
+	for i, s := range values {
 		list[i] = s
 	}
 	o.set(key, list, len(list) > 0)
 }
 
 // SetStringMap stores a map of strings under key, or removes the key if it is empty.
-func (o Object) SetStringMap(key string, texts map[string]string) {
-	m := make(map[string]any, len(texts))
-	for k, s := range texts {
+func (o Object) SetStringMap(key string, values map[string]string) {
+	m := make(map[string]any, len(values))
+	for k, s := range values {
 		m[k] = s
 	}
 	o.set(key, m, len(m) > 0)

@@ -11,7 +11,7 @@ import (
 type Ref struct {
 	Namespace string
 	Name      string
-	// Project is an Application's last known project, or empty. It is no part of the
+	// Project is an Application's last known project, or empty. It is not part of the
 	// address: Argo CD's API needs it to tell a missing Application from a forbidden one.
 	Project string
 }
@@ -46,7 +46,8 @@ func ParseID(id, namespace string) (Ref, error) {
 // CheckName fails on a name that Kubernetes would refuse.
 func CheckName(name string) error {
 	if len(validation.IsDNS1123Subdomain(name)) > 0 {
-		return fmt.Errorf(`the name %q must be 1 to 253 lower-case letters, digits, "-" or ".", and start and end with a letter or digit`, name)
+		return fmt.Errorf(`the name %q must be 1 to 253 lower-case letters, digits, "-" or ".", `+
+			`and start and end with a letter or digit`, name)
 	}
 	return nil
 }
@@ -54,7 +55,8 @@ func CheckName(name string) error {
 // CheckNamespace fails on a namespace that Kubernetes would refuse.
 func CheckNamespace(namespace string) error {
 	if len(validation.IsDNS1123Label(namespace)) > 0 {
-		return fmt.Errorf(`the namespace %q must be 1 to 63 lower-case letters, digits or "-", and start and end with a letter or digit`, namespace)
+		return fmt.Errorf(`the namespace %q must be 1 to 63 lower-case letters, digits or "-", `+
+			`and start and end with a letter or digit`, namespace)
 	}
 	return nil
 }

@@ -32,6 +32,7 @@ type argocdModel struct {
 	UserAgent                string   `tfsdk:"user_agent"`
 	PortForward              bool     `tfsdk:"port_forward"`
 	PortForwardWithNamespace string   `tfsdk:"port_forward_with_namespace"`
+	ServerName               string   `tfsdk:"server_name"`
 }
 
 func argocdBlock() schema.Block {
@@ -65,6 +66,8 @@ func argocdBlock() schema.Block {
 			"port_forward": toggle("Reach the API server's Pod through Kubernetes, in place of `server_addr`. The cluster is that of the " +
 				"`kubernetes` block or, without one, of that block's variables. The server's certificate is not verified."),
 			"port_forward_with_namespace": text("The namespace of that Pod. It implies `port_forward`. Default: the provider's `namespace`."),
+			"server_name": text("The value of that Pod's label `app.kubernetes.io/name`, such as `gitops-server` for an `ArgoCD` resource " +
+				"named `gitops`. Default: `argocd-server`. Variable: `ARGOCD_SERVER_NAME`."),
 		}},
 	}
 }
@@ -83,13 +86,16 @@ func (m argocdModel) warnings() (diags diag.Diagnostics) {
 	if m.Context != "" && !m.UseLocalConfig {
 		ignored("context", needsLocalConfig)
 	}
+	if m.ServerName != "" && !m.forwards() {
+		ignored("server_name", "It applies only with port_forward = true. Set that, or remove it.")
+	}
 	if m.ServerAddr != "" && m.forwards() {
 		ignored("server_addr", "The port-forward decides the address. Remove one of them.")
 	}
 	return diags
 }
 
-// config fills in the variables. namespace and cluster serve a port-forward.
+// config fills in the environment variables. Only a port-forward uses namespace and cluster.
 func (m argocdModel) config(userAgent, namespace string, cluster func() (*rest.Config, error)) (argocd.Config, error) {
 	file := func(path string) string { return expandHome(strings.TrimSpace(path)) }
 	insecure, err := flagOrEnv(m.Insecure, "ARGOCD_INSECURE")
@@ -111,7 +117,11 @@ func (m argocdModel) config(userAgent, namespace string, cluster func() (*rest.C
 		Context:        orEnv(m.Context, "ARGOCD_CONTEXT"),
 	}
 	if m.forwards() {
-		config.PortForward = &argocd.PortForward{Namespace: cmp.Or(strings.TrimSpace(m.PortForwardWithNamespace), namespace), Cluster: cluster}
+		config.PortForward = &argocd.PortForward{
+			Namespace:  cmp.Or(strings.TrimSpace(m.PortForwardWithNamespace), namespace),
+			ServerName: orEnv(m.ServerName, "ARGOCD_SERVER_NAME"),
+			Cluster:    cluster,
+		}
 	}
 	return config, err
 }

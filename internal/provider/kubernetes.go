@@ -18,6 +18,7 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"k8s.io/client-go/util/homedir"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/credentials"
 	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
 )
 
@@ -52,7 +53,8 @@ var atMostOne = []validator.List{listvalidator.SizeAtMost(1)}
 func kubernetesBlock() schema.Block {
 	return schema.ListNestedBlock{
 		MarkdownDescription: "The cluster that Argo CD runs in. A kubeconfig is read only if an argument or a variable names it. " +
-			"With neither that nor `host`, a Pod's service account serves. Arguments override the kubeconfig. At most one.",
+			"If you set neither that nor `host`, and the provider runs in a Pod, it uses the Pod's cluster and service account. " +
+			"Arguments override the kubeconfig and the service account. At most one.",
 		Validators: atMostOne,
 		NestedObject: schema.NestedBlockObject{
 			Attributes: map[string]schema.Attribute{
@@ -92,7 +94,7 @@ func orEnv(argument, variable string) string {
 	return cmp.Or(strings.TrimSpace(argument), strings.TrimSpace(os.Getenv(variable)))
 }
 
-// flagOrEnv is orEnv for a switch.
+// flagOrEnv is orEnv for a boolean.
 func flagOrEnv(argument *bool, variable string) (bool, error) {
 	if argument != nil {
 		return *argument, nil
@@ -128,11 +130,11 @@ func (m kubernetesModel) config() (kube.Config, error) {
 		InsecureSkipTLSVerify:    insecure,
 		TLSServerName:            orEnv(m.TLSServerName, "KUBE_TLS_SERVER_NAME"),
 		ProxyURL:                 orEnv(m.ProxyURL, "KUBE_PROXY_URL"),
-		CertificateAuthorityData: []byte(orEnv(m.ClusterCACertificate, "KUBE_CLUSTER_CA_CERT_DATA")),
+		CertificateAuthorityData: []byte(credentials.CleanPEM(orEnv(m.ClusterCACertificate, "KUBE_CLUSTER_CA_CERT_DATA"))),
 	}
 	config.Overrides.AuthInfo = clientcmdapi.AuthInfo{
-		ClientCertificateData: []byte(orEnv(m.ClientCertificate, "KUBE_CLIENT_CERT_DATA")),
-		ClientKeyData:         []byte(orEnv(m.ClientKey, "KUBE_CLIENT_KEY_DATA")),
+		ClientCertificateData: []byte(credentials.CleanPEM(orEnv(m.ClientCertificate, "KUBE_CLIENT_CERT_DATA"))),
+		ClientKeyData:         []byte(credentials.CleanPEM(orEnv(m.ClientKey, "KUBE_CLIENT_KEY_DATA"))),
 		Token:                 orEnv(m.Token, "KUBE_TOKEN"),
 		Username:              orEnv(m.Username, "KUBE_USER"),
 		Password:              orEnv(m.Password, "KUBE_PASSWORD"),
@@ -143,7 +145,8 @@ func (m kubernetesModel) config() (kube.Config, error) {
 	return config, err
 }
 
-// paths returns the kubeconfig files. KUBECONFIG yields to a host, or another cluster's credentials would be sent to it.
+// paths returns the kubeconfig files. KUBECONFIG is ignored beside a host,
+// or another cluster's credentials would be sent to it.
 func (m kubernetesModel) paths(host string) []string {
 	paths := slices.Clone(m.ConfigPaths)
 	if len(paths) == 0 {

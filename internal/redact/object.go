@@ -4,7 +4,6 @@ import (
 	"encoding/base64"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 )
@@ -12,7 +11,8 @@ import (
 // publicFields say what an object is and where its parts come from. A message is of little use without them.
 // Every other field can be secret, so a field that is new to us is hidden too.
 var publicFields = []string{
-	"apiVersion", "kind", "group", "type", "name", "namespace", "labels", "finalizers", "ownerReferences", "managedFields",
+	"apiVersion", "kind", "group", "type", "name", "namespace", "labels", "finalizers",
+	"uid", "resourceVersion", "creationTimestamp", "ownerReferences", "managedFields",
 	"project", "server", "repoURL", "chart", "path", "targetRevision", "ref", "releaseName", "valueFiles", "images",
 	"syncPolicy", "ignoreDifferences", "applicationRefs", "writeBackConfig", "commonUpdateSettings",
 }
@@ -32,6 +32,11 @@ func For(objects ...object.Object) *Redactor {
 			r.addSecretData(o)
 		}
 	}
+	// A value often repeats the object's name or namespace, which every message shows anyway.
+	for _, o := range objects {
+		delete(r.spellings, o.Ref().Name)
+		delete(r.spellings, o.Ref().Namespace)
+	}
 	return r
 }
 
@@ -40,7 +45,7 @@ func (r *Redactor) addField(key string, value any) {
 	case key == "status":
 		r.addEarlierSources(value)
 	case slices.Contains(publicFields, key):
-		eachScalar(value, r.addUserPart)
+		eachScalar(value, r.AddURL)
 	case slices.Contains(freeFormFields, key):
 		eachScalar(value, r.addValue)
 	default:
@@ -69,15 +74,6 @@ func (r *Redactor) addSecretData(secret object.Object) {
 func (r *Redactor) addValue(value string) {
 	if canBeSecret(value) {
 		r.Add(value)
-	}
-}
-
-// addUserPart adds what URL would remove from the start of a value.
-func (r *Redactor) addUserPart(value string) {
-	prefix := scheme.FindString(value)
-	userPart, _, found := strings.Cut(value[len(prefix):], "@"+URL(value)[len(prefix):])
-	if found {
-		r.addValue(userPart)
 	}
 }
 

@@ -56,7 +56,7 @@ func TestAReplyLosesWhatTheObjectHolds(t *testing.T) {
 	secret := object.Object{"kind": "Secret", "data": map[string]any{"password": base64.StdEncoding.EncodeToString([]byte("in-a-secret"))}}
 	redactor := For(app, secret)
 	for _, quoted := range []string{
-		"in-an-annotation", "in-a-new-field", "bot:with space", `a<b>"c`, `a\u003cb\u003e\"c`, `a<b>\"c`, `ab\,cd`, "swordy", "hunter2",
+		"in-an-annotation", "in-a-new-field", "with space", `a<b>"c`, `a\u003cb\u003e\"c`, `a<b>\"c`, `ab\,cd`, "swordy", "hunter2",
 		"under-a-public-key", "902211", "an-earlier-value", "in-a-secret", "aW4tYS1zZWNyZXQ=",
 	} {
 		if got := redactor.Text("denied: " + quoted + "."); got != "denied: (sensitive)." {

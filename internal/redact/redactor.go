@@ -36,6 +36,25 @@ func (r *Redactor) Add(secrets ...string) {
 	delete(r.spellings, "")
 }
 
+// AddLogin makes the Redactor hide a password, alone and as basic authentication sends it.
+func (r *Redactor) AddLogin(username, password string) {
+	if password != "" {
+		r.Add(password)
+		r.spellings[base64.StdEncoding.EncodeToString([]byte(username+":"+password))] = true
+	}
+}
+
+// AddURL makes the Redactor hide the password or token in the user part of a URL, if it has one.
+func (r *Redactor) AddURL(url string) {
+	_, userPart, _ := splitURL(url)
+	username, password, hasPassword := strings.Cut(userPart, ":")
+	if hasPassword {
+		r.AddLogin(username, password)
+	} else if canBeSecret(userPart) {
+		r.Add(userPart)
+	}
+}
+
 // encodings returns a secret as plain text, in base64, within a JSON or Go string, and as Go prints bytes.
 func encodings(secret string) []string {
 	asJSON, _ := json.Marshal(secret) // A string always encodes.

@@ -22,17 +22,23 @@ var (
 // It does not parse the URL, since a password with "/" or "@" in it makes a parser fail or see a host in it.
 // The scheme may be any or none. The user "git" stays, since it shows that the URL is one for SSH.
 func URL(url string) string {
-	prefix := scheme.FindString(url)
+	prefix, _, address := splitURL(url)
+	address, _, _ = strings.Cut(address, "?")
+	return prefix + address
+}
+
+// splitURL returns the "scheme://" of a URL, its user part without the "@", and the rest.
+func splitURL(url string) (prefix, userPart, address string) {
+	prefix = scheme.FindString(url)
 	rest := url[len(prefix):]
 	at := strings.LastIndex(rest, "@")
 	if at >= 0 && digest.MatchString(rest[at:]) {
 		at = strings.LastIndex(rest[:at], "@")
 	}
-	if at >= 0 && rest[:at] != "git" {
-		rest = rest[at+1:]
+	if at < 0 || rest[:at] == "git" {
+		return prefix, "", rest
 	}
-	rest, _, _ = strings.Cut(rest, "?")
-	return prefix + rest
+	return prefix, rest[:at], rest[at+1:]
 }
 
 // urlInText matches "scheme://…" and "user:password@…", up to the next space but without the punctuation before that.

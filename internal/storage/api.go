@@ -10,13 +10,13 @@ import (
 )
 
 // An API makes single requests for one kind of object, and never retries.
-// Objects come back as JSON. Failures wrap the errors below where one applies.
+// Objects come back as JSON. A failure wraps one of the errors below, or of package retry, where one applies.
 type API interface {
 	Get(ctx context.Context, ref object.Ref) ([]byte, error)
 	// List calls each for every match, page by page.
 	List(ctx context.Context, query Query, each func(item []byte) error) error
 	Create(ctx context.Context, o object.Object) ([]byte, error)
-	// Replace writes o whole, if the API allows only while its resourceVersion is current.
+	// Replace writes the whole of o. Where the API supports it, the write fails if o's resourceVersion is stale.
 	Replace(ctx context.Context, o object.Object) ([]byte, error)
 	// Delete does what kubectl delete does, and returns without waiting for finalizers.
 	Delete(ctx context.Context, ref object.Ref) error
@@ -27,7 +27,7 @@ type Query struct {
 	Namespace string
 	// Selector is a label selector in Kubernetes' syntax.
 	Selector string
-	// Name finds the namesakes of all namespaces. Only Kubernetes' API knows it.
+	// Name selects the objects of that name, in any namespace. Only Kubernetes' API supports it.
 	Name string
 }
 

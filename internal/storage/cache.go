@@ -1,91 +1,121 @@
 package storage
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"maps"
 	"slices"
-	"sync"
 	"sync/atomic"
+
+	"github.com/hashicorp/terraform-plugin-log/tflog"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/cache"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 )
 
-// listAfter is how many objects of a namespace are read singly before one list serves the rest.
+// listAfter is how many objects of a namespace are read one by one before a single list serves the rest.
 const listAfter = 8
 
-// memory is what a Store remembers until its next write.
-type memory struct {
+// A readCache holds what a Store has read since its last write.
+type readCache struct {
 	// written is set once the Store has written. An apply reads few objects between
 	// its writes, so listing again after each would cost more than it saves.
-	written   bool
-	objects   cache.Responses[object.Ref, object.Object]
-	lists     cache.Responses[Query, []object.Object]
-	snapshots cache.Responses[string, map[string][]byte]
-	reads     sync.Map // namespace → *atomic.Int64
+	written bool
+	objects cache.Memo[object.Ref, object.Object]
+	lists   cache.Memo[Query, []object.Object]
+	// snapshots and reads are by namespace.
+	snapshots cache.Memo[string, snapshot]
+	reads     cache.Memo[string, *atomic.Int64]
 }
 
-// Invalidate drops what the Store remembers, as a write does.
-func (s *Store) Invalidate() { s.memory.Store(&memory{written: true}) }
+// A snapshot holds the trimmed JSON of every object of a namespace, by name.
+type snapshot map[string][]byte
 
-// Written reports whether the Store has written, or has been told to Invalidate.
-func (s *Store) Written() bool { return s.memory.Load().written }
+// Invalidate empties the cache, as a write does.
+func (s *Store) Invalidate() { s.cache.Store(&readCache{written: true}) }
 
-// Read is Get for a refresh: once several objects of a namespace have been asked for, one
-// list serves the others, trimmed. Only a hit is served that way; a miss is confirmed by Get.
+// Written reports whether the Store has written, or Invalidate has been called.
+func (s *Store) Written() bool { return s.cache.Load().written }
+
+// Read is Get for a refresh. Once several objects of a namespace have been asked for, one list serves the others,
+// trimmed. An object that the list lacks is still asked for, so that a stale list never empties the state.
 func (s *Store) Read(ctx context.Context, ref object.Ref) (object.Object, error) {
-	m := s.memory.Load()
-	reads, _ := m.reads.LoadOrStore(ref.Namespace, new(atomic.Int64))
-	if s.trim == nil || m.written || reads.(*atomic.Int64).Add(1) <= listAfter {
+	cached := s.cache.Load()
+	reads, _ := cached.reads.Do(ref.Namespace, func() (*atomic.Int64, error) { return new(atomic.Int64), nil })
+	if s.trim == nil || cached.written || reads.Add(1) <= listAfter {
 		return s.Get(ctx, ref)
 	}
-	snapshot, err := s.cachedSnapshot(ctx, m, ref.Namespace)
-	if data, hit := snapshot[ref.Name]; hit && err == nil {
-		return object.Parse(data)
+	objects, err := s.snapshot(ctx, cached, ref.Namespace)
+	data, found := objects[ref.Name]
+	if err != nil || !found {
+		return s.Get(ctx, ref)
 	}
-	return s.Get(ctx, ref)
+	s.logCacheHit(ctx, ref)
+	return object.Parse(data)
 }
 
-func (s *Store) cachedSnapshot(ctx context.Context, m *memory, namespace string) (map[string][]byte, error) {
-	return m.snapshots.Get(ctx, namespace, "the objects of "+namespace, func() (map[string][]byte, error) {
-		return s.snapshot(ctx, namespace)
+func (s *Store) snapshot(ctx context.Context, cached *readCache, namespace string) (snapshot, error) {
+	return cached.snapshots.Do(namespace, func() (snapshot, error) {
+		objects := snapshot{}
+		err := s.list(ctx, Query{Namespace: namespace}, func() { clear(objects) }, func(item []byte) error {
+			var named struct{ Metadata struct{ Name string } }
+			err := json.Unmarshal(item, &named)
+			objects[named.Metadata.Name] = item
+			return err
+		})
+		return objects, err
 	})
 }
 
-func (s *Store) snapshot(ctx context.Context, namespace string) (map[string][]byte, error) {
-	items := map[string][]byte{}
-	err := s.list(ctx, Query{Namespace: namespace}, func() { clear(items) }, func(item []byte) error {
-		var named struct{ Metadata struct{ Name string } }
-		err := json.Unmarshal(item, &named)
-		items[named.Metadata.Name] = item
-		return err
-	})
-	return items, err
-}
-
-// GetCached is Get, asked once between writes unless ctx asks for a fresher answer; see cache.NotBefore.
-// A failure is remembered too. Callers share the result and must not change it.
+// GetCached is Get with at most one request between writes. It caches a failure too.
+// Callers share the result and must not change it.
 func (s *Store) GetCached(ctx context.Context, ref object.Ref) (object.Object, error) {
-	return s.memory.Load().objects.Get(ctx, ref, ref.String(), func() (object.Object, error) { return s.Get(ctx, ref) })
+	hit := true
+	live, err := s.cache.Load().objects.Do(ref, func() (object.Object, error) {
+		hit = false
+		return s.Get(ctx, ref)
+	})
+	if hit {
+		s.logCacheHit(ctx, ref)
+	}
+	return live, err
 }
 
-// ListCached is List, asked once between writes unless ctx asks for a fresher answer; see cache.NotBefore.
-// A failure is remembered too. Callers share the result and must not change it.
+// ListCached is List with at most one request between writes. It caches a failure too.
+// Callers share the result and must not change it.
 func (s *Store) ListCached(ctx context.Context, query Query) ([]object.Object, error) {
-	m := s.memory.Load()
-	return m.lists.Get(ctx, query, "a list in "+query.Namespace, func() ([]object.Object, error) {
+	cached, hit := s.cache.Load(), true
+	objects, err := cached.lists.Do(query, func() ([]object.Object, error) {
+		hit = false
 		if s.trim == nil || query.Namespace == "" || query.Selector != "" {
 			return s.List(ctx, query)
 		}
 		// The list that serves a refresh serves this too.
-		snapshot, err := s.cachedSnapshot(ctx, m, query.Namespace)
-		var objects []object.Object
-		for _, name := range slices.Sorted(maps.Keys(snapshot)) {
-			o, parseErr := object.Parse(snapshot[name])
-			objects, err = append(objects, o), cmp.Or(err, parseErr)
+		all, err := s.snapshot(ctx, cached, query.Namespace)
+		if err != nil {
+			return nil, err
 		}
-		return objects, err
+		return all.parse()
 	})
+	if hit {
+		s.logCacheHit(ctx, object.Ref{Namespace: query.Namespace, Name: "*"})
+	}
+	return objects, err
+}
+
+// parse returns the objects in the order of their names.
+func (s snapshot) parse() ([]object.Object, error) {
+	var objects []object.Object
+	for _, name := range slices.Sorted(maps.Keys(s)) {
+		o, err := object.Parse(s[name])
+		if err != nil {
+			return nil, err
+		}
+		objects = append(objects, o)
+	}
+	return objects, nil
+}
+
+func (s *Store) logCacheHit(ctx context.Context, ref object.Ref) {
+	tflog.Debug(ctx, "Cache hit", map[string]any{"kind": s.Kind, "object": ref.String()})
 }

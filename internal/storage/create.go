@@ -7,45 +7,69 @@ import (
 	"time"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/redact"
+	"github.com/argoimage/terraform-provider-argoimage/internal/retry"
 )
 
 // Create writes a new object and returns it as stored. It fails with ErrExists rather than adopt one.
 func (s *Store) Create(ctx context.Context, o object.Object) (object.Object, error) {
 	defer s.Invalidate()
 	var live object.Object
-	attempt, unsure := Attempt{Sent: o, From: time.Now()}, false
+	attempt := Attempt{Sent: o, From: time.Now()}
+	// maybeCreated is set once a request has failed in a way that leaves its effect unknown.
+	maybeCreated := false
 	err := s.retry(ctx, func(ctx context.Context) error {
 		// An interrupt must not abandon a write: the object would exist, and be in no state.
 		ctx = context.WithoutCancel(ctx)
 		data, err := s.api.Create(ctx, o)
 		attempt.Until = time.Now()
-		found := unsure && errors.Is(err, ErrExists)
-		taken := err
-		if found {
-			data, err = s.api.Get(ctx, o.Ref())
-		}
-		unsure = unsure || errors.Is(err, ErrUnavailable)
+		maybeCreated = maybeCreated || errors.Is(err, retry.ErrUnavailable)
 		switch {
-		case errors.Is(err, ErrNoKind) && time.Since(attempt.From) < newKindTimeout:
-			return Because(ErrUnavailable, err)
-		case err != nil:
+		case err == nil:
+			live, err = object.Parse(data)
 			return err
+		case errors.Is(err, ErrExists) && maybeCreated:
+			live, err = s.resultOf(ctx, attempt, err)
+			return err
+		case errors.Is(err, ErrNoKind) && time.Since(attempt.From) < newKindTimeout:
+			return retry.Because(retry.ErrUnavailable, err)
 		}
-		if live, err = object.Parse(data); err == nil && found && !attempt.Made(live) {
-			return taken
-		}
-		return err
+		return redact.For(o).Error(err)
 	})
 	switch {
 	case err == nil:
 		return live, nil
-	case unsure && !errors.Is(err, ErrExists):
+	case errors.Is(err, ErrExists):
+		return nil, s.explainExists(ctx, o.Ref(), err)
+	case maybeCreated:
 		return nil, &UnconfirmedError{attempt, err}
 	}
 	return nil, err
 }
 
-// An UnconfirmedError ends a Create that may have reached the server.
+// resultOf returns the live object if the attempt made it, and otherwise fails with errExists.
+func (s *Store) resultOf(ctx context.Context, attempt Attempt, errExists error) (object.Object, error) {
+	data, err := s.api.Get(ctx, attempt.Sent.Ref())
+	if err != nil {
+		return nil, err
+	}
+	live, err := object.Parse(data)
+	if err == nil && !attempt.Made(live) {
+		return nil, errExists
+	}
+	return live, err
+}
+
+// explainExists makes errExists a *StuckDeletionError too if the object in the way is being deleted.
+func (s *Store) explainExists(ctx context.Context, ref object.Ref, errExists error) error {
+	live, err := s.Get(retry.FailFast(ctx), ref)
+	if err != nil || !live.Deleting() {
+		return errExists
+	}
+	return retry.Because(ErrExists, &StuckDeletionError{Object: live})
+}
+
+// An UnconfirmedError is the failure of a Create that may have reached the server.
 type UnconfirmedError struct {
 	Attempt Attempt
 	err     error
@@ -77,24 +101,26 @@ func (a Attempt) Made(live object.Object) bool {
 	// Argo CD's API leaves out the type, and its controller removes annotations that it has acted on.
 	delete(sent, "apiVersion")
 	delete(sent, "kind")
-	maps.DeleteFunc(sent.Child("metadata", "annotations"), func(key string, _ any) bool { return live.Child("metadata", "annotations")[key] == nil })
-	return holds(map[string]any(live), map[string]any(sent))
+	kept := live.Child("metadata", "annotations")
+	maps.DeleteFunc(sent.Child("metadata", "annotations"), func(key string, _ any) bool { return kept[key] == nil })
+	return hasStrings(map[string]any(live), map[string]any(sent))
 }
 
-// holds reports whether live has every text of sent. Servers add fields, and drop those that are false or empty.
-func holds(live, sent any) bool {
+// hasStrings reports whether live has every string of sent. Other values are not compared,
+// since servers add fields, and drop those that are false or empty.
+func hasStrings(live, sent any) bool {
 	switch sent := sent.(type) {
 	case map[string]any:
 		m, _ := live.(map[string]any)
 		for key, value := range sent {
-			if !holds(m[key], value) {
+			if !hasStrings(m[key], value) {
 				return false
 			}
 		}
 	case []any:
 		list, _ := live.([]any)
 		for i, value := range sent {
-			if i >= len(list) || !holds(list[i], value) {
+			if i >= len(list) || !hasStrings(list[i], value) {
 				return false
 			}
 		}

@@ -10,15 +10,20 @@ import (
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/cache"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/redact"
 	"github.com/argoimage/terraform-provider-argoimage/internal/retry"
 )
 
-// A Store reads and writes one kind of object, riding out passing faults. It is safe for concurrent use.
+// A Store reads and writes one kind of object, and retries transient failures. It is safe for concurrent use.
+// The error of a write holds no secret of the object, though the server or a webhook may have quoted it.
 type Store struct {
+	// Kind names the objects in log lines.
+	Kind string
+
 	api    API
 	trim   func([]byte) ([]byte, error)
 	policy retry.Policy
-	memory atomic.Pointer[memory]
+	cache  atomic.Pointer[readCache]
 	// waiters counts the calls of Await in progress, and polls holds the lists that they share.
 	waiters atomic.Int64
 	polls   cache.Responses[Query, []object.Object]
@@ -28,11 +33,11 @@ type Store struct {
 // one list per namespace, holding in memory only what trim leaves of each.
 func NewStore(api API, trim func([]byte) ([]byte, error)) *Store {
 	s := &Store{api: api, trim: trim, policy: retry.Policy{Timeout: outageTimeout}}
-	s.memory.Store(&memory{})
+	s.cache.Store(&readCache{})
 	return s
 }
 
-// Get reads an object afresh.
+// Get reads an object from the server.
 func (s *Store) Get(ctx context.Context, ref object.Ref) (object.Object, error) {
 	data, err := s.get(ctx, ref)
 	if err != nil {
@@ -49,7 +54,7 @@ func (s *Store) get(ctx context.Context, ref object.Ref) (data []byte, err error
 	return data, err
 }
 
-// List reads the matching objects afresh, trimmed if the Store trims.
+// List reads the matching objects from the server, trimmed if the Store trims.
 func (s *Store) List(ctx context.Context, query Query) ([]object.Object, error) {
 	var objects []object.Object
 	err := s.list(ctx, query, func() { objects = nil }, func(item []byte) error {
@@ -66,7 +71,8 @@ func (s *Store) list(ctx context.Context, query Query, restart func(), each func
 		restart()
 		return s.api.List(ctx, query, func(item []byte) (err error) {
 			if s.trim != nil {
-				if item, err = s.trim(item); err != nil {
+				item, err = s.trim(item)
+				if err != nil {
 					return err
 				}
 			}
@@ -85,7 +91,8 @@ func (s *Store) Update(ctx context.Context, ref object.Ref, change func(live obj
 		if err != nil {
 			return err
 		}
-		if live, err = object.Parse(data); err != nil {
+		live, err = object.Parse(data)
+		if err != nil {
 			return err
 		}
 		before := live.Clone()
@@ -93,8 +100,9 @@ func (s *Store) Update(ctx context.Context, ref object.Ref, change func(live obj
 			return err
 		}
 		defer s.Invalidate()
-		if data, err = s.api.Replace(context.WithoutCancel(ctx), live); err != nil {
-			return err
+		data, err = s.api.Replace(context.WithoutCancel(ctx), live)
+		if err != nil {
+			return redact.For(before, live).Error(err)
 		}
 		live, err = object.Parse(data)
 		return err
@@ -109,7 +117,7 @@ func (s *Store) Update(ctx context.Context, ref object.Ref, change func(live obj
 // One that is gone already is a success.
 func (s *Store) Delete(ctx context.Context, ref object.Ref) error {
 	defer s.Invalidate()
-	err := s.retry(ctx, func(ctx context.Context) error { return s.api.Delete(ctx, ref) })
+	err := s.retry(ctx, func(ctx context.Context) error { return s.deleteOnce(ctx, ref) })
 	var last object.Object
 	if err == nil {
 		// An object that is not being deleted is a new one, which an owner has made again.
@@ -124,9 +132,27 @@ func (s *Store) Delete(ctx context.Context, ref object.Ref) error {
 	return err
 }
 
-// A StuckDeletionError says that finalizers still held a deleted object when the time ran out.
+func (s *Store) deleteOnce(ctx context.Context, ref object.Ref) error {
+	refusal := s.api.Delete(ctx, ref)
+	if refusal == nil || IsAbsent(refusal) {
+		return refusal
+	}
+	// A webhook may have quoted the object, so its secrets must be known before the refusal can be shown.
+	data, err := s.api.Get(ctx, ref)
+	if err != nil {
+		return err
+	}
+	live, err := object.Parse(data)
+	if err != nil {
+		return err
+	}
+	return redact.For(live).Error(refusal)
+}
+
+// A StuckDeletionError says that an object has been deleted, but that its finalizers still hold it.
 type StuckDeletionError struct{ Object object.Object }
 
 func (e *StuckDeletionError) Error() string {
-	return fmt.Sprintf("%s is marked for deletion, but still held by the finalizers %q", e.Object.Ref(), e.Object.Metadata().Finalizers)
+	finalizers := e.Object.Metadata().Finalizers
+	return fmt.Sprintf("%s is marked for deletion, but still held by the finalizers %q", e.Object.Ref(), finalizers)
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/retry"
 )
 
 // scripted is an API whose objects are in memory, and whose next writes fail as told.
@@ -87,7 +88,7 @@ func app(name, path string) object.Object {
 }
 
 func TestCreateAdoptsOnlyItsOwnLostWrite(t *testing.T) {
-	unavailable := []error{ErrUnavailable}
+	unavailable := []error{retry.ErrUnavailable}
 	for name, tc := range map[string]struct {
 		api      scripted
 		existing object.Object
@@ -115,7 +116,7 @@ func TestCreateAdoptsOnlyItsOwnLostWrite(t *testing.T) {
 
 func TestUpdateWritesOnceDespiteALostReply(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		api := &scripted{objects: map[string]object.Object{"a": app("a", "p")}, lost: []error{ErrUnavailable}}
+		api := &scripted{objects: map[string]object.Object{"a": app("a", "p")}, lost: []error{retry.ErrUnavailable}}
 		live, err := NewStore(api, nil).Update(t.Context(), object.Ref{Name: "a"}, func(live object.Object) error {
 			live.Child("spec").SetString("project", "new")
 			return nil
@@ -130,10 +131,10 @@ func TestOnlyAServerThatHasAnsweredIsWaitedFor(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		api := &scripted{objects: map[string]object.Object{"a": app("a", "p")}}
 		store := NewStore(api, nil)
-		for _, want := range []error{ErrUnreachable, nil} {
+		for _, want := range []error{retry.ErrUnreachable, nil} {
 			api.refused = nil
 			for range 12 {
-				api.refused = append(api.refused, ErrUnreachable)
+				api.refused = append(api.refused, retry.ErrUnreachable)
 			}
 			if _, err := store.Get(t.Context(), object.Ref{Name: "a"}); !errors.Is(err, want) {
 				t.Errorf("got %v, want %v", err, want)
@@ -174,17 +175,17 @@ func TestTheSnapshotServesOnlyHitsUntilAWrite(t *testing.T) {
 
 func TestAnOutageIsWaitedOutOnceForAllObjects(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		api := &scripted{objects: map[string]object.Object{"a": app("a", "p")}, refused: slices.Repeat([]error{ErrUnavailable}, 1000)}
+		api := &scripted{objects: map[string]object.Object{"a": app("a", "p")}, refused: slices.Repeat([]error{retry.ErrUnavailable}, 1000)}
 		store, started := NewStore(api, nil), time.Now()
 		for range 100 {
-			if _, err := store.Get(t.Context(), object.Ref{Name: "a"}); !errors.Is(err, ErrUnavailable) {
+			if _, err := store.Get(t.Context(), object.Ref{Name: "a"}); !errors.Is(err, retry.ErrUnavailable) {
 				t.Fatal(err)
 			}
 		}
 		if waited := time.Since(started); waited < outageTimeout || waited > 2*outageTimeout {
 			t.Errorf("it waited %s on the simulated clock", waited)
 		}
-		api.refused = []error{nil, ErrUnavailable}
+		api.refused = []error{nil, retry.ErrUnavailable}
 		for range 2 {
 			if _, err := store.Get(t.Context(), object.Ref{Name: "a"}); err != nil {
 				t.Errorf("after the outage: %v", err)
@@ -195,7 +196,7 @@ func TestAnOutageIsWaitedOutOnceForAllObjects(t *testing.T) {
 
 func TestASilentServerIsNotWaitedForByEachObject(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		timeout := Because(ErrUnavailable, context.DeadlineExceeded)
+		timeout := retry.Because(retry.ErrUnavailable, context.DeadlineExceeded)
 		api := &scripted{objects: map[string]object.Object{"a": app("a", "p")}, refused: []error{timeout, nil, timeout, timeout}}
 		store := NewStore(api, nil)
 		expect := func(want ...error) {
@@ -206,7 +207,7 @@ func TestASilentServerIsNotWaitedForByEachObject(t *testing.T) {
 				}
 			}
 		}
-		expect(timeout, nil, timeout, timeout, ErrUnreachable, ErrUnreachable)
+		expect(timeout, nil, timeout, timeout, retry.ErrUnreachable, retry.ErrUnreachable)
 		if _, err := store.Create(t.Context(), app("b", "p")); err == nil || errors.As(err, new(*UnconfirmedError)) {
 			t.Errorf("a create that was not sent gave %v", err)
 		}

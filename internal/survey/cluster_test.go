@@ -12,6 +12,7 @@ import (
 
 	"k8s.io/client-go/rest"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/cache"
 	"github.com/argoimage/terraform-provider-argoimage/internal/installation"
 	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
@@ -34,15 +35,20 @@ func surveyorOf(t *testing.T, answer http.HandlerFunc) (*Surveyor, func() []stri
 	t.Cleanup(server.Close)
 	client, err := kube.New(&rest.Config{Host: server.URL})
 	testenv.Must(t, err)
+	var stores cache.Memo[kube.Kind, *storage.Store]
+	store := func(kind kube.Kind) *storage.Store {
+		shared, _ := stores.Do(kind, func() (*storage.Store, error) { return storage.NewStore(client.API(kind), nil), nil })
+		return shared
+	}
 	finder := &installation.Finder{Namespace: "argocd",
-		Deployments: client.Store(kube.Deployments), ConfigMaps: client.Store(kube.ConfigMaps), CRDs: client.Store(kube.Definitions)}
+		Deployments: store(kube.Deployments), ConfigMaps: store(kube.ConfigMaps), CRDs: store(kube.Definitions)}
 	s := &Surveyor{
 		Namespace:  "argocd",
 		Kubernetes: func() (*kube.Client, error) { return client, nil },
-		Store:      func(kind kube.Kind) (*storage.Store, error) { return client.Store(kind), nil },
+		Store:      func(kind kube.Kind) (*storage.Store, error) { return store(kind), nil },
 		Finder:     func() (*installation.Finder, error) { return finder, nil },
 		Updaters: func(ctx context.Context, namespace string) ([]updater.Resource, error) {
-			_, err := client.Store(kube.ImageUpdaters).ListCached(ctx, storage.Query{Namespace: namespace})
+			_, err := store(kube.ImageUpdaters).ListCached(ctx, storage.Query{Namespace: namespace})
 			return nil, err
 		},
 	}

@@ -1,0 +1,40 @@
+// Package httplog logs HTTP requests at debug level.
+package httplog
+
+import (
+	"net/http"
+	"time"
+
+	"github.com/hashicorp/terraform-plugin-log/tflog"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/redact"
+)
+
+// Transport returns a transport that passes each request to next, and logs it as a request to the named server.
+// It logs no header, query, body or error text, since any of them can hold a secret.
+func Transport(server string, next http.RoundTripper) http.RoundTripper {
+	return transport{server, next}
+}
+
+type transport struct {
+	server string
+	next   http.RoundTripper
+}
+
+func (t transport) RoundTrip(req *http.Request) (*http.Response, error) {
+	started := time.Now()
+	resp, err := t.next.RoundTrip(req)
+	fields := map[string]any{
+		"method": req.Method,
+		"host":   req.URL.Host,
+		// Some of Argo CD's paths hold the URL of a repository.
+		"path":     redact.URL(req.URL.Path),
+		"status":   "no reply",
+		"duration": time.Since(started).Round(time.Millisecond).String(),
+	}
+	if err == nil {
+		fields["status"] = resp.StatusCode
+	}
+	tflog.Debug(req.Context(), "Request to "+t.server, fields)
+	return resp, err
+}
