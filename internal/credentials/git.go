@@ -2,6 +2,7 @@ package credentials
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -39,7 +40,7 @@ func (m GitMethod) Clean(secret string) string {
 	if m == ByPassword {
 		return secret
 	}
-	return cleanKey(secret)
+	return CleanPEM(secret)
 }
 
 // A Git is the content of a write-back Secret.
@@ -124,6 +125,22 @@ func (g Git) Write(secret object.Object, base Git) error {
 	}
 	secret.MergeMetadata(object.Metadata{Labels: base.labels()}, object.Metadata{Labels: g.labels()})
 	return nil
+}
+
+// RemoveIfShared removes this method's login if the Secret has one by another method too, and reports whether it has.
+// Otherwise it changes nothing, and the whole Secret can go.
+func (m GitMethod) RemoveIfShared(secret object.Object) bool {
+	data := dataOf(secret)
+	shared := slices.ContainsFunc([]GitMethod{ByPassword, BySSH, ByApp}, func(other GitMethod) bool {
+		return other != m && data[string(other)] != ""
+	})
+	if shared {
+		setData(secret, string(m), "")
+		for key := range (Git{Method: m}).settings() {
+			setData(secret, key, "")
+		}
+	}
+	return shared
 }
 
 // ReadGit returns what a Secret holds for a method. It is complete if the updater finds all that the method needs.

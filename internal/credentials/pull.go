@@ -42,8 +42,8 @@ type Pull struct {
 	Login
 }
 
-// keys lists the entries that are written. An APIURL is written bare, which the updater
-// matches under either scheme, and whole, by which an import tells it from the registry.
+// keys lists the entries that are written. An APIURL is written twice: without its scheme,
+// which the updater matches under either scheme, and with it, so that an import can tell it from the registry.
 func (p Pull) keys() []string {
 	keys := []string{Host(p.Registry)}
 	if keys[0] == registriesconf.DockerHub.Prefix {
@@ -98,7 +98,7 @@ func (p Pull) Read(secret object.Object) (login Login, complete bool) {
 	}
 	found := updaterKeys(auths, p.endpoint())
 	if p.APIURL == "" {
-		// The scheme is registries.conf's to choose.
+		// registries.conf may give the registry either scheme.
 		found = append(found, updaterKeys(auths, "http://"+address(p.endpoint()))...)
 	}
 	return login, login.Password != "" && slices.ContainsFunc(found, p.owns) &&
@@ -121,8 +121,10 @@ func (p Pull) Write(secret object.Object, base Pull) error {
 	config := dockerConfig(secret)
 	auths := config.Ensure("auths")
 	before := len(auths)
-	// A registry that the Secret already holds is taken over, not moved to: the old one's login is another's.
-	if takenOver := slices.ContainsFunc(p.owned(auths), func(key string) bool { return !base.owns(key) }); !takenOver {
+	// If the Secret already has the new registry, the resource takes that login over, and leaves the old one to others.
+	// Otherwise the login moves to the new registry.
+	takenOver := slices.ContainsFunc(p.owned(auths), func(key string) bool { return !base.owns(key) })
+	if !takenOver {
 		maps.DeleteFunc(auths, func(key string, _ any) bool { return base.owns(key) && !p.owns(key) })
 	}
 	if complete && login == live && len(auths) == before {
@@ -134,9 +136,26 @@ func (p Pull) Write(secret object.Object, base Pull) error {
 		entry.SetString("password", login.Password)
 		entry.SetString("auth", encode(login.Username+":"+login.Password))
 	}
-	text, err := json.Marshal(config)
+	setDockerConfig(secret, config)
+	return nil
+}
+
+// RemoveIfShared removes the registry's entries if the Secret has logins for other registries too, and reports whether
+// it has. Otherwise it changes nothing, and the whole Secret can go.
+func (p Pull) RemoveIfShared(secret object.Object) bool {
+	config := dockerConfig(secret)
+	auths := config.Child("auths")
+	before := len(auths)
+	maps.DeleteFunc(auths, func(key string, _ any) bool { return p.owns(key) })
+	if len(auths) > 0 && len(auths) < before {
+		setDockerConfig(secret, config)
+	}
+	return len(auths) > 0
+}
+
+func setDockerConfig(secret, config object.Object) {
+	text, _ := json.Marshal(config) // It was read from JSON.
 	setData(secret, dockerConfigKey, string(text))
-	return err
 }
 
 // DiscoverPull tells which registry a Secret is for, the first by name if there are several. It leaves the login out.

@@ -10,7 +10,6 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/registriesconf"
-	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
@@ -152,20 +151,59 @@ func wantError(t *testing.T, err error, want string) {
 	}
 }
 
-func TestRedactorHidesEveryForm(t *testing.T) {
+func TestASecretIsFoundInEveryForm(t *testing.T) {
 	secret := secretWith(keySSH, "-----BEGIN\nfirst-line-of-key\nsecond-line-of-key\n", keyURL, "https://git.example.com")
-	if err := (Pull{Registry: "a.io", Login: Login{"me", password}}).Write(secret, Pull{}); err != nil {
+	if err := (Pull{Registry: "registry.example.com", Login: Login{"me", password}}).Write(secret, Pull{}); err != nil {
 		t.Fatal(err)
 	}
-	var r Redactor
-	r.Learn(secret)
 	for _, form := range []string{
-		password, encode(password), encode("me:" + password), secret.Child("data").GetString(dockerConfigKey), dataOf(secret)[dockerConfigKey],
-		`p:a$s\"w\\o'rd<é€>`, `p:a$s\"w\\o'rd\u003cé€\u003e`, "second-line-of-key",
+		password, encode(password), encode("me:" + password), "second-line-of-key",
+		secret.Child("data").GetString(dockerConfigKey), dataOf(secret)[dockerConfigKey],
+		`p:a$s\"w\\o'rd<é€>`, `p:a$s\"w\\o'rd\u003cé€\u003e`,
 	} {
-		err := r.Error(storage.Because(storage.ErrForbidden, errors.New("https://git.example.com denied: "+form)))
-		if err.Error() != "https://git.example.com denied: (sensitive)" || !errors.Is(err, storage.ErrForbidden) {
-			t.Errorf("%s gave %v", form, err)
+		if !Reveals(secret, "a copy: "+form) {
+			t.Errorf("%s is not found", form)
+		}
+	}
+	if text := "the password of me for https://git.example.com and registry.example.com"; Reveals(secret, text) {
+		t.Errorf("a secret is found in %q", text)
+	}
+}
+
+func TestRemovingALoginLeavesTheOthers(t *testing.T) {
+	for name, tc := range map[string]struct {
+		pull       Pull
+		keys, left []string
+	}{
+		"another registry": {Pull{Registry: "b.test"}, []string{"a.test", "b.test", "https://b.test/"}, []string{"a.test"}},
+		"another port":     {Pull{Registry: "b.test"}, []string{"b.test", "b.test:5000"}, []string{"b.test:5000"}},
+		"an api_url":       {Pull{Registry: "b.test", APIURL: "https://api.test"}, []string{"api.test", "b.test"}, nil},
+		"Docker Hub":       {Pull{Registry: "docker.io"}, dockerHubKeys, nil},
+	} {
+		secret := pullSecret(tc.keys...)
+		shared := tc.pull.RemoveIfShared(secret)
+		if shared != (tc.left != nil) || shared && !slices.Equal(authKeys(secret), tc.left) {
+			t.Errorf("%s: shared is %v with %q left, want %q", name, shared, authKeys(secret), tc.left)
+		}
+	}
+
+	secret := secretWith(keyUsername, "bot", keyPassword, "token", keySSH, "key")
+	if !ByPassword.RemoveIfShared(secret) || !maps.Equal(dataOf(secret), map[string]string{keySSH: "key"}) {
+		t.Errorf("removing the password left %q, want only the key", dataOf(secret))
+	}
+	if BySSH.RemoveIfShared(secret) {
+		t.Error("the last login counts as shared")
+	}
+}
+
+func TestDamagedPEMIsMended(t *testing.T) {
+	const plain = "-----BEGIN KEY-----\nYWJj\nZGVm\n-----END KEY-----\n"
+	const withHeaders = "-----BEGIN KEY-----\nProc-Type: 4,ENCRYPTED\nDEK-Info: a\n\nYWJj\n-----END KEY-----\n"
+	for _, want := range []string{plain, plain + plain, withHeaders} {
+		for _, lineEnd := range []string{"\n", "\n\n", "\r\n\r\n", "\r\r\n", "\n    ", " \n\t\n"} {
+			if got := CleanPEM("\ufeff" + strings.ReplaceAll(want, "\n", lineEnd)); got != want {
+				t.Errorf("with the line end %q, got %q, want %q", lineEnd, got, want)
+			}
 		}
 	}
 }

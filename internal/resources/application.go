@@ -110,10 +110,7 @@ func (r *applicationResource) Read(ctx context.Context, req resource.ReadRequest
 	if adopting {
 		resp.Diagnostics.Append(adoptionWarnings(live, known.Moved, now.Cascades)...)
 	}
-	if live.Deleting() {
-		resp.Diagnostics.AddWarning(fmt.Sprintf("Application %s is being deleted", prior.Ref),
-			prose.Sentence(&storage.StuckDeletionError{Object: live})+" Once it is gone, a plan will create it again.")
-	}
+	resp.Diagnostics.Append(applicationSubject.warnIfDeleting(live)...)
 }
 
 func (r *applicationResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {

@@ -12,7 +12,7 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
 )
 
-// A subject words the failures of one type of resource.
+// A subject describes the failures of one type of resource.
 type subject struct {
 	// typeName is the resource's type, and kind the Kubernetes object's.
 	typeName, kind string
@@ -26,6 +26,9 @@ var notInLabel = regexp.MustCompile(`^[^a-z]|[^a-z0-9]`)
 func (s subject) failed(verb string, ref object.Ref, err error) diag.Diagnostic {
 	detail := prose.Sentence(err)
 	switch {
+	case errors.Is(err, storage.ErrExists) && errors.As(err, new(*storage.StuckDeletionError)):
+		detail = fmt.Sprintf("An earlier %s of that name is being deleted: %s. Apply again once it is gone. "+
+			"If it stays, look at the controller that should remove those finalizers.", s.kind, err)
 	case errors.Is(err, storage.ErrExists):
 		detail = fmt.Sprintf("It exists already, and was left as it is. To manage it here, import it, with this resource's address in \"to\":\n\n"+
 			"  import {\n    to = %s.%s\n    id = %q\n  }", s.typeName, notInLabel.ReplaceAllString(ref.Name, "_"), ref)
@@ -40,4 +43,14 @@ func (s subject) failed(verb string, ref object.Ref, err error) diag.Diagnostic 
 		detail = "It was deleted after the plan was made. Plan again to create it."
 	}
 	return diag.NewErrorDiagnostic(fmt.Sprintf("Cannot %s %s %s", verb, s.kind, ref), detail)
+}
+
+// warnIfDeleting says that an object is being deleted. Until it is gone, it would otherwise give a clean plan.
+func (s subject) warnIfDeleting(live object.Object) diag.Diagnostics {
+	if !live.Deleting() {
+		return nil
+	}
+	summary := fmt.Sprintf("%s %s is being deleted", s.kind, live.Ref())
+	detail := prose.Sentence(&storage.StuckDeletionError{Object: live}) + " Once it is gone, a plan will create it again."
+	return diag.Diagnostics{diag.NewWarningDiagnostic(summary, detail)}
 }

@@ -51,7 +51,8 @@ func NewGitCredentials() resource.Resource {
 	return &secretResource[gitArguments]{
 		subject: subject{typeName: "argoimage_git_credentials", kind: "Secret"},
 		doc: "A Secret with which Image Updater pushes to git: a username and password, an SSH key, or a GitHub App. " +
-			"Data keys, labels and annotations that others add are kept.",
+			"Data keys, labels and annotations that others add are kept. " +
+			"Destroy removes this login, and deletes the Secret if it holds no other.",
 		keyword: updater.FromSecret,
 		fields:  gitFields,
 	}
@@ -192,6 +193,10 @@ func (a gitArguments) write(secret object.Object, prior *gitArguments, value str
 	g := a.git()
 	g.Secret = value
 	return g.Write(secret, before)
+}
+
+func (a gitArguments) removeIfShared(secret object.Object) bool {
+	return a.method().RemoveIfShared(secret)
 }
 
 func (gitArguments) discover(secret object.Object) (gitArguments, error) {

@@ -131,6 +131,7 @@ func stringOrUnknown(text string) tftypes.Value {
 
 func (r *registryResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
 	want := registryOf(req.Plan.Raw)
+	r.session.AwaitDefault(ctx, want.declared())
 	entry, sent := want.entry(), false
 	result := r.edit(ctx, "create", want, &resp.Diagnostics, func(text string, version updater.Version) (string, error) {
 		// After a lost reply, the entry that exists is the one that was just sent.
@@ -148,14 +149,21 @@ func (r *registryResource) Create(ctx context.Context, req resource.CreateReques
 
 func (r *registryResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
 	want := registryOf(req.Plan.Raw)
+	r.session.AwaitDefault(ctx, want.declared())
+	var warning string
 	r.edit(ctx, "update", want, &resp.Diagnostics, func(text string, version updater.Version) (string, error) {
 		live, err := session.FindRegistryEntry(text, want.ID)
 		if err != nil {
 			return "", err
 		}
 		merged := withDifference(encodeEntry(live), entryFields.Encode(req.State.Raw), entryFields.Encode(req.Plan.Raw))
-		return registriesconf.Put(text, entryOf(merged), version)
+		var entry registriesconf.Entry
+		entry, warning = r.session.PostponeDefault(want.declared().ConfigMap, text, entryOf(merged))
+		return registriesconf.Put(text, entry, version)
 	})
+	if warning != "" {
+		resp.Diagnostics.AddAttributeWarning(path.Root("default"), "The registry "+want.ID+" is not the default yet", warning)
+	}
 	if !resp.Diagnostics.HasError() {
 		resp.State.Raw = req.Plan.Raw
 	}

@@ -46,7 +46,8 @@ func NewRegistryCredentials() resource.Resource {
 	return &secretResource[pullArguments]{
 		subject: subject{typeName: "argoimage_registry_credentials", kind: "Secret"},
 		doc: "A pull Secret, of type `kubernetes.io/dockerconfigjson`, that both Image Updater and the kubelet accept. " +
-			"Logins for other registries, and data keys, labels and annotations that others add, are kept.",
+			"Logins for other registries, and data keys, labels and annotations that others add, are kept. " +
+			"Destroy removes this login, and deletes the Secret if it holds no other.",
 		keyword: updater.FromPullSecret,
 		fields:  pullFields,
 	}
@@ -73,12 +74,16 @@ func (a pullArguments) secret() secretValue { return a.password() }
 func (a pullArguments) account() string { return a.Username + "@" + a.Registry }
 
 func (a pullArguments) write(secret object.Object, prior *pullArguments, password string) error {
-	if prior == nil {
+	if secret.GetString("type") == "" {
 		secret.SetString("type", credentials.PullSecretType)
 	}
 	pull := a.pull()
 	pull.Password = password
 	return pull.Write(secret, updater.Deref(prior).pull())
+}
+
+func (a pullArguments) removeIfShared(secret object.Object) bool {
+	return a.pull().RemoveIfShared(secret)
 }
 
 func (pullArguments) discover(secret object.Object) (pullArguments, error) {

@@ -54,6 +54,8 @@ type secretContent[A any] interface {
 	account() string
 	// write applies the difference from prior, which is nil for a new Secret. An empty value keeps the live password or key.
 	write(secret object.Object, prior *A, value string) error
+	// removeIfShared removes this login from a Secret that holds other logins too, and reports whether it does.
+	removeIfShared(secret object.Object) bool
 	// discover returns the arguments that read needs in order to import a Secret.
 	discover(secret object.Object) (A, error)
 	// read returns the arguments as the Secret has them, and whether it holds all that the updater needs.
@@ -143,18 +145,15 @@ func (r *secretResource[A]) ModifyPlan(_ context.Context, req resource.ModifyPla
 
 func (r *secretResource[A]) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
 	meta, want := metadataOf(req.Plan.Raw), r.contentOf(req.Plan.Raw)
-	secret := kube.Secrets.New(meta.Ref)
-	secret.MergeMetadata(object.Metadata{}, meta.Metadata)
-	err := want.write(secret, nil, r.contentOf(req.Config.Raw).secret().value())
-	if err == nil {
-		err = r.create(ctx, secret, r.optionsOf(req.Plan.Raw).CreateNamespace)
-	}
+	value := r.contentOf(req.Config.Raw).secret().value()
+	err := r.session.CreateLogin(ctx, meta.Ref, r.optionsOf(req.Plan.Raw).CreateNamespace, func(secret object.Object) error {
+		secret.MergeMetadata(object.Metadata{}, meta.Metadata)
+		return want.write(secret, nil, value)
+	})
 	if err != nil {
-		var redactor credentials.Redactor
-		redactor.Learn(secret)
-		resp.Diagnostics.Append(r.failed("create", meta.Ref, redactor.Error(err)))
+		resp.Diagnostics.Append(r.failed("create", meta.Ref, err))
 		keepUnconfirmed(ctx, err, req.Plan.Raw, resp, func(sent object.Object) {
-			// Its data must not be in the state, so its writer has to tell it from a namesake.
+			// Its data must not be in the state, so the field manager has to tell it from another of that name.
 			delete(sent, "data")
 			sent.Child("metadata").SetChildren("managedFields", []object.Object{{"manager": kube.FieldManager}})
 		})
@@ -162,29 +161,6 @@ func (r *secretResource[A]) Create(ctx context.Context, req resource.CreateReque
 	}
 	resp.State.Raw = req.Plan.Raw
 	setIdentity(resp.Identity, meta.Ref)
-}
-
-// create looks at the namespace only once it has turned out missing, so that an existing one takes no permission.
-func (r *secretResource[A]) create(ctx context.Context, secret object.Object, createNamespace bool) error {
-	secrets, err := r.session.Store(kube.Secrets)
-	if err != nil {
-		return err
-	}
-	if _, err = secrets.Create(ctx, secret); !errors.Is(err, storage.ErrNotFound) {
-		return err
-	}
-	if !createNamespace {
-		return fmt.Errorf("%w. Create the namespace first; argoimage_registry_credentials does with create_namespace = true", err)
-	}
-	namespaces, err := r.session.Store(kube.Namespaces)
-	if err != nil {
-		return err
-	}
-	_, err = namespaces.Create(ctx, kube.Namespaces.New(object.Ref{Name: secret.Ref().Namespace}))
-	if err == nil || errors.Is(err, storage.ErrExists) {
-		_, err = secrets.Create(ctx, secret)
-	}
-	return err
 }
 
 func (r *secretResource[A]) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
@@ -205,6 +181,7 @@ func (r *secretResource[A]) Read(ctx context.Context, req resource.ReadRequest, 
 	switch {
 	case err == nil:
 		resp.State.Raw = tfschema.Overlay(req.State.Raw, values)
+		resp.Diagnostics.Append(r.warnIfDeleting(live)...)
 	case imported:
 		resp.Diagnostics.Append(r.failed("import", meta.Ref, err))
 	case errors.Is(err, storage.ErrNotFound):
@@ -239,9 +216,7 @@ func (r *secretResource[A]) imported(live object.Object) (tfschema.Values, error
 		delete(meta.Annotations, "managed-by")
 	}
 	// Tools other than kubectl keep a copy of the whole manifest in an annotation too.
-	var redactor credentials.Redactor
-	redactor.Learn(live)
-	maps.DeleteFunc(meta.Annotations, func(_, value string) bool { return redactor.Reveals(value) })
+	maps.DeleteFunc(meta.Annotations, func(_, value string) bool { return credentials.Reveals(live, value) })
 	return r.fields.Import(r.encodeLive(live, meta, found, secretOptions{})), nil
 }
 
@@ -253,12 +228,9 @@ func (r *secretResource[A]) Update(ctx context.Context, req resource.UpdateReque
 	send := secret.stored() != "" || priorSecret.stored() != "" || priorSecret.version() != secret.version() ||
 		!r.optionsOf(req.State.Raw).Complete || prior.account() != want.account()
 
-	var redactor credentials.Redactor
 	store, err := r.session.Store(kube.Secrets)
 	if err == nil {
 		_, err = store.Update(ctx, meta.Ref, func(live object.Object) error {
-			redactor.Learn(live)
-			defer redactor.Learn(live)
 			live.MergeMetadata(metadataOf(req.State.Raw).Metadata, meta.Metadata)
 			if !send {
 				if err := want.write(live, &prior, ""); !errors.Is(err, credentials.ErrNoSecret) {
@@ -272,7 +244,7 @@ func (r *secretResource[A]) Update(ctx context.Context, req resource.UpdateReque
 		err = fmt.Errorf("%w. Set %s", err, secret.choices())
 	}
 	if err != nil {
-		resp.Diagnostics.Append(r.failed("update", meta.Ref, redactor.Error(err)))
+		resp.Diagnostics.Append(r.failed("update", meta.Ref, err))
 		return
 	}
 	resp.State.Raw = req.Plan.Raw
@@ -286,15 +258,8 @@ func (r *secretResource[A]) Delete(ctx context.Context, req resource.DeleteReque
 	ctx, cancel := context.WithTimeout(ctx, secretDeleteTimeout)
 	defer cancel()
 	ref := metadataOf(req.State.Raw).Ref
-	store, err := r.session.Store(kube.Secrets)
-	if err != nil {
+	if err := r.session.DeleteLogin(ctx, ref, r.contentOf(req.State.Raw).removeIfShared); err != nil {
 		resp.Diagnostics.Append(r.failed("delete", ref, err))
-	} else if err := store.Delete(ctx, ref); err != nil {
-		// A webhook that refuses a deletion is shown the object too.
-		var redactor credentials.Redactor
-		live, _ := store.Get(storage.FailFast(ctx), ref)
-		redactor.Learn(live)
-		resp.Diagnostics.Append(r.failed("delete", ref, redactor.Error(err)))
 	}
 }
 

@@ -148,7 +148,7 @@ func updaterFailed(verb string, plan session.DeclaredUpdater, err error) diag.Di
 func (r *updaterResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
 	prior, importing := updaterOf(req.State.Raw, &resp.Diagnostics), isImport(req.State.Raw)
 	setIdentity(resp.Identity, prior.Ref)
-	values, err := r.read(ctx, prior, req.State.Raw, resp.Private)
+	values, err := r.read(ctx, prior, req.State.Raw, resp)
 	switch {
 	case err == nil:
 		resp.State.Raw = tfschema.Overlay(req.State.Raw, values...)
@@ -161,15 +161,18 @@ func (r *updaterResource) Read(ctx context.Context, req resource.ReadRequest, re
 	}
 }
 
-func (r *updaterResource) read(ctx context.Context, prior session.DeclaredUpdater, state tftypes.Value, private privateState) ([]tfschema.Values, error) {
+func (r *updaterResource) read(ctx context.Context, prior session.DeclaredUpdater, state tftypes.Value,
+	resp *resource.ReadResponse,
+) ([]tfschema.Values, error) {
 	store, err := r.session.Store(kube.ImageUpdaters)
 	if err != nil {
 		return nil, err
 	}
-	live, err := readForRefresh(ctx, store, prior.Ref, state, private)
+	live, err := readForRefresh(ctx, store, prior.Ref, state, resp.Private)
 	if err != nil {
 		return nil, err
 	}
+	resp.Diagnostics.Append(updaterSubject.warnIfDeleting(live)...)
 	u, err := updaterspec.Declare(live, prior.Updater)
 	if err != nil {
 		return nil, err

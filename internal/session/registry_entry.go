@@ -52,6 +52,11 @@ func (s *Session) CheckPlannedEntry(ctx context.Context, entry RegistryEntry, ch
 	}
 	text, version := installation.RegistriesConf(configMap), finder.Version(ctx)
 	if changing {
+		_, notFound := FindRegistryEntry(text, entry.ID())
+		if notFound == nil && otherDefault(text, entry.ID()) != "" {
+			// The same apply may move the default here. If it does not, the update says so.
+			entry.Default = false
+		}
 		text, err = registriesconf.Put(text, entry.Entry, version)
 	}
 	var conf registriesconf.Config
@@ -75,6 +80,9 @@ func (s *Session) EditRegistries(ctx context.Context, entry RegistryEntry, edit 
 	}
 	ref, version := entry.configMapIn(ctx, finder), finder.Version(ctx)
 	configMap, changed, err := finder.Edit(ctx, ref.Name, func(text string) (string, error) { return edit(text, version) })
+	if err == nil {
+		err = s.handOverDefault(ctx, finder, configMap, version)
+	}
 	if err != nil {
 		return EditResult{ConfigMap: ref, Changed: changed && storage.IsTransient(err)}, err
 	}

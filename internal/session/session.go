@@ -71,6 +71,10 @@ type Session struct {
 	history   history
 	// firstMissed holds the time at which a write first found each missing object missing.
 	firstMissed cache.Memo[string, time.Time]
+	// keptSecrets holds the Ref of each Secret from which this run has removed one of several logins.
+	keptSecrets sync.Map
+	// nextDefaults holds, for each ConfigMap, the registry entry that waits to become the default.
+	nextDefaults cache.Handoff[object.Ref, string]
 }
 
 // New starts a run. It makes no request.
@@ -108,10 +112,13 @@ func (s *Session) Store(kind kube.Kind) (*storage.Store, error) {
 		if err != nil {
 			return nil, err
 		}
+		var trim func([]byte) ([]byte, error)
 		if kind == kube.Applications {
-			return storage.NewStore(api, application.Trim), nil
+			trim = application.Trim
 		}
-		return storage.NewStore(api, nil), nil
+		store := storage.NewStore(api, trim)
+		store.Kind = kind.Kind
+		return store, nil
 	})
 }
 

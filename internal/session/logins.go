@@ -1,0 +1,78 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
+	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
+)
+
+// CreateLogin creates a Secret, into which write puts a login. It does not adopt a Secret that exists, unless
+// this run has removed a login from that Secret and kept it for the others. The create is then part of a replacement.
+func (s *Session) CreateLogin(ctx context.Context, ref object.Ref, createNamespace bool, write func(object.Object) error) error {
+	secrets, err := s.Store(kube.Secrets)
+	if err != nil {
+		return err
+	}
+	if _, kept := s.keptSecrets.Load(ref); kept {
+		_, err = secrets.Update(ctx, ref, write)
+		if !errors.Is(err, storage.ErrNotFound) {
+			return err
+		}
+	}
+	secret := kube.Secrets.New(ref)
+	if err := write(secret); err != nil {
+		return err
+	}
+	_, err = secrets.Create(ctx, secret)
+	if !errors.Is(err, storage.ErrNotFound) {
+		return err
+	}
+	// The namespace is created only once it has turned out to be missing, so that an existing one needs no permission.
+	if !createNamespace {
+		return fmt.Errorf("%w. Create the namespace first; argoimage_registry_credentials does with create_namespace = true", err)
+	}
+	if err := s.createNamespace(ctx, ref.Namespace); err != nil {
+		return err
+	}
+	_, err = secrets.Create(ctx, secret)
+	return err
+}
+
+func (s *Session) createNamespace(ctx context.Context, name string) error {
+	namespaces, err := s.Store(kube.Namespaces)
+	if err != nil {
+		return err
+	}
+	_, err = namespaces.Create(ctx, kube.Namespaces.New(object.Ref{Name: name}))
+	if errors.Is(err, storage.ErrExists) {
+		return nil
+	}
+	return err
+}
+
+// DeleteLogin removes one login from a Secret, or deletes the Secret if removeIfShared finds no other login in it.
+func (s *Session) DeleteLogin(ctx context.Context, ref object.Ref, removeIfShared func(object.Object) bool) error {
+	secrets, err := s.Store(kube.Secrets)
+	if err != nil {
+		return err
+	}
+	shared := false
+	_, err = secrets.Update(ctx, ref, func(live object.Object) error {
+		shared = removeIfShared(live)
+		return nil
+	})
+	switch {
+	case storage.IsAbsent(err):
+		return nil
+	case err != nil:
+		return err
+	case shared:
+		s.keptSecrets.Store(ref, true)
+		return nil
+	}
+	return secrets.Delete(ctx, ref)
+}

@@ -1,0 +1,79 @@
+package session
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/installation"
+	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/registriesconf"
+	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
+)
+
+// The updater does not start with two default registries. When one apply moves default = true from one entry to
+// another, the CLI may write either first, and does not tell the first write that the second will come.
+// So the new default waits for the old one to let go. If the CLI runs them in turn, the wait is in vain,
+// and an update writes its entry without the default, which the later write then hands over.
+
+// defaultTimeout is how long an entry waits for another to give up the default.
+const defaultTimeout = 10 * time.Second
+
+// otherDefault returns the ID of the file's default entry, or "" if that is this entry or there is none.
+func otherDefault(text, id string) string {
+	entries, _ := registriesconf.Skim(text) // The edit reports a file that cannot be read.
+	for _, entry := range entries {
+		if entry.Default && entry.ID() != id {
+			return entry.ID()
+		}
+	}
+	return ""
+}
+
+// AwaitDefault returns at once unless the entry is to be the default. Then it waits until no other entry is,
+// or the time is up. It leaves any failure for the edit that follows to report.
+func (s *Session) AwaitDefault(ctx context.Context, entry RegistryEntry) {
+	finder, err := s.Installation(entry.ConfigMap.Namespace, Fresh)
+	if err != nil || !entry.Default {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, defaultTimeout)
+	defer cancel()
+	_, _ = finder.ConfigMaps.Await(ctx, entry.configMapIn(ctx, finder), func(live object.Object) (bool, error) {
+		return otherDefault(installation.RegistriesConf(live), entry.ID()) == "", nil
+	})
+}
+
+// PostponeDefault returns the entry as it can be written to this file now. If another entry is still the default,
+// the result is not, and the text of a warning says so. A later write of this run then hands the default over.
+func (s *Session) PostponeDefault(configMap object.Ref, text string, entry registriesconf.Entry) (registriesconf.Entry, string) {
+	holder := otherDefault(text, entry.ID())
+	if !entry.Default || holder == "" {
+		return entry, ""
+	}
+	s.nextDefaults.Put(configMap, entry.ID())
+	entry.Default = false
+	return entry, fmt.Sprintf("Only one entry may be the default, and %q still is. If this apply removes default from that entry, "+
+		"this one becomes the default then. Otherwise remove it there, and apply again.", holder)
+}
+
+// handOverDefault makes the entry that PostponeDefault held back the default, once the file has none.
+func (s *Session) handOverDefault(ctx context.Context, finder *installation.Finder, configMap object.Object, version updater.Version) error {
+	ref := configMap.Ref()
+	if otherDefault(installation.RegistriesConf(configMap), "") != "" {
+		return nil
+	}
+	id, waiting := s.nextDefaults.Take(ref)
+	if !waiting {
+		return nil
+	}
+	_, _, err := finder.Edit(ctx, ref.Name, func(text string) (string, error) {
+		entry, err := FindRegistryEntry(text, id)
+		if err != nil {
+			return "", err
+		}
+		entry.Default = true
+		return registriesconf.Put(text, entry, version)
+	})
+	return err
+}
