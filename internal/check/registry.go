@@ -109,6 +109,9 @@ func (a Access) Explain(err error) string {
 	case errors.Is(err, updater.ErrRegistryCertificate):
 		return fmt.Sprintf("The certificate of the registry %s is not trusted here: %s. Unless the updater's Pod has its authority, "+
 			"describe the registry in an argoimage_registry with ca_data (updater 1.3 and later) or insecure = true.", a.Host, err)
+	case errors.Is(err, updater.ErrRegistryRateLimit):
+		return fmt.Sprintf("The registry %s has applied its rate limit: %s. The updater shares that limit if it uses the same "+
+			"login or address. Try again later, and narrow newest-build with allow_tags so that fewer manifests are read.", a.Host, err)
 	case errors.Is(err, updater.ErrRegistryDown):
 		return fmt.Sprintf("The registry %s cannot be read from here: %s.", a.Host, err)
 	}
@@ -127,6 +130,8 @@ func registryUnreachable(_ *Facts, i *Image) *Finding {
 	// The updater's Pod may have a route or a trust that this machine lacks, so this never stops a plan.
 	f.Subject, f.Severity, f.Needs = "registry "+access.Host, Warning, Cluster|Registry
 	switch {
+	case errors.Is(err, updater.ErrRegistryRateLimit):
+		f.Message += " Its images were not checked."
 	case errors.Is(err, updater.ErrRegistryDown):
 		f.Message += ` Its images were not checked. If only the cluster can reach it, set check_registries = "never" or ignore this code.`
 	case access.Credentials != "" && errors.Is(err, updater.ErrRegistryRefused):
@@ -177,22 +182,34 @@ func cosignKeyMissing(f *Facts, image *Image) *Finding {
 }
 
 func signatureUnverified(c tagChoice) *Finding {
-	if c.Signature == 0 {
+	if c.Signature == 0 || c.Signature == updater.Signed {
 		return nil
 	}
-	switch where := c.facts.describeCosignKey(c.image); c.Signature {
+	const replaceSignatures = "Remove its signatures with cosign clean and sign it again, with this key first"
+	key := c.facts.describeCosignKey(c.image)
+	var problem, fix string
+	switch c.Signature {
 	case updater.KeyUnusable:
 		return findingAt("verification", "The updater will deploy no tag of %s, because %s is not an ECDSA public key in PEM. "+
-			"Store the content of cosign.pub there.", c.name, where)
-	case updater.Unsigned, updater.SignedByOthers:
-		state := "has no cosign signature"
-		if c.Signature == updater.SignedByOthers {
-			state = "is not signed with " + where
-		}
-		return findingAt("verification", "%s:%s wins but %s. The updater will refuse it, and does not fall back to an older tag. "+
-			"Sign it, or add it to ignore_tags.", c.name, c.winner, state)
+			"Store the content of cosign.pub there.", c.name, key)
+	case updater.SignedByOthers:
+		problem, fix = "is not signed with "+key, replaceSignatures
+	case updater.SignedInLaterLayer:
+		problem = "its signature by " + key + " is not the first layer of the signatures' manifest, " +
+			"and only the first layer is read, so a further signature does not help"
+		fix = replaceSignatures
+	case updater.SignedBehindOthers:
+		problem = "its signature by " + key + " is stored under a tag, and only the referrers are read " +
+			"while they hold another signature or attestation"
+		fix = "Sign it with cosign sign --new-bundle-format, which adds a referrer"
+	case updater.SignedInDockerFormat:
+		problem = "its signature is stored with Docker media types, and only OCI manifests are read"
+		fix = "Remove the signature with cosign clean and sign it again without COSIGN_DOCKER_MEDIA_TYPES"
+	default:
+		problem, fix = "has no cosign signature", "Sign it"
 	}
-	return nil
+	return findingAt("verification", "%s:%s wins but %s. The updater will refuse it, and does not fall back to an older tag. "+
+		"%s, or add it to ignore_tags.", c.name, c.winner, problem, fix)
 }
 
 func kustomizeRenameKeepsTag(c tagChoice) *Finding {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/resources"
 	"github.com/argoimage/terraform-provider-argoimage/internal/session"
+	"github.com/argoimage/terraform-provider-argoimage/internal/survey"
 )
 
 var (
@@ -40,6 +41,10 @@ func (p *argoimage) Configure(ctx context.Context, req provider.ConfigureRequest
 		return
 	}
 	settings := model.settings()
+	settings.StandIns = survey.StandIns{
+		Logins:          readRegistryLogins(ctx, model.RegistryLogins, &resp.Diagnostics),
+		UseDockerConfig: model.UseDockerConfig.ValueBool(),
+	}
 	c := connections{
 		kubernetes: readBlock[kubernetesModel](ctx, model.Kubernetes, &resp.Diagnostics),
 		argocd:     readBlock[argocdModel](ctx, model.ArgoCD, &resp.Diagnostics),
@@ -78,6 +83,7 @@ func (p *argoimage) DataSources(context.Context) []func() datasource.DataSource 
 func (p *argoimage) Functions(context.Context) []func() function.Function {
 	return []func() function.Function{
 		resources.NewAnnotationsFunction,
+		resources.NewCloudRegistryFunction,
 		resources.NewRegistriesConfFunction,
 	}
 }

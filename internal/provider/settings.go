@@ -27,6 +27,8 @@ type settingsModel struct {
 	IgnoreChecks      types.List   `tfsdk:"ignore_checks"`
 	IgnoreLabels      types.List   `tfsdk:"ignore_labels"`
 	IgnoreAnnotations types.List   `tfsdk:"ignore_annotations"`
+	UseDockerConfig   types.Bool   `tfsdk:"use_docker_config"`
+	RegistryLogins    types.List   `tfsdk:"registry_login"`
 	Kubernetes        types.List   `tfsdk:"kubernetes"`
 	ArgoCD            types.List   `tfsdk:"argocd"`
 }
@@ -48,13 +50,16 @@ func providerSchema() schema.Schema {
 			"check_registries": text("When a plan asks registries which tag an image would get: `changes` (when its settings are new or changed), "+
 				"`always` or `never`. Default: `changes`.",
 				stringvalidator.OneOf(string(session.OnChanges), string(session.Always), string(session.Never))),
+			"use_docker_config": toggle("For a registry with no `registry_login`, use the login in this machine's Docker " +
+				"configuration in the same way, and run the credential helper that it names."),
 			"ignore_checks":      texts("Codes of findings to silence everywhere.", listvalidator.ValueStringsAre(checks(check.CheckCode))),
 			"ignore_labels":      texts("Keys of labels that an import leaves to others. `*` stands for any text."),
 			"ignore_annotations": texts("Keys of annotations that an import leaves to others. `*` stands for any text."),
 		},
 		Blocks: map[string]schema.Block{
-			"kubernetes": kubernetesBlock(),
-			"argocd":     argocdBlock(),
+			"kubernetes":     kubernetesBlock(),
+			"argocd":         argocdBlock(),
+			"registry_login": registryLoginBlock(),
 		},
 	}
 }

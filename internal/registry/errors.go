@@ -12,7 +12,6 @@ import (
 
 	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/credentials"
 	"github.com/argoimage/terraform-provider-argoimage/internal/retry"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
@@ -20,18 +19,11 @@ import (
 // These failures are the provider's own. The updater would not have them.
 var (
 	ErrLimit = errors.New("past a limit")
+	// ErrRunLimit is a limit on all that one run reads from a registry, not on one repository.
+	ErrRunLimit = fmt.Errorf("%w of the run", ErrLimit)
 	// ErrTokenServiceBlocked means that the provider refused to contact the token service that the registry names.
 	ErrTokenServiceBlocked = errors.New("token service blocked")
 )
-
-var (
-	ErrNotFound    = updater.ErrNotInRegistry
-	ErrRefused     = updater.ErrRegistryRefused
-	ErrDown        = updater.ErrRegistryDown
-	ErrCertificate = updater.ErrRegistryCertificate
-)
-
-type Login = credentials.Login
 
 // failure returns an error with the given text, which matches cause under errors.Is.
 func failure(cause error, format string, args ...any) error {

@@ -88,6 +88,7 @@ func New(settings Settings, connections Connections) *Session {
 		Version:    settings.UpdaterVersion,
 		Namespace:  settings.Namespace,
 		Started:    started,
+		StandIns:   settings.StandIns,
 		Kubernetes: connections.Kubernetes,
 		ArgoCD:     connections.ArgoCD,
 		Store:      s.Store,

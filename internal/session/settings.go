@@ -17,6 +17,7 @@ type Settings struct {
 	IgnoreChecks      []string
 	IgnoreLabels      []string
 	IgnoreAnnotations []string
+	StandIns          survey.StandIns
 	// CommandID identifies the CLI command that started the run, so that an apply does not repeat the warnings of its plan.
 	// It may be empty.
 	CommandID string

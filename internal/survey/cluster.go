@@ -52,9 +52,7 @@ func WithClusterTimeout(ctx context.Context) (context.Context, context.CancelFun
 
 // recordRead reports whether a read succeeded. If it failed, it records what is missing from the facts.
 func (v *visit) recordRead(what string, err error) bool {
-	if isOutage(err) {
-		v.outage.CompareAndSwap(nil, &err)
-	}
+	v.recordOutage(err)
 	if err != nil && !slices.Contains(v.unread, what) {
 		v.unread, v.cause = append(v.unread, what), cmp.Or(v.cause, err)
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/check"
+	"github.com/argoimage/terraform-provider-argoimage/internal/credentials"
 	"github.com/argoimage/terraform-provider-argoimage/internal/registriesconf"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
@@ -25,31 +26,35 @@ type Choice struct {
 // The running tag may be empty. The gaps are set with an error too, which they may explain.
 func (s *Surveyor) Image(ctx context.Context, image updater.Tracked, running string) (Choice, error) {
 	var choice Choice
-	version, conf, err := s.settings(ctx)
+	version, conf, err := s.updaterSettings(ctx)
 	if err != nil {
-		choice.Gaps = []Gap{{Subject: registriesconf.FileName, Err: err, Message: "Registries are reached without the updater's settings, which cannot be used: " + err.Error() + "."}}
+		message := fmt.Sprintf("Registries are reached without the updater's settings, which cannot be used: %s.", err)
+		choice.Gaps = []Gap{{Subject: registriesconf.FileName, Err: err, Message: message}}
 	}
-	r, credential, err := routeOf(image, conf, version)
+	r, err := s.routeForImage(ctx, image, conf, version)
 	if err != nil {
 		return choice, err
 	}
-	if credential.Secret.Name != "" {
-		secret, err := s.Secret(ctx, credential.Secret)
-		if err != nil {
-			return choice, fmt.Errorf("the login is in the Secret %s, which cannot be read: %w", credential.Secret, err)
-		}
-		if err := r.logIn(credential, secret); err != nil {
-			return choice, err
-		}
-	}
 
 	repository, listing, err := s.selectTag(ctx, r, image.Selector(version), running)
-	if err != nil {
-		return choice, errors.New(cmp.Or(r.localLimitation(err), r.Explain(err)))
+	if isDenial(err) && r.Credentials == "" && !r.Configured {
+		// The data source needs no updater, and there may be none yet that could have a login.
+		r.noUpdaterLogin = "The provider knows no login of the updater's for this registry."
+		r = s.withStandIn(ctx, r)
+		if r.standIn == "" {
+			return choice, errors.New(r.Explain(err) + " " + r.noStandIn)
+		}
+		repository, listing, err = s.selectTag(ctx, r, image.Selector(version), running)
 	}
+	if err != nil {
+		return choice, errors.New(cmp.Or(r.providerLimitation(err), r.Explain(err)))
+	}
+
 	choice.Listing = listing
-	if choice.Digest = listing.Manifests[listing.Tag()].Digest; choice.Digest == "" && listing.Tag() != "" {
-		if choice.Digest, err = repository.Digest(ctx, listing.Tag()); err != nil {
+	choice.Digest = listing.Manifests[listing.Tag()].Digest
+	if choice.Digest == "" && listing.Tag() != "" {
+		choice.Digest, err = repository.Digest(ctx, listing.Tag())
+		if err != nil {
 			return choice, fmt.Errorf("the tag %s wins, but %s does not give its digest: %w", listing.Tag(), r.Host, err)
 		}
 	}
@@ -57,15 +62,42 @@ func (s *Surveyor) Image(ctx context.Context, image updater.Tracked, running str
 	return choice, nil
 }
 
-// settings returns as much as can be read of the updater's version and its registries.conf.
-func (s *Surveyor) settings(ctx context.Context) (updater.Version, registriesconf.Config, error) {
+// routeForImage returns an image's route with the updater's login, or with a stand-in if that cannot be read.
+func (s *Surveyor) routeForImage(ctx context.Context, image updater.Tracked, conf registriesconf.Config,
+	version updater.Version,
+) (route, error) {
+	r, err := routeOf(image, conf, version)
+	if err != nil {
+		return r, err
+	}
+	ref := r.credential.Secret
+	if ref.Name == "" {
+		return s.withStandIn(ctx, r), nil
+	}
+	secret, err := s.Secret(ctx, ref)
+	if err == nil {
+		r.login, err = credentials.ReadLogin(r.credential, secret, r.entry.APIURL)
+		return r, err
+	}
+	r.noUpdaterLogin = secretUnreadable(ref)
+	r = s.withStandIn(ctx, r)
+	if r.standIn == "" {
+		return r, fmt.Errorf("the login is in the Secret %s, which cannot be read: %w", ref, err)
+	}
+	return r, nil
+}
+
+// updaterSettings returns as much as can be read of the updater's version and its registries.conf.
+func (s *Surveyor) updaterSettings(ctx context.Context) (updater.Version, registriesconf.Config, error) {
 	finder, err := s.Finder()
+	err = cmp.Or(err, s.Outage())
 	if err != nil {
 		return s.Version, nil, err
 	}
 	ctx, cancel := WithClusterTimeout(ctx)
 	defer cancel()
 	conf, err := finder.Registries(ctx)
+	s.recordOutage(err)
 	return finder.Version(ctx), conf, err
 }
 

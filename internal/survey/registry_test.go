@@ -71,7 +71,7 @@ func TestWhichLoginARegistryGets(t *testing.T) {
 	} {
 		f := factsBefore(t, registriesconf.Entry{APIURL: server.URL, Credentials: tc.configured}, tc.version, tc.own, "")
 		before := len(server.Requests())
-		gaps := new(Surveyor).askRegistries(t.Context(), f, AllImages)
+		gaps := new(Surveyor).visit(Scope{}).askRegistries(t.Context(), f, AllImages)
 		var got string
 		switch listing := f.Images[0].Listing; {
 		case len(gaps) > 0:
@@ -104,7 +104,7 @@ func TestWhatTheSpecDeploysMustExist(t *testing.T) {
 	} {
 		parameters := fmt.Sprintf("{name: image.name, value: %q}, {name: image.tag, value: %q}", tc.image, tc.tag)
 		f := factsBefore(t, registriesconf.Entry{APIURL: server.URL}, updater.Latest, "", parameters)
-		new(Surveyor).askRegistries(t.Context(), f, AllImages)
+		new(Surveyor).visit(Scope{}).askRegistries(t.Context(), f, AllImages)
 		if got := f.Images[0].Listing; got.Err != nil || !slices.Equal(got.Missing, tc.missing) {
 			t.Errorf("%s: got %q, %v", name, got.Missing, got.Err)
 		}
@@ -124,7 +124,7 @@ func TestOnlyATagThatWouldBeDeployedNeedsASignature(t *testing.T) {
 		image.Running = new(updater.ParseReference(registryImage + ":" + running))
 		image.Verification = &updater.Verification{CosignKey: &updater.CosignKey{SecretName: ref.Name, Key: "key"}}
 		f.Secrets[ref] = secretHolding(string(pem.EncodeToMemory(&pem.Block{Type: "PUBLIC KEY", Bytes: der})))
-		new(Surveyor).askRegistries(t.Context(), f, AllImages)
+		new(Surveyor).visit(Scope{}).askRegistries(t.Context(), f, AllImages)
 		if image.Listing.Signature != want || !slices.Contains(f.WantedSecrets(), ref) {
 			t.Errorf("with %s running: got %v, want %v", running, image.Listing.Signature, want)
 		}
@@ -135,7 +135,7 @@ func TestWhatOnlyTheUpdaterHasIsAGap(t *testing.T) {
 	certificate := testenv.NewCertificate(t)
 	server := testenv.StartRegistry(t, testenv.RegistryOptions{Certificate: &certificate})
 	f := factsBefore(t, registriesconf.Entry{APIURL: server.URL, CAFile: "/app/ca.pem"}, updater.Latest, "", "")
-	if gaps := new(Surveyor).askRegistries(t.Context(), f, AllImages); len(gaps) != 1 || !strings.Contains(gaps[0].Message, "/app/ca.pem") || f.Images[0].Listing != nil {
+	if gaps := new(Surveyor).visit(Scope{}).askRegistries(t.Context(), f, AllImages); len(gaps) != 1 || !strings.Contains(gaps[0].Message, "/app/ca.pem") || f.Images[0].Listing != nil {
 		t.Errorf("got %+v and %+v", gaps, f.Images[0].Listing)
 	}
 }

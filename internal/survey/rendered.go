@@ -6,7 +6,6 @@ import (
 	"reflect"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/argocd"
 	"github.com/argoimage/terraform-provider-argoimage/internal/check"
@@ -14,14 +13,11 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
-// renderTimeout bounds the questions about one source, which Argo CD may first have to fetch.
-const renderTimeout = 30 * time.Second
-
 // askArgoCD sets the facts' Rendered, if there is a connection to Argo CD's API. stored is the live Application,
 // or nil. Unless always is set it asks only about what changes, so that a plan with no changes renders nothing.
-func (s *Surveyor) askArgoCD(ctx context.Context, f *check.Facts, stored object.Object, always bool) []Gap {
+func (v *visit) askArgoCD(ctx context.Context, f *check.Facts, stored object.Object, always bool) []Gap {
 	source := f.RawSource()
-	if s.ArgoCD == nil || source == nil || f.Tool == updater.Plugin || source.Child("plugin") != nil {
+	if v.ArgoCD == nil || source == nil || f.Tool == updater.Plugin || source.Child("plugin") != nil {
 		return nil
 	}
 	spec := stored.Child("spec")
@@ -30,14 +26,20 @@ func (s *Surveyor) askArgoCD(ctx context.Context, f *check.Facts, stored object.
 	if !always && isStored && !slices.ContainsFunc(f.Images, func(image check.Image) bool { return image.Changed }) {
 		return nil
 	}
+	return v.withDeadline(ctx, "Argo CD", func(ctx context.Context) []Gap { return v.renderSource(ctx, f, isStored) })
+}
+
+func (s *Surveyor) renderSource(ctx context.Context, f *check.Facts, isStored bool) []Gap {
 	client, err := s.ArgoCD()
 	if err == nil {
 		// The survey after a write may be repeated while it waits for other objects.
-		f.Rendered, err = s.renders.Do(fmt.Sprint(f.Ref, isStored, f.Tool, f.Trial()), func() (*check.Rendered, error) {
-			ctx, cancel := context.WithTimeout(ctx, renderTimeout)
-			defer cancel()
+		key := fmt.Sprint(f.Ref, isStored, f.Tool, f.Trial())
+		f.Rendered, err = s.renders.Get(ctx, key, "the rendered source of "+f.Ref.String(), func() (*check.Rendered, error) {
 			return render(ctx, client, f, isStored)
 		})
+	}
+	if err != nil {
+		f.Rendered = nil
 	}
 	// What is not stored yet may need a project or credentials of the same apply, and is asked about again after its write.
 	if err == nil || !isStored {

@@ -26,7 +26,8 @@ type Surveyor struct {
 	Version   updater.Version
 	Namespace string
 	// Started is when the run began.
-	Started time.Time
+	Started  time.Time
+	StandIns StandIns
 
 	// These fail if there is no such connection. Updaters returns those that may reach a namespace.
 	Kubernetes func() (*kube.Client, error)
@@ -38,15 +39,16 @@ type Surveyor struct {
 
 	// applying is set once the run has seen an object that is younger than itself.
 	applying atomic.Bool
-	// outage is set once the cluster has failed to answer.
-	outage  atomic.Pointer[error]
-	planned plannedAnnotations
+	// outage is the cluster's latest failure to answer.
+	outage   atomic.Pointer[outage]
+	deadline deadline
+	planned  plannedAnnotations
 	// secrets holds, for each namespace, the names that have been asked for.
 	secrets    map[string][]string
 	secretsMu  sync.Mutex
 	reviews    cache.Memo[object.Ref, bool]
 	owners     cache.Memo[object.Ref, object.Object]
-	renders    cache.Memo[string, *check.Rendered]
+	renders    cache.Responses[string, *check.Rendered]
 	namesakes  cache.Memo[storage.Query, map[string][]string]
 	namesAsked atomic.Int64
 	registries registry.Client
@@ -60,6 +62,8 @@ type Scope struct {
 	Render bool
 	// Audit makes the requests that a plan makes only for what changes.
 	Audit bool
+	// Waiting is set for the polls of a wait, which has a timeout of its own in place of the run's deadline.
+	Waiting bool
 }
 
 // A Reach selects images.
@@ -102,13 +106,29 @@ func (s *Surveyor) Written() bool {
 	})
 }
 
-// Outage returns the error of a cluster that did not answer, or nil.
-// After an outage no check asks the cluster again, since each would wait for the same timeout.
+// outageExpiry is for how long a failure of the cluster keeps the checks from asking it again.
+const outageExpiry = 45 * time.Second
+
+type outage struct {
+	err error
+	at  time.Time
+}
+
+// Outage returns the error of a cluster that has just failed to answer, or nil.
+// During an outage no check asks the cluster, since each would wait for the same timeout.
 func (s *Surveyor) Outage() error {
-	if err := s.outage.Load(); err != nil {
-		return *err
+	latest := s.outage.Load()
+	if latest == nil || time.Since(latest.at) > outageExpiry {
+		return nil
 	}
-	return nil
+	return latest.err
+}
+
+// recordOutage starts an outage if the error is one. It does not prolong an outage, whose own error callers pass back.
+func (s *Surveyor) recordOutage(err error) {
+	if isOutage(err) && s.Outage() == nil {
+		s.outage.Store(&outage{err, time.Now()})
+	}
 }
 
 // detectApply concludes that this is an apply if an object was created after the run began, presumably by another provider.
