@@ -39,6 +39,8 @@ type Application struct {
 
 	// outdated is set if a change has left the status behind.
 	outdated bool
+	// typesInGit holds each source's type as its files show it, or "". It is nil unless git was read.
+	typesInGit []updater.Tool
 }
 
 // ApplicationOf fails on an object that is not shaped as an Application.
@@ -81,7 +83,7 @@ type Selection struct {
 // Adopts reports whether the reference has the updater read the Application's annotations.
 func (s Selection) Adopts() bool { return s.spec().UseAnnotations }
 
-// sourceTypes returns each source's type by its spec, else by the status. It is "" where only the repository could tell.
+// sourceTypes returns each source's type by its spec, else by the status, else by its files. It is "" where none tells.
 func (a *Application) sourceTypes() []updater.Tool {
 	sources, reported := a.Sources(), a.Choices().Types
 	types := make([]updater.Tool, len(sources))
@@ -98,6 +100,8 @@ func (a *Application) sourceTypes() []updater.Tool {
 			types[i] = reported[i]
 		case len(a.rawSource(i).Child("directory")) > 0:
 			types[i] = updater.Directory
+		case a.typesInGit != nil:
+			types[i] = a.typesInGit[i]
 		}
 	}
 	return types

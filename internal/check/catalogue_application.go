@@ -103,22 +103,22 @@ var writeBackEntries = []Entry{
 	},
 	{
 		Code: codes.GitBranchInvalid, Needs: Config, Severity: Error, Handling: Refused,
-		Cause: "The branch has a second colon or a bad template. It is a finding where the base is a commit, a tag or a chart's version.",
+		Cause: "The branch has a second colon or a bad template. It is a finding where the base is a commit, a tag or a chart's version, and where this updater cannot make a branch's name of `push_branch`.",
 		Fix:   "Set `branch` to a branch that exists.",
 	},
 	{
-		Code: codes.GitBranchNotTracked, Needs: Config, Severity: Warning, Handling: Reported,
+		Code: codes.GitBranchNotTracked, Needs: Config | Git, Severity: Warning, Handling: Reported,
 		Cause: "Commits land on a branch that the Application does not follow.",
 		Fix:   "Make `branch` the `target_revision`. To review changes first, use `push_branch`.",
 	},
 	{
 		Code: codes.GitTargetInvalid, Needs: Config, Severity: Error, Handling: Refused,
-		Cause: "The target is a bare path, or names the kustomization file in place of its directory. A file may be overwritten.",
+		Cause: "The target is a bare path, or names the kustomization file in place of its directory. A file may be overwritten. It is a finding where the updater cannot edit the file that is in git.",
 		Fix:   "Set `target` to `helmvalues` or `kustomization`, and `path`.",
 	},
 	{
-		Code: codes.GitTargetNotRead, Needs: Config, Severity: Error, Handling: Reported,
-		Cause: "The updater commits to a file that the Application does not render.",
+		Code: codes.GitTargetNotRead, Needs: Config | Git, Severity: Error, Handling: Reported,
+		Cause: "The updater commits to a file that the Application does not render, or that a later file overrides.",
 		Fix:   "Add the file to `value_files`, or correct `path`.",
 	},
 	{
@@ -152,8 +152,43 @@ var writeBackEntries = []Entry{
 		Fix:   "Use the target `helmvalues`, or take the secret out of the parameters.",
 	},
 	{
-		Code: codes.GitPushDenied, Needs: Git, Severity: Error, Handling: Unchecked,
-		Cause: "The credentials are read-only, or the branch is protected. Only the updater's log shows it.",
-		Fix:   "Allow the push, or use `push_branch` or a pull request.",
+		Code: codes.OverrideFileLeftover, Needs: Git, Severity: Error, Handling: Reported,
+		Cause: "An `.argocd-source` file in the source's directory hides what the updater writes elsewhere. Git write-back leaves one behind.",
+		Fix:   "Put the running tag where the updater now writes, then delete the file.",
+	},
+	{
+		Code: codes.OverrideFileMisnamed, Needs: Cluster, Severity: Error, Handling: Reported,
+		Cause: "The updater is wrong about Argo CD's namespace, so it commits an override file under a name that Argo CD does not read.",
+		Fix:   "Start the updater with `--argocd-namespace`, or set `target`.",
+	},
+	{
+		Code: codes.GitHostKeyUnknown, Needs: Cluster | Git, Severity: Error, Handling: Reported,
+		Cause: "With `repocreds` over SSH, Argo CD's known hosts do not have the key that the git server shows.",
+		Fix:   "Add the server's keys with `argoimage_known_host`.",
+	},
+	{
+		Code: codes.GitLoginRefused, Needs: Git, Severity: Error, Handling: Reported,
+		Cause: "The git server does not let the updater's credentials read the repository, or has no such repository.",
+		Fix:   "Renew the token or key, give it access, or correct the URL.",
+	},
+	{
+		Code: codes.GitPushDenied, Needs: Git, Severity: Error, Handling: Reported,
+		Cause: "The updater's credentials may read the repository, but not push to it. A protected branch is not seen.",
+		Fix:   "Give the token, key or App write access.",
+	},
+	{
+		Code: codes.GitBranchMissing, Needs: Git, Severity: Error, Handling: Reported,
+		Cause: "The branch that the updater starts its commits from does not exist.",
+		Fix:   "Create the branch, or correct `branch` or `target_revision`.",
+	},
+	{
+		Code: codes.GitTargetMissing, Needs: Git, Severity: Error, Handling: Reported,
+		Cause: "The target is `kustomization`, and its directory has none. The updater does not create one.",
+		Fix:   "Correct `path`, or add the kustomization.",
+	},
+	{
+		Code: codes.CommitNotDeployed, Needs: Cluster | Git, Severity: Error, Handling: Reported,
+		Cause: "The Application is Synced to a commit that holds the new tag, and no Pod runs it.",
+		Fix:   "Set `helm { image_name, image_tag }` or `kustomize { image_name }` to what the manifests use.",
 	},
 }

@@ -130,7 +130,7 @@ var tagEntries = []Entry{
 	},
 	{
 		Code: codes.HelmParameterUnused, Needs: Git, Severity: Error, Handling: Reported,
-		Cause: "The chart does not read the parameter that the updater sets, or puts its own registry before it. Seen through the `argocd` connection.",
+		Cause: "The chart does not read the parameter that the updater sets, or puts its own registry before it. Seen in the chart's files in git, or through the `argocd` connection.",
 		Fix:   "Set `helm { image_name, image_tag }` to the values that the chart reads.",
 	},
 	{

@@ -42,7 +42,7 @@ func raisedCodes(t *testing.T) map[codes.Code]string {
 	return raised
 }
 
-func TestEverySilentFailureIsHandledOrListedAsUnchecked(t *testing.T) {
+func TestEverySilentFailureIsHandled(t *testing.T) {
 	raised, failures := raisedCodes(t), strings.Fields(string(must(os.ReadFile("testdata/silent-failures.txt"))(t)))
 	if len(failures) != 93 {
 		t.Fatalf("there are %d known failures, want 93", len(failures))
@@ -60,13 +60,11 @@ func TestEverySilentFailureIsHandledOrListedAsUnchecked(t *testing.T) {
 	seen := map[codes.Code]bool{}
 	for _, section := range Catalogue {
 		for _, entry := range section.Entries {
-			switch unchecked := entry.Handling == Unchecked; {
+			switch {
 			case seen[entry.Code]:
 				t.Errorf("%s is listed twice", entry.Code)
-			case unchecked && entry.Needs != Git:
-				t.Errorf("%s is unchecked, although it needs more than git", entry.Code)
-			case unchecked == (raised[entry.Code] != ""):
-				t.Errorf("%s is listed as %s, and raised in %q", entry.Code, entry.Handling, raised[entry.Code])
+			case raised[entry.Code] == "":
+				t.Errorf("%s is listed, but nothing raises it", entry.Code)
 			case entry.Cause == "" || entry.Fix == "" || entry.Severity == "" || entry.Needs == 0:
 				t.Errorf("%s is not described in full", entry.Code)
 			}

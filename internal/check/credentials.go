@@ -48,7 +48,8 @@ func (f *Facts) entryCredential(image *Image) (updater.Credential, bool) {
 	return c, err == nil && image.PullSecret != "" && f.Version.Before(1, 2, 0)
 }
 
-func (f *Facts) gitSecret() (object.Ref, bool) {
+// GitSecret returns the Secret that the write-back names as its credentials, if it names one.
+func (f *Facts) GitSecret() (object.Ref, bool) {
 	ref, named := f.WriteBack.Secret()
 	ref.Namespace = cmp.Or(ref.Namespace, f.Ref.Namespace)
 	return ref, named && object.CheckName(ref.Name) == nil && object.CheckNamespace(ref.Namespace) == nil
@@ -67,7 +68,7 @@ func (f *Facts) WantedSecrets() []object.Ref {
 			refs = append(refs, ref)
 		}
 	}
-	if ref, ok := f.gitSecret(); ok && f.hasImages() {
+	if ref, ok := f.GitSecret(); ok && f.hasImages() {
 		refs = append(refs, ref)
 	}
 	return refs
@@ -91,7 +92,7 @@ func pullSecretElsewhere(f *Facts, image *Image) *Finding {
 }
 
 func gitSecretElsewhere(f *Facts) *Finding {
-	if ref, ok := f.gitSecret(); ok && ref.Namespace != f.Ref.Namespace {
+	if ref, ok := f.GitSecret(); ok && ref.Namespace != f.Ref.Namespace {
 		return findingAt("write_back.credentials", ownNamespaceOnly+`Create the Secret there, or use "repocreds".`, f.Version, f.Ref.Namespace, ref, "commits nothing")
 	}
 	return nil
@@ -99,7 +100,7 @@ func gitSecretElsewhere(f *Facts) *Finding {
 
 func gitSecretWithoutNamespace(f *Facts) *Finding {
 	written, _ := f.WriteBack.Secret()
-	if ref, ok := f.gitSecret(); ok && written.Namespace == "" && f.Version.Before(1, 3, 0) {
+	if ref, ok := f.GitSecret(); ok && written.Namespace == "" && f.Version.Before(1, 3, 0) {
 		return findingAt("write_back.credentials", "Updater %s needs the Secret's namespace, and commits nothing without it. Write %q.", f.Version, "secret:"+ref.String())
 	}
 	return nil
@@ -182,13 +183,29 @@ func aboutRegistryEntry(entry registriesconf.Entry, finding *Finding) *Finding {
 	return finding.withSubject("registry " + entry.ID())
 }
 
-func pushUnusable(f *Facts) *Finding {
-	const at = "write_back.credentials"
-	push := credentials.Push{URL: f.Repository(), PullRequest: f.WriteBack.PullRequest != "" && !unknown.In(f.WriteBack.PullRequest)}
+// Push describes the commits that the updater would push.
+func (f *Facts) Push() credentials.Push {
+	push := credentials.Push{URL: f.Repository(), PullRequest: unknown.IsSet(f.WriteBack.PullRequest), Version: f.Version}
 	if f.App != nil {
 		push.Project = f.App.Spec.Project
 	}
-	if ref, named := f.gitSecret(); named {
+	return push
+}
+
+// CanLogInToGit reports whether the updater's git credentials were read, and no finding says that they are unusable.
+func (f *Facts) CanLogInToGit() bool {
+	ref, named := f.GitSecret()
+	if !named {
+		return f.WantsRepoCreds() && f.RepoCreds != nil && !unknown.In(f.Push().Project) && pushUnusable(f) == nil
+	}
+	refused := gitSecretWithoutNamespace(f) != nil || f.Version.AtLeast(1, 3, 0) && gitSecretElsewhere(f) != nil
+	return f.Secrets[ref] != nil && !refused && pushUnusable(f) == nil
+}
+
+func pushUnusable(f *Facts) *Finding {
+	const at = "write_back.credentials"
+	push := f.Push()
+	if ref, named := f.GitSecret(); named {
 		secret, read := f.Secrets[ref]
 		switch {
 		case !read:
@@ -206,7 +223,7 @@ func pushUnusable(f *Facts) *Finding {
 	}
 	finding := findingFromFault(at, push.CheckRepoCreds(f.RepoCreds))
 	if finding != nil {
-		finding.Absent = finding.Code == codes.GitCredentialsMissing
+		finding.Absent = !push.HasRepoCreds(f.RepoCreds)
 	}
 	return finding
 }

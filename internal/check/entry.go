@@ -34,7 +34,6 @@ const (
 	Impossible Handling = "impossible"
 	Refused    Handling = "error"
 	Reported   Handling = "finding"
-	Unchecked  Handling = "unchecked"
 )
 
 // Versions are the releases of the updater that have a problem. The zero Versions are all.

@@ -47,6 +47,13 @@ type Facts struct {
 
 	// Rendered is nil unless Argo CD's API was asked.
 	Rendered *Rendered
+
+	// ArgoCDNamespace is the one that the provider is configured with.
+	ArgoCDNamespace string
+	// GitAccess is nil unless the git server gave a verdict on the updater's login.
+	GitAccess *GitAccess
+	// Git is nil unless git was read. Under git write-back, that includes the branch that the updater commits to.
+	Git *GitState
 }
 
 // An Image is one tracked image. Any of its strings may be unknown before apply.
@@ -58,6 +65,10 @@ type Image struct {
 	Running *updater.Reference
 	// Written is the "tag" or "tag@digest" that the spec holds where argocd write-back puts it, or "".
 	Written string
+	// Committed is the same for the file that git write-back edits.
+	Committed string
+	// FromGit is the one that Argo CD would deploy if the spec had no entry for the image, or "" if the files do not tell.
+	FromGit string
 	// Listing is nil unless the registry was asked.
 	Listing *Listing
 }
@@ -183,7 +194,7 @@ func (f *Facts) hasSource() bool { return f.hasImages() && f.App != nil && len(f
 
 func (f *Facts) writesToSpec() bool { return f.hasSource() && f.WriteBack.InSpec() }
 
-func (f *Facts) writesToGit() bool { return f.hasSource() && f.WriteBack.InGit() && f.gitKnown() }
+func (f *Facts) writesToGit() bool { return f.hasSource() && f.WriteBack.InGit() && f.GitKnown() }
 
 // targetsKnown reports whether the image's helm, kustomize and plugin settings are known before apply.
 func (i *Image) targetsKnown() bool {

@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
-	"github.com/argoimage/terraform-provider-argoimage/internal/unknown"
 )
 
 // overrideRules are about what the updater has written before, and what a plan does to that.
@@ -12,17 +11,6 @@ var overrideRules = []Rule{
 	{Code: codes.OverrideFileMasksSpec, Needs: Git, Wiring: fileLeftBehind},
 	{Code: codes.OverrideOrphaned, Needs: Cluster, Wiring: overrideOrphaned},
 	{Code: codes.StartingValueIgnored, Needs: Config, Wiring: startingValueIgnored},
-}
-
-func fileLeftBehind(f *Facts) *Finding {
-	if f.Before == nil || !f.hasSource() || !isGit(f.source()) ||
-		!writesOverrideFile(*f.Before) || writesOverrideFile(f.WriteBack) || unknown.In(f.WriteBack.Method, f.WriteBack.Target) {
-		return nil
-	}
-	return findingAt("write_back.method", "Delete the file %s from %s. Git write-back leaves it behind, and while it is there it overrides whatever the updater writes from now on: "+
-		"the Pods stay on its tag, with the Application Synced and no error anywhere. "+
-		"Put the running tag in the new place first, for instance with pin, or the Pods go back to the manifests' tag until the updater's next cycle.",
-		f.overrideFile(), f.source().RepoURL).withSeverity(Error)
 }
 
 func overrideOrphaned(f *Facts) *Finding {

@@ -44,37 +44,54 @@ func (f *Facts) RawSource() object.Object {
 
 const trialTag = "argoimage-trial"
 
-// Trial returns a Kustomize source as the updater would leave it, had it found a new tag for every image.
-func (f *Facts) Trial() object.Object {
-	entries := entriesOf(f.source(), updater.Kustomize)
-	var trials []string
+// trialEntries returns the Kustomize entries that the updater would write, had it found a new tag for every image.
+func (f *Facts) trialEntries() []updater.Entry {
+	var trials []updater.Entry
 	for _, image := range f.Images {
 		if !unknown.In(image.Identifier, image.Kustomize.Name) {
-			entries = slices.DeleteFunc(entries, func(entry updater.Entry) bool { return image.Overwrites(updater.Kustomize, entry) })
-			trials = append(trials, image.Writes(updater.Kustomize, trialTag)[0].KustomizeImage())
+			trials = append(trials, image.Writes(updater.Kustomize, trialTag)...)
 		}
 	}
-	var kept []string
-	for _, entry := range entries {
-		kept = append(kept, entry.KustomizeImage())
+	return trials
+}
+
+// Trial returns a Kustomize source as the updater would leave it, had it found a new tag for every image.
+func (f *Facts) Trial() object.Object {
+	var images []string
+	for _, entry := range slices.Concat(f.keptEntries(), f.trialEntries()) {
+		images = append(images, entry.KustomizeImage())
 	}
 	source := f.RawSource().Clone()
-	source.Ensure("kustomize").SetStrings("images", append(kept, trials...))
+	source.Ensure("kustomize").SetStrings("images", images)
 	return source
 }
 
+// keptEntries returns the source's Kustomize entries that the updater leaves alone.
+func (f *Facts) keptEntries() []updater.Entry {
+	return slices.DeleteFunc(entriesOf(f.source(), updater.Kustomize), func(entry updater.Entry) bool {
+		return slices.ContainsFunc(f.Images, func(image Image) bool { return image.Overwrites(updater.Kustomize, entry) })
+	})
+}
+
 func trialNotRendered(f *Facts, image *Image) *Finding {
-	if f.Rendered == nil || f.Rendered.Tool != updater.Kustomize ||
-		slices.Contains(f.Rendered.Images, image.Name()+":"+trialTag) || renameLost(f, image) != nil {
+	if f.Rendered == nil || f.Rendered.Tool != updater.Kustomize {
 		return nil
 	}
 	// The trial stands for an entry in the source's own kustomization. One that the
 	// updater adds to the file in git comes last, and so also matches what others renamed.
-	if back := f.WriteBack.Declared(); f.WriteBack.InGit() && back.Target == updater.TargetKustomization && (back.Path != "" || image.Kustomize.Name == "") {
+	if f.writesKustomization() && (f.WriteBack.Declared().Path != "" || image.Kustomize.Name == "") {
 		return nil
 	}
-	// Argo CD reports only containers' images, so a miss counts only if the image is seen to stay behind.
-	for _, text := range f.Rendered.Images {
+	return imageStaysBehind(f, image, f.Rendered.Images)
+}
+
+// imageStaysBehind judges the images that come out of a trial.
+func imageStaysBehind(f *Facts, image *Image, rendered []string) *Finding {
+	if slices.Contains(rendered, image.Name()+":"+trialTag) || renameLost(f, image) != nil {
+		return nil
+	}
+	// Only containers' images are seen, so a miss counts only if the image is seen to stay behind.
+	for _, text := range rendered {
 		left := updater.ParseReference(text)
 		if left.Tag == trialTag || left.Repository != image.Repository {
 			continue

@@ -47,7 +47,9 @@ var ruleSets = []ruleSet{
 	{rules: credentialRules, applies: (*Facts).hasImages},
 	{rules: registryRules, applies: (*Facts).hasImages},
 	{rules: specRules, applies: (*Facts).writesToSpec, perApplication: true},
+	{rules: gitAccessRules, applies: (*Facts).askedGitServer, perApplication: true},
 	{rules: gitRules, applies: (*Facts).writesToGit, perApplication: true},
+	{rules: sourceFileRules, applies: (*Facts).hasSourceFiles, perApplication: true, usesTargets: true},
 	{rules: renderedRules, applies: (*Facts).hasImages, perApplication: true, usesTargets: true},
 	{rules: overrideRules, applies: (*Facts).hasApplication, perApplication: true},
 }

@@ -153,7 +153,10 @@ func (s scene) findings(t *testing.T) []Finding {
 }
 
 func allCases() []map[string]ruleCase {
-	return []map[string]ruleCase{annotationCases, settingCases, selectionCases, sourceCases, runningCases, specCases, gitCases, installationCases, credentialCases}
+	return []map[string]ruleCase{
+		annotationCases, settingCases, selectionCases, sourceCases, runningCases, specCases,
+		gitCases, gitFileCases, installationCases, credentialCases,
+	}
 }
 
 func TestRules(t *testing.T) {

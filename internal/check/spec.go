@@ -155,9 +155,18 @@ func (f *Facts) rollingOut(image *Image) bool {
 	if one := status.OperationState.SyncResult.Source; len(deployed) == 0 && one != nil {
 		deployed = []application.Source{*one}
 	}
-	first := len(status.History) == 1 && status.History[0].ID == 0
-	return status.Health.Status == "Progressing" && !first &&
+	return status.Health.Status == "Progressing" && !f.App.isFirstSync() &&
 		(f.Source >= len(deployed) || writtenVersion(image.Tracked, f.Tool, deployed[f.Source]) == image.Written)
+}
+
+// isFirstSync reports whether the last sync was the Application's first, so that no earlier Pods had to go.
+func (a *Application) isFirstSync() bool {
+	return len(a.Status.History) == 1 && a.Status.History[0].ID == 0
+}
+
+// runsOnlyAtTimes reports whether an image may be that of a CronJob, whose Pods stay from one run until the next.
+func (a *Application) runsOnlyAtTimes(image *Image) bool {
+	return a.Status.Deploys("CronJob") && (image.Forced() || !a.Status.Deploys("Deployment", "StatefulSet", "DaemonSet", "Rollout"))
 }
 
 func notDeployed(f *Facts, image *Image) *Finding {
@@ -169,8 +178,7 @@ func notDeployed(f *Facts, image *Image) *Finding {
 	if rolling && f.Now.Sub(app.Status.OperationState.FinishedAt) < rolloutGracePeriod {
 		return nil
 	}
-	// The Pods of a CronJob's last run stay until its next.
-	if app.Status.Deploys("CronJob") && (image.Forced() || !app.Status.Deploys("Deployment", "StatefulSet", "DaemonSet", "Rollout")) {
+	if app.runsOnlyAtTimes(image) {
 		return nil
 	}
 	entry, _ := tagEntry(image.Tracked, f.Tool)

@@ -1,0 +1,248 @@
+package check
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/application"
+	"github.com/argoimage/terraform-provider-argoimage/internal/gitfiles"
+	"github.com/argoimage/terraform-provider-argoimage/internal/redact"
+	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
+)
+
+// targetBase returns the index of the source from whose directory the updater resolves a relative path.
+func (f *Facts) targetBase() int {
+	if f.Version.Before(1, 0, 0) {
+		return f.Source
+	}
+	// Since 1.0 that is the source that it would pick if the target did not force the tool.
+	_, base := f.App.chooseSource(f.Version, updater.RawWriteBack{})
+	return base
+}
+
+// targetPath returns the values file, or the kustomization's directory, that the updater edits. It starts at the repository's root.
+func (f *Facts) targetPath() string {
+	back := f.WriteBack.Declared()
+	if back.Target == updater.TargetHelmValues {
+		back.Path = cmp.Or(back.Path, "values.yaml")
+	}
+	return gitfiles.Join(f.App.Sources()[f.targetBase()].Path, back.Path)
+}
+
+func (f *Facts) writesKustomization() bool {
+	return f.WriteBack.InGit() && f.WriteBack.Declared().Target == updater.TargetKustomization
+}
+
+// asTargetPath spells a directory as the path of a write_back block.
+func asTargetPath(dir string) string { return "/" + cmp.Or(gitfiles.Join(dir, ""), ".") }
+
+// targetNotRead needs no files. The rules below it in gitRules say more where the files were read.
+func targetNotRead(f *Facts) *Finding {
+	if f.Repository() == "" {
+		return nil
+	}
+	// A plugin, or Kustomize with a chart of its own, may read any file.
+	onlyHelm := true
+	for i, tool := range f.App.sourceTypes() {
+		onlyHelm = onlyHelm && (tool == updater.Helm || isValuesOnly(f.App.Sources()[i]))
+	}
+	switch {
+	case writesOverrideFile(f.WriteBack):
+		return overrideFileNotRead(f)
+	case f.writesKustomization() && onlyHelm:
+		return f.dependsOnSourceType(findingAt("write_back.target", "The updater would edit a kustomization, but the Application is rendered by Helm, "+
+			`which reads none. Write target = "helmvalues", or remove it.`))
+	case f.writesKustomization():
+		return kustomizationOfOtherSource(f)
+	case onlyHelm:
+		return valuesNotRead(f)
+	}
+	return nil
+}
+
+func overrideFileNotRead(f *Facts) *Finding {
+	switch {
+	case !isGit(f.source()):
+		return findingAt("write_back.target", "The updater would commit the file %s, which Argo CD reads only from a source in git, and this one is a chart. "+
+			`Set target = "helmvalues", with the path of a values file that the Application reads.`, f.overrideFile())
+	case f.readsTarget(f.Source):
+		return nil
+	}
+	finding := findingAt("write_back.repository", "The updater would commit the file %s to %s, but Argo CD looks for it in %s. Remove repository.",
+		f.overrideFile(), redact.URL(f.Repository()), redact.URL(f.source().RepoURL))
+	// Until both have been read, one may be a mirror of the other.
+	if f.Git.tree(f.Source) == nil {
+		finding.Severity = Warning
+	}
+	return finding
+}
+
+// kustomizationOfOtherSource finds the updater looking for the kustomization in the directory of a chart that comes first.
+func kustomizationOfOtherSource(f *Facts) *Finding {
+	base, sources := f.targetBase(), f.App.Sources()
+	// ImageUpdaters exist only since 1.0, and 1.0 picks one source for both purposes.
+	affected := f.Version.Known() || f.usesReference()
+	if !affected || f.WriteBack.Declared().Path != "" || f.App.sourceTypes()[f.Source] != updater.Kustomize ||
+		f.targetPath() == gitfiles.Join(f.source().Path, "") {
+		return nil
+	}
+	return findingAt("write_back.path", "The updater takes the kustomization's directory from %s, and not from %s. It would edit the one in %q, "+
+		"so nothing is deployed. Write path = %q.", describeSource(base, sources[base]), describeSource(f.Source, f.source()),
+		"/"+f.targetPath(), asTargetPath(f.source().Path))
+}
+
+func valuesNotRead(f *Facts) *Finding {
+	file := f.targetPath()
+	// Helm also reads the values of the charts within a chart.
+	inSubchart := func(s application.Source) bool {
+		return isGit(s) && !isValuesOnly(s) && strings.HasPrefix(file, gitfiles.Join(s.Path, "charts")+"/") && path.Base(file) == "values.yaml"
+	}
+	read, known := f.valuesFilesInGit()
+	isRead := slices.ContainsFunc(read, func(pattern string) bool {
+		matched, _ := path.Match(pattern, file)
+		return matched || pattern == file
+	})
+	if !known || isRead || slices.ContainsFunc(f.App.Sources(), inSubchart) {
+		return nil
+	}
+	const cause = "The updater would commit to %s, which this Application does not read, so nothing is deployed. "
+	if len(read) == 0 {
+		return findingAt("write_back.path", cause+`It reads no values from git: add that repository as a source with ref = "values", and %q to value_files.`,
+			file, "$values/"+file)
+	}
+	return findingAt("write_back.path", cause+"From git it reads %s. Write path = %q, or add the file to value_files.",
+		file, Enumerate(slices.Compact(read)), "/"+cmp.Or(updater.Nearest(file, read), read[len(read)-1]))
+}
+
+// valuesFilesInGit returns the paths and patterns of the values files that the Application reads from git.
+// They are not known if one has a variable or a URL in it.
+func (f *Facts) valuesFilesInGit() (files []string, known bool) {
+	for i, source := range f.App.Sources() {
+		if s := f.files(); s != nil && s.index == i {
+			source = s.merged.view
+		}
+		if isGit(source) && !isValuesOnly(source) {
+			files = append(files, gitfiles.Join(source.Path, "values.yaml"))
+		}
+		if source.Helm == nil {
+			continue
+		}
+		for _, name := range source.Helm.ValueFiles {
+			if index, rest := f.App.referencedSource(name); index >= 0 {
+				name = "/" + rest
+			} else if !isGit(source) && !strings.Contains(name, "://") {
+				continue
+			}
+			if strings.Contains(name, "$") || strings.Contains(name, "://") || strings.Contains(name, "**") {
+				return nil, false
+			}
+			files = append(files, gitfiles.Join(source.Path, name))
+		}
+	}
+	return files, true
+}
+
+// targetUnread reports whether the files of the target's branch are missing, or another finding says that they do not matter.
+func (f *Facts) targetUnread() bool { return f.Git == nil || targetNotRead(f) != nil }
+
+func kustomizationMissing(f *Facts) *Finding {
+	if f.targetUnread() || !f.writesKustomization() {
+		return nil
+	}
+	dir := f.targetPath()
+	if _, err := f.Git.target.Kustomization(dir); !errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	fix := "Add a kustomization.yaml there."
+	dirs := f.Git.target.KustomizationDirs()
+	if own := gitfiles.Join(f.source().Path, ""); slices.Contains(dirs, own) {
+		fix = "The source's own is in " + asTargetPath(own) + `: write path = "` + asTargetPath(own) + `".`
+	} else if nearest := updater.Nearest(dir, dirs); nearest != "" {
+		fix = `Add a kustomization.yaml there, or write path = "` + asTargetPath(nearest) + `".`
+	}
+	return findingAt("write_back.path", "The updater would edit the kustomization in %q of %s, but that directory has none, and the updater does not create one. "+
+		"Every write fails. %s", "/"+dir, redact.URL(f.Repository()), fix)
+}
+
+func kustomizationNotEditable(f *Facts) *Finding {
+	if f.targetUnread() || !f.writesKustomization() {
+		return nil
+	}
+	kustomization, err := f.Git.target.Kustomization(f.targetPath())
+	if err != nil || kustomization.Documents == 1 {
+		return nil
+	}
+	return findingAt("write_back.path", "The updater edits a kustomization only if its file holds exactly one YAML document, and %s holds %d. "+
+		"Every write fails. Leave only the kustomization in that file.", kustomization.Path, kustomization.Documents)
+}
+
+func valuesNotEditable(f *Facts, image *Image) *Finding {
+	if f.targetUnread() || !f.writesValuesFile() || !image.targetsKnown() {
+		return nil
+	}
+	// A file that does not exist yet is created.
+	text, _ := f.Git.target.Read(f.targetPath())
+	for _, entry := range slices.Backward(image.Writes(updater.Helm, "")) {
+		if err := gitfiles.CheckSettable(text, entry.Name); err != nil {
+			return findingAt("helm", "The updater cannot set %s in %s, because %s. Every write fails. Give the file that value, "+
+				"or set helm { image_name, image_tag } to values that it has, or image_spec to one that holds the whole image.", entry.Name, f.targetPath(), err)
+		}
+	}
+	return nil
+}
+
+// targetNotIncluded follows the sources through their files. It fires only if none of them can reach the target.
+func targetNotIncluded(f *Facts) *Finding {
+	if f.targetUnread() || writesOverrideFile(f.WriteBack) || kustomizationMissing(f) != nil {
+		return nil
+	}
+	var inRepository bool
+	for i, tool := range f.App.sourceTypes() {
+		source := f.App.Sources()[i]
+		if tool == "" || tool == updater.Plugin || isGit(source) && f.Git.tree(i) == nil {
+			return nil
+		}
+		inRepository = inRepository || f.readsTarget(i)
+		if tool == updater.Kustomize {
+			build := f.Git.tree(i).Kustomize(source.Path)
+			if !build.AllDirs || f.readsTarget(i) && slices.Contains(build.Dirs, f.targetPath()) {
+				return nil
+			}
+		}
+	}
+	if !inRepository {
+		return findingAt("write_back.repository", "The updater would commit to %s, but no source of this Application reads that repository, "+
+			"so nothing is deployed. Set repository to that of the source, or remove it.", redact.URL(f.Repository()))
+	}
+	if !f.writesKustomization() {
+		return nil
+	}
+	return findingAt("write_back.path", "The updater would edit the kustomization in %q, which the Application's own does not include, "+
+		"so nothing is deployed. Write path = %q.", "/"+f.targetPath(), asTargetPath(f.source().Path))
+}
+
+// valuesOverriddenByLaterFile finds a values file that sets the image's tag after the one that the updater edits.
+func valuesOverriddenByLaterFile(f *Facts, image *Image) *Finding {
+	if f.targetUnread() || !f.writesValuesFile() || f.files() == nil || !image.targetsKnown() {
+		return nil
+	}
+	name, _ := tagEntry(image.Tracked, updater.Helm)
+	var later string
+	for _, file := range slices.Backward(f.files().valuesFiles) {
+		if file.Path == f.targetPath() && later != "" {
+			return findingAt("write_back.path", "The updater would commit %s to %s, but Helm reads %s afterwards, which sets it too, so nothing is deployed. "+
+				"Write path = %q, or remove %[1]s from that file.", name, file.Path, later, "/"+later)
+		}
+		if file.Path == f.targetPath() {
+			break
+		}
+		if _, sets := file.Values[name]; sets {
+			later = cmp.Or(later, file.Path)
+		}
+	}
+	return nil
+}
