@@ -52,7 +52,11 @@ func (p *argoimage) Configure(ctx context.Context, req provider.ConfigureRequest
 		namespace:  settings.Namespace,
 	}
 	resp.Diagnostics.Append(c.argocd.settings.warnings()...)
-	settings.CommandID = c.commandID(ctx)
+	cli := parentCommand(ctx)
+	settings.CommandID = c.commandID(cli)
+	if startsWithPlan(cli.args) {
+		settings.PlanningCommandID = cli.id
+	}
 	run := session.New(settings, c.forSession())
 	p.session.Store(run)
 	resp.ResourceData, resp.DataSourceData, resp.ListResourceData = run, run, run

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/cache"
 	"github.com/argoimage/terraform-provider-argoimage/internal/check"
 	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
@@ -38,8 +37,7 @@ func (s *Session) AuditApplication(ctx context.Context, live object.Object, rend
 // ChooseTag returns the tag that the updater would pick for an image. The running tag may be empty.
 // The diagnostics are also set beside an error, which they may explain.
 func (s *Session) ChooseTag(ctx context.Context, image updater.Tracked, running string, ignored []string) (survey.Choice, []Diagnostic, error) {
-	// The same apply may have just pushed the image.
-	choice, err := s.Surveyor.Image(cache.Fresh(ctx), image, running)
+	choice, err := s.Surveyor.Image(s.forDataSource(ctx), image, running)
 	choice.Findings = s.withoutIgnored(choice.Findings, ignored)
 	// Choosing a tag needs no cluster, so having none is not worth a warning.
 	if _, clusterErr := s.Kubernetes(); errors.Is(clusterErr, kube.ErrNotConfigured) || errors.Is(clusterErr, ErrNoKubernetes) {

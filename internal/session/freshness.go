@@ -2,23 +2,32 @@ package session
 
 import (
 	"context"
-	"time"
+	"os"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/cache"
 )
 
-// maxDataSourceCacheAge is the age of the oldest response that a data source accepts.
-const maxDataSourceCacheAge = time.Minute
-
-// BeginDataSourceRead returns the context in which a data source reads a subject, such as one Application.
-//
-// A data source should see what exists when it is read, but a plan of a thousand of them should list a repository once.
-// A provider is not told whether it plans or applies, so responses are shared only while nothing suggests an apply:
-// the run has written nothing, and has not read the same subject before.
-func (s *Session) BeginDataSourceRead(ctx context.Context, subject string) context.Context {
-	isFirstRead := s.FirstInRun("a data source has read " + subject)
-	if !isFirstRead || s.Surveyor.Applying() {
-		return cache.Fresh(ctx)
+// isPlan reports whether a run is certainly a plan. The plugin protocol does not say.
+// A command that plans and then applies starts the provider twice, and the first start is the plan.
+func isPlan(settings Settings) bool {
+	if settings.PlanningCommandID == "" {
+		return false
 	}
-	return cache.NotBefore(ctx, time.Now().Add(-maxDataSourceCacheAge))
+	const key = "the plan has started"
+	starts := history{command: settings.PlanningCommandID}
+	isFirst := starts.markReported(key)
+	// If the first start could leave no record, the second looks like the first.
+	_, err := os.Stat(starts.file(key))
+	return isFirst && err == nil
+}
+
+// forDataSource returns the context in which a data source reads.
+//
+// A plan changes nothing, so its data sources share every response, and a repository is listed once.
+// During an apply each reads afresh, because the resources that it depends on may just have pushed an image.
+func (s *Session) forDataSource(ctx context.Context) context.Context {
+	if s.isPlan {
+		return ctx
+	}
+	return cache.Fresh(ctx)
 }

@@ -61,6 +61,7 @@ type Session struct {
 	// Replacements carries an Application from one step of its replacement to the next.
 	Replacements Replacements
 
+	isPlan      bool
 	connections Connections
 	stores      cache.Memo[kube.Kind, *storage.Store]
 	finders     cache.Memo[string, *installation.Finder]
@@ -84,6 +85,7 @@ func New(settings Settings, connections Connections) *Session {
 		connections.ArgoCD = sync.OnceValues(connections.ArgoCD)
 	}
 	s := &Session{Settings: settings, connections: connections, history: history{command: settings.CommandID}}
+	s.isPlan = isPlan(settings)
 	s.Surveyor = &survey.Surveyor{
 		Version:    settings.UpdaterVersion,
 		Namespace:  settings.Namespace,

@@ -21,6 +21,9 @@ type Settings struct {
 	// CommandID identifies the CLI command that started the run, so that an apply does not repeat the warnings of its plan.
 	// It may be empty.
 	CommandID string
+	// PlanningCommandID is set if that command starts with a plan. Unlike CommandID, it does not depend on the
+	// provider's configuration, which may be unknown at plan.
+	PlanningCommandID string
 }
 
 // A CheckMode is the value of the provider's checks argument. It says what a finding is at plan.

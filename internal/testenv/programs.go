@@ -34,6 +34,7 @@ var Kubectl = Program{"kubectl", kubernetesVersion, "kubernetes-client", "versio
 var (
 	GolangciLint = Program{"golangci-lint", "2.12.2", "golangci-lint", "version"}
 	Actionlint   = Program{"actionlint", "1.7.12", "actionlint", "-version"}
+	ShellCheck   = Program{"shellcheck", "0.11.0", "shellcheck", "--version"}
 	GoReleaser   = Program{"goreleaser", "2.11.2", "goreleaser", "--version"}
 )
 
@@ -78,10 +79,22 @@ func (p Program) fits(t T, path string) bool {
 }
 
 func (p Program) install(t T) string {
+	prefix := installOnce(t, p.conda+"-"+p.Version, func(prefix string) {
+		if _, err := exec.LookPath("micromamba"); err != nil {
+			t.Fatalf("%s %s is needed. Put it on PATH, or install micromamba, which then gets it and every other program from conda-forge",
+				p.Name, p.Version)
+		}
+		Output(t, exec.Command("micromamba", "create", "--yes", "--quiet", "--prefix", prefix, "--channel", "conda-forge", p.conda+"="+p.Version))
+	})
+	return filepath.Join(prefix, "bin", p.Name)
+}
+
+// installOnce returns a directory in the user's cache. It calls install to create it, unless that has been done.
+func installOnce(t T, name string, install func(prefix string)) string {
 	cache, err := os.UserCacheDir()
 	Must(t, err)
 	cache = filepath.Join(cache, "argoimage")
-	prefix := filepath.Join(cache, p.conda+"-"+p.Version)
+	prefix := filepath.Join(cache, name)
 
 	// Test packages run as separate processes, side by side.
 	lock, err := os.Open(WriteFile(t, cache, "lock", ""))
@@ -90,13 +103,9 @@ func (p Program) install(t T) string {
 	Must(t, syscall.Flock(int(lock.Fd()), syscall.LOCK_EX))
 
 	if _, err := os.Stat(filepath.Join(prefix, "complete")); err != nil {
-		if _, err := exec.LookPath("micromamba"); err != nil {
-			t.Fatalf("%s %s is needed. Put it on PATH, or install micromamba, which then gets it and every other program from conda-forge",
-				p.Name, p.Version)
-		}
 		Must(t, os.RemoveAll(prefix))
-		Output(t, exec.Command("micromamba", "create", "--yes", "--quiet", "--prefix", prefix, "--channel", "conda-forge", p.conda+"="+p.Version))
+		install(prefix)
 		WriteFile(t, prefix, "complete", "")
 	}
-	return filepath.Join(prefix, "bin", p.Name)
+	return prefix
 }
