@@ -367,11 +367,25 @@ func TestReady(t *testing.T) {
 	}
 }
 
-func TestAnUnmanagedSecretIsNotShown(t *testing.T) {
-	live := liveApplication(t, `source: {helm: {parameters: [{name: build, value: "7"}, {name: db.password, value: secret}]}}`, nil)
-	got := Owner{Prior: Declaration{Spec: parse(t, `sources: [{}]`), Unmanaged: []string{"build", "db.password"}}}.Overrides(live)
-	if diff := cmp.Diff(Overrides{{0, updater.Helm, "build", "7", ByName}, {0, updater.Helm, "db.password", "", ByName}}, got); diff != "" {
-		t.Errorf("(-want +got):\n%s", diff)
+func TestAnUnmanagedValueIsShownOnlyIfItCannotBeSecret(t *testing.T) {
+	for _, tc := range []struct{ name, value, shown string }{
+		{"build", "7", "7"},
+		{"image.tag", "1.20.3", "1.20.3"},
+		{"db.password", "secret", ""},
+		{"db.url", "secret", ""},
+		{"image.pullSecret", "secret", ""},
+		{"git.repo", "https://bot:secret@git.test", ""},
+	} {
+		live := liveApplication(t, `source: {helm: {parameters: [{name: `+tc.name+`, value: "`+tc.value+`"}]}}`, nil)
+		owner := Owner{Prior: Declaration{Spec: parse(t, `sources: [{}]`), Unmanaged: []string{tc.name}}}
+		// It stays hidden once unmanaged_overrides no longer names it.
+		for _, claim := range []Claim{ByName, Orphaned} {
+			got := owner.Overrides(live)
+			if diff := cmp.Diff(Overrides{{0, updater.Helm, tc.name, tc.shown, claim}}, got); diff != "" {
+				t.Errorf("(-want +got):\n%s", diff)
+			}
+			owner.Held, owner.Prior.Unmanaged = got, nil
+		}
 	}
 }
 

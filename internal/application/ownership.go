@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/redact"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
@@ -106,7 +107,7 @@ func (o Owner) Overrides(live object.Object) Overrides {
 					claim = o.claimUntracked(tool, e, declared, lastClaim, trackers.hasImageList)
 				}
 				if claim != "" {
-					overrides = append(overrides, Override{s, tool, e.Name, visibleValue(tool, e, claim), claim})
+					overrides = append(overrides, Override{s, tool, e.Name, o.visibleValue(tool, e, claim), claim})
 				}
 			}
 		}
@@ -136,13 +137,29 @@ func (o Owner) claimUntracked(tool updater.Tool, e entry, declared entries, last
 	return Orphaned
 }
 
-// visibleValue returns an entry's value, or "" if it may be a secret. Overrides are shown in plans.
-func visibleValue(tool updater.Tool, e entry, claim Claim) string {
-	if claim == Presumed && !looksLikeImage(tool, e) || tool != updater.Kustomize && HoldsSecret(e.Name) {
+// visibleValue returns an entry's value, or "" if it may be a secret. Overrides are shown in plans and in messages.
+// What the updater writes is the name or tag of an image. Any other entry must prove to be one.
+func (o Owner) visibleValue(tool updater.Tool, e entry, claim Claim) string {
+	wasHidden := slices.ContainsFunc(o.Held, func(held Override) bool { return held.Name == e.Name && held.Value == "" })
+	switch {
+	case tool == updater.Kustomize:
+		return e.Value
+	case HoldsSecret(e.Name), redact.URL(e.Value) != e.Value:
 		return ""
+	case claim == ByName, claim == Presumed, claim == Orphaned && wasHidden:
+		isImage := imageSetting.MatchString(e.Name) && imageValue.MatchString(e.Value)
+		if redact.CanBeSecret(e.Value) && !isImage {
+			return ""
+		}
 	}
 	return e.Value
 }
+
+var (
+	// imageSetting matches names such as image.tag, image.name and APP_VERSION, and not image.pullSecret or repo.url.
+	imageSetting = regexp.MustCompile(`(?i)(image|image[._]?(name|spec)|tag|repo|repository|version|digest)$`)
+	imageValue   = regexp.MustCompile(`^[\w./:@+-]+$`)
+)
 
 var imageLike = regexp.MustCompile(`(?i)image|tag|repo|version`)
 

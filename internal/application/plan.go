@@ -1,6 +1,10 @@
 package application
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/redact"
+)
 
 // Carry says what an Apply of want does with the prior overrides. It needs no live Application, so a plan can use it.
 // The kept ones move with their source. The lost ones go because their source is removed or changes its tool.
@@ -51,7 +55,7 @@ func (o Owner) Restated(want Declaration) []Restatement {
 		}
 		prior := entriesOf(at(priorSources, priorIndex[override.Source]), override.Tool)
 		priorValue := at(prior, prior.startingValueIndex(live)).Value
-		if declared[i].Value != override.Value && declared[i].Value != priorValue {
+		if declared[i].Value != override.Value && declared[i].Value != priorValue && priorValue != redact.Moved {
 			ignored = append(ignored, Restatement{override, declared[i].Value})
 		}
 	}

@@ -39,7 +39,7 @@ func Ready(live object.Object) bool {
 
 // Progress says where an Application stands, with Argo CD's own words for what is wrong.
 func Progress(live object.Object) string {
-	view, err := object.As[View](live)
+	view, err := ViewOf(live)
 	status := view.Status
 	if err != nil || status.Sync.Status == "" && len(status.Conditions) == 0 {
 		return "Argo CD has not looked at it. Is the application controller running, and does it watch this namespace?"

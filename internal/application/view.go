@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/redact"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
@@ -156,7 +157,46 @@ func Trim(data []byte) ([]byte, error) {
 	if err := json.Unmarshal(data, &kept); err != nil {
 		return nil, err
 	}
+	if len(kept.Status.messages()) > 0 {
+		// A message may quote an earlier source, which is among what is left out.
+		whole, err := object.Parse(data)
+		if err != nil {
+			return nil, err
+		}
+		kept.Status.hideSecrets(whole)
+	}
 	return json.Marshal(kept)
+}
+
+// ViewOf returns the View of an Application. Its messages can be shown: they hold none of the Application's secrets.
+func ViewOf(app object.Object) (View, error) {
+	view, err := object.As[View](app)
+	view.Status.hideSecrets(app)
+	return view, err
+}
+
+// hideSecrets edits Argo CD's messages, which quote the command that failed, with its parameters and URLs.
+func (s *Status) hideSecrets(app object.Object) {
+	messages := s.messages()
+	if len(messages) == 0 {
+		return
+	}
+	redactor := redact.For(app)
+	for _, message := range messages {
+		*message = redactor.Text(*message)
+	}
+}
+
+// messages returns the texts in which Argo CD says what is wrong.
+func (s *Status) messages() []*string {
+	messages := []*string{&s.Health.Message}
+	if s.OperationState.Phase != "Succeeded" {
+		messages = append(messages, &s.OperationState.Message)
+	}
+	for i := range s.Conditions {
+		messages = append(messages, &s.Conditions[i].Message)
+	}
+	return slices.DeleteFunc(messages, func(message *string) bool { return *message == "" })
 }
 
 // Ref returns the Application's address.

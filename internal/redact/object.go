@@ -72,7 +72,7 @@ func (r *Redactor) addSecretData(secret object.Object) {
 }
 
 func (r *Redactor) addValue(value string) {
-	if canBeSecret(value) {
+	if CanBeSecret(value) {
 		r.Add(value)
 	}
 }

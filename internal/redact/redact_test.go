@@ -37,6 +37,14 @@ func TestURLsLoseTheirUserPartAndQuery(t *testing.T) {
 	}
 }
 
+func TestAKnownURLIsFoundInAnyShape(t *testing.T) {
+	for _, url := range []string{"bot:with space@git.test/a", "TOKEN@git.test/a", `bot:with" quote@git.test/a`} {
+		if got := URLsIn(fmt.Sprintf("%s, %[1]q", url), url); got != `git.test/a, "git.test/a"` {
+			t.Errorf("%q gives %q", url, got)
+		}
+	}
+}
+
 func TestAReplyLosesWhatTheObjectHolds(t *testing.T) {
 	app, err := object.Parse([]byte(`{
 		"metadata": {"name": "payments", "annotations": {"name": "in-an-annotation"}},

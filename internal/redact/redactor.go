@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -13,14 +14,20 @@ import (
 // Placeholder stands in a text for what was removed from it.
 const Placeholder = "(sensitive)"
 
-// A secret shorter than this is hidden only where it is a word of its own, so that "test" leaves "latest" alone.
-const shortSecret = 8
+const (
+	// A secret shorter than shortSecret is hidden only where it is a word of its own, so that "test" leaves "latest" alone.
+	shortSecret = 8
+	// A URL's user that is shorter than shortToken is a name, such as "deploy", which the rest of a text may use too.
+	shortToken = 12
+)
 
 // A Redactor hides known secrets in a text that a server wrote. Admission webhooks quote the objects that they refuse,
 // and Argo CD quotes the commands that failed. The zero Redactor hides only the user parts of URLs.
 type Redactor struct {
 	// spellings holds each secret in every form in which a server may quote it.
 	spellings map[string]bool
+	// urls are those that have a user part.
+	urls []string
 }
 
 // Add makes the Redactor hide these secrets, however they are quoted or escaped, and their longer words too.
@@ -44,14 +51,18 @@ func (r *Redactor) AddLogin(username, password string) {
 	}
 }
 
-// AddURL makes the Redactor hide the password or token in the user part of a URL, if it has one.
+// AddURL makes the Redactor hide the user part of a URL, if it has one, and its password or token wherever that stands.
 func (r *Redactor) AddURL(url string) {
 	_, userPart, _ := splitURL(url)
+	if userPart == "" {
+		return
+	}
+	r.urls = append(r.urls, url)
 	username, password, hasPassword := strings.Cut(userPart, ":")
 	if hasPassword {
 		r.AddLogin(username, password)
-	} else if canBeSecret(userPart) {
-		r.Add(userPart)
+	} else if len(username) >= shortToken {
+		r.Add(username)
 	}
 }
 
@@ -83,23 +94,24 @@ func fragments(secret string) []string {
 	values := documentKey.ReplaceAllString(secret, " ")
 	for line := range strings.Lines(values) {
 		line = strings.Trim(line, "\"' \t\r\n")
-		if canBeSecret(line) {
+		if CanBeSecret(line) {
 			parts = append(parts, line)
 		}
 	}
 	for _, w := range word.FindAllString(values, -1) {
-		if len(w) >= shortSecret || canBeSecret(w) && strings.ContainsFunc(w, unicode.IsDigit) {
+		if len(w) >= shortSecret || CanBeSecret(w) && strings.ContainsFunc(w, unicode.IsDigit) {
 			parts = append(parts, w)
 		}
 	}
 	return parts
 }
 
-// canBeSecret rules out values such as "1" and "true". To hide those would garble a message and protect nothing.
-func canBeSecret(value string) bool { return len(value) >= 4 && value != "true" && value != "false" }
+// CanBeSecret rules out values such as "1" and "true". To hide those would garble a message and protect nothing.
+func CanBeSecret(value string) bool { return len(value) >= 4 && value != "true" && value != "false" }
 
 // Text returns a text without the secrets, and without the user parts of its URLs.
 func (r *Redactor) Text(text string) string {
+	text = URLsIn(text, r.urls...)
 	hidden := r.find(text)
 	var result strings.Builder
 	for i := range len(text) {
@@ -110,11 +122,11 @@ func (r *Redactor) Text(text string) string {
 			result.WriteString(Placeholder)
 		}
 	}
-	return URLsIn(result.String())
+	return result.String()
 }
 
 // Reveals reports whether a text holds one of the secrets.
-func (r *Redactor) Reveals(text string) bool { return r.Text(text) != URLsIn(text) }
+func (r *Redactor) Reveals(text string) bool { return slices.Contains(r.find(text), true) }
 
 // find marks each byte of a text that belongs to a secret. Secrets may overlap.
 func (r *Redactor) find(text string) []bool {

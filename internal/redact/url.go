@@ -9,6 +9,7 @@ package redact
 
 import (
 	"regexp"
+	"strconv"
 	"strings"
 )
 
@@ -44,6 +45,12 @@ func splitURL(url string) (prefix, userPart, address string) {
 // urlInText matches "scheme://…" and "user:password@…", up to the next space but without the punctuation before that.
 var urlInText = regexp.MustCompile(`(?:[A-Za-z][A-Za-z0-9+.-]*://|[\w.%+~-]*:(?:[^\s"]|\\")*@)\S*[^\s"'.,:;?!)\]]`)
 
-// URLsIn applies URL to each URL in a text. It cannot tell where a password with a space in it ends,
-// so use URL on the value itself where you have it.
-func URLsIn(text string) string { return urlInText.ReplaceAllStringFunc(text, URL) }
+// URLsIn applies URL to each URL in a text. It cannot see a password with a space in it, nor a token with no scheme
+// before it, so name the URLs that the text is known to quote.
+func URLsIn(text string, known ...string) string {
+	for _, url := range known {
+		text = strings.ReplaceAll(text, url, URL(url))
+		text = strings.ReplaceAll(text, strconv.Quote(url), strconv.Quote(URL(url)))
+	}
+	return urlInText.ReplaceAllStringFunc(text, URL)
+}

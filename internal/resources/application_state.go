@@ -10,6 +10,7 @@ import (
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/application"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/redact"
 	"github.com/argoimage/terraform-provider-argoimage/internal/session"
 	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
@@ -110,11 +111,31 @@ func refreshed(run *session.Session, state tftypes.Value, owner application.Owne
 	meta.Annotations = raw.Join(others)
 
 	overrides := owner.Overrides(live)
+	spec := owner.Declared(live, overrides, specFields.Project)
+	meta.Annotations = hideMoved(spec, meta.Annotations, owner.Prior)
 	return tfschema.Overlay(state,
 		applicationMetadata.Decode(declaredMetadata{live.Ref(), meta}.json(), prior),
-		specFields.Decode(owner.Declared(live, overrides, specFields.Project), prior),
+		specFields.Decode(spec, prior),
 		imageUpdaterField.Decode(jsonOf(imageUpdaterArguments{wiring}), prior),
 		applicationOptions.Decode(applicationOptions.Encode(state), prior),
 		overridesValue(overrides, prior),
 	), overrides
+}
+
+// hideMoved hides the values of a spec that drift has moved away from their sensitive marks, and returns the
+// annotations likewise. Drift can move the repository of an image_updater block into the annotations.
+func hideMoved(spec object.Object, annotations map[string]string, prior application.Declaration) map[string]string {
+	if prior.Spec == nil {
+		return annotations
+	}
+	now, before := object.Object{}, object.Object{}
+	now.SetChild("spec", spec)
+	now.SetStringMap("annotations", annotations)
+	before.SetChild("spec", prior.Spec)
+	before.SetStringMap("annotations", prior.Metadata.Annotations)
+	if prior.Wiring != nil {
+		before.SetString("repoURL", updater.Deref(prior.Wiring.WriteBack).Repository)
+	}
+	redact.HideMoved(now, before)
+	return now.GetStringMap("annotations")
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/prose"
+	"github.com/argoimage/terraform-provider-argoimage/internal/redact"
 	"github.com/argoimage/terraform-provider-argoimage/internal/session"
 	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
 	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
@@ -181,6 +182,7 @@ func (r *updaterResource) read(ctx context.Context, prior session.DeclaredUpdate
 	if err != nil {
 		return nil, err
 	}
+	redact.HideMovedURLs(declared, updaterSpecFields.Encode(state))
 	meta, own := ownMetadata(live.Metadata(), prior.Metadata), tfschema.Values{}
 	if isImport(state) {
 		meta, own, state = claimMetadata(r.session, live.Metadata()), updaterOwnFields.Import(nil), tftypes.Value{}
