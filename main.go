@@ -5,11 +5,11 @@ import (
 	"flag"
 	"log"
 	"os"
-	"runtime"
 
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6/tf6server"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/memory"
 	"github.com/argoimage/terraform-provider-argoimage/internal/provider"
 )
 
@@ -20,7 +20,7 @@ func main() {
 	debugger := flag.Bool("debug", false, "wait for a CLI to attach, for use with a debugger")
 	flag.Parse()
 	disableUnreadLogs()
-	weight := make([]byte, ballast)
+	memory.CollectLessOften()
 	var options []tf6server.ServeOpt
 	if *debugger {
 		options = append(options, tf6server.WithManagedDebug())
@@ -29,12 +29,7 @@ func main() {
 	if err := tf6server.Serve("registry.terraform.io/argoimage/argoimage", server, options...); err != nil {
 		log.Fatal(err)
 	}
-	runtime.KeepAlive(weight)
 }
-
-// ballast is the size of a block that is never touched, so it takes no memory, but the collector counts it and runs
-// less often. A higher GC percentage would do that too, and multiply the memory of a large run.
-const ballast = 40 << 20
 
 // disableUnreadLogs saves the time that would be spent on logs that nobody reads.
 func disableUnreadLogs() {

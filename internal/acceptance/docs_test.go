@@ -54,6 +54,9 @@ func TestDocumentedHCLIsValid(t *testing.T) {
 	parent := testenv.NewWorkspace(t)
 	calls := "variable \"unknown\" {}\n"
 	for text, place := range places {
+		if strings.Contains(text, "mock_provider") {
+			continue // TestTheGuideToMocksPasses runs it.
+		}
 		if query.MatchString(text) {
 			t.Run(place, func(t *testing.T) {
 				w := testenv.NewWorkspace(t)

@@ -72,6 +72,17 @@ func TestInputPastALimitIsRefusedUnderAMemoryCap(t *testing.T) {
 	}
 }
 
+func TestValuesWithinTheLimitsFitUnderAMemoryCap(t *testing.T) {
+	t.Parallel()
+	w := cappedWorkspace(t)
+	w.Config(t, minimal("app", "helm {\nvalues_object = file(\"values.yaml\")\n}", ""))
+	fill := func(unit string) string { return strings.Repeat(unit, 2_000_000/len(unit)) }
+	for _, values := range []string{"a: [" + fill("1,") + "1]", "a:\n" + fill("- key: 1\n")} {
+		w.Write(t, "values.yaml", values)
+		w.Must(t, "validate")
+	}
+}
+
 func TestAnEndlessRegistryIsRefusedUnderAMemoryCap(t *testing.T) {
 	t.Parallel()
 	w := cappedWorkspace(t)

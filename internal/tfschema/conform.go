@@ -22,7 +22,7 @@ func (fs Fields) Conform(v tftypes.Value, label string) (object.Object, error) {
 	}
 	values, o := Split(v), object.Object{}
 	for _, name := range slices.Sorted(maps.Keys(values)) {
-		i := slices.IndexFunc(fs, func(f Field) bool { return f.name == name || f.many && f.name+"s" == name })
+		i := slices.IndexFunc(fs, func(f Field) bool { return f.name == name || f.repeated && f.name+"s" == name })
 		if i < 0 {
 			return nil, fmt.Errorf("%s has the unknown key %q. Its keys are %s", label, name, fs.names())
 		}
@@ -64,7 +64,7 @@ func (f *Field) conform(v tftypes.Value, label string) (any, error) {
 	} else if f.codec != nil {
 		return nil, fmt.Errorf("%s must be a list of strings", label)
 	}
-	if f.codec == nil && !f.many && len(items) > 1 {
+	if f.codec == nil && !f.repeated && len(items) > 1 {
 		return nil, fmt.Errorf("%s must be one object", label)
 	}
 	list := []any{}

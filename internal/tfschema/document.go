@@ -5,14 +5,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"runtime/debug"
+	"maps"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 	"k8s.io/utils/lru"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/memory"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 )
 
@@ -49,6 +49,9 @@ type document struct {
 // It has room for the configuration and the state of the ten resources that the CLI plans at a time.
 var recentDocuments = lru.New(32)
 
+// largeDocument is the size from which memory matters: the YAML libraries take up to a hundred bytes for each byte.
+const largeDocument = 256 << 10
+
 // parseDocument reads JSON, or YAML as Helm does.
 func parseDocument(source string) document {
 	if len(source) > maxDocumentSize {
@@ -59,26 +62,14 @@ func parseDocument(source string) document {
 		return cached.(document)
 	}
 	var parsed document
-	withLittleMemory(len(source), func() {
-		parsed.json, parsed.roundedLines, parsed.err = toStoredJSON(source)
-	})
+	parse := func() { parsed.json, parsed.roundedLines, parsed.err = toStoredJSON(source) }
+	if len(source) > largeDocument {
+		memory.Conserve(parse)
+	} else {
+		parse()
+	}
 	recentDocuments.Add(source, parsed)
 	return parsed
-}
-
-var largeParse sync.Mutex
-
-// withLittleMemory runs the parsing of a document. The YAML libraries take up to a hundred bytes for each byte,
-// so large documents are parsed one at a time, and the garbage collector does not let the heap double meanwhile.
-func withLittleMemory(size int, parse func()) {
-	const large, gcPercent = 256 << 10, 5
-	if size > large {
-		largeParse.Lock()
-		defer largeParse.Unlock()
-		usualPercent := debug.SetGCPercent(gcPercent)
-		defer debug.SetGCPercent(usualPercent)
-	}
-	parse()
 }
 
 func toStoredJSON(source string) (data []byte, roundedLines []int, err error) {
@@ -98,6 +89,32 @@ func toStoredJSON(source string) (data []byte, roundedLines []int, err error) {
 	// Encoding turns 1.0 into 1, as storing does.
 	data, err = json.Marshal(parsed)
 	return data, roundedLines, err
+}
+
+// RoundedNumbers finds the whole numbers in YAML Documents that storing rounds. It returns their lines by the JSON
+// path of each Document, which starts with parent.
+func (fs Fields) RoundedNumbers(config tftypes.Value, parent string) map[string][]int {
+	found := map[string][]int{}
+	values := Split(config)
+	for _, f := range fs {
+		if f.codec == documentCodec && present(values[f.name]) {
+			lines := parseDocument(values.GetString(f.name)).roundedLines
+			if len(lines) > 0 {
+				found[parent+"."+f.key] = lines
+			}
+		}
+		if f.codec != nil {
+			continue
+		}
+		for i, element := range elements(values[f.name]) {
+			path := parent + "." + f.key
+			if f.repeated {
+				path += fmt.Sprintf("[%d]", i)
+			}
+			maps.Copy(found, f.fields.RoundedNumbers(element, path))
+		}
+	}
+	return found
 }
 
 func checkDocument(source string) error { return parseDocument(source).err }

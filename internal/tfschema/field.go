@@ -17,9 +17,9 @@ import (
 type Field struct {
 	name, key, doc string
 	// codec is nil for a block.
-	codec  *codec
-	fields Fields
-	many   bool
+	codec    *codec
+	fields   Fields
+	repeated bool
 
 	attrType attr.Type
 	tfType   tftypes.Type
@@ -110,7 +110,7 @@ func Block(key, doc string, fields ...Field) Field {
 // Blocks declares a list of objects as a repeated block with the given singular name.
 func Blocks(name, key, doc string, fields ...Field) Field {
 	f := Block(key, doc, fields...)
-	f.name, f.many = name, true
+	f.name, f.repeated = name, true
 	return f
 }
 

@@ -69,7 +69,7 @@ func (f *Field) blockJSON(objects []any) any {
 	switch {
 	case len(objects) == 0:
 		return nil
-	case f.many:
+	case f.repeated:
 		return objects
 	}
 	return objects[0]

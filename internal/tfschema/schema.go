@@ -76,9 +76,9 @@ func (f *Field) description() string {
 		return f.doc
 	case f.defaultValue != nil:
 		return fmt.Sprintf("%s Default: `%v`.", f.doc, f.defaultValue)
-	case f.codec != nil, f.many && !f.required:
+	case f.codec != nil, f.repeated && !f.required:
 		return f.doc
-	case f.many:
+	case f.repeated:
 		return f.doc + " At least one."
 	case f.required:
 		return f.doc + " Exactly one."
@@ -92,7 +92,7 @@ func (fs Fields) Under(path string) Fields {
 	for i, f := range fs {
 		inner := path + "." + f.key
 		f.doc = fmt.Sprintf("%s Becomes `%s`.", f.doc, inner)
-		if f.many {
+		if f.repeated {
 			inner += "[]"
 		}
 		f.fields = f.fields.Under(inner)

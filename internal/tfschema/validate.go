@@ -29,18 +29,25 @@ func (fs Fields) validate(config tftypes.Value, parent path.Path, diags *diag.Di
 		case f.codec == nil:
 			f.validateBlocks(elements(value), parent, diags)
 		case f.check != nil:
-			texts := []tftypes.Value{value}
-			if !f.tfType.Is(tftypes.String) {
-				texts = elements(value)
-			}
-			for _, text := range texts {
-				if !present(text) || primitive[string](text) == "" && !f.required {
-					continue
-				}
-				if err := f.check(primitive[string](text)); err != nil {
-					diags.AddAttributeError(parent.AtName(f.name), "Invalid "+f.name, prose.Sentence(err))
-				}
-			}
+			f.validateStrings(value, parent, diags)
+		}
+	}
+}
+
+// validateStrings runs the Check on a string, or on each string of a list or set.
+func (f *Field) validateStrings(value tftypes.Value, parent path.Path, diags *diag.Diagnostics) {
+	values := []tftypes.Value{value}
+	if !f.tfType.Is(tftypes.String) {
+		values = elements(value)
+	}
+	for _, v := range values {
+		s := primitive[string](v)
+		if !present(v) || s == "" && !f.required {
+			continue
+		}
+		err := f.check(s)
+		if err != nil {
+			diags.AddAttributeError(parent.AtName(f.name), "Invalid "+f.name, prose.Sentence(err))
 		}
 	}
 }
@@ -49,8 +56,8 @@ func (f *Field) validateBlocks(blocks []tftypes.Value, parent path.Path, diags *
 	switch {
 	case len(blocks) == 0 && f.required:
 		diags.AddAttributeError(parent.AtName(f.name), "Missing "+f.name+" block", fmt.Sprintf("Add a %s block.", f.name))
-	case len(blocks) > 1 && !f.many:
-		diags.AddAttributeError(parent.AtName(f.name).AtListIndex(1), "Too many "+f.name+" blocks",
+	case len(blocks) > 1 && !f.repeated:
+		diags.AddAttributeError(parent.AtName(f.name).AtListIndex(1), "Too repeated "+f.name+" blocks",
 			fmt.Sprintf("There are %d, and at most one is allowed. Merge them.", len(blocks)))
 	}
 	for i, block := range blocks {
@@ -60,14 +67,16 @@ func (f *Field) validateBlocks(blocks []tftypes.Value, parent path.Path, diags *
 
 var pathStep = regexp.MustCompile(`([^.\[\]]+)(?:\[(\d+)\])?`)
 
-// Locate turns a JSON path such as "sources[1].helm.skipTests" into the path of its attribute, as far as the fields go.
+// Locate turns a JSON path such as "sources[1].helm.skipTests" into the path of its attribute.
+// It stops at the first key that no field declares.
 func (fs Fields) Locate(from path.Path, jsonPath string) path.Path {
 	for _, step := range pathStep.FindAllStringSubmatch(jsonPath, -1) {
 		i := slices.IndexFunc(fs, func(f Field) bool { return f.key == step[1] || f.name == step[1] })
 		if i < 0 {
 			break
 		}
-		if from = from.AtName(fs[i].name); fs[i].codec == nil {
+		from = from.AtName(fs[i].name)
+		if fs[i].codec == nil {
 			index, _ := strconv.Atoi(step[2]) // A single block has no index, and is element 0.
 			from = from.AtListIndex(index)
 		}

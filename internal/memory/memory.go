@@ -1,0 +1,32 @@
+// Package memory tunes the garbage collector: for speed in ordinary runs, and for a low peak on very large input.
+package memory
+
+import (
+	"runtime/debug"
+	"sync"
+)
+
+var (
+	mu sync.Mutex
+	// ballast is never touched, so it takes no memory, but the collector counts it and runs less often.
+	// A higher GC percentage would do that too, and multiply the memory of a large run.
+	ballast []byte //nolint:unused // It only has to stay reachable.
+)
+
+// CollectLessOften saves time for as long as the heap is small.
+func CollectLessOften() {
+	mu.Lock()
+	defer mu.Unlock()
+	ballast = make([]byte, 40<<20)
+}
+
+// Conserve runs work that needs much memory. Such work runs one at a time, and the heap does not double meanwhile.
+func Conserve(work func()) {
+	mu.Lock()
+	defer mu.Unlock()
+	// A limit on the data segment counts the ballast too.
+	ballast = nil
+	usualPercent := debug.SetGCPercent(10)
+	defer debug.SetGCPercent(usualPercent)
+	work()
+}
