@@ -39,6 +39,16 @@ var credentialEntries = []Entry{
 		Fix:   "Write them with `argoimage_git_credentials`.",
 	},
 	{
+		Code: codes.KnownHostsReverted, Needs: Cluster, Severity: Warning, Handling: Reported,
+		Cause: "Helm or Argo CD owns `argocd-ssh-known-hosts-cm`, and may remove what `argoimage_known_host` writes there.",
+		Fix:   "Give that owner the lines. Argo CD's Helm chart takes them as `configs.ssh.extraHosts`.",
+		Example: `# Argo CD was installed with its Helm chart.
+resource "argoimage_known_host" "forge" {
+  host = "git.example.com"
+  keys = [var.host_key]
+}`,
+	},
+	{
 		Code: codes.PullRequestNeedsToken, Versions: since(1, 2, 0), Needs: Cluster, Severity: Error, Handling: Reported,
 		Cause: "A pull request cannot be opened with an SSH key.",
 		Fix:   "Use an HTTPS `repository`, with a token or a GitHub App.",

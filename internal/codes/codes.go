@@ -69,6 +69,7 @@ const (
 	InheritedSettingReset        Code = "inherited-setting-reset"
 	KustomizeNameMismatch        Code = "kustomize-name-mismatch"
 	KustomizeRenameKeepsTag      Code = "kustomize-rename-keeps-tag"
+	KnownHostsReverted           Code = "known-hosts-reverted"
 	LeadingZeroSkipped           Code = "leading-zero-skipped"
 	LibraryConstraintMismatch    Code = "library-constraint-mismatch"
 	LibraryPathStripped          Code = "library-path-stripped"

@@ -41,29 +41,39 @@ func Owner(configMap object.Object) string {
 	return ""
 }
 
-// Edit applies change to the registries.conf of a ConfigMap, which it creates if a file is needed,
-// and reports whether the file changed. change may be called again, also on its own result.
+// Edit is EditFile for the registries.conf of a ConfigMap in the updater's namespace.
 func (f *Finder) Edit(ctx context.Context, name string, change func(text string) (string, error),
 ) (configMap object.Object, changed bool, err error) {
-	ref := object.Ref{Namespace: f.Namespace, Name: name}
+	blank := object.New("v1", "ConfigMap", object.Ref{Namespace: f.Namespace, Name: name})
+	return EditFile(ctx, f.ConfigMaps, blank, registriesconf.FileName, change)
+}
+
+// EditFile applies change to the file under one key of a ConfigMap, and reports whether the file changed.
+// If the ConfigMap is missing and a file is needed, it is created from blank.
+// change may be called again, also on its own result.
+func EditFile(ctx context.Context, configMaps *storage.Store, blank object.Object, key string,
+	change func(text string) (string, error),
+) (configMap object.Object, changed bool, err error) {
 	apply := func(live object.Object) error {
-		text, err := change(RegistriesConf(live))
-		if err == nil && text != RegistriesConf(live) {
-			live.Ensure("data")[registriesconf.FileName], changed = text, true
+		before := live.Child("data").GetString(key)
+		after, err := change(before)
+		if err == nil && after != before {
+			live.Ensure("data")[key], changed = after, true
 		}
 		return err
 	}
 	for {
-		configMap, err = f.ConfigMaps.Update(ctx, ref, apply)
+		configMap, err = configMaps.Update(ctx, blank.Ref(), apply)
 		if !errors.Is(err, storage.ErrNotFound) {
 			return configMap, changed, err
 		}
-		fresh := object.New("v1", "ConfigMap", ref)
-		if err := apply(fresh); err != nil || RegistriesConf(fresh) == "" {
+		created := blank.Clone()
+		err = apply(created)
+		if err != nil || created.Child("data").GetString(key) == "" {
 			return nil, false, err
 		}
 		// If another writer has created it meanwhile, the loop edits that one.
-		configMap, err = f.ConfigMaps.Create(ctx, fresh)
+		configMap, err = configMaps.Create(ctx, created)
 		if !errors.Is(err, storage.ErrExists) {
 			return configMap, true, err
 		}

@@ -66,6 +66,7 @@ func (p *argoimage) Resources(context.Context) []func() resource.Resource {
 	return []func() resource.Resource{
 		resources.NewApplication,
 		resources.NewGitCredentials,
+		resources.NewKnownHost,
 		resources.NewRegistry,
 		resources.NewRegistryCredentials,
 		resources.NewUpdater,

@@ -46,6 +46,7 @@ func TestArgumentStructsMatchTheirFields(t *testing.T) {
 		{reflect.TypeFor[applicationOptionArguments](), applicationOptions, nil},
 		{reflect.TypeFor[ignoreChecksArguments](), ignoreChecksFields, nil},
 		{reflect.TypeFor[timeoutsArguments](), timeoutsFields, nil},
+		{reflect.TypeFor[knownHostArguments](), knownHostFields, nil},
 		{reflect.TypeFor[registryArguments](), registryFields, nil},
 		{reflect.TypeFor[secretOptions](), pullFields, slices.Concat(sharedMetadata.Paths(), jsonPaths(reflect.TypeFor[pullArguments]()))},
 		{reflect.TypeFor[pullArguments](), pullFields, append(slices.Clone(common), ".create_namespace")},

@@ -1,0 +1,102 @@
+package session
+
+import (
+	"context"
+	"slices"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/check"
+	"github.com/argoimage/terraform-provider-argoimage/internal/installation"
+	"github.com/argoimage/terraform-provider-argoimage/internal/knownhosts"
+	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
+	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
+	"github.com/argoimage/terraform-provider-argoimage/internal/survey"
+)
+
+// A KnownHost is one host of Argo CD's SSH known hosts, as a plan or a state declares it.
+type KnownHost struct {
+	knownhosts.Entry
+	// Namespace is Argo CD's.
+	Namespace string
+	// Ignored holds the resource's ignore_checks.
+	Ignored []string
+}
+
+// ConfigMap returns the address of the ConfigMap that holds the host.
+func (h KnownHost) ConfigMap() object.Ref {
+	return object.Ref{Namespace: h.Namespace, Name: knownhosts.ConfigMap}
+}
+
+// ReadKnownHost returns the keys that the ConfigMap has for a host. It fails with storage.ErrNotFound if there are none.
+func (s *Session) ReadKnownHost(ctx context.Context, host KnownHost) ([]string, error) {
+	store, err := s.Store(kube.ConfigMaps)
+	if err != nil {
+		return nil, err
+	}
+	// Hosts are refreshed only in a plan, so one request can serve them all.
+	configMap, err := store.GetCached(ctx, host.ConfigMap())
+	if err != nil {
+		return nil, err
+	}
+	keys := knownhosts.Find(configMap.Child("data").GetString(knownhosts.Key), host.Host).Keys
+	if len(keys) == 0 {
+		return nil, storage.ErrNotFound
+	}
+	return keys, nil
+}
+
+// CheckPlannedKnownHost warns if another tool would undo the host's lines.
+func (s *Session) CheckPlannedKnownHost(ctx context.Context, host KnownHost) []Diagnostic {
+	store, err := s.Store(kube.ConfigMaps)
+	if err != nil || !s.checksPlans() || s.Surveyor.Outage() != nil {
+		return nil
+	}
+	ctx, cancel := survey.WithClusterTimeout(ctx)
+	defer cancel()
+	configMap, _ := store.GetCached(ctx, host.ConfigMap()) // The refresh or the write reports a failure.
+	return s.checkKnownHostsOwner(host, configMap)
+}
+
+// CreateKnownHost adds a host's lines. It fails with storage.ErrExists if the file has keys for the host already.
+func (s *Session) CreateKnownHost(ctx context.Context, host KnownHost) ([]Diagnostic, error) {
+	sent := false
+	return s.editKnownHosts(ctx, host, func(text string) (string, error) {
+		liveKeys := knownhosts.Find(text, host.Host).Keys
+		// After a lost reply, the keys that exist are those that were just sent.
+		if len(liveKeys) > 0 && (!sent || !slices.Equal(liveKeys, host.Keys)) {
+			return "", storage.ErrExists
+		}
+		sent = true
+		return knownhosts.Replace(text, nil, host.Entry), nil
+	})
+}
+
+// UpdateKnownHost puts the host's keys in place of its former ones. With no keys, it removes the host.
+func (s *Session) UpdateKnownHost(ctx context.Context, host KnownHost, formerKeys []string) ([]Diagnostic, error) {
+	return s.editKnownHosts(ctx, host, func(text string) (string, error) {
+		return knownhosts.Replace(text, formerKeys, host.Entry), nil
+	})
+}
+
+func (s *Session) editKnownHosts(ctx context.Context, host KnownHost, edit func(string) (string, error)) ([]Diagnostic, error) {
+	store, err := s.Store(kube.ConfigMaps)
+	if err != nil {
+		return nil, err
+	}
+	blank := kube.ConfigMaps.New(host.ConfigMap())
+	// Argo CD reads only the ConfigMaps that are labelled as its own.
+	blank.Ensure("metadata").SetStringMap("labels", map[string]string{
+		"app.kubernetes.io/name":    knownhosts.ConfigMap,
+		"app.kubernetes.io/part-of": "argocd",
+	})
+	configMap, _, err := installation.EditFile(ctx, store, blank, knownhosts.Key, edit)
+	if err != nil || len(host.Keys) == 0 {
+		return nil, err
+	}
+	return s.checkKnownHostsOwner(host, configMap), nil
+}
+
+func (s *Session) checkKnownHostsOwner(host KnownHost, configMap object.Object) []Diagnostic {
+	findings := check.KnownHostsOwned(host.ConfigMap(), installation.Owner(configMap))
+	return reporter{session: s, name: host.Host, ignored: host.Ignored}.report(findings, false)
+}
