@@ -169,7 +169,7 @@ func TestApply(t *testing.T) {
 			live: `source: {path: p, helm: {parameters: [TAG]}}`, result: `source: {path: q, directory: {}}`,
 		},
 		"pruning makes way for a declared image of another name": {
-			owner: Owner{Held: Overrides{{0, updater.Kustomize, "ghcr.io/acme/app", "ghcr.io/acme/app:v2", Orphaned}}}, prune: true,
+			owner: Owner{PriorOverrides: Overrides{{0, updater.Kustomize, "ghcr.io/acme/app", "ghcr.io/acme/app:v2", Orphaned}}}, prune: true,
 			base: `sources: [{kustomize: {images: ["old=ghcr.io/acme/app:v0"]}}]`, want: `sources: [{kustomize: {images: ["old=ghcr.io/acme/app:v0"]}}]`,
 			live: `source: {kustomize: {images: ["ghcr.io/acme/app:v2"]}}`, result: `source: {kustomize: {images: ["old=ghcr.io/acme/app:v0"]}}`,
 		},
@@ -189,16 +189,16 @@ func TestApply(t *testing.T) {
 			live: `source: {helm: {parameters: [{name: build, value: x}]}}`, result: `source: {helm: {parameters: [{name: build, value: x}]}}`,
 		},
 		"pruning makes way for the declared value": {
-			owner: Owner{Held: Overrides{{0, updater.Helm, "image.tag", "v2", Orphaned}}}, prune: true,
+			owner: Owner{PriorOverrides: Overrides{{0, updater.Helm, "image.tag", "v2", Orphaned}}}, prune: true,
 			base: `sources: [{helm: {parameters: [{name: image.tag, value: v0}]}}]`, want: `sources: [{helm: {parameters: [{name: image.tag, value: v0}]}}]`,
 			live: `source: {helm: {parameters: [TAG]}}`, result: `source: {helm: {parameters: [{name: image.tag, value: v0}]}}`,
 		},
 		"pruning keeps what an ImageUpdater tracks": {
-			owner: Owner{Held: Overrides{{0, updater.Helm, "image.tag", "v2", ByResource}}, Resources: tracksByResource}, prune: true,
+			owner: Owner{PriorOverrides: Overrides{{0, updater.Helm, "image.tag", "v2", ByResource}}, Updaters: tracksByResource}, prune: true,
 			base: `sources: [{}]`, want: `sources: [{}]`, live: `source: {helm: {parameters: [TAG]}}`, result: `source: {helm: {parameters: [TAG]}}`,
 		},
 		"a presumed entry can be edited": {
-			owner: Owner{Unsure: true},
+			owner: Owner{UpdatersUnreadable: true},
 			base:  `sources: [{kustomize: {images: ["redis:6"]}}]`, want: `sources: [{kustomize: {images: ["redis:8"]}}]`,
 			live: `source: {kustomize: {images: ["redis:7", "app:v2"]}}`, result: `source: {kustomize: {images: ["redis:8", "app:v2"]}}`,
 		},
@@ -271,33 +271,52 @@ func TestRead(t *testing.T) {
 			was: tracking(), prior: `sources: [{}]`, live: `source: {helm: {parameters: [TAG]}}`, claims: "image.tag:orphaned",
 		},
 		"declaring the running value takes an orphan over": {
-			owner: Owner{Held: Overrides{{0, updater.Helm, "image.tag", "v2", Orphaned}}},
+			owner: Owner{PriorOverrides: Overrides{{0, updater.Helm, "image.tag", "v2", Orphaned}}},
 			prior: `sources: [{helm: {parameters: [TAG]}}]`, live: `source: {helm: {parameters: [TAG]}}`,
 		},
 		"a starting value that the updater only forced to a string is no drift after tracking ends": {
-			owner: Owner{Held: Overrides{{0, updater.Helm, "image.tag", "v2", ByAnnotations}}},
+			owner: Owner{PriorOverrides: Overrides{{0, updater.Helm, "image.tag", "v2", ByAnnotations}}},
 			prior: `sources: [{helm: {parameters: [{name: image.tag, value: v2}]}}]`, live: `source: {helm: {parameters: [TAG]}}`, claims: "image.tag:orphaned",
 		},
 		"a starting value that an unseen ImageUpdater forced to a string is no drift": {
-			owner: Owner{Unsure: true},
+			owner: Owner{UpdatersUnreadable: true},
 			prior: `sources: [{helm: {parameters: [{name: image.tag, value: v2}]}}]`, live: `source: {helm: {parameters: [TAG]}}`, claims: "image.tag:presumed",
 		},
 		"an empty directory block gives way to the updater's entries": {
 			was: tracking(), is: tracking(), prior: `sources: [{directory: {}}]`, live: `sources: [{helm: {parameters: [TAG]}}]`, claims: "image.tag:annotations",
 		},
 		"an ImageUpdater claims entries": {
-			owner: Owner{Resources: tracksByResource}, prior: `sources: [{}]`, live: `source: {kustomize: {images: ["ghcr.io/acme/app:v2"]}}`,
+			owner: Owner{Updaters: tracksByResource}, prior: `sources: [{}]`, live: `source: {kustomize: {images: ["ghcr.io/acme/app:v2"]}}`,
 			claims: "ghcr.io/acme/app:resource",
 		},
+		"an ImageUpdater that the last refresh saw leaves orphans": {
+			owner: Owner{PriorTracked: []updater.Image{{Name: "ghcr.io/acme/app", Helm: &updater.Target{Tag: "build"}}}},
+			prior: `sources: [{}]`, live: `source: {helm: {parameters: [{name: build, value: v2}, {name: a}]}}`,
+			declared: `sources: [{helm: {parameters: [{name: a}]}}]`, claims: "build:orphaned",
+		},
+		"so does one that no refresh saw, where the entry looks like its work": {
+			owner: Owner{Updaters: []updater.Resource{}}, prior: `sources: [{helm: {parameters: [{name: image.tag, value: v0}]}}]`,
+			live:     `source: {helm: {parameters: [TAG, NAME, {name: a, forceString: true}]}}`,
+			declared: `sources: [{helm: {parameters: [{name: image.tag, value: v0}, {name: a, forceString: true}]}}]`,
+			claims:   "image.name:orphaned image.tag:orphaned",
+		},
+		"a changed Kustomize image is drift, if nothing shows that the updater changed it": {
+			owner: Owner{Updaters: []updater.Resource{}}, prior: `sources: [{kustomize: {images: ["redis:6"]}}]`,
+			live: `source: {kustomize: {images: ["redis:7"]}}`, declared: `sources: [{kustomize: {images: ["redis:7"]}}]`,
+		},
+		"a new image is drift beside those that an ImageUpdater tracks": {
+			owner: Owner{Updaters: tracksByResource}, prior: `sources: [{}]`,
+			live: `source: {kustomize: {images: ["redis:7"]}}`, declared: `sources: [{kustomize: {images: ["redis:7"]}}]`,
+		},
 		"unseen ImageUpdaters make new entries no drift": {
-			owner: Owner{Unsure: true}, prior: `sources: [{}]`, live: `source: {helm: {parameters: [TAG, {name: a}]}}`, claims: "image.tag:presumed",
+			owner: Owner{UpdatersUnreadable: true}, prior: `sources: [{}]`, live: `source: {helm: {parameters: [TAG, {name: a}]}}`, claims: "image.tag:presumed",
 		},
 		"but an edit that the updater cannot have made still is": {
-			owner: Owner{Unsure: true}, prior: `sources: [{helm: {parameters: [{name: a, value: x}]}}]`, live: `source: {helm: {parameters: [{name: a, value: z}]}}`,
+			owner: Owner{UpdatersUnreadable: true}, prior: `sources: [{helm: {parameters: [{name: a, value: x}]}}]`, live: `source: {helm: {parameters: [{name: a, value: z}]}}`,
 			declared: `sources: [{helm: {parameters: [{name: a, value: z}]}}]`,
 		},
 		"an import without ImageUpdaters leaves out only what looks like an image": {
-			owner: Owner{Unsure: true}, live: `source: {helm: {parameters: [TAG, {name: a, forceString: true}]}}`,
+			owner: Owner{UpdatersUnreadable: true}, live: `source: {helm: {parameters: [TAG, {name: a, forceString: true}]}}`,
 			declared: `sources: [{helm: {parameters: [{name: a, forceString: true}]}}]`, claims: "image.tag:presumed",
 		},
 		"what Argo CD normalises away is no drift": {
@@ -384,14 +403,14 @@ func TestAnUnmanagedValueIsShownOnlyIfItCannotBeSecret(t *testing.T) {
 			if diff := cmp.Diff(Overrides{{0, updater.Helm, tc.name, tc.shown, claim}}, got); diff != "" {
 				t.Errorf("(-want +got):\n%s", diff)
 			}
-			owner.Held, owner.Prior.Unmanaged = got, nil
+			owner.PriorOverrides, owner.Prior.Unmanaged = got, nil
 		}
 	}
 }
 
 func TestAPresumedEntryShowsItsValueOnlyIfItLooksLikeAnImage(t *testing.T) {
 	live := liveApplication(t, `source: {helm: {parameters: [TAG, {name: password, value: secret, forceString: true}]}}`, nil)
-	got := Owner{Unsure: true, Prior: Declaration{Spec: parse(t, `sources: [{}]`)}}.Overrides(live)
+	got := Owner{UpdatersUnreadable: true, Prior: Declaration{Spec: parse(t, `sources: [{}]`)}}.Overrides(live)
 	if diff := cmp.Diff(Overrides{{0, updater.Helm, "image.tag", "v2", Presumed}, {0, updater.Helm, "password", "", Presumed}}, got); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}

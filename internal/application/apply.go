@@ -27,13 +27,13 @@ func (o Owner) Apply(live object.Object, want Declaration) Owner {
 		return trackedInAnySource(tool, e)
 	})
 	return o.write(live, want, func(source int, tool updater.Tool, e updater.Entry) bool {
-		claim := trial.Held.claim(source, tool, e.Name)
+		claim := trial.PriorOverrides.claim(source, tool, e.Name)
 		return claim == ByName || claim == ByAnnotations
 	})
 }
 
 func (o Owner) write(live object.Object, want Declaration, keepUndeclared entryFilter) Owner {
-	_, _, pruned := o.Carry(want)
+	_, _, pruned := o.PlanOverrides(want)
 	// A name in unmanaged_overrides already counts in the write that adds it, which may be the first after an import.
 	o.Prior.Unmanaged = slices.Concat(o.Prior.Unmanaged, want.Unmanaged)
 	merger := specMerger{
@@ -46,9 +46,8 @@ func (o Owner) write(live object.Object, want Declaration, keepUndeclared entryF
 	MergeMetadata(o.Prior, want, live)
 	o.deployPins(live, want)
 
-	o.Prior, o.Held = want, merger.remaining
-	o.Held = o.Overrides(live)
-	return o
+	o.Prior, o.PriorOverrides = want, merger.remaining
+	return o.Observe(live)
 }
 
 // MergeMetadata is the part of Apply that changes labels, annotations and finalizers, the wiring included.

@@ -27,6 +27,17 @@ const (
 	Orphaned Claim = "orphaned"
 )
 
+// Reason puts the claim in words.
+func (c Claim) Reason() string {
+	return map[Claim]string{
+		ByAnnotations: "the Application's annotations track its image",
+		ByResource:    "an ImageUpdater tracks its image",
+		ByName:        "unmanaged_overrides names it",
+		Presumed:      "it looks like the updater's, and the ImageUpdaters cannot be read",
+		Orphaned:      "the updater wrote it, and nothing tracks its image any more",
+	}[c]
+}
+
 // An Override is a Helm parameter, Kustomize image or plugin variable that belongs to the updater.
 type Override struct {
 	// Source is the position of the source. A hydrator's dry source comes after any others.
@@ -63,16 +74,28 @@ func (overrides Overrides) claim(source int, tool updater.Tool, name string) Cla
 type Owner struct {
 	// Prior is the declaration in the last state.
 	Prior Declaration
-	// Held are the overrides as of the last read or write.
-	Held Overrides
-	// Resources are the ImageUpdaters that may track the Application.
-	Resources []updater.Resource
-	// Unsure is set if the ImageUpdaters could not be read.
-	Unsure bool
+	// PriorOverrides are the updater's entries as of the last read or write.
+	PriorOverrides Overrides
+	// PriorTracked are the images that ImageUpdaters were writing into the spec at that time.
+	PriorTracked []updater.Image
+
+	// Updaters are the ImageUpdaters that may track the Application. It is nil unless their CRD is installed.
+	Updaters []updater.Resource
+	// UpdatersUnreadable is set if the ImageUpdaters could not be read.
+	UpdatersUnreadable bool
 }
 
-// Shares reports whether a live Application has any Helm parameter, Kustomize image or plugin variable.
-func Shares(live object.Object) bool {
+// Observe returns the Owner with the overrides and the tracked images that a live Application has now.
+func (o Owner) Observe(live object.Object) Owner {
+	o.PriorOverrides = o.Overrides(live)
+	if !o.UpdatersUnreadable {
+		o.PriorTracked = imagesWrittenToSpec(o.updaterTrackings(live))
+	}
+	return o
+}
+
+// hasEntries reports whether a live Application has any Helm parameter, Kustomize image or plugin variable.
+func hasEntries(live object.Object) bool {
 	for _, source := range sourcesOf(specWithSourceList(live)) {
 		for tool, key := range listKeys {
 			if source.Child(string(tool))[key] != nil {
@@ -85,7 +108,7 @@ func Shares(live object.Object) bool {
 
 // Overrides returns the updater's entries in a live Application.
 func (o Owner) Overrides(live object.Object) Overrides {
-	if !Shares(live) {
+	if !hasEntries(live) {
 		return nil
 	}
 	spec := specWithSourceList(live)
@@ -99,11 +122,15 @@ func (o Owner) Overrides(live object.Object) Overrides {
 		chosen := slices.IndexFunc(sources, func(source object.Object) bool { return source.Child(string(tool)) != nil })
 		for s, source := range sources {
 			isDrySource := s >= len(spec.Children("sources"))
+			inChosenSource := s == chosen || isDrySource
 			declared := entriesOf(at(priorSources, priorIndex[s]), tool)
 			for _, e := range entriesOf(source, tool) {
-				claim := trackers.claim(tool, e, s == chosen || isDrySource)
+				claim := trackers.claim(tool, e, inChosenSource)
 				if claim == "" || claim == Orphaned {
-					lastClaim := cmp.Or(o.Held.claim(priorIndex[s], tool, e.Name), claim)
+					lastClaim := cmp.Or(o.PriorOverrides.claim(priorIndex[s], tool, e.Name), claim)
+					if lastClaim == "" && trackers.leftByUnseenUpdater(tool, e, declared, inChosenSource) {
+						lastClaim = Orphaned
+					}
 					claim = o.claimUntracked(tool, e, declared, lastClaim, trackers.hasImageList)
 				}
 				if claim != "" {
@@ -119,12 +146,12 @@ func (o Owner) Overrides(live object.Object) Overrides {
 func (o Owner) claimUntracked(tool updater.Tool, e entry, declared entries, lastClaim Claim, hasImageList bool) Claim {
 	inDeclared := declared.index(e)
 	switch {
-	case o.Unsure && lastClaim == ByResource:
+	case o.UpdatersUnreadable && lastClaim == ByResource:
 		return ByResource
 	case inDeclared != none && declared[inDeclared].equal(e):
 		// Declaring an entry with its live value takes it over, and cannot roll anything back.
 		return ""
-	case o.Unsure && (lastClaim == "" || lastClaim == Presumed):
+	case o.UpdatersUnreadable && (lastClaim == "" || lastClaim == Presumed):
 		// In an import every entry is new. There it must also look like an image, with no annotations to track the images.
 		importing := o.Prior.Spec == nil
 		if e.couldBeFromUpdater(tool) && (!importing || !hasImageList && looksLikeImage(tool, e)) {
@@ -140,7 +167,7 @@ func (o Owner) claimUntracked(tool updater.Tool, e entry, declared entries, last
 // visibleValue returns an entry's value, or "" if it may be a secret. Overrides are shown in plans and in messages.
 // What the updater writes is the name or tag of an image. Any other entry must prove to be one.
 func (o Owner) visibleValue(tool updater.Tool, e entry, claim Claim) string {
-	wasHidden := slices.ContainsFunc(o.Held, func(held Override) bool { return held.Name == e.Name && held.Value == "" })
+	wasHidden := slices.ContainsFunc(o.PriorOverrides, func(held Override) bool { return held.Name == e.Name && held.Value == "" })
 	switch {
 	case tool == updater.Kustomize:
 		return e.Value

@@ -78,20 +78,7 @@ func (p Pin) target(live object.Object) (object.Object, updater.Tool) {
 	if err != nil || len(sources) == 0 {
 		return nil, ""
 	}
-	// The status can be older than the spec, so the spec is asked first.
-	types := make([]updater.Tool, len(sources))
-	for s, source := range sources {
-		switch {
-		case source.Tool() != "":
-			types[s] = source.Tool()
-		case source.Directory != nil:
-			types[s] = "directory"
-		case source.Chart != "":
-			types[s] = updater.Helm
-		case len(choices.Types) == len(sources):
-			types[s] = choices.Types[s]
-		}
-	}
+	types := view.SourceTypes()
 	choices.Types = types
 	hasTarget := func(tool updater.Tool) bool { return p.Image.Target(tool) != updater.Target{} }
 	named := at(updater.Tools, slices.IndexFunc(updater.Tools, hasTarget))

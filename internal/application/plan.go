@@ -6,16 +6,16 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/redact"
 )
 
-// Carry says what an Apply of want does with the prior overrides. It needs no live Application, so a plan can use it.
+// PlanOverrides says what an Apply of want does with the prior overrides. It needs no live Application, so a plan can use it.
 // The kept ones move with their source. The lost ones go because their source is removed or changes its tool.
-func (o Owner) Carry(want Declaration) (kept, lost, pruned Overrides) {
-	if len(o.Held) == 0 {
+func (o Owner) PlanOverrides(want Declaration) (kept, lost, pruned Overrides) {
+	if len(o.PriorOverrides) == 0 {
 		return nil, nil, nil
 	}
 	priorSources, sources := sourcesOf(o.Prior.Spec), sourcesOf(want.Spec)
 	priorIndex := pairSources(want.Spec, o.Prior.Spec)
 	isTracked, wasTracked := want.leavesToUpdater(), o.Prior.leavesToUpdater()
-	for _, override := range o.Held {
+	for _, override := range o.PriorOverrides {
 		s := slices.Index(priorIndex, override.Source)
 		// An orphan that the prior declaration seemed to track is in a source that the updater does not write to.
 		inOtherSource := override.Claim == Orphaned && wasTracked(override.Tool, override.entry())
@@ -42,7 +42,7 @@ type Restatement struct {
 // Restated returns the starting values that want adds or edits, and that an Apply does not write
 // because their entries belong to the updater.
 func (o Owner) Restated(want Declaration) []Restatement {
-	kept, _, _ := o.Carry(want)
+	kept, _, _ := o.PlanOverrides(want)
 	priorSources, sources := sourcesOf(o.Prior.Spec), sourcesOf(want.Spec)
 	priorIndex := pairSources(want.Spec, o.Prior.Spec)
 	var ignored []Restatement

@@ -21,7 +21,7 @@ import (
 //	image.name    -             ghcr.io/a/app   -        the updater's entry, left out
 //
 // The result has its sources in a list. Where Argo CD treats two forms alike, the result keeps the prior form.
-func (o Owner) Declared(live object.Object, overrides Overrides, normalize Projection) object.Object {
+func (o Owner) Declared(live object.Object, overrides Overrides, normalize Normalizer) object.Object {
 	spec := specWithSourceList(live).Clone()
 	sources, priorSources := sourcesOf(spec), sourcesOf(o.Prior.Spec)
 	priorIndex := pairSources(spec, o.Prior.Spec)
@@ -83,7 +83,7 @@ func (o Owner) declaredEntries(live, prior entries, isOverride func(entry) bool)
 	for _, e := range live {
 		if !isOverride(e) {
 			// While the ImageUpdaters cannot be read, a new entry may be one that they track.
-			if !o.Unsure || o.Prior.Spec == nil || prior.index(e) != none {
+			if !o.UpdatersUnreadable || o.Prior.Spec == nil || prior.index(e) != none {
 				shown = append(shown, e)
 			}
 			continue
@@ -104,7 +104,7 @@ func (o Owner) declaredEntries(live, prior entries, isOverride func(entry) bool)
 }
 
 // Missing returns the paths, below the spec, of what Prior declares and a live Application lacks or contradicts.
-func (o Owner) Missing(live object.Object, normalize Projection) []string {
+func (o Owner) Missing(live object.Object, normalize Normalizer) []string {
 	declared := normalize(o.Declared(live, o.Overrides(live), normalize))
 	return missing("", map[string]any(o.Prior.Spec), map[string]any(declared))
 }

@@ -21,8 +21,8 @@ type Declaration struct {
 	Prune bool
 }
 
-// A Projection returns the normal form of a spec: the fields that the schema has, without those set to their defaults.
-type Projection func(spec object.Object) object.Object
+// A Normalizer returns the normal form of a spec: the fields that the schema has, without those set to their defaults.
+type Normalizer func(spec object.Object) object.Object
 
 // Annotations returns the updater's annotations, typed and raw.
 func (d Declaration) Annotations() updater.Annotations {

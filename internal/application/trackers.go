@@ -18,28 +18,78 @@ type trackers struct {
 	hasImageList bool
 	// appTool is the tool that the updater takes the Application to use, or "" if that is not known.
 	appTool updater.Tool
+
+	// mayHaveMissedUpdater is set if an ImageUpdater may have come and gone between two refreshes.
+	mayHaveMissedUpdater bool
+	// writtenByUpdater is set if the API server lists the updater among the Application's field managers.
+	writtenByUpdater bool
 }
 
+// updaterFieldManagers are the names of the updater's 0.x and 1.x programs.
+var updaterFieldManagers = []string{"argocd-image-updater", "manager"}
+
 func (o Owner) trackersOf(live object.Object) trackers {
-	meta := live.Metadata()
-	annotations, _ := updater.SplitAnnotations(meta.Annotations)
+	annotations, _ := updater.SplitAnnotations(live.Metadata().Annotations)
 	t := trackers{
 		unmanaged:    o.Prior.Unmanaged,
 		annotations:  annotations.Trackings(),
+		resources:    o.updaterTrackings(live),
 		former:       o.Prior.Annotations().Trackings(),
 		hasImageList: annotations[updater.KeyImageList] != "",
 	}
-	for _, resource := range o.Resources {
-		_, tracking, matches := resource.Choose(live.Ref(), meta)
-		if matches {
-			t.resources = append(t.resources, tracking)
-		}
+	for _, image := range o.PriorTracked {
+		t.former = append(t.former, updater.Tracking{Images: []updater.Tracked{image.Track(updater.Settings{})}})
 	}
+	untracked := !t.hasImageList && len(imagesWrittenToSpec(t.resources)) == 0
+	t.mayHaveMissedUpdater = untracked && o.Updaters != nil && o.Prior.Spec != nil
+	t.writtenByUpdater = slices.ContainsFunc(live.Child("metadata").Children("managedFields"), func(fields object.Object) bool {
+		return slices.Contains(updaterFieldManagers, fields.GetString("manager"))
+	})
 	if len(live.Child("spec").Children("sources")) > 0 {
 		sources := updater.Sources{Types: toolsOf(live.Child("status").GetStrings("sourceTypes"))}
 		t.appTool = sources.Tool(updater.Version{}, updater.RawWriteBack{})
 	}
 	return t
+}
+
+// updaterTrackings returns what the ImageUpdaters do for a live Application.
+func (o Owner) updaterTrackings(live object.Object) []updater.Tracking {
+	var trackings []updater.Tracking
+	for _, resource := range o.Updaters {
+		_, tracking, matches := resource.Choose(live.Ref(), live.Metadata())
+		if matches {
+			trackings = append(trackings, tracking)
+		}
+	}
+	return trackings
+}
+
+// imagesWrittenToSpec returns the name and the targets of each image that is tracked under argocd write-back.
+func imagesWrittenToSpec(trackings []updater.Tracking) []updater.Image {
+	var images []updater.Image
+	for _, tracking := range trackings {
+		if !tracking.WriteBack.InSpec() {
+			continue
+		}
+		for _, image := range tracking.Images {
+			images = append(images, updater.Image{Name: image.Name(), Helm: &image.Helm, Kustomize: &image.Kustomize, Plugin: &image.Plugin})
+		}
+	}
+	return images
+}
+
+// leftByUnseenUpdater reports whether an entry was probably written under an ImageUpdater that no refresh has seen.
+// That happens when one apply creates the ImageUpdater, and the next deletes it with -target or from another workspace.
+func (t trackers) leftByUnseenUpdater(tool updater.Tool, e entry, declared entries, inChosenSource bool) bool {
+	if !t.mayHaveMissedUpdater || !inChosenSource || !e.couldBeFromUpdater(tool) {
+		return false
+	}
+	if t.writtenByUpdater {
+		return true
+	}
+	// Without that proof, a change to a declared entry is drift, unless it has also gained the updater's forceString.
+	start := declared.startingValueIndex(e)
+	return looksLikeImage(tool, e) && (start == none || !declared[start].couldBeFromUpdater(tool))
 }
 
 // claim returns the claim on an entry, or "". The updater writes only to the source that it has chosen.

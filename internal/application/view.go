@@ -37,7 +37,7 @@ func Cascade(live object.Object) (policy string, cascades bool) {
 	return "", false
 }
 
-// Metadata is an Application's metadata, without its managed fields.
+// Metadata is an Application's metadata. Of its managed fields it has only the managers' names.
 type Metadata struct {
 	Name              string                  `json:"name"`
 	Namespace         string                  `json:"namespace"`
@@ -47,6 +47,9 @@ type Metadata struct {
 	Finalizers        []string                `json:"finalizers,omitempty"`
 	OwnerReferences   []metav1.OwnerReference `json:"ownerReferences,omitempty"`
 	DeletionTimestamp string                  `json:"deletionTimestamp,omitempty"`
+	ManagedFields     []struct {
+		Manager string `json:"manager"`
+	} `json:"managedFields,omitempty"`
 }
 
 // A Spec is the part of an Application's spec that bears on image updates.
@@ -90,9 +93,7 @@ type Source struct {
 	Plugin *struct {
 		Env []updater.Entry `json:"env"`
 	} `json:"plugin"`
-	Directory *struct {
-		Recurse bool `json:"recurse"`
-	} `json:"directory"`
+	Directory object.Object `json:"directory"`
 }
 
 // A Status is the part of an Application's status that the provider uses.
@@ -231,6 +232,29 @@ func (v View) Choices() updater.Sources {
 	return choices
 }
 
+// SourceTypes returns each source's type by its spec, else by the status, which can be older than the spec.
+// A type is "" where only the repository could tell.
+func (v View) SourceTypes() []updater.Tool {
+	sources, reported := v.Sources(), v.Choices().Types
+	types := make([]updater.Tool, len(sources))
+	for i, source := range sources {
+		switch {
+		case source.Tool() != "":
+			types[i] = source.Tool()
+		case source.Chart != "":
+			types[i] = updater.Helm
+		case source.IsValuesOnly():
+			types[i] = updater.Directory
+		case len(reported) == len(sources):
+			// This comes before the directory object, which Argo CD ignores if it holds only defaults.
+			types[i] = reported[i]
+		case len(source.Directory) > 0:
+			types[i] = updater.Directory
+		}
+	}
+	return types
+}
+
 func toolsOf(sourceTypes []string) []updater.Tool {
 	var tools []updater.Tool
 	for _, t := range sourceTypes {
@@ -257,6 +281,9 @@ func (s Source) Tool() updater.Tool {
 	}
 	return ""
 }
+
+// IsValuesOnly reports whether the source renders nothing, and only provides files to the others.
+func (s Source) IsValuesOnly() bool { return s.Ref != "" && s.Path == "" && s.Chart == "" }
 
 // Deploys reports whether the Application has a resource of one of the kinds.
 func (s Status) Deploys(kinds ...string) bool {

@@ -124,7 +124,7 @@ func tidyGenerators(holder object.Object) {
 }
 
 // DeclaredTemplateSpec returns the spec of a live set's template as a configuration declares it. prior is nil for an import.
-func DeclaredTemplateSpec(live, prior object.Object, normalize application.Projection) object.Object {
+func DeclaredTemplateSpec(live, prior object.Object, normalize application.Normalizer) object.Object {
 	owner := application.Owner{Prior: application.Declaration{Spec: prior}}
 	return owner.Declared(object.Object{"spec": live.At("spec.template.spec")}, nil, normalize)
 }

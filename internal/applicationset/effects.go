@@ -102,7 +102,7 @@ func (c Change) mayNarrow(before, after Preview) bool {
 // dropped returns the updater's entries that an Application loses when the controller makes it as wanted.
 // earlier is nil unless wanted is a pattern, and is then the pattern from before the change.
 func (c Change) dropped(app, earlier, wanted object.Object) application.Overrides {
-	owner := application.Owner{Prior: application.Declaration{Unmanaged: c.Unmanaged}, Resources: c.Around.Updaters}
+	owner := application.Owner{Prior: application.Declaration{Unmanaged: c.Unmanaged}, Updaters: c.Around.Updaters}
 	held := owner.Overrides(app)
 	if len(held) == 0 {
 		return nil

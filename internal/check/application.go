@@ -83,32 +83,14 @@ type Selection struct {
 // Adopts reports whether the reference has the updater read the Application's annotations.
 func (s Selection) Adopts() bool { return s.spec().UseAnnotations }
 
-// sourceTypes returns each source's type by its spec, else by the status, else by its files. It is "" where none tells.
+// sourceTypes is SourceTypes, with the files in git to tell where the spec and the status do not.
 func (a *Application) sourceTypes() []updater.Tool {
-	sources, reported := a.Sources(), a.Choices().Types
-	types := make([]updater.Tool, len(sources))
-	for i, source := range sources {
-		switch {
-		case source.Tool() != "":
-			types[i] = source.Tool()
-		case source.Chart != "":
-			types[i] = updater.Helm
-		case isValuesOnly(source):
-			types[i] = updater.Directory
-		case len(reported) == len(sources):
-			// This beats a directory block, which Argo CD disregards if it holds only defaults.
-			types[i] = reported[i]
-		case len(a.rawSource(i).Child("directory")) > 0:
-			types[i] = updater.Directory
-		case a.typesInGit != nil:
-			types[i] = a.typesInGit[i]
-		}
+	types := a.SourceTypes()
+	for i, tool := range a.typesInGit {
+		types[i] = cmp.Or(types[i], tool)
 	}
 	return types
 }
-
-// isValuesOnly reports whether a source renders nothing, and is there for its files.
-func isValuesOnly(s application.Source) bool { return s.Ref != "" && s.Path == "" && s.Chart == "" }
 
 // chooseSource returns the tool and the source that the updater picks. The tool is "" if it finds none, or if that is not known yet.
 func (a *Application) chooseSource(v updater.Version, back updater.RawWriteBack) (updater.Tool, int) {

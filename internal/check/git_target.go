@@ -48,7 +48,7 @@ func targetNotRead(f *Facts) *Finding {
 	// A plugin, or Kustomize with a chart of its own, may read any file.
 	onlyHelm := true
 	for i, tool := range f.App.sourceTypes() {
-		onlyHelm = onlyHelm && (tool == updater.Helm || isValuesOnly(f.App.Sources()[i]))
+		onlyHelm = onlyHelm && (tool == updater.Helm || f.App.Sources()[i].IsValuesOnly())
 	}
 	switch {
 	case writesOverrideFile(f.WriteBack):
@@ -99,7 +99,7 @@ func valuesNotRead(f *Facts) *Finding {
 	file := f.targetPath()
 	// Helm also reads the values of the charts within a chart.
 	inSubchart := func(s application.Source) bool {
-		return isGit(s) && !isValuesOnly(s) && strings.HasPrefix(file, gitfiles.Join(s.Path, "charts")+"/") && path.Base(file) == "values.yaml"
+		return isGit(s) && !s.IsValuesOnly() && strings.HasPrefix(file, gitfiles.Join(s.Path, "charts")+"/") && path.Base(file) == "values.yaml"
 	}
 	read, known := f.valuesFilesInGit()
 	isRead := slices.ContainsFunc(read, func(pattern string) bool {
@@ -125,7 +125,7 @@ func (f *Facts) valuesFilesInGit() (files []string, known bool) {
 		if s := f.files(); s != nil && s.index == i {
 			source = s.merged.view
 		}
-		if isGit(source) && !isValuesOnly(source) {
+		if isGit(source) && !source.IsValuesOnly() {
 			files = append(files, gitfiles.Join(source.Path, "values.yaml"))
 		}
 		if source.Helm == nil {

@@ -24,7 +24,7 @@ var sourceRules = []Rule{
 
 // dependsOnSourceType marks a finding as resting on the cluster if only Argo CD's status tells the source's type.
 func (f *Facts) dependsOnSourceType(finding *Finding) *Finding {
-	if source := f.source(); source.Tool() == "" && source.Chart == "" && source.Directory == nil && !isValuesOnly(source) {
+	if source := f.source(); source.Tool() == "" && source.Chart == "" && source.Directory == nil && !source.IsValuesOnly() {
 		finding.Needs = Cluster
 	}
 	return finding

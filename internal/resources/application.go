@@ -54,7 +54,7 @@ func (r *applicationResource) Create(ctx context.Context, req resource.CreateReq
 	if !resumed {
 		err = write.Create(ctx)
 	}
-	state := tfschema.Overlay(req.Plan.Raw, overridesValue(write.Owner.Held, req.Plan.Raw))
+	state := tfschema.Overlay(req.Plan.Raw, overridesValue(write.Owner.PriorOverrides, req.Plan.Raw))
 	if err != nil {
 		resp.Diagnostics.Append(applicationFailed("create", want.Ref, err))
 		keepUnconfirmed(ctx, err, state, resp, application.DropEntries)
@@ -97,14 +97,15 @@ func (r *applicationResource) Read(ctx context.Context, req resource.ReadRequest
 		return
 	}
 
-	owner := r.session.WithImageUpdaters(ctx, application.Owner{Prior: prior.Declaration, Held: known.Overrides}, live)
-	state, overrides := refreshed(r.session, req.State.Raw, owner, live)
+	owner := r.session.WithImageUpdaters(ctx, known.owner(prior), live)
+	state, owner := refreshed(r.session, req.State.Raw, owner, live)
 	resp.State.Raw = state
 	r.session.RememberRefresh(live)
-	now := privateOf(live, overrides)
+	session.LogOverrides(ctx, prior.Ref, owner.PriorOverrides)
+	now := privateOf(live, owner)
 	now.Unfinished = known.Unfinished || isUnconfirmed(req.State.Raw)
 	if now.Unfinished {
-		r.session.Replacements.Unfinished.Put(prior.Ref.String(), application.Owner{Prior: applicationOf(state).Declaration, Held: overrides})
+		r.session.Replacements.Unfinished.Put(prior.Ref.String(), now.owner(applicationOf(state)))
 	}
 	resp.Diagnostics.Append(now.save(ctx, resp.Private)...)
 	if adopting {
@@ -115,7 +116,7 @@ func (r *applicationResource) Read(ctx context.Context, req resource.ReadRequest
 
 func (r *applicationResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
 	prior := applicationOf(req.State.Raw)
-	owner := application.Owner{Prior: prior.Declaration, Held: loadPrivate(ctx, req.Private, req.State.Raw).Overrides}
+	owner := loadPrivate(ctx, req.Private, req.State.Raw).owner(prior)
 	write := r.newWrite(applicationOf(req.Plan.Raw))
 	setIdentity(resp.Identity, prior.Ref)
 	if err := write.Update(ctx, prior.Ref, owner); err != nil {
@@ -127,7 +128,7 @@ func (r *applicationResource) Update(ctx context.Context, req resource.UpdateReq
 	}
 	resp.State.Raw = req.Plan.Raw
 	if !req.Plan.Raw.IsFullyKnown() {
-		resp.State.Raw = tfschema.Overlay(req.Plan.Raw, overridesValue(write.Owner.Held, req.Plan.Raw))
+		resp.State.Raw = tfschema.Overlay(req.Plan.Raw, overridesValue(write.Owner.PriorOverrides, req.Plan.Raw))
 	}
 	resp.Diagnostics.Append(reportWrite(ctx, write, resp.Private)...)
 }

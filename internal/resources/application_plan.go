@@ -29,7 +29,7 @@ func (r *applicationResource) ModifyPlan(ctx context.Context, req resource.Modif
 		return
 	}
 	planFields(applicationFields, r.session.Namespace, req, resp)
-	want, owner := applicationOf(resp.Plan.Raw), application.Owner{Prior: prior.Declaration, Held: known.Overrides}
+	want, owner := applicationOf(resp.Plan.Raw), known.owner(prior)
 	r.planResume(ctx, want, req, resp)
 	switch {
 	case req.State.Raw.IsNull():
@@ -76,14 +76,14 @@ func knownIn(v tftypes.Value, names ...string) bool {
 
 // planOverrides leaves updater_overrides as they were, unless the update itself moves, removes or writes some.
 func planOverrides(owner application.Owner, want session.DeclaredApplication, resp *resource.ModifyPlanResponse) {
-	kept, lost, _ := owner.Carry(want.Declaration)
+	kept, lost, _ := owner.PlanOverrides(want.Declaration)
 	switch {
 	case len(owner.NewPins(want.Declaration)) > 0,
 		!knownIn(resp.Plan.Raw, "image_updater"),
-		len(owner.Held) > 0 && !knownIn(resp.Plan.Raw, "source", "source_hydrator", "annotations", "unmanaged_overrides", "prune_overrides"):
+		len(owner.PriorOverrides) > 0 && !knownIn(resp.Plan.Raw, "source", "source_hydrator", "annotations", "unmanaged_overrides", "prune_overrides"):
 		resp.Plan.Raw = tfschema.Overlay(resp.Plan.Raw, overridesField.Plan(tftypes.Value{}, tftypes.Value{}))
 		return
-	case !slices.Equal(kept, owner.Held):
+	case !slices.Equal(kept, owner.PriorOverrides):
 		resp.Plan.Raw = tfschema.Overlay(resp.Plan.Raw, overridesValue(kept, resp.Plan.Raw))
 	}
 	resp.Diagnostics.Append(lostWarning(want.Ref, lost)...)

@@ -7,7 +7,6 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/application"
 	"github.com/argoimage/terraform-provider-argoimage/internal/session"
 	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
 )
@@ -23,7 +22,7 @@ func (r *applicationResource) planResume(ctx context.Context, want session.Decla
 		"An apply created it, but got no reply, so it is marked tainted. This plan updates it in place. "+
 			"Under create_before_destroy that cannot be done: run untaint on it first.")
 	if knownIn(resp.Plan.Raw, "source", "source_hydrator") {
-		_, lost, _ := owner.Carry(want.Declaration)
+		_, lost, _ := owner.PlanOverrides(want.Declaration)
 		resp.Diagnostics.Append(lostWarning(want.Ref, lost)...)
 	}
 }
@@ -38,7 +37,7 @@ func (r *applicationResource) resumeCreate(ctx context.Context, write *session.A
 	prior, known := applicationOf(state), applicationPrivate{Overrides: orphansOf(state), Unfinished: true}
 	// The plan showed nothing to prune, and the state does not say what is tracked.
 	write.Want.Prune = false
-	err := write.Update(ctx, prior.Ref, application.Owner{Prior: prior.Declaration, Held: known.Overrides})
+	err := write.Update(ctx, prior.Ref, known.owner(prior))
 	if err != nil {
 		resp.State.Raw = state
 		setIdentity(resp.Identity, prior.Ref)

@@ -119,8 +119,9 @@ func generateApplication(spec crdSchema, r *rand.Rand, annotations map[string]st
 var emptyApplication = tftypes.NewValue(applicationFields.Schema("").Type().TerraformType(context.Background()), nil)
 
 func imported(live object.Object) (tftypes.Value, application.Owner) {
-	state, overrides := refreshed(new(session.Session), tfschema.Overlay(emptyApplication, refValues(live.Ref())), application.Owner{}, live)
-	return state, application.Owner{Prior: applicationOf(state).Declaration, Held: overrides}
+	state, owner := refreshed(new(session.Session), tfschema.Overlay(emptyApplication, refValues(live.Ref())), application.Owner{}, live)
+	owner.Prior = applicationOf(state).Declaration
+	return state, owner
 }
 
 func TestImportThenWriteChangesNothing(t *testing.T) {

@@ -40,6 +40,8 @@ func wiringOf(v tftypes.Value) *updater.Wiring {
 // so the overrides as of the last read or write are kept here.
 type applicationPrivate struct {
 	Overrides application.Overrides `json:"overrides,omitempty"`
+	// Tracked are the images that ImageUpdaters were writing into the spec.
+	Tracked []updater.Image `json:"tracked,omitempty"`
 	// Cascades is set if the live Application has the finalizer that deletes its workloads.
 	Cascades bool `json:"cascades,omitempty"`
 	// Moved is set between a move from argocd_application and the first read.
@@ -81,9 +83,14 @@ func (p applicationPrivate) save(ctx context.Context, private privateState) diag
 	return private.SetKey(ctx, applicationPrivateKey, data)
 }
 
-func privateOf(live object.Object, overrides application.Overrides) applicationPrivate {
+// owner returns the Owner of an Application that has this private state.
+func (p applicationPrivate) owner(prior session.DeclaredApplication) application.Owner {
+	return application.Owner{Prior: prior.Declaration, PriorOverrides: p.Overrides, PriorTracked: p.Tracked}
+}
+
+func privateOf(live object.Object, owner application.Owner) applicationPrivate {
 	_, cascades := application.Cascade(live)
-	return applicationPrivate{Overrides: overrides, Cascades: cascades}
+	return applicationPrivate{Overrides: owner.PriorOverrides, Tracked: owner.PriorTracked, Cascades: cascades}
 }
 
 type storedOverrides struct {
@@ -94,8 +101,8 @@ func overridesValue(overrides application.Overrides, prior tftypes.Value) tfsche
 	return overridesField.Decode(jsonOf(storedOverrides{overrides}), prior)
 }
 
-// refreshed returns the state of a live Application, and its overrides. Without a prior spec it imports.
-func refreshed(run *session.Session, state tftypes.Value, owner application.Owner, live object.Object) (tftypes.Value, application.Overrides) {
+// refreshed returns the state of a live Application, and the Owner that has observed it. Without a prior spec it imports.
+func refreshed(run *session.Session, state tftypes.Value, owner application.Owner, live object.Object) (tftypes.Value, application.Owner) {
 	meta := live.Metadata()
 	annotations, _ := updater.SplitAnnotations(meta.Annotations)
 	priorRaw, _ := updater.SplitAnnotations(owner.Prior.Metadata.Annotations)
@@ -110,16 +117,16 @@ func refreshed(run *session.Session, state tftypes.Value, owner application.Owne
 	_, others := updater.SplitAnnotations(meta.Annotations)
 	meta.Annotations = raw.Join(others)
 
-	overrides := owner.Overrides(live)
-	spec := owner.Declared(live, overrides, specFields.Project)
+	owner = owner.Observe(live)
+	spec := owner.Declared(live, owner.PriorOverrides, specFields.Project)
 	meta.Annotations = hideMoved(spec, meta.Annotations, owner.Prior)
 	return tfschema.Overlay(state,
 		applicationMetadata.Decode(declaredMetadata{live.Ref(), meta}.json(), prior),
 		specFields.Decode(spec, prior),
 		imageUpdaterField.Decode(jsonOf(imageUpdaterArguments{wiring}), prior),
 		applicationOptions.Decode(applicationOptions.Encode(state), prior),
-		overridesValue(overrides, prior),
-	), overrides
+		overridesValue(owner.PriorOverrides, prior),
+	), owner
 }
 
 // hideMoved hides the values of a spec that drift has moved away from their sensitive marks, and returns the

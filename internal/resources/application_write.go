@@ -34,7 +34,7 @@ func settle(ctx context.Context, write *session.ApplicationWrite, plan tftypes.V
 
 // reportWrite records who owns what after a write, and warns of what the write could not do.
 func reportWrite(ctx context.Context, write *session.ApplicationWrite, private privateState) diag.Diagnostics {
-	diags := privateOf(write.Live, write.Owner.Held).save(ctx, private)
+	diags := privateOf(write.Live, write.Owner).save(ctx, private)
 	for _, pin := range write.NewPins() {
 		if !pin.Deployable(write.Live) {
 			diags.AddAttributeWarning(imageUpdaterPath,

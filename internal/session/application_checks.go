@@ -36,7 +36,7 @@ func (s *Session) CheckPlannedApplication(ctx context.Context, owner application
 
 // plannedChange works out what the apply will do to the live Application, which is nil if it was not refreshed.
 func (s *Session) plannedChange(ctx context.Context, owner application.Owner, want DeclaredApplication, live object.Object, changing bool) survey.Change {
-	change := survey.Change{Before: live, Overrides: owner.Held}
+	change := survey.Change{Before: live, Overrides: owner.PriorOverrides}
 	if owner.Prior.Spec == nil {
 		change.Before, change.After = nil, newApplication(want.Ref, want.Declaration)
 		return change
@@ -49,10 +49,10 @@ func (s *Session) plannedChange(ctx context.Context, owner application.Owner, wa
 	}
 	change.After = change.Before.Clone()
 	change.Restated = owner.Restated(want.Declaration)
-	change.Overrides = s.WithImageUpdaters(ctx, owner, change.After).Apply(change.After, want.Declaration).Held
+	change.Overrides = s.WithImageUpdaters(ctx, owner, change.After).Apply(change.After, want.Declaration).PriorOverrides
 	if live == nil {
 		// Without a refresh, only the state knows the updater's entries.
-		change.Overrides, _, _ = owner.Carry(want.Declaration)
+		change.Overrides, _, _ = owner.PlanOverrides(want.Declaration)
 	}
 	return change
 }

@@ -71,6 +71,7 @@ func (w *ApplicationWrite) Update(ctx context.Context, ref object.Ref, owner app
 // apply edits an Application in memory. It runs again after a conflict.
 func (w *ApplicationWrite) apply(ctx context.Context, live object.Object) {
 	w.Owner = w.Session.WithImageUpdaters(ctx, w.priorOwner, live).Apply(live, w.Want.Declaration)
+	LogOverrides(ctx, w.Want.Ref, w.Owner.PriorOverrides)
 	w.changedByOthers = w.Owner.Missing(live, w.Normalize)
 }
 
@@ -130,7 +131,7 @@ func (w *ApplicationWrite) NewPins() []application.Pin {
 
 // Check checks the Application that has just been written.
 func (w *ApplicationWrite) Check(ctx context.Context) []Diagnostic {
-	change := survey.Change{Before: w.priorLive, After: w.Live, Written: true, Overrides: w.Owner.Held}
+	change := survey.Change{Before: w.priorLive, After: w.Live, Written: true, Overrides: w.Owner.PriorOverrides}
 	return w.Session.applicationReporter(w.Want).afterWrite(ctx, func(scope survey.Scope) survey.Report {
 		return w.Session.Surveyor.Change(ctx, change, scope)
 	})

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/hashicorp/terraform-plugin-log/tflog"
+
 	"github.com/argoimage/terraform-provider-argoimage/internal/application"
 	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
@@ -13,7 +15,7 @@ import (
 )
 
 // ImageUpdaters returns the ImageUpdaters that may select the Applications of a namespace.
-// There are none if their CRD is not installed.
+// The result is nil if their CRD is not installed.
 func (s *Session) ImageUpdaters(ctx context.Context, namespace string, freshness Freshness) ([]updater.Resource, error) {
 	store, err := s.Store(kube.ImageUpdaters)
 	if err != nil {
@@ -48,11 +50,17 @@ func (s *Session) ImageUpdaters(ctx context.Context, namespace string, freshness
 }
 
 // WithImageUpdaters returns the Owner with the ImageUpdaters that could track the entries of a live Application.
-// It reads none for an Application that has no such entries.
 func (s *Session) WithImageUpdaters(ctx context.Context, owner application.Owner, live object.Object) application.Owner {
-	if application.Shares(live) {
-		resources, err := s.ImageUpdaters(ctx, live.Ref().Namespace, Cached)
-		owner.Resources, owner.Unsure = resources, err != nil
-	}
+	updaters, err := s.ImageUpdaters(ctx, live.Ref().Namespace, Cached)
+	owner.Updaters, owner.UpdatersUnreadable = updaters, err != nil
 	return owner
+}
+
+// LogOverrides logs why each of an Application's entries counts as the updater's. It leaves out their values.
+func LogOverrides(ctx context.Context, ref object.Ref, overrides application.Overrides) {
+	for _, o := range overrides {
+		tflog.Debug(ctx, "The entry counts as the updater's", map[string]any{
+			"application": ref.String(), "source": o.Source, "kind": o.Tool, "name": o.Name, "reason": o.Claim.Reason(),
+		})
+	}
 }
