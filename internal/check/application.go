@@ -45,7 +45,7 @@ type Application struct {
 
 // ApplicationOf fails on an object that is not shaped as an Application.
 func ApplicationOf(o object.Object) (*Application, error) {
-	view, err := object.As[application.View](o)
+	view, err := application.ViewOf(o)
 	return &Application{View: view, Raw: o}, err
 }
 

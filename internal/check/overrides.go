@@ -3,6 +3,7 @@ package check
 import (
 	"fmt"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/application"
 	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
 )
 
@@ -19,7 +20,12 @@ func overrideOrphaned(f *Facts) *Finding {
 	}
 	var entries []string
 	for _, orphan := range f.App.Orphans {
-		entries = append(entries, fmt.Sprintf("%s = %q", orphan.Name, orphan.Value))
+		entry := orphan.Name
+		// The value is empty if it may be a secret.
+		if orphan.Value != "" {
+			entry += fmt.Sprintf(" = %q", orphan.Value)
+		}
+		entries = append(entries, entry)
 	}
 	return findingAtField(f.App.sourceField(f.App.Orphans[0].Source), "The updater once wrote %s here, and no longer maintains that. It is kept, since removing it would roll the image back, "+
 		"and it overrides what git says. Put the tag where it now belongs, then set prune_overrides = true.", Enumerate(entries))
@@ -30,6 +36,17 @@ func startingValueIgnored(f *Facts) *Finding {
 		return nil
 	}
 	r := f.App.Restated[0]
-	return findingAtField(f.App.sourceField(r.Source)+"."+string(r.Tool), "The updater owns %s, so %q is only a starting value, written while there is none. The Application keeps %q. "+
-		"To deploy a tag and hold it, set pin on the image.", r.Name, r.Declared, r.Value)
+	field := f.App.sourceField(r.Source) + "." + string(r.Tool)
+	switch {
+	case r.Claim == application.ByName:
+		// Such an entry can hold anything, so neither value is shown.
+		return findingAtField(field, "unmanaged_overrides names %s, so its value here is only a starting value, written while "+
+			"there is none. The Application keeps the value that it has. To change it here, remove the name from "+
+			"unmanaged_overrides, and set prune_overrides = true.", r.Name)
+	case r.Value == "":
+		return findingAtField(field, "Another writer owns %s, so its value here is only a starting value, written while "+
+			"there is none. The Application keeps the value that it has.", r.Name)
+	}
+	return findingAtField(field, "The updater owns %s, so %q is only a starting value, written while there is none. "+
+		"The Application keeps %q. To deploy a tag and hold it, set pin on the image.", r.Name, r.Declared, r.Value)
 }

@@ -123,8 +123,8 @@ func imageInOtherValues(c chart) *Finding {
 		return findingAt(c.attribute(), "The updater would set the Helm parameter %q, which is not among the chart's values. Unless a template or a dependency "+
 			"reads it all the same, no update will arrive. %s", c.parameter, suggestTarget(homes[0])).withSeverity(Warning)
 	case value != "" && len(c.rendered) > 0 && !c.renders(c.tagIn(c.parameter, c.whole)):
-		return findingAt(c.attribute(), "The updater would set the Helm parameter %q, which does not decide this image: it is %q, and Argo CD renders the tag %s. %s",
-			c.parameter, value, versionOf(c.rendered[0]), suggestTarget(homes[0]))
+		return findingAt(c.attribute(), "The updater would set the Helm parameter %q, which does not decide this image: Argo CD renders the tag %s, which is not its value. %s",
+			c.parameter, versionOf(c.rendered[0]), suggestTarget(homes[0]))
 	}
 	return nil
 }

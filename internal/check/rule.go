@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
 	"github.com/argoimage/terraform-provider-argoimage/internal/redact"
@@ -135,6 +136,17 @@ func (c *checker) canJudge(set ruleSet, rule Rule, index int) bool {
 	return !c.faulty[position] || rule.Needs&Registry == 0
 }
 
+// urls returns the URLs of the wiring and the Application, which a message may quote.
+func (f *Facts) urls() []string {
+	urls := []string{f.WriteBack.Repository, strings.TrimSpace(f.WriteBack.Repository)}
+	if f.App != nil {
+		for _, source := range f.App.Sources() {
+			urls = append(urls, source.RepoURL)
+		}
+	}
+	return urls
+}
+
 func (c *checker) add(rule Rule, f *Finding, position int, perApplication bool) {
 	if f == nil || unknown.InMessage(f.Message) {
 		return
@@ -142,7 +154,7 @@ func (c *checker) add(rule Rule, f *Finding, position int, perApplication bool) 
 	f.Code = cmp.Or(f.Code, rule.Code)
 	f.Needs = cmp.Or(f.Needs, rule.Needs)
 	f.At.Image = cmp.Or(f.At.Image, position)
-	f.Message = redact.URLsIn(f.Message)
+	f.Message = redact.URLsIn(f.Message, c.urls()...)
 	entry, _ := Lookup(f.Code)
 	f.Severity = cmp.Or(f.Severity, entry.Severity)
 	if f.At.Image > 0 {
