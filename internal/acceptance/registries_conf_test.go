@@ -26,7 +26,7 @@ func setRegistriesConf(t *testing.T, ns testenv.Namespace, text string) {
 
 func registriesSample(t *testing.T, name string) string {
 	t.Helper()
-	return testenv.ReadFile(t, filepath.Join("..", "registries", "testdata", name+".conf"))
+	return testenv.ReadFile(t, filepath.Join("..", "registriesconf", "testdata", name+".conf"))
 }
 
 func restartedAt(t *testing.T, ns testenv.Namespace) string {

@@ -65,11 +65,15 @@ type repositoryKey struct {
 
 // Repository returns the repository at a path such as "acme/api". It makes no request. The zero login is anonymous.
 func (c *Client) Repository(endpoint Endpoint, login credentials.Login, path string) (*Repository, error) {
-	endpoint.URL = strings.TrimSuffix(endpoint.URL, "/")
-	h, err := c.hosts.Do(endpoint, func() (*host, error) { return newHost(endpoint) })
+	h, err := c.host(endpoint)
 	if err != nil {
 		return nil, err
 	}
 	key := repositoryKey{h, login, path}
 	return c.repositories.Do(key, func() (*Repository, error) { return newRepository(key), nil })
+}
+
+func (c *Client) host(endpoint Endpoint) (*host, error) {
+	endpoint.URL = strings.TrimSuffix(endpoint.URL, "/")
+	return c.hosts.Do(endpoint, func() (*host, error) { return newHost(endpoint) })
 }

@@ -109,9 +109,18 @@ func (h *host) checkRedirect(req *http.Request, via []*http.Request) error {
 	return nil
 }
 
-// checkLogin follows the refusal of a repository. It finds out whether the login itself is refused, and records that.
-func (h *host) checkLogin(ctx context.Context, login credentials.Login) {
-	_, _ = h.loginChecks.Get(ctx, login, "whether "+h.url.Host+" accepts a login", func() (struct{}, error) {
+// CheckLogin asks a registry whether it accepts a login. It says nothing about access to any one repository.
+func (c *Client) CheckLogin(ctx context.Context, endpoint Endpoint, login credentials.Login) error {
+	h, err := c.host(endpoint)
+	if err != nil {
+		return err
+	}
+	return h.checkLogin(ctx, login)
+}
+
+// checkLogin finds out whether a login is refused as such, and records a refusal so that it is not sent again.
+func (h *host) checkLogin(ctx context.Context, login credentials.Login) error {
+	_, err := h.loginChecks.Get(ctx, login, "whether "+h.url.Host+" accepts a login", func() (struct{}, error) {
 		client, err := h.connect(ctx, login)
 		if err == nil {
 			_, err = fetch(ctx, client, http.MethodGet, h.apiURL(""))
@@ -121,6 +130,7 @@ func (h *host) checkLogin(ctx context.Context, login credentials.Login) {
 		}
 		return struct{}{}, err
 	})
+	return err
 }
 
 // recentRefusal returns the error with which a login was refused, or nil if it may be sent.

@@ -83,7 +83,7 @@ func (r *Repository) request(ctx context.Context, method, path, query string) (r
 		resp, err = fetch(ctx, client, method, u)
 	}
 	if errors.Is(err, updater.ErrRegistryRefused) && r.login != (credentials.Login{}) {
-		r.host.checkLogin(ctx, r.login)
+		_ = r.host.checkLogin(ctx, r.login) // It records a refusal for the reads that follow.
 	}
 	return resp, err
 }

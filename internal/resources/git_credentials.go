@@ -1,6 +1,7 @@
 package resources
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/credentials"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/prose"
+	"github.com/argoimage/terraform-provider-argoimage/internal/session"
 	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
 	"github.com/argoimage/terraform-provider-argoimage/internal/unknown"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
@@ -197,6 +199,11 @@ func (a gitArguments) write(secret object.Object, prior *gitArguments, value str
 
 func (a gitArguments) removeIfShared(secret object.Object) bool {
 	return a.method().RemoveIfShared(secret)
+}
+
+// checkRotation has nothing to check: the Secret names no repository, and the updater reads it again for every commit.
+func (gitArguments) checkRotation(context.Context, *session.Session, object.Object) []session.Diagnostic {
+	return nil
 }
 
 func (gitArguments) discover(secret object.Object) (gitArguments, error) {

@@ -1,6 +1,7 @@
 package resources
 
 import (
+	"context"
 	"errors"
 	"strings"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/credentials"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/registriesconf"
+	"github.com/argoimage/terraform-provider-argoimage/internal/session"
 	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
@@ -84,6 +86,10 @@ func (a pullArguments) write(secret object.Object, prior *pullArguments, passwor
 
 func (a pullArguments) removeIfShared(secret object.Object) bool {
 	return a.pull().RemoveIfShared(secret)
+}
+
+func (a pullArguments) checkRotation(ctx context.Context, run *session.Session, secret object.Object) []session.Diagnostic {
+	return run.CheckRotatedLogin(ctx, secret, a.pull())
 }
 
 func (pullArguments) discover(secret object.Object) (pullArguments, error) {

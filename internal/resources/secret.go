@@ -56,6 +56,8 @@ type secretContent[A any] interface {
 	write(secret object.Object, prior *A, value string) error
 	// removeIfShared removes this login from a Secret that holds other logins too, and reports whether it does.
 	removeIfShared(secret object.Object) bool
+	// checkRotation checks a Secret whose data an update has changed.
+	checkRotation(ctx context.Context, run *session.Session, secret object.Object) []session.Diagnostic
 	// discover returns the arguments that read needs in order to import a Secret.
 	discover(secret object.Object) (A, error)
 	// read returns the arguments as the Secret has them, and whether it holds all that the updater needs.
@@ -228,9 +230,12 @@ func (r *secretResource[A]) Update(ctx context.Context, req resource.UpdateReque
 	send := secret.stored() != "" || priorSecret.stored() != "" || priorSecret.version() != secret.version() ||
 		!r.optionsOf(req.State.Raw).Complete || prior.account() != want.account()
 
+	var written object.Object
+	var priorData map[string]string
 	store, err := r.session.Store(kube.Secrets)
 	if err == nil {
-		_, err = store.Update(ctx, meta.Ref, func(live object.Object) error {
+		written, err = store.Update(ctx, meta.Ref, func(live object.Object) error {
+			priorData = live.GetStringMap("data")
 			live.MergeMetadata(metadataOf(req.State.Raw).Metadata, meta.Metadata)
 			if !send {
 				if err := want.write(live, &prior, ""); !errors.Is(err, credentials.ErrNoSecret) {
@@ -249,6 +254,9 @@ func (r *secretResource[A]) Update(ctx context.Context, req resource.UpdateReque
 	}
 	resp.State.Raw = req.Plan.Raw
 	setIdentity(resp.Identity, meta.Ref)
+	if !maps.Equal(priorData, written.GetStringMap("data")) {
+		resp.Diagnostics.Append(diagnosticsOf(want.checkRotation(ctx, r.session, written), nil)...)
+	}
 }
 
 func (r *secretResource[A]) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
