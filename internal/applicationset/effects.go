@@ -51,6 +51,8 @@ type Effects struct {
 type Change struct {
 	// Before is nil for a new set, which takes over any unowned Applications of the names that it generates.
 	Before, After object.Object
+	// Replaces is set if Before is deleted, and After created.
+	Replaces bool
 	// Unmanaged names the entries that were left to other writers before.
 	Unmanaged []string
 	Around    Surroundings
@@ -60,26 +62,35 @@ type Change struct {
 func (c Change) Effects() Effects {
 	effects := Effects{Dropped: map[string]application.Overrides{}}
 	before, after := PreviewOf(c.Before), PreviewOf(c.After)
+	if c.Replaces {
+		effects.Deleted = DeletedWith(c.Before, c.Around.Applications)
+		for _, app := range effects.Deleted {
+			if held := c.owner().Overrides(app); len(held) > 0 {
+				effects.Dropped[app.Ref().Name] = held
+			}
+		}
+		return effects
+	}
 	narrows := c.mayNarrow(before, after)
 	for _, app := range c.Around.Applications {
 		name, owner := app.Ref().Name, ownerOf(app)
 		owned := owner == c.After.Ref().Name
 		wanted, exact := after.Find(name)
+		earlier, wasExact := before.Find(name)
 		switch {
 		case app.Deleting(), !owned && (owner != "" || !exact):
 			continue
 		case !allows(c.After, "delete"):
 		case wanted == nil:
 			effects.Deleted = append(effects.Deleted, app)
-		case !exact && narrows:
+		case !exact && (narrows || wasExact):
 			effects.Doubtful = append(effects.Doubtful, app)
 		}
 		if wanted == nil || !allows(c.After, "update") {
 			continue
 		}
-		var earlier object.Object
-		if !exact {
-			earlier, _ = before.Find(name)
+		if exact {
+			earlier = nil
 		}
 		if dropped := c.dropped(app, earlier, wanted); len(dropped) > 0 {
 			effects.Dropped[name] = dropped
@@ -88,21 +99,27 @@ func (c Change) Effects() Effects {
 	return effects
 }
 
+func (c Change) owner() application.Owner {
+	return application.Owner{Prior: application.Declaration{Unmanaged: c.Unmanaged}, Updaters: c.Around.Updaters}
+}
+
 // mayNarrow reports whether a change could stop a set from generating an Application that still fits one of its patterns.
 func (c Change) mayNarrow(before, after Preview) bool {
-	renamed := slices.ContainsFunc(before.Patterns, func(earlier object.Object) bool {
-		return !slices.ContainsFunc(after.Patterns, func(later object.Object) bool { return later.Ref().Name == earlier.Ref().Name })
+	renamed := slices.ContainsFunc(before.patterns, func(earlier object.Object) bool {
+		return !slices.ContainsFunc(after.patterns, func(later object.Object) bool { return later.Ref().Name == earlier.Ref().Name })
 	})
 	generators := c.After.Child("spec").Children("generators")
 	return renamed || slices.ContainsFunc(c.Before.Child("spec").Children("generators"), func(earlier object.Object) bool {
-		return !slices.ContainsFunc(generators, func(later object.Object) bool { return SameGenerator(earlier, later) })
+		stays := slices.ContainsFunc(generators, func(later object.Object) bool { return SameGenerator(earlier, later) })
+		// The Applications of a list are known by name, and are judged one by one.
+		return !stays && earlier["list"] == nil
 	})
 }
 
 // dropped returns the updater's entries that an Application loses when the controller makes it as wanted.
 // earlier is nil unless wanted is a pattern, and is then the pattern from before the change.
 func (c Change) dropped(app, earlier, wanted object.Object) application.Overrides {
-	owner := application.Owner{Prior: application.Declaration{Unmanaged: c.Unmanaged}, Updaters: c.Around.Updaters}
+	owner := c.owner()
 	held := owner.Overrides(app)
 	if len(held) == 0 {
 		return nil
@@ -127,7 +144,8 @@ func (c Change) dropped(app, earlier, wanted object.Object) application.Override
 			setEntry(current, o.Source, o.Tool, updater.Entry{Name: o.Name, Value: o.Value})
 		}
 		wanted = object.Object{"metadata": app["metadata"], "spec": wanted["spec"]}
-		held = slices.DeleteFunc(held, func(o application.Override) bool { return !has(owner.Overrides(current), o) })
+		placed := owner.Overrides(current)
+		held = slices.DeleteFunc(held, func(o application.Override) bool { return !has(placed, o) })
 	}
 	kept := owner.Overrides(reconcile(current, wanted, c.After))
 	return slices.DeleteFunc(held, func(o application.Override) bool { return has(kept, o) })
@@ -154,6 +172,18 @@ func reconcile(live, wanted, set object.Object) object.Object {
 	patch := object.Object{}
 	patch.SetChild("spec", difference(current.Child("spec"), target.Child("spec")))
 	return overlay(live, patch)
+}
+
+// Updated returns a live Application as a set's controller leaves it, given what the set generates for it.
+func Updated(live, wanted, set object.Object) object.Object {
+	if !allows(set, "update") {
+		return live
+	}
+	updated := reconcile(live, wanted, set)
+	metadata := updated.Ensure("metadata")
+	metadata.SetStringMap("labels", wanted.Metadata().Labels)
+	metadata.SetStringMap("annotations", wanted.Metadata().Annotations)
+	return updated
 }
 
 // withStatusOf returns an Application whose status says only which spec was last compared. That may be nil.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/yaml"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
@@ -18,8 +19,8 @@ import (
 type Preview struct {
 	// Applications come from list generators, alone or combined.
 	Applications []object.Object
-	// Patterns come from the other generators. Each stands for any number of Applications.
-	Patterns []object.Object
+	// patterns come from the other generators. Each stands for any number of Applications.
+	patterns []object.Object
 	// Faults are what Argo CD would stumble over, at most one for each field.
 	Faults []Fault
 }
@@ -60,7 +61,7 @@ func PreviewOf(set object.Object) Preview {
 			}
 		}
 	}
-	p.checkNames()
+	p.checkMetadata()
 	return p.Preview
 }
 
@@ -94,7 +95,7 @@ func (p *previewer) addApplication(template object.Object, given parameters) {
 	app, patched := p.applyPatch(app, given)
 	app.Ensure("metadata").SetString("namespace", p.set.Ref().Namespace)
 	if given.partial || !patched || unknown.In(app.Ref().Name) {
-		p.Patterns = append(p.Patterns, app)
+		p.patterns = append(p.patterns, app)
 	} else {
 		p.Applications = append(p.Applications, app)
 	}
@@ -126,7 +127,7 @@ func (p *previewer) applyPatch(app object.Object, given parameters) (object.Obje
 	return app, false
 }
 
-func (p *previewer) checkNames() {
+func (p *previewer) checkMetadata() {
 	const field = "template.metadata.name"
 	seen := map[string]bool{}
 	for _, app := range p.Applications {
@@ -137,6 +138,12 @@ func (p *previewer) checkNames() {
 			p.addFault(field, fmt.Sprintf("gives two Applications the name %q. Put a parameter in it that tells them apart", name))
 		}
 		seen[name] = true
+		for key, value := range app.Metadata().Labels {
+			problems := slices.Concat(validation.IsQualifiedName(key), validation.IsValidLabelValue(value))
+			if len(problems) > 0 && !unknown.In(key, value) {
+				p.addFault("template.metadata.labels", fmt.Sprintf("gives %s the label %s=%q, which Kubernetes refuses: %s", name, key, value, problems[0]))
+			}
+		}
 	}
 }
 
@@ -177,7 +184,7 @@ func (p Preview) Find(name string) (app object.Object, exact bool) {
 			return app, true
 		}
 	}
-	for _, pattern := range p.Patterns {
+	for _, pattern := range p.patterns {
 		if canRenderAs(pattern.Ref().Name, name) {
 			return pattern, false
 		}

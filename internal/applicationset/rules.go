@@ -76,7 +76,7 @@ func WriteRules(set object.Object, want Declaration, around Surroundings) error 
 	if want.Mode != ModeNone {
 		preview := PreviewOf(set)
 		// The patterns give rules to the Applications that a generator will find later.
-		for _, rule := range rulesFor(set, want, around, preview, preview.Patterns) {
+		for _, rule := range rulesFor(set, want, around, preview, preview.patterns) {
 			if err := compileAll(rule.GetStrings(expressionsKey)); err != nil {
 				return err
 			}

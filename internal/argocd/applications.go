@@ -63,7 +63,7 @@ func (c *Client) Create(ctx context.Context, o object.Object) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := checkFields(o, s.version); err != nil {
+	if err := checkFields(o, "", s.version); err != nil {
 		return nil, err
 	}
 	ref := o.Ref()
@@ -99,7 +99,7 @@ func (c *Client) Replace(ctx context.Context, o object.Object) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := checkFields(o, s.version); err != nil {
+	if err := checkFields(o, "", s.version); err != nil {
 		return nil, err
 	}
 	data, err := ask[json.RawMessage](ctx, s, write(applicationRequest(http.MethodPut, o.Ref()), o))

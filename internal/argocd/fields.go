@@ -33,13 +33,14 @@ var releases = []release{
 const automatedEnabled = "syncPolicy.automated.enabled"
 
 // checkFields refuses an Application with settings that a server of this version would silently drop.
-func checkFields(app object.Object, server *semver.Version) error {
+// parent starts each path in the error, if the Application is the template of a set.
+func checkFields(app object.Object, parent string, server *semver.Version) error {
 	spec := app.Child("spec")
 	var dropped []string
 	find := func(prefix string, o object.Object, paths []string) {
 		for _, path := range paths {
 			if differsFromDefault(o, path) {
-				dropped = append(dropped, prefix+path)
+				dropped = append(dropped, parent+prefix+path)
 			}
 		}
 	}

@@ -14,7 +14,7 @@ import (
 
 func droppedBy(version string, spec object.Object) []string {
 	unknown := new(storage.UnknownFieldsError)
-	errors.As(checkFields(object.Object{"spec": map[string]any(spec)}, semver.MustParse(version)), &unknown)
+	errors.As(checkFields(object.Object{"spec": map[string]any(spec)}, "", semver.MustParse(version)), &unknown)
 	return unknown.Fields
 }
 

@@ -31,7 +31,9 @@ type ArgoCD struct {
 	Password string
 
 	env, flags []string
+	repoServer string
 	controller *process
+	startSets  sync.Once
 	servers    sync.Map // address → *process
 }
 
@@ -49,7 +51,8 @@ func StartArgoCD(t T, version, namespace string) *ArgoCD {
 	serve(t, "redis", nil, redis.Path(t), "--bind", "127.0.0.1", "--port", cache, "--save", "").await(t, listening(loopback(cache)))
 	a.serve(t, "argocd-repo-server", append(listenFlags(t, repoServer), "--redis", loopback(cache))...).await(t, listening(loopback(repoServer)))
 
-	a.flags = []string{"--redis", loopback(cache), "--repo-server", loopback(repoServer), "--application-namespaces", "*"}
+	a.repoServer = loopback(repoServer)
+	a.flags = []string{"--redis", loopback(cache), "--repo-server", a.repoServer, "--application-namespaces", "*"}
 	// The controller binds its metrics port to all interfaces, has no flag against that, and exits if it cannot bind.
 	a.controller = a.serve(t, "argocd-application-controller", append([]string{"--metrics-port", freePort(t)}, a.flags...)...)
 	a.Address = a.StartServer(t)
@@ -75,6 +78,19 @@ func (a *ArgoCD) StartServer(t T, flags ...string) string {
 	})
 	a.servers.Store(loopback(port), server)
 	return loopback(port)
+}
+
+// StartSetController starts the ApplicationSet controller for every namespace, unless it runs already.
+// It runs until StopShared, and has the generators that reach other hosts turned off.
+func (a *ArgoCD) StartSetController(t T) {
+	t.Helper()
+	a.startSets.Do(func() {
+		Shared(func(t T) *process {
+			return a.serve(t, "argocd-applicationset-controller", "--argocd-repo-server", a.repoServer,
+				"--applicationset-namespaces", "*", "--enable-scm-providers=false",
+				"--metrics-addr", "0", "--probe-addr", "0", "--webhook-addr", FreeAddress(t))
+		})(t)
+	})
 }
 
 // RestartServer kills the API server at an address and starts it again, without waiting for it.

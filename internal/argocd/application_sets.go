@@ -1,0 +1,100 @@
+package argocd
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"google.golang.org/grpc/codes"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/retry"
+	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
+)
+
+const setsPath = "/api/v1/applicationsets"
+
+// sets is the storage.API of ApplicationSets. It never asks for a dry run, which Argo CD 2.12 carries out for real.
+type sets struct{ *connector }
+
+// ApplicationSets returns the storage.API of ApplicationSets, which shares the Client's connection.
+func (c *Client) ApplicationSets() storage.API { return sets{&c.connector} }
+
+func setRequest(method string, ref object.Ref) request {
+	return request{method: method, path: setsPath + "/" + url.PathEscape(ref.Name), query: url.Values{"appsetNamespace": {ref.Namespace}}}
+}
+
+// send makes a request about one set. action is the one that Argo CD's policy must allow.
+func (a sets) send(ctx context.Context, r request, action string, ref object.Ref) ([]byte, error) {
+	s, err := a.connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	data, err := ask[json.RawMessage](ctx, s, r)
+	switch {
+	case refused(err, codes.NotFound):
+		// Unlike for an Application, Argo CD says this only of a set that does not exist.
+		return nil, retry.Because(storage.ErrNotFound, fmt.Errorf("the ApplicationSet %s does not exist", ref))
+	case refused(err, codes.PermissionDenied):
+		return nil, fmt.Errorf(`%w. The account needs the policy "applicationsets, %s" for the project of the set's template`, err, action)
+	case err != nil && strings.Contains(err.Error(), "is not permitted"):
+		return nil, fmt.Errorf("%w. Put the set in Argo CD's own namespace, or in one of its application.namespaces", err)
+	}
+	return data, err
+}
+
+func (a sets) Get(ctx context.Context, ref object.Ref) ([]byte, error) {
+	return a.send(ctx, setRequest(http.MethodGet, ref), "get", ref)
+}
+
+func (a sets) List(ctx context.Context, query storage.Query, each func(item []byte) error) error {
+	s, err := a.connect(ctx)
+	if err != nil {
+		return err
+	}
+	r := request{method: http.MethodGet, path: setsPath, query: url.Values{"appsetNamespace": {query.Namespace}, "selector": {query.Selector}}}
+	return s.stream(ctx, r, func(d *json.Decoder) error {
+		return eachElement(d, "items", func(item json.RawMessage) error { return each(item) })
+	})
+}
+
+// Create reads first, since Argo CD may report success if an equal set exists.
+func (a sets) Create(ctx context.Context, o object.Object) ([]byte, error) {
+	_, err := a.Get(ctx, o.Ref())
+	if err == nil {
+		return nil, retry.Because(storage.ErrExists, fmt.Errorf("the ApplicationSet %s exists already", o.Ref()))
+	}
+	if !errors.Is(err, storage.ErrNotFound) {
+		return nil, err
+	}
+	return a.post(ctx, o, nil, "create")
+}
+
+// Replace is an upsert, the only update that there is. It has no precondition, and cannot remove a label or an annotation.
+func (a sets) Replace(ctx context.Context, o object.Object) ([]byte, error) {
+	return a.post(ctx, o, url.Values{"upsert": {"true"}}, "create and update")
+}
+
+func (a sets) post(ctx context.Context, o object.Object, query url.Values, action string) ([]byte, error) {
+	s, err := a.connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := checkFields(o.Child("spec", "template"), "spec.template.", s.version); err != nil {
+		return nil, err
+	}
+	// Argo CD tries a create first, which fails on the fields that the server sets, such as the resourceVersion.
+	body := object.New("", "", o.Ref())
+	body.MergeMetadata(object.Metadata{}, o.Metadata())
+	body.SetChild("spec", o.Child("spec"))
+	return a.send(ctx, request{method: http.MethodPost, path: setsPath, query: query, body: body}, action, o.Ref())
+}
+
+func (a sets) Delete(ctx context.Context, ref object.Ref) error {
+	_, err := a.send(ctx, setRequest(http.MethodDelete, ref), "delete", ref)
+	return err
+}
