@@ -11,15 +11,6 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
-// misreadingRules find the wiring that the updater takes apart wrongly. The faults that follow from that are not reported.
-var misreadingRules = []Rule{
-	{Code: codes.ConstraintComma, Needs: Config, Image: constraintComma},
-	{Code: codes.ConstraintNeedsAlias, Needs: Config, Image: constraintNeedsAlias},
-	{Code: codes.ValueWhitespace, Needs: Config, Image: imageWhitespace},
-	{Code: codes.ValueWhitespace, Needs: Config, Wiring: writeBackWhitespace},
-	{Code: codes.InheritedMethodReset, Needs: Config, Wiring: methodReset},
-}
-
 // annotationRules find what only annotations can get wrong.
 var annotationRules = []Rule{
 	{Code: codes.AnnotationUnknown, Needs: Config, Wiring: prefixMisspelt},
@@ -29,67 +20,6 @@ var annotationRules = []Rule{
 	{Code: codes.AliasInvalid, Needs: Config, Image: aliasWithSlash},
 	{Code: codes.ImageListEmpty, Needs: Config, Wiring: listMissing},
 	{Code: codes.ForceUpdateInvalid, Needs: Config, Image: forceMisspelt},
-}
-
-// bound matches what is left of a constraint after a comma.
-var bound = regexp.MustCompile(`^=?[<>!~^]|^==`)
-
-func constraintComma(f *Facts, image *Image) *Finding {
-	if f.Reference != nil || !bound.MatchString(image.Alias+"="+image.Identifier) {
-		return nil
-	}
-	rest := strings.TrimPrefix(image.Alias+"="+image.Identifier, "=")
-	return findingAt("constraint", "A comma ends an entry of the image list, so %q is read as an image of its own, and the constraint before it loses that bound. "+
-		"Write a space in place of the comma, which means the same.", rest)
-}
-
-func constraintNeedsAlias(f *Facts, image *Image) *Finding {
-	if f.Reference != nil || !strings.Contains(image.Alias, ":") || strings.Contains(image.Alias, "\n") {
-		return nil
-	}
-	return findingAt("alias", `The updater takes the text before the first "=" for the alias, so it looks for an image named %q. Put an alias before the entry: %q.`,
-		image.Identifier, "app="+image.Alias+"="+image.Identifier)
-}
-
-// trimsValues reports whether the updater may trim the wiring's values, as it does with annotations since 1.1.
-func (f *Facts) trimsValues() bool { return f.Reference == nil && !f.Version.Before(1, 0, 0) }
-
-type setting struct{ attribute, value string }
-
-func findWhitespace(settings ...setting) *Finding {
-	for _, s := range settings {
-		if clean := strings.TrimSpace(s.value); clean != s.value {
-			return findingAt(s.attribute, "This updater keeps the white space in %q, and so misreads it. Write %q.", s.value, clean)
-		}
-	}
-	return nil
-}
-
-func imageWhitespace(f *Facts, image *Image) *Finding {
-	if f.trimsValues() {
-		return nil
-	}
-	identifier, alias := image.Identifier, image.Alias
-	if image.Tag != "" && image.strategy() == updater.Semver {
-		identifier = strings.TrimRight(identifier, " \n") // A range may end in a space.
-	}
-	if !slices.ContainsFunc(sortedKeys(f.Annotations), func(key string) bool { return strings.HasPrefix(key, strings.TrimSpace(alias)+".") }) {
-		alias = "" // It matters only for finding the image's keys.
-	}
-	secret := image.PullSecret
-	if _, err := updater.ParseCredential(strings.TrimSpace(secret)); err != nil {
-		secret = "" // It may be a login, which no message repeats.
-	}
-	return findWhitespace(setting{"alias", alias}, setting{"name", identifier}, setting{"strategy", image.Strategy},
-		setting{"allow_tags", image.AllowTags}, setting{"pull_secret", secret}, setting{"helm.image_name", image.Helm.Name},
-		setting{"helm.image_tag", image.Helm.Tag}, setting{"helm.image_spec", image.Helm.Spec}, setting{"kustomize.image_name", image.Kustomize.Name})
-}
-
-func writeBackWhitespace(f *Facts) *Finding {
-	if f.trimsValues() || !f.WriteBack.InGit() {
-		return nil
-	}
-	return findWhitespace(setting{"write_back.repository", f.WriteBack.Repository}, setting{"write_back.target", f.WriteBack.Target})
 }
 
 // unreadKeys lists the keys that no version reads, unless an unknown image list could give them a meaning.
@@ -238,12 +168,12 @@ func forceMisspelt(f *Facts, image *Image) *Finding {
 	if _, set := f.Annotations[key]; !set {
 		key = updater.KeyForceUpdate
 	}
-	text := f.Annotations[key]
-	_, unparsed := strconv.ParseBool(strings.TrimSpace(text))
-	if text == "true" || !affirmative.MatchString(strings.TrimSpace(text)) || f.Version.AtLeast(1, 0, 0) || !f.Version.Known() && unparsed == nil {
+	value := f.Annotations[key]
+	_, unparsed := strconv.ParseBool(strings.TrimSpace(value))
+	if value == "true" || !affirmative.MatchString(strings.TrimSpace(value)) || f.Version.AtLeast(1, 0, 0) || !f.Version.Known() && unparsed == nil {
 		return nil
 	}
-	finding := findingAt("force_update", `%s is %q, which the updater does not take for true, so an image that no Pod runs is skipped. Write "true".`, key, text)
+	finding := findingAt("force_update", `%s is %q, which the updater does not take for true, so an image that no Pod runs is skipped. Write "true".`, key, value)
 	finding.Annotation = updater.Prefix + key
 	return finding
 }

@@ -64,7 +64,7 @@ var settingCases = map[string]ruleCase{
 	"an unknown strategy": {code: "strategy-unknown", says: `"newest-build"`,
 		fires: scene{list: image, keys: "update-strategy: newest_build"}, miss: scene{keys: "update-strategy: Latest"}},
 	"a tag as a range": {code: "constraint-invalid", says: "follow_tag", fires: scene{list: image + ":latest"}, miss: scene{keys: "update-strategy: digest"}},
-	"an exact version": {code: "constraint-pins-version", says: `"~1.4" or "^1.4.2"`, fires: scene{list: image + ":v1.4.2"}, miss: scene{list: image + ":1.4"}},
+	"an exact version": {code: "constraint-pins-version", says: `"~1.4" or constraint = "^1.4.2"`, fires: scene{list: image + ":v1.4.2"}, miss: scene{list: image + ":1.4"}},
 	"a range under newest-build": {code: "constraint-ignored", says: `"1.x"`,
 		fires: scene{keys: "update-strategy: newest-build"}, miss: scene{list: image}},
 	"digest with no tag": {code: "digest-needs-tag", says: "follow_tag", fires: scene{list: image, keys: "update-strategy: digest"}, miss: scene{list: image + ":1.4.2"}},

@@ -24,6 +24,11 @@ var applicationEntries = []Entry{
 		Fix:   "Correct the name, or set `force_update`.",
 	},
 	{
+		Code: codes.ChartIsNotAnImage, Needs: Config, Severity: Error, Handling: Reported,
+		Cause: "The image list names the Application's Helm chart. The updater changes container images, and does not move chart versions.",
+		Fix:   "Remove the image. To follow new versions of the chart, write a range in the source's `target_revision`.",
+	},
+	{
 		Code: codes.ImageSpellingMismatch, Needs: Cluster, Severity: Error, Handling: Reported,
 		Cause: "The Pods run the image under another spelling or a mirror's name, and the updater compares the text.",
 		Fix:   "Write `name` as the Pods spell it.",
@@ -37,6 +42,18 @@ var applicationEntries = []Entry{
 		Code: codes.HelmParameterCollision, Needs: Config, Severity: Error, Handling: Refused,
 		Cause: "Two images set the same Helm parameter, often the default one, and the last wins. It is a finding where only the source shows that Helm is used.",
 		Fix:   "Give each its own `helm { image_name, image_tag }`.",
+	},
+	{
+		Code: codes.HelmTargetInvalid, Needs: Config, Severity: Error, Handling: Reported,
+		Cause: "The image's name and its tag go to the same Helm parameter, or a setting holds a value where the parameter's path belongs.",
+		Fix:   "Write the paths that the chart's `values.yaml` uses. If the chart takes `name:tag` in one value, use `image_spec`.",
+	},
+	{
+		Code: codes.KustomizeEntryCollision, Needs: Config | Cluster, Severity: Error, Handling: Reported,
+		Cause: "The updater takes the Kustomize entries of two images for one, so it deploys the wrong image or never updates one of them. " +
+			"That happens if they have the same name in the manifests, the same path on two registries, or a registry with a port.",
+		Fix: "Give each image its own name in the manifests, and put that name in `kustomize { image_name }`. " +
+			"Two images with the same path also need updater 1.3 or later.",
 	},
 	{
 		Code: codes.TargetTypeMismatch, Needs: Config | Cluster, Severity: Error, Handling: Reported,
@@ -120,6 +137,12 @@ var writeBackEntries = []Entry{
 		Code: codes.GitTargetNotRead, Needs: Config | Git, Severity: Error, Handling: Reported,
 		Cause: "The updater commits to a file that the Application does not render, or that a later file overrides.",
 		Fix:   "Add the file to `value_files`, or correct `path`.",
+	},
+	{
+		Code: codes.ForceUpdateRepeatsPullRequest, Versions: sincePullRequests, Needs: Cluster, Severity: Warning, Handling: Reported,
+		Cause: "A forced image that no Pod runs always looks out of date. Once git has the newest tag, the updater tries to open " +
+			"an empty pull request in every cycle, and fails.",
+		Fix: "Use `push_branch` in place of `pull_request`.",
 	},
 	{
 		Code: codes.HelmvaluesNeedsPaths, Versions: before(1, 3, 0), Needs: Config, Severity: Error, Handling: Reported,

@@ -82,6 +82,11 @@ var registriesEntries = []Entry{
 		Fix:   "Write the host as images spell it.",
 	},
 	{
+		Code: codes.RegistryPrefixDuplicate, Needs: Cluster, Severity: Warning, Handling: Reported,
+		Cause: "Two entries of `registries.conf` have the same prefix. The last one wins, and the other's credentials are never used.",
+		Fix:   "Remove one of them. To use another login for some images, set their `pull_secret`.",
+	},
+	{
 		Code: codes.DockerHubEntryIncomplete, Needs: Config, Severity: Warning, Handling: Reported,
 		Cause: "An entry for `docker.io` is not the default, or lacks the namespace `library`.",
 		Fix:   "Set `default = true` and `default_namespace = \"library\"`.",

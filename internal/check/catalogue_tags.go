@@ -89,6 +89,11 @@ var tagEntries = []Entry{
 		Fix:   "Widen the constraint or the filters to include the running tag.",
 	},
 	{
+		Code: codes.NumbersSortedAsText, Needs: Registry, Severity: Error, Handling: Reported,
+		Cause: "The `alphabetical` strategy sorts numbers as text, so `main-9` beats `main-10` and every later build.",
+		Fix:   "Use `newest-build`, or `semver` for releases. Or pad the numbers with zeros when you tag a build.",
+	},
+	{
 		Code: codes.FloatingTagWins, Needs: Registry, Severity: Warning, Handling: Reported,
 		Cause: "`latest`, a branch's tag or a signature wins under `newest-build` or `alphabetical`.",
 		Fix:   "Set `allow_tags` to the shape of your build tags.",

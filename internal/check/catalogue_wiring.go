@@ -59,7 +59,7 @@ var selectionEntries = []Entry{
 		Fix:   "Put them in the Applications' annotations, or turn `use_annotations` off.",
 	},
 	{
-		Code: codes.InheritedSettingReset, Versions: withResources, Needs: Config, Severity: Warning, Handling: Impossible,
+		Code: codes.InheritedSettingReset, Versions: withResources.before(1, 4, 0), Needs: Config, Severity: Warning, Handling: Impossible,
 		Cause: "The CRD fills `semver` and `forceUpdate: false` into every settings block, and those override the level above.",
 		Fix:   "Repeat the strategy and `forceUpdate` in the inner block, as `argoimage_updater` does.",
 	},
@@ -162,7 +162,7 @@ var imageListEntries = []Entry{
 		Fix:   "On Docker Hub, leave `library/` out. Elsewhere, set `force_update`.",
 	},
 	{
-		Code: codes.LibraryPathStripped, Needs: Config, Severity: Error, Handling: Refused,
+		Code: codes.LibraryPathStripped, Versions: upToNewest, Needs: Config, Severity: Error, Handling: Reported,
 		Cause: "Outside Docker Hub, `host/library/name` is queried and deployed as `host/name`.",
 		Fix:   "Move the image to another project, or set `force_update` with a constraint that has an operator.",
 	},

@@ -2,7 +2,7 @@ package check
 
 import (
 	"cmp"
-	"regexp"
+	"fmt"
 	"slices"
 	"strconv"
 	"time"
@@ -25,6 +25,7 @@ var credentialRules = []Rule{
 	{Needs: Cluster, Image: loginUnusable},
 	{Needs: Cluster, Image: entryLoginUnreadable},
 	{Needs: Cluster, Wiring: pushUnusable},
+	{Code: codes.SecretUnreadable, Needs: Cluster, Image: cosignKeyForbidden},
 	{Code: codes.RegistryCredentialsStale, Needs: Cluster, Image: loginStale},
 }
 
@@ -121,6 +122,19 @@ func (f *Facts) secretForbidden(attribute string, ref object.Ref) *Finding {
 		"Put the Secret there, or bind a Role in %q that lets it get this Secret.", ref, f.Installation.Namespace, ref.Namespace)
 	finding.Code = codes.SecretUnreadable
 	return finding.markAbsent()
+}
+
+func cosignKeyForbidden(f *Facts, image *Image) *Finding {
+	ref, verifies := f.keySecret(image)
+	if !verifies {
+		return nil
+	}
+	finding := f.secretForbidden("verification", ref)
+	if finding != nil {
+		finding.Message = fmt.Sprintf("The updater's service account may not read the Secret %s, which holds the cosign key, so it skips %s. "+
+			"Its stock role covers only %q. Bind a Role in %q that lets it get this Secret.", ref, image.Name(), f.Installation.Namespace, ref.Namespace)
+	}
+	return finding
 }
 
 func loginUnusable(f *Facts, image *Image) *Finding {
@@ -226,26 +240,6 @@ func pushUnusable(f *Facts) *Finding {
 		finding.Absent = !push.HasRepoCreds(f.RepoCreds)
 	}
 	return finding
-}
-
-// shortLived matches the registries whose logins, as a script prints them, last for hours.
-var shortLived = regexp.MustCompile(`\.amazonaws\.com|\.pkg\.dev|gcr\.io|\.azurecr\.io`)
-
-func loginStale(f *Facts, image *Image) *Finding {
-	entry, _ := f.registryEntry(image)
-	c, ok := f.credential(image)
-	if !ok || image.PullSecret != "" || entry.CredentialsExpire > 0 {
-		return nil
-	}
-	const cause = "The updater keeps the credentials of the registry %q until it restarts, "
-	if c.Kind == updater.FromScript && shortLived.MatchString(entry.APIURL) {
-		return findingAt("name", cause+`and the token that %s prints expires within hours. Set credentials_expire, such as "30m".`, entry.Name, c.Source).withSubject("registry " + entry.ID())
-	}
-	if rotated := LastWritten(f.Secrets[c.Secret], ""); f.Installation.changedSinceStart(rotated) {
-		return findingAt("name", cause+"and their Secret %s was changed at %s, after it started. Set credentials_expire, and restart it: %s",
-			entry.Name, c.Secret, rotated.Format(time.RFC3339), f.Installation.restartCommand()).withSubject("registry " + entry.ID())
-	}
-	return nil
 }
 
 // LastWritten returns when a writer of a key of an object's data last changed the object; with no key, a writer of any. It is zero if that is not recorded.

@@ -40,7 +40,7 @@ const (
 type Versions struct {
 	// From is the first release, and Before the first one after them. Either may be zero.
 	From, Before updater.Version
-	// Implied is set if the wiring itself shows that the updater is one of them.
+	// Implied is set if an updater of unknown version can be taken to be one of them.
 	Implied bool
 }
 
@@ -60,6 +60,12 @@ func since(major, minor, patch int) Versions {
 
 // withResources are the versions that read ImageUpdaters.
 var withResources = Versions{From: updater.Version{Major: 1}, Implied: true}
+
+// sincePullRequests are the versions that can open pull requests.
+var sincePullRequests = Versions{From: updater.Version{Major: 1, Minor: 2}, Implied: true}
+
+// upToNewest are all releases so far, for a problem that upstream has fixed since the newest of them.
+var upToNewest = Versions{Before: updater.Version{Major: 1, Minor: 4}, Implied: true}
 
 func before(major, minor, patch int) Versions { return Versions{}.before(major, minor, patch) }
 

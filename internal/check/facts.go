@@ -2,6 +2,7 @@ package check
 
 import (
 	"cmp"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -172,6 +173,9 @@ func (f *Facts) track(tracking updater.Tracking, faults []*updater.Fault) {
 				image.Written = writtenVersion(tracked, f.Tool, f.source())
 			}
 		}
+		if f.keepsLibraryPath() && inLibraryProject(tracked) {
+			image.Repository = strings.TrimPrefix(tracked.BareName(), tracked.Registry+"/")
+		}
 		f.Images = append(f.Images, image)
 	}
 }
@@ -217,4 +221,34 @@ func (i *Image) strategy() updater.Strategy {
 
 func (i *Image) readsManifests() bool {
 	return i.strategy() == updater.NewestBuild || i.strategy() == updater.Digest
+}
+
+// Selector returns the image's Selector, which also reads the build date of the running tag.
+func (i *Image) Selector(v updater.Version) updater.Selector {
+	return i.Tracked.Selector(v).WithRunning(updater.Deref(i.Running).Tag)
+}
+
+// tracking returns the wiring that the facts were started from.
+func (f *Facts) tracking() updater.Tracking {
+	tracking := updater.Tracking{WriteBack: f.WriteBack}
+	for _, image := range f.Images {
+		tracking.Images = append(tracking.Images, image.Tracked)
+	}
+	return tracking
+}
+
+// withTracking returns the facts as they would be with other settings for the same images.
+func (f *Facts) withTracking(tracking updater.Tracking) *Facts {
+	other := *f
+	other.Images = nil
+	other.track(tracking, tracking.Faults())
+	for i, image := range f.Images {
+		changed := &other.Images[i]
+		changed.Changed = image.Changed
+		// What a registry said holds only for the settings that it was asked with.
+		if changed.Identifier == image.Identifier && reflect.DeepEqual(changed.Settings, image.Settings) {
+			changed.Listing = image.Listing
+		}
+	}
+	return &other
 }

@@ -25,10 +25,12 @@ var installationRules = []Rule{
 const theUpdater = "Image Updater"
 
 func updaterNotRunning(f *Facts) *Finding {
-	switch d := f.Installation.Deployment; {
+	d := f.Installation.Deployment
+	switch {
 	case f.Installation.Missing:
-		return findingAt("", "The namespace %q has no Deployment of Image Updater, and without one no image updates. Install it. If it runs in another namespace, "+
-			"set the provider's updater_namespace; if outside this cluster, add this code to ignore_checks.", f.Installation.Namespace).withSeverity(Warning).markAbsent().withSubject(theUpdater)
+		return findingAt("", "The namespace %q has no Deployment of Image Updater, and without one no image updates. Install it. "+
+			"If it runs in another namespace, set the provider's updater_namespace. If it runs outside this cluster, add this code to ignore_checks.",
+			f.Installation.Namespace).withSeverity(Warning).markAbsent().withSubject(theUpdater)
 	case d == nil:
 		return nil
 	case d.Replicas == 0:
@@ -48,8 +50,8 @@ func updaterOutOfScope(f *Facts) *Finding {
 		return nil
 	}
 	return findingAt("", "Updater %s reads ImageUpdaters only in %s, and each sees only the Applications beside it, so nothing in %q updates. "+
-		"Add that namespace to watch.namespaces in the ConfigMap %s, grant the updater access to it, and restart it.",
-		f.Version, Enumerate(scope.WatchNamespaces), f.Ref.Namespace, f.Installation.Deployment.ConfigMap).withSubject("namespace " + f.Ref.Namespace)
+		"Add that namespace to %s, grant the updater access to it, and restart it.",
+		f.Version, Enumerate(scope.WatchNamespaces), f.Ref.Namespace, f.Installation.Deployment.WatchSetting()).withSubject("namespace " + f.Ref.Namespace)
 }
 
 func applicationOutOfScope(f *Facts) *Finding {

@@ -20,7 +20,7 @@ var referenceRules = []Rule{
 	{Code: codes.SelectorMatchesNothing, Needs: Cluster, Wiring: matchesNothing},
 	{Code: codes.RefShadowed, Needs: Cluster, Wiring: referenceShadowed},
 	{Code: codes.CROverlap, Needs: Cluster, Wiring: overlapsAnother},
-	{Code: codes.CRSettingsIgnored, Needs: Config, Wiring: unlessDeclared(settingsBesideAnnotations)},
+	{Code: codes.CRSettingsIgnored, Needs: Config, Wiring: settingsBesideAnnotations},
 	{Code: codes.InheritedSettingReset, Needs: Config, Image: settingReset},
 	{Code: codes.FieldPruned, Needs: Cluster, Wiring: fieldPruned},
 	{Code: codes.EmptyListDropped, Needs: Config, Wiring: unlessDeclared(emptyListDropped)},
@@ -87,7 +87,12 @@ func matchesNothing(f *Facts) *Finding {
 		}
 	}
 	const nothing = "This reference selects no Application, so it updates nothing, although the ImageUpdater reports Ready. "
+	resource := f.Reference.Updater
 	switch {
+	case len(named) == 0 && f.Ref.Namespace != resource.Metadata.Namespace:
+		return findingAt("application_namespace", nothing+"application_namespace has it look in the namespace %q, where no Application matches %q. "+
+			"Remove application_namespace to select the Applications in its own namespace, %q.",
+			f.Ref.Namespace, ref.NamePattern, resource.Metadata.Namespace).markAbsent()
 	case len(named) > 0:
 		return findingAt("match_labels", nothing+"The pattern matches %s, but their labels do not match %s.",
 			Enumerate(named), metav1.FormatLabelSelector(ref.LabelSelectors)).markAbsent()
@@ -185,6 +190,19 @@ func (r *Reference) managedByProvider() bool {
 	return r.Declared || slices.ContainsFunc(r.Updater.Metadata.ManagedFields, func(m metav1.ManagedFieldsEntry) bool { return m.Manager == "argoimage" })
 }
 
+// hasCRDDefaults reports whether every settings block has the two fields that the CRD fills in up to 1.3.
+// If one lacks them, the installed CRD has no such defaults, and each value was chosen.
+func hasCRDDefaults(spec updater.Spec) bool {
+	blocks := []*updater.CommonSettings{spec.Settings}
+	for _, ref := range spec.ApplicationRefs {
+		blocks = append(blocks, ref.Settings)
+		for _, image := range ref.Images {
+			blocks = append(blocks, image.Settings)
+		}
+	}
+	return !slices.ContainsFunc(blocks, func(s *updater.CommonSettings) bool { return s != nil && (s.Strategy == "" || s.ForceUpdate == nil) })
+}
+
 func settingReset(f *Facts, image *Image) *Finding {
 	const fix = "the CRD fills %s into every settings block that omits it, and that overrides the level above. Repeat the setting in the inner block."
 	own := f.Reference
@@ -194,8 +212,9 @@ func settingReset(f *Facts, image *Image) *Finding {
 		if i := slices.IndexFunc(images, func(t updater.Tracked) bool { return t.Alias == image.Alias }); i >= 0 {
 			intended = images[i]
 		}
-	} else if !own.managedByProvider() && image.Tag == "" {
-		// The stored object does not tell a default from a choice, but whoever chooses semver under another strategy gives it a range.
+	} else if !own.managedByProvider() && image.Tag == "" && hasCRDDefaults(own.Updater.Spec) {
+		// The stored object does not tell a default from a choice. But a user who chooses semver under another strategy
+		// usually gives it a range.
 		for _, level := range []*updater.CommonSettings{own.Updater.Spec.Settings, own.spec().Settings} {
 			if strategy, _ := updater.ParseStrategy(level.Value().Strategy); strategy != updater.Semver {
 				intended.Strategy = string(strategy)

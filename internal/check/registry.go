@@ -51,6 +51,7 @@ var registryRules = []Rule{
 	winnerRule(codes.PrereleaseEligible, prereleaseEligible),
 	winnerRule(codes.NumericTagWins, numericTagWins),
 	winnerRule(codes.FloatingTagWins, floatingTagWins),
+	winnerRule(codes.NumbersSortedAsText, numbersSortedAsText),
 	winnerRule(codes.BuildDatesEqual, buildDatesEqual),
 	winnerRule(codes.Downgrade, downgrade),
 }

@@ -18,7 +18,8 @@ func (c tagChoice) rejectedFor(reason updater.Reason) []updater.Rejection {
 
 // dependsOnVersion reports whether the updater's version is unknown, and one before 1.3 would pick a prerelease in place of the winner.
 func (c tagChoice) dependsOnVersion() bool {
-	return !c.facts.Version.Known() && c.image.Tag == "" && c.image.Selector(updater.Version{Major: 1, Minor: 2}).Select(c.Listing.Listing, "").Tag() != c.winner
+	older := c.image.Selector(updater.Version{Major: 1, Minor: 2})
+	return !c.facts.Version.Known() && c.image.Tag == "" && older.Select(c.Listing.Listing, "").Tag() != c.winner
 }
 
 // listRejections lists the newest rejections, and the newest for each further reason, as a paragraph of its own.
@@ -28,7 +29,8 @@ func listRejections(rejected []updater.Rejection) string {
 	shown := map[updater.Reason]bool{}
 	for i, r := range rejected {
 		if i < newest || !shown[r.Reason] {
-			lines, shown[r.Reason] = append(lines, "  "+r.Tag+" "+r.Why()), true
+			lines = append(lines, "  "+r.Tag+" "+r.Why())
+			shown[r.Reason] = true
 		}
 	}
 	if more := len(rejected) - len(lines); more > 0 {
@@ -47,8 +49,7 @@ func noEligibleTag(c tagChoice) *Finding {
 	case len(c.Tags) == 0:
 		return findingAt("name", "%s has no tags, so the updater has nothing to deploy. Push one, or correct the name.", c.name)
 	}
-	// The tag that came furthest shows which setting stands in the way.
-	nearest := slices.MaxFunc(c.Rejected, func(a, b updater.Rejection) int { return cmp.Compare(a.Reason, b.Reason) })
+	nearest := c.nearestToEligible()
 	if nearest.Reason == updater.NotFollowed {
 		return findingAt("follow_tag", "%s has no tag %q, so the updater has no digest to follow.%s Push that tag, or set follow_tag to one that exists.",
 			c.name, c.image.Tag, updater.DidYouMean(c.image.Tag, c.Tags))
@@ -61,21 +62,68 @@ func noEligibleTag(c tagChoice) *Finding {
 	return findingAt(attribute, "No tag of %s is eligible, so it will not be updated:%s%s", c.name, listRejections(rejected), fix)
 }
 
+// nearestToEligible returns the rejected tag that was most likely meant to win. Its reason names the setting in the way.
+func (c tagChoice) nearestToEligible() updater.Rejection {
+	unfiltered := c.image.Tracked
+	unfiltered.AllowTags = ""
+	selector := unfiltered.Selector(c.facts.Version)
+	// A tag that has passed more of the settings ranks higher. After that, one build beats a moving tag.
+	rank := func(r updater.Rejection) int {
+		switch {
+		case updater.IsAttachment(r.Tag):
+			return -1
+		case isFloating(r.Tag):
+			return 3 * int(r.Reason)
+		case r.Reason == updater.NotAllowed && selector.Admits(r.Tag):
+			return 3*int(r.Reason) + 2
+		}
+		return 3*int(r.Reason) + 1
+	}
+	return slices.MaxFunc(c.Rejected, func(a, b updater.Rejection) int { return cmp.Compare(rank(a), rank(b)) })
+}
+
+// filterAdvice says how to admit a tag that allow_tags rejects, with whatever else would then stand in its way.
+func (c tagChoice) filterAdvice(tag string) string {
+	unfiltered := c.image.Tracked
+	unfiltered.AllowTags, unfiltered.IgnoreTags = "", nil
+	_, err := semver.NewVersion(tag)
+	switch {
+	case c.ranksBy(updater.Digest):
+		return "Remove allow_tags, which the digest strategy does not need."
+	case isFloating(tag) || err != nil && c.ranksBy(updater.Semver):
+		return c.strategyAdvice(tag)
+	case !unfiltered.Selector(c.facts.Version).Admits(tag):
+		return fmt.Sprintf("For tags like %s, write allow_tags = %q with constraint = %q.", tag, patternFor(tag), c.constraintAdmitting(tag))
+	}
+	return fmt.Sprintf("For tags like %s, write allow_tags = %q.", tag, patternFor(tag))
+}
+
+// strategyAdvice says how to deploy a tag that is not a version.
+func (c tagChoice) strategyAdvice(tag string) string {
+	switch {
+	case updater.IsAttachment(tag):
+		return "These tags hold only signatures or attestations. Push an image with a tag."
+	case isFloating(tag):
+		return c.followAdvice(tag)
+	}
+	return fmt.Sprintf("For tags like %s, write %s.", tag, c.switchStrategy(updater.NewestBuild, patternFor(tag)))
+}
+
 // fixFor names the setting that rejects a tag, and says what would let it through.
 func (c tagChoice) fixFor(r updater.Rejection) (attribute, fix string) {
 	switch r.Reason {
 	case updater.NotAllowed:
-		return "allow_tags", fmt.Sprintf("For tags like %s, write allow_tags = %q.", r.Tag, patternFor(r.Tag))
+		return "allow_tags", c.filterAdvice(r.Tag)
 	case updater.Ignored:
 		return "ignore_tags", fmt.Sprintf("Narrow %q in ignore_tags, or remove it.", r.Detail)
 	case updater.NotVersion, updater.LeadingZero:
-		return "strategy", fmt.Sprintf(`The semver strategy needs tags like 1.4.2. For tags like %s, write strategy = "newest-build" with allow_tags = %q; `+
-			`to follow one tag as it moves, strategy = "digest" with follow_tag.`, r.Tag, patternFor(r.Tag))
+		return "strategy", "The semver strategy needs tags like 1.4.2. " + c.strategyAdvice(r.Tag)
 	case updater.Prerelease, updater.OutOfRange:
-		if v, err := semver.NewVersion(r.Tag); err == nil && v.Prerelease() == "" {
-			return "constraint", fmt.Sprintf(`Push a release within the constraint, or widen it: "~%d.%d" admits %s.`, v.Major(), v.Minor(), r.Tag)
+		if variantOf(r.Tag) != "" {
+			return "constraint", "Push a release within the constraint, or widen it."
 		}
-		return "constraint", "Push a release within the constraint, or widen it."
+		constraint := c.constraintAdmitting(r.Tag)
+		return "constraint", fmt.Sprintf("Push a release within the constraint, or widen it: constraint = %q admits %s.", constraint, r.Tag)
 	}
 	return "strategy", fmt.Sprintf("The %s strategy needs an image with a manifest and a build date. Push one, or rank by name with semver or alphabetical.",
 		c.selector.Strategy())
@@ -86,8 +134,8 @@ func prereleaseExcluded(c tagChoice) *Finding {
 		return nil
 	}
 	excluded := c.rejectedFor(updater.Prerelease)
-	isRelease := func(r updater.Rejection) bool { return variantOf(r.Tag) == "" }
-	if c.winner != "" || slices.ContainsFunc(c.rejectedFor(updater.OutOfRange), isRelease) {
+	hasNoSuffix := func(r updater.Rejection) bool { return variantOf(r.Tag) == "" }
+	if c.winner != "" || slices.ContainsFunc(c.rejectedFor(updater.OutOfRange), hasNoSuffix) {
 		// There are releases, so prereleases are wanted only if the filter or the running tag says so.
 		excluded = slices.DeleteFunc(excluded, func(r updater.Rejection) bool {
 			runs := variantOf(r.Tag) == variantOf(c.running) && (c.winner == "" || isFlavour(c.running))
@@ -108,12 +156,15 @@ func prereleaseExcluded(c tagChoice) *Finding {
 	return findingAt("constraint", `No tag of %s is eligible, because the updater takes whatever follows a "-" for a prerelease:%s%s.`, c.name, listRejections(excluded), fix).withSeverity(Error)
 }
 
-// constraintAdmitting returns the constraint with "-0" on its bounds, or else the narrowest common one that admits the prerelease.
+// constraintAdmitting returns a constraint that admits a version. For a prerelease it prefers the present one, with "-0" on its bounds.
 func (c tagChoice) constraintAdmitting(tag string) string {
+	v := semver.MustParse(tag)
+	if v.Prerelease() == "" {
+		return fmt.Sprintf("~%d.%d", v.Major(), v.Minor())
+	}
 	if c.image.Tag == "" || c.image.Tag == "*" {
 		return ">=0.0.0-0"
 	}
-	v := semver.MustParse(tag)
 	widened := boundEnd.ReplaceAllString(c.image.Tag, "${1}-0${2}")
 	if constraint, err := updater.ParseConstraint(widened); err == nil && constraint.Check(v) {
 		return widened
@@ -130,8 +181,8 @@ func leadingZeroSkipped(c tagChoice) *Finding {
 	if !slices.ContainsFunc(skipped, func(r updater.Rejection) bool { return r.Tag == better }) {
 		return nil
 	}
-	return findingAt("strategy", "%s:%s should win, but the updater passes it over:%sUpgrade the updater to 0.17 or later, "+
-		`or write strategy = "alphabetical" with allow_tags = %q.`, c.name, better, listRejections(skipped), patternFor(better))
+	return findingAt("strategy", "%s:%s should win, but the updater passes it over:%sUpgrade the updater to 0.17 or later, or write %s.",
+		c.name, better, listRejections(skipped), c.switchStrategy(updater.Alphabetical, patternFor(better)))
 }
 
 func platformMismatch(c tagChoice) *Finding {

@@ -12,9 +12,10 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
-// What people mean by a tag's name. The updater knows none of this.
+// These patterns guess what people mean by a tag's name. The updater itself knows none of this.
 var (
 	letters = regexp.MustCompile(`[A-Za-z]+`)
+	digits  = regexp.MustCompile(`\d+`)
 	// commit matches a git commit id, whole or abbreviated.
 	commit = regexp.MustCompile(`g?[0-9a-f]{7,}`)
 	// varying matches the parts that differ from build to build.
@@ -54,8 +55,7 @@ func isFlavour(tag string) bool {
 func isNumeric(tag string) bool { return numeric.MatchString(tag) }
 
 func majorOf(tag string) string {
-	digits := strings.TrimPrefix(tag, "v")
-	return digits[:len(digits)-len(strings.TrimLeft(digits, "0123456789"))]
+	return digits.FindString(tag)
 }
 
 // isFloating reports whether a tag names no one build: it is a word, or is attached to another image.
@@ -77,12 +77,29 @@ func compareVersions(a, b string) int {
 	return first.Compare(second)
 }
 
-// compareAlike orders two tags that differ only in their numbers. It returns 0 for any others.
+// isRelease reports whether a tag is a version with a dot and no suffix, such as 1.4 or v1.4.2.
+func isRelease(tag string) bool {
+	_, err := semver.NewVersion(tag)
+	return err == nil && strings.Contains(tag, ".") && variantOf(tag) == ""
+}
+
+// compareAlike orders two tags that differ only in their numbers and commit ids. It returns 0 for any others.
 func compareAlike(a, b string) int {
-	if shape := patternFor(a); shape != patternFor(b) || strings.Contains(shape, "[") {
+	a, b = withoutCommits(a), withoutCommits(b)
+	if digits.ReplaceAllString(a, "0") != digits.ReplaceAllString(b, "0") {
 		return 0
 	}
 	return cmp.Compare(updater.NaturalKey(a), updater.NaturalKey(b))
+}
+
+// withoutCommits removes a tag's commit ids, which have no order. One with only digits cannot be told from a number.
+func withoutCommits(tag string) string {
+	return commit.ReplaceAllStringFunc(tag, func(id string) string {
+		if letters.MatchString(id) {
+			return ""
+		}
+		return id
+	})
 }
 
 // splitsWord reports whether a position lies within a run of letters, or of digits.

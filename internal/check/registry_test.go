@@ -3,6 +3,7 @@ package check
 import (
 	"cmp"
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -45,6 +46,9 @@ func (tc tagCase) findings(t *testing.T) []Finding {
 		build := updater.Build{Platform: cmp.Or(platform, updater.DefaultPlatform), Digest: tag, Created: new(time.Unix(int64(i), 0))}
 		listing.Manifests[tag] = updater.Manifest{Builds: []updater.Build{build}}
 	}
+	// A registry client reads only these manifests.
+	reads := image.Selector(version).Reads(listing.Listing)
+	maps.DeleteFunc(listing.Manifests, func(tag string, _ updater.Manifest) bool { return !slices.Contains(reads, tag) })
 	listing.Selection = image.Selector(version).Select(listing.Listing, tc.running)
 	if tc.edit != nil {
 		tc.edit(&image)
@@ -88,6 +92,8 @@ func renamed(i *Image) {
 }
 
 var signatureTag = "sha256-" + strings.Repeat("ab", 32) + ".sig"
+
+var commitTags = strings.Repeat("3fa9c1d0", 5) + " " + strings.Repeat("0bc12de4", 5)
 
 var tagCases = map[string]tagCase{
 	"plain releases": {tags: "1.0.0 1.1.0 1.1 1 latest 1.2.0-rc1", running: "1.0.0"},
@@ -145,6 +151,26 @@ var tagCases = map[string]tagCase{
 	"a backport is built later":   {strategy: "newest-build", tags: "2.0.0 1.9.5", running: "2.0.0", code: "downgrade", says: `pin = "1.9.5"`},
 	"commit ids have no order":    {strategy: "newest-build", tags: "9815162 4815162", running: "9815162"},
 	"a pin goes back":             {pin: "1.4.2", tags: "1.4.2 1.5.0", running: "1.5.0"},
+
+	"a later build is filtered out": {strategy: "newest-build", allow: "^rel-", tags: "rel-1 rel-2 fix-3", running: "fix-3", code: "downgrade", says: "fix-3 does not match"},
+	"an earlier one is":             {strategy: "newest-build", allow: "^rel-", tags: "fix-0 rel-1 rel-2", running: "fix-0"},
+	"a moving tag is left":          {strategy: "newest-build", allow: "^rel-", tags: "rel-1 latest", running: "latest"},
+	"a higher number runs":          {strategy: "alphabetical", tags: "main-9 main-11", running: "main-11", code: "downgrade", says: `Write strategy = "newest-build", or pad`},
+	"a higher release runs":         {strategy: "alphabetical", tags: "1.9.0 1.10.0", running: "1.10.0", code: "downgrade", says: `strategy = "semver"`},
+
+	"later builds never win":      {strategy: "alphabetical", tags: "main-9 main-10 main-11", running: "main-9", code: "numbers-sorted-as-text", says: "not main-11"},
+	"nor on a new Application":    {strategy: "alphabetical", tags: "dev 99 100", allow: `^\d+$`, code: "numbers-sorted-as-text", says: "newest-build"},
+	"nor with a commit id":        {strategy: "alphabetical", tags: "b9-3fa9c1d b10-0bc12de", code: "numbers-sorted-as-text", says: "not b10-0bc12de"},
+	"nor do later releases":       {strategy: "alphabetical", tags: "v1.9.0 v1.10.0", code: "numbers-sorted-as-text", says: "semver"},
+	"padded numbers sort rightly": {strategy: "alphabetical", tags: "main-09 main-10 main-11", running: "main-09"},
+	"commit ids have no numbers":  {strategy: "alphabetical", tags: "main-9fa9c1d main-10bc2de"},
+
+	"commits beside latest":    {tags: commitTags + " latest", code: "no-eligible-tag", says: `strategy = "newest-build" with allow_tags = "^[0-9a-f]{40}$"`},
+	"commits under a range":    {constraint: "~1", tags: commitTags, code: "no-eligible-tag", says: "remove constraint"},
+	"commits behind a filter":  {allow: "^v", tags: commitTags + " latest", code: "no-eligible-tag", says: "newest-build"},
+	"there is only latest":     {tags: "latest " + signatureTag, code: "no-eligible-tag", says: `follow_tag = "latest"`},
+	"a filter and a range":     {allow: "^v", constraint: "~2", tags: "1.4.2", code: "no-eligible-tag", says: `with constraint = "~1.4"`},
+	"only a moving tag passes": {strategy: "newest-build", allow: "^latest$", tags: "latest", code: "floating-tag-wins", says: "follow_tag"},
 
 	"latest wins":       {strategy: "alphabetical", tags: "2025-01-15 latest", code: "floating-tag-wins", says: `"^\\d+-\\d+-\\d+$"`},
 	"a signature wins":  {strategy: "newest-build", tags: "3fa9c1d " + signatureTag, code: "floating-tag-wins", says: "cannot run"},

@@ -77,7 +77,8 @@ func ignoreTagsSubstring(c tagChoice) *Finding {
 			continue
 		}
 		if !slices.ContainsFunc(c.Tags, func(tag string) bool { matched, _ := filepath.Match(glob, tag); return matched }) {
-			return findingAt("ignore_tags", "The updater will deploy %s:%s, because %q has to match a whole tag, and matches none. Write %q.", c.name, c.winner, glob, widened).withSeverity(Warning)
+			return findingAt("ignore_tags", "The updater will deploy %s:%s. The glob %q has to match a whole tag, and matches none. Write %q.",
+				c.name, c.winner, glob, widened).withSeverity(Warning)
 		}
 	}
 	return nil
@@ -124,8 +125,8 @@ func numericTagWins(c tagChoice) *Finding {
 		return len(r.Tag) == len(c.winner) && commit.FindString(r.Tag) == r.Tag
 	}
 	if releases == 0 && slices.ContainsFunc(c.rejectedFor(updater.NotVersion), isCommit) {
-		return findingAt("strategy", "The updater will deploy %s:%s, because that commit id has only digits, and so is a version to semver while the others are not. "+
-			`Write strategy = "newest-build" with allow_tags = "^[0-9a-f]{%d}$".`, c.name, c.winner, len(c.winner))
+		return findingAt("strategy", "The updater will deploy %s:%s, because that commit id has only digits. To semver it is a version, and the other commit ids are not. "+
+			"Write %s.", c.name, c.winner, c.switchStrategy(updater.NewestBuild, fmt.Sprintf("^[0-9a-f]{%d}$", len(c.winner))))
 	}
 	// Where numbers are the rule and not the exception, the project has moved on to them.
 	movedOn := numbers > releases && (isNumeric(c.running) || c.running == "" && strings.Contains(c.winner, "."))
@@ -141,7 +142,10 @@ func floatingTagWins(c tagChoice) *Finding {
 	if c.ranksBy(updater.Semver) || !isFloating(c.winner) {
 		return nil
 	}
-	fix := `To follow a tag as it moves, write strategy = "digest" with follow_tag.`
+	fix := c.followAdvice(c.winner)
+	if updater.IsAttachment(c.winner) {
+		fix = "Push an image with a tag that the filters admit."
+	}
 	if meant := c.bestOf(func(tag string) bool { return !isFloating(tag) }); meant != "" {
 		fix = fmt.Sprintf("For tags like %s, write allow_tags = %q.", meant, patternFor(meant))
 	}
@@ -168,29 +172,4 @@ func buildDatesEqual(c tagChoice) *Finding {
 	return findingAt("strategy", "%s:%s and %s are different images with one build date, %s, so their names decide, and a new push may never win. "+
 		"Stamp each build with its commit's time (SOURCE_DATE_EPOCH), or use tags that sort, with semver or alphabetical.",
 		c.name, c.winner, rival, winner.Created.UTC().Format(time.RFC3339))
-}
-
-func downgrade(c tagChoice) *Finding {
-	if c.running == "" || !c.image.Running.SameImage(c.image.Reference) || c.dependsOnVersion() {
-		return nil
-	}
-	older := compareVersions(c.winner, c.running) < 0
-	if !c.ranksBy(updater.Semver) {
-		older = older && !isNumeric(c.winner) && !isNumeric(c.running) || c.ranksBy(updater.Alphabetical) && compareAlike(c.winner, c.running) < 0
-	}
-	// Leaving a build number for a release is the cure of another finding.
-	if !older || isNumeric(c.running) && !isNumeric(c.winner) {
-		return nil
-	}
-	attribute, cause := "name", "The registry no longer has "+c.running+". Push it again"
-	if i := slices.IndexFunc(c.Rejected, func(r updater.Rejection) bool { return r.Tag == c.running }); i >= 0 {
-		attribute, _ = c.fixFor(c.Rejected[i])
-		cause = fmt.Sprintf("%s %s. Change that setting to admit it", c.running, c.Rejected[i].Why())
-	} else if slices.Contains(c.Candidates, c.running) {
-		attribute, cause = "strategy", fmt.Sprintf("The %s strategy does not compare numbers. Use semver", c.selector.Strategy())
-	}
-	f := findingAt(attribute, "%s runs %s, and the updater will replace it with the older %s. %s, or say that the rollback is meant with pin = %[3]q.",
-		c.name, c.running, c.winner, cause)
-	f.Needs, f.Application = Cluster|Registry, c.facts.Ref.Name
-	return f
 }

@@ -62,13 +62,18 @@ func (f *Facts) Check() []Finding {
 	for _, finding := range c.findings {
 		c.misread[finding.At.Image] = true
 	}
+	misreadings := len(c.findings)
+	c.apply(ruleSet{rules: whitespaceRules})
+	if len(c.findings) > misreadings {
+		c.Facts = f.withTracking(f.tracking().Trimmed())
+	}
 	c.addFaults()
 	for _, set := range ruleSets {
-		if set.applies(f) {
+		if set.applies(c.Facts) {
 			c.apply(set)
 		}
 	}
-	return c.findings
+	return withoutEffects(c.findings)
 }
 
 // A checker collects the findings of one wiring. It keeps the effects of a problem from being reported

@@ -1,6 +1,8 @@
 package check
 
 import (
+	"fmt"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -8,6 +10,7 @@ import (
 	"github.com/Masterminds/semver/v3"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
+	"github.com/argoimage/terraform-provider-argoimage/internal/unknown"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
@@ -16,25 +19,31 @@ var runningRules = []Rule{
 	{Code: codes.ImageSpellingMismatch, Needs: Cluster, Image: spellingMismatch},
 	{Code: codes.ImageNotRunning, Needs: Cluster, Image: notRunning},
 	{Code: codes.HelmvaluesImageNotRunning, Needs: Cluster, Image: notRunningForValues},
+	{Code: codes.ForceUpdateRepeatsPullRequest, Needs: Cluster, Image: forcedWithPullRequests},
 	{Code: codes.ImageRunningTwice, Needs: Cluster, Image: runningTwice},
 	{Code: codes.RunningTagNotSemver, Needs: Cluster, Image: runningTagNotSemver},
 }
 
-// updaterSkips reports whether the updater passes over an image because it does not find it among the Pods'.
-func (f *Facts) updaterSkips(image *Image) bool {
+// podsLack reports whether Argo CD's status shows that no Pod runs an image.
+func (f *Facts) podsLack(image *Image) bool {
 	app := f.App
-	return image.Running == nil && !image.Forced() &&
-		(len(app.Status.Summary.Images) > 0 || app.isSynced() && app.Status.Health.Status == "Healthy") && app.isSettled()
+	statusComplete := len(app.Status.Summary.Images) > 0 || app.isSynced() && app.Status.Health.Status == "Healthy"
+	return image.Running == nil && statusComplete && app.isSettled()
 }
+
+// updaterSkips reports whether the updater passes over an image because no Pod runs it.
+func (f *Facts) updaterSkips(image *Image) bool { return f.podsLack(image) && !image.Forced() }
 
 // similarRunningName returns the name under which the Pods run what is probably the same image, or "".
 func (f *Facts) similarRunningName(image *Image) string {
-	bare := func(r updater.Reference) string { return "/" + strings.TrimPrefix(r.Repository, "library/") }
-	for _, text := range f.App.Status.Summary.Images {
-		running := updater.ParseReference(text)
-		claimed := slices.ContainsFunc(f.Images, func(other Image) bool { return other.Running != nil && other.Running.SameImage(running) })
-		if !claimed && (strings.HasSuffix(bare(running), bare(image.Reference)) || strings.HasSuffix(bare(image.Reference), bare(running))) {
-			return running.Name()
+	pathOf := func(r updater.Reference) string { return "/" + strings.TrimPrefix(r.Repository, "library/") }
+	for _, podImage := range f.App.Status.Summary.Images {
+		running := updater.ParseReference(podImage)
+		tracked := slices.ContainsFunc(f.Images, func(other Image) bool { return other.Running != nil && other.Running.SameImage(running) })
+		similar := strings.HasSuffix(pathOf(running), pathOf(image.Reference)) || strings.HasSuffix(pathOf(image.Reference), pathOf(running))
+		if similar && !tracked {
+			// Unlike Name, this keeps a host that appears twice.
+			return path.Join(running.Registry, running.Repository)
 		}
 	}
 	return ""
@@ -44,51 +53,72 @@ func spellingMismatch(f *Facts, image *Image) *Finding {
 	if !f.updaterSkips(image) {
 		return nil
 	}
-	switch running := f.similarRunningName(image); {
-	case running == "":
+	running := f.similarRunningName(image)
+	if running == "" {
 		return nil
-	case image.Registry != "" && image.Written != "" && f.Tool == updater.Helm && strings.HasSuffix(running, "/"+image.Name()):
-		return findingAt("helm.image_name", "The Pods run %q: the chart puts a registry of its own before the name that the updater wrote, and the updater no longer finds the image. "+
-			"Set the chart's registry value to \"\", or point image_name at a parameter that the chart does not read.", running)
-	default:
-		return findingAt("name", "The Pods run this image as %q. The updater compares that with %q letter by letter, so it never finds the image and skips it. Write name = %[1]q.",
-			running, image.Name())
 	}
+	// Any other host in front may be a mirror, unless the updater has written the name.
+	hostDoubled := running == image.Registry+"/"+image.Name()
+	nameWritten := image.Written != "" && f.Tool == updater.Helm
+	if hostDoubled || image.Registry != "" && nameWritten && strings.HasSuffix(running, "/"+image.Name()) {
+		return findingAt("helm.image_name", "The Pods run %q. The chart puts a registry of its own before the name that the updater wrote, "+
+			`so the updater no longer finds the image. Set the chart's registry value to "". `+
+			"Or point image_name at a parameter that the chart does not read, and undo what was written to the old one.", running)
+	}
+	return findingAt("name", "The Pods run this image as %q. The updater looks for exactly %q, so it never finds the image and skips it. "+
+		"Write name = %[1]q.", running, image.Name())
 }
 
 func notRunning(f *Facts, image *Image) *Finding {
 	if !f.updaterSkips(image) || f.similarRunningName(image) != "" {
 		return nil
 	}
-	const cronJob = "If it runs only now and then, as in a CronJob or at zero replicas, set force_update = true."
+	fix := "If it runs only now and then, as in a CronJob or at zero replicas, set force_update = true."
+	if f.opensPullRequests() {
+		fix = "If it runs only now and then, as in a CronJob or at zero replicas, it needs force_update, and push_branch in place of pull_request."
+	}
 	var names []string
-	for _, text := range f.App.Status.Summary.Images {
-		names = append(names, updater.ParseReference(text).Name())
+	for _, podImage := range f.App.Status.Summary.Images {
+		names = append(names, updater.ParseReference(podImage).Name())
 	}
 	if len(names) == 0 {
-		return findingAt("force_update", "The Application has no Pods, so the updater skips %s. "+cronJob, image.Name())
+		return findingAt("force_update", "The Application has no Pods, so the updater skips %s. %s", image.Name(), fix)
 	}
-	return findingAt("name", "No Pod runs %s, so the updater skips it. The Pods run %s.%s "+cronJob,
-		image.Name(), Enumerate(slices.Compact(names)), updater.DidYouMean(image.Name(), names))
+	return findingAt("name", "No Pod runs %s, so the updater skips it. The Pods run %s.%s %s",
+		image.Name(), Enumerate(slices.Compact(names)), updater.DidYouMean(image.Name(), names), fix)
+}
+
+func (f *Facts) opensPullRequests() bool {
+	return f.WriteBack.InGit() && unknown.IsSet(f.WriteBack.PullRequest)
+}
+
+func forcedWithPullRequests(f *Facts, image *Image) *Finding {
+	if !image.Forced() || !f.opensPullRequests() || !f.podsLack(image) {
+		return nil
+	}
+	return findingAt("force_update", "No Pod runs %s, so the updater takes it to be out of date in every cycle. Once git has the newest tag, "+
+		"it has nothing to commit, but still tries to open a pull request. That fails each time, on GitHub with the status 422. "+
+		"Updates still arrive. To stop the errors, use push_branch in place of pull_request.", image.Name())
 }
 
 func notRunningForValues(f *Facts, image *Image) *Finding {
 	if !f.writesValuesFile() || len(f.Images) < 2 || !f.updaterSkips(image) {
 		return nil
 	}
-	harm := "writes its constraint into the values file as if that were a tag"
+	harm := "writes this image's constraint into the values file as if that were a tag"
 	if f.Version.Before(1, 1, 0) {
 		harm = "fails the whole commit"
 	}
-	return findingAt("name", "No Pod runs %s, and whenever another image is updated, updater %s then %s. Set force_update = true, remove the image, or upgrade to 1.2.",
+	return findingAt("name", "No Pod runs %s. Whenever another image is updated, updater %s therefore %s. "+
+		"Set force_update = true, remove the image, or upgrade to 1.2.",
 		image.Name(), f.Version, harm)
 }
 
-// versions lists the "tag" or "tag@digest" of each running image that is spelt like r.
+// versions lists the "tag" or "tag@digest" of each running image that has the name of r.
 func (a *Application) versions(r updater.Reference) []string {
 	var versions []string
-	for _, text := range a.Status.Summary.Images {
-		if running := updater.ParseReference(text); running.SameImage(r) {
+	for _, podImage := range a.Status.Summary.Images {
+		if running := updater.ParseReference(podImage); running.SameImage(r) {
 			versions = append(versions, versionOf(running))
 		}
 	}
@@ -99,16 +129,40 @@ func runningTwice(f *Facts, image *Image) *Finding {
 	if image.Running == nil || image.strategy() == updater.Digest && !f.Version.Before(1, 3, 0) {
 		return nil
 	}
-	first := &f.Images[slices.IndexFunc(f.Images, func(other Image) bool { return other.Running != nil && other.Running.SameImage(*image.Running) })]
-	if first == image {
-		return nil
-	}
 	running := f.App.versions(*image.Running)
 	if len(running) < 2 || !f.App.isSettled() {
 		return nil
 	}
-	return findingAt("name", "The Pods run %s with the tags %s. The updater compares both %q and %q with the first of them, so it can miss an update, "+
-		"or write one's tag for the other. Publish the variants as repositories of their own.", image.Name(), Enumerate(running), first.label(), image.label())
+	for _, earlier := range f.earlierImages(image) {
+		if earlier.Running == nil || !earlier.Running.SameImage(*image.Running) {
+			continue
+		}
+		cause := fmt.Sprintf("The Pods run %s with the tags %s. ", image.Name(), Enumerate(running))
+		switch {
+		case f.Version.Before(1, 3, 0) && (f.Tool == updater.Kustomize || f.writesValuesFile() || image.strategy() == updater.Digest):
+			return findingAt("name", "%sUpdater %s cannot keep %q and %q apart, so it can miss an update, or write one's tag for the other. "+
+				"Upgrade it to 1.3, or publish the variants as repositories of their own.", cause, f.Version, earlier.label(), image.label())
+		case !f.haveSeparateTags(&earlier, image, running):
+			return findingAt("name", "%sThe updater compares both %q and %q with the first of those tags, so it can miss an update. "+
+				"Give each an allow_tags that admits only its own variant.", cause, earlier.label(), image.label())
+		}
+	}
+	return nil
+}
+
+// haveSeparateTags reports whether each of two images admits a running tag, and neither admits the other's.
+// The updater then never mistakes one's newest tag for what the other runs.
+func (f *Facts) haveSeparateTags(a, b *Image, running []string) bool {
+	var aRuns, bRuns bool
+	for _, version := range running {
+		tag, _, _ := strings.Cut(version, "@")
+		inA, inB := a.Selector(f.Version).Admits(tag), b.Selector(f.Version).Admits(tag)
+		if inA && inB {
+			return false
+		}
+		aRuns, bRuns = aRuns || inA, bRuns || inB
+	}
+	return aRuns && bRuns || unknown.In(a.AllowTags, b.AllowTags)
 }
 
 func runningTagNotSemver(f *Facts, image *Image) *Finding {
@@ -125,17 +179,17 @@ func runningTagNotSemver(f *Facts, image *Image) *Finding {
 // runs reports whether a Pod runs an image at a written "tag" or "tag@digest", under any registry's name.
 func (a *Application) runs(image *Image, written string) bool {
 	tag, digest, _ := strings.Cut(written, "@")
-	return slices.ContainsFunc(a.Status.Summary.Images, func(text string) bool {
-		running := updater.ParseReference(text)
+	return slices.ContainsFunc(a.Status.Summary.Images, func(podImage string) bool {
+		running := updater.ParseReference(podImage)
 		switch {
 		case !strings.HasSuffix("/"+running.Repository, "/"+image.Repository) && (image.Running == nil || !running.SameImage(*image.Running)):
 			return false
 		case digest != "":
 			return running.Digest == digest
 		}
-		// A chart may dress the tag, as in "v1.4.2" or "1.4.2-alpine".
-		rest, dressed := strings.CutPrefix(strings.TrimPrefix(running.Tag, "v"), strings.TrimPrefix(tag, "v"))
-		return dressed && (rest == "" || strings.HasPrefix(rest, "-") && !prerelease.MatchString(rest))
+		// A chart may add to the tag, as in "v1.4.2" or "1.4.2-alpine".
+		rest, hasTag := strings.CutPrefix(strings.TrimPrefix(running.Tag, "v"), strings.TrimPrefix(tag, "v"))
+		return hasTag && (rest == "" || strings.HasPrefix(rest, "-") && !prerelease.MatchString(rest))
 	})
 }
 

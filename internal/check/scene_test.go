@@ -155,7 +155,7 @@ func (s scene) findings(t *testing.T) []Finding {
 func allCases() []map[string]ruleCase {
 	return []map[string]ruleCase{
 		annotationCases, settingCases, selectionCases, sourceCases, runningCases, specCases,
-		gitCases, gitFileCases, installationCases, credentialCases,
+		gitCases, gitFileCases, targetCases, versionCases, installationCases, credentialCases,
 	}
 }
 
@@ -185,7 +185,7 @@ func TestEveryRuleHasACase(t *testing.T) {
 			scenes = append(scenes, tc.fires.facts(t)...)
 		}
 	}
-	for _, set := range append(slices.Clone(ruleSets), ruleSet{rules: misreadingRules, applies: func(*Facts) bool { return true }}) {
+	for _, set := range append(slices.Clone(ruleSets), ruleSet{rules: slices.Concat(misreadingRules, whitespaceRules), applies: func(*Facts) bool { return true }}) {
 		if len(set.rules) == 0 || &set.rules[0] == &registryRules[0] || len(renderedRules) > 0 && &set.rules[0] == &renderedRules[0] {
 			continue
 		}

@@ -160,7 +160,7 @@ func malformedSelector(r *updater.Resource, ref updater.ApplicationRef) *Finding
 
 func selectedFromElsewhere(f *Facts) *Finding {
 	if r := f.findUpdater(func(r *updater.Resource, _ updater.ApplicationRef) bool {
-		return ReachOf(r, f.Version) != f.Ref.Namespace
+		return r.Spec.Namespace == f.Ref.Namespace && ReachOf(r, f.Version) != f.Ref.Namespace
 	}); r != nil {
 		return wrongNamespace(r, f.Version)
 	}

@@ -84,8 +84,8 @@ var selectionCases = map[string]ruleCase{
 }
 
 const (
-	resetStrategy = "commonUpdateSettings: {updateStrategy: newest-build}, applicationRefs: [{namePattern: api, " +
-		"images: [{alias: app, imageName: nginx, commonUpdateSettings: {allowTags: any, updateStrategy: semver}}]}]"
+	resetStrategy = "commonUpdateSettings: {updateStrategy: newest-build, forceUpdate: false}, applicationRefs: [{namePattern: api, " +
+		"images: [{alias: app, imageName: nginx, commonUpdateSettings: {allowTags: any, updateStrategy: semver, forceUpdate: false}}]}]"
 	emptyList = "commonUpdateSettings: {ignoreTags: [latest]}, applicationRefs: [{namePattern: api, " +
 		"images: [{alias: app, imageName: nginx, commonUpdateSettings: {ignoreTags: []}}]}]"
 )

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
@@ -14,6 +15,11 @@ var settingRules = []Rule{
 	{Code: codes.ConstraintPinsVersion, Needs: Config, Image: constraintPins},
 	{Code: codes.PlatformsIgnored, Needs: Config, Image: platformsIgnored},
 	{Code: codes.ForceUpdateDropsConstraint, Needs: Config, Image: forceDropsConstraint},
+	{Code: codes.AllowTagsInvalid, Needs: Config, Image: filterWithWhitespace},
+	{Code: codes.IgnoreTagsNotGlob, Needs: Config, Image: globWithWhitespace},
+	{Code: codes.GitBranchInvalid, Needs: Config, Wiring: branchRefused},
+	{Code: codes.GitBranchInvalid, Needs: Config, Wiring: pushBranchUnusable},
+	{Code: codes.GitTargetInvalid, Needs: Config, Wiring: pathWithLineBreak},
 	{Code: codes.HelmvaluesNeedsPaths, Needs: Config, Image: valuesNeedPaths},
 	{Code: codes.HelmvaluesOverwritten, Needs: Config, Wiring: valuesOverwritten},
 }
@@ -25,9 +31,34 @@ func constraintPins(_ *Facts, image *Image) *Finding {
 	if exact == nil || image.strategy() != updater.Semver {
 		return nil
 	}
-	return findingAt("constraint", "The constraint %q is not where the updater starts, but the only version that it allows: the image never moves past it, "+
-		"and is moved back to it. Write a range such as %q or %q. To hold the image there on purpose, use pin.",
-		image.Tag, "~"+exact[1], "^"+strings.TrimLeft(image.Tag, "= v"))
+	return findingAt("constraint", "The constraint %q allows that one version only. It is not a starting point: the image never moves "+
+		"past it, and is moved back to it. Write a range, such as constraint = %q or constraint = %q. "+
+		"To hold the image there on purpose, use pin.", image.Tag, "~"+exact[1], "^"+strings.TrimLeft(image.Tag, "= v"))
+}
+
+// characterClass matches a set such as [^ ], within which white space is harmless.
+var characterClass = regexp.MustCompile(`\[[^]]*]`)
+
+func hasWhitespace(pattern string) bool {
+	return strings.ContainsFunc(characterClass.ReplaceAllString(pattern, ""), unicode.IsSpace)
+}
+
+func filterWithWhitespace(_ *Facts, image *Image) *Finding {
+	allow, _ := updater.ParseAllowTags(image.AllowTags)
+	if allow == nil || !hasWhitespace(allow.String()) {
+		return nil
+	}
+	return findingAt("allow_tags", "The white space in %q is part of the pattern. No tag has any, so that part matches nothing. "+
+		"Write allow_tags = %q.", allow, strings.Join(strings.Fields(allow.String()), ""))
+}
+
+func globWithWhitespace(_ *Facts, image *Image) *Finding {
+	i := slices.IndexFunc(image.IgnoreTags, hasWhitespace)
+	if i < 0 {
+		return nil
+	}
+	return findingAt("ignore_tags", "%q has white space, which no tag has, so it ignores nothing. "+
+		"Write each glob as an element of its own. In an annotation, separate them with commas.", image.IgnoreTags[i])
 }
 
 func platformsIgnored(f *Facts, image *Image) *Finding {
@@ -48,8 +79,12 @@ func forceDropsConstraint(f *Facts, image *Image) *Finding {
 	if !image.Forced() || image.Tag == "" {
 		return nil
 	}
-	return findingAt("force_update", "Updater %s forgets the constraint %q of a forced image, and deploys tags outside it. Upgrade the updater, or limit the tags with allow_tags.",
-		f.Version, image.Tag)
+	if image.strategy() == updater.Digest {
+		return findingAt("force_update", "Updater %s forgets the tag %q that a forced image follows, so every check of the image fails, "+
+			"and nothing is deployed. Upgrade the updater to 1.0.1 or later.", f.Version, image.Tag)
+	}
+	return findingAt("force_update", "Updater %s forgets the constraint %q of a forced image, and deploys tags outside it. "+
+		"Upgrade the updater to 1.0.1 or later, or replace the constraint with allow_tags.", f.Version, image.Tag)
 }
 
 // writesValuesFile reports whether the updater commits to a Helm values file.

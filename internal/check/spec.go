@@ -30,53 +30,6 @@ func nameAmbiguous(f *Facts) *Finding {
 		"Rename one, write back to git, or start the updater with --application-namespace.", f.Ref.Name, Enumerate(f.App.Namesakes), f.Version)
 }
 
-// newFields lists the spec's fields that the updater's Argo CD library has had only since some release.
-// A path that does not start with "syncPolicy" is within a source.
-var newFields = []struct {
-	path    string
-	lacking Versions
-}{
-	{"syncPolicy.automated.enabled", before(0, 18, 0)},
-	{"syncPolicy.retry.refresh", before(1, 1, 0)},
-	{"name", before(0, 16, 0)},
-	{"tagPrefix", before(1, 3, 0)},
-	{"helm.namespace", before(0, 16, 0)},
-	{"helm.kubeVersion", before(0, 16, 0)},
-	{"helm.apiVersions", before(0, 16, 0)},
-	{"helm.skipTests", before(0, 16, 0)},
-	{"helm.skipSchemaValidation", before(0, 16, 0)},
-	{"kustomize.kubeVersion", before(0, 16, 0)},
-	{"kustomize.apiVersions", before(0, 16, 0)},
-	{"kustomize.ignoreMissingComponents", before(0, 18, 0)},
-	{"kustomize.labelIncludeTemplates", before(0, 18, 0)},
-}
-
-func dropsField(f *Facts) *Finding {
-	const drops = "Updater %s writes back the whole spec without the fields that it does not know, so its next update erases %s. " +
-		"Upgrade it to %s or later, or write back to git."
-	for _, field := range newFields {
-		if !field.lacking.Include(f.Version) {
-			continue
-		}
-		if strings.HasPrefix(field.path, "syncPolicy.") {
-			switch value := f.App.Raw.Child("spec").At(field.path); {
-			case strings.HasSuffix(field.path, ".enabled") && value == false:
-				return findingAtField("spec."+field.path, drops+" To stop automated sync in every version, remove the automated block.",
-					f.Version, "automated.enabled = false, which turns automated sync on", field.lacking.Before)
-			case !strings.HasSuffix(field.path, ".enabled") && value == true:
-				return findingAtField("spec."+field.path, drops, f.Version, field.path, field.lacking.Before)
-			}
-			continue
-		}
-		for i := range f.App.Sources() {
-			if value := f.App.rawSource(i).At(field.path); value != nil && value != false && value != "" {
-				return findingAtField(f.App.sourceField(i)+"."+field.path, drops, f.Version, "the source's "+field.path, field.lacking.Before)
-			}
-		}
-	}
-	return nil
-}
-
 // Reverter names the ApplicationSet, or the parent Application, that may undo a write to a source's overrides.
 // A parent does so only if its manifest declares the list that the updater adds to.
 func (a *Application) Reverter(tool updater.Tool, source int) (kind string, ref object.Ref) {

@@ -45,6 +45,9 @@ func (c Config) Faults(e Entry, version updater.Version) []*updater.Fault {
 		faults = append(faults, fault("prefix", codes.RegistryPrefixMismatch, "The registry %q has no prefix, so it captures every image whose host has no entry "+
 			"of its own, and the updater asks %s for it. Set a prefix; default = true is what serves images that name no registry.", e.Name, e.APIURL))
 	}
+	if f := c.duplicate(e.Prefix); f != nil {
+		faults = append(faults, f)
+	}
 	if e.Prefix == DockerHub.Prefix && !e.Default && !slices.ContainsFunc(c, func(e Entry) bool { return e.Default }) {
 		faults = append(faults, e.notDefault())
 	}
@@ -68,6 +71,9 @@ func (c Config) ImageFaults(image updater.Reference, readsManifests bool, versio
 			faults = append(faults, f)
 		}
 	}
+	if f := c.duplicate(used.Prefix); f != nil {
+		faults = append(faults, f)
+	}
 	if image.Registry != "" && captures(used.Prefix, image) && !strings.Contains(used.APIURL, "://"+image.Registry) {
 		faults = append(faults, fault("prefix", codes.RegistryPrefixMismatch, "The prefix %q of the registry %q is matched as plain text and captures %s, "+
 			"so the updater asks %s for it. Give %s an entry of its own.", used.Prefix, used.Name, image.Name(), used.APIURL, image.Registry))
@@ -83,6 +89,25 @@ func (c Config) ImageFaults(image updater.Reference, readsManifests bool, versio
 		faults = append(faults, used.noMetadata())
 	}
 	return faults
+}
+
+// duplicate reports two entries that have a prefix but differ in their settings, or returns nil.
+func (c Config) duplicate(prefix string) *updater.Fault {
+	entries := slices.DeleteFunc(slices.Clone(c), func(e Entry) bool { return e.Prefix != prefix })
+	if prefix == "" || len(entries) < 2 {
+		return nil
+	}
+	last := entries[len(entries)-1]
+	for _, ignored := range entries {
+		renamed := ignored
+		renamed.Name = last.Name
+		if renamed.Canonical() != last.Canonical() {
+			return fault("prefix", codes.RegistryPrefixDuplicate, "The registries %q and %q of registries.conf both have the prefix %q. The last entry wins, "+
+				"so the settings and credentials of the earlier one are never used. Remove one. To use another login for some images, set their pull_secret.",
+				ignored.Name, last.Name, prefix)
+		}
+	}
+	return nil
 }
 
 // captures reports whether a prefix that matches an image ends within its host.

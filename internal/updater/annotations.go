@@ -10,7 +10,7 @@ import (
 // Prefix starts the key of every annotation that the updater reads.
 const Prefix = "argocd-image-updater.argoproj.io/"
 
-// The annotations' names, after Prefix and for some after "<alias>.".
+// The names of the annotations. Each follows Prefix, and an image's own setting also follows "<alias>.".
 const (
 	KeyImageList     = "image-list"
 	KeyStrategy      = "update-strategy"
@@ -30,7 +30,7 @@ const (
 	KeyRepository    = "git-repository"
 )
 
-// The names that some version reads for the whole Application, and under an alias.
+// ApplicationKeys are the names that some version reads for the whole Application, and ImageKeys those under an alias.
 var (
 	ApplicationKeys = []string{KeyImageList, KeyStrategy, KeyAllowTags, KeyIgnoreTags, KeyForceUpdate, KeyPullSecret, KeyMethod, KeyTarget, KeyBranch, KeyRepository}
 	ImageKeys       = []string{KeyStrategy, KeyAllowTags, KeyTagMatch, KeyIgnoreTags, KeyForceUpdate, KeyPullSecret, KeyPlatforms, KeyHelmName, KeyHelmTag, KeyHelmSpec, KeyKustomizeName}
@@ -62,7 +62,7 @@ func (a Annotations) Join(rest map[string]string) map[string]string {
 	return all
 }
 
-// Annotations renders the wiring. One with no image writes nothing.
+// Annotations renders the wiring. A wiring with no image has no annotations.
 func (w Wiring) Annotations() Annotations {
 	a := Annotations{}
 	if len(w.Images) == 0 {
@@ -106,7 +106,7 @@ func (a Annotations) setSettings(scope string, s Settings) {
 	a.set(scope+KeyAllowTags, s.AllowTags)
 	a.set(scope+KeyPullSecret, s.PullSecret)
 	if s.IgnoreTags != nil {
-		// Empty, it clears the Application's list in every version.
+		// An empty value is written too, since it clears the Application's list in every version.
 		a[scope+KeyIgnoreTags] = strings.Join(s.IgnoreTags, ",")
 	}
 	if s.ForceUpdate != nil {
@@ -131,4 +131,4 @@ func (a Annotations) Unread() []string {
 }
 
 // splitList splits at commas. It never returns nil.
-func splitList(text string) []string { return trimEach(strings.Split(text, ",")) }
+func splitList(value string) []string { return trimEach(strings.Split(value, ",")) }

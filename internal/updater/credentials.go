@@ -31,13 +31,13 @@ type Credential struct {
 }
 
 // ParseCredential reads a pull secret, or the credentials of a registry.
-// Its fault does not repeat a text that may be a login typed by mistake.
-func ParseCredential(text string) (Credential, error) {
-	// The updater takes what stands before an "=" for a registry, and has no use for it.
-	if registry, reference, _ := strings.Cut(text, "="); registry != "" && reference != "" {
-		text = reference
+// Its fault does not quote a value that may be a password typed by mistake.
+func ParseCredential(value string) (Credential, error) {
+	// The updater takes what stands before an "=" for a registry, and ignores it.
+	if registry, reference, _ := strings.Cut(value, "="); registry != "" && reference != "" {
+		value = reference
 	}
-	keyword, rest, _ := strings.Cut(text, ":")
+	keyword, rest, _ := strings.Cut(value, ":")
 	c := Credential{Kind: CredentialKind(strings.ToLower(keyword))}
 	valid := rest != "" && !strings.Contains(rest, ":")
 	var form string
@@ -63,16 +63,16 @@ func ParseCredential(text string) (Credential, error) {
 			"or use the reference of an argoimage_registry_credentials.")
 	}
 	if !valid {
-		return Credential{}, faultf(codes.CredentialsRefInvalid, "%q is incomplete or malformed, so the updater could not log in. Write %q.", text, form)
+		return Credential{}, faultf(codes.CredentialsRefInvalid, "%q is incomplete or malformed, so the updater could not log in. Write %q.", value, form)
 	}
 	return c, nil
 }
 
-func parseSecret(text string) object.Ref {
-	if namespace, name, ok := strings.Cut(text, "/"); ok {
+func parseSecret(value string) object.Ref {
+	if namespace, name, ok := strings.Cut(value, "/"); ok {
 		return object.Ref{Namespace: namespace, Name: name}
 	}
-	return object.Ref{Name: text}
+	return object.Ref{Name: value}
 }
 
 func validSecret(ref object.Ref) bool {

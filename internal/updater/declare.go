@@ -9,7 +9,7 @@ import (
 
 // Declare is the inverse of Wiring.Annotations. It returns the wiring, nil if there is none, and the
 // annotations that stay raw. A value becomes typed only if it is valid and renders back to the same
-// meaning, so that broken wiring is held whole. Keys of keepRaw stay raw in any case.
+// meaning, so that broken wiring is imported without loss. The keys of keepRaw always stay raw.
 func (a Annotations) Declare(keepRaw Annotations) (*Wiring, Annotations) {
 	typed := maps.Clone(a)
 	maps.DeleteFunc(typed, func(key, _ string) bool {
@@ -22,16 +22,17 @@ func (a Annotations) Declare(keepRaw Annotations) (*Wiring, Annotations) {
 	if _, listed := typed[KeyImageList]; !listed || len(splitList(a[KeyImageList])) > MaxImages {
 		return nil, a
 	}
-	if !a.declarable(typed) {
-		if typed = a.declarablePart(typed); typed == nil {
+	if !a.canDeclare(typed) {
+		typed = a.largestDeclarable(typed)
+		if typed == nil {
 			return nil, a
 		}
 	}
 	return new(typed.parse()), a.without(typed)
 }
 
-// declarable reports whether the typed part of a is valid, and with the rest means what a does.
-func (a Annotations) declarable(typed Annotations) bool {
+// canDeclare reports whether the typed part of a is valid and, together with the raw rest, means what a does.
+func (a Annotations) canDeclare(typed Annotations) bool {
 	w := typed.parse()
 	if len(w.Images) == 0 || len(w.Validate()) > 0 {
 		return false
@@ -41,15 +42,17 @@ func (a Annotations) declarable(typed Annotations) bool {
 	return rendered.Means(a)
 }
 
-// declarablePart grows a declarable subset of candidates key by key. It returns nil if not even the image list is.
-func (a Annotations) declarablePart(candidates Annotations) Annotations {
+// largestDeclarable returns as many of the candidates as can be typed, adding them one at a time.
+// It returns nil if the image list itself cannot be typed.
+func (a Annotations) largestDeclarable(candidates Annotations) Annotations {
 	// The list's tags are valid only under their strategies, and some names only when forced.
 	typed := maps.Clone(candidates)
 	maps.DeleteFunc(typed, func(key, _ string) bool {
 		return key != KeyImageList && !strings.HasSuffix(key, KeyStrategy) && !strings.HasSuffix(key, KeyForceUpdate)
 	})
-	if !a.declarable(typed) {
-		if typed = (Annotations{KeyImageList: candidates[KeyImageList]}); !a.declarable(typed) {
+	if !a.canDeclare(typed) {
+		typed = Annotations{KeyImageList: candidates[KeyImageList]}
+		if !a.canDeclare(typed) {
 			return nil
 		}
 	}
@@ -57,7 +60,8 @@ func (a Annotations) declarablePart(candidates Annotations) Annotations {
 	for _, key := range slices.Concat([]string{KeyMethod}, slices.Sorted(maps.Keys(candidates))) {
 		value, candidate := candidates[key]
 		if _, taken := typed[key]; candidate && !taken {
-			if typed[key] = value; !a.declarable(typed) {
+			typed[key] = value
+			if !a.canDeclare(typed) {
 				delete(typed, key)
 			}
 		}
@@ -108,7 +112,7 @@ func (a Annotations) parseSettings(scope string) Settings {
 }
 
 // Redeclare is Declare for a refresh: each part of prior that still means what is live keeps its
-// spelling, so that drift shows only where it is. A pin, which annotations do not name, survives this way.
+// spelling, so that drift shows only where it is. A pin, which annotations do not name, is kept this way.
 func (a Annotations) Redeclare(prior *Wiring, priorRaw Annotations) (*Wiring, Annotations) {
 	fits := func(w *Wiring, raw Annotations) bool { return Render(w, raw).Means(a) }
 	if fits(prior, priorRaw) {
@@ -118,21 +122,22 @@ func (a Annotations) Redeclare(prior *Wiring, priorRaw Annotations) (*Wiring, An
 	if w == nil || prior == nil {
 		return w, raw
 	}
-	keep(&w.Settings, prior.Settings, func() bool { return fits(w, raw) })
-	keep(&w.WriteBack, prior.WriteBack, func() bool { return fits(w, raw) })
+	keepSpelling(&w.Settings, prior.Settings, func() bool { return fits(w, raw) })
+	keepSpelling(&w.WriteBack, prior.WriteBack, func() bool { return fits(w, raw) })
 	for n := range w.Images {
 		image := &w.Images[n]
 		if i := slices.IndexFunc(prior.Images, func(p Image) bool { return p.Alias == image.Alias && p.Name == image.Name }); i >= 0 {
-			keep(image, prior.Images[i], func() bool { return fits(w, raw) })
+			keepSpelling(image, prior.Images[i], func() bool { return fits(w, raw) })
 		}
 	}
 	return w, raw
 }
 
-// keep sets *field to prior if the result still fits.
-func keep[T any](field *T, prior T, fits func() bool) {
+// keepSpelling sets *field to prior if the result still fits.
+func keepSpelling[T any](field *T, prior T, fits func() bool) {
 	read := *field
-	if *field = prior; !fits() {
+	*field = prior
+	if !fits() {
 		*field = read
 	}
 }

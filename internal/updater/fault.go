@@ -34,7 +34,7 @@ type Place struct {
 	Attribute string
 }
 
-// faults collects the faults of one image, or of the level above the images.
+// faults collects faults. It places each at the current image, or above the images if that is 0.
 type faults struct {
 	image int
 	list  []*Fault
@@ -52,18 +52,18 @@ func (fs *faults) addf(attribute string, code codes.Code, format string, args ..
 	fs.add(attribute, faultf(code, format, args...))
 }
 
-// check records what parse finds wrong with a text that is set and known.
-func check[T any](fs *faults, attribute, text string, parse func(string) (T, error)) {
-	if unknown.IsSet(text) {
-		_, err := parse(text)
+// check records what parse finds wrong with a value that is set and known.
+func check[T any](fs *faults, attribute, value string, parse func(string) (T, error)) {
+	if unknown.IsSet(value) {
+		_, err := parse(value)
 		fs.add(attribute, err)
 	}
 }
 
 func (fs *faults) checkEach(attribute string, values []string, check func(string) error) {
-	for _, text := range values {
-		if unknown.IsSet(text) {
-			fs.add(attribute, check(text))
+	for _, value := range values {
+		if unknown.IsSet(value) {
+			fs.add(attribute, check(value))
 		}
 	}
 }

@@ -8,8 +8,8 @@ import (
 	"strings"
 )
 
-// Means reports whether every version that reads annotations makes the same of a and b.
-// Keys that none reads must be equal to the letter, so that removing a misspelt one is a change.
+// Means reports whether every version that reads annotations treats a and b alike.
+// Keys that no version reads must be exactly equal, so that removing a misspelt one is a change.
 func (a Annotations) Means(b Annotations) bool {
 	return maps.Equal(a, b) || reflect.DeepEqual(a.meaning(), b.meaning())
 }
@@ -58,12 +58,13 @@ func (t *Tracking) normalize() {
 	})
 }
 
-// Respelled returns a copy of a, with each value of live that could stand in its place.
+// Respelled returns a copy of a that uses the spelling of live for each value that means the same there.
 func (a Annotations) Respelled(live Annotations) Annotations {
 	result := maps.Clone(a)
 	for key, value := range live {
 		if wanted, both := a[key]; both && wanted != value {
-			if result[key] = value; !result.Means(a) {
+			result[key] = value
+			if !result.Means(a) {
 				result[key] = wanted
 			}
 		}

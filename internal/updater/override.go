@@ -29,13 +29,13 @@ var Tools = []Tool{Helm, Kustomize, Plugin}
 type Entry struct{ Name, Value string }
 
 // ParseKustomizeImage reads an element of kustomize.images: "name:tag" or "name=other:tag".
-func ParseKustomizeImage(text string) Entry {
-	if name, value, ok := strings.Cut(text, "="); ok {
+func ParseKustomizeImage(image string) Entry {
+	if name, value, ok := strings.Cut(image, "="); ok {
 		return Entry{name, value}
 	}
-	name, _, _ := strings.Cut(text, "@")
+	name, _, _ := strings.Cut(image, "@")
 	name, _ = splitTag(name)
-	return Entry{name, text}
+	return Entry{name, image}
 }
 
 // KustomizeImage is the inverse of ParseKustomizeImage.
@@ -61,7 +61,7 @@ func (t Tracked) Writes(tool Tool, tag string) []Entry {
 		return []Entry{{target.Spec, whole}}
 	case tool == Helm:
 		// Both are written even if only one is configured.
-		target.Name, target.Tag = cmp.Or(target.Name, "image.name"), cmp.Or(target.Tag, "image.tag")
+		target = t.HelmParameters()
 	}
 	return slices.DeleteFunc([]Entry{{target.Name, t.Name()}, {target.Tag, tag}}, func(e Entry) bool { return e.Name == "" })
 }
@@ -75,19 +75,79 @@ func (t Tracked) Overwrites(tool Tool, entry Entry) bool {
 	return tool == Kustomize && ParseReference(entry.Value).Repository == t.Repository
 }
 
+// HelmParameters returns the Helm parameters that take the image, with the updater's defaults filled in.
+// If Spec is set, the updater writes only that one.
+func (t Tracked) HelmParameters() Target {
+	if t.Helm.Spec != "" {
+		return Target{Spec: t.Helm.Spec}
+	}
+	return Target{Name: cmp.Or(t.Helm.Name, "image.name"), Tag: cmp.Or(t.Helm.Tag, "image.tag")}
+}
+
+// SharesOnlyTag reports whether two images have one Helm parameter for their tags, but none for their names.
+// A chart whose images are built together may do that on purpose.
+func (t Tracked) SharesOnlyTag(other Tracked) bool {
+	mine, theirs := t.HelmParameters(), other.HelmParameters()
+	if mine.Tag == "" || mine.Tag != theirs.Tag || t.Identifier == other.Identifier {
+		return false
+	}
+	// A chart that is given only tag parameters never reads the default name parameter.
+	onlyTagsNamed := t.Helm == Target{Tag: mine.Tag} && other.Helm == t.Helm && t.Name() != other.Name()
+	return mine.Name != theirs.Name || onlyTagsNamed
+}
+
 // SharedParameter returns a Helm parameter that both images would set, to values that may differ.
+// It leaves out the case of SharesOnlyTag.
 func (t Tracked) SharedParameter(other Tracked) (string, bool) {
-	if unknown.In(t.Identifier, other.Identifier) || t.Identifier == other.Identifier {
+	if unknown.In(t.Identifier, other.Identifier) || t.Identifier == other.Identifier || t.SharesOnlyTag(other) {
 		return "", false
 	}
+	// A chart that is given only tag parameters never reads the default name parameter.
+	nameUnread := t.Helm.Name+other.Helm.Name == "" && (t.Helm.Tag != other.Helm.Tag || unknown.In(t.Helm.Tag))
 	for _, mine := range t.Writes(Helm, "one") {
+		if unknown.In(mine.Name) || nameUnread && mine.Value == t.Name() {
+			continue
+		}
 		for _, theirs := range other.Writes(Helm, "another") {
-			// A chart that is given only tag parameters never reads the default name parameter.
-			unread := t.Helm.Name+other.Helm.Name == "" && mine.Value == t.Name() && (t.Helm.Tag != other.Helm.Tag || unknown.In(t.Helm.Tag))
-			if mine.Name == theirs.Name && mine.Value != theirs.Value && !unread && !unknown.In(mine.Name) {
+			if mine.Name == theirs.Name && mine.Value != theirs.Value {
 				return mine.Name, true
 			}
 		}
 	}
 	return "", false
+}
+
+// A KustomizeClash is why the Kustomize entry of one image replaces that of another.
+type KustomizeClash int
+
+// The clashes. The first two are the updater's own, and the others come from Argo CD's KustomizeImage.Match.
+const (
+	NoClash KustomizeClash = iota
+	// SameEntryName means that both entries replace the same image of the manifests.
+	SameEntryName
+	// SameRepositoryPath means that the updater matches the entries by their path, whatever the registry.
+	SameRepositoryPath
+	// SameHostBeforePort means that the entries are compared only up to the colon of the registry's port.
+	SameHostBeforePort
+	// NamePrefix means that this image's name is the start of the other's, which counts as a match before 0.18.
+	NamePrefix
+)
+
+// KustomizeClash says why writing this image replaces the Kustomize entry that an earlier image has just been given.
+// An unknown version acts as the newest.
+func (t Tracked) KustomizeClash(earlier Tracked, v Version) KustomizeClash {
+	name, earlierName := cmp.Or(t.Kustomize.Name, t.Name()), cmp.Or(earlier.Kustomize.Name, earlier.Name())
+	bothNamed := t.Kustomize.Name != "" && earlier.Kustomize.Name != ""
+	host, _, hasPort := strings.Cut(name, ":")
+	switch {
+	case name == earlierName:
+		return SameEntryName
+	case t.Repository == earlier.Repository && (!bothNamed || v.Before(1, 3, 0)):
+		return SameRepositoryPath
+	case hasPort && t.Kustomize.Name == "" && strings.HasPrefix(earlierName, host+":"):
+		return SameHostBeforePort
+	case v.Before(0, 18, 0) && strings.HasPrefix(earlierName, name):
+		return NamePrefix
+	}
+	return NoClash
 }

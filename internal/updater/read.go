@@ -14,7 +14,7 @@ var (
 	annotationsNew = Latest
 )
 
-// Track reads the annotations as the given version does; an unknown one reads them as the newest.
+// Track reads the annotations as the given version does; an unknown version reads them as the newest does.
 // Without an image list it tracks nothing. The nameless images that 0.x makes of stray commas are left out.
 func (a Annotations) Track(v Version) Tracking {
 	list, listed := a[KeyImageList]
@@ -40,7 +40,7 @@ func (a Annotations) Track(v Version) Tracking {
 	return r.tracking
 }
 
-// Trackings returns what each way of reading annotations makes of them.
+// Trackings returns the annotations as 0.x reads them, and as the newest version does.
 func (a Annotations) Trackings() []Tracking {
 	return []Tracking{a.Track(annotationsOld), a.Track(annotationsNew)}
 }
@@ -100,7 +100,7 @@ func (r *reader) first(keys ...string) (string, bool) {
 	return "", false
 }
 
-// value takes the first key that is present in 0.x, and later the first that is not blank.
+// value returns the value of the first key that counts: in 0.x one that is present, and later one that is not blank.
 func (r *reader) value(keys ...string) string {
 	if r.old {
 		value, _ := r.first(keys...)
@@ -120,10 +120,10 @@ func (r *reader) flag(position int, keys ...string) bool {
 		return value == "true"
 	}
 	for _, key := range keys {
-		text, set := r.Annotations[key]
-		if _, err := strconv.ParseBool(strings.TrimSpace(text)); set && err != nil {
+		raw, set := r.Annotations[key]
+		if _, err := strconv.ParseBool(strings.TrimSpace(raw)); set && err != nil {
 			r.skip(Place{position, "force_update"}, codes.ForceUpdateInvalid,
-				key+" is "+strconv.Quote(text)+`, so the updater skips the whole Application. Write "true" or "false".`)
+				key+" is "+strconv.Quote(raw)+`, so the updater skips the whole Application. Write "true" or "false".`)
 		}
 	}
 	forced, _ := strconv.ParseBool(strings.TrimSpace(value))

@@ -17,22 +17,22 @@ type Reference struct {
 }
 
 // ParseReference reads "[alias=][registry/]repository[:tag][@digest]" as the updater does.
-// It never fails: what is no valid Docker reference goes to a second, looser grammar.
-func ParseReference(text string) Reference {
+// It never fails, because a string that is not a valid Docker reference goes to a second, looser parser.
+func ParseReference(image string) Reference {
 	var r Reference
-	if alias, rest, ok := strings.Cut(text, "="); ok {
-		r.Alias, text = alias, rest
+	if alias, rest, ok := strings.Cut(image, "="); ok {
+		r.Alias, image = alias, rest
 	}
-	named, err := reference.ParseNormalizedNamed(text)
+	named, err := reference.ParseNormalizedNamed(image)
 	if err != nil {
-		r.parseLoosely(text)
+		r.parseLoosely(image)
 		return r
 	}
 	r.Registry, r.Repository = reference.Domain(named), reference.Path(named)
-	if r.Registry == "docker.io" && !strings.HasPrefix(text, "docker.io") {
+	if r.Registry == "docker.io" && !strings.HasPrefix(image, "docker.io") {
 		r.Registry = ""
 	}
-	if !strings.HasPrefix(text, "library/") {
+	if !strings.HasPrefix(image, "library/") {
 		r.Repository = strings.TrimPrefix(r.Repository, "library/")
 	}
 	if tagged, ok := named.(reference.Tagged); ok {
@@ -44,30 +44,30 @@ func ParseReference(text string) Reference {
 	return r
 }
 
-func (r *Reference) parseLoosely(text string) {
-	if host, rest, ok := strings.Cut(text, "/"); ok && strings.Contains(host, ".") {
-		text = rest
+func (r *Reference) parseLoosely(image string) {
+	if host, rest, ok := strings.Cut(image, "/"); ok && strings.Contains(host, ".") {
+		image = rest
 		// The updater looks for the host only up to the next "=", but cuts it off regardless.
 		if !strings.Contains(host, "=") {
 			r.Registry = host
 		}
 	}
-	text, digest, digested := strings.Cut(text, "@")
+	image, digest, digested := strings.Cut(image, "@")
 	if digested {
-		r.Repository, r.Tag = splitTag(text)
+		r.Repository, r.Tag = splitTag(image)
 		r.Digest = digest
 		return
 	}
-	r.Repository, r.Tag, _ = strings.Cut(text, ":")
+	r.Repository, r.Tag, _ = strings.Cut(image, ":")
 }
 
-// splitTag cuts at a colon after the last slash, so that a registry's port is no tag.
-func splitTag(text string) (name, tag string) {
-	path := strings.LastIndex(text, "/") + 1
-	if colon := strings.LastIndex(text[path:], ":"); colon >= 0 {
-		return text[:path+colon], text[path+colon+1:]
+// splitTag cuts at a colon after the last slash, so that a registry's port is not taken for a tag.
+func splitTag(image string) (name, tag string) {
+	path := strings.LastIndex(image, "/") + 1
+	if colon := strings.LastIndex(image[path:], ":"); colon >= 0 {
+		return image[:path+colon], image[path+colon+1:]
 	}
-	return text, ""
+	return image, ""
 }
 
 // Name is the registry and repository, as write-back spells them.

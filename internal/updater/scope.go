@@ -34,7 +34,7 @@ func (d Deployment) Scope(readConfigMap func(name string) (object.Object, error)
 		LabelSelector:        s.value("match-application-label", ""),
 	}
 	scope.OtherAccount = s.value("applications-api", "APPLICATIONS_API") == "argocd" || s.value("kubeconfig", "KUBECONFIG") != ""
-	if watched := s.value("watch-namespaces", "IMAGE_UPDATER_WATCH_NAMESPACES"); watched != "*" {
+	if watched := s.value("watch-namespaces", watchVariable); watched != "*" {
 		scope.WatchNamespaces = splitOrNil(cmp.Or(watched, d.Ref.Namespace))
 	}
 	return scope, s.err
@@ -49,6 +49,27 @@ func WorkloadSetting(workload object.Object, flag, variable string, readConfigMa
 	}
 	value := s.value(flag, variable)
 	return value, s.err
+}
+
+const watchVariable = "IMAGE_UPDATER_WATCH_NAMESPACES"
+
+// WatchSetting names the setting that decides which namespaces this updater watches, as its owner can change it.
+func (d Deployment) WatchSetting() string {
+	for _, owner := range d.Object.Child("metadata").Children("ownerReferences") {
+		// The Argo CD operator resets the Deployment, and passes it only these variables.
+		if owner.GetString("kind") == "ArgoCD" {
+			return fmt.Sprintf("the variable %s in spec.imageUpdater.env of the ArgoCD resource %q", watchVariable, owner.GetString("name"))
+		}
+	}
+	if len(d.flag("watch-namespaces")) > 0 {
+		return "the flag --watch-namespaces of the Deployment " + d.Ref.String()
+	}
+	for _, env := range d.container.Children("env") {
+		if env.GetString("name") == watchVariable && env.Child("valueFrom", "configMapKeyRef") == nil {
+			return fmt.Sprintf("the variable %s of the Deployment %s", watchVariable, d.Ref)
+		}
+	}
+	return "watch.namespaces in the ConfigMap " + d.ConfigMap
 }
 
 // splitOrNil is splitList for a setting where nil means that there is no limit.

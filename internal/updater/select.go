@@ -22,8 +22,8 @@ type Listing struct {
 	SortMode string
 }
 
-// timeSorted reports whether the updater takes the order of the list for the order of the builds, and reads no manifest.
-func (l Listing) timeSorted() (sorted, newestFirst bool) {
+// sortedByTime reports whether the updater takes the order of the list for the order of the builds, and reads no manifest.
+func (l Listing) sortedByTime() (sorted, newestFirst bool) {
 	newestFirst = strings.EqualFold(l.SortMode, "latest-first")
 	return newestFirst || strings.EqualFold(l.SortMode, "latest-last"), newestFirst
 }
@@ -56,6 +56,8 @@ type Selector struct {
 	allow    *regexp.Regexp
 	// allowErr is set if the filter cannot be read, and so allows nothing.
 	allowErr error
+	// running is a tag whose build date is wanted even if the filters reject it.
+	running string
 }
 
 // Selector returns the image's Selector. Faulty settings are taken as the updater takes them.
@@ -69,12 +71,28 @@ func (t Tracked) Selector(v Version) Selector {
 // Strategy returns the order in which tags are ranked.
 func (s Selector) Strategy() Strategy { return s.strategy }
 
-// Reads returns the tags whose manifests Select needs.
+// WithRunning returns a Selector that also reads the build date of the running tag, so that a rollback can be seen.
+func (s Selector) WithRunning(tag string) Selector {
+	s.running = tag
+	return s
+}
+
+// Admits reports whether a tag's name passes the filters and the constraint.
+func (s Selector) Admits(tag string) bool {
+	// With a sort mode, Select judges names alone and needs no manifest.
+	return s.Select(Listing{Tags: []string{tag}, SortMode: "latest-last"}, "").Tag() == tag
+}
+
+// Reads returns the tags whose manifests are needed.
 func (s Selector) Reads(l Listing) []string {
-	if sorted, _ := l.timeSorted(); sorted || s.strategy != NewestBuild && s.strategy != Digest {
+	if sorted, _ := l.sortedByTime(); sorted || s.strategy != NewestBuild && s.strategy != Digest {
 		return nil
 	}
-	return s.filter(l.Tags, func(string, Reason, string) {})
+	tags := s.filter(l.Tags, func(string, Reason, string) {})
+	if s.strategy == NewestBuild && slices.Contains(l.Tags, s.running) && !slices.Contains(tags, s.running) {
+		tags = append(tags, s.running)
+	}
+	return tags
 }
 
 // Select judges the tags. The running tag, which may be empty, is never compared with them.
@@ -87,11 +105,13 @@ func (s Selector) Select(l Listing, running string) Selection {
 		result.Rejected = append(result.Rejected, Rejection{tag, reason, detail})
 	}
 	pool := s.filter(l.Tags, reject)
-	switch sorted, newestFirst := l.timeSorted(); {
+	sorted, newestFirst := l.sortedByTime()
+	switch {
 	case s.strategy == Semver:
 		versions := s.versions(pool, reject)
 		pool = nil
-		if result.EmptyPool = len(versions) == 0; !result.EmptyPool {
+		result.EmptyPool = len(versions) == 0
+		if !result.EmptyPool {
 			pool, result.Fault = s.inRange(versions, running, reject)
 		}
 	case s.strategy == Alphabetical:
@@ -142,7 +162,8 @@ func (s Selector) versions(tags []string, reject rejecter) []*semver.Version {
 	strict := s.version.AtLeast(0, 16, 0) && s.version.Before(0, 17, 0)
 	var versions []*semver.Version
 	for _, tag := range tags {
-		switch v, err := semver.NewVersion(tag); {
+		v, err := semver.NewVersion(tag)
+		switch {
 		case err != nil:
 			reject(tag, NotVersion, "")
 		case strict && leadingZero.MatchString(tag):
@@ -163,15 +184,15 @@ func (s Selector) inRange(versions []*semver.Version, running string, reject rej
 		return nil, faultf(codes.RunningTagNotSemver, "Image Updater %s does not update from %q, which is not a version. "+
 			"Deploy a version once, or upgrade the updater to 1.1.1 or later.", s.version, running)
 	}
-	text := cmp.Or(s.image.Tag, "*")
-	constraint, err := ParseConstraint(text)
+	expression := cmp.Or(s.image.Tag, "*")
+	constraint, err := ParseConstraint(expression)
 	if err != nil {
 		return nil, faultf(codes.ConstraintInvalid, "%s", err)
 	}
 	constraint.IncludePrerelease = s.image.Tag == "" && s.version.Before(1, 3, 0)
 	admits := constraint.Check
 	if s.image.Tag != "" && s.version.Before(0, 17, 0) {
-		admits = boundByBound(constraint)
+		admits = checkEachBound(constraint)
 	}
 	var tags []string
 	for _, v := range versions {
@@ -181,19 +202,19 @@ func (s Selector) inRange(versions []*semver.Version, running string, reject rej
 		case v.Prerelease() != "" && admits(semver.New(v.Major(), v.Minor(), v.Patch(), "", "")):
 			reject(v.Original(), Prerelease, s.image.Tag)
 		default:
-			reject(v.Original(), OutOfRange, text)
+			reject(v.Original(), OutOfRange, expression)
 		}
 	}
 	return tags, nil
 }
 
-// boundByBound checks a range as updaters before 0.17 do: a prerelease passes only if every bound names one.
-func boundByBound(constraint *semver.Constraints) func(*semver.Version) bool {
+// checkEachBound checks a range as updaters before 0.17 do: a prerelease passes only if every bound names one.
+func checkEachBound(constraint *semver.Constraints) func(*semver.Version) bool {
 	var branches [][]*semver.Constraints
 	for branch := range strings.SplitSeq(constraint.String(), "||") {
 		var bounds []*semver.Constraints
-		for _, text := range strings.Fields(branch) {
-			if bound, err := semver.NewConstraint(text); err == nil {
+		for _, expression := range strings.Fields(branch) {
+			if bound, err := semver.NewConstraint(expression); err == nil {
 				bounds = append(bounds, bound)
 			}
 		}

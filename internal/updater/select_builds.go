@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// DefaultPlatform stands for the platform of the updater's own Pod, which it wants unless told otherwise.
+// DefaultPlatform stands for the platform of the updater's own Pod, which it looks for by default.
 const DefaultPlatform = "linux/amd64"
 
 // A Manifest is what a tag points to: one image, or an index of images for several platforms.
@@ -35,8 +35,8 @@ func (s Selector) Platforms() []string {
 	return s.image.Platforms
 }
 
-// wants reports whether a platform counts. One named without a variant stands for all its variants.
-func (s Selector) wants(platform string) bool {
+// wantsPlatform reports whether a platform counts. One named without a variant stands for all its variants.
+func (s Selector) wantsPlatform(platform string) bool {
 	return slices.ContainsFunc(s.Platforms(), func(wanted string) bool {
 		return platform == wanted || strings.Count(wanted, "/") == 1 && strings.HasPrefix(platform, wanted+"/")
 	})
@@ -44,14 +44,14 @@ func (s Selector) wants(platform string) bool {
 
 // NeedsDate reports whether Select needs the date of an index's image for a platform.
 func (s Selector) NeedsDate(platform string) bool {
-	return s.strategy == NewestBuild && s.wants(platform)
+	return s.strategy == NewestBuild && s.wantsPlatform(platform)
 }
 
 // Newest returns the manifest's latest build for a wanted platform. It has no date unless all of them have one.
 func (s Selector) Newest(m Manifest) (newest Build, found bool) {
 	for _, build := range m.Builds {
 		switch {
-		case !s.wants(build.Platform):
+		case !s.wantsPlatform(build.Platform):
 		case build.Created == nil:
 			return build, true
 		case !found || build.Created.After(*newest.Created):
@@ -67,7 +67,8 @@ func (s Selector) byBuildDate(tags []string, manifests map[string]Manifest, reje
 	dates := map[string]time.Time{}
 	for _, tag := range tags {
 		manifest := manifests[tag]
-		switch build, found := s.Newest(manifest); {
+		build, found := s.Newest(manifest)
+		switch {
 		case len(manifest.Builds) == 0:
 			reject(tag, Unreadable, "")
 		case !found:

@@ -69,7 +69,7 @@ var (
 // IsAttachment reports whether a tag holds the signature, attestation or SBOM of another image.
 func IsAttachment(tag string) bool { return attachment.MatchString(tag) }
 
-// NaturalKey returns a text that sorts as people read the tag: build-9 before build-10.
+// NaturalKey returns a string that sorts as people read the tag: build-9 before build-10.
 func NaturalKey(tag string) string {
 	return number.ReplaceAllStringFunc(tag, func(digits string) string {
 		digits = strings.TrimLeft(digits, "0")

@@ -24,8 +24,8 @@ const (
 
 // ParseStrategy accepts any case and the old names. Empty means Semver,
 // and so does an unknown word, for which it also returns a fault.
-func ParseStrategy(text string) (Strategy, error) {
-	switch s := Strategy(strings.ToLower(text)); s {
+func ParseStrategy(value string) (Strategy, error) {
+	switch s := Strategy(strings.ToLower(value)); s {
 	case Semver, NewestBuild, Alphabetical, Digest:
 		return s, nil
 	case "":
@@ -36,17 +36,17 @@ func ParseStrategy(text string) (Strategy, error) {
 		return Alphabetical, nil
 	}
 	return Semver, faultf(codes.StrategyUnknown, `%q is not a strategy, so the updater would fall back to semver.%s `+
-		`Write "semver", "newest-build", "alphabetical" or "digest".`, text,
-		DidYouMean(text, []string{string(Semver), string(NewestBuild), string(Alphabetical), string(Digest)}))
+		`Write "semver", "newest-build", "alphabetical" or "digest".`, value,
+		DidYouMean(value, []string{string(Semver), string(NewestBuild), string(Alphabetical), string(Digest)}))
 }
 
 // ParseConstraint reads the range of the semver strategy.
-func ParseConstraint(text string) (*semver.Constraints, error) {
-	constraint, err := semver.NewConstraint(text)
+func ParseConstraint(value string) (*semver.Constraints, error) {
+	constraint, err := semver.NewConstraint(value)
 	if err != nil {
 		return nil, faultf(codes.ConstraintInvalid, `%q is not a version range, so the updater would never pick a tag. `+
 			`Write a range such as "~1.4" or ">=1.2 <2". To follow a moving tag, use strategy = "digest" with follow_tag; `+
-			`to match names, use allow_tags.`, text)
+			`to match names, use allow_tags.`, value)
 	}
 	return constraint, nil
 }
@@ -58,14 +58,14 @@ const (
 
 // ParseAllowTags reads the updater's own spelling of the filter. A nil pattern allows
 // every tag. After a fault the updater allows none.
-func ParseAllowTags(text string) (*regexp.Regexp, error) {
-	if text == "" || strings.EqualFold(text, allowAny) {
+func ParseAllowTags(value string) (*regexp.Regexp, error) {
+	if value == "" || strings.EqualFold(value, allowAny) {
 		return nil, nil
 	}
-	pattern, ok := cutRegexpPrefix(text)
+	pattern, ok := cutRegexpPrefix(value)
 	if !ok {
 		return nil, faultf(codes.AllowTagsNoPrefix, "The filter %q lacks the prefix %q, so the updater allows no tag at all. "+
-			"Write %q, or use allow_tags, which adds the prefix.", text, regexpPrefix, regexpPrefix+text)
+			"Write %q, or use allow_tags, which adds the prefix.", value, regexpPrefix, regexpPrefix+value)
 	}
 	allow, err := regexp.Compile(pattern)
 	if err != nil {
@@ -80,7 +80,7 @@ func ParseAllowTags(text string) (*regexp.Regexp, error) {
 	return allow, nil
 }
 
-// regexpOnly matches what a regular expression has, and a glob over tag names never needs.
+// regexpOnly matches syntax that regular expressions use, and that a glob for tags never needs.
 var regexpOnly = regexp.MustCompile(`^\^|[$|(){}]|\\[dws]|^(?i:regexp:)`)
 
 // CheckIgnoreGlob fails on a pattern that can ignore no tag.
@@ -109,7 +109,7 @@ func CheckPlatform(platform string) error {
 
 var tagPattern = regexp.MustCompile(`^\w[\w.-]{0,127}$`)
 
-// CheckTag fails on a text that cannot be a tag in a registry.
+// CheckTag fails on a string that cannot be a tag in a registry.
 func CheckTag(tag string) error {
 	if !tagPattern.MatchString(tag) {
 		return fmt.Errorf(`%q is not a tag, which is up to 128 letters, digits, "_", "." and "-"`, tag)
@@ -117,9 +117,9 @@ func CheckTag(tag string) error {
 	return nil
 }
 
-func cutRegexpPrefix(text string) (string, bool) {
-	if n := len(regexpPrefix); len(text) >= n && strings.EqualFold(text[:n], regexpPrefix) {
-		return text[n:], true
+func cutRegexpPrefix(value string) (string, bool) {
+	if n := len(regexpPrefix); len(value) >= n && strings.EqualFold(value[:n], regexpPrefix) {
+		return value[n:], true
 	}
-	return text, false
+	return value, false
 }

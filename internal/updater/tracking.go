@@ -21,7 +21,7 @@ type Tracking struct {
 type Tracked struct {
 	// Reference holds the alias, and the constraint or followed tag as its Tag.
 	Reference
-	// Identifier is the text that Reference was parsed from, without the alias.
+	// Identifier is the string that Reference was parsed from, without the alias.
 	Identifier string
 	Settings
 	Helm, Kustomize, Plugin Target
@@ -89,7 +89,7 @@ func (t Tracking) Faults() []*Fault {
 			checkConstraint(&fs, strategy, tag)
 		}
 	}
-	checkTogether(&fs, t.Images)
+	checkConflicts(&fs, t.Images)
 	return fs.list
 }
 
@@ -110,34 +110,43 @@ func checkConstraint(fs *faults, strategy Strategy, tag string) {
 	}
 }
 
-// checkIdentifier finds the valid names that the updater's two parsers get wrong.
-func (t Tracked) checkIdentifier(fs *faults) {
+// BareName returns the image's name as the user wrote it, without a constraint or digest.
+func (t Tracked) BareName() string {
 	name, _, _ := strings.Cut(t.Identifier, "@")
 	name, _ = splitTag(name)
-	plain := ParseReference(name)
-	hub := plain.Registry == "" || plain.Registry == "docker.io"
-	_, inLibrary := strings.CutPrefix(name, plain.Registry+"/library/")
+	return name
+}
+
+// checkIdentifier finds the valid names that the two parsers of every updater version get wrong.
+func (t Tracked) checkIdentifier(fs *faults) {
+	plain := ParseReference(t.BareName())
+	onDockerHub := plain.Registry == "" || plain.Registry == "docker.io"
 	switch {
 	case plain.Registry != "" && t.Registry == "":
-		fs.addf("constraint", codes.RegistryHostMisparsed, "Beside a constraint with an operator, the updater does not take %q for a registry, as it has no dot. "+
-			`Write the constraint like a tag, such as "1.x", or use a host name with a dot.`, plain.Registry)
-	case inLibrary && !hub && t.SameImage(plain):
-		fs.addf("name", codes.LibraryPathStripped, `The updater removes "library/" on every registry, so it would query and deploy %q. Move the image `+
-			`to another project, or set force_update with a constraint that has an operator, such as ">=1.0", which keeps the path.`, t.Name())
-	case !t.SameImage(plain) && !t.Forced():
-		fs.addf("name", codes.LibraryConstraintMismatch, "Beside a constraint with an operator, the updater reads this name as %q but the Pods' as %q, "+
-			"so it would never find the image running. %s", t.Name(), plain.Name(), libraryFix(hub, plain))
+		fs.addf("constraint", codes.RegistryHostMisparsed, "The host %q has no dot. When the constraint has an operator, the updater "+
+			`does not take such a host for a registry. Write the constraint like a tag, such as "1.x", or use a host name with a dot.`, plain.Registry)
+	case onDockerHub && !t.SameImage(plain) && !t.Forced():
+		fs.addf("name", codes.LibraryConstraintMismatch, "When the constraint has an operator, the updater reads this name as %q, but the "+
+			"Pods' image as %q. It would never find the image running. Write name = %[2]q.", t.Name(), plain.Name())
 	}
 }
 
-func libraryFix(hub bool, plain Reference) string {
-	if hub {
-		return `Write the name as "` + plain.Name() + `".`
+// Trimmed returns the tracking without the white space around its values, which some versions keep.
+func (t Tracking) Trimmed() Tracking {
+	t.WriteBack = t.WriteBack.Declared().Written()
+	t.Images = slices.Clone(t.Images)
+	for i := range t.Images {
+		image := &t.Images[i]
+		for _, value := range []*string{&image.Identifier, &image.Strategy, &image.AllowTags, &image.PullSecret} {
+			*value = strings.TrimSpace(*value)
+		}
+		image.Reference = ParseReference(image.Alias + "=" + image.Identifier)
+		image.Helm, image.Kustomize = image.Helm.trimmed().value(), image.Kustomize.trimmed().value()
 	}
-	return "Set force_update = true."
+	return t
 }
 
-func checkTogether(fs *faults, images []Tracked) {
+func checkConflicts(fs *faults, images []Tracked) {
 	for n, image := range images {
 		fs.image = n + 1
 		if unknown.IsSet(image.Alias) && slices.ContainsFunc(images[:n], func(t Tracked) bool { return t.Alias == image.Alias }) {
@@ -151,7 +160,7 @@ func checkTogether(fs *faults, images []Tracked) {
 			}
 			if name, ok := image.SharedParameter(earlier); ok {
 				fs.addf("helm", codes.HelmParameterCollision, "The images %q and %q both set the Helm parameter %q, so one overwrites the other. "+
-					"Give each its own image_name and image_tag.", cmp.Or(earlier.Alias, earlier.Name()), cmp.Or(image.Alias, image.Name()), name)
+					"Give each image its own image_name and image_tag.", cmp.Or(earlier.Alias, earlier.Name()), cmp.Or(image.Alias, image.Name()), name)
 				break
 			}
 		}

@@ -16,7 +16,7 @@ const maxAlias = 42
 
 var aliasPattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]*$`)
 
-// Validate lists what no version of the updater would survive, were w written as annotations.
+// Validate lists the settings of w that no version of the updater could use if they were written as annotations.
 func (w Wiring) Validate() []*Fault {
 	var fs faults
 	if len(w.Images) > MaxImages {
@@ -64,12 +64,12 @@ func (w WriteBack) Validate(parent WriteBack) []*Fault {
 		fs.addf("write_back.target", codes.GitTargetInvalid, `The target is just "helmvalues" or "kustomization". What follows the colon belongs in path.`)
 	case w.Method != MethodGit && unknown.In(w.Credentials):
 	case written.InSpec():
-		// Git settings that are only inherited are how one level opts out of git.
+		// A level opts out of git by setting the method alone, so inherited git settings are not a fault.
 		own := w.Written()
 		if w.Path != "" && w.Target == "" {
 			w.checkTarget(&fs)
 		}
-		own.checkUnused(&fs)
+		own.checkIgnoredGitSettings(&fs)
 	default:
 		return written.Faults()
 	}
@@ -92,7 +92,7 @@ func ValidateImages(images []Image, inherited Settings) []*Fault {
 			tracked[n].checkIdentifier(&fs)
 		}
 	}
-	checkTogether(&fs, tracked)
+	checkConflicts(&fs, tracked)
 	return fs.list
 }
 
@@ -170,7 +170,7 @@ func (t *Target) mayBeEmpty() bool {
 	return !slices.ContainsFunc([]string{t.value().Name, t.value().Tag, t.value().Spec}, unknown.IsSet)
 }
 
-// hasOwnSettings does not count what is pending, which may turn out null.
+// hasOwnSettings does not count an unknown value, which may turn out null.
 func (i Image) hasOwnSettings() bool {
 	values := slices.Concat([]string{i.Strategy, i.AllowTags, i.PullSecret, i.Pin}, i.IgnoreTags, i.Platforms)
 	return i.ForceUpdate != nil || i.IgnoreTags != nil && len(i.IgnoreTags) == 0 || slices.ContainsFunc(values, unknown.IsSet) ||

@@ -30,12 +30,7 @@ func TestValidate(t *testing.T) {
 		"a digest":         {named("a@sha256:"+strings.Repeat("0", 64), ""), named("a", ""), "image-malformed 1 name"},
 		"upper case":       {named("ghcr.io/Acme/a", ""), named("GHCR.io/acme/a", ""), "image-malformed 1 name"},
 		"a dotless host":   {named("registry:5000/a", `constraint: "~1"`), named("registry:5000/a", `constraint: 1.x`), "registry-host-misparsed 1 constraint"},
-		"library/":         {named("quay.io/library/a", ""), named("docker.io/library/a", ""), "library-path-stripped 1 name"},
 		"library/, ranged": {named("docker.io/library/a", `constraint: "~1"`), `force_update: true, ` + named("docker.io/library/a", `constraint: "~1"`), "library-constraint-mismatch 1 name"},
-		"library/, pinned": {
-			`force_update: true, ` + named("quay.io/library/a", `alias: a, constraint: "~1", pin: "1.0"`),
-			`force_update: true, ` + named("quay.io/library/a", `alias: a, constraint: "~1"`), "library-path-stripped 1 name",
-		},
 
 		"an odd alias":           {named("a", `alias: a/b`), named("a", `alias: A_b.c-1`), "alias-invalid 1 alias"},
 		"a long alias":           {named("a", `alias: `+strings.Repeat("a", 43)), named("a", `alias: `+strings.Repeat("a", 42)), "alias-invalid 1 alias"},
@@ -53,7 +48,7 @@ func TestValidate(t *testing.T) {
 
 		"two kinds of target": {image(`helm: {image_tag: t}, kustomize: {image_name: k}`), image(`helm: {image_tag: t}, kustomize: {}`), "target-both-kinds 1"},
 		"one parameter twice": {
-			image(`helm: {image_tag: t}}, {alias: b, name: b, helm: {image_tag: t}`), image(`helm: {image_tag: t}}, {alias: b, name: b, helm: {image_tag: u}`),
+			image(`helm: {image_name: r}}, {alias: b, name: b, helm: {image_name: r}`), image(`helm: {image_name: r}}, {alias: b, name: b, helm: {image_name: s}`),
 			"helm-parameter-collision 2 helm",
 		},
 

@@ -23,10 +23,10 @@ var Latest = Version{1, 3, 0}
 var LastWithoutResources = Version{0, 18, 0}
 
 // ParseVersion reads a version such as "1.3.0", "v0.18" or "1.2.0-rc1".
-func ParseVersion(text string) (Version, error) {
-	v, err := semver.NewVersion(strings.TrimSpace(text))
+func ParseVersion(value string) (Version, error) {
+	v, err := semver.NewVersion(strings.TrimSpace(value))
 	if err != nil || v.Major() == 0 && v.Minor() == 0 {
-		return Version{}, fmt.Errorf(`%q is not a version of Image Updater. Write one such as "1.3.0" or "0.18.0"`, text)
+		return Version{}, fmt.Errorf(`%q is not a version of Image Updater. Write one such as "1.3.0" or "0.18.0"`, value)
 	}
 	return Version{int(v.Major()), int(v.Minor()), int(v.Patch())}, nil
 }

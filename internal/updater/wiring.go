@@ -10,8 +10,8 @@ import (
 // MaxImages is the most images that one Wiring may declare.
 const MaxImages = 200
 
-// A Wiring is what a user declares for one Application, as they spelt it.
-// The JSON names are those of the configuration. An empty text and a nil list are unset.
+// A Wiring is what a user declares for one Application, in the user's own spelling.
+// The JSON names are those of the configuration. An empty string and a nil list are unset.
 type Wiring struct {
 	Settings
 	Images    []Image    `json:"image,omitempty"`
@@ -76,7 +76,8 @@ func (s Settings) Written() Settings {
 	if strategy, err := ParseStrategy(s.Strategy); err == nil && s.Strategy != "" {
 		s.Strategy = string(strategy)
 	}
-	switch s.AllowTags = strings.TrimSpace(s.AllowTags); {
+	s.AllowTags = strings.TrimSpace(s.AllowTags)
+	switch {
 	case strings.EqualFold(s.AllowTags, allowAny):
 		s.AllowTags = allowAny
 	case s.AllowTags != "":
@@ -164,8 +165,8 @@ func Deref[T any](p *T) (v T) {
 // trimEach trims the elements and drops the empty ones. An empty list stays distinct from nil.
 func trimEach(values []string) []string {
 	values = slices.Clone(values)
-	for i, text := range values {
-		values[i] = strings.TrimSpace(text)
+	for i, value := range values {
+		values[i] = strings.TrimSpace(value)
 	}
-	return slices.DeleteFunc(values, func(text string) bool { return text == "" })
+	return slices.DeleteFunc(values, func(value string) bool { return value == "" })
 }

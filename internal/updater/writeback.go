@@ -2,11 +2,8 @@ package updater
 
 import (
 	"cmp"
-	"io"
-	"regexp"
 	"slices"
 	"strings"
-	"text/template"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
@@ -59,8 +56,8 @@ func (w WriteBack) Written() RawWriteBack {
 }
 
 func (w WriteBack) trimmed() WriteBack {
-	for _, text := range []*string{&w.Method, &w.Credentials, &w.Repository, &w.Branch, &w.PushBranch, &w.Target, &w.Path, &w.PullRequest} {
-		*text = strings.TrimSpace(*text)
+	for _, value := range []*string{&w.Method, &w.Credentials, &w.Repository, &w.Branch, &w.PushBranch, &w.Target, &w.Path, &w.PullRequest} {
+		*value = strings.TrimSpace(*value)
 	}
 	return w
 }
@@ -92,7 +89,7 @@ func (w RawWriteBack) Under(parent RawWriteBack) RawWriteBack {
 	}
 }
 
-// PlainMethod returns the one spelling of a written method that stands for all that mean the same.
+// PlainMethod returns the canonical spelling of a method, so that methods that mean the same compare equal.
 func PlainMethod(method string) string {
 	if method == MethodGit+":"+RepoCreds {
 		return MethodGit
@@ -120,7 +117,7 @@ func (w RawWriteBack) Faults() []*Fault {
 	switch {
 	case unknown.In(d.Method):
 	case w.InSpec():
-		w.checkUnused(&fs)
+		w.checkIgnoredGitSettings(&fs)
 		return fs.list
 	case !w.InGit():
 		fs.addf("write_back.method", codes.MethodInvalid, `%q is not a write-back method, so the updater would write nothing.%s Write "argocd" or "git".`,
@@ -130,14 +127,14 @@ func (w RawWriteBack) Faults() []*Fault {
 	}
 	d.checkBranches(&fs)
 	d.checkTarget(&fs)
-	if forges := []string{"github", "gitlab"}; unknown.IsSet(w.PullRequest) && !slices.Contains(forges, w.PullRequest) {
+	if unknown.IsSet(w.PullRequest) && !slices.Contains(PullRequestHosts, w.PullRequest) {
 		fs.addf("write_back.pull_request", codes.MethodInvalid, `The updater cannot open a pull request on %q.%s Write "github" or "gitlab", `+
-			"or use push_branch and open it yourself.", w.PullRequest, DidYouMean(w.PullRequest, forges))
+			"or use push_branch and open it yourself.", w.PullRequest, DidYouMean(w.PullRequest, PullRequestHosts))
 	}
 	return fs.list
 }
 
-func (w RawWriteBack) checkUnused(fs *faults) {
+func (w RawWriteBack) checkIgnoredGitSettings(fs *faults) {
 	d := w.Declared()
 	for _, s := range []struct{ name, value string }{
 		{"repository", d.Repository}, {"branch", d.Branch}, {"push_branch", d.PushBranch}, {"target", d.Target}, {"pull_request", d.PullRequest},
@@ -170,36 +167,13 @@ func (w WriteBack) checkBranches(fs *faults) {
 	}
 	if strings.Contains(w.PushBranch, ":") {
 		fs.addf("write_back.push_branch", codes.GitBranchInvalid, "The updater refuses a branch setting with a second colon, as in %q. Remove it.", w.PushBranch)
-	} else if err := tryBranchTemplate(w.PushBranch); err != nil {
+	} else if _, err := RenderBranch(w.PushBranch, sampleBranchValues()); err != nil {
 		fs.addf("write_back.push_branch", codes.GitBranchInvalid, "The updater cannot render this template, so it would push nothing: %s. "+
 			"It may use .SHA256 and .Images, each with .Name, .Alias, .OldTag and .NewTag.", err)
 	}
 	if unknown.IsSet(w.PullRequest) {
 		fs.addf("write_back.push_branch", codes.GitBranchInvalid, "The updater names the branch of a pull request itself, and refuses a push branch. Remove push_branch.")
 	}
-}
-
-var (
-	templateLoop = regexp.MustCompile(`\b(range|template|block)\b`)
-	imagesLoop   = regexp.MustCompile(`\brange\s+\$?\.Images\s*-?}}`)
-)
-
-// tryBranchTemplate renders a push branch with the fields that the newest updater offers. Rendering has no limit
-// of its own, so functions that build text are left idle, and a template that may loop at length is only parsed.
-func tryBranchTemplate(text string) error {
-	sample, idle := strings.Repeat("0", 64), template.FuncMap{}
-	for _, name := range []string{"print", "printf", "println", "html", "js", "urlquery"} {
-		idle[name] = func(...any) string { return sample }
-	}
-	t, err := template.New("push_branch").Funcs(idle).Parse(text)
-	if err != nil || templateLoop.MatchString(imagesLoop.ReplaceAllString(text, "")) {
-		return err
-	}
-	type change struct{ Name, Alias, OldTag, NewTag string }
-	return t.Execute(io.Discard, struct {
-		SHA256, AppName, AppNamespace, TargetKey string
-		Images                                   []change
-	}{sample, sample, sample, sample, []change{{sample, sample, sample, sample}}})
 }
 
 func (w WriteBack) checkTarget(fs *faults) {

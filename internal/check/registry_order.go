@@ -1,0 +1,111 @@
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
+)
+
+// These rules find a winner that is older than another tag.
+
+func numbersSortedAsText(c tagChoice) *Finding {
+	if !c.ranksBy(updater.Alphabetical) {
+		return nil
+	}
+	latest := c.winner
+	for _, tag := range c.Candidates {
+		if isLaterByName(tag, latest) {
+			latest = tag
+		}
+	}
+	if latest == c.winner {
+		return nil
+	}
+	return findingAt("strategy", "The updater picks %s:%s and not %s, because the alphabetical strategy sorts numbers as text. "+
+		"Later builds never win once their number has more digits. %s", c.name, c.winner, latest, c.numericOrderAdvice(latest))
+}
+
+// isLaterByName reports whether the name of a says that it is a later build or release than b.
+func isLaterByName(a, b string) bool {
+	if isNumeric(a) || isNumeric(b) {
+		return compareAlike(a, b) > 0
+	}
+	return cmp.Or(compareVersions(a, b), compareAlike(a, b)) > 0
+}
+
+// numericOrderAdvice says how to make a tag win that has a higher number than the winner.
+func (c tagChoice) numericOrderAdvice(tag string) string {
+	if isRelease(tag) && isRelease(c.winner) {
+		return `Write strategy = "semver", which compares the numbers.`
+	}
+	pattern := ""
+	if slices.ContainsFunc(c.Candidates, func(other string) bool { return patternFor(other) != patternFor(tag) }) {
+		pattern = patternFor(tag)
+	}
+	return fmt.Sprintf("Write %s, or pad the numbers with zeros when you tag a build.", c.switchStrategy(updater.NewestBuild, pattern))
+}
+
+func downgrade(c tagChoice) *Finding {
+	if c.running == "" || !c.image.Running.SameImage(c.image.Reference) || c.dependsOnVersion() || !c.winnerIsOlder() {
+		return nil
+	}
+	attribute, cause := "name", fmt.Sprintf("The registry no longer has %s. Push it again.", c.running)
+	rejected := slices.IndexFunc(c.Rejected, func(r updater.Rejection) bool { return r.Tag == c.running })
+	switch {
+	case rejected >= 0:
+		attribute, _ = c.fixFor(c.Rejected[rejected])
+		cause = fmt.Sprintf("%s %s. Change that setting to admit it.", c.running, c.Rejected[rejected].Why())
+	case slices.Contains(c.Candidates, c.running):
+		attribute = "strategy"
+		cause = fmt.Sprintf("The %s strategy does not compare numbers. %s", c.selector.Strategy(), c.numericOrderAdvice(c.running))
+	}
+	finding := findingAt(attribute, "%s runs %s, and the updater will replace it with the older %s. %s If you mean to roll back, set pin = %[3]q.",
+		c.name, c.running, c.winner, cause)
+	finding.Needs, finding.Application = Cluster|Registry, c.facts.Ref.Name
+	return finding
+}
+
+// winnerIsOlder reports whether the tag that wins is older than the one that runs.
+func (c tagChoice) winnerIsOlder() bool {
+	// Leaving a build number for a release, or a moving tag for a build, is what other findings advise.
+	leavesNumber := isNumeric(c.running) && !isNumeric(c.winner)
+	switch {
+	case c.ranksBy(updater.Semver):
+		return !leavesNumber && compareVersions(c.winner, c.running) < 0
+	case c.ranksBy(updater.Alphabetical):
+		return isLaterByName(c.running, c.winner)
+	case !isNumeric(c.winner) && !isNumeric(c.running) && compareVersions(c.winner, c.running) < 0:
+		return true
+	}
+	winner, _ := c.selector.Newest(c.Manifests[c.winner])
+	running, _ := c.selector.Newest(c.Manifests[c.running])
+	return !isFloating(c.running) && winner.Created != nil && running.Created != nil && winner.Created.Before(*running.Created)
+}
+
+// switchStrategy returns the settings that rank by a strategy other than semver, with a filter unless pattern is "".
+func (c tagChoice) switchStrategy(strategy updater.Strategy, pattern string) string {
+	settings := fmt.Sprintf("strategy = %q", strategy)
+	if pattern != "" {
+		settings += fmt.Sprintf(" with allow_tags = %q", pattern)
+	}
+	if c.image.Tag != "" {
+		settings += ", and remove constraint"
+	}
+	return settings
+}
+
+// followAdvice says how to follow a tag that moves from build to build.
+func (c tagChoice) followAdvice(tag string) string {
+	var obsolete []string
+	if c.image.Tag != "" {
+		obsolete = append(obsolete, "constraint")
+	}
+	if allow, _ := updater.ParseAllowTags(c.image.AllowTags); allow != nil && !allow.MatchString(tag) {
+		obsolete = append(obsolete, "allow_tags")
+	}
+	advice := fmt.Sprintf(`To follow %s as it moves, write strategy = "digest" with follow_tag = %[1]q`, tag)
+	return strings.Join(append([]string{advice}, obsolete...), ", and remove ") + "."
+}

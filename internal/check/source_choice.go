@@ -1,0 +1,188 @@
+package check
+
+import (
+	"encoding/json"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/application"
+	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
+)
+
+// The updater writes every image of an Application into one of its sources. These rules look for images that
+// belong to another source.
+
+// sourceChoiceMatters is false if there is no choice, or if commits go to a path from the repository's root.
+func (f *Facts) sourceChoiceMatters() bool {
+	fromRoot := !f.WriteBack.InSpec() && strings.HasPrefix(f.WriteBack.Declared().Path, "/")
+	// A values file is named from the chosen source's path, which may well be the source that holds the values.
+	return len(f.App.Sources()) > 1 && f.Tool != "" && !fromRoot && !f.writesValuesFile()
+}
+
+func (f *Facts) describeSource(index int) string {
+	return describeSource(index, f.App.Sources()[index])
+}
+
+func sourceOfOtherType(f *Facts) *Finding {
+	if !f.sourceChoiceMatters() {
+		return nil
+	}
+	types := f.App.sourceTypes()
+	right := slices.Index(types, f.Tool)
+	if right < 0 || types[f.Source] == f.Tool || types[f.Source] == "" {
+		return nil
+	}
+	return f.dependsOnSourceType(findingAtField(f.App.sourceField(right),
+		"The updater would write its %s settings into %s, where they have no effect or break it. They belong in %s. "+
+			"Give that source a %[1]s {} block, which is how the updater finds it.",
+		f.Tool, f.describeSource(f.Source), f.describeSource(right)))
+}
+
+// unusedTarget returns the tool of an image's target if the updater takes the Application for another tool, or "".
+func (f *Facts) unusedTarget(image *Image) updater.Tool {
+	if f.Tool == "" || image.Target(f.Tool) != (updater.Target{}) {
+		return ""
+	}
+	for _, tool := range updater.Tools {
+		if image.Target(tool) != (updater.Target{}) {
+			return tool
+		}
+	}
+	return ""
+}
+
+// targetOfOtherSource finds an image whose settings fit a source that the updater leaves alone.
+func targetOfOtherSource(f *Facts, image *Image) *Finding {
+	tool := f.unusedTarget(image)
+	right := slices.Index(f.App.sourceTypes(), tool)
+	if tool == "" || right < 0 || right == f.Source {
+		return nil
+	}
+	finding := findingAt("", "The updater changes only one source of an Application, and here that is %s. The %s settings of %s are "+
+		"for %s, so the image is not updated. Its tag goes into the wrong source, where it may replace another image's. %s",
+		f.describeSource(f.Source), tool, image.Name(), f.describeSource(right), f.sourceFix())
+	if f.App.Sources()[right].Tool() == "" {
+		finding.Needs = Cluster
+	}
+	return f.dependsOnSourceType(finding)
+}
+
+// sourceFix says how to get an image into the source that deploys it.
+func (f *Facts) sourceFix() string {
+	// Another order would only move the problem to the other images, and a write-back target overrides the order.
+	if len(f.Images) > 1 || f.WriteBack.Target != "" {
+		return "Move that source and the image to an Application of their own."
+	}
+	return "List that source first, and give it the block of its tool, such as helm {}."
+}
+
+// sourceOfOtherImage finds an image that only a source other than the chosen one sets, or is named after.
+func sourceOfOtherImage(f *Facts, image *Image) *Finding {
+	if !f.sourceChoiceMatters() {
+		return nil
+	}
+	right := f.likelySource(image)
+	if right < 0 || right == f.Source || sourceOfOtherType(f) != nil {
+		return nil
+	}
+	finding := findingAt("", "The updater writes every image into one source, and here that is %s. But it is %s that seems to deploy %s, "+
+		"so the image would never be updated. %s", f.describeSource(f.Source), f.describeSource(right), image.Name(), f.sourceFix())
+	if f.writeHadNoEffect(image) {
+		return finding
+	}
+	return finding.withSeverity(Warning)
+}
+
+// sourceUncertain warns if the images could as well be in a sibling of the chosen source, and nothing says which.
+func sourceUncertain(f *Facts) *Finding {
+	if !f.sourceChoiceMatters() {
+		return nil
+	}
+	// A chart from another repository is usually a dependency, such as a database, and runs no tracked image.
+	sibling, types := -1, f.App.sourceTypes()
+	for i, source := range slices.Backward(f.App.Sources()) {
+		if i != f.Source && types[i] == f.Tool && source.RepoURL == f.source().RepoURL {
+			sibling = i
+		}
+	}
+	var unplaced []string
+	for i := range f.Images {
+		image := &f.Images[i]
+		if f.likelySource(image) < 0 && image.targetsKnown() && (len(f.Images) > 1 || f.writeHadNoEffect(image)) {
+			unplaced = append(unplaced, image.Name())
+		}
+	}
+	if sibling < 0 || len(unplaced) == 0 {
+		return nil
+	}
+	return findingAtField(f.App.sourceField(sibling), "The updater writes every image into %s, and never changes %s. "+
+		"Check which of them deploys %s. If it is the second, move that source and its images to an Application of their own.",
+		f.describeSource(f.Source), f.describeSource(sibling), Enumerate(unplaced)).withSeverity(Warning)
+}
+
+// writeHadNoEffect reports whether Argo CD has finished deploying a spec whose tag no Pod runs.
+func (f *Facts) writeHadNoEffect(image *Image) bool {
+	return image.Written != "" && image.Running != nil && !f.App.runs(image, image.Written) &&
+		f.App.isSettled() && f.App.isSynced() && f.App.Status.Health.Status == "Healthy"
+}
+
+// likelySource returns the index of the source that seems to deploy an image, or -1 if nothing points to one.
+func (f *Facts) likelySource(image *Image) int {
+	if image.Written != "" && f.App.runs(image, image.Written) {
+		return f.Source
+	}
+	sources, types := f.App.Sources(), f.App.sourceTypes()
+	setsImage := func(i int) bool {
+		// What the updater has written into its own source proves nothing.
+		return (i != f.Source || image.Written == "") && f.App.setsImage(i, image)
+	}
+	isNamedAfterImage := func(i int) bool {
+		return slices.ContainsFunc(sourceNames(sources[i]), func(name string) bool { return slices.Contains(image.names(), name) })
+	}
+	for _, test := range []func(int) bool{setsImage, isNamedAfterImage} {
+		if test(f.Source) {
+			return f.Source
+		}
+		for i := range sources {
+			if types[i] != updater.Directory && test(i) {
+				return i
+			}
+		}
+	}
+	return -1
+}
+
+// setsImage reports whether a source's own settings name an image, or set the Helm parameter that takes its tag.
+func (a *Application) setsImage(index int, image *Image) bool {
+	source := a.rawSource(index)
+	settings, _ := json.Marshal([]any{source["helm"], source["kustomize"]}) // They came from JSON.
+	wholeName, err := regexp.Compile(`[^\w./-]` + regexp.QuoteMeta(image.Name()) + `[^\w./-]`)
+	if err == nil && wholeName.Match(settings) {
+		return true
+	}
+	parameter, _ := tagEntry(image.Tracked, updater.Helm)
+	_, isSet := valuesOf(nil, source.Child("helm"))[parameter]
+	return isSet && image.valuesKey() != ""
+}
+
+// valuesKey returns the top-level Helm value that holds the image. It is "" for the keys that most charts have.
+func (i *Image) valuesKey() string {
+	parameter, _ := tagEntry(i.Tracked, updater.Helm)
+	key, _, _ := strings.Cut(parameter, ".")
+	if key == "image" || key == "global" {
+		return ""
+	}
+	return key
+}
+
+// names returns the short names of an image, after which a source may be named.
+func (i *Image) names() []string {
+	return []string{i.Alias, path.Base(i.Repository), i.valuesKey(), i.Kustomize.Name}
+}
+
+func sourceNames(s application.Source) []string {
+	names := append(strings.Split(s.Path, "/"), s.Name, s.Chart)
+	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
+}
