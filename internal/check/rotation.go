@@ -31,7 +31,7 @@ func RotatedLoginNotPickedUp(secret object.Ref, installed *Installation) []Findi
 			continue
 		}
 		findings = append(findings, Finding{
-			Code: codes.RegistryCredentialsStale, Severity: Error, Needs: Cluster, Subject: "registry " + entry.ID(),
+			Code: codes.RegistryCredentialsStale, Severity: Warning, Needs: Cluster, Subject: "registry " + entry.ID(),
 			Message: fmt.Sprintf("The updater will not pick up the new login in the Secret %s. It keeps the login of the "+
 				"registry %q until it restarts. Unless this apply restarts it, run: %s\n\n"+
 				`To spare yourself that at the next rotation, set credentials_expire = "30m" on the registry's entry.`,
