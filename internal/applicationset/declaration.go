@@ -132,9 +132,9 @@ func DeclaredTemplateSpec(live, prior object.Object, normalize application.Norma
 // SameGenerator reports whether two generators differ only in empty values.
 func SameGenerator(a, b object.Object) bool { return equalObjects(essence(a), essence(b)) }
 
-// Unstored returns the JSON paths of what was sent in a set's spec, and is not in the stored set.
+// Unstored returns the JSON paths, below the spec, of what was sent and is not in the stored set.
 func Unstored(sent, stored object.Object) []string {
-	return leafPaths("spec", difference(essence(stored.Child("spec")), essence(sent.Child("spec"))))
+	return leafPaths("", difference(essence(stored.Child("spec")), essence(sent.Child("spec"))))
 }
 
 func leafPaths(path string, o object.Object) []string {

@@ -58,6 +58,16 @@ func maskWiring(wiring *updater.Wiring, goTemplate bool) *updater.Wiring {
 	})
 }
 
+// IsTemplated reports whether a wiring has expressions for a set. Those of a push branch may all be for the updater.
+func IsTemplated(wiring *updater.Wiring) bool {
+	templated := false
+	mapWiring(wiring, func(path, text string) string {
+		templated = templated || path != pushBranchPath && mask(text) != text
+		return text
+	})
+	return templated
+}
+
 // Annotations returns the annotations that a template's wiring is written as.
 func Annotations(wiring *updater.Wiring, goTemplate bool) updater.Annotations {
 	return mapAnnotations(maskWiring(wiring, goTemplate).Annotations(), unmask)

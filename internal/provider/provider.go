@@ -88,6 +88,7 @@ func (p *argoimage) DataSources(context.Context) []func() datasource.DataSource 
 func (p *argoimage) Functions(context.Context) []func() function.Function {
 	return []func() function.Function{
 		resources.NewAnnotationsFunction,
+		resources.NewSetRulesFunction,
 		resources.NewCloudRegistryFunction,
 		resources.NewRegistriesConfFunction,
 	}

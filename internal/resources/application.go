@@ -9,7 +9,6 @@ import (
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/application"
 	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
-	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/prose"
 	"github.com/argoimage/terraform-provider-argoimage/internal/session"
 	"github.com/argoimage/terraform-provider-argoimage/internal/shortcut"
@@ -71,29 +70,9 @@ func (r *applicationResource) Create(ctx context.Context, req resource.CreateReq
 
 func (r *applicationResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
 	prior, known := applicationOf(req.State.Raw), loadPrivate(ctx, req.Private, req.State.Raw)
-	setIdentity(resp.Identity, prior.Ref)
-	adopting, verb := isImport(req.State.Raw), "read"
-	if adopting && known.Moved == nil {
-		verb = "import"
-	}
-
-	var live object.Object
-	store, err := r.session.Store(kube.Applications)
-	switch {
-	case err != nil:
-	case adopting:
-		live, err = store.Get(ctx, prior.Ref)
-	default:
-		live, err = readForRefresh(ctx, store, prior.Ref, req.State.Raw, resp.Private)
-	}
-	switch {
-	case errors.Is(err, session.ErrUnknownConnection) && !adopting:
-		return
-	case storage.IsAbsent(err) && verb == "read":
-		resp.State.RemoveResource(ctx)
-		return
-	case err != nil:
-		resp.Diagnostics.Append(applicationFailed(verb, prior.Ref, err))
+	read := liveRead{subject: applicationSubject, kind: kube.Applications, ref: prior.Ref, moved: known.Moved != nil}
+	live := r.readLive(ctx, read, req, resp)
+	if live == nil {
 		return
 	}
 
@@ -108,10 +87,9 @@ func (r *applicationResource) Read(ctx context.Context, req resource.ReadRequest
 		r.session.Replacements.Unfinished.Put(prior.Ref.String(), now.owner(applicationOf(state)))
 	}
 	resp.Diagnostics.Append(now.save(ctx, resp.Private)...)
-	if adopting {
+	if isImport(req.State.Raw) {
 		resp.Diagnostics.Append(adoptionWarnings(live, known.Moved, now.Cascades)...)
 	}
-	resp.Diagnostics.Append(applicationSubject.warnIfDeleting(live)...)
 }
 
 func (r *applicationResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {

@@ -1,18 +1,16 @@
 package resources
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
-	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/application"
+	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
-	"github.com/argoimage/terraform-provider-argoimage/internal/prose"
 	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
 )
 
@@ -21,40 +19,28 @@ type movedFrom struct {
 	Cascade bool `json:"cascade"`
 }
 
-// incumbentState is the part of argocd_application's state that a move needs. The first read gives the rest.
-type incumbentState struct {
-	ID       string
-	Metadata []struct{ Namespace string }
+// argoCDApplicationOptions are the arguments of argocd_application that steer its provider.
+type argoCDApplicationOptions struct {
 	Cascade  *bool
 	Wait     bool
 	Timeouts *timeouts
 }
 
 func (r *applicationResource) MoveState(context.Context) []resource.StateMover {
-	return []resource.StateMover{{StateMover: moveFromIncumbent}}
+	return []resource.StateMover{{StateMover: moveToApplication}}
 }
 
-// moveFromIncumbent goes by the type's name alone, since OpenTofu before 1.12 sends no whole provider address.
-func moveFromIncumbent(ctx context.Context, req resource.MoveStateRequest, resp *resource.MoveStateResponse) {
-	if req.SourceTypeName != "argocd_application" || req.SourceRawState == nil {
+func moveToApplication(ctx context.Context, req resource.MoveStateRequest, resp *resource.MoveStateResponse) {
+	moved := applicationSubject.move(ctx, kube.Applications, req, resp)
+	if !moved || req.SourceTypeName != "argocd_application" {
 		return
 	}
-	var old incumbentState
-	err := json.Unmarshal(req.SourceRawState.JSON, &old)
-	namespace := "argocd"
-	for _, meta := range old.Metadata {
-		namespace = cmp.Or(meta.Namespace, namespace)
-	}
-	ref, idErr := object.ParseID(old.ID, namespace)
-	if err = cmp.Or(err, idErr); err != nil {
-		resp.Diagnostics.AddError("Cannot move from argocd_application", prose.Sentence(err)+" Use a removed block and an import block instead.")
-		return
-	}
+	var old argoCDApplicationOptions
+	_ = json.Unmarshal(req.SourceRawState.JSON, &old) // The move has parsed it, and each option has a default.
 	options := jsonOf(applicationOptionArguments{Wait: old.Wait, timeoutsArguments: timeoutsArguments{old.Timeouts}})
-	empty := tftypes.NewValue(resp.TargetState.Schema.Type().TerraformType(ctx), nil)
-	resp.TargetState.Raw = tfschema.Overlay(empty, refValues(ref), applicationOptions.Import(options))
-	setIdentity(resp.TargetIdentity, ref)
-	resp.Diagnostics.Append(applicationPrivate{Moved: &movedFrom{Cascade: old.Cascade == nil || *old.Cascade}}.save(ctx, resp.TargetPrivate)...)
+	resp.TargetState.Raw = tfschema.Overlay(resp.TargetState.Raw, applicationOptions.Import(options))
+	private := applicationPrivate{Moved: &movedFrom{Cascade: old.Cascade == nil || *old.Cascade}}
+	resp.Diagnostics.Append(private.save(ctx, resp.TargetPrivate)...)
 }
 
 // adoptionWarnings says what will surprise someone who has just imported or moved an Application.

@@ -23,9 +23,7 @@ func (r *applicationResource) ModifyPlan(ctx context.Context, req resource.Modif
 		resp.Diagnostics.Append(r.cascadeWarning(prior, known)...)
 		return
 	}
-	if !req.State.Raw.IsNull() && isImport(req.State.Raw) {
-		resp.Diagnostics.AddError(fmt.Sprintf("Application %s has not been read yet", prior.Ref),
-			"A move from argocd_application takes the spec from the cluster. Plan once without -refresh=false.")
+	if applicationSubject.refusesUnread(req.State.Raw, &resp.Diagnostics) {
 		return
 	}
 	planFields(applicationFields, r.session.Namespace, req, resp)

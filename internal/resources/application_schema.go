@@ -70,22 +70,39 @@ func validateApplication(config tftypes.Value) diag.Diagnostics {
 	diags := applicationFields.Validate(config)
 	meta := metadataOf(config).Metadata
 	if wiring := wiringOf(config); wiring != nil {
-		whole := shapeKnown(tfschema.Split(config)["image_updater"])
-		faults := slices.DeleteFunc(wiring.Validate(), func(f *updater.Fault) bool { return !whole && slices.Contains(absenceCodes, f.Code) })
-		if diags.Append(faultErrors(imageUpdaterPath, faults)...); len(faults) > 0 {
-			return diags
+		annotations := wiring.Annotations()
+		errs := wiringErrors(config, path.Empty(), wiring.Validate(), annotations)
+		if errs.HasError() {
+			return append(diags, errs...)
 		}
-		for name, value := range wiring.Annotations() {
-			key := updater.Prefix + name
-			// A value that is not known yet may turn out null.
-			if raw, twice := meta.Annotations[key]; twice && !unknown.In(raw+value) {
-				diags.AddAttributeError(path.Root("annotations").AtMapKey(key), "Annotation set twice",
-					fmt.Sprintf("The image_updater block writes %q too. Remove it from annotations.", key))
-			} else if !unknown.In(name) {
-				meta.Annotations[key] = value
+		for name, value := range annotations {
+			if !unknown.In(name) {
+				meta.Annotations[updater.Prefix+name] = value
 			}
 		}
 	}
 	diags.Append(validateMetadata(meta)...)
+	return diags
+}
+
+// wiringErrors reports the faults of the image_updater block in an Application or a template, which is at parent.
+// If there are none, it refuses the raw annotations that the block writes too.
+func wiringErrors(holder tftypes.Value, parent path.Path, faults []*updater.Fault, written updater.Annotations) diag.Diagnostics {
+	if !shapeKnown(tfschema.Split(holder)["image_updater"]) {
+		faults = slices.DeleteFunc(faults, func(f *updater.Fault) bool { return slices.Contains(absenceCodes, f.Code) })
+	}
+	if len(faults) > 0 {
+		return faultErrors(parent.AtName("image_updater").AtListIndex(0), faults)
+	}
+	var diags diag.Diagnostics
+	rawAnnotations := metadataOf(holder).Annotations
+	for name, value := range written {
+		key := updater.Prefix + name
+		// A value that is not known yet may turn out null.
+		if raw, twice := rawAnnotations[key]; twice && !unknown.In(raw, value) {
+			diags.AddAttributeError(parent.AtName("annotations").AtMapKey(key), "Annotation set twice",
+				fmt.Sprintf("The image_updater block writes %q too. Remove it from annotations.", key))
+		}
+	}
 	return diags
 }

@@ -103,17 +103,15 @@ func overridesValue(overrides application.Overrides, prior tftypes.Value) tfsche
 
 // refreshed returns the state of a live Application, and the Owner that has observed it. Without a prior spec it imports.
 func refreshed(run *session.Session, state tftypes.Value, owner application.Owner, live object.Object) (tftypes.Value, application.Owner) {
-	meta := live.Metadata()
-	annotations, _ := updater.SplitAnnotations(meta.Annotations)
+	annotations, _ := updater.SplitAnnotations(live.Metadata().Annotations)
 	priorRaw, _ := updater.SplitAnnotations(owner.Prior.Metadata.Annotations)
 	wiring, raw := annotations.Redeclare(owner.Prior.Wiring, priorRaw)
 
 	prior := state
 	if owner.Prior.Spec == nil {
-		meta, prior = claimMetadata(run, meta), tftypes.Value{}
-	} else {
-		meta = ownMetadata(meta, owner.Prior.Metadata)
+		prior = tftypes.Value{}
 	}
+	meta := refreshedMetadata(run, state, live.Metadata())
 	_, others := updater.SplitAnnotations(meta.Annotations)
 	meta.Annotations = raw.Join(others)
 

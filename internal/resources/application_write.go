@@ -8,7 +8,6 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
-	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/session"
@@ -17,19 +16,6 @@ import (
 
 func (r *applicationResource) newWrite(want session.DeclaredApplication) *session.ApplicationWrite {
 	return &session.ApplicationWrite{Session: r.session, Want: want, Normalize: specFields.Project}
-}
-
-// settle confirms that the write was stored whole and, if the plan has wait = true, waits for Argo CD.
-func settle(ctx context.Context, write *session.ApplicationWrite, plan tftypes.Value, operation, timeout string) error {
-	if err := write.Verify(); err != nil {
-		return err
-	}
-	if !argumentsOf[applicationOptionArguments](applicationOptions, plan).Wait {
-		return nil
-	}
-	ctx, cancel := withTimeout(ctx, operation, timeout)
-	defer cancel()
-	return write.Wait(ctx)
 }
 
 // reportWrite records who owns what after a write, and warns of what the write could not do.

@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/applicationset"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
@@ -27,7 +28,8 @@ func (annotationsFunction) Definition(_ context.Context, _ function.DefinitionRe
 	resp.Definition = function.Definition{
 		Summary: "Image Updater's annotations from typed settings",
 		MarkdownDescription: "Returns the annotations that an `image_updater` block would write, for ApplicationSet templates and for " +
-			"Applications kept in other providers. It validates as that block does, and refuses an unknown key.",
+			"Applications kept in other providers. It validates as that block does, and refuses an unknown key. " +
+			"For a template, any text may hold `{{ }}`.",
 		Parameters: []function.Parameter{function.DynamicParameter{
 			Name: "settings",
 			MarkdownDescription: "An object with the keys of `argoimage_application`'s `image_updater` block. `image` (or `images`) is a list of " +
@@ -38,24 +40,36 @@ func (annotationsFunction) Definition(_ context.Context, _ function.DefinitionRe
 }
 
 func (annotationsFunction) Run(ctx context.Context, req function.RunRequest, resp *function.RunResponse) {
-	var settings types.Dynamic
-	if resp.Error = req.Arguments.Get(ctx, &settings); resp.Error != nil {
+	wiring, funcErr := wiringArgument(ctx, req)
+	if funcErr != nil {
+		resp.Error = funcErr
 		return
+	}
+	resp.Error = resp.Result.Set(ctx, applicationset.Annotations(wiring, false).Join(nil))
+}
+
+// wiringArgument reads and validates a function's one argument, which has the keys of an image_updater block.
+func wiringArgument(ctx context.Context, req function.RunRequest) (*updater.Wiring, *function.FuncError) {
+	var settings types.Dynamic
+	if funcErr := req.Arguments.Get(ctx, &settings); funcErr != nil {
+		return nil, funcErr
 	}
 	wiring, err := conformed[updater.Wiring](ctx, annotationWiring, settings, "settings")
 	if err != nil {
-		resp.Error = function.NewArgumentFuncError(0, argumentMessage(err.Error()))
-		return
+		return nil, function.NewArgumentFuncError(0, argumentMessage(err.Error()))
 	}
-	var faults []string
-	for _, fault := range wiring.Validate() {
-		faults = append(faults, fmt.Sprintf("%s (%s): %s", placePath(path.Root("settings"), fault.At), fault.Code, fault.Message))
+	faults := wiring.Validate()
+	if len(faults) > 0 && applicationset.IsTemplated(&wiring) {
+		faults = applicationset.ValidateWiring(&wiring)
 	}
-	if len(faults) > 0 {
-		resp.Error = function.NewArgumentFuncError(0, argumentMessage(strings.Join(faults, "\n")))
-		return
+	var messages []string
+	for _, fault := range faults {
+		messages = append(messages, fmt.Sprintf("%s (%s): %s", placePath(path.Root("settings"), fault.At), fault.Code, fault.Message))
 	}
-	resp.Error = resp.Result.Set(ctx, wiring.Annotations().Join(nil))
+	if len(messages) > 0 {
+		return nil, function.NewArgumentFuncError(0, argumentMessage(strings.Join(messages, "\n")))
+	}
+	return &wiring, nil
 }
 
 // conformed reads a function's argument as the given fields.

@@ -12,7 +12,6 @@ import (
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
 	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
-	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/prose"
 	"github.com/argoimage/terraform-provider-argoimage/internal/redact"
 	"github.com/argoimage/terraform-provider-argoimage/internal/session"
@@ -28,6 +27,7 @@ var (
 	_ resource.ResourceWithModifyPlan     = (*updaterResource)(nil)
 	_ resource.ResourceWithImportState    = (*updaterResource)(nil)
 	_ resource.ResourceWithIdentity       = (*updaterResource)(nil)
+	_ resource.ResourceWithMoveState      = (*updaterResource)(nil)
 )
 
 var updaterSubject = subject{typeName: "argoimage_updater", kind: "ImageUpdater", installer: "Image Updater 1.x (0.x reads only annotations, and needs no ImageUpdater)"}
@@ -85,6 +85,9 @@ func shapeKnown(v tftypes.Value) bool {
 
 func (r *updaterResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
 	if req.Plan.Raw.IsNull() || r.session == nil || r.lacksKubernetes(updaterSubject, &resp.Diagnostics) {
+		return
+	}
+	if updaterSubject.refusesUnread(req.State.Raw, &resp.Diagnostics) {
 		return
 	}
 	planFields(updaterFields, r.session.Namespace, req, resp)
@@ -147,47 +150,26 @@ func updaterFailed(verb string, plan session.DeclaredUpdater, err error) diag.Di
 }
 
 func (r *updaterResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
-	prior, importing := updaterOf(req.State.Raw, &resp.Diagnostics), isImport(req.State.Raw)
-	setIdentity(resp.Identity, prior.Ref)
-	values, err := r.read(ctx, prior, req.State.Raw, resp)
-	switch {
-	case err == nil:
-		resp.State.Raw = tfschema.Overlay(req.State.Raw, values...)
-	case importing:
-		resp.Diagnostics.Append(updaterSubject.failed("import", prior.Ref, err))
-	case storage.IsAbsent(err):
-		resp.State.RemoveResource(ctx)
-	case !errors.Is(err, session.ErrUnknownConnection):
-		resp.Diagnostics.Append(updaterSubject.failed("read", prior.Ref, err))
+	state := req.State.Raw
+	prior := updaterOf(state, &resp.Diagnostics)
+	live := r.readLive(ctx, liveRead{subject: updaterSubject, kind: kube.ImageUpdaters, ref: prior.Ref}, req, resp)
+	if live == nil {
+		return
 	}
-}
-
-func (r *updaterResource) read(ctx context.Context, prior session.DeclaredUpdater, state tftypes.Value,
-	resp *resource.ReadResponse,
-) ([]tfschema.Values, error) {
-	store, err := r.session.Store(kube.ImageUpdaters)
-	if err != nil {
-		return nil, err
-	}
-	live, err := readForRefresh(ctx, store, prior.Ref, state, resp.Private)
-	if err != nil {
-		return nil, err
-	}
-	resp.Diagnostics.Append(updaterSubject.warnIfDeleting(live)...)
 	u, err := updaterspec.Declare(live, prior.Updater)
 	if err != nil {
-		return nil, err
+		resp.Diagnostics.Append(updaterSubject.failed("read", prior.Ref, err))
+		return
 	}
-	declared, err := object.From(u)
-	if err != nil {
-		return nil, err
-	}
+	declared := jsonOf(u)
 	redact.HideMovedURLs(declared, updaterSpecFields.Encode(state))
-	meta, own := ownMetadata(live.Metadata(), prior.Metadata), tfschema.Values{}
+	meta := declaredMetadata{prior.Ref, refreshedMetadata(r.session, state, live.Metadata())}
+	var own tfschema.Values
 	if isImport(state) {
-		meta, own, state = claimMetadata(r.session, live.Metadata()), updaterOwnFields.Import(nil), tftypes.Value{}
+		own, state = updaterOwnFields.Import(nil), tftypes.Value{}
 	}
-	return []tfschema.Values{own, updaterMetadataFields.Decode(declaredMetadata{prior.Ref, meta}.json(), state), updaterSpecFields.Decode(declared, state)}, nil
+	resp.State.Raw = tfschema.Overlay(req.State.Raw, own,
+		updaterMetadataFields.Decode(meta.json(), state), updaterSpecFields.Decode(declared, state))
 }
 
 func (r *updaterResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
@@ -211,4 +193,8 @@ func (r *updaterResource) Delete(ctx context.Context, req resource.DeleteRequest
 
 func (r *updaterResource) ImportState(_ context.Context, req resource.ImportStateRequest, resp *resource.ImportStateResponse) {
 	importRef(r.session.Namespace, req, resp)
+}
+
+func (r *updaterResource) MoveState(context.Context) []resource.StateMover {
+	return updaterSubject.movers(kube.ImageUpdaters)
 }

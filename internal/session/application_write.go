@@ -83,8 +83,10 @@ func (w *ApplicationWrite) missingFields(live object.Object) []string {
 }
 
 // Verify fails if the server did not store all that was written.
-func (w *ApplicationWrite) Verify() error {
-	dropped := w.missingFields(w.Live)
+func (w *ApplicationWrite) Verify() error { return notStored(w.missingFields(w.Live)) }
+
+// notStored returns the error for the fields that a server dropped, or nil. Each is a path below the spec, such as ".project".
+func notStored(dropped []string) error {
 	if len(dropped) == 0 {
 		return nil
 	}

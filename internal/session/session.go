@@ -27,10 +27,10 @@ import (
 var ErrUnknownConnection = errors.New("the provider's connection depends on values that are not known yet. " +
 	"Apply what it depends on first, for instance with -target")
 
-// ErrNoKubernetes means that the provider has only Argo CD's API, which serves nothing but Applications.
-var ErrNoKubernetes = errors.New("the provider has only an argocd block, which reaches nothing but Applications. " +
+// ErrNoKubernetes means that the provider has only Argo CD's API, which serves only Applications and their sets.
+var ErrNoKubernetes = errors.New("the provider has only an argocd block, which reaches only Applications and ApplicationSets. " +
 	`Add a kubernetes block, such as kubernetes { config_path = "~/.kube/config" }; ` +
-	"Applications will still go through Argo CD's API")
+	"those two will still go through Argo CD's API")
 
 // started is about when the CLI started the provider.
 var started = time.Now()
@@ -108,7 +108,7 @@ func New(settings Settings, connections Connections) *Session {
 func (s *Session) Kubernetes() (*kube.Client, error) { return s.connections.Kubernetes() }
 
 // Store returns the run's one Store for a kind, so that all resources share its cache.
-// Applications go through Argo CD's API if the provider has that connection. Everything else needs Kubernetes.
+// Applications and their sets go through Argo CD's API if the provider has that connection. Everything else needs Kubernetes.
 func (s *Session) Store(kind kube.Kind) (*storage.Store, error) {
 	return s.stores.Do(kind, func() (*storage.Store, error) {
 		api, err := s.api(kind)
@@ -128,6 +128,13 @@ func (s *Session) Store(kind kube.Kind) (*storage.Store, error) {
 func (s *Session) api(kind kube.Kind) (storage.API, error) {
 	if kind == kube.Applications && s.connections.ArgoCD != nil {
 		return s.connections.ArgoCD()
+	}
+	if kind == kube.ApplicationSets && s.connections.ArgoCD != nil {
+		client, err := s.connections.ArgoCD()
+		if err != nil {
+			return nil, err
+		}
+		return client.ApplicationSets(), nil
 	}
 	client, err := s.Kubernetes()
 	if err != nil {
