@@ -9,7 +9,7 @@ import (
 	"strings"
 )
 
-// Files holds texts by their path.
+// Files holds the content of files by their path.
 type Files map[string]string
 
 // A Repository is a git repository whose default branch is main.
@@ -35,8 +35,8 @@ func NewRepository(t T, files ...Files) *Repository {
 func (r *Repository) Commit(t T, files ...Files) {
 	t.Helper()
 	for _, set := range files {
-		for name, text := range set {
-			WriteFile(t, r.dir, name, text)
+		for name, content := range set {
+			WriteFile(t, r.dir, name, content)
 		}
 	}
 	r.Git(t, "add", "--all")
@@ -51,8 +51,14 @@ func (r *Repository) Git(t T, args ...string) string {
 	return Output(t, cmd)
 }
 
-// ServeHTTPS serves fetches and pushes behind basic authentication, with a self-signed certificate, and returns the URL.
+// ServeHTTPS serves fetches and pushes behind basic authentication, with a new certificate, and returns the URL.
 func (r *Repository) ServeHTTPS(t T, username, password string) string {
+	t.Helper()
+	return r.ServeWith(t, NewCertificate(t), username, password)
+}
+
+// ServeWith is ServeHTTPS with a certificate that the caller can trust.
+func (r *Repository) ServeWith(t T, certificate Certificate, username, password string) string {
 	t.Helper()
 	git, err := exec.LookPath("git")
 	Must(t, err)
@@ -60,7 +66,7 @@ func (r *Repository) ServeHTTPS(t T, username, password string) string {
 		Path: git, Args: []string{"http-backend"},
 		Env: []string{"GIT_PROJECT_ROOT=" + filepath.Dir(r.dir), "GIT_HTTP_EXPORT_ALL=1", "REMOTE_USER=" + username},
 	}
-	return NewCertificate(t).Serve(t, basicAuth(username, password, backend)).URL + "/" + filepath.Base(r.dir)
+	return certificate.Serve(t, basicAuth(username, password, backend)).URL + "/" + filepath.Base(r.dir)
 }
 
 // KustomizeApp is a directory with one Deployment, named after it, that runs image, a reference with a tag.

@@ -16,7 +16,9 @@ import (
 type Updater struct {
 	// Controller is true of 1.x, which does nothing without an ImageUpdater.
 	Controller bool
-	path       string
+	// Version is what the program reports, such as 1.2.0.
+	Version string
+	path    string
 }
 
 // RealUpdater returns the program that ARGOIMAGE_UPDATER_BIN names, or nil if that is not set.
@@ -28,7 +30,8 @@ var RealUpdater = Shared(func(t T) *Updater {
 	path, err := filepath.Abs(name)
 	Must(t, err)
 	help := Output(t, exec.Command(path, "run", "--help"))
-	return &Updater{Controller: strings.Contains(help, "--leader-election"), path: path}
+	version := regexp.MustCompile(`\d+\.\d+\.\d+`).FindString(Output(t, exec.Command(path, "version")))
+	return &Updater{Controller: strings.Contains(help, "--leader-election"), Version: version, path: path}
 })
 
 // NeedUpdater returns RealUpdater, and skips t if there is none.
