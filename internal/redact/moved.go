@@ -51,16 +51,16 @@ func hasMoved(now slot, before []slot) bool {
 	if i := slices.IndexFunc(before, func(s slot) bool { return s.position == now.position }); i >= 0 {
 		was = before[i]
 	}
-	switch {
-	case reflect.DeepEqual(was.value, now.value):
+	if reflect.DeepEqual(was.value, now.value) {
 		return false
-	case was.value != nil && reflect.DeepEqual(was.value, movedLike(was.value)):
-		// An earlier refresh has hidden it, and no apply has repaired the drift since.
-		return true
 	}
 	return slices.ContainsFunc(before, func(other slot) bool {
-		// The same identity also finds a value that was changed as it moved.
-		return reflect.DeepEqual(other.value, now.value) || other.identity == now.identity && was.identity != now.identity
+		sameValue := reflect.DeepEqual(other.value, now.value)
+		// This also finds a value that was changed as it moved.
+		sameIdentity := other.identity == now.identity && was.identity != now.identity
+		// Once a refresh has hidden a value, the state cannot tell where that goes next, until an apply repairs the drift.
+		alreadyHidden := reflect.DeepEqual(other.value, movedLike(other.value))
+		return sameValue || sameIdentity || alreadyHidden
 	})
 }
 

@@ -29,6 +29,7 @@ func TestAValueThatDriftHasMovedIsHidden(t *testing.T) {
 			`parameters: [{name: db, value: MOVED}]`, `parameters: [{name: db, value: secret}]`, `parameters: [{name: db, value: MOVED}]`,
 		},
 		"a key is renamed":    {`map: {name: secret}`, `map: {path: secret}`, `map: {path: MOVED}`},
+		"it is renamed again": {`map: {path: MOVED}`, `map: {other: secret}`, `map: {other: MOVED}`},
 		"a list is reordered": {`array: [first, second, "3"]`, `array: ["3", second, first]`, `array: ["3", second, MOVED]`},
 		"a source is inserted": {
 			`sources: [{repoURL: "https://u:p@git.test", path: charts, helm: {values: secret, valuesObject: {a: 1}}}]`,

@@ -37,6 +37,16 @@ func TestURLsLoseTheirUserPartAndQuery(t *testing.T) {
 	}
 }
 
+func TestAURLEndsWithItsJSONString(t *testing.T) {
+	const text = `{"server":"https://k8s.test","sources":[{"repoURL":"https://%sgit.test/a"}],"owner":"ops@acme.test"}`
+	for _, verb := range []string{"%s", "%q"} {
+		with, without := fmt.Sprintf(verb, fmt.Sprintf(text, "bot:PW@")), fmt.Sprintf(verb, fmt.Sprintf(text, ""))
+		if got := URLsIn(with); got != without {
+			t.Errorf("got %s, want %s", got, without)
+		}
+	}
+}
+
 func TestAKnownURLIsFoundInAnyShape(t *testing.T) {
 	for _, url := range []string{"bot:with space@git.test/a", "TOKEN@git.test/a", `bot:with" quote@git.test/a`} {
 		if got := URLsIn(fmt.Sprintf("%s, %[1]q", url), url); got != `git.test/a, "git.test/a"` {
@@ -64,7 +74,8 @@ func TestAReplyLosesWhatTheObjectHolds(t *testing.T) {
 	secret := object.Object{"kind": "Secret", "data": map[string]any{"password": base64.StdEncoding.EncodeToString([]byte("in-a-secret"))}}
 	redactor := For(app, secret)
 	for _, quoted := range []string{
-		"in-an-annotation", "in-a-new-field", "with space", `a<b>"c`, `a\u003cb\u003e\"c`, `a<b>\"c`, `ab\,cd`, "swordy", "hunter2",
+		"in-an-annotation", "in-a-new-field", "with space", `a<b>"c`, `a\u003cb\u003e\"c`, `a<b>\"c`, `a\\u003cb\\u003e\\\"c`,
+		`ab\,cd`, "swordy", "hunter2",
 		"under-a-public-key", "902211", "an-earlier-value", "in-a-secret", "aW4tYS1zZWNyZXQ=",
 	} {
 		if got := redactor.Text("denied: " + quoted + "."); got != "denied: (sensitive)." {

@@ -36,8 +36,15 @@ func (r *Redactor) Add(secrets ...string) {
 		r.spellings = map[string]bool{}
 	}
 	for _, secret := range secrets {
-		for _, spelling := range append(encodings(secret), fragments(secret)...) {
-			r.spellings[spelling] = true
+		r.spellings[base64.StdEncoding.EncodeToString([]byte(secret))] = true
+		r.spellings[strings.Trim(fmt.Sprint([]byte(secret)), "[]")] = true
+		for _, part := range append(fragments(secret), secret, strings.TrimSpace(secret)) {
+			// A server may quote a text that is quoted already, such as the JSON that it was sent.
+			for _, once := range escapings(part) {
+				for _, twice := range escapings(once) {
+					r.spellings[twice] = true
+				}
+			}
 		}
 	}
 	delete(r.spellings, "")
@@ -66,24 +73,16 @@ func (r *Redactor) AddURL(url string) {
 	}
 }
 
-// encodings returns a secret as plain text, in base64, within a JSON or Go string, and as Go prints bytes.
-func encodings(secret string) []string {
-	asJSON, _ := json.Marshal(secret) // A string always encodes.
+// escapings returns a text as it is, within a JSON or Go string, and as Argo CD passes it to Helm.
+func escapings(text string) []string {
+	asJSON, _ := json.Marshal(text) // A string always encodes.
 	inner := func(quoted string) string { return quoted[1 : len(quoted)-1] }
-	return []string{
-		strings.TrimSpace(secret),
-		base64.StdEncoding.EncodeToString([]byte(secret)),
-		inner(string(asJSON)),
-		inner(strconv.Quote(secret)),
-		inner(fmt.Sprintf("%d", []byte(secret))),
-		// Argo CD escapes the commas of a Helm parameter.
-		strings.ReplaceAll(secret, ",", `\,`),
-	}
+	return slices.Compact([]string{text, inner(string(asJSON)), inner(strconv.Quote(text)), strings.ReplaceAll(text, ",", `\,`)})
 }
 
 var (
 	// documentKey matches the start of a line of YAML up to its value, or a key of JSON.
-	documentKey = regexp.MustCompile(`(?m)^[ \t-]*[\w./-]+:(?:[ \t]+|$)|"[\w./-]+":`)
+	documentKey = regexp.MustCompile(`(?m)^[ \t-]*"?[\w./-]+"?:(?:[ \t]+|$)|"[\w./-]+":`)
 	word        = regexp.MustCompile(`[\pL\pN_+-]+`)
 )
 
@@ -111,7 +110,7 @@ func CanBeSecret(value string) bool { return len(value) >= 4 && value != "true" 
 
 // Text returns a text without the secrets, and without the user parts of its URLs.
 func (r *Redactor) Text(text string) string {
-	text = URLsIn(text, r.urls...)
+	text = replaceURLs(text, r.urls)
 	hidden := r.find(text)
 	var result strings.Builder
 	for i := range len(text) {
@@ -122,7 +121,7 @@ func (r *Redactor) Text(text string) string {
 			result.WriteString(Placeholder)
 		}
 	}
-	return result.String()
+	return URLsIn(result.String())
 }
 
 // Reveals reports whether a text holds one of the secrets.

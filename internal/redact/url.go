@@ -42,15 +42,25 @@ func splitURL(url string) (prefix, userPart, address string) {
 	return prefix, rest[:at], rest[at+1:]
 }
 
-// urlInText matches "scheme://…" and "user:password@…", up to the next space but without the punctuation before that.
-var urlInText = regexp.MustCompile(`(?:[A-Za-z][A-Za-z0-9+.-]*://|[\w.%+~-]*:(?:[^\s"]|\\")*@)\S*[^\s"'.,:;?!)\]]`)
+var (
+	// urlInText matches "scheme://…" and "user:password@…", up to the next space but without the punctuation before that.
+	urlInText = regexp.MustCompile(`(?:[A-Za-z][A-Za-z0-9+.-]*://|[\w.%+~-]*:(?:[^\s"]|\\")*@)\S*[^\s"'.,:;?!)\]}\\]`)
+	// jsonPiece matches up to the end of a JSON string. In JSON without spaces, a URL would seem to run on past that.
+	jsonPiece = regexp.MustCompile(`(?s).*?(?:"[,:}\]]|$)`)
+)
 
 // URLsIn applies URL to each URL in a text. It cannot see a password with a space in it, nor a token with no scheme
 // before it, so name the URLs that the text is known to quote.
 func URLsIn(text string, known ...string) string {
-	for _, url := range known {
+	return jsonPiece.ReplaceAllStringFunc(replaceURLs(text, known), func(piece string) string {
+		return urlInText.ReplaceAllStringFunc(piece, URL)
+	})
+}
+
+func replaceURLs(text string, urls []string) string {
+	for _, url := range urls {
 		text = strings.ReplaceAll(text, url, URL(url))
 		text = strings.ReplaceAll(text, strconv.Quote(url), strconv.Quote(URL(url)))
 	}
-	return urlInText.ReplaceAllStringFunc(text, URL)
+	return text
 }
