@@ -46,20 +46,20 @@ func (p Push) SecretLogin(secret object.Object) (GitLogin, error) {
 	return login, p.checkHost(secret, login)
 }
 
-// RepoCredsLogin returns the login that Argo CD's Secrets hold for the repository, which may be anonymous.
+// RepoCredsLogin returns the login that Argo CD's Secrets hold for the repository, which may be anonymous, and its Secret.
 // It fails if the provider cannot use that login, or must not present it to the repository's host.
-func (p Push) RepoCredsLogin(secrets []object.Object) (GitLogin, error) {
+func (p Push) RepoCredsLogin(secrets []object.Object) (GitLogin, object.Ref, error) {
 	secret := p.argoCDSecret(secrets)
 	data := dataOf(secret)
 	method, found := repoCredsMethod(data)
 	if !found && data[keyGoogleAccount] != "" {
-		return GitLogin{}, fmt.Errorf("the Secret %s holds a Google service account, which the provider does not log in with", secret.Ref())
+		return GitLogin{}, secret.Ref(), fmt.Errorf("the Secret %s holds a Google service account, which the provider does not log in with", secret.Ref())
 	}
 	if !found {
-		return GitLogin{}, nil
+		return GitLogin{}, secret.Ref(), nil
 	}
 	login := loginOf(data, method)
-	return login, p.checkHost(secret, login)
+	return login, secret.Ref(), p.checkHost(secret, login)
 }
 
 // Insecure reports whether Argo CD's Secret for the repository turns the verification of its server off.

@@ -24,6 +24,7 @@ type settingsModel struct {
 	UpdaterVersion    types.String `tfsdk:"updater_version"`
 	Checks            types.String `tfsdk:"checks"`
 	CheckRegistries   types.String `tfsdk:"check_registries"`
+	CheckGit          types.String `tfsdk:"check_git"`
 	IgnoreChecks      types.List   `tfsdk:"ignore_checks"`
 	IgnoreLabels      types.List   `tfsdk:"ignore_labels"`
 	IgnoreAnnotations types.List   `tfsdk:"ignore_annotations"`
@@ -50,6 +51,9 @@ func providerSchema() schema.Schema {
 			"check_registries": text("When a plan asks registries which tag an image would get: `changes` (when its settings are new or changed), "+
 				"`always` or `never`. Default: `changes`.",
 				stringvalidator.OneOf(string(session.OnChanges), string(session.Always), string(session.Never))),
+			"check_git": text("When a plan reads git to check a wiring: `changes` (when the wiring or the Application's spec is new or changed), "+
+				"`always` or `never`. The data sources read it unless this is `never`. Default: the value of `check_registries`.",
+				stringvalidator.OneOf(string(session.OnChanges), string(session.Always), string(session.Never))),
 			"use_docker_config": toggle("For a registry with no `registry_login`, use the login in this machine's Docker " +
 				"configuration in the same way, and run the credential helper that it names."),
 			"ignore_checks":      texts("Codes of findings to silence everywhere.", listvalidator.ValueStringsAre(checks(check.CheckCode))),
@@ -72,6 +76,7 @@ func (m settingsModel) settings() session.Settings {
 		IgnoreLabels:      knownTexts(m.IgnoreLabels),
 		IgnoreAnnotations: knownTexts(m.IgnoreAnnotations),
 	}
+	settings.CheckGit = cmp.Or(session.Frequency(m.CheckGit.ValueString()), settings.CheckRegistries)
 	if !m.Namespace.IsUnknown() {
 		settings.Namespace = cmp.Or(m.Namespace.ValueString(), "argocd")
 	}

@@ -13,6 +13,7 @@ type Settings struct {
 	// UpdaterVersion is set if the user overrides its detection.
 	UpdaterVersion    updater.Version
 	Checks            CheckMode
+	CheckGit          Frequency
 	CheckRegistries   Frequency
 	IgnoreChecks      []string
 	IgnoreLabels      []string
@@ -59,5 +60,5 @@ func (f Frequency) reach(usual survey.Reach) survey.Reach {
 
 // scope returns what a survey reads outside the cluster, given the images that it would check by default.
 func (s Settings) scope(usual survey.Reach) survey.Scope {
-	return survey.Scope{Registries: s.CheckRegistries.reach(usual)}
+	return survey.Scope{Registries: s.CheckRegistries.reach(usual), Git: s.CheckGit.reach(usual)}
 }

@@ -41,6 +41,7 @@ func (s *Surveyor) Change(ctx context.Context, change Change, scope Scope) Repor
 	if !scope.Audit {
 		v.planned.record(app)
 	}
+	v.applicationChanged = change.After != nil && !reflect.DeepEqual(change.Before["spec"], change.After["spec"])
 	stored := change.Before
 	if change.Written {
 		stored = change.After
@@ -139,12 +140,17 @@ func (v *visit) updaters(ctx context.Context, namespace string) ([]*updater.Reso
 
 // addFacts adds the facts from the cluster to a wiring. If remote is set, it also asks the registries and Argo CD.
 func (v *visit) addFacts(ctx context.Context, f *check.Facts, stored object.Object, remote bool) {
-	if f.Installation = v.installed; len(f.Images) == 0 {
+	f.Installation, f.ArgoCDNamespace = v.installed, v.Namespace
+	if len(f.Images) == 0 {
 		return
 	}
 	v.readCredentials(ctx, f)
 	if f.App != nil && f.WriteBack.InSpec() && v.Namespace != "" && v.Outage() == nil {
 		v.readOtherWriters(ctx, f)
+	}
+	// Many Applications commit to few repositories, so git write-back is checked for all of them.
+	if (remote || f.WriteBack.InGit()) && v.wantsGit(f) {
+		v.report.Gaps = append(v.report.Gaps, v.askGit(ctx, f)...)
 	}
 	if !remote {
 		return

@@ -36,6 +36,8 @@ type visit struct {
 	version updater.Version
 	// installed is nil until it is needed.
 	installed *check.Installation
+	// applicationChanged is set if the survey is of a change that creates an Application or edits its spec.
+	applicationChanged bool
 	// unread lists what could not be read from the cluster, and cause is the first error.
 	unread []string
 	cause  error

@@ -1,5 +1,5 @@
 // Package survey gathers the facts that the checks need, from the cluster, the
-// registries and Argo CD. It asks each question once a run, however many objects share it.
+// registries, git and Argo CD. It asks each question once a run, however many objects share it.
 package survey
 
 import (
@@ -12,6 +12,7 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/argocd"
 	"github.com/argoimage/terraform-provider-argoimage/internal/cache"
 	"github.com/argoimage/terraform-provider-argoimage/internal/check"
+	"github.com/argoimage/terraform-provider-argoimage/internal/gitremote"
 	"github.com/argoimage/terraform-provider-argoimage/internal/installation"
 	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
@@ -52,12 +53,15 @@ type Surveyor struct {
 	namesakes  cache.Memo[storage.Query, map[string][]string]
 	namesAsked atomic.Int64
 	registries registry.Client
+	git        gitremote.Client
 }
 
 // A Scope says how far a survey reaches beyond the cluster.
 type Scope struct {
 	// Registries says which images' registries are asked.
 	Registries Reach
+	// Git says for which images git is read.
+	Git Reach
 	// Render has Argo CD render the sources even if nothing about them changes.
 	Render bool
 	// Audit makes the requests that a plan makes only for what changes.
@@ -69,7 +73,7 @@ type Scope struct {
 // A Reach selects images.
 type Reach int
 
-// The values of check_registries, as they apply to one survey.
+// The values of check_registries and check_git, as they apply to one survey.
 const (
 	NoImage Reach = iota
 	ChangedImages

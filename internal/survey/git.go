@@ -1,0 +1,153 @@
+package survey
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/hashicorp/terraform-plugin-log/tflog"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/check"
+	"github.com/argoimage/terraform-provider-argoimage/internal/gitfiles"
+	"github.com/argoimage/terraform-provider-argoimage/internal/gitremote"
+	"github.com/argoimage/terraform-provider-argoimage/internal/giturl"
+	"github.com/argoimage/terraform-provider-argoimage/internal/redact"
+)
+
+// wantsGit reports whether git is read for a wiring. By default a plan with no changes contacts no git server.
+func (v *visit) wantsGit(f *check.Facts) bool {
+	// The cluster holds the logins, and says which servers to trust.
+	if v.scope.Git == NoImage || !f.GitKnown() || v.Outage() != nil || v.Namespace == "" {
+		return false
+	}
+	imageChanged := slices.ContainsFunc(f.Images, func(image check.Image) bool { return image.Changed })
+	writeBackChanged := f.Before != nil && *f.Before != f.WriteBack
+	return v.scope.Git == AllImages || v.applicationChanged || imageChanged || writeBackChanged
+}
+
+// askGit sets the facts' GitAccess and Git. It follows the reading of the Secrets.
+func (v *visit) askGit(ctx context.Context, f *check.Facts) []Gap {
+	if !f.WriteBack.InGit() {
+		// This write-back works without git, which many a machine that plans cannot reach. So what cannot be read is no gap.
+		commits, gaps := v.readSources(ctx, f, nil)
+		if slices.ContainsFunc(commits, func(commit *gitfiles.Commit) bool { return commit != nil }) {
+			logUnread(ctx, f.Ref.String(), f.SetGit(nil, commits))
+		}
+		return gaps
+	}
+	// If it cannot, another finding or gap says why.
+	if f.Repository() == "" || !f.CanLogInToGit() {
+		return nil
+	}
+
+	var repository *gitremote.Repository
+	var target *gitfiles.Commit
+	gaps := v.withDeadline(ctx, "the git server "+giturl.Host(f.Repository()), func(ctx context.Context) []Gap {
+		var listErr, fetchErr error
+		repository, listErr = v.tryLogin(ctx, f)
+		revision, _ := f.BaseRevision()
+		if repository != nil && f.GitSources() != nil && repository.HasBranch(revision) {
+			target, fetchErr = repository.Fetch(ctx, repository.Find(revision))
+		}
+		return gitGaps(f.Repository(), cmp.Or(listErr, fetchErr))
+	})
+	if target == nil {
+		return gaps
+	}
+	commits, sourceGaps := v.readSources(ctx, f, repository)
+	if err := f.SetGit(target, commits); err != nil {
+		gaps = append(gaps, Gap{Subject: "files in " + redact.URL(f.Repository()), Err: err,
+			Message: fmt.Sprintf("Some checks of %s are skipped, because %s.", f.Ref, err)})
+	}
+	return append(gaps, sourceGaps...)
+}
+
+// tryLogin lists the repository and tests a push, as the updater would log in, and records the server's verdict.
+// The repository is nil unless it was listed. The error is a failure that is no verdict.
+func (v *visit) tryLogin(ctx context.Context, f *check.Facts) (*gitremote.Repository, error) {
+	route, err := v.updaterRoute(ctx, f)
+	if err != nil {
+		return nil, err
+	}
+	access := &check.GitAccess{Secret: route.secret}
+	repository, err := v.git.List(ctx, route.Remote)
+	switch {
+	case errors.Is(err, gitremote.ErrHostKey) && route.trustErr != nil:
+		return nil, fmt.Errorf("the known hosts that would verify it cannot be read: %w", route.trustErr)
+	case errors.Is(err, gitremote.ErrHostKey):
+		access.UnknownHostKey, err = err, nil
+	case errors.Is(err, gitremote.ErrRefused):
+		access.LoginRefused, err = err, nil
+	case err != nil:
+		return nil, err
+	default:
+		access.Refs = &repository.Refs
+		if err = repository.TestPush(ctx); errors.Is(err, gitremote.ErrRefused) {
+			access.PushDenied, err = err, nil
+		}
+	}
+	f.GitAccess = access
+	return repository, err
+}
+
+// readSources returns the commit that each source follows, or nil where it cannot be read.
+// A source in the repository that the updater commits to is read from target, and any other as Argo CD would read it.
+func (v *visit) readSources(ctx context.Context, f *check.Facts, target *gitremote.Repository) ([]*gitfiles.Commit, []Gap) {
+	sources := f.GitSources()
+	commits := make([]*gitfiles.Commit, len(sources))
+	var gaps []Gap
+	for i, source := range sources {
+		if source.URL == "" {
+			continue
+		}
+		gaps = append(gaps, v.withDeadline(ctx, "the git server "+giturl.Host(source.URL), func(ctx context.Context) []Gap {
+			var err error
+			commits[i], err = v.readSource(ctx, f, source, target)
+			logUnread(ctx, redact.URL(source.URL), err)
+			return nil
+		})...)
+	}
+	return commits, gaps
+}
+
+func (v *visit) readSource(ctx context.Context, f *check.Facts, source check.GitSource, repository *gitremote.Repository) (*gitfiles.Commit, error) {
+	if repository == nil || !giturl.SameRepository(source.URL, f.Repository()) {
+		route, err := v.argoCDRoute(ctx, f, source.URL)
+		if err != nil {
+			return nil, err
+		}
+		if repository, err = v.git.List(ctx, route.Remote); err != nil {
+			return nil, err
+		}
+	}
+	ref := repository.Find(source.Revision)
+	if ref == "" {
+		return nil, fmt.Errorf("the revision %q is neither a branch nor a tag", source.Revision)
+	}
+	return repository.Fetch(ctx, ref)
+}
+
+func logUnread(ctx context.Context, what string, err error) {
+	if err != nil {
+		tflog.Debug(ctx, "Doing without files from git", map[string]any{"for": what, "error": err.Error()})
+	}
+}
+
+// gitGaps says why a repository could not be checked. All repositories of a server that is down share one gap.
+func gitGaps(url string, err error) []Gap {
+	if err == nil {
+		return nil
+	}
+	host := giturl.Host(url)
+	subject := "git server " + host
+	if host == "" || errors.Is(err, gitremote.ErrLimit) || errors.Is(err, errLoginWithheld) {
+		subject = "git repository " + redact.URL(url)
+	}
+	advice := `To plan without git, set check_git = "never".`
+	if errors.Is(err, gitremote.ErrCertificate) {
+		advice = fmt.Sprintf("Add its authority to the ConfigMap %s, under the key %q.", certificatesConfigMap, giturl.Hostname(url))
+	}
+	return []Gap{{Subject: subject, Err: err, Message: fmt.Sprintf("Git write-back to %s is not checked in full: %s. %s", redact.URL(url), err, advice)}}
+}

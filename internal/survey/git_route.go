@@ -1,0 +1,114 @@
+package survey
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/check"
+	"github.com/argoimage/terraform-provider-argoimage/internal/credentials"
+	"github.com/argoimage/terraform-provider-argoimage/internal/gitremote"
+	"github.com/argoimage/terraform-provider-argoimage/internal/giturl"
+	"github.com/argoimage/terraform-provider-argoimage/internal/knownhosts"
+	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
+	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/retry"
+	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
+)
+
+// certificatesConfigMap holds the authorities that Argo CD trusts for git servers, by host name.
+const certificatesConfigMap = "argocd-tls-certs-cm"
+
+var errLoginWithheld = errors.New("login withheld")
+
+// A gitRoute is the way by which the updater or Argo CD reaches a repository.
+type gitRoute struct {
+	gitremote.Remote
+	// secret holds the login.
+	secret object.Ref
+	// trustErr is set if Argo CD's known hosts or certificates could not be read.
+	trustErr error
+}
+
+// updaterRoute returns the route for the updater's commits. It fails if the provider does not use that login.
+func (v *visit) updaterRoute(ctx context.Context, f *check.Facts) (gitRoute, error) {
+	push := f.Push()
+	ref, named := f.GitSecret()
+	if !named {
+		return v.repoCredsRoute(ctx, push, f.RepoCreds)
+	}
+	// Whoever can write an Application could otherwise have any Secret that we can read sent to a server of theirs.
+	if ref.Namespace != f.Ref.Namespace && ref.Namespace != f.Installation.Namespace {
+		return gitRoute{}, retry.Because(errLoginWithheld,
+			fmt.Errorf("the Secret %s is in neither the Application's namespace nor the updater's, so the provider sends it nowhere", ref))
+	}
+	login, err := push.SecretLogin(f.Secrets[ref])
+	if err != nil {
+		return gitRoute{}, retry.Because(errLoginWithheld, err)
+	}
+	// With such a reference the updater verifies no server. The provider follows it only for SSH, where the key is never sent.
+	insecure := giturl.IsSSH(push.URL) || credentials.SaysInsecure(f.Secrets[ref]) || push.Insecure(v.repositorySecrets(ctx))
+	route := v.trustingRoute(ctx, gitremote.Remote{URL: push.URL, Login: login, Insecure: insecure})
+	route.secret = ref
+	return route, nil
+}
+
+// argoCDRoute returns the route by which Argo CD reads a source.
+func (v *visit) argoCDRoute(ctx context.Context, f *check.Facts, url string) (gitRoute, error) {
+	if giturl.Host(url) == "" {
+		return gitRoute{}, errors.New("its URL names no server")
+	}
+	return v.repoCredsRoute(ctx, credentials.Push{URL: url, Project: f.App.Spec.Project}, v.repositorySecrets(ctx))
+}
+
+func (v *visit) repoCredsRoute(ctx context.Context, push credentials.Push, secrets []object.Object) (gitRoute, error) {
+	login, secret, err := push.RepoCredsLogin(secrets)
+	if err != nil {
+		return gitRoute{}, retry.Because(errLoginWithheld, err)
+	}
+	route := v.trustingRoute(ctx, gitremote.Remote{URL: push.URL, Login: login, Insecure: push.Insecure(secrets)})
+	route.secret = secret
+	return route, nil
+}
+
+// repositorySecrets returns Argo CD's repository Secrets. Without the right to list them, git is asked as if there were none.
+func (v *visit) repositorySecrets(ctx context.Context) []object.Object {
+	ctx, cancel := WithClusterTimeout(ctx)
+	defer cancel()
+	secrets, err := v.list(ctx, kube.Secrets, storage.Query{Namespace: v.Namespace, Selector: credentials.RepositorySelector})
+	v.recordOutage(err)
+	return secrets
+}
+
+// trustingRoute gives a remote the known hosts or the certificates that Argo CD has for it.
+func (v *visit) trustingRoute(ctx context.Context, remote gitremote.Remote) gitRoute {
+	route := gitRoute{Remote: remote}
+	var data map[string]string
+	switch {
+	case remote.Insecure:
+	case giturl.IsSSH(remote.URL):
+		data, route.trustErr = v.argoCDConfigMap(ctx, knownhosts.ConfigMap)
+		route.KnownHosts = data[knownhosts.Key]
+	default:
+		data, route.trustErr = v.argoCDConfigMap(ctx, certificatesConfigMap)
+		route.Certificates = data[giturl.Hostname(remote.URL)]
+		route.AppCertificates = data[giturl.Hostname(remote.Login.App.API())]
+	}
+	return route
+}
+
+// argoCDConfigMap returns the data of a ConfigMap in Argo CD's namespace. One that does not exist has none.
+func (v *visit) argoCDConfigMap(ctx context.Context, name string) (map[string]string, error) {
+	store, err := v.Store(kube.ConfigMaps)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := WithClusterTimeout(ctx)
+	defer cancel()
+	configMap, err := store.GetCached(ctx, object.Ref{Namespace: v.Namespace, Name: name})
+	v.recordOutage(err)
+	if storage.IsAbsent(err) {
+		return nil, nil
+	}
+	return configMap.GetStringMap("data"), err
+}
