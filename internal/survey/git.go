@@ -46,7 +46,7 @@ func (v *visit) askGit(ctx context.Context, f *check.Facts) []Gap {
 	var target *gitfiles.Commit
 	gaps := v.withDeadline(ctx, "the git server "+giturl.Host(f.Repository()), func(ctx context.Context) []Gap {
 		var listErr, fetchErr error
-		repository, listErr = v.tryLogin(ctx, f)
+		repository, listErr = v.tryGitLogin(ctx, f)
 		revision, _ := f.BaseRevision()
 		if repository != nil && f.GitSources() != nil && repository.HasBranch(revision) {
 			target, fetchErr = repository.Fetch(ctx, repository.Find(revision))
@@ -64,9 +64,9 @@ func (v *visit) askGit(ctx context.Context, f *check.Facts) []Gap {
 	return append(gaps, sourceGaps...)
 }
 
-// tryLogin lists the repository and tests a push, as the updater would log in, and records the server's verdict.
+// tryGitLogin lists the repository and tests a push, as the updater would log in, and records the server's verdict.
 // The repository is nil unless it was listed. The error is a failure that is no verdict.
-func (v *visit) tryLogin(ctx context.Context, f *check.Facts) (*gitremote.Repository, error) {
+func (v *visit) tryGitLogin(ctx context.Context, f *check.Facts) (*gitremote.Repository, error) {
 	route, err := v.updaterRoute(ctx, f)
 	if err != nil {
 		return nil, err
