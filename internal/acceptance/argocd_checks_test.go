@@ -71,6 +71,18 @@ func TestArgoCDsAPIShowsAWrongTargetBeforeAnyUpdate(t *testing.T) {
 			t.Errorf("%d renders, and %s", renders.Load(), quiet)
 		}
 
+		t.Log("Applications that share a source share its rendering")
+		sharing := ""
+		for i := range 6 {
+			sharing += app(fmt.Sprint("same-", i), "chart", "")
+		}
+		w.Write(t, "sharing.tf", sharing)
+		w.Plan(t)
+		if renders.Load() != 1 {
+			t.Errorf("the plan asked for %d renderings, want 1", renders.Load())
+		}
+		w.Remove(t, "sharing.tf")
+
 		t.Log("without the policy for it, the check is skipped with a warning")
 		use(a.token(t))
 		w.Config(t, right+app("wrong-helm", "chart", "")+app("wrong-kustomize", "plain", ""))

@@ -32,8 +32,7 @@ func (v *visit) askArgoCD(ctx context.Context, f *check.Facts, stored object.Obj
 func (s *Surveyor) renderSource(ctx context.Context, f *check.Facts, isStored bool) []Gap {
 	client, err := s.ArgoCD()
 	if err == nil {
-		// The survey after a write may be repeated while it waits for other objects.
-		key := fmt.Sprint(f.Ref, isStored, f.Tool, f.Trial())
+		key := renderKey(f, isStored)
 		f.Rendered, err = s.renders.Get(ctx, key, "the rendered source of "+f.Ref.String(), func() (*check.Rendered, error) {
 			return render(ctx, client, f, isStored)
 		})
@@ -47,6 +46,21 @@ func (s *Surveyor) renderSource(ctx context.Context, f *check.Facts, isStored bo
 	}
 	return []Gap{{Subject: "the sources of Applications", Err: err, Message: fmt.Sprintf("Argo CD did not render the source of %s, so "+
 		"helm-parameter-unused and kustomize-name-mismatch are skipped. %s.", f.Ref, strings.TrimSuffix(err.Error(), "."))}}
+}
+
+// renderKey is the same for Applications whose sources render the same images, so that Argo CD is asked once for all.
+func renderKey(f *check.Facts, isStored bool) string {
+	spec := f.App.Raw.Child("spec")
+	key := fmt.Sprint(f.Ref.Namespace, f.Ref.Project, isStored, f.Tool, f.Trial(), spec.Children("sources"))
+	// A chart may build an image's name from the release's, so only Applications with the same images share.
+	for _, image := range f.Images {
+		key += " " + image.Name()
+	}
+	// Git write-back may give each Application an override file, and Argo CD expands its name in variables.
+	if !f.WriteBack.InSpec() || strings.Contains(key, "ARGOCD_APP_") {
+		key += " " + f.Ref.Name
+	}
+	return key
 }
 
 func render(ctx context.Context, client *argocd.Client, f *check.Facts, isStored bool) (*check.Rendered, error) {
