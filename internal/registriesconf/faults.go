@@ -1,6 +1,7 @@
 package registriesconf
 
 import (
+	"errors"
 	"fmt"
 	"net/url"
 	"regexp"
@@ -17,7 +18,7 @@ func fault(attribute string, code codes.Code, format string, args ...any) *updat
 
 var prefixPattern = regexp.MustCompile(`^([a-z0-9][a-z0-9._-]*|\[[0-9a-f:]+\])(:\d+)?(/[a-z0-9._/-]*)?$`)
 
-// CheckPrefix fails on a text that no image name can start with, even after CleanPrefix. It does not repeat the text.
+// CheckPrefix fails on a string that no image name can start with, even after CleanPrefix. It does not repeat the string.
 func CheckPrefix(prefix string) error {
 	if !prefixPattern.MatchString(CleanPrefix(prefix)) {
 		return fault("prefix", codes.RegistryPrefixMismatch, `No image name can start with this. Write a host, with its port and a lower-case path if needed, `+
@@ -26,7 +27,7 @@ func CheckPrefix(prefix string) error {
 	return nil
 }
 
-// CheckURL fails on a text that is not the address of a registry's API, even after CleanURL. It does not repeat the text.
+// CheckURL fails on a string that is not the address of a registry's API, even after CleanURL. It does not repeat the string.
 func CheckURL(apiURL string) error {
 	u, err := url.Parse(CleanURL(apiURL))
 	if err != nil || u.Scheme != "https" && u.Scheme != "http" || u.Hostname() == "" || u.User != nil || u.RawQuery+u.Fragment != "" {
@@ -38,7 +39,7 @@ func CheckURL(apiURL string) error {
 // Faults lists what is wrong with e among the entries of c, whatever the images, although the updater starts.
 // Each fault is at the attribute of argoimage_registry that cures it.
 func (c Config) Faults(e Entry, version updater.Version) []*updater.Fault {
-	var faults []*updater.Fault
+	faults := e.malformedValues()
 	if f := c.unreachable(e, version); f != nil {
 		faults = append(faults, f)
 	} else if e.Prefix == "" && !version.Before(0, 17, 0) {
@@ -87,6 +88,25 @@ func (c Config) ImageFaults(image updater.Reference, readsManifests bool, versio
 	}
 	if readsManifests && used.SortsByListOrder() {
 		faults = append(faults, used.noMetadata())
+	}
+	return faults
+}
+
+// malformedValues lists the values of e that the updater accepts at its start, and fails on when it uses them.
+func (e Entry) malformedValues() []*updater.Fault {
+	var faults []*updater.Fault
+	add := func(attribute string, err error) {
+		if f, ok := errors.AsType[*updater.Fault](err); ok {
+			faults = append(faults, fault(attribute, f.Code, "%s", f.Message))
+		}
+	}
+	if e.Prefix != "" {
+		add("prefix", CheckPrefix(e.Prefix))
+	}
+	add("api_url", CheckURL(e.APIURL))
+	if e.Credentials != "" {
+		_, err := updater.ParseCredential(e.Credentials)
+		add("credentials", err)
 	}
 	return faults
 }

@@ -50,6 +50,7 @@ type findingModel struct {
 	Code     string `tfsdk:"code"`
 	Severity string `tfsdk:"severity"`
 	Message  string `tfsdk:"message"`
+	Docs     string `tfsdk:"docs"`
 }
 
 func findingsAttribute(doc string) schema.ListNestedAttribute {
@@ -57,6 +58,7 @@ func findingsAttribute(doc string) schema.ListNestedAttribute {
 		"code":     outputString("The stable code, as listed in the guide to the checks."),
 		"severity": outputString("`error` where updates certainly fail or go wrong, else `warning`."),
 		"message":  outputString("What will happen, the evidence, and what to write."),
+		"docs":     outputString("Where this provider's docs explain the code, such as `guides/checks.md#downgrade`."),
 	})
 }
 
@@ -69,7 +71,7 @@ func ignoreChecksAttribute() schema.SetAttribute {
 func findingModels(findings []check.Finding) []findingModel {
 	models := make([]findingModel, len(findings))
 	for i, f := range findings {
-		models[i] = findingModel{Code: string(f.Code), Severity: string(f.Severity), Message: f.Message}
+		models[i] = findingModel{Code: string(f.Code), Severity: string(f.Severity), Message: f.Message, Docs: check.GuideSection(f.Code)}
 	}
 	return models
 }

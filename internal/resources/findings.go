@@ -1,13 +1,17 @@
 package resources
 
 import (
+	"fmt"
+
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/check"
+	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
 	"github.com/argoimage/terraform-provider-argoimage/internal/session"
 	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
+	"github.com/argoimage/terraform-provider-argoimage/internal/unknown"
 )
 
 // ignoreChecksField declares a resource's ignore_checks.
@@ -34,16 +38,36 @@ type locator func(check.Finding) path.Path
 func diagnosticsOf(reported []session.Diagnostic, locate locator) diag.Diagnostics {
 	var diags diag.Diagnostics
 	for _, r := range reported {
-		var d diag.Diagnostic = diag.NewWarningDiagnostic(r.Summary, r.Detail)
-		if r.IsError {
-			d = diag.NewErrorDiagnostic(r.Summary, r.Detail)
-		}
+		at, image := path.Empty(), ""
 		if r.Finding != nil && locate != nil {
-			if at := locate(*r.Finding); len(at.Steps()) > 0 {
-				d = diag.WithPath(at, d)
-			}
+			at, image = locate(*r.Finding), r.Finding.Image
+		}
+		detail := r.Detail + footer(r.Code, at, image)
+		var d diag.Diagnostic = diag.NewWarningDiagnostic(r.Summary, detail)
+		if r.IsError {
+			d = diag.NewErrorDiagnostic(r.Summary, detail)
+		}
+		if len(at.Steps()) > 0 {
+			d = diag.WithPath(at, d)
 		}
 		diags.Append(d)
 	}
 	return diags
+}
+
+// footer names the argument and the image that a finding is about, and says where to read more. The CLI cannot show
+// the line of an argument in a dynamic block, and does not tell the provider which blocks are dynamic.
+func footer(code codes.Code, at path.Path, image string) string {
+	if code == "" {
+		return ""
+	}
+	readMore := "Read more in the provider's docs: " + check.GuideSection(code)
+	if len(at.Steps()) == 0 {
+		return "\n\n" + readMore
+	}
+	argument := at.String()
+	if image != "" {
+		argument += fmt.Sprintf(", for the image %q", unknown.Display(image))
+	}
+	return fmt.Sprintf("\n\nArgument: %s\n%s", argument, readMore)
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
@@ -84,11 +85,38 @@ func (r *registryResource) Schema(_ context.Context, _ resource.SchemaRequest, r
 }
 
 func (r *registryResource) ValidateConfig(_ context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
-	resp.Diagnostics.Append(registryFields.Validate(req.Config.Raw)...)
+	for _, d := range registryFields.Validate(req.Config.Raw) {
+		if importableArgument(d) == "" {
+			resp.Diagnostics.Append(d)
+		}
+	}
+}
+
+// importableArgument returns the argument that an error is about, if an updater starts with a bad value there, or "".
+// A live entry can therefore have such a value, so it is refused only at plan, and only if it is new.
+func importableArgument(d diag.Diagnostic) string {
+	located, ok := d.(diag.DiagnosticWithPath)
+	if !ok || !slices.Contains([]string{"credentials", "api_url", "prefix"}, located.Path().String()) {
+		return ""
+	}
+	return located.Path().String()
+}
+
+// refuseNewBadValues returns the errors that ValidateConfig left to the plan, except for values that the state has too.
+func refuseNewBadValues(config, state tftypes.Value) diag.Diagnostics {
+	configured, prior := tfschema.Split(config), tfschema.Split(state)
+	return slices.DeleteFunc(registryFields.Validate(config), func(d diag.Diagnostic) bool {
+		name := importableArgument(d)
+		return name == "" || prior != nil && configured[name].Equal(prior[name])
+	})
 }
 
 func (r *registryResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
 	if req.Plan.Raw.IsNull() || r.lacksKubernetes(registrySubject, &resp.Diagnostics) {
+		return
+	}
+	resp.Diagnostics.Append(refuseNewBadValues(req.Config.Raw, req.State.Raw)...)
+	if resp.Diagnostics.HasError() {
 		return
 	}
 	planned, prior := registryFields.Plan(req.Config.Raw, req.State.Raw), tfschema.Split(req.State.Raw)

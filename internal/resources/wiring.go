@@ -135,7 +135,8 @@ func placePath(block path.Path, at updater.Place) path.Path {
 func faultErrors(block path.Path, faults []*updater.Fault) diag.Diagnostics {
 	var diags diag.Diagnostics
 	for _, fault := range faults {
-		diags.AddAttributeError(placePath(block, fault.At), fmt.Sprintf("Image updates would not work (%s)", fault.Code), fault.Message)
+		at, summary := placePath(block, fault.At), fmt.Sprintf("Image updates would not work (%s)", fault.Code)
+		diags.AddAttributeError(at, summary, fault.Message+footer(fault.Code, at, fault.Image))
 	}
 	return diags
 }

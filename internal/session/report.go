@@ -26,6 +26,8 @@ const (
 type Diagnostic struct {
 	IsError         bool
 	Summary, Detail string
+	// Code is set if the guide to the checks explains the cause.
+	Code codes.Code
 	// Finding is set if the cause lies in the resource's own configuration, so that the caller can point at its line.
 	Finding *check.Finding
 }
@@ -156,7 +158,7 @@ func (s *Session) reportGaps(gaps []survey.Gap, ignored []string) []Diagnostic {
 		summary := fmt.Sprintf("%s: %s", codes.NotChecked, gap.Subject)
 		if s.history.markReported(summary) {
 			detail := fmt.Sprintf("%s To do without these checks, add %q to ignore_checks.", gap.Message, codes.NotChecked)
-			diagnostics = append(diagnostics, Diagnostic{Summary: summary, Detail: detail})
+			diagnostics = append(diagnostics, Diagnostic{Summary: summary, Detail: detail, Code: codes.NotChecked})
 		}
 	}
 	return diagnostics

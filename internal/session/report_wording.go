@@ -11,9 +11,9 @@ import (
 // diagnostic words a finding as a warning.
 func (r reporter) diagnostic(f check.Finding) Diagnostic {
 	if r.owns(f) {
-		return Diagnostic{Summary: r.summary(f), Detail: f.Message, Finding: &f}
+		return Diagnostic{Summary: r.summary(f), Detail: f.Message, Code: f.Code, Finding: &f}
 	}
-	return Diagnostic{Summary: r.summary(f), Detail: messageWithUpdater(f)}
+	return Diagnostic{Summary: r.summary(f), Detail: messageWithUpdater(f), Code: f.Code}
 }
 
 // summary is unique to a finding, because the CLI folds warnings that share a summary.

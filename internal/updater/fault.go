@@ -18,6 +18,8 @@ type Fault struct {
 	// Message says what would happen and what to write, in whole sentences.
 	Message string
 	At      Place
+	// Image is the alias or the name of the declared image at fault, or "".
+	Image string
 }
 
 func (f *Fault) Error() string { return f.Message }

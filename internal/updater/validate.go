@@ -1,6 +1,7 @@
 package updater
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -29,8 +30,16 @@ func (w Wiring) Validate() []*Fault {
 		fs.image = n + 1
 		image.trimmed().checkAsAnnotations(&fs)
 	}
+	for _, fault := range fs.list {
+		if fault.At.Image > 0 {
+			fault.Image = w.Images[fault.At.Image-1].Label()
+		}
+	}
 	return fs.list
 }
+
+// Label names the image in a message: by its alias, or else by its name.
+func (i Image) Label() string { return cmp.Or(strings.TrimSpace(i.Alias), strings.TrimSpace(i.Name)) }
 
 // Validate lists the faults of the settings of one level.
 func (s Settings) Validate() []*Fault {

@@ -50,6 +50,9 @@ func (u Updater) Validate() []Fault {
 				"Add an image block, or set use_annotations = true to take the images from their annotations."))
 		}
 		for _, fault := range ref.validate(at, u.Level) {
+			if fault.At.Image > 0 {
+				fault.Image = ref.Images[fault.At.Image-1].Label()
+			}
 			if !slices.ContainsFunc(inherited, func(f Fault) bool { return f.Message == fault.Message }) {
 				faults = append(faults, fault)
 			}
