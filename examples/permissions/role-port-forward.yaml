@@ -9,4 +9,4 @@ rules:
     verbs: [list]
   - apiGroups: [""]
     resources: [pods/portforward]
-    verbs: [create]
+    verbs: [get, create]

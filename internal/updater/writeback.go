@@ -7,6 +7,7 @@ import (
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/redact"
 	"github.com/argoimage/terraform-provider-argoimage/internal/unknown"
 )
 
@@ -137,7 +138,7 @@ func (w RawWriteBack) Faults() []*Fault {
 func (w RawWriteBack) checkIgnoredGitSettings(fs *faults) {
 	d := w.Declared()
 	for _, s := range []struct{ name, value string }{
-		{"repository", d.Repository}, {"branch", d.Branch}, {"push_branch", d.PushBranch}, {"target", d.Target}, {"pull_request", d.PullRequest},
+		{"repository", redact.URL(d.Repository)}, {"branch", d.Branch}, {"push_branch", d.PushBranch}, {"target", d.Target}, {"pull_request", d.PullRequest},
 	} {
 		if unknown.IsSet(s.value) {
 			fs.addf("write_back."+s.name, codes.GitSettingsIgnored, `The git setting %s = %q is ignored, because the method is "argocd": the updater `+
