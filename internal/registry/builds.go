@@ -2,7 +2,6 @@ package registry
 
 import (
 	"context"
-	"encoding/json"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -112,13 +111,10 @@ func (r *Repository) build(ctx context.Context, m manifest) (updater.Build, erro
 }
 
 func (r *Repository) downloadConfig(ctx context.Context, d descriptor) (config, error) {
-	blob, err := r.blob(ctx, d)
+	var c config
+	_, err := r.blob(ctx, d, &c)
 	if err != nil {
 		return config{}, err
-	}
-	var c config
-	if json.Unmarshal(blob, &c) != nil {
-		return config{}, errMalformed
 	}
 	err = r.host.reserveMemory(len(c.platform.String()) + len(c.Created))
 	if err != nil {

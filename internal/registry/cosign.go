@@ -48,12 +48,12 @@ func parsePublicKey(text string) *ecdsa.PublicKey {
 }
 
 // parseSignatures returns a layer's signatures of one image. A malformed layer has none, as has one for another image.
-func parseSignatures(layer descriptor, blob []byte, imageDigest string) []signature {
+func parseSignatures(layer descriptor, blob []byte, blobHash [sha256.Size]byte, imageDigest string) []signature {
 	if layer.MediaType == simpleSigningType {
 		if layer.Annotations.Signature == "" || signedDigest(blob) != imageDigest {
 			return nil
 		}
-		return []signature{{payloadHash: sha256.Sum256(blob), base64: layer.Annotations.Signature}}
+		return []signature{{payloadHash: blobHash, base64: layer.Annotations.Signature}}
 	}
 	var bundle struct {
 		Envelope struct {

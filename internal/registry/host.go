@@ -1,12 +1,10 @@
 package registry
 
 import (
-	"bytes"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
-	"io"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -141,11 +139,13 @@ func (h *host) attempt(ctx context.Context, req *http.Request) (*http.Response, 
 	if took < slowResponse {
 		h.slowResponses.Store(0)
 	} else if h.slowResponses.Add(1) >= maxSlowResponses {
+		_ = resp.Body.Close()
 		return nil, timeoutError("it takes more than %s for every answer", slowResponse)
 	}
 	if !retry.IsTransientStatus(resp.StatusCode) {
 		return resp, nil
 	}
+	_ = resp.Body.Close()
 	seconds, _ := strconv.Atoi(resp.Header.Get("Retry-After")) // Without a number, the usual backoff applies.
 	return nil, retry.After(time.Duration(seconds)*time.Second, statusError(resp.StatusCode))
 }
@@ -170,15 +170,12 @@ func (h *host) send(ctx context.Context, req *http.Request) (*http.Response, err
 	if err != nil {
 		return nil, connectionError(ctx, err)
 	}
-	body, err := io.ReadAll(io.LimitReader(resp.Body, maxBytes+1))
-	_ = resp.Body.Close()
+	network := resp.Body
+	defer func() { _ = network.Close() }()
+	resp.Body, err = bufferBody(ctx, network, maxBytes)
 	if err != nil {
-		return nil, connectionError(ctx, err)
+		return nil, err
 	}
-	if int64(len(body)) > maxBytes {
-		return nil, failure(ErrLimit, "an answer is larger than %d MiB, which is the limit", maxBytes>>20)
-	}
-	resp.Body = io.NopCloser(bytes.NewReader(body))
 	return resp, nil
 }
 

@@ -123,7 +123,7 @@ func (h *host) checkLogin(ctx context.Context, login credentials.Login) error {
 	_, err := h.loginChecks.Get(ctx, login, "whether "+h.url.Host+" accepts a login", func() (struct{}, error) {
 		client, err := h.connect(ctx, login)
 		if err == nil {
-			_, err = fetch(ctx, client, http.MethodGet, h.apiURL(""))
+			_, err = fetch(ctx, client, http.MethodGet, h.apiURL(""), nil)
 		}
 		if errors.Is(err, updater.ErrRegistryRefused) && h.recentRefusal(login) == nil {
 			h.refusals.Store(login, refusal{err, time.Now()})

@@ -3,7 +3,6 @@ package registry
 import (
 	"bytes"
 	"context"
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -102,17 +101,13 @@ func (r *Repository) download(ctx context.Context, reference string) (manifest, 
 		return manifest{}, failure(ErrRunLimit, "this run has downloaded %d manifests from Docker Hub, which is the limit, "+
 			"because each counts against the pull quota", MaxDockerHubPulls)
 	}
-	resp, err := r.request(ctx, http.MethodGet, "manifests/"+reference, "")
+	var m manifest
+	resp, err := r.request(ctx, http.MethodGet, "manifests/"+reference, "", &m)
 	if err != nil {
 		return manifest{}, err
 	}
-	m := manifest{
-		digest:       fmt.Sprintf("sha256:%x", sha256.Sum256(resp.body)),
-		dockerFormat: strings.HasPrefix(resp.header.Get("Content-Type"), "application/vnd.docker."),
-	}
-	if json.Unmarshal(resp.body, &m) != nil {
-		return manifest{}, errMalformed
-	}
+	m.digest = fmt.Sprintf("sha256:%x", resp.bodyHash)
+	m.dockerFormat = strings.HasPrefix(resp.header.Get("Content-Type"), "application/vnd.docker.")
 	if len(m.Manifests) > maxIndexEntries {
 		return manifest{}, failure(ErrLimit, "an index has more than %d entries, which is the limit", maxIndexEntries)
 	}

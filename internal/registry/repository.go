@@ -2,8 +2,9 @@ package registry
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/json"
 	"errors"
-	"io"
 	"net/http"
 	"net/url"
 	"strings"
@@ -44,8 +45,8 @@ func (r *Repository) describe(part string) string {
 
 // A response is what a registry sent with the status 200.
 type response struct {
-	body   []byte
-	header http.Header
+	header   http.Header
+	bodyHash [sha256.Size]byte
 }
 
 var acceptedTypes = strings.Join([]string{
@@ -53,7 +54,8 @@ var acceptedTypes = strings.Join([]string{
 	string(types.DockerManifestList), string(types.DockerManifestSchema2), "application/json",
 }, ",")
 
-func fetch(ctx context.Context, client *http.Client, method string, u *url.URL) (response, error) {
+// fetch sends a request, and decodes the JSON of the response into target unless that is nil.
+func fetch(ctx context.Context, client *http.Client, method string, u *url.URL, target any) (response, error) {
 	req, err := http.NewRequestWithContext(ctx, method, u.String(), nil)
 	if err != nil {
 		return response{}, errors.New("it links to a malformed URL")
@@ -67,12 +69,15 @@ func fetch(ctx context.Context, client *http.Client, method string, u *url.URL) 
 	if resp.StatusCode != http.StatusOK {
 		return response{}, statusError(resp.StatusCode)
 	}
-	body, err := io.ReadAll(resp.Body)
-	return response{body, resp.Header}, err
+	body := resp.Body.(bufferedBody).Bytes() // Every client sends through host.RoundTrip.
+	if target != nil && json.Unmarshal(body, target) != nil {
+		return response{}, errMalformed
+	}
+	return response{resp.Header, sha256.Sum256(body)}, nil
 }
 
-// request asks for a path below the repository's, such as "manifests/1.0".
-func (r *Repository) request(ctx context.Context, method, path, query string) (response, error) {
+// request is fetch for a path below the repository's, such as "manifests/1.0".
+func (r *Repository) request(ctx context.Context, method, path, query string, target any) (response, error) {
 	client, err := r.client.Get(ctx, struct{}{}, r.describe("the login"), func() (*http.Client, error) {
 		return r.host.connect(ctx, r.login, "repository:"+r.path+":"+transport.PullScope)
 	})
@@ -80,7 +85,7 @@ func (r *Repository) request(ctx context.Context, method, path, query string) (r
 	if err == nil {
 		u := r.host.apiURL(r.path + "/" + path)
 		u.RawQuery = query
-		resp, err = fetch(ctx, client, method, u)
+		resp, err = fetch(ctx, client, method, u, target)
 	}
 	if errors.Is(err, updater.ErrRegistryRefused) && r.login != (credentials.Login{}) {
 		_ = r.host.checkLogin(ctx, r.login) // It records a refusal for the reads that follow.
@@ -103,16 +108,15 @@ func (r *Repository) Digest(ctx context.Context, reference string) (string, erro
 // Unlike a GET, a HEAD does not count as a pull on Docker Hub.
 func (r *Repository) head(ctx context.Context, reference string) (string, error) {
 	return r.digests.Get(ctx, reference, r.describe("the digest of "+reference), func() (string, error) {
-		resp, err := r.request(ctx, http.MethodHead, "manifests/"+reference, "")
+		resp, err := r.request(ctx, http.MethodHead, "manifests/"+reference, "", nil)
 		return resp.header.Get("Docker-Content-Digest"), err
 	})
 }
 
-// blob downloads the content that a descriptor names.
-func (r *Repository) blob(ctx context.Context, d descriptor) ([]byte, error) {
+// blob downloads the JSON document that a descriptor names.
+func (r *Repository) blob(ctx context.Context, d descriptor, target any) (response, error) {
 	if d.Digest == "" {
-		return nil, errMalformed
+		return response{}, errMalformed
 	}
-	resp, err := r.request(ctx, http.MethodGet, "blobs/"+d.Digest, "")
-	return resp.body, err
+	return r.request(ctx, http.MethodGet, "blobs/"+d.Digest, "", target)
 }

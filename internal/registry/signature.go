@@ -66,12 +66,12 @@ func (r *Repository) verify(ctx context.Context, digest string, key *ecdsa.Publi
 
 // referringBundles returns the digests of the sigstore bundles that refer to a manifest.
 func (r *Repository) referringBundles(ctx context.Context, digest string) ([]string, error) {
-	resp, err := r.request(ctx, http.MethodGet, "referrers/"+digest, "")
+	var index manifest
+	_, err := r.request(ctx, http.MethodGet, "referrers/"+digest, "", &index)
 	if errors.Is(err, updater.ErrRegistryDown) || ctx.Err() != nil {
 		return nil, err
 	}
-	var index manifest
-	if err != nil || json.Unmarshal(resp.body, &index) != nil {
+	if err != nil {
 		return nil, nil // Registries that lack this API refuse the request in many ways.
 	}
 	var bundles []string
@@ -135,11 +135,12 @@ func (r *Repository) signaturesIn(ctx context.Context, m manifest, imageDigest s
 		if !isSignature(layer) {
 			continue
 		}
-		blob, err := r.blob(ctx, layer)
+		var blob json.RawMessage
+		resp, err := r.blob(ctx, layer, &blob)
 		if err != nil && !isSkipped(err) {
 			return nil, err
 		}
-		for _, s := range parseSignatures(layer, blob, imageDigest) {
+		for _, s := range parseSignatures(layer, blob, resp.bodyHash, imageDigest) {
 			if m.dockerFormat {
 				s.whyIgnored = updater.SignedInDockerFormat
 			} else if i > 0 {

@@ -2,7 +2,6 @@ package registry
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -95,13 +94,13 @@ func (l *tagList) UnmarshalJSON(data []byte) (err error) {
 var nextLink = regexp.MustCompile(`<[^>?]*\?([^>]+)>[^<]*rel="?next`)
 
 func (r *Repository) readPage(ctx context.Context, query string) (tagPage, error) {
-	resp, err := r.request(ctx, http.MethodGet, "tags/list", query)
+	var page tagPage
+	resp, err := r.request(ctx, http.MethodGet, "tags/list", query, &page)
+	if errors.Is(err, errMalformed) {
+		return tagPage{}, errors.New("its answer is not a list of tags")
+	}
 	if err != nil {
 		return tagPage{}, err
-	}
-	var page tagPage
-	if json.Unmarshal(resp.body, &page) != nil {
-		return tagPage{}, errors.New("its answer is not a list of tags")
 	}
 	links := strings.Join(resp.header.Values("Link"), ",")
 	next := nextLink.FindStringSubmatch(links)

@@ -37,7 +37,7 @@ func (s *Session) AuditApplication(ctx context.Context, live object.Object, rend
 // ChooseTag returns the tag that the updater would pick for an image. The running tag may be empty.
 // The diagnostics are also set beside an error, which they may explain.
 func (s *Session) ChooseTag(ctx context.Context, image updater.Tracked, running string, ignored []string) (survey.Choice, []Diagnostic, error) {
-	choice, err := s.Surveyor.Image(s.forDataSource(ctx), image, running)
+	choice, err := s.Surveyor.Image(s.ForDataSource(ctx), image, running)
 	choice.Findings = s.withoutIgnored(choice.Findings, ignored)
 	// Choosing a tag needs no cluster, so having none is not worth a warning.
 	if _, clusterErr := s.Kubernetes(); errors.Is(clusterErr, kube.ErrNotConfigured) || errors.Is(clusterErr, ErrNoKubernetes) {

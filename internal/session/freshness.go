@@ -21,11 +21,11 @@ func isPlan(settings Settings) bool {
 	return isFirst && err == nil
 }
 
-// forDataSource returns the context in which a data source reads.
+// ForDataSource returns the context in which a data source reads.
 //
 // A plan changes nothing, so its data sources share every response, and a repository is listed once.
 // During an apply each reads afresh, because the resources that it depends on may just have pushed an image.
-func (s *Session) forDataSource(ctx context.Context) context.Context {
+func (s *Session) ForDataSource(ctx context.Context) context.Context {
 	if s.isPlan {
 		return ctx
 	}

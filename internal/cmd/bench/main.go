@@ -23,6 +23,7 @@ var (
 	last       = flag.String("until", adopt, "the last command to time: "+strings.Join(phases, ", "))
 	others     = flag.Int("others", 0, "how many Applications that nobody manages share the namespace")
 	checks     = flag.String("checks", "warn", "argoimage's checks: warn or off")
+	tags       = flag.Int("tags", 0, "instead, measure reading a repository with this many tags")
 	statusSize = flag.Int("status", 50_000, "bytes of status in each Application")
 )
 
@@ -49,6 +50,10 @@ func main() {
 }
 
 func benchmark(t testenv.T, size int) {
+	if *tags > 0 {
+		benchmarkTags(t, size, *tags)
+		return
+	}
 	fleet := testenv.NewFleet(t, size)
 	var runs []*run
 	for _, c := range chosenContenders(t, size) {
