@@ -71,7 +71,8 @@ var writeBackEntries = []Entry{
 	{
 		Code: codes.WriteBackReverted, Needs: Cluster, Severity: Warning, Handling: Reported,
 		Cause: "An ApplicationSet or a parent Application owns the spec, and undoes what the updater writes there. `argoimage_application` never does.",
-		Fix:   "Write back to git, or have the owner ignore the updater's fields.",
+		Fix: "Write back to git, or have the owner ignore the updater's entries. `argoimage_application_set` does that itself. " +
+			"For a set that is kept elsewhere, the function `application_set_rules` gives the rules.",
 	},
 	{
 		Code: codes.NoAutoSync, Needs: Cluster, Severity: Warning, Handling: Reported,

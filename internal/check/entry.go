@@ -103,6 +103,7 @@ var Catalogue = []Section{
 	{"Finding the image", applicationEntries},
 	{"Choosing a tag", tagEntries},
 	{"Writing it back", writeBackEntries},
+	{"ApplicationSets", setEntries},
 	{"Credentials", credentialEntries},
 	{"registries.conf", registriesEntries},
 }

@@ -63,17 +63,12 @@ func writeBackReverted(f *Facts) *Finding {
 		return nil
 	}
 	spec, name := f.App.Owner.Child("spec"), f.App.Owner.Ref().Name
+	if spec.Child("template") != nil {
+		return revertedBySet(f)
+	}
 	coversSource := func(rule object.Object) bool {
 		return len(rule.GetStrings("managedFieldsManagers")) > 0 || slices.ContainsFunc(slices.Concat(rule.GetStrings("jsonPointers"), rule.GetStrings("jqPathExpressions")),
 			func(path string) bool { return strings.Contains(path, "source") || strings.Trim(path, "./") == "spec" })
-	}
-	if spec.Child("template") != nil {
-		policy := spec.Child("syncPolicy").GetString("applicationsSync")
-		if policy == "create-only" || policy == "create-delete" || slices.ContainsFunc(spec.Children("ignoreApplicationDifferences"), coversSource) {
-			return nil
-		}
-		return findingAt("write_back.method", "The ApplicationSet %q resets this Application's spec, so each tag that the updater writes there is undone at once. "+
-			`Write back with method = "git", or list the source's parameters or images in its ignoreApplicationDifferences.`, name).withSeverity(Error)
 	}
 	if slices.ContainsFunc(spec.Children("ignoreDifferences"), func(rule object.Object) bool {
 		return (rule.GetString("kind") == "Application" || rule.GetString("kind") == "*") && coversSource(rule)

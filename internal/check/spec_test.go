@@ -2,6 +2,7 @@ package check
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/application"
@@ -15,6 +16,13 @@ func ownedBy(spec string) func(*Facts) {
 			f.App.Owner, _ = object.Parse([]byte(`{"metadata": {"name": "fleet"}, "spec": ` + spec + "}"))
 		}
 	}
+}
+
+const generated = "ownerReferences: [{kind: ApplicationSet, name: fleet}]"
+
+// ignoring gives the Application an ApplicationSet with these JSON pointers.
+func ignoring(pointers ...string) func(*Facts) {
+	return ownedBy(`{"template": {}, "ignoreApplicationDifferences": [{"jsonPointers": ["` + strings.Join(pointers, `", "`) + `"]}]}`)
 }
 
 func childOf(source string) string {
@@ -41,9 +49,12 @@ var specCases = map[string]ruleCase{
 	"a newer Kustomize switch": {code: "updater-drops-field", says: "kustomize.ignoreMissingComponents",
 		fires: scene{version: "0.17.0", source: "kustomize: {ignoreMissingComponents: true}"}, miss: scene{keys: inGit}},
 
-	"an ApplicationSet": {code: "write-back-reverted", says: `ApplicationSet "fleet"`,
-		fires: scene{metadata: "ownerReferences: [{kind: ApplicationSet, name: fleet}]", edit: ownedBy(`{"template": {}}`)},
-		miss:  scene{edit: ownedBy(`{"template": {}, "ignoreApplicationDifferences": [{"jsonPointers": ["/spec/source/helm"]}]}`)}},
+	"an ApplicationSet": {code: "write-back-reverted", says: "application_set_rules",
+		fires: scene{metadata: generated, edit: ownedBy(`{"template": {}}`)},
+		miss:  scene{metadata: generated, edit: ignoring("/spec/source/helm", "/spec/source/kustomize")}},
+	"an ApplicationSet that ignores another field of the source": {code: "write-back-reverted", says: `ApplicationSet "fleet"`,
+		fires: scene{metadata: generated, edit: ignoring("/spec/source/targetRevision")},
+		miss:  scene{metadata: generated, edit: ownedBy(`{"template": {}, "syncPolicy": {"applicationsSync": "create-only"}}`)}},
 	"a parent that declares the list": {code: "write-back-reverted", says: `Application "fleet"`,
 		fires: scene{source: helm, metadata: childOf(`{"helm": {"parameters": [{"name": "a"}]}}`), edit: ownedBy("{}")},
 		miss:  scene{metadata: childOf(`{"helm": {"releaseName": "api"}}`)}},

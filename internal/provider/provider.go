@@ -65,6 +65,7 @@ func (p *argoimage) Configure(ctx context.Context, req provider.ConfigureRequest
 func (p *argoimage) Resources(context.Context) []func() resource.Resource {
 	return []func() resource.Resource{
 		resources.NewApplication,
+		resources.NewApplicationSet,
 		resources.NewGitCredentials,
 		resources.NewKnownHost,
 		resources.NewRegistry,

@@ -44,6 +44,7 @@ func TestArgumentStructsMatchTheirFields(t *testing.T) {
 		elsewhere []string
 	}{
 		{reflect.TypeFor[applicationOptionArguments](), applicationOptions, nil},
+		{reflect.TypeFor[setOptionArguments](), setOptions, nil},
 		{reflect.TypeFor[ignoreChecksArguments](), ignoreChecksFields, nil},
 		{reflect.TypeFor[timeoutsArguments](), timeoutsFields, nil},
 		{reflect.TypeFor[knownHostArguments](), knownHostFields, nil},

@@ -69,7 +69,10 @@ type Session struct {
 	parsedUpdaters cache.Memo[string, updater.Resource]
 	// refreshed holds each Application from its refresh until its plan, which then needs no request of its own.
 	refreshed cache.Handoff[string, object.Object]
-	history   history
+	// refreshedSets does the same for ApplicationSets.
+	refreshedSets cache.Handoff[string, object.Object]
+	writtenSets   writtenSets
+	history       history
 	// firstMissed holds the time at which a write first found each missing object missing.
 	firstMissed cache.Memo[string, time.Time]
 	// keptSecrets holds the Ref of each Secret from which this run has removed one of several logins.

@@ -77,6 +77,9 @@ func (s *Session) writeUpdater(ctx context.Context, want DeclaredUpdater, send u
 		}
 		return !s.crdIsStarting(ctx, spec, err), nil
 	})
+	if err == nil {
+		s.updateWrittenSets(ctx)
+	}
 	return err
 }
 

@@ -1,0 +1,125 @@
+package resources
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/applicationset"
+	tf "github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
+	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
+)
+
+const setDoc = "An Argo CD ApplicationSet whose Applications are wired to Argo CD Image Updater. " +
+	"The provider writes the rules that stop the set from undoing what the updater deploys."
+
+var (
+	setMetadata = metadataFields("ApplicationSet", "namespace").With(
+		tf.StringSet("finalizers", "Finalizers to set on the ApplicationSet itself; those of others are kept."))
+
+	// setSpecFields are the fields of an ApplicationSet's spec as of Argo CD 3.5, apart from its template.
+	setSpecFields = tf.Fields{
+		tf.Blocks("generator", generatorsKey, "Gives the parameters for Applications. Write one of `list`, `clusters`, `git`, "+
+			"`matrix`, `merge` and `raw` in it.", generatorFields...),
+		tf.Bool("goTemplate", "Read `{{ }}` as Go templates, as in `{{ .service }}`. Otherwise write `{{service}}`."),
+		tf.Strings("goTemplateOptions", "Options for Go templates. With `missingkey=error`, a misspelt parameter is an error."),
+		tf.String("templatePatch", "A template for YAML that is merged into each Application. It can set what is not a string."),
+		tf.Block("syncPolicy", "What the controller may do to the Applications.",
+			tf.Bool("preserveResourcesOnDeletion", "Keep the workloads running when an Application is deleted."),
+			tf.String("applicationsSync", "`sync`, `create-only`, `create-update` or `create-delete`. Default: the controller's, usually `sync`."),
+		),
+		tf.Block("strategy", "The order in which the Applications are synced. The controller needs progressive syncs turned on.",
+			tf.String("type", "`AllAtOnce` or `RollingSync`."),
+			tf.String("deletionOrder", "`AllAtOnce` or `Reverse`."),
+			tf.Block("rollingSync", "The steps of a `RollingSync`.",
+				tf.Blocks("step", "steps", "The Applications to sync next.",
+					tf.IntOrString("maxUpdate", "How many at a time, as a number or a percentage."),
+					tf.Blocks("match_expression", "matchExpressions", "A condition on their labels.",
+						tf.String("key", "The label."),
+						tf.String("operator", "`In` or `NotIn`."),
+						tf.Strings("values", "Its values."),
+					),
+				),
+			),
+		),
+		tf.Block("preservedFields", "Metadata that others set on the Applications, and that the controller leaves alone.",
+			tf.Strings("labels", "The keys of labels."),
+			tf.Strings("annotations", "The keys of annotations."),
+		),
+		tf.Blocks("ignore_application_difference", "ignoreApplicationDifferences",
+			"Fields of the Applications that the controller leaves alone. The updater's entries need none: see `keep_overrides`.",
+			tf.String("name", "Only in the Application of this name."),
+			tf.Strings("jsonPointers", "The fields, as JSON pointers."),
+			tf.Strings("jqPathExpressions", "The fields, as jq paths."),
+		),
+		tf.Bool("applyNestedSelectors", "Apply the selectors of generators two levels down. Argo CD 3 always does."),
+	}.Under("spec")
+
+	templateMetadata = tf.Fields{
+		tf.String("name", "The name of each Application. It needs a parameter that tells them apart."),
+		tf.String("namespace", "Has no effect: Argo CD puts the Applications in the set's namespace."),
+		tf.StringMap("labels", "Labels of each Application."),
+		tf.StringMap("annotations", "Annotations of each Application."),
+		tf.StringSet("finalizers", "Finalizers of each Application. With none, Argo CD adds the one that deletes the workloads, "+
+			"unless `preserve_resources_on_deletion` is set."),
+	}
+
+	templateOptions = tf.Fields{
+		tf.StringSet("unmanaged_overrides", "Names of Helm parameters, Kustomize images and plugin variables that another writer, "+
+			"such as a pipeline, owns. They get the same rules as the updater's."),
+	}
+
+	templateFields = slices.Concat(templateMetadata, specFields, imageUpdaterField, templateOptions)
+
+	templateField = tf.Fields{tf.Block("template", "What each Application looks like, written as an `argoimage_application` is. "+
+		"Any text may hold `{{ }}`.", templateFields...).Required()}
+
+	// setOptions steer the provider, and are not written to the cluster.
+	setOptions = tf.Fields{
+		tf.String("keep_overrides", "How the updater's tags are kept under `argocd` write-back. `rules` has the controller ignore them. "+
+			"`carry` also keeps them when the template changes the list that holds them, and rests on behaviour that Argo CD does not "+
+			"document. `none` writes no rules. A set that lacks a rule that it needs reads as `none`.").
+			Default(string(applicationset.ModeRules)).Check(checkMode),
+		tf.Bool("wait", "After a write, wait until the controller has acted and all Applications are Synced and Healthy. An error of the "+
+			"controller, or running out of time, fails an update. On creation it is a warning, because an error would have the next "+
+			"apply replace the set. A destroy waits until the Applications are gone."),
+		ignoreChecksField("ApplicationSet"),
+		timeoutsBlock("create", "update", "delete"),
+	}
+
+	setFields = slices.Concat(setMetadata, setSpecFields, templateField, setOptions)
+)
+
+// setOptionArguments are the setOptions.
+type setOptionArguments struct {
+	Mode applicationset.Mode `json:"keep_overrides"`
+	Wait bool                `json:"wait"`
+	ignoreChecksArguments
+	timeoutsArguments
+}
+
+var templatePath = path.Root("template").AtListIndex(0)
+
+func checkMode(text string) error {
+	modes := []string{string(applicationset.ModeRules), string(applicationset.ModeCarry), string(applicationset.ModeNone)}
+	if !slices.Contains(modes, text) {
+		return errors.New(`it must be "rules", "carry" or "none".` + updater.DidYouMean(text, modes))
+	}
+	return nil
+}
+
+// validateSet leaves the faults of templates and generators to the plan, which can tell a new one from one that was imported.
+func validateSet(config tftypes.Value) diag.Diagnostics {
+	diags := setFields.Validate(config)
+	diags.Append(validateMetadata(metadataOf(config).Metadata)...)
+	diags.Append(validateGenerators(setSpecFields.Encode(config), path.Empty())...)
+
+	template := templateOf(config)
+	if wiring := wiringOf(template); wiring != nil {
+		diags.Append(wiringErrors(template, templatePath, applicationset.ValidateWiring(wiring), applicationset.Annotations(wiring, false))...)
+	}
+	return diags
+}

@@ -1,0 +1,139 @@
+package session
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/applicationset"
+	"github.com/argoimage/terraform-provider-argoimage/internal/check"
+	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
+	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/redact"
+	"github.com/argoimage/terraform-provider-argoimage/internal/survey"
+	"github.com/argoimage/terraform-provider-argoimage/internal/unknown"
+)
+
+// setSurveysInParallel is the CLI's own default parallelism.
+const setSurveysInParallel = 10
+
+// name identifies a set in summaries.
+func (d DeclaredSet) name() string { return unknown.Display(d.Ref.String()) }
+
+func (s *Session) setReporter(set DeclaredSet) reporter {
+	return reporter{session: s, name: set.name(), ignored: set.Ignored}
+}
+
+// checkUnchangedSet checks the Applications that a set has generated, and reports the controller's own error.
+func (s *Session) checkUnchangedSet(ctx context.Context, want DeclaredSet, live object.Object, preview applicationset.Preview, around applicationset.Surroundings) []Diagnostic {
+	var changes []survey.Change
+	for _, app := range applicationset.Generated(live, around.Applications) {
+		changes = append(changes, survey.Change{Before: app})
+	}
+	return s.setReporter(want).atPlan(false, func(scope survey.Scope) survey.Report {
+		report := s.surveyEach(ctx, changes, scope)
+		// A fault of the set is the cause of its error, and has been reported.
+		if message := applicationset.ErrorOf(live); message != "" && len(preview.Faults) == 0 {
+			report.Findings = append(report.Findings, check.Finding{
+				Code: codes.SetError, Needs: check.Cluster, Severity: check.Error,
+				Message: "Some Applications of this set may be missing or out of date. Its controller reports: " + redact.For(live).Text(message),
+			})
+		}
+		return report
+	})
+}
+
+// checkChangedSet checks the Applications that a planned set is known to generate.
+func (s *Session) checkChangedSet(ctx context.Context, want DeclaredSet, set object.Object, preview applicationset.Preview, around applicationset.Surroundings) []Diagnostic {
+	return s.setReporter(want).atPlan(true, func(scope survey.Scope) survey.Report {
+		return s.surveyEach(ctx, plannedApplications(set, preview, around), scope)
+	})
+}
+
+func plannedApplications(set object.Object, preview applicationset.Preview, around applicationset.Surroundings) []survey.Change {
+	existing := map[string]object.Object{}
+	for _, app := range around.Applications {
+		existing[app.Ref().Name] = app
+	}
+	var changes []survey.Change
+	for _, app := range preview.Applications {
+		change := survey.Change{Before: existing[app.Ref().Name], After: app}
+		if change.Before != nil {
+			change.After = applicationset.Updated(change.Before, app, set)
+		}
+		changes = append(changes, change)
+	}
+	return changes
+}
+
+// Check checks the Applications of a set that has just been written. Without a wait they may not exist
+// yet, so it checks those that the set is known to generate.
+func (w *SetWrite) Check(ctx context.Context) []Diagnostic {
+	return w.Session.setReporter(w.Want).afterWrite(ctx, func(scope survey.Scope) survey.Report {
+		around, _ := w.Session.surroundings(ctx, w.Want.Ref.Namespace, Cached) // The plan has reported the gaps.
+		// An ImageUpdater of this apply may have added rules since the write.
+		set := withChange(w.live, w.Want.Declaration, w.Want.Declaration, around)
+		if !w.WillWait || applicationset.Refreshing(w.live) {
+			return w.Session.surveyEach(ctx, plannedApplications(set, applicationset.PreviewOf(set), around), scope)
+		}
+		var changes []survey.Change
+		for _, app := range applicationset.Generated(set, around.Applications) {
+			changes = append(changes, survey.Change{After: app, Written: true})
+		}
+		return w.Session.surveyEach(ctx, changes, scope)
+	})
+}
+
+// surveyEach surveys the Applications of one set. They share their wiring, so a finding is given once, with all that have it.
+func (s *Session) surveyEach(ctx context.Context, changes []survey.Change, scope survey.Scope) survey.Report {
+	reports := make([]survey.Report, len(changes))
+	var group errgroup.Group
+	group.SetLimit(setSurveysInParallel)
+	for i, change := range changes {
+		group.Go(func() error {
+			reports[i] = s.Surveyor.Change(ctx, change, scope)
+			return nil
+		})
+	}
+	_ = group.Wait() // No survey fails.
+
+	var merged survey.Report
+	var affected [][]string
+	for i, report := range reports {
+		merged.Gaps = append(merged.Gaps, report.Gaps...)
+		app := changes[i].After
+		if app == nil {
+			app = changes[i].Before
+		}
+		for _, finding := range report.Findings {
+			first := slices.IndexFunc(merged.Findings, func(earlier check.Finding) bool { return sameSetting(earlier, finding) })
+			if first < 0 {
+				first = len(merged.Findings)
+				merged.Findings, affected = append(merged.Findings, finding), append(affected, nil)
+			}
+			affected[first] = append(affected[first], app.Ref().Name)
+		}
+	}
+	for i, finding := range merged.Findings {
+		if finding.Subject == "" {
+			merged.Findings[i].Message = addSentence(finding.Message, affectedSentence(slices.Compact(affected[i])))
+		}
+	}
+	return merged
+}
+
+// sameSetting reports whether two findings have one code, and are about one setting.
+func sameSetting(a, b check.Finding) bool {
+	return a.Code == b.Code && a.Subject == b.Subject && a.At == b.At && a.Annotation == b.Annotation && a.Field == b.Field &&
+		a.Updater == b.Updater && a.Reference == b.Reference
+}
+
+func affectedSentence(names []string) string {
+	sentence := fmt.Sprintf("This is about the Application %s.", names[0])
+	if len(names) > 1 {
+		sentence += fmt.Sprintf(" The same check fails for %s.", check.Enumerate(names[1:]))
+	}
+	return sentence
+}

@@ -1,0 +1,265 @@
+package session
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/application"
+	"github.com/argoimage/terraform-provider-argoimage/internal/applicationset"
+	"github.com/argoimage/terraform-provider-argoimage/internal/check"
+	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
+	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
+	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/prose"
+	"github.com/argoimage/terraform-provider-argoimage/internal/retry"
+	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
+	"github.com/argoimage/terraform-provider-argoimage/internal/survey"
+)
+
+// surroundings reads what a namespace holds around a set. Only the ImageUpdaters are ever read afresh.
+// The gaps say if the Applications could not be read.
+func (s *Session) surroundings(ctx context.Context, namespace string, freshness Freshness) (applicationset.Surroundings, []survey.Gap) {
+	var around applicationset.Surroundings
+	if object.CheckNamespace(namespace) != nil {
+		return around, nil // It is not known yet.
+	}
+	updaters, err := s.ImageUpdaters(ctx, namespace, freshness)
+	around.Updaters, around.UpdatersUnseen = updaters, err != nil
+
+	store, err := s.Store(kube.Applications)
+	if err == nil {
+		around.Applications, err = store.ListCached(retry.FailFast(ctx), storage.Query{Namespace: namespace})
+	}
+	if err != nil && !storage.IsAbsent(err) {
+		message := "A plan cannot say which Applications of a set are deleted, or lose their tags. " + prose.Sentence(err)
+		return around, []survey.Gap{{Subject: "the Applications of " + namespace, Message: message, Err: err}}
+	}
+	return around, nil
+}
+
+// RefreshSet keeps a refreshed set for its plan, and returns the value of keep_overrides that it has.
+func (s *Session) RefreshSet(ctx context.Context, live object.Object, declared applicationset.Declaration) applicationset.Mode {
+	s.refreshedSets.Put(live.Ref().String(), live)
+	around, _ := s.surroundings(ctx, live.Ref().Namespace, Cached) // The plan reports the gaps.
+	return applicationset.ModeOf(live, declared, around)
+}
+
+// refreshedSet returns a set as its refresh found it, or else as its state declares it.
+func (s *Session) refreshedSet(prior DeclaredSet, around applicationset.Surroundings) object.Object {
+	if live, found := s.refreshedSets.Take(prior.Ref.String()); found {
+		return live
+	}
+	return withChange(kube.ApplicationSets.New(prior.Ref), applicationset.Declaration{}, prior.Declaration, around)
+}
+
+// withChange returns a copy of a set as an apply would leave it.
+func withChange(set object.Object, prior, want applicationset.Declaration, around applicationset.Surroundings) object.Object {
+	set = set.Clone()
+	applicationset.Apply(set, prior, want)
+	_ = applicationset.WriteRules(set, want, around) // The write fails on that error.
+	return set
+}
+
+// PlanSet says what is wrong with a planned set, and what its apply will do to the Applications. prior is nil for a new set.
+func (s *Session) PlanSet(ctx context.Context, prior *DeclaredSet, want DeclaredSet) []Diagnostic {
+	around, gaps := s.surroundings(ctx, want.Ref.Namespace, Cached)
+	change := applicationset.Change{Around: around}
+	if prior == nil {
+		change.After = withChange(kube.ApplicationSets.New(want.Ref), applicationset.Declaration{}, want.Declaration, around)
+		// Under -replace, or for a tainted set, the CLI plans the create as if there were no set. Its Applications show that there is.
+		if len(applicationset.Generated(change.After, around.Applications)) > 0 {
+			change.Before, change.Replaces = change.After, true
+		}
+	} else {
+		change.Before, change.Unmanaged = s.refreshedSet(*prior, around), prior.Template.Unmanaged
+		change.After = withChange(change.Before, prior.Declaration, want.Declaration, around)
+	}
+	changing := prior == nil || !reflect.DeepEqual(prior.Declaration, want.Declaration)
+	preview := applicationset.PreviewOf(change.After)
+
+	diagnostics := s.faultDiagnostics(want, preview.Faults, prior, change.Before)
+	if changing {
+		diagnostics = append(diagnostics, s.limitsOfAPI(prior, want)...)
+	}
+	if slices.ContainsFunc(diagnostics, func(d Diagnostic) bool { return d.IsError }) {
+		return diagnostics
+	}
+	diagnostics = append(diagnostics, s.reportGaps(gaps, want.Ignored)...)
+	if !changing {
+		return append(diagnostics, s.checkUnchangedSet(ctx, want, change.Before, preview, around)...)
+	}
+	diagnostics = append(diagnostics, s.effectWarnings(want, change)...)
+	return append(diagnostics, s.checkChangedSet(ctx, want, change.After, preview, around)...)
+}
+
+// PlanSetDeletion warns of the Applications that go with a set. replaced is set if another set takes its place.
+func (s *Session) PlanSetDeletion(ctx context.Context, prior DeclaredSet, replaced bool) []Diagnostic {
+	around, gaps := s.surroundings(ctx, prior.Ref.Namespace, Cached)
+	set := s.refreshedSet(prior, around)
+	diagnostics := s.reportGaps(gaps, prior.Ignored)
+	if replaced {
+		change := applicationset.Change{Before: set, After: set, Replaces: true, Unmanaged: prior.Template.Unmanaged, Around: around}
+		return append(diagnostics, s.effectWarnings(prior, change)...)
+	}
+	deleted := applicationset.DeletedWith(set, around.Applications)
+	return append(diagnostics, deletionWarning("Destroying ApplicationSet %s deletes its Applications", prior, deleted, keepOnDestroy)...)
+}
+
+// faultDiagnostics refuses the faults that a plan adds. Those that the set has already are warnings, so that any set can be imported.
+func (s *Session) faultDiagnostics(want DeclaredSet, faults []applicationset.Fault, prior *DeclaredSet, before object.Object) []Diagnostic {
+	if len(faults) == 0 || s.Ignores(codes.SetInvalid, want.Ignored) {
+		return nil
+	}
+	existing := applicationset.PreviewOf(before).Faults
+	var diagnostics []Diagnostic
+	for _, fault := range faults {
+		isNew := prior == nil || !slices.ContainsFunc(existing, func(old applicationset.Fault) bool { return old.Field == fault.Field })
+		if isNew || s.Checks != ChecksOff {
+			diagnostics = append(diagnostics, Diagnostic{
+				IsError: isNew,
+				Summary: fmt.Sprintf("%s: %s, %s", codes.SetInvalid, want.name(), fault.Field),
+				Detail:  fmt.Sprintf("The set's spec.%s %s.", fault.Field, fault.Problem),
+				Finding: &check.Finding{Code: codes.SetInvalid, Field: fault.Field},
+			})
+		}
+	}
+	return diagnostics
+}
+
+// limitsOfAPI refuses the changes that Argo CD's API cannot make.
+func (s *Session) limitsOfAPI(prior *DeclaredSet, want DeclaredSet) []Diagnostic {
+	if s.connections.ArgoCD == nil {
+		return nil
+	}
+	const otherWay = "manage this set through a provider that has only a kubernetes block."
+	var diagnostics []Diagnostic
+	refuse := func(field, summary, detail string) {
+		diagnostics = append(diagnostics, Diagnostic{IsError: true, Summary: summary, Detail: detail, Finding: &check.Finding{Field: field}})
+	}
+	if strings.Contains(want.Template.Spec.GetString("project"), "{{") {
+		refuse("template.spec.project", "Argo CD's API refuses a templated project",
+			"It decides by the project who may write the set. Name one project, or "+otherWay)
+	}
+	if prior == nil {
+		return diagnostics
+	}
+	refuseRemoval := func(noun, command string, before, after map[string]string) {
+		for _, key := range slices.Sorted(maps.Keys(before)) {
+			if _, kept := after[key]; !kept {
+				refuse(noun+"s", fmt.Sprintf("Argo CD's API cannot remove the %s %s from an ApplicationSet", noun, key),
+					fmt.Sprintf("It only adds and changes them. Remove it with\n\n  kubectl --namespace %s %s applicationset %s %s-\n\n"+
+						"and plan again, or %s", prior.Ref.Namespace, command, prior.Ref.Name, key, otherWay))
+			}
+		}
+	}
+	refuseRemoval("label", "label", prior.Metadata.Labels, want.Metadata.Labels)
+	refuseRemoval("annotation", "annotate", prior.Metadata.Annotations, want.Metadata.Annotations)
+	return diagnostics
+}
+
+// What to do about each kind of deletion.
+const (
+	keepOnDestroy = "To keep the Applications, run kubectl delete applicationset with --cascade=orphan before the apply."
+	keepOnChange  = `To keep the Applications, set sync_policy { applications_sync = "create-update" }.`
+)
+
+// effectWarnings are given whatever the provider's checks argument says, since they are about what the apply does.
+func (s *Session) effectWarnings(set DeclaredSet, change applicationset.Change) []Diagnostic {
+	effects := change.Effects()
+	var diagnostics []Diagnostic
+	if change.Replaces {
+		diagnostics = deletionWarning("Replacing ApplicationSet %s deletes its Applications", set, effects.Deleted, keepOnDestroy)
+	} else {
+		diagnostics = slices.Concat(
+			deletionWarning("This change to ApplicationSet %s deletes Applications", set, effects.Deleted, keepOnChange),
+			deletionWarning("This change to ApplicationSet %s may delete Applications", set, effects.Doubtful,
+				"That holds only for those that the set no longer generates, which only Argo CD can work out. "+keepOnChange))
+	}
+	if len(effects.Dropped) > 0 && !s.Ignores(codes.SetDropsOverrides, set.Ignored) {
+		diagnostics = append(diagnostics, Diagnostic{
+			Summary: fmt.Sprintf("%s: %s", codes.SetDropsOverrides, set.name()),
+			Detail:  droppedDetail(effects.Dropped) + "\n\n" + wayRound(set, change, effects),
+		})
+	}
+	return diagnostics
+}
+
+func deletionWarning(summary string, set DeclaredSet, apps []object.Object, advice string) []Diagnostic {
+	if len(apps) == 0 {
+		return nil
+	}
+	var cascading, others []object.Object
+	for _, app := range apps {
+		if _, cascades := application.Cascade(app); cascades {
+			cascading = append(cascading, app)
+		} else {
+			others = append(others, app)
+		}
+	}
+	var paragraphs []string
+	if len(cascading) > 0 {
+		paragraphs = append(paragraphs, "Deleted with their workloads: "+namesOf(cascading)+". To keep the workloads running, first apply "+
+			"sync_policy { preserve_resources_on_deletion = true }, with no finalizers in the template.")
+	}
+	if len(others) > 0 {
+		paragraphs = append(paragraphs, "Deleted, while their workloads keep running: "+namesOf(others)+".")
+	}
+	return []Diagnostic{{Summary: fmt.Sprintf(summary, set.name()), Detail: strings.Join(append(paragraphs, advice), "\n\n")}}
+}
+
+func namesOf(apps []object.Object) string {
+	names := make([]string, len(apps))
+	for i, app := range apps {
+		names[i] = app.Ref().Name
+	}
+	return strings.Join(names, ", ")
+}
+
+func droppedDetail(dropped map[string]application.Overrides) string {
+	lines := []string{"This change removes the entries below. Each image then goes back to the tag in git, " +
+		"until the updater writes it again.\n"}
+	for _, name := range slices.Sorted(maps.Keys(dropped)) {
+		for _, override := range dropped[name] {
+			lines = append(lines, fmt.Sprintf("  %s: %s %s = %s", name, override.Tool, override.Name, override.Value))
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+// wayRound finds the least that would keep the entries, by trying it.
+func wayRound(set DeclaredSet, change applicationset.Change, effects applicationset.Effects) string {
+	const inGit = `write_back { method = "git" }`
+	if change.Replaces {
+		return "To keep them, keep the Applications: the new set takes over those of the same names."
+	}
+	keeps := func(mode applicationset.Mode, unmanaged []string) bool {
+		trial, declared := change, set.Declaration
+		declared.Mode, declared.Template.Unmanaged = mode, slices.Concat(declared.Template.Unmanaged, unmanaged)
+		trial.After = withChange(change.After, declared, declared, change.Around)
+		return len(trial.Effects().Dropped) == 0
+	}
+	var names []string
+	for _, overrides := range effects.Dropped {
+		for _, override := range overrides {
+			names = append(names, override.Name)
+		}
+	}
+	names = slices.Compact(slices.Sorted(slices.Values(names)))
+	leaveNames := `unmanaged_overrides = ["` + strings.Join(names, `", "`) + `"] in the template`
+	switch {
+	case keeps(applicationset.ModeRules, nil):
+		return `To keep them, set keep_overrides = "rules".`
+	case keeps(applicationset.ModeCarry, nil):
+		return `Argo CD replaces a list that changes as a whole. To keep them, set keep_overrides = "carry". ` +
+			"With " + inGit + " there would be nothing to lose."
+	case keeps(set.Mode, names):
+		return "Nothing tracks them any more. To keep them, set " + leaveNames + "."
+	case keeps(applicationset.ModeCarry, names):
+		return `Nothing tracks them any more. To keep them, set keep_overrides = "carry", and ` + leaveNames + "."
+	}
+	return "No rule can follow them to another source or tool. To keep the tags, first move them to git with " + inGit + "."
+}

@@ -1,0 +1,197 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/hashicorp/terraform-plugin-log/tflog"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/application"
+	"github.com/argoimage/terraform-provider-argoimage/internal/applicationset"
+	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
+	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/redact"
+	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
+)
+
+// A DeclaredSet is an ApplicationSet as a plan or a state declares it.
+type DeclaredSet struct {
+	applicationset.Declaration
+	Ref object.Ref
+	// Ignored holds the resource's ignore_checks.
+	Ignored []string
+}
+
+// A SetWrite is one create or update of an ApplicationSet, from the request to the end of its wait.
+type SetWrite struct {
+	Session *Session
+	Want    DeclaredSet
+	// WillWait has the write ask for a refresh, by which Wait can tell that the controller has seen it.
+	WillWait bool
+
+	sent, live object.Object
+	// priorError is what the controller reported before the write.
+	priorError string
+}
+
+// Write creates the set if prior is nil. Otherwise it applies the difference between prior and Want to the live set.
+func (w *SetWrite) Write(ctx context.Context, prior *DeclaredSet) error {
+	store, err := w.Session.Store(kube.ApplicationSets)
+	if err != nil {
+		return err
+	}
+	if prior == nil {
+		set := kube.ApplicationSets.New(w.Want.Ref)
+		if err = w.apply(ctx, set, applicationset.Declaration{}); err == nil {
+			w.live, err = store.Create(ctx, set)
+		}
+	} else {
+		w.live, err = store.Update(ctx, w.Want.Ref, func(live object.Object) error { return w.apply(ctx, live, prior.Declaration) })
+	}
+	if err != nil {
+		return err
+	}
+	w.Session.writtenSets.add(w.Want)
+	w.Session.updateSetRules(ctx, w.Want)
+	return nil
+}
+
+// apply edits a set in memory. It runs again after a conflict.
+func (w *SetWrite) apply(ctx context.Context, set object.Object, prior applicationset.Declaration) error {
+	w.sent, w.priorError = set, applicationset.ErrorOf(set)
+	applicationset.Apply(set, prior, w.Want.Declaration)
+	if w.WillWait {
+		applicationset.RequestRefresh(set)
+	}
+	around, _ := w.Session.surroundings(ctx, w.Want.Ref.Namespace, Fresh) // The plan has said what cannot be read.
+	return applicationset.WriteRules(set, w.Want.Declaration, around)
+}
+
+// writtenSets are the sets that a run has written. The same apply may write an ImageUpdater that selects their
+// Applications, in any order. Whichever comes last brings the set's rules up to date.
+type writtenSets struct {
+	mu   sync.Mutex
+	sets []DeclaredSet
+}
+
+func (w *writtenSets) add(set DeclaredSet) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.sets = append(w.sets, set)
+}
+
+func (w *writtenSets) all() []DeclaredSet {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return slices.Clone(w.sets)
+}
+
+// updateWrittenSets gives the sets that this run has written the rules for an ImageUpdater that it has written since.
+func (s *Session) updateWrittenSets(ctx context.Context) {
+	for _, set := range s.writtenSets.all() {
+		s.updateSetRules(ctx, set)
+	}
+}
+
+// updateSetRules only logs a failure, since the next plan finds the missing rules and adds them.
+func (s *Session) updateSetRules(ctx context.Context, set DeclaredSet) {
+	around, _ := s.surroundings(ctx, set.Ref.Namespace, Cached)
+	if set.Mode == applicationset.ModeNone || len(around.Updaters) == 0 {
+		return
+	}
+	store, err := s.Store(kube.ApplicationSets)
+	if err == nil {
+		_, err = store.Update(ctx, set.Ref, func(live object.Object) error {
+			around, _ = s.surroundings(ctx, set.Ref.Namespace, Fresh)
+			return applicationset.WriteRules(live, set.Declaration, around)
+		})
+	}
+	tflog.Debug(ctx, "Brought the rules of an ApplicationSet up to date", map[string]any{"set": set.Ref.String(), "error": err})
+}
+
+// Verify fails if the server did not store all that was written.
+func (w *SetWrite) Verify() error {
+	return notStored(applicationset.Unstored(w.sent, w.live))
+}
+
+// Wait returns once the controller has acted on the write, and every Application of the set is Synced and Healthy.
+func (w *SetWrite) Wait(ctx context.Context) error {
+	ctx = tflog.SetField(ctx, "set", w.Want.Ref.String())
+	if err := w.waitForController(ctx); err != nil {
+		return err
+	}
+	return w.Session.waitForGenerated(ctx, w.live, "Synced and Healthy", func(app object.Object) bool {
+		return app.Deleting() || application.Ready(app)
+	})
+}
+
+func (w *SetWrite) waitForController(ctx context.Context) error {
+	store, err := w.Session.Store(kube.ApplicationSets)
+	if err != nil {
+		return err
+	}
+	reported := func() error {
+		message := redact.For(w.live).Text(applicationset.ErrorOf(w.live))
+		return fmt.Errorf("the ApplicationSet controller reports: %s", message)
+	}
+	_, err = store.Await(ctx, w.Want.Ref, func(live object.Object) (bool, error) {
+		w.live = live
+		message := applicationset.ErrorOf(live)
+		// The error from before the write may be about the old spec, so it gets time to clear.
+		if message != "" && message != w.priorError {
+			return false, reported()
+		}
+		return message == "" && !applicationset.Refreshing(live), nil
+	})
+	switch {
+	case err == nil || ctx.Err() == nil:
+		return err
+	case applicationset.ErrorOf(w.live) != "":
+		return fmt.Errorf("%w, and %w", context.Cause(ctx), reported())
+	}
+	return fmt.Errorf("%w, and Argo CD has not looked at it. Is the ApplicationSet controller running, and does it watch this namespace?",
+		context.Cause(ctx))
+}
+
+// DeleteSet deletes a set. Kubernetes then deletes its Applications, which it waits for if wait is set.
+func (s *Session) DeleteSet(ctx context.Context, ref object.Ref, wait bool) error {
+	store, err := s.Store(kube.ApplicationSets)
+	if err != nil {
+		return err
+	}
+	if err := store.Delete(ctx, ref); err != nil || !wait {
+		return err
+	}
+	return s.waitForGenerated(ctx, kube.ApplicationSets.New(ref), "gone", func(object.Object) bool { return false })
+}
+
+// describedApplications is how many Applications a failed wait describes. It names the others.
+const describedApplications = 3
+
+// waitForGenerated waits until each Application of a set is done. goal says that in words.
+func (s *Session) waitForGenerated(ctx context.Context, set object.Object, goal string, done func(app object.Object) bool) error {
+	store, err := s.Store(kube.Applications)
+	if err != nil {
+		return err
+	}
+	// The controller has changed the Applications since they were cached.
+	defer store.Invalidate()
+	var pending []object.Object
+	_, err = store.AwaitList(ctx, storage.Query{Namespace: set.Ref().Namespace}, func(apps []object.Object) (bool, error) {
+		pending = slices.DeleteFunc(applicationset.Generated(set, apps), done)
+		tflog.Debug(ctx, "Waiting for the Applications of a set to be "+goal, map[string]any{"pending": len(pending)})
+		return len(pending) == 0, nil
+	})
+	if err == nil || ctx.Err() == nil || len(pending) == 0 {
+		return err
+	}
+	lines := []string{fmt.Sprintf("stopped waiting for %s to be %s: %s.", namesOf(pending), goal, context.Cause(ctx))}
+	for _, app := range pending[:min(len(pending), describedApplications)] {
+		lines = append(lines, app.Ref().Name+": "+application.Progress(app))
+	}
+	return errors.New(strings.Join(lines, "\n\n"))
+}
