@@ -44,7 +44,7 @@ func (o Owner) write(live object.Object, want Declaration, keepUndeclared entryF
 	}
 	merger.mergeSpec(o.Prior.Spec, want.Spec, live)
 	MergeMetadata(o.Prior, want, live)
-	o.deployPins(live, want)
+	deployPins(live, o.NewPins(want))
 
 	o.Prior, o.PriorOverrides = want, merger.remaining
 	return o.Observe(live)

@@ -2,6 +2,7 @@ package application
 
 import (
 	"cmp"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -58,6 +59,15 @@ func (overrides Overrides) sorted() Overrides {
 		return cmp.Or(cmp.Compare(a.Source, b.Source), cmp.Compare(a.Tool, b.Tool), cmp.Compare(a.Name, b.Name))
 	})
 	return overrides
+}
+
+// List formats the overrides for a message, each on a new line.
+func (overrides Overrides) List() string {
+	var list strings.Builder
+	for _, o := range overrides {
+		fmt.Fprintf(&list, "\n  %s %s = %s", o.Tool, o.Name, cmp.Or(o.Value, "(not shown)"))
+	}
+	return list.String()
 }
 
 // claim returns the claim on an entry, or "" if the entry is not among the overrides.

@@ -42,8 +42,8 @@ func (o Owner) NewPins(want Declaration) []Pin {
 }
 
 // deployPins makes the write that the updater would make at its next cycle.
-func (o Owner) deployPins(live object.Object, want Declaration) {
-	for _, pin := range o.NewPins(want) {
+func deployPins(live object.Object, pins []Pin) {
+	for _, pin := range pins {
 		source, tool := pin.target(live)
 		if source == nil {
 			continue

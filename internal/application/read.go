@@ -2,9 +2,6 @@ package application
 
 import (
 	"cmp"
-	"fmt"
-	"maps"
-	"reflect"
 	"slices"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
@@ -101,32 +98,4 @@ func (o Owner) declaredEntries(live, prior entries, isOverride func(entry) bool)
 	// A new entry has the position none, which sorts last as an unsigned number.
 	slices.SortStableFunc(shown, func(a, b entry) int { return cmp.Compare(uint(prior.index(a)), uint(prior.index(b))) })
 	return shown
-}
-
-// Missing returns the paths, below the spec, of what Prior declares and a live Application lacks or contradicts.
-func (o Owner) Missing(live object.Object, normalize Normalizer) []string {
-	declared := normalize(o.Declared(live, o.Overrides(live), normalize))
-	return missing("", map[string]any(o.Prior.Spec), map[string]any(declared))
-}
-
-func missing(path string, want, live any) []string {
-	var paths []string
-	wantMap, _ := want.(map[string]any)
-	liveMap, isMap := live.(map[string]any)
-	wantList, _ := want.([]any)
-	liveList, isList := live.([]any)
-	switch {
-	case reflect.DeepEqual(want, live):
-	case isMap:
-		for _, key := range slices.Sorted(maps.Keys(wantMap)) {
-			paths = append(paths, missing(path+"."+key, wantMap[key], liveMap[key])...)
-		}
-	case isList:
-		for i, element := range wantList {
-			paths = append(paths, missing(fmt.Sprintf("%s[%d]", path, i), element, at(liveList, i))...)
-		}
-	default:
-		paths = []string{path}
-	}
-	return paths
 }

@@ -56,6 +56,7 @@ func (r *applicationResource) Create(ctx context.Context, req resource.CreateReq
 	state := tfschema.Overlay(req.Plan.Raw, overridesValue(write.Owner.PriorOverrides, req.Plan.Raw))
 	if err != nil {
 		resp.Diagnostics.Append(applicationFailed("create", want.Ref, err))
+		resp.Diagnostics.Append(diagnosticsOf(write.Warnings, nil)...)
 		keepUnconfirmed(ctx, err, state, resp, application.DropEntries)
 		return
 	}
@@ -115,23 +116,21 @@ func (r *applicationResource) Delete(ctx context.Context, req resource.DeleteReq
 	if applicationSubject.refusesUnconfirmed(req.State.Raw, &resp.Diagnostics) {
 		return
 	}
-	ref := applicationOf(req.State.Raw).Ref
-	if loadPrivate(ctx, req.Private, req.State.Raw).Spare {
-		r.session.Replacements.Spared.Put(ref.String(), applicationFields.Encode(req.State.Raw))
+	prior, private := applicationOf(req.State.Raw), loadPrivate(ctx, req.Private, req.State.Raw)
+	if private.Spare {
+		r.session.Replacements.Spared.Put(prior.Ref.String(), applicationFields.Encode(req.State.Raw))
 		return
 	}
 	ctx, cancel := withTimeout(ctx, "delete", timeoutsOf(req.State.Raw).Delete)
 	defer cancel()
-	store, err := r.session.Store(kube.Applications)
-	if err == nil {
-		err = store.Delete(ctx, ref)
-	}
+	warnings, err := r.session.DeleteApplication(ctx, prior.Ref, private.owner(prior), private.Successor)
+	resp.Diagnostics.Append(diagnosticsOf(warnings, nil)...)
 	if stuck, ok := errors.AsType[*storage.StuckDeletionError](err); ok {
 		err = fmt.Errorf("%w, and %w. Argo CD removes them once the workloads are gone; destroy again to keep waiting.\n\n%s",
 			stuck, context.Cause(ctx), application.Progress(stuck.Object))
 	}
 	if err != nil {
-		resp.Diagnostics.Append(applicationFailed("delete", ref, err))
+		resp.Diagnostics.Append(applicationFailed("delete", prior.Ref, err))
 	}
 }
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
@@ -20,6 +19,7 @@ import (
 func (r *applicationResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
 	prior, known := applicationOf(req.State.Raw), loadPrivate(ctx, req.Private, req.State.Raw)
 	if req.Plan.Raw.IsNull() {
+		r.session.Replacements.DestroyPlanned.Put(prior.Ref.String(), true)
 		resp.Diagnostics.Append(r.cascadeWarning(prior, known)...)
 		return
 	}
@@ -28,17 +28,13 @@ func (r *applicationResource) ModifyPlan(ctx context.Context, req resource.Modif
 	}
 	planFields(applicationFields, r.session.Namespace, req, resp)
 	want, owner := applicationOf(resp.Plan.Raw), known.owner(prior)
-	r.planResume(ctx, want, req, resp)
+	r.planCreate(ctx, want, req, resp)
 	switch {
 	case req.State.Raw.IsNull():
 		resp.Diagnostics.Append(requireSource(resp.Plan.Raw, want)...)
 	case len(resp.RequiresReplace) > 0:
 		resp.Diagnostics.Append(r.cascadeWarning(prior, known)...)
-		if len(known.Overrides) > 0 {
-			resp.Diagnostics.AddWarning(fmt.Sprintf("Replacing Application %s loses its running tag", prior.Ref),
-				"The new Application starts from the tag in git, until the updater's next cycle. To start from what runs now, "+
-					"set pin or declare these as starting values:\n"+listOverrides(known.Overrides))
-		}
+		resp.Diagnostics.Append(renameWarnings(owner, want, resp.Plan.Raw)...)
 	default:
 		planOverrides(owner, want, resp)
 	}
@@ -91,7 +87,7 @@ func lostWarning(ref object.Ref, lost application.Overrides) (diags diag.Diagnos
 	if len(lost) > 0 {
 		diags.AddAttributeWarning(path.Root("source"), fmt.Sprintf("Application %s loses its running tag", ref),
 			"The updater's entries go with a source that is removed or changes its tool, and the image goes back to the tag in git "+
-				"until the updater's next cycle. If it is still the same source, give it a name in an apply of its own first.\n"+listOverrides(lost))
+				"until the updater's next cycle. If it is still the same source, give it a name in an apply of its own first.\n"+lost.List())
 	}
 	return diags
 }
@@ -105,12 +101,4 @@ func (r *applicationResource) cascadeWarning(prior session.DeclaredApplication, 
 		"It has the finalizer "+application.CascadeFinalizer+", so Argo CD deletes all that it deployed. The same holds for "+
 			"every other Application with that finalizer that this plan destroys or replaces. "+
 			"To keep the workloads running, remove the finalizer first.")}
-}
-
-func listOverrides(overrides application.Overrides) string {
-	var list strings.Builder
-	for _, o := range overrides {
-		fmt.Fprintf(&list, "\n  %s %s = %s", o.Tool, o.Name, o.Value)
-	}
-	return list.String()
 }

@@ -48,6 +48,8 @@ type applicationPrivate struct {
 	Moved *movedFrom `json:"moved,omitempty"`
 	// Unfinished is set from when a refresh finds the result of a create that got no reply, until the next write.
 	Unfinished bool `json:"unfinished,omitempty"`
+	// Successor is set only in the plan of a create, and holds the new Application's id.
+	Successor string `json:"successor,omitempty"`
 	// Spare is set only in the plan that replaces an unfinished Application.
 	Spare bool `json:"spare,omitempty"`
 }
@@ -61,12 +63,14 @@ type privateState interface {
 }
 
 // loadPrivate falls back on updater_overrides, so that a state which lost its private part rolls nothing back.
+// The delete of a tainted Application needs that too, since its private state comes from a plan that had no prior state.
 func loadPrivate(ctx context.Context, private privateState, state tftypes.Value) applicationPrivate {
 	var stored applicationPrivate
-	if data, _ := private.GetKey(ctx, applicationPrivateKey); json.Unmarshal(data, &stored) == nil {
-		return stored
+	data, _ := private.GetKey(ctx, applicationPrivateKey)
+	if json.Unmarshal(data, &stored) != nil || stored.Successor != "" && stored.Overrides == nil {
+		stored.Overrides = orphansOf(state)
 	}
-	return applicationPrivate{Overrides: orphansOf(state)}
+	return stored
 }
 
 // orphansOf returns updater_overrides as orphans, which stay whether or not anything tracks them.

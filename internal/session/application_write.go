@@ -3,8 +3,6 @@ package session
 import (
 	"context"
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/hashicorp/terraform-plugin-log/tflog"
 
@@ -27,15 +25,19 @@ type ApplicationWrite struct {
 	// Owner and Live describe the Application after the write.
 	Owner application.Owner
 	Live  object.Object
+	// Warnings say what the write could not do, whether or not it failed.
+	Warnings []Diagnostic
 
 	priorOwner application.Owner
 	// priorLive is the Application as an update found it.
 	priorLive object.Object
+	// sent is the Application as it was sent to the server.
+	sent object.Object
 	// changedByOthers lists the fields that differ from Want because others changed them after the plan.
-	changedByOthers []string
+	changedByOthers []application.Difference
 }
 
-// Create creates the Application.
+// Create creates the Application, with the updater's entries of any Application that it replaces.
 func (w *ApplicationWrite) Create(ctx context.Context) error {
 	store, err := w.Session.Store(kube.Applications)
 	if err != nil {
@@ -44,7 +46,12 @@ func (w *ApplicationWrite) Create(ctx context.Context) error {
 	w.priorOwner = ownerOfNothing()
 	app := kube.Applications.New(w.Want.Ref)
 	w.apply(ctx, app)
+	deleted := w.inherit(ctx, store, app)
 	w.Live, err = store.Create(ctx, app)
+	if err != nil {
+		const reason = "It was deleted, and the create of its replacement failed."
+		w.Warnings = append(w.Warnings, lostWarning(deleted.Live.Ref(), reason, deleted.PriorOverrides)...)
+	}
 	return err
 }
 
@@ -72,26 +79,8 @@ func (w *ApplicationWrite) Update(ctx context.Context, ref object.Ref, owner app
 func (w *ApplicationWrite) apply(ctx context.Context, live object.Object) {
 	w.Owner = w.Session.WithImageUpdaters(ctx, w.priorOwner, live).Apply(live, w.Want.Declaration)
 	LogOverrides(ctx, w.Want.Ref, w.Owner.PriorOverrides)
+	w.sent = live
 	w.changedByOthers = w.Owner.Missing(live, w.Normalize)
-}
-
-// missingFields lists the fields that were written and are not in the live Application.
-func (w *ApplicationWrite) missingFields(live object.Object) []string {
-	return slices.DeleteFunc(w.Owner.Missing(live, w.Normalize), func(field string) bool {
-		return slices.Contains(w.changedByOthers, field)
-	})
-}
-
-// Verify fails if the server did not store all that was written.
-func (w *ApplicationWrite) Verify() error { return notStored(w.missingFields(w.Live)) }
-
-// notStored returns the error for the fields that a server dropped, or nil. Each is a path below the spec, such as ".project".
-func notStored(dropped []string) error {
-	if len(dropped) == 0 {
-		return nil
-	}
-	return fmt.Errorf("the server did not store %s. An older Argo CD drops the fields that it lacks: remove the setting, "+
-		"or upgrade Argo CD and its CustomResourceDefinition", "spec"+strings.Join(dropped, ", spec"))
 }
 
 // Wait returns once the Application is Synced and Healthy, or fails when ctx ends.
@@ -108,7 +97,7 @@ func (w *ApplicationWrite) Wait(ctx context.Context) error {
 			rewrites++
 			if rewrites > maxRewrites {
 				return false, fmt.Errorf("another writer, such as an ApplicationSet or a parent Application, "+
-					"keeps reverting spec%s", undone[0])
+					"keeps reverting %s", undone[0].Field)
 			}
 			tflog.Info(ctx, "Another writer undid the change, so it is written again")
 			return false, w.Update(ctx, w.Want.Ref, w.priorOwner)

@@ -4,20 +4,32 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/application"
 	"github.com/argoimage/terraform-provider-argoimage/internal/session"
 	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
 )
 
-// planResume marks the replacement of an unfinished Application, in the private state that its delete is given.
-func (r *applicationResource) planResume(ctx context.Context, want session.DeclaredApplication, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
+// planCreate names the new Application in the planned private state. If the create is part of a replacement, the CLI
+// gives that private state to the delete of the old one. session.Replacements describes the whole exchange.
+func (r *applicationResource) planCreate(ctx context.Context, want session.DeclaredApplication, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
 	owner, unfinished := r.session.Replacements.Unfinished.Take(want.Ref.String())
-	if !unfinished || !req.State.Raw.IsNull() {
+	if !req.State.Raw.IsNull() {
 		return
 	}
-	resp.Diagnostics.Append(applicationPrivate{Spare: true}.save(ctx, resp.Private)...)
+	private := loadPrivate(ctx, req.Private, req.State.Raw)
+	private.Successor = session.UnknownSuccessor
+	if knownIn(resp.Plan.Raw, "id") {
+		private.Successor = want.Ref.String()
+	}
+	private.Spare = unfinished
+	resp.Diagnostics.Append(private.save(ctx, resp.Private)...)
+	if !unfinished {
+		return
+	}
 	resp.Diagnostics.AddWarning(fmt.Sprintf("Application %s will be kept, not replaced", want.Ref),
 		"An apply created it, but got no reply, so it is marked tainted. This plan updates it in place. "+
 			"Under create_before_destroy that cannot be done: run untaint on it first.")
@@ -25,6 +37,21 @@ func (r *applicationResource) planResume(ctx context.Context, want session.Decla
 		_, lost, _ := owner.PlanOverrides(want.Declaration)
 		resp.Diagnostics.Append(lostWarning(want.Ref, lost)...)
 	}
+}
+
+// renameWarnings says which of the updater's entries may not reach an Application with a new name or namespace.
+func renameWarnings(owner application.Owner, want session.DeclaredApplication, plan tftypes.Value) diag.Diagnostics {
+	var diags diag.Diagnostics
+	if !knownIn(plan, "id") && len(owner.PriorOverrides) > 0 {
+		diags.AddWarning("An Application whose new name is not known yet may lose its running tag",
+			"Its replacement starts with the updater's entries only if no other renamed Application has the same sources and "+
+				"destination, and those do not change. Otherwise set pin, or declare these as starting values:\n"+
+				owner.PriorOverrides.List())
+	} else if knownIn(plan, "source", "source_hydrator") {
+		_, lost, _ := owner.PlanOverrides(want.Declaration)
+		diags.Append(lostWarning(want.Ref, lost)...)
+	}
+	return diags
 }
 
 // resumeCreate finishes the create of an Application that its delete has spared. It reports false if there is none.

@@ -1,0 +1,169 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/hashicorp/terraform-plugin-log/tflog"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/application"
+	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
+	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/prose"
+	"github.com/argoimage/terraform-provider-argoimage/internal/retry"
+	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
+)
+
+// DeleteApplication deletes an Application, and passes the updater's entries on if the delete is part of a replacement.
+// successor is the id of the replacement that the plan named, or "".
+func (s *Session) DeleteApplication(ctx context.Context, ref object.Ref, owner application.Owner, successor string) ([]Diagnostic, error) {
+	store, err := s.Store(kube.Applications)
+	if err != nil {
+		return nil, err
+	}
+	_, createdFirst := s.Replacements.DestroyPlanned.Take(ref.String())
+	replaced := createdFirst || successor != ""
+	if !replaced && len(owner.PriorOverrides) == 0 {
+		return nil, store.Delete(ctx, ref)
+	}
+
+	// The updater may have written since the plan.
+	live, err := store.Get(ctx, ref)
+	switch {
+	case storage.IsAbsent(err) && replaced:
+		return lostWarning(ref, "It was already gone.", owner.PriorOverrides), nil
+	case err != nil && replaced:
+		return nil, err
+	case err != nil:
+		return nil, store.Delete(ctx, ref)
+	}
+	old := s.observe(ctx, owner, live)
+
+	var warnings []Diagnostic
+	switch {
+	case len(old.PriorOverrides) == 0:
+	case createdFirst:
+		warnings = s.handOverToCreated(ctx, store, old)
+	default:
+		s.Replacements.addDeleted(old, successor)
+	}
+	err = store.Delete(ctx, ref)
+	if errors.As(err, new(*storage.StuckDeletionError)) && successor != "" {
+		warnings = lostWarning(ref, "Its deletion outlasts this apply, so a later one creates it anew.", old.PriorOverrides)
+	}
+	return warnings, err
+}
+
+func (s *Session) observe(ctx context.Context, owner application.Owner, live object.Object) application.Observed {
+	return application.Observed{Owner: s.WithImageUpdaters(ctx, owner, live).Observe(live), Live: live}
+}
+
+// inherit gives an Application that is about to be created the entries of the one that it replaces.
+// It returns that predecessor, if this run has deleted it.
+func (w *ApplicationWrite) inherit(ctx context.Context, store *storage.Store, live object.Object) (deleted application.Observed) {
+	app := application.Observed{Owner: w.Owner, Live: live}
+	predecessor, found := w.Session.Replacements.predecessorOf(app)
+	old := predecessor.Observed
+	if !found {
+		old, found = w.findSameWorkloads(ctx, store, app)
+	}
+	if !found {
+		w.Session.Replacements.addCreated(w.Want)
+		return application.Observed{}
+	}
+
+	oldRef := old.Live.Ref()
+	if oldRef.String() != w.Want.Ref.String() && !old.IsSameService(app) {
+		reason := fmt.Sprintf("Its replacement, %s, deploys other images.", w.Want.Ref)
+		w.Warnings = append(w.Warnings, lostWarning(oldRef, reason, old.PriorOverrides)...)
+		return application.Observed{}
+	}
+	tflog.Debug(ctx, "The new Application starts with the updater's entries of the one that it replaces",
+		map[string]any{"application": w.Want.Ref.String(), "predecessor": oldRef.String()})
+	kept, lost := old.HandOver(live, w.Want.Declaration)
+	w.Warnings = append(w.Warnings, lostWarning(oldRef, sourceChanged, lost)...)
+	w.Owner.PriorOverrides = kept
+	w.Owner = w.Owner.Observe(live)
+	return predecessor.Observed
+}
+
+const sourceChanged = "The source that had the updater's entries was removed, or changed its tool."
+
+// findSameWorkloads returns the Application whose workloads a new one is about to take over, if there is one.
+// That is the only sign of create_before_destroy that a create has. A failure to read counts as no sign.
+func (w *ApplicationWrite) findSameWorkloads(ctx context.Context, store *storage.Store, app application.Observed) (application.Observed, bool) {
+	if len(app.TrackedRepositories()) == 0 {
+		return application.Observed{}, false
+	}
+	ctx = retry.FailFast(ctx)
+	deployed, _ := w.Session.Replacements.deployed.Do(w.Want.Ref.Namespace, func() ([]object.Object, error) {
+		all, err := store.List(ctx, storage.Query{Namespace: w.Want.Ref.Namespace})
+		return slices.DeleteFunc(all, func(o object.Object) bool { return o.Child("status")["resources"] == nil }), err
+	})
+	owner := application.Owner{Prior: w.Want.Declaration}
+	for _, listed := range deployed {
+		sameDestination := reflect.DeepEqual(listed.Child("spec", "destination"), w.Want.Spec.Child("destination"))
+		if !sameDestination || !w.Session.observe(ctx, owner, listed).DeploysDeclaredWorkloads(w.Normalize) {
+			continue
+		}
+		live, err := store.Get(ctx, listed.Ref())
+		if err == nil {
+			w.Session.Replacements.handedOver.Put(live.Ref().String(), true)
+			return w.Session.observe(ctx, owner, live), true
+		}
+	}
+	return application.Observed{}, false
+}
+
+// handOverToCreated writes an old Application's entries into a replacement that this run has already created.
+func (s *Session) handOverToCreated(ctx context.Context, store *storage.Store, old application.Observed) []Diagnostic {
+	oldRef := old.Live.Ref()
+	_, done := s.Replacements.handedOver.Take(oldRef.String())
+	if done {
+		return nil
+	}
+	successor, found := s.Replacements.takeSuccessor(old.Prior)
+	if !found {
+		return lostWarning(oldRef, "Under create_before_destroy, its replacement can only be recognized as the one new "+
+			"Application with the same sources and destination. There is none, or there are several.", old.PriorOverrides)
+	}
+
+	owner := application.Owner{Prior: successor.Declaration}
+	var kept, lost application.Overrides
+	live, err := store.Update(ctx, successor.Ref, func(live object.Object) error {
+		if !old.IsSameService(s.observe(ctx, owner, live)) {
+			return errors.New("it deploys other images")
+		}
+		kept, lost = old.HandOver(live, successor.Declaration)
+		return nil
+	})
+	if err != nil {
+		reason := prose.Sentence(fmt.Errorf("its replacement, %s, could not be given the updater's entries: %w", successor.Ref, err))
+		return lostWarning(oldRef, reason, old.PriorOverrides)
+	}
+
+	late := Diagnostic{
+		Summary: fmt.Sprintf("Application %s got the running tag only after its creation", successor.Ref),
+		Detail: "Under create_before_destroy it was created first, so Argo CD may have deployed the tag in git for a moment. " +
+			"It now has the updater's entries of " + oldRef.String() + ":\n" + kept.List(),
+	}
+	if len(s.observe(ctx, owner, live).PriorOverrides) < len(kept) {
+		late.Detail += "\n\nNothing tracks some of them under the new name. Declare those, or the next plan removes them."
+	}
+	return append(lostWarning(oldRef, sourceChanged, lost), late)
+}
+
+// lostWarning says which of the updater's entries a replacement has lost, if any, and how to restore them.
+func lostWarning(old object.Ref, reason string, lost application.Overrides) []Diagnostic {
+	if len(lost) == 0 {
+		return nil
+	}
+	return []Diagnostic{{
+		Summary: fmt.Sprintf("Replacing Application %s lost its running tag", old),
+		Detail: reason + " Without these entries, the tag in git runs until the updater's next cycle:\n" + lost.List() +
+			"\n\nTo restore the version, set pin on the image and apply, or declare the entries as starting values.",
+	}}
+}
