@@ -11,7 +11,7 @@ import (
 )
 
 const webhookAdvice = "The likely cause is a mutating admission webhook, such as a policy engine's. " +
-	"Declare what it sets, or exempt this Application from it"
+	"Declare what it sets, or exempt this object from it"
 
 // missingFields lists the fields that were written and are not in the live Application.
 func (w *ApplicationWrite) missingFields(live object.Object) []application.Difference {
@@ -30,8 +30,11 @@ func (w *ApplicationWrite) Verify() error {
 			Detail:  fmt.Sprintf("The server %s. %s.", describeDifferences(notStored), webhookAdvice),
 		})
 	}
+	return specNotStored(w.missingFields(w.Live))
+}
 
-	missing := w.missingFields(w.Live)
+// specNotStored returns an error that names the fields and the likely cause, or nil if there are no fields.
+func specNotStored(missing []application.Difference) error {
 	if len(missing) == 0 {
 		return nil
 	}

@@ -115,7 +115,11 @@ func (s *Session) updateSetRules(ctx context.Context, set DeclaredSet) {
 
 // Verify fails if the server did not store all that was written.
 func (w *SetWrite) Verify() error {
-	return notStored(applicationset.Unstored(w.sent, w.live))
+	var missing []application.Difference
+	for _, path := range applicationset.Unstored(w.sent, w.live) {
+		missing = append(missing, application.Difference{Field: "spec" + path, Dropped: w.live.At("spec"+path) == nil})
+	}
+	return specNotStored(missing)
 }
 
 // Wait returns once the controller has acted on the write, and every Application of the set is Synced and Healthy.
