@@ -19,7 +19,7 @@ func TestBrokenApplicationIsWrittenWithoutLoss(t *testing.T) {
 	onEachServer(t, func(t *testing.T, s server) {
 		for _, ns := range []testenv.Namespace{s.Namespace, s.Cluster.Namespace(t)} {
 			store, app := storage.NewStore(s.admin(), nil), brokenApp(t, ns, "lossless", "default")
-			newer := s.Version == testenv.ArgoCD34 && testenv.HasExternalCRDs(t)
+			newer := s.Version == testenv.ArgoCD34
 			if newer {
 				app.Ensure("spec", "syncPolicy", "automated")["enabled"] = false
 				app.Ensure("spec", "source", "kustomize")["ignoreMissingComponents"] = true

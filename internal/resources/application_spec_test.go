@@ -68,7 +68,7 @@ func TestSchemaHasEveryFieldOfTheCRD(t *testing.T) {
 		}
 	}
 	for _, path := range declared {
-		if !slices.Contains(wanted, path) && testenv.HasExternalCRDs(t) {
+		if !slices.Contains(wanted, path) {
 			t.Errorf("specFields has spec%s, which the CRD lacks", path)
 		}
 	}

@@ -21,7 +21,7 @@ const InCluster = "https://kubernetes.default.svc"
 // With no nodes, Pods stay Pending: they fill status.summary.images, but never become Healthy.
 type ArgoCD struct {
 	Cluster *Cluster
-	// Namespace is the control plane's.
+	// Namespace is where the control plane runs.
 	Namespace Namespace
 	Version   string
 	// Address is the API's host:port. It speaks TLS with Certificate.
@@ -42,14 +42,17 @@ func StartArgoCD(t T, version, namespace string) *ArgoCD {
 	t.Helper()
 	cluster := StartCluster(t, version)
 	cluster.InstallCRD(t, ArgoCDCRD(t, version, "applicationset"))
-	a := &ArgoCD{Cluster: cluster, Namespace: cluster.NamedNamespace(t, namespace), Version: version, Certificate: NewCertificate(t)}
+	a := &ArgoCD{Cluster: cluster, Version: version, Certificate: NewCertificate(t)}
+	a.Namespace = cluster.NamedNamespace(t, namespace)
 	a.configure(t)
 
 	serve(t, "kube-controller-manager", nil, controllerManager.Path(t), "--kubeconfig", cluster.Admin.Kubeconfig,
 		"--secure-port", "0", "--leader-elect=false", "--controllers", "deployment,replicaset,garbagecollector,namespace")
 	cache, repoServer := freePort(t), freePort(t)
-	serve(t, "redis", nil, redis.Path(t), "--bind", "127.0.0.1", "--port", cache, "--save", "").await(t, listening(loopback(cache)))
-	a.serve(t, "argocd-repo-server", append(listenFlags(t, repoServer), "--redis", loopback(cache))...).await(t, listening(loopback(repoServer)))
+	redisServer := serve(t, "redis", nil, redis.Path(t), "--bind", "127.0.0.1", "--port", cache, "--save", "")
+	redisServer.await(t, listening(loopback(cache)))
+	repoFlags := append(listenFlags(t, repoServer), "--redis", loopback(cache))
+	a.serve(t, "argocd-repo-server", repoFlags...).await(t, listening(loopback(repoServer)))
 
 	a.repoServer = loopback(repoServer)
 	a.flags = []string{"--redis", loopback(cache), "--repo-server", a.repoServer, "--application-namespaces", "*"}
@@ -110,7 +113,8 @@ func listenFlags(t T, port string) []string {
 
 func (a *ArgoCD) serve(t T, component string, flags ...string) *process {
 	t.Helper()
-	return serve(t, component, append([]string{"ARGOCD_BINARY_NAME=" + component}, a.env...), append([]string{argoCD(a.Version).Path(t)}, flags...)...)
+	env := append([]string{"ARGOCD_BINARY_NAME=" + component}, a.env...)
+	return serve(t, component, env, append([]string{argoCD(a.Version).Path(t)}, flags...)...)
 }
 
 func (a *ArgoCD) configure(t T) {
@@ -125,7 +129,10 @@ func (a *ArgoCD) configure(t T) {
   destinations: [{server: "*", namespace: "*"}], clusterResourceWhitelist: [{group: "*", kind: "*"}]}}`)
 
 	// Git asks argocd itself for the password of a private repository.
-	path := []string{filepath.Dir(argoCD(a.Version).Path(t)), filepath.Dir(helm.Path(t)), filepath.Dir(kustomize.Path(t)), os.Getenv("PATH")}
+	path := []string{
+		filepath.Dir(argoCD(a.Version).Path(t)), filepath.Dir(helm.Path(t)), filepath.Dir(kustomize.Path(t)),
+		os.Getenv("PATH"),
+	}
 	a.env = []string{
 		"PATH=" + strings.Join(path, string(os.PathListSeparator)),
 		"KUBECONFIG=" + a.Cluster.Admin.KubeconfigFor(t, a.Cluster.URL, a.Namespace.Name),

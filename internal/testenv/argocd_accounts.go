@@ -15,10 +15,15 @@ const AccountPlaceholder = "terraform"
 func (a *ArgoCD) Account(t T, policy string) string {
 	t.Helper()
 	name := uniqueName("account")
-	// A line that no other policy has shows when the server knows of this one.
-	policy = strings.ReplaceAll(policy, AccountPlaceholder, name) + fmt.Sprintf("\np, %s, clusters, get, marker, allow\n", name)
-	a.Namespace.Update(t, "ConfigMap", "argocd-rbac-cm", func(o object.Object) { o.Ensure("data").SetString("policy."+name+".csv", policy) })
-	a.Namespace.Update(t, "ConfigMap", "argocd-cm", func(o object.Object) { o.Ensure("data").SetString("accounts."+name, "apiKey") })
+	// A line that no other policy has shows when the server has loaded this policy.
+	policy = strings.ReplaceAll(policy, AccountPlaceholder, name)
+	policy += fmt.Sprintf("\np, %s, clusters, get, marker, allow\n", name)
+	a.Namespace.Update(t, "ConfigMap", "argocd-rbac-cm", func(o object.Object) {
+		o.Ensure("data").SetString("policy."+name+".csv", policy)
+	})
+	a.Namespace.Update(t, "ConfigMap", "argocd-cm", func(o object.Object) {
+		o.Ensure("data").SetString("accounts."+name, "apiKey")
+	})
 
 	admin, token := a.Login(t, "admin", a.Password), ""
 	Eventually(t, "a token of "+name, func() bool {

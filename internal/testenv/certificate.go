@@ -14,7 +14,7 @@ import (
 	"time"
 )
 
-// A Certificate is self-signed for 127.0.0.1 and localhost. It is its own authority, and serves clients too.
+// A Certificate is self-signed for 127.0.0.1 and localhost. It is its own authority, and clients can present it too.
 type Certificate struct {
 	PEM, KeyPEM   string
 	File, KeyFile string
@@ -58,7 +58,8 @@ func NewCertificate(t T) Certificate {
 
 // Client returns an HTTP client that trusts only this certificate.
 func (c Certificate) Client() *http.Client {
-	return &http.Client{Timeout: patience, Transport: &http.Transport{TLSClientConfig: c.TLS.Clone(), MaxIdleConnsPerHost: 16}}
+	transport := &http.Transport{TLSClientConfig: c.TLS.Clone(), MaxIdleConnsPerHost: 16}
+	return &http.Client{Timeout: timeout, Transport: transport}
 }
 
 // Serve runs an HTTPS server with this certificate for as long as t lasts.

@@ -15,7 +15,7 @@ var Checkout = Shared(func(t T) string {
 })
 
 // ProviderDir builds the provider, once a run, and returns the directory that holds it.
-// The directory outlasts the run, so that an unchanged provider is not linked again.
+// The directory is kept after the run, so that an unchanged provider is not linked again.
 var ProviderDir = Shared(func(t T) string {
 	root := Checkout(t)
 	// go test repeats a cached result until a file that the test looked at changes.
@@ -31,7 +31,8 @@ var ProviderDir = Shared(func(t T) string {
 		return err
 	}))
 	dir := filepath.Join(root, ".build", "provider")
-	Output(t, exec.Command("go", "build", "-C", root, fmt.Sprint("-race=", Race), "-ldflags", "-s -w", "-o", filepath.Join(dir, "terraform-provider-argoimage"), "."))
+	program := filepath.Join(dir, "terraform-provider-argoimage")
+	Output(t, exec.Command("go", "build", "-C", root, fmt.Sprint("-race=", Race), "-ldflags", "-s -w", "-o", program, "."))
 	return dir
 })
 

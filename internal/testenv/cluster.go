@@ -14,9 +14,9 @@ import (
 
 // A Cluster is a real etcd and kube-apiserver, with no controllers and no nodes.
 type Cluster struct {
-	// URL is the API server's, https://127.0.0.1:port.
+	// URL is the API server's address, https://127.0.0.1:port.
 	URL string
-	// Certificate is the server's own. As a client certificate it may do anything.
+	// Certificate is the one that the server presents. A client that presents it may do anything.
 	Certificate Certificate
 	// Admin makes this package's own requests, which are not recorded.
 	Admin User

@@ -17,9 +17,6 @@ const (
 	ArgoCD212 = "2.12.3"
 )
 
-// NewestCRDs returns the newest version of Argo CD that tests can run.
-func NewestCRDs(T) string { return ArgoCD34 }
-
 // ArgoCDCRD returns the YAML of the CRD "application", "applicationset" or "appproject".
 // It comes from that version's Go module, which is downloaded on first use.
 func ArgoCDCRD(t T, version, name string) string {
@@ -43,7 +40,7 @@ func (c *Cluster) InstallArgoCDCRDs(t T, version string) {
 	c.InstallCRD(t, ArgoCDCRD(t, version, "appproject"))
 }
 
-// InstallCRD creates or replaces a CRD, and waits until the API server serves that very schema.
+// InstallCRD creates or replaces a CRD, and waits until the API server serves exactly that schema.
 func (c *Cluster) InstallCRD(t T, manifest string) {
 	t.Helper()
 	crd := ParseYAML(t, manifest)[0]
@@ -51,7 +48,7 @@ func (c *Cluster) InstallCRD(t T, manifest string) {
 	if c.In("").Find(t, "CustomResourceDefinition", name) == nil {
 		c.In("").CreateObject(t, crd)
 	} else {
-		// The server swaps schemas in its own time. A category that only the new one has shows when.
+		// The server switches to the new schema a little later. A category that only the new one has shows that it has.
 		spec.Ensure("names").SetStrings("categories", []string{uniqueName("revision")})
 		c.In("").Update(t, "CustomResourceDefinition", name, func(live object.Object) { live.SetChild("spec", spec) })
 	}
@@ -59,6 +56,7 @@ func (c *Cluster) InstallCRD(t T, manifest string) {
 	Eventually(t, "the CRD "+name, func() bool {
 		_, discovery := c.Do(t, http.MethodGet, group, nil)
 		status, _ := c.Do(t, http.MethodGet, group+"/"+spec.Child("names").GetString("plural")+"?limit=1", nil)
-		return status == http.StatusOK && strings.Contains(string(discovery), strings.Join(spec.Child("names").GetStrings("categories"), `","`))
+		categories := strings.Join(spec.Child("names").GetStrings("categories"), `","`)
+		return status == http.StatusOK && strings.Contains(string(discovery), categories)
 	})
 }

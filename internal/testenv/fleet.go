@@ -7,7 +7,7 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 )
 
-// A Fleet is a number of like services: one Helm chart, wired to one image.
+// A Fleet is a number of identical services: one Helm chart, wired to one image.
 type Fleet struct {
 	Size int
 	// Greeting is the value of a Helm parameter that the configuration owns.
@@ -98,7 +98,8 @@ func (f *Fleet) SetStatus(app object.Object, size int) {
 	spec := app.Clone().Child("spec")
 	var resources, results []object.Object
 	for i := range size / bytesPerResource {
-		resource := object.Object{"group": "apps", "version": "v1", "kind": "Deployment", "namespace": app.Ref().Name, "name": fmt.Sprintf("worker-%03d", i)}
+		resource := object.Object{"group": "apps", "version": "v1", "kind": "Deployment", "namespace": app.Ref().Name}
+		resource["name"] = fmt.Sprintf("worker-%03d", i)
 		result := resource.Clone()
 		resource["status"], resource["health"] = "Synced", map[string]any{"status": "Healthy"}
 		result["status"], result["hookPhase"], result["syncPhase"] = "Synced", "Running", "Sync"

@@ -15,7 +15,7 @@ var MinimalUpdaterCRD string
 // UpdaterCRD returns the YAML of a release's ImageUpdater CRD, such as "1.3.0". It skips t if those CRDs are missing.
 func UpdaterCRD(t T, version string) string {
 	t.Helper()
-	if !HasExternalCRDs(t) {
+	if !hasUpdaterCRDs(t) {
 		t.Skipf("this needs Image Updater's CRDs in %s", updaterCRDDir(t))
 	}
 	return ReadFile(t, filepath.Join(updaterCRDDir(t), version+".yaml"))
@@ -24,7 +24,7 @@ func UpdaterCRD(t T, version string) string {
 // NewestUpdaterCRD returns the YAML of the 1.3.0 CRD, or MinimalUpdaterCRD if that is missing.
 func NewestUpdaterCRD(t T) string {
 	t.Helper()
-	if HasExternalCRDs(t) {
+	if hasUpdaterCRDs(t) {
 		return UpdaterCRD(t, "1.3.0")
 	}
 	return MinimalUpdaterCRD
@@ -35,8 +35,8 @@ func updaterCRDDir(t T) string {
 	return filepath.Join(Checkout(t), "..", "shared", "crds", "image-updater")
 }
 
-// HasExternalCRDs reports whether Image Updater's CRDs are there.
-func HasExternalCRDs(t T) bool {
+// hasUpdaterCRDs reports whether Image Updater's CRDs are there.
+func hasUpdaterCRDs(t T) bool {
 	t.Helper()
 	_, err := os.Stat(updaterCRDDir(t))
 	if err != nil && os.Getenv("ARGOIMAGE_REQUIRE_SHARED") != "" {

@@ -11,7 +11,7 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 )
 
-// A Namespace reads and writes objects behind the provider's back. Kinds are named as in manifests.
+// A Namespace reads and writes objects directly, without the provider. Kinds are named as in manifests.
 type Namespace struct {
 	Cluster *Cluster
 	Name    string
@@ -65,11 +65,11 @@ func (n Namespace) Path(kind, name string) string {
 
 var documentSeparator = regexp.MustCompile(`(?m)^---\s*$`)
 
-// ParseYAML returns the objects of a YAML or JSON text, one for each document.
-func ParseYAML(t T, text string) []object.Object {
+// ParseYAML returns the objects in YAML or JSON, one for each document.
+func ParseYAML(t T, manifests string) []object.Object {
 	t.Helper()
 	var objects []object.Object
-	for _, document := range documentSeparator.Split(text, -1) {
+	for _, document := range documentSeparator.Split(manifests, -1) {
 		data, err := yaml.YAMLToJSON([]byte(document))
 		Must(t, err)
 		if o := parse(t, data); o != nil {
@@ -86,7 +86,7 @@ func parse(t T, data []byte) object.Object {
 	return o
 }
 
-// Create creates every object of a YAML or JSON text and returns the last, as stored.
+// Create creates every object in YAML or JSON, and returns the last, as stored.
 func (n Namespace) Create(t T, manifests string) object.Object {
 	t.Helper()
 	var created object.Object
@@ -96,7 +96,8 @@ func (n Namespace) Create(t T, manifests string) object.Object {
 	return created
 }
 
-// CreateObject creates o in this namespace, whichever it names, and returns it as stored. It may leave out its apiVersion.
+// CreateObject creates o in this namespace, even if o names another, and returns it as stored.
+// It may have no apiVersion.
 func (n Namespace) CreateObject(t T, o object.Object) object.Object {
 	t.Helper()
 	o = o.Clone()

@@ -16,7 +16,7 @@ type Plan struct {
 	workspace *Workspace
 }
 
-// Plan has to succeed.
+// Plan saves a plan, and fails t if planning fails.
 func (w *Workspace) Plan(t T, args ...string) Plan {
 	t.Helper()
 	file := uniqueName("plan")

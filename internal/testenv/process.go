@@ -21,12 +21,12 @@ type process struct {
 	env, command []string
 	// user is who it runs as, or nil for whoever runs this program.
 	user   *syscall.Credential
-	leash  io.Closer
+	stdin  io.Closer
 	exited chan struct{}
 }
 
-// leashed runs its arguments, and kills its own process group when they or its standard input end.
-const leashed = `("$@" </dev/null; kill -s KILL 0) & read -r _; kill -s KILL 0`
+// supervisorScript runs its arguments, and kills its own process group when they or its standard input end.
+const supervisorScript = `("$@" </dev/null; kill -s KILL 0) & read -r _; kill -s KILL 0`
 
 // serve starts a process for as long as t lasts.
 func serve(t T, name string, env []string, command ...string) *process {
@@ -44,17 +44,17 @@ func (p *process) start(t T) {
 	log, err := os.Create(p.log())
 	Must(t, err)
 
-	cmd := exec.Command("sh", append([]string{"-c", leashed, p.name}, p.command...)...)
+	cmd := exec.Command("sh", append([]string{"-c", supervisorScript, p.name}, p.command...)...)
 	cmd.Dir, cmd.Env = p.dir, append(cleanEnv(p.dir), p.env...)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Credential: p.user}
-	// Given a writer that is not a file, Wait outlasts the whole group, whose ports are then free.
+	// With a writer that is not a file, Wait returns only when the whole group has ended and freed its ports.
 	cmd.Stdout = struct{ io.Writer }{log}
 	cmd.Stderr = cmd.Stdout
-	leash, err := cmd.StdinPipe()
+	stdin, err := cmd.StdinPipe()
 	Must(t, err)
 	Must(t, cmd.Start())
 	exited := make(chan struct{})
-	p.leash, p.exited = leash, exited
+	p.stdin, p.exited = stdin, exited
 	go func() {
 		_ = cmd.Wait()
 		_ = log.Close()
@@ -63,7 +63,7 @@ func (p *process) start(t T) {
 }
 
 func (p *process) stop() {
-	_ = p.leash.Close()
+	_ = p.stdin.Close()
 	<-p.exited
 }
 
@@ -83,7 +83,10 @@ func (p *process) await(t T, ready func() bool) {
 
 // cleanEnv keeps the caller's kubeconfig, credentials and settings away from the programs we run.
 func cleanEnv(home string) []string {
-	return []string{"PATH=" + os.Getenv("PATH"), "HOME=" + home, "TMPDIR=" + home, "CHECKPOINT_DISABLE=1", "GIT_CONFIG_NOSYSTEM=1"}
+	return []string{
+		"PATH=" + os.Getenv("PATH"), "HOME=" + home, "TMPDIR=" + home,
+		"CHECKPOINT_DISABLE=1", "GIT_CONFIG_NOSYSTEM=1",
+	}
 }
 
 // Output runs a command to its end and returns what it printed.
@@ -96,16 +99,16 @@ func Output(t T, cmd *exec.Cmd) string {
 	return string(out)
 }
 
-// tempRoot holds every temporary file. A janitor removes it once this program has ended.
+// tempRoot holds every temporary file. A shell removes it once this program has ended.
 var tempRoot = Shared(func(t T) string {
 	dir, err := os.MkdirTemp("", "argoimage")
 	Must(t, err)
-	janitor := exec.Command("sh", "-c", `read -r _; sleep 1; rm -rf "$0"`, dir)
-	janitor.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	leash, err := janitor.StdinPipe()
+	remover := exec.Command("sh", "-c", `read -r _; sleep 1; rm -rf "$0"`, dir)
+	remover.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	stdin, err := remover.StdinPipe()
 	Must(t, err)
-	Must(t, janitor.Start())
-	t.Cleanup(func() { _ = leash.Close() })
+	Must(t, remover.Start())
+	t.Cleanup(func() { _ = stdin.Close() })
 	return dir
 })
 
@@ -117,12 +120,12 @@ func TempDir(t T) string {
 	return dir
 }
 
-// WriteFile writes text to dir/name, making its directories, and returns the path.
-func WriteFile(t T, dir, name, text string) string {
+// WriteFile writes content to dir/name, making its directories, and returns the path.
+func WriteFile(t T, dir, name, content string) string {
 	t.Helper()
 	path := filepath.Join(dir, name)
 	Must(t, os.MkdirAll(filepath.Dir(path), 0o700))
-	Must(t, os.WriteFile(path, []byte(text), 0o600))
+	Must(t, os.WriteFile(path, []byte(content), 0o600))
 	return path
 }
 

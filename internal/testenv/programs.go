@@ -16,8 +16,8 @@ type Program struct {
 	Version string
 	// conda is the conda-forge package that holds it.
 	conda string
-	// ask holds the arguments that make it print its version.
-	ask string
+	// versionArgs holds the arguments that make it print its version.
+	versionArgs string
 }
 
 // The CLIs that a Workspace can run.
@@ -61,7 +61,7 @@ var programPaths sync.Map // Program → func(T) string
 func (p Program) Path(t T) string {
 	t.Helper()
 	path, _ := programPaths.LoadOrStore(p, Shared(func(t T) string {
-		if path, err := exec.LookPath(p.Name); err == nil && p.fits(t, path) {
+		if path, err := exec.LookPath(p.Name); err == nil && p.hasPinnedVersion(t, path) {
 			return path
 		}
 		return p.install(t)
@@ -71,8 +71,8 @@ func (p Program) Path(t T) string {
 
 var minorVersion = regexp.MustCompile(`\d+\.\d+\.`)
 
-func (p Program) fits(t T, path string) bool {
-	cmd := exec.Command(path, strings.Fields(p.ask)...)
+func (p Program) hasPinnedVersion(t T, path string) bool {
+	cmd := exec.Command(path, strings.Fields(p.versionArgs)...)
 	cmd.Env = cleanEnv(TempDir(t))
 	out, err := cmd.Output()
 	return err == nil && minorVersion.FindString(string(out)) == minorVersion.FindString(p.Version)
@@ -81,10 +81,11 @@ func (p Program) fits(t T, path string) bool {
 func (p Program) install(t T) string {
 	prefix := installOnce(t, p.conda+"-"+p.Version, func(prefix string) {
 		if _, err := exec.LookPath("micromamba"); err != nil {
-			t.Fatalf("%s %s is needed. Put it on PATH, or install micromamba, which then gets it and every other program from conda-forge",
-				p.Name, p.Version)
+			t.Fatalf("%s %s is needed. Put it on PATH, or install micromamba, "+
+				"which then gets it and every other program from conda-forge", p.Name, p.Version)
 		}
-		Output(t, exec.Command("micromamba", "create", "--yes", "--quiet", "--prefix", prefix, "--channel", "conda-forge", p.conda+"="+p.Version))
+		Output(t, exec.Command("micromamba", "create", "--yes", "--quiet", "--prefix", prefix,
+			"--channel", "conda-forge", p.conda+"="+p.Version))
 	})
 	return filepath.Join(prefix, "bin", p.Name)
 }

@@ -14,7 +14,7 @@ import (
 // A Fault serves a request in place of the real server, to which it may still pass it.
 type Fault func(w http.ResponseWriter, r *http.Request, server http.Handler)
 
-// A Proxy stands before an HTTPS server, with that server's certificate. Like many load balancers it speaks only HTTP/1.1.
+// A Proxy stands in front of an HTTPS server, with that server's certificate. Like many load balancers it speaks only HTTP/1.1.
 type Proxy struct {
 	// Address is its host:port.
 	Address string
@@ -29,7 +29,7 @@ type Proxy struct {
 func StartProxy(t T, address string, certificate Certificate) *Proxy {
 	t.Helper()
 	upstream := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "https", Host: address})
-	upstream.Transport, upstream.ErrorLog = certificate.Client().Transport, silent
+	upstream.Transport, upstream.ErrorLog = certificate.Client().Transport, discardLog
 	upstream.ErrorHandler = func(http.ResponseWriter, *http.Request, error) { panic(http.ErrAbortHandler) }
 	p := &Proxy{Address: FreeAddress(t), upstream: upstream, cert: certificate}
 	p.Inject(Pass)
@@ -38,7 +38,7 @@ func StartProxy(t T, address string, certificate Certificate) *Proxy {
 	return p
 }
 
-var silent = log.New(io.Discard, "", 0)
+var discardLog = log.New(io.Discard, "", 0)
 
 // Inject sets what happens to every request from now on.
 func (p *Proxy) Inject(fault Fault) { p.fault.Store(&fault) }
@@ -52,7 +52,7 @@ func (p *Proxy) Open(t T) {
 	listener, err := net.Listen("tcp", p.Address)
 	Must(t, err)
 	front := &http.Server{
-		TLSConfig: p.cert.TLS.Clone(), ErrorLog: silent, Protocols: new(http.Protocols),
+		TLSConfig: p.cert.TLS.Clone(), ErrorLog: discardLog, Protocols: new(http.Protocols),
 		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { (*p.fault.Load())(w, r, p.upstream) }),
 	}
 	front.Protocols.SetHTTP1(true)
@@ -60,7 +60,7 @@ func (p *Proxy) Open(t T) {
 	go func() { _ = front.ServeTLS(listener, "", "") }()
 }
 
-// Pass is no fault.
+// Pass passes the request on unchanged.
 func Pass(w http.ResponseWriter, r *http.Request, server http.Handler) { server.ServeHTTP(w, r) }
 
 // Reset drops the connection before the server sees the request.

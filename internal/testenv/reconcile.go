@@ -25,7 +25,8 @@ func (r *Repository) Reconcile(t T, app object.Object) map[string]string {
 		if err != nil {
 			// The Pods of the last sync keep running.
 			app.Ensure("status", "sync").SetString("status", "Unknown")
-			app.Child("status").SetChildren("conditions", []object.Object{{"type": "ComparisonError", "message": err.Error()}})
+			condition := object.Object{"type": "ComparisonError", "message": err.Error()}
+			app.Child("status").SetChildren("conditions", []object.Object{condition})
 			return nil
 		}
 		types = append(types, tool)

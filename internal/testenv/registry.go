@@ -20,18 +20,18 @@ import (
 type Registry struct {
 	// Host is 127.0.0.1:port, the start of its images' names.
 	Host string
-	// URL is its API's.
+	// URL is the address of its API.
 	URL string
 
-	// backDoor takes pushes, with no credentials and no record.
-	backDoor string
-	mu       sync.Mutex
-	requests []string
+	// pushAddress takes pushes, which need no credentials and are not recorded.
+	pushAddress string
+	mu          sync.Mutex
+	requests    []string
 }
 
 // RegistryOptions has the ways in which a registry differs from an open one on plain HTTP.
 type RegistryOptions struct {
-	// Username and Password are demanded, as basic authentication, if set.
+	// Username and Password are required, as basic authentication, if they are set.
 	Username, Password string
 	// Certificate makes it speak HTTPS.
 	Certificate *Certificate
@@ -41,10 +41,10 @@ type RegistryOptions struct {
 
 // StartRegistry starts an empty registry.
 func StartRegistry(t T, options RegistryOptions) *Registry {
-	store := registry.New(registry.Logger(silent))
-	backDoor := httptest.NewServer(store)
-	t.Cleanup(backDoor.Close)
-	r := &Registry{backDoor: backDoor.Listener.Addr().String()}
+	store := registry.New(registry.Logger(discardLog))
+	pushServer := httptest.NewServer(store)
+	t.Cleanup(pushServer.Close)
+	r := &Registry{pushAddress: pushServer.Listener.Addr().String()}
 
 	guarded := basicAuth(options.Username, options.Password, store)
 	if options.Wrap != nil {
@@ -67,7 +67,7 @@ func StartRegistry(t T, options RegistryOptions) *Registry {
 	return r
 }
 
-// Requests returns every request so far but for pushes, as "GET /v2/…".
+// Requests returns every request so far except pushes, as "GET /v2/…".
 func (r *Registry) Requests() []string {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -96,7 +96,7 @@ func (r *Registry) Push(t T, repository string, tags ...string) string {
 // PushImage publishes one tag, or moves it, and returns its digest.
 func (r *Registry) PushImage(t T, repository string, image Image) string {
 	t.Helper()
-	ref, err := name.NewTag(r.backDoor+"/"+repository+":"+image.Tag, name.Insecure)
+	ref, err := name.NewTag(r.pushAddress+"/"+repository+":"+image.Tag, name.Insecure)
 	Must(t, err)
 	manifest := image.build(t)
 	Must(t, remote.Push(ref, manifest))
@@ -119,8 +119,8 @@ func (i Image) build(t T) manifest {
 		i.Platforms = []string{"linux/" + runtime.GOARCH}
 	}
 	var index v1.ImageIndex = empty.Index
-	for _, text := range i.Platforms {
-		platform, err := v1.ParsePlatform(text)
+	for _, platformName := range i.Platforms {
+		platform, err := v1.ParsePlatform(platformName)
 		Must(t, err)
 		image, err := mutate.ConfigFile(empty.Image, &v1.ConfigFile{
 			OS: platform.OS, Architecture: platform.Architecture, Variant: platform.Variant,

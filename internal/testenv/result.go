@@ -9,7 +9,7 @@ import (
 	"strings"
 )
 
-// A Result is what came of one run of the CLI, less its warning about the provider being a local build.
+// A Result is the outcome of one run of the CLI, without its warning about the provider being a local build.
 type Result struct {
 	ExitCode       int
 	Stdout, Stderr string
@@ -92,17 +92,19 @@ func (r Result) String() string {
 	return fmt.Sprintf("%s exited with %d:\n%s", r.command, r.ExitCode, r.readable)
 }
 
-// Says reports whether the output holds text. Any run of white space equals any other, since the CLI wraps lines.
-func (r Result) Says(text string) bool { return strings.Contains(oneLine(r.readable), oneLine(text)) }
+// Says reports whether the output holds a phrase. Any run of white space equals any other, since the CLI wraps lines.
+func (r Result) Says(phrase string) bool {
+	return strings.Contains(oneLine(r.readable), oneLine(phrase))
+}
 
-func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
+func oneLine(s string) string { return strings.Join(strings.Fields(s), " ") }
 
 // Expect fails t unless the output Says each of want.
 func (r Result) Expect(t T, want ...string) {
 	t.Helper()
-	for _, text := range want {
-		if !r.Says(text) {
-			t.Fatalf("want %q, but %s", text, r)
+	for _, phrase := range want {
+		if !r.Says(phrase) {
+			t.Fatalf("want %q, but %s", phrase, r)
 		}
 	}
 }
@@ -110,9 +112,9 @@ func (r Result) Expect(t T, want ...string) {
 // Refute fails t if the output Says any of unwanted.
 func (r Result) Refute(t T, unwanted ...string) {
 	t.Helper()
-	for _, text := range unwanted {
-		if r.Says(text) {
-			t.Fatalf("want no %q, but %s", text, r)
+	for _, phrase := range unwanted {
+		if r.Says(phrase) {
+			t.Fatalf("want no %q, but %s", phrase, r)
 		}
 	}
 }

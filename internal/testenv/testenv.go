@@ -22,7 +22,7 @@ type T interface {
 
 // Main is the main function of a program: it calls f, cleans up, and exits with 1 if f failed.
 func Main(f func(T)) {
-	err := standAlone(f)
+	err := runInScope(f)
 	StopShared()
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
@@ -33,21 +33,21 @@ func Main(f func(T)) {
 // Spawn runs f, and then its clean-ups, in a goroutine. The function that it returns waits for that, and fails if f did.
 func Spawn(f func(T)) (wait func(T)) {
 	done := make(chan error, 1)
-	go func() { done <- standAlone(f) }()
+	go func() { done <- runInScope(f) }()
 	return func(t T) {
 		t.Helper()
 		Must(t, <-done)
 	}
 }
 
-func standAlone(f func(T)) error {
+func runInScope(f func(T)) error {
 	var s scope
 	defer s.close()
 	return s.try(f)
 }
 
 // Shared returns a function that calls start on first use and hands every caller the same
-// result, or the same failure. What start began runs until StopShared.
+// result, or the same failure. Whatever start has started runs until StopShared.
 func Shared[V any](start func(T) V) func(T) V {
 	once := sync.OnceValues(func() (v V, err error) {
 		err = shared.try(func(t T) { v = start(t) })
@@ -56,7 +56,8 @@ func Shared[V any](start func(T) V) func(T) V {
 	return func(t T) V {
 		t.Helper()
 		v, err := once()
-		if stopped := (stop{}); errors.As(err, &stopped) && stopped.skip {
+		aborted, _ := errors.AsType[abort](err)
+		if aborted.skip {
 			t.Skipf("%v", err)
 		}
 		Must(t, err)
@@ -74,19 +75,19 @@ type scope struct {
 	cleanups []func()
 }
 
-// A stop unwinds a scope as FailNow or SkipNow does a test.
-type stop struct {
+// An abort unwinds a scope as FailNow or SkipNow does a test.
+type abort struct {
 	message string
 	skip    bool
 }
 
-func (s stop) Error() string { return s.message }
+func (s abort) Error() string { return s.message }
 
 func (*scope) Helper() {}
 
-func (*scope) Fatalf(format string, args ...any) { panic(stop{fmt.Sprintf(format, args...), false}) }
+func (*scope) Fatalf(format string, args ...any) { panic(abort{fmt.Sprintf(format, args...), false}) }
 
-func (*scope) Skipf(format string, args ...any) { panic(stop{fmt.Sprintf(format, args...), true}) }
+func (*scope) Skipf(format string, args ...any) { panic(abort{fmt.Sprintf(format, args...), true}) }
 
 func (s *scope) Cleanup(f func()) {
 	s.mu.Lock()
@@ -98,7 +99,7 @@ func (s *scope) try(f func(T)) (err error) {
 	defer func() {
 		switch r := recover().(type) {
 		case nil:
-		case stop:
+		case abort:
 			err = r
 		default:
 			panic(r)
@@ -125,22 +126,23 @@ func Must(t T, err error) {
 	}
 }
 
-// patience bounds every wait. It only has to end a hang, so it allows for a very busy machine.
-const patience = 5 * time.Minute
+// timeout bounds every wait. It only has to end a hang, so it allows for a very busy machine.
+const timeout = 5 * time.Minute
 
 // Eventually polls until done reports true, and fails t, naming what it waited for, if it never does.
 func Eventually(t T, what string, done func() bool) {
 	t.Helper()
-	pause := 10 * time.Millisecond
-	for deadline := time.Now().Add(patience); !done(); pause = min(2*pause, 250*time.Millisecond) {
+	pause, deadline := 10*time.Millisecond, time.Now().Add(timeout)
+	for !done() {
 		if time.Now().After(deadline) {
-			t.Fatalf("gave up after %v waiting for %s", patience, what)
+			t.Fatalf("gave up after %v waiting for %s", timeout, what)
 		}
 		time.Sleep(pause)
+		pause = min(2*pause, 250*time.Millisecond)
 	}
 }
 
-// ReadFile returns a file's text.
+// ReadFile returns a file's content.
 func ReadFile(t T, path string) string {
 	t.Helper()
 	data, err := os.ReadFile(path)

@@ -95,7 +95,7 @@ func (u *Updater) Cycle(t T, n Namespace, registriesConf string) string {
 	} else {
 		args = append(args, "--application-namespace", n.Name, "--metrics-port", "0", "--health-port", "0", "--warmup-cache=false")
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	ctx, cancel := context.WithTimeout(context.Background(), timeout)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, u.path, args...)
 	cmd.Env = append(cleanEnv(dir), "KUBECONFIG="+kubeconfig, "POD_NAMESPACE="+n.Name, "IMAGE_UPDATER_WATCH_NAMESPACES="+n.Name,

@@ -90,7 +90,8 @@ func sourceType(app object.Object) string {
 // chosenSource follows the rule that all versions from 0.18 share.
 func chosenSource(app object.Object, tool string) object.Object {
 	sources := sourcesOf(app)
-	return sources[max(0, slices.IndexFunc(sources, func(s object.Object) bool { return s.Child(strings.ToLower(tool)) != nil }))]
+	hasBlock := func(s object.Object) bool { return s.Child(strings.ToLower(tool)) != nil }
+	return sources[max(0, slices.IndexFunc(sources, hasBlock))]
 }
 
 // listedTargets returns the target of each image in the image list, by name.
@@ -128,7 +129,8 @@ func writeImage(source object.Object, tool string, target Target, image, tag str
 	}
 	set := func(name, value string) {
 		entry := object.Object{"name": name, "value": value, "forceString": tool == Helm}
-		block.SetChildren(list, replaceOrAppend(block.Children(list), entry, func(o object.Object) bool { return o.GetString("name") == name }))
+		sameName := func(o object.Object) bool { return o.GetString("name") == name }
+		block.SetChildren(list, replaceOrAppend(block.Children(list), entry, sameName))
 	}
 	if target.Spec != "" {
 		set(target.Spec, image+":"+tag)
@@ -151,7 +153,8 @@ func writeKustomizeImage(kustomize object.Object, spelling, image, tag string) {
 			entries[i] = entry
 		}
 	}
-	kustomize.SetStrings("images", replaceOrAppend(entries, entry, func(other string) bool { return kustomizeName(other) == kustomizeName(entry) }))
+	sameName := func(other string) bool { return kustomizeName(other) == kustomizeName(entry) }
+	kustomize.SetStrings("images", replaceOrAppend(entries, entry, sameName))
 }
 
 // kustomizeName returns the image that a Kustomize entry, [old=]new[:tag], replaces.

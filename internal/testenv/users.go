@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// A User is an identity of its own on a Cluster, so its requests can be told from those of other tests.
+// A User is a separate identity on a Cluster, so its requests can be told apart from those of other tests.
 type User struct {
 	Name  string
 	Token string
@@ -85,7 +85,7 @@ func (n Namespace) Grant(t T, u User, rules string) {
 		kind = "ClusterRole"
 	}
 	role := ParseYAML(t, fmt.Sprintf("kind: %s\nmetadata: {name: %s}\nrules:\n %s", kind, name, strings.ReplaceAll(rules, "\n", "\n ")))[0]
-	// A rule that no other role has shows when the authorizer knows of this one.
+	// A rule that no other role has shows when the authorizer has loaded this role.
 	marker := ParseYAML(t, fmt.Sprintf(`{apiGroups: [""], resources: [%s], verbs: [get]}`, name))
 	role.SetChildren("rules", append(role.Children("rules"), marker...))
 	n.CreateObject(t, role)

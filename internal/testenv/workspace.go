@@ -72,8 +72,8 @@ func (n Namespace) Workspace(t T) *Workspace {
 // Provider writes provider.tf for a Namespace's workspace again, with more arguments and with the current User.
 func (w *Workspace) Provider(t T, arguments string) {
 	t.Helper()
-	w.Write(t, "provider.tf", fmt.Sprintf("provider \"argoimage\" {\n  namespace = %q\n  %s\n  kubernetes {\n    config_path = %q\n  }\n}\n",
-		w.namespace, arguments, w.User.Kubeconfig))
+	const block = "provider \"argoimage\" {\n  namespace = %q\n  %s\n  kubernetes {\n    config_path = %q\n  }\n}\n"
+	w.Write(t, "provider.tf", fmt.Sprintf(block, w.namespace, arguments, w.User.Kubeconfig))
 }
 
 // UseProviders makes the CLI take each provider source from a directory, and from no registry.
@@ -83,19 +83,20 @@ func (w *Workspace) UseProviders(t T, dirs map[string]string) {
 	for source, dir := range dirs {
 		fmt.Fprintf(&overrides, "    %q = %q\n", source, dir)
 	}
-	w.Env["TF_CLI_CONFIG_FILE"] = WriteFile(t, TempDir(t), "cli.tfrc", "provider_installation {\n  dev_overrides {\n"+overrides.String()+"  }\n}\n")
+	config := "provider_installation {\n  dev_overrides {\n" + overrides.String() + "  }\n}\n"
+	w.Env["TF_CLI_CONFIG_FILE"] = WriteFile(t, TempDir(t), "cli.tfrc", config)
 }
 
 // Config replaces main.tf.
-func (w *Workspace) Config(t T, text string) {
+func (w *Workspace) Config(t T, content string) {
 	t.Helper()
-	w.Write(t, "main.tf", text)
+	w.Write(t, "main.tf", content)
 }
 
 // Write writes a file of the workspace.
-func (w *Workspace) Write(t T, name, text string) {
+func (w *Workspace) Write(t T, name, content string) {
 	t.Helper()
-	WriteFile(t, w.Dir, name, text)
+	WriteFile(t, w.Dir, name, content)
 }
 
 // Read returns a file of the workspace.
@@ -124,7 +125,7 @@ func (w *Workspace) Command(t T, args ...string) *exec.Cmd {
 	return cmd
 }
 
-// Run runs the CLI with exactly these arguments, whatever comes of it.
+// Run runs the CLI with exactly these arguments, whether or not it succeeds.
 func (w *Workspace) Run(t T, args ...string) Result {
 	t.Helper()
 	return run(t, w.Command(t, args...), func() {})
@@ -142,11 +143,13 @@ func (w *Workspace) Interrupt(t T, press <-chan struct{}, noticed chan<- struct{
 		defer close(noticed)
 		select {
 		case <-press:
-		case <-time.After(patience):
+		case <-time.After(timeout):
 			t.Fatalf("the moment to interrupt never came")
 		}
 		Must(t, syscall.Kill(-cmd.Process.Pid, syscall.SIGINT))
-		Eventually(t, "the CLI to stop its providers", func() bool { return strings.Contains(ReadFile(t, log), "run context exists, stopping") })
+		Eventually(t, "the CLI to stop its providers", func() bool {
+			return strings.Contains(ReadFile(t, log), "run context exists, stopping")
+		})
 	})
 }
 
@@ -172,25 +175,25 @@ func (w *Workspace) Must(t T, args ...string) Result {
 	return result
 }
 
-// Try runs validate, plan, apply or destroy with -json, so that the result has diagnostics, whatever comes of it.
+// Try runs validate, plan, apply or destroy with -json, so that the result has diagnostics, whether or not it succeeds.
 func (w *Workspace) Try(t T, command string, args ...string) Result {
 	t.Helper()
-	return w.Run(t, unattended(command, append([]string{"-json"}, args...))...)
+	return w.Run(t, withAutoApprove(command, append([]string{"-json"}, args...))...)
 }
 
-// Apply has to succeed. Its last argument may be a Plan's File.
+// Apply runs apply, and fails t if that fails. Its last argument may be a Plan's File.
 func (w *Workspace) Apply(t T, args ...string) Result {
 	t.Helper()
-	return w.Must(t, unattended("apply", append([]string{"-json"}, args...))...)
+	return w.Must(t, withAutoApprove("apply", append([]string{"-json"}, args...))...)
 }
 
-// Destroy has to succeed.
+// Destroy runs destroy, and fails t if that fails.
 func (w *Workspace) Destroy(t T, args ...string) Result {
 	t.Helper()
 	return w.Apply(t, append([]string{"-destroy"}, args...)...)
 }
 
-// Import has to succeed.
+// Import runs import, and fails t if that fails.
 func (w *Workspace) Import(t T, address, id string) Result {
 	t.Helper()
 	return w.Must(t, "import", address, id)
@@ -200,7 +203,7 @@ func (w *Workspace) Import(t T, address, id string) Result {
 func (w *Workspace) Fails(t T, command string, want ...string) Result {
 	t.Helper()
 	args := strings.Fields(command)
-	result := w.Run(t, unattended(args[0], args[1:])...)
+	result := w.Run(t, withAutoApprove(args[0], args[1:])...)
 	if result.ExitCode != 1 {
 		t.Fatalf("want a failure, but %s", result)
 	}
@@ -208,7 +211,7 @@ func (w *Workspace) Fails(t T, command string, want ...string) Result {
 	return result
 }
 
-func unattended(command string, args []string) []string {
+func withAutoApprove(command string, args []string) []string {
 	if command == "apply" || command == "destroy" {
 		return append([]string{command, "-auto-approve"}, args...)
 	}

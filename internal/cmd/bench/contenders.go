@@ -46,15 +46,20 @@ var contenders = []contender{
 	},
 	{
 		name: "argoimage", source: ourSource, resourceType: "argoimage_application", importID: "argocd/${each.key}",
-		resource: testenv.FleetResource, provider: "provider \"argoimage\" {\n  checks = \"$checks\"\n  kubernetes {\n    config_path = \"$kubeconfig\"\n  }\n}\n",
+		resource: testenv.FleetResource,
+		provider: "provider \"argoimage\" {\n  checks = \"$checks\"\n  kubernetes {\n    config_path = \"$kubeconfig\"\n  }\n}\n",
 	},
 	{
 		name: "argoimage-api", source: ourSource, resourceType: "argoimage_application", importID: "argocd/${each.key}",
-		resource: testenv.FleetResource, provider: "provider \"argoimage\" {\n  checks = \"$checks\"\n  argocd {" + argoCDConnection + "  }\n}\n", throughArgoCD: true,
+		resource:      testenv.FleetResource,
+		provider:      "provider \"argoimage\" {\n  checks = \"$checks\"\n  argocd {" + argoCDConnection + "  }\n}\n",
+		throughArgoCD: true,
 	},
 	{
 		name: incumbent, source: "argoproj-labs/argocd", resourceType: "argocd_application", importID: "${each.key}:argocd",
-		resource: argoCDApplication + annotations, provider: "provider \"argocd\" {" + argoCDConnection + "}\n", throughArgoCD: true,
+		resource:      argoCDApplication + annotations,
+		provider:      "provider \"argocd\" {" + argoCDConnection + "}\n",
+		throughArgoCD: true,
 	},
 	{
 		name: "kubernetes", source: "hashicorp/kubernetes", resourceType: "kubernetes_manifest", maxSize: 100,
@@ -71,7 +76,8 @@ func chosenContenders(t testenv.T, size int) []contender {
 		if i < 0 {
 			t.Fatalf("-providers: %q is unknown", name)
 		}
-		switch c := contenders[i]; {
+		c := contenders[i]
+		switch {
 		case c.source != "" && c.plugin(t) == "":
 			fmt.Fprintf(os.Stderr, "Leaving out %s: ARGOIMAGE_PEER_DIR does not hold its provider.\n", c.name)
 		case c.maxSize > 0 && size > c.maxSize:
@@ -85,7 +91,7 @@ func chosenContenders(t testenv.T, size int) []contender {
 
 func (c contender) pluginName() string { return pluginPrefix + filepath.Base(c.source) }
 
-// plugin returns the path of the provider's program, or "" if it is not at hand.
+// plugin returns the path of the provider's program, or "" if it is missing.
 func (c contender) plugin(t testenv.T) string {
 	dir := os.Getenv("ARGOIMAGE_PEER_DIR")
 	if c.source == ourSource {

@@ -21,7 +21,7 @@ type run struct {
 	samples   map[string]sample
 }
 
-// A sample is what one command cost. cpu and memory are the plugin's: the sum and the peak over its processes.
+// A sample is what one command cost. cpu is the sum over the plugin's processes, and memory is their peak.
 type sample struct {
 	wall, cpu time.Duration
 	memory    int64
@@ -75,7 +75,8 @@ func (r *run) measure(t testenv.T, args ...string) sample {
 	}
 	if user := r.workspace.User; user.Name != "" {
 		for _, request := range user.RequestsDuring(t, command) {
-			if s.requests++; request.Resource == "applications" && request.Verb == "list" {
+			s.requests++
+			if request.Resource == "applications" && request.Verb == "list" {
 				s.lists++
 			}
 		}

@@ -38,10 +38,10 @@ func run(t testenv.T) {
 	d.runUpdater()
 	d.showDeployments(newTag, "hello")
 
-	step("Plan: what the updater wrote is no difference")
+	step("Plan: what the updater wrote is not a difference")
 	d.cli("plan", "-detailed-exitcode")
 
-	step("Change a Helm parameter of our own, in the very list that the updater wrote to")
+	step("Change a Helm parameter of our own, in the same list that the updater wrote to")
 	d.cli("apply", "-auto-approve", "-var", "greeting=bonjour")
 	step("The parameter has changed, and the version has stayed")
 	d.showDeployments(newTag, "bonjour")
@@ -72,7 +72,7 @@ func start(t testenv.T) demo {
 	if updater := testenv.RealUpdater(t); updater != nil && updater.Controller {
 		version = "1.3.0"
 		argocd.Cluster.InstallCRD(t, testenv.UpdaterCRD(t, version))
-		d.workspace.Write(t, "updater.tf", carryAnnotations)
+		d.workspace.Write(t, "updater.tf", readAnnotations)
 	}
 	d.argocd.DeclareUpdater(t, version, d.registry.RegistriesConf())
 	// The cluster has no nodes, so the updater's Deployment never has a ready Pod.
@@ -81,8 +81,8 @@ func start(t testenv.T) demo {
 	return d
 }
 
-// carryAnnotations makes Image Updater 1.x read the annotations.
-const carryAnnotations = `resource "argoimage_updater" "all" {
+// readAnnotations makes Image Updater 1.x read the annotations.
+const readAnnotations = `resource "argoimage_updater" "all" {
   name = "all"
   application_ref {
     name_pattern    = "*"
