@@ -152,10 +152,7 @@ func TestImportOfBrokenWiringPlansTheRepair(t *testing.T) {
 
 func TestImportWithHandWrittenConfigPlansNoChange(t *testing.T) {
 	t.Parallel()
-	onEachIdleConnection(t, func(t *testing.T, ns testenv.Namespace, w *testenv.Workspace) {
-		if !hasNewestCRD(t, ns) {
-			t.Skip("the configuration has fields that this CRD lacks")
-		}
+	onEachNewIdleConnection(t, func(t *testing.T, ns testenv.Namespace, w *testenv.Workspace) {
 		names := slices.Concat(loadApplications(t, ns, "0[37]-*.yaml"), loadApplications(t, ns, "21-*.yaml"))
 		w.Config(t, importBlocks(names...)+testenv.ReadFile(t, "testdata/handwritten.tf.txt"))
 		if !usesArgoCD(t, w) {

@@ -39,6 +39,12 @@ func onEachIdleConnection(t *testing.T, test scenario) {
 	test.run(t, throughKubernetes, newestIdleAPI, oldestIdleAPI)
 }
 
+// onEachNewIdleConnection is for a configuration with fields that Argo CD 2.12 lacks.
+func onEachNewIdleConnection(t *testing.T, test scenario) {
+	t.Helper()
+	test.runOn(t, map[string]connection{"kubernetes": throughKubernetes, "argocd-3.4.3": newestIdleAPI.connection})
+}
+
 // onEachSyncingConnection has a controller that syncs the Applications.
 func onEachSyncingConnection(t *testing.T, test scenario) {
 	t.Helper()
@@ -51,7 +57,14 @@ func onEachSyncingConnection(t *testing.T, test scenario) {
 
 func (test scenario) run(t *testing.T, kubernetes connection, newest, oldest api) {
 	t.Helper()
-	for name, connect := range map[string]connection{"kubernetes": kubernetes, "argocd-3.4.3": newest.connection, "argocd-2.12.3": oldest.connection} {
+	test.runOn(t, map[string]connection{
+		"kubernetes": kubernetes, "argocd-3.4.3": newest.connection, "argocd-2.12.3": oldest.connection,
+	})
+}
+
+func (test scenario) runOn(t *testing.T, connections map[string]connection) {
+	t.Helper()
+	for name, connect := range connections {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			ns, w := connect(t)

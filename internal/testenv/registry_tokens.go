@@ -47,7 +47,7 @@ func StartTokenRegistry(t T, logins map[string]string) *Registry {
 	})
 	r := StartRegistry(t, RegistryOptions{Wrap: func(http.Handler) http.Handler { return mux }})
 
-	backDoor := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+	pushAddress := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
 		var scopes []string
 		for _, match := range repositoryInPath.FindAllStringSubmatch(req.URL.Path, 1) {
 			scopes = append(scopes, "repository:"+match[1]+":pull,push")
@@ -55,8 +55,8 @@ func StartTokenRegistry(t T, logins map[string]string) *Registry {
 		req.Header.Set("Authorization", "Bearer "+issuer.token(scopes...))
 		proxy.ServeHTTP(w, req)
 	}))
-	t.Cleanup(backDoor.Close)
-	r.backDoor = backDoor.Listener.Addr().String()
+	t.Cleanup(pushAddress.Close)
+	r.pushAddress = pushAddress.Listener.Addr().String()
 
 	config := fmt.Sprintf(distributionConfig, address, r.URL+"/token", issuer.File)
 	server := serve(t, "registry", nil, distribution(t), "serve", WriteFile(t, TempDir(t), "config.yml", config))
