@@ -9,6 +9,14 @@ var applicationEntries = []Entry{
 		Fix:   "Correct what Argo CD's message names.",
 	},
 	{
+		Code: codes.NumberRounded, Needs: Config, Severity: Warning, Handling: Reported,
+		Cause: "The YAML of `values_object` has a whole number of more than 64 bits, and Kubernetes stores it rounded.",
+		Fix:   "Put the number in quotes.",
+		Example: `helm {
+  values_object = "accountId: 123456789012345678901234567890"
+}`,
+	},
+	{
 		Code: codes.SourceTypeUnsupported, Needs: Config | Cluster, Severity: Error, Handling: Reported,
 		Cause: "The source is a plain directory, or before 1.3 a plugin or a hydrator. The updater skips it.",
 		Fix:   "Make it a Kustomize or Helm source.",

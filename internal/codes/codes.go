@@ -82,6 +82,7 @@ const (
 	NoAutoSync                    Code = "no-auto-sync"
 	NoEligibleTag                 Code = "no-eligible-tag"
 	NotChecked                    Code = "not-checked"
+	NumberRounded                 Code = "number-rounded"
 	NumbersSortedAsText           Code = "numbers-sorted-as-text"
 	NumericTagWins                Code = "numeric-tag-wins"
 	OverrideFileCopiesParameters  Code = "override-file-copies-parameters"

@@ -41,6 +41,8 @@ func (r *applicationResource) ModifyPlan(ctx context.Context, req resource.Modif
 	if len(resp.RequiresReplace) > 0 {
 		owner = application.Owner{}
 	}
+	rounded := r.session.CheckRoundedNumbers(want.Ref, want.Ignored, specFields.RoundedNumbers(req.Config.Raw, "spec"))
+	resp.Diagnostics.Append(diagnosticsOf(rounded, applicationLocator(want))...)
 	// A block that is not known yet looks like no block, so checking it would be guessing.
 	if !resp.Diagnostics.HasError() && wiringKnown(resp.Plan.Raw) {
 		resp.Diagnostics.Append(diagnosticsOf(r.session.CheckPlannedApplication(ctx, owner, want), applicationLocator(want))...)

@@ -5,6 +5,7 @@ import (
 	"reflect"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/application"
+	"github.com/argoimage/terraform-provider-argoimage/internal/check"
 	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/survey"
@@ -32,6 +33,12 @@ func (s *Session) CheckPlannedApplication(ctx context.Context, owner application
 	return s.applicationReporter(want).atPlan(changing, func(scope survey.Scope) survey.Report {
 		return s.Surveyor.Change(ctx, s.plannedChange(ctx, owner, want, live, changing), scope)
 	})
+}
+
+// CheckRoundedNumbers reports the numbers in a resource's YAML that storing rounds. lines holds their lines by field.
+func (s *Session) CheckRoundedNumbers(ref object.Ref, ignored []string, lines map[string][]int) []Diagnostic {
+	r := reporter{session: s, name: ref.String(), ignored: ignored}
+	return r.atPlan(false, func(survey.Scope) survey.Report { return survey.Report{Findings: check.RoundedNumbers(lines)} })
 }
 
 // plannedChange works out what the apply will do to the live Application, which is nil if it was not refreshed.
