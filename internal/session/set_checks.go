@@ -30,7 +30,7 @@ func (s *Session) setReporter(set DeclaredSet) reporter {
 func (s *Session) checkUnchangedSet(ctx context.Context, want DeclaredSet, live object.Object, preview applicationset.Preview, around applicationset.Surroundings) []Diagnostic {
 	var changes []survey.Change
 	for _, app := range applicationset.Generated(live, around.Applications) {
-		changes = append(changes, survey.Change{Before: app})
+		changes = append(changes, survey.Change{Before: app, Owner: live})
 	}
 	return s.setReporter(want).atPlan(false, func(scope survey.Scope) survey.Report {
 		report := s.surveyEach(ctx, changes, scope)
@@ -59,7 +59,7 @@ func plannedApplications(set object.Object, preview applicationset.Preview, arou
 	}
 	var changes []survey.Change
 	for _, app := range preview.Applications {
-		change := survey.Change{Before: existing[app.Ref().Name], After: app}
+		change := survey.Change{Before: existing[app.Ref().Name], After: app, Owner: set}
 		if change.Before != nil {
 			change.After = applicationset.Updated(change.Before, app, set)
 		}
@@ -80,7 +80,7 @@ func (w *SetWrite) Check(ctx context.Context) []Diagnostic {
 		}
 		var changes []survey.Change
 		for _, app := range applicationset.Generated(set, around.Applications) {
-			changes = append(changes, survey.Change{After: app, Written: true})
+			changes = append(changes, survey.Change{After: app, Written: true, Owner: set})
 		}
 		return w.Session.surveyEach(ctx, changes, scope)
 	})

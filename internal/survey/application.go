@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"reflect"
 	"slices"
 
@@ -24,6 +25,8 @@ type Change struct {
 	// Overrides are the updater's entries in the result, and Restated the starting values that the change edits in vain.
 	Overrides application.Overrides
 	Restated  []application.Restatement
+	// Owner is the ApplicationSet that generates it, as the same plan or write leaves that. If it is nil, any owner is read.
+	Owner object.Object
 }
 
 // Application surveys a live Application, whoever manages it.
@@ -95,7 +98,7 @@ func (c Change) applications() (app, before *check.Application, err error) {
 			app.Follow(before)
 		}
 	}
-	app.Restated = c.Restated
+	app.Restated, app.Owner = c.Restated, c.Owner
 	for _, override := range c.Overrides {
 		if override.Claim == application.Orphaned {
 			app.Orphans = append(app.Orphans, override)
@@ -168,7 +171,7 @@ func (v *visit) addFacts(ctx context.Context, f *check.Facts, stored object.Obje
 func (v *visit) readOtherWriters(ctx context.Context, f *check.Facts) {
 	ctx, cancel := WithClusterTimeout(ctx)
 	defer cancel()
-	if kind, ref := f.App.Reverter(f.Tool, f.Source); kind != "" {
+	if kind, ref := f.App.Reverter(f.Tool, f.Source); kind != "" && f.App.Owner == nil {
 		ref.Namespace, ref.Project = cmp.Or(ref.Namespace, v.Namespace), kind
 		owner, err := v.owners.Do(ref, func() (object.Object, error) { return v.owner(ctx, kind, ref) })
 		if !storage.IsAbsent(err) && v.recordRead("the "+kind+"s of "+ref.Namespace, err) {
@@ -201,7 +204,17 @@ func (v *visit) owner(ctx context.Context, kind string, ref object.Ref) (object.
 	if err != nil {
 		return nil, err
 	}
-	return store.Read(ctx, object.Ref{Namespace: ref.Namespace, Name: ref.Name})
+	ref.Project = ""
+	owner, err := store.Read(ctx, ref)
+	if ownerKind != kube.ApplicationSets || v.ArgoCD == nil || !errors.Is(err, storage.ErrForbidden) {
+		return owner, err
+	}
+	// An account of Argo CD that manages no sets may not read them, while the provider's account in Kubernetes may.
+	client, kubeErr := v.Kubernetes()
+	if kubeErr != nil {
+		return nil, err
+	}
+	return storage.NewStore(client.API(ownerKind), nil).Get(ctx, ref)
 }
 
 func (v *visit) namespacesByName(ctx context.Context, query storage.Query) (map[string][]string, error) {
