@@ -17,7 +17,9 @@ import (
 const (
 	gitImage = "registry.example.com/acme/api"
 	// onlyGit has the provider ask git and no registry.
-	onlyGit = "check_registries = \"never\"\ncheck_git = \"changes\"\n" + besideOtherTests
+	onlyGit = "check_registries = \"never\"\ncheck_git = \"changes\"\n" + notAboutGit
+	// Other tests keep namesakes in the same cluster, and with no nodes the updater's Pod is never ready.
+	notAboutGit = `ignore_checks = ["app-name-ambiguous", "updater-not-running"]`
 
 	auditedCodes = `
 data "argoimage_applications" "all" {}
@@ -137,7 +139,7 @@ func TestGitIsAskedOnceForEachLoginAndOnlyOnChanges(t *testing.T) {
 	expectRequests(2)
 
 	w.Config(t, fleetOnGit("writer", 2, url, ns.Name+"/token"))
-	w.Provider(t, "check_registries = \"never\"\n"+besideOtherTests)
+	w.Provider(t, "check_registries = \"never\"\n"+notAboutGit)
 	w.Apply(t)
 	w.Provider(t, onlyGit)
 	w.NoChanges(t)
