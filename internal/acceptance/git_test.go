@@ -3,6 +3,7 @@ package acceptance
 import (
 	"fmt"
 	"maps"
+	"net"
 	"net/http"
 	"slices"
 	"strings"
@@ -166,9 +167,15 @@ func TestGitThatCannotBeReadIsSaidOnceAndGetsNoLogin(t *testing.T) {
 	stranger := certificate.Serve(t, http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { t.Errorf("the stranger was asked for %s", r.URL) }))
 	redirector := certificate.Serve(t, http.RedirectHandler(stranger.URL+"/moved.git/info/refs", http.StatusFound))
 	closed := testenv.FreeAddress(t)
+	// The kernel accepts connections for this listener, and nothing ever answers them.
+	silent, err := net.Listen("tcp", "127.0.0.1:0")
+	testenv.Must(t, err)
+	defer silent.Close()
 	w.Config(t, fleetOnGit("down", 5, "https://"+closed+"/one.git", ns.Name+"/token")+
 		fleetOnGit("down-too", 5, "https://"+closed+"/two.git", ns.Name+"/token")+
 		fleetOnGit("ssh-down", 2, "ssh://git@"+testenv.FreeAddress(t)+"/one.git", ns.Name+"/key")+
+		fleetOnGit("silent", 5, "https://"+silent.Addr().String()+"/one.git", ns.Name+"/token")+
+		fleetOnGit("silent-too", 5, "ssh://git@"+silent.Addr().String()+"/two.git", ns.Name+"/key")+
 		fleetOnGit("redirected", 1, redirector.URL+"/a.git", ns.Name+"/token")+
 		fleetOnGit("untrusted", 1, stranger.URL+"/untrusted.git", ns.Name+"/verified")+
 		fleetOnGit("other-host", 1, stranger.URL+"/other-host.git", ns.Name+"/other-host")+
@@ -184,8 +191,8 @@ roleRef: {kind: Role, name: secrets}
 subjects: [{kind: ServiceAccount, name: default, namespace: %s}]`, ns.Name))
 
 	plan := w.Plan(t)
-	expectFindings(t, plan.Result, slices.Repeat([]string{"warning not-checked"}, 6)...)
-	plan.Expect(t, "git server "+closed, "does not take the login", "argocd-tls-certs-cm", "is for git.example.com", "sends it nowhere")
+	expectFindings(t, plan.Result, slices.Repeat([]string{"warning not-checked"}, 7)...)
+	plan.Expect(t, "git server "+closed, "did not answer in time", "does not take the login", "argocd-tls-certs-cm", "is for git.example.com", "sends it nowhere")
 }
 
 func TestACommitThatNoPodRunsIsNamed(t *testing.T) {

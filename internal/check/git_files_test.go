@@ -47,7 +47,7 @@ func commitOf(hash string, sets ...files) *gitfiles.Commit {
 	}
 	commit := &gitfiles.Commit{Hash: hash, Tree: gitfiles.Tree{}}
 	for name, text := range all {
-		commit.Tree[name] = gitfiles.File{Text: text}
+		commit.Tree[name] = gitfiles.NewFile(name, text)
 	}
 	return commit
 }

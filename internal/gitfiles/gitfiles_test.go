@@ -18,7 +18,7 @@ import (
 func treeOf(pairs ...string) Tree {
 	tree := Tree{}
 	for pair := range slices.Chunk(pairs, 2) {
-		tree[pair[0]] = File{Text: pair[1]}
+		tree[pair[0]] = NewFile(pair[0], pair[1])
 	}
 	return tree
 }
@@ -118,7 +118,8 @@ func TestAChartIsSaidNotToReadAValueOnlyWithoutDoubt(t *testing.T) {
 		"{{ (.Values.image).tag }}":                          true,
 		"{{ .Values.image.tagSuffix }} {{ .Values.images }}": false,
 	} {
-		chart, err := treeOf("api/Chart.yaml", "name: api", "api/templates/a.yaml", template, "api2/a", "{{ .Values }}").Chart("api")
+		chart, err := treeOf("api/Chart.yaml", "name: api", "api/templates/_a.tpl", template, "api/README.md", "",
+			"api2/a", "{{ .Values }}").Chart("api")
 		if err != nil || chart.MayRead("image.tag") != want {
 			t.Errorf("%s: got %v, want MayRead to be %v", template, err, want)
 		}

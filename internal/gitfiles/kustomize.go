@@ -5,6 +5,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"sync"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
@@ -122,10 +123,17 @@ func (b *Build) editedImages(dir string, images []Image) []Image {
 // containerImage matches the dotted name of a container's image, wherever in a manifest that is.
 var containerImage = regexp.MustCompile(`\.(containers|initContainers)\[\d+\]\.image$`)
 
+// parsedManifests maps the text of a file to its images. Many Applications share a base, and a large one is slow to parse.
+var parsedManifests sync.Map
+
 func (b *Build) manifestImages(name, text string) []string {
+	if images, parsed := parsedManifests.Load(text); parsed {
+		return images.([]string)
+	}
 	documents, err := decodeAll[value](name, text)
 	if err != nil {
 		b.AllImages = false
+		return nil
 	}
 	var images []string
 	for _, document := range documents {
@@ -137,5 +145,6 @@ func (b *Build) manifestImages(name, text string) []string {
 			}
 		}
 	}
+	parsedManifests.Store(text, images)
 	return images
 }

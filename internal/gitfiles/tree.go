@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -24,6 +25,20 @@ type File struct {
 	Text string
 	// Unreadable says why Text is missing, as in "a symbolic link". It is "" for an ordinary file.
 	Unreadable string
+}
+
+// notConfiguration is why the text of most files is dropped. A run may hold the trees of hundreds of repositories.
+const notConfiguration = "not named like a YAML or JSON file"
+
+// configurationName matches the names with a YAML or JSON extension, and those with none.
+var configurationName = regexp.MustCompile(`\.ya?ml\b|\.json$|^[^.]*$`)
+
+// NewFile returns a File that keeps its text only if that may be configuration, or a template that reads Helm values.
+func NewFile(name, text string) File {
+	if configurationName.MatchString(path.Base(name)) || strings.Contains(text, "Values") {
+		return File{Text: text}
+	}
+	return File{Unreadable: notConfiguration}
 }
 
 // Join resolves a path as the updater and Argo CD do: within dir, or with a leading slash within the repository.

@@ -205,7 +205,7 @@ func (r *treeReader) read(dir string, hash plumbing.Hash) error {
 		case filemode.Submodule:
 			r.files[name] = gitfiles.File{Unreadable: "a submodule"}
 		default:
-			r.files[name], err = r.file(entry.Hash)
+			r.files[name], err = r.file(name, entry.Hash)
 		}
 		if err != nil {
 			return err
@@ -214,9 +214,9 @@ func (r *treeReader) read(dir string, hash plumbing.Hash) error {
 	return nil
 }
 
-func (r *treeReader) file(hash plumbing.Hash) (gitfiles.File, error) {
+func (r *treeReader) file(name string, hash plumbing.Hash) (gitfiles.File, error) {
 	if text, seen := r.texts[hash]; seen {
-		return gitfiles.File{Text: text}, nil
+		return gitfiles.NewFile(name, text), nil
 	}
 	// A blob that is missing is one that the server has filtered out.
 	blob, err := object.GetBlob(r.store, hash)
@@ -224,5 +224,5 @@ func (r *treeReader) file(hash plumbing.Hash) (gitfiles.File, error) {
 		return gitfiles.File{Unreadable: fmt.Sprintf("larger than %d MiB", maxFileMiB)}, nil
 	}
 	r.texts[hash], err = object.NewFile("", filemode.Regular, blob).Contents()
-	return gitfiles.File{Text: r.texts[hash]}, err
+	return gitfiles.NewFile(name, r.texts[hash]), err
 }
