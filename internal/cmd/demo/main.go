@@ -46,6 +46,9 @@ func run(t testenv.T) {
 	step("The parameter has changed, and the version has stayed")
 	d.showDeployments(newTag, "bonjour")
 
+	step("Plan examples/demo/git: write-back to a git forge, with a read-only token and a wrong path")
+	d.planGitMistakes()
+
 	step("Destroy, and stop everything")
 	d.workspace.Destroy(t)
 	fmt.Printf("%d Applications and %d Deployments are left.\n", len(d.argocd.List(t, "Application")), len(d.shop.List(t, "Deployment")))
