@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
@@ -65,6 +66,9 @@ func (r *setResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanReq
 	}
 	planFields(setFields, r.session.Namespace, req, resp)
 	want := setOf(resp.Plan.Raw)
+	rounded := r.session.CheckRoundedNumbers(want.Ref, want.Ignored, setFields.RoundedNumbers(req.Config.Raw, ""))
+	locateField := func(f check.Finding) path.Path { return setFields.Locate(path.Empty(), f.Field) }
+	resp.Diagnostics.Append(diagnosticsOf(rounded, locateField)...)
 	switch {
 	case resp.Diagnostics.HasError():
 	case len(resp.RequiresReplace) > 0:
