@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
-	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
+	"github.com/argoimage/terraform-provider-argoimage/internal/retry"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
@@ -201,7 +201,7 @@ var tagCases = map[string]tagCase{
 	"the login is refused":         {edit: failing(updater.ErrRegistryRefused, "pullsecret:argocd/ghcr"), code: "registry-unreachable", says: "pullsecret:argocd/ghcr"},
 	"the registry is plain HTTP":   {edit: failing(updater.ErrRegistryPlainHTTP, ""), code: "registry-unreachable", says: `api_url = "http://ghcr.io"`},
 	"the authority is private":     {edit: failing(updater.ErrRegistryCertificate, ""), code: "registry-unreachable", says: "ca_data"},
-	"the registry does not answer": {edit: failing(storage.Because(updater.ErrRegistryDown, errors.New("timeout")), ""), code: "registry-unreachable", says: "timeout"},
+	"the registry does not answer": {edit: failing(retry.Because(updater.ErrRegistryDown, errors.New("timeout")), ""), code: "registry-unreachable", says: "timeout"},
 }
 
 func TestRegistryRules(t *testing.T) {

@@ -5,11 +5,13 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/redact"
 )
 
-// Sentence returns the message of an error with a capital letter and a full stop.
+// Sentence returns the message of an error with a capital letter and a full stop, and without the logins of its URLs.
 func Sentence(err error) string {
-	text := strings.TrimSpace(err.Error())
+	text := redact.URLsIn(strings.TrimSpace(err.Error()))
 	// A first word that is a name, such as config_path or an address, keeps its case.
 	if word, _, _ := strings.Cut(text, " "); word != "" && !strings.ContainsAny(word, "_./:") {
 		first, size := utf8.DecodeRuneInString(text)

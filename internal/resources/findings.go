@@ -9,6 +9,7 @@ import (
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/check"
 	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
+	"github.com/argoimage/terraform-provider-argoimage/internal/redact"
 	"github.com/argoimage/terraform-provider-argoimage/internal/session"
 	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
 	"github.com/argoimage/terraform-provider-argoimage/internal/unknown"
@@ -42,7 +43,7 @@ func diagnosticsOf(reported []session.Diagnostic, locate locator) diag.Diagnosti
 		if r.Finding != nil && locate != nil {
 			at, image = locate(*r.Finding), r.Finding.Image
 		}
-		detail := r.Detail + footer(r.Code, at, image)
+		detail := redact.URLsIn(r.Detail) + footer(r.Code, at, image)
 		var d diag.Diagnostic = diag.NewWarningDiagnostic(r.Summary, detail)
 		if r.IsError {
 			d = diag.NewErrorDiagnostic(r.Summary, detail)

@@ -13,6 +13,7 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/check"
 	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/redact"
 	"github.com/argoimage/terraform-provider-argoimage/internal/session"
 	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
@@ -45,7 +46,9 @@ func refreshedSet(run *session.Session, state tftypes.Value, live object.Object)
 		prior = tftypes.Value{}
 	}
 	spec := applicationset.DeclaredSpec(live)
-	declareGenerators(spec, setSpecFields.Encode(prior), generatorFields)
+	priorSpec := setSpecFields.Encode(prior)
+	declareGenerators(spec, priorSpec, generatorFields)
+	redact.HideMoved(object.Object{generatorsKey: spec[generatorsKey]}, object.Object{generatorsKey: priorSpec[generatorsKey]})
 	spec.SetChild("template", declaredTemplate(live, templateOf(prior)))
 
 	meta := refreshedMetadata(run, state, live.Metadata())

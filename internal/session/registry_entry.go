@@ -8,6 +8,7 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/installation"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/registriesconf"
+	"github.com/argoimage/terraform-provider-argoimage/internal/retry"
 	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
 	"github.com/argoimage/terraform-provider-argoimage/internal/survey"
 	"github.com/argoimage/terraform-provider-argoimage/internal/unknown"
@@ -84,7 +85,7 @@ func (s *Session) EditRegistries(ctx context.Context, entry RegistryEntry, edit 
 		err = s.handOverDefault(ctx, finder, configMap, version)
 	}
 	if err != nil {
-		return EditResult{ConfigMap: ref, Changed: changed && storage.IsTransient(err)}, err
+		return EditResult{ConfigMap: ref, Changed: changed && retry.IsTransient(err)}, err
 	}
 
 	result, reporter := EditResult{ConfigMap: ref, Changed: changed}, s.entryReporter(entry)

@@ -12,7 +12,7 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/check"
 	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
-	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
+	"github.com/argoimage/terraform-provider-argoimage/internal/retry"
 	"github.com/argoimage/terraform-provider-argoimage/internal/survey"
 )
 
@@ -83,7 +83,7 @@ func (r reporter) afterWrite(ctx context.Context, run surveyFunc) []Diagnostic {
 		if !missing {
 			break
 		}
-		if !first && (!worthWaiting || storage.Sleep(ctx, missingObjectPoll) != nil) {
+		if !first && (!worthWaiting || retry.Sleep(ctx, missingObjectPoll) != nil) {
 			break
 		}
 		r.session.Surveyor.Invalidate()

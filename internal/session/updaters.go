@@ -10,6 +10,7 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/application"
 	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/retry"
 	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
@@ -23,7 +24,7 @@ func (s *Session) ImageUpdaters(ctx context.Context, namespace string, freshness
 	}
 	list := store.List
 	if freshness == Cached {
-		ctx, list = storage.FailFast(ctx), store.ListCached
+		ctx, list = retry.FailFast(ctx), store.ListCached
 	}
 	objects, err := list(ctx, storage.Query{Namespace: namespace})
 	if errors.Is(err, storage.ErrNoKind) {

@@ -11,6 +11,7 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
 	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/retry"
 	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
 	"github.com/argoimage/terraform-provider-argoimage/internal/unknown"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
@@ -79,7 +80,7 @@ func (v *visit) applicationsOf(ctx context.Context, namespace string) ([]object.
 	var apps []object.Object
 	if err = cmp.Or(err, v.Outage()); err == nil {
 		// A refresh may share this list, so it gets all the time that it needs.
-		apps, err = store.ListCached(storage.FailFast(ctx), storage.Query{Namespace: namespace})
+		apps, err = store.ListCached(retry.FailFast(ctx), storage.Query{Namespace: namespace})
 	}
 	return apps, v.recordRead("the Applications of "+namespace, err)
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/agext/levenshtein"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
+	"github.com/argoimage/terraform-provider-argoimage/internal/redact"
 	"github.com/argoimage/terraform-provider-argoimage/internal/unknown"
 )
 
@@ -25,7 +26,7 @@ type Fault struct {
 func (f *Fault) Error() string { return f.Message }
 
 func faultf(code codes.Code, format string, args ...any) *Fault {
-	return &Fault{Code: code, Message: fmt.Sprintf(format, args...)}
+	return &Fault{Code: code, Message: redact.URLsIn(fmt.Sprintf(format, args...))}
 }
 
 // A Place locates a setting within a Wiring, in the names that users write.

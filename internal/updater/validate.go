@@ -9,6 +9,7 @@ import (
 	"github.com/distribution/reference"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
+	"github.com/argoimage/terraform-provider-argoimage/internal/redact"
 	"github.com/argoimage/terraform-provider-argoimage/internal/unknown"
 )
 
@@ -39,7 +40,9 @@ func (w Wiring) Validate() []*Fault {
 }
 
 // Label names the image in a message: by its alias, or else by its name.
-func (i Image) Label() string { return cmp.Or(strings.TrimSpace(i.Alias), strings.TrimSpace(i.Name)) }
+func (i Image) Label() string {
+	return cmp.Or(strings.TrimSpace(i.Alias), redact.URL(strings.TrimSpace(i.Name)))
+}
 
 // Validate lists the faults of the settings of one level.
 func (s Settings) Validate() []*Fault {
