@@ -1,0 +1,17 @@
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: argoimage-application-sets
+  namespace: argocd
+rules:
+  - apiGroups: [argoproj.io]
+    resources: [applicationsets]
+    verbs: [get, create, update, delete]
+  # To name the Applications that a change deletes or rolls back, and for wait.
+  - apiGroups: [argoproj.io]
+    resources: [applications]
+    verbs: [list]
+  # To write rules for the images that an ImageUpdater tracks.
+  - apiGroups: [argocd-image-updater.argoproj.io]
+    resources: [imageupdaters]
+    verbs: [list]
