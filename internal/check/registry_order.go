@@ -15,17 +15,40 @@ func numbersSortedAsText(c tagChoice) *Finding {
 	if !c.ranksBy(updater.Alphabetical) {
 		return nil
 	}
-	latest := c.winner
-	for _, tag := range c.Candidates {
-		if isLaterByName(tag, latest) {
-			latest = tag
-		}
-	}
+	latest := latestByName(c.Candidates)
 	if latest == c.winner {
 		return nil
 	}
 	return findingAt("strategy", "The updater picks %s:%s and not %s, because the alphabetical strategy sorts numbers as text. "+
 		"Later builds never win once their number has more digits. %s", c.name, c.winner, latest, c.numericOrderAdvice(latest))
+}
+
+// latestByName returns the tag that sorts last as text, unless the name of another says that it is later.
+func latestByName(tags []string) string {
+	latest := slices.Max(tags)
+	for _, tag := range tags {
+		if isLaterByName(tag, latest) {
+			latest = tag
+		}
+	}
+	return latest
+}
+
+// patternAdvice says how to keep to tags like one. It changes the strategy too if that would sort their numbers as text.
+func (c tagChoice) patternAdvice(tag string) string {
+	pattern := patternFor(tag)
+	settings := fmt.Sprintf("allow_tags = %q", pattern)
+	if c.ranksBy(updater.Alphabetical) {
+		alike := slices.DeleteFunc(slices.Clone(c.Tags), func(other string) bool { return patternFor(other) != pattern })
+		switch {
+		case latestByName(alike) == slices.Max(alike):
+		case isRelease(tag):
+			settings += ` with strategy = "semver"`
+		default:
+			settings += ` with strategy = "newest-build"`
+		}
+	}
+	return fmt.Sprintf("For tags like %s, write %s.", tag, settings)
 }
 
 // isLaterByName reports whether the name of a says that it is a later build or release than b.
@@ -38,12 +61,12 @@ func isLaterByName(a, b string) bool {
 
 // numericOrderAdvice says how to make a tag win that has a higher number than the winner.
 func (c tagChoice) numericOrderAdvice(tag string) string {
-	if isRelease(tag) && isRelease(c.winner) {
-		return `Write strategy = "semver", which compares the numbers.`
-	}
 	pattern := ""
 	if slices.ContainsFunc(c.Candidates, func(other string) bool { return patternFor(other) != patternFor(tag) }) {
 		pattern = patternFor(tag)
+	}
+	if isRelease(tag) && isRelease(c.winner) {
+		return fmt.Sprintf("Write %s.", c.switchStrategy(updater.Semver, pattern))
 	}
 	return fmt.Sprintf("Write %s, or pad the numbers with zeros when you tag a build.", c.switchStrategy(updater.NewestBuild, pattern))
 }
@@ -85,7 +108,7 @@ func (c tagChoice) winnerIsOlder() bool {
 	return !isFloating(c.running) && winner.Created != nil && running.Created != nil && winner.Created.Before(*running.Created)
 }
 
-// switchStrategy returns the settings that rank by a strategy other than semver, with a filter unless pattern is "".
+// switchStrategy returns the settings that rank by another strategy, with a filter unless pattern is "".
 func (c tagChoice) switchStrategy(strategy updater.Strategy, pattern string) string {
 	settings := fmt.Sprintf("strategy = %q", strategy)
 	if pattern != "" {

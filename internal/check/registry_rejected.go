@@ -95,7 +95,7 @@ func (c tagChoice) filterAdvice(tag string) string {
 	case !unfiltered.Selector(c.facts.Version).Admits(tag):
 		return fmt.Sprintf("For tags like %s, write allow_tags = %q with constraint = %q.", tag, patternFor(tag), c.constraintAdmitting(tag))
 	}
-	return fmt.Sprintf("For tags like %s, write allow_tags = %q.", tag, patternFor(tag))
+	return c.patternAdvice(tag)
 }
 
 // strategyAdvice says how to deploy a tag that is not a version.

@@ -133,9 +133,14 @@ func numericTagWins(c tagChoice) *Finding {
 	if releases == 0 || movedOn {
 		return nil
 	}
-	release := c.bestOf(func(tag string) bool { return !isNumeric(tag) })
+	release := c.bestOf(func(tag string) bool { return !isNumeric(tag) && variantOf(tag) == "" })
+	constraint := majorOf(release) + ".x"
+	if release == "" {
+		release = c.bestOf(func(tag string) bool { return !isNumeric(tag) })
+		constraint = majorOf(release) + ".x-0"
+	}
 	return findingAt("constraint", "The updater will deploy %s:%s and not %s, because semver reads it as major version %s, above every release. "+
-		`Write constraint = "%s.x", or another range with an upper bound.`, c.name, c.winner, release, majorOf(c.winner), majorOf(release))
+		"Write constraint = %q, or another range with an upper bound.", c.name, c.winner, release, majorOf(c.winner), constraint)
 }
 
 func floatingTagWins(c tagChoice) *Finding {
@@ -147,7 +152,7 @@ func floatingTagWins(c tagChoice) *Finding {
 		fix = "Push an image with a tag that the filters admit."
 	}
 	if meant := c.bestOf(func(tag string) bool { return !isFloating(tag) }); meant != "" {
-		fix = fmt.Sprintf("For tags like %s, write allow_tags = %q.", meant, patternFor(meant))
+		fix = c.patternAdvice(meant)
 	}
 	if updater.IsAttachment(c.winner) {
 		return findingAt("allow_tags", "The updater will deploy %s:%s, which is a signature or an attestation, and cannot run. %s", c.name, c.winner, fix).withSeverity(Error)
