@@ -15,12 +15,12 @@ import (
 
 var cloudHosts = []string{"123456789012.dkr.ecr.eu-west-1.amazonaws.com", "europe-west1-docker.pkg.dev", "acme.azurecr.io"}
 
-// sharedTokenRegistry holds acme/api:1.0.0 and 1.1.0, and takes the logins of all three clouds.
-var sharedTokenRegistry = testenv.Shared(func(t testenv.T) *testenv.Registry {
+// startCloudRegistry starts a registry that holds acme/api:1.0.0 and 1.1.0, and takes the logins of all three clouds.
+func startCloudRegistry(t *testing.T) *testenv.Registry {
 	registry := testenv.StartTokenRegistry(t, testenv.CloudLogins)
 	registry.Push(t, "acme/api", "1.0.0", "1.1.0")
 	return registry
-})
+}
 
 // tracking returns a new Application whose image has a constraint.
 func tracking(name, image, constraint string) string {
@@ -36,8 +36,8 @@ func tracking(name, image, constraint string) string {
 
 func TestStandInLoginsCheckARegistryThatNeedsAScript(t *testing.T) {
 	t.Parallel()
-	token, registry := testenv.CloudLogins["AWS"], sharedTokenRegistry(t)
-	// The other registry would take the same login, and has a prefix that is the first one's host.
+	token, registry := testenv.CloudLogins["AWS"], startCloudRegistry(t)
+	// The other registry would take the same login, and its prefix is the first one's host.
 	other := testenv.StartRegistry(t, testenv.RegistryOptions{Username: "AWS", Password: token})
 	other.Push(t, "acme/api", "1.0.0")
 	ns := sharedCluster(t).Namespace(t)
@@ -155,7 +155,8 @@ func TestTheUpdaterLogsInWithEachCloudScript(t *testing.T) {
 	for i, host := range cloudHosts {
 		login, err := cloudregistry.For(host)
 		testenv.Must(t, err)
-		login.Entry.APIURL, login.Entry.Credentials = sharedTokenRegistry(t).URL, "ext:"+cloud.Install(t, login.Script)
+		// Each needs its own registry: updater 0.18 mixes up the logins of entries that share an api_url.
+		login.Entry.APIURL, login.Entry.Credentials = startCloudRegistry(t).URL, "ext:"+cloud.Install(t, login.Script)
 		conf = append(conf, login.Entry)
 
 		name := fmt.Sprint("cloud-", i)

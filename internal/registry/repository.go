@@ -21,6 +21,9 @@ import (
 // A Repository is one image's tags, as one login sees them. Callers share its results and must not change them.
 type Repository struct {
 	repositoryKey
+	// Selections lets the images that track this repository share the work of ranking its tags.
+	Selections updater.SelectionCache
+
 	client    cache.Responses[struct{}, *http.Client]
 	tags      cache.Responses[struct{}, []string]
 	digests   cache.Responses[string, string]

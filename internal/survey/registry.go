@@ -83,7 +83,8 @@ func (s *Surveyor) selectTag(ctx context.Context, r route, selector updater.Sele
 	if err != nil {
 		return nil, nil, err
 	}
-	listing := &check.Listing{Access: r.Access, Listing: tags, Selection: selector.Select(tags, running)}
+	selection := repository.Selections.Select(selector, tags, running)
+	listing := &check.Listing{Access: r.Access, Listing: tags, Selection: selection}
 	listing.Eligible = listing.Tag()
 	digest := listing.Manifests[listing.Tag()].Digest
 	if digest != "" && selector.Strategy() == updater.Digest {
