@@ -8,6 +8,13 @@ rules:
   - apiGroups: [argoproj.io]
     resources: [applications, applicationsets]
     verbs: [get, list]
+  # What the projects permit, their sync windows, and the namespaces that Argo CD watches.
+  - apiGroups: [argoproj.io]
+    resources: [appprojects]
+    verbs: [list]
+  - apiGroups: [apps]
+    resources: [statefulsets]
+    verbs: [list]
   # Which Helm parameters and Kustomize images are the updater's, and which are drift.
   - apiGroups: [argocd-image-updater.argoproj.io]
     resources: [imageupdaters]
@@ -22,7 +29,7 @@ rules:
   - apiGroups: [""]
     resources: [pods]
     verbs: [list]
-  # Registry and git credentials. This shows every Secret of the namespace: leave it out if that is too much.
+  # Registry and git credentials, and Argo CD's clusters. This shows every Secret of the namespace: leave it out if that is too much.
   - apiGroups: [""]
     resources: [secrets]
     verbs: [get, list]

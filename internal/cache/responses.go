@@ -67,12 +67,19 @@ func (r *Responses[K, V]) Get(ctx context.Context, key K, description string, re
 	}
 }
 
+// Clear forgets every response.
+func (r *Responses[K, V]) Clear() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.latest = nil
+}
+
 // join returns the latest response for key. If that is missing or outdated, it returns a new one for the caller to fill.
 func (r *Responses[K, V]) join(key K, outdated *response[V]) (current *response[V], isNew bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.latest[key] != outdated {
-		return r.latest[key], false
+	if latest := r.latest[key]; latest != nil && latest != outdated {
+		return latest, false
 	}
 	if r.latest == nil {
 		r.latest = map[K]*response[V]{}

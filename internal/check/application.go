@@ -34,6 +34,8 @@ type Application struct {
 	Selections []Selection
 	// Owner is the ApplicationSet or the parent Application that maintains it, or nil.
 	Owner object.Object
+	// Admission is what Argo CD's own settings say about it.
+	Admission application.Admission
 	// Namesakes are the other namespaces with an Application of this name.
 	Namesakes []string
 
@@ -187,8 +189,7 @@ func versionOf(r updater.Reference) string {
 
 // isSettled reports whether the status is about the spec as it is, and no sync is under way.
 func (a *Application) isSettled() bool {
-	return !a.outdated && a.Status.Health.Status != "Missing" && a.Status.OperationState.Phase != "Running" &&
-		(len(a.Status.Sync.ComparedTo) == 0 || application.Compared(a.Raw))
+	return a.isCompared() && !a.isSyncing() && a.Status.Health.Status != "Missing"
 }
 
 func (a *Application) isSynced() bool { return a.Status.Sync.Status == "Synced" }
@@ -212,7 +213,7 @@ var applicationRules = []Rule{
 
 func applicationError(f *Facts) *Finding {
 	for _, condition := range f.App.Status.Conditions {
-		if condition.Type == "InvalidSpecError" || condition.Type == "ComparisonError" {
+		if condition.Type == "InvalidSpecError" && !f.specIsRejected() || condition.Type == "ComparisonError" {
 			return findingAtField("spec", "Argo CD cannot deploy this Application, so no new image arrives either. It reports %s: %s",
 				condition.Type, strings.TrimSpace(condition.Message))
 		}

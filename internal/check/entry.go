@@ -104,6 +104,7 @@ var Catalogue = []Section{
 	{"Choosing a tag", tagEntries},
 	{"Writing it back", writeBackEntries},
 	{"ApplicationSets", setEntries},
+	{"Getting it to run", deploymentEntries},
 	{"Credentials", credentialEntries},
 	{"registries.conf", registriesEntries},
 }

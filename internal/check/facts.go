@@ -46,6 +46,11 @@ type Facts struct {
 	// RepoCreds are Argo CD's repository Secrets. It is nil if they were not read.
 	RepoCreds []object.Object
 
+	// ForbiddenVerb is what the updater's service account has to do to the Application and may not, or "".
+	ForbiddenVerb string
+	// Audit is set if the facts are for a data source, where an error stops nothing.
+	Audit bool
+
 	// Rendered is nil unless Argo CD's API was asked.
 	Rendered *Rendered
 

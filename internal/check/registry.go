@@ -119,7 +119,7 @@ func (a Access) Explain(err error) string {
 	return fmt.Sprintf("The repository %q of the registry %s cannot be read: %s.", a.Path, a.Host, err)
 }
 
-func registryUnreachable(_ *Facts, i *Image) *Finding {
+func registryUnreachable(facts *Facts, i *Image) *Finding {
 	if i.Listing == nil || i.Listing.Err == nil {
 		return nil
 	}
@@ -137,6 +137,10 @@ func registryUnreachable(_ *Facts, i *Image) *Finding {
 		f.Message += ` Its images were not checked. If only the cluster can reach it, set check_registries = "never" or ignore this code.`
 	case access.Credentials != "" && errors.Is(err, updater.ErrRegistryRefused):
 		f.Subject += " with " + access.Credentials
+		// The login is the updater's own, so it is refused there too.
+		if facts.Audit {
+			f.Severity = Error
+		}
 	default:
 		f.Absent = !access.Configured
 	}

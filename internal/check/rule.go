@@ -39,9 +39,11 @@ type ruleSet struct {
 // ruleSets are in the order in which the updater meets the problems.
 var ruleSets = []ruleSet{
 	{rules: annotationRules, applies: (*Facts).usesAnnotations, perApplication: true},
+	{rules: admissionRules, applies: (*Facts).usesAnnotations, perApplication: true},
 	{rules: applicationRules, applies: (*Facts).usesAnnotations, perApplication: true},
 	{rules: referenceRules, applies: (*Facts).usesReference},
 	{rules: installationRules, applies: (*Facts).needsUpdater},
+	{rules: updaterHealthRules, applies: (*Facts).needsUpdater},
 	{rules: settingRules, applies: (*Facts).hasImages},
 	{rules: sourceRules, applies: (*Facts).hasSource, perApplication: true, usesTargets: true},
 	{rules: runningRules, applies: (*Facts).hasSource, perApplication: true, usesTargets: true},
@@ -52,6 +54,7 @@ var ruleSets = []ruleSet{
 	{rules: gitRules, applies: (*Facts).writesToGit, perApplication: true},
 	{rules: sourceFileRules, applies: (*Facts).hasSourceFiles, perApplication: true, usesTargets: true},
 	{rules: renderedRules, applies: (*Facts).hasImages, perApplication: true, usesTargets: true},
+	{rules: rolloutRules, applies: (*Facts).hasSource, perApplication: true, usesTargets: true},
 	{rules: overrideRules, applies: (*Facts).hasApplication, perApplication: true},
 }
 

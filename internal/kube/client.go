@@ -40,6 +40,8 @@ var (
 	Secrets         = Kind{"v1", "Secret", "secrets"}
 	ConfigMaps      = Kind{"v1", "ConfigMap", "configmaps"}
 	Namespaces      = Kind{"v1", "Namespace", "namespaces"}
+	Projects        = Kind{"argoproj.io/v1alpha1", "AppProject", "appprojects"}
+	StatefulSets    = Kind{"apps/v1", "StatefulSet", "statefulsets"}
 	Pods            = Kind{"v1", "Pod", "pods"}
 	Deployments     = Kind{"apps/v1", "Deployment", "deployments"}
 	Definitions     = Kind{"apiextensions.k8s.io/v1", "CustomResourceDefinition", "customresourcedefinitions"}

@@ -33,8 +33,8 @@ type applicationFilter struct {
 	MatchLabels map[string]types.String `tfsdk:"match_labels"`
 }
 
-// list returns the matches, sorted by namespace and name.
-func (f applicationFilter) list(ctx context.Context, run *session.Session, diags *diag.Diagnostics) []object.Object {
+// query returns what a list of the matches asks for.
+func (f applicationFilter) query(run *session.Session, diags *diag.Diagnostics) storage.Query {
 	namespace := cmp.Or(strings.TrimSpace(f.Namespace.ValueString()), run.Namespace)
 	query := storage.Query{Selector: labelSelector(f.MatchLabels, diags)}
 	if namespace != allNamespaces && namespace != "" {
@@ -43,11 +43,17 @@ func (f applicationFilter) list(ctx context.Context, run *session.Session, diags
 			diags.AddAttributeError(path.Root("namespace"), "Invalid namespace", prose.Sentence(err))
 		}
 	}
+	return query
+}
+
+// list returns the matches, sorted by namespace and name.
+func (f applicationFilter) list(ctx context.Context, run *session.Session, diags *diag.Diagnostics) []object.Object {
+	query := f.query(run, diags)
 	if diags.HasError() {
 		return nil
 	}
 	var found []object.Object
-	store, err := applicationsIn(run, namespace)
+	store, err := applicationsIn(run, strings.TrimSpace(f.Namespace.ValueString()))
 	if err == nil {
 		found, err = store.List(ctx, query)
 	}

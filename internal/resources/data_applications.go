@@ -2,19 +2,22 @@ package resources
 
 import (
 	"context"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
 	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/types"
-	"golang.org/x/sync/errgroup"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/application"
+	"github.com/argoimage/terraform-provider-argoimage/internal/check"
+	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/session"
-	"github.com/argoimage/terraform-provider-argoimage/internal/survey"
+	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
 )
-
-// surveysInParallel is the CLI's own default parallelism.
-const surveysInParallel = 10
 
 var _ datasource.DataSourceWithConfigure = (*applicationsData)(nil)
 
@@ -25,17 +28,26 @@ func NewApplicationsData() datasource.DataSource { return &applicationsData{} }
 
 type applicationsDataModel struct {
 	applicationFilter
-	IgnoreChecks types.Set     `tfsdk:"ignore_checks"`
-	Applications []listedModel `tfsdk:"applications"`
+	ApplicationSet types.String  `tfsdk:"application_set"`
+	Settle         types.String  `tfsdk:"settle"`
+	IgnoreChecks   types.Set     `tfsdk:"ignore_checks"`
+	Applications   []listedModel `tfsdk:"applications"`
+	Causes         []causeModel  `tfsdk:"causes"`
 }
 
 type listedModel struct {
-	ID        string         `tfsdk:"id"`
-	Name      string         `tfsdk:"name"`
-	Namespace string         `tfsdk:"namespace"`
-	Project   string         `tfsdk:"project"`
-	Findings  []findingModel `tfsdk:"findings"`
+	Name      string `tfsdk:"name"`
+	Namespace string `tfsdk:"namespace"`
+	auditModel
 }
+
+type causeModel struct {
+	findingModel
+	Applications []string `tfsdk:"applications"`
+}
+
+// settleFields validate settle. Required has an empty string checked too, and still allows null.
+var settleFields = tfschema.Fields{tfschema.String("settle", "").Required().Check(checkDuration)}
 
 func (d *applicationsData) Metadata(_ context.Context, req datasource.MetadataRequest, resp *datasource.MetadataResponse) {
 	resp.TypeName = req.ProviderTypeName + "_applications"
@@ -43,47 +55,90 @@ func (d *applicationsData) Metadata(_ context.Context, req datasource.MetadataRe
 
 func (d *applicationsData) Schema(_ context.Context, _ datasource.SchemaRequest, resp *datasource.SchemaResponse) {
 	resp.Schema = schema.Schema{
-		MarkdownDescription: "Applications with their findings, whoever manages them: for an audit, or to import many at once. " +
-			"It calls the registries on every read, unless `check_registries` is `never`.",
+		MarkdownDescription: "Applications with their images and findings, whoever manages them: for an audit, " +
+			"or to import many at once. " + readsRemotesDoc,
 		Attributes: map[string]schema.Attribute{
-			"namespace":     inputString(filterNamespaceDoc),
-			"project":       inputString(filterProjectDoc),
-			"match_labels":  schema.MapAttribute{Optional: true, ElementType: types.StringType, MarkdownDescription: filterLabelsDoc},
+			"namespace":       inputString(filterNamespaceDoc),
+			"project":         inputString(filterProjectDoc),
+			"match_labels":    schema.MapAttribute{Optional: true, ElementType: types.StringType, MarkdownDescription: filterLabelsDoc},
+			"application_set": inputString("Only the Applications of the ApplicationSet with this name, or this id. Default: all."),
+			"settle": inputString("How long to wait, once for all, for images that are behind, such as `10m`. Those that are " +
+				"still not live get the error `update-stuck`. By default it does not wait, and they get the warning `image-behind`."),
 			"ignore_checks": ignoreChecksAttribute(),
-			"applications": outputObjects("The Applications, sorted by namespace and name.", map[string]schema.Attribute{
-				"id":        outputString("`namespace/name`, which is also the id to import it by."),
+			"applications": outputObjects("The Applications, sorted by namespace and name.", withAuditAttributes(map[string]schema.Attribute{
 				"name":      outputString("Its name."),
 				"namespace": outputString("Its namespace."),
-				"project":   outputString("Its Argo CD project."),
-				"findings":  findingsAttribute("What keeps its images from updating as meant."),
+			})),
+			"causes": outputObjects("The findings of all Applications, with each cause once. Errors come first.", map[string]schema.Attribute{
+				"code":     outputString("The stable code, as listed in the guide to the checks."),
+				"severity": outputString("`error` or `warning`."),
+				"message":  outputString("The message of the findings or, if they differ, of the first."),
+				"applications": schema.ListAttribute{
+					Computed: true, ElementType: types.StringType, MarkdownDescription: "The ids of the Applications that it affects.",
+				},
 			}),
 		},
 	}
 }
 
+func (d *applicationsData) ValidateConfig(ctx context.Context, req datasource.ValidateConfigRequest, resp *datasource.ValidateConfigResponse) {
+	d.dataSource.ValidateConfig(ctx, req, resp)
+	resp.Diagnostics.Append(settleFields.Validate(req.Config.Raw)...)
+}
+
 func (d *applicationsData) Read(ctx context.Context, req datasource.ReadRequest, resp *datasource.ReadResponse) {
 	var model applicationsDataModel
-	if resp.Diagnostics.Append(req.Config.Get(ctx, &model)...); resp.Diagnostics.HasError() {
-		return
-	}
-	found := model.list(ctx, d.session, &resp.Diagnostics)
+	resp.Diagnostics.Append(req.Config.Get(ctx, &model)...)
 	if resp.Diagnostics.HasError() {
 		return
 	}
-	model.Applications = make([]listedModel, len(found))
-	unchecked, ignored := make([][]session.Diagnostic, len(found)), ignoredCodes(req.Config.Raw)
-	var group errgroup.Group
-	group.SetLimit(surveysInParallel)
-	for i, live := range found {
-		group.Go(func() error {
-			var report survey.Report
-			report, unchecked[i] = d.session.AuditApplication(ctx, live, false, ignored)
-			ref := live.Ref()
-			model.Applications[i] = listedModel{ref.String(), ref.Name, ref.Namespace, projectOf(live), findingModels(report.Findings)}
-			return nil
-		})
+	request := session.FleetAudit{
+		Query:        model.query(d.session, &resp.Diagnostics),
+		Applications: model.list(ctx, d.session, &resp.Diagnostics),
+		Ignored:      ignoredCodes(req.Config.Raw),
 	}
-	_ = group.Wait()
-	resp.Diagnostics.Append(diagnosticsOf(slices.Concat(unchecked...), nil)...)
+	if resp.Diagnostics.HasError() {
+		return
+	}
+	if set := strings.TrimSpace(model.ApplicationSet.ValueString()); set != "" {
+		request.Applications = generatedBy(set, request.Applications, &resp.Diagnostics)
+	}
+	if settle, err := parseDuration(model.Settle.ValueString()); err == nil {
+		request.Settle = &settle
+	}
+
+	audits, unchecked, err := d.session.AuditApplications(ctx, request)
+	resp.Diagnostics.Append(diagnosticsOf(unchecked, nil)...)
+	if err != nil {
+		resp.Diagnostics.Append(applicationSubject.failed("audit", object.Ref{Namespace: request.Query.Namespace, Name: "*"}, err))
+		return
+	}
+	model.Applications = []listedModel{}
+	findings := map[string][]check.Finding{}
+	for _, audit := range audits {
+		ref := audit.Live.Ref()
+		model.Applications = append(model.Applications, listedModel{ref.Name, ref.Namespace, auditModelOf(audit)})
+		findings[ref.String()] = audit.Findings
+	}
+	model.Causes = []causeModel{}
+	for _, cause := range check.Causes(findings) {
+		finding := findingModel{Code: string(cause.Code), Severity: string(cause.Severity), Message: cause.Message}
+		model.Causes = append(model.Causes, causeModel{finding, cause.Applications})
+	}
 	resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
+}
+
+// generatedBy returns the Applications of a set, given by name or id. It warns if there are none, as after a misspelling,
+// because an audit of nothing has no findings.
+func generatedBy(set string, applications []object.Object, diags *diag.Diagnostics) []object.Object {
+	applications = slices.DeleteFunc(applications, func(live object.Object) bool {
+		metadata, _ := object.As[application.Metadata](live.Child("metadata"))
+		owner, _ := metadata.Maintainer()
+		return set != owner && set != metadata.Namespace+"/"+owner
+	})
+	if len(applications) == 0 {
+		diags.AddAttributeWarning(path.Root("application_set"), fmt.Sprintf("No Application belongs to the set %s", set),
+			"Nothing was audited. Check the set's name and the other filters.")
+	}
+	return applications
 }

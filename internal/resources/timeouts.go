@@ -35,6 +35,19 @@ func parseTimeout(text string) (time.Duration, error) {
 	return d, nil
 }
 
+// parseDuration is parseTimeout for a length of time that may be zero.
+func parseDuration(text string) (time.Duration, error) {
+	if d, err := time.ParseDuration(strings.TrimSpace(text)); err == nil && d == 0 {
+		return 0, nil
+	}
+	return parseTimeout(text)
+}
+
+func checkDuration(text string) error {
+	_, err := parseDuration(text)
+	return err
+}
+
 // timeouts is a timeouts block. A resource offers only some of its arguments.
 type timeouts struct {
 	Create string `json:"create,omitempty"`

@@ -1,15 +1,19 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/hashicorp/terraform-plugin-log/tflog"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/application"
+	"github.com/argoimage/terraform-provider-argoimage/internal/check"
 	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/survey"
+	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
 // maxRewrites limits how often a wait restores an edit, so that it never fights an owner that keeps reverting it.
@@ -83,7 +87,8 @@ func (w *ApplicationWrite) apply(ctx context.Context, live object.Object) {
 	w.changedByOthers = w.Owner.Missing(live, w.Normalize)
 }
 
-// Wait returns once the Application is Synced and Healthy, or fails when ctx ends.
+// Wait returns once the Application is Synced and Healthy, and its Pods run each new pin.
+// It fails when ctx ends, or as soon as it sees that a pin cannot arrive.
 func (w *ApplicationWrite) Wait(ctx context.Context) error {
 	store, err := w.Session.Store(kube.Applications)
 	if err != nil {
@@ -91,6 +96,7 @@ func (w *ApplicationWrite) Wait(ctx context.Context) error {
 	}
 	ctx = tflog.SetField(ctx, "application", w.Want.Ref.String())
 	rewrites, lastLogged := 0, ""
+	pins := w.watchPins()
 	_, err = store.Await(ctx, w.Want.Ref, func(live object.Object) (bool, error) {
 		// The updater writes back the whole spec as it was at the start of its cycle, which can undo this write.
 		if undone := w.missingFields(live); len(undone) > 0 {
@@ -107,12 +113,41 @@ func (w *ApplicationWrite) Wait(ctx context.Context) error {
 			lastLogged = progress
 			tflog.Info(ctx, "Waiting for Synced and Healthy", map[string]any{"status": progress})
 		}
-		return application.Ready(live), nil
+		pinsLive, err := pins.look(ctx, live)
+		return pinsLive && application.Ready(live), err
 	})
-	if err != nil && ctx.Err() != nil {
-		return fmt.Errorf("stopped waiting for Synced and Healthy: %w.\n\n%s", context.Cause(ctx), application.Progress(w.Live))
+	switch {
+	case err == nil || ctx.Err() == nil:
+		return err
+	case pins.status != "":
+		return pins.failure(fmt.Sprintf("Stopped waiting for the pin to run: %s.\n\n%s", context.Cause(ctx), application.Progress(w.Live)))
 	}
-	return err
+	return fmt.Errorf("stopped waiting for Synced and Healthy: %w.\n\n%s", context.Cause(ctx), application.Progress(w.Live))
+}
+
+// watchPins returns a watch for the pins that this write sets or changes, under either write-back.
+func (w *ApplicationWrite) watchPins() *goalWatch {
+	prior := pinGoals(w.priorOwner.Prior)
+	goals := slices.DeleteFunc(pinGoals(w.Want.Declaration), func(goal check.Goal) bool { return slices.Contains(prior, goal) })
+	a := w.Session.auditor(w.Want.Ignored)
+	if w.Session.Checks == ChecksOff {
+		// A pin names its tag, so the registry could only explain a failure.
+		a.scope.Registries = survey.NoImage
+		a.silent = true
+	}
+	watch := newGoalWatch(a, goals)
+	watch.applying = true
+	return watch
+}
+
+func pinGoals(declared application.Declaration) []check.Goal {
+	var goals []check.Goal
+	for _, image := range declared.Annotations().Track(updater.Latest).Images {
+		if pin := image.Pinned(); pin != "" {
+			goals = append(goals, check.Goal{Alias: cmp.Or(image.Alias, image.Name()), Tag: pin})
+		}
+	}
+	return goals
 }
 
 // NewPins returns the pins that this write sets or changes.

@@ -60,6 +60,7 @@ func (s *Surveyor) Change(ctx context.Context, change Change, scope Scope) Repor
 	if !v.version.Before(1, 0, 0) {
 		v.recordRead("the ImageUpdaters of "+app.Metadata.Namespace, err)
 	}
+	v.readAdmission(ctx, app, change.Written)
 	references := app.SelectAmong(updaters, v.version)
 
 	adopted := slices.ContainsFunc(app.Selections, check.Selection.Adopts)
@@ -147,6 +148,8 @@ func (v *visit) addFacts(ctx context.Context, f *check.Facts, stored object.Obje
 	if len(f.Images) == 0 {
 		return
 	}
+	f.Audit = v.scope.Audit
+	v.readUpdaterAccess(ctx, f)
 	v.readCredentials(ctx, f)
 	if f.App != nil && f.WriteBack.InSpec() && v.Namespace != "" && v.Outage() == nil {
 		v.readOtherWriters(ctx, f)

@@ -213,38 +213,3 @@ func (s *Surveyor) readsByName(ref object.Ref) bool {
 	}
 	return slices.Contains(s.secrets[ref.Namespace], ref.Name)
 }
-
-// hiddenFromUpdater reports whether the API server says that the updater may not read a Secret outside its own namespace.
-func (v *visit) hiddenFromUpdater(ctx context.Context, ref object.Ref) bool {
-	d := v.installed.Deployment
-	if d == nil || d.Ref.Namespace == ref.Namespace {
-		return false
-	}
-	// One answer for the whole namespace serves all its Secrets, and only a refusal is asked again by name.
-	for _, asked := range []object.Ref{{Namespace: ref.Namespace}, ref} {
-		allowed, err := v.reviews.Do(asked, func() (bool, error) { return v.mayRead(ctx, d, asked) })
-		if allowed || err != nil {
-			return false // Few accounts may ask what another is allowed, so that is no gap.
-		}
-	}
-	return true
-}
-
-func (v *visit) mayRead(ctx context.Context, d *installation.Deployment, secret object.Ref) (bool, error) {
-	client, err := v.Kubernetes()
-	if err != nil {
-		return false, err
-	}
-	account := cmp.Or(d.Object.Child("spec", "template", "spec").GetString("serviceAccountName"), "default")
-	review := kube.AccessReviews.New(object.Ref{})
-	spec := review.Ensure("spec")
-	spec.SetString("user", "system:serviceaccount:"+d.Ref.Namespace+":"+account)
-	spec.SetStrings("groups", []string{"system:serviceaccounts", "system:serviceaccounts:" + d.Ref.Namespace, "system:authenticated"})
-	spec.SetStringMap("resourceAttributes", map[string]string{"verb": "get", "resource": "secrets", "namespace": secret.Namespace, "name": secret.Name})
-	data, err := client.API(kube.AccessReviews).Create(ctx, review)
-	if err != nil {
-		return false, err
-	}
-	answer, err := object.Parse(data)
-	return answer.Child("status")["allowed"] == true, err
-}

@@ -47,7 +47,8 @@ type Surveyor struct {
 	// secrets holds, for each namespace, the names that have been asked for.
 	secrets    map[string][]string
 	secretsMu  sync.Mutex
-	reviews    cache.Memo[object.Ref, bool]
+	reviews    cache.Responses[access, bool]
+	projects   cache.Responses[object.Ref, *argocd.Project]
 	owners     cache.Memo[object.Ref, object.Object]
 	renders    cache.Responses[string, *check.Rendered]
 	namesakes  cache.Memo[storage.Query, map[string][]string]
@@ -144,6 +145,7 @@ func (s *Surveyor) detectApply(o object.Object) {
 
 // Invalidate empties the cache of the kinds that an apply may create beside the object that is checked.
 func (s *Surveyor) Invalidate() {
+	s.reviews.Clear()
 	for _, kind := range []kube.Kind{kube.Applications, kube.Secrets, kube.ImageUpdaters, kube.Deployments} {
 		if store, err := s.Store(kind); err == nil {
 			store.Invalidate()

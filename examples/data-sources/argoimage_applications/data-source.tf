@@ -1,11 +1,12 @@
 data "argoimage_applications" "production" {
   project      = "shop"
   match_labels = { environment = "production" }
+  settle       = "5m"
 }
 
 output "broken" {
-  value = {
-    for app in data.argoimage_applications.production.applications :
-    app.id => app.findings[*].code if length(app.findings) > 0
-  }
+  value = [
+    for cause in data.argoimage_applications.production.causes :
+    "${cause.code}: ${join(", ", cause.applications)}" if cause.severity == "error"
+  ]
 }

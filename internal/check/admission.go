@@ -1,0 +1,113 @@
+package check
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
+	"github.com/argoimage/terraform-provider-argoimage/internal/redact"
+	"github.com/argoimage/terraform-provider-argoimage/internal/unknown"
+	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
+)
+
+// admissionRules ask whether Argo CD will deploy the Application at all.
+var admissionRules = []Rule{
+	{Code: codes.NamespaceNotEnabled, Needs: Cluster, Wiring: namespaceNotEnabled},
+	{Code: codes.DestinationInvalid, Needs: Config, Wiring: destinationAmbiguous},
+	{Code: codes.DestinationInvalid, Needs: Cluster, Wiring: clusterMissing},
+	{Code: codes.ProjectForbids, Needs: Cluster, Wiring: projectMissing},
+	{Code: codes.ProjectForbids, Needs: Cluster, Wiring: namespaceForbidden},
+	{Code: codes.ProjectForbids, Needs: Cluster, Wiring: repositoryForbidden},
+	{Code: codes.ProjectForbids, Needs: Cluster, Wiring: destinationForbidden},
+}
+
+// project returns the name of the Application's project. Argo CD takes an empty one for "default".
+func (a *Application) project() string { return cmp.Or(a.Spec.Project, "default") }
+
+// specIsRejected reports whether one of admissionRules explains why Argo CD finds the spec invalid.
+func (f *Facts) specIsRejected() bool {
+	return f.App.Admission.Rejected() || destinationAmbiguous(f) != nil
+}
+
+func namespaceNotEnabled(f *Facts) *Finding {
+	admission := f.App.Admission
+	if !admission.NamespaceIgnored {
+		return nil
+	}
+	return findingAtField("metadata.namespace", "Argo CD does not watch the namespace %q, so it deploys no Application there. "+
+		"Add that namespace to application.namespaces in the ConfigMap %s/argocd-cmd-params-cm and restart Argo CD, "+
+		"or write namespace = %[2]q.", f.Ref.Namespace, admission.ArgoCDNamespace).withSubject("namespace " + f.Ref.Namespace)
+}
+
+func destinationAmbiguous(f *Facts) *Finding {
+	destination := f.App.Spec.Destination
+	switch {
+	case f.App.Raw.Child("spec", "destination") == nil, unknown.In(destination.Server, destination.Name):
+		return nil
+	case destination.Server == "" && destination.Name == "":
+		return findingAtField("spec.destination", "The destination names no cluster, so Argo CD deploys nothing. "+
+			`For the cluster that Argo CD runs in, write server = "https://kubernetes.default.svc". For another, set server or name.`)
+	case destination.Server != "" && destination.Name != "":
+		return findingAtField("spec.destination", "The destination has both server and name, which Argo CD refuses, "+
+			"so it deploys nothing. Remove one of them.")
+	}
+	return nil
+}
+
+// cluster returns the field with which the destination names its cluster, and its value.
+func (a *Application) cluster() (field, value string) {
+	if a.Spec.Destination.Name != "" {
+		return "name", a.Spec.Destination.Name
+	}
+	return "server", a.Spec.Destination.Server
+}
+
+func clusterMissing(f *Facts) *Finding {
+	admission := f.App.Admission
+	if !admission.ClusterMissing {
+		return nil
+	}
+	field, cluster := f.App.cluster()
+	return findingAtField("spec.destination."+field, "Argo CD has no cluster with the %s %q, so it deploys nothing there. "+
+		"It has %s. Correct %[1]s, or add the cluster to Argo CD.", field, cluster, Enumerate(admission.Clusters)).markAbsent()
+}
+
+func projectMissing(f *Facts) *Finding {
+	admission, project := f.App.Admission, f.App.project()
+	if !admission.ProjectMissing {
+		return nil
+	}
+	return findingAtField("spec.project", "The project %q does not exist in the namespace %s, so Argo CD deploys none of its Applications.%s "+
+		"Correct project, or create it.", project, admission.ArgoCDNamespace, updater.DidYouMean(project, admission.Projects)).markAbsent()
+}
+
+// forbiddenByProject words a finding about something that the project does not permit, and that belongs in one of its lists.
+func (f *Facts) forbiddenByProject(field, what, list string) *Finding {
+	return findingAtField(field, "The project %q does not permit %s, so Argo CD deploys nothing. "+
+		"Correct it, add it to the project's %s, or use another project.", f.App.project(), what, list)
+}
+
+func namespaceForbidden(f *Facts) *Finding {
+	if !f.App.Admission.NamespaceForbidden {
+		return nil
+	}
+	return f.forbiddenByProject("metadata.namespace", fmt.Sprintf("Applications in the namespace %q", f.Ref.Namespace), "sourceNamespaces")
+}
+
+func repositoryForbidden(f *Facts) *Finding {
+	forbidden := f.App.Admission.ForbiddenSources
+	if len(forbidden) == 0 {
+		return nil
+	}
+	url := redact.URL(f.App.Sources()[forbidden[0]].RepoURL)
+	return f.forbiddenByProject(f.App.sourceField(forbidden[0])+".repoURL", "the repository "+url, "sourceRepos")
+}
+
+func destinationForbidden(f *Facts) *Finding {
+	if !f.App.Admission.DestinationForbidden {
+		return nil
+	}
+	_, cluster := f.App.cluster()
+	what := fmt.Sprintf("the destination namespace %q of the cluster %s", f.App.Spec.Destination.Namespace, cluster)
+	return f.forbiddenByProject("spec.destination", what, "destinations")
+}

@@ -1,0 +1,219 @@
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
+	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
+)
+
+// A Goal is what a wait waits for.
+type Goal struct {
+	// Alias is the image's alias or name. It may be empty if the Application has one image.
+	Alias string
+	// Tag has to be live. If it is empty, any tag has to be stable.
+	Tag string
+	// StableFor is for how long the Application has to be Synced and Healthy with that tag.
+	StableFor time.Duration
+}
+
+// A Verdict is what one look at an Application says of a Goal.
+type Verdict struct {
+	Reached bool
+	// Hopeless is set if waiting cannot help.
+	Hopeless bool
+	// Status says where the image stands, in whole sentences.
+	Status string
+}
+
+// A Gate follows a Goal through the looks of one wait.
+type Gate struct {
+	Goal
+	looked bool
+	// steadyTag is the tag that was stable at the last look, and steadySince the time of the look that first found it so.
+	steadyTag   string
+	steadySince time.Time
+}
+
+// Look judges the latest facts of an Application. The findings are those that the user does not ignore.
+func (g *Gate) Look(wirings []*Facts, findings []Finding) Verdict {
+	f, image, problem := g.image(wirings)
+	if image == nil {
+		return Verdict{Hopeless: true, Status: problem}
+	}
+	findings = slices.DeleteFunc(slices.Clone(findings), func(finding Finding) bool {
+		return finding.Severity != Error || !finding.concerns(image)
+	})
+	if g.Tag == "" {
+		return g.lookForStableTag(f, image, findings)
+	}
+	return g.lookForTag(f, image, findings)
+}
+
+// image returns the image that the goal is about, or else says why there is none.
+func (g *Gate) image(wirings []*Facts) (*Facts, *Image, string) {
+	var labels []string
+	for _, f := range wirings {
+		for i := range f.Images {
+			image := &f.Images[i]
+			if g.Alias != "" && (g.Alias == image.Alias || g.Alias == image.Name()) {
+				return f, image, ""
+			}
+			if !slices.Contains(labels, image.label()) {
+				labels = append(labels, image.label())
+			}
+		}
+	}
+	switch {
+	case len(labels) == 0:
+		return nil, nil, "Neither its annotations nor an ImageUpdater that the provider can read track an image, so the stage is unknown."
+	case g.Alias != "":
+		return nil, nil, fmt.Sprintf("It has no image with the alias %q. It tracks %s.", g.Alias, Enumerate(labels))
+	case len(labels) > 1:
+		return nil, nil, fmt.Sprintf("It tracks the images %s. Set alias to the one to wait for.", Enumerate(labels))
+	}
+	return wirings[0], &wirings[0].Images[0], ""
+}
+
+func (g *Gate) lookForStableTag(f *Facts, image *Image, errors []Finding) Verdict {
+	tag := f.stableTag(image)
+	since := g.observe(f, tag)
+	if tag != "" {
+		return g.soak(f, image, tag, since)
+	}
+	if f.App.isStable() && len(f.ownTags(image)) == 0 {
+		return Verdict{Hopeless: true, Status: fmt.Sprintf("No Pod runs %s, so no tag of it is stable. "+
+			"If it runs only now and then, as in a CronJob, set tag.", image.Name())}
+	}
+	status := fmt.Sprintf("No tag of %s is stable. The Application is %s and %s. %s", image.Name(),
+		cmp.Or(f.App.Status.Sync.Status, "not synced"), cmp.Or(f.App.Status.Health.Status, "of unknown health"), f.podsRun(image))
+	if newest := image.newestTag(); newest != "" {
+		status += fmt.Sprintf(" The stage of %s is %s.", newest, f.Progress(image, newest).Stage)
+	}
+	return Verdict{Status: status, Hopeless: hasAny(errors, blockSync) || hasAny(errors, []codes.Code{codes.RolloutFailing})}
+}
+
+func (g *Gate) lookForTag(f *Facts, image *Image, errors []Finding) Verdict {
+	tag, known := g.exactTag(image)
+	if !known {
+		return Verdict{
+			Hopeless: image.Listing == nil || hasAny(errors, blockWrite),
+			Status: fmt.Sprintf("The stage of %s:%s is unknown, because the registry has not given its digest. "+
+				`Let the provider read the registry, or write tag = "%[2]s@sha256:…".`, image.Name(), g.Tag),
+		}
+	}
+	progress := f.Progress(image, tag)
+	steadyTag := ""
+	if progress.Stage == Live && f.App.isStable() {
+		steadyTag = tag
+	}
+	since := g.observe(f, steadyTag)
+	switch {
+	case progress.Stage == Live && g.StableFor == 0:
+		return Verdict{Reached: true, Status: fmt.Sprintf("%s:%s is live.", image.Name(), tag)}
+	case steadyTag != "":
+		return g.soak(f, image, tag, since)
+	case progress.Stage == Live:
+		return Verdict{Status: fmt.Sprintf("%s:%s is live, but the Application is not Synced and Healthy.", image.Name(), tag)}
+	}
+
+	verdict := Verdict{Status: fmt.Sprintf("The stage of %s:%s is %s. %s", image.Name(), tag, progress.Stage, progress.Reason)}
+	needsUpdater := progress.Stage == NotWritten || progress.Stage == Unknown && !f.isWritten(image, tag) && !f.runsTag(image, tag)
+	switch {
+	case hasAny(errors, blockSync), hasAny(errors, notRendered):
+		verdict.Hopeless = true
+	case needsUpdater:
+		refusal := f.whyNeverPicked(image, tag, progress.Stage)
+		verdict.Status += refusal
+		verdict.Hopeless = refusal != "" || hasAny(errors, blockWrite)
+	case progress.Stage == Failing:
+		verdict.Hopeless = f.runsTag(image, tag) && hasAny(errors, []codes.Code{codes.RolloutFailing})
+	case progress.Stage == NotSynced:
+		verdict.Hopeless = hasAny(errors, notDeployedCodes)
+	}
+	return verdict
+}
+
+// exactTag returns the goal's tag as the Pods will have it. Under the digest strategy the name alone would also
+// match the previous build, so it stands for the digest that the registry has now.
+func (g *Gate) exactTag(image *Image) (tag string, known bool) {
+	if strings.HasPrefix(g.Tag, "sha256:") {
+		return image.Tag + "@" + g.Tag, true
+	}
+	name, digest, _ := strings.Cut(g.Tag, "@")
+	switch {
+	case image.strategy() != updater.Digest:
+		return cmp.Or(name, g.Tag), true
+	case digest != "" || name != image.Tag:
+		return g.Tag, true
+	}
+	return image.eligible(), strings.Contains(image.eligible(), "@")
+}
+
+// whyNeverPicked returns a sentence, after a space, if the updater will not write a tag. Otherwise it returns "".
+func (f *Facts) whyNeverPicked(image *Image, tag string, stage Stage) string {
+	if pin := image.Pinned(); pin != "" && pin != tag {
+		return fmt.Sprintf(" The updater will not pick it, because the image is pinned to %s.", pin)
+	}
+	if why := f.rejection(image, tag); why != "" {
+		return fmt.Sprintf(" The updater will not pick it, because it %s.", why)
+	}
+	if image.Listing == nil || stage != NotWritten {
+		return ""
+	}
+	if i := slices.IndexFunc(image.Listing.Rejected, func(r updater.Rejection) bool { return r.Tag == tag }); i >= 0 {
+		return fmt.Sprintf(" The updater will not pick it, because it %s.", image.Listing.Rejected[i].Why())
+	}
+	if slices.Index(image.Listing.Candidates, tag) > 0 {
+		return fmt.Sprintf(" The updater will not pick it, because %s wins.", image.Listing.Tag())
+	}
+	return ""
+}
+
+// observe records which tag is stable, or "" for none, and returns since when it has been.
+// Before 2.14 Argo CD does not record when health changes, so what this wait has seen counts too.
+func (g *Gate) observe(f *Facts, tag string) time.Time {
+	recorded := f.App.lastChange()
+	if tag != g.steadyTag && (g.looked || recorded.IsZero()) {
+		g.steadySince = f.Now
+	}
+	g.looked = true
+	g.steadyTag = tag
+	return later(recorded, g.steadySince)
+}
+
+func (g *Gate) soak(f *Facts, image *Image, tag string, since time.Time) Verdict {
+	status := fmt.Sprintf("%s:%s has been stable since %s.", image.Name(), tag, since.UTC().Format(time.RFC3339))
+	until := since.Add(g.StableFor)
+	if g.StableFor == 0 || !f.Now.Before(until) {
+		return Verdict{Reached: true, Status: status}
+	}
+	return Verdict{Status: fmt.Sprintf("%s It has to stay so until %s, for a stable_for of %s.", status, until.UTC().Format(time.RFC3339), g.StableFor)}
+}
+
+// hasAny reports whether a finding has one of the codes. An updater with no ready Pod may be restarting, so that is left out.
+func hasAny(findings []Finding, list []codes.Code) bool {
+	return slices.ContainsFunc(findings, func(f Finding) bool {
+		return slices.Contains(list, f.Code) && (f.Code != codes.UpdaterNotRunning || !f.Absent)
+	})
+}
+
+// The errors that end a wait at once, by the step that they block. Other errors may pass, or still let a tag through.
+var (
+	blockWrite = []codes.Code{
+		codes.UpdaterNotRunning, codes.UpdaterForbidden, codes.AnnotationsNotRead, codes.CRNotRead,
+		codes.NamespaceNotWatched, codes.CRNamespaceMismatch, codes.AppNameAmbiguous,
+		codes.SourceTypeUnsupported, codes.ImageSpellingMismatch, codes.TargetBothKinds, codes.WriteBackReverted,
+		codes.ImageMalformed, codes.ConstraintInvalid, codes.DigestNeedsTag, codes.RunningTagNotSemver,
+		codes.RegistryUnreachable, codes.SecretUnreadable, codes.SecretCrossNamespace, codes.SecretShapeInvalid,
+		codes.PullsecretHostMismatch, codes.MethodInvalid,
+		codes.GitURLUnsupported, codes.GitCredentialsMissing, codes.GitRepositoryNotGit, codes.GitBranchInvalid,
+		codes.GitBranchMissing, codes.GitTargetMissing, codes.GitLoginRefused, codes.GitPushDenied, codes.GitHostKeyUnknown,
+	}
+	blockSync        = []codes.Code{codes.ProjectForbids, codes.DestinationInvalid, codes.NamespaceNotEnabled}
+	notDeployedCodes = []codes.Code{codes.OverrideNotDeployed, codes.CommitNotDeployed}
+)

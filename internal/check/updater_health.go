@@ -1,0 +1,48 @@
+package check
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
+	"github.com/argoimage/terraform-provider-argoimage/internal/redact"
+)
+
+// updaterHealthRules ask whether a running updater can do its work on the Application.
+var updaterHealthRules = []Rule{
+	{Code: codes.UpdaterForbidden, Needs: Cluster, Wiring: updaterForbidden},
+	{Code: codes.UpdaterReportsError, Needs: Cluster, Wiring: updaterReportsError},
+}
+
+func updaterForbidden(f *Facts) *Finding {
+	// The fix for a namespace that the updater does not watch already includes granting access to it.
+	if f.ForbiddenVerb == "" || updaterOutOfScope(f) != nil {
+		return nil
+	}
+	deployment := f.Installation.Deployment
+	return findingAt("", "The updater's service account %s/%s may not %s the Applications of the namespace %q, so no image there updates. "+
+		"Bind it to a Role in that namespace that allows get, list, watch, update and patch on applications.argoproj.io.",
+		deployment.Ref.Namespace, deployment.ServiceAccount(), f.ForbiddenVerb, f.Ref.Namespace).
+		markAbsent().withSubject("namespace " + f.Ref.Namespace)
+}
+
+func updaterReportsError(f *Facts) *Finding {
+	if f.App == nil || !f.hasImages() {
+		return nil
+	}
+	for _, selection := range f.App.Selections {
+		isThisWiring := f.usesAnnotations() && selection.Adopts() || f.usesReference() && f.Reference.Updater == selection.Updater
+		condition := selection.Updater.ReportedError()
+		if !isThisWiring || condition == nil {
+			continue
+		}
+		logs := "the updater's log"
+		if deployment := f.Installation.Deployment; deployment != nil {
+			logs = fmt.Sprintf("kubectl -n %s logs deployment/%s", deployment.Ref.Namespace, deployment.Ref.Name)
+		}
+		name := "ImageUpdater " + selection.Updater.Ref().String()
+		return findingAt("", "The %s reports %s for its last cycle: %s. It does not say which of its Applications failed. For that, see %s",
+			name, condition.Reason, strings.TrimRight(redact.URLsIn(condition.Message), ". \n"), logs).withSubject(name)
+	}
+	return nil
+}

@@ -1,0 +1,96 @@
+package resources
+
+import (
+	"time"
+
+	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/session"
+)
+
+const readsRemotesDoc = "It reads the registries and git every time, unless `check_registries` or `check_git` is `never`."
+
+// auditModel holds the attributes that both Application data sources give for an Application.
+type auditModel struct {
+	ID       types.String   `tfsdk:"id"`
+	Project  types.String   `tfsdk:"project"`
+	Sync     types.String   `tfsdk:"sync"`
+	Health   types.String   `tfsdk:"health"`
+	Images   []imageModel   `tfsdk:"images"`
+	Findings []findingModel `tfsdk:"findings"`
+}
+
+type imageModel struct {
+	Alias        types.String `tfsdk:"alias"`
+	Name         string       `tfsdk:"name"`
+	Stage        string       `tfsdk:"stage"`
+	EligibleTag  types.String `tfsdk:"eligible_tag"`
+	WrittenTag   types.String `tfsdk:"written_tag"`
+	CommittedTag types.String `tfsdk:"committed_tag"`
+	RunningTag   types.String `tfsdk:"running_tag"`
+	RunningTags  []string     `tfsdk:"running_tags"`
+	StableTag    types.String `tfsdk:"stable_tag"`
+	StableSince  types.String `tfsdk:"stable_since"`
+}
+
+// withAuditAttributes adds the attributes of an auditModel to others.
+func withAuditAttributes(attributes map[string]schema.Attribute) map[string]schema.Attribute {
+	const untilSeen = " Null until Argo CD has looked at it."
+	attributes["id"] = outputString("`namespace/name`, which is also the id to import it by.")
+	attributes["project"] = outputString("Its Argo CD project.")
+	attributes["sync"] = outputString("`Synced`, `OutOfSync` or `Unknown`." + untilSeen)
+	attributes["health"] = outputString("`Healthy`, `Progressing`, `Degraded`, `Suspended`, `Missing` or `Unknown`." + untilSeen)
+	attributes["findings"] = findingsAttribute("What keeps its images from updating as meant.")
+	attributes["images"] = outputObjects("The tracked images. Where a digest is followed or deployed, a tag reads `tag@sha256:…`.",
+		map[string]schema.Attribute{
+			"alias": outputString("The image's alias, or null."),
+			"name":  outputString("Its registry and repository."),
+			"stage": outputString("How far the eligible tag has come: `not-written`, `not-synced`, `rolling-out`, `failing` " +
+				"or `live`. It is `unknown` if no tag is eligible, or if something could not be read."),
+			"eligible_tag":  outputString("The tag that the updater would pick now. Null if there is none, or if the registry was not read."),
+			"written_tag":   outputString("The tag that the Application's spec holds, or null. Git write-back puts none there."),
+			"committed_tag": outputString("The tag in the file that git write-back edits. Null if there is none, or if git was not read."),
+			"running_tag": outputString("The tag that the updater compares with: the first that it finds among the Pods, or null. " +
+				"That tag may be failing, so promote `stable_tag` instead."),
+			"running_tags": schema.ListAttribute{
+				Computed: true, ElementType: types.StringType, MarkdownDescription: "Every tag that the Pods run, sorted.",
+			},
+			"stable_tag": outputString("The one tag that runs while the Application is Synced and Healthy. Otherwise null, " +
+				"as it is when no Pod runs the image."),
+			"stable_since": outputString("When the Application was last synced or became Healthy, whichever is later, " +
+				"in RFC 3339. Null without a `stable_tag`."),
+		})
+	return attributes
+}
+
+func auditModelOf(audit session.Audit) auditModel {
+	status := audit.Live.Child("status")
+	model := auditModel{
+		ID:       types.StringValue(audit.Live.Ref().String()),
+		Project:  types.StringValue(projectOf(audit.Live)),
+		Sync:     stringOrNull(status.Child("sync").GetString("status")),
+		Health:   stringOrNull(status.Child("health").GetString("status")),
+		Images:   []imageModel{},
+		Findings: findingModels(audit.Findings),
+	}
+	for _, image := range audit.Images {
+		var since string
+		if !image.StableSince.IsZero() {
+			since = image.StableSince.UTC().Format(time.RFC3339)
+		}
+		model.Images = append(model.Images, imageModel{
+			Alias:        stringOrNull(image.Alias),
+			Name:         image.Name,
+			Stage:        string(image.Stage),
+			EligibleTag:  stringOrNull(image.Eligible),
+			WrittenTag:   stringOrNull(image.Written),
+			CommittedTag: stringOrNull(image.Committed),
+			RunningTag:   stringOrNull(image.Running),
+			RunningTags:  append([]string{}, image.RunningTags...),
+			StableTag:    stringOrNull(image.StableTag),
+			StableSince:  stringOrNull(since),
+		})
+	}
+	return model
+}

@@ -1,0 +1,119 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/check"
+	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
+	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
+	"github.com/argoimage/terraform-provider-argoimage/internal/survey"
+)
+
+// An Audit is what the data sources say of one Application.
+type Audit struct {
+	// Live is the Application. Callers must not change it.
+	Live   object.Object
+	Images []check.ImageStatus
+	// Findings leaves out the ignored codes.
+	Findings []check.Finding
+
+	wirings []*check.Facts
+	gaps    []survey.Gap
+}
+
+// An auditor audits Applications for one data source, or for one wait.
+type auditor struct {
+	session *Session
+	scope   survey.Scope
+	// ignored holds the ignore_checks of the data source or the resource.
+	ignored []string
+	// silent ignores every code.
+	silent bool
+}
+
+func (s *Session) auditor(ignored []string) auditor {
+	scope := s.scope(survey.AllImages)
+	scope.Audit = true
+	return auditor{session: s, scope: scope, ignored: ignored}
+}
+
+// AuditApplication audits one Application, and has Argo CD render its sources. The diagnostics say what was not checked.
+func (s *Session) AuditApplication(ctx context.Context, live object.Object, ignored []string) (Audit, []Diagnostic) {
+	a := s.auditor(ignored)
+	a.scope.Render = true
+	audit := a.audit(s.ForDataSource(ctx), live)
+	a.addBehind(&audit, nil)
+	return audit, s.reportGaps(audit.gaps, ignored)
+}
+
+// audit gathers all but the findings on images that are behind, which depend on how long the caller has waited.
+func (a auditor) audit(ctx context.Context, live object.Object) Audit {
+	report := a.session.Surveyor.Application(ctx, live, a.scope)
+	audit := Audit{Live: live, wirings: report.Wirings, gaps: report.Gaps}
+	for _, wiring := range report.Wirings {
+		for i := range wiring.Images {
+			audit.Images = append(audit.Images, wiring.Status(&wiring.Images[i]))
+		}
+	}
+	for _, f := range report.Findings {
+		f.Message = messageWithUpdater(f)
+		a.add(&audit, f)
+	}
+	if a.leavesImagesUnseen(audit) {
+		for _, gap := range report.Gaps {
+			a.add(&audit, check.Finding{Code: codes.NotChecked, Severity: check.Warning, Subject: gap.Subject, Message: gap.Message})
+		}
+	}
+	return audit
+}
+
+// add adds a finding unless it is ignored, or the audit has it already, as happens for a fault that wirings share.
+func (a auditor) add(audit *Audit, f check.Finding) {
+	repeated := slices.ContainsFunc(audit.Findings, func(earlier check.Finding) bool {
+		return earlier.Code == f.Code && earlier.Message == f.Message
+	})
+	if !repeated && !a.silent && !a.session.Ignores(f.Code, a.ignored) {
+		audit.Findings = append(audit.Findings, f)
+	}
+}
+
+// addBehind adds a finding for each image that is behind. stuck may replace it with another, and may be nil.
+func (a auditor) addBehind(audit *Audit, stuck func(check.ImageStatus) (check.Finding, bool)) {
+	for _, image := range audit.Images {
+		if !image.Behind {
+			continue
+		}
+		finding := image.BehindFinding()
+		if stuck != nil {
+			if stuckFinding, isStuck := stuck(image); isStuck {
+				finding = stuckFinding
+			}
+		}
+		a.add(audit, finding)
+	}
+}
+
+// leavesImagesUnseen reports whether the gaps hide where an image stands. They then become findings,
+// since an audit without findings has to mean that the images run.
+func (a auditor) leavesImagesUnseen(audit Audit) bool {
+	if len(audit.Images) == 0 {
+		// An ImageUpdater that the account may not read could track some.
+		return slices.ContainsFunc(audit.gaps, func(gap survey.Gap) bool { return errors.Is(gap.Err, storage.ErrForbidden) })
+	}
+	// With check_registries = "never", the user has asked not to know.
+	return a.scope.Registries != survey.NoImage &&
+		slices.ContainsFunc(audit.Images, func(image check.ImageStatus) bool { return image.Stage == check.Unknown })
+}
+
+// explanation lists the findings, each in a paragraph of its own.
+func (a Audit) explanation() string {
+	var text string
+	for _, f := range a.Findings {
+		text += fmt.Sprintf("\n\n%s: %s", f.Code, f.Message)
+	}
+	return text
+}

@@ -1,0 +1,139 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hashicorp/terraform-plugin-log/tflog"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/cache"
+	"github.com/argoimage/terraform-provider-argoimage/internal/check"
+	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
+	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+)
+
+const (
+	// gateRereadInterval is how often a wait reads the registries, git and the updater's settings again.
+	gateRereadInterval = 10 * time.Second
+	// confirmationDelay is for how long a cause has to last before it ends a wait. It lets a status catch up with a write.
+	confirmationDelay = 3 * time.Second
+)
+
+// A GoalError says that the images of an Application did not reach their goals.
+type GoalError struct{ message string }
+
+func (e *GoalError) Error() string { return e.message }
+
+// A goalWatch follows the goals of one wait.
+type goalWatch struct {
+	auditor
+	gates []*check.Gate
+	// applying is set if the wait is part of an apply, which may yet create what is missing.
+	applying bool
+
+	// readAfter is the time before which no fact may have been read.
+	readAfter time.Time
+	// hopelessSince is when a cause that waiting cannot cure was first seen. It is zero while there is none.
+	hopelessSince time.Time
+	looks         int
+	// last is the latest audit, and status says which goals it fell short of.
+	last   Audit
+	status string
+}
+
+func newGoalWatch(a auditor, goals []check.Goal) *goalWatch {
+	a.scope.Waiting = true
+	a.scope.Render = true
+	w := &goalWatch{auditor: a}
+	if !a.session.isPlan {
+		// What this wait depends on may just have pushed the image.
+		w.readAfter = time.Now()
+	}
+	for _, goal := range goals {
+		w.gates = append(w.gates, &check.Gate{Goal: goal})
+	}
+	return w
+}
+
+// AwaitGoals waits until an Application's images reach all goals at the same moment, and audits it as of that moment.
+// It fails with a *GoalError after the timeout, or as soon as it sees that waiting cannot help.
+func (s *Session) AwaitGoals(ctx context.Context, ref object.Ref, goals []check.Goal, timeout time.Duration, ignored []string) (Audit, []Diagnostic, error) {
+	store, err := s.Store(kube.Applications)
+	if err != nil {
+		return Audit{}, nil, err
+	}
+	ctx = tflog.SetField(ctx, "application", ref.String())
+	// Only the poll has a deadline, so that no audit is cut short and mistaken for an outage.
+	pollCtx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	w := newGoalWatch(s.auditor(ignored), goals)
+	live, err := store.Await(pollCtx, ref, func(live object.Object) (bool, error) { return w.look(ctx, live) })
+	switch {
+	case err == nil && w.looks > 1:
+		// The registry may have been read before the tag that is now live was pushed.
+		w.last = w.audit(cache.Fresh(ctx), live)
+	case ctx.Err() != nil:
+		err = w.failure("The wait was interrupted.")
+	case errors.Is(err, context.DeadlineExceeded) && pollCtx.Err() != nil:
+		err = w.failure(fmt.Sprintf("timeouts.read of %s has passed.", timeout))
+	}
+	w.addBehind(&w.last, nil)
+	return w.last, s.reportGaps(w.last.gaps, ignored), err
+}
+
+// look reports whether all goals are reached. It fails if waiting cannot help.
+func (w *goalWatch) look(ctx context.Context, live object.Object) (bool, error) {
+	if len(w.gates) == 0 {
+		return true, nil
+	}
+	if tick := time.Now().Truncate(gateRereadInterval); tick.After(w.readAfter) {
+		w.readAfter = tick
+	}
+	audit := w.audit(cache.NotBefore(ctx, w.readAfter), live)
+	if ctx.Err() != nil {
+		return false, ctx.Err()
+	}
+	w.last = audit
+	w.looks++
+
+	causes := slices.DeleteFunc(slices.Clone(audit.Findings), func(f check.Finding) bool { return f.Absent && w.applying })
+	var unmet []string
+	hopeless := false
+	for _, gate := range w.gates {
+		verdict := gate.Look(audit.wirings, causes)
+		if !verdict.Reached {
+			unmet = append(unmet, verdict.Status)
+		}
+		hopeless = hopeless || verdict.Hopeless
+	}
+	if status := strings.Join(unmet, "\n"); status != w.status {
+		w.status = status
+		tflog.Info(ctx, "Waiting for images", map[string]any{"status": status})
+	}
+	// During an outage the facts are incomplete.
+	if w.confirmsHopeless(hopeless && w.session.Surveyor.Outage() == nil) {
+		return false, w.failure("Waiting cannot help.")
+	}
+	return len(unmet) == 0, nil
+}
+
+// confirmsHopeless reports whether a cause has lasted for confirmationDelay, by facts that were read after it appeared.
+func (w *goalWatch) confirmsHopeless(hopeless bool) bool {
+	switch {
+	case !hopeless:
+		w.hopelessSince = time.Time{}
+		return false
+	case w.hopelessSince.IsZero():
+		w.hopelessSince = time.Now()
+		w.readAfter = w.hopelessSince
+	}
+	return time.Since(w.hopelessSince) >= confirmationDelay
+}
+
+func (w *goalWatch) failure(reason string) error {
+	return &GoalError{strings.TrimSpace(reason+"\n\n"+w.status) + w.last.explanation()}
+}

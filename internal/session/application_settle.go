@@ -1,0 +1,182 @@
+package session
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/hashicorp/terraform-plugin-log/tflog"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/cache"
+	"github.com/argoimage/terraform-provider-argoimage/internal/check"
+	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
+	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
+)
+
+const (
+	// auditsInParallel is the CLI's own default parallelism.
+	auditsInParallel = 10
+	// settleRereadInterval is how often settle reads the registries and git again. It may be waiting for very many images.
+	settleRereadInterval = 30 * time.Second
+)
+
+// A FleetAudit asks for an audit of many Applications.
+type FleetAudit struct {
+	Applications []object.Object
+	// Query finds those Applications again, and maybe others.
+	Query storage.Query
+	// Settle is how long to wait for images that are behind. If it is nil, no image counts as stuck.
+	Settle  *time.Duration
+	Ignored []string
+}
+
+// AuditApplications returns an audit for each Application, in the given order. It leaves out any that is deleted meanwhile.
+func (s *Session) AuditApplications(ctx context.Context, request FleetAudit) ([]Audit, []Diagnostic, error) {
+	a := s.auditor(request.Ignored)
+	audits := a.auditAll(s.ForDataSource(ctx), request.Applications)
+	var late lateImages
+	if request.Settle != nil {
+		late = lateImagesOf(audits)
+	}
+	if len(late) > 0 && *request.Settle > 0 {
+		latest, err := a.settle(ctx, request, late)
+		if err != nil {
+			return nil, nil, err
+		}
+		audits = a.auditAll(cache.Fresh(ctx), latest)
+	}
+
+	var diagnostics []Diagnostic
+	for i := range audits {
+		audit := &audits[i]
+		a.addBehind(audit, func(image check.ImageStatus) (check.Finding, bool) {
+			if !late.isStillLate(audit.Live, image) {
+				return check.Finding{}, false
+			}
+			return image.StuckFinding(*request.Settle), true
+		})
+		diagnostics = append(diagnostics, s.reportGaps(audit.gaps, request.Ignored)...)
+	}
+	return audits, diagnostics, ctx.Err()
+}
+
+func (a auditor) auditAll(ctx context.Context, applications []object.Object) []Audit {
+	audits := make([]Audit, len(applications))
+	var group errgroup.Group
+	group.SetLimit(auditsInParallel)
+	for i, live := range applications {
+		group.Go(func() error {
+			audits[i] = a.audit(ctx, live)
+			return nil
+		})
+	}
+	_ = group.Wait()
+	return audits
+}
+
+// settle waits until the late images are live, or the time is up. It returns the Applications as they then are.
+func (a auditor) settle(ctx context.Context, request FleetAudit, late lateImages) ([]object.Object, error) {
+	store, err := a.session.Store(kube.Applications)
+	if err != nil {
+		return nil, err
+	}
+	a.scope.Waiting = true
+	// Only the poll has a deadline, so that no audit is cut short and mistaken for an outage.
+	pollCtx, cancel := context.WithTimeout(ctx, *request.Settle)
+	defer cancel()
+	var logged []string
+	_, err = store.AwaitList(pollCtx, request.Query, func(listed []object.Object) (bool, error) {
+		roundCtx := cache.NotBefore(ctx, time.Now().Truncate(settleRereadInterval))
+		waiting := late.update(a.auditAll(roundCtx, late.among(listed)))
+		if !slices.Equal(waiting, logged) {
+			logged = waiting
+			tflog.Info(ctx, "Waiting for images to settle", map[string]any{"count": len(waiting), "images": check.Enumerate(waiting)})
+		}
+		return len(waiting) == 0, nil
+	})
+	if err != nil && pollCtx.Err() == nil {
+		return nil, err
+	}
+	listed, err := store.List(ctx, request.Query)
+	return latestOf(request.Applications, listed), err
+}
+
+// latestOf returns the listed version of each Application that is still there.
+func latestOf(applications, listed []object.Object) []object.Object {
+	byID := map[string]object.Object{}
+	for _, live := range listed {
+		byID[live.Ref().String()] = live
+	}
+	var latest []object.Object
+	for _, old := range applications {
+		if live, found := byID[old.Ref().String()]; found {
+			latest = append(latest, live)
+		}
+	}
+	return latest
+}
+
+// lateImages holds the images that were behind when settle began, by the id of their Application.
+type lateImages map[string][]*lateImage
+
+type lateImage struct {
+	// ImageStatus is as settle first found it.
+	check.ImageStatus
+	wasLive bool
+}
+
+func lateImagesOf(audits []Audit) lateImages {
+	late := lateImages{}
+	for _, audit := range audits {
+		id := audit.Live.Ref().String()
+		for _, image := range audit.Images {
+			if image.Behind && !image.HeldByWindow {
+				late[id] = append(late[id], &lateImage{ImageStatus: image})
+			}
+		}
+	}
+	return late
+}
+
+// among returns those of the Applications that had a late image.
+func (l lateImages) among(applications []object.Object) []object.Object {
+	return slices.DeleteFunc(slices.Clone(applications), func(live object.Object) bool { return l[live.Ref().String()] == nil })
+}
+
+func (l lateImages) find(live object.Object, image check.ImageStatus) *lateImage {
+	for _, late := range l[live.Ref().String()] {
+		if late.Alias == image.Alias && late.Name == image.Name {
+			return late
+		}
+	}
+	return nil
+}
+
+// isStillLate reports whether an image has been behind since settle began. A tag that was pushed after its
+// predecessor went live has not had that long. The same tag has, if it was live only between two crashes.
+func (l lateImages) isStillLate(live object.Object, image check.ImageStatus) bool {
+	late := l.find(live, image)
+	if late == nil || image.Stage == check.Live || image.HeldByWindow {
+		return false
+	}
+	return !late.wasLive || image.Eligible == late.Eligible
+}
+
+// update notes which images have become live, and describes those that are still late.
+func (l lateImages) update(audits []Audit) []string {
+	var waiting []string
+	for _, audit := range audits {
+		for _, image := range audit.Images {
+			if late := l.find(audit.Live, image); late != nil && image.Stage == check.Live {
+				late.wasLive = true
+			}
+			if l.isStillLate(audit.Live, image) {
+				waiting = append(waiting, fmt.Sprintf("%s in %s (%s)", image.Name, audit.Live.Ref(), image.Stage))
+			}
+		}
+	}
+	return waiting
+}
