@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
-	"github.com/argoimage/terraform-provider-argoimage/internal/redact"
 	"github.com/argoimage/terraform-provider-argoimage/internal/retry"
 )
 
@@ -34,7 +33,7 @@ func (s *Store) Create(ctx context.Context, o object.Object) (object.Object, err
 		case errors.Is(err, ErrNoKind) && time.Since(attempt.From) < newKindTimeout:
 			return retry.Because(retry.ErrUnavailable, err)
 		}
-		return redact.For(o).Error(err)
+		return hideSecrets(err, o)
 	})
 	switch {
 	case err == nil:

@@ -21,16 +21,6 @@ const (
 	conflictDelay = 20 * time.Millisecond
 )
 
-// These are the names that package retry now has.
-var (
-	ErrUnavailable = retry.ErrUnavailable
-	ErrUnreachable = retry.ErrUnreachable
-	Because        = retry.Because
-	IsTransient    = retry.IsTransient
-	FailFast       = retry.FailFast
-	Sleep          = retry.Sleep
-)
-
 // retry repeats attempt after a transient failure, and after a conflict with another writer.
 func (s *Store) retry(ctx context.Context, attempt func(context.Context) error) error {
 	started := time.Now()

@@ -4,6 +4,7 @@ package storage
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"reflect"
 	"sync/atomic"
@@ -102,7 +103,7 @@ func (s *Store) Update(ctx context.Context, ref object.Ref, change func(live obj
 		defer s.Invalidate()
 		data, err = s.api.Replace(context.WithoutCancel(ctx), live)
 		if err != nil {
-			return redact.For(before, live).Error(err)
+			return hideSecrets(err, before, live)
 		}
 		live, err = object.Parse(data)
 		return err
@@ -146,7 +147,15 @@ func (s *Store) deleteOnce(ctx context.Context, ref object.Ref) error {
 	if err != nil {
 		return err
 	}
-	return redact.For(live).Error(refusal)
+	return hideSecrets(refusal, live)
+}
+
+// hideSecrets removes the secrets of these objects from the error of a write, if the server has seen them.
+func hideSecrets(err error, objects ...object.Object) error {
+	if errors.Is(err, ErrNoKind) || errors.Is(err, retry.ErrUnreachable) {
+		return err
+	}
+	return redact.For(objects...).Error(err)
 }
 
 // A StuckDeletionError says that an object has been deleted, but that its finalizers still hold it.

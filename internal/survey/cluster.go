@@ -17,6 +17,7 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/registriesconf"
+	"github.com/argoimage/terraform-provider-argoimage/internal/retry"
 	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
@@ -49,7 +50,7 @@ func (s *Surveyor) visit(scope Scope) *visit {
 
 // WithClusterTimeout limits reads of the cluster that only a check needs. They give up quickly on a failing server.
 func WithClusterTimeout(ctx context.Context) (context.Context, context.CancelFunc) {
-	return context.WithTimeout(storage.FailFast(ctx), clusterTimeout)
+	return context.WithTimeout(retry.FailFast(ctx), clusterTimeout)
 }
 
 // recordRead reports whether a read succeeded. If it failed, it records what is missing from the facts.
@@ -63,7 +64,7 @@ func (v *visit) recordRead(what string, err error) bool {
 
 // isOutage reports whether the cluster did not answer, or answered with a server error.
 func isOutage(err error) bool {
-	return storage.IsTransient(err) || errors.Is(err, context.DeadlineExceeded)
+	return retry.IsTransient(err) || errors.Is(err, context.DeadlineExceeded)
 }
 
 // finish returns the report, with one gap for all that the cluster would not show.
@@ -184,7 +185,7 @@ func (s *Surveyor) Secret(ctx context.Context, ref object.Ref) (object.Object, e
 	}
 	// An apply writes between its reads, so a list would have to be made again and again.
 	if !s.readsByName(ref) && !store.Written() {
-		if all, err := store.ListCached(storage.FailFast(ctx), storage.Query{Namespace: ref.Namespace}); err == nil {
+		if all, err := store.ListCached(retry.FailFast(ctx), storage.Query{Namespace: ref.Namespace}); err == nil {
 			if i := slices.IndexFunc(all, func(o object.Object) bool { return o.Child("metadata").GetString("name") == ref.Name }); i >= 0 {
 				return all[i], nil
 			}
@@ -193,7 +194,7 @@ func (s *Surveyor) Secret(ctx context.Context, ref object.Ref) (object.Object, e
 			return nil, err
 		}
 	}
-	secret, err := store.GetCached(storage.FailFast(ctx), ref)
+	secret, err := store.GetCached(retry.FailFast(ctx), ref)
 	if storage.IsAbsent(err) {
 		return nil, nil
 	}
