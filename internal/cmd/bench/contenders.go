@@ -18,6 +18,8 @@ type contender struct {
 	resourceType string
 	resource     string
 	importID     string
+	// set declares ApplicationSets, if the contender has a resource for them.
+	set string
 	// provider is its block, in which $checks, $kubeconfig, $address, $certificate and $password are filled in.
 	provider string
 	// throughArgoCD is set if it talks to Argo CD's API and not to Kubernetes.
@@ -47,17 +49,20 @@ var contenders = []contender{
 	{
 		name: "argoimage", source: ourSource, resourceType: "argoimage_application", importID: "argocd/${each.key}",
 		resource: testenv.FleetResource,
+		set:      ourSet,
 		provider: "provider \"argoimage\" {\n  checks = \"$checks\"\n  kubernetes {\n    config_path = \"$kubeconfig\"\n  }\n}\n",
 	},
 	{
 		name: "argoimage-api", source: ourSource, resourceType: "argoimage_application", importID: "argocd/${each.key}",
 		resource:      testenv.FleetResource,
+		set:           ourSet,
 		provider:      "provider \"argoimage\" {\n  checks = \"$checks\"\n  argocd {" + argoCDConnection + "  }\n}\n",
 		throughArgoCD: true,
 	},
 	{
 		name: incumbent, source: "argoproj-labs/argocd", resourceType: "argocd_application", importID: "${each.key}:argocd",
 		resource:      argoCDApplication + annotations,
+		set:           argoCDSet + annotations,
 		provider:      "provider \"argocd\" {" + argoCDConnection + "}\n",
 		throughArgoCD: true,
 	},
@@ -69,14 +74,18 @@ var contenders = []contender{
 	},
 }
 
+func contenderNamed(t testenv.T, name string) contender {
+	i := slices.IndexFunc(contenders, func(c contender) bool { return c.name == name })
+	if i < 0 {
+		t.Fatalf("-providers: %q is unknown", name)
+	}
+	return contenders[i]
+}
+
 func chosenContenders(t testenv.T, size int) []contender {
 	var chosen []contender
 	for name := range strings.SplitSeq(*providers, ",") {
-		i := slices.IndexFunc(contenders, func(c contender) bool { return c.name == strings.TrimSpace(name) })
-		if i < 0 {
-			t.Fatalf("-providers: %q is unknown", name)
-		}
-		c := contenders[i]
+		c := contenderNamed(t, strings.TrimSpace(name))
 		switch {
 		case c.source != "" && c.plugin(t) == "":
 			fmt.Fprintf(os.Stderr, "Leaving out %s: ARGOIMAGE_PEER_DIR does not hold its provider.\n", c.name)
@@ -135,11 +144,14 @@ const manifest = `{
     }
   }`
 
-// argoCDApplication turns validate off, since no other contender has Argo CD render the chart.
 const argoCDApplication = `
+variable "validate" {
+  type = bool
+}
+
 resource "argocd_application" "fleet" {
   for_each = local.names
-  validate = false
+  validate = var.validate
   metadata {
     name        = each.key
     namespace   = "argocd"

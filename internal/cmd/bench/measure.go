@@ -1,11 +1,14 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"time"
@@ -60,8 +63,38 @@ func newRun(t testenv.T, c contender, fleet *testenv.Fleet) *run {
 	dir := testenv.TempDir(t)
 	testenv.Must(t, os.Symlink(self, filepath.Join(dir, c.pluginName())))
 	w.UseProviders(t, map[string]string{c.source: dir})
+	w.Env["TF_VAR_validate"] = strconv.FormatBool(*validate)
 	w.Env[pluginVariable] = c.plugin(t)
 	return r
+}
+
+// measurePhase times one command for each run in turn, repeatedly, and records the medians. prepare runs before each command.
+func measurePhase(t testenv.T, runs []*run, phase string, repeats int, prepare func(r *run, round int), args ...string) {
+	if !slices.Contains(phases, phase) {
+		return
+	}
+	samples := map[*run][]sample{}
+	for round := range repeats {
+		for _, r := range runs {
+			fmt.Fprintf(os.Stderr, "Timing the %s with %s\n", phase, r.name)
+			prepare(r, round)
+			samples[r] = append(samples[r], r.measure(t, args...))
+		}
+	}
+	for r, taken := range samples {
+		r.samples[phase] = median(taken)
+	}
+}
+
+// median returns the sample with the median time, but with the median CPU time and the highest peak of memory.
+func median(samples []sample) sample {
+	middle := len(samples) / 2
+	slices.SortFunc(samples, func(a, b sample) int { return cmp.Compare(a.wall, b.wall) })
+	result := samples[middle]
+	slices.SortFunc(samples, func(a, b sample) int { return cmp.Compare(a.cpu, b.cpu) })
+	result.cpu = samples[middle].cpu
+	result.memory = slices.MaxFunc(samples, func(a, b sample) int { return cmp.Compare(a.memory, b.memory) }).memory
+	return result
 }
 
 func (r *run) measure(t testenv.T, args ...string) sample {

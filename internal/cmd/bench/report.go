@@ -19,17 +19,20 @@ const (
 var phases = []string{create, plan, update, adopt}
 
 // report prints a Markdown table.
-func report(t testenv.T, size int, runs []*run) {
+func report(t testenv.T, title string, runs []*run) {
 	const none = "–"
 	cli := testenv.DefaultCLI(t)
-	fmt.Printf("\n%d Applications with %d kB of status each, beside %d others; %s %s on %d cores, %s/%s.\n\n",
-		size, *statusSize/1000, *others, cli.Name, cli.Version, runtime.NumCPU(), runtime.GOOS, runtime.GOARCH)
+	fmt.Printf("\n%s; %s %s on %d cores, %s/%s.\n\n",
+		title, cli.Name, cli.Version, runtime.NumCPU(), runtime.GOOS, runtime.GOARCH)
 	const row = "| %-14s | %-14s | %8s | %16s | %8s | %16s | %10s | %13s |\n"
 	fmt.Printf(row, "Command", "Provider", "Time", "× "+baseline, "× "+incumbent, "Requests (lists)", "Plugin CPU", "Plugin memory")
 	fmt.Printf(row, "---", "---", "--:", "--:", "--:", "--:", "--:", "--:")
 	for _, phase := range phases {
 		for _, r := range runs {
-			s := r.samples[phase]
+			s, measured := r.samples[phase]
+			if !measured {
+				continue
+			}
 			ratios := map[string]string{baseline: none, incumbent: none}
 			for _, other := range runs {
 				ratios[other.name] = fmt.Sprintf("%.2f", s.wall.Seconds()/other.samples[phase].wall.Seconds())

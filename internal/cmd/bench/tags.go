@@ -16,8 +16,7 @@ func benchmarkTags(t testenv.T, size, tagCount int) {
 	fleet := testenv.NewFleet(t, size)
 	fleet.Registry = startLargeRegistry(t, tagCount)
 	fleet.Image = fleet.Registry.Host + "/acme/service"
-	ours := slices.IndexFunc(contenders, func(c contender) bool { return c.name == "argoimage" })
-	r := newRun(t, contenders[ours], fleet)
+	r := newRun(t, contenderNamed(t, "argoimage"), fleet)
 
 	const row = "| %-28s | %8s | %10s | %13s | %8s |\n"
 	fmt.Printf("\n%d tags under semver, and %d Applications.\n\n", tagCount, size)
