@@ -2,6 +2,7 @@ package application
 
 import (
 	"cmp"
+	"errors"
 	"reflect"
 	"slices"
 	"strings"
@@ -10,10 +11,18 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
-// A Pin holds an image at one tag.
+// A Pin holds an image at one version.
 type Pin struct {
 	Image updater.Tracked
-	Tag   string
+	// Tag may end in a digest.
+	Tag string
+}
+
+// PinOf returns an image's pin. Its Tag is empty if the image has none.
+func PinOf(image updater.Image) Pin {
+	tracked := image.Track(updater.Settings{})
+	tracked.Settings = updater.Settings{}
+	return Pin{tracked, strings.TrimSpace(image.Pin)}
 }
 
 // pins returns the pins that go into the spec. Under git write-back only the updater can deploy one.
@@ -23,11 +32,8 @@ func (d Declaration) pins() []Pin {
 	}
 	var pins []Pin
 	for _, image := range d.Wiring.Images {
-		tag := strings.TrimSpace(image.Pin)
-		if tag != "" {
-			tracked := image.Track(d.Wiring.Settings)
-			tracked.Settings = updater.Settings{}
-			pins = append(pins, Pin{tracked, tag})
+		if strings.TrimSpace(image.Pin) != "" {
+			pins = append(pins, PinOf(image))
 		}
 	}
 	return pins
@@ -41,30 +47,68 @@ func (o Owner) NewPins(want Declaration) []Pin {
 	})
 }
 
-// deployPins makes the write that the updater would make at its next cycle.
+// deployPins deploys the pins for which the Application shows a place. The caller warns of the others.
 func deployPins(live object.Object, pins []Pin) {
 	for _, pin := range pins {
-		source, tool := pin.target(live)
-		if source == nil {
-			continue
-		}
-		list := entriesOf(source, tool)
-		for _, e := range pin.Image.Writes(tool, pin.Tag) {
-			i := list.index(entry{Entry: e})
-			if i == none && tool == updater.Kustomize {
-				i = slices.IndexFunc(list, func(other entry) bool { return pin.Image.Overwrites(tool, other.Entry) })
-			}
-			if i == none {
-				list = append(list, newUpdaterEntry(tool, e))
-			} else {
-				list[i] = list[i].replacedBy(newUpdaterEntry(tool, e))
-			}
-		}
-		list.store(source, tool)
+		_ = pin.Deploy(live)
 	}
 }
 
-// Deployable reports whether the Application shows where the pin goes. If not, it is left to the updater.
+// Deploy writes the pin into a live Application, in the form in which the updater writes.
+func (p Pin) Deploy(live object.Object) error {
+	source, tool := p.target(live)
+	if source == nil {
+		return errors.New("the Application does not show whether it uses Helm or Kustomize")
+	}
+	list := entriesOf(source, tool)
+	for _, e := range p.Image.Writes(tool, p.Tag) {
+		i := list.index(entry{Entry: e})
+		if i == none && tool == updater.Kustomize {
+			i = slices.IndexFunc(list, func(other entry) bool { return p.Image.Overwrites(tool, other.Entry) })
+		}
+		if i == none {
+			list = append(list, newUpdaterEntry(tool, e))
+		} else {
+			list[i] = list[i].replacedBy(newUpdaterEntry(tool, e))
+		}
+	}
+	list.store(source, tool)
+	return nil
+}
+
+// LacksDigest reports whether the pin has a digest that could be in a live Application, and is not.
+// The updater restores a pinned tag by itself, but never a digest.
+func (p Pin) LacksDigest(live object.Object) bool {
+	digest := updater.PinDigest(p.Tag)
+	source, tool := p.target(live)
+	return digest != "" && source != nil && !slices.ContainsFunc(entriesOf(source, tool), func(e entry) bool {
+		return p.Image.Overwrites(tool, e.Entry) && strings.HasSuffix(e.Value, digest)
+	})
+}
+
+// WithoutDigest returns the pin's tag alone.
+func (p Pin) WithoutDigest() string {
+	tag, _, _ := strings.Cut(p.Tag, "@")
+	return tag
+}
+
+// MarkMissingDigests returns the wiring without each pinned digest that a live Application lacks.
+// In state that is drift, so the next apply deploys the digest again.
+func MarkMissingDigests(wiring *updater.Wiring, live object.Object) *updater.Wiring {
+	if wiring == nil {
+		return nil
+	}
+	marked := *wiring
+	marked.Images = slices.Clone(wiring.Images)
+	for i, image := range marked.Images {
+		if updater.PinDigest(image.Pin) != "" && PinOf(image).LacksDigest(live) {
+			marked.Images[i].Pin = PinOf(image).WithoutDigest()
+		}
+	}
+	return &marked
+}
+
+// Deployable reports whether the Application shows where the pin goes. If not, a tag is left to the updater.
 func (p Pin) Deployable(live object.Object) bool {
 	source, _ := p.target(live)
 	return source != nil

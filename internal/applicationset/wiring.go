@@ -116,6 +116,7 @@ const sample = "40404"
 // ValidateWiring lists the faults of a template's wiring, as far as its fixed text shows them.
 func ValidateWiring(wiring *updater.Wiring) []*updater.Fault {
 	faults := maskWiring(wiring, false).Validate()
+	faults = append(faults, updater.RefuseDigestPins(wiring.Images, updater.DigestPinNotDeployed)...)
 	sampled := mapWiring(wiring, func(path, text string) string {
 		return replaceExpressions(text, func(expression string) string {
 			switch {

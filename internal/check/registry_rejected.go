@@ -44,6 +44,9 @@ func noEligibleTag(c tagChoice) *Finding {
 	switch {
 	case c.winner != "" || c.image.Pinned() != "" && len(c.Missing) > 0 || filterFault != nil || c.dependsOnVersion():
 		return nil
+	case c.image.isPinnedToDigest():
+		// Such a pin is meant to leave the updater no tag.
+		return nil
 	case prereleaseExcluded(c) != nil || platformMismatch(c) != nil || leadingZeroSkipped(c) != nil:
 		return nil
 	case len(c.Tags) == 0:

@@ -1,7 +1,7 @@
 package check
 
 import (
-	"regexp"
+	"cmp"
 	"slices"
 	"strings"
 
@@ -19,24 +19,27 @@ func (f *Facts) Askable(index int) bool {
 	})
 }
 
-var digestPattern = regexp.MustCompile(`^sha256:[0-9a-f]{64}$`)
-
 // Deploys lists the tags and digests that an image's repository must have: its pin, and what the spec holds.
 func (f *Facts) Deploys(image *Image) []string {
 	var references []string
-	if pin := image.Pinned(); pin != "" {
-		references = append(references, pin)
+	if image.Pinned() != "" {
+		references = append(references, image.pinnedReference())
 	}
 	// A runtime pulls by the digest if there is one, whatever the tag.
 	switch tag, digest, _ := strings.Cut(image.Written, "@"); {
 	case image.Written == "" || f.writtenForAnother(image):
-	case digestPattern.MatchString(digest):
+	case updater.PinDigest(image.Written) != "":
 		references = append(references, digest)
 	case digest == "" && updater.CheckTag(tag) == nil:
 		references = append(references, tag)
 	}
 	return references
 }
+
+// pinnedReference returns what a runtime pulls the pinned image by: its digest if the pin has one, or else its tag.
+func (i *Image) pinnedReference() string { return cmp.Or(updater.PinDigest(i.Pinned()), i.Pinned()) }
+
+func (i *Image) isPinnedToDigest() bool { return updater.PinDigest(i.Pinned()) != "" }
 
 // writtenForAnother reports whether the spec pairs the written tag with another name, as it does while an image moves.
 func (f *Facts) writtenForAnother(image *Image) bool {

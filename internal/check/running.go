@@ -70,7 +70,7 @@ func spellingMismatch(f *Facts, image *Image) *Finding {
 }
 
 func notRunning(f *Facts, image *Image) *Finding {
-	if !f.updaterSkips(image) || f.similarRunningName(image) != "" {
+	if !f.updaterSkips(image) || image.isPinnedToDigest() || f.similarRunningName(image) != "" {
 		return nil
 	}
 	fix := "If it runs only now and then, as in a CronJob or at zero replicas, set force_update = true."

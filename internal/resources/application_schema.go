@@ -8,6 +8,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/application"
 	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
 	"github.com/argoimage/terraform-provider-argoimage/internal/unknown"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
@@ -71,7 +72,12 @@ func validateApplication(config tftypes.Value) diag.Diagnostics {
 	meta := metadataOf(config).Metadata
 	if wiring := wiringOf(config); wiring != nil {
 		annotations := wiring.Annotations()
-		errs := wiringErrors(config, path.Empty(), wiring.Validate(), annotations)
+		faults := wiring.Validate()
+		declared := application.Declaration{Metadata: meta, Wiring: wiring}
+		if declared.Annotations().Track(updater.Latest).WriteBack.InGit() {
+			faults = append(faults, updater.RefuseDigestPins(wiring.Images, updater.DigestPinInGit)...)
+		}
+		errs := wiringErrors(config, path.Empty(), faults, annotations)
 		if errs.HasError() {
 			return append(diags, errs...)
 		}

@@ -110,6 +110,7 @@ func refreshed(run *session.Session, state tftypes.Value, owner application.Owne
 	annotations, _ := updater.SplitAnnotations(live.Metadata().Annotations)
 	priorRaw, _ := updater.SplitAnnotations(owner.Prior.Metadata.Annotations)
 	wiring, raw := annotations.Redeclare(owner.Prior.Wiring, priorRaw)
+	wiring = application.MarkMissingDigests(wiring, live)
 
 	prior := state
 	if owner.Prior.Spec == nil {

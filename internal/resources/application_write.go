@@ -12,6 +12,7 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/session"
 	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
+	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
 func (r *applicationResource) newWrite(want session.DeclaredApplication) *session.ApplicationWrite {
@@ -23,12 +24,16 @@ func reportWrite(ctx context.Context, write *session.ApplicationWrite, private p
 	diags := privateOf(write.Live, write.Owner).save(ctx, private)
 	diags.Append(diagnosticsOf(write.Warnings, nil)...)
 	for _, pin := range write.NewPins() {
-		if !pin.Deployable(write.Live) {
-			diags.AddAttributeWarning(imageUpdaterPath,
-				fmt.Sprintf("The pin of %s in %s waits for the updater", pin.Image.Alias, write.Want.Ref),
-				fmt.Sprintf("The Application does not show whether it uses Helm or Kustomize, so the updater deploys %s at its "+
-					"next cycle. To deploy a pin at once, give the source a helm {} or kustomize {} block.", pin.Tag))
+		if pin.Deployable(write.Live) {
+			continue
 		}
+		summary, deployer := "waits for the updater", "the updater's next cycle"
+		if updater.PinDigest(pin.Tag) != "" {
+			summary, deployer = "is not deployed yet", "the first apply after Argo CD has looked at it"
+		}
+		diags.AddAttributeWarning(imageUpdaterPath, fmt.Sprintf("The pin of %s in %s %s", pin.Image.Alias, write.Want.Ref, summary),
+			fmt.Sprintf("The Application does not show whether it uses Helm or Kustomize, so %s is deployed by %s. "+
+				"To deploy a pin at once, give the source a helm {} or kustomize {} block.", pin.Tag, deployer))
 	}
 	return append(diags, diagnosticsOf(write.Check(ctx), applicationLocator(write.Want))...)
 }

@@ -75,7 +75,9 @@ func (d *imageData) ValidateConfig(ctx context.Context, req datasource.ValidateC
 		resp.Diagnostics.AddError("Cannot read the arguments", prose.Sentence(err))
 		return
 	}
-	faults := updater.ValidateImages([]updater.Image{image}, updater.Settings{})
+	images := []updater.Image{image}
+	faults := updater.ValidateImages(images, updater.Settings{})
+	faults = append(faults, updater.RefuseDigestPins(images, updater.DigestPinNotDeployed)...)
 	for _, fault := range faults {
 		fault.At.Image = 0
 	}

@@ -58,7 +58,7 @@ func wiringArgument(ctx context.Context, req function.RunRequest) (*updater.Wiri
 	if err != nil {
 		return nil, function.NewArgumentFuncError(0, argumentMessage(err.Error()))
 	}
-	faults := wiring.Validate()
+	faults := append(wiring.Validate(), updater.RefuseDigestPins(wiring.Images, updater.DigestPinNotDeployed)...)
 	if len(faults) > 0 && applicationset.IsTemplated(&wiring) {
 		faults = applicationset.ValidateWiring(&wiring)
 	}

@@ -115,6 +115,7 @@ func (r *updaterResource) Create(ctx context.Context, req resource.CreateRequest
 	}
 	resp.State.Raw = req.Plan.Raw
 	setIdentity(resp.Identity, plan.Ref)
+	resp.Diagnostics.Append(diagnosticsOf(r.session.DeployDigestPins(ctx, plan), nil)...)
 	reported := r.session.CheckWrittenUpdater(ctx, nil, plan, ignoredCodes(req.Plan.Raw))
 	resp.Diagnostics.Append(diagnosticsOf(reported, updaterLocator(plan))...)
 }
@@ -130,6 +131,7 @@ func (r *updaterResource) Update(ctx context.Context, req resource.UpdateRequest
 		return
 	}
 	resp.State.Raw = req.Plan.Raw
+	resp.Diagnostics.Append(diagnosticsOf(r.session.DeployDigestPins(ctx, plan), nil)...)
 	reported := r.session.CheckWrittenUpdater(ctx, &prior, plan, ignoredCodes(req.Plan.Raw))
 	resp.Diagnostics.Append(diagnosticsOf(reported, updaterLocator(plan))...)
 }
@@ -160,6 +162,9 @@ func (r *updaterResource) Read(ctx context.Context, req resource.ReadRequest, re
 	if err != nil {
 		resp.Diagnostics.Append(updaterSubject.failed("read", prior.Ref, err))
 		return
+	}
+	if !isImport(state) {
+		r.session.MarkMissingDigests(ctx, session.DeclaredUpdater{Ref: prior.Ref, Updater: u})
 	}
 	declared := jsonOf(u)
 	redact.HideMovedURLs(declared, updaterSpecFields.Encode(state))

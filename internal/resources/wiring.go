@@ -70,6 +70,7 @@ func (becomes rendering) image() tfschema.Fields {
 			}),
 		tfschema.String("follow_tag", "For `digest`: the moving tag to follow, such as `latest`."+listed),
 		tfschema.String("pin", "A tag to deploy now and hold the updater to, for a rollback or a promotion. Remove it to resume updates. "+
+			"Under `argocd` write-back it may be `tag@sha256:…`, to roll a moving tag back. "+
 			"While it is set, it is written in place of the image's strategy and filters."),
 		becomes.platforms(),
 		tfschema.Block("helm", "The Helm parameters that take the image.", becomes.target("helm", "parameter", " Default: `image.name`.", " Default: `image.tag`.")...),

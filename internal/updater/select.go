@@ -226,13 +226,3 @@ func checkEachBound(constraint *semver.Constraints) func(*semver.Version) bool {
 		})
 	}
 }
-
-// Pinned returns the one tag that the image's settings hold it to, as a pin writes them, or "".
-func (t Tracked) Pinned() string {
-	pattern, _ := cutRegexpPrefix(t.AllowTags)
-	tag := strings.ReplaceAll(strings.Trim(pattern, "^$"), `\`, "")
-	if strategy, _ := ParseStrategy(t.Strategy); strategy != Alphabetical || pattern != "^"+regexp.QuoteMeta(tag)+"$" {
-		return ""
-	}
-	return tag
-}

@@ -136,8 +136,9 @@ func (i Image) checkFields(fs *faults, effective Settings) {
 	if unknown.IsSet(i.Alias) && !aliasPattern.MatchString(i.Alias) {
 		fs.addf("alias", codes.AliasInvalid, `%q cannot be an alias. Use letters, digits, ".", "_" and "-", starting with a letter or digit.`, i.Alias)
 	}
-	if err := CheckTag(i.Pin); err != nil && unknown.IsSet(i.Pin) {
-		fs.addf("pin", codes.PinInvalid, "%s. The updater can be held to a tag, but not to a digest or a range.", err)
+	err := checkPin(i.Pin)
+	if err != nil && unknown.IsSet(i.Pin) {
+		fs.addf("pin", codes.PinInvalid, "This cannot be pinned: %s.", err)
 	}
 	if len(slices.DeleteFunc([]*Target{i.Helm, i.Kustomize, i.Plugin}, (*Target).mayBeEmpty)) > 1 {
 		fs.addf("", codes.TargetBothKinds, "An image is written for one kind of source, and since 1.1 the updater skips an Application that names two. "+

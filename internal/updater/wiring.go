@@ -110,6 +110,10 @@ func (i Image) Written(inherited Settings) Image {
 	if len(inherited.IgnoreTags) > 0 {
 		i.IgnoreTags = []string{}
 	}
+	if PinDigest(i.Pin) != "" && Deref(i.Under(inherited).ForceUpdate) {
+		// Up to 1.1, the updater would write a forced image that has no eligible tag, and no Pod, without any tag.
+		i.ForceUpdate = new(false)
+	}
 	return i
 }
 

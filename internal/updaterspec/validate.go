@@ -124,6 +124,9 @@ func (r Ref) validate(at Fault, parent Level) []Fault {
 		}
 		faults = slices.Concat(faults, image.validatePlugin(at.child(i)), image.Verification.validate(at.child(i), r.Verification, parent.Verification))
 	}
+	if r.writeBack(parent).Written().Under(updater.Deref(parent.WriteBack).Written()).InGit() {
+		faults = append(faults, at.within(updater.RefuseDigestPins(images, updater.DigestPinInGit))...)
+	}
 	return slices.Concat(faults, at.within(r.Validate()), at.within(r.writeBack(parent).Validate(updater.Deref(parent.WriteBack))),
 		at.within(updater.ValidateImages(images, r.Under(parent.Settings))))
 }

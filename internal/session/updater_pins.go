@@ -1,0 +1,86 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/application"
+	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
+	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/prose"
+	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
+	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
+	"github.com/argoimage/terraform-provider-argoimage/internal/updaterspec"
+)
+
+// A digestPin is a pin with a digest in an ImageUpdater, for one Application that it applies to.
+type digestPin struct {
+	application.Pin
+	declared *updaterspec.Image
+	app      object.Object
+}
+
+// digestPins returns the ImageUpdater's pins that have a digest. It reads no Application unless there is one.
+func (s *Session) digestPins(ctx context.Context, u DeclaredUpdater) ([]digestPin, error) {
+	hasDigest := func(image updaterspec.Image) bool { return updater.PinDigest(image.Pin) != "" }
+	if !slices.ContainsFunc(u.Refs, func(ref updaterspec.Ref) bool { return slices.ContainsFunc(ref.Images, hasDigest) }) {
+		return nil, nil
+	}
+	store, err := s.Store(kube.Applications)
+	if err != nil {
+		return nil, err
+	}
+	resource := u.resource()
+	apps, err := store.ListCached(ctx, storage.Query{Namespace: cmp.Or(resource.Spec.Namespace, u.Namespace)})
+	var pins []digestPin
+	for _, app := range apps {
+		r, tracking, selected := resource.Choose(app.Ref(), app.Metadata())
+		// The references of raw_spec come after the typed ones, and have no pin.
+		if !selected || r >= len(u.Refs) || !tracking.WriteBack.InSpec() {
+			continue
+		}
+		for i, image := range u.Refs[r].Images {
+			if hasDigest(image) {
+				pins = append(pins, digestPin{application.PinOf(image.Image), &u.Refs[r].Images[i], app})
+			}
+		}
+	}
+	return pins, err
+}
+
+// DeployDigestPins writes each pinned digest into the Applications that an ImageUpdater selects, because the updater
+// can deploy only a tag. It only warns, since the next plan finds any digest that is still missing.
+func (s *Session) DeployDigestPins(ctx context.Context, u DeclaredUpdater) []Diagnostic {
+	var warnings []Diagnostic
+	warn := func(where object.Ref, err error) {
+		warnings = append(warnings, Diagnostic{
+			Summary: fmt.Sprintf("A pinned digest is not deployed in %s", where),
+			Detail:  prose.Sentence(err) + " The updater is held, but deploys no digest itself. Apply again once this is mended.",
+		})
+	}
+	pins, err := s.digestPins(ctx, u)
+	if err != nil {
+		warn(u.Ref, fmt.Errorf("the Applications cannot be listed: %w", err))
+	}
+	for _, pin := range pins {
+		store, _ := s.Store(kube.Applications) // The Applications were just listed through it.
+		_, err := store.Update(ctx, pin.app.Ref(), pin.Deploy)
+		if err != nil {
+			warn(pin.app.Ref(), err)
+		}
+	}
+	return warnings
+}
+
+// MarkMissingDigests removes the digest from each pin that one of its Applications lacks, so that the next plan
+// deploys it again. If the Applications cannot be read, the pins stay as they are.
+func (s *Session) MarkMissingDigests(ctx context.Context, u DeclaredUpdater) {
+	pins, _ := s.digestPins(ctx, u)
+	for _, pin := range pins {
+		if pin.LacksDigest(pin.app) {
+			pin.declared.Pin = pin.WithoutDigest()
+		}
+	}
+}
