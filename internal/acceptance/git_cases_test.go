@@ -21,6 +21,8 @@ type gitCase struct {
 	login string
 	// writeBack and source add arguments to those blocks, and image replaces the image's helm or kustomize block.
 	writeBack, source, image string
+	// location replaces the repo_url and path of the source.
+	location string
 	// valuesSource adds a second source with the ref "values".
 	valuesSource bool
 	// inSpec uses argocd write-back.
@@ -128,6 +130,7 @@ func (f gitForge) config() string {
 }
 
 func (f gitForge) application(c gitCase) string {
+	location := cmp.Or(c.location, "repo_url = local.url\npath = \"DIR\"")
 	var valuesSource, writeBack string
 	if c.valuesSource {
 		valuesSource = "source {\nrepo_url = local.url\nref = \"values\"\n}"
@@ -146,8 +149,7 @@ resource "argoimage_application" "DIR" {
   name    = "DIR"
   project = "default"
   source {
-    repo_url = local.url
-    path     = "DIR"
+    %s
     %s
   }
   %s
@@ -168,7 +170,7 @@ resource "argoimage_application" "DIR" {
     %s
   }
 }
-`, c.source, valuesSource, testenv.InCluster, f.ns.Name, f.image, c.image, writeBack)
+`, location, c.source, valuesSource, testenv.InCluster, f.ns.Name, f.image, c.image, writeBack)
 }
 
 // codes returns the code of each case that has one.

@@ -54,15 +54,15 @@ func TestEachGitMistakeIsNamedAtPlanAndInTheAudit(t *testing.T) {
 	cases["no-repository"] = gitCase{code: "git-login-refused", login: "user-key",
 		writeBack: toKustomization + `repository = replace(local.ssh_url, "/deploy-[0-9]+/", "created-by-a-check")`}
 	cases["known-host"] = gitCase{login: "repocreds", writeBack: toKustomization + overSSH}
+	remoteChart := cases["values-source"]
+	remoteChart.location = "repo_url = \"https://charts.example.com\"\nchart = \"api\"\ntarget_revision = \"1.0.0\""
+	remoteChart.writeBack += "\nrepository = local.url"
+	cases["remote-chart"] = remoteChart
 	forge := newGitForge(t, ns, gitImage, cases)
 	forge.ExpectUnchanged(t)
 	ns.Create(t, fmt.Sprintf("kind: Secret\nmetadata: {name: user-key, labels: {argocd.argoproj.io/secret-type: repo-creds}}\n"+
 		"stringData: {url: 'ssh://git@127.0.0.1', sshPrivateKey: %q}", gitea.UserKey(t)))
-	// A chart from a Helm repository, with its values in git.
-	remoteChart := strings.NewReplacer("repo_url = local.url\n    path     = \"DIR\"",
-		"repo_url = \"https://charts.example.com\"\nchart = \"api\"\ntarget_revision = \"1.0.0\"", "values/DIR", "values/values-source",
-		"DIR", "remote-chart", "method = \"git\"", "method = \"git\"\nrepository = local.url")
-	w.Config(t, forge.config()+remoteChart.Replace(forge.application(cases["values-source"])))
+	w.Config(t, forge.config())
 
 	plan := w.Plan(t)
 	expectCodes(t, "the plan", forge.codes(), codesByName(plan.Result))

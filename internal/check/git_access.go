@@ -20,7 +20,8 @@ type GitAccess struct {
 	Secret object.Ref
 	// Refs are nil unless the server listed them.
 	Refs *gitfiles.Refs
-	// LoginRefused and PushDenied hold the server's refusal, and UnknownHostKey names the key that it showed. Each may be nil.
+	// LoginRefused and PushDenied hold the server's refusal, and UnknownHostKey names the key that it showed.
+	// Each may be nil.
 	LoginRefused, PushDenied, UnknownHostKey error
 }
 
@@ -48,9 +49,9 @@ func hostKeyUnknown(f *Facts) *Finding {
 		return nil
 	}
 	host := giturl.Host(f.Repository())
-	return findingAt("write_back.credentials", "The git server %s shows %s, which the ConfigMap %s does not have for it. "+
-		"With repocreds the updater then refuses to connect, and commits nothing. If that is the server's true key, "+
-		"add an argoimage_known_host with host = %[1]q and its keys, as ssh-keyscan prints them.",
+	return findingAt("write_back.credentials", "The git server %s shows %s, which the ConfigMap %s does not have for "+
+		"it. With repocreds the updater then refuses to connect, and commits nothing. If that is the server's true "+
+		"key, add an argoimage_known_host with host = %[1]q and its keys, as ssh-keyscan prints them.",
 		host, f.GitAccess.UnknownHostKey, knownhosts.ConfigMap).withSubject("git server " + host)
 }
 
@@ -64,8 +65,8 @@ func gitLoginRefused(f *Facts) *Finding {
 		return nil
 	}
 	return findingAt("write_back.credentials", "The git server does not let the login in the Secret %s read %s: %s. "+
-		"The updater will fail in the same way at the next new tag. Renew the token or key if it has expired, "+
-		"give it access to this repository, or correct the repository's URL.",
+		"The updater will fail in the same way at the next new tag. Renew the token or key if it has expired, give it "+
+		"access to this repository, or correct the repository's URL.",
 		f.GitAccess.Secret, redact.URL(f.Repository()), f.GitAccess.LoginRefused).withSubject(f.loginSubject())
 }
 
@@ -73,9 +74,9 @@ func pushDenied(f *Facts) *Finding {
 	if f.GitAccess.PushDenied == nil {
 		return nil
 	}
-	return findingAt("write_back.credentials", "The login in the Secret %s may read %s, but the git server refuses it a push: %s. "+
-		"The updater will fail in the same way at the next new tag. Give the token, key or App write access, "+
-		"or set credentials to a Secret that has it. An archived repository refuses every push.",
+	return findingAt("write_back.credentials", "The login in the Secret %s may read %s, but the git server refuses it "+
+		"a push: %s. The updater will fail in the same way at the next new tag. Give the token, key or App write "+
+		"access, or set credentials to a Secret that has it. An archived repository refuses every push.",
 		f.GitAccess.Secret, redact.URL(f.Repository()), f.GitAccess.PushDenied).withSubject(f.loginSubject())
 }
 
@@ -90,8 +91,9 @@ func branchIsATag(f *Facts) *Finding {
 	if !f.lacksBranch() || f.refs().Find(revision) == "" || f.hasSource() && baseNotABranch(f) != nil {
 		return nil
 	}
-	return findingAt("write_back.branch", "The updater would commit to %q, which is a tag of %s and not a branch, so every write fails. "+
-		"Have the Application follow a branch, and commit to that.", revision, redact.URL(f.Repository()))
+	return findingAt("write_back.branch", "The updater would commit to %q, which is a tag of %s and not a branch, so "+
+		"every write fails. Have the Application follow a branch, and commit to that.",
+		revision, redact.URL(f.Repository()))
 }
 
 func branchMissing(f *Facts) *Finding {
@@ -105,7 +107,8 @@ func branchMissing(f *Facts) *Finding {
 	if f.WriteBack.Declared().Branch == "" {
 		fix = "Create it, or correct the source's target_revision, from which the updater takes the name."
 	}
-	return findingAt("write_back.branch", "The updater starts each commit from the branch %q, and %s has no such branch, so every write fails. It has %s.%s %s",
+	return findingAt("write_back.branch", "The updater starts each commit from the branch %q, and %s has no such "+
+		"branch, so every write fails. It has %s.%s %s",
 		branch, repository, cmp.Or(Enumerate(branches), "none"), updater.DidYouMean(branch, branches), fix).
 		withSubject(fmt.Sprintf("branch %s of %s", branch, repository))
 }

@@ -23,7 +23,8 @@ func (f *Facts) hasSourceFiles() bool { return f.files() != nil }
 // chartFilesRule gives a rule the values of a chart in git, in place of those that Argo CD's API would report.
 func chartFilesRule(rule func(chart) *Finding) func(*Facts, *Image) *Finding {
 	return func(f *Facts, image *Image) *Finding {
-		if f.files().chart == nil {
+		// The value may be meant for another of several charts, which is a matter for wrong-source.
+		if f.files().chart == nil || f.App.hasSeveral(updater.Helm) {
 			return nil
 		}
 		withValues := *f
@@ -37,10 +38,12 @@ func parameterNotInTemplates(c chart) *Finding {
 		return nil
 	}
 	fix := "Set helm { image_name, image_tag } to the values that the chart reads."
-	if homes := slices.DeleteFunc(c.imageValues(), c.isTarget); len(homes) > 0 {
-		fix = suggestTarget(homes[0])
+	others := slices.DeleteFunc(c.imageValues(), c.isTarget)
+	if len(others) > 0 {
+		fix = suggestTarget(others[0])
 	}
-	return findingAt(c.attribute(), "The updater would set the Helm value %q, which no template of the chart reads, so no update would arrive. %s", c.parameter, fix)
+	return findingAt(c.attribute(), "The updater would set the Helm value %q, which no template of the chart reads, so "+
+		"no update would arrive. %s", c.parameter, fix)
 }
 
 // trialNotBuilt makes the updater's edit in a copy of the kustomizations, and looks at the images that come out.
@@ -66,8 +69,9 @@ func trialNotBuilt(f *Facts, image *Image) *Finding {
 	if imageStaysBehind(f, image, s.tree.Kustomize(dir, edit).Images) != nil {
 		return finding
 	}
-	finding = findingAt("write_back.path", "The updater would set %s in the kustomization in %q, but a kustomization that includes it has the last word "+
-		"on that image, so nothing is deployed. Write path = %q.", image.Name(), "/"+f.targetPath(), asTargetPath(dir))
+	finding = findingAt("write_back.path", "The updater would set %s in the kustomization in %q, but a kustomization "+
+		"that includes it has the last word on that image, so nothing is deployed. Write path = %q.",
+		image.Name(), "/"+f.targetPath(), asTargetPath(dir))
 	finding.Code = codes.GitTargetNotRead
 	return finding
 }
@@ -79,25 +83,28 @@ func commitNotDeployed(f *Facts, image *Image) *Finding {
 		return nil
 	}
 	health := app.Status.Health.Status
-	if health == "Progressing" && !app.isFirstSync() && f.Now.Sub(app.Status.OperationState.FinishedAt) < rolloutGracePeriod {
+	if health == "Progressing" && !app.isFirstSync() &&
+		f.Now.Sub(app.Status.OperationState.FinishedAt) < rolloutGracePeriod {
 		return nil
 	}
 	file := f.overrideFile()
 	if !writesOverrideFile(f.WriteBack) {
 		file = cmp.Or(f.targetPath(), "the kustomization")
 	}
-	evidence := fmt.Sprintf("In %s the commit %.8s gives %s the tag %s, and the Application is Synced to that commit, yet the Pods run %s. "+
-		"The updater reports success, and nothing is deployed. ", file, f.Git.Commit, image.Name(), image.Committed, versionOf(*image.Running))
+	evidence := fmt.Sprintf("In %s the commit %.8s gives %s the tag %s, and the Application is Synced to that commit, "+
+		"yet the Pods run %s. The updater reports success, and nothing is deployed. ",
+		file, f.Git.Commit, image.Name(), image.Committed, versionOf(*image.Running))
 	entry, _ := tagEntry(image.Tracked, f.Tool)
 	switch {
 	case health == "Suspended" || health == "Degraded":
-		return findingAt("", "%sThe Application is %s, so look first for a rollout that is paused or whose Pods are refused.", evidence, health).withSeverity(Warning)
+		return findingAt("", "%sThe Application is %s, so look first for a rollout that is paused or whose Pods are "+
+			"refused.", evidence, health).withSeverity(Warning)
 	case f.Tool == updater.Kustomize:
-		return findingAt("kustomize.image_name", "%sUnless another finding names the cause, the manifests call the image something other than %q: "+
-			"set kustomize { image_name } to that.", evidence, entry)
+		return findingAt("kustomize.image_name", "%sUnless another finding names the cause, the manifests call the "+
+			"image something other than %q: set kustomize { image_name } to that.", evidence, entry)
 	case f.Tool == updater.Plugin:
 		return findingAt("plugin", "%sMost likely the plugin does not read the variable %s.", evidence, entry)
 	}
-	return findingAt("helm.image_tag", "%sUnless another finding names the cause, the chart does not read %s: "+
-		"set helm { image_name, image_tag } to the values that it does read.", evidence, entry)
+	return findingAt("helm.image_tag", "%sUnless another finding names the cause, the chart does not read %s: set "+
+		"helm { image_name, image_tag } to the values that it does read.", evidence, entry)
 }

@@ -46,10 +46,11 @@ func (f *Facts) readSourceFiles() (*sourceFiles, error) {
 	}
 	s := &sourceFiles{index: index, tree: f.Git.tree(index)}
 	dir := f.App.Sources()[index].Path
-	own := gitfiles.OverrideFile(f.Ref, f.argoCDNamespace())
+	shared := gitfiles.Join(dir, gitfiles.SharedOverrideFile)
+	own := gitfiles.Join(dir, gitfiles.OverrideFile(f.Ref, f.argoCDNamespace()))
 
 	var err error
-	s.overrides, s.merged, err = readOverrides(s.tree, f.App.rawSource(index), gitfiles.Join(dir, gitfiles.SharedOverrideFile), gitfiles.Join(dir, own))
+	s.overrides, s.merged, err = readOverrides(s.tree, f.App.rawSource(index), shared, own)
 	if err == nil && f.Tool == updater.Helm {
 		err = f.readChart(s)
 	}
@@ -70,10 +71,16 @@ func (f *Facts) deployingSource() int {
 	case f.WriteBack.InSpec() || writesOverrideFile(f.WriteBack):
 		return f.Source
 	// A values file or a kustomization may serve any source.
-	case slices.Contains(types[first+1:], f.Tool) || slices.Contains(types, ""):
+	case f.App.hasSeveral(f.Tool) || slices.Contains(types, ""):
 		return -1
 	}
 	return first
+}
+
+// hasSeveral reports whether more than one source has a type.
+func (a *Application) hasSeveral(tool updater.Tool) bool {
+	types := a.sourceTypes()
+	return slices.Contains(types[slices.Index(types, tool)+1:], tool)
 }
 
 // readOverrides lays those of the named override files that exist over a source, which may be nil.
@@ -156,17 +163,19 @@ func (f *Facts) VersionFromGit(image updater.Tracked) string {
 	if s == nil {
 		return ""
 	}
-	entries := entriesOf(s.merged.view, f.Tool)
-	if s.overriding(f.Tool, entryLists[f.Tool]) == "" {
-		entries = slices.DeleteFunc(slices.Clone(entries), func(e updater.Entry) bool { return image.Overwrites(f.Tool, e) })
-	} else if version := writtenVersion(image, f.Tool, s.merged.view); version != "" {
+	listIsFromFile := s.overriding(f.Tool, entryLists[f.Tool]) != ""
+	version := writtenVersion(image, f.Tool, s.merged.view)
+	if listIsFromFile && version != "" {
 		return version
 	}
 	switch f.Tool {
 	case updater.Helm:
 		return validVersion(s.helmVersion(image))
 	case updater.Kustomize:
-		return s.kustomizeVersion(image, entries)
+		others := slices.DeleteFunc(entriesOf(s.merged.view, f.Tool), func(entry updater.Entry) bool {
+			return image.Overwrites(f.Tool, entry)
+		})
+		return s.kustomizeVersion(image, others)
 	}
 	return ""
 }
@@ -177,15 +186,20 @@ func (s *sourceFiles) helmVersion(image updater.Tracked) string {
 	if s.chart != nil && !s.chart.MayRead(name) {
 		return ""
 	}
-	inline := valuesOf(nil, object.Object{"valuesObject": map[string]any(inlineValues(s.merged.raw.Child("helm")))})
-	for _, file := range slices.Backward(append(slices.Clone(s.valuesFiles), gitfiles.ValuesFile{Values: inline})) {
+	inline := gitfiles.ValuesFile{Values: gitfiles.Values{}}
+	for key, value := range inlineValues(s.merged.raw.Child("helm")) {
+		flatten(inline.Values, key, value)
+	}
+	for _, file := range slices.Backward(append(slices.Clone(s.valuesFiles), inline)) {
 		// Whether a later document counts depends on the version of Helm.
 		if _, disputed := file.Later[name]; disputed || file.Values == nil {
 			return ""
 		}
-		if value, found := file.Values[name]; found && value != "" {
+		value, found := file.Values[name]
+		if value != "" {
 			return versionIn(value, whole)
-		} else if found {
+		}
+		if found {
 			break
 		}
 	}
@@ -197,12 +211,18 @@ func (s *sourceFiles) helmVersion(image updater.Tracked) string {
 
 func (s *sourceFiles) kustomizeVersion(image updater.Tracked, entries []updater.Entry) string {
 	dir, name := s.merged.view.Path, cmp.Or(image.Kustomize.Name, image.Name())
-	if kustomization, err := s.tree.Kustomization(dir); err == nil && kustomization.Version(name, image.Name()) != "" {
-		return kustomization.Version(name, image.Name())
+	kustomization, err := s.tree.Kustomization(dir)
+	if err != nil {
+		return ""
+	}
+	// The source's own entry has the last word, whatever doubt there is about the rest.
+	if version := kustomization.Version(name, image.Name()); version != "" {
+		return version
 	}
 	build := s.tree.Kustomize(dir, gitfiles.Edit{Dir: dir, Entries: entries, Sorted: true})
-	if deployed, found := image.Running(build.Images); found && build.AllImages {
-		return versionOf(deployed)
+	deployed, found := image.Running(build.Images)
+	if !found || !build.AllImages {
+		return ""
 	}
-	return ""
+	return versionOf(deployed)
 }

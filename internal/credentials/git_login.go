@@ -53,7 +53,8 @@ func (p Push) RepoCredsLogin(secrets []object.Object) (GitLogin, object.Ref, err
 	data := dataOf(secret)
 	method, found := repoCredsMethod(data)
 	if !found && data[keyGoogleAccount] != "" {
-		return GitLogin{}, secret.Ref(), fmt.Errorf("the Secret %s holds a Google service account, which the provider does not log in with", secret.Ref())
+		return GitLogin{}, secret.Ref(), fmt.Errorf("the Secret %s holds a Google service account, which the provider "+
+			"does not log in with", secret.Ref())
 	}
 	if !found {
 		return GitLogin{}, secret.Ref(), nil
@@ -105,5 +106,6 @@ func (p Push) checkHost(secret object.Object, login GitLogin) error {
 	if login.SSHKey != "" || owner == "" || owner == host {
 		return nil
 	}
-	return fmt.Errorf("the login in the Secret %s is for %s, so the provider does not send it to %s", secret.Ref(), owner, host)
+	return fmt.Errorf("the login in the Secret %s is for %s, so the provider does not send it to %s",
+		secret.Ref(), owner, host)
 }

@@ -20,6 +20,8 @@ var (
 	// valuesReference matches .Values.image.tag and the like, and also a bare .Values or "Values".
 	valuesReference   = regexp.MustCompile(`[."]Values\b((?:\.\w+)*)`)
 	appVersionDefault = regexp.MustCompile(`default\s+\$?\.Chart\.AppVersion`)
+	// valuesMethods look like values, but are methods that reach any value.
+	valuesMethods = []string{"AsMap", "PathValue", "Table", "YAML"}
 )
 
 // Chart reads the chart in a directory. The error matches fs.ErrNotExist if there is none.
@@ -61,7 +63,11 @@ func (t Tree) Chart(dir string) (*Chart, error) {
 // NoteUses records the values that a text refers to, in case the chart evaluates it as a template.
 func (c *Chart) NoteUses(text string) {
 	for _, match := range valuesReference.FindAllStringSubmatch(text, -1) {
-		c.used = append(c.used, strings.TrimPrefix(match[1], "."))
+		name := strings.TrimPrefix(match[1], ".")
+		if slices.Contains(valuesMethods, name) {
+			name = ""
+		}
+		c.used = append(c.used, name)
 	}
 }
 

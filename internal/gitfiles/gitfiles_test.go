@@ -115,6 +115,7 @@ func TestAChartIsSaidNotToReadAValueOnlyWithoutDoubt(t *testing.T) {
 		"{{ $.Values.image.tag | quote }}":                   true,
 		"{{ with .Values.image }}{{ .tag }}{{ end }}":        true,
 		`{{ index .Values "image" "tag" }}`:                  true,
+		`{{ dig "image" "tag" "" .Values.AsMap }}`:           true,
 		"{{ (.Values.image).tag }}":                          true,
 		"{{ .Values.image.tagSuffix }} {{ .Values.images }}": false,
 	} {

@@ -160,7 +160,9 @@ func (c *Client) request(ctx context.Context, remote Remote, action string, time
 		if err != nil && ctx.Err() != nil || isNetErr && netErr.Timeout() {
 			err = retry.Because(retry.ErrUnreachable, errors.New("it did not answer in time"))
 		}
-		tflog.Debug(ctx, "Git request", map[string]any{"action": action, "repository": redact.URL(remote.URL), "error": fmt.Sprint(err)})
+		tflog.Debug(ctx, "Git request", map[string]any{
+			"action": action, "repository": redact.URL(remote.URL), "error": fmt.Sprint(err),
+		})
 		return err
 	})
 }

@@ -62,7 +62,10 @@ func (r *Repository) Fetch(ctx context.Context, ref string) (*gitfiles.Commit, e
 func (r *Repository) fetch(ctx context.Context, hash plumbing.Hash) (*gitfiles.Commit, error) {
 	request := r.shallowRequest(hash)
 	var encoded bytes.Buffer
-	if err := errors.Join(request.UploadRequest.Encode(&encoded), pktline.NewEncoder(&encoded).EncodeString("done\n")); err != nil {
+	if err := request.UploadRequest.Encode(&encoded); err != nil {
+		return nil, err
+	}
+	if err := pktline.NewEncoder(&encoded).EncodeString("done\n"); err != nil {
 		return nil, err
 	}
 	var reply []byte
@@ -193,7 +196,8 @@ func (r *treeReader) read(dir string, hash plumbing.Hash) error {
 	}
 	r.entries += len(tree.Entries)
 	if r.entries > maxEntries {
-		return retry.Because(ErrLimit, fmt.Errorf("one commit has more than %d files and directories, which is the limit", maxEntries))
+		return retry.Because(ErrLimit, fmt.Errorf("one commit has more than %d files and directories, which is the limit",
+			maxEntries))
 	}
 	for _, entry := range tree.Entries {
 		name := path.Join(dir, entry.Name)

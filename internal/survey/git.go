@@ -30,14 +30,14 @@ func (v *visit) wantsGit(f *check.Facts) bool {
 // askGit sets the facts' GitAccess and Git. It follows the reading of the Secrets.
 func (v *visit) askGit(ctx context.Context, f *check.Facts) []Gap {
 	if !f.WriteBack.InGit() {
-		// This write-back works without git, which many a machine that plans cannot reach. So what cannot be read is no gap.
+		// This write-back works without git, and many machines that plan cannot reach it. So an unread source is no gap.
 		commits, gaps := v.readSources(ctx, f, nil)
 		if slices.ContainsFunc(commits, func(commit *gitfiles.Commit) bool { return commit != nil }) {
 			logUnread(ctx, f.Ref.String(), f.SetGit(nil, commits))
 		}
 		return gaps
 	}
-	// If it cannot, another finding or gap says why.
+	// Where the updater has no usable login, another finding or gap already says so.
 	if f.Repository() == "" || !f.CanLogInToGit() {
 		return nil
 	}
@@ -147,7 +147,9 @@ func gitGaps(url string, err error) []Gap {
 	}
 	advice := `To plan without git, set check_git = "never".`
 	if errors.Is(err, gitremote.ErrCertificate) {
-		advice = fmt.Sprintf("Add its authority to the ConfigMap %s, under the key %q.", certificatesConfigMap, giturl.Hostname(url))
+		advice = fmt.Sprintf("Add its authority to the ConfigMap %s, under the key %q.",
+			certificatesConfigMap, giturl.Hostname(url))
 	}
-	return []Gap{{Subject: subject, Err: err, Message: fmt.Sprintf("Git write-back to %s is not checked in full: %s. %s", redact.URL(url), err, advice)}}
+	message := fmt.Sprintf("Git write-back to %s is not checked in full: %s. %s", redact.URL(url), err, advice)
+	return []Gap{{Subject: subject, Message: message, Err: err}}
 }

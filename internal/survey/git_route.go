@@ -40,13 +40,15 @@ func (v *visit) updaterRoute(ctx context.Context, f *check.Facts) (gitRoute, err
 	// Whoever can write an Application could otherwise have any Secret that we can read sent to a server of theirs.
 	if ref.Namespace != f.Ref.Namespace && ref.Namespace != f.Installation.Namespace {
 		return gitRoute{}, retry.Because(errLoginWithheld,
-			fmt.Errorf("the Secret %s is in neither the Application's namespace nor the updater's, so the provider sends it nowhere", ref))
+			fmt.Errorf("the Secret %s is in neither the Application's namespace nor the updater's, so the provider "+
+				"sends it nowhere", ref))
 	}
 	login, err := push.SecretLogin(f.Secrets[ref])
 	if err != nil {
 		return gitRoute{}, retry.Because(errLoginWithheld, err)
 	}
-	// With such a reference the updater verifies no server. The provider follows it only for SSH, where the key is never sent.
+	// With such a reference the updater verifies no server.
+	// The provider follows it only for SSH, where the key is never sent.
 	insecure := giturl.IsSSH(push.URL) || credentials.SaysInsecure(f.Secrets[ref]) || push.Insecure(v.repositorySecrets(ctx))
 	route := v.trustingRoute(ctx, gitremote.Remote{URL: push.URL, Login: login, Insecure: insecure})
 	route.secret = ref
@@ -71,11 +73,13 @@ func (v *visit) repoCredsRoute(ctx context.Context, push credentials.Push, secre
 	return route, nil
 }
 
-// repositorySecrets returns Argo CD's repository Secrets. Without the right to list them, git is asked as if there were none.
+// repositorySecrets returns Argo CD's repository Secrets.
+// Without the right to list them, git is asked as if there were none.
 func (v *visit) repositorySecrets(ctx context.Context) []object.Object {
 	ctx, cancel := WithClusterTimeout(ctx)
 	defer cancel()
-	secrets, err := v.list(ctx, kube.Secrets, storage.Query{Namespace: v.Namespace, Selector: credentials.RepositorySelector})
+	query := storage.Query{Namespace: v.Namespace, Selector: credentials.RepositorySelector}
+	secrets, err := v.list(ctx, kube.Secrets, query)
 	v.recordOutage(err)
 	return secrets
 }

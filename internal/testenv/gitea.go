@@ -156,7 +156,8 @@ func (g *Gitea) create(t T, path string, body object.Object) object.Object {
 // Token returns a new token with a scope such as "read:repository" or "write:repository".
 func (g *Gitea) Token(t T, scope string) string {
 	t.Helper()
-	token := g.create(t, "/users/"+GiteaUser+"/tokens", object.Object{"name": uniqueName("token"), "scopes": []string{scope}})
+	token := g.create(t, "/users/"+GiteaUser+"/tokens", object.Object{"name": uniqueName("token"),
+		"scopes": []string{scope}})
 	return token.GetString("sha1")
 }
 
@@ -251,6 +252,7 @@ func (r *GiteaRepository) ExpectUnchanged(t T) {
 func (r *GiteaRepository) DeployKey(t T, readOnly bool) string {
 	t.Helper()
 	private, public := NewSSHKey(t)
-	r.gitea.create(t, "/repos/"+GiteaUser+"/"+r.Name+"/keys", object.Object{"title": uniqueName("key"), "key": public, "read_only": readOnly})
+	r.gitea.create(t, "/repos/"+GiteaUser+"/"+r.Name+"/keys", object.Object{"title": uniqueName("key"), "key": public,
+		"read_only": readOnly})
 	return private
 }

@@ -17,7 +17,8 @@ func (d demo) planGitMistakes() {
 	d.argocd.Create(t, fmt.Sprintf("kind: Secret\nmetadata: {name: git-token}\nstringData: {username: %s, password: %q}",
 		testenv.GiteaUser, gitea.Token(t, "read:repository")))
 
-	d.workspace.Write(t, "git.tf", testenv.ReadFile(t, filepath.Join(testenv.Checkout(t), "examples", "demo", "git", "main.tf")))
+	example := filepath.Join(testenv.Checkout(t), "examples", "demo", "git", "main.tf")
+	d.workspace.Write(t, "git.tf", testenv.ReadFile(t, example))
 	defer d.workspace.Remove(t, "git.tf")
 	fmt.Printf("$ %s plan\n", d.workspace.CLI.Name)
 	plan := d.workspace.Must(t, "plan", "-var", "git_url="+repository.URL, "-var", "worker_image="+image)
