@@ -42,7 +42,7 @@ func pushBranchUnusable(f *Facts) *Finding {
 		switch {
 		case err != nil || updater.IsBranchName(branch) || unknown.In(branch):
 		case image.strategy() == updater.Digest && strings.Contains(branch, "sha256:"):
-			return findingAt(at, `Under the digest strategy, .NewTag and .OldTag are digests such as "sha256:…". Git refuses the colon in a `+
+			return findingAt(at, `Under the digest strategy, .NewTag and .OldTag are digests, which start with "sha256:". Git refuses the colon in a `+
 				"branch's name, so no update of %s is pushed. Write push_branch = %q.", image.Name(), f.safePushBranch())
 		default:
 			return findingAt(at, "%q does not give a name that git accepts for a branch, so the updater pushes nothing. %s", template, branchNameLimits)

@@ -5,142 +5,231 @@ import "github.com/argoimage/terraform-provider-argoimage/internal/codes"
 var tagEntries = []Entry{
 	{
 		Code: codes.StrategyUnknown, Needs: Config, Severity: Error, Handling: Refused,
-		Cause: "The strategy is not one that the updater knows, so it uses `semver`.",
-		Fix:   "Write `semver`, `newest-build`, `alphabetical` or `digest`.",
+		Cause:   "The strategy is not one that the updater knows, so it uses `semver`.",
+		Fix:     "Write `semver`, `newest-build`, `alphabetical` or `digest`.",
+		Example: `strategy = "newest"`,
 	},
 	{
 		Code: codes.ConstraintInvalid, Needs: Config, Severity: Error, Handling: Refused,
-		Cause: "`semver` is given a tag such as `latest`, or a pattern, in place of a range.",
-		Fix:   "Write a range such as `~1.4`. Follow a moving tag with `digest` and `follow_tag`.",
+		Cause:   "`semver` is given a tag such as `latest`, or a pattern, in place of a range.",
+		Fix:     "Write a range such as `~1.4`. Follow a moving tag with `digest` and `follow_tag`.",
+		Example: `constraint = "latest"`,
 	},
 	{
 		Code: codes.ConstraintPinsVersion, Needs: Config, Severity: Warning, Handling: Reported,
-		Cause: "The constraint is one exact version, so the image never moves past it.",
-		Fix:   "Write a range, or say what is meant with `pin`.",
+		Cause:   "The constraint is one exact version, so the image never moves past it.",
+		Fix:     "Write a range such as `~1.4`. To hold the image at one tag on purpose, use `pin`.",
+		Example: `constraint = "1.4.2"`,
 	},
 	{
 		Code: codes.ConstraintIgnored, Needs: Config, Severity: Error, Handling: Refused,
-		Cause: "`newest-build` and `alphabetical` take no notice of a constraint.",
+		Cause: "The strategies `newest-build` and `alphabetical` ignore a constraint, and only `digest` uses `follow_tag`.",
 		Fix:   "Limit the tags with `allow_tags`, or use `semver`.",
+		Example: `
+			strategy   = "newest-build"
+			constraint = "~1.4"`,
 	},
 	{
 		Code: codes.DigestNeedsTag, Needs: Config, Severity: Error, Handling: Refused,
-		Cause: "`digest` has no tag to follow, or is given a range.",
-		Fix:   "Set `follow_tag`.",
+		Cause:   "The `digest` strategy has no tag to follow, or is given a range.",
+		Fix:     "Set `follow_tag`.",
+		Example: `strategy = "digest"`,
 	},
 	{
 		Code: codes.PinInvalid, Needs: Config, Severity: Error, Handling: Refused,
-		Cause: "`pin` is a digest or a range.",
-		Fix:   "Write a tag.",
+		Cause:   "`pin` is a digest or a range.",
+		Fix:     "Write a tag.",
+		Example: `pin = "~1.4"`,
 	},
 	{
 		Code: codes.AllowTagsNoPrefix, Needs: Config, Severity: Error, Handling: Impossible,
 		Cause: "The filter lacks `regexp:`, so it allows no tag.",
 		Fix:   "Use `allow_tags`, which adds the prefix.",
+		Example: `
+			# Annotations
+			app.allow-tags: ^main-`,
 	},
 	{
 		Code: codes.AllowTagsInvalid, Needs: Config, Severity: Error, Handling: Refused,
-		Cause: "The filter is not RE2, or starts with a space, so it allows no tag.",
-		Fix:   "Write it without lookahead or backreferences, and exclude tags with `ignore_tags`.",
+		Cause: "The filter is not a regular expression in RE2 syntax, so it allows no tag. It is a finding if the filter has " +
+			"white space, which no tag has.",
+		Fix:     "Write it without lookahead or backreferences, and exclude tags with `ignore_tags`.",
+		Example: `allow_tags = "^(?!rc)"`,
 	},
 	{
 		Code: codes.AllowTagsUnanchored, Needs: Registry, Severity: Warning, Handling: Reported,
-		Cause: "The filter matches a part of a tag that was not meant, and that tag wins.",
+		Cause: "The filter matches a part of a tag that you did not mean, and that tag wins.",
 		Fix:   "Anchor it with `^` and `$`.",
+		Example: `
+			# The tag preprod-7 wins.
+			allow_tags = "prod"`,
 	},
 	{
 		Code: codes.IgnoreTagsNotGlob, Needs: Config, Severity: Error, Handling: Refused,
-		Cause: "A pattern is a regular expression or a malformed glob, so it ignores nothing.",
-		Fix:   "Write a glob over the whole tag, such as `*-rc*`.",
+		Cause: "A pattern is a regular expression or a malformed glob, so it ignores nothing. It is a finding if the glob " +
+			"has white space, or matches only a part of the tag that wins.",
+		Fix:       "Write a glob over the whole tag, such as `*-rc*`.",
+		Exception: "the glob is valid, but matches no whole tag",
+		Example:   `ignore_tags = [".*-rc$"]`,
 	},
 	{
 		Code: codes.NoEligibleTag, Needs: Registry, Severity: Error, Handling: Reported,
 		Cause: "The filters and the constraint leave no tag, or the followed tag does not exist.",
 		Fix:   "Widen the setting that the message names, or push a matching tag.",
+		Example: `
+			# The tags are 1.4.2 and 1.4.3.
+			allow_tags = "^v"`,
 	},
 	{
 		Code: codes.PrereleaseEligible, Versions: before(1, 3, 0), Needs: Registry, Severity: Warning, Handling: Reported,
 		Cause: "With no constraint, a release candidate or a variant such as `-alpine` wins.",
 		Fix:   "Set `constraint = \"*\"` or a narrower range.",
+		Example: `
+			# With no constraint, 1.5.0-rc1 beats 1.4.2.
+			name = "ghcr.io/acme/api"`,
 	},
 	{
 		Code: codes.PrereleaseExcluded, Needs: Registry, Severity: Warning, Handling: Reported,
-		Cause: "The wanted tags have a suffix such as `-alpine`, which makes them prereleases, and the constraint excludes those.",
-		Fix:   "End a bound with `-0`, as in `1.x-0`, and choose the variant with `allow_tags`.",
+		Cause: "The tags that you want have a suffix such as `-alpine`. That makes them prereleases, which the constraint " +
+			"excludes.",
+		Fix:       "End a bound with `-0`, as in `1.x-0`, and choose the variant with `allow_tags`.",
+		Exception: "no other tag is eligible",
+		Example: `
+			constraint = "1.x"
+			allow_tags = "-alpine$"`,
 	},
 	{
 		Code: codes.NumericTagWins, Needs: Registry, Severity: Warning, Handling: Reported,
 		Cause: "A date, a build number or an all-digit commit id counts as a huge version and beats every release.",
 		Fix:   "Set a constraint, or `allow_tags`.",
+		Example: `
+			# With no constraint, 20240115 beats 1.4.2.
+			name = "ghcr.io/acme/api"`,
 	},
 	{
 		Code: codes.LeadingZeroSkipped, Versions: since(0, 16, 0).before(0, 17, 0), Needs: Registry, Severity: Warning, Handling: Reported,
 		Cause: "Tags such as `22.04` do not count as versions.",
 		Fix:   "Upgrade the updater, or use `alphabetical`.",
+		Example: `
+			# The updater is 0.16, and picks 20.10 over 22.04.
+			name = "ubuntu"`,
 	},
 	{
 		Code: codes.RunningTagNotSemver, Versions: before(1, 1, 1), Needs: Cluster, Severity: Error, Handling: Reported,
-		Cause: "`semver` gives up while the running tag, such as `latest`, is not a version.",
+		Cause: "The `semver` strategy gives up while the running tag is not a version.",
 		Fix:   "Deploy a version once, with `pin`, or upgrade the updater.",
+		Example: `
+			# The Pods run the tag latest.
+			constraint = "~1"`,
 	},
 	{
 		Code: codes.Downgrade, Needs: Cluster | Registry, Severity: Warning, Handling: Reported,
-		Cause: "The tag that wins is older than the running one. The updater does not compare them, and deploys it.",
-		Fix:   "Widen the constraint or the filters to include the running tag.",
+		Cause: "The tag that wins is older than the one that runs. The updater does not compare the two, so it rolls the " +
+			"image back.",
+		Fix: "Change the constraint, the filters or the strategy, so that the running tag can win. If you mean to roll " +
+			"back, use `pin`.",
+		Example: `
+			# The Pods run 1.5.0.
+			constraint = "~1.4"`,
 	},
 	{
 		Code: codes.NumbersSortedAsText, Needs: Registry, Severity: Error, Handling: Reported,
 		Cause: "The `alphabetical` strategy sorts numbers as text, so `main-9` beats `main-10` and every later build.",
 		Fix:   "Use `newest-build`, or `semver` for releases. Or pad the numbers with zeros when you tag a build.",
+		Example: `
+			strategy   = "alphabetical"
+			allow_tags = "^main-[0-9]+$"`,
 	},
 	{
 		Code: codes.FloatingTagWins, Needs: Registry, Severity: Warning, Handling: Reported,
-		Cause: "`latest`, a branch's tag or a signature wins under `newest-build` or `alphabetical`.",
-		Fix:   "Set `allow_tags` to the shape of your build tags.",
+		Cause: "A tag that moves, such as `latest` or a branch's name, wins under `newest-build` or `alphabetical`. Its name " +
+			"stays the same when it moves, so nothing new is deployed.",
+		Fix:       "Set `allow_tags` to the pattern of your build tags. To follow a tag as it moves, use `digest`.",
+		Exception: "the tag that wins is a signature or an attestation",
+		Example: `
+			# The tags are 2025-01-15 and latest.
+			strategy = "alphabetical"`,
 	},
 	{
 		Code: codes.BuildDatesEqual, Needs: Registry, Severity: Warning, Handling: Reported,
-		Cause: "Reproducible builds share one date, so under `newest-build` the tag's name decides.",
+		Cause: "Reproducible builds all have the same date, so under `newest-build` the tag's name decides.",
 		Fix:   "Stamp builds with the commit's time, or use tags that sort.",
+		Example: `
+			# Every image says that it was built in 1970.
+			strategy = "newest-build"`,
 	},
 	{
 		Code: codes.PlatformMismatch, Needs: Registry, Severity: Error, Handling: Reported,
-		Cause: "No manifest is for the wanted platform. A malformed platform is an error.",
-		Fix:   "Set `platforms` to one that the image is built for, such as `linux/arm64`.",
+		Cause:     "The newest tags have no image for the wanted platform. `validate` refuses a platform that is malformed.",
+		Fix:       "Set `platforms` to one that the image is built for, such as `linux/arm64`.",
+		Exception: "an older tag is still eligible, or `platforms` is not set",
+		Example: `
+			# The image is built only for linux/amd64.
+			strategy  = "newest-build"
+			platforms = ["linux/arm64"]`,
 	},
 	{
 		Code: codes.PlatformsIgnored, Needs: Config, Severity: Warning, Handling: Reported,
-		Cause: "`semver` and `alphabetical` read no manifests, so `platforms` does not keep a tag from being chosen.",
-		Fix:   "Remove `platforms`, or filter by name with `allow_tags`.",
+		Cause: "The strategies `semver` and `alphabetical` read no manifests, so they also pick a tag that lacks the " +
+			"platform.",
+		Fix: "Remove `platforms`, or filter by name with `allow_tags`.",
+		Example: `
+			strategy  = "semver"
+			platforms = ["linux/arm64"]`,
 	},
 	{
 		Code: codes.SignatureUnverified, Versions: since(1, 3, 0), Needs: Cluster | Registry, Severity: Error, Handling: Reported,
-		Cause: "The tag that wins is unsigned, or the key's Secret is missing. The updater does not fall back to an older tag.",
-		Fix:   "Sign the image, or correct `cosign_key`.",
+		Cause: "The tag that wins is unsigned, or the key's Secret is missing. The updater does not fall back to an older " +
+			"tag.",
+		Fix: "Sign the image, or correct `cosign_key`.",
+		Example: `
+			# The newest tag has no signature.
+			verification { enabled = true }`,
 	},
 	{
 		Code: codes.ImageNotFound, Needs: Registry, Severity: Error, Handling: Reported,
 		Cause: "The registry lacks a declared, pinned or written tag or digest, so new Pods end in ImagePullBackOff.",
 		Fix:   "Push the image, or correct the tag.",
+		Example: `
+			# The tag is 1.4.2, without the "v".
+			pin = "v1.4.2"`,
 	},
 	{
 		Code: codes.KustomizeRenameKeepsTag, Versions: before(1, 2, 0), Needs: Cluster | Registry, Severity: Error, Handling: Reported,
-		Cause: "With a Kustomize image name and no eligible tag, the new repository is written with the old one's tag.",
-		Fix:   "Make a tag eligible, or upgrade the updater.",
+		Cause: "If no tag is eligible and the image has a Kustomize name, the updater deploys the new repository with the " +
+			"old image's tag.",
+		Fix: "Make a tag eligible, or upgrade the updater.",
+		Example: `
+			# The manifests have placeholder:0.1, and the repository has no version tags.
+			kustomize { image_name = "placeholder" }`,
 	},
 	{
-		Code: codes.RegistryUnreachable, Needs: Registry, Severity: Error, Handling: Reported,
-		Cause: "The registry refuses the login, lacks the repository, speaks plain HTTP or has a private certificate authority.",
-		Fix:   "Correct the name or the credentials, or describe the registry with `argoimage_registry`.",
+		Code: codes.RegistryUnreachable, Needs: Registry, Severity: Warning, Handling: Reported,
+		Cause: "The registry refuses the login, lacks the repository, speaks plain HTTP or has a private certificate " +
+			"authority.",
+		Fix:       "Correct the name or the credentials, or describe the registry with `argoimage_registry`.",
+		Exception: "the registry answers that it has no such repository",
+		Example: `
+			# The repository is private, and neither the image nor its registry has a login.
+			name = "ghcr.io/acme/api"`,
 	},
 	{
 		Code: codes.HelmParameterUnused, Needs: Git, Severity: Error, Handling: Reported,
-		Cause: "The chart does not read the parameter that the updater sets, or puts its own registry before it. Seen in the chart's files in git, or through the `argocd` connection.",
-		Fix:   "Set `helm { image_name, image_tag }` to the values that the chart reads.",
+		Cause: "The chart does not read the parameter that the updater sets, or puts its own registry before it. The " +
+			"provider sees this in the chart's files in git, or through the `argocd` connection.",
+		Fix:       "Set `helm { image_name, image_tag }` to the values that the chart reads.",
+		Exception: "the parameter is only missing from the chart's values, so a template may still read it",
+		Example: `
+			# The chart reads api.image.tag.
+			helm { image_tag = "image.tag" }`,
 	},
 	{
 		Code: codes.KustomizeNameMismatch, Needs: Cluster | Git, Severity: Error, Handling: Reported,
-		Cause: "The manifests call the image by another name, or an `old=new` entry would lose its `old=`.",
-		Fix:   "Set `kustomize { image_name }` to the name in the manifests.",
+		Cause: "The manifests call the image by another name, so the updater's entry matches nothing. Or the updater would " +
+			"replace an `old=new` entry with one that lacks the old name.",
+		Fix: "Set `kustomize { image_name }` to the name in the manifests.",
+		Example: `
+			# The manifests say "image: placeholder".
+			image { name = "ghcr.io/acme/api" }`,
 	},
 }

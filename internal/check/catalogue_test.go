@@ -65,7 +65,7 @@ func TestEverySilentFailureIsHandled(t *testing.T) {
 				t.Errorf("%s is listed twice", entry.Code)
 			case raised[entry.Code] == "":
 				t.Errorf("%s is listed, but nothing raises it", entry.Code)
-			case entry.Cause == "" || entry.Fix == "" || entry.Severity == "" || entry.Needs == 0:
+			case entry.Cause == "" || entry.Fix == "" || entry.Example == "" || entry.Severity == "" || entry.Needs == 0:
 				t.Errorf("%s is not described in full", entry.Code)
 			}
 			seen[entry.Code] = true

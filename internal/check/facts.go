@@ -118,7 +118,7 @@ func (r *Reference) spec() updater.ApplicationRef { return r.Updater.Spec.Applic
 
 // OfAnnotations starts the facts of an Application's annotations. adopted says that an ImageUpdater reads them.
 func OfAnnotations(app *Application, version updater.Version, adopted bool) *Facts {
-	f := &Facts{Ref: app.Ref(), Version: version, Now: time.Now(), App: app}
+	f := &Facts{Ref: app.Ref(), Version: version, App: app}
 	f.Annotations, _ = updater.SplitAnnotations(app.Metadata.Annotations)
 	if version.Known() {
 		tracking := f.Annotations.Track(version)
@@ -144,7 +144,7 @@ func OfAnnotations(app *Application, version updater.Version, adopted bool) *Fac
 
 // OfReference starts the facts of a reference, for one Application or, if app is nil, by itself.
 func OfReference(ref Reference, app *Application, version updater.Version) *Facts {
-	f := &Facts{Ref: object.Ref{Namespace: ReachOf(ref.Updater, version)}, Version: version, Now: time.Now(), App: app, Reference: &ref}
+	f := &Facts{Ref: object.Ref{Namespace: ReachOf(ref.Updater, version)}, Version: version, App: app, Reference: &ref}
 	if app != nil {
 		f.Ref = app.Ref()
 	}

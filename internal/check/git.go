@@ -90,10 +90,10 @@ func repositoryNotGit(f *Facts) *Finding {
 	}
 	const cause = "The updater would commit to %s, which is the repository of the chart and not git, so every write fails. "
 	if i := slices.IndexFunc(f.App.Sources(), isGit); i >= 0 {
-		return findingAt("write_back.repository", cause+`Set repository = %q, with target = "helmvalues" and the path of the values file from its root.`,
-			redact.URL(chart.RepoURL), redact.URL(f.App.Sources()[i].RepoURL))
+		return findingAt("write_back.repository", cause+"Set repository = %q with %s. Set path to the values file, from the repository's root.",
+			redact.URL(chart.RepoURL), redact.URL(f.App.Sources()[i].RepoURL), f.valuesTarget())
 	}
-	return findingAt("write_back.repository", cause+`Use method = "argocd". Or keep a values file in git as a second source, `+
+	return findingAt("write_back.repository", cause+`Use method = "argocd", and remove the git settings. Or keep a values file in git as a second source, `+
 		"and name it with repository, branch, target and path.", redact.URL(chart.RepoURL))
 }
 

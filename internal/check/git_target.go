@@ -55,7 +55,7 @@ func targetNotRead(f *Facts) *Finding {
 		return overrideFileNotRead(f)
 	case f.writesKustomization() && onlyHelm:
 		return f.dependsOnSourceType(findingAt("write_back.target", "The updater would edit a kustomization, but the Application is rendered by Helm, "+
-			`which reads none. Write target = "helmvalues", or remove it.`))
+			"which reads none. Remove target, or write %s.", f.valuesTarget()))
 	case f.writesKustomization():
 		return kustomizationOfOtherSource(f)
 	case onlyHelm:
@@ -68,7 +68,7 @@ func overrideFileNotRead(f *Facts) *Finding {
 	switch {
 	case !isGit(f.source()):
 		return findingAt("write_back.target", "The updater would commit the file %s, which Argo CD reads only from a source in git, and this one is a chart. "+
-			`Set target = "helmvalues", with the path of a values file that the Application reads.`, f.overrideFile())
+			"Set path to a values file that the Application reads, with %s.", f.overrideFile(), f.valuesTarget())
 	case f.readsTarget(f.Source):
 		return nil
 	}

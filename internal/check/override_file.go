@@ -41,13 +41,17 @@ func overrideFileMisnamed(f *Facts) *Finding {
 	if read == f.overrideFile() {
 		return nil
 	}
+	target := f.valuesTarget()
+	if f.Tool == updater.Kustomize {
+		target = `target = "kustomization"`
+	}
 	fix := fmt.Sprintf("Start the updater with --argocd-namespace=%s, or set", f.argoCDNamespace())
 	if f.argoCDNamespace() == "default" {
 		fix = "The updater cannot be told otherwise, so set"
 	}
 	return findingAt("write_back.target", "The updater takes %q for Argo CD's namespace, so it would commit %s, but Argo CD reads only %s. "+
-		`The commits succeed, and nothing is deployed. %s target = "helmvalues" or "kustomization".`,
-		f.Installation.Scope.ArgoCDNamespace, f.overrideFile(), read, fix)
+		"The commits succeed, and nothing is deployed. %s %s.",
+		f.Installation.Scope.ArgoCDNamespace, f.overrideFile(), read, fix, target)
 }
 
 // overrideFileLeftover finds an override file in git that hides what the updater writes elsewhere.
@@ -138,9 +142,13 @@ func fileMasksEntries(f *Facts) *Finding {
 	own := f.ownEntries(f.source())
 	lost := slices.DeleteFunc(entryNames(own), func(name string) bool { return slices.Contains(entryNames(inFile), name) })
 	if f.Tool == updater.Helm && len(lost) > 0 && f.Version.AtLeast(1, 3, 0) {
+		target := f.valuesTarget()
+		if fileExists {
+			target += ", and delete that file once the values file has the running tag"
+		}
 		return findingAt("write_back.target", "Updater %s commits only the image's parameters to %s, and that list replaces the Application's. "+
 			"From the first commit on, %s would fall back to the chart's default, with no sign of it. "+
-			`Move them to values_object, or set target = "helmvalues".`, f.Version, f.overrideFile(), Enumerate(lost)).withSeverity(Error)
+			"Move them to values_object, or set %s.", f.Version, f.overrideFile(), Enumerate(lost), target).withSeverity(Error)
 	}
 
 	// earlier are the entries that a plan starts from, if the file was in use then.
@@ -176,5 +184,5 @@ func fileCopiesSecret(f *Facts) *Finding {
 		return nil
 	}
 	return findingAt("write_back.target", "Updater %s copies every Helm parameter into %s, so it would commit %s to git in plain text. "+
-		`Keep secrets out of the parameters, or set target = "helmvalues".`, f.Version, f.overrideFile(), Enumerate(entryNames(secrets)))
+		"Keep secrets out of the parameters, or set %s.", f.Version, f.overrideFile(), Enumerate(entryNames(secrets)), f.valuesTarget())
 }

@@ -126,10 +126,10 @@ func registryUnreachable(facts *Facts, i *Image) *Finding {
 	access, err := i.Listing.Access, i.Listing.Err
 	f := findingAt("name", "%s", access.Explain(err))
 	if errors.Is(err, updater.ErrNotInRegistry) {
-		return f
+		return f.withSeverity(Error)
 	}
 	// The updater's Pod may have a route or a trust that this machine lacks, so this never stops a plan.
-	f.Subject, f.Severity, f.Needs = "registry "+access.Host, Warning, Cluster|Registry
+	f.Subject, f.Needs = "registry "+access.Host, Cluster|Registry
 	switch {
 	case errors.Is(err, updater.ErrRegistryRateLimit):
 		f.Message += " Its images were not checked."

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"sigs.k8s.io/yaml"
 
@@ -136,6 +137,7 @@ func (s scene) facts(t *testing.T) []*Facts {
 		}
 	}
 	for _, f := range wirings {
+		f.Now = time.Now()
 		if s.edit != nil {
 			s.edit(f)
 		}

@@ -93,11 +93,11 @@ func (f *Facts) writesValuesFile() bool {
 }
 
 func valuesNeedPaths(f *Facts, image *Image) *Finding {
-	if !f.writesValuesFile() || image.Helm.Spec != "" || image.Helm.Name != "" && image.Helm.Tag != "" {
+	if !f.writesValuesFile() || image.hasHelmPaths() {
 		return nil
 	}
-	return findingAt("helm", "Updater %s has no default paths in a values file, so the commit fails, for the Application's other images too. Give %s an alias and "+
-		`helm { image_name = "image.repository", image_tag = "image.tag" }, with the chart's own paths, or image_spec.`, f.Version, image.Name())
+	return findingAt("helm", "Updater %s has no default paths in a values file, so the commit fails, and with it that of the other images. "+
+		"Give %s an alias and its chart's paths, as in %s.", f.Version, image.Name(), usualHelmPaths)
 }
 
 func valuesOverwritten(f *Facts) *Finding {
@@ -105,4 +105,18 @@ func valuesOverwritten(f *Facts) *Finding {
 		return nil
 	}
 	return findingAt("write_back.target", "Updater %s replaces the whole values file with a list of parameters, so your values would be lost. Upgrade it to 1.0.1 or later.", f.Version)
+}
+
+// valuesTarget returns the settings that make the updater commit to a values file, for a message.
+func (f *Facts) valuesTarget() string {
+	if f.Version.Before(1, 3, 0) && slices.ContainsFunc(f.Images, func(image Image) bool { return !image.hasHelmPaths() }) {
+		return `target = "helmvalues" and give each image an alias and its chart's paths, as in ` + usualHelmPaths
+	}
+	return `target = "helmvalues"`
+}
+
+const usualHelmPaths = `helm { image_name = "image.repository", image_tag = "image.tag" }`
+
+func (i *Image) hasHelmPaths() bool {
+	return i.Helm.Spec != "" || i.Helm.Name != "" && i.Helm.Tag != ""
 }

@@ -75,8 +75,10 @@ func writeBackReverted(f *Facts) *Finding {
 	}) {
 		return nil
 	}
-	return findingAt("write_back.method", "The Application %q deploys this one from a manifest that declares the list to which the updater adds, so its next sync undoes each new tag. "+
-		`Write back with method = "git", or give it ignoreDifferences for this Application's source, with the sync option RespectIgnoreDifferences=true.`, name)
+	return findingAt("write_back.method", "The Application %q deploys this one from a manifest that declares the list to which the updater adds, "+
+		"so its next sync undoes each new tag. "+
+		`Write back with method = "git", or give it ignoreDifferences for this Application's source, with the sync option RespectIgnoreDifferences=true.`,
+		name).withSeverity(Warning)
 }
 
 // writtenTagNotRunning reports whether the spec holds a tag for the image while the Pods run another.

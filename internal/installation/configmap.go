@@ -105,7 +105,7 @@ func (f *Finder) Restart(ctx context.Context, configMap string) error {
 // Entries that are applied in parallel thus share one restart.
 func restartAfter(written time.Time) func(object.Object) error {
 	return func(deployment object.Object) error {
-		last, now := Deployment{Object: deployment}.Restarted(), time.Now()
+		last, now := updater.Deployment{Object: deployment}.Restarted(), time.Now()
 		// A time in the future comes from another machine's clock, and proves no restart.
 		if !last.After(written) || last.After(now) {
 			annotations := deployment.Ensure("spec", "template", "metadata", "annotations")

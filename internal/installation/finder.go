@@ -20,12 +20,6 @@ import (
 // Any other error of a Finder means that it could not look.
 var ErrNotInstalled = errors.New("no Deployment of Image Updater")
 
-// Deployment is updater.Deployment.
-type Deployment = updater.Deployment
-
-// DefaultConfigMap is updater.DefaultConfigMap.
-const DefaultConfigMap = updater.DefaultConfigMap
-
 // A Finder reads through its Stores' caches, so it makes each request at most once between writes.
 // It is safe for concurrent use, and must not be copied.
 type Finder struct {
@@ -69,22 +63,22 @@ type registriesFile struct {
 }
 
 // Deployment returns the updater of the namespace. If there are several, it prefers one that runs.
-func (f *Finder) Deployment(ctx context.Context) (Deployment, error) {
+func (f *Finder) Deployment(ctx context.Context) (updater.Deployment, error) {
 	found, err := f.deployments(ctx)
 	if err != nil {
-		return Deployment{}, err
+		return updater.Deployment{}, err
 	}
-	return slices.MaxFunc(found, func(a, b Deployment) int {
+	return slices.MaxFunc(found, func(a, b updater.Deployment) int {
 		return cmp.Or(cmp.Compare(min(a.Replicas, 1), min(b.Replicas, 1)), cmp.Compare(a.ReadyReplicas, b.ReadyReplicas))
 	}), nil
 }
 
-func (f *Finder) deployments(ctx context.Context) ([]Deployment, error) {
+func (f *Finder) deployments(ctx context.Context) ([]updater.Deployment, error) {
 	all, err := f.list(ctx, f.Deployments)
 	if err != nil {
 		return nil, err
 	}
-	var found []Deployment
+	var found []updater.Deployment
 	for _, o := range all {
 		if d, ok := updater.ParseDeployment(o); ok {
 			found = append(found, d)
@@ -108,7 +102,7 @@ func (f *Finder) Scope(ctx context.Context) (updater.Scope, error) {
 // ConfigMap returns the address of the updater's ConfigMap: the one that it mounts, or else the default.
 func (f *Finder) ConfigMap(ctx context.Context) object.Ref {
 	d, _ := f.Deployment(ctx)
-	return object.Ref{Namespace: f.Namespace, Name: cmp.Or(d.ConfigMap, DefaultConfigMap)}
+	return object.Ref{Namespace: f.Namespace, Name: cmp.Or(d.ConfigMap, updater.DefaultConfigMap)}
 }
 
 // Registries returns the updater's registries.conf, which is nil if there is none. Callers must not change it.

@@ -16,7 +16,6 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/check"
-	"github.com/argoimage/terraform-provider-argoimage/internal/installation"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/registriesconf"
 	"github.com/argoimage/terraform-provider-argoimage/internal/session"
@@ -39,7 +38,7 @@ var registryFields = entryFields.With(
 	tfschema.String("namespace", "The ConfigMap's namespace. Default: the provider's `updater_namespace` at creation, which it then keeps.").
 		Check(object.CheckNamespace),
 	tfschema.String("config_map", "The ConfigMap that holds `registries.conf`; it is created if missing, and never deleted. "+
-		"Default: the one that the updater's Deployment mounts, else `"+installation.DefaultConfigMap+"`.").Check(object.CheckName),
+		"Default: the one that the updater's Deployment mounts, else `"+updater.DefaultConfigMap+"`.").Check(object.CheckName),
 	tfschema.BoolDefault("restart_updater", "Restart the updater's Deployment when the file changes, since it reads the file only at start.", true),
 	ignoreChecksField("entry"),
 )

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"reflect"
 	"slices"
+	"time"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/application"
 	"github.com/argoimage/terraform-provider-argoimage/internal/check"
@@ -144,7 +145,7 @@ func (v *visit) updaters(ctx context.Context, namespace string) ([]*updater.Reso
 
 // addFacts adds the facts from the cluster to a wiring. If remote is set, it also asks the registries and Argo CD.
 func (v *visit) addFacts(ctx context.Context, f *check.Facts, stored object.Object, remote bool) {
-	f.Installation, f.ArgoCDNamespace = v.installed, v.Namespace
+	f.Now, f.Installation, f.ArgoCDNamespace = time.Now(), v.installed, v.Namespace
 	if len(f.Images) == 0 {
 		return
 	}

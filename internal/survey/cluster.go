@@ -121,7 +121,7 @@ func (v *visit) readInstallation(ctx context.Context) {
 }
 
 // lastStart returns when a Pod of the updater last read its configuration, or is about to. It is zero if there is none.
-func (v *visit) lastStart(ctx context.Context, d installation.Deployment) time.Time {
+func (v *visit) lastStart(ctx context.Context, d updater.Deployment) time.Time {
 	selector := labels.Set(d.Object.Child("spec", "selector").GetStringMap("matchLabels")).String()
 	pods, err := v.list(ctx, kube.Pods, storage.Query{Namespace: d.Ref.Namespace, Selector: selector})
 	v.recordRead("the updater's Pods", err)
