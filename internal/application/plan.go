@@ -33,19 +33,19 @@ func (o Owner) PlanOverrides(want Declaration) (kept, lost, pruned Overrides) {
 	return kept.sorted(), lost, pruned
 }
 
-// A Restatement is an override, and a newly declared value for its entry that will not be written.
-type Restatement struct {
+// An IgnoredStartingValue is an override, and a newly declared value for its entry that will not be written.
+type IgnoredStartingValue struct {
 	Override
 	Declared string
 }
 
-// Restated returns the starting values that want adds or edits, and that an Apply does not write
+// IgnoredStartingValues returns the starting values that want adds or edits, and that an Apply does not write
 // because their entries belong to the updater.
-func (o Owner) Restated(want Declaration) []Restatement {
+func (o Owner) IgnoredStartingValues(want Declaration) []IgnoredStartingValue {
 	kept, _, _ := o.PlanOverrides(want)
 	priorSources, sources := sourcesOf(o.Prior.Spec), sourcesOf(want.Spec)
 	priorIndex := pairSources(want.Spec, o.Prior.Spec)
-	var ignored []Restatement
+	var ignored []IgnoredStartingValue
 	for _, override := range kept {
 		live := newUpdaterEntry(override.Tool, override.entry())
 		declared := entriesOf(sources[override.Source], override.Tool)
@@ -56,7 +56,7 @@ func (o Owner) Restated(want Declaration) []Restatement {
 		prior := entriesOf(at(priorSources, priorIndex[override.Source]), override.Tool)
 		priorValue := at(prior, prior.startingValueIndex(live)).Value
 		if declared[i].Value != override.Value && declared[i].Value != priorValue && priorValue != redact.Moved {
-			ignored = append(ignored, Restatement{override, declared[i].Value})
+			ignored = append(ignored, IgnoredStartingValue{override, declared[i].Value})
 		}
 	}
 	return ignored

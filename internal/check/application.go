@@ -25,8 +25,10 @@ type Application struct {
 	Planned bool
 	// Orphans are the entries that were the updater's and that it no longer maintains.
 	Orphans application.Overrides
-	// Restated are the starting values that a plan edits, although the updater has taken their entries over.
-	Restated []application.Restatement
+	// Pruned holds the facts of the entries that a plan prunes, or is nil.
+	Pruned *Facts
+	// IgnoredStartingValues are those that a plan edits, although the updater has taken their entries over.
+	IgnoredStartingValues []application.IgnoredStartingValue
 
 	// Updaters are the ImageUpdaters that could select it. It is nil if they were not read.
 	Updaters []*updater.Resource

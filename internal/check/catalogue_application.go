@@ -191,6 +191,20 @@ var writeBackEntries = []Entry{
 			write_back { method = "git" }`,
 	},
 	{
+		Code: codes.PruneRollsBack, Needs: Cluster, Severity: Warning, Handling: Reported,
+		Cause: "`prune_overrides` removes an entry whose version is not the one in git, or git could not be read.",
+		Fix:   "Commit the running version first, and then prune. See [switching write-back](switching-write-back.md).",
+		Example: `# The updater has written 1.1.0 into the spec, and git has 1.0.0.
+prune_overrides = true`,
+	},
+	{
+		Code: codes.PinReleased, Needs: Cluster, Severity: Warning, Handling: Reported,
+		Cause: "A change removes a `pin`, so the updater deploys the newest eligible tag at its next cycle.",
+		Fix:   "If that is not meant, set `pin` again. To keep a bad tag from returning, put it in `ignore_tags`.",
+		Example: `# The pin was "1.4.1" until this value turned null.
+pin = var.production_tag`,
+	},
+	{
 		Code: codes.StartingValueIgnored, Needs: Config, Severity: Warning, Handling: Reported,
 		Cause: "You changed a parameter or an image that the updater owns. The provider writes such a value only while the " +
 			"Application has none.",

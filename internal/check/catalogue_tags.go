@@ -37,7 +37,7 @@ var tagEntries = []Entry{
 	},
 	{
 		Code: codes.PinInvalid, Needs: Config, Severity: Error, Handling: Refused,
-		Cause:   "`pin` is a digest or a range.",
+		Cause:   "`pin` is a range, or a digest with no tag. Or it has a digest where nothing deploys one: under git write-back, or in an ApplicationSet.",
 		Fix:     "Write a tag.",
 		Example: `pin = "~1.4"`,
 	},

@@ -67,6 +67,8 @@ type Image struct {
 	updater.Tracked
 	// Changed is set while the image's settings are being created or changed.
 	Changed bool
+	// PriorPin is the pin that the image had before a change, or "".
+	PriorPin string
 	// Running is the image that the updater finds among those of the Pods, or nil.
 	Running *updater.Reference
 	// Written is the "tag" or "tag@digest" that the spec holds where argocd write-back puts it, or "".
@@ -249,7 +251,7 @@ func (f *Facts) withTracking(tracking updater.Tracking) *Facts {
 	other.track(tracking, tracking.Faults())
 	for i, image := range f.Images {
 		changed := &other.Images[i]
-		changed.Changed = image.Changed
+		changed.Changed, changed.PriorPin = image.Changed, image.PriorPin
 		// What a registry said holds only for the settings that it was asked with.
 		if changed.Identifier == image.Identifier && reflect.DeepEqual(changed.Settings, image.Settings) {
 			changed.Listing = image.Listing

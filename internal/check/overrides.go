@@ -32,10 +32,10 @@ func overrideOrphaned(f *Facts) *Finding {
 }
 
 func startingValueIgnored(f *Facts) *Finding {
-	if f.Reference != nil || len(f.App.Restated) == 0 {
+	if f.Reference != nil || len(f.App.IgnoredStartingValues) == 0 {
 		return nil
 	}
-	r := f.App.Restated[0]
+	r := f.App.IgnoredStartingValues[0]
 	field := f.App.sourceField(r.Source) + "." + string(r.Tool)
 	switch {
 	case r.Claim == application.ByName:

@@ -153,13 +153,13 @@ func imageNotFound(c tagChoice) *Finding {
 	}
 	missing := c.Missing[0]
 	hint := updater.DidYouMean(missing, c.Tags)
-	if missing == c.image.Pinned() {
-		return findingAt("pin", "%s has no tag %q, so the pin cannot be deployed: new Pods would end in ImagePullBackOff.%s "+
-			"Push that tag, or pin one that exists.", c.name, missing, hint)
-	}
 	what := "tag"
 	if strings.Contains(missing, ":") {
 		what, hint = "digest", ""
+	}
+	if missing == c.image.pinnedReference() {
+		return findingAt("pin", "%s has no %s %q, so the pin cannot be deployed: new Pods would end in ImagePullBackOff.%s "+
+			"Push that %[2]s, or pin one that exists.", c.name, what, missing, hint)
 	}
 	fix := "Push it, or deploy a tag that exists with pin."
 	if c.winner != "" {

@@ -56,6 +56,8 @@ var ruleSets = []ruleSet{
 	{rules: renderedRules, applies: (*Facts).hasImages, perApplication: true, usesTargets: true},
 	{rules: rolloutRules, applies: (*Facts).hasSource, perApplication: true, usesTargets: true},
 	{rules: overrideRules, applies: (*Facts).hasApplication, perApplication: true},
+	{rules: pruneRules, applies: (*Facts).usesAnnotations, perApplication: true},
+	{rules: pinRules, applies: (*Facts).hasImages},
 }
 
 // Check applies every rule.

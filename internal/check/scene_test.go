@@ -157,7 +157,7 @@ func (s scene) findings(t *testing.T) []Finding {
 func allCases() []map[string]ruleCase {
 	return []map[string]ruleCase{
 		annotationCases, settingCases, selectionCases, sourceCases, runningCases, specCases,
-		gitCases, gitFileCases, targetCases, versionCases, installationCases, deploymentCases, credentialCases,
+		gitCases, gitFileCases, targetCases, versionCases, installationCases, deploymentCases, credentialCases, rollbackCases,
 	}
 }
 

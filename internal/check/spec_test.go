@@ -91,8 +91,10 @@ var specCases = map[string]ruleCase{
 	"an edited value that is unmanaged": {code: "starting-value-ignored", says: "unmanaged_overrides names db.url, so its value here is",
 		fires: scene{edit: func(f *Facts) {
 			unmanaged := application.Override{Tool: updater.Helm, Name: "db.url", Claim: application.ByName}
-			f.App.Restated = []application.Restatement{{Override: unmanaged, Declared: "secret"}}
+			f.App.IgnoredStartingValues = []application.IgnoredStartingValue{{Override: unmanaged, Declared: "secret"}}
 		}}, miss: scene{edit: unedited}},
 	"an edited starting value": {code: "starting-value-ignored", says: `"2.0.0" is only a starting value`,
-		fires: scene{edit: func(f *Facts) { f.App.Restated = []application.Restatement{{Override: heldTag, Declared: "2.0.0"}} }}, miss: scene{edit: unedited}},
+		fires: scene{edit: func(f *Facts) {
+			f.App.IgnoredStartingValues = []application.IgnoredStartingValue{{Override: heldTag, Declared: "2.0.0"}}
+		}}, miss: scene{edit: unedited}},
 }

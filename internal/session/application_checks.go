@@ -29,7 +29,8 @@ func (s *Session) RememberRefresh(live object.Object) {
 // CheckPlannedApplication checks an Application as a plan would leave it. The owner has no prior spec if the plan creates it.
 func (s *Session) CheckPlannedApplication(ctx context.Context, owner application.Owner, want DeclaredApplication) []Diagnostic {
 	live, _ := s.refreshed.Take(want.Ref.String())
-	changing := !reflect.DeepEqual(owner.Prior, want.Declaration)
+	_, _, pruned := owner.PlanOverrides(want.Declaration)
+	changing := !reflect.DeepEqual(owner.Prior, want.Declaration) || len(pruned) > 0
 	return s.applicationReporter(want).atPlan(changing, func(scope survey.Scope) survey.Report {
 		return s.Surveyor.Change(ctx, s.plannedChange(ctx, owner, want, live, changing), scope)
 	})
@@ -55,7 +56,8 @@ func (s *Session) plannedChange(ctx context.Context, owner application.Owner, wa
 		return change
 	}
 	change.After = change.Before.Clone()
-	change.Restated = owner.Restated(want.Declaration)
+	_, _, change.Pruned = owner.PlanOverrides(want.Declaration)
+	change.IgnoredStartingValues = owner.IgnoredStartingValues(want.Declaration)
 	change.Overrides = s.WithImageUpdaters(ctx, owner, change.After).Apply(change.After, want.Declaration).PriorOverrides
 	if live == nil {
 		// Without a refresh, only the state knows the updater's entries.

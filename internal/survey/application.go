@@ -23,9 +23,10 @@ type Change struct {
 	Before, After object.Object
 	// Written is set once After is what the cluster holds.
 	Written bool
-	// Overrides are the updater's entries in the result, and Restated the starting values that the change edits in vain.
-	Overrides application.Overrides
-	Restated  []application.Restatement
+	// Overrides are the updater's entries in the result, and Pruned those that the change prunes.
+	Overrides, Pruned application.Overrides
+	// IgnoredStartingValues are those that the change edits, although their entries belong to the updater.
+	IgnoredStartingValues []application.IgnoredStartingValue
 	// Owner is the ApplicationSet that generates it, as the same plan or write leaves that. If it is nil, any owner is read.
 	Owner object.Object
 }
@@ -79,6 +80,12 @@ func (s *Surveyor) Change(ctx context.Context, change Change, scope Scope) Repor
 	}
 	for _, f := range wirings {
 		v.addFacts(ctx, f, stored, true)
+	}
+	if len(change.Pruned) > 0 {
+		app.Pruned = check.OfPruned(app, v.version, change.Pruned)
+		v.readGitForPrune(ctx, app.Pruned, wirings)
+	}
+	for _, f := range wirings {
 		v.report.Findings = append(v.report.Findings, f.Check()...)
 		if superseded := f == annotated && !adopted && len(app.Selections) > 0; len(f.Images) > 0 && !superseded {
 			v.report.Wirings = append(v.report.Wirings, f)
@@ -100,7 +107,7 @@ func (c Change) applications() (app, before *check.Application, err error) {
 			app.Follow(before)
 		}
 	}
-	app.Restated, app.Owner = c.Restated, c.Owner
+	app.IgnoredStartingValues, app.Owner = c.IgnoredStartingValues, c.Owner
 	for _, override := range c.Overrides {
 		if override.Claim == application.Orphaned {
 			app.Orphans = append(app.Orphans, override)
@@ -117,8 +124,17 @@ func markChanged(f, earlier *check.Facts) {
 			return old.Written == image.Written && reflect.DeepEqual(old.Tracked, image.Tracked)
 		})
 	}
-	if earlier != nil && len(earlier.Images) > 0 {
-		f.Before = &earlier.WriteBack
+	if earlier == nil || len(earlier.Images) == 0 {
+		return
+	}
+	f.Before = &earlier.WriteBack
+	for i, image := range f.Images {
+		// An image may change its alias, and two aliases may share a name.
+		same := slices.DeleteFunc(slices.Clone(earlier.Images), func(old check.Image) bool { return !old.SameImage(image.Reference) })
+		sameAlias := slices.IndexFunc(same, func(old check.Image) bool { return old.Alias == image.Alias })
+		if sameAlias >= 0 || len(same) == 1 {
+			f.Images[i].PriorPin = same[max(sameAlias, 0)].Pinned()
+		}
 	}
 }
 

@@ -153,3 +153,16 @@ func gitGaps(url string, err error) []Gap {
 	message := fmt.Sprintf("Git write-back to %s is not checked in full: %s. %s", redact.URL(url), err, advice)
 	return []Gap{{Subject: subject, Message: message, Err: err}}
 }
+
+// readGitForPrune gives the facts of pruned entries the files that a wiring has read, or else reads them as Argo CD would.
+func (v *visit) readGitForPrune(ctx context.Context, pruned *check.Facts, wirings []*check.Facts) {
+	for _, f := range wirings {
+		if f.Git != nil && f.Tool == pruned.Tool {
+			pruned.Git = f.Git
+			return
+		}
+	}
+	if len(pruned.Images) > 0 && v.wantsGit(pruned) {
+		v.report.Gaps = append(v.report.Gaps, v.askGit(ctx, pruned)...)
+	}
+}

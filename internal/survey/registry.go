@@ -108,6 +108,10 @@ func inspectTags(ctx context.Context, repository *registry.Repository, f *check.
 		}
 	}
 
+	if updater.PinDigest(image.Pinned()) != "" && len(listing.Missing) == 0 {
+		listing.Eligible = image.Pinned()
+	}
+
 	key := f.CosignKey(image)
 	if key == "" || listing.Tag() == "" || listing.Eligible == image.RunningTag() {
 		return nil
