@@ -227,7 +227,7 @@ func TestACommitThatNoPodRunsIsNamed(t *testing.T) {
 	}
 	w.Write(t, "audit.tf", auditedCodes+`
 data "argoimage_application" "one" { name = "wrong-key" }
-output "one" { value = data.argoimage_application.one.findings[*].code }`)
+output "one" { value = concat(data.argoimage_application.one.findings[*].code, data.argoimage_application.one.images[*].committed_tag) }`)
 	w.Apply(t)
 	var audited map[string][]string
 	w.Output(t, "codes", &audited)
@@ -235,7 +235,7 @@ output "one" { value = data.argoimage_application.one.findings[*].code }`)
 	expectCodes(t, "the audit", map[string][]string{"wrong-key": {"commit-not-deployed"}, "misnamed": {"override-file-misnamed"}}, audited)
 	var one []string
 	w.Output(t, "one", &one)
-	if want := []string{"commit-not-deployed"}; !slices.Equal(one, want) {
+	if want := []string{"commit-not-deployed", "1.1.0"}; !slices.Equal(one, want) {
 		t.Errorf("got %q, want %q", one, want)
 	}
 }

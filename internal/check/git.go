@@ -53,13 +53,19 @@ func isGit(s application.Source) bool {
 // Repository returns the URL that the updater commits to. It is "" if there is none, or it is not known.
 func (f *Facts) Repository() string {
 	url := f.WriteBack.Repository
-	if url == "" && f.hasSource() && isGit(f.source()) && (f.Tool != "" || len(f.App.Sources()) == 1) {
+	if url == "" && f.hasSource() && isGit(f.source()) && (f.Tool != "" || f.App.hasOneRepository()) {
 		url = f.source().RepoURL
 	}
 	if !f.WriteBack.InGit() || unknown.In(url) {
 		return ""
 	}
 	return url
+}
+
+// hasOneRepository reports whether all sources have the same URL, so that it does not matter which the updater picks.
+func (a *Application) hasOneRepository() bool {
+	sources := a.Sources()
+	return !slices.ContainsFunc(sources, func(s application.Source) bool { return s.RepoURL != sources[0].RepoURL })
 }
 
 // BaseRevision returns the revision that the updater checks out to commit, which has to be a branch. "" means HEAD.
@@ -90,11 +96,13 @@ func repositoryNotGit(f *Facts) *Finding {
 	}
 	const cause = "The updater would commit to %s, which is the repository of the chart and not git, so every write fails. "
 	if i := slices.IndexFunc(f.App.Sources(), isGit); i >= 0 {
-		return findingAt("write_back.repository", cause+"Set repository = %q with %s. Set path to the values file, from the repository's root.",
+		return findingAt("write_back.repository", cause+"Set repository = %q with %s. Set path to the values file, "+
+			"from the repository's root.",
 			redact.URL(chart.RepoURL), redact.URL(f.App.Sources()[i].RepoURL), f.valuesTarget())
 	}
-	return findingAt("write_back.repository", cause+`Use method = "argocd", and remove the git settings. Or keep a values file in git as a second source, `+
-		"and name it with repository, branch, target and path.", redact.URL(chart.RepoURL))
+	return findingAt("write_back.repository", cause+`Use method = "argocd", and remove the git settings. `+
+		"Or keep a values file in git as a second source, and name it with repository, branch, target and path.",
+		redact.URL(chart.RepoURL))
 }
 
 var (
@@ -113,10 +121,12 @@ func baseNotABranch(f *Facts) *Finding {
 	case !isGit(source) && revision != "":
 		return findingAt("write_back.branch", cause+"Every write fails. Set branch.", revision, "the version of a chart")
 	case commitOrRange.MatchString(revision):
-		return findingAt("write_back.branch", cause+"Every write fails. Have the Application follow a branch.", revision, "not a branch")
+		return findingAt("write_back.branch", cause+"Every write fails. Have the Application follow a branch.",
+			revision, "not a branch")
 	// Once the references are listed, there is no need to guess.
 	case releaseTag.MatchString(revision) && f.refs() == nil:
-		finding := findingAt("write_back.branch", cause+"A commit to a tag fails. Have the Application follow a branch.", revision, "named like a tag")
+		finding := findingAt("write_back.branch", cause+"A commit to a tag fails. Have the Application follow a branch.",
+			revision, "named like a tag")
 		finding.Needs = Git
 		return finding.withSeverity(Warning)
 	}
@@ -146,8 +156,9 @@ func branchNotTracked(f *Facts) *Finding {
 	if branch == "" || followed == "" {
 		return nil
 	}
-	return findingAt("write_back.branch", "The updater commits to %q, but the Application follows %q, so no update is deployed until someone merges it. "+
-		"Set branch = %[2]q. To have updates reviewed first, add push_branch = %[1]q.", branch, followed)
+	return findingAt("write_back.branch", "The updater commits to %q, but the Application follows %q, so no update is "+
+		"deployed until someone merges it. Set branch = %[2]q. To have updates reviewed first, add push_branch = %[1]q.",
+		branch, followed)
 }
 
 func valuesMasked(f *Facts, image *Image) *Finding {
@@ -161,8 +172,9 @@ func valuesMasked(f *Facts, image *Image) *Finding {
 		source = f.Source
 	}
 	if slices.ContainsFunc(entriesOf(f.App.Sources()[source], updater.Helm), func(e updater.Entry) bool { return e.Name == name }) {
-		finding := findingAt("helm.image_tag", cause+"Put the running tag into the values file, then remove the parameter. "+
-			"If argocd write-back left it there, prune_overrides = true removes it.", name, "as a Helm parameter")
+		finding := findingAt("helm.image_tag", cause+"Put the running tag into the values file, then remove the "+
+			"parameter. If argocd write-back left it there, prune_overrides = true removes it.",
+			name, "as a Helm parameter")
 		finding.Needs = Cluster
 		return finding
 	}
@@ -181,8 +193,9 @@ func kustomizationMasked(f *Facts, image *Image) *Finding {
 	for _, entry := range entriesOf(f.source(), updater.Kustomize) {
 		held := versionOf(updater.ParseReference(entry.Value))
 		if entry.Name == name && held != "" {
-			return findingAtField(f.App.sourceField(f.Source)+".kustomize.images", "The Application's own Kustomize images hold %q, and that beats "+
-				"the kustomization: the updater commits new tags, and none is deployed. Put %s into the kustomization, then remove the entry.",
+			return findingAtField(f.App.sourceField(f.Source)+".kustomize.images", "The Application's own Kustomize "+
+				"images hold %q, and that beats the kustomization: the updater commits new tags, and none is "+
+				"deployed. Put %s into the kustomization, then remove the entry.",
 				entry.KustomizeImage(), held).withSeverity(Error)
 		}
 	}

@@ -3,6 +3,7 @@ package check
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"io/fs"
 	"path"
 	"slices"
@@ -54,8 +55,8 @@ func targetNotRead(f *Facts) *Finding {
 	case writesOverrideFile(f.WriteBack):
 		return overrideFileNotRead(f)
 	case f.writesKustomization() && onlyHelm:
-		return f.dependsOnSourceType(findingAt("write_back.target", "The updater would edit a kustomization, but the Application is rendered by Helm, "+
-			"which reads none. Remove target, or write %s.", f.valuesTarget()))
+		return f.dependsOnSourceType(findingAt("write_back.target", "The updater would edit a kustomization, but the "+
+			"Application is rendered by Helm, which reads none. Remove target, or write %s.", f.valuesTarget()))
 	case f.writesKustomization():
 		return kustomizationOfOtherSource(f)
 	case onlyHelm:
@@ -67,13 +68,14 @@ func targetNotRead(f *Facts) *Finding {
 func overrideFileNotRead(f *Facts) *Finding {
 	switch {
 	case !isGit(f.source()):
-		return findingAt("write_back.target", "The updater would commit the file %s, which Argo CD reads only from a source in git, and this one is a chart. "+
-			"Set path to a values file that the Application reads, with %s.", f.overrideFile(), f.valuesTarget())
+		return findingAt("write_back.target", "The updater would commit the file %s, which Argo CD reads only from a "+
+			"source in git, and this one is a chart. Set path to a values file that the Application reads, with %s.",
+			f.overrideFile(), f.valuesTarget())
 	case f.readsTarget(f.Source):
 		return nil
 	}
-	finding := findingAt("write_back.repository", "The updater would commit the file %s to %s, but Argo CD looks for it in %s. Remove repository.",
-		f.overrideFile(), redact.URL(f.Repository()), redact.URL(f.source().RepoURL))
+	finding := findingAt("write_back.repository", "The updater would commit the file %s to %s, but Argo CD looks for "+
+		"it in %s. Remove repository.", f.overrideFile(), redact.URL(f.Repository()), redact.URL(f.source().RepoURL))
 	// Until both have been read, one may be a mirror of the other.
 	if f.Git.tree(f.Source) == nil {
 		finding.Severity = Warning
@@ -84,15 +86,15 @@ func overrideFileNotRead(f *Facts) *Finding {
 // kustomizationOfOtherSource finds the updater looking for the kustomization in the directory of a chart that comes first.
 func kustomizationOfOtherSource(f *Facts) *Finding {
 	base, sources := f.targetBase(), f.App.Sources()
-	// ImageUpdaters exist only since 1.0, and 1.0 picks one source for both purposes.
+	// An unknown version may be 0.x, which gets this right, unless the wiring is an ImageUpdater.
 	affected := f.Version.Known() || f.usesReference()
 	if !affected || f.WriteBack.Declared().Path != "" || f.App.sourceTypes()[f.Source] != updater.Kustomize ||
 		f.targetPath() == gitfiles.Join(f.source().Path, "") {
 		return nil
 	}
-	return findingAt("write_back.path", "The updater takes the kustomization's directory from %s, and not from %s. It would edit the one in %q, "+
-		"so nothing is deployed. Write path = %q.", describeSource(base, sources[base]), describeSource(f.Source, f.source()),
-		"/"+f.targetPath(), asTargetPath(f.source().Path))
+	return findingAt("write_back.path", "The updater takes the kustomization's directory from %s, and not from %s. "+
+		"It would edit the one in %q, so nothing is deployed. Write path = %q.",
+		describeSource(base, sources[base]), describeSource(f.Source, f.source()), "/"+f.targetPath(), asTargetPath(f.source().Path))
 }
 
 func valuesNotRead(f *Facts) *Finding {
@@ -111,8 +113,8 @@ func valuesNotRead(f *Facts) *Finding {
 	}
 	const cause = "The updater would commit to %s, which this Application does not read, so nothing is deployed. "
 	if len(read) == 0 {
-		return findingAt("write_back.path", cause+`It reads no values from git: add that repository as a source with ref = "values", and %q to value_files.`,
-			file, "$values/"+file)
+		return findingAt("write_back.path", cause+"It reads no values from git: add that repository as a source with "+
+			`ref = "values", and %q to value_files.`, file, "$values/"+file)
 	}
 	return findingAt("write_back.path", cause+"From git it reads %s. Write path = %q, or add the file to value_files.",
 		file, Enumerate(slices.Compact(read)), "/"+cmp.Or(updater.Nearest(file, read), read[len(read)-1]))
@@ -159,13 +161,14 @@ func kustomizationMissing(f *Facts) *Finding {
 	}
 	fix := "Add a kustomization.yaml there."
 	dirs := f.Git.target.KustomizationDirs()
-	if own := gitfiles.Join(f.source().Path, ""); slices.Contains(dirs, own) {
-		fix = "The source's own is in " + asTargetPath(own) + `: write path = "` + asTargetPath(own) + `".`
-	} else if nearest := updater.Nearest(dir, dirs); nearest != "" {
-		fix = `Add a kustomization.yaml there, or write path = "` + asTargetPath(nearest) + `".`
+	own, nearest := gitfiles.Join(f.source().Path, ""), updater.Nearest(dir, dirs)
+	if slices.Contains(dirs, own) {
+		fix = fmt.Sprintf("To edit the source's own, write path = %q.", asTargetPath(own))
+	} else if nearest != "" {
+		fix = fmt.Sprintf("Add a kustomization.yaml there, or write path = %q.", asTargetPath(nearest))
 	}
-	return findingAt("write_back.path", "The updater would edit the kustomization in %q of %s, but that directory has none, and the updater does not create one. "+
-		"Every write fails. %s", "/"+dir, redact.URL(f.Repository()), fix)
+	return findingAt("write_back.path", "The updater would edit the kustomization in %q of %s, but that directory has "+
+		"none, and the updater does not create one. Every write fails. %s", "/"+dir, redact.URL(f.Repository()), fix)
 }
 
 func kustomizationNotEditable(f *Facts) *Finding {
@@ -176,8 +179,9 @@ func kustomizationNotEditable(f *Facts) *Finding {
 	if err != nil || kustomization.Documents == 1 {
 		return nil
 	}
-	return findingAt("write_back.path", "The updater edits a kustomization only if its file holds exactly one YAML document, and %s holds %d. "+
-		"Every write fails. Leave only the kustomization in that file.", kustomization.Path, kustomization.Documents)
+	return findingAt("write_back.path", "The updater edits a kustomization only if its file holds exactly one YAML "+
+		"document, and %s holds %d. Every write fails. Leave only the kustomization in that file.",
+		kustomization.Path, kustomization.Documents)
 }
 
 func valuesNotEditable(f *Facts, image *Image) *Finding {
@@ -188,8 +192,9 @@ func valuesNotEditable(f *Facts, image *Image) *Finding {
 	text, _ := f.Git.target.Read(f.targetPath())
 	for _, entry := range slices.Backward(image.Writes(updater.Helm, "")) {
 		if err := gitfiles.CheckSettable(text, entry.Name); err != nil {
-			return findingAt("helm", "The updater cannot set %s in %s, because %s. Every write fails. Give the file that value, "+
-				"or set helm { image_name, image_tag } to values that it has, or image_spec to one that holds the whole image.", entry.Name, f.targetPath(), err)
+			return findingAt("helm", "The updater cannot set %s in %s, because %s. Every write fails. "+
+				"Give the file that value, or set helm { image_name, image_tag } to values that it has, or image_spec "+
+				"to one that holds the whole image.", entry.Name, f.targetPath(), err)
 		}
 	}
 	return nil
@@ -215,14 +220,15 @@ func targetNotIncluded(f *Facts) *Finding {
 		}
 	}
 	if !inRepository {
-		return findingAt("write_back.repository", "The updater would commit to %s, but no source of this Application reads that repository, "+
-			"so nothing is deployed. Set repository to that of the source, or remove it.", redact.URL(f.Repository()))
+		return findingAt("write_back.repository", "The updater would commit to %s, but no source of this Application "+
+			"reads that repository, so nothing is deployed. Set repository to that of the source, or remove it.",
+			redact.URL(f.Repository()))
 	}
 	if !f.writesKustomization() {
 		return nil
 	}
-	return findingAt("write_back.path", "The updater would edit the kustomization in %q, which the Application's own does not include, "+
-		"so nothing is deployed. Write path = %q.", "/"+f.targetPath(), asTargetPath(f.source().Path))
+	return findingAt("write_back.path", "The updater would edit the kustomization in %q, which the Application's own "+
+		"does not include, so nothing is deployed. Write path = %q.", "/"+f.targetPath(), asTargetPath(f.source().Path))
 }
 
 // valuesOverriddenByLaterFile finds a values file that sets the image's tag after the one that the updater edits.
@@ -234,8 +240,9 @@ func valuesOverriddenByLaterFile(f *Facts, image *Image) *Finding {
 	var later string
 	for _, file := range slices.Backward(f.files().valuesFiles) {
 		if file.Path == f.targetPath() && later != "" {
-			return findingAt("write_back.path", "The updater would commit %s to %s, but Helm reads %s afterwards, which sets it too, so nothing is deployed. "+
-				"Write path = %q, or remove %[1]s from that file.", name, file.Path, later, "/"+later)
+			return findingAt("write_back.path", "The updater would commit %s to %s, but Helm reads %s afterwards, "+
+				"which sets it too, so nothing is deployed. Write path = %q, or remove %[1]s from that file.",
+				name, file.Path, later, "/"+later)
 		}
 		if file.Path == f.targetPath() {
 			break
