@@ -15,32 +15,33 @@ const ByteOrderMark = "\ufeff"
 // A document is a file's lines, with the positions of its YAML nodes. Lines count from 0 here, and from 1 in nodes.
 type document struct {
 	text string
-	// lines keep their line ends; the last one is given one if it has none.
-	lines []string
-	eol   string
-	root  *yaml.Node
+	// Each of the lines includes its line end. One is added to the last line if it has none.
+	lines   []string
+	lineEnd string
+	root    *yaml.Node
 }
 
 var (
-	lineEnd = regexp.MustCompile(`\r\n|\r|\n`)
+	lineEndPattern = regexp.MustCompile(`\r\n|\r|\n`)
 	// linePattern counts lines as YAML does.
 	linePattern = regexp.MustCompile(`.*?(?:\r\n|[\r\n\x{85}\x{2028}\x{2029}])`)
 )
 
 func newDocument(text string) (document, error) {
-	d := document{text: text, eol: cmp.Or(lineEnd.FindString(text), "\n"), root: new(yaml.Node)}
+	d := document{text: text, lineEnd: cmp.Or(lineEndPattern.FindString(text), "\n"), root: new(yaml.Node)}
 	body := strings.TrimPrefix(text, ByteOrderMark)
-	if d.unterminated() {
-		body += d.eol
+	if d.lacksLastLineEnd() {
+		body += d.lineEnd
 	}
 	d.lines = linePattern.FindAllString(body, -1)
-	if err := yaml.Unmarshal([]byte(body), d.root); err != nil {
-		return document{}, invalid(explain(err))
+	err := yaml.Unmarshal([]byte(body), d.root)
+	if err != nil {
+		return document{}, invalidFile(describeYAMLError(err))
 	}
 	return d, nil
 }
 
-func (d document) unterminated() bool {
+func (d document) lacksLastLineEnd() bool {
 	return strings.TrimPrefix(d.text, ByteOrderMark) != "" && strings.TrimRight(d.text, "\r\n") == d.text
 }
 
@@ -50,8 +51,8 @@ type edit struct {
 	lines      []string
 }
 
-// with returns the text after edits that do not overlap, with the file's own line ends and byte-order mark.
-func (d document) with(edits ...edit) string {
+// apply returns the text after edits that do not overlap, with the file's own line ends and byte-order mark.
+func (d document) apply(edits ...edit) string {
 	slices.SortStableFunc(edits, func(a, b edit) int { return a.start - b.start })
 	var out strings.Builder
 	if strings.HasPrefix(d.text, ByteOrderMark) {
@@ -61,43 +62,43 @@ func (d document) with(edits ...edit) string {
 	for _, e := range edits {
 		out.WriteString(strings.Join(d.lines[next:max(next, e.start)], ""))
 		for _, line := range e.lines {
-			out.WriteString(line + d.eol)
+			out.WriteString(line + d.lineEnd)
 		}
 		next = max(next, e.end)
 	}
 	out.WriteString(strings.Join(d.lines[next:], ""))
-	if d.unterminated() {
-		return strings.TrimSuffix(out.String(), d.eol)
+	if d.lacksLastLineEnd() {
+		return strings.TrimSuffix(out.String(), d.lineEnd)
 	}
 	return out.String()
 }
 
-// top is the document's value, which is null in a file without one.
-func (d document) top() *yaml.Node {
+// topNode returns the document's outermost value. It is an empty node if the file has none.
+func (d document) topNode() *yaml.Node {
 	if len(d.root.Content) == 0 {
 		return new(yaml.Node)
 	}
 	return d.root.Content[0]
 }
 
-// list is the value of "registries", or nil.
+// list returns the value of "registries", or nil.
 func (d document) list() *yaml.Node {
-	_, list := pair(d.top(), listKey)
+	_, list := findKey(d.topNode(), listKey)
 	return list
 }
 
 func (d document) items() []*yaml.Node {
-	if list := d.list(); list != nil {
-		return list.Content
+	if d.list() == nil {
+		return nil
 	}
-	return nil
+	return d.list().Content
 }
 
-// pair finds a key that is written in a mapping, and its value.
-func pair(mapping *yaml.Node, name string) (key, value *yaml.Node) {
-	for kv := range slices.Chunk(mapping.Content, 2) {
-		if mapping.Kind == yaml.MappingNode && kv[0].Value == name {
-			return kv[0], kv[1]
+// findKey returns a key of a mapping and its value, or nil. It does not follow merge keys.
+func findKey(mapping *yaml.Node, name string) (key, value *yaml.Node) {
+	for pair := range slices.Chunk(mapping.Content, 2) {
+		if mapping.Kind == yaml.MappingNode && pair[0].Value == name {
+			return pair[0], pair[1]
 		}
 	}
 	return nil, nil
@@ -108,9 +109,9 @@ var (
 	markerLine = regexp.MustCompile(`^(---|\.\.\.)(\s|$)`)
 )
 
-// end is where the first YAML document ends; the updater reads no other.
+// end returns the line at which the first YAML document ends. The updater reads no other.
 func (d document) end() int {
-	for i := d.top().Line; i < len(d.lines) && d.top().Line > 0; i++ {
+	for i := d.topNode().Line; i < len(d.lines) && d.topNode().Line > 0; i++ {
 		if markerLine.MatchString(d.lines[i]) {
 			return i
 		}
@@ -118,8 +119,8 @@ func (d document) end() int {
 	return len(d.lines)
 }
 
-// dash is the line on which an item of the block list starts.
-func (d document) dash(item int) int {
+// firstLine returns the line that holds an item's dash.
+func (d document) firstLine(item int) int {
 	line := d.items()[item].Line - 1
 	for line > 0 && !dashLine.MatchString(d.lines[line]) {
 		line--
@@ -127,32 +128,36 @@ func (d document) dash(item int) int {
 	return line
 }
 
-// indent is the column of the list's dashes.
+// indent returns the column of the list's dashes.
 func (d document) indent() int {
 	if len(d.items()) > 0 {
-		return indentOf(d.lines[d.dash(0)])
+		return indentOf(d.lines[d.firstLine(0)])
 	}
-	return max(d.top().Column-1, 0)
+	return max(d.topNode().Column-1, 0)
 }
 
-// span gives the lines of an item, without the comments and blank lines that follow it.
-func (d document) span(item int) (start, end int) {
+// itemLines returns the range of an item's lines, without the comments and blank lines that follow it.
+func (d document) itemLines(item int) (start, end int) {
 	end = d.end()
 	if item+1 < len(d.items()) {
-		end = d.dash(item + 1)
+		end = d.firstLine(item + 1)
 	}
 	column := d.indent() + 2
-	if keys := d.items()[item].Content; len(keys) > 0 {
+	keys := d.items()[item].Content
+	if len(keys) > 0 {
 		column = keys[0].Column - 1
 	}
-	return d.dash(item), d.trim(end, column)
+	return d.firstLine(item), d.skipCommentsBefore(end, column)
 }
 
-// trim steps back over blank lines and comments. A "#" further in than the keys may be part of a block scalar.
-func (d document) trim(end, column int) int {
+// skipCommentsBefore moves the end of a range up, past blank lines and comments.
+// It stops at a "#" that is indented further than the keys, because that may be part of a block scalar.
+func (d document) skipCommentsBefore(end, column int) int {
 	for ; end > 0; end-- {
 		line := d.lines[end-1]
-		if text := strings.TrimSpace(line); text != "" && (text[0] != '#' || indentOf(line) > column) {
+		text := strings.TrimSpace(line)
+		isComment := strings.HasPrefix(text, "#") && indentOf(line) <= column
+		if text != "" && !isComment {
 			break
 		}
 	}
@@ -161,12 +166,12 @@ func (d document) trim(end, column int) int {
 
 func indentOf(line string) int { return len(line) - len(strings.TrimLeft(line, " ")) }
 
-// inBlocks returns a document whose entries have lines of their own. Only a file that writes
-// its list in brackets, as JSON does, is laid out anew; its comments and anchors stay.
-func (d document) inBlocks() (document, error) {
-	changed := unbracket(d.top())
-	if list := d.list(); list != nil {
-		changed = unbracket(list) || changed
+// inBlockStyle returns a document in which each entry has lines of its own. It reformats only a file that writes
+// its list in brackets, as JSON does, and keeps that file's comments and anchors.
+func (d document) inBlockStyle() (document, error) {
+	changed := setBlockStyle(d.topNode())
+	if d.list() != nil && setBlockStyle(d.list()) {
+		changed = true
 	}
 	if !changed {
 		return d, nil
@@ -175,18 +180,22 @@ func (d document) inBlocks() (document, error) {
 	var out strings.Builder
 	encoder := yaml.NewEncoder(&out)
 	encoder.SetIndent(2)
-	if err := encoder.Encode(d.root); err != nil {
+	err := encoder.Encode(d.root)
+	if err != nil {
 		return document{}, err
 	}
-	return newDocument(d.with(edit{0, d.end(), strings.Split(strings.TrimSuffix(out.String(), "\n"), "\n")}))
+	lines := strings.Split(strings.TrimSuffix(out.String(), "\n"), "\n")
+	return newDocument(d.apply(edit{0, d.end(), lines}))
 }
 
-// unbracket gives a collection block style, and blanks "[]", "{}" and "null". It reports whether that changed anything.
-func unbracket(n *yaml.Node) bool {
+// setBlockStyle gives a collection block style, and turns "[]", "{}" and "null" into an empty value.
+// It reports whether that changed anything.
+func setBlockStyle(n *yaml.Node) bool {
 	if n.Style&yaml.FlowStyle == 0 && n.Value == "" {
 		return false
 	}
-	if n.Style, n.Value = 0, ""; len(n.Content) == 0 {
+	n.Style, n.Value = 0, ""
+	if len(n.Content) == 0 {
 		n.Kind, n.Tag = yaml.ScalarNode, "!!null"
 	}
 	return true

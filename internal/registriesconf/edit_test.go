@@ -119,10 +119,10 @@ func TestChangingKeepsTheRestOfTheEntry(t *testing.T) {
 func TestAnEditNeverReachesAnotherEntry(t *testing.T) {
 	base := mustParse(t, anchored)[0]
 	base.Limit = 9
-	if _, err := Put(anchored, base, updater.Latest); !errors.Is(err, errEntangled) {
+	if _, err := Put(anchored, base, updater.Latest); !errors.Is(err, errSharedYAML) {
 		t.Errorf("changing a merged entry gave %v", err)
 	}
-	if _, err := Remove(anchored, base.ID(), updater.Latest); !errors.Is(err, errEntangled) {
+	if _, err := Remove(anchored, base.ID(), updater.Latest); !errors.Is(err, errSharedYAML) {
 		t.Errorf("removing an anchor gave %v", err)
 	}
 }

@@ -37,7 +37,8 @@ type Entry struct {
 // ID names an entry within its file: its prefix, or its name if it has none.
 func (e Entry) ID() string { return cmp.Or(CleanPrefix(e.Prefix), e.Name) }
 
-// SortsByListOrder reports whether the updater reads no manifests here, and takes the order of the tag list for age.
+// SortsByListOrder reports whether the updater treats the order of the tag list as the order of the builds.
+// It then reads no manifests from this registry.
 func (e Entry) SortsByListOrder() bool { return e.Canonical().TagSortMode != "" }
 
 // Same reports whether the updater treats both entries alike.
@@ -47,16 +48,18 @@ func (e Entry) Same(other Entry) bool { return e.Canonical() == other.Canonical(
 func (e Entry) Canonical() Entry {
 	e.APIURL = strings.TrimSuffix(e.APIURL, "/")
 	e.Limit = max(e.Limit, 0)
-	if e.TagSortMode = strings.ToLower(e.TagSortMode); e.TagSortMode == SortNone {
+	e.TagSortMode = strings.ToLower(e.TagSortMode)
+	if e.TagSortMode == SortNone {
 		e.TagSortMode = ""
 	}
-	if e.CAData = strings.TrimSpace(strings.ReplaceAll(e.CAData, "\r\n", "\n")); e.CAData != "" {
+	e.CAData = strings.TrimSpace(strings.ReplaceAll(e.CAData, "\r\n", "\n"))
+	if e.CAData != "" {
 		e.CAData += "\n"
 	}
 	return e
 }
 
-// Clean turns an entry as a user types it into the one that works.
+// Clean turns an entry as a user types it into one that the updater can use.
 func (e Entry) Clean() Entry {
 	for _, text := range []*string{&e.Name, &e.Credentials, &e.DefaultNamespace, &e.TagSortMode, &e.CAFile} {
 		*text = strings.TrimSpace(*text)
@@ -90,8 +93,9 @@ func CleanURL(apiURL string) string {
 
 // CutScheme splits a URL at "://". The scheme is empty if there is none.
 func CutScheme(text string) (scheme, address string) {
-	if scheme, address, ok := strings.Cut(text, "://"); ok {
-		return scheme, address
+	scheme, address, hasScheme := strings.Cut(text, "://")
+	if !hasScheme {
+		return "", text
 	}
-	return "", text
+	return scheme, address
 }

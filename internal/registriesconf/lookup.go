@@ -19,7 +19,7 @@ const inferredLimit = 20
 // Lookup returns the entry through which the updater reaches an image: one of the file,
 // the built-in one, or the one that it infers from the host. An unknown version counts as the latest.
 func (c Config) Lookup(image updater.Reference, version updater.Version) Entry {
-	best := -1
+	longestMatch := -1
 	all := append(Config{DockerHub}, c...)
 	for i, e := range slices.Backward(all) {
 		switch {
@@ -29,12 +29,14 @@ func (c Config) Lookup(image updater.Reference, version updater.Version) Entry {
 			}
 		case e.Prefix == image.Registry:
 			return e.Canonical()
-		case !version.Before(0, 17, 0) && strings.HasPrefix(fullName(image), e.Prefix) && (best < 0 || len(e.Prefix) > len(all[best].Prefix)):
-			best = i
+		case version.Before(0, 17, 0) || !strings.HasPrefix(fullName(image), e.Prefix):
+			// The prefix does not match. Before 0.17, only a whole host does.
+		case longestMatch < 0 || len(e.Prefix) > len(all[longestMatch].Prefix):
+			longestMatch = i
 		}
 	}
-	if best >= 0 {
-		return all[best].Canonical()
+	if longestMatch >= 0 {
+		return all[longestMatch].Canonical()
 	}
 	return Entry{Name: image.Registry, Prefix: image.Registry, APIURL: "https://" + image.Registry, Limit: inferredLimit}
 }
@@ -51,13 +53,15 @@ func (e Entry) Repository(image updater.Reference) string {
 
 // Find returns the entry with an ID, which may be spelt as a user types a prefix.
 func (c Config) Find(id string) (Entry, bool) {
-	if i := c.index(id); i >= 0 {
-		return c[i], true
+	i := c.index(id)
+	if i < 0 {
+		return Entry{}, false
 	}
-	return Entry{}, false
+	return c[i], true
 }
 
-// index prefers the entry that the updater uses: the last of those that are spelt right.
+// index returns the position of the entry with an ID, or -1. Of several, it prefers the one that the updater uses,
+// which is the last whose prefix is spelt correctly.
 func (c Config) index(id string) int {
 	found, prefix := -1, CleanPrefix(id)
 	for i, e := range slices.Backward(c) {

@@ -1,6 +1,7 @@
 package registriesconf
 
 import (
+	"cmp"
 	"crypto/x509"
 	"errors"
 	"fmt"
@@ -23,8 +24,9 @@ type file struct {
 // The error is an *updater.Fault that names the line.
 func Parse(text string, version updater.Version) (Config, error) {
 	var f file
-	if err := yaml2.UnmarshalStrict([]byte(text), &f); err != nil {
-		return nil, invalid(explain(err))
+	err := yaml2.UnmarshalStrict([]byte(text), &f)
+	if err != nil {
+		return nil, invalidFile(describeYAMLError(err))
 	}
 	doc, err := newDocument(text)
 	if err != nil {
@@ -32,42 +34,45 @@ func Parse(text string, version updater.Version) (Config, error) {
 	}
 	for i, item := range doc.items() {
 		for _, key := range []string{"ca_file", "ca_data"} {
-			if at, _ := pair(item, key); at != nil && version.Before(1, 3, 0) {
-				return nil, invalid(fmt.Sprintf("line %d: the key %s needs updater 1.3.0, and this is %s.", at.Line, key, version))
+			keyNode, _ := findKey(item, key)
+			if keyNode != nil && version.Before(1, 3, 0) {
+				return nil, invalidFile(fmt.Sprintf("line %d: the key %s needs updater 1.3.0, and this is %s.", keyNode.Line, key, version))
 			}
 		}
-		if key, problem := f.Entries[i].refusal(f.Entries[:i]); problem != "" {
-			if at, _ := pair(item, key); at != nil {
-				item = at
-			}
-			return nil, invalid(fmt.Sprintf("line %d: %s", item.Line, problem))
+		key, problem := f.Entries[i].startupError(f.Entries[:i])
+		if problem != "" {
+			keyNode, _ := findKey(item, key)
+			return nil, invalidFile(fmt.Sprintf("line %d: %s", cmp.Or(keyNode, item).Line, problem))
 		}
 	}
 	return f.Entries, nil
 }
 
-// Skim reads the entries of a file that the updater may refuse, for an unknown key or a broken rule.
-func Skim(text string) (Config, error) {
+// ParseLenient reads a file's entries even if the updater would refuse it, for instance for an unknown key.
+func ParseLenient(text string) (Config, error) {
 	var f file
-	if err := yaml2.Unmarshal([]byte(text), &f); err != nil {
-		return nil, invalid(explain(err))
+	err := yaml2.Unmarshal([]byte(text), &f)
+	if err != nil {
+		return nil, invalidFile(describeYAMLError(err))
 	}
 	return f.Entries, nil
 }
 
-// refusal gives the key at fault and the cause, if the updater refuses e after the earlier entries.
-func (e Entry) refusal(earlier Config) (key, problem string) {
-	bare := slices.IndexFunc(earlier, func(e Entry) bool { return e.Prefix == "" })
-	preferred := slices.IndexFunc(earlier, func(e Entry) bool { return e.Default })
+// startupError returns the wrong key and the problem if the updater would refuse e, given the entries before it.
+func (e Entry) startupError(earlier Config) (key, problem string) {
+	withoutPrefix := slices.IndexFunc(earlier, func(e Entry) bool { return e.Prefix == "" })
+	earlierDefault := slices.IndexFunc(earlier, func(e Entry) bool { return e.Default })
 	switch {
 	case e.Name == "":
 		return "name", "the entry has no name."
 	case e.APIURL == "":
 		return "api_url", fmt.Sprintf("%q has no api_url.", e.Name)
-	case e.Prefix == "" && bare >= 0:
-		return "prefix", fmt.Sprintf("%q needs a prefix: only one entry may have none, and %q has none.", e.Name, earlier[bare].Name)
-	case e.Default && preferred >= 0:
-		return "default", fmt.Sprintf("%q cannot be the default: only one entry may be, and %q is.", e.Name, earlier[preferred].Name)
+	case e.Prefix == "" && withoutPrefix >= 0:
+		return "prefix", fmt.Sprintf("%q needs a prefix: only one entry may have none, and %q has none.",
+			e.Name, earlier[withoutPrefix].Name)
+	case e.Default && earlierDefault >= 0:
+		return "default", fmt.Sprintf("%q cannot be the default: only one entry may be, and %q is.",
+			e.Name, earlier[earlierDefault].Name)
 	case e.TagSortMode != "" && !slices.Contains(SortModes, strings.ToLower(e.TagSortMode)):
 		return "tagsortmode", fmt.Sprintf("%q is not a tag sort mode. Write one of %q.", e.TagSortMode, SortModes)
 	case e.CAData != "" && !e.Insecure && !hasCertificate(e.CAData):
@@ -78,40 +83,48 @@ func (e Entry) refusal(earlier Config) (key, problem string) {
 
 func hasCertificate(text string) bool { return x509.NewCertPool().AppendCertsFromPEM([]byte(text)) }
 
-func invalid(problem string) *updater.Fault {
-	return &updater.Fault{Code: codes.RegistriesConfInvalid, Message: fmt.Sprintf("The updater would not start with this %s: %s", FileName, problem)}
+func invalidFile(problem string) *updater.Fault {
+	return newFault("", codes.RegistriesConfInvalid, "The updater would not start with this %s: %s", FileName, problem)
 }
 
 var (
 	unknownKey  = regexp.MustCompile(`^(line \d+): field (.*) not found in type registriesconf\.(\w+)`)
 	repeatedKey = regexp.MustCompile(`^(line \d+): field (.*) already set in type`)
 	wrongType   = regexp.MustCompile(`(?s)^(line \d+): cannot unmarshal .* into (\S+)$`)
-	typeNames   = map[string]string{
-		"bool": "true or false, without quotes", "int": "a number, without quotes", "string": "text",
-		"time.Duration":    `a duration such as 5h or 30m (there is no "d")`,
-		"registriesconf.Entry": "an entry, with a name and an api_url", "registriesconf.Config": "a list", "registriesconf.file": `a map with the key "registries"`,
+	// expectedValues describes each Go type of the file in the user's terms.
+	expectedValues = map[string]string{
+		"bool":                  "true or false, without quotes",
+		"int":                   "a number, without quotes",
+		"string":                "text",
+		"time.Duration":         `a duration such as 5h or 30m (there is no "d")`,
+		"registriesconf.Entry":  "an entry, with a name and an api_url",
+		"registriesconf.Config": "a list",
+		"registriesconf.file":   `a map with the key "registries"`,
 	}
 )
 
-// explain words the library's first complaint in the file's terms, and quotes no value from it.
-func explain(err error) string {
-	var typeErr *yaml2.TypeError
-	if !errors.As(err, &typeErr) {
+// describeYAMLError restates the library's first error in the file's terms. It quotes no value from the file.
+func describeYAMLError(err error) string {
+	typeErr, isTypeErr := errors.AsType[*yaml2.TypeError](err)
+	if !isTypeErr {
 		return "it is not YAML: " + strings.TrimPrefix(err.Error(), "yaml: ") + "."
 	}
 	first := typeErr.Errors[0]
-	if m := unknownKey.FindStringSubmatch(first); m != nil {
+	unknown := unknownKey.FindStringSubmatch(first)
+	repeated := repeatedKey.FindStringSubmatch(first)
+	mistyped := wrongType.FindStringSubmatch(first)
+	switch {
+	case unknown != nil:
+		line, key, goType := unknown[1], unknown[2], unknown[3]
 		known := []string{listKey}
-		if m[3] == "Entry" {
-			known = keys()
+		if goType == "Entry" {
+			known = entryKeys()
 		}
-		return fmt.Sprintf("%s: %q is not a key.%s", m[1], m[2], updater.DidYouMean(m[2], known))
-	}
-	if m := repeatedKey.FindStringSubmatch(first); m != nil {
-		return fmt.Sprintf("%s: the key %q is repeated.", m[1], m[2])
-	}
-	if m := wrongType.FindStringSubmatch(first); m != nil {
-		return fmt.Sprintf("%s: the value must be %s.", m[1], typeNames[m[2]])
+		return fmt.Sprintf("%s: %q is not a key.%s", line, key, updater.DidYouMean(key, known))
+	case repeated != nil:
+		return fmt.Sprintf("%s: the key %q is repeated.", repeated[1], repeated[2])
+	case mistyped != nil:
+		return fmt.Sprintf("%s: the value must be %s.", mistyped[1], expectedValues[mistyped[2]])
 	}
 	return first + "."
 }

@@ -21,7 +21,7 @@ const defaultTimeout = 10 * time.Second
 
 // otherDefault returns the ID of the file's default entry, or "" if that is this entry or there is none.
 func otherDefault(text, id string) string {
-	entries, _ := registriesconf.Skim(text) // The edit reports a file that cannot be read.
+	entries, _ := registriesconf.ParseLenient(text) // The edit reports a file that cannot be read.
 	for _, entry := range entries {
 		if entry.Default && entry.ID() != id {
 			return entry.ID()

@@ -130,7 +130,7 @@ func (s *Session) ReadRegistryEntry(ctx context.Context, configMap object.Ref, i
 
 // FindRegistryEntry returns one entry of a file. It fails with storage.ErrNotFound if the file lacks the entry.
 func FindRegistryEntry(text, id string) (registriesconf.Entry, error) {
-	entries, err := registriesconf.Skim(text)
+	entries, err := registriesconf.ParseLenient(text)
 	entry, found := entries.Find(id)
 	if err == nil && !found {
 		err = storage.ErrNotFound
