@@ -20,7 +20,7 @@ var (
 	alternativeEnd = regexp.MustCompile(`\. |; |,? or `)
 	adviceVerb     = regexp.MustCompile(`(?i)\b(write|set|add|use|give|widen|remove|such as|as in|with an?|constraint)\b`)
 	assignment     = regexp.MustCompile(`(?:^|[ ,{])([a-z_]+) = ("_*"|true|false|\["_*"])`)
-	removal        = regexp.MustCompile(`[Rr]emove (constraint|allow_tags|repository|target)\b`)
+	removal        = regexp.MustCompile(`[Rr]emove (constraint|allow_tags|repository|target|image_spec)\b`)
 )
 
 // proposalsOf reads the settings that a finding's message proposes.
@@ -46,7 +46,7 @@ func proposalsOf(t *testing.T, finding Finding) []proposal {
 			p[qualified(clause[at[2]:at[3]], clause)] = value
 		}
 		for _, removed := range removal.FindAllStringSubmatch(clause, -1) {
-			p[removed[1]] = nil
+			p[qualified(removed[1], clause)] = nil
 		}
 		if strings.Contains(clause, "remove the git settings") {
 			maps.Copy(p, proposal{"repository": nil, "branch": nil, "push_branch": nil, "target": nil, "path": nil, "pull_request": nil})

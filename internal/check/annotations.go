@@ -30,7 +30,7 @@ func (f *Facts) unreadKeys() []string {
 	return f.Annotations.Unread()
 }
 
-// aliasOf returns the alias of a key that ends in one of the names that stand under an alias.
+// aliasOf returns the alias of a key that ends in the name of an image's setting.
 func aliasOf(key string) (string, bool) {
 	for _, name := range updater.ImageKeys {
 		if alias, ok := strings.CutSuffix(key, "."+name); ok {
@@ -57,8 +57,10 @@ func prefixMisspelt(f *Facts) *Finding {
 		}
 		domain, name, _ := strings.Cut(key, "/")
 		_, aliased := aliasOf(name)
-		if (aliased || slices.Contains(updater.ApplicationKeys, name)) && updater.Nearest(domain, []string{updater.Prefix, "argocd-image-updater"}) != "" {
-			finding := findingAt("", "The updater reads only keys that start with %q, so it ignores %q. Write %q.", updater.Prefix, key, updater.Prefix+name)
+		if (aliased || slices.Contains(updater.ApplicationKeys, name)) &&
+			updater.Nearest(domain, []string{updater.Prefix, "argocd-image-updater"}) != "" {
+			finding := findingAt("", "The updater reads only keys that start with %q, so it ignores %q. Write %q.",
+				updater.Prefix, key, updater.Prefix+name)
 			finding.Annotation = key
 			return finding
 		}
@@ -70,9 +72,10 @@ func keyUnknown(f *Facts, key string) *Finding {
 	if _, aliased := aliasOf(key); aliased {
 		return nil
 	}
-	const ignored = "The updater has no annotation %q, and ignores it without a word."
+	const ignored = "The updater does not know the annotation %q, and silently ignores it."
 	if slices.Contains(updater.ImageKeys, key) {
-		return findingAt("", ignored+" That setting exists only under an image's alias: write %q.", key, append(f.aliases(), "<alias>")[0]+"."+key)
+		return findingAt("", ignored+" That setting exists only under an image's alias: write %q.",
+			key, append(f.aliases(), "<alias>")[0]+"."+key)
 	}
 	known := slices.Clone(updater.ApplicationKeys)
 	for _, alias := range f.aliases() {
@@ -87,7 +90,8 @@ func keyUnknown(f *Facts, key string) *Finding {
 		}
 	}
 	if strings.Contains(key, "constraint") || strings.Contains(key, "version") || strings.Contains(key, "semver") {
-		return findingAt("", ignored+` A range of versions goes after the image's name in the image list, as in "app=ghcr.io/acme/api:~1.4", or in constraint.`, key)
+		return findingAt("", ignored+` A range of versions goes after the image's name in the image list, as in `+
+			`"app=ghcr.io/acme/api:~1.4", or in constraint.`, key)
 	}
 	if hint := updater.DidYouMean(key, known); hint != "" {
 		return findingAt("", ignored+"%s", key, hint)
@@ -115,15 +119,18 @@ func aliasUnknown(f *Facts, key string) *Finding {
 		}
 	}
 	const unread = "No image in the list has the alias %q, so the updater never reads %s. "
-	switch aliases := f.aliases(); {
+	aliases := f.aliases()
+	switch {
 	case len(aliases) == 0:
 		return findingAt("", unread+"Give the image that alias: %q.", alias, Enumerate(keys), alias+"="+f.Images[0].Identifier)
 	case updater.Nearest(alias, aliases) != "":
 		return findingAt("", unread+"Did you mean %q?", alias, Enumerate(keys), updater.Nearest(alias, aliases))
 	case len(bare) > 0:
-		return findingAt("", unread+"The list has %s, with no settings. Use one alias in both places.", alias, Enumerate(keys), Enumerate(bare))
+		return findingAt("", unread+"The list has %s, with no settings. Use the same alias in the list and in these keys.",
+			alias, Enumerate(keys), Enumerate(bare))
 	default:
-		return findingAt("", unread+"The list has %s. Add the image, or remove its keys.", alias, Enumerate(keys), Enumerate(aliases)).withSeverity(Warning)
+		return findingAt("", unread+"The list has %s. Add the image, or remove its keys.",
+			alias, Enumerate(keys), Enumerate(aliases)).withSeverity(Warning)
 	}
 }
 
@@ -137,7 +144,8 @@ func tagMatchDropped(f *Facts, image *Image) *Finding {
 	if f.Annotations[key] == "" || image.AllowTags != "" || !f.Version.AtLeast(1, 0, 0) {
 		return nil
 	}
-	finding := findingAt("allow_tags", "Updater %s no longer reads %q, so it allows every tag. Rename it to %q.", f.Version, key, keyFor(image, updater.KeyAllowTags))
+	finding := findingAt("allow_tags", "Updater %s no longer reads %q, so it allows every tag. Rename it to %q.",
+		f.Version, key, keyFor(image, updater.KeyAllowTags))
 	finding.Annotation = updater.Prefix + key
 	return finding.withSeverity(Error)
 }
@@ -147,16 +155,19 @@ func aliasWithSlash(f *Facts, image *Image) *Finding {
 		!slices.ContainsFunc(updater.ImageKeys, func(name string) bool { return f.Annotations[keyFor(image, name)] != "" }) {
 		return nil
 	}
-	return findingAt("alias", `Updater %s no longer turns the "/" of the alias %q into "_", so it finds none of this image's settings. Write the alias as %q.`,
+	return findingAt("alias", `Updater %s no longer turns the "/" of the alias %q into "_", so it finds none of this image's `+
+		`settings. Write the alias as %q.`,
 		f.Version, image.Alias, strings.ReplaceAll(image.Alias, "/", "_"))
 }
 
 func listMissing(f *Facts) *Finding {
 	keys := sortedKeys(f.Annotations)
-	if _, has := f.Annotations[updater.KeyImageList]; has || len(keys) == 0 || len(f.App.Selections) > 0 || updater.Nearest(updater.KeyImageList, keys) != "" {
+	// A key that is close to the list's is the list itself, or a misspelling that has its own finding.
+	if len(keys) == 0 || len(f.App.Selections) > 0 || updater.Nearest(updater.KeyImageList, keys) != "" {
 		return nil
 	}
-	finding := findingAt("", "There is no image list, so the updater skips the Application and never reads %s. Add the images, or remove these annotations.", Enumerate(keys))
+	finding := findingAt("", "There is no image list, so the updater skips the Application and never reads %s. "+
+		"Add the images, or remove these annotations.", Enumerate(keys))
 	finding.Annotation = updater.Prefix + keys[0]
 	return finding.withSeverity(Warning)
 }
@@ -169,11 +180,14 @@ func forceMisspelt(f *Facts, image *Image) *Finding {
 		key = updater.KeyForceUpdate
 	}
 	value := f.Annotations[key]
-	_, unparsed := strconv.ParseBool(strings.TrimSpace(value))
-	if value == "true" || !affirmative.MatchString(strings.TrimSpace(value)) || f.Version.AtLeast(1, 0, 0) || !f.Version.Known() && unparsed == nil {
+	_, err := strconv.ParseBool(strings.TrimSpace(value))
+	// 1.x takes whatever ParseBool does, and its reader reports the rest.
+	mayBeAccepted := f.Version.AtLeast(1, 0, 0) || !f.Version.Known() && err == nil
+	if value == "true" || !affirmative.MatchString(strings.TrimSpace(value)) || mayBeAccepted {
 		return nil
 	}
-	finding := findingAt("force_update", `%s is %q, which the updater does not take for true, so an image that no Pod runs is skipped. Write "true".`, key, value)
+	finding := findingAt("force_update", `%s is %q, which this updater reads as false. `+
+		`It therefore skips the image whenever no Pod runs it. Write "true".`, key, value)
 	finding.Annotation = updater.Prefix + key
 	return finding
 }

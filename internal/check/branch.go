@@ -9,7 +9,8 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
-const branchNameLimits = `A branch's name has no white space, no "..", and none of ~ ^ : ? * [ \. It does not start with "-", or end in "/" or ".".`
+const branchNameLimits = `A branch's name has no white space, no "..", and none of ~ ^ : ? * [ \. ` +
+	`It does not start with "-", or end in "/" or ".".`
 
 // hasWriteBackFault reports whether validation already refuses a write-back setting.
 func (f *Facts) hasWriteBackFault(attribute string) bool {
@@ -42,10 +43,12 @@ func pushBranchUnusable(f *Facts) *Finding {
 		switch {
 		case err != nil || updater.IsBranchName(branch) || unknown.In(branch):
 		case image.strategy() == updater.Digest && strings.Contains(branch, "sha256:"):
-			return findingAt(at, `Under the digest strategy, .NewTag and .OldTag are digests, which start with "sha256:". Git refuses the colon in a `+
-				"branch's name, so no update of %s is pushed. Write push_branch = %q.", image.Name(), f.safePushBranch())
+			return findingAt(at, `Under the digest strategy, .NewTag and .OldTag are digests, which start with "sha256:". `+
+				"Git refuses the colon in a branch's name, so no update of %s is pushed. Write push_branch = %q.",
+				image.Name(), f.safePushBranch())
 		default:
-			return findingAt(at, "%q does not give a name that git accepts for a branch, so the updater pushes nothing. %s", template, branchNameLimits)
+			return findingAt(at, "%q does not give a name that git accepts for a branch, so the updater pushes nothing. %s",
+				template, branchNameLimits)
 		}
 	}
 	return nil
@@ -54,14 +57,17 @@ func pushBranchUnusable(f *Facts) *Finding {
 func (f *Facts) applicationFieldUsed(template, field string) *Finding {
 	const at, fix = "write_back.push_branch", "Do without that field, as in push_branch = %q."
 	if f.Version.Before(1, 2, 0) || field == ".TargetKey" && f.Version.Before(1, 3, 0) {
-		return findingAt(at, "Updater %s has no %s in a branch template, so it pushes nothing. "+fix, f.Version, field, f.safePushBranch())
+		return findingAt(at, "Updater %s has no %s in a branch template, so it pushes nothing. "+fix, f.Version, field,
+			f.safePushBranch())
 	}
 	branch, err := updater.RenderBranch(template, f.Images[0].BranchValues())
 	if err != nil || !updater.IsBranchName(branch) {
-		return findingAt(at, "The updater leaves %s empty in push_branch. What remains is not a name that git accepts, so it pushes nothing. "+fix,
+		return findingAt(at, "The updater leaves %s empty in push_branch. What remains is not a name that git accepts, so it "+
+			"pushes nothing. "+fix,
 			field, f.safePushBranch())
 	}
-	return findingAt(at, "The updater leaves %s empty in push_branch, so all Applications that use this template share one branch. "+fix,
+	return findingAt(at, "The updater leaves %s empty in push_branch, so all Applications that use this template share one "+
+		"branch. "+fix,
 		field, f.safePushBranch()).withSeverity(Warning)
 }
 

@@ -42,7 +42,7 @@ func (f *Facts) credential(image *Image) (updater.Credential, bool) {
 	return c, err == nil
 }
 
-// entryCredential returns the reference of an image's registry if the updater reads that although the image has its own.
+// entryCredential returns the credentials of an image's registry, if the updater reads them even though the image has its own.
 func (f *Facts) entryCredential(image *Image) (updater.Credential, bool) {
 	entry, _ := f.registryEntry(image)
 	c, err := updater.ParseCredential(entry.Credentials)
@@ -81,20 +81,23 @@ func (f *Facts) WantsRepoCreds() bool {
 	return f.hasImages() && (login == "" || login == updater.RepoCreds) && f.Repository() != ""
 }
 
-const ownNamespaceOnly = "Updater %s uses a Secret only from the Application's own namespace, %q, so it refuses %s and %s. "
+const ownNamespaceOnly = "Updater %s uses only Secrets in the Application's own namespace, which is %q. " +
+	"It refuses the Secret %s, and %s. "
 
 func pullSecretElsewhere(f *Facts, image *Image) *Finding {
 	c, err := updater.ParseCredential(image.PullSecret)
 	if err != nil || c.Secret.Name == "" || c.Secret.Namespace == f.Ref.Namespace {
 		return nil
 	}
-	return findingAt("pull_secret", ownNamespaceOnly+"Create the Secret there, or set it as the credentials of an argoimage_registry.",
+	return findingAt("pull_secret", ownNamespaceOnly+"Create the Secret in that namespace, or set it as the credentials of "+
+		"an argoimage_registry.",
 		f.Version, f.Ref.Namespace, c.Secret, "skips the image")
 }
 
 func gitSecretElsewhere(f *Facts) *Finding {
 	if ref, ok := f.GitSecret(); ok && ref.Namespace != f.Ref.Namespace {
-		return findingAt("write_back.credentials", ownNamespaceOnly+`Create the Secret there, or use "repocreds".`, f.Version, f.Ref.Namespace, ref, "commits nothing")
+		return findingAt("write_back.credentials", ownNamespaceOnly+`Create the Secret in that namespace, or use the `+
+			`credentials "repocreds".`, f.Version, f.Ref.Namespace, ref, "commits nothing")
 	}
 	return nil
 }
@@ -102,7 +105,8 @@ func gitSecretElsewhere(f *Facts) *Finding {
 func gitSecretWithoutNamespace(f *Facts) *Finding {
 	written, _ := f.WriteBack.Secret()
 	if ref, ok := f.GitSecret(); ok && written.Namespace == "" && f.Version.Before(1, 3, 0) {
-		return findingAt("write_back.credentials", "Updater %s needs the Secret's namespace, and commits nothing without it. Write %q.", f.Version, "secret:"+ref.String())
+		return findingAt("write_back.credentials", "Updater %s needs the Secret's namespace, and commits nothing without it. "+
+			"Write %q.", f.Version, "secret:"+ref.String())
 	}
 	return nil
 }
@@ -118,8 +122,9 @@ func (f *Facts) secretForbidden(attribute string, ref object.Ref) *Finding {
 	if !slices.Contains(f.Hidden, ref) {
 		return nil
 	}
-	finding := findingAt(attribute, "The updater's service account may not read the Secret %s, so it cannot log in. Its stock role covers only %q. "+
-		"Put the Secret there, or bind a Role in %q that lets it get this Secret.", ref, f.Installation.Namespace, ref.Namespace)
+	finding := findingAt(attribute, "The updater's service account may not read the Secret %s, so it cannot log in. "+
+		"Its stock role covers only %q. Put the Secret there, or bind a Role in %q that lets it get this Secret.",
+		ref, f.Installation.Namespace, ref.Namespace)
 	finding.Code = codes.SecretUnreadable
 	return finding.markAbsent()
 }
@@ -131,8 +136,9 @@ func cosignKeyForbidden(f *Facts, image *Image) *Finding {
 	}
 	finding := f.secretForbidden("verification", ref)
 	if finding != nil {
-		finding.Message = fmt.Sprintf("The updater's service account may not read the Secret %s, which holds the cosign key, so it skips %s. "+
-			"Its stock role covers only %q. Bind a Role in %q that lets it get this Secret.", ref, image.Name(), f.Installation.Namespace, ref.Namespace)
+		finding.Message = fmt.Sprintf("The updater's service account may not read the Secret %s, which holds the cosign key, "+
+			"so it skips %s. Its stock role covers only %q. Bind a Role in %q that lets it get this Secret.",
+			ref, image.Name(), f.Installation.Namespace, ref.Namespace)
 	}
 	return finding
 }
@@ -174,7 +180,7 @@ func entryLoginUnreadable(f *Facts, image *Image) *Finding {
 		return nil
 	}
 	finding.Absent = finding.Absent || secret == nil
-	finding.Message += " Before 1.2 the updater then also skips the images that have a pull secret of their own."
+	finding.Message += " Before 1.2, that also stops the images of this registry that have their own pull_secret."
 	return aboutRegistryEntry(entry, finding)
 }
 
@@ -242,12 +248,14 @@ func pushUnusable(f *Facts) *Finding {
 	return finding
 }
 
-// LastWritten returns when a writer of a key of an object's data last changed the object; with no key, a writer of any. It is zero if that is not recorded.
+// LastWritten returns when the manager of a key of an object's data last changed the object. An empty key stands for
+// any key. The result is zero if the object does not record it.
 func LastWritten(o object.Object, key string) time.Time {
 	var last time.Time
 	for _, writer := range o.Child("metadata").Children("managedFields") {
 		data := writer.Child("fieldsV1", "f:data")
-		if at, err := time.Parse(time.RFC3339, writer.GetString("time")); err == nil && at.After(last) && data != nil && (key == "" || data["f:"+key] != nil) {
+		at, err := time.Parse(time.RFC3339, writer.GetString("time"))
+		if err == nil && at.After(last) && data != nil && (key == "" || data["f:"+key] != nil) {
 			last = at
 		}
 	}

@@ -53,8 +53,9 @@ func dropsField(f *Facts) *Finding {
 	if len(erased) == 0 {
 		return nil
 	}
-	return findingAtField(firstField, "Updater %s writes back the whole spec without the fields that it does not know, so its next update "+
-		"erases %s. Upgrade it to %s or later, or write back to git.%s", f.Version, Enumerate(erased), keepsAll, warning)
+	return findingAtField(firstField, "Updater %s writes back the whole spec without the fields that it does not know, "+
+		"so its next update erases %s. Upgrade it to %s or later, or write back to git.%s",
+		f.Version, Enumerate(erased), keepsAll, warning)
 }
 
 // whereSet returns the JSON path at which the Application gives one of newFields a value other than its default, or "".

@@ -40,7 +40,7 @@ func parameterNotInTemplates(c chart) *Finding {
 	fix := "Set helm { image_name, image_tag } to the values that the chart reads."
 	others := slices.DeleteFunc(c.imageValues(), c.isTarget)
 	if len(others) > 0 {
-		fix = suggestTarget(others[0])
+		fix = c.suggestTarget(others[0])
 	}
 	return findingAt(c.attribute(), "The updater would set the Helm value %q, which no template of the chart reads, so "+
 		"no update would arrive. %s", c.parameter, fix)

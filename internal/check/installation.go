@@ -28,30 +28,34 @@ func updaterNotRunning(f *Facts) *Finding {
 	d := f.Installation.Deployment
 	switch {
 	case f.Installation.Missing:
-		return findingAt("", "The namespace %q has no Deployment of Image Updater, and without one no image updates. Install it. "+
-			"If it runs in another namespace, set the provider's updater_namespace. If it runs outside this cluster, add this code to ignore_checks.",
+		return findingAt("", "The namespace %q has no Deployment of Image Updater, so no image is updated. Install it. "+
+			"If it runs in another namespace, set the provider's updater_namespace. "+
+			"If it runs outside this cluster, add this code to ignore_checks.",
 			f.Installation.Namespace).withSeverity(Warning).markAbsent().withSubject(theUpdater)
 	case d == nil:
 		return nil
 	case d.Replicas == 0:
-		return findingAt("", "The Deployment %s is scaled to zero, so no image updates. Scale it up.", d.Ref).withSubject(theUpdater)
+		return findingAt("", "The Deployment %s is scaled to zero, so no image is updated. Scale it up.", d.Ref).withSubject(theUpdater)
 	case d.ReadyReplicas == 0:
-		return findingAt("", "The Deployment %s has no ready Pod, so no image updates. See why with: kubectl -n %s logs deployment/%s",
+		return findingAt("", "The Deployment %s has no ready Pod, so no image is updated. See why with: kubectl -n %s logs deployment/%s",
 			d.Ref, d.Ref.Namespace, d.Ref.Name).markAbsent().withSubject(theUpdater)
 	case d.DryRun():
-		return findingAt("", "The Deployment %s runs with --dry-run, so it logs updates and makes none. Remove that flag.", d.Ref).withSubject(theUpdater)
+		return findingAt("", "The Deployment %s runs with --dry-run, so it logs updates and makes none. Remove that flag.",
+			d.Ref).withSubject(theUpdater)
 	}
 	return nil
 }
 
 func updaterOutOfScope(f *Facts) *Finding {
 	scope := f.Installation.Scope
-	if scope == nil || scope.WatchNamespaces == nil || !f.Version.AtLeast(1, 2, 0) || slices.Contains(scope.WatchNamespaces, f.Ref.Namespace) {
+	if scope == nil || scope.WatchNamespaces == nil || !f.Version.AtLeast(1, 2, 0) ||
+		slices.Contains(scope.WatchNamespaces, f.Ref.Namespace) {
 		return nil
 	}
-	return findingAt("", "Updater %s reads ImageUpdaters only in %s, and each sees only the Applications beside it, so nothing in %q updates. "+
-		"Add that namespace to %s, grant the updater access to it, and restart it.",
-		f.Version, Enumerate(scope.WatchNamespaces), f.Ref.Namespace, f.Installation.Deployment.WatchSetting()).withSubject("namespace " + f.Ref.Namespace)
+	return findingAt("", "Updater %s reads ImageUpdaters only in %s, and an ImageUpdater sees only its own namespace. "+
+		"So no Application in %q is updated. Add that namespace to %s, grant the updater access to it, and restart it.",
+		f.Version, Enumerate(scope.WatchNamespaces), f.Ref.Namespace,
+		f.Installation.Deployment.WatchSetting()).withSubject("namespace " + f.Ref.Namespace)
 }
 
 func applicationOutOfScope(f *Facts) *Finding {
@@ -61,13 +65,15 @@ func applicationOutOfScope(f *Facts) *Finding {
 	}
 	const cause = "The updater runs with %s=%s, so it never looks at this Application. "
 	if scope.ApplicationNamespace != "" && scope.ApplicationNamespace != f.Ref.Namespace {
-		return findingAt("", cause+"Move the Application there, or remove the flag.", "--application-namespace", scope.ApplicationNamespace)
+		return findingAt("", cause+"Move the Application there, or remove the flag.", "--application-namespace",
+			scope.ApplicationNamespace)
 	}
 	if len(scope.NamePatterns) > 0 && !slices.ContainsFunc(scope.NamePatterns, func(pattern string) bool {
 		matched, _ := filepath.Match(pattern, f.Ref.Name)
 		return matched
 	}) {
-		return findingAt("", cause+"Add a pattern that matches %q.", "--match-application-name", Enumerate(scope.NamePatterns), f.Ref.Name)
+		return findingAt("", cause+"Add a pattern that matches %q.", "--match-application-name",
+			Enumerate(scope.NamePatterns), f.Ref.Name)
 	}
 	for _, value := range f.App.Metadata.Labels {
 		if unknown.In(value) {
@@ -84,13 +90,14 @@ func registriesInvalid(f *Facts) *Finding {
 	if f.Installation.RegistriesFault == nil {
 		return nil
 	}
-	return findingAt("", "%s Correct it in the updater's ConfigMap before the next restart.", f.Installation.RegistriesFault).withSubject(registriesconf.FileName)
+	return findingAt("", "%s Correct it in the updater's ConfigMap before the next restart.",
+		f.Installation.RegistriesFault).withSubject(registriesconf.FileName)
 }
 
-// clockSlack allows for the clocks of a node and of the API server.
+// clockSlack allows for a difference between the clocks of a node and of the API server.
 const clockSlack = 5 * time.Second
 
-// changedSinceStart reports whether the running updater read something before it was last written.
+// changedSinceStart reports whether a write came after the running updater started.
 func (i *Installation) changedSinceStart(written time.Time) bool {
 	return !i.Started.IsZero() && written.After(i.Started.Add(clockSlack))
 }
@@ -100,7 +107,8 @@ func registriesNotLoaded(f *Facts) *Finding {
 	if i.RegistriesFault != nil || !i.changedSinceStart(i.RegistriesChanged) {
 		return nil
 	}
-	return findingAt("", "The ConfigMap with registries.conf was changed at %s, but the updater reads it only when it starts, and has run since %s. Restart it: %s",
+	return findingAt("", "The ConfigMap with registries.conf was changed at %s, but the updater reads it only when it "+
+		"starts, and has run since %s. Restart it: %s",
 		i.RegistriesChanged.Format(time.RFC3339), i.Started.Format(time.RFC3339), i.restartCommand()).withSubject(registriesconf.FileName)
 }
 

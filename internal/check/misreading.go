@@ -37,8 +37,9 @@ func constraintComma(f *Facts, image *Image) *Finding {
 	if f.usesReference() || !strayBound.MatchString(entry) {
 		return nil
 	}
-	return findingAt("constraint", "A comma ends an entry of the image list, so %q is read as an image of its own, and the constraint "+
-		"before it loses that bound. Write a space in place of the comma, which means the same.", strings.TrimPrefix(entry, "="))
+	return findingAt("constraint", "A comma ends an entry of the image list, so %q is read as an image of its own, "+
+		"and the constraint before it loses that bound. Write a space in place of the comma, which means the same.",
+		strings.TrimPrefix(entry, "="))
 }
 
 func constraintNeedsAlias(f *Facts, image *Image) *Finding {
@@ -63,16 +64,16 @@ func libraryPathStripped(_ *Facts, image *Image) *Finding {
 	if image.strategy() != updater.Semver {
 		return findingAt("name", cause+"Move the image to another project.", image.Name())
 	}
-	return findingAt("name", cause+`Move the image to another project. Or set force_update = true with a constraint that has an operator, `+
-		`such as constraint = ">=1.0", which keeps the path.`, image.Name())
+	return findingAt("name", cause+"Move the image to another project. Or set force_update = true with a constraint that has an "+
+		`operator, such as constraint = ">=1.0", which keeps the path.`, image.Name())
 }
 
 func libraryPathNotRunning(f *Facts, image *Image) *Finding {
 	if !inLibraryProject(image.Tracked) || image.Name() != image.BareName() || image.Forced() || f.keepsLibraryPath() {
 		return nil
 	}
-	return findingAt("name", `The updater removes "library/" from the Pods' image, but keeps it in %q, because the constraint has an operator. `+
-		"It would never find the image running. Set force_update = true.", image.Name())
+	return findingAt("name", `The updater removes "library/" from the Pods' image, but keeps it in %q, `+
+		"because the constraint has an operator. It would never find the image running. Set force_update = true.", image.Name())
 }
 
 func (f *Facts) keepsLibraryPath() bool { return !upToNewest.Include(f.Version) }

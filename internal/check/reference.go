@@ -33,12 +33,14 @@ func (r *Reference) Among(apps []object.Object) (won []object.Object) {
 	for i, app := range apps {
 		meta := app.Child("metadata")
 		r.Peers[i] = Peer{Name: meta.GetString("name"), Winner: -1}
-		if !(updater.ApplicationRef{NamePattern: ref.NamePattern}).Matches(r.Peers[i].Name, nil) || !ref.Matches(r.Peers[i].Name, meta.GetStringMap("labels")) {
+		if !(updater.ApplicationRef{NamePattern: ref.NamePattern}).Matches(r.Peers[i].Name, nil) ||
+			!ref.Matches(r.Peers[i].Name, meta.GetStringMap("labels")) {
 			continue
 		}
 		r.Peers[i].Matched = true
 		if winner, _, ok := r.Updater.Choose(app.Ref(), app.Metadata()); ok {
-			if r.Peers[i].Winner = winner; winner == r.Index {
+			r.Peers[i].Winner = winner
+			if winner == r.Index {
 				won = append(won, app)
 			}
 		}
@@ -56,18 +58,21 @@ func unlessDeclared(rule func(*Facts) *Finding) func(*Facts) *Finding {
 }
 
 func namespaceIgnored(f *Facts) *Finding {
-	if r := f.Reference.Updater; r.Spec.Namespace != "" && r.Spec.Namespace != ReachOf(r, f.Version) && f.Reference.Index == 0 && f.Reference.Declared {
+	r := f.Reference.Updater
+	ignored := r.Spec.Namespace != "" && r.Spec.Namespace != ReachOf(r, f.Version)
+	if ignored && f.Reference.Index == 0 && f.Reference.Declared {
 		return wrongNamespace(r, f.Version)
 	}
 	return nil
 }
 
-// patternMalformed is for what raw_spec holds, which validation leaves alone.
+// patternMalformed finds a malformed pattern or selector in raw_spec, which validation does not look at.
 func patternMalformed(f *Facts) *Finding {
 	if !f.Reference.Declared {
 		return nil
 	}
-	return cmp.Or(malformedPattern(f.Reference.Updater, f.Reference.spec()), malformedSelector(f.Reference.Updater, f.Reference.spec()))
+	return cmp.Or(malformedPattern(f.Reference.Updater, f.Reference.spec()),
+		malformedSelector(f.Reference.Updater, f.Reference.spec()))
 }
 
 func matchesNothing(f *Facts) *Finding {
@@ -76,7 +81,7 @@ func matchesNothing(f *Facts) *Finding {
 	case peers == nil || slices.ContainsFunc(peers, func(p Peer) bool { return p.Matched }):
 		return nil
 	case len(peers) == 0 && ref.NamePattern == "*" && ref.LabelSelectors == nil && ref.UseAnnotations:
-		// It is there for whatever comes, and in an empty namespace nothing is mistyped.
+		// This reference is meant for Applications that come later, and it has nothing that could be mistyped.
 		return nil
 	}
 	var names, named []string
@@ -90,8 +95,8 @@ func matchesNothing(f *Facts) *Finding {
 	resource := f.Reference.Updater
 	switch {
 	case len(named) == 0 && f.Ref.Namespace != resource.Metadata.Namespace:
-		return findingAt("application_namespace", nothing+"application_namespace has it look in the namespace %q, where no Application matches %q. "+
-			"Remove application_namespace to select the Applications in its own namespace, %q.",
+		return findingAt("application_namespace", nothing+"Because of application_namespace it looks in the namespace %q, "+
+			"where no Application matches %q. Remove application_namespace to select the Applications in its own namespace, %q.",
 			f.Ref.Namespace, ref.NamePattern, resource.Metadata.Namespace).markAbsent()
 	case len(named) > 0:
 		return findingAt("match_labels", nothing+"The pattern matches %s, but their labels do not match %s.",
@@ -100,7 +105,8 @@ func matchesNothing(f *Facts) *Finding {
 		return findingAt("name_pattern", nothing+"The namespace %q has %s, and none matches %q.%s",
 			f.Ref.Namespace, Enumerate(names), ref.NamePattern, updater.DidYouMean(ref.NamePattern, names)).markAbsent()
 	}
-	return findingAt("name_pattern", nothing+"It looks only in the namespace %q, which has none. Put the ImageUpdater beside its Applications.", f.Ref.Namespace).markAbsent()
+	return findingAt("name_pattern", nothing+"It looks only in the namespace %q, which has none. "+
+		"Put the ImageUpdater in the namespace of its Applications.", f.Ref.Namespace).markAbsent()
 }
 
 func referenceShadowed(f *Facts) *Finding {
@@ -119,8 +125,9 @@ func referenceShadowed(f *Facts) *Finding {
 		tracking := own.Updater.Spec.Track(winner, nil)
 		for _, image := range f.Images {
 			if !tracksImage(tracking, image.Tracked) {
-				return findingAt("name_pattern", "This reference applies to no Application, so %s never updates. It matches %s, but the more specific reference %s "+
-					"takes that, and references never combine. Add the image to that one.", image.Name(), peer.Name, describeSelector(winner))
+				return findingAt("name_pattern", "This reference applies to no Application, so %s never updates. "+
+					"It matches %s, but only the most specific reference applies to an Application, and that is %s. "+
+					"Add the image to that one.", image.Name(), peer.Name, describeSelector(winner))
 			}
 		}
 	}
@@ -159,8 +166,9 @@ func settingsBesideAnnotations(f *Facts) *Finding {
 	if len(ignored) == 0 {
 		return nil
 	}
-	return findingAt("use_annotations", "The reference %q has useAnnotations, so the updater takes everything from the annotations and ignores the ImageUpdater's %s. "+
-		"Move those settings into the annotations.", ref.NamePattern, Enumerate(ignored))
+	return findingAt("use_annotations", "The reference %q has useAnnotations, so the updater takes everything from the "+
+		"annotations and ignores the ImageUpdater's %s. Move those settings into the Applications' annotations, "+
+		"and remove them here.", ref.NamePattern, Enumerate(ignored))
 }
 
 // differsFromDefaults reports whether settings hold more than the CRD's defaults.
@@ -187,7 +195,8 @@ func (r *Reference) asApplied() (updater.Spec, updater.ApplicationRef, bool) {
 
 // managedByProvider reports whether this provider writes the ImageUpdater, and so leaves nothing to the CRD's defaults.
 func (r *Reference) managedByProvider() bool {
-	return r.Declared || slices.ContainsFunc(r.Updater.Metadata.ManagedFields, func(m metav1.ManagedFieldsEntry) bool { return m.Manager == "argoimage" })
+	return r.Declared || slices.ContainsFunc(r.Updater.Metadata.ManagedFields,
+		func(m metav1.ManagedFieldsEntry) bool { return m.Manager == "argoimage" })
 }
 
 // hasCRDDefaults reports whether every settings block has the two fields that the CRD fills in up to 1.3.
@@ -204,7 +213,8 @@ func hasCRDDefaults(spec updater.Spec) bool {
 }
 
 func settingReset(f *Facts, image *Image) *Finding {
-	const fix = "the CRD fills %s into every settings block that omits it, and that overrides the level above. Repeat the setting in the inner block."
+	const fix = "the CRD fills %s into every settings block that omits it, and that overrides the level above. " +
+		"Repeat the setting in the inner block."
 	own := f.Reference
 	intended := updater.Tracked{}
 	if spec, ref, ok := own.asApplied(); ok {
@@ -222,10 +232,12 @@ func settingReset(f *Facts, image *Image) *Finding {
 		}
 	}
 	if strategy, _ := updater.ParseStrategy(intended.Strategy); strategy != updater.Semver && image.strategy() == updater.Semver {
-		return findingAt("strategy", "%s is updated by semver, and not by the %s that it would inherit: "+fix, image.Name(), strategy, "updateStrategy: semver")
+		return findingAt("strategy", "%s is updated by semver, and not by the %s that it would inherit: "+fix, image.Name(), strategy,
+			"updateStrategy: semver")
 	}
 	if intended.Forced() && !image.Forced() {
-		return findingAt("force_update", "%s is not forced, although it would inherit forceUpdate: "+fix, image.Name(), "forceUpdate: false")
+		return findingAt("force_update", "%s is not forced, although it would inherit forceUpdate: "+fix, image.Name(),
+			"forceUpdate: false")
 	}
 	return nil
 }
@@ -238,8 +250,10 @@ func methodReset(f *Facts) *Finding {
 	if own == nil || own.Git == nil || own.Method != updater.MethodArgoCD || !f.Reference.Updater.Spec.WriteBack.Value().InGit() {
 		return nil
 	}
-	return findingAt("write_back.method", `The reference %q commits nothing and changes the Application instead. Its writeBackConfig has git settings, but the CRD `+
-		`filled in the method "argocd", which overrides the git method above. Repeat that method in the reference.`, f.Reference.spec().NamePattern)
+	return findingAt("write_back.method", "The reference %q commits nothing and changes the Application instead. "+
+		`Its writeBackConfig has git settings, but the CRD filled in the method "argocd", which overrides the git method `+
+		"above. Repeat that method in the reference.",
+		f.Reference.spec().NamePattern)
 }
 
 func fieldPruned(f *Facts) *Finding {
@@ -247,7 +261,8 @@ func fieldPruned(f *Facts) *Finding {
 	if !ok {
 		return nil
 	}
-	const cause = "This ImageUpdater was applied with %s, which the installed CRD lacks and has dropped, so %s. Upgrade the updater and its CRD, and apply it again."
+	const cause = "This ImageUpdater was applied with %s, which the installed CRD lacks and has dropped, so %s. " +
+		"Upgrade the updater and its CRD, and apply it again."
 	intended := spec.Track(ref, nil)
 	if intended.WriteBack.PullRequest != "" && f.WriteBack.PullRequest == "" && f.WriteBack.InGit() {
 		return findingAt("write_back.pull_request", cause, "pullRequest", "commits go straight to the branch, with no review")
@@ -269,7 +284,7 @@ func emptyListDropped(f *Facts) *Finding {
 		if n >= len(f.Images) || f.Images[n].Alias != intended.Alias {
 			break
 		}
-		// Until the updater has added its finalizer the empty list is still stored, and what it hides is yet to apply.
+		// The empty list is stored until the updater adds its finalizer. Until then, predict what will apply afterwards.
 		actual := f.Images[n].Settings
 		if len(f.Reference.Updater.Metadata.Finalizers) == 0 {
 			actual = withoutEmptyLists(ref.Settings.Value()).Under(spec.Settings.Value())
@@ -282,8 +297,9 @@ func emptyListDropped(f *Facts) *Finding {
 			{"platforms", "platforms", intended.Platforms, actual.Platforms},
 		} {
 			if list.intended != nil && len(list.intended) == 0 && len(list.actual) > 0 {
-				finding := findingAt(list.attribute, "The updater removes an empty list when it adds its finalizer, so %s: [] does not clear the inherited %q. "+
-					"Set the list only on the references or images that need it.", list.field, list.actual)
+				finding := findingAt(list.attribute, "The updater removes an empty list when it adds its finalizer, "+
+					"so %s: [] does not clear the inherited %q. Set the list only on the references or images that need it.",
+					list.field, list.actual)
 				finding.At.Image = n + 1
 				return finding
 			}

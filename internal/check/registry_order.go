@@ -85,7 +85,8 @@ func downgrade(c tagChoice) *Finding {
 		attribute = "strategy"
 		cause = fmt.Sprintf("The %s strategy does not compare numbers. %s", c.selector.Strategy(), c.numericOrderAdvice(c.running))
 	}
-	finding := findingAt(attribute, "%s runs %s, and the updater will replace it with the older %s. %s If you mean to roll back, set pin = %[3]q.",
+	finding := findingAt(attribute, "%s runs %s, and the updater will replace it with the older %s. "+
+		"%s If you mean to roll back, set pin = %[3]q.",
 		c.name, c.running, c.winner, cause)
 	finding.Needs, finding.Application = Cluster|Registry, c.facts.Ref.Name
 	return finding

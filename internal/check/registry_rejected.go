@@ -16,7 +16,8 @@ func (c tagChoice) rejectedFor(reason updater.Reason) []updater.Rejection {
 	return slices.DeleteFunc(slices.Clone(c.Rejected), func(r updater.Rejection) bool { return r.Reason != reason })
 }
 
-// dependsOnVersion reports whether the updater's version is unknown, and one before 1.3 would pick a prerelease in place of the winner.
+// dependsOnVersion reports whether the updater's version is unknown, and one before 1.3 would pick a prerelease in
+// place of the winner.
 func (c tagChoice) dependsOnVersion() bool {
 	older := c.image.Selector(updater.Version{Major: 1, Minor: 2})
 	return !c.facts.Version.Known() && c.image.Tag == "" && older.Select(c.Listing.Listing, "").Tag() != c.winner
@@ -54,7 +55,8 @@ func noEligibleTag(c tagChoice) *Finding {
 	}
 	nearest := c.nearestToEligible()
 	if nearest.Reason == updater.NotFollowed {
-		return findingAt("follow_tag", "%s has no tag %q, so the updater has no digest to follow.%s Push that tag, or set follow_tag to one that exists.",
+		return findingAt("follow_tag", "%s has no tag %q, so the updater has no digest to follow.%s Push that tag, or set "+
+			"follow_tag to one that exists.",
 			c.name, c.image.Tag, updater.DidYouMean(c.image.Tag, c.Tags))
 	}
 	rejected := c.Rejected
@@ -96,7 +98,8 @@ func (c tagChoice) filterAdvice(tag string) string {
 	case isFloating(tag) || err != nil && c.ranksBy(updater.Semver):
 		return c.strategyAdvice(tag)
 	case !unfiltered.Selector(c.facts.Version).Admits(tag):
-		return fmt.Sprintf("For tags like %s, write allow_tags = %q with constraint = %q.", tag, patternFor(tag), c.constraintAdmitting(tag))
+		return fmt.Sprintf("For tags like %s, write allow_tags = %q with constraint = %q.",
+			tag, patternFor(tag), c.constraintAdmitting(tag))
 	}
 	return c.patternAdvice(tag)
 }
@@ -126,9 +129,11 @@ func (c tagChoice) fixFor(r updater.Rejection) (attribute, fix string) {
 			return "constraint", "Push a release within the constraint, or widen it."
 		}
 		constraint := c.constraintAdmitting(r.Tag)
-		return "constraint", fmt.Sprintf("Push a release within the constraint, or widen it: constraint = %q admits %s.", constraint, r.Tag)
+		return "constraint", fmt.Sprintf("Push a release within the constraint, or widen it: constraint = %q admits %s.",
+			constraint, r.Tag)
 	}
-	return "strategy", fmt.Sprintf("The %s strategy needs an image with a manifest and a build date. Push one, or rank by name with semver or alphabetical.",
+	return "strategy", fmt.Sprintf("The %s strategy needs an image with a manifest and a build date. "+
+		"Push one, or rank by name with semver or alphabetical.",
 		c.selector.Strategy())
 }
 
@@ -154,12 +159,15 @@ func prereleaseExcluded(c tagChoice) *Finding {
 		fix += fmt.Sprintf(", and allow_tags = %q to keep to that kind of tag", patternFor(wanted))
 	}
 	if c.winner != "" {
-		return findingAt("constraint", `The updater picks %s:%s, because it takes whatever follows a "-" for a prerelease:%s%s.`, c.name, c.winner, listRejections(excluded), fix)
+		return findingAt("constraint", `The updater picks %s:%s, because it takes whatever follows a "-" for a prerelease:%s%s.`,
+			c.name, c.winner, listRejections(excluded), fix)
 	}
-	return findingAt("constraint", `No tag of %s is eligible, because the updater takes whatever follows a "-" for a prerelease:%s%s.`, c.name, listRejections(excluded), fix).withSeverity(Error)
+	return findingAt("constraint", `No tag of %s is eligible, because the updater takes whatever follows a "-" for a `+
+		`prerelease:%s%s.`, c.name, listRejections(excluded), fix).withSeverity(Error)
 }
 
-// constraintAdmitting returns a constraint that admits a version. For a prerelease it prefers the present one, with "-0" on its bounds.
+// constraintAdmitting returns a constraint that admits a version. For a prerelease it prefers the present one, with
+// "-0" on its bounds.
 func (c tagChoice) constraintAdmitting(tag string) string {
 	v := semver.MustParse(tag)
 	if v.Prerelease() == "" {
@@ -184,7 +192,8 @@ func leadingZeroSkipped(c tagChoice) *Finding {
 	if !slices.ContainsFunc(skipped, func(r updater.Rejection) bool { return r.Tag == better }) {
 		return nil
 	}
-	return findingAt("strategy", "%s:%s should win, but the updater passes it over:%sUpgrade the updater to 0.17 or later, or write %s.",
+	return findingAt("strategy", "%s:%s should win, but the updater passes it over:%sUpgrade the updater to 0.17 or later, "+
+		"or write %s.",
 		c.name, better, listRejections(skipped), c.switchStrategy(updater.Alphabetical, patternFor(better)))
 }
 
@@ -208,7 +217,8 @@ func platformMismatch(c tagChoice) *Finding {
 		outcome = "so " + outcome
 	}
 	platform, _, _ := strings.Cut(others[0].Detail, ",")
-	f := findingAt("platforms", "The updater takes only images %s, %s:%sWrite platforms = [%q] if the workload runs there, or build for the platform that it does run on.",
+	f := findingAt("platforms", "The updater takes only images %s, %s:%sWrite platforms = [%q] if the workload runs there, "+
+		"or build for the platform that it does run on.",
 		wanted, outcome, listRejections(others), platform)
 	if c.winner != "" || len(c.image.Platforms) == 0 {
 		f.Severity = Warning

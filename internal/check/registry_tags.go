@@ -70,7 +70,8 @@ func compareVersions(a, b string) int {
 	if errA != nil || errB != nil {
 		return 0
 	}
-	order := cmp.Or(cmp.Compare(first.Major(), second.Major()), cmp.Compare(first.Minor(), second.Minor()), cmp.Compare(first.Patch(), second.Patch()))
+	order := cmp.Or(cmp.Compare(first.Major(), second.Major()), cmp.Compare(first.Minor(), second.Minor()),
+		cmp.Compare(first.Patch(), second.Patch()))
 	if order != 0 || isFlavour(a) || isFlavour(b) || commit.MatchString(first.Prerelease()+" "+second.Prerelease()) {
 		return order
 	}

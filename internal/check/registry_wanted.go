@@ -13,7 +13,8 @@ import (
 // Askable reports whether the image at an index has a sound name and known settings, so that its registry can be asked.
 func (f *Facts) Askable(index int) bool {
 	image := &f.Images[index]
-	settings := slices.Concat([]string{image.Alias, image.Identifier, image.Strategy, image.AllowTags, image.PullSecret}, image.IgnoreTags, image.Platforms)
+	settings := slices.Concat([]string{image.Alias, image.Identifier, image.Strategy, image.AllowTags, image.PullSecret},
+		image.IgnoreTags, image.Platforms)
 	return !unknown.In(settings...) && !slices.ContainsFunc(f.Faults, func(fault *updater.Fault) bool {
 		return fault.At == updater.Place{Image: index + 1, Attribute: "name"}
 	})
@@ -26,7 +27,8 @@ func (f *Facts) Deploys(image *Image) []string {
 		references = append(references, image.pinnedReference())
 	}
 	// A runtime pulls by the digest if there is one, whatever the tag.
-	switch tag, digest, _ := strings.Cut(image.Written, "@"); {
+	tag, digest, _ := strings.Cut(image.Written, "@")
+	switch {
 	case image.Written == "" || f.writtenForAnother(image):
 	case updater.PinDigest(image.Written) != "":
 		references = append(references, digest)

@@ -62,9 +62,12 @@ func allowTagsUnanchored(c tagChoice) *Finding {
 	}
 	if fixed, err := regexp.Compile(anchored); err != nil || !fixed.MatchString(meant) {
 		at := allow.FindStringIndex(meant)
-		anchored = strings.TrimSuffix(patternFor(meant[:at[0]]), "$") + strings.Trim(anchored, "^$") + strings.TrimPrefix(patternFor(meant[at[1]:]), "^")
+		prefix := strings.TrimSuffix(patternFor(meant[:at[0]]), "$")
+		suffix := strings.TrimPrefix(patternFor(meant[at[1]:]), "^")
+		anchored = prefix + strings.Trim(anchored, "^$") + suffix
 	}
-	return findingAt("allow_tags", "The updater will deploy %s:%s and not %s, because allow_tags matches the %q within it. Write allow_tags = %q.",
+	return findingAt("allow_tags", "The updater will deploy %s:%s and not %s, because allow_tags matches the %q within it. "+
+		"Write allow_tags = %q.",
 		c.name, c.winner, meant, allow.FindString(c.winner), anchored)
 }
 
@@ -77,7 +80,8 @@ func ignoreTagsSubstring(c tagChoice) *Finding {
 			continue
 		}
 		if !slices.ContainsFunc(c.Tags, func(tag string) bool { matched, _ := filepath.Match(glob, tag); return matched }) {
-			return findingAt("ignore_tags", "The updater will deploy %s:%s. The glob %q has to match a whole tag, and matches none. Write %q.",
+			return findingAt("ignore_tags", "The updater will deploy %s:%s. The glob %q has to match a whole tag, and matches "+
+				"none. Write %q.",
 				c.name, c.winner, glob, widened).withSeverity(Warning)
 		}
 	}
@@ -101,12 +105,14 @@ func prereleaseEligible(c tagChoice) *Finding {
 	if meant == "" {
 		return nil
 	}
-	return findingAt("constraint", "The updater will deploy %s:%s and not %s: with no constraint, Image Updater %s takes prereleases and variants too. Write %s.",
+	return findingAt("constraint", "The updater will deploy %s:%s and not %s: with no constraint, Image Updater %s takes "+
+		"prereleases and variants too. Write %s.",
 		c.name, c.winner, meant, c.facts.Version, fix)
 }
 
 func numericTagWins(c tagChoice) *Finding {
-	if !c.ranksBy(updater.Semver) || c.image.Tag != "" && c.image.Tag != "*" && !strings.HasPrefix(c.image.Tag, ">") || !isNumeric(c.winner) {
+	if !c.ranksBy(updater.Semver) || c.image.Tag != "" && c.image.Tag != "*" && !strings.HasPrefix(c.image.Tag, ">") ||
+		!isNumeric(c.winner) {
 		return nil
 	}
 	var numbers, releases int
@@ -125,8 +131,9 @@ func numericTagWins(c tagChoice) *Finding {
 		return len(r.Tag) == len(c.winner) && commit.FindString(r.Tag) == r.Tag
 	}
 	if releases == 0 && slices.ContainsFunc(c.rejectedFor(updater.NotVersion), isCommit) {
-		return findingAt("strategy", "The updater will deploy %s:%s, because that commit id has only digits. To semver it is a version, and the other commit ids are not. "+
-			"Write %s.", c.name, c.winner, c.switchStrategy(updater.NewestBuild, fmt.Sprintf("^[0-9a-f]{%d}$", len(c.winner))))
+		return findingAt("strategy", "The updater will deploy %s:%s, because that commit id has only digits. "+
+			"To semver it is a version, and the other commit ids are not. Write %s.",
+			c.name, c.winner, c.switchStrategy(updater.NewestBuild, fmt.Sprintf("^[0-9a-f]{%d}$", len(c.winner))))
 	}
 	// Where numbers are the rule and not the exception, the project has moved on to them.
 	movedOn := numbers > releases && (isNumeric(c.running) || c.running == "" && strings.Contains(c.winner, "."))
@@ -139,8 +146,9 @@ func numericTagWins(c tagChoice) *Finding {
 		release = c.bestOf(func(tag string) bool { return !isNumeric(tag) })
 		constraint = majorOf(release) + ".x-0"
 	}
-	return findingAt("constraint", "The updater will deploy %s:%s and not %s, because semver reads it as major version %s, above every release. "+
-		"Write constraint = %q, or another range with an upper bound.", c.name, c.winner, release, majorOf(c.winner), constraint)
+	return findingAt("constraint", "The updater will deploy %s:%s and not %s, because semver reads it as major version %s, "+
+		"above every release. Write constraint = %q, or another range with an upper bound.",
+		c.name, c.winner, release, majorOf(c.winner), constraint)
 }
 
 func floatingTagWins(c tagChoice) *Finding {
@@ -155,10 +163,11 @@ func floatingTagWins(c tagChoice) *Finding {
 		fix = c.patternAdvice(meant)
 	}
 	if updater.IsAttachment(c.winner) {
-		return findingAt("allow_tags", "The updater will deploy %s:%s, which is a signature or an attestation, and cannot run. %s", c.name, c.winner, fix).withSeverity(Error)
+		return findingAt("allow_tags", "The updater will deploy %s:%s, which is a signature or an attestation, and cannot run. %s",
+			c.name, c.winner, fix).withSeverity(Error)
 	}
-	return findingAt("allow_tags", "The updater will deploy %s:%s, which wins under %s. When that tag moves to a new build its name stays the same, "+
-		"so nothing is deployed. %s", c.name, c.winner, c.selector.Strategy(), fix)
+	return findingAt("allow_tags", "The updater will deploy %s:%s, which wins under %s. When that tag moves to a new build its "+
+		"name stays the same, so nothing is deployed. %s", c.name, c.winner, c.selector.Strategy(), fix)
 }
 
 func buildDatesEqual(c tagChoice) *Finding {
@@ -174,7 +183,8 @@ func buildDatesEqual(c tagChoice) *Finding {
 	if rival == "" {
 		return nil
 	}
-	return findingAt("strategy", "%s:%s and %s are different images with one build date, %s, so their names decide, and a new push may never win. "+
-		"Stamp each build with its commit's time (SOURCE_DATE_EPOCH), or use tags that sort, with semver or alphabetical.",
+	return findingAt("strategy", "%s:%s and %s are different images with one build date, %s, so their names decide, "+
+		"and a new push may never win. Stamp each build with its commit's time (SOURCE_DATE_EPOCH), or use tags that sort, "+
+		"with semver or alphabetical.",
 		c.name, c.winner, rival, winner.Created.UTC().Format(time.RFC3339))
 }

@@ -91,18 +91,19 @@ func imageStaysBehind(f *Facts, image *Image, rendered []string) *Finding {
 		return nil
 	}
 	// Only containers' images are seen, so a miss counts only if the image is seen to stay behind.
-	for _, text := range rendered {
-		left := updater.ParseReference(text)
+	for _, renderedName := range rendered {
+		left := updater.ParseReference(renderedName)
 		if left.Tag == trialTag || left.Repository != image.Repository {
 			continue
 		}
-		name, sought := updater.ParseKustomizeImage(text).Name, cmp.Or(image.Kustomize.Name, image.Name())
+		name, sought := updater.ParseKustomizeImage(renderedName).Name, cmp.Or(image.Kustomize.Name, image.Name())
 		fix := fmt.Sprintf("Set kustomize { image_name = %q }, or to the name under which the kustomization renames it.", name)
 		if name == sought {
 			fix = "The kustomization gives it that name only afterwards. Set kustomize { image_name } to the name in the manifests."
 		}
-		return findingAt("kustomize.image_name", "The updater would write an entry for %q, and with that entry Argo CD still renders %s, so no update would arrive. %s",
-			sought, text, fix)
+		return findingAt("kustomize.image_name", "The updater would write an entry for %q, and with that entry Argo CD still "+
+			"renders %s, so no update would arrive. %s",
+			sought, renderedName, fix)
 	}
 	return nil
 }

@@ -32,8 +32,8 @@ func chartRule(rule func(chart) *Finding) func(*Facts, *Image) *Finding {
 		}
 		c := chart{Facts: f, image: image, values: valuesOf(f.Rendered.Parameters, f.RawSource().Child("helm"))}
 		c.parameter, c.whole = tagEntry(image.Tracked, updater.Helm)
-		for _, text := range f.Rendered.Images {
-			if r := updater.ParseReference(text); r.Repository == image.Repository {
+		for _, renderedName := range f.Rendered.Images {
+			if r := updater.ParseReference(renderedName); r.Repository == image.Repository {
 				c.rendered = append(c.rendered, r)
 			}
 		}
@@ -75,19 +75,21 @@ func registryDoubled(c chart) *Finding {
 	name := c.image.Writes(updater.Helm, "")[0]
 	prefix, joined := strings.CutSuffix(name.Value, "/"+c.values[name.Name])
 	joined = joined && (slices.ContainsFunc(c.rendered, c.image.SameImage) || c.values[sibling(name.Name, "registry")] == prefix) &&
-		!slices.ContainsFunc(c.imageValues(), func(home updater.Target) bool { return home.Name != "" })
+		!slices.ContainsFunc(c.imageValues(), func(target updater.Target) bool { return target.Name != "" })
 	result := prefix + "/" + name.Value
 	if !joined {
-		i := slices.IndexFunc(c.Rendered.Images, func(text string) bool {
-			return strings.HasSuffix(updater.ParseKustomizeImage(text).Name, "/"+name.Value)
+		i := slices.IndexFunc(c.Rendered.Images, func(renderedName string) bool {
+			return strings.HasSuffix(updater.ParseKustomizeImage(renderedName).Name, "/"+name.Value)
 		})
 		if i < 0 || len(c.rendered) > 0 {
 			return nil
 		}
 		result = updater.ParseKustomizeImage(c.Rendered.Images[i]).Name
 	}
-	return findingAt("helm.image_name", "The updater sets the Helm parameter %q to the image's whole name, and the chart puts a registry before it, which gives %s. "+
-		`Set image_name to a parameter that the chart does not read, such as "unused.%s", so that only the tag changes.`, name.Name, result, c.image.label())
+	return findingAt("helm.image_name", "The updater sets the Helm parameter %q to the image's whole name, "+
+		"and the chart puts a registry before it, which gives %s. Set image_name to a parameter that the chart does not read, "+
+		`such as "unused.%s", so that only the tag changes.`,
+		name.Name, result, c.image.label())
 }
 
 func writtenTagNotRendered(c chart) *Finding {
@@ -96,79 +98,89 @@ func writtenTagNotRendered(c chart) *Finding {
 		return nil
 	}
 	fix := "Set helm { image_name, image_tag } to the values that the chart reads."
-	if homes := slices.DeleteFunc(c.imageValues(), c.isTarget); len(homes) > 0 {
-		fix = suggestTarget(homes[0])
+	if targets := slices.DeleteFunc(c.imageValues(), c.isTarget); len(targets) > 0 {
+		fix = c.suggestTarget(targets[0])
 	} else if _, declared := c.Rendered.Parameters[c.parameter]; declared {
 		fix += " If it does read this one, delete the .argocd-source file that git write-back left beside the chart."
 	}
-	return findingAt(c.attribute(), "The Helm parameter %q is set to the tag %s, yet Argo CD renders the image with %s, so updates do not arrive. %s",
+	return findingAt(c.attribute(), "The Helm parameter %q is set to the tag %s, yet Argo CD renders the image with %s, so "+
+		"updates do not arrive. %s",
 		c.parameter, written, versionOf(c.rendered[0]), fix)
 }
 
 // imageInOtherValues finds values that spell the image out under other names than the updater's.
 func imageInOtherValues(c chart) *Finding {
-	homes := c.imageValues()
-	if slices.ContainsFunc(homes, c.isTarget) {
+	targets := c.imageValues()
+	if slices.ContainsFunc(targets, c.isTarget) {
 		return nil
 	}
-	// A home whose tag is not the rendered one is overridden, perhaps by the very parameter in question.
-	homes = slices.DeleteFunc(homes, func(home updater.Target) bool {
-		tag := c.tagIn(cmp.Or(home.Spec, home.Tag), home.Spec != "")
+	// A target whose tag is not the rendered one is overridden, perhaps by the very parameter in question.
+	targets = slices.DeleteFunc(targets, func(target updater.Target) bool {
+		tag := c.tagIn(cmp.Or(target.Spec, target.Tag), target.Spec != "")
 		return len(c.rendered) > 0 && tag != "" && !c.renders(tag)
 	})
 	value, defined := c.values[c.parameter]
 	switch {
-	case len(homes) == 0:
+	case len(targets) == 0:
 	case !defined && !strings.HasPrefix(c.parameter, "global."):
-		return findingAt(c.attribute(), "The updater would set the Helm parameter %q, which is not among the chart's values. Unless a template or a dependency "+
-			"reads it all the same, no update will arrive. %s", c.parameter, suggestTarget(homes[0])).withSeverity(Warning)
+		return findingAt(c.attribute(), "The updater would set the Helm parameter %q, which is not among the chart's values. "+
+			"Unless a template or a dependency reads it all the same, no update will arrive. %s",
+			c.parameter, c.suggestTarget(targets[0])).withSeverity(Warning)
 	case value != "" && len(c.rendered) > 0 && !c.renders(c.tagIn(c.parameter, c.whole)):
-		return findingAt(c.attribute(), "The updater would set the Helm parameter %q, which does not decide this image: Argo CD renders the tag %s, which is not its value. %s",
-			c.parameter, versionOf(c.rendered[0]), suggestTarget(homes[0]))
+		return findingAt(c.attribute(), "The updater would set the Helm parameter %q, which does not decide this image: Argo CD "+
+			"renders the tag %s, which is not its value. %s",
+			c.parameter, versionOf(c.rendered[0]), c.suggestTarget(targets[0]))
 	}
 	return nil
 }
 
 // imageValues returns the places where the values name the image together with a tag.
 func (c chart) imageValues() []updater.Target {
-	var homes []updater.Target
+	var targets []updater.Target
 	for _, name := range sortedKeys(c.values) {
 		// Most values are far from an image, and parsing a reference is slow.
 		if !strings.Contains(c.values[name], c.image.Repository) {
 			continue
 		}
-		switch held := updater.ParseReference(c.values[name]); {
+		held := updater.ParseReference(c.values[name])
+		switch {
 		case held.Repository != c.image.Repository:
 		case versionOf(held) != "":
-			homes = append(homes, updater.Target{Spec: name})
+			targets = append(targets, updater.Target{Spec: name})
 		default:
 			for _, tag := range []string{sibling(name, "tag"), sibling(name, "imageTag"), name + "Tag"} {
 				if _, defined := c.values[tag]; !defined {
 					continue
 				}
-				home := updater.Target{Name: name, Tag: tag}
+				target := updater.Target{Name: name, Tag: tag}
 				if held.Registry != c.image.Registry {
-					home.Name = "" // The chart adds the registry, so the name must be left alone.
+					target.Name = "" // The chart adds the registry, so the name must be left alone.
 				}
-				homes = append(homes, home)
+				targets = append(targets, target)
 			}
 		}
 	}
-	return homes
+	return targets
 }
 
-func (c chart) isTarget(home updater.Target) bool {
-	return c.whole && home.Spec == c.parameter || !c.whole && home.Tag == c.parameter
+func (c chart) isTarget(target updater.Target) bool {
+	return c.whole && target.Spec == c.parameter || !c.whole && target.Tag == c.parameter
 }
 
-func suggestTarget(home updater.Target) string {
-	switch {
-	case home.Spec != "":
-		return fmt.Sprintf("The chart has the image in one value: set image_spec = %q in the helm block.", home.Spec)
-	case home.Name == "":
-		return fmt.Sprintf("The chart has the image's tag elsewhere: set image_tag = %q in the helm block.", home.Tag)
+// suggestTarget says how to point the image at the values in which the chart keeps it.
+func (c chart) suggestTarget(target updater.Target) string {
+	if target.Spec != "" {
+		return fmt.Sprintf("The chart has the image in one value: set image_spec = %q in the helm block.", target.Spec)
 	}
-	return fmt.Sprintf("The chart has the image elsewhere: set image_name = %q and image_tag = %q in the helm block.", home.Name, home.Tag)
+	advice := fmt.Sprintf("The chart has the image elsewhere: set image_name = %q and image_tag = %q in the helm block",
+		target.Name, target.Tag)
+	if target.Name == "" {
+		advice = fmt.Sprintf("The chart has the image's tag elsewhere: set image_tag = %q in the helm block", target.Tag)
+	}
+	if c.whole {
+		advice += ", and remove image_spec"
+	}
+	return advice + "."
 }
 
 func sibling(parameter, name string) string {

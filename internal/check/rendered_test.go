@@ -104,6 +104,12 @@ func TestHelmParameterUnused(t *testing.T) {
 				f.Rendered.Parameters[name] = value
 			}
 			expectRendered(t, f, "helm-parameter-unused", tc.want)
+			before := f.Check()
+			for _, finding := range before {
+				for _, p := range proposalsOf(t, finding) {
+					expectCured(t, finding, p, before, f.following(t, finding, p).Check())
+				}
+			}
 		})
 	}
 }

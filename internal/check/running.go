@@ -40,7 +40,8 @@ func (f *Facts) similarRunningName(image *Image) string {
 	for _, podImage := range f.App.Status.Summary.Images {
 		running := updater.ParseReference(podImage)
 		tracked := slices.ContainsFunc(f.Images, func(other Image) bool { return other.Running != nil && other.Running.SameImage(running) })
-		similar := strings.HasSuffix(pathOf(running), pathOf(image.Reference)) || strings.HasSuffix(pathOf(image.Reference), pathOf(running))
+		similar := strings.HasSuffix(pathOf(running), pathOf(image.Reference)) ||
+			strings.HasSuffix(pathOf(image.Reference), pathOf(running))
 		if similar && !tracked {
 			// Unlike Name, this keeps a host that appears twice.
 			return path.Join(running.Registry, running.Repository)
@@ -61,12 +62,12 @@ func spellingMismatch(f *Facts, image *Image) *Finding {
 	hostDoubled := running == image.Registry+"/"+image.Name()
 	nameWritten := image.Written != "" && f.Tool == updater.Helm
 	if hostDoubled || image.Registry != "" && nameWritten && strings.HasSuffix(running, "/"+image.Name()) {
-		return findingAt("helm.image_name", "The Pods run %q. The chart puts a registry of its own before the name that the updater wrote, "+
-			`so the updater no longer finds the image. Set the chart's registry value to "". `+
+		return findingAt("helm.image_name", "The Pods run %q. The chart puts a registry of its own before the name that the "+
+			`updater wrote, so the updater no longer finds the image. Set the chart's registry value to "". `+
 			"Or point image_name at a parameter that the chart does not read, and undo what was written to the old one.", running)
 	}
-	return findingAt("name", "The Pods run this image as %q. The updater looks for exactly %q, so it never finds the image and skips it. "+
-		"Write name = %[1]q.", running, image.Name())
+	return findingAt("name", "The Pods run this image as %q. The updater looks for exactly %q, so it never finds the image and "+
+		"skips it. Write name = %[1]q.", running, image.Name())
 }
 
 func notRunning(f *Facts, image *Image) *Finding {
@@ -75,7 +76,8 @@ func notRunning(f *Facts, image *Image) *Finding {
 	}
 	fix := "If it runs only now and then, as in a CronJob or at zero replicas, set force_update = true."
 	if f.opensPullRequests() {
-		fix = "If it runs only now and then, as in a CronJob or at zero replicas, it needs force_update, and push_branch in place of pull_request."
+		fix = "If it runs only now and then, as in a CronJob or at zero replicas, it needs force_update, and push_branch in " +
+			"place of pull_request."
 	}
 	var names []string
 	for _, podImage := range f.App.Status.Summary.Images {
@@ -96,9 +98,10 @@ func forcedWithPullRequests(f *Facts, image *Image) *Finding {
 	if !image.Forced() || !f.opensPullRequests() || !f.podsLack(image) {
 		return nil
 	}
-	return findingAt("force_update", "No Pod runs %s, so the updater takes it to be out of date in every cycle. Once git has the newest tag, "+
-		"it has nothing to commit, but still tries to open a pull request. That fails each time, on GitHub with the status 422. "+
-		"Updates still arrive. To stop the errors, use push_branch in place of pull_request.", image.Name())
+	return findingAt("force_update", "No Pod runs %s, so the updater takes it to be out of date in every cycle. "+
+		"Once git has the newest tag, it has nothing to commit, but still tries to open a pull request. "+
+		"That fails each time, on GitHub with the status 422. Updates still arrive. "+
+		"To stop the errors, use push_branch in place of pull_request.", image.Name())
 }
 
 func notRunningForValues(f *Facts, image *Image) *Finding {
@@ -140,8 +143,9 @@ func runningTwice(f *Facts, image *Image) *Finding {
 		cause := fmt.Sprintf("The Pods run %s with the tags %s. ", image.Name(), Enumerate(running))
 		switch {
 		case f.Version.Before(1, 3, 0) && (f.Tool == updater.Kustomize || f.writesValuesFile() || image.strategy() == updater.Digest):
-			return findingAt("name", "%sUpdater %s cannot keep %q and %q apart, so it can miss an update, or write one's tag for the other. "+
-				"Upgrade it to 1.3, or publish the variants as repositories of their own.", cause, f.Version, earlier.label(), image.label())
+			return findingAt("name", "%sUpdater %s cannot keep %q and %q apart, so it can miss an update, or write one's tag for the "+
+				"other. Upgrade it to 1.3, or publish the variants as repositories of their own.",
+				cause, f.Version, earlier.label(), image.label())
 		case !f.haveSeparateTags(&earlier, image, running):
 			return findingAt("name", "%sThe updater compares both %q and %q with the first of those tags, so it can miss an update. "+
 				"Give each an allow_tags that admits only its own variant.", cause, earlier.label(), image.label())
@@ -182,7 +186,8 @@ func (a *Application) runs(image *Image, written string) bool {
 	return slices.ContainsFunc(a.Status.Summary.Images, func(podImage string) bool {
 		running := updater.ParseReference(podImage)
 		switch {
-		case !strings.HasSuffix("/"+running.Repository, "/"+image.Repository) && (image.Running == nil || !running.SameImage(*image.Running)):
+		case !strings.HasSuffix("/"+running.Repository, "/"+image.Repository) &&
+			(image.Running == nil || !running.SameImage(*image.Running)):
 			return false
 		case digest != "":
 			return running.Digest == digest

@@ -13,7 +13,7 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
-// SelectAmong tells the Application of the ImageUpdaters, and returns the reference of each that bears on it.
+// SelectAmong records which ImageUpdaters could select the Application, and which do. It returns the references to check.
 func (a *Application) SelectAmong(updaters []*updater.Resource, v updater.Version) []Reference {
 	if updaters == nil {
 		return nil
@@ -31,7 +31,7 @@ func (a *Application) SelectAmong(updaters []*updater.Resource, v updater.Versio
 		if applies {
 			a.Selections = append(a.Selections, Selection{Reference: Reference{Updater: r, Index: index}, Tracking: tracking})
 		} else {
-			// A reference that matches and is unusable has the faults that say why.
+			// A reference may match and still be unusable. Checking it gives the faults that say why.
 			index = slices.IndexFunc(r.Spec.ApplicationRefs, func(typed updater.ApplicationRef) bool {
 				return !typed.UseAnnotations && typed.Matches(ref.Name, meta.Labels)
 			})
@@ -57,8 +57,9 @@ func annotationsNotRead(f *Facts) *Finding {
 		return nil
 	case len(app.Selections) > 0:
 		by := app.Selections[0]
-		return findingAt("", "These annotations are not read. The ImageUpdater %s selects the Application with the reference %q, which has images of its own, "+
-			"and references never combine. Remove the annotations, or have a reference with use_annotations = true win.",
+		return findingAt("", "These annotations are not read. The ImageUpdater %s selects the Application with the reference %q, "+
+			"which has images of its own. Only one reference applies to an Application. "+
+			"Remove the annotations, or replace that reference's images with use_annotations = true.",
 			by.Updater.Ref(), by.spec().NamePattern).withSeverity(Warning).markAbsent()
 	}
 	var adopters []string
@@ -69,13 +70,14 @@ func annotationsNotRead(f *Facts) *Finding {
 			}
 		}
 	}
-	const cause = "Updater %s reads annotations only where an ImageUpdater says so, and "
+	const cause = "Updater %s reads an Application's annotations only if an ImageUpdater selects it with useAnnotations. "
 	if len(adopters) > 0 {
-		return findingAt("", cause+"none of those that do selects this Application, so its images never update. They select %s. "+
+		return findingAt("", cause+"None selects this Application, so its images never update. The ones that exist select %s. "+
 			"Widen one, or label the Application to match.", f.Version, Enumerate(adopters)).markAbsent()
 	}
-	return findingAt("", cause+"the namespace %q has none that does. No image of %s, or of any other Application there, updates by its annotations. "+
-		"Add this once:\n\n"+adoptAll, f.Version, f.Ref.Namespace, f.Ref.Name, f.Ref.Namespace).markAbsent().withSubject("namespace " + f.Ref.Namespace)
+	return findingAt("", cause+"The namespace %q has no such ImageUpdater, so the annotations of %s and of every other "+
+		"Application there do nothing. Add this once:\n\n"+adoptAll, f.Version, f.Ref.Namespace, f.Ref.Name,
+		f.Ref.Namespace).markAbsent().withSubject("namespace " + f.Ref.Namespace)
 }
 
 const adoptAll = `  resource "argoimage_updater" "annotations" {
@@ -87,7 +89,7 @@ const adoptAll = `  resource "argoimage_updater" "annotations" {
     }
   }`
 
-// adoptable reports whether a reference would read the annotations, were they usable.
+// adoptable reports whether a reference would read the annotations if they had no fault.
 func (f *Facts) adoptable() bool {
 	return f.findUpdater(func(_ *updater.Resource, ref updater.ApplicationRef) bool { return ref.UseAnnotations }) != nil
 }
@@ -120,7 +122,8 @@ func selectedByUnreadResource(f *Facts) *Finding {
 
 func resourceNotRead(r *updater.Resource, v updater.Version) *Finding {
 	return findingAt("", "Updater %s knows only annotations, so the ImageUpdater %s does nothing. "+
-		"Upgrade it to 1.1 or later, or wire the Applications with image_updater.", v, r.Ref()).withSubject("ImageUpdater " + r.Ref().String())
+		"Upgrade it to 1.1 or later, or give each Application an image_updater block.",
+		v, r.Ref()).withSubject("ImageUpdater " + r.Ref().String())
 }
 
 func selectedByBrokenUpdater(f *Facts) *Finding {
@@ -146,14 +149,16 @@ func selectedByBrokenUpdater(f *Facts) *Finding {
 
 func malformedPattern(r *updater.Resource, ref updater.ApplicationRef) *Finding {
 	if _, err := filepath.Match(ref.NamePattern, "validation"); err != nil {
-		return findingAt("name_pattern", `The pattern %q is a malformed glob, which disables the whole ImageUpdater %s. Close each "[" with "]".`, ref.NamePattern, r.Ref())
+		return findingAt("name_pattern", `The pattern %q is a malformed glob, which disables the whole ImageUpdater %s. `+
+			`Close each "[" with "]".`, ref.NamePattern, r.Ref())
 	}
 	return nil
 }
 
 func malformedSelector(r *updater.Resource, ref updater.ApplicationRef) *Finding {
 	if _, err := metav1.LabelSelectorAsSelector(ref.LabelSelectors); err != nil && !unknown.In(ref.LabelSelectors.String()) {
-		return findingAt("match_labels", "The reference %q of the ImageUpdater %s selects nothing, because its label selector is malformed: %s.", ref.NamePattern, r.Ref(), err)
+		return findingAt("match_labels", "The reference %q of the ImageUpdater %s selects nothing, because its label selector "+
+			"is malformed: %s.", ref.NamePattern, r.Ref(), err)
 	}
 	return nil
 }
@@ -168,8 +173,8 @@ func selectedFromElsewhere(f *Facts) *Finding {
 }
 
 func wrongNamespace(r *updater.Resource, v updater.Version) *Finding {
-	return findingAt("application_namespace", "Updater %s ignores spec.namespace, so the ImageUpdater %s sees the Applications of its own namespace and not those of %q. "+
-		"Move it there.", v, r.Ref(), r.Spec.Namespace)
+	return findingAt("application_namespace", "Updater %s ignores spec.namespace, so the ImageUpdater %s sees only the "+
+		"Applications of its own namespace. Move it to the namespace %q.", v, r.Ref(), r.Spec.Namespace)
 }
 
 // shadowedImage finds an image that the Pods run and that only a losing reference tracks.
@@ -182,8 +187,9 @@ func shadowedImage(f *Facts) *Finding {
 			for _, image := range by.Updater.Spec.Track(ref, nil).Images {
 				_, runs := image.Running(f.App.Status.Summary.Images)
 				if runs && !slices.ContainsFunc(f.App.Selections, func(s Selection) bool { return tracksImage(s.Tracking, image) }) {
-					return findingAt("", "%s never updates here. The reference %q of the ImageUpdater %s tracks it, but the more specific %q takes this Application, "+
-						"and references never combine. Add the image to that one.", image.Name(), ref.NamePattern, by.Updater.Ref(), by.spec().NamePattern)
+					return findingAt("", "%s never updates here. The reference %q of the ImageUpdater %s tracks it, "+
+						"but only the most specific reference applies, and that is %q. Add the image to that one.",
+						image.Name(), ref.NamePattern, by.Updater.Ref(), by.spec().NamePattern)
 				}
 			}
 		}

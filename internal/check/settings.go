@@ -31,8 +31,8 @@ func constraintPins(_ *Facts, image *Image) *Finding {
 	if exact == nil || image.strategy() != updater.Semver {
 		return nil
 	}
-	return findingAt("constraint", "The constraint %q allows that one version only. It is not a starting point: the image never moves "+
-		"past it, and is moved back to it. Write a range, such as constraint = %q or constraint = %q. "+
+	return findingAt("constraint", "The constraint %q allows that one version only. It is not a starting point: the image never "+
+		"moves past it, and is moved back to it. Write a range, such as constraint = %q or constraint = %q. "+
 		"To hold the image there on purpose, use pin.", image.Tag, "~"+exact[1], "^"+strings.TrimLeft(image.Tag, "= v"))
 }
 
@@ -71,8 +71,8 @@ func platformsIgnored(f *Facts, image *Image) *Finding {
 	}) {
 		return nil
 	}
-	return findingAt("platforms", "The %s strategy goes by the names of tags and reads no manifest, so it also picks a tag that is not built for %s. "+
-		"Only newest-build and digest use platforms. Remove it.", image.strategy(), Enumerate(image.Platforms))
+	return findingAt("platforms", "The %s strategy goes by the names of tags and reads no manifest, so it also picks a tag that "+
+		"is not built for %s. Only newest-build and digest use platforms. Remove it.", image.strategy(), Enumerate(image.Platforms))
 }
 
 func forceDropsConstraint(f *Facts, image *Image) *Finding {
@@ -96,15 +96,17 @@ func valuesNeedPaths(f *Facts, image *Image) *Finding {
 	if !f.writesValuesFile() || image.hasHelmPaths() {
 		return nil
 	}
-	return findingAt("helm", "Updater %s has no default paths in a values file, so the commit fails, and with it that of the other images. "+
-		"Give %s an alias and its chart's paths, as in %s.", f.Version, image.Name(), usualHelmPaths)
+	return findingAt("helm", "Updater %s has no default paths in a values file, so the commit fails, "+
+		"and with it that of the other images. Give %s an alias and its chart's paths, as in %s.",
+		f.Version, image.Name(), usualHelmPaths)
 }
 
 func valuesOverwritten(f *Facts) *Finding {
 	if !f.writesValuesFile() {
 		return nil
 	}
-	return findingAt("write_back.target", "Updater %s replaces the whole values file with a list of parameters, so your values would be lost. Upgrade it to 1.0.1 or later.", f.Version)
+	return findingAt("write_back.target", "Updater %s replaces the whole values file with a list of parameters, so your "+
+		"values would be lost. Upgrade it to 1.0.1 or later.", f.Version)
 }
 
 // valuesTarget returns the settings that make the updater commit to a values file, for a message.

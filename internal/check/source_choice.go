@@ -87,8 +87,9 @@ func sourceOfOtherImage(f *Facts, image *Image) *Finding {
 	if right < 0 || right == f.Source || sourceOfOtherType(f) != nil {
 		return nil
 	}
-	finding := findingAt("", "The updater writes every image into one source, and here that is %s. But it is %s that seems to deploy %s, "+
-		"so the image would never be updated. %s", f.describeSource(f.Source), f.describeSource(right), image.Name(), f.sourceFix())
+	finding := findingAt("", "The updater writes every image into one source, and here that is %s. "+
+		"But it is %s that seems to deploy %s, so the image would never be updated. %s",
+		f.describeSource(f.Source), f.describeSource(right), image.Name(), f.sourceFix())
 	if f.writeHadNoEffect(image) {
 		return finding
 	}

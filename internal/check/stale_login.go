@@ -45,12 +45,13 @@ func loginStale(f *Facts, image *Image) *Finding {
 		return findingAt("name", keptForever+`but the token that %s prints expires within hours. Set credentials_expire = "30m".`,
 			entry.Name, credential.Source).withSubject(subject)
 	case entry.CredentialsExpire == 0 && f.Installation.changedSinceStart(rotated):
-		return findingAt("name", keptForever+"and their Secret %s was changed at %s, after it started. Set credentials_expire, and restart it: %s",
+		return findingAt("name", keptForever+"and their Secret %s was changed at %s, after it started. "+
+			"Set credentials_expire, and restart it: %s",
 			entry.Name, credential.Secret, rotated.Format(time.RFC3339), f.Installation.restartCommand()).withSubject(subject)
 	case lifetime > 0 && entry.CredentialsExpire >= lifetime && f.Version.Before(1, 2, 0):
 		// Since 1.2 the updater logs in again when a registry refuses a login that has an expiry.
-		return findingAt("name", "Updater %s keeps the credentials of the registry %q for %s, but the token that %s prints lasts at most %s. "+
-			`Once it has expired, every check fails until the next login. Set credentials_expire = "30m".`,
+		return findingAt("name", "Updater %s keeps the credentials of the registry %q for %s, but the token that %s prints lasts "+
+			`at most %s. Once it has expired, every check fails until the next login. Set credentials_expire = "30m".`,
 			f.Version, entry.Name, shortDuration(entry.CredentialsExpire), credential.Source, shortDuration(lifetime)).withSubject(subject)
 	}
 	return nil

@@ -43,12 +43,13 @@ func targetMismatch(f *Facts, image *Image) *Finding {
 	case f.Tool == updater.Plugin || unused == "":
 		return nil
 	case f.Tool == updater.Helm:
-		return f.dependsOnSourceType(findingAt(string(unused), "The updater treats this Application as Helm, so it ignores these %s settings, "+
-			"and sets the parameters image.name and image.tag instead. Replace them with helm { image_name, image_tag }.", unused))
+		return f.dependsOnSourceType(findingAt(string(unused), "The updater treats this Application as Helm, so it ignores these "+
+			"%s settings, and sets the parameters image.name and image.tag instead. Replace them with helm { image_name, "+
+			"image_tag }.", unused))
 	}
-	return f.dependsOnSourceType(findingAt(string(unused), "The updater treats this Application as Kustomize, so it ignores these %s settings, "+
-		"and replaces the image that the manifests call %q. Remove them. If the manifests use another name, "+
-		"put it in kustomize { image_name }.", unused, image.Name()).withSeverity(Warning))
+	return f.dependsOnSourceType(findingAt(string(unused), "The updater treats this Application as Kustomize, "+
+		"so it ignores these %s settings, and replaces the image that the manifests call %q. Remove them. "+
+		"If the manifests use another name, put it in kustomize { image_name }.", unused, image.Name()).withSeverity(Warning))
 }
 
 func helmParametersOverlap(f *Facts, image *Image) *Finding {
@@ -61,7 +62,8 @@ func helmParametersOverlap(f *Facts, image *Image) *Finding {
 		attribute = "helm.image_tag"
 	}
 	// The usual reason for both mistakes is a chart that keeps "name:tag" in one value.
-	const fix = "Give image_name and image_tag a parameter each. If the chart takes the whole image in one value, use image_spec in their place."
+	const fix = "Give image_name and image_tag a parameter each. If the chart takes the whole image in one value, use " +
+		"image_spec in their place."
 	switch {
 	case name == tag:
 		return findingAt(attribute, "The image's name and its tag both go to the Helm parameter %q, so one overwrites the other, "+
@@ -99,8 +101,8 @@ func valueInPlaceOfParameter(f *Facts, image *Image) *Finding {
 	if attribute == "image_spec" {
 		example = `helm { image_spec = "image" }`
 	}
-	return findingAt("helm."+attribute, "%s names the Helm parameter that the updater sets, but %q looks like a value for it. The chart "+
-		"is unlikely to read a parameter of that name. Write the path that the chart's values.yaml uses, such as %s.",
+	return findingAt("helm."+attribute, "%s names the Helm parameter that the updater sets, but %q looks like a value for it. "+
+		"The chart is unlikely to read a parameter of that name. Write the path that the chart's values.yaml uses, such as %s.",
 		attribute, value, example).withSeverity(Warning)
 }
 
@@ -126,9 +128,9 @@ func tagParameterShared(f *Facts, image *Image) *Finding {
 	for _, earlier := range f.earlierImages(image) {
 		bothConfigured := image.Helm != updater.Target{} && earlier.Helm != updater.Target{}
 		if earlier.targetsKnown() && image.SharesOnlyTag(earlier.Tracked) && (bothConfigured || f.Tool == updater.Helm) {
-			return findingAt("helm.image_tag", "The images %q and %q both set the Helm parameter %q, so both run whichever tag was written last, "+
-				"even if one of them does not have it yet. If they are always built together, tracking one of them is enough: "+
-				"keep the one that is pushed last. Otherwise give each its own image_tag.",
+			return findingAt("helm.image_tag", "The images %q and %q both set the Helm parameter %q, so both run whichever tag was "+
+				"written last, even if one of them does not have it yet. If they are always built together, "+
+				"tracking one of them is enough: keep the one that is pushed last. Otherwise give each its own image_tag.",
 				earlier.label(), image.label(), image.HelmParameters().Tag).withSeverity(Warning)
 		}
 	}
@@ -156,11 +158,13 @@ func kustomizeEntryShared(f *Facts, image *Image) *Finding {
 // picksSameTag reports whether two entries of the image list always end up with one tag, or may do so.
 func (i *Image) picksSameTag(other *Image) bool {
 	sameFilter := i.AllowTags == other.AllowTags || unknown.In(i.AllowTags, other.AllowTags)
-	return i.Identifier == other.Identifier && sameFilter && i.strategy() == other.strategy() && slices.Equal(i.IgnoreTags, other.IgnoreTags)
+	return i.Identifier == other.Identifier && sameFilter && i.strategy() == other.strategy() &&
+		slices.Equal(i.IgnoreTags, other.IgnoreTags)
 }
 
 func (f *Facts) explainClash(clash updater.KustomizeClash, earlier, image *Image) string {
-	lost := fmt.Sprintf("Each time the updater writes the Kustomize entry of %q, it replaces that of %q, which is therefore never updated. ",
+	lost := fmt.Sprintf("Each time the updater writes the Kustomize entry of %q, it replaces that of %q, which is therefore "+
+		"never updated. ",
 		image.label(), earlier.label())
 	switch clash {
 	case updater.SameEntryName:
@@ -174,7 +178,8 @@ func (f *Facts) explainClash(clash updater.KustomizeClash, earlier, image *Image
 	case updater.SameRepositoryPath:
 		const fix = "each image a kustomize { image_name } with the name that the manifests use."
 		if f.Version.Before(1, 3, 0) {
-			return lost + fmt.Sprintf("Updater %s tells entries apart by the path %q alone. Upgrade it to 1.3, and give "+fix, f.Version, image.Repository)
+			return lost + fmt.Sprintf("Updater %s tells entries apart by the path %q alone. Upgrade it to 1.3, and give "+fix, f.Version,
+				image.Repository)
 		}
 		return lost + fmt.Sprintf("By default it tells entries apart by the path %q alone. Give "+fix, image.Repository)
 	case updater.SameHostBeforePort:
@@ -193,8 +198,8 @@ func renameLost(f *Facts, image *Image) *Finding {
 		tracked := slices.ContainsFunc(f.Images, func(other Image) bool { return cmp.Or(other.Kustomize.Name, other.Name()) == entry.Name })
 		renames := updater.ParseKustomizeImage(entry.Value).Name != entry.Name
 		if renames && !tracked && image.Overwrites(updater.Kustomize, entry) {
-			return findingAt("kustomize", "The updater would replace the entry %q with one for %q alone, so the manifests' %q would no longer "+
-				"be renamed. Set kustomize { image_name = %[3]q }.", entry.KustomizeImage(), image.Name(), entry.Name)
+			return findingAt("kustomize", "The updater would replace the entry %q with one for %q alone, so the manifests' %q would "+
+				"no longer be renamed. Set kustomize { image_name = %[3]q }.", entry.KustomizeImage(), image.Name(), entry.Name)
 		}
 	}
 	return nil

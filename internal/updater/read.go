@@ -29,13 +29,15 @@ func (a Annotations) Track(v Version) Tracking {
 		Target:     r.value(KeyTarget),
 	}
 	if _, set := a[KeyMethod]; set && r.old && r.tracking.WriteBack.Method == "" {
-		r.skip(Place{Attribute: "write_back.method"}, codes.MethodInvalid, `The write-back method is empty, so this version writes nothing. Write "argocd" or "git".`)
+		r.skip(Place{Attribute: "write_back.method"}, codes.MethodInvalid, `The write-back method is empty, so this version `+
+			`writes nothing. Write "argocd" or "git".`)
 	}
 	for n, entry := range splitList(list) {
 		r.tracking.Images = append(r.tracking.Images, r.image(n+1, entry))
 	}
 	if len(r.tracking.Images) == 0 {
-		r.skip(Place{Attribute: "image"}, codes.ImageListEmpty, "The image list is empty, so there is nothing to update. Add an image, or remove the annotation.")
+		r.skip(Place{Attribute: "image"}, codes.ImageListEmpty, "The image list is empty, so there is nothing to update. "+
+			"Add an image, or remove the annotation.")
 	}
 	return r.tracking
 }
@@ -83,7 +85,8 @@ func (r *reader) image(position int, entry string) Tracked {
 	case r.old:
 		t.AllowTags = cmp.Or(t.AllowTags, r.value(scope+KeyTagMatch))
 	case identifier == "":
-		r.skip(Place{position, "name"}, codes.ImageNameEmpty, "The entry "+strconv.Quote(entry)+" has no image, so the updater skips the whole Application. Add its name.")
+		r.skip(Place{position, "name"}, codes.ImageNameEmpty, "The entry "+strconv.Quote(entry)+" has no image, so the updater "+
+			"skips the whole Application. Add its name.")
 	case t.Helm != (Target{}) && t.Kustomize != (Target{}):
 		r.skip(Place{Image: position}, codes.TargetBothKinds, "The alias "+strconv.Quote(alias)+
 			" has both Helm and Kustomize settings, so the updater skips the whole Application. Keep only those that fit the source.")

@@ -71,7 +71,7 @@ func ParseAllowTags(value string) (*regexp.Regexp, error) {
 	if err != nil {
 		return nil, faultf(codes.AllowTagsInvalid, "The updater cannot compile %q, so it would allow no tag at all: %s. "+
 			"Write a regular expression in RE2 syntax, which has no lookahead or backreferences. "+
-			`It is not a glob: "v*" is "^v". To exclude tags, use ignore_tags.`, pattern, err)
+			`It is not a glob, so write "^v" for "v*". To exclude tags, use ignore_tags.`, pattern, err)
 	}
 	if strings.HasPrefix(pattern, " ") {
 		return nil, faultf(codes.AllowTagsInvalid, "The space after %q is part of the pattern, and no tag has a space. Write %q.",
@@ -102,7 +102,8 @@ var platformPattern = regexp.MustCompile(`^[a-z0-9]+/[a-z0-9_]+(/[a-z0-9.]+)?$`)
 func CheckPlatform(platform string) error {
 	if !platformPattern.MatchString(platform) {
 		return faultf(codes.PlatformMismatch, `%q is not a platform, so no image would match it. `+
-			`Write os/arch or os/arch/variant in lower case, such as "linux/arm64", one to an element.`, platform)
+			`Write os/arch or os/arch/variant in lower case, such as "linux/arm64", and put each platform in an element of its own.`,
+			platform)
 	}
 	return nil
 }

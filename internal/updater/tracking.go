@@ -97,7 +97,8 @@ func checkConstraint(fs *faults, strategy Strategy, tag string) {
 	switch {
 	case unknown.In(tag):
 	case strategy == Digest && tag == "":
-		fs.addf("follow_tag", codes.DigestNeedsTag, `The digest strategy has no tag to follow, so every check of this image fails. Set follow_tag, such as "latest".`)
+		fs.addf("follow_tag", codes.DigestNeedsTag, `The digest strategy has no tag to follow, so every check of this image `+
+			`fails. Set follow_tag, such as "latest".`)
 	case strategy == Digest:
 		if err := CheckTag(tag); err != nil {
 			fs.addf("follow_tag", codes.DigestNeedsTag, "The digest strategy follows one tag by its exact name, but %s.", err)
@@ -124,10 +125,11 @@ func (t Tracked) checkIdentifier(fs *faults) {
 	switch {
 	case plain.Registry != "" && t.Registry == "":
 		fs.addf("constraint", codes.RegistryHostMisparsed, "The host %q has no dot. When the constraint has an operator, the updater "+
-			`does not take such a host for a registry. Write the constraint like a tag, such as "1.x", or use a host name with a dot.`, plain.Registry)
+			`does not take such a host for a registry. Write the constraint like a tag, such as "1.x", or use a host name with a dot.`,
+			plain.Registry)
 	case onDockerHub && !t.SameImage(plain) && !t.Forced():
-		fs.addf("name", codes.LibraryConstraintMismatch, "When the constraint has an operator, the updater reads this name as %q, but the "+
-			"Pods' image as %q. It would never find the image running. Write name = %[2]q.", t.Name(), plain.Name())
+		fs.addf("name", codes.LibraryConstraintMismatch, "When the constraint has an operator, the updater reads this name as %q, "+
+			"but the Pods' image as %q. It would never find the image running. Write name = %[2]q.", t.Name(), plain.Name())
 	}
 }
 
@@ -150,7 +152,8 @@ func checkConflicts(fs *faults, images []Tracked) {
 	for n, image := range images {
 		fs.image = n + 1
 		if unknown.IsSet(image.Alias) && slices.ContainsFunc(images[:n], func(t Tracked) bool { return t.Alias == image.Alias }) {
-			fs.addf("alias", codes.AliasDuplicate, "Two images have the alias %q, so they would share all their settings. Give each its own.", image.Alias)
+			fs.addf("alias", codes.AliasDuplicate, "Two images have the alias %q, so they would share all their settings. "+
+				"Give each its own.", image.Alias)
 			continue
 		}
 		// Whether an image without a target goes to Helm at all depends on the source, so that is left to the checks.
@@ -159,8 +162,9 @@ func checkConflicts(fs *faults, images []Tracked) {
 				continue
 			}
 			if name, ok := image.SharedParameter(earlier); ok {
-				fs.addf("helm", codes.HelmParameterCollision, "The images %q and %q both set the Helm parameter %q, so one overwrites the other. "+
-					"Give each image its own image_name and image_tag.", cmp.Or(earlier.Alias, earlier.Name()), cmp.Or(image.Alias, image.Name()), name)
+				fs.addf("helm", codes.HelmParameterCollision, "The images %q and %q both set the Helm parameter %q, "+
+					"so one overwrites the other. Give each image its own image_name and image_tag.",
+					cmp.Or(earlier.Alias, earlier.Name()), cmp.Or(image.Alias, image.Name()), name)
 				break
 			}
 		}

@@ -22,7 +22,8 @@ var aliasPattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]*$`)
 func (w Wiring) Validate() []*Fault {
 	var fs faults
 	if len(w.Images) > MaxImages {
-		fs.addf("image", codes.ImageListTooLong, "There are %d images, and the limit is %d. Split the Application.", len(w.Images), MaxImages)
+		fs.addf("image", codes.ImageListTooLong, "There are %d images, and the limit is %d. Split the Application.",
+			len(w.Images), MaxImages)
 		return fs.list
 	}
 	fs.list = slices.Concat(w.Settings.Validate(), ValidateImages(w.Images, w.Settings), Deref(w.WriteBack).Validate(WriteBack{}))
@@ -67,13 +68,17 @@ func (w WriteBack) Validate(parent WriteBack) []*Fault {
 	written := w.Written().Under(parent.Written())
 	switch {
 	case strings.Contains(w.Method, ":"):
-		fs.addf("write_back.method", codes.MethodInvalid, `The method is just "argocd" or "git". What follows "git:" belongs in credentials.`)
+		fs.addf("write_back.method", codes.MethodInvalid, `The method is just "argocd" or "git". `+
+			`What follows "git:" belongs in credentials.`)
 	case w.Credentials != "" && w.Method != MethodGit && !unknown.In(w.Method, w.Credentials):
-		fs.addf("write_back.credentials", codes.GitSettingsIgnored, `Credentials are used only to commit. Set method = "git" beside them, or remove them.`)
+		fs.addf("write_back.credentials", codes.GitSettingsIgnored, `Credentials are used only to commit. `+
+			`Set method = "git" beside them, or remove them.`)
 	case strings.Contains(w.Branch, ":"):
-		fs.addf("write_back.branch", codes.GitBranchInvalid, "A branch has no colon. Put the branch to start from here, and the one to push to in push_branch.")
+		fs.addf("write_back.branch", codes.GitBranchInvalid, "A branch has no colon. "+
+			"Put the branch to start from here, and the one to push to in push_branch.")
 	case strings.Contains(w.Target, ":"):
-		fs.addf("write_back.target", codes.GitTargetInvalid, `The target is just "helmvalues" or "kustomization". What follows the colon belongs in path.`)
+		fs.addf("write_back.target", codes.GitTargetInvalid, `The target is just "helmvalues" or "kustomization". `+
+			`What follows the colon belongs in path.`)
 	case w.Method != MethodGit && unknown.In(w.Credentials):
 	case written.InSpec():
 		// A level opts out of git by setting the method alone, so inherited git settings are not a fault.
@@ -120,10 +125,11 @@ func checkName(name string) error {
 		return faultf(codes.ImageNameEmpty, `The image has no name. Write its registry and repository, such as "ghcr.io/acme/api".`)
 	case strings.Contains(name, "://"):
 		_, rest, _ := strings.Cut(name, "://")
-		return faultf(codes.ImageMalformed, "An image's name has no URL scheme, so the updater would never find it running. Write %q.", rest)
+		return faultf(codes.ImageMalformed, "An image's name has no URL scheme, so the updater would never find it running. Write %q.",
+			rest)
 	case len(strings.Fields(name)) == 1 && (tag != "" || digested):
-		return faultf(codes.ImageMalformed, "The name holds only the registry and repository: write %q. A range of versions belongs in constraint, "+
-			`a moving tag in follow_tag with strategy = "digest", and a tag to deploy and hold in pin.`, bare)
+		return faultf(codes.ImageMalformed, "An image's name has no tag or digest. Write %q. Put a range of versions in constraint, "+
+			`a tag that moves in follow_tag with strategy = "digest", or a tag to hold the image at in pin.`, bare)
 	case err != nil:
 		return faultf(codes.ImageMalformed, "%q is not the name of an image (%s), so the updater would never find it running. "+
 			"Write one registry and repository, in lower case, as the Pods spell it.", name, err)
@@ -134,23 +140,26 @@ func checkName(name string) error {
 // checkFields checks what only the declared form can get wrong.
 func (i Image) checkFields(fs *faults, effective Settings) {
 	if unknown.IsSet(i.Alias) && !aliasPattern.MatchString(i.Alias) {
-		fs.addf("alias", codes.AliasInvalid, `%q cannot be an alias. Use letters, digits, ".", "_" and "-", starting with a letter or digit.`, i.Alias)
+		fs.addf("alias", codes.AliasInvalid, `%q cannot be an alias. Use letters, digits, ".", "_" and "-", starting with a `+
+			`letter or digit.`, i.Alias)
 	}
 	err := checkPin(i.Pin)
 	if err != nil && unknown.IsSet(i.Pin) {
 		fs.addf("pin", codes.PinInvalid, "This cannot be pinned: %s.", err)
 	}
 	if len(slices.DeleteFunc([]*Target{i.Helm, i.Kustomize, i.Plugin}, (*Target).mayBeEmpty)) > 1 {
-		fs.addf("", codes.TargetBothKinds, "An image is written for one kind of source, and since 1.1 the updater skips an Application that names two. "+
-			"Keep only the block that fits the source.")
+		fs.addf("", codes.TargetBothKinds, "This image has settings for two types of source. Since 1.1 the updater then skips the "+
+			"whole Application. Keep only the block that fits the source.")
 	}
 	strategy, err := ParseStrategy(effective.Strategy)
 	switch {
 	case err != nil:
 	case strategy == Digest && unknown.IsSet(i.Constraint):
-		fs.addf("constraint", codes.DigestNeedsTag, "The digest strategy follows one tag, and takes no range. Write follow_tag in place of constraint.")
+		fs.addf("constraint", codes.DigestNeedsTag, "The digest strategy follows one tag, and takes no range. "+
+			"Write follow_tag in place of constraint.")
 	case strategy != Digest && unknown.IsSet(i.FollowTag):
-		fs.addf("follow_tag", codes.ConstraintIgnored, `Only the digest strategy follows a tag, and this image's is %s. Set strategy = "digest", or remove follow_tag.`, strategy)
+		fs.addf("follow_tag", codes.ConstraintIgnored, `Only the digest strategy follows a tag, and this image's is %s. `+
+			`Set strategy = "digest", or remove follow_tag.`, strategy)
 	default:
 		checkConstraint(fs, strategy, i.FollowTag+i.Constraint)
 	}
@@ -159,7 +168,8 @@ func (i Image) checkFields(fs *faults, effective Settings) {
 func (s Settings) checkCommas(fs *faults) {
 	for _, glob := range s.IgnoreTags {
 		if strings.Contains(glob, ",") {
-			fs.addf("ignore_tags", codes.IgnoreTagsNotGlob, "No tag has a comma, and an annotation would split %q there. Write each glob as an element of its own.", glob)
+			fs.addf("ignore_tags", codes.IgnoreTagsNotGlob, "No tag has a comma, and an annotation would split %q there. "+
+				"Write each glob as an element of its own.", glob)
 		}
 	}
 }
@@ -169,12 +179,15 @@ func (i Image) checkAsAnnotations(fs *faults) {
 	i.checkCommas(fs)
 	switch {
 	case len(i.Alias) > maxAlias && !unknown.In(i.Alias):
-		fs.addf("alias", codes.AliasInvalid, "The alias has %d characters, and an annotation's key leaves room for %d. Shorten it.", len(i.Alias), maxAlias)
+		fs.addf("alias", codes.AliasInvalid, "The alias has %d characters, and an annotation's key leaves room for %d. Shorten it.",
+			len(i.Alias), maxAlias)
 	case i.Alias != "":
 	case i.hasOwnSettings():
-		fs.addf("alias", codes.AliasUnknown, "The updater finds an image's own settings by its alias, and this image has none. Set alias.")
+		fs.addf("alias", codes.AliasUnknown, "The updater finds an image's own settings by its alias, and this image has none. "+
+			"Set alias.")
 	case strings.Contains(i.Constraint, "="):
-		fs.addf("alias", codes.ConstraintNeedsAlias, `The updater takes the text before the first "=" for the alias, so it would split the constraint %q. Set alias.`, i.Constraint)
+		fs.addf("alias", codes.ConstraintNeedsAlias, `The updater takes everything before the first "=" for the alias, so it `+
+			`would split the constraint %q. Set alias.`, i.Constraint)
 	}
 }
 

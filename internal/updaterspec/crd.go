@@ -65,11 +65,15 @@ func unknownFields(path string, o, schema object.Object) []string {
 
 // missingFieldAdvice says, for each attribute, what happens if the CRD lacks its field, and what to do.
 var missingFieldAdvice = map[string]string{
-	"application_namespace":   "Since 1.2 an ImageUpdater serves only its own namespace. Set namespace to that of the Applications, and remove application_namespace.",
-	"use_annotations":         "It needs Image Updater 1.1 or later: 1.0 never reads annotations. Upgrade the updater and its CRD, or declare the images here.",
-	"write_back.pull_request": "The updater would push straight to the branch. Upgrade it and its CRD to 1.2 or later, or use push_branch.",
-	"verification":            "The updater would deploy unsigned images. Upgrade it and its CRD to 1.3 or later, or remove the block.",
-	"plugin":                  "It needs Image Updater 1.3 or later. Upgrade the updater and its CRD, or remove the block.",
+	"application_namespace": "Since 1.2 an ImageUpdater serves only its own namespace. " +
+		"Set namespace to that of the Applications, and remove application_namespace.",
+	"use_annotations": "It needs Image Updater 1.1 or later: 1.0 never reads annotations. " +
+		"Upgrade the updater and its CRD, or declare the images here.",
+	"write_back.pull_request": "The updater would push straight to the branch. " +
+		"Upgrade it and its CRD to 1.2 or later, or use push_branch.",
+	"verification": "The updater would deploy unsigned images. Upgrade it and its CRD to 1.3 or later, or remove " +
+		"the block.",
+	"plugin": "It needs Image Updater 1.3 or later. Upgrade the updater and its CRD, or remove the block.",
 }
 
 // Pruned returns a fault for each path that the installed CRD lacks, at the attribute that sets it. spec is rendered from u.
@@ -87,10 +91,12 @@ func (u Updater) Pruned(spec object.Object, paths []string) []Fault {
 			}
 		})
 		name := at.At.Attribute
-		if name == "verification" && len(at.indexes()) == 1 && u.Refs[at.Ref-1].Verification == nil && slices.Contains(paths, "spec."+verified.block()) {
+		if name == "verification" && len(at.indexes()) == 1 && u.Refs[at.Ref-1].Verification == nil &&
+			slices.Contains(paths, "spec."+verified.block()) {
 			continue // It is a copy of the block above, which has its own fault.
 		}
-		faults = append(faults, at.with(name, codes.FieldPruned, "The installed ImageUpdater CRD has no %s, so it would silently drop %s. %s", pruned,
+		faults = append(faults, at.with(name, codes.FieldPruned, "The installed ImageUpdater CRD has no %s, so it would "+
+			"silently drop %s. %s", pruned,
 			cmp.Or(name, "it"), cmp.Or(missingFieldAdvice[name], "Upgrade the updater and its CRD, or remove the setting.")))
 	}
 	return faults

@@ -13,7 +13,8 @@ import (
 // Each part of prior, which may be zero, keeps its spelling while it still means what is live.
 func Declare(live object.Object, prior Updater) (Updater, error) {
 	r := read(live)
-	if spec, err := prior.Spec(r.namespace); err == nil && (node{Object: spec}).acceptServerChanges(r.live).equivalent(r.live) && prior.isDeclared() {
+	if spec, err := prior.Spec(r.namespace); err == nil && (node{Object: spec}).acceptServerChanges(r.live).equivalent(r.live) &&
+		prior.isDeclared() {
 		return prior, nil
 	}
 	u, err := r.declare()
@@ -166,10 +167,12 @@ func parse(spec updater.Spec) Updater {
 			targets := updater.Deref(config.Targets)
 			image := updater.Image{
 				Alias: config.Alias, Settings: config.Settings.Value().Declared(),
-				Helm: (*updater.Target)(targets.Helm), Kustomize: (*updater.Target)(targets.Kustomize), Plugin: (*updater.Target)(targets.Plugin),
+				Helm: (*updater.Target)(targets.Helm), Kustomize: (*updater.Target)(targets.Kustomize),
+				Plugin: (*updater.Target)(targets.Plugin),
 			}
 			image.SetIdentifier(config.ImageName, inherited)
-			if pin := (updater.Tracked{Settings: image.Under(inherited).Written()}).Pinned(); pin != "" && slices.Equal(image.IgnoreTags, []string{noTag}) {
+			if pin := (updater.Tracked{Settings: image.Under(inherited).Written()}).Pinned(); pin != "" &&
+				slices.Equal(image.IgnoreTags, []string{noTag}) {
 				image.Pin, image.Strategy, image.AllowTags, image.IgnoreTags = pin, "", "", nil
 			}
 			ref.Images = append(ref.Images, Image{image, parseVerification(config.Verification)})

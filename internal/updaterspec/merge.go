@@ -62,7 +62,8 @@ func (n node) replace(f field, value any) {
 
 // inheritanceChanged reports whether leaving a field out could mean something else in want than in base.
 func inheritanceChanged(f field, base, want node) bool {
-	return f.inherited && (f.meaning(base.parentValue(f)) != f.meaning(want.parentValue(f)) || base.meaning(useAnnotations) != want.meaning(useAnnotations) ||
+	return f.inherited && (f.meaning(base.parentValue(f)) != f.meaning(want.parentValue(f)) ||
+		base.meaning(useAnnotations) != want.meaning(useAnnotations) ||
 		!reflect.DeepEqual(base.Child(f.block()), want.Child(f.block())))
 }
 

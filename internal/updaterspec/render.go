@@ -99,10 +99,12 @@ func (i Image) written(inherited updater.Settings) updater.ImageConfig {
 		image.IgnoreTags = []string{noTag}
 	}
 	config := updater.ImageConfig{
-		Alias: i.alias(), ImageName: image.Identifier(), Settings: writtenSettings(image.Settings), Verification: i.Verification.written(),
+		Alias: i.alias(), ImageName: image.Identifier(), Settings: writtenSettings(image.Settings),
+		Verification: i.Verification.written(),
 	}
 	targets := updater.ManifestTargets{
-		Helm: (*updater.ManifestTarget)(image.Helm), Kustomize: (*updater.ManifestTarget)(image.Kustomize), Plugin: (*updater.ManifestTarget)(image.Plugin),
+		Helm: (*updater.ManifestTarget)(image.Helm), Kustomize: (*updater.ManifestTarget)(image.Kustomize),
+		Plugin: (*updater.ManifestTarget)(image.Plugin),
 	}
 	if targets != (updater.ManifestTargets{}) {
 		config.Targets = &targets

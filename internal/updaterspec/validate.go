@@ -23,14 +23,17 @@ func (u Updater) Validate() []Fault {
 	var top Fault
 	raw, faults := u.validateRaw()
 	if !u.isDeclared() {
-		faults = append(faults, top.with("application_ref", codes.ImageListEmpty, "No Application is selected, so there is nothing to update. Add an application_ref block."))
+		faults = append(faults, top.with("application_ref", codes.ImageListEmpty, "No Application is selected, so there is "+
+			"nothing to update. Add an application_ref block."))
 	}
 	if name := strings.TrimSpace(u.ApplicationNamespace); name != "" && !unknown.In(name) {
 		if err := object.CheckNamespace(name); err != nil {
-			faults = append(faults, top.with("application_namespace", codes.SelectorInvalid, "This cannot be the name of a namespace: %s.", err))
+			faults = append(faults, top.with("application_namespace", codes.SelectorInvalid, "This cannot be the name of a "+
+				"namespace: %s.", err))
 		}
 	}
-	if len(u.Refs) > 0 && len(raw.children()) == 0 && !unknown.In(u.RawSpec) && !slices.ContainsFunc(u.Refs, func(r Ref) bool { return !r.usesAnnotations() }) {
+	if len(u.Refs) > 0 && len(raw.children()) == 0 && !unknown.In(u.RawSpec) &&
+		!slices.ContainsFunc(u.Refs, func(r Ref) bool { return !r.usesAnnotations() }) {
 		faults = append(faults, u.ignoredSettings(top)...)
 	} else {
 		faults = slices.Concat(faults, top.within(u.Settings.Validate()), top.within(u.validateWriteBack()))
@@ -42,8 +45,9 @@ func (u Updater) Validate() []Fault {
 	for i, ref := range u.Refs {
 		at := top.child(i)
 		if p := ref.pattern(); !unknown.In(p) && slices.ContainsFunc(u.Refs[:i], func(r Ref) bool { return r.pattern() == p }) {
-			faults = append(faults, at.with("name_pattern", codes.SelectorInvalid, "Two references have the pattern %q, and the CRD allows each once, "+
-				"even with different labels. Put their images in one reference, or move one to another argoimage_updater.", p))
+			faults = append(faults, at.with("name_pattern", codes.SelectorInvalid, "Two references have the pattern %q, and the CRD "+
+				"allows each once, even with different labels. Put their images in one reference, or move one to another "+
+				"argoimage_updater.", p))
 		}
 		if len(ref.Images) == 0 && !ref.usesAnnotations() && !unknown.In(u.RawSpec) && rawRefs[ref.pattern()].Object == nil {
 			faults = append(faults, at.with("", codes.ImageListEmpty, "There is nothing to update in these Applications. "+
@@ -74,8 +78,8 @@ func (u Updater) validateRaw() (node, []Fault) {
 		return invalid("%s. Write it with jsonencode, in the names of the CRD.", err)
 	}
 	if kept := knownFields(raw.Object); !reflect.DeepEqual(kept.Object, raw.Object) {
-		return invalid("raw_spec has keys that are not settings of an ImageUpdater. The valid part is %s. Correct the spelling of the rest, "+
-			"and give each reference its namePattern and each image its alias.", toJSON(kept.Object))
+		return invalid("raw_spec has keys that are not settings of an ImageUpdater. The valid part is %s. "+
+			"Correct the spelling of the rest, and give each reference its namePattern and each image its alias.", toJSON(kept.Object))
 	}
 	typed, err := u.typed()
 	if err != nil {
@@ -86,7 +90,8 @@ func (u Updater) validateRaw() (node, []Fault) {
 		for _, f := range fields {
 			if f.path != levels[n.depth].key && f.get(n.Object) != nil && f.isSet(typed.counterpart(n).Object) {
 				at := u.place(n, f.attributes[0])
-				faults = append(faults, at.with(at.At.Attribute, codes.RawSpecInvalid, "raw_spec sets %s here too, and would win. Remove it from raw_spec.", f.path))
+				faults = append(faults, at.with(at.At.Attribute, codes.RawSpecInvalid, "raw_spec sets %s here too, and would win. "+
+					"Remove it from raw_spec.", f.path))
 			}
 		}
 	})
@@ -108,13 +113,15 @@ func (r Ref) validate(at Fault, parent Level) []Fault {
 	faults := slices.Concat(r.validateSelection(at), r.Verification.validate(at, parent.Verification))
 	if r.usesAnnotations() {
 		for i := range r.Images {
-			faults = append(faults, at.child(i).with("", codes.CRSettingsIgnored, "With use_annotations the updater takes the images from the "+
-				"Applications' annotations, and ignores this one. Move it to their image_updater block, or remove use_annotations."))
+			faults = append(faults, at.child(i).with("", codes.CRSettingsIgnored, "With use_annotations the updater takes the images "+
+				"from the Applications' annotations, and ignores this one. Move it to their image_updater block, "+
+				"or remove use_annotations."))
 		}
 		return append(faults, r.ignoredSettings(at)...)
 	}
 	if len(r.Images) > updater.MaxImages {
-		return append(faults, at.with("image", codes.ImageListTooLong, "There are %d images, and the limit is %d. Split the Application.", len(r.Images), updater.MaxImages))
+		return append(faults, at.with("image", codes.ImageListTooLong, "There are %d images, and the limit is %d. "+
+			"Split the Application.", len(r.Images), updater.MaxImages))
 	}
 	images := make([]updater.Image, len(r.Images))
 	for i, image := range r.Images {
@@ -122,7 +129,8 @@ func (r Ref) validate(at Fault, parent Level) []Fault {
 		if !strings.ContainsAny(image.alias(), ":@ ") && image.alias() != "." {
 			images[i].Alias = image.alias()
 		}
-		faults = slices.Concat(faults, image.validatePlugin(at.child(i)), image.Verification.validate(at.child(i), r.Verification, parent.Verification))
+		faults = slices.Concat(faults, image.validatePlugin(at.child(i)),
+			image.Verification.validate(at.child(i), r.Verification, parent.Verification))
 	}
 	if r.writeBack(parent).Written().Under(updater.Deref(parent.WriteBack).Written()).InGit() {
 		faults = append(faults, at.within(updater.RefuseDigestPins(images, updater.DigestPinInGit))...)
@@ -137,8 +145,9 @@ func (l Level) ignoredSettings(at Fault) []Fault {
 	var faults []Fault
 	for _, f := range fields {
 		if f.isSet(written) && f.block() != verified.block() {
-			faults = append(faults, at.with(f.attributes[0], codes.CRSettingsIgnored, "With use_annotations the updater takes all settings from the "+
-				"Applications' annotations, and ignores %s. Move it to their image_updater block, or remove use_annotations.", f.attributes[0]))
+			faults = append(faults, at.with(f.attributes[0], codes.CRSettingsIgnored, "With use_annotations the updater takes all "+
+				"settings from the Applications' annotations, and ignores %s. Move it to their image_updater block, "+
+				"or remove use_annotations.", f.attributes[0]))
 		}
 	}
 	return faults
@@ -153,14 +162,17 @@ func (r Ref) validateSelection(at Fault) []Fault {
 	switch {
 	case unknown.In(r.pattern()):
 	case err != nil:
-		faults = append(faults, at.with("name_pattern", codes.SelectorInvalid, `%q is a malformed glob, which disables the whole ImageUpdater. Close each "[" with "]".`, r.pattern()))
+		faults = append(faults, at.with("name_pattern", codes.SelectorInvalid, `%q is a malformed glob, which disables the `+
+			`whole ImageUpdater. Close each "[" with "]".`, r.pattern()))
 	case !nameGlob.MatchString(r.pattern()):
-		faults = append(faults, at.with("name_pattern", codes.SelectorInvalid, `%q can match no Application, whose name has only lower-case letters, digits, "-" and ".". `+
-			`Write one name, or a glob such as "shop-*"; it is not a regular expression or a list.`, r.pattern()))
+		faults = append(faults, at.with("name_pattern", codes.SelectorInvalid, "%q can match no Application, whose name has only "+
+			`lower-case letters, digits, "-" and ".". Write one name, or a glob such as "shop-*"; it is not a regular expression `+
+			"or a list.", r.pattern()))
 	}
 	check := func(attribute string, selector metav1.LabelSelector) {
 		if _, err := metav1.LabelSelectorAsSelector(&selector); err != nil {
-			faults = append(faults, at.with(attribute, codes.SelectorInvalid, "The updater cannot read this selector, so it would match no Application: %s.", err))
+			faults = append(faults, at.with(attribute, codes.SelectorInvalid, "The updater cannot read this selector, so it would "+
+				"match no Application: %s.", err))
 		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(r.MatchLabels)) {
@@ -208,11 +220,13 @@ func (v *Verification) validate(at Fault, above ...*Verification) []Fault {
 			"Add a cosign_key block here or on a level above, or set enabled = false.")}
 	case key == nil:
 	case !unknown.In(key.SecretName) && object.CheckName(key.SecretName) != nil:
-		return []Fault{at.with("verification.cosign_key.secret_name", codes.VerificationInvalid, "%q cannot be the name of a Secret, so the updater would skip the image. "+
-			"Write the name alone; the Secret must be in the namespace of the ImageUpdater.", key.SecretName)}
+		return []Fault{at.with("verification.cosign_key.secret_name", codes.VerificationInvalid, "%q cannot be the name of a "+
+			"Secret, so the updater would skip the image. Write the name alone; the Secret must be in the namespace of the "+
+			"ImageUpdater.", key.SecretName)}
 	case !unknown.In(key.Key) && len(validation.IsConfigMapKey(key.Key)) > 0:
-		return []Fault{at.with("verification.cosign_key.key", codes.VerificationInvalid, "This cannot be a key of a Secret, so the updater would skip the image. "+
-			`Write the name under which the Secret holds the public key, such as "cosign.pub", and not the key itself.`)}
+		return []Fault{at.with("verification.cosign_key.key", codes.VerificationInvalid, "This cannot be a key of a Secret, "+
+			"so the updater would skip the image. Write the name under which the Secret holds the public key, "+
+			`such as "cosign.pub", and not the key itself.`)}
 	}
 	return nil
 }
@@ -229,8 +243,10 @@ func (u Updater) EmptyLists() []Fault {
 			own, isList := f.get(n.Object).([]any)
 			if above, _ := n.parentValue(f).([]any); isList && len(own) == 0 && len(above) > 0 {
 				name := f.attributes[0]
-				faults = append(faults, u.place(n, name).with(name, codes.EmptyListDropped, "The updater removes an empty list when it adds its finalizer, "+
-					"so the inherited %s = %s would still apply here. Set %[1]s only on the references or images that need it.", name, toJSON(above)))
+				faults = append(faults, u.place(n, name).with(name, codes.EmptyListDropped, "The updater removes an empty list when it "+
+					"adds its finalizer, so the inherited %s = %s would still apply here. Set %[1]s only on the references or images "+
+					"that need it.",
+					name, toJSON(above)))
 			}
 		}
 	})
