@@ -158,7 +158,7 @@ func TestRequestsRetriesAndCacheHitsAreLoggedWithoutSecrets(t *testing.T) {
 
 	for _, want := range []string{
 		"Request to Kubernetes", `"method":"PUT"`, `"path":"/api/v1/namespaces/argocd/secrets/api"`, `"status":500`,
-		"Retrying after a transient failure", "Cache hit",
+		"Retrying after a transient failure", "Using a cached response",
 	} {
 		if !strings.Contains(log.String(), want) {
 			t.Errorf("the log lacks %s:\n%s", want, &log)

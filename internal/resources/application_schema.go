@@ -34,8 +34,8 @@ var (
 		tfschema.StringSet("unmanaged_overrides", "Names of Helm parameters, Kustomize images and plugin variables that another writer, "+
 			"such as a pipeline, owns. They are treated as the updater's are."),
 		tfschema.Bool("prune_overrides", "Remove the `updater_overrides` that nothing tracks any more. The image then goes back to the tag in git."),
-		tfschema.Bool("wait", "After a write, wait until the Application is Synced and Healthy. Running out of time fails an update. "+
-			"On creation it is a warning, because an error would have the next apply replace the Application."),
+		tfschema.Bool("wait", "After a write, wait until the Application is Synced and Healthy, and its Pods run any new `pin`. "+
+			"Running out of time fails an update. On creation it is a warning, because an error would have the next apply replace the Application."),
 		ignoreChecksField("Application"),
 		timeoutsBlock("create", "update", "delete"),
 	}

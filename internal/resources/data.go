@@ -8,6 +8,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/check"
+	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
 	"github.com/argoimage/terraform-provider-argoimage/internal/session"
 )
 
@@ -54,12 +55,16 @@ type findingModel struct {
 }
 
 func findingsAttribute(doc string) schema.ListNestedAttribute {
-	return outputObjects(doc+" They are values and never fail a plan by themselves.", map[string]schema.Attribute{
+	return outputObjects(doc+" They are values and never fail a plan by themselves.", findingAttributes())
+}
+
+func findingAttributes() map[string]schema.Attribute {
+	return map[string]schema.Attribute{
 		"code":     outputString("The stable code, as listed in the guide to the checks."),
 		"severity": outputString("`error` where updates certainly fail or go wrong, else `warning`."),
 		"message":  outputString("What will happen, the evidence, and what to write."),
 		"docs":     outputString("Where this provider's docs explain the code, such as `guides/checks.md#downgrade`."),
-	})
+	}
 }
 
 func ignoreChecksAttribute() schema.SetAttribute {
@@ -71,7 +76,11 @@ func ignoreChecksAttribute() schema.SetAttribute {
 func findingModels(findings []check.Finding) []findingModel {
 	models := make([]findingModel, len(findings))
 	for i, f := range findings {
-		models[i] = findingModel{Code: string(f.Code), Severity: string(f.Severity), Message: f.Message, Docs: check.GuideSection(f.Code)}
+		models[i] = findingModelOf(f.Code, f.Severity, f.Message)
 	}
 	return models
+}
+
+func findingModelOf(code codes.Code, severity check.Severity, message string) findingModel {
+	return findingModel{Code: string(code), Severity: string(severity), Message: message, Docs: check.GuideSection(code)}
 }

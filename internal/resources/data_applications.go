@@ -69,16 +69,18 @@ func (d *applicationsData) Schema(_ context.Context, _ datasource.SchemaRequest,
 				"name":      outputString("Its name."),
 				"namespace": outputString("Its namespace."),
 			})),
-			"causes": outputObjects("The findings of all Applications, with each cause once. Errors come first.", map[string]schema.Attribute{
-				"code":     outputString("The stable code, as listed in the guide to the checks."),
-				"severity": outputString("`error` or `warning`."),
-				"message":  outputString("The message of the findings or, if they differ, of the first."),
-				"applications": schema.ListAttribute{
-					Computed: true, ElementType: types.StringType, MarkdownDescription: "The ids of the Applications that it affects.",
-				},
-			}),
+			"causes": causesAttribute(),
 		},
 	}
+}
+
+func causesAttribute() schema.Attribute {
+	attributes := findingAttributes()
+	attributes["applications"] = schema.ListAttribute{
+		Computed: true, ElementType: types.StringType, MarkdownDescription: "The ids of the Applications that it affects.",
+	}
+	return outputObjects("The findings of all Applications, with each cause once. Errors come first. "+
+		"Where the messages of one cause differ, that of its first Application is given as an example.", attributes)
 }
 
 func (d *applicationsData) ValidateConfig(ctx context.Context, req datasource.ValidateConfigRequest, resp *datasource.ValidateConfigResponse) {
@@ -122,7 +124,7 @@ func (d *applicationsData) Read(ctx context.Context, req datasource.ReadRequest,
 	}
 	model.Causes = []causeModel{}
 	for _, cause := range check.Causes(findings) {
-		finding := findingModel{Code: string(cause.Code), Severity: string(cause.Severity), Message: cause.Message}
+		finding := findingModelOf(cause.Code, cause.Severity, cause.Message)
 		model.Causes = append(model.Causes, causeModel{finding, cause.Applications})
 	}
 	resp.Diagnostics.Append(resp.State.Set(ctx, model)...)

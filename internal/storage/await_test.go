@@ -9,6 +9,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/cache"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 )
 
@@ -103,4 +104,18 @@ func TestAwaitListReturnsTheLastListWhenItsTimeEnds(t *testing.T) {
 			t.Errorf("got %d objects and %v", len(last), err)
 		}
 	})
+}
+
+func TestAWaitCanAskTheCacheForFreshAnswers(t *testing.T) {
+	api := &concurrentAPI{}
+	store := NewStore(api, nil)
+	for _, version := range []string{"1", "2"} {
+		api.setVersion(1, version)
+		ctx := cache.Fresh(t.Context())
+		one, getErr := store.GetCached(ctx, object.Ref{Namespace: "argocd", Name: "app-0"})
+		all, listErr := store.ListCached(ctx, Query{Namespace: "argocd"})
+		if err := errors.Join(getErr, listErr); err != nil || resourceVersion(one) != version || resourceVersion(all[0]) != version {
+			t.Errorf("want the version %s, got %v, %v and %v", version, one, all, err)
+		}
+	}
 }

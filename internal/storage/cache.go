@@ -7,8 +7,6 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"github.com/hashicorp/terraform-plugin-log/tflog"
-
 	"github.com/argoimage/terraform-provider-argoimage/internal/cache"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 )
@@ -21,10 +19,10 @@ type readCache struct {
 	// written is set once the Store has written. An apply reads few objects between
 	// its writes, so listing again after each would cost more than it saves.
 	written bool
-	objects cache.Memo[object.Ref, object.Object]
-	lists   cache.Memo[Query, []object.Object]
+	objects cache.Responses[object.Ref, object.Object]
+	lists   cache.Responses[Query, []object.Object]
 	// snapshots and reads are by namespace.
-	snapshots cache.Memo[string, snapshot]
+	snapshots cache.Responses[string, snapshot]
 	reads     cache.Memo[string, *atomic.Int64]
 }
 
@@ -50,12 +48,11 @@ func (s *Store) Read(ctx context.Context, ref object.Ref) (object.Object, error)
 	if err != nil || !found {
 		return s.Get(ctx, ref)
 	}
-	s.logCacheHit(ctx, ref)
 	return object.Parse(data)
 }
 
 func (s *Store) snapshot(ctx context.Context, cached *readCache, namespace string) (snapshot, error) {
-	return cached.snapshots.Do(namespace, func() (snapshot, error) {
+	return cached.snapshots.Get(ctx, namespace, s.describe(object.Ref{Namespace: namespace, Name: "*"}), func() (snapshot, error) {
 		objects := snapshot{}
 		err := s.list(ctx, Query{Namespace: namespace}, func() { clear(objects) }, func(item []byte) error {
 			var named struct{ Metadata struct{ Name string } }
@@ -67,26 +64,17 @@ func (s *Store) snapshot(ctx context.Context, cached *readCache, namespace strin
 	})
 }
 
-// GetCached is Get with at most one request between writes. It caches a failure too.
-// Callers share the result and must not change it.
+// GetCached is Get with one request between writes, unless ctx asks for a fresher answer; see cache.NotBefore.
+// It caches a failure too. Callers share the result and must not change it.
 func (s *Store) GetCached(ctx context.Context, ref object.Ref) (object.Object, error) {
-	hit := true
-	live, err := s.cache.Load().objects.Do(ref, func() (object.Object, error) {
-		hit = false
-		return s.Get(ctx, ref)
-	})
-	if hit {
-		s.logCacheHit(ctx, ref)
-	}
-	return live, err
+	return s.cache.Load().objects.Get(ctx, ref, s.describe(ref), func() (object.Object, error) { return s.Get(ctx, ref) })
 }
 
-// ListCached is List with at most one request between writes. It caches a failure too.
-// Callers share the result and must not change it.
+// ListCached is to List what GetCached is to Get.
 func (s *Store) ListCached(ctx context.Context, query Query) ([]object.Object, error) {
-	cached, hit := s.cache.Load(), true
-	objects, err := cached.lists.Do(query, func() ([]object.Object, error) {
-		hit = false
+	cached := s.cache.Load()
+	description := s.describe(object.Ref{Namespace: query.Namespace, Name: "*"})
+	return cached.lists.Get(ctx, query, description, func() ([]object.Object, error) {
 		if s.trim == nil || query.Namespace == "" || query.Selector != "" {
 			return s.List(ctx, query)
 		}
@@ -97,10 +85,6 @@ func (s *Store) ListCached(ctx context.Context, query Query) ([]object.Object, e
 		}
 		return all.parse()
 	})
-	if hit {
-		s.logCacheHit(ctx, object.Ref{Namespace: query.Namespace, Name: "*"})
-	}
-	return objects, err
 }
 
 // parse returns the objects in the order of their names.
@@ -116,6 +100,5 @@ func (s snapshot) parse() ([]object.Object, error) {
 	return objects, nil
 }
 
-func (s *Store) logCacheHit(ctx context.Context, ref object.Ref) {
-	tflog.Debug(ctx, "Cache hit", map[string]any{"kind": s.Kind, "object": ref.String()})
-}
+// describe names a cached answer in the debug log.
+func (s *Store) describe(ref object.Ref) string { return s.Kind + " " + ref.String() }
