@@ -29,8 +29,8 @@ var generatedAliases = []string{"api", "web", "job"}
 
 // A generatedApp is a random Application with its files. Most of its choices are right, and some are usual mistakes.
 type generatedApp struct {
-	random                  *rand.Rand
-	name, repoURL, registry string
+	random                             *rand.Rand
+	name, namespace, repoURL, registry string
 
 	sources []*generatedSource
 	images  []*generatedImage
@@ -65,10 +65,10 @@ func pickOne[T any](a *generatedApp, choices ...T) T { return choices[a.random.I
 // untrackedImage runs in every source that has no tracked image, and in some others. It must never change.
 func (a *generatedApp) untrackedImage() string { return a.registry + "/acme/untracked" }
 
-func generateApp(random *rand.Rand, name, repoURL, registry string) *generatedApp {
-	a := &generatedApp{random: random, name: name, repoURL: repoURL, registry: registry, files: testenv.Files{}}
+func (a *generatedApp) generate() {
+	a.files = testenv.Files{}
 	for i := range pickOne(a, 1, 1, 2, 2, 3) {
-		a.addSource(path.Join(name, fmt.Sprint("source-", i)))
+		a.addSource(path.Join(a.name, fmt.Sprint("source-", i)))
 	}
 	main := pickOne(a, a.sources...)
 	for _, alias := range generatedAliases[:pickOne(a, 1, 1, 2, 3)] {
@@ -88,7 +88,6 @@ func generateApp(random *rand.Rand, name, repoURL, registry string) *generatedAp
 		a.writeFiles(source)
 	}
 	a.chooseWriteBack(main)
-	return a
 }
 
 func (a *generatedApp) addSource(dir string) {
@@ -196,7 +195,7 @@ func (a *generatedApp) chooseWriteBack(main *generatedSource) {
 		a.method = "argocd"
 		return
 	}
-	a.method = "git:secret:argocd/git"
+	a.method = "git:secret:" + a.namespace + "/git"
 	dir := main.spec.GetString("path")
 	if main.tool == "kustomize" {
 		a.target = pickOne(a, "", "", "kustomization", "kustomization", "kustomization:/"+dir, "kustomization:/"+dir, "helmvalues")

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
@@ -16,7 +17,7 @@ import (
 )
 
 var (
-	differentialSize = flag.Int("applications", 20, "how many Applications TestFindingsAgreeWithTheRealUpdater generates")
+	differentialSize = flag.Int("applications", trialSize, "how many Applications TestFindingsAgreeWithTheRealUpdater generates")
 	differentialSeed = flag.Uint64("seed", 1, "the seed of those Applications")
 )
 
@@ -31,6 +32,9 @@ func (f auditFinding) String() string { return f.Severity + ":" + f.Code }
 
 // hostWithoutPort is another name of the trial's registry. The updater treats a name with a port differently.
 const hostWithoutPort = "registry.invalid"
+
+// trialSize keeps one cycle of the updater short. It commits to a repository for one Application at a time.
+const trialSize = 20
 
 // A trial is a namespace of generated Applications, with the registry and the git repository that they use.
 type trial struct {
@@ -48,26 +52,49 @@ type trial struct {
 // cause. If it does, no finding may be an error, before the update or after it.
 func TestFindingsAgreeWithTheRealUpdater(t *testing.T) {
 	t.Parallel()
-	tr := newTrial(t, testenv.NeedUpdater(t))
+	updater := testenv.NeedUpdater(t)
+	cluster := testenv.StartCluster(t, testenv.ArgoCD34)
+	if updater.Controller {
+		cluster.InstallCRD(t, testenv.NewestUpdaterCRD(t))
+	}
+	var mu sync.Mutex
+	counts := map[string]int{}
+	t.Cleanup(func() {
+		for _, verdict := range slices.Sorted(maps.Keys(counts)) {
+			t.Logf("updater %s, seed %d: %d %s", updater.Version, *differentialSeed, counts[verdict], verdict)
+		}
+	})
+	for first := 0; first < *differentialSize; first += trialSize {
+		t.Run(fmt.Sprint("from-", first), func(t *testing.T) {
+			t.Parallel()
+			verdicts := newTrial(t, updater, cluster, first, min(first+trialSize, *differentialSize)).run(t)
+			mu.Lock()
+			defer mu.Unlock()
+			for _, verdict := range verdicts {
+				counts[verdict]++
+			}
+		})
+	}
+}
+
+// run audits before and after one cycle of the updater, and returns the verdict on each Application.
+func (tr *trial) run(t *testing.T) (verdicts []string) {
 	tr.reconcile(t)
 	before := tr.audit(t)
 	log := tr.updater.Cycle(t, tr.ns, tr.registriesConf())
 	running := tr.reconcile(t)
 	after := tr.audit(t)
 
-	counts := map[string]int{}
 	for _, app := range tr.apps {
 		wrong := tr.wrongContainers(app, running[app.name])
 		verdict, agrees := judge(len(wrong) == 0, before[app.name], after[app.name])
-		counts[verdict]++
+		verdicts = append(verdicts, verdict)
 		t.Logf("%s %s: %q, before %v, after %v", app.name, verdict, wrong, before[app.name], after[app.name])
 		if !agrees {
 			t.Errorf("%s %s\n%#v\n%#v\n%s", app.name, verdict, before[app.name], after[app.name], tr.describe(t, app, log))
 		}
 	}
-	for _, verdict := range slices.Sorted(maps.Keys(counts)) {
-		t.Logf("updater %s, seed %d: %d %s", tr.updater.Version, *differentialSeed, counts[verdict], verdict)
-	}
+	return verdicts
 }
 
 func judge(allMoved bool, before, after []auditFinding) (verdict string, agrees bool) {
@@ -86,7 +113,8 @@ func judge(allMoved bool, before, after []auditFinding) (verdict string, agrees 
 	return "went wrong, with a finding only after", true
 }
 
-func newTrial(t *testing.T, updater *testenv.Updater) *trial {
+// newTrial sets up the Applications with the numbers from first up to end.
+func newTrial(t *testing.T, updater *testenv.Updater, cluster *testenv.Cluster, first, end int) *trial {
 	tr := &trial{updater: updater, registry: testenv.StartRegistry(t, testenv.RegistryOptions{}), digests: map[string]string{}}
 	for _, alias := range generatedAliases {
 		for _, strategy := range strategyCases {
@@ -99,7 +127,7 @@ func newTrial(t *testing.T, updater *testenv.Updater) *trial {
 	certificate := testenv.NewCertificate(t)
 	repoURL := tr.repository.ServeWith(t, certificate, "bot", "bot-password")
 
-	tr.ns = testenv.StartCluster(t, testenv.ArgoCD34).NamedNamespace(t, "argocd")
+	tr.ns = cluster.Namespace(t)
 	tr.ns.DeclareUpdater(t, updater.Version, tr.registriesConf())
 	tr.ns.Create(t, fmt.Sprintf(`
 kind: AppProject
@@ -121,8 +149,8 @@ rules: [{apiGroups: [""], resources: [secrets, configmaps], verbs: [get, list, w
 kind: RoleBinding
 metadata: {name: secrets}
 roleRef: {kind: Role, name: secrets}
-subjects: [{kind: ServiceAccount, name: default, namespace: argocd}]`, certificate.PEM, repoURL))
-	tr.createApplications(t, repoURL)
+subjects: [{kind: ServiceAccount, name: default, namespace: %s}]`, certificate.PEM, repoURL, tr.ns.Name))
+	tr.createApplications(t, repoURL, first, end)
 
 	tr.workspace = tr.ns.Workspace(t)
 	tr.workspace.Config(t, `
@@ -138,16 +166,19 @@ func (tr *trial) registriesConf() string {
 }
 
 // createApplications wires them by annotations, but for a 1.x updater wires half in an ImageUpdater.
-func (tr *trial) createApplications(t *testing.T, repoURL string) {
+func (tr *trial) createApplications(t *testing.T, repoURL string, first, end int) {
 	files := testenv.Files{}
 	var refs []object.Object
-	for i := range *differentialSize {
+	for i := first; i < end; i++ {
 		random := rand.New(rand.NewPCG(*differentialSeed, uint64(i)))
 		host := hostWithoutPort
 		if random.IntN(5) == 0 {
 			host = tr.registry.Host
 		}
-		app := generateApp(random, fmt.Sprintf("app-%03d", i), repoURL, host)
+		app := &generatedApp{
+			random: random, name: fmt.Sprintf("app-%03d", i), namespace: tr.ns.Name, repoURL: repoURL, registry: host,
+		}
+		app.generate()
 		tr.apps = append(tr.apps, app)
 		maps.Copy(files, app.files)
 		manifest := app.manifest()
@@ -161,7 +192,6 @@ func (tr *trial) createApplications(t *testing.T, repoURL string) {
 	}
 	tr.repository.Commit(t, files)
 	if tr.updater.Controller {
-		tr.ns.Cluster.InstallCRD(t, testenv.NewestUpdaterCRD(t))
 		imageUpdater := object.New("", "ImageUpdater", object.Ref{Name: "all"})
 		imageUpdater.Ensure("spec").SetChildren("applicationRefs", refs)
 		tr.ns.CreateObject(t, imageUpdater)
