@@ -70,7 +70,8 @@ func (g *Gate) image(wirings []*Facts) (*Facts, *Image, string) {
 	}
 	switch {
 	case len(labels) == 0:
-		return nil, nil, "Neither its annotations nor an ImageUpdater that the provider can read track an image, so the stage is unknown."
+		return nil, nil, "The stage is unknown, because neither its annotations nor any ImageUpdater " +
+			"that the provider can read tracks an image."
 	case g.Alias != "":
 		return nil, nil, fmt.Sprintf("It has no image with the alias %q. It tracks %s.", g.Alias, Enumerate(labels))
 	case len(labels) > 1:
@@ -79,7 +80,7 @@ func (g *Gate) image(wirings []*Facts) (*Facts, *Image, string) {
 	return wirings[0], &wirings[0].Images[0], ""
 }
 
-func (g *Gate) lookForStableTag(f *Facts, image *Image, errors []Finding) Verdict {
+func (g *Gate) lookForStableTag(f *Facts, image *Image, faults []Finding) Verdict {
 	tag := f.stableTag(image)
 	since := g.observe(f, tag)
 	if tag != "" {
@@ -94,14 +95,14 @@ func (g *Gate) lookForStableTag(f *Facts, image *Image, errors []Finding) Verdic
 	if newest := image.newestTag(); newest != "" {
 		status += fmt.Sprintf(" The stage of %s is %s.", newest, f.Progress(image, newest).Stage)
 	}
-	return Verdict{Status: status, Hopeless: hasAny(errors, blockSync) || hasAny(errors, []codes.Code{codes.RolloutFailing})}
+	return Verdict{Status: status, Hopeless: hasAny(faults, blockSync...) || hasAny(faults, codes.RolloutFailing)}
 }
 
-func (g *Gate) lookForTag(f *Facts, image *Image, errors []Finding) Verdict {
+func (g *Gate) lookForTag(f *Facts, image *Image, faults []Finding) Verdict {
 	tag, known := g.exactTag(image)
 	if !known {
 		return Verdict{
-			Hopeless: image.Listing == nil || hasAny(errors, blockWrite),
+			Hopeless: image.Listing == nil || hasAny(faults, blockWrite...),
 			Status: fmt.Sprintf("The stage of %s:%s is unknown, because the registry has not given its digest. "+
 				`Let the provider read the registry, or write tag = "%[2]s@sha256:…".`, image.Name(), g.Tag),
 		}
@@ -124,16 +125,18 @@ func (g *Gate) lookForTag(f *Facts, image *Image, errors []Finding) Verdict {
 	verdict := Verdict{Status: fmt.Sprintf("The stage of %s:%s is %s. %s", image.Name(), tag, progress.Stage, progress.Reason)}
 	needsUpdater := progress.Stage == NotWritten || progress.Stage == Unknown && !f.isWritten(image, tag) && !f.runsTag(image, tag)
 	switch {
-	case hasAny(errors, blockSync), hasAny(errors, notRendered):
+	case hasAny(faults, blockSync...), hasAny(faults, notRendered...):
 		verdict.Hopeless = true
 	case needsUpdater:
-		refusal := f.whyNeverPicked(image, tag, progress.Stage)
-		verdict.Status += refusal
-		verdict.Hopeless = refusal != "" || hasAny(errors, blockWrite)
+		why := f.whyNeverPicked(image, tag, progress.Stage)
+		if why != "" {
+			verdict.Status += fmt.Sprintf(" The updater will not pick it, because %s.", why)
+		}
+		verdict.Hopeless = why != "" || hasAny(faults, blockWrite...)
 	case progress.Stage == Failing:
-		verdict.Hopeless = f.runsTag(image, tag) && hasAny(errors, []codes.Code{codes.RolloutFailing})
+		verdict.Hopeless = f.runsTag(image, tag) && hasAny(faults, codes.RolloutFailing)
 	case progress.Stage == NotSynced:
-		verdict.Hopeless = hasAny(errors, notDeployedCodes)
+		verdict.Hopeless = hasAny(faults, notDeployedCodes...)
 	}
 	return verdict
 }
@@ -146,7 +149,10 @@ func (g *Gate) exactTag(image *Image) (tag string, known bool) {
 	}
 	name, digest, _ := strings.Cut(g.Tag, "@")
 	switch {
+	case image.isPinnedToDigest():
+		return g.Tag, true
 	case image.strategy() != updater.Digest:
+		// The updater writes no digest, so the Pods show none to compare with.
 		return cmp.Or(name, g.Tag), true
 	case digest != "" || name != image.Tag:
 		return g.Tag, true
@@ -154,22 +160,24 @@ func (g *Gate) exactTag(image *Image) (tag string, known bool) {
 	return image.eligible(), strings.Contains(image.eligible(), "@")
 }
 
-// whyNeverPicked returns a sentence, after a space, if the updater will not write a tag. Otherwise it returns "".
+// whyNeverPicked says why the updater will not write a tag, in words that can follow "because". It is "" if it may.
 func (f *Facts) whyNeverPicked(image *Image, tag string, stage Stage) string {
-	if pin := image.Pinned(); pin != "" && pin != tag {
-		return fmt.Sprintf(" The updater will not pick it, because the image is pinned to %s.", pin)
+	if pin := image.Pinned(); pin != "" && !sameTag(pin, tag) {
+		return "the image is pinned to " + pin
 	}
 	if why := f.rejection(image, tag); why != "" {
-		return fmt.Sprintf(" The updater will not pick it, because it %s.", why)
+		return "it " + why
 	}
 	if image.Listing == nil || stage != NotWritten {
 		return ""
 	}
-	if i := slices.IndexFunc(image.Listing.Rejected, func(r updater.Rejection) bool { return r.Tag == tag }); i >= 0 {
-		return fmt.Sprintf(" The updater will not pick it, because it %s.", image.Listing.Rejected[i].Why())
+	for _, rejection := range image.Listing.Rejected {
+		if rejection.Tag == tag {
+			return "it " + rejection.Why()
+		}
 	}
 	if slices.Index(image.Listing.Candidates, tag) > 0 {
-		return fmt.Sprintf(" The updater will not pick it, because %s wins.", image.Listing.Tag())
+		return image.Listing.Tag() + " wins"
 	}
 	return ""
 }
@@ -192,11 +200,12 @@ func (g *Gate) soak(f *Facts, image *Image, tag string, since time.Time) Verdict
 	if g.StableFor == 0 || !f.Now.Before(until) {
 		return Verdict{Reached: true, Status: status}
 	}
-	return Verdict{Status: fmt.Sprintf("%s It has to stay so until %s, for a stable_for of %s.", status, until.UTC().Format(time.RFC3339), g.StableFor)}
+	status += fmt.Sprintf(" For a stable_for of %s, it has to stay so until %s.", g.StableFor, until.UTC().Format(time.RFC3339))
+	return Verdict{Status: status}
 }
 
 // hasAny reports whether a finding has one of the codes. An updater with no ready Pod may be restarting, so that is left out.
-func hasAny(findings []Finding, list []codes.Code) bool {
+func hasAny(findings []Finding, list ...codes.Code) bool {
 	return slices.ContainsFunc(findings, func(f Finding) bool {
 		return slices.Contains(list, f.Code) && (f.Code != codes.UpdaterNotRunning || !f.Absent)
 	})

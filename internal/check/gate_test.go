@@ -50,6 +50,7 @@ func TestGate(t *testing.T) {
 
 		"the previous build of a moving tag": {Goal{Tag: "main"}, oldBuild, nil, "waits", "main@" + newDigest},
 		"a moving tag with no digest":        {Goal{Tag: "main"}, unreadBuild, nil, "hopeless", "unknown"},
+		"a pinned digest does not run":       {Goal{Tag: "main@" + oldDigest}, pinnedDigest(newDigest), nil, "hopeless", "not-synced"},
 		"a digest needs no registry":         {Goal{Tag: oldDigest}, unreadBuild, nil, "reached", "is live"},
 
 		"any stable tag":               {Goal{}, old, nil, "reached", "1.0.0 has been stable"},

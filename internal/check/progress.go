@@ -125,7 +125,8 @@ func (f *Facts) progressAfterSync(image *Image, tag string) Progress {
 	case health == "Suspended" && (!runs || len(f.ownTags(image)) > 1):
 		return behind(RollingOut, "The rollout is paused. %s", f.podsRun(image))
 	case !runs:
-		return behind(NotSynced, "It is in %s and the Application is Synced, but no Pod has it. %s", f.writeTarget(), f.podsRun(image))
+		return behind(NotSynced, "It is in %s and the Application is Synced, but no Pod has it. %s",
+			f.writeTarget(), f.podsRun(image))
 	case len(f.ownTags(image)) > 1 && !f.App.keepsOldPods(f.Now):
 		return behind(RollingOut, "The old Pods have not gone yet. %s", f.podsRun(image))
 	}
@@ -225,8 +226,11 @@ func (f *Facts) runsNowAndThen(image *Image) bool {
 	if len(f.ownTags(image)) == 0 {
 		return image.Forced() || status.Deploys("CronJob")
 	}
-	// The Pods of a CronJob's last run stay until its next.
-	return status.Deploys("CronJob") && !status.Deploys("Deployment", "StatefulSet", "DaemonSet", "Rollout")
+	// The Pods of a CronJob's last run stay until its next. Argo CD does not say which workload has which image,
+	// so beside other workloads, the image is taken for the CronJob's if it is forced and those can be running another.
+	othersRun := len(status.Summary.Images) > len(f.runningTags(image))
+	onlyJobs := !status.Deploys("Deployment", "StatefulSet", "DaemonSet", "Rollout")
+	return status.Deploys("CronJob") && (onlyJobs || image.Forced() && othersRun)
 }
 
 // manifestsIgnoreTag reports whether a rule has found that what the updater writes does not reach the manifests.

@@ -76,6 +76,9 @@ func (r rollout) addFacts(f *Facts) {
 		tags := updater.Listing{Tags: strings.Fields(cmp.Or(r.tags, "1.0.0 1.1.0")), SortMode: "latest-last"}
 		listing := &Listing{Listing: tags, Selection: f.Images[i].Selector(f.Version).Select(tags, "")}
 		listing.Eligible = strings.TrimSuffix(listing.Tag()+"@"+r.digest, "@")
+		if f.Images[i].isPinnedToDigest() {
+			listing.Eligible = f.Images[i].Pinned()
+		}
 		f.Images[i].Listing = listing
 	}
 }
@@ -83,6 +86,14 @@ func (r rollout) addFacts(f *Facts) {
 func (r rollout) facts(t *testing.T) *Facts {
 	t.Helper()
 	return r.scene().facts(t)[0]
+}
+
+// pinnedDigest is pinned to the old digest of the tag main, and runs the given one.
+func pinnedDigest(running string) rollout {
+	return rollout{
+		list: "app=" + image, keys: "app.update-strategy: alphabetical, app.allow-tags: 'regexp:^main@" + oldDigest + "$'",
+		tags: "main", written: "main@" + oldDigest, running: "main@" + running,
+	}
 }
 
 func TestStages(t *testing.T) {
@@ -139,6 +150,8 @@ func TestStages(t *testing.T) {
 		"the old digest is written": {rollout: digests(oldDigest, oldDigest), want: NotWritten, stable: "main@" + oldDigest},
 		"the old digest runs":       {rollout: digests(newDigest, oldDigest), want: NotSynced, stable: "main@" + oldDigest},
 		"the new digest runs":       {rollout: digests(newDigest, newDigest), want: Live, stable: "main@" + newDigest},
+		"a pinned digest runs":      {rollout: pinnedDigest(oldDigest), want: Live, stable: "main@" + oldDigest},
+		"another digest runs":       {rollout: pinnedDigest(newDigest), want: NotSynced, stable: "main@" + newDigest},
 		"two aliases share a repository": {
 			rollout: rollout{list: twoAliases, keys: colours, tags: "red-1 blue-1", running: "blue-1 red-1"}, want: Live, stable: "red-1",
 		},
@@ -172,5 +185,15 @@ func TestStableSinceIsTheLaterOfTheSyncAndTheChangeOfHealth(t *testing.T) {
 		if got := f.Status(&f.Images[0]).StableSince; !got.Equal(want) {
 			t.Errorf("Healthy for %s: got %s, want %s", healthy, got, want)
 		}
+	}
+}
+
+func TestAForcedCronJobBesideADeploymentOfAnotherImageIsLive(t *testing.T) {
+	f := rollout{
+		keys: "app.force-update: 'true'", written: "1.1.0", running: "1.0.0", status: "resources: [{kind: CronJob}, {kind: Deployment}]",
+	}.facts(t)
+	f.App.Status.Summary.Images = append(f.App.Status.Summary.Images, "ghcr.io/acme/web:2.0.0")
+	if got := f.Status(&f.Images[0]); got.Stage != Live {
+		t.Errorf("got %+v", got)
 	}
 }
