@@ -53,9 +53,7 @@ type Change struct {
 	Before, After object.Object
 	// Replaces is set if Before is deleted, and After created.
 	Replaces bool
-	// Unmanaged names the entries that were left to other writers before.
-	Unmanaged []string
-	Around    Surroundings
+	Around   Surroundings
 }
 
 // Effects predicts what the controller will do.
@@ -65,7 +63,7 @@ func (c Change) Effects() Effects {
 	if c.Replaces {
 		effects.Deleted = DeletedWith(c.Before, c.Around.Applications)
 		for _, app := range effects.Deleted {
-			if held := c.owner().Overrides(app); len(held) > 0 {
+			if held := c.ownerOfEntries(app).Overrides(app); len(held) > 0 {
 				effects.Dropped[app.Ref().Name] = held
 			}
 		}
@@ -99,8 +97,31 @@ func (c Change) Effects() Effects {
 	return effects
 }
 
-func (c Change) owner() application.Owner {
-	return application.Owner{Prior: application.Declaration{Unmanaged: c.Unmanaged}, Updaters: c.Around.Updaters}
+// ownerOfEntries returns what decides which entries of an Application are the updater's. Besides the tracked ones,
+// those are the ones that our rules have kept since their ImageUpdater stopped tracking them.
+func (c Change) ownerOfEntries(app object.Object) application.Owner {
+	owner := application.Owner{Updaters: c.Around.Updaters}
+	ours, _ := splitRules(c.Before)
+	notKept := entryNames(withoutIgnored(withStatusOf(app, nil), ours))
+	for _, tracked := range owner.Overrides(app) {
+		notKept = append(notKept, tracked.Name)
+	}
+	owner.Prior.Unmanaged = slices.DeleteFunc(entryNames(app), func(name string) bool { return slices.Contains(notKept, name) })
+	return owner
+}
+
+// entryNames returns the names of an Application's Helm parameters, Kustomize images and plugin variables.
+func entryNames(app object.Object) []string {
+	var names []string
+	for _, source := range sourcesOf(app) {
+		for _, image := range source.Child("kustomize").GetStrings("images") {
+			names = append(names, updater.ParseKustomizeImage(image).Name)
+		}
+		for _, entry := range slices.Concat(source.Child("helm").Children("parameters"), source.Child("plugin").Children("env")) {
+			names = append(names, entry.GetString("name"))
+		}
+	}
+	return names
 }
 
 // mayNarrow reports whether a change could stop a set from generating an Application that still fits one of its patterns.
@@ -119,7 +140,7 @@ func (c Change) mayNarrow(before, after Preview) bool {
 // dropped returns the updater's entries that an Application loses when the controller makes it as wanted.
 // earlier is nil unless wanted is a pattern, and is then the pattern from before the change.
 func (c Change) dropped(app, earlier, wanted object.Object) application.Overrides {
-	owner := c.owner()
+	owner := c.ownerOfEntries(app)
 	held := owner.Overrides(app)
 	if len(held) == 0 {
 		return nil
@@ -127,7 +148,7 @@ func (c Change) dropped(app, earlier, wanted object.Object) application.Override
 	if ownerOf(app) != "" && allows(c.Before, "update") {
 		// An entry that lasts without a rule comes from the template.
 		visible := func(set object.Object) application.Overrides {
-			return owner.Overrides(withoutIgnored(withStatusOf(app, nil), set))
+			return owner.Overrides(withoutIgnored(withStatusOf(app, nil), rulesOf(set)))
 		}
 		visibleBefore, visibleAfter := visible(c.Before), visible(c.After)
 		held = slices.DeleteFunc(held, func(o application.Override) bool { return has(visibleBefore, o) && has(visibleAfter, o) })
@@ -168,7 +189,8 @@ func has(overrides application.Overrides, wanted application.Override) bool {
 func reconcile(live, wanted, set object.Object) object.Object {
 	// Argo CD has usually compared the current spec by then.
 	compared := live.Child("spec")
-	current, target := withoutIgnored(withStatusOf(live, compared), set), withoutIgnored(withStatusOf(wanted, compared), set)
+	current := withoutIgnored(withStatusOf(live, compared), rulesOf(set))
+	target := withoutIgnored(withStatusOf(wanted, compared), rulesOf(set))
 	patch := object.Object{}
 	patch.SetChild("spec", difference(current.Child("spec"), target.Child("spec")))
 	return overlay(live, patch)

@@ -3,7 +3,6 @@ package applicationset
 import (
 	"fmt"
 	"maps"
-	"reflect"
 	"slices"
 
 	"sigs.k8s.io/yaml"
@@ -145,16 +144,17 @@ func (p *previewer) generateMerge(merge object.Object, field string) []parameter
 	}
 	all := slices.Clone(p.generateChild(children[0], field, 0))
 	for c := 1; c < len(children); c++ {
+		overrides, partial := map[string]object.Object{}, false
 		for _, override := range p.generateChild(children[c], field, c) {
-			overridden := keyValues(override)
-			for i, base := range all {
-				switch {
-				case base.partial || override.partial:
-					// Any other parameter may be overridden.
-					all[i] = parameters{values: keyValues(base), partial: true}
-				case reflect.DeepEqual(keyValues(base), overridden):
-					all[i].values = overlay(base.values, override.values)
-				}
+			overrides[string(encode(keyValues(override)))] = override.values
+			partial = partial || override.partial
+		}
+		for i, base := range all {
+			if partial || base.partial {
+				// Any other parameter may be overridden.
+				all[i] = parameters{values: keyValues(base), partial: true}
+			} else {
+				all[i].values = overlay(base.values, overrides[string(encode(keyValues(base)))])
 			}
 		}
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
-func parse(t *testing.T, text string) object.Object {
+func parse(t testing.TB, text string) object.Object {
 	t.Helper()
 	data, err := yaml.YAMLToJSON([]byte(text))
 	if err != nil {
@@ -23,12 +23,12 @@ func parse(t *testing.T, text string) object.Object {
 }
 
 // newSet returns a set with the given fields in its spec.
-func newSet(t *testing.T, spec string) object.Object {
+func newSet(t testing.TB, spec string) object.Object {
 	t.Helper()
 	return parse(t, "{metadata: {name: fleet, namespace: argocd}, spec: {"+spec+"}}")
 }
 
-func newUpdater(t *testing.T, refs string) updater.Resource {
+func newUpdater(t testing.TB, refs string) updater.Resource {
 	t.Helper()
 	resource, err := object.As[updater.Resource](parse(t, "{metadata: {name: u, namespace: argocd}, spec: {applicationRefs: ["+refs+"]}}"))
 	if err != nil {
@@ -38,7 +38,7 @@ func newUpdater(t *testing.T, refs string) updater.Resource {
 }
 
 // withRules returns a copy of a set with the rules of a mode.
-func withRules(t *testing.T, set object.Object, mode Mode, around Surroundings) object.Object {
+func withRules(t testing.TB, set object.Object, mode Mode, around Surroundings) object.Object {
 	t.Helper()
 	set = set.Clone()
 	if err := WriteRules(set, Declaration{Mode: mode}, around); err != nil {

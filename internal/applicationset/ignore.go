@@ -35,50 +35,53 @@ func compile(expression string) (*gojq.Code, error) {
 	})
 }
 
-// withoutIgnored returns an Application as the set's controller compares it. Like the controller, it skips a rule that fails.
-func withoutIgnored(app, set object.Object) object.Object {
+func rulesOf(set object.Object) []object.Object { return set.Child("spec").Children(rulesKey) }
+
+// withoutIgnored returns an Application as a set's controller compares it. Like the controller, it skips a rule that fails.
+func withoutIgnored(app object.Object, rules []object.Object) object.Object {
+	name := app.Ref().Name
 	app = app.Clone()
 	omitZeros(app)
-	data := encode(app)
-	for _, rule := range set.Child("spec").Children(rulesKey) {
-		if name := rule.GetString("name"); name != "" && name != app.Ref().Name {
+	for _, rule := range rules {
+		if only := rule.GetString("name"); only != "" && only != name {
 			continue
 		}
 		for _, pointer := range rule.GetStrings("jsonPointers") {
-			data = removePointer(data, pointer)
+			app = removePointer(app, pointer)
 		}
 		for _, expression := range rule.GetStrings(expressionsKey) {
-			data = removeExpression(data, expression)
+			app = removeExpression(app, expression)
 		}
 	}
-	compared, _ := object.Parse(data) // A rule that leaves no object leaves nothing to compare.
+	// gojq has its own types for numbers.
+	compared, _ := object.Parse(encode(app))
 	omitZeros(compared)
 	omitEmpty(compared.Child("spec", "source"), "helm", "kustomize", "directory")
 	return compared
 }
 
-func removePointer(data []byte, pointer string) []byte {
+func removePointer(app object.Object, pointer string) object.Object {
 	operations, _ := json.Marshal([]map[string]string{{"op": "remove", "path": pointer}})
 	patch, _ := jsonpatch.DecodePatch(operations) // It is a list of one valid operation.
-	patched, err := patch.Apply(data)
+	data, err := patch.Apply(encode(app))
 	if err != nil {
-		return data
+		return app
 	}
-	return patched
+	remaining, _ := object.Parse(data) // It is the object with one field less.
+	return remaining
 }
 
-func removeExpression(data []byte, expression string) []byte {
+func removeExpression(app object.Object, expression string) object.Object {
 	code, err := compile(expression)
-	var document map[string]any
-	if err != nil || json.Unmarshal(data, &document) != nil {
-		return data
+	if err != nil {
+		return app
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), expressionTimeout)
 	defer cancel()
-	result, _ := code.RunWithContext(ctx, document).Next()
+	result, _ := code.RunWithContext(ctx, map[string]any(app)).Next()
 	remaining, isObject := result.(map[string]any)
 	if !isObject {
-		return data
+		return app
 	}
-	return encode(remaining)
+	return remaining
 }

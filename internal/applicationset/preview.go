@@ -19,6 +19,7 @@ import (
 type Preview struct {
 	// Applications come from list generators, alone or combined.
 	Applications []object.Object
+	byName       map[string]object.Object
 	// patterns come from the other generators. Each stands for any number of Applications.
 	patterns []object.Object
 	// Faults are what Argo CD would stumble over, at most one for each field.
@@ -61,7 +62,7 @@ func PreviewOf(set object.Object) Preview {
 			}
 		}
 	}
-	p.checkMetadata()
+	p.indexByName()
 	return p.Preview
 }
 
@@ -127,17 +128,18 @@ func (p *previewer) applyPatch(app object.Object, given parameters) (object.Obje
 	return app, false
 }
 
-func (p *previewer) checkMetadata() {
+// indexByName also checks the names and labels.
+func (p *previewer) indexByName() {
 	const field = "template.metadata.name"
-	seen := map[string]bool{}
+	p.byName = map[string]object.Object{}
 	for _, app := range p.Applications {
 		name := app.Ref().Name
 		if err := object.CheckName(name); err != nil {
 			p.addFault(field, "gives a name that Kubernetes refuses: "+err.Error())
-		} else if seen[name] {
+		} else if p.byName[name] != nil {
 			p.addFault(field, fmt.Sprintf("gives two Applications the name %q. Put a parameter in it that tells them apart", name))
 		}
-		seen[name] = true
+		p.byName[name] = app
 		for key, value := range app.Metadata().Labels {
 			problems := slices.Concat(validation.IsQualifiedName(key), validation.IsValidLabelValue(value))
 			if len(problems) > 0 && !unknown.In(key, value) {
@@ -157,7 +159,7 @@ func (p *previewer) checkOptions() {
 }
 
 func (p *previewer) checkRules() {
-	for r, rule := range p.set.Child("spec").Children(rulesKey) {
+	for r, rule := range rulesOf(p.set) {
 		for e, expression := range rule.GetStrings(expressionsKey) {
 			if _, err := compile(expression); err != nil && !unknown.In(expression) {
 				p.addFault(fmt.Sprintf("%s[%d].%s", rulesKey, r, expressionsKey),
@@ -179,10 +181,8 @@ func (p *previewer) checkPushBranch(template object.Object) {
 
 // Find returns the Application of a name, or else a pattern that may stand for it, or nil.
 func (p Preview) Find(name string) (app object.Object, exact bool) {
-	for _, app := range p.Applications {
-		if app.Ref().Name == name {
-			return app, true
-		}
+	if app, found := p.byName[name]; found {
+		return app, true
 	}
 	for _, pattern := range p.patterns {
 		if canRenderAs(pattern.Ref().Name, name) {

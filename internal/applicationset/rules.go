@@ -52,7 +52,7 @@ func markOf(rule object.Object) string {
 
 // splitRules separates our rules from the user's own.
 func splitRules(set object.Object) (ours, users []object.Object) {
-	for _, rule := range set.Child("spec").Children(rulesKey) {
+	for _, rule := range rulesOf(set) {
 		if isOurs(rule) {
 			ours = append(ours, rule)
 		} else {
@@ -88,7 +88,7 @@ func WriteRules(set object.Object, want Declaration, around Surroundings) error 
 			}
 		}
 	}
-	if !slices.EqualFunc(rules, set.Child("spec").Children(rulesKey), equalObjects) {
+	if !slices.EqualFunc(rules, rulesOf(set), equalObjects) {
 		set.Child("spec").SetChildren(rulesKey, rules)
 	}
 	return nil

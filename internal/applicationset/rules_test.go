@@ -11,7 +11,7 @@ import (
 )
 
 // wiredSet returns a set that tracks ghcr.io/acme/<service>, with a generator and the given fields in its template's spec.
-func wiredSet(t *testing.T, generator, spec string) object.Object {
+func wiredSet(t testing.TB, generator, spec string) object.Object {
 	t.Helper()
 	return newSet(t, `goTemplate: true, generators: [`+generator+`], template: {spec: {`+spec+`}, metadata: {name: "{{.service}}", `+
 		`annotations: {argocd-image-updater.argoproj.io/image-list: "app=ghcr.io/acme/{{.service}}:~1"}}}`)
@@ -84,6 +84,50 @@ func TestTurningTheRulesOffDropsTheTag(t *testing.T) {
 	change.Before = withRules(t, change.After, ModeRules, change.Around)
 	if dropped := change.Effects().Dropped["api"]; len(dropped) != 2 {
 		t.Errorf("dropped %v, want image.name and image.tag", dropped)
+	}
+}
+
+func TestATagThatOutlivedItsImageUpdaterIsNotDroppedInSilence(t *testing.T) {
+	set := newSet(t, `generators: [`+twoServices+`], template: {metadata: {name: "{{service}}"}, spec: {source: {repoURL: r}}}`)
+	app := ownedByFleet(PreviewOf(set).Applications[0])
+	setEntry(app, 0, updater.Helm, updater.Entry{Name: "image.tag", Value: "1.5.0"})
+	tracked := Surroundings{Updaters: []updater.Resource{newUpdater(t, `{namePattern: "*", images: [{alias: app, imageName: acme/api}]}`)}}
+
+	change := Change{Before: withRules(t, set, ModeRules, tracked), Around: Surroundings{Applications: []object.Object{app}}}
+	change.After = withRules(t, change.Before, ModeRules, change.Around)
+	if dropped := change.Effects().Dropped["api"]; len(dropped) != 1 {
+		t.Errorf("dropped %v, want image.tag", dropped)
+	}
+
+	declared := Declaration{Mode: ModeRules}
+	declared.Template.Unmanaged = []string{"image.tag"}
+	if err := WriteRules(change.After, declared, change.Around); err != nil {
+		t.Fatal(err)
+	}
+	if dropped := change.Effects().Dropped; len(dropped) > 0 {
+		t.Errorf("with unmanaged_overrides, it drops %v", dropped)
+	}
+}
+
+// BenchmarkUnchangedSet is what a plan with no changes costs for a set of 1,000 Applications.
+func BenchmarkUnchangedSet(b *testing.B) {
+	elements := make([]string, 1000)
+	for i := range elements {
+		elements[i] = fmt.Sprintf("{service: s%d}", i)
+	}
+	set := withRules(b, wiredSet(b, "{list: {elements: ["+strings.Join(elements, ",")+"]}}", "source: {repoURL: r}"), ModeRules, Surroundings{})
+	around := Surroundings{Applications: PreviewOf(set).Applications}
+	for _, app := range around.Applications {
+		ownedByFleet(app)
+	}
+	for b.Loop() {
+		ModeOf(set, Declaration{Mode: ModeRules}, around)
+		for _, app := range around.Applications {
+			image := updater.Image{Name: "ghcr.io/acme/" + app.Ref().Name}.Track(updater.Settings{})
+			if Reverts(set, app, 0, updater.Kustomize, image) {
+				b.Fatal("the set reverts", image.Name())
+			}
+		}
 	}
 }
 
@@ -165,7 +209,7 @@ func TestUsersTextStaysTextInTheRules(t *testing.T) {
 		if Reverts(set, app, 0, updater.Helm, image.Track(updater.Settings{})) {
 			t.Errorf("the parameter %q is not kept", name)
 		}
-		if got := withoutIgnored(app, set); !equalObjects(got, app) {
+		if got := withoutIgnored(app, rulesOf(set)); !equalObjects(got, app) {
 			t.Errorf("the rules for %q ignore more than that: %v", name, got)
 		}
 	}

@@ -63,7 +63,7 @@ func TestFixedTextIsValidated(t *testing.T) {
 		wiring updater.Wiring
 		says   string
 	}{
-		"a tag in the name":  {image(updater.Image{Name: "ghcr.io/{{ .s }}:latest"}), `write "ghcr.io/{{ … }}"`},
+		"a tag in the name":  {image(updater.Image{Name: "ghcr.io/{{ .s }}:latest"}), `"ghcr.io/{{ … }}"`},
 		"a scheme":           {image(updater.Image{Name: "https://ghcr.io/{{ .s }}"}), "URL scheme"},
 		"an open expression": {image(updater.Image{Name: "ghcr.io/{{ .s"}), "not the name of an image"},
 		"an open bracket":    {image(updater.Image{Name: "a", Settings: updater.Settings{AllowTags: "^({{ .s }}"}}), "missing closing"},

@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/Masterminds/semver/v3"
 	"google.golang.org/grpc/codes"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
@@ -17,6 +18,10 @@ import (
 )
 
 const setsPath = "/api/v1/applicationsets"
+
+// upsertsAnywhere is the first version whose upsert honours the namespace. Earlier ones update the set
+// of the same name in Argo CD's own namespace, if there is one.
+var upsertsAnywhere = semver.MustParse("3.2.0-0")
 
 // sets is the storage.API of ApplicationSets. It never asks for a dry run, which Argo CD 2.12 carries out for real.
 type sets struct{ *connector }
@@ -76,6 +81,20 @@ func (a sets) Create(ctx context.Context, o object.Object) ([]byte, error) {
 
 // Replace is an upsert, the only update that there is. It has no precondition, and cannot remove a label or an annotation.
 func (a sets) Replace(ctx context.Context, o object.Object) ([]byte, error) {
+	s, err := a.connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if s.version.LessThan(upsertsAnywhere) {
+		own, err := s.readNamespace(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if own != o.Ref().Namespace {
+			return nil, fmt.Errorf("the API of Argo CD %s can update a set only in its own namespace, %q, so nothing was written. "+
+				"Upgrade to 3.2 or later, or manage this set through a provider that has only a kubernetes block", s.version.Original(), own)
+		}
+	}
 	return a.post(ctx, o, url.Values{"upsert": {"true"}}, "create and update")
 }
 

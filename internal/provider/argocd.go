@@ -37,8 +37,8 @@ type argocdModel struct {
 
 func argocdBlock() schema.Block {
 	return schema.ListNestedBlock{
-		MarkdownDescription: "Argo CD's API server. With this block, Applications are read and written there, under Argo CD's own access control. " +
-			"Every other resource still needs `kubernetes`. At most one.",
+		MarkdownDescription: "Argo CD's API server. With this block, Applications and ApplicationSets are read and written there, " +
+			"under Argo CD's own access control. Every other resource still needs `kubernetes`. At most one.",
 		Validators: atMostOne,
 		NestedObject: schema.NestedBlockObject{Attributes: map[string]schema.Attribute{
 			"server_addr": text("The address of Argo CD's web UI: `host`, `host:port` or a URL. In a URL, `http://` stands for `plain_text` " +

@@ -15,6 +15,7 @@ var publicFields = []string{
 	"uid", "resourceVersion", "creationTimestamp", "ownerReferences", "managedFields",
 	"project", "server", "repoURL", "chart", "path", "targetRevision", "ref", "releaseName", "valueFiles", "images",
 	"syncPolicy", "ignoreDifferences", "applicationRefs", "writeBackConfig", "commonUpdateSettings",
+	"ignoreApplicationDifferences", "goTemplateOptions", "revision", "selector", "mergeKeys",
 }
 
 // freeFormFields hold keys that the user chose. Below them, a key such as "name" is no sign that a value is public.

@@ -14,6 +14,7 @@ import (
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/applicationset"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/session"
 	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
@@ -102,6 +103,7 @@ var (
 	foreignAnnotations = []string{
 		"kubectl.kubernetes.io/last-applied-configuration", "notified.notifications.argoproj.io",
 		"argocd.argoproj.io/tracking-id", "argocd.argoproj.io/installation-id", "argocd.argoproj.io/refresh", "argocd.argoproj.io/hydrate",
+		applicationset.RefreshAnnotation,
 	}
 	foreignFinalizers = []string{
 		"pre-delete-finalizer.argocd.argoproj.io*", "post-delete-finalizer.argocd.argoproj.io*",

@@ -69,11 +69,12 @@ func (r *setResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanReq
 	rounded := r.session.CheckRoundedNumbers(want.Ref, want.Ignored, setFields.RoundedNumbers(req.Config.Raw, ""))
 	locateField := func(f check.Finding) path.Path { return setFields.Locate(path.Empty(), f.Field) }
 	resp.Diagnostics.Append(diagnosticsOf(rounded, locateField)...)
+	if len(resp.RequiresReplace) > 0 {
+		resp.Diagnostics.Append(diagnosticsOf(r.session.PlanSetDeletion(ctx, *prior, true), nil)...)
+		prior = nil
+	}
 	switch {
 	case resp.Diagnostics.HasError():
-	case len(resp.RequiresReplace) > 0:
-		// The CLI plans the new set in a second call.
-		resp.Diagnostics.Append(diagnosticsOf(r.session.PlanSetDeletion(ctx, *prior, true), nil)...)
 	case shapeKnown(resp.Plan.Raw):
 		resp.Diagnostics.Append(diagnosticsOf(r.session.PlanSet(ctx, prior, want), setLocator(want))...)
 	case prior != nil:

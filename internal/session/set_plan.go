@@ -70,12 +70,12 @@ func (s *Session) PlanSet(ctx context.Context, prior *DeclaredSet, want Declared
 	change := applicationset.Change{Around: around}
 	if prior == nil {
 		change.After = withChange(kube.ApplicationSets.New(want.Ref), applicationset.Declaration{}, want.Declaration, around)
-		// Under -replace, or for a tainted set, the CLI plans the create as if there were no set. Its Applications show that there is.
+		// The CLI plans a tainted set as if it were new. Its Applications show that it is not.
 		if len(applicationset.Generated(change.After, around.Applications)) > 0 {
 			change.Before, change.Replaces = change.After, true
 		}
 	} else {
-		change.Before, change.Unmanaged = s.refreshedSet(*prior, around), prior.Template.Unmanaged
+		change.Before = s.refreshedSet(*prior, around)
 		change.After = withChange(change.Before, prior.Declaration, want.Declaration, around)
 	}
 	changing := prior == nil || !reflect.DeepEqual(prior.Declaration, want.Declaration)
@@ -85,6 +85,7 @@ func (s *Session) PlanSet(ctx context.Context, prior *DeclaredSet, want Declared
 	if changing {
 		diagnostics = append(diagnostics, s.limitsOfAPI(prior, want)...)
 	}
+	diagnostics = s.withoutRepeats(diagnostics)
 	if slices.ContainsFunc(diagnostics, func(d Diagnostic) bool { return d.IsError }) {
 		return diagnostics
 	}
@@ -102,11 +103,17 @@ func (s *Session) PlanSetDeletion(ctx context.Context, prior DeclaredSet, replac
 	set := s.refreshedSet(prior, around)
 	diagnostics := s.reportGaps(gaps, prior.Ignored)
 	if replaced {
-		change := applicationset.Change{Before: set, After: set, Replaces: true, Unmanaged: prior.Template.Unmanaged, Around: around}
+		change := applicationset.Change{Before: set, After: set, Replaces: true, Around: around}
 		return append(diagnostics, s.effectWarnings(prior, change)...)
 	}
 	deleted := applicationset.DeletedWith(set, around.Applications)
-	return append(diagnostics, deletionWarning("Destroying ApplicationSet %s deletes its Applications", prior, deleted, keepOnDestroy)...)
+	warnings := deletionWarning("Destroying ApplicationSet %s deletes its Applications", prior, deleted, keepOnDestroy)
+	return append(diagnostics, s.withoutRepeats(warnings)...)
+}
+
+// withoutRepeats leaves out the warnings that this command has given. An apply plans each change a second time.
+func (s *Session) withoutRepeats(diagnostics []Diagnostic) []Diagnostic {
+	return slices.DeleteFunc(diagnostics, func(d Diagnostic) bool { return !d.IsError && !s.history.markReported(d.Summary+d.Detail) })
 }
 
 // faultDiagnostics refuses the faults that a plan adds. Those that the set has already are warnings, so that any set can be imported.
@@ -185,7 +192,7 @@ func (s *Session) effectWarnings(set DeclaredSet, change applicationset.Change) 
 			Detail:  droppedDetail(effects.Dropped) + "\n\n" + wayRound(set, change, effects),
 		})
 	}
-	return diagnostics
+	return s.withoutRepeats(diagnostics)
 }
 
 func deletionWarning(summary string, set DeclaredSet, apps []object.Object, advice string) []Diagnostic {
@@ -224,7 +231,9 @@ func droppedDetail(dropped map[string]application.Overrides) string {
 		"until the updater writes it again.\n"}
 	for _, name := range slices.Sorted(maps.Keys(dropped)) {
 		for _, override := range dropped[name] {
-			lines = append(lines, fmt.Sprintf("  %s: %s %s = %s", name, override.Tool, override.Name, override.Value))
+			// A value that may be secret is empty.
+			line := fmt.Sprintf("  %s: %s %s = %s", name, override.Tool, override.Name, override.Value)
+			lines = append(lines, strings.TrimSuffix(line, " = "))
 		}
 	}
 	return strings.Join(lines, "\n")
