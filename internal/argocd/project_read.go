@@ -153,7 +153,8 @@ func (c *Client) Project(ctx context.Context, name string) (*Project, error) {
 		Repositories []struct{ Repo string }
 		Clusters     []*v1alpha1.Cluster
 	}
-	found, err := ask[details](ctx, s, request{method: http.MethodGet, path: "/api/v1/projects/" + url.PathEscape(name) + "/detailed"})
+	path := "/api/v1/projects/" + url.PathEscape(name) + "/detailed"
+	found, err := ask[details](ctx, s, request{method: http.MethodGet, path: path})
 	switch {
 	case refused(err, codes.NotFound):
 		p.missing = true
@@ -186,6 +187,7 @@ func (s *session) clusters(ctx context.Context) (clusters []*v1alpha1.Cluster, a
 	if err != nil {
 		return nil, false, err
 	}
-	answer, err := ask[struct{ Value string }](ctx, s, request{method: http.MethodGet, path: "/api/v1/account/can-i/clusters/get/*"})
+	const mayGetAll = "/api/v1/account/can-i/clusters/get/*"
+	answer, err := ask[struct{ Value string }](ctx, s, request{method: http.MethodGet, path: mayGetAll})
 	return list.Items, answer.Value == "yes", err
 }

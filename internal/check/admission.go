@@ -77,8 +77,9 @@ func projectMissing(f *Facts) *Finding {
 	if !admission.ProjectMissing {
 		return nil
 	}
-	return findingAtField("spec.project", "The project %q does not exist in the namespace %s, so Argo CD deploys none of its Applications.%s "+
-		"Correct project, or create it.", project, admission.ArgoCDNamespace, updater.DidYouMean(project, admission.Projects)).markAbsent()
+	hint := updater.DidYouMean(project, admission.Projects)
+	return findingAtField("spec.project", "The project %q does not exist in the namespace %s, so Argo CD deploys nothing.%s "+
+		"Correct project, or create it.", project, admission.ArgoCDNamespace, hint).markAbsent()
 }
 
 // forbiddenByProject words a finding about something that the project does not permit, and that belongs in one of its lists.
@@ -91,7 +92,8 @@ func namespaceForbidden(f *Facts) *Finding {
 	if !f.App.Admission.NamespaceForbidden {
 		return nil
 	}
-	return f.forbiddenByProject("metadata.namespace", fmt.Sprintf("Applications in the namespace %q", f.Ref.Namespace), "sourceNamespaces")
+	what := fmt.Sprintf("Applications in the namespace %q", f.Ref.Namespace)
+	return f.forbiddenByProject("metadata.namespace", what, "sourceNamespaces")
 }
 
 func repositoryForbidden(f *Facts) *Finding {

@@ -103,7 +103,11 @@ func (f *Facts) progressBeforeSync(image *Image, tag string) (Progress, bool) {
 	if f.syncedToWrite() || runs && (onlyTag || f.App.isCompared() && image.Pinned() == "") {
 		return Progress{}, false
 	}
-	return behind(NotSynced, "It is in %s, and Argo CD has not synced that. %s", f.writeTarget(), f.podsRun(image)), true
+	progress := behind(NotSynced, "It is in %s, and Argo CD has not synced that. %s", f.writeTarget(), f.podsRun(image))
+	if !f.App.Spec.AutoSync() {
+		progress.Reason += " Automated sync is off."
+	}
+	return progress, true
 }
 
 func (f *Facts) progressAfterSync(image *Image, tag string) Progress {
@@ -243,6 +247,7 @@ func (f *Facts) manifestsIgnoreTag(image *Image) bool {
 // notRendered are the codes which say that a written tag does not reach the manifests.
 var notRendered = []codes.Code{
 	codes.HelmParameterUnused, codes.KustomizeNameMismatch, codes.WrongSource,
+	codes.HelmTargetInvalid, codes.KustomizeEntryCollision,
 	codes.GitTargetNotRead, codes.HelmvaluesMaskedBySpec, codes.OverrideFileLeftover, codes.OverrideFileMisnamed,
 }
 

@@ -90,8 +90,9 @@ func notSynced(f *Facts, image *Image) *Finding {
 	if f.App.Spec.AutoSync() || f.App.Status.Sync.Status != "OutOfSync" || !f.writtenTagNotRunning(image) {
 		return nil
 	}
-	return findingAtField("spec.syncPolicy", "The spec holds %s:%s, but the Pods still run %s. The updater starts no sync, and this Application has no automated one. "+
-		"Sync it, or add sync_policy { automated {} }.", image.Name(), image.Written, versionOf(*image.Running))
+	return findingAtField("spec.syncPolicy", "The spec holds %s:%s, but the Pods still run %s. "+
+		"The updater starts no sync, and this Application has no automated one. Sync it, or add sync_policy { automated {} }.",
+		image.Name(), image.Written, versionOf(*image.Running))
 }
 
 // rolloutGracePeriod outlasts the termination of the old Pods, which a rollout may await before it starts a new one.
@@ -132,21 +133,40 @@ func notDeployed(f *Facts, image *Image) *Finding {
 		return nil
 	}
 	entry, _ := tagEntry(image.Tracked, f.Tool)
-	evidence := fmt.Sprintf("The spec sets %s to %s and the Application is Synced, yet the Pods run %s:%s. The updater reports success, and nothing is deployed. ",
-		entry, image.Written, image.Running.Name(), versionOf(*image.Running))
-	masked := fmt.Sprintf("If the file %s is in git, left from git write-back, it hides the spec: delete it.", f.overrideFile())
-	ignored := slices.ContainsFunc(app.Raw.Child("spec").Children("ignoreDifferences"), func(rule object.Object) bool {
-		return strings.Contains(strings.Join(slices.Concat(rule.GetStrings("jsonPointers"), rule.GetStrings("jqPathExpressions")), " "), "image")
-	})
-	switch health := app.Status.Health.Status; {
+	finding := f.whyNotDeployed(entry, rolling)
+	finding.Message = fmt.Sprintf("The spec sets %s to %s and the Application is Synced, yet the Pods run %s:%s. "+
+		"The updater reports success, and nothing is deployed. %s",
+		entry, image.Written, image.Running.Name(), versionOf(*image.Running), finding.Message)
+	return finding
+}
+
+// whyNotDeployed gives the most likely reason why an entry of the spec does not reach the Pods.
+func (f *Facts) whyNotDeployed(entry string, rolling bool) *Finding {
+	health := f.App.Status.Health.Status
+	leftover := fmt.Sprintf("If the file %s is in git, left from git write-back, it hides the spec: delete it.", f.overrideFile())
+	switch {
 	case rolling || health == "Suspended" || health == "Degraded":
-		return findingAt("", "%sThe Application is %s, so look first for a rollout that is paused or whose Pods are refused.", evidence, health).withSeverity(Warning)
-	case ignored:
-		return findingAtField("spec.ignoreDifferences", "%sA rule of ignore_difference covers an image, so Argo CD sees no change to sync. Remove it.", evidence)
+		return findingAt("", "The Application is %s, so look first for a rollout that is paused or whose Pods are refused.",
+			health).withSeverity(Warning)
+	case f.App.ignoresImageDifferences():
+		return findingAtField("spec.ignoreDifferences",
+			"A rule of ignore_difference covers an image, so Argo CD sees no change to sync. Remove it.")
 	case f.Tool == updater.Kustomize:
-		return findingAt("kustomize.image_name", "%sMost likely the manifests call the image something other than %q: set kustomize { image_name } to that. %s", evidence, entry, masked)
+		return findingAt("kustomize.image_name", "Most likely the manifests call the image something other than %q: "+
+			"set kustomize { image_name } to that. %s", entry, leftover)
 	case f.Tool == updater.Plugin:
-		return findingAt("plugin", "%sMost likely the plugin does not read that variable. %s", evidence, masked)
+		return findingAt("plugin", "Most likely the plugin does not read that variable. %s", leftover)
 	}
-	return findingAt("helm.image_tag", "%sMost likely the chart does not read %s: set helm { image_name, image_tag } to the values that it does read. %s", evidence, entry, masked)
+	return findingAt("helm.image_tag", "Most likely the chart does not read %s: "+
+		"set helm { image_name, image_tag } to the values that it does read. %s", entry, leftover)
+}
+
+func (a *Application) ignoresImageDifferences() bool {
+	for _, rule := range a.Raw.Child("spec").Children("ignoreDifferences") {
+		paths := slices.Concat(rule.GetStrings("jsonPointers"), rule.GetStrings("jqPathExpressions"))
+		if slices.ContainsFunc(paths, func(path string) bool { return strings.Contains(path, "image") }) {
+			return true
+		}
+	}
+	return false
 }

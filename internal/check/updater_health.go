@@ -20,8 +20,9 @@ func updaterForbidden(f *Facts) *Finding {
 		return nil
 	}
 	deployment := f.Installation.Deployment
-	return findingAt("", "The updater's service account %s/%s may not %s the Applications of the namespace %q, so no image there updates. "+
-		"Bind it to a Role in that namespace that allows get, list, watch, update and patch on applications.argoproj.io.",
+	return findingAt("", "The updater's service account %s/%s may not %s the Applications of the namespace %q, "+
+		"so no image there updates. Bind it to a Role in that namespace that allows get, list, watch, update and patch "+
+		"on applications.argoproj.io.",
 		deployment.Ref.Namespace, deployment.ServiceAccount(), f.ForbiddenVerb, f.Ref.Namespace).
 		markAbsent().withSubject("namespace " + f.Ref.Namespace)
 }
@@ -41,8 +42,9 @@ func updaterReportsError(f *Facts) *Finding {
 			logs = fmt.Sprintf("kubectl -n %s logs deployment/%s", deployment.Ref.Namespace, deployment.Ref.Name)
 		}
 		name := "ImageUpdater " + selection.Updater.Ref().String()
-		return findingAt("", "The %s reports %s for its last cycle: %s. It does not say which of its Applications failed. For that, see %s",
-			name, condition.Reason, strings.TrimRight(redact.URLsIn(condition.Message), ". \n"), logs).withSubject(name)
+		message := strings.TrimRight(redact.URLsIn(condition.Message), ". \n")
+		return findingAt("", "The %s reports %s for its last cycle: %s. To find out which of its Applications failed, see %s",
+			name, condition.Reason, message, logs).withSubject(name)
 	}
 	return nil
 }

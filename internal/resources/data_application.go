@@ -94,7 +94,7 @@ func (d *applicationData) Read(ctx context.Context, req datasource.ReadRequest, 
 		return
 	}
 
-	audit, unchecked, err := d.audit(ctx, store, ref, model.waitModel, ignoredCodes(req.Config.Raw))
+	audit, unchecked, err := d.audit(ctx, store, ref, model.wait(ignoredCodes(req.Config.Raw)))
 	resp.Diagnostics.Append(diagnosticsOf(unchecked, nil)...)
 	if err != nil {
 		resp.Diagnostics.Append(readFailed(ref, err))
@@ -108,15 +108,17 @@ func (d *applicationData) Read(ctx context.Context, req datasource.ReadRequest, 
 	resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
 }
 
-func (d *applicationData) audit(ctx context.Context, store *storage.Store, ref object.Ref, wait waitModel, ignored []string) (session.Audit, []session.Diagnostic, error) {
-	if goals, timeout := wait.goals(); len(goals) > 0 {
-		return d.session.AwaitGoals(ctx, ref, goals, timeout, ignored)
+func (d *applicationData) audit(
+	ctx context.Context, store *storage.Store, ref object.Ref, wait session.Wait,
+) (session.Audit, []session.Diagnostic, error) {
+	if len(wait.Goals) > 0 {
+		return d.session.AwaitGoals(ctx, ref, wait)
 	}
 	live, err := store.Get(ctx, ref)
 	if err != nil {
 		return session.Audit{}, nil, err
 	}
-	audit, unchecked := d.session.AuditApplication(ctx, live, ignored)
+	audit, unchecked := d.session.AuditApplication(ctx, live, wait.Ignored)
 	return audit, unchecked, nil
 }
 

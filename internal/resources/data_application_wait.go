@@ -11,6 +11,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/check"
+	"github.com/argoimage/terraform-provider-argoimage/internal/session"
 	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
 )
 
@@ -76,23 +77,22 @@ func checkAwaitedTag(text string) error {
 	return nil
 }
 
-// goals returns what to wait for, and for how long. The values have been validated.
-func (m waitModel) goals() ([]check.Goal, time.Duration) {
-	var goals []check.Goal
-	timeout := defaultReadTimeout
+// wait returns what to wait for, and for how long. The values have been validated.
+func (m waitModel) wait(ignored []string) session.Wait {
+	wait := session.Wait{Ignored: ignored}
 	for _, block := range m.WaitFor {
 		stableFor, _ := parseDuration(block.StableFor.ValueString())
-		goals = append(goals, check.Goal{
+		wait.Goals = append(wait.Goals, check.Goal{
 			Alias:     strings.TrimSpace(block.Alias.ValueString()),
 			Tag:       strings.TrimSpace(block.Tag.ValueString()),
 			StableFor: stableFor,
 		})
-		timeout = max(timeout, defaultReadTimeout+stableFor)
+		wait.Timeout = max(wait.Timeout, defaultReadTimeout+stableFor)
 	}
 	for _, block := range m.Timeouts {
 		if read, err := parseTimeout(block.Read.ValueString()); err == nil {
-			timeout = read
+			wait.Timeout = read
 		}
 	}
-	return goals, timeout
+	return wait
 }

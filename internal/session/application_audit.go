@@ -46,7 +46,7 @@ func (s *Session) AuditApplication(ctx context.Context, live object.Object, igno
 	a := s.auditor(ignored)
 	a.scope.Render = true
 	audit := a.audit(s.ForDataSource(ctx), live)
-	a.addBehind(&audit, nil)
+	a.addBehind(&audit, check.ImageStatus.BehindFinding)
 	return audit, s.reportGaps(audit.gaps, ignored)
 }
 
@@ -81,19 +81,12 @@ func (a auditor) add(audit *Audit, f check.Finding) {
 	}
 }
 
-// addBehind adds a finding for each image that is behind. stuck may replace it with another, and may be nil.
-func (a auditor) addBehind(audit *Audit, stuck func(check.ImageStatus) (check.Finding, bool)) {
+// addBehind adds a finding for each image that is behind.
+func (a auditor) addBehind(audit *Audit, finding func(check.ImageStatus) check.Finding) {
 	for _, image := range audit.Images {
-		if !image.Behind {
-			continue
+		if image.Behind {
+			a.add(audit, finding(image))
 		}
-		finding := image.BehindFinding()
-		if stuck != nil {
-			if stuckFinding, isStuck := stuck(image); isStuck {
-				finding = stuckFinding
-			}
-		}
-		a.add(audit, finding)
 	}
 }
 

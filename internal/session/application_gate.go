@@ -59,18 +59,25 @@ func newGoalWatch(a auditor, goals []check.Goal) *goalWatch {
 	return w
 }
 
+// A Wait is what the wait_for blocks of a data source ask for.
+type Wait struct {
+	Goals   []check.Goal
+	Timeout time.Duration
+	Ignored []string
+}
+
 // AwaitGoals waits until an Application's images reach all goals at the same moment, and audits it as of that moment.
 // It fails with a *GoalError after the timeout, or as soon as it sees that waiting cannot help.
-func (s *Session) AwaitGoals(ctx context.Context, ref object.Ref, goals []check.Goal, timeout time.Duration, ignored []string) (Audit, []Diagnostic, error) {
+func (s *Session) AwaitGoals(ctx context.Context, ref object.Ref, wait Wait) (Audit, []Diagnostic, error) {
 	store, err := s.Store(kube.Applications)
 	if err != nil {
 		return Audit{}, nil, err
 	}
 	ctx = tflog.SetField(ctx, "application", ref.String())
 	// Only the poll has a deadline, so that no audit is cut short and mistaken for an outage.
-	pollCtx, cancel := context.WithTimeout(ctx, timeout)
+	pollCtx, cancel := context.WithTimeout(ctx, wait.Timeout)
 	defer cancel()
-	w := newGoalWatch(s.auditor(ignored), goals)
+	w := newGoalWatch(s.auditor(wait.Ignored), wait.Goals)
 	live, err := store.Await(pollCtx, ref, func(live object.Object) (bool, error) { return w.look(ctx, live) })
 	switch {
 	case err == nil && w.looks > 1:
@@ -79,10 +86,10 @@ func (s *Session) AwaitGoals(ctx context.Context, ref object.Ref, goals []check.
 	case ctx.Err() != nil:
 		err = w.failure("The wait was interrupted.")
 	case errors.Is(err, context.DeadlineExceeded) && pollCtx.Err() != nil:
-		err = w.failure(fmt.Sprintf("timeouts.read of %s has passed.", timeout))
+		err = w.failure(fmt.Sprintf("timeouts.read of %s has passed.", wait.Timeout))
 	}
-	w.addBehind(&w.last, nil)
-	return w.last, s.reportGaps(w.last.gaps, ignored), err
+	w.addBehind(&w.last, check.ImageStatus.BehindFinding)
+	return w.last, s.reportGaps(w.last.gaps, wait.Ignored), err
 }
 
 // look reports whether all goals are reached. It fails if waiting cannot help.

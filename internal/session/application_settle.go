@@ -52,11 +52,11 @@ func (s *Session) AuditApplications(ctx context.Context, request FleetAudit) ([]
 	var diagnostics []Diagnostic
 	for i := range audits {
 		audit := &audits[i]
-		a.addBehind(audit, func(image check.ImageStatus) (check.Finding, bool) {
-			if !late.isStillLate(audit.Live, image) {
-				return check.Finding{}, false
+		a.addBehind(audit, func(image check.ImageStatus) check.Finding {
+			if late.isStillLate(audit.Live, image) {
+				return image.StuckFinding(*request.Settle)
 			}
-			return image.StuckFinding(*request.Settle), true
+			return image.BehindFinding()
 		})
 		diagnostics = append(diagnostics, s.reportGaps(audit.gaps, request.Ignored)...)
 	}

@@ -33,7 +33,8 @@ func (v *visit) readUpdaterAccess(ctx context.Context, f *check.Facts) {
 		return
 	}
 	target.Name = f.Ref.Name
-	if f.WriteBack.InSpec() && object.CheckName(target.Name) == nil && v.updaterMayNot(ctx, access{"update", kube.Applications, target}) {
+	writesSpec := f.WriteBack.InSpec() && object.CheckName(target.Name) == nil
+	if writesSpec && v.updaterMayNot(ctx, access{"update", kube.Applications, target}) {
 		f.ForbiddenVerb = "update"
 	}
 }
@@ -74,7 +75,9 @@ func (v *visit) review(ctx context.Context, asked access) (allowed bool, err err
 	review := kube.AccessReviews.New(object.Ref{})
 	spec := review.Ensure("spec")
 	spec.SetString("user", "system:serviceaccount:"+deployment.Ref.Namespace+":"+deployment.ServiceAccount())
-	spec.SetStrings("groups", []string{"system:serviceaccounts", "system:serviceaccounts:" + deployment.Ref.Namespace, "system:authenticated"})
+	spec.SetStrings("groups", []string{
+		"system:serviceaccounts", "system:serviceaccounts:" + deployment.Ref.Namespace, "system:authenticated",
+	})
 	spec.SetStringMap("resourceAttributes", map[string]string{
 		"verb": asked.verb, "group": group, "resource": asked.kind.Plural,
 		"namespace": asked.target.Namespace, "name": asked.target.Name,
