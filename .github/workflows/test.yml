@@ -28,4 +28,6 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
         with:
           init-shell: none
+      # On Debian 12 the tests get these two by themselves, at pinned versions.
+      - run: sudo apt-get update && sudo apt-get install --yes busybox-static docker-registry
       - run: ${{ matrix.command }}

@@ -93,7 +93,7 @@ func TestStandInLoginsCheckARegistryThatNeedsAScript(t *testing.T) {
 	if strings.Contains(everything, token) || strings.Contains(everything, "expired-token") {
 		t.Error("a token is in the output, the plan, the state or the log")
 	}
-	if !strings.Contains(log, "Sent a request to a registry") || !strings.Contains(log, "the tags of "+registry.Host) {
+	if !strings.Contains(log, "Request to a registry") || !strings.Contains(log, "the tags of "+registry.Host) {
 		t.Error("the log lacks the requests or the cache hits")
 	}
 }

@@ -32,6 +32,10 @@ func (t transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		"status":   "no reply",
 		"duration": time.Since(started).Round(time.Millisecond).String(),
 	}
+	if req.Response != nil {
+		// The server chose this path, and may have put a token in it.
+		fields["path"] = "(redirected)"
+	}
 	if err == nil {
 		fields["status"] = resp.StatusCode
 	}

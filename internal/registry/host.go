@@ -15,12 +15,12 @@ import (
 
 	"github.com/google/go-containerregistry/pkg/name"
 	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
-	"github.com/hashicorp/terraform-plugin-log/tflog"
 	"golang.org/x/sync/semaphore"
 	"golang.org/x/time/rate"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/cache"
 	"github.com/argoimage/terraform-provider-argoimage/internal/credentials"
+	"github.com/argoimage/terraform-provider-argoimage/internal/httplog"
 	"github.com/argoimage/terraform-provider-argoimage/internal/retry"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
@@ -82,12 +82,12 @@ func newHost(endpoint Endpoint) (*host, error) {
 		url:       apiURL,
 		registry:  registry,
 		dockerHub: endpoint.DockerHub,
-		transport: &http.Transport{
+		transport: httplog.Transport("a registry", &http.Transport{
 			Proxy:               http.ProxyFromEnvironment,
 			TLSClientConfig:     tlsConfig,
 			ForceAttemptHTTP2:   true,
 			MaxIdleConnsPerHost: concurrency,
-		},
+		}),
 		slots:     semaphore.NewWeighted(concurrency),
 		limiter:   rate.NewLimiter(limit, 1),
 		retries:   retry.Policy{Timeout: retryTimeout},
@@ -122,7 +122,7 @@ func (h *host) RoundTrip(req *http.Request) (*http.Response, error) {
 	return resp, nil
 }
 
-// attempt sends a request once, logs it, and marks a failure that is worth a retry.
+// attempt sends a request once, and marks a failure that is worth a retry.
 func (h *host) attempt(ctx context.Context, req *http.Request) (*http.Response, error) {
 	err := retry.Sleep(ctx, h.limiter.Reserve().Delay())
 	if err != nil {
@@ -131,7 +131,6 @@ func (h *host) attempt(ctx context.Context, req *http.Request) (*http.Response, 
 	started := time.Now()
 	resp, err := h.send(ctx, req)
 	took := time.Since(started)
-	logRequest(ctx, req, resp, err, took)
 	if err != nil {
 		return nil, err
 	}
@@ -177,18 +176,4 @@ func (h *host) send(ctx context.Context, req *http.Request) (*http.Response, err
 		return nil, err
 	}
 	return resp, nil
-}
-
-// logRequest leaves out the query, and the path that a redirect leads to, since either can hold a token.
-func logRequest(ctx context.Context, req *http.Request, resp *http.Response, err error, took time.Duration) {
-	fields := map[string]any{"method": req.Method, "host": req.URL.Host, "duration": took.String()}
-	if req.Response == nil {
-		fields["path"] = req.URL.Path
-	}
-	if err != nil {
-		fields["error"] = err.Error()
-	} else {
-		fields["status"] = resp.StatusCode
-	}
-	tflog.Debug(ctx, "Sent a request to a registry", fields)
 }

@@ -32,9 +32,11 @@ func (d *imageData) Schema(_ context.Context, _ datasource.SchemaRequest, resp *
 	resp.Schema = schema.Schema{
 		MarkdownDescription: "The tag that Image Updater would pick for an image, and why it passes over each other one.\n\n" +
 			"It needs no cluster. With one, it reaches the registry as the updater does, through `registries.conf` and the updater's Secrets, " +
-			"and follows the updater's version; an unknown version acts as the newest. It never reads Docker's own logins, runs no `ext:` program " +
-			"and reads no `env:` variable: with those it asks anonymously. It calls the registry whatever `check_registries` says.\n\n" +
-			fmt.Sprintf("A repository may have up to %d tags, and `newest-build` ranks up to %d allowed ones.", registry.MaxTags, registry.MaxBuilds),
+			"and follows the updater's version; an unknown version acts as the newest. It runs no `ext:` program and reads no " +
+			"`env:` variable. In their place, and for a registry that has no entry and refuses anonymous access, it uses the " +
+			"provider's `registry_login` or `use_docker_config`. It calls the registry whatever `check_registries` says.\n\n" +
+			fmt.Sprintf("A repository may have up to %d tags, and `newest-build` ranks up to %d allowed ones, or %d on Docker Hub.",
+				registry.MaxTags, registry.MaxBuilds, registry.MaxDockerHubBuilds),
 		Attributes: map[string]schema.Attribute{
 			"name":         schema.StringAttribute{Required: true, MarkdownDescription: "The registry and repository, with no tag."},
 			"strategy":     inputString("How to pick a tag: `semver`, `newest-build`, `alphabetical` or `digest`. Default: `semver`."),
