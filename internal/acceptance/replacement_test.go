@@ -160,7 +160,8 @@ func TestAReplacementNeverGuessesAndSaysWhatItLost(t *testing.T) {
 		"/z, deploys other images", "image.tag = 2.0.0", "set pin")
 	result.Refute(t, "/late lost", "/deployed lost", "only after its creation")
 	expectTags(t, ns, map[string]string{"late-2": "1.1.0", "refused-2": "", "deployed-2": "1.3.0", "moved-2": "", "z": "", "b": "3.0.0"})
-	if generation := ns.Get(t, "Application", "deployed-2").At("metadata.generation"); generation != int64(1) {
+	generation := ns.Get(t, "Application", "deployed-2").At("metadata.generation")
+	if generation != int64(1) {
 		t.Errorf("the Application that took over the workloads did not start with their tag: its generation is %v", generation)
 	}
 }

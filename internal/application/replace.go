@@ -59,20 +59,21 @@ func (app Observed) TrackedRepositories() []string {
 	return repositories
 }
 
-// DeploysDeclaredWorkloads reports whether an Application of another name has deployed the very workloads that
-// Prior declares. Prior's Application would then take them over, and roll them back if it lacked the entries.
-func (app Observed) DeploysDeclaredWorkloads(normalize Normalizer) bool {
-	if len(app.Live.Child("status").Children("resources")) == 0 || app.Live.Deleting() {
+// DeclaresWorkloadsOf reports whether Prior declares the very workloads that another Application has deployed with
+// entries of the updater. Prior's Application would take those workloads over, and roll them back if it lacked the entries.
+func (o Owner) DeclaresWorkloadsOf(other object.Object, normalize Normalizer) bool {
+	live := Declaration{Spec: specWithSourceList(other)}
+	if other.Deleting() || !sameSources(o.Prior, live) || !sameDestination(o.Prior, live) {
 		return false
 	}
-	overrides, sources := app.Overrides(app.Live), sourcesOf(specWithSourceList(app.Live))
+	overrides, sources := o.Overrides(other), sourcesOf(live.Spec)
 	for _, override := range overrides {
 		// Without a release name, Helm and plugins can name the workloads after the Application.
 		if override.Tool != updater.Kustomize && sources[override.Source].Child("helm").GetString("releaseName") == "" {
 			return false
 		}
 	}
-	return len(overrides) > 0 && reflect.DeepEqual(normalize(app.Declared(app.Live, overrides, normalize)), app.Prior.Spec)
+	return len(overrides) > 0 && reflect.DeepEqual(normalize(o.Declared(other, overrides, normalize)), o.Prior.Spec)
 }
 
 // Counterpart returns the index of the one candidate that has the same sources and destination as d, or -1.

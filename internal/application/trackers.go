@@ -72,7 +72,9 @@ func imagesWrittenToSpec(trackings []updater.Tracking) []updater.Image {
 			continue
 		}
 		for _, image := range tracking.Images {
-			images = append(images, updater.Image{Name: image.Name(), Helm: &image.Helm, Kustomize: &image.Kustomize, Plugin: &image.Plugin})
+			images = append(images, updater.Image{
+				Name: image.Name(), Helm: &image.Helm, Kustomize: &image.Kustomize, Plugin: &image.Plugin,
+			})
 		}
 	}
 	return images

@@ -37,8 +37,9 @@ var tagEntries = []Entry{
 	},
 	{
 		Code: codes.PinInvalid, Needs: Config, Severity: Error, Handling: Refused,
-		Cause:   "`pin` is a range, or a digest with no tag. Or it has a digest where nothing deploys one: under git write-back, or in an ApplicationSet.",
-		Fix:     "Write a tag.",
+		Cause: "`pin` is a range, or a digest with no tag. Or it has a digest where nothing deploys one: " +
+			"under git write-back, or in an ApplicationSet.",
+		Fix:     "Write a tag, or `tag@sha256:…` under `argocd` write-back.",
 		Example: `pin = "~1.4"`,
 	},
 	{

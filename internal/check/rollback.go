@@ -65,11 +65,8 @@ func pruneRollsBack(f *Facts) *Finding {
 	for _, image := range pruned.Images {
 		startingValue := writtenVersion(image.Tracked, pruned.Tool, pruned.source())
 		next := cmp.Or(startingValue, pruned.VersionFromGit(image.Tracked))
-		switch next {
-		case image.Written:
-		case "":
-			changes = append(changes, fmt.Sprintf("%s from %s to whatever git says, which could not be read", image.Alias, image.Written))
-		default:
+		if next != image.Written {
+			next = cmp.Or(next, "whatever git says, which is not known here")
 			changes = append(changes, fmt.Sprintf("%s from %s to %s", image.Alias, image.Written, next))
 		}
 	}
@@ -93,6 +90,6 @@ func pinReleased(_ *Facts, image *Image) *Finding {
 	if next == image.PriorPin {
 		outcome = "That is still the newest eligible tag, so it runs until another is pushed."
 	}
-	return findingAt("pin", "This change removes the pin that held %s at %s. %s If a value turned null by accident, set pin = %[2]q again.",
-		image.Name(), image.PriorPin, outcome)
+	return findingAt("pin", "This change removes the pin that held %s at %s. %s "+
+		"If a value turned null by accident, set pin = %[2]q again.", image.Name(), image.PriorPin, outcome)
 }

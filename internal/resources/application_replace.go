@@ -15,7 +15,9 @@ import (
 
 // planCreate names the new Application in the planned private state. If the create is part of a replacement, the CLI
 // gives that private state to the delete of the old one. session.Replacements describes the whole exchange.
-func (r *applicationResource) planCreate(ctx context.Context, want session.DeclaredApplication, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
+func (r *applicationResource) planCreate(ctx context.Context, want session.DeclaredApplication,
+	req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse,
+) {
 	owner, unfinished := r.session.Replacements.Unfinished.Take(want.Ref.String())
 	if !req.State.Raw.IsNull() {
 		return
@@ -55,7 +57,9 @@ func renameWarnings(owner application.Owner, want session.DeclaredApplication, p
 }
 
 // resumeCreate finishes the create of an Application that its delete has spared. It reports false if there is none.
-func (r *applicationResource) resumeCreate(ctx context.Context, write *session.ApplicationWrite, plan tftypes.Value, resp *resource.CreateResponse) (bool, error) {
+func (r *applicationResource) resumeCreate(ctx context.Context, write *session.ApplicationWrite, plan tftypes.Value,
+	resp *resource.CreateResponse,
+) (bool, error) {
 	spared, found := r.session.Replacements.Spared.Take(write.Want.Ref.String())
 	if !found {
 		return false, nil

@@ -31,7 +31,9 @@ func (s subject) failed(verb string, ref object.Ref, err error) diag.Diagnostic 
 			"If it stays, look at the controller that should remove those finalizers.", s.kind, err)
 	case errors.Is(err, storage.ErrExists):
 		detail = fmt.Sprintf("It exists already, and was left as it is. To manage it here, import it, with this resource's address in \"to\":\n\n"+
-			"  import {\n    to = %s.%s\n    id = %q\n  }", s.typeName, notInLabel.ReplaceAllString(ref.Name, "_"), ref)
+			"  import {\n    to = %s.%s\n    id = %q\n  }\n\n"+
+			"If this is a replacement under create_before_destroy, the new %s needs another name.",
+			s.typeName, notInLabel.ReplaceAllString(ref.Name, "_"), ref, s.kind)
 	case errors.Is(err, storage.ErrForbidden):
 		detail += " Grant that permission to the provider's account; the guide on permissions lists the least that suffices."
 	case errors.Is(err, storage.ErrNoKind):

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"reflect"
 	"slices"
 
 	"github.com/hashicorp/terraform-plugin-log/tflog"
@@ -19,7 +18,8 @@ import (
 
 // DeleteApplication deletes an Application, and passes the updater's entries on if the delete is part of a replacement.
 // successor is the id of the replacement that the plan named, or "".
-func (s *Session) DeleteApplication(ctx context.Context, ref object.Ref, owner application.Owner, successor string) ([]Diagnostic, error) {
+func (s *Session) DeleteApplication(ctx context.Context, ref object.Ref, owner application.Owner, successor string,
+) ([]Diagnostic, error) {
 	store, err := s.Store(kube.Applications)
 	if err != nil {
 		return nil, err
@@ -63,7 +63,7 @@ func (s *Session) observe(ctx context.Context, owner application.Owner, live obj
 
 // inherit gives an Application that is about to be created the entries of the one that it replaces.
 // It returns that predecessor, if this run has deleted it.
-func (w *ApplicationWrite) inherit(ctx context.Context, store *storage.Store, live object.Object) (deleted application.Observed) {
+func (w *ApplicationWrite) inherit(ctx context.Context, store *storage.Store, live object.Object) application.Observed {
 	app := application.Observed{Owner: w.Owner, Live: live}
 	predecessor, found := w.Session.Replacements.predecessorOf(app)
 	old := predecessor.Observed
@@ -94,7 +94,8 @@ const sourceChanged = "The source that had the updater's entries was removed, or
 
 // findSameWorkloads returns the Application whose workloads a new one is about to take over, if there is one.
 // That is the only sign of create_before_destroy that a create has. A failure to read counts as no sign.
-func (w *ApplicationWrite) findSameWorkloads(ctx context.Context, store *storage.Store, app application.Observed) (application.Observed, bool) {
+func (w *ApplicationWrite) findSameWorkloads(ctx context.Context, store *storage.Store, app application.Observed,
+) (application.Observed, bool) {
 	if len(app.TrackedRepositories()) == 0 {
 		return application.Observed{}, false
 	}
@@ -103,10 +104,10 @@ func (w *ApplicationWrite) findSameWorkloads(ctx context.Context, store *storage
 		all, err := store.List(ctx, storage.Query{Namespace: w.Want.Ref.Namespace})
 		return slices.DeleteFunc(all, func(o object.Object) bool { return o.Child("status")["resources"] == nil }), err
 	})
-	owner := application.Owner{Prior: w.Want.Declaration}
+	owner := app.Owner
+	owner.PriorOverrides = nil
 	for _, listed := range deployed {
-		sameDestination := reflect.DeepEqual(listed.Child("spec", "destination"), w.Want.Spec.Child("destination"))
-		if !sameDestination || !w.Session.observe(ctx, owner, listed).DeploysDeclaredWorkloads(w.Normalize) {
+		if !owner.DeclaresWorkloadsOf(listed, w.Normalize) {
 			continue
 		}
 		live, err := store.Get(ctx, listed.Ref())
@@ -141,8 +142,8 @@ func (s *Session) handOverToCreated(ctx context.Context, store *storage.Store, o
 		return nil
 	})
 	if err != nil {
-		reason := prose.Sentence(fmt.Errorf("its replacement, %s, could not be given the updater's entries: %w", successor.Ref, err))
-		return lostWarning(oldRef, reason, old.PriorOverrides)
+		err = fmt.Errorf("its replacement, %s, could not be given the updater's entries: %w", successor.Ref, err)
+		return lostWarning(oldRef, prose.Sentence(err), old.PriorOverrides)
 	}
 
 	late := Diagnostic{
