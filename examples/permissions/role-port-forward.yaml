@@ -9,4 +9,4 @@ rules:
     verbs: [list]
   - apiGroups: [""]
     resources: [pods/portforward]
-    verbs: [get, create]
+    verbs: [create]

@@ -37,6 +37,7 @@ func (r *Redactor) Add(secrets ...string) {
 	}
 	for _, secret := range secrets {
 		r.spellings[base64.StdEncoding.EncodeToString([]byte(secret))] = true
+		// This is how Go prints the bytes of a Secret.
 		r.spellings[strings.Trim(fmt.Sprint([]byte(secret)), "[]")] = true
 		for _, part := range append(fragments(secret), secret, strings.TrimSpace(secret)) {
 			// A server may quote a text that is quoted already, such as the JSON that it was sent.
@@ -77,7 +78,8 @@ func (r *Redactor) AddURL(url string) {
 func escapings(text string) []string {
 	asJSON, _ := json.Marshal(text) // A string always encodes.
 	inner := func(quoted string) string { return quoted[1 : len(quoted)-1] }
-	return slices.Compact([]string{text, inner(string(asJSON)), inner(strconv.Quote(text)), strings.ReplaceAll(text, ",", `\,`)})
+	forHelm := strings.ReplaceAll(text, ",", `\,`)
+	return slices.Compact([]string{text, inner(string(asJSON)), inner(strconv.Quote(text)), forHelm})
 }
 
 var (

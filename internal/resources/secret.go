@@ -131,7 +131,8 @@ func (r *secretResource[A]) ModifyPlan(_ context.Context, req resource.ModifyPla
 	if id != "" {
 		reference = tftypes.NewValue(tftypes.String, r.reference(id))
 	}
-	resp.Plan.Raw = withoutWriteOnly(tfschema.Overlay(resp.Plan.Raw, tfschema.Values{"reference": reference, "complete": tftypes.NewValue(tftypes.Bool, true)}))
+	computed := tfschema.Values{"reference": reference, "complete": tftypes.NewValue(tftypes.Bool, true)}
+	resp.Plan.Raw = withoutWriteOnly(tfschema.Overlay(resp.Plan.Raw, computed))
 
 	secret := r.contentOf(req.Config.Raw).secret()
 	switch {

@@ -12,7 +12,9 @@ import (
 
 // CreateLogin creates a Secret, into which write puts a login. It does not adopt a Secret that exists, unless
 // this run has removed a login from that Secret and kept it for the others. The create is then part of a replacement.
-func (s *Session) CreateLogin(ctx context.Context, ref object.Ref, createNamespace bool, write func(object.Object) error) error {
+func (s *Session) CreateLogin(ctx context.Context, ref object.Ref, createNamespace bool,
+	write func(object.Object) error,
+) error {
 	secrets, err := s.Store(kube.Secrets)
 	if err != nil {
 		return err
@@ -33,7 +35,8 @@ func (s *Session) CreateLogin(ctx context.Context, ref object.Ref, createNamespa
 	}
 	// The namespace is created only once it has turned out to be missing, so that an existing one needs no permission.
 	if !createNamespace {
-		return fmt.Errorf("%w. Create the namespace first; argoimage_registry_credentials does with create_namespace = true", err)
+		return fmt.Errorf("%w. Create the namespace first; argoimage_registry_credentials does with "+
+			"create_namespace = true", err)
 	}
 	if err := s.createNamespace(ctx, ref.Namespace); err != nil {
 		return err

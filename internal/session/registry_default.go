@@ -46,19 +46,24 @@ func (s *Session) AwaitDefault(ctx context.Context, entry RegistryEntry) {
 
 // PostponeDefault returns the entry as it can be written to this file now. If another entry is still the default,
 // the result is not, and the text of a warning says so. A later write of this run then hands the default over.
-func (s *Session) PostponeDefault(configMap object.Ref, text string, entry registriesconf.Entry) (registriesconf.Entry, string) {
+func (s *Session) PostponeDefault(configMap object.Ref, text string,
+	entry registriesconf.Entry,
+) (postponed registriesconf.Entry, warning string) {
 	holder := otherDefault(text, entry.ID())
 	if !entry.Default || holder == "" {
 		return entry, ""
 	}
 	s.nextDefaults.Put(configMap, entry.ID())
 	entry.Default = false
-	return entry, fmt.Sprintf("Only one entry may be the default, and %q still is. If this apply removes default from that entry, "+
+	return entry, fmt.Sprintf("Only one entry may be the default, and %q still is. "+
+		"If this apply removes default from that entry, "+
 		"this one becomes the default then. Otherwise remove it there, and apply again.", holder)
 }
 
 // handOverDefault makes the entry that PostponeDefault held back the default, once the file has none.
-func (s *Session) handOverDefault(ctx context.Context, finder *installation.Finder, configMap object.Object, version updater.Version) error {
+func (s *Session) handOverDefault(ctx context.Context, finder *installation.Finder, configMap object.Object,
+	version updater.Version,
+) error {
 	ref := configMap.Ref()
 	if otherDefault(installation.RegistriesConf(configMap), "") != "" {
 		return nil
