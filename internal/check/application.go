@@ -53,8 +53,8 @@ func ApplicationOf(o object.Object) (*Application, error) {
 	return &Application{View: view, Raw: o}, err
 }
 
-// Follow makes a the result of changing before, and drops what its status said only of before.
-func (a *Application) Follow(before *Application) {
+// AfterChangeFrom marks a as the result of changing before. It drops the parts of the status that no longer hold.
+func (a *Application) AfterChangeFrom(before *Application) {
 	a.Before = &before.View
 	was, is := before.Raw.Child("spec"), a.Raw.Child("spec")
 	if !reflect.DeepEqual(was, is) {

@@ -119,7 +119,7 @@ func gitURLUnsupported(f *Facts) *Finding {
 }
 
 func (f *Facts) secretForbidden(attribute string, ref object.Ref) *Finding {
-	if !slices.Contains(f.Hidden, ref) {
+	if !slices.Contains(f.ForbiddenSecrets, ref) {
 		return nil
 	}
 	finding := findingAt(attribute, "The updater's service account may not read the Secret %s, so it cannot log in. "+

@@ -40,5 +40,6 @@ func (f *Finding) followsFrom(cause Finding) bool {
 
 // blamesTarget reports whether a code sees that a written tag is not deployed, and suspects the name that it was written under.
 func blamesTarget(code codes.Code) bool {
-	return code == codes.OverrideNotDeployed || code == codes.HelmParameterUnused || code == codes.KustomizeNameMismatch
+	return code == codes.OverrideNotDeployed || code == codes.CommitNotDeployed ||
+		code == codes.HelmParameterUnused || code == codes.KustomizeNameMismatch
 }

@@ -41,8 +41,8 @@ type Facts struct {
 	Installation *Installation
 	// Secrets holds the Secrets that were asked for. One that does not exist is nil.
 	Secrets map[object.Ref]object.Object
-	// Hidden lists the Secrets that the updater's service account may not read.
-	Hidden []object.Ref
+	// ForbiddenSecrets lists the Secrets that the updater's service account may not read.
+	ForbiddenSecrets []object.Ref
 	// RepoCreds are Argo CD's repository Secrets. It is nil if they were not read.
 	RepoCreds []object.Object
 
@@ -146,7 +146,7 @@ func OfAnnotations(app *Application, version updater.Version, adopted bool) *Fac
 
 // OfReference starts the facts of a reference, for one Application or, if app is nil, by itself.
 func OfReference(ref Reference, app *Application, version updater.Version) *Facts {
-	f := &Facts{Ref: object.Ref{Namespace: ReachOf(ref.Updater, version)}, Version: version, App: app, Reference: &ref}
+	f := &Facts{Ref: object.Ref{Namespace: VisibleNamespace(ref.Updater, version)}, Version: version, App: app, Reference: &ref}
 	if app != nil {
 		f.Ref = app.Ref()
 	}
@@ -157,8 +157,8 @@ func OfReference(ref Reference, app *Application, version updater.Version) *Fact
 	return f
 }
 
-// ReachOf returns the namespace whose Applications an ImageUpdater sees.
-func ReachOf(r *updater.Resource, v updater.Version) string {
+// VisibleNamespace returns the namespace whose Applications an ImageUpdater sees.
+func VisibleNamespace(r *updater.Resource, v updater.Version) string {
 	if v.AtLeast(1, 0, 3) && v != (updater.Version{Major: 1, Minor: 1}) {
 		return r.Metadata.Namespace
 	}

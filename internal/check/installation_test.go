@@ -128,7 +128,7 @@ var credentialCases = map[string]ruleCase{
 	"a Secret outside the updater's role": {code: "secret-unreadable", says: "service account",
 		fires: scene{keys: pullSecret, edit: func(f *Facts) {
 			holding("", dockerConfig("ghcr.io"))(f)
-			f.Hidden = f.WantedSecrets()
+			f.ForbiddenSecrets = f.WantedSecrets()
 		}}, miss: scene{edit: holding("", dockerConfig("ghcr.io"))}},
 	"a newline in the password": {code: "secret-shape-invalid", says: "newline",
 		fires: scene{keys: plainSecret, edit: holding("", secretOf(noon, "creds", "bot:secret\n"))}, miss: scene{edit: holding("", secretOf(noon, "creds", "bot:secret"))}},

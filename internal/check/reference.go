@@ -26,8 +26,8 @@ var referenceRules = []Rule{
 	{Code: codes.EmptyListDropped, Needs: Config, Wiring: unlessDeclared(emptyListDropped)},
 }
 
-// Among sets the reference's Peers to the given Applications, and returns those to which it applies.
-func (r *Reference) Among(apps []object.Object) (won []object.Object) {
+// MatchApplications sets the reference's Peers to the given Applications, and returns those to which it applies.
+func (r *Reference) MatchApplications(apps []object.Object) (won []object.Object) {
 	ref := r.spec()
 	r.Peers = make([]Peer, len(apps))
 	for i, app := range apps {
@@ -59,7 +59,7 @@ func unlessDeclared(rule func(*Facts) *Finding) func(*Facts) *Finding {
 
 func namespaceIgnored(f *Facts) *Finding {
 	r := f.Reference.Updater
-	ignored := r.Spec.Namespace != "" && r.Spec.Namespace != ReachOf(r, f.Version)
+	ignored := r.Spec.Namespace != "" && r.Spec.Namespace != VisibleNamespace(r, f.Version)
 	if ignored && f.Reference.Index == 0 && f.Reference.Declared {
 		return wrongNamespace(r, f.Version)
 	}

@@ -28,6 +28,10 @@ func RegistryEntry(conf registriesconf.Config, id string, version updater.Versio
 		}
 		findings = append(findings, finding)
 	}
+	if stale := tokenOutlived("credentials_expire", entry, version); stale != nil {
+		stale.Code, stale.Needs = codes.RegistryCredentialsStale, Cluster
+		findings = append(findings, *stale)
+	}
 	return findings
 }
 
@@ -44,7 +48,7 @@ func RegistriesConfOwned(configMap object.Ref, owner string) []Finding {
 // RegistriesConfInvalid says that the updater would not start with the file, and that an apply will refuse to edit it.
 func RegistriesConfInvalid(configMap object.Ref, err error) Finding {
 	return configMapFinding(codes.RegistriesConfInvalid, configMap, fmt.Sprintf(
-		"%s Until that is mended, the apply refuses to change the ConfigMap %s.", prose.Sentence(err), configMap))
+		"%s Until that is fixed, the apply refuses to change the ConfigMap %s.", prose.Sentence(err), configMap))
 }
 
 // NothingToRestart says that the file was changed, but that no updater reads it.

@@ -10,8 +10,8 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
-// Askable reports whether the image at an index has a sound name and known settings, so that its registry can be asked.
-func (f *Facts) Askable(index int) bool {
+// CanAskRegistry reports whether the image at an index has a valid name and known settings.
+func (f *Facts) CanAskRegistry(index int) bool {
 	image := &f.Images[index]
 	settings := slices.Concat([]string{image.Alias, image.Identifier, image.Strategy, image.AllowTags, image.PullSecret},
 		image.IgnoreTags, image.Platforms)
@@ -20,8 +20,8 @@ func (f *Facts) Askable(index int) bool {
 	})
 }
 
-// Deploys lists the tags and digests that an image's repository must have: its pin, and what the spec holds.
-func (f *Facts) Deploys(image *Image) []string {
+// RequiredReferences lists the tags and digests that an image's repository must have: its pin, and what the spec holds.
+func (f *Facts) RequiredReferences(image *Image) []string {
 	var references []string
 	if image.Pinned() != "" {
 		references = append(references, image.pinnedReference())

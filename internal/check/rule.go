@@ -46,6 +46,7 @@ var ruleSets = []ruleSet{
 	{rules: updaterHealthRules, applies: (*Facts).needsUpdater},
 	{rules: settingRules, applies: (*Facts).hasImages},
 	{rules: sourceRules, applies: (*Facts).hasSource, perApplication: true, usesTargets: true},
+	{rules: targetRules, applies: (*Facts).hasImages, usesTargets: true},
 	{rules: runningRules, applies: (*Facts).hasSource, perApplication: true, usesTargets: true},
 	{rules: credentialRules, applies: (*Facts).hasImages},
 	{rules: registryRules, applies: (*Facts).hasImages},

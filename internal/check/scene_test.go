@@ -130,7 +130,7 @@ func (s scene) facts(t *testing.T) []*Facts {
 		wirings = nil
 		for i := range updaters[0].Spec.ApplicationRefs {
 			reference, selected := Reference{Updater: updaters[0], Index: i, Declared: true}, app
-			if len(reference.Among([]object.Object{app.Raw})) == 0 {
+			if len(reference.MatchApplications([]object.Object{app.Raw})) == 0 {
 				selected = nil
 			}
 			wirings = append(wirings, OfReference(reference, selected, version))

@@ -24,7 +24,7 @@ func (a *Application) SelectAmong(updaters []*updater.Resource, v updater.Versio
 	})
 	var references []Reference
 	for _, r := range a.Updaters {
-		if v.Before(1, 0, 0) || ReachOf(r, v) != ref.Namespace {
+		if v.Before(1, 0, 0) || VisibleNamespace(r, v) != ref.Namespace {
 			continue
 		}
 		index, tracking, applies := r.Choose(ref, meta)
@@ -165,7 +165,7 @@ func malformedSelector(r *updater.Resource, ref updater.ApplicationRef) *Finding
 
 func selectedFromElsewhere(f *Facts) *Finding {
 	if r := f.findUpdater(func(r *updater.Resource, _ updater.ApplicationRef) bool {
-		return r.Spec.Namespace == f.Ref.Namespace && ReachOf(r, f.Version) != f.Ref.Namespace
+		return r.Spec.Namespace == f.Ref.Namespace && VisibleNamespace(r, f.Version) != f.Ref.Namespace
 	}); r != nil {
 		return wrongNamespace(r, f.Version)
 	}

@@ -16,11 +16,7 @@ var sourceRules = []Rule{
 	{Code: codes.WrongSource, Needs: Cluster, Wiring: sourceUncertain},
 	{Code: codes.TargetTypeMismatch, Needs: Config, Wiring: drySourceWithoutBlock},
 	{Code: codes.TargetTypeMismatch, Needs: Config, Image: targetMismatch},
-	{Code: codes.HelmTargetInvalid, Needs: Config, Image: helmParametersOverlap},
-	{Code: codes.HelmTargetInvalid, Needs: Config, Image: valueInPlaceOfParameter},
 	{Code: codes.HelmParameterCollision, Needs: Config, Image: defaultParameterShared},
-	{Code: codes.HelmParameterCollision, Needs: Config, Image: tagParameterShared},
-	{Code: codes.KustomizeEntryCollision, Needs: Config, Image: kustomizeEntryShared},
 	{Code: codes.KustomizeNameMismatch, Needs: Config, Image: renameLost},
 }
 

@@ -1,13 +1,16 @@
 package check
 
 import (
+	"cmp"
 	"encoding/json"
+	"maps"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/application"
+	"github.com/argoimage/terraform-provider-argoimage/internal/gitfiles"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
@@ -123,18 +126,25 @@ func sourceUncertain(f *Facts) *Finding {
 		f.describeSource(f.Source), f.describeSource(sibling), Enumerate(unplaced)).withSeverity(Warning)
 }
 
-// writeHadNoEffect reports whether Argo CD has finished deploying a spec whose tag no Pod runs.
+// writeHadNoEffect reports whether Argo CD has finished deploying a tag that the updater wrote, and no Pod runs it.
 func (f *Facts) writeHadNoEffect(image *Image) bool {
-	return image.Written != "" && image.Running != nil && !f.App.runs(image, image.Written) &&
+	tag := image.Written
+	if f.SyncedToCommit() {
+		tag = image.Committed
+	}
+	return tag != "" && image.Running != nil && !f.App.runs(image, tag) &&
 		f.App.isSettled() && f.App.isSynced() && f.App.Status.Health.Status == "Healthy"
 }
 
 // likelySource returns the index of the source that seems to deploy an image, or -1 if nothing points to one.
+// It tries the strongest evidence first.
 func (f *Facts) likelySource(image *Image) int {
-	if image.Written != "" && f.App.runs(image, image.Written) {
-		return f.Source
-	}
 	sources, types := f.App.Sources(), f.App.sourceTypes()
+	hasImageInGit := func(i int) bool { return filesHaveImage(f.Git.tree(i), sources[i].Path, image) }
+	deployedWrittenTag := func(i int) bool {
+		tag := cmp.Or(image.Written, image.Committed)
+		return i == f.Source && tag != "" && f.App.runs(image, tag)
+	}
 	setsImage := func(i int) bool {
 		// What the updater has written into its own source proves nothing.
 		return (i != f.Source || image.Written == "") && f.App.setsImage(i, image)
@@ -142,7 +152,7 @@ func (f *Facts) likelySource(image *Image) int {
 	isNamedAfterImage := func(i int) bool {
 		return slices.ContainsFunc(sourceNames(sources[i]), func(name string) bool { return slices.Contains(image.names(), name) })
 	}
-	for _, test := range []func(int) bool{setsImage, isNamedAfterImage} {
+	for _, test := range []func(int) bool{hasImageInGit, deployedWrittenTag, setsImage, isNamedAfterImage} {
 		if test(f.Source) {
 			return f.Source
 		}
@@ -153,6 +163,24 @@ func (f *Facts) likelySource(image *Image) int {
 		}
 	}
 	return -1
+}
+
+// filesHaveImage reports whether the kustomization or the chart's values in a directory name an image. The tree may be nil.
+func filesHaveImage(tree gitfiles.Tree, dir string, image *Image) bool {
+	if tree == nil {
+		return false
+	}
+	values, _ := tree.ValuesFile(gitfiles.Join(dir, "values.yaml")) // A file that cannot be read names no image.
+	names := slices.AppendSeq(tree.Kustomize(dir).Images, maps.Values(values.Values))
+	inManifests := updater.ParseReference(cmp.Or(image.Kustomize.Name, image.Name())).Repository
+	return slices.ContainsFunc(names, func(name string) bool {
+		// Most values are not images, and parsing a reference is slow.
+		if !strings.Contains(name, image.Repository) && !strings.Contains(name, inManifests) {
+			return false
+		}
+		repository := updater.ParseReference(name).Repository
+		return repository == image.Repository || repository == inManifests
+	})
 }
 
 // setsImage reports whether a source's own settings name an image, or set the Helm parameter that takes its tag.

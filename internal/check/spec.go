@@ -30,9 +30,9 @@ func nameAmbiguous(f *Facts) *Finding {
 		"Rename one, write back to git, or start the updater with --application-namespace.", f.Ref.Name, Enumerate(f.App.Namesakes), f.Version)
 }
 
-// Reverter names the ApplicationSet, or the parent Application, that may undo a write to a source's overrides.
+// SpecOwner names the ApplicationSet, or the parent Application, that may undo a write to a source's overrides.
 // A parent does so only if its manifest declares the list that the updater adds to.
-func (a *Application) Reverter(tool updater.Tool, source int) (kind string, ref object.Ref) {
+func (a *Application) SpecOwner(tool updater.Tool, source int) (kind string, ref object.Ref) {
 	meta := a.Metadata
 	set, parent := meta.Maintainer()
 	if set != "" {

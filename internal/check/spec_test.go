@@ -12,7 +12,7 @@ import (
 
 func ownedBy(spec string) func(*Facts) {
 	return func(f *Facts) {
-		if kind, _ := f.App.Reverter(f.Tool, f.Source); kind != "" {
+		if kind, _ := f.App.SpecOwner(f.Tool, f.Source); kind != "" {
 			f.App.Owner, _ = object.Parse([]byte(`{"metadata": {"name": "fleet"}, "spec": ` + spec + "}"))
 		}
 	}

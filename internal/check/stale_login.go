@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/registriesconf"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
@@ -28,31 +29,38 @@ func tokenLifetime(apiURL string) time.Duration {
 	return 0
 }
 
+const keptUntilRestart = "The updater keeps the credentials of the registry %q until it restarts, "
+
 func loginStale(f *Facts, image *Image) *Finding {
 	entry, _ := f.registryEntry(image)
 	credential, ok := f.credential(image)
 	if !ok || image.PullSecret != "" {
 		return nil
 	}
-	var lifetime time.Duration
-	if credential.Kind == updater.FromScript {
-		lifetime = tokenLifetime(entry.APIURL)
+	rotated := LastWritten(f.Secrets[credential.Secret], "")
+	if entry.CredentialsExpire == 0 && f.Installation.changedSinceStart(rotated) {
+		return findingAt("name", keptUntilRestart+"and their Secret %s was changed at %s, after it started. "+
+			"Set credentials_expire, and restart it: %s", entry.Name, credential.Secret, rotated.Format(time.RFC3339),
+			f.Installation.restartCommand()).withSubject("registry " + entry.ID())
 	}
-	const keptForever = "The updater keeps the credentials of the registry %q until it restarts, "
-	subject, rotated := "registry "+entry.ID(), LastWritten(f.Secrets[credential.Secret], "")
+	return tokenOutlived("name", entry, f.Version)
+}
+
+// tokenOutlived finds an entry of registries.conf whose script prints a token that expires while the updater keeps it.
+func tokenOutlived(attribute string, entry registriesconf.Entry, version updater.Version) *Finding {
+	credential, _ := updater.ParseCredential(entry.Credentials)
+	lifetime, subject := tokenLifetime(entry.APIURL), "registry "+entry.ID()
 	switch {
-	case entry.CredentialsExpire == 0 && lifetime > 0:
-		return findingAt("name", keptForever+`but the token that %s prints expires within hours. Set credentials_expire = "30m".`,
+	case credential.Kind != updater.FromScript || lifetime == 0:
+		return nil
+	case entry.CredentialsExpire == 0:
+		return findingAt(attribute, keptUntilRestart+`but the token that %s prints expires within hours. Set credentials_expire = "30m".`,
 			entry.Name, credential.Source).withSubject(subject)
-	case entry.CredentialsExpire == 0 && f.Installation.changedSinceStart(rotated):
-		return findingAt("name", keptForever+"and their Secret %s was changed at %s, after it started. "+
-			"Set credentials_expire, and restart it: %s",
-			entry.Name, credential.Secret, rotated.Format(time.RFC3339), f.Installation.restartCommand()).withSubject(subject)
-	case lifetime > 0 && entry.CredentialsExpire >= lifetime && f.Version.Before(1, 2, 0):
+	case entry.CredentialsExpire >= lifetime && version.Before(1, 2, 0):
 		// Since 1.2 the updater logs in again when a registry refuses a login that has an expiry.
-		return findingAt("name", "Updater %s keeps the credentials of the registry %q for %s, but the token that %s prints lasts "+
+		return findingAt(attribute, "Updater %s keeps the credentials of the registry %q for %s, but the token that %s prints lasts "+
 			`at most %s. Once it has expired, every check fails until the next login. Set credentials_expire = "30m".`,
-			f.Version, entry.Name, shortDuration(entry.CredentialsExpire), credential.Source, shortDuration(lifetime)).withSubject(subject)
+			version, entry.Name, shortDuration(entry.CredentialsExpire), credential.Source, shortDuration(lifetime)).withSubject(subject)
 	}
 	return nil
 }

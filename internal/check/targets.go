@@ -7,11 +7,19 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
 	"github.com/argoimage/terraform-provider-argoimage/internal/unknown"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
-// These rules ask whether an image's helm, kustomize or plugin settings lead to a place of its own.
+// targetRules ask whether an image's helm or kustomize settings lead to a place of its own. They need no source,
+// so they also check an ImageUpdater that selects no Application yet.
+var targetRules = []Rule{
+	{Code: codes.HelmTargetInvalid, Needs: Config, Image: helmParametersOverlap},
+	{Code: codes.HelmTargetInvalid, Needs: Config, Image: valueInPlaceOfParameter},
+	{Code: codes.HelmParameterCollision, Needs: Config, Image: tagParameterShared},
+	{Code: codes.KustomizeEntryCollision, Needs: Config, Image: kustomizeEntryShared},
+}
 
 // earlierImages returns the images that the updater writes before this one.
 func (f *Facts) earlierImages(image *Image) []Image {
@@ -23,10 +31,13 @@ func (f *Facts) earlierImages(image *Image) []Image {
 	return nil
 }
 
-// mayUseHelm reports whether the updater sets Helm parameters, or may do so once the source's type is known.
-func (f *Facts) mayUseHelm() bool {
-	return f.Tool == updater.Helm || f.Tool == "" && f.App.sourceTypes()[f.Source] == ""
+// toolUnknown reports whether there is no source yet, or nothing has shown its type.
+func (f *Facts) toolUnknown() bool {
+	return f.Tool == "" && (!f.hasSource() || f.App.sourceTypes()[f.Source] == "")
 }
+
+// mayUseHelm reports whether the updater sets Helm parameters, or may do so once the source's type is known.
+func (f *Facts) mayUseHelm() bool { return f.Tool == updater.Helm || f.toolUnknown() }
 
 func targetMismatch(f *Facts, image *Image) *Finding {
 	types := f.App.sourceTypes()
@@ -138,16 +149,17 @@ func tagParameterShared(f *Facts, image *Image) *Finding {
 }
 
 func kustomizeEntryShared(f *Facts, image *Image) *Finding {
-	if f.Tool != updater.Kustomize {
-		return nil
-	}
 	for _, earlier := range f.earlierImages(image) {
 		clash := image.KustomizeClash(earlier.Tracked, f.Version)
+		hasKustomizeSettings := image.Kustomize.Name != "" || earlier.Kustomize.Name != ""
 		switch {
+		case f.Tool != updater.Kustomize && (!f.toolUnknown() || !hasKustomizeSettings):
 		case clash == updater.NoClash, !earlier.targetsKnown(), unknown.In(earlier.Identifier):
 		case clash == updater.SameEntryName && image.picksSameTag(&earlier):
-		case clash == updater.SameRepositoryPath && runningTwice(f, image) != nil:
+		case clash == updater.SameRepositoryPath && f.hasSource() && runningTwice(f, image) != nil:
 			// That finding names the same cause, with the tags that run.
+		case hasKustomizeSettings:
+			return findingAt("kustomize", "%s", f.explainClash(clash, &earlier, image))
 		default:
 			return f.dependsOnSourceType(findingAt("kustomize", "%s", f.explainClash(clash, &earlier, image)))
 		}

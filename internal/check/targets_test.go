@@ -19,6 +19,10 @@ const (
 	variantNames = ", one.kustomize.image-name: pa, two.kustomize.image-name: pb"
 )
 
+func overlay(dir, image string) files {
+	return files{dir + "/kustomization.yaml": "resources: [pod.yaml]", dir + "/pod.yaml": "spec: {containers: [{image: '" + image + ":1.0.0'}]}"}
+}
+
 var targetCases = map[string]ruleCase{
 	"the second chart is named after an image": {code: "wrong-source", says: "it is source 2 (charts/b) that seems to deploy ghcr.io/acme/b",
 		fires: scene{list: twoImages, keys: twoHelmKeys, spec: sourcesOf(inGitAt("charts/a", helm), inGitAt("charts/b", helm))},
@@ -33,6 +37,9 @@ var targetCases = map[string]ruleCase{
 	"nothing says which overlay has which image": {code: "wrong-source", says: "never changes source 2 (two)",
 		fires: scene{list: twoImages, spec: sourcesOf(inGitAt("one", kustomize), inGitAt("two", kustomize))},
 		miss:  scene{spec: sourcesOf(inGitAt("one", "kustomize: {images: [ghcr.io/acme/a, ghcr.io/acme/b]}"), inGitAt("two", kustomize))}},
+	"git shows which overlay has the image": {code: "wrong-source", says: "it is source 2 (two)",
+		fires: scene{spec: sourcesOf(inGitAt("one", kustomize), inGitAt("two", kustomize)), edit: withFiles(overlay("one", "redis"), overlay("two", image))},
+		miss:  scene{edit: withFiles(overlay("one", image), overlay("two", "redis"))}},
 	"Kustomize settings behind a chart": {code: "wrong-source", says: "are for source 2 (two)",
 		fires: scene{version: "1.3.0", keys: "app.kustomize.image-name: api", spec: sourcesOf(database, inGitAt("two", kustomize))},
 		miss:  scene{spec: sourcesOf(inGitAt("two", kustomize), database)}},
@@ -59,6 +66,12 @@ var targetCases = map[string]ruleCase{
 		fires: scene{list: twoImages, keys: "a.helm.image-name: images.a, a.helm.image-tag: images.tag, b.helm.image-name: images.b, b.helm.image-tag: images.tag"},
 		miss:  scene{keys: twoHelmKeys}},
 
+	"a Helm target in an ImageUpdater that selects nothing yet": {code: "helm-target-invalid", says: "both go to", beside: "selector-matches-nothing",
+		fires: scene{declared: true, updaters: []string{"applicationRefs: [{namePattern: web, images: [{alias: a, imageName: nginx, manifestTargets: {helm: {name: image.tag}}}]}]"}},
+		miss:  scene{updaters: []string{"applicationRefs: [{namePattern: web, " + apiImages + "}]"}}},
+	"one Kustomize name before the source's type is known": {code: "kustomize-entry-collision", says: `entry for "app"`,
+		fires: scene{list: twoImages, keys: "a.kustomize.image-name: app, b.kustomize.image-name: app"},
+		miss:  scene{keys: "a.kustomize.image-name: a, b.kustomize.image-name: b"}},
 	"two tags of one image under Kustomize": {code: "kustomize-entry-collision", says: "written last",
 		fires: scene{version: "1.3.0", list: "one=" + image + ":stable, two=" + image + ":edge", keys: "update-strategy: digest", source: kustomize,
 			status: synced(image+":stable", image+":edge")},

@@ -23,7 +23,7 @@ func deployedAs(metadata, container string) scene {
 func forbidding(secret object.Object) func(*Facts) {
 	return func(f *Facts) {
 		holding("", secret)(f)
-		f.Hidden = f.WantedSecrets()
+		f.ForbiddenSecrets = f.WantedSecrets()
 	}
 }
 

@@ -104,7 +104,7 @@ func (c Change) applications() (app, before *check.Application, err error) {
 		app, err = check.ApplicationOf(c.Before)
 	} else if app, err = check.ApplicationOf(c.After); err == nil && c.Before != nil {
 		if before, err = check.ApplicationOf(c.Before); err == nil {
-			app.Follow(before)
+			app.AfterChangeFrom(before)
 		}
 	}
 	app.IgnoredStartingValues, app.Owner = c.IgnoredStartingValues, c.Owner
@@ -191,7 +191,7 @@ func (v *visit) addFacts(ctx context.Context, f *check.Facts, stored object.Obje
 func (v *visit) readOtherWriters(ctx context.Context, f *check.Facts) {
 	ctx, cancel := WithClusterTimeout(ctx)
 	defer cancel()
-	if kind, ref := f.App.Reverter(f.Tool, f.Source); kind != "" && f.App.Owner == nil {
+	if kind, ref := f.App.SpecOwner(f.Tool, f.Source); kind != "" && f.App.Owner == nil {
 		ref.Namespace, ref.Project = cmp.Or(ref.Namespace, v.Namespace), kind
 		owner, err := v.owners.Do(ref, func() (object.Object, error) { return v.owner(ctx, kind, ref) })
 		if !storage.IsAbsent(err) && v.recordRead("the "+kind+"s of "+ref.Namespace, err) {

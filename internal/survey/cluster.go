@@ -161,7 +161,7 @@ func (v *visit) readCredentials(ctx context.Context, f *check.Facts) {
 		if secret, err := v.Secret(ctx, ref); v.recordRead("the Secrets of "+ref.Namespace, err) {
 			f.Secrets[ref] = secret
 			if secret != nil && v.hiddenFromUpdater(ctx, ref) {
-				f.Hidden = append(f.Hidden, ref)
+				f.ForbiddenSecrets = append(f.ForbiddenSecrets, ref)
 			}
 		}
 	}

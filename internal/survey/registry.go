@@ -22,7 +22,7 @@ func (v *visit) askRegistries(ctx context.Context, f *check.Facts, reach Reach) 
 	group.SetLimit(imagesInParallel)
 	for i := range f.Images {
 		image := &f.Images[i]
-		if reach == NoImage || reach == ChangedImages && !image.Changed || !f.Askable(i) {
+		if reach == NoImage || reach == ChangedImages && !image.Changed || !f.CanAskRegistry(i) {
 			continue
 		}
 		r, usable := routeForChecks(f, image)
@@ -95,7 +95,7 @@ func (s *Surveyor) selectTag(ctx context.Context, r route, selector updater.Sele
 
 // inspectTags adds to a listing which deployed tags are missing, and whether the winner is signed if it has to be.
 func inspectTags(ctx context.Context, repository *registry.Repository, f *check.Facts, image *check.Image, listing *check.Listing) error {
-	for _, reference := range f.Deploys(image) {
+	for _, reference := range f.RequiredReferences(image) {
 		if slices.Contains(listing.Tags, reference) {
 			continue
 		}

@@ -66,7 +66,7 @@ func routeForChecks(f *check.Facts, image *check.Image) (route, bool) {
 	case r.Credentials == "" && !f.Installation.RegistriesRead:
 		r.noUpdaterLogin = confUnreadable
 	case ref.Name == "":
-	case slices.Contains(f.Hidden, ref), inOtherNamespace && f.Version.AtLeast(1, 3, 0):
+	case slices.Contains(f.ForbiddenSecrets, ref), inOtherNamespace && f.Version.AtLeast(1, 3, 0):
 		return r, false
 	case !wasRead:
 		r.noUpdaterLogin = secretUnreadable(ref)

@@ -25,7 +25,7 @@ const maxSampledApplications = 10
 func (s *Surveyor) Updater(ctx context.Context, before, after *updater.Resource, scope Scope) Report {
 	v := s.visit(scope)
 	v.readInstallation(ctx)
-	namespace := check.ReachOf(after, v.version)
+	namespace := check.VisibleNamespace(after, v.version)
 	apps, read := v.applicationsOf(ctx, namespace)
 	read = read && selectorsKnown(after)
 	changed := before == nil || !reflect.DeepEqual(before.Spec, after.Spec)
@@ -38,7 +38,7 @@ func (s *Surveyor) Updater(ctx context.Context, before, after *updater.Resource,
 		reference := check.Reference{Updater: after, Index: index, Declared: true}
 		var won []object.Object
 		if read && !v.version.Before(1, 0, 0) {
-			won = reference.Among(apps)
+			won = reference.MatchApplications(apps)
 		}
 		// Of adopted Applications only an overlap is this object's to report, and that needs another ImageUpdater.
 		if ref.UseAnnotations && (!changed || len(others) == 0) {
