@@ -185,11 +185,14 @@ var tagCases = map[string]tagCase{
 	"newer images lack it":       {strategy: "newest-build", tags: "b1 b2@linux/arm64", code: "platform-mismatch", says: "will stay at b1"},
 	"a tag for another platform": {strategy: "newest-build", tags: "b1 b2-arm64@linux/arm64"},
 
-	"the winner is unsigned":   {tags: "1.0", edit: verified(updater.Unsigned), code: "signature-unverified", says: "no cosign signature"},
-	"another key signed it":    {tags: "1.0", edit: verified(updater.SignedByOthers), code: "signature-unverified", says: "not signed with"},
-	"the key is no key":        {tags: "1.0", edit: verified(updater.KeyUnusable), code: "signature-unverified", says: "cosign.pub"},
-	"the Secret lacks the key": {tags: "1.0", edit: func(i *Image) { verified(0)(i); i.Verification.CosignKey.Key = "pem" }, code: "signature-unverified", says: "argocd/cosign"},
-	"the winner is signed":     {tags: "1.0", edit: verified(updater.Signed)},
+	"the winner is unsigned":    {tags: "1.0", edit: verified(updater.Unsigned), code: "signature-unverified", says: "no cosign signature"},
+	"a later layer is not read": {tags: "1.0", edit: verified(updater.SignedInLaterLayer), code: "signature-unverified", says: "only the first layer"},
+	"referrers hide a .sig":     {tags: "1.0", edit: verified(updater.SignedBehindOthers), code: "signature-unverified", says: "only the referrers"},
+	"Docker media types":        {tags: "1.0", edit: verified(updater.SignedInDockerFormat), code: "signature-unverified", says: "only OCI manifests"},
+	"another key signed it":     {tags: "1.0", edit: verified(updater.SignedByOthers), code: "signature-unverified", says: "not signed with"},
+	"the key is no key":         {tags: "1.0", edit: verified(updater.KeyUnusable), code: "signature-unverified", says: "cosign.pub"},
+	"the Secret lacks the key":  {tags: "1.0", edit: func(i *Image) { verified(0)(i); i.Verification.CosignKey.Key = "pem" }, code: "signature-unverified", says: "argocd/cosign"},
+	"the winner is signed":      {tags: "1.0", edit: verified(updater.Signed)},
 
 	"a rename with an empty pool":  {version: "1.1.3", tags: "main", edit: renamed, code: "kustomize-rename-keeps-tag", says: "ghcr.io/acme/api:0.1"},
 	"a rename with a tag":          {version: "1.1.3", tags: "0.0.1", edit: renamed},
@@ -201,6 +204,7 @@ var tagCases = map[string]tagCase{
 	"the login is refused":         {edit: failing(updater.ErrRegistryRefused, "pullsecret:argocd/ghcr"), code: "registry-unreachable", says: "pullsecret:argocd/ghcr"},
 	"the registry is plain HTTP":   {edit: failing(updater.ErrRegistryPlainHTTP, ""), code: "registry-unreachable", says: `api_url = "http://ghcr.io"`},
 	"the authority is private":     {edit: failing(updater.ErrRegistryCertificate, ""), code: "registry-unreachable", says: "ca_data"},
+	"the registry answers 429":     {edit: failing(updater.ErrRegistryRateLimit, ""), code: "registry-unreachable", says: "its rate limit"},
 	"the registry does not answer": {edit: failing(retry.Because(updater.ErrRegistryDown, errors.New("timeout")), ""), code: "registry-unreachable", says: "timeout"},
 }
 

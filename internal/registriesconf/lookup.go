@@ -11,7 +11,13 @@ import (
 type Config []Entry
 
 // DockerHub is the entry that is built into the updater.
-var DockerHub = Entry{Name: "Docker Hub", Prefix: "docker.io", APIURL: "https://registry-1.docker.io", DefaultNamespace: "library", Default: true}
+var DockerHub = Entry{
+	Name:             "Docker Hub",
+	Prefix:           "docker.io",
+	APIURL:           "https://registry-1.docker.io",
+	DefaultNamespace: "library",
+	Default:          true,
+}
 
 // inferredLimit is the updater's rate limit for a host without an entry.
 const inferredLimit = 20

@@ -36,7 +36,8 @@ func Parse(text string, version updater.Version) (Config, error) {
 		for _, key := range []string{"ca_file", "ca_data"} {
 			keyNode, _ := findKey(item, key)
 			if keyNode != nil && version.Before(1, 3, 0) {
-				return nil, invalidFile(fmt.Sprintf("line %d: the key %s needs updater 1.3.0, and this is %s.", keyNode.Line, key, version))
+				return nil, invalidFile(fmt.Sprintf("line %d: the key %s needs updater 1.3.0, and this is %s.",
+					keyNode.Line, key, version))
 			}
 		}
 		key, problem := f.Entries[i].startupError(f.Entries[:i])

@@ -25,6 +25,9 @@ var (
 	ErrTokenServiceBlocked = errors.New("token service blocked")
 )
 
+// ErrUnexpectedAnswer is a status with no known meaning, or a reply to a login that holds no token.
+var ErrUnexpectedAnswer = errors.New("unexpected answer")
+
 // failure returns an error with the given text, which matches cause under errors.Is.
 func failure(cause error, format string, args ...any) error {
 	return retry.Because(cause, fmt.Errorf(format, args...))
@@ -63,21 +66,19 @@ func connectionError(ctx context.Context, err error) error {
 
 // statusError describes a response other than 200.
 func statusError(status int) error {
-	var cause error
-	switch status {
-	case http.StatusUnauthorized, http.StatusForbidden:
+	cause := ErrUnexpectedAnswer
+	switch {
+	case status == http.StatusUnauthorized, status == http.StatusForbidden:
 		cause = updater.ErrRegistryRefused
-	case http.StatusNotFound:
+	case status == http.StatusNotFound:
 		cause = updater.ErrNotInRegistry
-	case http.StatusTooManyRequests:
+	case status == http.StatusTooManyRequests:
 		cause = updater.ErrRegistryRateLimit
-	default:
-		cause = errUnexpectedStatus
+	case retry.IsTransientStatus(status):
+		cause = updater.ErrRegistryDown
 	}
 	return failure(cause, "it answers %d %s", status, http.StatusText(status))
 }
-
-var errUnexpectedStatus = errors.New("unexpected status")
 
 // libraryError describes a failure of go-containerregistry or of an http.Client. Their own texts quote replies and URLs.
 func libraryError(err error) error {
@@ -102,5 +103,5 @@ func libraryError(err error) error {
 	case strings.Contains(text, "redirect"), strings.Contains(text, "Location header"):
 		return errors.New("it sends a redirect that cannot be followed")
 	}
-	return errors.New("the login at its token service ends with no token. The reply is not shown, as it may repeat the login")
+	return failure(ErrUnexpectedAnswer, "its token service gives no token. The reply is not shown, as it may repeat the login")
 }

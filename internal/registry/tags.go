@@ -49,7 +49,7 @@ func (r *Repository) listTags(ctx context.Context) ([]string, error) {
 			return nil, errTooManyPages
 		}
 		page, err := r.readPage(ctx, query)
-		if errors.Is(err, errUnexpectedStatus) && !sendsLinks && strings.Contains(query, "last=") {
+		if errors.Is(err, ErrUnexpectedAnswer) && !sendsLinks && strings.Contains(query, "last=") {
 			// This registry takes only its own tokens for "last". Ask as the updater does, with no query.
 			query = ""
 			continue

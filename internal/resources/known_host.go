@@ -33,8 +33,8 @@ var knownHostSubject = subject{typeName: "argoimage_known_host", kind: "known ho
 var knownHostFields = tfschema.Fields{
 	tfschema.String("host", "The SSH server, as `git.example.com`, or as `git.example.com:2222` or `[git.example.com]:2222` "+
 		"if its port is not 22. Changing it replaces the resource.").Required().Same(sameHost),
-	tfschema.Strings("keys", "The server's public keys, each as `ssh-ed25519 AAAA…`. An element may also be the whole output of "+
-		"`ssh-keyscan` for this host. Order, comments and line ends do not matter.").Required(),
+	tfschema.Strings("keys", "The server's public keys, each as `ssh-ed25519 AAAA…`. An element may also be the whole "+
+		"output of `ssh-keyscan` for this host. Order, comments and line ends do not matter.").Required(),
 	tfschema.String("namespace", "Argo CD's namespace. Default: the provider's `namespace` at creation, which it then keeps.").
 		Check(object.CheckNamespace),
 	tfschema.String("id", "The host as the file spells it.").ReadOnly(),
@@ -55,7 +55,8 @@ func knownHostOf(v tftypes.Value) session.KnownHost {
 	arguments := argumentsOf[knownHostArguments](knownHostFields, v)
 	host, _ := knownhosts.ParseHost(arguments.Host)
 	keys, _ := knownhosts.ParseKeys(host, arguments.Keys)
-	return session.KnownHost{Entry: knownhosts.Entry{Host: host, Keys: keys}, Namespace: arguments.Namespace, Ignored: arguments.Codes}
+	entry := knownhosts.Entry{Host: host, Keys: keys}
+	return session.KnownHost{Entry: entry, Namespace: arguments.Namespace, Ignored: arguments.Codes}
 }
 
 func sameHost(a, b string) bool {
@@ -74,8 +75,9 @@ func (r *knownHostResource) Metadata(_ context.Context, _ resource.MetadataReque
 }
 
 func (r *knownHostResource) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
-	resp.Schema = knownHostFields.Schema("The SSH keys of one git server in `" + knownhosts.ConfigMap + "`, with which Argo CD " +
-		"and Image Updater verify that server.\n\nThe resource owns the lines that name its host, also hashed. In a line that " +
+	resp.Schema = knownHostFields.Schema("The SSH keys of one git server in `" + knownhosts.ConfigMap + "`, " +
+		"with which Argo CD and Image Updater verify that server.\n\n" +
+		"The resource owns the lines that name its host, also hashed. In a line that " +
 		"lists several hosts, it owns only its own name. Comments, wildcards, `@cert-authority` and `@revoked` lines and " +
 		"other hosts stay as they are. The ConfigMap is created if it is missing, and never deleted. If Helm owns it, " +
 		"use the chart's `configs.ssh.extraHosts` instead, because an upgrade removes other lines.")
@@ -125,7 +127,8 @@ func (r *knownHostResource) ModifyPlan(ctx context.Context, req resource.ModifyP
 	switch {
 	case !planned["namespace"].IsKnown():
 	case planned.GetString("namespace") == "":
-		resp.Diagnostics.AddAttributeError(path.Root("namespace"), "Invalid namespace", "It is empty. Name one, or use null for the default.")
+		resp.Diagnostics.AddAttributeError(path.Root("namespace"), "Invalid namespace",
+			"It is empty. Name one, or use null for the default.")
 	default:
 		resp.Diagnostics.Append(diagnosticsOf(r.session.CheckPlannedKnownHost(ctx, knownHostOf(resp.Plan.Raw)), nil)...)
 	}
@@ -149,6 +152,7 @@ func (r *knownHostResource) Read(ctx context.Context, req resource.ReadRequest, 
 	case errors.Is(err, storage.ErrNotFound):
 		resp.State.RemoveResource(ctx)
 	case errors.Is(err, session.ErrUnknownConnection):
+		// The state stays as it is.
 	case err != nil:
 		resp.Diagnostics.Append(r.failed("read", prior, err))
 	case !slices.Equal(keys, prior.Keys):

@@ -78,7 +78,8 @@ func (s *Session) UpdateKnownHost(ctx context.Context, host KnownHost, formerKey
 	})
 }
 
-func (s *Session) editKnownHosts(ctx context.Context, host KnownHost, edit func(string) (string, error)) ([]Diagnostic, error) {
+func (s *Session) editKnownHosts(ctx context.Context, host KnownHost, edit func(string) (string, error),
+) ([]Diagnostic, error) {
 	store, err := s.Store(kube.ConfigMaps)
 	if err != nil {
 		return nil, err

@@ -60,7 +60,9 @@ func (s *Surveyor) askRegistry(ctx context.Context, f *check.Facts, image *check
 	case err == nil:
 		image.Listing = listing
 	case ctx.Err() != nil:
+		// The run was interrupted, or the deadline reports it.
 	case r.noUpdaterLogin == confUnreadable && r.standIn == "" && isDenial(err):
+		// The gap about registries.conf covers this.
 	case r.providerLimitation(err) != "":
 		return []Gap{{Subject: "registry " + r.Host, Message: r.providerLimitation(err)}}
 	case errors.Is(err, registry.ErrLimit), listing != nil && !isDown:
@@ -94,7 +96,9 @@ func (s *Surveyor) selectTag(ctx context.Context, r route, selector updater.Sele
 }
 
 // inspectTags adds to a listing which deployed tags are missing, and whether the winner is signed if it has to be.
-func inspectTags(ctx context.Context, repository *registry.Repository, f *check.Facts, image *check.Image, listing *check.Listing) error {
+func inspectTags(ctx context.Context, repository *registry.Repository, f *check.Facts, image *check.Image,
+	listing *check.Listing,
+) error {
 	for _, reference := range f.RequiredReferences(image) {
 		if slices.Contains(listing.Tags, reference) {
 			continue

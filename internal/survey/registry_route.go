@@ -106,8 +106,10 @@ func isDenial(err error) bool {
 // providerLimitation explains a failure that says nothing about the updater, because the cause lies with the provider.
 // It returns "" for any other failure.
 func (r route) providerLimitation(err error) string {
+	// Some services refuse a malformed token with a 400, or with an empty reply.
+	loginMayBeWrong := isDenial(err) || errors.Is(err, registry.ErrUnexpectedAnswer)
 	switch {
-	case r.standIn != "" && isDenial(err):
+	case r.standIn != "" && loginMayBeWrong:
 		return fmt.Sprintf("%s The provider used %s instead, and with that %s does not show the tags of %q: %s. "+
 			"That login may have expired or lack access, or the repository may not exist yet.",
 			r.noUpdaterLogin, r.standIn, r.Host, r.Path, err)

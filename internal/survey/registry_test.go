@@ -8,11 +8,13 @@ import (
 	"encoding/base64"
 	"encoding/pem"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/check"
+	"github.com/argoimage/terraform-provider-argoimage/internal/credentials"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/registriesconf"
 	"github.com/argoimage/terraform-provider-argoimage/internal/testenv"
@@ -137,5 +139,42 @@ func TestWhatOnlyTheUpdaterHasIsAGap(t *testing.T) {
 	f := factsBefore(t, registriesconf.Entry{APIURL: server.URL, CAFile: "/app/ca.pem"}, updater.Latest, "", "")
 	if gaps := new(Surveyor).visit(Scope{}).askRegistries(t.Context(), f, AllImages); len(gaps) != 1 || !strings.Contains(gaps[0].Message, "/app/ca.pem") || f.Images[0].Listing != nil {
 		t.Errorf("got %+v and %+v", gaps, f.Images[0].Listing)
+	}
+}
+
+func TestAStandInThatIsRefusedInAnyWayIsAGap(t *testing.T) {
+	for _, status := range []int{http.StatusOK, http.StatusBadRequest, http.StatusForbidden} {
+		server := testenv.StartRegistry(t, testenv.RegistryOptions{Wrap: func(http.Handler) http.Handler {
+			mux := http.NewServeMux()
+			mux.HandleFunc("/token", func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(status) })
+			mux.HandleFunc("/", func(w http.ResponseWriter, req *http.Request) {
+				w.Header().Set("WWW-Authenticate", `Bearer realm="http://`+req.Host+`/token"`)
+				w.WriteHeader(http.StatusUnauthorized)
+			})
+			return mux
+		}})
+		logins := map[string]credentials.Login{server.Host: {Username: "ci", Password: "wrong"}}
+		surveyor := &Surveyor{StandIns: StandIns{Logins: logins}}
+		// The updater's login is in a Secret that the provider could not read.
+		entry := registriesconf.Entry{APIURL: server.URL, Credentials: "secret:team/forbidden#key"}
+		f := factsBefore(t, entry, updater.Latest, "", "")
+		gaps := surveyor.visit(Scope{}).askRegistries(t.Context(), f, AllImages)
+		if len(gaps) != 1 || !strings.Contains(gaps[0].Message, "registry_login") || f.Images[0].Listing != nil {
+			t.Errorf("status %d: got %+v and %+v", status, gaps, f.Images[0].Listing)
+		}
+	}
+}
+
+func TestDockerHubIsKnownByItsHostOrItsPrefix(t *testing.T) {
+	conf := registriesconf.Config{{Prefix: "docker.io", APIURL: "https://mirror.example.com"}}
+	for _, tc := range []struct {
+		image string
+		conf  registriesconf.Config
+		want  bool
+	}{{"nginx", nil, true}, {"docker.io/acme/api", conf, true}, {"ghcr.io/acme/api", conf, false}} {
+		r, err := routeOf(updater.Tracked{Reference: updater.ParseReference(tc.image)}, tc.conf, updater.Latest)
+		if err != nil || r.endpoint().DockerHub != tc.want {
+			t.Errorf("%s: got %+v, %v", tc.image, r.endpoint(), err)
+		}
 	}
 }
