@@ -128,8 +128,8 @@ func checkName(name string) error {
 		return faultf(codes.ImageMalformed, "An image's name has no URL scheme, so the updater would never find it running. Write %q.",
 			rest)
 	case len(strings.Fields(name)) == 1 && (tag != "" || digested):
-		return faultf(codes.ImageMalformed, "An image's name has no tag or digest. Write %q. Put a range of versions in constraint, "+
-			`a tag that moves in follow_tag with strategy = "digest", or a tag to hold the image at in pin.`, bare)
+		return faultf(codes.ImageMalformed, "An image's name has no tag or digest, so write %q. A range of versions belongs in "+
+			`constraint, a tag that moves in follow_tag with strategy = "digest", and a tag to hold the image at in pin.`, bare)
 	case err != nil:
 		return faultf(codes.ImageMalformed, "%q is not the name of an image (%s), so the updater would never find it running. "+
 			"Write one registry and repository, in lower case, as the Pods spell it.", name, err)
