@@ -95,7 +95,7 @@ func (p proposal) changesWiring(t *testing.T) bool {
 
 // declaredImage returns the image block that gives a tracked image.
 func declaredImage(tracked updater.Tracked) updater.Image {
-	image := updater.Image{Alias: tracked.Alias, Settings: tracked.Settings.Declared(), Helm: &tracked.Helm, Kustomize: &tracked.Kustomize, Plugin: &tracked.Plugin}
+	image := updater.Image{Alias: tracked.Alias, Settings: tracked.Declared(), Helm: &tracked.Helm, Kustomize: &tracked.Kustomize, Plugin: &tracked.Plugin}
 	image.SetIdentifier(tracked.Identifier, updater.Settings{})
 	return image
 }

@@ -79,13 +79,13 @@ func TestGate(t *testing.T) {
 func TestASoakStartsAgainAfterALapseThatTheWaitSaw(t *testing.T) {
 	gate := Gate{Goal: Goal{StableFor: 10 * time.Minute}}
 	for _, step := range []struct {
-		minute       time.Duration
+		minute       int
 		health, want string
 	}{
 		{0, "Healthy", "waits"}, {1, "Progressing", "waits"}, {2, "Healthy", "waits"}, {11, "Healthy", "waits"}, {12, "Healthy", "reached"},
 	} {
 		f := rollout{running: "1.1.0", health: step.health, status: deployedAt(5)}.facts(t)
-		f.Now = noon.Add(step.minute * time.Minute)
+		f.Now = noon.Add(time.Duration(step.minute) * time.Minute)
 		if got := gate.Look([]*Facts{f}, nil); outcome(got) != step.want {
 			t.Fatalf("at minute %d it %s: %s", step.minute, outcome(got), got.Status)
 		}

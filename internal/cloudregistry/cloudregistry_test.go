@@ -23,7 +23,7 @@ func TestHostsOfEachCloud(t *testing.T) {
 		"123456789012.dkr-ecr.us-west-1.on.aws":                 {inScript: "region='us-west-1'"},
 		"us-docker.pkg.dev":                                     {inScript: "oauth2accesstoken"},
 		"eu.gcr.io":                                             {inScript: "oauth2accesstoken"},
-		" https://Acme.azurecr.io/\r\n":                         {azureHost, "registry='acme.azurecr.io'"},
+		" https://Acme.azurecr.io/\r\n":                         {azureHost, "registry='acme.azurecr.io'"}, //nolint:gocritic // The spaces are the case.
 		"acme-a1b2c3.azurecr.cn":                                {inScript: "registry='acme-a1b2c3.azurecr.cn'"},
 	} {
 		if tc.host == "" {

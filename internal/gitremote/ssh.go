@@ -62,8 +62,8 @@ func (s *sshServer) verifyWith(knownHosts string) {
 		}
 		preferred = append(preferred, key.Type())
 	}
-	s.config.HostKeyAlgorithms = append(preferred, ssh.KeyAlgoED25519, ssh.KeyAlgoECDSA256, ssh.KeyAlgoECDSA384,
-		ssh.KeyAlgoECDSA521, ssh.KeyAlgoRSASHA512, ssh.KeyAlgoRSASHA256, ssh.KeyAlgoRSA)
+	s.config.HostKeyAlgorithms = slices.Concat(preferred, []string{ssh.KeyAlgoED25519, ssh.KeyAlgoECDSA256, ssh.KeyAlgoECDSA384,
+		ssh.KeyAlgoECDSA521, ssh.KeyAlgoRSASHA512, ssh.KeyAlgoRSASHA256, ssh.KeyAlgoRSA})
 
 	s.config.HostKeyCallback = func(_ string, _ net.Addr, shown ssh.PublicKey) error {
 		if slices.ContainsFunc(known, func(key ssh.PublicKey) bool { return bytes.Equal(key.Marshal(), shown.Marshal()) }) {

@@ -31,7 +31,7 @@ func keysNamed(names string) []string {
 
 func TestParseHost(t *testing.T) {
 	for text, want := range map[string]string{
-		" Git.Test\n":         "git.test",
+		" Git.Test\n":         "git.test", //nolint:gocritic // The spaces are the case.
 		"git.test:22":         "git.test",
 		"[git.test]:22":       "git.test",
 		"git.test:2222":       "[git.test]:2222",

@@ -102,7 +102,7 @@ func (r *Repository) build(ctx context.Context, m manifest) (updater.Build, erro
 	if err != nil {
 		return updater.Build{}, err
 	}
-	build := updater.Build{Platform: c.platform.String(), Digest: m.digest}
+	build := updater.Build{Platform: c.String(), Digest: m.digest}
 	created, err := time.Parse(time.RFC3339Nano, c.Created)
 	if err == nil {
 		build.Created = &created
@@ -116,7 +116,7 @@ func (r *Repository) downloadConfig(ctx context.Context, d descriptor) (config, 
 	if err != nil {
 		return config{}, err
 	}
-	err = r.host.reserveMemory(len(c.platform.String()) + len(c.Created))
+	err = r.host.reserveMemory(len(c.String()) + len(c.Created))
 	if err != nil {
 		return config{}, err
 	}

@@ -60,6 +60,8 @@ func NewGitCredentials() resource.Resource {
 	}
 }
 
+var _ secretContent[gitArguments] = gitArguments{}
+
 // gitArguments are the gitFields that describe the login.
 type gitArguments struct {
 	Username string `json:"username,omitempty"`

@@ -3,6 +3,7 @@ package resources
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -29,43 +30,43 @@ type movedObject struct {
 
 // moveSources read the state of each type that a resource can be moved from. A move goes by the type's name alone,
 // since OpenTofu before 1.12 does not send the provider's whole address.
-var moveSources = map[string]func(state object.Object) (movedObject, error){
+var moveSources = map[string]func(state object.Object) movedObject{
 	"argocd_application":     fromArgoCDApplication,
 	"argocd_application_set": fromArgoCDApplicationSet,
 	"kubernetes_manifest":    fromKubernetesManifest,
 	"kubectl_manifest":       fromKubectlManifest,
 }
 
-func fromArgoCDProvider(state object.Object, kind kube.Kind) (movedObject, error) {
+func fromArgoCDProvider(state object.Object, kind kube.Kind) movedObject {
 	namespace := "argocd"
 	for _, metadata := range state.Children("metadata") {
 		namespace = cmp.Or(metadata.GetString("namespace"), namespace)
 	}
-	ref, err := object.ParseID(state.GetString("id"), namespace)
-	return movedObject{manifest: kind.New(ref)}, err
+	ref, _ := object.ParseID(state.GetString("id"), namespace) // The caller refuses an object with no name.
+	return movedObject{manifest: kind.New(ref)}
 }
 
-func fromArgoCDApplication(state object.Object) (movedObject, error) {
+func fromArgoCDApplication(state object.Object) movedObject {
 	return fromArgoCDProvider(state, kube.Applications)
 }
 
-func fromArgoCDApplicationSet(state object.Object) (movedObject, error) {
-	moved, err := fromArgoCDProvider(state, kube.ApplicationSets)
+func fromArgoCDApplicationSet(state object.Object) movedObject {
+	moved := fromArgoCDProvider(state, kube.ApplicationSets)
 	for _, metadata := range state.Children("metadata") {
 		moved.declared = &object.Metadata{Labels: metadata.GetStringMap("labels"), Annotations: metadata.GetStringMap("annotations")}
 	}
-	return moved, err
+	return moved
 }
 
-func fromKubernetesManifest(state object.Object) (movedObject, error) {
+func fromKubernetesManifest(state object.Object) movedObject {
 	if manifest := state.Child("manifest", "value"); manifest != nil {
-		return movedObject{manifest, new(manifest.Metadata())}, nil
+		return movedObject{manifest, new(manifest.Metadata())}
 	}
 	// An import leaves the manifest empty until the next apply.
-	return movedObject{manifest: state.Child("object", "value")}, nil
+	return movedObject{manifest: state.Child("object", "value")}
 }
 
-func fromKubectlManifest(state object.Object) (movedObject, error) {
+func fromKubectlManifest(state object.Object) movedObject {
 	namespace := cmp.Or(state.GetString("override_namespace"), state.GetString("namespace"), "default")
 	ref := object.Ref{Namespace: namespace, Name: state.GetString("name")}
 	moved := movedObject{manifest: object.New(state.GetString("api_version"), state.GetString("kind"), ref)}
@@ -74,7 +75,7 @@ func fromKubectlManifest(state object.Object) (movedObject, error) {
 	if yaml.Unmarshal([]byte(state.GetString("yaml_body")), &body) == nil && body != nil {
 		moved.declared = new(body.Metadata())
 	}
-	return moved, nil
+	return moved
 }
 
 // movers returns what moves the state of another provider's resource to a resource of this kind. A move writes nothing.
@@ -91,10 +92,13 @@ func (s subject) move(ctx context.Context, kind kube.Kind, req resource.MoveStat
 		return false
 	}
 	summary := fmt.Sprintf("Cannot move from %s to %s", req.SourceTypeName, s.typeName)
-	state, parseErr := object.Parse(req.SourceRawState.JSON)
-	moved, readErr := read(state)
+	state, err := object.Parse(req.SourceRawState.JSON)
+	moved := read(state)
 	ref := moved.manifest.Ref()
-	if err := cmp.Or(parseErr, readErr); err != nil {
+	if err == nil && ref.Name == "" {
+		err = errors.New("its state has no id that names an object")
+	}
+	if err != nil {
 		resp.Diagnostics.AddError(summary, prose.Sentence(err)+" Use a removed block and an import block instead.")
 		return false
 	}

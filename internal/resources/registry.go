@@ -248,7 +248,8 @@ func (r *registryResource) Read(ctx context.Context, req resource.ReadRequest, r
 var configMapSuffix = regexp.MustCompile(`^(.+)@([a-z0-9-]+)/([a-z0-9.-]+)$`)
 
 func (r *registryResource) ImportState(ctx context.Context, req resource.ImportStateRequest, resp *resource.ImportStateResponse) {
-	id, configMap := strings.TrimSpace(req.ID), object.Ref{}
+	id := strings.TrimSpace(req.ID)
+	var configMap object.Ref
 	if m := configMapSuffix.FindStringSubmatch(id); m != nil {
 		id, configMap = m[1], object.Ref{Namespace: m[2], Name: m[3]}
 	} else {

@@ -55,6 +55,8 @@ func NewRegistryCredentials() resource.Resource {
 	}
 }
 
+var _ secretContent[pullArguments] = pullArguments{}
+
 // pullArguments are the pullFields that describe the login.
 type pullArguments struct {
 	Registry string `json:"registry"`

@@ -23,5 +23,6 @@ func (d demo) planGitMistakes() {
 	fmt.Printf("$ %s plan\n", d.workspace.CLI.Name)
 	plan := d.workspace.Must(t, "plan", "-var", "git_url="+repository.URL, "-var", "worker_image="+image)
 	plan.Expect(t, "git-push-denied", "git-target-missing")
-	fmt.Println(plan.Stdout[strings.Index(plan.Stdout, "Warning: git-"):])
+	_, warnings, _ := strings.Cut(plan.Stdout, "Warning: git-")
+	fmt.Println("Warning: git-" + warnings)
 }
