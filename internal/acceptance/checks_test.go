@@ -312,7 +312,7 @@ func TestImageUpdaterIsCheckedAgainstItsApplications(t *testing.T) {
 	t.Parallel()
 	ns, w := checkedWorkspace(t, "1.3.0", "")
 	for _, name := range []string{"shop-eu", "shop-us"} {
-		ns.Create(t, "kind: Application\nmetadata: {name: "+name+"}\nspec: {project: default, destination: {}, source: {repoURL: 'https://git.invalid/shop.git', path: shop}}")
+		ns.Create(t, "kind: Application\nmetadata: {name: "+name+"}\nspec: {project: default, destination: {name: in-cluster}, source: {repoURL: 'https://git.invalid/shop.git', path: shop}}")
 		ns.Update(t, "Application", name, func(app object.Object) { syncedTo(app, "docker.io/acme/shop:1.0.0") })
 	}
 	updater := func(pattern, image, top string) string {
@@ -433,7 +433,7 @@ kind: Application
 metadata:
   name: api
   annotations: {argocd-image-updater.argoproj.io/image-list: nginx, argocd.argoproj.io/tracking-id: "`+ns.Name+`_api:argoproj.io/Application:x/api"}
-spec: {project: default, destination: {}, sources: [{repoURL: 'https://git.invalid/a.git', path: a, kustomize: {}}]}`)
+spec: {project: default, destination: {name: in-cluster}, sources: [{repoURL: 'https://git.invalid/a.git', path: a, kustomize: {}}]}`)
 	confine(t, ns, "--dry-run")
 	w.Write(t, "other.tf", fmt.Sprintf(`
 data "argoimage_application" "other" {

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/testenv"
 )
@@ -84,7 +85,7 @@ data "argoimage_application" "each" {
 }
 data "argoimage_application" "quiet" {
   name          = "pruned"
-  ignore_checks = ["image-not-found"]
+  ignore_checks = ["image-not-found", "image-behind"]
 }
 data "argoimage_applications" "all" {}
 data "argoimage_applications" "some" {
@@ -101,17 +102,19 @@ output "lists" {
 	var got map[string]applicationAnswer
 	w.Output(t, "each", &got)
 	want := applicationAnswer{
-		ID: ns.Name + "/annotated", Project: "shop", Sync: "Synced", Health: "Healthy", Findings: []reportedFinding{},
+		ID: ns.Name + "/annotated", Project: "shop", Sync: "Synced", Health: "Healthy",
 		Conditions: []struct{ Type, Message string }{{"OrphanedResourceWarning", "one orphan"}},
 		Images:     []imageProgress{{"app", api, "1.4.3", "1.4.2", "1.4.2"}},
 	}
-	if diff := cmp.Diff(want, got["annotated"]); diff != "" {
+	if diff := cmp.Diff(want, got["annotated"], cmpopts.IgnoreFields(applicationAnswer{}, "Findings")); diff != "" {
 		t.Error(diff)
 	}
 	if diff := cmp.Diff([]imageProgress{{"edge", api, "main@" + after, "main@" + before, "main@" + before}}, got["typed"].Images); diff != "" {
 		t.Error(diff)
 	}
-	for key, want := range map[string][]string{"typed": nil, "pruned": {"image-not-found"}, "quiet": nil} {
+	for key, want := range map[string][]string{
+		"annotated": {"image-behind"}, "typed": {"image-behind"}, "pruned": {"image-not-found", "image-behind"}, "quiet": nil,
+	} {
 		if !slices.Equal(reportedCodes(got[key].Findings), want) {
 			t.Errorf("%s: got %+v, want %q", key, got[key].Findings, want)
 		}
