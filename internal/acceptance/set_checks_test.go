@@ -63,6 +63,19 @@ func TestASetsFaultsAreCaughtBeforeAnyWrite(t *testing.T) {
 	})
 }
 
+func TestTheRoleForSetsSuffices(t *testing.T) {
+	t.Parallel()
+	ns := sharedSetCluster(t).Namespace(t)
+	w := ns.Workspace(t)
+	w.User = userWithRoles(t, ns, "role-sets.yaml")
+	w.Provider(t, `checks = "off"`)
+	for _, image := range []string{"ghcr.io/acme/first", "ghcr.io/acme/second"} {
+		w.Config(t, idleSet("fleet", "", trackedImage(image, "")))
+		w.Apply(t).Refute(t, "not-checked")
+	}
+	w.Destroy(t)
+}
+
 func TestGeneratedApplicationsAreCheckedAndRulesFollowTheImageUpdaters(t *testing.T) {
 	t.Parallel()
 	ns := sharedSetCluster(t).Namespace(t)

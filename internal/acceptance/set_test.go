@@ -134,7 +134,8 @@ func TestASetKeepsTheUpdatersTags(t *testing.T) {
 			top := fmt.Sprintf("wait = true\nkeep_overrides = %q\n", mode)
 			follows := fmt.Sprintf("target_revision = %q\n", revision)
 			helm := fmt.Sprintf("helm {\n parameter {\n name = \"greeting\"\n value = %q\n }\n}", listed)
-			kustomize := fmt.Sprintf(`kustomize { images = ["%s/acme/sidecar:%s"] }`, registry.Host, listed)
+			// On a host with a port, the real updater would replace another image of the same host.
+			kustomize := fmt.Sprintf(`kustomize { images = ["registry.invalid/acme/sidecar:%s"] }`, listed)
 			values := fmt.Sprintf("source {\n repo_url = %q\n ref = \"values\"\n}", repo.URL)
 			w.Config(t, wiredSet("chart", registry.Host, ns, top+listOf("chart"), sourceIn(repo, follows+helm))+
 				strings.Replace(wiredSet("overlay", registry.Host, ns, top+listOf("overlay"), sourceIn(repo, follows+kustomize)),

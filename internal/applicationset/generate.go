@@ -111,7 +111,7 @@ func knownParameters(values object.Object) parameters {
 func (p *previewer) generateMatrix(matrix object.Object, field string) []parameters {
 	children := matrix.Children("generators")
 	if len(children) != 2 {
-		p.addFault(field, fmt.Sprintf("must have exactly two generators, and has %d. To combine more, nest a matrix in raw", len(children)))
+		p.addFault(field, "must have exactly two generators. To combine more, nest a matrix in raw")
 		return unforeseeable
 	}
 	var all []parameters
@@ -166,7 +166,8 @@ func (p *previewer) generateMerge(merge object.Object, field string) []parameter
 func selects(selector, values object.Object) bool {
 	flat := map[string]string{}
 	flatten("", map[string]any(values), flat)
-	return !isKnown(selector) || !slices.ContainsFunc(requirementsOf(selector), func(r requirement) bool { return !r.isMetBy(flat) })
+	isUnmet := func(r requirement) bool { return !r.isMetBy(flat) }
+	return !isKnown(selector) || !slices.ContainsFunc(requirementsOf(selector), isUnmet)
 }
 
 // flatten adds each value under its dotted path.

@@ -79,8 +79,8 @@ var lastNames = "scan(" + quote(`([^=,/:@\s]+)(?:[:@][^,/]*)?\s*(?:,|$)`) + ")[]
 // Rules are not templated, so a name that a generator fills in becomes a pattern. On its own, that would also hide
 // the template's changes to other images. It therefore counts only for names that the Application's annotations have.
 var (
-	bindAnnotated = "[.metadata.annotations // {} | to_entries[] | select(.key | startswith(" + quote(updater.Prefix) + ")) | .value | " +
-		lastNames + "] as $annotated | "
+	bindAnnotated = "[.metadata.annotations // {} | to_entries[] | " +
+		"select(.key | startswith(" + quote(updater.Prefix) + ")) | .value | " + lastNames + "] as $annotated | "
 	isAnnotated = "($annotated == [] or any(" + lastNames + "; IN($annotated[])))"
 )
 

@@ -143,7 +143,8 @@ func (p *previewer) indexByName() {
 		for key, value := range app.Metadata().Labels {
 			problems := slices.Concat(validation.IsQualifiedName(key), validation.IsValidLabelValue(value))
 			if len(problems) > 0 && !unknown.In(key, value) {
-				p.addFault("template.metadata.labels", fmt.Sprintf("gives %s the label %s=%q, which Kubernetes refuses: %s", name, key, value, problems[0]))
+				p.addFault("template.metadata.labels",
+					fmt.Sprintf("gives %s the label %s=%q, which Kubernetes refuses: %s", name, key, value, problems[0]))
 			}
 		}
 	}
@@ -153,7 +154,8 @@ func (p *previewer) checkOptions() {
 	valid := []string{"missingkey=error", "missingkey=zero", "missingkey=invalid", "missingkey=default"}
 	for _, option := range p.set.Child("spec").GetStrings("goTemplateOptions") {
 		if p.goTemplate && !slices.Contains(valid, option) {
-			p.addFault("goTemplateOptions", fmt.Sprintf(`has %q, which Go templates do not know. The usual option is "missingkey=error"`, option))
+			p.addFault("goTemplateOptions",
+				fmt.Sprintf(`has %q, which Go templates do not know. The usual option is "missingkey=error"`, option))
 		}
 	}
 }
@@ -163,7 +165,8 @@ func (p *previewer) checkRules() {
 		for e, expression := range rule.GetStrings(expressionsKey) {
 			if _, err := compile(expression); err != nil && !unknown.In(expression) {
 				p.addFault(fmt.Sprintf("%s[%d].%s", rulesKey, r, expressionsKey),
-					fmt.Sprintf("has an expression, number %d, that is not valid jq (%s). It would stop every update of the set's Applications", e+1, err))
+					fmt.Sprintf("has an expression, number %d, that is not valid jq (%s). "+
+						"It would stop every update of the set's Applications", e+1, err))
 			}
 		}
 	}
@@ -175,7 +178,8 @@ func (p *previewer) checkPushBranch(template object.Object) {
 	branch := template.Metadata().Annotations[key]
 	if escaped := escapePushBranch(branch); p.goTemplate && escaped != branch {
 		p.addFault("template.metadata.annotations."+key,
-			"has a template for the updater, which the set would fill in first. Write push_branch in image_updater, or escape it as "+escaped)
+			"has a template for the updater, which the set would fill in first. "+
+				"Write push_branch in image_updater, or escape it as "+escaped)
 	}
 }
 

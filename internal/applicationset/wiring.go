@@ -74,7 +74,9 @@ func Annotations(wiring *updater.Wiring, goTemplate bool) updater.Annotations {
 }
 
 // Redeclare is updater.Annotations.Redeclare for the annotations of a template.
-func Redeclare(live updater.Annotations, prior *updater.Wiring, priorRaw updater.Annotations, goTemplate bool) (*updater.Wiring, updater.Annotations) {
+func Redeclare(live updater.Annotations, prior *updater.Wiring, priorRaw updater.Annotations,
+	goTemplate bool,
+) (*updater.Wiring, updater.Annotations) {
 	maskedLive, maskedRaw := updater.Annotations(mapAnnotations(live, mask)), mapAnnotations(priorRaw, mask)
 	maskedPrior := maskWiring(prior, goTemplate)
 	if branch := live[updater.KeyBranch]; goTemplate && escapePushBranch(branch) != branch {
@@ -130,7 +132,8 @@ func ValidateWiring(wiring *updater.Wiring) []*updater.Fault {
 		})
 	})
 	for _, fault := range sampled.Validate() {
-		aboutSyntax := fault.Code == codes.ImageMalformed || fault.At.Attribute == "allow_tags" || fault.At.Attribute == pushBranchPath
+		aboutSyntax := fault.Code == codes.ImageMalformed || fault.At.Attribute == "allow_tags" ||
+			fault.At.Attribute == pushBranchPath
 		if aboutSyntax && !slices.ContainsFunc(faults, func(other *updater.Fault) bool { return other.At == fault.At }) {
 			fault.Message = strings.ReplaceAll(fault.Message, sample, "{{ … }}")
 			faults = append(faults, fault)

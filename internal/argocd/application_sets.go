@@ -30,7 +30,8 @@ type sets struct{ *connector }
 func (c *Client) ApplicationSets() storage.API { return sets{&c.connector} }
 
 func setRequest(method string, ref object.Ref) request {
-	return request{method: method, path: setsPath + "/" + url.PathEscape(ref.Name), query: url.Values{"appsetNamespace": {ref.Namespace}}}
+	path := setsPath + "/" + url.PathEscape(ref.Name)
+	return request{method: method, path: path, query: url.Values{"appsetNamespace": {ref.Namespace}}}
 }
 
 // send makes a request about one set. action is the one that Argo CD's policy must allow.
@@ -45,7 +46,8 @@ func (a sets) send(ctx context.Context, r request, action string, ref object.Ref
 		// Unlike for an Application, Argo CD says this only of a set that does not exist.
 		return nil, retry.Because(storage.ErrNotFound, fmt.Errorf("the ApplicationSet %s does not exist", ref))
 	case refused(err, codes.PermissionDenied):
-		return nil, fmt.Errorf(`%w. The account needs the policy "applicationsets, %s" for the project of the set's template`, err, action)
+		return nil, fmt.Errorf(`%w. The account needs the policy "applicationsets, %s" for the project of the set's template`,
+			err, action)
 	case err != nil && strings.Contains(err.Error(), "is not permitted"):
 		return nil, fmt.Errorf("%w. Put the set in Argo CD's own namespace, or in one of its application.namespaces", err)
 	}
@@ -61,8 +63,8 @@ func (a sets) List(ctx context.Context, query storage.Query, each func(item []by
 	if err != nil {
 		return err
 	}
-	r := request{method: http.MethodGet, path: setsPath, query: url.Values{"appsetNamespace": {query.Namespace}, "selector": {query.Selector}}}
-	return s.stream(ctx, r, func(d *json.Decoder) error {
+	filter := url.Values{"appsetNamespace": {query.Namespace}, "selector": {query.Selector}}
+	return s.stream(ctx, request{method: http.MethodGet, path: setsPath, query: filter}, func(d *json.Decoder) error {
 		return eachElement(d, "items", func(item json.RawMessage) error { return each(item) })
 	})
 }
@@ -92,7 +94,8 @@ func (a sets) Replace(ctx context.Context, o object.Object) ([]byte, error) {
 		}
 		if own != o.Ref().Namespace {
 			return nil, fmt.Errorf("the API of Argo CD %s can update a set only in its own namespace, %q, so nothing was written. "+
-				"Upgrade to 3.2 or later, or manage this set through a provider that has only a kubernetes block", s.version.Original(), own)
+				"Upgrade to 3.2 or later, or manage this set through a provider that has only a kubernetes block",
+				s.version.Original(), own)
 		}
 	}
 	return a.post(ctx, o, url.Values{"upsert": {"true"}}, "create and update")

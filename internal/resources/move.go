@@ -53,7 +53,10 @@ func fromArgoCDApplication(state object.Object) movedObject {
 func fromArgoCDApplicationSet(state object.Object) movedObject {
 	moved := fromArgoCDProvider(state, kube.ApplicationSets)
 	for _, metadata := range state.Children("metadata") {
-		moved.declared = &object.Metadata{Labels: metadata.GetStringMap("labels"), Annotations: metadata.GetStringMap("annotations")}
+		moved.declared = &object.Metadata{
+			Labels:      metadata.GetStringMap("labels"),
+			Annotations: metadata.GetStringMap("annotations"),
+		}
 	}
 	return moved
 }
@@ -80,9 +83,10 @@ func fromKubectlManifest(state object.Object) movedObject {
 
 // movers returns what moves the state of another provider's resource to a resource of this kind. A move writes nothing.
 func (s subject) movers(kind kube.Kind) []resource.StateMover {
-	return []resource.StateMover{{StateMover: func(ctx context.Context, req resource.MoveStateRequest, resp *resource.MoveStateResponse) {
+	move := func(ctx context.Context, req resource.MoveStateRequest, resp *resource.MoveStateResponse) {
 		s.move(ctx, kind, req, resp)
-	}}}
+	}
+	return []resource.StateMover{{StateMover: move}}
 }
 
 // move reports whether it has moved the state. It leaves the response empty if it does not know the source's type.

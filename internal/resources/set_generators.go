@@ -174,7 +174,8 @@ func validateGenerators(holder object.Object, parent path.Path) diag.Diagnostics
 		at := parent.AtName("generator").AtListIndex(i)
 		for key := range block.Child(rawKey) {
 			if block[key] != nil {
-				diags.AddAttributeError(at.AtName(rawKey), "Generator set twice", fmt.Sprintf("There is a %s block too. Keep one of them.", key))
+				diags.AddAttributeError(at.AtName(rawKey), "Generator set twice",
+					fmt.Sprintf("There is a %s block too. Keep one of them.", key))
 			}
 		}
 		for _, kind := range combiningKinds {

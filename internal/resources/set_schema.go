@@ -29,7 +29,8 @@ var (
 		tf.String("templatePatch", "A template for YAML that is merged into each Application. It can set what is not a string."),
 		tf.Block("syncPolicy", "What the controller may do to the Applications.",
 			tf.Bool("preserveResourcesOnDeletion", "Keep the workloads running when an Application is deleted."),
-			tf.String("applicationsSync", "`sync`, `create-only`, `create-update` or `create-delete`. Default: the controller's, usually `sync`."),
+			tf.String("applicationsSync", "`sync`, `create-only`, `create-update` or `create-delete`. "+
+				"Default: the controller's, usually `sync`."),
 		),
 		tf.Block("strategy", "The order in which the Applications are synced. The controller needs progressive syncs turned on.",
 			tf.String("type", "`AllAtOnce` or `RollingSync`."),
@@ -79,13 +80,14 @@ var (
 
 	// setOptions steer the provider, and are not written to the cluster.
 	setOptions = tf.Fields{
-		tf.String("keep_overrides", "How the updater's tags are kept under `argocd` write-back. `rules` has the controller ignore them. "+
-			"`carry` also keeps them when the template changes the list that holds them, and rests on behaviour that Argo CD does not "+
-			"document. `none` writes no rules. A set that lacks a rule that it needs reads as `none`.").
+		tf.String("keep_overrides", "How the updater's tags are kept under `argocd` write-back. "+
+			"`rules` has the controller ignore them. `carry` also keeps them when the template changes the list that holds them, "+
+			"and rests on behaviour that Argo CD does not document. "+
+			"`none` writes no rules. A set that lacks a rule that it needs reads as `none`.").
 			Default(string(applicationset.ModeRules)).Check(checkMode),
-		tf.Bool("wait", "After a write, wait until the controller has acted and all Applications are Synced and Healthy. An error of the "+
-			"controller, or running out of time, fails an update. On creation it is a warning, because an error would have the next "+
-			"apply replace the set. A destroy waits until the Applications are gone."),
+		tf.Bool("wait", "After a write, wait until the controller has acted and all Applications are Synced and Healthy. "+
+			"An error of the controller, or running out of time, fails an update. On creation it is a warning, because an "+
+			"error would have the next apply replace the set. A destroy waits until the Applications are gone."),
 		ignoreChecksField("ApplicationSet"),
 		timeoutsBlock("create", "update", "delete"),
 	}
@@ -119,7 +121,8 @@ func validateSet(config tftypes.Value) diag.Diagnostics {
 
 	template := templateOf(config)
 	if wiring := wiringOf(template); wiring != nil {
-		diags.Append(wiringErrors(template, templatePath, applicationset.ValidateWiring(wiring), applicationset.Annotations(wiring, false))...)
+		faults, written := applicationset.ValidateWiring(wiring), applicationset.Annotations(wiring, false)
+		diags.Append(wiringErrors(template, templatePath, faults, written)...)
 	}
 	return diags
 }

@@ -27,7 +27,9 @@ func (s *Session) setReporter(set DeclaredSet) reporter {
 }
 
 // checkUnchangedSet checks the Applications that a set has generated, and reports the controller's own error.
-func (s *Session) checkUnchangedSet(ctx context.Context, want DeclaredSet, live object.Object, preview applicationset.Preview, around applicationset.Surroundings) []Diagnostic {
+func (s *Session) checkUnchangedSet(ctx context.Context, want DeclaredSet, live object.Object,
+	preview applicationset.Preview, around applicationset.Surroundings,
+) []Diagnostic {
 	var changes []survey.Change
 	for _, app := range applicationset.Generated(live, around.Applications) {
 		changes = append(changes, survey.Change{Before: app, Owner: live})
@@ -38,7 +40,8 @@ func (s *Session) checkUnchangedSet(ctx context.Context, want DeclaredSet, live 
 		if message := applicationset.ErrorOf(live); message != "" && len(preview.Faults) == 0 {
 			report.Findings = append(report.Findings, check.Finding{
 				Code: codes.SetError, Needs: check.Cluster, Severity: check.Error,
-				Message: "Some Applications of this set may be missing or out of date. Its controller reports: " + redact.For(live).Text(message),
+				Message: "Some Applications of this set may be missing or out of date. Its controller reports: " +
+					redact.For(live).Text(message),
 			})
 		}
 		return report
@@ -46,7 +49,9 @@ func (s *Session) checkUnchangedSet(ctx context.Context, want DeclaredSet, live 
 }
 
 // checkChangedSet checks the Applications that a planned set is known to generate.
-func (s *Session) checkChangedSet(ctx context.Context, want DeclaredSet, set object.Object, preview applicationset.Preview, around applicationset.Surroundings) []Diagnostic {
+func (s *Session) checkChangedSet(ctx context.Context, want DeclaredSet, set object.Object,
+	preview applicationset.Preview, around applicationset.Surroundings,
+) []Diagnostic {
 	return s.setReporter(want).atPlan(true, func(scope survey.Scope) survey.Report {
 		return s.surveyEach(ctx, plannedApplications(set, preview, around), scope)
 	})

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/application"
 	"github.com/argoimage/terraform-provider-argoimage/internal/applicationset"
 	"github.com/argoimage/terraform-provider-argoimage/internal/check"
 	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
@@ -22,7 +21,9 @@ import (
 
 // surroundings reads what a namespace holds around a set. Only the ImageUpdaters are ever read afresh.
 // The gaps say if the Applications could not be read.
-func (s *Session) surroundings(ctx context.Context, namespace string, freshness Freshness) (applicationset.Surroundings, []survey.Gap) {
+func (s *Session) surroundings(ctx context.Context, namespace string, freshness Freshness) (
+	applicationset.Surroundings, []survey.Gap,
+) {
 	var around applicationset.Surroundings
 	if object.CheckNamespace(namespace) != nil {
 		return around, nil // It is not known yet.
@@ -81,7 +82,7 @@ func (s *Session) PlanSet(ctx context.Context, prior *DeclaredSet, want Declared
 	changing := prior == nil || !reflect.DeepEqual(prior.Declaration, want.Declaration)
 	preview := applicationset.PreviewOf(change.After)
 
-	diagnostics := s.faultDiagnostics(want, preview.Faults, prior, change.Before)
+	diagnostics := s.faultDiagnostics(want, preview.Faults, change.Before)
 	if changing {
 		diagnostics = append(diagnostics, s.limitsOfAPI(prior, want)...)
 	}
@@ -113,18 +114,21 @@ func (s *Session) PlanSetDeletion(ctx context.Context, prior DeclaredSet, replac
 
 // withoutRepeats leaves out the warnings that this command has given. An apply plans each change a second time.
 func (s *Session) withoutRepeats(diagnostics []Diagnostic) []Diagnostic {
-	return slices.DeleteFunc(diagnostics, func(d Diagnostic) bool { return !d.IsError && !s.history.markReported(d.Summary+d.Detail) })
+	return slices.DeleteFunc(diagnostics, func(d Diagnostic) bool {
+		return !d.IsError && !s.history.markReported(d.Summary+d.Detail)
+	})
 }
 
-// faultDiagnostics refuses the faults that a plan adds. Those that the set has already are warnings, so that any set can be imported.
-func (s *Session) faultDiagnostics(want DeclaredSet, faults []applicationset.Fault, prior *DeclaredSet, before object.Object) []Diagnostic {
+// faultDiagnostics refuses the faults that a plan adds. Those that the set has already are warnings,
+// so that any set can be imported.
+func (s *Session) faultDiagnostics(want DeclaredSet, faults []applicationset.Fault, before object.Object) []Diagnostic {
 	if len(faults) == 0 || s.Ignores(codes.SetInvalid, want.Ignored) {
 		return nil
 	}
 	existing := applicationset.PreviewOf(before).Faults
 	var diagnostics []Diagnostic
 	for _, fault := range faults {
-		isNew := prior == nil || !slices.ContainsFunc(existing, func(old applicationset.Fault) bool { return old.Field == fault.Field })
+		isNew := !slices.ContainsFunc(existing, func(old applicationset.Fault) bool { return old.Field == fault.Field })
 		if isNew || s.Checks != ChecksOff {
 			diagnostics = append(diagnostics, Diagnostic{
 				IsError: isNew,
@@ -145,7 +149,8 @@ func (s *Session) limitsOfAPI(prior *DeclaredSet, want DeclaredSet) []Diagnostic
 	const otherWay = "manage this set through a provider that has only a kubernetes block."
 	var diagnostics []Diagnostic
 	refuse := func(field, summary, detail string) {
-		diagnostics = append(diagnostics, Diagnostic{IsError: true, Summary: summary, Detail: detail, Finding: &check.Finding{Field: field}})
+		at := &check.Finding{Field: field}
+		diagnostics = append(diagnostics, Diagnostic{IsError: true, Summary: summary, Detail: detail, Finding: at})
 	}
 	if strings.Contains(want.Template.Spec.GetString("project"), "{{") {
 		refuse("template.spec.project", "Argo CD's API refuses a templated project",
@@ -158,7 +163,8 @@ func (s *Session) limitsOfAPI(prior *DeclaredSet, want DeclaredSet) []Diagnostic
 		for _, key := range slices.Sorted(maps.Keys(before)) {
 			if _, kept := after[key]; !kept {
 				refuse(noun+"s", fmt.Sprintf("Argo CD's API cannot remove the %s %s from an ApplicationSet", noun, key),
-					fmt.Sprintf("It only adds and changes them. Remove it with\n\n  kubectl --namespace %s %s applicationset %s %s-\n\n"+
+					fmt.Sprintf("It only adds and changes them. Remove it with\n\n"+
+						"  kubectl --namespace %s %s applicationset %s %s-\n\n"+
 						"and plan again, or %s", prior.Ref.Namespace, command, prior.Ref.Name, key, otherWay))
 			}
 		}
@@ -166,109 +172,4 @@ func (s *Session) limitsOfAPI(prior *DeclaredSet, want DeclaredSet) []Diagnostic
 	refuseRemoval("label", "label", prior.Metadata.Labels, want.Metadata.Labels)
 	refuseRemoval("annotation", "annotate", prior.Metadata.Annotations, want.Metadata.Annotations)
 	return diagnostics
-}
-
-// What to do about each kind of deletion.
-const (
-	keepOnDestroy = "To keep the Applications, run kubectl delete applicationset with --cascade=orphan before the apply."
-	keepOnChange  = `To keep the Applications, set sync_policy { applications_sync = "create-update" }.`
-)
-
-// effectWarnings are given whatever the provider's checks argument says, since they are about what the apply does.
-func (s *Session) effectWarnings(set DeclaredSet, change applicationset.Change) []Diagnostic {
-	effects := change.Effects()
-	var diagnostics []Diagnostic
-	if change.Replaces {
-		diagnostics = deletionWarning("Replacing ApplicationSet %s deletes its Applications", set, effects.Deleted, keepOnDestroy)
-	} else {
-		diagnostics = slices.Concat(
-			deletionWarning("This change to ApplicationSet %s deletes Applications", set, effects.Deleted, keepOnChange),
-			deletionWarning("This change to ApplicationSet %s may delete Applications", set, effects.Doubtful,
-				"That holds only for those that the set no longer generates, which only Argo CD can work out. "+keepOnChange))
-	}
-	if len(effects.Dropped) > 0 && !s.Ignores(codes.SetDropsOverrides, set.Ignored) {
-		diagnostics = append(diagnostics, Diagnostic{
-			Summary: fmt.Sprintf("%s: %s", codes.SetDropsOverrides, set.name()),
-			Detail:  droppedDetail(effects.Dropped) + "\n\n" + wayRound(set, change, effects),
-		})
-	}
-	return s.withoutRepeats(diagnostics)
-}
-
-func deletionWarning(summary string, set DeclaredSet, apps []object.Object, advice string) []Diagnostic {
-	if len(apps) == 0 {
-		return nil
-	}
-	var cascading, others []object.Object
-	for _, app := range apps {
-		if _, cascades := application.Cascade(app); cascades {
-			cascading = append(cascading, app)
-		} else {
-			others = append(others, app)
-		}
-	}
-	var paragraphs []string
-	if len(cascading) > 0 {
-		paragraphs = append(paragraphs, "Deleted with their workloads: "+namesOf(cascading)+". To keep the workloads running, first apply "+
-			"sync_policy { preserve_resources_on_deletion = true }, with no finalizers in the template.")
-	}
-	if len(others) > 0 {
-		paragraphs = append(paragraphs, "Deleted, while their workloads keep running: "+namesOf(others)+".")
-	}
-	return []Diagnostic{{Summary: fmt.Sprintf(summary, set.name()), Detail: strings.Join(append(paragraphs, advice), "\n\n")}}
-}
-
-func namesOf(apps []object.Object) string {
-	names := make([]string, len(apps))
-	for i, app := range apps {
-		names[i] = app.Ref().Name
-	}
-	return strings.Join(names, ", ")
-}
-
-func droppedDetail(dropped map[string]application.Overrides) string {
-	lines := []string{"This change removes the entries below. Each image then goes back to the tag in git, " +
-		"until the updater writes it again.\n"}
-	for _, name := range slices.Sorted(maps.Keys(dropped)) {
-		for _, override := range dropped[name] {
-			// A value that may be secret is empty.
-			line := fmt.Sprintf("  %s: %s %s = %s", name, override.Tool, override.Name, override.Value)
-			lines = append(lines, strings.TrimSuffix(line, " = "))
-		}
-	}
-	return strings.Join(lines, "\n")
-}
-
-// wayRound finds the least that would keep the entries, by trying it.
-func wayRound(set DeclaredSet, change applicationset.Change, effects applicationset.Effects) string {
-	const inGit = `write_back { method = "git" }`
-	if change.Replaces {
-		return "To keep them, keep the Applications: the new set takes over those of the same names."
-	}
-	keeps := func(mode applicationset.Mode, unmanaged []string) bool {
-		trial, declared := change, set.Declaration
-		declared.Mode, declared.Template.Unmanaged = mode, slices.Concat(declared.Template.Unmanaged, unmanaged)
-		trial.After = withChange(change.After, declared, declared, change.Around)
-		return len(trial.Effects().Dropped) == 0
-	}
-	var names []string
-	for _, overrides := range effects.Dropped {
-		for _, override := range overrides {
-			names = append(names, override.Name)
-		}
-	}
-	names = slices.Compact(slices.Sorted(slices.Values(names)))
-	leaveNames := `unmanaged_overrides = ["` + strings.Join(names, `", "`) + `"] in the template`
-	switch {
-	case keeps(applicationset.ModeRules, nil):
-		return `To keep them, set keep_overrides = "rules".`
-	case keeps(applicationset.ModeCarry, nil):
-		return `Argo CD replaces a list that changes as a whole. To keep them, set keep_overrides = "carry". ` +
-			"With " + inGit + " there would be nothing to lose."
-	case keeps(set.Mode, names):
-		return "Nothing tracks them any more. To keep them, set " + leaveNames + "."
-	case keeps(applicationset.ModeCarry, names):
-		return `Nothing tracks them any more. To keep them, set keep_overrides = "carry", and ` + leaveNames + "."
-	}
-	return "No rule can follow them to another source or tool. To keep the tags, first move them to git with " + inGit + "."
 }

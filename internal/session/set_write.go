@@ -157,7 +157,8 @@ func (w *SetWrite) waitForController(ctx context.Context) error {
 	case applicationset.ErrorOf(w.live) != "":
 		return fmt.Errorf("%w, and %w", context.Cause(ctx), reported())
 	}
-	return fmt.Errorf("%w, and Argo CD has not looked at it. Is the ApplicationSet controller running, and does it watch this namespace?",
+	return fmt.Errorf("%w, and Argo CD has not looked at it. "+
+		"Is the ApplicationSet controller running, and does it watch this namespace?",
 		context.Cause(ctx))
 }
 

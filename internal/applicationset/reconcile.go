@@ -1,0 +1,83 @@
+package applicationset
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
+)
+
+// reconcile returns an Application with the spec that the controller leaves it with. The controller applies the
+// rules to both sides, and sends what still differs as a merge patch. A list that differs is thus replaced
+// without its ignored entries.
+func reconcile(live, wanted, set object.Object) object.Object {
+	// Argo CD has usually compared the current spec by then.
+	compared := live.Child("spec")
+	current := withoutIgnored(withStatusOf(live, compared), rulesOf(set))
+	target := withoutIgnored(withStatusOf(wanted, compared), rulesOf(set))
+	patch := object.Object{}
+	patch.SetChild("spec", difference(current.Child("spec"), target.Child("spec")))
+	return overlay(live, patch)
+}
+
+// Updated returns a live Application as a set's controller leaves it, given what the set generates for it.
+func Updated(live, wanted, set object.Object) object.Object {
+	if !allows(set, "update") {
+		return live
+	}
+	updated := reconcile(live, wanted, set)
+	metadata := updated.Ensure("metadata")
+	metadata.SetStringMap("labels", wanted.Metadata().Labels)
+	metadata.SetStringMap("annotations", wanted.Metadata().Annotations)
+	return updated
+}
+
+// withStatusOf returns an Application whose status says only which spec was last compared. That may be nil.
+func withStatusOf(app, compared object.Object) object.Object {
+	result := object.Object{"metadata": app["metadata"], "spec": app["spec"]}
+	result.Ensure("status", "sync").SetChild("comparedTo", compared)
+	return result
+}
+
+// Reverts reports whether a set's controller undoes the updater's write of an image to one source of an Application.
+func Reverts(set, app object.Object, source int, tool updater.Tool, image updater.Tracked) bool {
+	const tag = "a-new-tag"
+	written := object.Object{"metadata": app["metadata"], "spec": app["spec"]}.Clone()
+	for _, entry := range image.Writes(tool, tag) {
+		setEntry(written, source, tool, entry)
+	}
+	holdsTag := func(o object.Object) bool { return strings.Contains(string(encode(o)), tag) }
+	return allows(set, "update") && holdsTag(written) && !holdsTag(reconcile(written, app, set))
+}
+
+// sourcesOf returns an Application's sources, in the order that an Override counts them. They share its storage.
+func sourcesOf(app object.Object) []object.Object {
+	spec := app.Child("spec")
+	sources := spec.Children("sources")
+	if single := spec.Child("source"); single != nil && len(sources) == 0 {
+		sources = append(sources, single)
+	}
+	if dry := spec.Child("sourceHydrator", "drySource"); dry != nil {
+		sources = append(sources, dry)
+	}
+	return sources
+}
+
+// setEntry makes the updater's write of one entry, if the Application has that source.
+func setEntry(app object.Object, source int, tool updater.Tool, entry updater.Entry) {
+	sources := sourcesOf(app)
+	if source >= len(sources) {
+		return
+	}
+	block, key := sources[source].Ensure(string(tool)), listKeys[tool]
+	if tool == updater.Kustomize {
+		others := slices.DeleteFunc(block.GetStrings(key), func(text string) bool {
+			return updater.ParseKustomizeImage(text).Name == entry.Name
+		})
+		block.SetStrings(key, append(others, entry.KustomizeImage()))
+		return
+	}
+	others := slices.DeleteFunc(block.Children(key), func(o object.Object) bool { return o.GetString("name") == entry.Name })
+	block.SetChildren(key, append(others, object.Object{"name": entry.Name, "value": entry.Value}))
+}
