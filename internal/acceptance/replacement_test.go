@@ -42,7 +42,7 @@ func writeTag(t *testing.T, ns testenv.Namespace, app, tag string) object.Object
 // tagInSpec returns the version that an Application's entries deploy, or "".
 func tagInSpec(app object.Object) string {
 	for _, entry := range entriesOf(app) {
-		for _, prefix := range []string{"image.tag=", "/acme/app:"} {
+		for _, prefix := range []string{"image.tag=", "acme/app:"} {
 			_, tag, found := strings.Cut(entry, prefix)
 			if found {
 				return tag
