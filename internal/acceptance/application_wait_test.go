@@ -101,7 +101,7 @@ func TestWaitWritesAgainWhatTheUpdaterOverwrote(t *testing.T) {
 		}
 		w.NoChanges(t)
 
-		w.Config(t, minimal("renamed", `helm { release_name = "new" }`, wiring))
+		w.Config(t, minimal("renamed", `kustomize { name_prefix = "new" }`, wiring))
 		w.Plan(t).Expect(t, "loses its running tag", "helm image.tag = v2")
 	})
 }

@@ -305,7 +305,7 @@ func TestPlansThatChangeWhoOwnsTheTag(t *testing.T) {
 	expectFindings(t, w.Try(t, "plan"), "warning helmvalues-masked-by-spec", "warning override-orphaned")
 	w.Apply(t)
 	w.Config(t, wired("", values, "prune_overrides = true"))
-	expectFindings(t, w.Try(t, "apply"))
+	expectFindings(t, w.Try(t, "apply"), "warning prune-rolls-back")
 }
 
 func TestImageUpdaterIsCheckedAgainstItsApplications(t *testing.T) {
