@@ -38,7 +38,7 @@ func (r *Redactor) Add(secrets ...string) {
 	for _, secret := range secrets {
 		r.spellings[base64.StdEncoding.EncodeToString([]byte(secret))] = true
 		// This is how Go prints the bytes of a Secret.
-		r.spellings[strings.Trim(fmt.Sprint([]byte(secret)), "[]")] = true
+		r.spellings[strings.Trim(fmt.Sprintf("%d", []byte(secret)), "[]")] = true
 		for _, part := range append(fragments(secret), secret, strings.TrimSpace(secret)) {
 			// A server may quote a text that is quoted already, such as the JSON that it was sent.
 			for _, once := range escapings(part) {
