@@ -209,7 +209,7 @@ var tagEntries = []Entry{
 		Cause: "The registry refuses the login, lacks the repository, speaks plain HTTP or has a private certificate " +
 			"authority.",
 		Fix:       "Correct the name or the credentials, or describe the registry with `argoimage_registry`.",
-		Exception: "the registry answers that it has no such repository",
+		Exception: "the registry has no such repository or, in a data source, refuses the updater's own login",
 		Example: `
 			# The repository is private, and neither the image nor its registry has a login.
 			name = "ghcr.io/acme/api"`,

@@ -6,7 +6,7 @@ var selectionEntries = []Entry{
 	{
 		Code: codes.NotChecked, Needs: Cluster | Registry, Severity: Warning, Handling: Reported,
 		Cause: "The provider could not read something, so it skipped the checks that need it. It says this once for each " +
-			"cause, and it never fails a plan.",
+			"cause, and it never fails a plan. If that hides an image's stage, it is also among a data source's `findings`.",
 		Fix: "Grant the permission or open the network route that the message names.",
 		Example: `
 			# The login exists only in the updater's Pod, so the provider cannot list the tags.
