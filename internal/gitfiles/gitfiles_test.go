@@ -127,6 +127,15 @@ func TestAChartIsSaidNotToReadAValueOnlyWithoutDoubt(t *testing.T) {
 	}
 }
 
+func TestAChartIsFoundUnderAnySpellingOfItsPath(t *testing.T) {
+	for dir, prefix := range map[string]string{"api/": "api/", "./api": "api/", ".": "", "./": ""} {
+		chart, err := treeOf(prefix+"Chart.yaml", "name: api", prefix+"templates/a.yaml", "{{ .Values.tag }}").Chart(dir)
+		if err != nil || !chart.MayRead("tag") || chart.MayRead("version") {
+			t.Errorf("%q: got %+v, %v", dir, chart, err)
+		}
+	}
+}
+
 func TestKustomize(t *testing.T) {
 	const pods = "# Two.\r\nspec: {initContainers: [{image: &i 'host:5000/a:1'}], containers: [{image: *i}]}\r\n---\r\n---\r\nspec: {containers: [{image: b}]}\r\n"
 	trial := Edit{Dir: "api/", Entries: []updater.Entry{{Name: "a", Value: "a:new"}}}

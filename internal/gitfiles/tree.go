@@ -67,6 +67,7 @@ func (t Tree) Read(name string) (string, error) {
 
 // Under returns the sorted paths of all files below a directory.
 func (t Tree) Under(dir string) []string {
+	dir = Join(dir, "")
 	var names []string
 	for name := range t {
 		if dir == "" || strings.HasPrefix(name, dir+"/") {
