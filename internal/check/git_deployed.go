@@ -57,7 +57,7 @@ func trialNotBuilt(f *Facts, image *Image) *Finding {
 	if f.writesKustomization() {
 		edit = gitfiles.Edit{Dir: f.targetPath(), Entries: f.trialEntries()}
 	}
-	build := s.tree.Kustomize(dir, edit)
+	build := kustomizeSource(s.tree, s.merged.raw, edit)
 	if !build.AllImages || !slices.Contains(build.Dirs, gitfiles.Join(edit.Dir, "")) {
 		return nil
 	}

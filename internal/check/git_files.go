@@ -219,10 +219,19 @@ func (s *sourceFiles) kustomizeVersion(image updater.Tracked, entries []updater.
 	if version := kustomization.Version(name, image.Name()); version != "" {
 		return version
 	}
-	build := s.tree.Kustomize(dir, gitfiles.Edit{Dir: dir, Entries: entries, Sorted: true})
+	build := kustomizeSource(s.tree, s.merged.raw, gitfiles.Edit{Dir: dir, Entries: entries, Sorted: true})
 	deployed, found := image.Running(build.Images)
 	if !found || !build.AllImages {
 		return ""
 	}
 	return versionOf(deployed)
+}
+
+// kustomizeSource follows a source's kustomization. The components and patches that the source adds to it leave doubt.
+func kustomizeSource(tree gitfiles.Tree, source object.Object, edits ...gitfiles.Edit) gitfiles.Build {
+	build := tree.Kustomize(source.GetString("path"), edits...)
+	added := source.Child("kustomize")
+	build.AllDirs = build.AllDirs && added["components"] == nil
+	build.AllImages = build.AllImages && added["components"] == nil && added["patches"] == nil
+	return build
 }

@@ -213,7 +213,7 @@ func targetNotIncluded(f *Facts) *Finding {
 		}
 		inRepository = inRepository || f.readsTarget(i)
 		if tool == updater.Kustomize {
-			build := f.Git.tree(i).Kustomize(source.Path)
+			build := kustomizeSource(f.Git.tree(i), f.App.rawSource(i))
 			if !build.AllDirs || f.readsTarget(i) && slices.Contains(build.Dirs, f.targetPath()) {
 				return nil
 			}
