@@ -157,7 +157,8 @@ func (c *Client) request(ctx context.Context, remote Remote, action string, time
 		defer cancel()
 		err := send(ctx)
 		netErr, isNetErr := errors.AsType[net.Error](err)
-		if err != nil && ctx.Err() != nil || isNetErr && netErr.Timeout() {
+		// An SSH reply that is cut off ends as a whole one does, with no error.
+		if ctx.Err() != nil || isNetErr && netErr.Timeout() {
 			err = retry.Because(retry.ErrUnreachable, errors.New("it did not answer in time"))
 		}
 		tflog.Debug(ctx, "Git request", map[string]any{

@@ -8,8 +8,10 @@ import (
 	"encoding/pem"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
+	"net/url"
 	"runtime"
 	"strings"
 	"sync"
@@ -19,6 +21,7 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/cache"
 	"github.com/argoimage/terraform-provider-argoimage/internal/credentials"
 	"github.com/argoimage/terraform-provider-argoimage/internal/gitfiles"
+	"github.com/argoimage/terraform-provider-argoimage/internal/retry"
 	"github.com/argoimage/terraform-provider-argoimage/internal/testenv"
 )
 
@@ -259,4 +262,55 @@ func TestASilentServerIsLeftWhenTheContextEnds(t *testing.T) {
 			t.Errorf("%s: got %v", scheme, err)
 		}
 	}
+}
+
+func TestAServerThatStallsInAFetchDidNotAnswerInTime(t *testing.T) {
+	gitea := testenv.SharedGitea(t)
+	noise := make([]byte, 8*stallAfterBytes)
+	_, _ = rand.Read(noise)
+	repo := gitea.NewRepository(t, testenv.Files{"noise": string(noise)})
+	for _, remote := range []Remote{
+		overHTTPS(gitea, repo.URL, testenv.GiteaPassword), overSSH(gitea, repo.SSHURL, gitea.UserKey(t)),
+	} {
+		ctx, cancel := context.WithCancel(t.Context())
+		address, err := url.Parse(remote.URL)
+		testenv.Must(t, err)
+		address.Host = stallingRelay(t, address.Host, cancel)
+		remote.URL, remote.Insecure = address.String(), true
+		_, step, err := readMain(ctx, &Client{}, remote)
+		if step != "fetch" || !errors.Is(err, retry.ErrUnreachable) {
+			t.Errorf("%s: got %v at the step %q", address.Scheme, err, step)
+		}
+	}
+}
+
+const stallAfterBytes = 100_000
+
+// stallingRelay returns an address that passes on only the start of a server's reply, and then calls stalled.
+func stallingRelay(t *testing.T, address string, stalled func()) string {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	testenv.Must(t, err)
+	t.Cleanup(func() { _ = listener.Close() })
+	relay := func(client net.Conn) {
+		defer client.Close()
+		server, err := net.Dial("tcp", address)
+		if err != nil {
+			return
+		}
+		defer server.Close()
+		go func() { _, _ = io.Copy(server, client) }()
+		if _, err := io.CopyN(client, server, stallAfterBytes); err == nil {
+			stalled()
+		}
+	}
+	go func() {
+		for {
+			client, err := listener.Accept()
+			if err != nil {
+				return
+			}
+			go relay(client)
+		}
+	}()
+	return listener.Addr().String()
 }
