@@ -195,6 +195,35 @@ subjects: [{kind: ServiceAccount, name: default, namespace: %s}]`, ns.Name))
 	plan.Expect(t, "git server "+closed, "did not answer in time", "does not take the login", "argocd-tls-certs-cm", "is for git.example.com", "sends it nowhere")
 }
 
+func TestTheKnownHostsVerifyAServerForEitherKindOfLogin(t *testing.T) {
+	t.Parallel()
+	ns, w := gitWorkspace(t)
+	gitea := testenv.SharedGitea(t)
+	forge := newGitForge(t, ns, gitImage, map[string]gitCase{
+		"secret":    {login: "read-only-key", writeBack: gitCases["unknown-host"].writeBack},
+		"repocreds": gitCases["unknown-host"],
+	})
+	forge.ExpectUnchanged(t)
+	host, trueKey, _ := strings.Cut(strings.ReplaceAll(gitea.KnownHosts, "127.0.0.1", "localhost"), " ")
+	_, otherKey := testenv.NewSSHKey(t)
+	planWith := func(key string) testenv.Result {
+		const resource = "resource \"argoimage_known_host\" \"forge\" {\nhost = %q\nkeys = [%q]\n}\n"
+		applications := strings.ReplaceAll(forge.config(), `project = "default"`,
+			"project = \"default\"\ndepends_on = [argoimage_known_host.forge]")
+		w.Config(t, fmt.Sprintf(resource, host, key)+applications)
+		return w.Plan(t).Result
+	}
+
+	w.Config(t, forge.config())
+	expectFindings(t, w.Plan(t).Result, "warning git-host-key-unknown", "warning git-push-denied")
+	// A key counts as soon as it is planned.
+	expectFindings(t, planWith(trueKey), "warning git-push-denied")
+	// The updater would use the Secret all the same, so for that login another key is no finding.
+	plan := planWith(otherKey)
+	expectFindings(t, plan, "warning git-host-key-unknown", "warning not-checked")
+	plan.Expect(t, "has another for it")
+}
+
 func TestACommitThatNoPodRunsIsNamed(t *testing.T) {
 	t.Parallel()
 	argocd := sharedArgoCD(t)

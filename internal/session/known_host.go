@@ -45,8 +45,9 @@ func (s *Session) ReadKnownHost(ctx context.Context, host KnownHost) ([]string, 
 	return keys, nil
 }
 
-// CheckPlannedKnownHost warns if another tool would undo the host's lines.
+// CheckPlannedKnownHost tells the checks of git about the host, and warns if another tool would undo its lines.
 func (s *Session) CheckPlannedKnownHost(ctx context.Context, host KnownHost) []Diagnostic {
+	s.Surveyor.PlanKnownHost(host.Namespace, host.Entry)
 	store, err := s.Store(kube.ConfigMaps)
 	if err != nil || !s.checksPlans() || s.Surveyor.Outage() != nil {
 		return nil

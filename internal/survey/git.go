@@ -13,6 +13,7 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/gitfiles"
 	"github.com/argoimage/terraform-provider-argoimage/internal/gitremote"
 	"github.com/argoimage/terraform-provider-argoimage/internal/giturl"
+	"github.com/argoimage/terraform-provider-argoimage/internal/knownhosts"
 	"github.com/argoimage/terraform-provider-argoimage/internal/redact"
 )
 
@@ -73,10 +74,12 @@ func (v *visit) tryGitLogin(ctx context.Context, f *check.Facts) (*gitremote.Rep
 	}
 	access := &check.GitAccess{Secret: route.secret}
 	repository, err := v.git.List(ctx, route.Remote)
+	unverified := errors.Is(err, gitremote.ErrHostKey) || errors.Is(err, gitremote.ErrCertificate)
 	switch {
-	case errors.Is(err, gitremote.ErrHostKey) && route.trustErr != nil:
-		return nil, fmt.Errorf("the known hosts that would verify it cannot be read: %w", route.trustErr)
-	case errors.Is(err, gitremote.ErrHostKey):
+	case unverified && route.trustErr != nil:
+		return nil, fmt.Errorf("the ConfigMap that would verify its server cannot be read: %w", route.trustErr)
+	// Only with repocreds does the updater look at the host key.
+	case errors.Is(err, gitremote.ErrHostKey) && f.WantsRepoCreds():
 		access.UnknownHostKey, err = err, nil
 	case errors.Is(err, gitremote.ErrRefused):
 		access.LoginRefused, err = err, nil
@@ -146,9 +149,13 @@ func gitGaps(url string, err error) []Gap {
 		subject = "git repository " + redact.URL(url)
 	}
 	advice := `To plan without git, set check_git = "never".`
-	if errors.Is(err, gitremote.ErrCertificate) {
+	switch {
+	case errors.Is(err, gitremote.ErrCertificate):
 		advice = fmt.Sprintf("Add its authority to the ConfigMap %s, under the key %q.",
 			certificatesConfigMap, giturl.Hostname(url))
+	case errors.Is(err, gitremote.ErrHostKey):
+		err = fmt.Errorf("it shows %w, and the ConfigMap %s has another for it", err, knownhosts.ConfigMap)
+		advice = "If the server's key has changed, update it there."
 	}
 	message := fmt.Sprintf("Git write-back to %s is not checked in full: %s. %s", redact.URL(url), err, advice)
 	return []Gap{{Subject: subject, Message: message, Err: err}}

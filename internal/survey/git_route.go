@@ -47,11 +47,14 @@ func (v *visit) updaterRoute(ctx context.Context, f *check.Facts) (gitRoute, err
 	if err != nil {
 		return gitRoute{}, retry.Because(errLoginWithheld, err)
 	}
-	// With such a reference the updater verifies no server.
-	// The provider follows it only for SSH, where the key is never sent.
-	insecure := giturl.IsSSH(push.URL) || credentials.SaysInsecure(f.Secrets[ref]) || push.Insecure(v.repositorySecrets(ctx))
+	insecure := credentials.SaysInsecure(f.Secrets[ref]) || push.Insecure(v.repositorySecrets(ctx))
 	route := v.trustingRoute(ctx, gitremote.Remote{URL: push.URL, Login: login, Insecure: insecure})
 	route.secret = ref
+	// With such a reference the updater verifies no server. The provider follows it only where Argo CD has no
+	// host key to verify with. That gives nothing away, since SSH never sends the private key.
+	if giturl.IsSSH(push.URL) && len(knownhosts.KeysFor(route.KnownHosts, giturl.Host(push.URL))) == 0 {
+		route.Insecure = true
+	}
 	return route, nil
 }
 
@@ -92,7 +95,7 @@ func (v *visit) trustingRoute(ctx context.Context, remote gitremote.Remote) gitR
 	case remote.Insecure:
 	case giturl.IsSSH(remote.URL):
 		data, route.trustErr = v.argoCDConfigMap(ctx, knownhosts.ConfigMap)
-		route.KnownHosts = data[knownhosts.Key]
+		route.KnownHosts = v.withPlannedHost(data[knownhosts.Key], giturl.Host(remote.URL))
 	default:
 		data, route.trustErr = v.argoCDConfigMap(ctx, certificatesConfigMap)
 		route.Certificates = data[giturl.Hostname(remote.URL)]

@@ -4,6 +4,7 @@ import (
 	"sync"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/check"
+	"github.com/argoimage/terraform-provider-argoimage/internal/knownhosts"
 )
 
 // plannedAnnotations holds the annotations that this run leaves on each Application that it has checked so far.
@@ -28,4 +29,22 @@ func (p *plannedAnnotations) applyTo(app *check.Application) {
 	if annotations, found := p.byID[app.Ref().String()]; found {
 		app.Metadata.Annotations, app.Planned = annotations, true
 	}
+}
+
+// PlanKnownHost has the checks that follow trust a host's keys, which this run is about to give to Argo CD.
+func (s *Surveyor) PlanKnownHost(namespace string, entry knownhosts.Entry) {
+	if namespace == s.Namespace {
+		s.plannedHosts.Store(entry.Host, entry)
+	}
+}
+
+// withPlannedHost returns Argo CD's known hosts with the keys that this run adds for an address.
+// A data source describes the cluster as it is, so it gets none of them.
+func (v *visit) withPlannedHost(knownHosts, address string) string {
+	host, _ := knownhosts.ParseHost(address) // Nothing is planned for an invalid host.
+	entry, planned := v.plannedHosts.Load(host)
+	if !planned || v.scope.Audit {
+		return knownHosts
+	}
+	return knownhosts.Replace(knownHosts, nil, entry.(knownhosts.Entry))
 }

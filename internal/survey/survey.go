@@ -44,6 +44,8 @@ type Surveyor struct {
 	outage   atomic.Pointer[outage]
 	deadline deadline
 	planned  plannedAnnotations
+	// plannedHosts maps a host to the knownhosts.Entry that this run gives it.
+	plannedHosts sync.Map
 	// secrets holds, for each namespace, the names that have been asked for.
 	secrets    map[string][]string
 	secretsMu  sync.Mutex
