@@ -19,8 +19,8 @@ type strategyCase struct{ name, constraint, allowTags, oldTag, newTag string }
 
 var strategyCases = []strategyCase{
 	{name: "semver", constraint: "~1", oldTag: "1.0.0", newTag: "1.1.0"},
-	{name: "newest-build", allowTags: "regexp:^build-[a-z]+$", oldTag: "build-zulu", newTag: "build-alfa"},
-	{name: "alphabetical", allowTags: "regexp:^rel-[a-z]$", oldTag: "rel-a", newTag: "rel-b"},
+	{name: "newest-build", allowTags: "regexp:^sha-[0-9a-f]{7}$", oldTag: "sha-f4c81e0", newTag: "sha-3b9e1f0"},
+	{name: "alphabetical", allowTags: "regexp:^rel-[0-9]{4}$", oldTag: "rel-0041", newTag: "rel-0042"},
 	{name: "digest", constraint: "stable", oldTag: "stable", newTag: "stable"},
 }
 

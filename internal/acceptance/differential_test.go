@@ -21,9 +21,12 @@ var (
 	differentialSeed = flag.Uint64("seed", 1, "the seed of those Applications")
 )
 
-// namesNoCause lists the codes that do not count as an explanation. The first only says that an image has not moved,
-// and the others are given just as well when it has.
-var namesNoCause = []string{"image-behind", "not-checked", "override-file-copies-parameters", "override-file-masks-spec"}
+// namesNoCause lists the codes that do not count as an explanation. They say only that something failed or was not
+// seen, or they are given just as well when all images move.
+var namesNoCause = []string{
+	"image-behind", "updater-reports-error", "not-checked",
+	"floating-tag-wins", "override-file-copies-parameters", "override-file-masks-spec",
+}
 
 // An auditFinding is a finding as the data source argoimage_applications gives it.
 type auditFinding struct{ Code, Severity, Message string }

@@ -34,7 +34,8 @@ image {
 		Code: codes.UpdaterReportsError, Versions: withResources, Needs: Cluster, Severity: Error, Handling: Reported,
 		Cause: "The status of an `ImageUpdater` that covers the Application has an error. The updater writes a status since 1.2, " +
 			"and does not say there which Application failed.",
-		Fix: "Read the updater's log.",
+		Fix:       "Read the updater's log.",
+		Exception: "only some images failed, and those of this Application are up to date",
 		Example: `# The status of this ImageUpdater has the condition Error.
 application_ref {
   name_pattern    = "*"

@@ -226,6 +226,7 @@ var tagEntries = []Entry{
 	},
 	{
 		Code: codes.KustomizeNameMismatch, Needs: Cluster | Git, Severity: Error, Handling: Reported,
+		Exception: "the only sign is a container with a bare name, such as `api-image`",
 		Cause: "The manifests call the image by another name, so the updater's entry matches nothing. Or the updater would " +
 			"replace an `old=new` entry with one that lacks the old name.",
 		Fix: "Set `kustomize { image_name }` to the name in the manifests.",

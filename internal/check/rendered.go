@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
@@ -105,5 +106,17 @@ func imageStaysBehind(f *Facts, image *Image, rendered []string) *Finding {
 			"renders %s, so no update would arrive. %s",
 			sought, renderedName, fix)
 	}
-	return nil
+	return placeholderStays(image, rendered)
+}
+
+// placeholderStays finds a bare name such as "api-image", which no entry replaces, where the image itself is missing.
+// Without force_update, image-not-running reports that.
+func placeholderStays(image *Image, rendered []string) *Finding {
+	index := slices.IndexFunc(rendered, func(name string) bool { return !strings.ContainsAny(name, "/:@") })
+	if index < 0 || !image.Forced() || image.Running != nil {
+		return nil
+	}
+	return findingAt("kustomize.image_name", "The updater would write an entry for %q, and with that entry no container gets "+
+		"the image. One has the bare name %q. If that stands for this image, set kustomize { image_name = %[2]q }.",
+		cmp.Or(image.Kustomize.Name, image.Name()), rendered[index]).withSeverity(Warning)
 }

@@ -60,7 +60,7 @@ func (f *Facts) unusedTarget(image *Image) updater.Tool {
 func targetOfOtherSource(f *Facts, image *Image) *Finding {
 	tool := f.unusedTarget(image)
 	right := slices.Index(f.App.sourceTypes(), tool)
-	if tool == "" || right < 0 || right == f.Source {
+	if tool == "" || right < 0 || right == f.Source || f.chosenSourceHas(image) {
 		return nil
 	}
 	finding := findingAt("", "The updater changes only one source of an Application, and here that is %s. The %s settings of %s are "+
@@ -70,6 +70,20 @@ func targetOfOtherSource(f *Facts, image *Image) *Finding {
 		finding.Needs = Cluster
 	}
 	return f.dependsOnSourceType(finding)
+}
+
+// chosenSourceHas reports whether the files of the source that the updater changes are seen to name an image.
+func (f *Facts) chosenSourceHas(image *Image) bool {
+	files := f.files()
+	if files == nil || files.index != f.Source {
+		return false
+	}
+	if f.Tool == updater.Helm {
+		return slices.Contains(slices.Collect(maps.Values(files.fileValues())), image.Name())
+	}
+	dir := files.merged.view.Path
+	_, found := image.Tracked.Running(files.tree.Kustomize(dir, gitfiles.Edit{Dir: dir}).Images)
+	return found
 }
 
 // sourceFix says how to get an image into the source that deploys it.

@@ -43,8 +43,24 @@ func updaterReportsError(f *Facts) *Finding {
 		}
 		name := "ImageUpdater " + selection.Updater.Ref().String()
 		message := strings.TrimRight(redact.URLsIn(condition.Message), ". \n")
-		return findingAt("", "The %s reports %s for its last cycle: %s. To find out which of its Applications failed, see %s",
+		finding := findingAt("", "The %s reports %s for its last cycle: %s. To find out which of its Applications failed, see %s",
 			name, condition.Reason, message, logs).withSubject(name)
+		// One Application that fails must not give an error to all the others of the same ImageUpdater.
+		if condition.Reason == "PartialErrors" && f.allImagesUpToDate() {
+			return finding.withSeverity(Warning)
+		}
+		return finding
 	}
 	return nil
+}
+
+// allImagesUpToDate reports whether every image runs the tag that the updater would pick.
+func (f *Facts) allImagesUpToDate() bool {
+	for i := range f.Images {
+		image := &f.Images[i]
+		if image.eligible() == "" || !f.runsTag(image, image.eligible()) {
+			return false
+		}
+	}
+	return true
 }
