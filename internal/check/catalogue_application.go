@@ -115,7 +115,7 @@ var applicationEntries = []Entry{
 		Cause: "The image's settings are for another type of source. Or the source is a plugin or a hydrator that has " +
 			"nowhere to take the tag.",
 		Fix:       "Use the block that fits the source: `helm`, `kustomize` or `plugin`.",
-		Exception: "the source is Kustomize, where the default often works",
+		Exception: "the source is Kustomize, where the default often works, or a chart that keeps this image under `image`",
 		Example: `
 			# The source is a Helm chart.
 			kustomize { image_name = "api" }`,

@@ -78,3 +78,16 @@ func TestAnotherApplicationsFailureIsOnlyAWarning(t *testing.T) {
 		}
 	}
 }
+
+func TestKustomizeSettingsOnAChartAreOnlyAWarningWhereTheDefaultWorks(t *testing.T) {
+	for values, want := range map[string]Severity{"image": Warning, "api": Error} {
+		s := scene{
+			keys: "app.kustomize.image-name: api", source: helm,
+			edit: withFiles(chartFiles, files{"api/values.yaml": values + ": {repository: " + image + ", tag: 1.0.0}"}),
+		}
+		got := severityOf(t, s, codes.TargetTypeMismatch)
+		if got != want {
+			t.Errorf("with the image under %s, got the severity %q, want %q", values, got, want)
+		}
+	}
+}
