@@ -111,7 +111,7 @@ data "argoimage_image" "misspelt" {
   name     = "ghcr.io/acme/api"
   strategy = "newest_build"
 }`)
-	w.Fails(t, "validate", "image-malformed", `Write "ghcr.io/acme/api"`, "strategy-unknown", `Did you mean "newest-build"?`)
+	w.Fails(t, "validate", "image-malformed", `write "ghcr.io/acme/api"`, "strategy-unknown", `Did you mean "newest-build"?`)
 
 	w.Config(t, fmt.Sprintf(`data "argoimage_image" "absent" { name = "%s/acme/apo" }`, registry.Host))
 	w.Fails(t, "plan", `has no repository "acme/apo"`)
