@@ -196,6 +196,8 @@ func TestTheTagOutlivesAnImageUpdater(t *testing.T) {
 		"moved to git": savedPlan(apps + tracker("write_back {\nmethod = \"git\"\n}")),
 		"destroyed with -target": func(t *testing.T, ns testenv.Namespace, w *testenv.Workspace) {
 			write(t, ns)
+			// With depends_on, the destroy would refresh the Applications while they are still tracked.
+			w.Config(t, apps+updaterBlock("", ""))
 			w.Destroy(t, "-target=argoimage_updater.all")
 			w.Config(t, apps)
 		},
