@@ -14,10 +14,11 @@ var sharedCluster = testenv.Shared(func(t testenv.T) *testenv.Cluster {
 	return testenv.StartCluster(t, testenv.ArgoCD34)
 })
 
-// sharedUpdaterCluster is like sharedCluster, but has the newest ImageUpdater CRD too. No updater runs.
+// sharedUpdaterCluster is like sharedCluster, but has the ApplicationSet and the newest ImageUpdater CRD too. No updater runs.
 var sharedUpdaterCluster = testenv.Shared(func(t testenv.T) *testenv.Cluster {
 	cluster := testenv.StartCluster(t, testenv.ArgoCD34)
 	cluster.InstallCRD(t, testenv.NewestUpdaterCRD(t))
+	cluster.InstallCRD(t, testenv.ArgoCDCRD(t, testenv.ArgoCD34, "applicationset"))
 	return cluster
 })
 

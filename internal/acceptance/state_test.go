@@ -64,7 +64,7 @@ func recordState(t *testing.T, ns testenv.Namespace, w *testenv.Workspace, dir s
 	w.Apply(t, "-refresh-only")
 
 	var manifests []string
-	for _, kind := range []string{"Application", "ImageUpdater", "Secret", "ConfigMap"} {
+	for _, kind := range []string{"Application", "ApplicationSet", "ImageUpdater", "Secret", "ConfigMap"} {
 		for _, o := range ns.List(t, kind) {
 			for _, serverSet := range []string{"uid", "resourceVersion", "generation", "creationTimestamp", "managedFields"} {
 				delete(o.Child("metadata"), serverSet)
