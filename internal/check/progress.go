@@ -131,6 +131,10 @@ func (f *Facts) progressAfterSync(image *Image, tag string) Progress {
 	case !runs:
 		return behind(NotSynced, "It is in %s and the Application is Synced, but no Pod has it. %s",
 			f.writeTarget(), f.podsRun(image))
+	case !f.App.isSynced() && (len(f.ownTags(image)) > 1 || f.App.runsJobs() && f.App.lastSyncFailed()):
+		// Argo CD leaves hooks out of the health, so a failed migration shows the new tag in a Healthy Application.
+		return behind(NotSynced, "The Application is OutOfSync, so the tag may not have reached all workloads, "+
+			"as after a hook that failed or a partial sync. %s", f.podsRun(image))
 	case len(f.ownTags(image)) > 1 && !f.App.keepsOldPods(f.Now):
 		return behind(RollingOut, "The old Pods have not gone yet. %s", f.podsRun(image))
 	}

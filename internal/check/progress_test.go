@@ -28,6 +28,7 @@ type rollout struct {
 
 const (
 	cronJob       = "resources: [{kind: CronJob}]"
+	failedHook    = "resources: [{kind: Job}, {kind: Deployment}], operationState: {phase: Failed}"
 	pinnedTo100   = `app.update-strategy: alphabetical, app.allow-tags: 'regexp:^1\.0\.0$'`
 	followsDigest = "app.update-strategy: digest"
 )
@@ -137,6 +138,15 @@ func TestStages(t *testing.T) {
 		"a rollback is not synced yet": {
 			rollout: rollout{keys: pinnedTo100, written: "1.0.0", running: "1.0.0 1.1.0", sync: "OutOfSync", health: "Degraded"}, want: NotSynced,
 		},
+		"only a hook that failed has it": {
+			rollout: rollout{written: "1.1.0", running: "1.0.0 1.1.0", sync: "OutOfSync", status: failedHook}, want: NotSynced,
+		},
+		"a hook of the first sync failed": {
+			rollout: rollout{written: "1.1.0", running: "1.1.0", sync: "OutOfSync", status: failedHook}, want: NotSynced,
+		},
+		"one of two workloads was synced": {
+			rollout: rollout{written: "1.1.0", running: "1.0.0 1.1.0", sync: "OutOfSync", status: deployedAt(60)}, want: NotSynced,
+		},
 		"a CronJob between runs":        {rollout: rollout{written: "1.1.0", status: cronJob}, want: Live},
 		"a CronJob with an old Pod":     {rollout: rollout{written: "1.1.0", running: "1.0.0", status: cronJob}, want: Live, stable: "1.0.0"},
 		"a CronJob with both":           {rollout: rollout{written: "1.1.0", running: "1.0.0 1.1.0", status: cronJob}, want: Live, stable: "1.1.0"},
@@ -185,6 +195,14 @@ func TestStableSinceIsTheLaterOfTheSyncAndTheChangeOfHealth(t *testing.T) {
 		if got := f.Status(&f.Images[0]).StableSince; !got.Equal(want) {
 			t.Errorf("Healthy for %s: got %s, want %s", healthy, got, want)
 		}
+	}
+}
+
+func TestStableSinceCountsASyncThatFailed(t *testing.T) {
+	f := rollout{running: "1.1.0", status: failedHook + ", " + deployedAt(600)}.facts(t)
+	f.App.Status.OperationState.FinishedAt = noon
+	if got := f.Status(&f.Images[0]).StableSince; !got.Equal(noon) {
+		t.Errorf("got %s, want %s", got, noon)
 	}
 }
 

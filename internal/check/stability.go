@@ -37,6 +37,10 @@ func (a *Application) isSyncing() bool {
 	return a.Status.OperationState.Phase == "Running" || a.Raw["operation"] != nil
 }
 
+func (a *Application) lastSyncFailed() bool {
+	return a.Status.OperationState.Phase == "Failed" || a.Status.OperationState.Phase == "Error"
+}
+
 func (a *Application) runsJobs() bool { return a.Status.Deploys("CronJob", "Job") }
 
 // lastChange returns when the Application was last synced or its health last changed, whichever is later.
@@ -44,7 +48,8 @@ func (a *Application) runsJobs() bool { return a.Status.Deploys("CronJob", "Job"
 func (a *Application) lastChange() time.Time {
 	synced := a.Status.OperationState.FinishedAt
 	// The history leaves out the partial syncs with which Argo CD heals drift.
-	if history := a.Status.History; len(history) > 0 {
+	// It also leaves out a sync that failed, which may still have replaced the Pods.
+	if history := a.Status.History; len(history) > 0 && !a.lastSyncFailed() {
 		synced = history[len(history)-1].DeployedAt
 	}
 	return later(synced, a.Status.Health.LastTransitionTime)
