@@ -9,7 +9,6 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/check"
 	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
-	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
 	"github.com/argoimage/terraform-provider-argoimage/internal/survey"
 )
 
@@ -33,6 +32,8 @@ type auditor struct {
 	ignored []string
 	// silent ignores every code.
 	silent bool
+	// settling is set if the user has asked what is stuck. Even what the provider's own settings hide is then a finding.
+	settling bool
 }
 
 func (s *Session) auditor(ignored []string) auditor {
@@ -63,10 +64,8 @@ func (a auditor) audit(ctx context.Context, live object.Object) Audit {
 		f.Message = messageWithUpdater(f)
 		a.add(&audit, f)
 	}
-	if a.leavesImagesUnseen(audit) {
-		for _, gap := range report.Gaps {
-			a.add(&audit, check.Finding{Code: codes.NotChecked, Severity: check.Warning, Subject: gap.Subject, Message: gap.Message})
-		}
+	for _, gap := range a.gapsThatHideImages(audit) {
+		a.add(&audit, check.Finding{Code: codes.NotChecked, Severity: check.Warning, Subject: gap.Subject, Message: gap.Message})
 	}
 	return audit
 }
@@ -90,16 +89,30 @@ func (a auditor) addBehind(audit *Audit, finding func(check.ImageStatus) check.F
 	}
 }
 
-// leavesImagesUnseen reports whether the gaps hide where an image stands. They then become findings,
+// gapsThatHideImages returns the gaps that hide where an image stands. They become findings,
 // since an audit without findings has to mean that the images run.
-func (a auditor) leavesImagesUnseen(audit Audit) bool {
+func (a auditor) gapsThatHideImages(audit Audit) []survey.Gap {
 	if len(audit.Images) == 0 {
-		// An ImageUpdater that the account may not read could track some.
-		return slices.ContainsFunc(audit.gaps, func(gap survey.Gap) bool { return errors.Is(gap.Err, storage.ErrForbidden) })
+		// An ImageUpdater that could not be read may track some.
+		return slices.DeleteFunc(slices.Clone(audit.gaps), func(gap survey.Gap) bool {
+			return errors.Is(gap.Err, ErrNoKubernetes) && !a.settling
+		})
 	}
-	// With check_registries = "never", the user has asked not to know.
-	return a.scope.Registries != survey.NoImage &&
-		slices.ContainsFunc(audit.Images, func(image check.ImageStatus) bool { return image.Stage == check.Unknown })
+	unknown := slices.IndexFunc(audit.Images, func(image check.ImageStatus) bool { return image.Stage == check.Unknown })
+	switch {
+	case unknown < 0, a.scope.Registries == survey.NoImage && !a.settling:
+		return nil
+	case a.scope.Registries == survey.NoImage:
+		return []survey.Gap{turnedOff("check_registries")}
+	case a.scope.Git == survey.NoImage && a.settling && audit.Images[unknown].Eligible != "" && !audit.Images[unknown].Behind:
+		return append(slices.Clone(audit.gaps), turnedOff("check_git"))
+	}
+	return audit.gaps
+}
+
+func turnedOff(argument string) survey.Gap {
+	message := fmt.Sprintf(`The provider has %s = "never", so settle cannot tell whether an image is stuck. Remove that argument.`, argument)
+	return survey.Gap{Subject: argument, Message: message}
 }
 
 // explanation lists the findings, each in a paragraph of its own.

@@ -82,7 +82,11 @@ func (s *Session) AwaitGoals(ctx context.Context, ref object.Ref, wait Wait) (Au
 	switch {
 	case err == nil && w.looks > 1:
 		// The registry may have been read before the tag that is now live was pushed.
-		w.last = w.audit(cache.Fresh(ctx), live)
+		// The stable tags have to stay those that were waited for, because a promotion pins them.
+		fresh := w.audit(cache.Fresh(ctx), live)
+		if slices.EqualFunc(fresh.Images, w.last.Images, func(a, b check.ImageStatus) bool { return a.StableTag == b.StableTag }) {
+			w.last = fresh
+		}
 	case ctx.Err() != nil:
 		err = w.failure("The wait was interrupted.")
 	case errors.Is(err, context.DeadlineExceeded) && pollCtx.Err() != nil:

@@ -36,9 +36,10 @@ type FleetAudit struct {
 // AuditApplications returns an audit for each Application, in the given order. It leaves out any that is deleted meanwhile.
 func (s *Session) AuditApplications(ctx context.Context, request FleetAudit) ([]Audit, []Diagnostic, error) {
 	a := s.auditor(request.Ignored)
+	a.settling = request.Settle != nil
 	audits := a.auditAll(s.ForDataSource(ctx), request.Applications)
 	var late lateImages
-	if request.Settle != nil {
+	if a.settling {
 		late = lateImagesOf(audits)
 	}
 	if len(late) > 0 && *request.Settle > 0 {
