@@ -55,9 +55,10 @@ func TestRealArgoCDRejectsWhatTheChecksSayItWill(t *testing.T) {
 	forbids, invalid := []string{"warning project-forbids"}, []string{"warning destination-invalid"}
 	want := map[string][]string{
 		app + "repository": forbids, app + "destination": forbids, app + "namespace": forbids, app + "neither": invalid, app + "both": invalid,
+		app + "misspelt": forbids,
 	}
 
-	t.Log("a plan leaves to the apply what that may create")
+	t.Log("a plan leaves to the apply what that may create, unless it looks misspelt")
 	w, throughAPI := ns.Workspace(t), ns.Workspace(t)
 	configure(t, throughAPI, ns, "", newestAPI.block(t, argoCD.Login(t, "admin", argoCD.Password)))
 	for connection, w := range map[string]*testenv.Workspace{"Kubernetes": w, "Argo CD's API": throughAPI} {
@@ -70,7 +71,7 @@ func TestRealArgoCDRejectsWhatTheChecksSayItWill(t *testing.T) {
 	}
 	w.Apply(t).Expect(t, `The project "defualt" does not exist`, `Did you mean "default"?`, `no cluster with the name "in-clustre"`)
 
-	want[app+"misspelt"], want[app+"cluster"] = forbids, invalid
+	want[app+"cluster"] = invalid
 	for address := range want {
 		testenv.Eventually(t, "Argo CD to reject "+address, func() bool {
 			return len(ns.Get(t, "Application", address[len(app):]).Child("status").Children("conditions")) > 0

@@ -78,6 +78,35 @@ func TestTheAuditFailsWhileTheUpdaterCannotWork(t *testing.T) {
 	w.Fails(t, "plan", "Waiting cannot help", "registry-unreachable", "updater-forbidden")
 }
 
+func TestAProjectThatForbidsEndsAGateAndAWaitForAPin(t *testing.T) {
+	t.Parallel()
+	ns := sharedUpdaterCluster(t).Namespace(t)
+	ns.DeclareUpdater(t, "1.3.0", "")
+	ns.Create(t, adoptAll)
+	ns.Create(t, `{kind: AppProject, metadata: {name: default}, spec: {sourceRepos: ["*"]}}`)
+	declareTracked(t, ns, "", "api")
+	w := ns.Workspace(t)
+	w.Provider(t, `check_registries = "never"`)
+	w.Config(t, gate("api", `tag = "1.1.0"`, "1h"))
+	w.Fails(t, "plan", "Waiting cannot help", "project-forbids", "does not permit the destination")
+
+	pinnedTo := func(tag string) string {
+		return destinedFor("pinned", "https://git.example.com/acme/deploy.git", toShop, fmt.Sprintf(`wait = true
+  image_updater {
+    image {
+      alias = "app"
+      name  = %q
+      pin   = %q
+    }
+  }`, declaredImage, tag))
+	}
+	t.Log("a create only warns, because an error would taint the Application")
+	w.Config(t, pinnedTo("1.0.0"))
+	w.Apply(t).Expect(t, "was created, but is not ready", "Waiting cannot help")
+	w.Config(t, pinnedTo("1.1.0"))
+	w.Fails(t, "apply", "Waiting cannot help", "does not permit the destination")
+}
+
 func TestWhatTheAccountMayNotReadIsNeverLive(t *testing.T) {
 	t.Parallel()
 	registry := testenv.StartRegistry(t, testenv.RegistryOptions{Username: "robot", Password: "secret"})

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/agext/levenshtein"
+
 	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
 	"github.com/argoimage/terraform-provider-argoimage/internal/redact"
 	"github.com/argoimage/terraform-provider-argoimage/internal/unknown"
@@ -78,8 +80,12 @@ func projectMissing(f *Facts) *Finding {
 		return nil
 	}
 	hint := updater.DidYouMean(project, admission.Projects)
-	return findingAtField("spec.project", "The project %q does not exist in the namespace %s, so Argo CD deploys nothing.%s "+
-		"Correct project, or create it.", project, admission.ArgoCDNamespace, hint).markAbsent()
+	finding := findingAtField("spec.project", "The project %q does not exist in the namespace %s, so Argo CD deploys nothing.%s "+
+		"Correct project, or create it.", project, admission.ArgoCDNamespace, hint)
+	// A hint allows for more, but the names of a team's projects are alike, and this apply may be creating one.
+	nearest := updater.Nearest(project, admission.Projects)
+	finding.LooksMisspelt = nearest != "" && levenshtein.Distance(project, nearest, nil) <= 2
+	return finding.markAbsent()
 }
 
 // forbiddenByProject words a finding about something that the project does not permit, and that belongs in one of its lists.

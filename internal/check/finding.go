@@ -45,6 +45,8 @@ type Finding struct {
 	Needs Needs
 	// Absent is set if the same apply may yet fix the problem in another object, usually by creating that object.
 	Absent bool
+	// LooksMisspelt is set if the absent object's name is close to that of one that exists. A plan then reports it anyway.
+	LooksMisspelt bool
 	// Subject names the cause if that is not the object checked, but something that many objects share.
 	Subject string
 

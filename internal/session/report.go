@@ -65,7 +65,11 @@ func (r reporter) atPlan(changing bool, run surveyFunc) []Diagnostic {
 		return nil
 	}
 	report := run(r.session.scope(survey.ChangedImages))
-	findings := slices.DeleteFunc(report.Findings, func(f check.Finding) bool { return f.Absent && changing })
+	findings := report.Findings
+	if changing {
+		findings = slices.DeleteFunc(findings, func(f check.Finding) bool { return f.Absent && !f.LooksMisspelt })
+		noteWhatTheApplyMayFix(findings)
+	}
 	return append(r.report(findings, r.session.failsOnFindings()), r.session.reportGaps(report.Gaps, r.ignored)...)
 }
 
@@ -89,13 +93,18 @@ func (r reporter) afterWrite(ctx context.Context, run surveyFunc) []Diagnostic {
 		r.session.Surveyor.Invalidate()
 		report = run(scope)
 	}
-	for i, f := range report.Findings {
-		if f.Absent {
-			report.Findings[i].Message = addSentence(f.Message,
+	noteWhatTheApplyMayFix(report.Findings)
+	return append(r.report(report.Findings, false), r.session.reportGaps(report.Gaps, r.ignored)...)
+}
+
+// noteWhatTheApplyMayFix adds a sentence to the findings whose cause lies in an object that the same apply may write.
+func noteWhatTheApplyMayFix(findings []check.Finding) {
+	for i, f := range findings {
+		if f.Absent || f.Code == codes.ProjectForbids {
+			findings[i].Message = addSentence(f.Message,
 				"If a later step of this apply fixes this, you can ignore this warning. The next plan checks again.")
 		}
 	}
-	return append(r.report(report.Findings, false), r.session.reportGaps(report.Gaps, r.ignored)...)
 }
 
 // missingObjects reports whether the cluster lacks an object that has not been reported yet, and whether it may still appear.

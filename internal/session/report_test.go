@@ -69,7 +69,10 @@ func TestWhatAPlanReports(t *testing.T) {
 		"the provider ignores a code":          {settings: Settings{IgnoreChecks: []string{"no-eligible-tag"}}, finding: inWiring},
 		"the resource ignores a code":          {ignored: []string{" no-eligible-tag\n"}, finding: inWiring},
 		"the apply may create what is missing": {changing: true, finding: missing},
-		"with no change it stays missing":      {finding: missing, want: []string{"warning secret-unreadable: api"}},
+		"a likely misspelling does not wait for the apply": {
+			settings: Settings{Checks: ChecksError}, changing: true, want: []string{"warning project-forbids: api"},
+			finding: check.Finding{Code: codes.ProjectForbids, Needs: check.Cluster, Absent: true, LooksMisspelt: true}},
+		"with no change it stays missing": {finding: missing, want: []string{"warning secret-unreadable: api"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := reporter{session: offline(tc.settings), name: "api", ignored: tc.ignored}
