@@ -239,7 +239,8 @@ pin = var.production_tag`,
 	{
 		Code: codes.GitBranchInvalid, Needs: Config, Severity: Error, Handling: Refused,
 		Cause: "A branch has a name that git refuses, or `push_branch` is a template that the updater cannot use. Or no " +
-			"branch is set, and the Application follows a commit, a tag or a chart's version. Most of these are findings.",
+			"branch is set, and the Application follows a commit, a tag, a chart's version or `refs/heads/…`. " +
+			"Most of these are findings.",
 		Fix: "Set `branch` to a branch that exists. In `push_branch`, use `.SHA256` and `.Images`, but not `.AppName`, nor " +
 			"the tags of a `digest` image.",
 		Exception: "the revision only looks like a tag, or the template makes all Applications share one branch",

@@ -111,11 +111,19 @@ var (
 )
 
 func baseNotABranch(f *Facts) *Finding {
-	if f.Repository() == "" || f.WriteBack.Declared().Branch != "" {
+	if f.Repository() == "" {
+		return nil
+	}
+	revision, _ := f.BaseRevision()
+	branch, isFullName := strings.CutPrefix(revision, gitfiles.BranchPrefix)
+	if isFullName {
+		return findingAt("write_back.branch", "The updater can check out a branch only by its short name, so with %q "+
+			"every write fails. Set branch = %q.", revision, branch)
+	}
+	if f.WriteBack.Declared().Branch != "" {
 		return nil
 	}
 	source := f.revisionSource()
-	revision := source.TargetRevision
 	const cause = "With no branch set, the updater commits to the source's target_revision, and %q is %s. "
 	switch {
 	case !isGit(source) && revision != "":

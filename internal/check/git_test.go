@@ -30,6 +30,8 @@ var gitCases = map[string]ruleCase{
 
 	"a commit as the base": {code: "git-branch-invalid", says: "not a branch",
 		fires: scene{keys: inGit, source: "targetRevision: 3b9e1f07c2a84d65e0b7f3a19c5d2e8460af71bc"}, miss: scene{source: "targetRevision: HEAD"}},
+	"a branch by its full name, and the advice": {code: "git-branch-invalid", says: `Set branch = "main"`,
+		fires: scene{keys: inGit, source: "targetRevision: refs/heads/main"}, miss: scene{keys: inGit + ", git-branch: main"}},
 	"a tag as the base": {code: "git-branch-invalid", says: "like a tag",
 		fires: scene{keys: inGit, source: "targetRevision: v2.7.0"}, miss: scene{source: "targetRevision: release-2.7"}},
 	"a chart's version as the base": {code: "git-branch-invalid", says: "version of a chart",
