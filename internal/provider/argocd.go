@@ -43,9 +43,10 @@ func argocdBlock() schema.Block {
 		NestedObject: schema.NestedBlockObject{Attributes: map[string]schema.Attribute{
 			"server_addr": text("The address of Argo CD's web UI: `host`, `host:port` or a URL. In a URL, `http://` stands for `plain_text` " +
 				"and a path for `grpc_web_root_path`. Variable: `ARGOCD_SERVER`."),
-			"auth_token": secret("A token of an account or of a project's role. It wins over a local context's, and over a login. Variable: `ARGOCD_AUTH_TOKEN`."),
-			"username":   text("A local user to log in as, once a run. Variable: `ARGOCD_AUTH_USERNAME`."),
-			"password":   secret("The user's password. Variable: `ARGOCD_AUTH_PASSWORD`."),
+			"auth_token": secret("A token of an account or of a project's role. It overrides `username` and the CLI's token. " +
+				"Variable: `ARGOCD_AUTH_TOKEN`."),
+			"username": text("A local user to log in as, once in each run. Variable: `ARGOCD_AUTH_USERNAME`."),
+			"password": secret("The user's password. Variable: `ARGOCD_AUTH_PASSWORD`."),
 			"use_local_config": toggle("Take the address, the token and the TLS settings from the `argocd` CLI's configuration. " +
 				"A `server_addr` must then name the same server, and `false` does not undo the context's `insecure` or `plain_text`. An expired single sign-on token is renewed in that file."),
 			"config_path":      text("The CLI's configuration, for `use_local_config`. Default: `~/.config/argocd/config`. Variable: `ARGOCD_CONFIG_PATH`."),
@@ -63,8 +64,9 @@ func argocdBlock() schema.Block {
 				MarkdownDescription: "Headers to add to every request, each as `Name: value`. `Authorization` may be one of them.",
 			},
 			"user_agent": text("The `User-Agent` header. Default: the provider's name and version."),
-			"port_forward": toggle("Reach the API server's Pod through Kubernetes, in place of `server_addr`. The cluster is that of the " +
-				"`kubernetes` block or, without one, of that block's variables. The server's certificate is not verified."),
+			"port_forward": toggle("Reach the API server's Pod through Kubernetes, in place of `server_addr`. " +
+				"It uses the cluster of the `kubernetes` block, or without one the `KUBE_*` variables or `KUBECONFIG`. " +
+				"The server's certificate is not verified."),
 			"port_forward_with_namespace": text("The namespace of that Pod. It implies `port_forward`. Default: the provider's `namespace`."),
 			"server_name": text("The value of that Pod's label `app.kubernetes.io/name`, such as `gitops-server` for an `ArgoCD` resource " +
 				"named `gitops`. Default: `argocd-server`. Variable: `ARGOCD_SERVER_NAME`."),

@@ -38,7 +38,8 @@ func providerSchema() schema.Schema {
 	return schema.Schema{
 		MarkdownDescription: "Wires Argo CD Applications to Argo CD Image Updater.",
 		Attributes: map[string]schema.Attribute{
-			"namespace": text("Argo CD's namespace. A resource that omits its own takes this at creation, and keeps it. Default: `argocd`.",
+			"namespace": text("Argo CD's namespace. A resource without a `namespace` is created here, "+
+				"and stays if this changes. Default: `argocd`.",
 				checks(object.CheckNamespace)),
 			"updater_namespace": text("Image Updater's namespace. Default: `namespace`.", checks(object.CheckNamespace)),
 			"updater_version": text("Image Updater's version, such as `1.3.0`. Default: detected from the cluster. "+
@@ -46,19 +47,21 @@ func providerSchema() schema.Schema {
 				_, err := updater.ParseVersion(version)
 				return err
 			})),
-			"checks": text("What a finding is at plan: `warn`, `error` or `off`. Findings about the cluster stay warnings. Default: `warn`.",
+			"checks": text("What a plan does with a finding: `warn`, `error` or `off`. "+
+				"Findings about the cluster or git are never errors. Default: `warn`.",
 				stringvalidator.OneOf(string(session.ChecksWarn), string(session.ChecksError), string(session.ChecksOff))),
 			"check_registries": text("When a plan asks registries which tag an image would get: `changes` (when its settings are new or changed), "+
 				"`always` or `never`. Default: `changes`.",
 				stringvalidator.OneOf(string(session.OnChanges), string(session.Always), string(session.Never))),
-			"check_git": text("When a plan reads git to check a wiring: `changes` (when the wiring or the Application's spec is new or changed), "+
-				"`always` or `never`. The data sources read it unless this is `never`. Default: the value of `check_registries`.",
+			"check_git": text("When a plan reads git: `changes` (when the image settings or the Application's spec "+
+				"are new or changed), `always` or `never`. The data sources read it unless this is `never`. Default: "+
+				"the value of `check_registries`.",
 				stringvalidator.OneOf(string(session.OnChanges), string(session.Always), string(session.Never))),
 			"use_docker_config": toggle("For a registry with no `registry_login`, use the login in this machine's Docker " +
-				"configuration in the same way, and run the credential helper that it names."),
+				"configuration as if it were one. This runs the credential helper that the configuration names."),
 			"ignore_checks":      texts("Codes of findings to silence everywhere.", listvalidator.ValueStringsAre(checks(check.CheckCode))),
-			"ignore_labels":      texts("Keys of labels that an import leaves to others. `*` stands for any text."),
-			"ignore_annotations": texts("Keys of annotations that an import leaves to others. `*` stands for any text."),
+			"ignore_labels":      texts("Keys of labels that an import does not take over. `*` stands for any text."),
+			"ignore_annotations": texts("Keys of annotations that an import does not take over. `*` stands for any text."),
 		},
 		Blocks: map[string]schema.Block{
 			"kubernetes":     kubernetesBlock(),

@@ -49,17 +49,18 @@ func adoptionWarnings(live object.Object, moved *movedFrom, cascades bool) (diag
 	if owner := ownerOf(live); owner != "" {
 		diags.AddWarning(fmt.Sprintf("Application %s has another owner", ref),
 			owner+", which will revert the changes made here, and the updater's too. Remove the Application from that owner first, "+
-				"or leave it there and wire it with argoimage_updater.")
+				"or leave it there and track its images with argoimage_updater.")
 	}
 	switch {
 	case moved == nil:
 	case moved.Cascade && !cascades:
 		diags.AddWarning(fmt.Sprintf("Destroying Application %s will no longer delete its workloads", ref),
-			fmt.Sprintf("argocd_application had cascade = true, but the Application has no finalizer, which is what decides here. "+
-				"To keep that behaviour, add finalizers = [%q].", application.CascadeFinalizer))
+			fmt.Sprintf("argocd_application had cascade = true, but this resource goes by the finalizer, "+
+				"and the Application has none. To keep that behaviour, add finalizers = [%q].", application.CascadeFinalizer))
 	case !moved.Cascade && cascades:
 		diags.AddWarning(fmt.Sprintf("Destroying Application %s will now delete its workloads", ref),
-			"argocd_application had cascade = false, but the Application has the finalizer "+application.CascadeFinalizer+", which is what decides here. "+
+			"argocd_application had cascade = false, but this resource goes by the finalizer, "+
+				"and the Application has "+application.CascadeFinalizer+". "+
 				"To keep that behaviour, leave it out of finalizers.")
 	}
 	return diags

@@ -88,8 +88,9 @@ func planOverrides(owner application.Owner, want session.DeclaredApplication, re
 func lostWarning(ref object.Ref, lost application.Overrides) (diags diag.Diagnostics) {
 	if len(lost) > 0 {
 		diags.AddAttributeWarning(path.Root("source"), fmt.Sprintf("Application %s loses its running tag", ref),
-			"The updater's entries go with a source that is removed or changes its tool, and the image goes back to the tag in git "+
-				"until the updater's next cycle. If it is still the same source, give it a name in an apply of its own first.\n"+lost.List())
+			"This plan removes a source or changes its tool, which removes the updater's entries below. "+
+				"The image goes back to the tag in git until the updater's next cycle. "+
+				"If it is still the same source, first give it a name in a separate apply.\n"+lost.List())
 	}
 	return diags
 }

@@ -34,7 +34,7 @@ func (r *applicationResource) planCreate(ctx context.Context, want session.Decla
 	}
 	resp.Diagnostics.AddWarning(fmt.Sprintf("Application %s will be kept, not replaced", want.Ref),
 		"An apply created it, but got no reply, so it is marked tainted. This plan updates it in place. "+
-			"Under create_before_destroy that cannot be done: run untaint on it first.")
+			"That does not work under create_before_destroy: in that case, run untaint on it first.")
 	if knownIn(resp.Plan.Raw, "source", "source_hydrator") {
 		_, lost, _ := owner.PlanOverrides(want.Declaration)
 		resp.Diagnostics.Append(lostWarning(want.Ref, lost)...)

@@ -14,34 +14,41 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
-const applicationDoc = "An Argo CD Application, wired to Argo CD Image Updater. What the updater writes into it is never a diff and is never reverted."
+const applicationDoc = "An Argo CD Application, wired to Argo CD Image Updater. What the updater writes into it " +
+	"never shows as drift and is never reverted."
 
 var (
 	applicationMetadata = metadataFields("Application", "namespace").With(
-		tfschema.StringSet("finalizers", "Finalizers to set; those of others are kept. With `resources-finalizer.argocd.argoproj.io`, "+
-			"destroying the Application also deletes its workloads. Without it they keep running."))
+		tfschema.StringSet("finalizers", "Finalizers to set. Those that others add are kept. "+
+			"With `resources-finalizer.argocd.argoproj.io`, destroying the Application also deletes its "+
+			"workloads. Without it they keep running."))
 
 	annotationWiring = rendering(asAnnotation).settings("").With(
-		tfschema.Blocks("image", "image", "An image to keep up to date. With none, nothing is written.", rendering(asAnnotation).image()...),
+		tfschema.Blocks("image", "image", "An image to keep up to date. Without any, "+
+			"no annotation is written.", rendering(asAnnotation).image()...),
 		tfschema.Block("write_back", "Where the updater records a new tag.", rendering(asAnnotation).writeBack()...))
 
 	imageUpdaterField = tfschema.Fields{tfschema.Block("image_updater", "Image Updater's settings, written as annotations under `"+updater.Prefix+
-		"`. Those outside `image` apply to every image. Updater 1.1 and later reads them only under an `argoimage_updater` with `use_annotations`.",
+		"`. Settings outside an `image` block apply to every image. Updater 1.1 and later reads them only if "+
+		"an `argoimage_updater` with `use_annotations` selects the Application.",
 		annotationWiring...)}
 
 	// applicationOptions steer the provider, and are not written to the cluster.
 	applicationOptions = tfschema.Fields{
 		tfschema.StringSet("unmanaged_overrides", "Names of Helm parameters, Kustomize images and plugin variables that another writer, "+
-			"such as a pipeline, owns. They are treated as the updater's are."),
-		tfschema.Bool("prune_overrides", "Remove the `updater_overrides` that nothing tracks any more. The image then goes back to the tag in git."),
+			"such as a pipeline, owns. The provider keeps them, as it keeps the updater's."),
+		tfschema.Bool("prune_overrides", "Remove the entries of `updater_overrides` that the updater no longer writes. "+
+			"The image then goes back to the tag in git."),
 		tfschema.Bool("wait", "After a write, wait until the Application is Synced and Healthy, and its Pods run any new `pin`. "+
-			"Running out of time fails an update. On creation it is a warning, because an error would have the next apply replace the Application."),
+			"A timeout fails an update. On a create it only warns, because after an error the next apply "+
+			"would replace the Application."),
 		ignoreChecksField("Application"),
 		timeoutsBlock("create", "update", "delete"),
 	}
 
 	overridesField = tfschema.Fields{tfschema.Blocks("updater_overrides", "updater_overrides",
-		"What the updater has written into the spec, sorted. A write during an apply shows at the next refresh.",
+		"The Helm parameters, Kustomize images and plugin variables that the updater has written into the spec, sorted. "+
+			"One that it writes during an apply shows at the next refresh.",
 		tfschema.Int("source", "The position of the `source` block, from 0. A hydrator's dry source comes last.").ReadOnly(),
 		tfschema.String("kind", "`helm`, `kustomize` or `plugin`.").ReadOnly(),
 		tfschema.String("name", "The parameter, the variable, or the image's name in the manifests.").ReadOnly(),

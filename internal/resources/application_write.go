@@ -29,7 +29,7 @@ func reportWrite(ctx context.Context, write *session.ApplicationWrite, private p
 		}
 		summary, deployer := "waits for the updater", "the updater's next cycle"
 		if updater.PinDigest(pin.Tag) != "" {
-			summary, deployer = "is not deployed yet", "the first apply after Argo CD has looked at it"
+			summary, deployer = "is not deployed yet", "the first apply after Argo CD has rendered it"
 		}
 		diags.AddAttributeWarning(imageUpdaterPath, fmt.Sprintf("The pin of %s in %s %s", pin.Image.Alias, write.Want.Ref, summary),
 			fmt.Sprintf("The Application does not show whether it uses Helm or Kustomize, so %s is deployed by %s. "+

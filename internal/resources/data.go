@@ -55,21 +55,21 @@ type findingModel struct {
 }
 
 func findingsAttribute(doc string) schema.ListNestedAttribute {
-	return outputObjects(doc+" They are values and never fail a plan by themselves.", findingAttributes())
+	return outputObjects(doc+" They do not fail a plan unless your configuration tests them.", findingAttributes())
 }
 
 func findingAttributes() map[string]schema.Attribute {
 	return map[string]schema.Attribute{
 		"code":     outputString("The stable code, as listed in the guide to the checks."),
-		"severity": outputString("`error` where updates certainly fail or go wrong, else `warning`."),
-		"message":  outputString("What will happen, the evidence, and what to write."),
+		"severity": outputString("`error` if updates certainly fail or go wrong, and otherwise `warning`."),
+		"message":  outputString("What is wrong, and how to fix it."),
 		"docs":     outputString("Where this provider's docs explain the code, such as `guides/checks.md#downgrade`."),
 	}
 }
 
 func ignoreChecksAttribute() schema.SetAttribute {
 	return schema.SetAttribute{Optional: true, ElementType: types.StringType,
-		MarkdownDescription: "Codes to leave out of `findings`, beside those of the provider's `ignore_checks`."}
+		MarkdownDescription: "Codes to leave out of `findings`, in addition to the provider's `ignore_checks`."}
 }
 
 // findingModels returns an empty list, and not null, if there are no findings.

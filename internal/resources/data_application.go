@@ -50,7 +50,8 @@ func (d *applicationData) Schema(_ context.Context, _ datasource.SchemaRequest, 
 	resp.Schema = schema.Schema{
 		MarkdownDescription: "How far each image of an Application has come, from the registry to the Pods, and what holds it up. " +
 			"With `wait_for` it is a gate for a pipeline or a promotion. " +
-			"It reads any Application, whoever manages it, whether annotations or an `ImageUpdater` wire it. " + readsRemotesDoc,
+			"It reads any Application, whoever manages it, and whether annotations or an `ImageUpdater` " +
+			"declare its images. " + readsRemotesDoc,
 		Attributes: withAuditAttributes(map[string]schema.Attribute{
 			"name": schema.StringAttribute{
 				Required: true, MarkdownDescription: "The Application's name, or its id, `namespace/name`.",
@@ -61,7 +62,7 @@ func (d *applicationData) Schema(_ context.Context, _ datasource.SchemaRequest, 
 			"ignore_checks": ignoreChecksAttribute(),
 			"conditions": outputObjects("The errors and warnings that Argo CD reports.", map[string]schema.Attribute{
 				"type":    outputString("Such as `ComparisonError` or `SyncError`."),
-				"message": outputString("Argo CD's own words."),
+				"message": outputString("Argo CD's message."),
 			}),
 		}),
 		Blocks: waitBlocks(),
@@ -87,7 +88,7 @@ func (d *applicationData) Read(ctx context.Context, req datasource.ReadRequest, 
 	}
 	ref, err := object.ParseID(model.Name, cmp.Or(namespace, d.session.Namespace))
 	if err == nil && namespace != "" && ref.Namespace != namespace {
-		err = fmt.Errorf("the name says the namespace %q, but namespace says %q. Remove one", ref.Namespace, namespace)
+		err = fmt.Errorf("name includes the namespace %q, but namespace is %q. Remove one of them", ref.Namespace, namespace)
 	}
 	if err != nil {
 		resp.Diagnostics.AddAttributeError(path.Root("name"), "Invalid name of an Application", prose.Sentence(err))

@@ -36,13 +36,13 @@ func waitBlocks() map[string]schema.Block {
 	return map[string]schema.Block{
 		"wait_for": schema.ListNestedBlock{
 			MarkdownDescription: "Waits until an image is live. Repeat it for several images. The read fails with the stage " +
-				"and the findings when the time is up, and at once on a cause that waiting cannot cure.",
+				"and the findings when the time is up, or sooner if waiting cannot help.",
 			NestedObject: schema.NestedBlockObject{Attributes: map[string]schema.Attribute{
 				"alias": inputString("The image's alias, or its name. It may be left out if the Application tracks one image."),
 				"tag": inputString("The tag to wait for. Under the `digest` strategy it stands for the digest that the registry " +
 					"has now, unless it ends in `@sha256:…`. Default: whichever tag is stable."),
 				"stable_for": inputString("How long the Application must have been Synced and Healthy with that tag, " +
-					"such as `10m`. Time before the read counts. Default: `0`."),
+					"such as `10m`. Time that passed before the read counts too. Default: `0`."),
 			}},
 		},
 		"timeouts": schema.ListNestedBlock{

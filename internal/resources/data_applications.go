@@ -62,7 +62,7 @@ func (d *applicationsData) Schema(_ context.Context, _ datasource.SchemaRequest,
 			"project":         inputString(filterProjectDoc),
 			"match_labels":    schema.MapAttribute{Optional: true, ElementType: types.StringType, MarkdownDescription: filterLabelsDoc},
 			"application_set": inputString("Only the Applications of the ApplicationSet with this name, or this id. Default: all."),
-			"settle": inputString("How long to wait, once for all, for images that are behind, such as `10m`. Those that are " +
+			"settle": inputString("How long to wait in total for images that are behind, such as `10m`. Those that are " +
 				"still not live get the error `update-stuck`. By default it does not wait, and they get the warning `image-behind`."),
 			"ignore_checks": ignoreChecksAttribute(),
 			"applications": outputObjects("The Applications, sorted by namespace and name.", withAuditAttributes(map[string]schema.Attribute{
@@ -80,7 +80,7 @@ func causesAttribute() schema.Attribute {
 		Computed: true, ElementType: types.StringType, MarkdownDescription: "The ids of the Applications that it affects.",
 	}
 	return outputObjects("The findings of all Applications, with each cause once. Errors come first. "+
-		"Where the messages of one cause differ, that of its first Application is given as an example.", attributes)
+		"If a cause has a different message for each Application, the first one is given.", attributes)
 }
 
 func (d *applicationsData) ValidateConfig(ctx context.Context, req datasource.ValidateConfigRequest, resp *datasource.ValidateConfigResponse) {

@@ -30,27 +30,29 @@ func (d *imageData) Metadata(_ context.Context, req datasource.MetadataRequest, 
 
 func (d *imageData) Schema(_ context.Context, _ datasource.SchemaRequest, resp *datasource.SchemaResponse) {
 	resp.Schema = schema.Schema{
-		MarkdownDescription: "The tag that Image Updater would pick for an image, and why it passes over each other one.\n\n" +
+		MarkdownDescription: "The tag that Image Updater would pick for an image, and why it rejects the others.\n\n" +
 			"It needs no cluster. With one, it reaches the registry as the updater does, through `registries.conf` and the updater's Secrets, " +
-			"and follows the updater's version; an unknown version acts as the newest. It runs no `ext:` program and reads no " +
-			"`env:` variable. In their place, and for a registry that has no entry and refuses anonymous access, it uses the " +
+			"and picks as the installed version would. If the version is unknown, it assumes the newest.\n\n" +
+			"It runs no `ext:` script and reads no `env:` variable. In their place, and for a registry that has " +
+			"no entry and refuses anonymous access, it uses the " +
 			"provider's `registry_login` or `use_docker_config`. It calls the registry whatever `check_registries` says.\n\n" +
 			fmt.Sprintf("A repository may have up to %d tags, and `newest-build` ranks up to %d allowed ones, or %d on Docker Hub.",
 				registry.MaxTags, registry.MaxBuilds, registry.MaxDockerHubBuilds),
 		Attributes: map[string]schema.Attribute{
-			"name":         schema.StringAttribute{Required: true, MarkdownDescription: "The registry and repository, with no tag."},
-			"strategy":     inputString("How to pick a tag: `semver`, `newest-build`, `alphabetical` or `digest`. Default: `semver`."),
-			"constraint":   inputString("For `semver`: the range of versions, such as `~1.4`. Default: any version."),
-			"follow_tag":   inputString("For `digest`: the moving tag to follow, such as `latest`."),
-			"pin":          inputString("The one tag that is eligible, in place of the strategy and the filters."),
-			"allow_tags":   inputString("A regular expression (RE2) that a tag must match anywhere, or `any`. Default: all tags."),
-			"ignore_tags":  inputStrings("Globs, such as `*-rc*`, for whole tags that are never picked."),
-			"platforms":    inputStrings("Platforms that a tag must offer under `newest-build` and `digest`. Default: `" + updater.DefaultPlatform + "`."),
-			"force_update": schema.BoolAttribute{Optional: true, MarkdownDescription: "As in an `image` block, where some names need it. It does not change the tag."},
+			"name":        schema.StringAttribute{Required: true, MarkdownDescription: "The registry and repository, with no tag."},
+			"strategy":    inputString("How to pick a tag: `semver`, `newest-build`, `alphabetical` or `digest`. Default: `semver`."),
+			"constraint":  inputString("For `semver`: the range of versions, such as `~1.4`. Default: any version."),
+			"follow_tag":  inputString("For `digest`: the moving tag to follow, such as `latest`."),
+			"pin":         inputString("The one tag that is eligible, in place of the strategy and the filters."),
+			"allow_tags":  inputString("A regular expression (RE2) that a tag must match anywhere, or `any`. Default: all tags."),
+			"ignore_tags": inputStrings("Globs, such as `*-rc*`, for whole tags that are never picked."),
+			"platforms":   inputStrings("Platforms that a tag must offer under `newest-build` and `digest`. Default: `" + updater.DefaultPlatform + "`."),
+			"force_update": schema.BoolAttribute{Optional: true, MarkdownDescription: "As in an `image` block. " +
+				"Some image names are valid only with it. It does not change the tag."},
 			"pull_secret": inputString("The registry's login: the `reference` of an `argoimage_registry_credentials`, `pullsecret:<namespace>/<name>` or " +
 				"`secret:<namespace>/<name>#<key>`. Default: the login in `registries.conf`, else none."),
-			"running_tag": inputString("The tag that runs now. The updater does not compare it with the tag that it picks, but `findings` do, " +
-				"and up to 1.1.0 `semver` picks nothing while it is not a version."),
+			"running_tag": inputString("The tag that runs now, so that `findings` can report a downgrade. " +
+				"Up to updater 1.1.0, `semver` also picks nothing if this is not a version."),
 			"ignore_checks": ignoreChecksAttribute(),
 
 			"tag":       outputString("The tag that wins, or null if none is eligible."),
@@ -60,7 +62,7 @@ func (d *imageData) Schema(_ context.Context, _ datasource.SchemaRequest, resp *
 				MarkdownDescription: "The eligible tags in order of rank, `tag` first."},
 			"rejected": schema.MapAttribute{Computed: true, ElementType: types.StringType,
 				MarkdownDescription: "Each other tag, with the reason why it is not eligible."},
-			"findings": findingsAttribute("Why no tag is eligible, or why the one that wins may not be the one that is meant."),
+			"findings": findingsAttribute("Why no tag is eligible, or why the one that wins may not be the one that you want."),
 		},
 	}
 }

@@ -28,14 +28,14 @@ func (s subject) failed(verb string, ref object.Ref, err error) diag.Diagnostic 
 	switch {
 	case errors.Is(err, storage.ErrExists) && errors.As(err, new(*storage.StuckDeletionError)):
 		detail = fmt.Sprintf("An earlier %s of that name is being deleted: %s. Apply again once it is gone. "+
-			"If it stays, look at the controller that should remove those finalizers.", s.kind, err)
+			"If it stays, check the controller that should remove those finalizers.", s.kind, err)
 	case errors.Is(err, storage.ErrExists):
 		detail = fmt.Sprintf("It exists already, and was left as it is. To manage it here, import it, with this resource's address in \"to\":\n\n"+
 			"  import {\n    to = %s.%s\n    id = %q\n  }\n\n"+
 			"If this is a replacement under create_before_destroy, the new %s needs another name.",
 			s.typeName, notInLabel.ReplaceAllString(ref.Name, "_"), ref, s.kind)
 	case errors.Is(err, storage.ErrForbidden):
-		detail += " Grant that permission to the provider's account; the guide on permissions lists the least that suffices."
+		detail += " Grant that permission to the provider's account. See guides/permissions.md in the provider's docs."
 	case errors.Is(err, storage.ErrNoKind):
 		detail += fmt.Sprintf(" Install %s first. If this configuration installs it, add depends_on.", s.installer)
 	case errors.Is(err, storage.ErrNotFound) && verb == "import":

@@ -17,7 +17,7 @@ import (
 
 // ignoreChecksField declares a resource's ignore_checks.
 func ignoreChecksField(noun string) tfschema.Field {
-	doc := "Codes of findings to silence for this " + noun + ", beside those of the provider's `ignore_checks`."
+	doc := "Codes of findings to silence for this " + noun + ", in addition to the provider's `ignore_checks`."
 	return tfschema.StringSet("ignore_checks", doc).Check(check.CheckCode)
 }
 

@@ -21,8 +21,9 @@ func (setRulesFunction) Metadata(_ context.Context, _ function.MetadataRequest, 
 func (setRulesFunction) Definition(_ context.Context, _ function.DefinitionRequest, resp *function.DefinitionResponse) {
 	resp.Definition = function.Definition{
 		Summary: "The rules that stop an ApplicationSet from undoing Image Updater's tags",
-		MarkdownDescription: "Returns the `jqPathExpressions` for one entry of `ignoreApplicationDifferences`, in a set that is kept " +
-			"elsewhere. They are those of `keep_overrides = \"rules\"`. Keep their order. Under git write-back the list is empty.",
+		MarkdownDescription: "Returns the `jqPathExpressions` for one entry of `ignoreApplicationDifferences`, " +
+			"in a set that another tool manages. They are the rules of `keep_overrides = \"rules\"`. Keep their order. " +
+			"Under git write-back the list is empty.",
 		Parameters: []function.Parameter{function.DynamicParameter{
 			Name:                "settings",
 			MarkdownDescription: "The same object that the function `annotations` takes. Any text may hold `{{ }}`.",

@@ -38,7 +38,7 @@ var gitFields = secretFields("`secret:<namespace>/<name>`, for the `credentials`
 		tfschema.String("enterprise_base_url", "The API of a GitHub Enterprise Server, such as `https://github.example.com/api/v3`. "+
 			"Before 1.2 the updater reads it only through `repocreds`. Becomes `githubAppEnterpriseBaseUrl`.").Check(credentials.CheckEnterpriseURL),
 	}.With(appKeyArgument.fields("The App's private key, in PEM form. Becomes `githubAppPrivateKey`.")...)...),
-	tfschema.Block(repositoryBlock, "Make the Secret Argo CD's credential too, which also serves `credentials = \"repocreds\"`. "+
+	tfschema.Block(repositoryBlock, "Let Argo CD clone with this Secret too. `credentials = \"repocreds\"` then uses it. "+
 		"It must then be in Argo CD's namespace. Sets the label `"+credentials.SecretTypeLabel+"`.",
 		tfschema.String("url", "The repository's URL, or with `match_prefix` the start of several.").Required().Same(sameAfter(strings.TrimSpace)),
 		tfschema.Bool("match_prefix", "Make a credential template (`repo-creds`), for every repository whose URL starts with `url`."),
@@ -46,7 +46,8 @@ var gitFields = secretFields("`secret:<namespace>/<name>`, for the `credentials`
 		tfschema.Bool("insecure", "Verify neither the server's certificate nor its SSH host key. Not with `match_prefix`."),
 	),
 ).With(passwordArgument.fields("The password or token of `username`.")...).
-	With(sshKeyArgument.fields("A private key without a passphrase, for an SSH URL. Its line ends are mended. Becomes `sshPrivateKey`.")...)
+	With(sshKeyArgument.fields("A private key without a passphrase, for an SSH URL. Its line ends are corrected. " +
+		"Becomes `sshPrivateKey`.")...)
 
 // NewGitCredentials returns argoimage_git_credentials.
 func NewGitCredentials() resource.Resource {
@@ -142,9 +143,11 @@ func (a gitArguments) validate(labels map[string]string) diag.Diagnostics {
 	}
 	switch {
 	case len(methods) > 1:
-		diags.AddError("More than one way to log in", "This resource has "+strings.Join(methods, ", and ")+". Keep one, and give each other a resource of its own.")
+		diags.AddError("More than one way to log in", "This resource has "+strings.Join(methods, ", and ")+". "+
+			"Keep one, and use a separate resource for each of the others.")
 	case unknown.IsSet(a.password().value()) && g.Username == "":
-		diags.AddError("Missing username", `The updater needs a username beside a password. With a token most servers take any, such as "git".`)
+		diags.AddError("Missing username",
+			`The updater needs a username with the password. With a token most servers take any, such as "git".`)
 	case g.Repository != nil:
 		diags.Append(validateRepository(g, labels)...)
 	}
@@ -163,7 +166,7 @@ func validateRepository(g credentials.Git, labels map[string]string) diag.Diagno
 	}
 	if r.MatchPrefix && (r.Insecure || unknown.IsSet(r.Project)) {
 		diags.AddAttributeError(at.AtName("match_prefix"), "Setting ignored in a credential template",
-			"Argo CD reads project and insecure only for a single repository. Remove them, or match_prefix.")
+			"Argo CD reads project and insecure only for a single repository. Remove them, or remove match_prefix.")
 	}
 	if _, set := labels[credentials.SecretTypeLabel]; set {
 		diags.AddAttributeError(path.Root("labels"), "Label set twice", fmt.Sprintf("The %s block sets %s. Remove it from labels.", repositoryBlock, credentials.SecretTypeLabel))

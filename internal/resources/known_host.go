@@ -35,7 +35,7 @@ var knownHostFields = tfschema.Fields{
 		"if its port is not 22. Changing it replaces the resource.").Required().Same(sameHost),
 	tfschema.Strings("keys", "The server's public keys, each as `ssh-ed25519 AAAA…`. An element may also be the whole "+
 		"output of `ssh-keyscan` for this host. Order, comments and line ends do not matter.").Required(),
-	tfschema.String("namespace", "Argo CD's namespace. Default: the provider's `namespace` at creation, which it then keeps.").
+	tfschema.String("namespace", "Argo CD's namespace. Default: the provider's `namespace` when the resource is created.").
 		Check(object.CheckNamespace),
 	tfschema.String("id", "The host as the file spells it.").ReadOnly(),
 	ignoreChecksField("host"),
@@ -77,7 +77,7 @@ func (r *knownHostResource) Metadata(_ context.Context, _ resource.MetadataReque
 func (r *knownHostResource) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
 	resp.Schema = knownHostFields.Schema("The SSH keys of one git server in `" + knownhosts.ConfigMap + "`, " +
 		"with which Argo CD and Image Updater verify that server.\n\n" +
-		"The resource owns the lines that name its host, also hashed. In a line that " +
+		"The resource owns the lines that name its host, including hashed ones. In a line that " +
 		"lists several hosts, it owns only its own name. Comments, wildcards, `@cert-authority` and `@revoked` lines and " +
 		"other hosts stay as they are. The ConfigMap is created if it is missing, and never deleted. If Helm owns it, " +
 		"use the chart's `configs.ssh.extraHosts` instead, because an upgrade removes other lines.")
@@ -128,7 +128,7 @@ func (r *knownHostResource) ModifyPlan(ctx context.Context, req resource.ModifyP
 	case !planned["namespace"].IsKnown():
 	case planned.GetString("namespace") == "":
 		resp.Diagnostics.AddAttributeError(path.Root("namespace"), "Invalid namespace",
-			"It is empty. Name one, or use null for the default.")
+			"It is empty. Give a name, or use null for the default.")
 	default:
 		resp.Diagnostics.Append(diagnosticsOf(r.session.CheckPlannedKnownHost(ctx, knownHostOf(resp.Plan.Raw)), nil)...)
 	}

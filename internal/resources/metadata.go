@@ -28,9 +28,9 @@ func metadataFields(kind, defaultNamespace string) tfschema.Fields {
 		tfschema.String("id", "`namespace/name`.").ReadOnly(),
 		tfschema.String("name", "The "+kind+"'s name. Changing it replaces the "+kind+".").Required().Check(object.CheckName),
 		tfschema.String("namespace", "The "+kind+"'s namespace. Default: the provider's `"+defaultNamespace+
-			"` at creation, which it then keeps. Changing it replaces the "+kind+".").Check(object.CheckNamespace),
-		tfschema.StringMap("labels", "Labels to set. Labels that others add are kept, and are no drift."),
-		tfschema.StringMap("annotations", "Annotations to set. Annotations that others add are kept, and are no drift."),
+			"` when the resource is created. Changing it replaces the "+kind+".").Check(object.CheckNamespace),
+		tfschema.StringMap("labels", "Labels to set. Labels that others add are kept, and are not drift."),
+		tfschema.StringMap("annotations", "Annotations to set. Annotations that others add are kept, and are not drift."),
 	}
 }
 
@@ -87,7 +87,8 @@ func planFields(fields tfschema.Fields, namespace string, req resource.ModifyPla
 	if ref.Namespace != "" && ref.Name != "" {
 		planned["id"] = tftypes.NewValue(tftypes.String, ref.String())
 	} else if planned["namespace"].IsKnown() && ref.Namespace == "" {
-		resp.Diagnostics.AddAttributeError(path.Root("namespace"), "Invalid namespace", "The namespace is empty. Name one, or use null for the provider's.")
+		resp.Diagnostics.AddAttributeError(path.Root("namespace"), "Invalid namespace", "The namespace is empty. "+
+			"Give a name, or use null for the provider's.")
 	}
 	for _, name := range []string{"name", "namespace"} {
 		if prior != nil && !planned[name].Equal(prior[name]) {

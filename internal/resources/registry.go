@@ -35,7 +35,8 @@ var registrySubject = subject{typeName: "argoimage_registry", kind: "registry"}
 
 var registryFields = entryFields.With(
 	tfschema.String("id", "The prefix, or the name if there is none.").ReadOnly(),
-	tfschema.String("namespace", "The ConfigMap's namespace. Default: the provider's `updater_namespace` at creation, which it then keeps.").
+	tfschema.String("namespace", "The ConfigMap's namespace. Default: "+
+		"the provider's `updater_namespace` when the resource is created.").
 		Check(object.CheckNamespace),
 	tfschema.String("config_map", "The ConfigMap that holds `registries.conf`; it is created if missing, and never deleted. "+
 		"Default: the one that the updater's Deployment mounts, else `"+updater.DefaultConfigMap+"`.").Check(object.CheckName),
@@ -126,7 +127,8 @@ func (r *registryResource) ModifyPlan(ctx context.Context, req resource.ModifyPl
 		case planned[name].IsNull():
 			planned[name] = stringOrUnknown(fallback)
 		case planned[name].IsKnown() && planned.GetString(name) == "":
-			resp.Diagnostics.AddAttributeError(path.Root(name), "Invalid "+name, "It is empty. Name one, or use null for the default.")
+			resp.Diagnostics.AddAttributeError(path.Root(name), "Invalid "+name, "It is empty. Give a name, "+
+				"or use null for the default.")
 		case prior != nil && !planned[name].Equal(prior[name]):
 			resp.RequiresReplace.Append(path.Root(name))
 		}
@@ -218,7 +220,7 @@ func (r *registryResource) edit(ctx context.Context, verb string, arguments regi
 	}
 	if result.Changed {
 		err = fmt.Errorf("the ConfigMap %s may have been changed, and the updater was not restarted: %w. "+
-			"Apply again, and restart the updater if that has nothing left to do", result.ConfigMap, err)
+			"Apply again. If that apply has no changes, restart the updater yourself", result.ConfigMap, err)
 	} else if result.ConfigMap.Name != "" {
 		err = fmt.Errorf("the ConfigMap %s was not changed: %w", result.ConfigMap, err)
 	}

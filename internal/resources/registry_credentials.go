@@ -33,9 +33,11 @@ var pullFields = secretFields("`pullsecret:<namespace>/<name>`, for an image's `
 		"capitals are dropped. `docker.io` gives the entries that the updater and the kubelet each look for.").
 		Required().Check(registriesconf.CheckPrefix).Same(sameAfter(credentials.Host)),
 	tfschema.String("api_url", "The `api_url` of the registry's entry in `registries.conf`, if that names another host or a path. "+
-		"The updater looks the login up by it, so it gets an entry too.").Check(registriesconf.CheckURL).Same(sameAfter(registriesconf.CleanURL)),
+		"The updater looks up the login by this URL, so the Secret gets an "+
+		"entry for it too.").Check(registriesconf.CheckURL).Same(sameAfter(registriesconf.CleanURL)),
 	tfschema.String("username", "The account's name.").Required().Check(credentials.CheckUsername).Same(sameAfter(strings.TrimSpace)),
-	tfschema.Bool("create_namespace", "Create the namespace if it is missing, as a workload's is before its first sync. Destroy leaves it."),
+	tfschema.Bool("create_namespace", "Create the namespace if it is missing, for example before an Application's first sync. "+
+		"Destroy does not delete it."),
 ).With(passwordArgument.fields("The password or token.")...)
 
 // sameAfter compares two spellings by their clean form.
@@ -49,7 +51,8 @@ func NewRegistryCredentials() resource.Resource {
 		subject: subject{typeName: "argoimage_registry_credentials", kind: "Secret"},
 		doc: "A pull Secret, of type `kubernetes.io/dockerconfigjson`, that both Image Updater and the kubelet accept. " +
 			"Logins for other registries, and data keys, labels and annotations that others add, are kept. " +
-			"Destroy removes this login, and deletes the Secret if it holds no other.",
+			"When the login changes, the apply tries it at the registry, and warns if it is refused " +
+			"or if the updater will keep the old one. Destroy removes this login, and deletes the Secret if it holds no other.",
 		keyword: updater.FromPullSecret,
 		fields:  pullFields,
 	}
@@ -97,7 +100,8 @@ func (a pullArguments) checkRotation(ctx context.Context, run *session.Session, 
 func (pullArguments) discover(secret object.Object) (pullArguments, error) {
 	pull, found := credentials.DiscoverPull(secret)
 	if login, _ := pull.Read(secret); !found || login.Password == "" {
-		return pullArguments{}, errors.New("it is no pull Secret: it has no key .dockerconfigjson with a username and password. " +
+		return pullArguments{}, errors.New("it is not a pull Secret: " +
+			"it has no key .dockerconfigjson with a username and password. " +
 			`A key that holds "user:password" needs no resource: refer to it as "secret:<namespace>/<name>#<key>"`)
 	}
 	return pullArguments{Registry: pull.Registry, APIURL: pull.APIURL}, nil

@@ -32,12 +32,15 @@ var entryFields = tfschema.Fields{
 	tfschema.String("credentials_expire", "How long the updater keeps the login before it reads it again, such as `10h`. "+
 		"Default: until it restarts. Becomes `credsexpire`.").Check(checkExpiry).
 		Same(func(a, b string) bool { return expiry(a) == expiry(b) }),
-	tfschema.Bool("default", "Serve the images that name no registry, in place of Docker Hub. Only one entry may."),
-	tfschema.String("default_namespace", "Put before a repository without a slash; `library` for Docker Hub. Becomes `defaultns`."),
-	tfschema.Bool("insecure", "Do not verify the registry's certificate. Plain HTTP is chosen by `api_url`."),
-	tfschema.Int("limit", "The most requests a second. Default: unlimited.").OmitZero(),
+	tfschema.Bool("default", "Use this registry, not Docker Hub, for images that name none. "+
+		"Only one entry may be the default."),
+	tfschema.String("default_namespace", "The path to put before a repository that has no slash, such as `library`. "+
+		"Becomes `defaultns`."),
+	tfschema.Bool("insecure", "Do not verify the registry's certificate. For plain HTTP, use `http://` in `api_url`."),
+	tfschema.Int("limit", "The maximum number of requests per second. Default: unlimited.").OmitZero(),
 	tfschema.OptionalBool("ping", "Has no effect on any updater. Default: as the file has it."),
-	tfschema.String("tag_sort_mode", "`none`, `latest-first` or `latest-last`. The last two take the order of the tag list for age, "+
+	tfschema.String("tag_sort_mode", "`none`, `latest-first` or `latest-last`. "+
+		"The last two assume that the tag list is sorted by age, "+
 		"and break the `digest` strategy. Becomes `tagsortmode`.").Default(registriesconf.SortNone).Check(checkSortMode),
 	tfschema.String("ca_file", "The path, in the updater's Pod, of the PEM certificates to trust. Needs updater 1.3.0, which does not start if the file is missing."),
 	tfschema.String("ca_data", "The PEM certificates to trust. Needs updater 1.3.0.").Check(registriesconf.CheckCertificates).Same(sameAfter(strings.TrimSpace)),

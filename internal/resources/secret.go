@@ -82,8 +82,9 @@ func (r *secretResource[A]) optionsOf(v tftypes.Value) secretOptions {
 func secretFields(referenceDoc string, own ...tfschema.Field) tfschema.Fields {
 	return metadataFields("Secret", "namespace").With(own...).With(
 		tfschema.String("reference", referenceDoc+" Known at plan time.").ReadOnly(),
-		tfschema.OptionalBool("complete", "Whether the Secret holds all that the updater needs. It turns `false` when a key is removed by hand, "+
-			"which plans the repair, also of a write-only secret.").ReadOnly(),
+		tfschema.OptionalBool("complete", "Whether the Secret holds all that the updater needs. "+
+			"It turns `false` if someone removes a key, and the next apply then writes it again, even "+
+			"if it is write-only.").ReadOnly(),
 	)
 }
 
@@ -139,7 +140,7 @@ func (r *secretResource[A]) ModifyPlan(_ context.Context, req resource.ModifyPla
 	case !r.blocksKnown(req.Config.Raw) || secret.value() != "":
 	case req.State.Raw.IsNull():
 		resp.Diagnostics.AddError("Missing secret for "+cmp.Or(id, r.typeName), fmt.Sprintf("A new Secret needs %s. "+
-			"If the Secret exists already, import it: then null keeps what it holds.", secret.choices()))
+			"If the Secret exists already, import it, and it keeps its current value.", secret.choices()))
 	case secret.rotates(r.contentOf(req.State.Raw).secret()):
 		resp.Diagnostics.AddError("Missing secret for "+cmp.Or(id, r.typeName), fmt.Sprintf("%[1]s_wo_version has changed, but %[1]s_wo is null, "+
 			"so there is nothing to rotate to. Give the new value.", secret))

@@ -33,10 +33,11 @@ func (s secretArgument) choices() string { return fmt.Sprintf("%[1]s_wo or %[1]s
 
 func (s secretArgument) fields(doc string) tfschema.Fields {
 	return tfschema.Fields{
-		tfschema.String(s.name, doc+" It is stored in state; prefer `"+s.name+"_wo`. One of the two is required to create the Secret; "+
-			"later, and after an import, null keeps the live value.").KeepEmpty(),
-		tfschema.String(s.name+"_wo", "`"+s.name+"` in write-only form, which is in no state or plan and takes ephemeral values. "+
-			"Needs OpenTofu or Terraform 1.11. A new value alone plans nothing: change `"+s.name+"_wo_version` too.").KeepEmpty(),
+		tfschema.String(s.name, doc+" It is stored in state; prefer `"+s.name+"_wo`. One of the two is required to create the Secret. "+
+			"After that, or after an import, you can leave both out to keep the current value.").KeepEmpty(),
+		tfschema.String(s.name+"_wo", "`"+s.name+"` in write-only form. It is in neither the state nor a plan, "+
+			"and takes ephemeral values. Needs OpenTofu or Terraform 1.11. "+
+			"To send a new value, change `"+s.name+"_wo_version` too.").KeepEmpty(),
 		tfschema.Int(s.name+"_wo_version", "Change this number to send `"+s.name+"_wo` again. It is also sent when the account changes, or the Secret has lost it."),
 	}
 }

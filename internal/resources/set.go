@@ -80,7 +80,7 @@ func (r *setResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanReq
 	case prior != nil:
 		// A block that is not known yet looks like no block, so a preview would be wrong.
 		resp.Diagnostics.AddWarning(fmt.Sprintf("The plan cannot say what happens to the Applications of %s", prior.Ref),
-			"Some of the set's blocks, lists or switches are known only after apply. "+
+			"Some of the set's settings are known only after apply. "+
 				"The change may delete Applications, or drop their tags.")
 	}
 }

@@ -18,7 +18,7 @@ const setDoc = "An Argo CD ApplicationSet whose Applications are wired to Argo C
 
 var (
 	setMetadata = metadataFields("ApplicationSet", "namespace").With(
-		tf.StringSet("finalizers", "Finalizers to set on the ApplicationSet itself; those of others are kept."))
+		tf.StringSet("finalizers", "Finalizers to set on the ApplicationSet itself. Those that others add are kept."))
 
 	// setSpecFields are the fields of an ApplicationSet's spec as of Argo CD 3.5, apart from its template.
 	setSpecFields = tf.Fields{
@@ -26,7 +26,8 @@ var (
 			"`matrix`, `merge` and `raw` in it.", generatorFields...),
 		tf.Bool("goTemplate", "Read `{{ }}` as Go templates, as in `{{ .service }}`. Otherwise write `{{service}}`."),
 		tf.Strings("goTemplateOptions", "Options for Go templates. With `missingkey=error`, a misspelt parameter is an error."),
-		tf.String("templatePatch", "A template for YAML that is merged into each Application. It can set what is not a string."),
+		tf.String("templatePatch", "A template for YAML that is merged into each Application. "+
+			"Use it for fields that are not strings."),
 		tf.Block("syncPolicy", "What the controller may do to the Applications.",
 			tf.Bool("preserveResourcesOnDeletion", "Keep the workloads running when an Application is deleted."),
 			tf.String("applicationsSync", "`sync`, `create-only`, `create-update` or `create-delete`. "+
@@ -51,7 +52,7 @@ var (
 			tf.Strings("annotations", "The keys of annotations."),
 		),
 		tf.Blocks("ignore_application_difference", "ignoreApplicationDifferences",
-			"Fields of the Applications that the controller leaves alone. The updater's entries need none: see `keep_overrides`.",
+			"Fields of the Applications that the controller leaves alone. For the updater's tags, use `keep_overrides` instead.",
 			tf.String("name", "Only in the Application of this name."),
 			tf.Strings("jsonPointers", "The fields, as JSON pointers."),
 			tf.Strings("jqPathExpressions", "The fields, as jq paths."),
@@ -75,19 +76,20 @@ var (
 
 	templateFields = slices.Concat(templateMetadata, specFields, imageUpdaterField, templateOptions)
 
-	templateField = tf.Fields{tf.Block("template", "What each Application looks like, written as an `argoimage_application` is. "+
+	templateField = tf.Fields{tf.Block("template", "What each Application looks like, "+
+		"in the same form as an `argoimage_application`. "+
 		"Any text may hold `{{ }}`.", templateFields...).Required()}
 
 	// setOptions steer the provider, and are not written to the cluster.
 	setOptions = tf.Fields{
 		tf.String("keep_overrides", "How the updater's tags are kept under `argocd` write-back. "+
 			"`rules` has the controller ignore them. `carry` also keeps them when the template changes the list that holds them, "+
-			"and rests on behaviour that Argo CD does not document. "+
-			"`none` writes no rules. A set that lacks a rule that it needs reads as `none`.").
+			"and relies on behaviour that Argo CD does not document. "+
+			"`none` writes no rules. If the live set lacks a rule that it needs, a refresh shows `none`.").
 			Default(string(applicationset.ModeRules)).Check(checkMode),
 		tf.Bool("wait", "After a write, wait until the controller has acted and all Applications are Synced and Healthy. "+
-			"An error of the controller, or running out of time, fails an update. On creation it is a warning, because an "+
-			"error would have the next apply replace the set. A destroy waits until the Applications are gone."),
+			"An error of the controller, or a timeout, fails an update. On a create it only warns, because after an "+
+			"error the next apply would replace the set. A destroy waits until the Applications are gone."),
 		ignoreChecksField("ApplicationSet"),
 		timeoutsBlock("create", "update", "delete"),
 	}

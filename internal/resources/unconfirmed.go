@@ -46,8 +46,9 @@ func keepUnconfirmed(ctx context.Context, err error, state tftypes.Value, resp *
 func (s subject) refusesUnconfirmed(state tftypes.Value, diags *diag.Diagnostics) bool {
 	unconfirmed := isUnconfirmed(state)
 	if unconfirmed {
-		diags.Append(s.failed("delete", metadataOf(state).Ref, errors.New("its create got no reply, and no refresh has shown since that the "+
-			"object of that name is this one. Apply without -refresh=false, and with the provider's connection known")))
+		diags.Append(s.failed("delete", metadataOf(state).Ref, errors.New("its create got no reply, so the "+
+			"object of that name may be someone else's. A refresh finds that out. "+
+			"Apply without -refresh=false, and with the provider's connection known")))
 	}
 	return unconfirmed
 }

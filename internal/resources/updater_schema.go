@@ -11,8 +11,9 @@ import (
 
 const updaterDoc = "An `ImageUpdater`, which tells Image Updater 1.x which Applications to look at. It either declares their images, " +
 	"whoever owns the Applications, or with `use_annotations` leaves that to their `image_updater` blocks and annotations.\n\n" +
-	"Settings stand on the resource, on an `application_ref` or on an `image`, and the innermost wins. The resource writes what the " +
-	"installed CRD needs, and refuses a setting that the CRD would drop. Destroying it ends the updates and leaves the running tags."
+	"A setting can go on the resource, on an `application_ref` or on an `image`, and the innermost wins. " +
+	"The resource writes what the installed CRD needs, and refuses a setting that the CRD would drop. " +
+	"Destroying it ends the updates and leaves the running tags."
 
 // updaterSpecFields decode into an updaterspec.Updater.
 var updaterSpecFields = updaterLevel().With(
@@ -20,7 +21,8 @@ var updaterSpecFields = updaterLevel().With(
 		"Default: `namespace`. Becomes `spec.namespace`, which is written where the CRD requires it."),
 	tfschema.Blocks("application_ref", "application_ref", "Applications and their images; at least one. Of the references that match an Application "+
 		"only the most specific applies: an exact name, then labels, then the longest pattern. Becomes an element of `applicationRefs`.", updaterRef()...),
-	tfschema.String("raw_spec", "A part of the spec as JSON, in the CRD's names, written unchecked; references join by `namePattern` and images by `alias`. "+
+	tfschema.String("raw_spec", "A part of the spec as JSON, in the CRD's names, which is written without checks. "+
+		"References are merged by `namePattern`, and images by `alias`. "+
 		"An import puts here what the other arguments would refuse, so that a broken `ImageUpdater` loses nothing. Move each setting out as you correct it."),
 )
 
@@ -40,7 +42,8 @@ func updaterLevel() tfschema.Fields {
 	return becomes.settings("").With(
 		becomes.platforms(),
 		tfschema.Block("write_back", "Where new tags are recorded. A reference inherits each setting that it leaves out, "+
-			"except that its own `branch` also ends an inherited `push_branch`, and its own `target` an inherited `path`.", becomes.writeBack().With(
+			"except that setting `branch` drops an inherited `push_branch`, "+
+			"and setting `target` drops an inherited `path`.", becomes.writeBack().With(
 			tfschema.String("pull_request", "`github` or `gitlab`: open a pull request against `branch` instead of pushing to it. Needs updater 1.2, "+
 				"and a token or a GitHub App. Default: inherited, else none. Becomes `writeBackConfig.gitConfig.pullRequest`."))...),
 		verificationBlock(),

@@ -26,9 +26,11 @@ func (becomes rendering) settings(scope string) tfschema.Fields {
 	setting := func(annotation, field string) string { return becomes(scope+annotation, "commonUpdateSettings."+field) }
 	return tfschema.Fields{
 		tfschema.String("strategy", "How to pick a tag: `semver`, `newest-build`, `alphabetical` or `digest`; `latest` and `name` are old names "+
-			"of the second and third. Default: inherited, else `semver`."+setting(updater.KeyStrategy, "updateStrategy")).
+			"for `newest-build` and `alphabetical`. Default: inherited, "+
+			"else `semver`."+setting(updater.KeyStrategy, "updateStrategy")).
 			Same(sameSetting(func(s *updater.Settings) *string { return &s.Strategy })),
-		tfschema.String("allow_tags", "A regular expression (RE2) that a tag must match anywhere, so anchor it with `^` and `$`; or `any`. "+
+		tfschema.String("allow_tags", "A regular expression (RE2) that a tag must match, or `any`. "+
+			"It can match any part of the tag, so anchor it with `^` and `$`. "+
 			"The prefix `regexp:` is added for you. Default: inherited, else all tags."+setting(updater.KeyAllowTags, "allowTags")).
 			Same(sameSetting(func(s *updater.Settings) *string { return &s.AllowTags })),
 		tfschema.Strings("ignore_tags", "Globs, such as `*-rc*`, for whole tags that are never picked. A list replaces an inherited one."+
@@ -61,9 +63,10 @@ func (becomes rendering) platforms() tfschema.Field {
 func (becomes rendering) image() tfschema.Fields {
 	listed := becomes(updater.KeyImageList, "imageName")
 	return becomes.settings("<alias>.").With(
-		tfschema.String("alias", "A short name that ties the image to its settings. On an Application it may be left out if the image has none of its own."+
+		tfschema.String("alias", "A short name that ties the image to its settings. "+
+			"On an Application, you can leave it out if the image has no settings of its own."+
 			becomes(updater.KeyImageList, "alias")),
-		tfschema.String("name", "The registry and repository, spelt as the Pods spell them, with no tag."+listed).Required(),
+		tfschema.String("name", "The registry and repository, exactly as the Pods have them, with no tag."+listed).Required(),
 		tfschema.String("constraint", "For `semver`: the range of versions, such as `~1.4` or `>=1.2 <2`. Default: any version."+listed).
 			Same(func(a, b string) bool {
 				return updater.Image{Constraint: a}.Written(updater.Settings{}).Constraint == updater.Image{Constraint: b}.Written(updater.Settings{}).Constraint
@@ -105,7 +108,8 @@ func (becomes rendering) writeBack() tfschema.Fields {
 		tfschema.String("branch", "The branch to start from. Default: the source's `target_revision`."+branch),
 		tfschema.String("push_branch", "The branch to push to, which may be a Go template over `.SHA256` and `.Images`. Default: `branch`."+branch),
 		tfschema.String("target", "The file to edit: `helmvalues` or `kustomization`. Default: `.argocd-source-<application>.yaml` in the source's path."+target),
-		tfschema.String("path", "The values file, or the kustomization's directory, from the source's path or with a leading `/` from the repository's root. "+
+		tfschema.String("path", "The values file, or the kustomization's directory. It is relative to the source's path, "+
+			"or with a leading `/` to the repository's root. "+
 			"Default: `values.yaml`, or the source's path."+target),
 	}
 }

@@ -52,7 +52,7 @@ func (s *Session) DeleteApplication(ctx context.Context, ref object.Ref, owner a
 	}
 	err = store.Delete(ctx, ref)
 	if errors.As(err, new(*storage.StuckDeletionError)) && successor != "" {
-		warnings = lostWarning(ref, "Its deletion outlasts this apply, so a later one creates it anew.", old.PriorOverrides)
+		warnings = lostWarning(ref, "It is still being deleted, so a later apply will create it again.", old.PriorOverrides)
 	}
 	return warnings, err
 }
@@ -128,8 +128,9 @@ func (s *Session) handOverToCreated(ctx context.Context, store *storage.Store, o
 	}
 	successor, found := s.Replacements.takeSuccessor(old.Prior)
 	if !found {
-		return lostWarning(oldRef, "Under create_before_destroy, its replacement can only be recognized as the one new "+
-			"Application with the same sources and destination. There is none, or there are several.", old.PriorOverrides)
+		return lostWarning(oldRef, "Under create_before_destroy, the provider needs exactly one new "+
+			"Application with the same sources and destination to recognize its replacement. "+
+			"It found none, or several.", old.PriorOverrides)
 	}
 
 	owner := application.Owner{Prior: successor.Declaration}

@@ -35,7 +35,7 @@ func (s *Session) CreateLogin(ctx context.Context, ref object.Ref, createNamespa
 	}
 	// The namespace is created only once it has turned out to be missing, so that an existing one needs no permission.
 	if !createNamespace {
-		return fmt.Errorf("%w. Create the namespace first; argoimage_registry_credentials does with "+
+		return fmt.Errorf("%w. Create the namespace first. In argoimage_registry_credentials, you can set "+
 			"create_namespace = true", err)
 	}
 	if err := s.createNamespace(ctx, ref.Namespace); err != nil {

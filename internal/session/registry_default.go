@@ -57,7 +57,7 @@ func (s *Session) PostponeDefault(configMap object.Ref, text string,
 	entry.Default = false
 	return entry, fmt.Sprintf("Only one entry may be the default, and %q still is. "+
 		"If this apply removes default from that entry, "+
-		"this one becomes the default then. Otherwise remove it there, and apply again.", holder)
+		"this one will become the default. Otherwise remove default from that entry, and apply again.", holder)
 }
 
 // handOverDefault makes the entry that PostponeDefault held back the default, once the file has none.

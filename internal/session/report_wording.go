@@ -41,7 +41,8 @@ func messageWithUpdater(f check.Finding) string {
 	if f.Reference == 0 || f.Subject != "" {
 		return f.Message
 	}
-	return addSentence(f.Message, fmt.Sprintf("The wiring is reference %d of the ImageUpdater %s.", f.Reference, f.Updater))
+	where := fmt.Sprintf("These settings are in reference %d of the ImageUpdater %s.", f.Reference, f.Updater)
+	return addSentence(f.Message, where)
 }
 
 // addSentence starts a new paragraph if the message ends in a list or an example.

@@ -28,7 +28,7 @@ func (s *Session) effectWarnings(set DeclaredSet, change applicationset.Change) 
 		diagnostics = slices.Concat(
 			deletionWarning("This change to ApplicationSet %s deletes Applications", set, effects.Deleted, keepOnChange),
 			deletionWarning("This change to ApplicationSet %s may delete Applications", set, effects.Doubtful,
-				"That holds only for those that the set no longer generates, which only Argo CD can work out. "+keepOnChange))
+				"Only those that the set no longer generates are deleted, and the plan cannot tell which those are. "+keepOnChange))
 	}
 	if len(effects.Dropped) > 0 && !s.Ignores(codes.SetDropsOverrides, set.Ignored) {
 		diagnostics = append(diagnostics, Diagnostic{

@@ -154,7 +154,7 @@ func (s *Session) limitsOfAPI(prior *DeclaredSet, want DeclaredSet) []Diagnostic
 	}
 	if strings.Contains(want.Template.Spec.GetString("project"), "{{") {
 		refuse("template.spec.project", "Argo CD's API refuses a templated project",
-			"It decides by the project who may write the set. Name one project, or "+otherWay)
+			"It uses the project to decide who may write the set. Name one project, or "+otherWay)
 	}
 	if prior == nil {
 		return diagnostics

@@ -57,7 +57,8 @@ func (s *Session) DeployDigestPins(ctx context.Context, u DeclaredUpdater) []Dia
 	warn := func(where object.Ref, err error) {
 		warnings = append(warnings, Diagnostic{
 			Summary: fmt.Sprintf("A pinned digest is not deployed in %s", where),
-			Detail:  prose.Sentence(err) + " The updater is held, but deploys no digest itself. Apply again once this is mended.",
+			Detail: prose.Sentence(err) + " The updater now leaves the image alone, but cannot deploy a digest. " +
+				"Fix this, and apply again.",
 		})
 	}
 	pins, err := s.digestPins(ctx, u)

@@ -118,7 +118,7 @@ func (s *Session) whyUpdaterIsIdle(ctx context.Context) string {
 		deployment, err := finder.Deployment(ctx)
 		switch {
 		case errors.Is(err, installation.ErrNotInstalled):
-			return fmt.Sprintf("The namespace %q has no Deployment of it.", finder.Namespace)
+			return fmt.Sprintf("The namespace %q has no Deployment of the updater.", finder.Namespace)
 		case err == nil && deployment.ReadyReplicas == 0:
 			return fmt.Sprintf("Its Deployment %s has no ready replica.", deployment.Ref)
 		}

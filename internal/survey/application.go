@@ -41,7 +41,8 @@ func (s *Surveyor) Change(ctx context.Context, change Change, scope Scope) Repor
 	v := s.visit(scope)
 	app, before, err := change.applications()
 	if err != nil {
-		return Report{Gaps: []Gap{{Subject: "Application " + app.Ref().String(), Message: "It is not shaped as an Application: " + err.Error() + "."}}}
+		message := "It cannot be read as an Application: " + err.Error() + "."
+		return Report{Gaps: []Gap{{Subject: "Application " + app.Ref().String(), Message: message}}}
 	}
 	if !scope.Audit {
 		v.planned.record(app)

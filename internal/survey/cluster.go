@@ -77,7 +77,7 @@ func (v *visit) finish() Report {
 		message += " The updater's version is unknown, so findings that depend on it are skipped: set updater_version."
 	}
 	if errors.Is(v.cause, storage.ErrForbidden) {
-		message += " Let the provider's account get and list these."
+		message += " Give the provider's account permission to get and list these."
 	}
 	v.report.Gaps = append(v.report.Gaps, Gap{Subject: "the cluster", Message: message, Err: v.cause})
 	return v.report

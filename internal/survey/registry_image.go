@@ -28,7 +28,7 @@ func (s *Surveyor) Image(ctx context.Context, image updater.Tracked, running str
 	var choice Choice
 	version, conf, err := s.updaterSettings(ctx)
 	if err != nil {
-		message := fmt.Sprintf("Registries are reached without the updater's settings, which cannot be used: %s.", err)
+		message := fmt.Sprintf("The provider cannot use the updater's registry settings, so it goes without them: %s.", err)
 		choice.Gaps = []Gap{{Subject: registriesconf.FileName, Err: err, Message: message}}
 	}
 	r, err := s.routeForImage(ctx, image, conf, version)
@@ -39,7 +39,7 @@ func (s *Surveyor) Image(ctx context.Context, image updater.Tracked, running str
 	repository, listing, err := s.selectTag(ctx, r, image.Selector(version), running)
 	if isDenial(err) && r.Credentials == "" && !r.Configured {
 		// The data source needs no updater, and there may be none yet that could have a login.
-		r.noUpdaterLogin = "The provider knows no login of the updater's for this registry."
+		r.noUpdaterLogin = "The provider found no login that the updater uses for this registry."
 		r = s.withStandIn(ctx, r)
 		if r.standIn == "" {
 			return choice, errors.New(r.Explain(err) + " " + r.noStandIn)

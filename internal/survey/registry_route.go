@@ -116,7 +116,8 @@ func (r route) providerLimitation(err error) string {
 	case r.noUpdaterLogin != "" && isDenial(err):
 		return fmt.Sprintf("%s Without it, %s does not show the tags of %q. %s", r.noUpdaterLogin, r.Host, r.Path, r.noStandIn)
 	case r.entry.CAFile != "" && errors.Is(err, updater.ErrRegistryCertificate):
-		return fmt.Sprintf("The authority of %s is in %s, which exists only in the updater's Pod. Give it as ca_data too.",
+		return fmt.Sprintf("The certificate authority of %s is in %s, which exists only in the updater's Pod. "+
+			"Give it as ca_data too.",
 			r.Host, r.entry.CAFile)
 	case errors.Is(err, registry.ErrTokenServiceBlocked):
 		return fmt.Sprintf("The provider does not log in to the registry %s: %s.", r.Host, err)
