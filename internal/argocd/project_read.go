@@ -158,6 +158,7 @@ func (c *Client) Project(ctx context.Context, name string) (*Project, error) {
 	switch {
 	case refused(err, codes.NotFound):
 		p.missing = true
+		p.others = s.projectNames(ctx)
 		return p, nil
 	case refused(err, codes.PermissionDenied):
 		return nil, fmt.Errorf(`%w. The account needs the policy "projects, get" for %q`, err, name)
@@ -179,6 +180,16 @@ func (c *Client) Project(ctx context.Context, name string) (*Project, error) {
 	}
 	p.permitScoped(repositories)
 	return p, nil
+}
+
+// projectNames returns the projects that the account may see. They only serve to spot a misspelling, so a failure gives none.
+func (s *session) projectNames(ctx context.Context) []string {
+	list, _ := ask[struct{ Items []object.Object }](ctx, s, request{method: http.MethodGet, path: "/api/v1/projects"})
+	var names []string
+	for _, project := range list.Items {
+		names = append(names, project.Ref().Name)
+	}
+	return names
 }
 
 // clusters returns the clusters that the account may see, and whether it may see all.
