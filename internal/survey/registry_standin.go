@@ -3,6 +3,7 @@ package survey
 import (
 	"context"
 	"fmt"
+	"net/url"
 	"strings"
 
 	"github.com/hashicorp/terraform-plugin-log/tflog"
@@ -22,7 +23,9 @@ type StandIns struct {
 // LoginHost returns the host that a login for an address is sent to, in one spelling.
 func LoginHost(address string) string {
 	host, _, _ := strings.Cut(registriesconf.CleanPrefix(address), "/")
-	host = strings.TrimSuffix(host, ":443")
+	for _, implied := range []string{":443", ":80", "."} {
+		host = strings.TrimSuffix(host, implied)
+	}
 	switch host {
 	case "registry-1.docker.io", "index.docker.io", "registry.hub.docker.com":
 		return registriesconf.DockerHub.Prefix
@@ -38,17 +41,25 @@ func (s *Surveyor) withStandIn(ctx context.Context, r route) route {
 	if r.noUpdaterLogin == "" {
 		return r
 	}
-	host := LoginHost(r.Host)
+	// r.Host is redacted for messages, and can differ from the host that requests go to.
+	apiURL, err := url.Parse(r.entry.APIURL)
+	if err != nil || apiURL.Host == "" {
+		return r // Reading the registry reports this.
+	}
+	host := LoginHost(apiURL.Host)
 	r.noStandIn = fmt.Sprintf("To let the provider log in by itself, give it a registry_login for %q, "+
-		"or set use_docker_config = true.", host)
+		"or set use_docker_config = true.", LoginHost(r.Host))
 	login, isDeclared := s.StandIns.Logins[host]
 	source := "its registry_login"
 	switch {
 	case isDeclared:
 		r.noStandIn = "The provider's registry_login for it is empty, or not known until apply."
 	case s.StandIns.UseDockerConfig:
-		var err error
 		login, err = s.registries.DockerLogin(ctx, host)
+		if err == nil && login.Password == "" && apiURL.Port() != "" {
+			// Docker files a login under the host as it was typed, even with a default port.
+			login, err = s.registries.DockerLogin(ctx, apiURL.Host)
+		}
 		source = "the login in the Docker configuration"
 		r.noStandIn = "The Docker configuration has no login for it either."
 		if err != nil {
