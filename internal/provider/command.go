@@ -1,9 +1,11 @@
 package provider
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -23,7 +25,7 @@ func parentCommand(ctx context.Context) command {
 	}
 	// Process ids are reused, above all in containers, so the id alone is not enough.
 	cli := process.Process{Pid: int32(os.Getppid())}
-	started, err := cli.CreateTimeWithContext(ctx)
+	started, err := startTime(ctx, &cli)
 	if err != nil {
 		return command{}
 	}
@@ -31,9 +33,27 @@ func parentCommand(ctx context.Context) command {
 	return command{id: fmt.Sprint(cli.Pid, " ", started), args: args}
 }
 
+// startTime returns a text that says when a process started, and that is the same whenever it is read.
+func startTime(ctx context.Context, p *process.Process) (string, error) {
+	if runtime.GOOS != "linux" {
+		started, err := p.CreateTimeWithContext(ctx)
+		return fmt.Sprint(started), err
+	}
+	// On Linux the library adds an estimate of the boot time, which moves when the clock is set, and in a container
+	// also by rounding. The kernel's own figure is the 20th field after the program's name.
+	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", p.Pid))
+	if err != nil {
+		return "", err
+	}
+	afterName := stat[bytes.LastIndexByte(stat, ')')+1:]
+	return strings.Fields(string(afterName))[19], nil
+}
+
 // startsWithPlan reports whether a command line certainly makes a plan before it applies anything.
 func startsWithPlan(args []string) bool {
-	words := slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return strings.HasPrefix(arg, "-") })
+	// The CLI takes further arguments from these variables, and one of them may be a saved plan.
+	further := strings.Fields(os.Getenv("TF_CLI_ARGS") + " " + os.Getenv("TF_CLI_ARGS_apply"))
+	words := slices.DeleteFunc(slices.Concat(args, further), func(arg string) bool { return strings.HasPrefix(arg, "-") })
 	if len(words) < 2 {
 		return false
 	}
