@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/application"
 	"github.com/argoimage/terraform-provider-argoimage/internal/gitfiles"
 	"github.com/argoimage/terraform-provider-argoimage/internal/redact"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
@@ -88,7 +87,8 @@ func kustomizationOfOtherSource(f *Facts) *Finding {
 	base, sources := f.targetBase(), f.App.Sources()
 	// An unknown version may be 0.x, which gets this right, unless the wiring is an ImageUpdater.
 	affected := f.Version.Known() || f.usesReference()
-	if !affected || f.WriteBack.Declared().Path != "" || f.App.sourceTypes()[f.Source] != updater.Kustomize ||
+	meansOwnDirectory := path.Clean(f.WriteBack.Declared().Path) == "."
+	if !affected || !meansOwnDirectory || f.App.sourceTypes()[f.Source] != updater.Kustomize ||
 		f.targetPath() == gitfiles.Join(f.source().Path, "") {
 		return nil
 	}
@@ -99,18 +99,12 @@ func kustomizationOfOtherSource(f *Facts) *Finding {
 
 func valuesNotRead(f *Facts) *Finding {
 	file := f.targetPath()
-	// Helm also reads the values of the charts within a chart.
-	inSubchart := func(s application.Source) bool {
-		return isGit(s) && !s.IsValuesOnly() && strings.HasPrefix(file, gitfiles.Join(s.Path, "charts")+"/") && path.Base(file) == "values.yaml"
+	for i := range f.App.Sources() {
+		if f.mayReadValues(i, file) {
+			return nil
+		}
 	}
-	read, known := f.valuesFilesInGit()
-	isRead := slices.ContainsFunc(read, func(pattern string) bool {
-		matched, _ := path.Match(pattern, file)
-		return matched || pattern == file
-	})
-	if !known || isRead || slices.ContainsFunc(f.App.Sources(), inSubchart) {
-		return nil
-	}
+	read, _ := f.valuesFilesInGit() // A source with unknown files may read any.
 	const cause = "The updater would commit to %s, which this Application does not read, so nothing is deployed. "
 	if len(read) == 0 {
 		return findingAt("write_back.path", cause+"It reads no values from git: add that repository as a source with "+
@@ -123,29 +117,52 @@ func valuesNotRead(f *Facts) *Finding {
 // valuesFilesInGit returns the paths and patterns of the values files that the Application reads from git.
 // They are not known if one has a variable or a URL in it.
 func (f *Facts) valuesFilesInGit() (files []string, known bool) {
-	for i, source := range f.App.Sources() {
-		if s := f.files(); s != nil && s.index == i {
-			source = s.merged.view
+	for i := range f.App.Sources() {
+		ofSource, known := f.valuesFilesOf(i)
+		if !known {
+			return nil, false
 		}
-		if isGit(source) && !source.IsValuesOnly() {
-			files = append(files, gitfiles.Join(source.Path, "values.yaml"))
-		}
-		if source.Helm == nil {
-			continue
-		}
-		for _, name := range source.Helm.ValueFiles {
-			if index, rest := f.App.referencedSource(name); index >= 0 {
-				name = "/" + rest
-			} else if !isGit(source) && !strings.Contains(name, "://") {
-				continue
-			}
-			if strings.Contains(name, "$") || strings.Contains(name, "://") || strings.Contains(name, "**") {
-				return nil, false
-			}
-			files = append(files, gitfiles.Join(source.Path, name))
-		}
+		files = append(files, ofSource...)
 	}
 	return files, true
+}
+
+// valuesFilesOf is like valuesFilesInGit, for one source.
+func (f *Facts) valuesFilesOf(index int) (files []string, known bool) {
+	source := f.App.Sources()[index]
+	if s := f.files(); s != nil && s.index == index {
+		source = s.merged.view
+	}
+	if isGit(source) && !source.IsValuesOnly() {
+		files = append(files, gitfiles.Join(source.Path, "values.yaml"))
+	}
+	for _, name := range updater.Deref(source.Helm).ValueFiles {
+		if referenced, rest := f.App.referencedSource(name); referenced >= 0 {
+			name = "/" + rest
+		} else if !isGit(source) && !strings.Contains(name, "://") {
+			continue
+		}
+		if strings.Contains(name, "$") || strings.Contains(name, "://") || strings.Contains(name, "**") {
+			return nil, false
+		}
+		files = append(files, gitfiles.Join(source.Path, name))
+	}
+	return files, true
+}
+
+// mayReadValues reports whether a source reads a values file in git, or may do so.
+func (f *Facts) mayReadValues(index int, file string) bool {
+	source := f.App.Sources()[index]
+	// Helm also reads the values of the charts within a chart.
+	inSubchart := strings.HasPrefix(file, gitfiles.Join(source.Path, "charts")+"/") && path.Base(file) == "values.yaml"
+	if inSubchart && isGit(source) && !source.IsValuesOnly() {
+		return true
+	}
+	read, known := f.valuesFilesOf(index)
+	return !known || slices.ContainsFunc(read, func(pattern string) bool {
+		matched, _ := path.Match(pattern, file)
+		return matched || pattern == file
+	})
 }
 
 // targetUnread reports whether the files of the target's branch are missing, or another finding says that they do not matter.

@@ -9,6 +9,8 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/application"
+	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
+	"github.com/argoimage/terraform-provider-argoimage/internal/gitfiles"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
@@ -129,6 +131,37 @@ func TestKustomizeNameMismatch(t *testing.T) {
 			f := renderedFacts(t, tc.settings, "kustomize: {}")
 			f.Rendered = &Rendered{Tool: updater.Kustomize, Images: strings.Fields(tc.images)}
 			expectRendered(t, f, "kustomize-name-mismatch", tc.want)
+		})
+	}
+}
+
+func TestAdviceAfterATrialMakesTheTrialArrive(t *testing.T) {
+	for name, tc := range map[string]struct{ inManifests, settings string }{
+		"a name that nothing has":     {renderedImage + ":1.0", "app.kustomize.image-name: app"},
+		"the manifests name a mirror": {"mirror.example.com/acme/api:1.0", ""},
+		"a placeholder":               {"api-image", "force-update: 'true'"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			tree := gitfiles.Tree{
+				"api/kustomization.yaml": {Text: "resources: [pod.yaml]"},
+				"api/pod.yaml":           {Text: "spec: {containers: [{image: '" + tc.inManifests + "'}]}"},
+			}
+			checkWithTrial := func(f *Facts) []Finding {
+				rendered := tree.Kustomize("api", gitfiles.Edit{Dir: "api", Entries: f.trialEntries()})
+				f.Rendered = &Rendered{Tool: updater.Kustomize, Images: rendered.Images}
+				return f.Check()
+			}
+			f := renderedFacts(t, tc.settings, "kustomize: {}")
+			before := checkWithTrial(f)
+			i := slices.IndexFunc(before, func(f Finding) bool { return f.Code == codes.KustomizeNameMismatch })
+			if i < 0 {
+				t.Fatalf("got %+v, want kustomize-name-mismatch", before)
+			}
+			proposals := proposalsOf(t, before[i])
+			if len(proposals) != 1 {
+				t.Fatalf("got the proposals %v from %s", proposals, before[i].Message)
+			}
+			expectCured(t, before[i], proposals[0], before, checkWithTrial(f.following(t, before[i], proposals[0])))
 		})
 	}
 }

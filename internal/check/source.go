@@ -13,6 +13,7 @@ var sourceRules = []Rule{
 	{Code: codes.WrongSource, Needs: Config, Wiring: sourceOfOtherType},
 	{Code: codes.WrongSource, Needs: Config, Image: targetOfOtherSource},
 	{Code: codes.WrongSource, Needs: Cluster, Image: sourceOfOtherImage},
+	{Code: codes.WrongSource, Needs: Cluster, Image: valuesOfOtherChart},
 	{Code: codes.WrongSource, Needs: Cluster, Wiring: sourceUncertain},
 	{Code: codes.TargetTypeMismatch, Needs: Config, Wiring: drySourceWithoutBlock},
 	{Code: codes.TargetTypeMismatch, Needs: Config, Image: targetMismatch},

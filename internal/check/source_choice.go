@@ -3,6 +3,7 @@ package check
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"path"
 	"regexp"
@@ -65,7 +66,7 @@ func targetOfOtherSource(f *Facts, image *Image) *Finding {
 	}
 	finding := findingAt("", "The updater changes only one source of an Application, and here that is %s. The %s settings of %s are "+
 		"for %s, so the image is not updated. Its tag goes into the wrong source, where it may replace another image's. %s",
-		f.describeSource(f.Source), tool, image.Name(), f.describeSource(right), f.sourceFix())
+		f.describeSource(f.Source), tool, image.Name(), f.describeSource(right), f.sourceFix(right))
 	if f.App.Sources()[right].Tool() == "" {
 		finding.Needs = Cluster
 	}
@@ -87,12 +88,16 @@ func (f *Facts) chosenSourceHas(image *Image) bool {
 }
 
 // sourceFix says how to get an image into the source that deploys it.
-func (f *Facts) sourceFix() string {
+func (f *Facts) sourceFix(right int) string {
 	// Another order would only move the problem to the other images, and a write-back target overrides the order.
 	if len(f.Images) > 1 || f.WriteBack.Target != "" {
 		return "Move that source and the image to an Application of their own."
 	}
-	return "List that source first, and give it the block of its tool, such as helm {}."
+	tool := f.App.sourceTypes()[right]
+	if tool == "" {
+		return "List that source first, and give it the block of its tool, such as helm {}."
+	}
+	return fmt.Sprintf("List that source first, with a %s {} block.", tool)
 }
 
 // sourceOfOtherImage finds an image that only a source other than the chosen one sets, or is named after.
@@ -106,7 +111,25 @@ func sourceOfOtherImage(f *Facts, image *Image) *Finding {
 	}
 	finding := findingAt("", "The updater writes every image into one source, and here that is %s. "+
 		"But it is %s that seems to deploy %s, so the image would never be updated. %s",
-		f.describeSource(f.Source), f.describeSource(right), image.Name(), f.sourceFix())
+		f.describeSource(f.Source), f.describeSource(right), image.Name(), f.sourceFix(right))
+	if f.writeHadNoEffect(image) {
+		return finding
+	}
+	return finding.withSeverity(Warning)
+}
+
+// valuesOfOtherChart finds an image of a chart that does not read the one values file to which the updater commits.
+func valuesOfOtherChart(f *Facts, image *Image) *Finding {
+	if len(f.App.Sources()) < 2 || !f.writesValuesFile() || targetNotRead(f) != nil {
+		return nil
+	}
+	right, file := f.likelySource(image), f.targetPath()
+	if right < 0 || right == f.Source || f.App.sourceTypes()[right] != updater.Helm || f.mayReadValues(right, file) {
+		return nil
+	}
+	finding := findingAt("", "The updater commits every image to one values file, and here that is %s. But it is %s that seems "+
+		"to deploy %s, and it does not read that file, so the image would never be updated. Add the file to that source's "+
+		"value_files, or move the source and the image to an Application of their own.", file, f.describeSource(right), image.Name())
 	if f.writeHadNoEffect(image) {
 		return finding
 	}
