@@ -63,6 +63,8 @@ func TestBrokenEntriesAndUpdatersImportWithFindings(t *testing.T) {
 	ns := sharedUpdaterCluster(t).Namespace(t)
 	ns.DeclareUpdater(t, "1.3.0", `registries:
 - {name: broken, prefix: a.invalid, api_url: "https://a.invalid", credentials: "secret:argocd/login"}
+- {name: address, prefix: c.invalid, api_url: "ftp://c.invalid"}
+- {name: spaced, prefix: "d .invalid", api_url: "https://d.invalid"}
 - {name: first, prefix: b.invalid, api_url: "https://b.invalid", credentials: "env:FIRST"}
 - {name: last, prefix: b.invalid, api_url: "https://b.invalid", credentials: "env:LAST"}
 `)
@@ -75,6 +77,7 @@ spec:
 	w := ns.Workspace(t)
 	w.Config(t, importsByAddress(map[string]string{
 		"argoimage_registry.broken": "a.invalid", "argoimage_registry.twice": "b.invalid", "argoimage_updater.all": ns.Name + "/all",
+		"argoimage_registry.address": "c.invalid", "argoimage_registry.spaced": "d .invalid",
 	}))
 	applyGeneratedImports(t, w)
 	w.Try(t, "plan").Expect(t, "credentials-ref-invalid", "registry-prefix-duplicate", "The last entry wins", "cr-settings-ignored")

@@ -143,6 +143,9 @@ func registryUnreachable(facts *Facts, i *Image) *Finding {
 		}
 	default:
 		f.Absent = !access.Configured
+		if errors.Is(err, updater.ErrRegistryRefused) && i.Alias == "" {
+			f.Message += " An image needs an alias to have a pull_secret of its own."
+		}
 	}
 	return f
 }
