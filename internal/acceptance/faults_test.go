@@ -296,7 +296,7 @@ func TestARestartOfTheServerLosesNothing(t *testing.T) {
 			e.restart(t)
 		})
 		e.change(t)
-		// On a busy machine the restart may outlast the provider's patience.
+		// On a busy machine the restart may outlast the provider's retries.
 		if result := e.Try(t, "apply"); result.ExitCode != 0 {
 			result.Expect(t, e.proxy.Address)
 		}

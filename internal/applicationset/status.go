@@ -18,8 +18,8 @@ func Refreshing(set object.Object) bool { return set.Metadata().Annotations[Refr
 func ErrorOf(set object.Object) string {
 	for _, condition := range set.Child("status").Children("conditions") {
 		// A failure to remove the annotation is a conflict with another writer, and the controller tries again.
-		passing := condition.GetString("reason") == "RefreshApplicationError"
-		if condition.GetString("type") == "ErrorOccurred" && condition.GetString("status") == "True" && !passing {
+		transient := condition.GetString("reason") == "RefreshApplicationError"
+		if condition.GetString("type") == "ErrorOccurred" && condition.GetString("status") == "True" && !transient {
 			return condition.GetString("message")
 		}
 	}
