@@ -12,6 +12,9 @@ import (
 // listKeys names, for each tool, the list that both the configuration and the updater write to.
 var listKeys = map[updater.Tool]string{updater.Helm: "parameters", updater.Kustomize: "images", updater.Plugin: "env"}
 
+// ListKey returns the key of the list that the updater writes to in a tool's object.
+func ListKey(tool updater.Tool) string { return listKeys[tool] }
+
 // An entry is a Helm parameter, a Kustomize image or a plugin variable.
 type entry struct {
 	updater.Entry
@@ -43,9 +46,35 @@ func entriesOf(source object.Object, tool updater.Tool) entries {
 	return list
 }
 
+// SourcesOf returns an Application's sources, in the order that an Override counts them. They are not copied.
+func SourcesOf(app object.Object) []object.Object { return sourcesOf(specWithSourceList(app)) }
+
+// EntryNames returns the names of an Application's Helm parameters, Kustomize images and plugin variables.
+func EntryNames(app object.Object) []string {
+	var names []string
+	for _, source := range SourcesOf(app) {
+		for _, tool := range updater.Tools {
+			for _, e := range entriesOf(source, tool) {
+				names = append(names, e.Name)
+			}
+		}
+	}
+	return names
+}
+
+// SetEntry writes one entry as the updater does, if the Application has that source.
+func SetEntry(app object.Object, sourceIndex int, tool updater.Tool, e updater.Entry) {
+	source := at(SourcesOf(app), sourceIndex)
+	if source == nil {
+		return
+	}
+	others := slices.DeleteFunc(entriesOf(source, tool), func(other entry) bool { return other.Name == e.Name })
+	append(others, newUpdaterEntry(tool, e)).store(source, tool)
+}
+
 // DropEntries removes from an Application the lists that the updater may write to.
 func DropEntries(app object.Object) {
-	for _, source := range sourcesOf(specWithSourceList(app)) {
+	for _, source := range SourcesOf(app) {
 		for tool, key := range listKeys {
 			delete(source.Child(string(tool)), key)
 		}

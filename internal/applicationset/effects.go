@@ -102,26 +102,13 @@ func (c Change) Effects() Effects {
 func (c Change) ownerOfEntries(app object.Object) application.Owner {
 	owner := application.Owner{Updaters: c.Around.Updaters}
 	ours, _ := splitRules(c.Before)
-	notKept := entryNames(withoutIgnored(withStatusOf(app, nil), ours))
+	notKept := application.EntryNames(withoutIgnored(withStatusOf(app, nil), ours))
 	for _, tracked := range owner.Overrides(app) {
 		notKept = append(notKept, tracked.Name)
 	}
-	owner.Prior.Unmanaged = slices.DeleteFunc(entryNames(app), func(name string) bool { return slices.Contains(notKept, name) })
+	isNotKept := func(name string) bool { return slices.Contains(notKept, name) }
+	owner.Prior.Unmanaged = slices.DeleteFunc(application.EntryNames(app), isNotKept)
 	return owner
-}
-
-// entryNames returns the names of an Application's Helm parameters, Kustomize images and plugin variables.
-func entryNames(app object.Object) []string {
-	var names []string
-	for _, source := range sourcesOf(app) {
-		for _, image := range source.Child("kustomize").GetStrings("images") {
-			names = append(names, updater.ParseKustomizeImage(image).Name)
-		}
-		for _, entry := range slices.Concat(source.Child("helm").Children("parameters"), source.Child("plugin").Children("env")) {
-			names = append(names, entry.GetString("name"))
-		}
-	}
-	return names
 }
 
 // mayNarrow reports whether a change could stop a set from generating an Application that still fits one of its patterns.
@@ -163,7 +150,7 @@ func (c Change) dropped(app, earlier, wanted object.Object) application.Override
 		// What the generator fills in is not known, so the two patterns are compared in place of the Applications.
 		current = object.Object{"metadata": app["metadata"], "spec": earlier.Clone()["spec"]}
 		for _, o := range held {
-			setEntry(current, o.Source, o.Tool, updater.Entry{Name: o.Name, Value: o.Value})
+			application.SetEntry(current, o.Source, o.Tool, updater.Entry{Name: o.Name, Value: o.Value})
 		}
 		wanted = object.Object{"metadata": app["metadata"], "spec": wanted["spec"]}
 		placed := owner.Overrides(current)

@@ -7,12 +7,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/application"
 	"github.com/argoimage/terraform-provider-argoimage/internal/unknown"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
-
-// listKeys names the list that the updater writes to in each tool's object.
-var listKeys = map[updater.Tool]string{updater.Helm: "parameters", updater.Kustomize: "images", updater.Plugin: "env"}
 
 // A selection picks the entries that one writer owns, in the Applications that it reaches.
 type selection struct {
@@ -129,7 +127,7 @@ func (s *selection) expressions(sources layout, carry bool) []string {
 		}
 		// The updater writes to the first source that has the tool's object, and adds that object if none has.
 		block := fmt.Sprintf("(.spec.source, .spec.sourceHydrator.drySource, first(.spec.sources[]? | select(.%s))).%[1]s", tool)
-		list := block + "." + listKeys[tool]
+		list := block + "." + application.ListKey(tool)
 		prelude, filter := s.filter(tool)
 		// What the entries leave empty would still differ from a template that lacks it.
 		expressions = append(expressions, prelude+list+"[]? | "+filter, list+" | select(. == [])")
@@ -158,7 +156,7 @@ const carryFormat = carryStart + `(first(.status.sync.comparedTo | (.source, .so
 
 func (s *selection) carryExpression(tool updater.Tool) string {
 	prelude, filter := s.filter(tool)
-	return fmt.Sprintf(carryFormat, tool, string(tool)+"."+listKeys[tool], prelude, filter)
+	return fmt.Sprintf(carryFormat, tool, string(tool)+"."+application.ListKey(tool), prelude, filter)
 }
 
 // globToken matches one element of a name pattern: a set in brackets, an escaped character, or any other.

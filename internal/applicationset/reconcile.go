@@ -1,9 +1,9 @@
 package applicationset
 
 import (
-	"slices"
 	"strings"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/application"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
@@ -45,39 +45,8 @@ func Reverts(set, app object.Object, source int, tool updater.Tool, image update
 	const tag = "a-new-tag"
 	written := object.Object{"metadata": app["metadata"], "spec": app["spec"]}.Clone()
 	for _, entry := range image.Writes(tool, tag) {
-		setEntry(written, source, tool, entry)
+		application.SetEntry(written, source, tool, entry)
 	}
 	holdsTag := func(o object.Object) bool { return strings.Contains(string(encode(o)), tag) }
 	return allows(set, "update") && holdsTag(written) && !holdsTag(reconcile(written, app, set))
-}
-
-// sourcesOf returns an Application's sources, in the order that an Override counts them. They share its storage.
-func sourcesOf(app object.Object) []object.Object {
-	spec := app.Child("spec")
-	sources := spec.Children("sources")
-	if single := spec.Child("source"); single != nil && len(sources) == 0 {
-		sources = append(sources, single)
-	}
-	if dry := spec.Child("sourceHydrator", "drySource"); dry != nil {
-		sources = append(sources, dry)
-	}
-	return sources
-}
-
-// setEntry makes the updater's write of one entry, if the Application has that source.
-func setEntry(app object.Object, source int, tool updater.Tool, entry updater.Entry) {
-	sources := sourcesOf(app)
-	if source >= len(sources) {
-		return
-	}
-	block, key := sources[source].Ensure(string(tool)), listKeys[tool]
-	if tool == updater.Kustomize {
-		others := slices.DeleteFunc(block.GetStrings(key), func(text string) bool {
-			return updater.ParseKustomizeImage(text).Name == entry.Name
-		})
-		block.SetStrings(key, append(others, entry.KustomizeImage()))
-		return
-	}
-	others := slices.DeleteFunc(block.Children(key), func(o object.Object) bool { return o.GetString("name") == entry.Name })
-	block.SetChildren(key, append(others, object.Object{"name": entry.Name, "value": entry.Value}))
 }

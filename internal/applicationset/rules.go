@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/application"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/unknown"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
@@ -195,7 +196,7 @@ func layoutOf(templates []object.Object) layout {
 	for _, tool := range updater.Tools {
 		var possible, declaredEmpty bool
 		for _, template := range templates {
-			for _, source := range sourcesOf(template) {
+			for _, source := range application.SourcesOf(template) {
 				block := source.Child(string(tool))
 				possible = possible || block != nil || mayUse(source, tool)
 				declaredEmpty = declaredEmpty || block != nil && len(block) == 0 && template.Child("spec")["sources"] != nil

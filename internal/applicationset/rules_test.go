@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/application"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
@@ -22,7 +23,7 @@ func updated(t *testing.T, spec string, tool updater.Tool) object.Object {
 	t.Helper()
 	app := ownedByFleet(PreviewOf(wiredSet(t, twoServices, spec)).Applications[0])
 	for _, entry := range (updater.Image{Name: "ghcr.io/acme/api"}).Track(updater.Settings{}).Writes(tool, "1.5.0") {
-		setEntry(app, 0, tool, entry)
+		application.SetEntry(app, 0, tool, entry)
 	}
 	return app
 }
@@ -90,7 +91,7 @@ func TestTurningTheRulesOffDropsTheTag(t *testing.T) {
 func TestATagThatOutlivedItsImageUpdaterIsNotDroppedInSilence(t *testing.T) {
 	set := newSet(t, `generators: [`+twoServices+`], template: {metadata: {name: "{{service}}"}, spec: {source: {repoURL: r}}}`)
 	app := ownedByFleet(PreviewOf(set).Applications[0])
-	setEntry(app, 0, updater.Helm, updater.Entry{Name: "image.tag", Value: "1.5.0"})
+	application.SetEntry(app, 0, updater.Helm, updater.Entry{Name: "image.tag", Value: "1.5.0"})
 	tracked := Surroundings{Updaters: []updater.Resource{newUpdater(t, `{namePattern: "*", images: [{alias: app, imageName: acme/api}]}`)}}
 
 	change := Change{Before: withRules(t, set, ModeRules, tracked), Around: Surroundings{Applications: []object.Object{app}}}

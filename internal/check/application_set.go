@@ -25,6 +25,7 @@ func revertedBySet(f *Facts) *Finding {
 	}
 	return findingAt("write_back.method", "The ApplicationSet %q resets this Application's spec, so each tag that the updater "+
 		`writes there is undone at once. If it is an argoimage_application_set, apply it with keep_overrides = "rules". `+
+		"After a change to an ImageUpdater, that may take one more apply. "+
 		"Otherwise put the result of provider::argoimage::application_set_rules in its ignoreApplicationDifferences. "+
 		`Or write back with method = "git".`, f.App.Owner.Ref().Name).withSeverity(Error)
 }
