@@ -85,8 +85,8 @@ func TestGeneratedApplicationsAreCheckedAndRulesFollowTheImageUpdaters(t *testin
 	registry.Push(t, "acme/wired-web", "nightly")
 	image := registry.Push(t, "acme/shop", "1.0.0")
 	w := ns.Workspace(t)
-	configureAll := func(tagParameter string) {
-		w.Config(t, idleSet("wired", "", trackedImage(registry.Host+"/acme/{{ .service }}", ""))+idleSet("shop", "", "")+fmt.Sprintf(`
+	configureAll := func(tagParameter, top string) {
+		w.Config(t, idleSet("wired", "", trackedImage(registry.Host+"/acme/{{ .service }}", ""))+idleSet("shop", top, "")+fmt.Sprintf(`
 resource "argoimage_updater" "all" {
   # The set is written first, when nothing tracks its Applications yet.
   depends_on = [argoimage_application_set.shop]
@@ -105,9 +105,11 @@ resource "argoimage_updater" "all" {
   }
 }`, image, tagParameter))
 	}
-	rules := func() string { return fmt.Sprint(ns.Get(t, "ApplicationSet", "shop").At("spec.ignoreApplicationDifferences")) }
+	rules := func() string {
+		return fmt.Sprint(ns.Get(t, "ApplicationSet", "shop").At("spec.ignoreApplicationDifferences"))
+	}
 
-	configureAll("oldTag")
+	configureAll("oldTag", "")
 	created := w.Apply(t)
 	created.Expect(t, "no-eligible-tag: "+ns.Name+"/wired", "This is about the Application wired-web.")
 	created.Refute(t, "write-back-reverted")
@@ -116,13 +118,25 @@ resource "argoimage_updater" "all" {
 	}
 	w.NoChanges(t)
 
-	configureAll("newTag")
-	w.Apply(t)
+	ns.Create(t, fmt.Sprintf(`{kind: Application, metadata: {name: shop-api,
+  ownerReferences: [{apiVersion: argoproj.io/v1alpha1, kind: ApplicationSet, name: shop, uid: %q}]},
+  spec: {project: default, source: {repoURL: %q, chart: service}, destination: {server: %q}}}`,
+		ns.Get(t, "ApplicationSet", "shop").Child("metadata")["uid"], missingRepository, testenv.InCluster))
+	configureAll("newTag", "")
+	w.Apply(t).Expect(t, "write-back-reverted", "one more apply")
 	w.Plan(t).Show(t).Expect(t, `keep_overrides = "none" -> "rules"`)
 	w.Apply(t)
 	if !strings.Contains(rules(), "newTag") || strings.Contains(rules(), "oldTag") {
 		t.Errorf("the next apply leaves the rules %s", rules())
 	}
+
+	// The set's plan cannot see the change to the ImageUpdater, so the apply must not drop the tags of its old rule.
+	configureAll("lastTag", `labels = { team = "shop" }`)
+	w.Apply(t)
+	if !strings.Contains(rules(), "lastTag") || !strings.Contains(rules(), "newTag") {
+		t.Errorf("a change to both leaves the rules %s", rules())
+	}
+	w.NoChanges(t)
 }
 
 func TestTheLimitsOfArgoCDsAPIForASetAreClearErrors(t *testing.T) {

@@ -28,8 +28,8 @@ const (
 type Surroundings struct {
 	Applications []object.Object
 	Updaters     []updater.Resource
-	// UpdatersUnseen is set if the ImageUpdaters could not be read.
-	UpdatersUnseen bool
+	// KeepUpdaterRules is set if a rule for an ImageUpdater must stay, although none of Updaters needs it.
+	KeepUpdaterRules bool
 }
 
 // Each of our rules starts with an expression that ignores nothing and says whose entries it keeps.
@@ -82,7 +82,8 @@ func WriteRules(set object.Object, want Declaration, around Surroundings) error 
 			rules = append(rules, rule)
 		}
 		for _, rule := range existing {
-			if around.UpdatersUnseen && strings.HasPrefix(markOf(rule), markStart+updaterWriter) {
+			ofUpdater := strings.HasPrefix(markOf(rule), markStart+updaterWriter)
+			if around.KeepUpdaterRules && ofUpdater && !containsRule(rules, rule) {
 				rules = append(rules, rule)
 			}
 		}
@@ -102,6 +103,10 @@ func compileAll(expressions []string) error {
 	return nil
 }
 
+func containsRule(rules []object.Object, wanted object.Object) bool {
+	return slices.ContainsFunc(rules, func(rule object.Object) bool { return equalObjects(rule, wanted) })
+}
+
 func equalObjects(a, b object.Object) bool { return reflect.DeepEqual(a, b) }
 
 // ModeOf returns the mode that a live set is in. That is ModeNone if it lacks a rule that one of its Applications needs.
@@ -114,7 +119,7 @@ func ModeOf(set object.Object, declared Declaration, around Surroundings) Mode {
 		declared.Mode = ModeRules
 	}
 	for _, needed := range rulesFor(set, declared, around, PreviewOf(set), nil) {
-		if !slices.ContainsFunc(existing, func(rule object.Object) bool { return equalObjects(rule, needed) }) {
+		if !containsRule(existing, needed) {
 			return ModeNone
 		}
 	}

@@ -110,6 +110,24 @@ func TestATagThatOutlivedItsImageUpdaterIsNotDroppedInSilence(t *testing.T) {
 	}
 }
 
+func TestTheRulesOfAChangedImageUpdaterCanStayBesideItsNewOnes(t *testing.T) {
+	set := newSet(t, `generators: [`+twoServices+`], template: {metadata: {name: "{{service}}"}, spec: {source: {repoURL: r}}}`)
+	tracking := func(name string) Surroundings {
+		resource := newUpdater(t, `{namePattern: "*", images: [{alias: app, imageName: `+name+`}]}`)
+		return Surroundings{Updaters: []updater.Resource{resource}, KeepUpdaterRules: true}
+	}
+	changed := withRules(t, withRules(t, set, ModeRules, tracking("acme/old")), ModeRules, tracking("acme/new"))
+	for _, name := range []string{"acme/old", "acme/new"} {
+		image := updater.Image{Name: name}.Track(updater.Settings{})
+		if Reverts(changed, PreviewOf(set).Applications[0], 0, updater.Kustomize, image) {
+			t.Errorf("the set reverts %s", name)
+		}
+	}
+	if again := withRules(t, changed, ModeRules, tracking("acme/new")); !equalObjects(again, changed) {
+		t.Errorf("a second write changes the rules to %v", rulesOf(again))
+	}
+}
+
 // BenchmarkUnchangedSet is what a plan with no changes costs for a set of 1,000 Applications.
 func BenchmarkUnchangedSet(b *testing.B) {
 	elements := make([]string, 1000)
@@ -190,7 +208,7 @@ func TestRulesOfAnImageUpdaterReachOnlyWhatItSelects(t *testing.T) {
 	if without, with := ModeOf(set, declared, around), ModeOf(ruled, declared, around); without != ModeNone || with != ModeRules {
 		t.Errorf("the mode is %s without the rules, and %s with them", without, with)
 	}
-	if again := withRules(t, ruled, ModeRules, Surroundings{UpdatersUnseen: true}); !equalObjects(again, ruled) {
+	if again := withRules(t, ruled, ModeRules, Surroundings{KeepUpdaterRules: true}); !equalObjects(again, ruled) {
 		t.Errorf("a writer that cannot read the ImageUpdaters changes their rules to %v", again)
 	}
 }

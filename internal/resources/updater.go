@@ -182,12 +182,9 @@ func (r *updaterResource) Delete(ctx context.Context, req resource.DeleteRequest
 		return
 	}
 	ref := metadataOf(req.State.Raw).Ref
-	store, err := r.session.Store(kube.ImageUpdaters)
-	if err == nil {
-		limited, cancel := withTimeout(ctx, "delete", timeoutsOf(req.State.Raw).Delete)
-		defer cancel()
-		err = store.Delete(limited, ref)
-	}
+	limited, cancel := withTimeout(ctx, "delete", timeoutsOf(req.State.Raw).Delete)
+	defer cancel()
+	err := r.session.DeleteUpdater(limited, ref)
 	if stuck, ok := errors.AsType[*storage.StuckDeletionError](err); ok {
 		err = r.session.ExplainStuckUpdater(ctx, stuck)
 	}

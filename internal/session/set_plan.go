@@ -29,7 +29,10 @@ func (s *Session) surroundings(ctx context.Context, namespace string, freshness 
 		return around, nil // It is not known yet.
 	}
 	updaters, err := s.ImageUpdaters(ctx, namespace, freshness)
-	around.Updaters, around.UpdatersUnseen = updaters, err != nil
+	around.Updaters = updaters
+	// The plan of a set saw the ImageUpdaters as they were, so it could not warn of the tags that go with their rules.
+	// Those rules are left for a later change to the set, whose plan can.
+	around.KeepUpdaterRules = err != nil || s.writtenSets.updaterChanged.Load()
 
 	store, err := s.Store(kube.Applications)
 	if err == nil {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/hashicorp/terraform-plugin-log/tflog"
 
@@ -76,6 +77,8 @@ func (w *SetWrite) apply(ctx context.Context, set object.Object, prior applicati
 type writtenSets struct {
 	mu   sync.Mutex
 	sets []DeclaredSet
+	// updaterChanged is set before the run first writes or deletes an ImageUpdater.
+	updaterChanged atomic.Bool
 }
 
 func (w *writtenSets) add(set DeclaredSet) {

@@ -58,6 +58,16 @@ func (s *Session) UpdateUpdater(ctx context.Context, prior, want DeclaredUpdater
 	})
 }
 
+// DeleteUpdater deletes an ImageUpdater, and waits until it is gone.
+func (s *Session) DeleteUpdater(ctx context.Context, ref object.Ref) error {
+	store, err := s.Store(kube.ImageUpdaters)
+	if err != nil {
+		return err
+	}
+	s.writtenSets.updaterChanged.Store(true)
+	return store.Delete(ctx, ref)
+}
+
 // An updaterRequest makes one write. It fills in the fields that the installed CRD is known to require.
 type updaterRequest func(store *storage.Store, spec object.Object, required []string) error
 
@@ -69,6 +79,7 @@ func (s *Session) writeUpdater(ctx context.Context, want DeclaredUpdater, send u
 	if storeErr != nil || err != nil {
 		return errors.Join(storeErr, err)
 	}
+	s.writtenSets.updaterChanged.Store(true)
 	// The result is that of the last attempt, whether or not the time ran out.
 	_ = wait.PollUntilContextTimeout(ctx, crdPoll, crdTimeout, true, func(context.Context) (bool, error) {
 		err = send(store, spec, nil)
