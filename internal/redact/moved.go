@@ -21,17 +21,12 @@ const Moved = "(hidden: moved by drift)"
 //	[1] password = hunter2
 //
 // Only what has drifted is replaced, so the plan has an update anyway, and that writes the configured value again.
-func HideMoved(live, prior object.Object) { hideMoved(live, prior, false) }
-
-// HideMovedURLs is HideMoved for an object in which nothing but a URL can be secret.
-func HideMovedURLs(live, prior object.Object) { hideMoved(live, prior, true) }
-
-func hideMoved(live, prior object.Object, public bool) {
+func HideMoved(live, prior object.Object) {
 	if len(prior) == 0 || reflect.DeepEqual(live, prior) {
 		return
 	}
-	before := slotsOf(prior, public)
-	for _, now := range slotsOf(live, public) {
+	before := slotsOf(prior)
+	for _, now := range slotsOf(live) {
 		if hasMoved(now, before) {
 			now.set(movedLike(now.value))
 		}
@@ -72,8 +67,8 @@ func movedLike(value any) any {
 	return Moved
 }
 
-func slotsOf(o object.Object, public bool) []slot {
-	return appendSlots(nil, slot{value: map[string]any(o)}, "", public)
+func slotsOf(o object.Object) []slot {
+	return appendSlots(nil, slot{value: map[string]any(o)}, "", false)
 }
 
 // appendSlots adds the slots within a value, which stands under key. Within a public field only a URL can be secret.

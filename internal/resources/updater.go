@@ -13,7 +13,6 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
 	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
 	"github.com/argoimage/terraform-provider-argoimage/internal/prose"
-	"github.com/argoimage/terraform-provider-argoimage/internal/redact"
 	"github.com/argoimage/terraform-provider-argoimage/internal/session"
 	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
 	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
@@ -165,16 +164,15 @@ func (r *updaterResource) Read(ctx context.Context, req resource.ReadRequest, re
 	}
 	if !isImport(state) {
 		r.session.MarkMissingDigests(ctx, session.DeclaredUpdater{Ref: prior.Ref, Updater: u})
+		u = u.HideDriftedLogins(prior.Updater)
 	}
-	declared := jsonOf(u)
-	redact.HideMovedURLs(declared, updaterSpecFields.Encode(state))
 	meta := declaredMetadata{prior.Ref, refreshedMetadata(r.session, state, live.Metadata())}
 	var own tfschema.Values
 	if isImport(state) {
 		own, state = updaterOwnFields.Import(nil), tftypes.Value{}
 	}
 	resp.State.Raw = tfschema.Overlay(req.State.Raw, own,
-		updaterMetadataFields.Decode(meta.json(), state), updaterSpecFields.Decode(declared, state))
+		updaterMetadataFields.Decode(meta.json(), state), updaterSpecFields.Decode(jsonOf(u), state))
 }
 
 func (r *updaterResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {

@@ -37,6 +37,7 @@ var (
 	strategy    = setting("commonUpdateSettings.updateStrategy", strategyMeaning, "strategy")
 	forceUpdate = setting("commonUpdateSettings.forceUpdate", compareAs[bool], "force_update")
 	method      = setting("writeBackConfig.method", methodMeaning, "write_back.method", "write_back.credentials")
+	repository  = setting("writeBackConfig.gitConfig.repository", compareAs[string], "write_back.repository")
 	pullRequest = setting("writeBackConfig.gitConfig.pullRequest", pullRequestMeaning, "write_back.pull_request")
 	verified    = setting("imagesVerification.enabled", compareAs[bool], "verification.enabled")
 	cosignKey   = setting("imagesVerification.cosignKey", compareAs[updater.CosignKey], "verification.cosign_key")
@@ -48,7 +49,7 @@ var (
 		setting("commonUpdateSettings.ignoreTags", listMeaning, "ignore_tags"),
 		setting("commonUpdateSettings.platforms", listMeaning, "platforms"),
 		setting("commonUpdateSettings.pullSecret", compareAs[string], "pull_secret"),
-		setting("writeBackConfig.gitConfig.repository", compareAs[string], "write_back.repository"),
+		repository,
 		setting("writeBackConfig.gitConfig.branch", compareAs[string], "write_back.branch", "write_back.push_branch"),
 		setting("writeBackConfig.gitConfig.writeBackTarget", compareAs[string], "write_back.target", "write_back.path"),
 		pullRequest,
