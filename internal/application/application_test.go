@@ -353,6 +353,36 @@ func TestRead(t *testing.T) {
 	}
 }
 
+func TestTheLastWriterTellsAnOrphanFromDrift(t *testing.T) {
+	const (
+		images     = `{"f:spec": {"f:source": {"f:kustomize": {"f:images": {}}}}}`
+		namePrefix = `{"f:spec": {"f:source": {"f:kustomize": {"f:namePrefix": {}}}}}`
+	)
+	for name, tc := range map[string]struct {
+		image, manager, fields string
+		orphans                int
+	}{
+		"the updater changed a declared image":      {"redis:7", "manager", images, 1},
+		"the updater changed one of many sources":   {"redis:7", "manager", `{"f:spec": {"f:sources": {}}}`, 1},
+		"the updater once wrote some other field":   {"redis:7", "manager", namePrefix, 0},
+		"someone added an image in Argo CD's UI":    {"nginx:1", "argocd-server", images, 0},
+		"a program that we do not know added one":   {"nginx:1", "other", images, 1},
+		"someone edited another field in that time": {"nginx:1", "argocd-server", namePrefix, 1},
+	} {
+		t.Run(name, func(t *testing.T) {
+			live := liveApplication(t, fmt.Sprintf(`source: {kustomize: {images: [%q]}}`, tc.image), nil)
+			record := parse(t, fmt.Sprintf(`{manager: %s, fieldsV1: %s}`, tc.manager, tc.fields))
+			live.Child("metadata").SetChildren("managedFields", []object.Object{record})
+			prior := Declaration{Spec: parse(t, `sources: [{kustomize: {images: ["redis:6"]}}]`)}
+
+			got := Owner{Prior: prior, Updaters: []updater.Resource{}}.Overrides(live)
+			if len(got) != tc.orphans {
+				t.Errorf("got the overrides %v, want %d", got, tc.orphans)
+			}
+		})
+	}
+}
+
 func TestAnnotationsAreWrittenOnlyWhereTheirMeaningChanges(t *testing.T) {
 	live := liveApplication(t, `{}`, nil)
 	spelt := updater.Annotations{"image-list": " app=ghcr.io/acme/app ,\n", "app.update-strategy": "semver"}

@@ -2,6 +2,7 @@ package application
 
 import (
 	"reflect"
+	"regexp"
 	"slices"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
@@ -59,11 +60,17 @@ func (app Observed) TrackedRepositories() []string {
 	return repositories
 }
 
+var appNameVariable = regexp.MustCompile(`\bARGOCD_APP_NAME\b`)
+
 // DeclaresWorkloadsOf reports whether Prior declares the very workloads that another Application has deployed with
 // entries of the updater. Prior's Application would take those workloads over, and roll them back if it lacked the entries.
 func (o Owner) DeclaresWorkloadsOf(other object.Object, normalize Normalizer) bool {
 	live := Declaration{Spec: specWithSourceList(other)}
 	if other.Deleting() || !sameSources(o.Prior, live) || !sameDestination(o.Prior, live) {
+		return false
+	}
+	// Argo CD replaces this variable with each Application's own name, so equal specs can deploy different workloads.
+	if appNameVariable.MatchString(byContent(live.Spec)) {
 		return false
 	}
 	overrides, sources := o.Overrides(other), sourcesOf(live.Spec)

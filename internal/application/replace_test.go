@@ -96,3 +96,15 @@ func TestWorkloadsAreTheSameOnlyIfTheirNamesDoNotDependOnTheApplication(t *testi
 		}
 	}
 }
+
+func TestASpecThatUsesTheApplicationsNameDeclaresOtherWorkloads(t *testing.T) {
+	declared := parse(t, `sources: [{path: p, helm: {releaseName: r}}]`)
+	live := liveApplication(t, `source: {path: p, helm: {releaseName: r, parameters: [TAG]}}`, tracking())
+	for _, source := range []object.Object{declared.Children("sources")[0], live.Child("spec", "source")} {
+		source.Child("helm")["valueFiles"] = []any{"$ARGOCD_APP_NAME.yaml"}
+	}
+	owner := Owner{Prior: Declaration{Spec: declared, Wiring: tracking()}}
+	if owner.DeclaresWorkloadsOf(live, known) {
+		t.Error("the Applications count as deploying the same workloads")
+	}
+}

@@ -21,12 +21,16 @@ type trackers struct {
 
 	// mayHaveMissedUpdater is set if an ImageUpdater may have come and gone between two refreshes.
 	mayHaveMissedUpdater bool
-	// writtenByUpdater is set if the API server lists the updater among the Application's field managers.
-	writtenByUpdater bool
+	// managedFields is the API server's record of who wrote each field last.
+	managedFields []object.Object
 }
 
-// updaterFieldManagers are the names of the updater's 0.x and 1.x programs.
-var updaterFieldManagers = []string{"argocd-image-updater", "manager"}
+var (
+	// updaterFieldManagers are the names of the updater's 0.x and 1.x programs.
+	updaterFieldManagers = []string{"argocd-image-updater", "manager"}
+	// editorFieldManagers stand for a person: Argo CD's UI and CLI, and kubectl edit.
+	editorFieldManagers = []string{"argocd-server", "kubectl-edit"}
+)
 
 func (o Owner) trackersOf(live object.Object) trackers {
 	annotations, _ := updater.SplitAnnotations(live.Metadata().Annotations)
@@ -42,9 +46,7 @@ func (o Owner) trackersOf(live object.Object) trackers {
 	}
 	untracked := !t.hasImageList && len(imagesWrittenToSpec(t.resources)) == 0
 	t.mayHaveMissedUpdater = untracked && o.Updaters != nil && o.Prior.Spec != nil
-	t.writtenByUpdater = slices.ContainsFunc(live.Child("metadata").Children("managedFields"), func(fields object.Object) bool {
-		return slices.Contains(updaterFieldManagers, fields.GetString("manager"))
-	})
+	t.managedFields = live.Child("metadata").Children("managedFields")
 	if len(live.Child("spec").Children("sources")) > 0 {
 		sources := updater.Sources{Types: toolsOf(live.Child("status").GetStrings("sourceTypes"))}
 		t.appTool = sources.Tool(updater.Version{}, updater.RawWriteBack{})
@@ -86,12 +88,27 @@ func (t trackers) leftByUnseenUpdater(tool updater.Tool, e entry, declared entri
 	if !t.mayHaveMissedUpdater || !inChosenSource || !e.couldBeFromUpdater(tool) {
 		return false
 	}
-	if t.writtenByUpdater {
+	switch {
+	case t.lastWrittenBy(updaterFieldManagers, tool):
 		return true
+	case t.lastWrittenBy(editorFieldManagers, tool):
+		return false
 	}
 	// Without that proof, a change to a declared entry is drift, unless it has also gained the updater's forceString.
 	start := declared.startingValueIndex(e)
 	return looksLikeImage(tool, e) && (start == none || !declared[start].couldBeFromUpdater(tool))
+}
+
+// lastWrittenBy reports whether one of the managers was the last to change a tool's entries.
+// The API server records one writer for a whole list, so with several sources that is the last to change any source.
+func (t trackers) lastWrittenBy(managers []string, tool updater.Tool) bool {
+	return slices.ContainsFunc(t.managedFields, func(record object.Object) bool {
+		spec := record.Child("fieldsV1", "f:spec")
+		list := "f:" + string(tool) + ".f:" + listKeys[tool]
+		wroteList := spec.At("f:sources") != nil || spec.At("f:source."+list) != nil ||
+			spec.At("f:sourceHydrator.f:drySource."+list) != nil
+		return wroteList && slices.Contains(managers, record.GetString("manager"))
+	})
 }
 
 // claim returns the claim on an entry, or "". The updater writes only to the source that it has chosen.
