@@ -165,4 +165,10 @@ func TestAPinThatTurnsNullDuringTheApplyIsReported(t *testing.T) {
 	plan := w.Plan(t)
 	plan.Refute(t, "pin-released")
 	w.Apply(t, plan.File).Expect(t, "pin-released", "at 1.1.0")
+
+	t.Log("a rename that also removes the pin")
+	configure(`"1.2.0"`)
+	w.Apply(t)
+	w.Config(t, applicationBlock("app", "helm", `name = "renamed"`, wiringBlock(serviceImage, "")))
+	w.Plan(t).Expect(t, "pin-released: "+ns.Name+"/renamed", "at 1.2.0")
 }

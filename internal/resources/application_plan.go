@@ -38,15 +38,19 @@ func (r *applicationResource) ModifyPlan(ctx context.Context, req resource.Modif
 	default:
 		planOverrides(owner, want, resp)
 	}
-	if len(resp.RequiresReplace) > 0 {
-		owner = application.Owner{}
-	}
 	rounded := r.session.CheckRoundedNumbers(want.Ref, want.Ignored, specFields.RoundedNumbers(req.Config.Raw, "spec"))
 	resp.Diagnostics.Append(diagnosticsOf(rounded, applicationLocator(want))...)
 	// A block that is not known yet looks like no block, so checking it would be guessing.
-	if !resp.Diagnostics.HasError() && wiringKnown(resp.Plan.Raw) {
-		resp.Diagnostics.Append(diagnosticsOf(r.session.CheckPlannedApplication(ctx, owner, want), applicationLocator(want))...)
+	if resp.Diagnostics.HasError() || !wiringKnown(resp.Plan.Raw) {
+		return
 	}
+	var reported []session.Diagnostic
+	if len(resp.RequiresReplace) > 0 {
+		reported = r.session.CheckPlannedRename(ctx, prior, want)
+	} else {
+		reported = r.session.CheckPlannedApplication(ctx, owner, want)
+	}
+	resp.Diagnostics.Append(diagnosticsOf(reported, applicationLocator(want))...)
 }
 
 // wiringKnown reports whether the blocks and lists that decide an Application's wiring and sources are known.

@@ -36,6 +36,16 @@ func (s *Session) CheckPlannedApplication(ctx context.Context, owner application
 	})
 }
 
+// CheckPlannedRename checks the Application that a plan creates in place of prior, under another name or namespace.
+func (s *Session) CheckPlannedRename(ctx context.Context, prior, want DeclaredApplication) []Diagnostic {
+	return s.applicationReporter(want).atPlan(true, func(scope survey.Scope) survey.Report {
+		return s.Surveyor.Change(ctx, survey.Change{
+			Replaced: newApplication(prior.Ref, prior.Declaration),
+			After:    newApplication(want.Ref, want.Declaration),
+		}, scope)
+	})
+}
+
 // CheckRoundedNumbers reports the numbers in a resource's YAML that storing rounds. lines holds their lines by field.
 func (s *Session) CheckRoundedNumbers(ref object.Ref, ignored []string, lines map[string][]int) []Diagnostic {
 	r := reporter{session: s, name: ref.String(), ignored: ignored}

@@ -21,6 +21,8 @@ import (
 type Change struct {
 	// Before is nil for a new Application. If nothing changes, After is nil and Before is surveyed.
 	Before, After object.Object
+	// Replaced is the Application of another name that a new one replaces, or nil. Only its pins count.
+	Replaced object.Object
 	// Written is set once After is what the cluster holds.
 	Written bool
 	// Overrides are the updater's entries in the result, and Pruned those that the change prunes.
@@ -74,6 +76,10 @@ func (s *Surveyor) Change(ctx context.Context, change Change, scope Scope) Repor
 			earlier = check.OfAnnotations(before, v.version, adopted)
 		}
 		markChanged(annotated, earlier)
+	}
+	if change.Replaced != nil {
+		replaced, _ := check.ApplicationOf(change.Replaced) // It was built from a declaration.
+		markPriorPins(annotated, check.OfAnnotations(replaced, v.version, adopted))
 	}
 	wirings := []*check.Facts{annotated}
 	for _, reference := range references {
@@ -129,6 +135,11 @@ func markChanged(f, earlier *check.Facts) {
 		return
 	}
 	f.Before = &earlier.WriteBack
+	markPriorPins(f, earlier)
+}
+
+// markPriorPins gives each image the pin that it had in an earlier wiring.
+func markPriorPins(f, earlier *check.Facts) {
 	for i, image := range f.Images {
 		// An image may change its alias, and two aliases may share a name.
 		same := slices.DeleteFunc(slices.Clone(earlier.Images), func(old check.Image) bool { return !old.SameImage(image.Reference) })
