@@ -70,8 +70,8 @@ resource "argoimage_registry" "last" {
   default    = var.default == "last"
   depends_on = [argoimage_registry.first]
 }`)
-	for _, name := range []string{"last", "first", "parallel", "first"} {
-		w.Apply(t, "-var=default="+name).Refute(t, "registries-conf-invalid")
+	expectDefault := func(name string) {
+		t.Helper()
 		var defaults []string
 		for _, entry := range testenv.ParseYAML(t, registriesConf(t, ns, updaterConfigMap))[0].Children("registries") {
 			if entry["default"] == true {
@@ -82,6 +82,28 @@ resource "argoimage_registry" "last" {
 			t.Errorf("the default is %q, want %q", got, name)
 		}
 	}
+	for _, name := range []string{"last", "first", "parallel", "first"} {
+		w.Apply(t, "-var=default="+name).Refute(t, "registries-conf-invalid")
+		expectDefault(name)
+	}
+
+	t.Log("to an entry that is created before the old default lets go")
+	w.Config(t, `
+resource "argoimage_registry" "new" {
+  name    = "new"
+  prefix  = "new.test"
+  api_url = "https://new.test"
+  default = true
+}
+resource "argoimage_registry" "first" {
+  name       = "first"
+  prefix     = "first.test"
+  api_url    = "https://first.test"
+  depends_on = [argoimage_registry.new]
+}`)
+	w.Apply(t).Expect(t, "new.test is not the default yet")
+	expectDefault("new")
+	w.NoChanges(t)
 }
 
 func TestAnObjectThatIsStuckInDeletionIsNamedAsSuch(t *testing.T) {

@@ -161,16 +161,20 @@ func stringOrUnknown(text string) tftypes.Value {
 func (r *registryResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
 	want := registryOf(req.Plan.Raw)
 	r.session.AwaitDefault(ctx, want.declared())
-	entry, sent := want.entry(), false
+	var sent *registriesconf.Entry
+	var warning string
 	result := r.edit(ctx, "create", want, &resp.Diagnostics, func(text string, version updater.Version) (string, error) {
 		// After a lost reply, the entry that exists is the one that was just sent.
-		live, err := session.FindRegistryEntry(text, entry.ID())
-		if err == nil && (!sent || !live.Same(entry)) {
+		live, err := session.FindRegistryEntry(text, want.entry().ID())
+		if err == nil && (sent == nil || !live.Same(*sent)) {
 			return "", storage.ErrExists
 		}
-		sent = true
+		var entry registriesconf.Entry
+		entry, warning = r.session.PostponeDefault(ctx, text, want.declared())
+		sent = &entry
 		return registriesconf.Put(text, entry, version)
 	})
+	warnIfNotDefault(want.ID, warning, &resp.Diagnostics)
 	if result.Changed || !resp.Diagnostics.HasError() {
 		resp.State.Raw = tfschema.Overlay(req.Plan.Raw, tfschema.Values{"config_map": rawString(result.ConfigMap.Name)})
 	}
@@ -185,16 +189,22 @@ func (r *registryResource) Update(ctx context.Context, req resource.UpdateReques
 		if err != nil {
 			return "", err
 		}
-		merged := withDifference(encodeEntry(live), entryFields.Encode(req.State.Raw), entryFields.Encode(req.Plan.Raw))
+		merged := want.declared()
+		merged.Entry = entryOf(withDifference(encodeEntry(live), entryFields.Encode(req.State.Raw), entryFields.Encode(req.Plan.Raw)))
 		var entry registriesconf.Entry
-		entry, warning = r.session.PostponeDefault(want.declared().ConfigMap, text, entryOf(merged))
+		entry, warning = r.session.PostponeDefault(ctx, text, merged)
 		return registriesconf.Put(text, entry, version)
 	})
-	if warning != "" {
-		resp.Diagnostics.AddAttributeWarning(path.Root("default"), "The registry "+want.ID+" is not the default yet", warning)
-	}
+	warnIfNotDefault(want.ID, warning, &resp.Diagnostics)
 	if !resp.Diagnostics.HasError() {
 		resp.State.Raw = req.Plan.Raw
+	}
+}
+
+// warnIfNotDefault reports the warning of PostponeDefault, if there is one and the entry was written.
+func warnIfNotDefault(id, warning string, diags *diag.Diagnostics) {
+	if warning != "" && !diags.HasError() {
+		diags.AddAttributeWarning(path.Root("default"), "The registry "+id+" is not the default yet", warning)
 	}
 }
 

@@ -14,7 +14,7 @@ import (
 // The updater does not start with two default registries. When one apply moves default = true from one entry to
 // another, the CLI may write either first, and does not tell the first write that the second will come.
 // So the new default waits for the old one to let go. If the CLI runs them in turn, the wait is in vain,
-// and an update writes its entry without the default, which the later write then hands over.
+// and the entry is written without the default, which the later write then hands over.
 
 // defaultTimeout is how long an entry waits for another to give up the default.
 const defaultTimeout = 10 * time.Second
@@ -46,16 +46,16 @@ func (s *Session) AwaitDefault(ctx context.Context, entry RegistryEntry) {
 
 // PostponeDefault returns the entry as it can be written to this file now. If another entry is still the default,
 // the result is not, and the text of a warning says so. A later write of this run then hands the default over.
-func (s *Session) PostponeDefault(configMap object.Ref, text string,
-	entry registriesconf.Entry,
+func (s *Session) PostponeDefault(ctx context.Context, text string, entry RegistryEntry,
 ) (postponed registriesconf.Entry, warning string) {
 	holder := otherDefault(text, entry.ID())
 	if !entry.Default || holder == "" {
-		return entry, ""
+		return entry.Entry, ""
 	}
-	s.nextDefaults.Put(configMap, entry.ID())
+	finder, _ := s.Installation(entry.ConfigMap.Namespace, Fresh) // The file was just read through it.
+	s.nextDefaults.Put(entry.configMapIn(ctx, finder), entry.ID())
 	entry.Default = false
-	return entry, fmt.Sprintf("Only one entry may be the default, and %q still is. "+
+	return entry.Entry, fmt.Sprintf("Only one entry may be the default, and %q still is. "+
 		"If this apply removes default from that entry, "+
 		"this one will become the default. Otherwise remove default from that entry, and apply again.", holder)
 }
