@@ -48,7 +48,7 @@ func (d *imageData) Schema(_ context.Context, _ datasource.SchemaRequest, resp *
 			"ignore_tags": inputStrings("Globs, such as `*-rc*`, for whole tags that are never picked."),
 			"platforms":   inputStrings("Platforms that a tag must offer under `newest-build` and `digest`. Default: `" + updater.DefaultPlatform + "`."),
 			"force_update": schema.BoolAttribute{Optional: true, MarkdownDescription: "As in an `image` block. " +
-				"Some image names are valid only with it. It does not change the tag."},
+				"The updater needs it to find some image names. It does not change the tag."},
 			"pull_secret": inputString("The registry's login: the `reference` of an `argoimage_registry_credentials`, `pullsecret:<namespace>/<name>` or " +
 				"`secret:<namespace>/<name>#<key>`. Default: the login in `registries.conf`, else none."),
 			"running_tag": inputString("The tag that runs now, so that `findings` can report a downgrade. " +
