@@ -2,6 +2,7 @@
 package memory
 
 import (
+	"runtime"
 	"runtime/debug"
 	"sync"
 )
@@ -21,11 +22,13 @@ func CollectLessOften() {
 }
 
 // Conserve runs work that needs much memory. Such work runs one at a time, and the heap does not double meanwhile.
+// The work should call runtime.GC between steps that each need much.
 func Conserve(work func()) {
 	mu.Lock()
 	defer mu.Unlock()
 	// A limit on the data segment counts the ballast too.
 	ballast = nil
+	runtime.GC()
 	usualPercent := debug.SetGCPercent(10)
 	defer debug.SetGCPercent(usualPercent)
 	work()

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"runtime"
 	"strconv"
 	"strings"
 
@@ -18,6 +19,10 @@ func yamlToJSON(source string) (data []byte, roundedLines []int, err error) {
 	found, err := inspectYAML(source)
 	if err != nil {
 		return nil, nil, err
+	}
+	if len(source) > largeDocument {
+		// The second library can then reuse the memory of the first.
+		runtime.GC()
 	}
 	data, err = helmyaml.YAMLToJSON([]byte(source))
 	if err != nil {
