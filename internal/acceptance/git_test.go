@@ -242,13 +242,14 @@ func TestACommitThatNoPodRunsIsNamed(t *testing.T) {
 	w := ns.Workspace(t)
 	w.Provider(t, onlyGit)
 	w.Config(t, forge.config())
-	w.Apply(t)
 
+	// The commit comes before the first sync. After a later one, a rollout would have time to finish.
 	forge.Commit(t, testenv.Files{
 		"sound/values.yaml":     fmt.Sprintf("image: {repository: %s, tag: 1.1.0}\n", gitImage),
 		"wrong-key/values.yaml": fmt.Sprintf("image: {repository: %s, tag: 1.0.0, version: 1.1.0}\n", gitImage),
 	})
 	forge.ExpectUnchanged(t)
+	w.Apply(t)
 	ns.AwaitRunning(t, "misnamed", gitImage+":1.0.0")
 	for name, tag := range map[string]string{"sound": "1.1.0", "wrong-key": "1.0.0"} {
 		forge.awaitHead(t, name)

@@ -166,7 +166,7 @@ func (s *Session) reportGaps(gaps []survey.Gap, ignored []string) []Diagnostic {
 		}
 		summary := fmt.Sprintf("%s: %s", codes.NotChecked, gap.Subject)
 		if s.history.markReported(summary) {
-			detail := fmt.Sprintf("%s To do without these checks, add %q to ignore_checks.", gap.Message, codes.NotChecked)
+			detail := fmt.Sprintf("%s To silence this warning, add %q to ignore_checks.", gap.Message, codes.NotChecked)
 			diagnostics = append(diagnostics, Diagnostic{Summary: summary, Detail: detail, Code: codes.NotChecked})
 		}
 	}
