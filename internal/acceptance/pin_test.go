@@ -9,10 +9,13 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/testenv"
 )
 
+// The names have no host, because the updater takes all Kustomize images of a host with a port for one image.
+const movingImage, sidecarImage = "acme/app", "acme/sidecar"
+
 // digestPinConfig has two Applications with annotations, and two that an ImageUpdater tracks.
-func digestPinConfig(image, sidecar, pin string) string {
-	moving := fmt.Sprintf("alias = \"app\"\nname = %q\nstrategy = \"digest\"\nfollow_tag = \"latest\"\npin = %s", image, pin)
-	images := fmt.Sprintf("image {\n%s\n}\nimage {\nalias = \"sidecar\"\nname = %q\nconstraint = \"~1\"\nHELM\n}", moving, sidecar)
+func digestPinConfig(pin string) string {
+	moving := fmt.Sprintf("alias = \"app\"\nname = %q\nstrategy = \"digest\"\nfollow_tag = \"latest\"\npin = %s", movingImage, pin)
+	images := fmt.Sprintf("image {\n%s\n}\nimage {\nalias = \"sidecar\"\nname = %q\nconstraint = \"~1\"\nHELM\n}", moving, sidecarImage)
 	forHelm := strings.Replace(images, "HELM", "helm {\nimage_spec = \"sidecar\"\n}", 1)
 	forKustomize := "force_update = true\n" + strings.Replace(images, "HELM", "", 1)
 	const synced = "sync_policy {\nautomated {}\n}"
@@ -41,8 +44,7 @@ func TestADigestPinRollsAMovingTagBack(t *testing.T) {
 	t.Parallel()
 	ns := sharedUpdaterCluster(t).Namespace(t)
 	registry := testenv.StartRegistry(t, testenv.RegistryOptions{})
-	// The names have no host, because the updater takes all Kustomize images of a host with a port for one image.
-	const image, sidecar = "acme/app", "acme/sidecar"
+	const image, sidecar = movingImage, sidecarImage
 	registry.Push(t, sidecar, "1.0.0")
 	good := "latest@" + registry.PushImage(t, image, testenv.Image{Tag: "latest"})
 	bad := "latest@" + registry.PushImage(t, image, testenv.Image{Tag: "latest"})
@@ -86,17 +88,17 @@ func TestADigestPinRollsAMovingTagBack(t *testing.T) {
 		}
 		return []string{"helm", "kustomize"}
 	}
-	w.Config(t, digestPinConfig(image, sidecar, "null"))
+	w.Config(t, digestPinConfig("null"))
 	w.Apply(t)
 	deploy(bad)
 	podsRun(bad)
 
 	t.Log("a digest that the registry lacks is named at plan")
-	w.Config(t, digestPinConfig(image, sidecar, fmt.Sprintf("%q", "latest@sha256:"+strings.Repeat("0", 64))))
+	w.Config(t, digestPinConfig(fmt.Sprintf("%q", "latest@sha256:"+strings.Repeat("0", 64))))
 	w.Plan(t).Expect(t, "image-not-found", "has no digest", "the pin cannot be deployed")
 
 	t.Log("the apply deploys the pin")
-	w.Config(t, digestPinConfig(image, sidecar, fmt.Sprintf("%q", " "+good+"\n")))
+	w.Config(t, digestPinConfig(fmt.Sprintf("%q", " "+good+"\n")))
 	w.Apply(t).Refute(t, "no-eligible-tag", "image-not-found", "not deployed")
 	expect(good)
 
@@ -125,7 +127,7 @@ func TestADigestPinRollsAMovingTagBack(t *testing.T) {
 	expect(good)
 
 	t.Log("without the pin, the plan names what comes next")
-	w.Config(t, digestPinConfig(image, sidecar, "null"))
+	w.Config(t, digestPinConfig("null"))
 	w.Apply(t).Expect(t, "pin-released: "+ns.Name+"/helm", "pin-released: "+ns.Name+"/all", "the updater deploys "+bad)
 	expect(good)
 	for _, name := range cycle() {
