@@ -4,6 +4,7 @@ package registriesconf
 
 import (
 	"cmp"
+	"regexp"
 	"strings"
 	"time"
 )
@@ -59,13 +60,17 @@ func (e Entry) Canonical() Entry {
 	return e
 }
 
+// indentedMarker matches the start of a BEGIN or END line that a heredoc has indented, or that follows the
+// byte-order mark of a joined file. The updater would skip that certificate without a word.
+var indentedMarker = regexp.MustCompile(`(?m)^[ \t` + ByteOrderMark + `]+-----`)
+
 // Clean turns an entry as a user types it into one that the updater can use.
 func (e Entry) Clean() Entry {
 	for _, text := range []*string{&e.Name, &e.Credentials, &e.DefaultNamespace, &e.TagSortMode, &e.CAFile} {
 		*text = strings.TrimSpace(*text)
 	}
 	e.Prefix, e.APIURL = CleanPrefix(e.Prefix), CleanURL(e.APIURL)
-	e.CAData = strings.TrimPrefix(e.CAData, ByteOrderMark)
+	e.CAData = indentedMarker.ReplaceAllString(strings.TrimPrefix(e.CAData, ByteOrderMark), "-----")
 	return e.Canonical()
 }
 

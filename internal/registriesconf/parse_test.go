@@ -1,6 +1,7 @@
 package registriesconf
 
 import (
+	"encoding/pem"
 	"errors"
 	"os"
 	"path/filepath"
@@ -114,6 +115,24 @@ func TestRenderKeepsTextAsText(t *testing.T) {
 		want := Config{{Name: name, Prefix: "a", APIURL: "https://a", CredentialsExpire: 10 * time.Second, CAData: certificate}, {Name: "b", APIURL: "b"}}
 		if diff := cmp.Diff(want, mustParse(t, want.Render())); diff != "" {
 			t.Errorf("%q: %s", name, diff)
+		}
+	}
+}
+
+func TestEveryCertificateOfABundleIsRead(t *testing.T) {
+	indented := "  " + strings.ReplaceAll(certificate, "\n", "\n  ")
+	windows := ByteOrderMark + strings.ReplaceAll(certificate, "\n", "\r\n")
+	for name, bundle := range map[string]string{
+		"a blank line between":   certificate + "\n" + certificate,
+		"both are indented":      indented + indented,
+		"the second is indented": certificate + indented,
+		"two files from Windows": windows + windows,
+	} {
+		written := Config{Entry{Name: "a", APIURL: "a", CAData: bundle}.Clean()}.Render()
+		first, rest := pem.Decode([]byte(mustParse(t, written)[0].CAData))
+		second, _ := pem.Decode(rest)
+		if err := CheckCertificates(bundle); err != nil || first == nil || second == nil {
+			t.Errorf("%s: got %v, and the file:\n%s", name, err, written)
 		}
 	}
 }
