@@ -1,5 +1,5 @@
 // Package gitremote reads from git servers over HTTP and SSH. It never writes to them.
-// It logs in only with what it is given, and no error of it quotes a server's reply.
+// It logs in only with what it is given, and its errors never repeat that login.
 package gitremote
 
 import (
@@ -167,6 +167,9 @@ func (c *Client) request(ctx context.Context, remote Remote, action string, time
 		return err
 	})
 }
+
+// errBadURL stands in for the parser's error, which quotes the URL with its login.
+var errBadURL = errors.New("its URL cannot be parsed")
 
 // errNotGit stands in for the decoder's error, which quotes the reply.
 var errNotGit = errors.New("its reply is not that of a git server")

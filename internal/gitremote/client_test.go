@@ -244,6 +244,24 @@ func TestAServerThatIsNotWorkingGivesNoVerdict(t *testing.T) {
 	}
 }
 
+func TestAMalformedReplyDoesNotShowTheLogin(t *testing.T) {
+	certificate := testenv.NewCertificate(t)
+	login := credentials.GitLogin{Username: "bot", Password: "hunter2-token"}
+	for _, reply := range []string{
+		"PW\r\n\r\n", "HTTP/1.1 200 OK\r\nPW\r\n\r\n", "HTTP/1.1 302 Found\r\nLocation: /%PW\r\n\r\n",
+	} {
+		server := certificate.Serve(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			conn, _, _ := http.NewResponseController(w).Hijack()
+			_, _ = io.WriteString(conn, strings.ReplaceAll(reply, "PW", login.Password))
+			_ = conn.Close()
+		}))
+		_, err := (&Client{}).List(t.Context(), Remote{URL: server.URL, Login: login, Certificates: certificate.PEM})
+		if err == nil || strings.Contains(err.Error(), login.Password) {
+			t.Errorf("%q: got %v", reply, err)
+		}
+	}
+}
+
 func TestASilentServerIsLeftWhenTheContextEnds(t *testing.T) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	testenv.Must(t, err)

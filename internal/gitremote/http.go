@@ -16,6 +16,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp"
 	"github.com/go-git/go-git/v5/plumbing/transport"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/redact"
 	"github.com/argoimage/terraform-provider-argoimage/internal/retry"
 )
 
@@ -34,7 +35,10 @@ type httpServer struct {
 
 func newHTTPServer(remote Remote) (*httpServer, error) {
 	address, err := url.Parse(remote.URL)
-	if err != nil || address.Host == "" || address.Scheme != "https" && address.Scheme != "http" {
+	if err != nil {
+		return nil, errBadURL
+	}
+	if address.Host == "" || address.Scheme != "https" && address.Scheme != "http" {
 		return nil, errors.New("the provider reads git only over HTTPS, HTTP and SSH")
 	}
 	roundTripper, err := newTransport(remote, remote.Certificates)
@@ -130,7 +134,10 @@ func (s *httpServer) send(ctx context.Context, method, path string, body []byte)
 	}
 	response, err := s.client.Do(request)
 	if err != nil {
-		return nil, connectionError(err)
+		// Package http quotes a malformed reply, which may repeat the login.
+		var redactor redact.Redactor
+		redactor.AddLogin(s.username, s.password)
+		return nil, redactor.Error(connectionError(err))
 	}
 	if response.StatusCode != http.StatusOK {
 		_ = response.Body.Close()

@@ -33,7 +33,7 @@ type sshServer struct {
 func newSSHServer(remote Remote) (*sshServer, error) {
 	endpoint, err := transport.NewEndpoint(remote.URL)
 	if err != nil || endpoint.Protocol != "ssh" {
-		return nil, errors.New("its URL cannot be parsed")
+		return nil, errBadURL
 	}
 	signer, err := ssh.ParsePrivateKey([]byte(remote.Login.SSHKey))
 	if err != nil {
