@@ -73,9 +73,9 @@ func (g Git) settings() map[string]string {
 	case ByPassword:
 		data[keyUsername] = g.Username
 	case ByApp:
-		data[keyAppID], data[keyInstallationID] = strconv.FormatInt(g.App.ID, 10), strconv.FormatInt(g.App.InstallationID, 10)
+		data[keyAppID] = strconv.FormatInt(g.App.ID, 10)
+		data[keyInstallationID] = strconv.FormatInt(g.App.InstallationID, 10)
 		data[keyEnterpriseURL] = g.App.EnterpriseBaseURL
-	case BySSH:
 	}
 	if r := g.Repository; r != nil {
 		data[keyURL], data[keyProject], data[keyType], data[keyInsecure] = r.URL, r.Project, "git", ""
@@ -157,13 +157,12 @@ func ReadGit(secret object.Object, method GitMethod) (g Git, complete bool) {
 		g.App.InstallationID, _ = strconv.ParseInt(strings.TrimSpace(data[keyInstallationID]), 10, 64)
 		g.App.EnterpriseBaseURL = strings.TrimSpace(data[keyEnterpriseURL])
 		complete = complete && isNumber(data[keyAppID]) && isNumber(data[keyInstallationID])
-	case BySSH:
 	}
 	if kind := secretType(secret); kind == typeRepository || kind == typeTemplate {
 		g.Repository = &Repository{URL: storableURL(strings.TrimSpace(data[keyURL])), MatchPrefix: kind == typeTemplate}
 		if kind == typeRepository {
 			g.Repository.Project = strings.TrimSpace(data[keyProject])
-			g.Repository.Insecure, _ = strconv.ParseBool(data[keyInsecure])
+			g.Repository.Insecure = SaysInsecure(secret)
 		}
 	}
 	return g, complete

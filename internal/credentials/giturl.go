@@ -9,6 +9,7 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
 	"github.com/argoimage/terraform-provider-argoimage/internal/giturl"
 	"github.com/argoimage/terraform-provider-argoimage/internal/redact"
+	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
 // loginInURL matches a "user:password@", or a user alone that is shaped like a token.
@@ -28,9 +29,9 @@ func CheckGitURL(repository string) error {
 	if giturl.IsSSH(repository) || giturl.IsHTTPS(repository) {
 		return nil
 	}
-	return fault(codes.GitURLUnsupported, `With credentials from a Secret the updater pushes only to "https://…", `+
-		`"git@host:path" or "ssh://git@host/…", and %q is none of them. `+
-		`Set the write-back's repository to such a URL, or use credentials = "repocreds".`, redact.URL(repository))
+	return updater.Faultf(codes.GitURLUnsupported, "With credentials from a Secret the updater pushes only to "+
+		`"https://…", "git@host:path" or "ssh://git@host/…", and %q is none of them. Set the write-back's repository `+
+		`to such a URL, or use credentials = "repocreds".`, redact.URL(repository))
 }
 
 // ErrPasswordInURL refuses a URL that must not be shown.
@@ -39,7 +40,8 @@ var ErrPasswordInURL = errors.New("the URL holds a password, which plans would s
 
 // CheckEnterpriseURL fails on what is not the address of a GitHub Enterprise Server's API.
 func CheckEnterpriseURL(text string) error {
-	if u, err := url.Parse(strings.TrimSpace(text)); err != nil || u.Scheme != "https" && u.Scheme != "http" || u.Host == "" {
+	u, err := url.Parse(strings.TrimSpace(text))
+	if err != nil || u.Scheme != "https" && u.Scheme != "http" || u.Host == "" {
 		return errors.New(`this is not a URL. Write one such as "https://github.example.com/api/v3"`)
 	}
 	return nil

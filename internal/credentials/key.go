@@ -51,15 +51,15 @@ func CheckAppKey(text string) error {
 func parseKey(text string) (crypto.PrivateKey, error) {
 	key, err := ssh.ParseRawPrivateKey([]byte(text))
 	block, _ := pem.Decode([]byte(text))
-	_, _, _, _, notPublic := ssh.ParseAuthorizedKey([]byte(text))
-	var locked *ssh.PassphraseMissingError
+	_, _, _, _, publicErr := ssh.ParseAuthorizedKey([]byte(text))
+	_, locked := errors.AsType[*ssh.PassphraseMissingError](err)
 	switch {
 	case err == nil:
 		return key, nil
-	case errors.As(err, &locked), block != nil && block.Type == "ENCRYPTED PRIVATE KEY":
+	case locked, block != nil && block.Type == "ENCRYPTED PRIVATE KEY":
 		return nil, errors.New(`it is protected by a passphrase, which the updater cannot enter. ` +
 			`Remove that from a copy: ssh-keygen -p -N "" -f <file>`)
-	case notPublic == nil, block != nil && strings.HasSuffix(block.Type, "PUBLIC KEY"):
+	case publicErr == nil, block != nil && strings.HasSuffix(block.Type, "PUBLIC KEY"):
 		return nil, errors.New("it is a public key. Give the private one, whose file has no .pub")
 	case strings.HasPrefix(text, "PuTTY-"):
 		return nil, errors.New("it is in PuTTY's format. Convert it: puttygen <file> -O private-openssh -o <new file>")

@@ -30,15 +30,17 @@ func ReadLogin(ref updater.Credential, secret object.Object, apiURL string) (Log
 	if !found {
 		return Login{}, missingKey(ref, data)
 	}
-	read := plainLogin
+	var login Login
+	var err error
 	if ref.Kind == updater.FromPullSecret {
-		read = func(ref updater.Credential, text string) (Login, error) { return pullLogin(ref.Secret, text, apiURL) }
+		login, err = pullLogin(ref.Secret, text, apiURL)
+	} else {
+		login, err = plainLogin(ref, text)
 	}
-	login, err := read(ref, text)
 	if err == nil && endsInLineBreak(login.Password) {
-		return Login{}, fault(codes.SecretShapeInvalid, "The password in the Secret %s ends in a newline, "+
-			"which the updater sends as part of it. "+
-			"Store it again without one, for example with printf in place of echo.", ref.Secret)
+		return Login{}, updater.Faultf(codes.SecretShapeInvalid, "The password in the Secret %s ends in a newline, "+
+			"which the updater sends as part of it. Store it again without one, for example with printf in place of "+
+			"echo.", ref.Secret)
 	}
 	return login, err
 }
@@ -49,21 +51,21 @@ func missingKey(ref updater.Credential, data map[string]string) error {
 	if _, pull := data[dockerConfigKey]; pull {
 		fix = `It is a pull Secret: write "pullsecret:` + ref.Secret.String() + `".`
 	}
-	return fault(codes.SecretUnreadable, "The Secret %s has no key %q, so the updater cannot log in. Its keys are %q. %s",
-		ref.Secret, ref.Key, slices.Sorted(maps.Keys(data)), fix)
+	return updater.Faultf(codes.SecretUnreadable, "The Secret %s has no key %q, so the updater cannot log in. Its "+
+		"keys are %q. %s", ref.Secret, ref.Key, slices.Sorted(maps.Keys(data)), fix)
 }
 
 func plainLogin(ref updater.Credential, text string) (Login, error) {
-	if config, _ := object.Parse([]byte(text)); config.Child("auths") != nil || ref.Key == dockerConfigKey {
-		return Login{}, fault(codes.SecretShapeInvalid, `The key %q of the Secret %s is a Docker configuration, `+
-			`which "secret:" splits at its first colon `+
-			`as if it were "user:password". Write "pullsecret:%s", which reads the key %s.`,
-			ref.Key, ref.Secret, ref.Secret, dockerConfigKey)
+	config, _ := object.Parse([]byte(text))
+	if config.Child("auths") != nil || ref.Key == dockerConfigKey {
+		return Login{}, updater.Faultf(codes.SecretShapeInvalid, "The key %q of the Secret %s is a Docker "+
+			`configuration, which "secret:" splits at its first colon as if it were "user:password". Write `+
+			`"pullsecret:%s", which reads the key %s.`, ref.Key, ref.Secret, ref.Secret, dockerConfigKey)
 	}
 	username, password, ok := strings.Cut(text, ":")
 	if !ok {
-		return Login{}, fault(codes.SecretShapeInvalid, `The key %q of the Secret %s has no colon, `+
-			`so the updater cannot log in. Store "user:password" in it.`, ref.Key, ref.Secret)
+		return Login{}, updater.Faultf(codes.SecretShapeInvalid, "The key %q of the Secret %s has no colon, so the "+
+			`updater cannot log in. Store "user:password" in it.`, ref.Key, ref.Secret)
 	}
 	return Login{username, password}, nil
 }
@@ -73,23 +75,22 @@ func pullLogin(ref object.Ref, text, apiURL string) (Login, error) {
 	config, _ := object.Parse([]byte(text))
 	auths := config.Child("auths")
 	if auths == nil {
-		return Login{}, fault(codes.SecretShapeInvalid, `The key %s of the Secret %s is not JSON with an "auths" `+
-			`object, so the updater cannot log in. `+
-			"Make it with argoimage_registry_credentials or kubectl create secret docker-registry.", dockerConfigKey, ref)
+		return Login{}, updater.Faultf(codes.SecretShapeInvalid, "The key %s of the Secret %s is not JSON with an "+
+			`"auths" object, so the updater cannot log in. Make it with argoimage_registry_credentials or kubectl `+
+			"create secret docker-registry.", dockerConfigKey, ref)
 	}
 	keys := updaterKeys(auths, apiURL)
 	if len(keys) == 0 {
-		_, address := registriesconf.CutScheme(apiURL)
-		return Login{}, fault(codes.PullsecretHostMismatch, "The Secret %s has logins for %q, "+
-			"but the updater looks for one that starts with %q, the registry's api_url. "+
-			"Add that host; argoimage_registry_credentials writes every spelling that is needed.",
-			ref, slices.Sorted(maps.Keys(auths)), address)
+		return Login{}, updater.Faultf(codes.PullsecretHostMismatch, "The Secret %s has logins for %q, but the "+
+			"updater looks for one that starts with %q, the registry's api_url. Add that host; "+
+			"argoimage_registry_credentials writes every spelling that is needed.",
+			ref, slices.Sorted(maps.Keys(auths)), withoutScheme(apiURL))
 	}
 	for _, key := range keys {
 		if _, ok := decodeAuth(auths.Child(key)); !ok {
-			return Login{}, fault(codes.SecretShapeInvalid, `The entry %q of the Secret %s needs an "auth" field with `+
-				`the base64 of "user:password": `+
-				`the updater does not read "username" and "password".`, key, ref)
+			return Login{}, updater.Faultf(codes.SecretShapeInvalid, `The entry %q of the Secret %s needs an "auth" `+
+				`field with the base64 of "user:password": the updater does not read "username" and "password".`,
+				key, ref)
 		}
 	}
 	login, _ := decodeAuth(auths.Child(keys[0]))
@@ -99,9 +100,8 @@ func pullLogin(ref object.Ref, text, apiURL string) (Login, error) {
 // updaterKeys lists the entries that the updater may take for a registry, the closest first.
 func updaterKeys(auths object.Object, apiURL string) []string {
 	apiURL = strings.TrimSuffix(apiURL, "/")
-	_, address := registriesconf.CutScheme(apiURL)
 	keys := slices.DeleteFunc(slices.Sorted(maps.Keys(auths)), func(key string) bool {
-		return !strings.HasPrefix(key, apiURL) && !strings.HasPrefix(key, address)
+		return !strings.HasPrefix(key, apiURL) && !strings.HasPrefix(key, withoutScheme(apiURL))
 	})
 	slices.SortStableFunc(keys, func(a, b string) int { return len(Host(a)) - len(Host(b)) })
 	return keys
@@ -141,7 +141,8 @@ func CheckPassword(password string) error {
 
 // CheckUsername fails on a name that basic authentication cannot carry. Space around it is not written.
 func CheckUsername(username string) error {
-	if username = strings.TrimSpace(username); username == "" || strings.ContainsAny(username, ":\r\n") {
+	username = strings.TrimSpace(username)
+	if username == "" || strings.ContainsAny(username, ":\r\n") {
 		return errors.New("a username must be one line, not empty, and without a colon, at which the server would end it")
 	}
 	return nil

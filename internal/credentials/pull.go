@@ -23,14 +23,15 @@ var dockerHubKeys = []string{registriesconf.DockerHub.Prefix, "https://index.doc
 
 // Host spells a registry as image names do. Every name of Docker Hub gives "docker.io".
 func Host(registry string) string {
-	host := strings.TrimSuffix(address(registriesconf.CleanURL(registry)), "/v1")
-	if slices.Contains([]string{"index.docker.io", "registry-1.docker.io", "registry.hub.docker.com", "hub.docker.com"}, host) {
+	host := strings.TrimSuffix(withoutScheme(registriesconf.CleanURL(registry)), "/v1")
+	switch host {
+	case "index.docker.io", "registry-1.docker.io", "registry.hub.docker.com", "hub.docker.com":
 		return registriesconf.DockerHub.Prefix
 	}
 	return host
 }
 
-func address(url string) string {
+func withoutScheme(url string) string {
 	_, address := registriesconf.CutScheme(url)
 	return address
 }
@@ -50,7 +51,7 @@ func (p Pull) keys() []string {
 		keys = slices.Clone(dockerHubKeys)
 	}
 	if api := registriesconf.CleanURL(p.APIURL); api != "" {
-		keys = append(keys, address(api), api)
+		keys = append(keys, withoutScheme(api), api)
 	}
 	return keys
 }
@@ -99,14 +100,15 @@ func (p Pull) Read(secret object.Object) (login Login, complete bool) {
 	found := updaterKeys(auths, p.endpoint())
 	if p.APIURL == "" {
 		// registries.conf may give the registry either scheme.
-		found = append(found, updaterKeys(auths, "http://"+address(p.endpoint()))...)
+		found = append(found, updaterKeys(auths, "http://"+withoutScheme(p.endpoint()))...)
 	}
-	return login, login.Password != "" && slices.ContainsFunc(found, p.owns) &&
-		slices.ContainsFunc(owned, func(key string) bool { return Host(key) == Host(p.Registry) }) &&
-		!slices.ContainsFunc(owned, func(key string) bool {
-			other, ok := decodeAuth(auths.Child(key))
-			return !ok || other != login
-		})
+	isRegistry := func(key string) bool { return Host(key) == Host(p.Registry) }
+	disagrees := func(key string) bool {
+		other, ok := decodeAuth(auths.Child(key))
+		return !ok || other != login
+	}
+	return login, login.Password != "" && slices.ContainsFunc(owned, isRegistry) &&
+		slices.ContainsFunc(found, p.owns) && !slices.ContainsFunc(owned, disagrees)
 }
 
 // Write stores the login, and keeps the entries of other registries. base is what was last
@@ -166,7 +168,7 @@ func DiscoverPull(secret object.Object) (Pull, bool) {
 		return Pull{}, false
 	}
 	for _, key := range keys {
-		if key != registriesconf.CleanURL(key) || auths.Child(address(key)) == nil {
+		if key != registriesconf.CleanURL(key) || auths.Child(withoutScheme(key)) == nil {
 			continue
 		}
 		for _, other := range keys {

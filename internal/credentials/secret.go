@@ -5,21 +5,16 @@ package credentials
 
 import (
 	"encoding/base64"
-	"fmt"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
-func fault(code codes.Code, format string, args ...any) error {
-	return &updater.Fault{Code: code, Message: fmt.Sprintf(format, args...)}
-}
-
 // Absent returns the fault for a reference to a Secret that does not exist.
 func Absent(ref object.Ref) error {
-	return fault(codes.SecretUnreadable, "The Secret %s does not exist, so the updater cannot log in. Create it, "+
-		"or correct the reference.", ref)
+	return updater.Faultf(codes.SecretUnreadable, "The Secret %s does not exist, so the updater cannot log in. Create "+
+		"it, or correct the reference.", ref)
 }
 
 // dataOf returns a Secret's data, decoded.

@@ -124,22 +124,13 @@ func (k *Kustomization) Version(name, newName string) string {
 
 // imageOf converts an element of an Application's kustomize.images.
 func imageOf(entry updater.Entry) Image {
-	name, tag, digest := splitImage(entry.Value)
+	name, tag, digest := updater.SplitImage(entry.Value)
 	return Image{Name: entry.Name, NewName: name, NewTag: tag, Digest: digest}
-}
-
-func splitImage(reference string) (name, tag, digest string) {
-	reference, digest, _ = strings.Cut(reference, "@")
-	colon := strings.LastIndex(reference, ":")
-	if colon <= strings.LastIndex(reference, "/") {
-		return reference, "", digest
-	}
-	return reference[:colon], reference[colon+1:], digest
 }
 
 // apply returns a container's image as the entry leaves it.
 func (i Image) apply(reference string) string {
-	name, tag, digest := splitImage(reference)
+	name, tag, digest := updater.SplitImage(reference)
 	// Kustomize takes the entry's name for a regular expression.
 	if matched, _ := regexp.MatchString("^"+i.Name+"$", name); !matched {
 		return reference

@@ -5,8 +5,8 @@ import (
 	"maps"
 	"regexp"
 	"slices"
-	"sync"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/cache"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
@@ -50,7 +50,7 @@ func (b *Build) include(dir string, images []string) []string {
 		return images
 	}
 	b.Dirs = append(b.Dirs, dir)
-	b.noteDoubts(dir, kustomization)
+	b.markUncertain(dir, kustomization)
 
 	for _, resource := range slices.Concat(kustomization.Resources, kustomization.Bases) {
 		name := Join(dir, resource)
@@ -74,9 +74,11 @@ func (b *Build) include(dir string, images []string) []string {
 // patchesImage matches a patch that may set, add or remove an image. A patch of the environment, say, does not match.
 var patchesImage = regexp.MustCompile(`\bimage\b|\$patch|\bremove\b`)
 
-// noteDoubts looks for the features whose effect only Kustomize itself could work out.
-func (b *Build) noteDoubts(dir string, k *Kustomization) {
-	for _, field := range []string{"generators", "transformers", "replacements", "vars", "helmCharts", "helmChartInflationGenerator"} {
+// markUncertain clears AllImages and AllDirs for the features whose effect only Kustomize itself could work out.
+func (b *Build) markUncertain(dir string, k *Kustomization) {
+	for _, field := range []string{
+		"generators", "transformers", "replacements", "vars", "helmCharts", "helmChartInflationGenerator",
+	} {
 		if len(k.Others[field].elements) == 0 {
 			continue
 		}
@@ -124,17 +126,18 @@ func (b *Build) editedImages(dir string, images []Image) []Image {
 var containerImage = regexp.MustCompile(`\.(containers|initContainers)\[\d+\]\.image$`)
 
 // parsedManifests maps the text of a file to its images. Many Applications share a base, and a large one is slow to parse.
-var parsedManifests sync.Map
+var parsedManifests cache.Memo[string, []string]
 
 func (b *Build) manifestImages(name, text string) []string {
-	if images, parsed := parsedManifests.Load(text); parsed {
-		return images.([]string)
-	}
-	documents, err := decodeAll[value](name, text)
+	images, err := parsedManifests.Do(text, func() ([]string, error) { return containerImages(name, text) })
 	if err != nil {
 		b.AllImages = false
-		return nil
 	}
+	return images
+}
+
+func containerImages(name, text string) ([]string, error) {
+	documents, err := decodeAll[value](name, text)
 	var images []string
 	for _, document := range documents {
 		fields := Values{}
@@ -145,6 +148,5 @@ func (b *Build) manifestImages(name, text string) []string {
 			}
 		}
 	}
-	parsedManifests.Store(text, images)
-	return images
+	return images, err
 }

@@ -66,7 +66,7 @@ type Client struct {
 	listings  cache.Responses[Remote, *Repository]
 	pushTests cache.Responses[Remote, struct{}]
 	fetches   cache.Responses[fetchKey, *gitfiles.Commit]
-	// lastFetched maps a fetchKey to a fetched, so that a fresh listing costs no fetch while the reference has not moved.
+	// lastFetched maps a fetchKey to a fetchResult, so that a reference is fetched again only if it has moved.
 	lastFetched sync.Map
 }
 
@@ -103,7 +103,9 @@ func (c *Client) List(ctx context.Context, remote Remote) (*Repository, error) {
 		if err != nil {
 			return nil, err
 		}
-		return &Repository{Refs: refsOf(advertised), client: c, remote: remote, server: server, capabilities: advertised.Capabilities}, nil
+		return &Repository{
+			Refs: refsOf(advertised), client: c, remote: remote, server: server, capabilities: advertised.Capabilities,
+		}, nil
 	})
 }
 
@@ -148,7 +150,9 @@ func (r *Repository) TestPush(ctx context.Context) error {
 }
 
 // request makes one request, with a timeout, and retries it while its failure is transient.
-func (c *Client) request(ctx context.Context, remote Remote, action string, timeout time.Duration, send func(context.Context) error) error {
+func (c *Client) request(ctx context.Context, remote Remote, action string, timeout time.Duration,
+	send func(context.Context) error,
+) error {
 	policy, _ := c.policies.Do(giturl.Host(remote.URL), func() (*retry.Policy, error) {
 		return &retry.Policy{Timeout: retryTimeout}, nil
 	})

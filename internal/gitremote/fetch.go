@@ -38,8 +38,8 @@ type fetchKey struct {
 	ref    string
 }
 
-// A fetched is a commit, with the hash that its reference had. For an annotated tag the two hashes differ.
-type fetched struct {
+// A fetchResult is a commit, with the hash that its reference had. For an annotated tag the two hashes differ.
+type fetchResult struct {
 	hash   string
 	commit *gitfiles.Commit
 }
@@ -48,12 +48,13 @@ type fetched struct {
 func (r *Repository) Fetch(ctx context.Context, ref string) (*gitfiles.Commit, error) {
 	key, hash := fetchKey{r.remote, ref}, r.Hashes[ref]
 	return r.client.fetches.Get(ctx, key, ref+" of "+redact.URL(r.remote.URL), func() (*gitfiles.Commit, error) {
-		if last, found := r.client.lastFetched.Load(key); found && last.(fetched).hash == hash {
-			return last.(fetched).commit, nil
+		stored, _ := r.client.lastFetched.Load(key)
+		if last, found := stored.(fetchResult); found && last.hash == hash {
+			return last.commit, nil
 		}
 		commit, err := r.fetch(ctx, plumbing.NewHash(hash))
 		if err == nil {
-			r.client.lastFetched.Store(key, fetched{hash, commit})
+			r.client.lastFetched.Store(key, fetchResult{hash, commit})
 		}
 		return commit, err
 	})
@@ -89,7 +90,8 @@ func (r *Repository) shallowRequest(hash plumbing.Hash) *packp.UploadPackRequest
 	request.Wants = []plumbing.Hash{hash}
 	// Azure DevOps demands multi_ack_detailed, which changes nothing for a client that has no objects yet.
 	for _, wanted := range []capability.Capability{
-		capability.Shallow, capability.Filter, capability.OFSDelta, capability.NoProgress, capability.Sideband64k, capability.MultiACKDetailed,
+		capability.Shallow, capability.Filter, capability.OFSDelta, capability.NoProgress,
+		capability.Sideband64k, capability.MultiACKDetailed,
 	} {
 		if r.capabilities.Supports(wanted) {
 			_ = request.Capabilities.Set(wanted) // This fails only for a capability that takes a value.

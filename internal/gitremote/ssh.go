@@ -62,8 +62,10 @@ func (s *sshServer) verifyWith(knownHosts string) {
 		}
 		preferred = append(preferred, key.Type())
 	}
-	s.config.HostKeyAlgorithms = slices.Concat(preferred, []string{ssh.KeyAlgoED25519, ssh.KeyAlgoECDSA256, ssh.KeyAlgoECDSA384,
-		ssh.KeyAlgoECDSA521, ssh.KeyAlgoRSASHA512, ssh.KeyAlgoRSASHA256, ssh.KeyAlgoRSA})
+	s.config.HostKeyAlgorithms = slices.Concat(preferred, []string{
+		ssh.KeyAlgoED25519, ssh.KeyAlgoECDSA256, ssh.KeyAlgoECDSA384, ssh.KeyAlgoECDSA521,
+		ssh.KeyAlgoRSASHA512, ssh.KeyAlgoRSASHA256, ssh.KeyAlgoRSA,
+	})
 
 	s.config.HostKeyCallback = func(_ string, _ net.Addr, shown ssh.PublicKey) error {
 		if slices.ContainsFunc(known, func(key ssh.PublicKey) bool { return bytes.Equal(key.Marshal(), shown.Marshal()) }) {
@@ -129,7 +131,8 @@ func (s *sshServer) run(ctx context.Context, service string, request []byte, rea
 }
 
 // serverTrouble matches the reasons that are no verdict on the login.
-var serverTrouble = regexp.MustCompile(`(?i)internal (server |api )?error|unreachable|unavailable|timed? ?out|try again|too many`)
+var serverTrouble = regexp.MustCompile(
+	`(?i)internal (server |api )?error|unreachable|unavailable|timed? ?out|try again|too many`)
 
 // open logs in. The connection ends with ctx, or when disconnect is called.
 func (s *sshServer) open(ctx context.Context) (session *ssh.Session, disconnect func(), err error) {

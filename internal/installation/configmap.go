@@ -1,9 +1,11 @@
 package installation
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -20,19 +22,17 @@ func RegistriesConf(configMap object.Object) string {
 
 // Owner names the tool that renders a ConfigMap, and so may undo an edit to it, or returns "".
 func Owner(configMap object.Object) string {
-	annotations := configMap.Child("metadata", "annotations")
-	application, _, _ := strings.Cut(annotations.GetString("argocd.argoproj.io/tracking-id"), ":")
-	if application == "" {
-		application = label(configMap, "argocd.argoproj.io/instance")
-	}
-	release := annotations.GetString("meta.helm.sh/release-name")
-	instance := label(configMap, "app.kubernetes.io/instance")
+	meta := configMap.Metadata()
+	application, _, _ := strings.Cut(meta.Annotations["argocd.argoproj.io/tracking-id"], ":")
+	application = cmp.Or(application, meta.Labels["argocd.argoproj.io/instance"])
+	release := meta.Annotations["meta.helm.sh/release-name"]
+	instance := meta.Labels["app.kubernetes.io/instance"]
 	switch {
 	case application != "":
 		return fmt.Sprintf("the Argo CD Application %q", application)
 	case release != "":
 		return fmt.Sprintf("the Helm release %q", release)
-	case label(configMap, "app.kubernetes.io/managed-by") == "Helm":
+	case meta.Labels["app.kubernetes.io/managed-by"] == "Helm":
 		return "a Helm chart"
 	case instance != "":
 		// Argo CD 2.x tracks by this label, which upstream's manifests do not set.
@@ -88,17 +88,16 @@ func (f *Finder) Restart(ctx context.Context, configMap string) error {
 	if err != nil {
 		return err
 	}
-	err = fmt.Errorf("%w mounts the ConfigMap %s/%s", ErrNotInstalled, f.Namespace, configMap)
-	for _, d := range all {
-		if d.ConfigMap != configMap {
-			continue
-		}
-		_, err = f.Deployments.Update(ctx, d.Ref, restartAfter(written))
-		if err != nil {
+	readers := slices.DeleteFunc(all, func(d updater.Deployment) bool { return d.ConfigMap != configMap })
+	if len(readers) == 0 {
+		return fmt.Errorf("%w mounts the ConfigMap %s/%s", ErrNotInstalled, f.Namespace, configMap)
+	}
+	for _, d := range readers {
+		if _, err := f.Deployments.Update(ctx, d.Ref, restartAfter(written)); err != nil {
 			return err
 		}
 	}
-	return err
+	return nil
 }
 
 // restartAfter returns a change that restarts a Deployment, unless that has happened since the file was written.
@@ -114,5 +113,3 @@ func restartAfter(written time.Time) func(object.Object) error {
 		return nil
 	}
 }
-
-func label(o object.Object, key string) string { return o.Child("metadata", "labels").GetString(key) }

@@ -112,9 +112,10 @@ func Replace(text string, formerKeys []string, e Entry) string {
 		text += lineEnd
 	}
 
+	isDropped := func(key string) bool { return slices.Contains(formerKeys, key) && !slices.Contains(e.Keys, key) }
 	var result strings.Builder
 	for _, l := range parseFile(text) {
-		if l.belongsTo(e.Host) && slices.Contains(formerKeys, formatKey(l.key)) && !slices.Contains(e.Keys, formatKey(l.key)) {
+		if l.belongsTo(e.Host) && isDropped(formatKey(l.key)) {
 			result.WriteString(l.without(e.Host))
 		} else {
 			result.WriteString(l.text)

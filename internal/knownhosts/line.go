@@ -65,11 +65,7 @@ func parseKey(fields []string) ssh.PublicKey {
 	if len(fields) < 2 {
 		return nil
 	}
-	data, err := base64.StdEncoding.DecodeString(fields[1])
-	if err != nil {
-		return nil
-	}
-	key, err := ssh.ParsePublicKey(data)
+	key, _, _, _, err := ssh.ParseAuthorizedKey([]byte(fields[0] + " " + fields[1]))
 	if err != nil || key.Type() != fields[0] {
 		return nil
 	}

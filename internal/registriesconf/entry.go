@@ -38,9 +38,9 @@ type Entry struct {
 // ID names an entry within its file: its prefix, or its name if it has none.
 func (e Entry) ID() string { return cmp.Or(CleanPrefix(e.Prefix), e.Name) }
 
-// SortsByListOrder reports whether the updater treats the order of the tag list as the order of the builds.
+// sortsByListOrder reports whether the updater treats the order of the tag list as the order of the builds.
 // It then reads no manifests from this registry.
-func (e Entry) SortsByListOrder() bool { return e.Canonical().TagSortMode != "" }
+func (e Entry) sortsByListOrder() bool { return e.Canonical().TagSortMode != "" }
 
 // Same reports whether the updater treats both entries alike.
 func (e Entry) Same(other Entry) bool { return e.Canonical() == other.Canonical() }

@@ -2,7 +2,6 @@ package registriesconf
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -12,7 +11,9 @@ import (
 )
 
 func newFault(attribute string, code codes.Code, format string, args ...any) *updater.Fault {
-	return &updater.Fault{Code: code, Message: fmt.Sprintf(format, args...), At: updater.Place{Attribute: attribute}}
+	fault := updater.Faultf(code, format, args...)
+	fault.At.Attribute = attribute
+	return fault
 }
 
 func prefixFault(format string, args ...any) *updater.Fault {
@@ -40,7 +41,7 @@ func (c Config) Faults(e Entry, version updater.Version) []*updater.Fault {
 	if e.isDockerHubWithoutNamespace() {
 		faults = append(faults, e.noNamespaceFault())
 	}
-	if e.SortsByListOrder() {
+	if e.sortsByListOrder() {
 		faults = append(faults, e.sortModeFault())
 	}
 	return withoutNils(faults)
@@ -73,7 +74,7 @@ func (c Config) ImageFaults(image updater.Reference, readsManifests bool, versio
 	if used.isDockerHubWithoutNamespace() && !strings.Contains(image.Repository, "/") {
 		faults = append(faults, used.noNamespaceFault())
 	}
-	if readsManifests && used.SortsByListOrder() {
+	if readsManifests && used.sortsByListOrder() {
 		faults = append(faults, used.sortModeFault())
 	}
 	return withoutNils(faults)
@@ -83,8 +84,7 @@ func (c Config) ImageFaults(image updater.Reference, readsManifests bool, versio
 func (e Entry) malformedValues() []*updater.Fault {
 	var faults []*updater.Fault
 	add := func(attribute string, err error) {
-		fault, isFault := errors.AsType[*updater.Fault](err)
-		if isFault {
+		if fault, ok := errors.AsType[*updater.Fault](err); ok {
 			faults = append(faults, newFault(attribute, fault.Code, "%s", fault.Message))
 		}
 	}
@@ -110,9 +110,10 @@ func (c Config) duplicatePrefixFault(prefix string) *updater.Fault {
 		renamed := ignored
 		renamed.Name = last.Name
 		if !renamed.Same(last) {
-			return newFault("prefix", codes.RegistryPrefixDuplicate, "The registries %q and %q of registries.conf both have "+
-				"the prefix %q. The last entry wins, so the settings and credentials of the earlier one are never used. "+
-				"Remove one. To use another login for some images, set their pull_secret.", ignored.Name, last.Name, prefix)
+			return newFault("prefix", codes.RegistryPrefixDuplicate, "The registries %q and %q of registries.conf "+
+				"both have the prefix %q. The last entry wins, so the settings and credentials of the earlier one are "+
+				"never used. Remove one. To use another login for some images, set their pull_secret.",
+				ignored.Name, last.Name, prefix)
 		}
 	}
 	return nil
@@ -138,8 +139,9 @@ func (c Config) unusablePrefixFault(e Entry, version updater.Version) *updater.F
 		return prefixFault("Updater %s compares a prefix with the host alone, so no image matches %q. "+
 			"Write %q, or upgrade to 0.17.", version, e.Prefix, host)
 	case host == DockerHub.Prefix || slices.ContainsFunc(c, func(other Entry) bool { return other.Prefix == host }):
-		return prefixFault("The updater prefers the entry for the host %q to every longer prefix, so the registry %q (%s) "+
-			"is never used. Give every entry of that host a path, or set pull_secret on the images.", host, e.Name, e.Prefix)
+		return prefixFault("The updater prefers the entry for the host %q to every longer prefix, so the registry %q "+
+			"(%s) is never used. Give every entry of that host a path, or set pull_secret on the images.",
+			host, e.Name, e.Prefix)
 	}
 	return nil
 }
@@ -149,13 +151,15 @@ func (e Entry) isDockerHubWithoutNamespace() bool {
 }
 
 func (e Entry) notDefaultFault() *updater.Fault {
-	return newFault("default", codes.DockerHubEntryIncomplete, "The registry %q is not the default, so images that name no "+
-		`registry, such as "nginx", go to Docker Hub without its settings and credentials. Set default = true.`, e.Name)
+	return newFault("default", codes.DockerHubEntryIncomplete, "The registry %q is not the default, so images that "+
+		`name no registry, such as "nginx", go to Docker Hub without its settings and credentials. Set default = true.`,
+		e.Name)
 }
 
 func (e Entry) noNamespaceFault() *updater.Fault {
-	return newFault("default_namespace", codes.DockerHubEntryIncomplete, "The registry %q has no default namespace, so "+
-		`official images such as "nginx" are not found. Set default_namespace = "library" (defaultns in the file).`, e.Name)
+	return newFault("default_namespace", codes.DockerHubEntryIncomplete, "The registry %q has no default namespace, "+
+		`so official images such as "nginx" are not found. Set default_namespace = "library" (defaultns in the file).`,
+		e.Name)
 }
 
 func (e Entry) sortModeFault() *updater.Fault {

@@ -52,14 +52,15 @@ func formatUnlessZero[T comparable](value T, format func(T) string) string {
 
 // formatString writes text so that YAML 1.1 reads it back as that text. Lines after the first are indented.
 func formatString(text string) string {
-	return formatUnlessZero(text, func(text string) string {
-		// The library does not escape the other characters that YAML takes for line breaks.
-		out, err := yaml2.Marshal(text)
-		if err != nil || strings.ContainsAny(text, "\u0085\u2028\u2029") || strings.HasSuffix(text, "\n\n") {
-			return strconv.Quote(text)
-		}
-		return strings.TrimSuffix(string(out), "\n")
-	})
+	if text == "" {
+		return ""
+	}
+	out, err := yaml2.Marshal(text)
+	// The library does not escape the other characters that YAML takes for line breaks.
+	if err != nil || strings.ContainsAny(text, "\u0085\u2028\u2029") || strings.HasSuffix(text, "\n\n") {
+		return strconv.Quote(text)
+	}
+	return strings.TrimSuffix(string(out), "\n")
 }
 
 var zeroUnits = regexp.MustCompile(`([hm])(0m)?0s$`)

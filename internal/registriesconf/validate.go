@@ -17,8 +17,8 @@ func CheckPrefix(prefix string) error {
 	if prefixPattern.MatchString(CleanPrefix(prefix)) {
 		return nil
 	}
-	return prefixFault(`No image name can start with this. Write a host, with its port and a lower-case path if needed, ` +
-		`such as "ghcr.io" or "registry.example.com:5000/team", and no wildcard, tag or login.`)
+	return prefixFault("No image name can start with this. Write a host, with its port and a lower-case path if " +
+		`needed, such as "ghcr.io" or "registry.example.com:5000/team", and no wildcard, tag or login.`)
 }
 
 // CheckURL fails on a string that is not the address of a registry's API, even after CleanURL.
@@ -26,8 +26,8 @@ func CheckURL(apiURL string) error {
 	if isAPIURL(CleanURL(apiURL)) {
 		return nil
 	}
-	return newFault("api_url", codes.RegistriesConfInvalid,
-		`This is not the address of a registry. Write an https or http URL with no login or query, such as "https://ghcr.io".`)
+	return newFault("api_url", codes.RegistriesConfInvalid, "This is not the address of a registry. "+
+		`Write an https or http URL with no login or query, such as "https://ghcr.io".`)
 }
 
 func isAPIURL(text string) bool {
@@ -46,8 +46,8 @@ func CheckCertificates(text string) error {
 			"This holds a private key, which must not be in a ConfigMap. Give only the certificates.")
 	}
 	if !hasCertificate(Entry{CAData: text}.Clean().CAData) {
-		return newFault("ca_data", codes.RegistriesConfInvalid, "This holds no certificate, so the updater would not start. "+
-			`Give PEM text, from "-----BEGIN CERTIFICATE-----" on: not a path, and not base64.`)
+		return newFault("ca_data", codes.RegistriesConfInvalid, "This holds no certificate, so the updater would not "+
+			`start. Give PEM text, from "-----BEGIN CERTIFICATE-----" on: not a path, and not base64.`)
 	}
 	return nil
 }

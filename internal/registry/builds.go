@@ -52,8 +52,8 @@ func (r *Repository) checkBuildCount(count int) error {
 	const advice = "Narrow them with allow_tags or ignore_tags, which also spares the updater that work"
 	switch {
 	case r.host.dockerHub && count > MaxDockerHubBuilds:
-		return failure(ErrLimit, "newest-build would have to read the build dates of %d tags, and on Docker Hub the limit "+
-			"is %d, because each read counts against the pull quota. %s", count, MaxDockerHubBuilds, advice)
+		return failure(ErrLimit, "newest-build would have to read the build dates of %d tags, and on Docker Hub the "+
+			"limit is %d, because each read counts against the pull quota. %s", count, MaxDockerHubBuilds, advice)
 	case count > MaxBuilds:
 		return failure(ErrLimit, "newest-build would have to read the build dates of %d tags, and the limit is %d. %s",
 			count, MaxBuilds, advice)

@@ -82,12 +82,10 @@ func statusError(status int) error {
 
 // libraryError describes a failure of go-containerregistry or of an http.Client. Their own texts quote replies and URLs.
 func libraryError(err error) error {
-	request, isRequestError := errors.AsType[requestError](err)
-	if isRequestError {
+	if request, ok := errors.AsType[requestError](err); ok {
 		return request.error
 	}
-	status, isStatus := errors.AsType[*transport.Error](err)
-	if isStatus {
+	if status, ok := errors.AsType[*transport.Error](err); ok {
 		return statusError(status.StatusCode)
 	}
 	// The library's guard on token services has no error value, so only its text tells it apart.
@@ -98,10 +96,12 @@ func libraryError(err error) error {
 			"guard against request forgery sends nothing there. The updater has no such guard. "+
 			"To have the provider read this registry, give its token service a DNS name")
 	case strings.Contains(text, "not allowed for a secure registry"):
-		return failure(ErrTokenServiceBlocked, "it names a token service on plain HTTP, and the provider's guard against "+
-			"exposing a login sends nothing there. To have the provider read this registry, serve the tokens over HTTPS")
+		return failure(ErrTokenServiceBlocked, "it names a token service on plain HTTP, and the provider's guard "+
+			"against exposing a login sends nothing there. To have the provider read this registry, serve the tokens "+
+			"over HTTPS")
 	case strings.Contains(text, "redirect"), strings.Contains(text, "Location header"):
 		return errors.New("it sends a redirect that cannot be followed")
 	}
-	return failure(ErrUnexpectedAnswer, "its token service gives no token. The reply is not shown, as it may repeat the login")
+	return failure(ErrUnexpectedAnswer, "its token service gives no token. The reply is not shown, as it may repeat "+
+		"the login")
 }

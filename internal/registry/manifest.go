@@ -98,8 +98,8 @@ func (r *Repository) manifest(ctx context.Context, reference string) (manifest, 
 
 func (r *Repository) download(ctx context.Context, reference string) (manifest, error) {
 	if r.host.dockerHub && r.host.pulls.Add(1) > MaxDockerHubPulls {
-		return manifest{}, failure(ErrRunLimit, "this run has downloaded %d manifests from Docker Hub, which is the limit, "+
-			"because each counts against the pull quota", MaxDockerHubPulls)
+		return manifest{}, failure(ErrRunLimit, "this run has downloaded %d manifests from Docker Hub, which is the "+
+			"limit, because each counts against the pull quota", MaxDockerHubPulls)
 	}
 	var m manifest
 	resp, err := r.request(ctx, http.MethodGet, "manifests/"+reference, "", &m)
@@ -136,7 +136,8 @@ func (m manifest) size() int {
 // reserveMemory counts bytes that are about to be cached, and fails if the registry's share is used up.
 func (h *host) reserveMemory(size int) error {
 	if h.cachedBytes.Add(int64(size)) > maxCachedBytes {
-		return failure(ErrRunLimit, "its manifests take more than %d MiB of memory, which is the limit", maxCachedBytes>>20)
+		return failure(ErrRunLimit, "its manifests take more than %d MiB of memory, which is the limit",
+			maxCachedBytes>>20)
 	}
 	return nil
 }

@@ -32,8 +32,14 @@ const (
 
 // ApplicationKeys are the names that some version reads for the whole Application, and ImageKeys those under an alias.
 var (
-	ApplicationKeys = []string{KeyImageList, KeyStrategy, KeyAllowTags, KeyIgnoreTags, KeyForceUpdate, KeyPullSecret, KeyMethod, KeyTarget, KeyBranch, KeyRepository}
-	ImageKeys       = []string{KeyStrategy, KeyAllowTags, KeyTagMatch, KeyIgnoreTags, KeyForceUpdate, KeyPullSecret, KeyPlatforms, KeyHelmName, KeyHelmTag, KeyHelmSpec, KeyKustomizeName}
+	ApplicationKeys = []string{
+		KeyImageList, KeyStrategy, KeyAllowTags, KeyIgnoreTags, KeyForceUpdate, KeyPullSecret,
+		KeyMethod, KeyTarget, KeyBranch, KeyRepository,
+	}
+	ImageKeys = []string{
+		KeyStrategy, KeyAllowTags, KeyTagMatch, KeyIgnoreTags, KeyForceUpdate, KeyPullSecret, KeyPlatforms,
+		KeyHelmName, KeyHelmTag, KeyHelmSpec, KeyKustomizeName,
+	}
 )
 
 // Annotations are the updater's annotations of one Application, keyed without Prefix.
@@ -80,10 +86,11 @@ func (w Wiring) Annotations() Annotations {
 		scope := image.Alias + "."
 		a.setSettings(scope, image.Settings)
 		a.set(scope+KeyPlatforms, strings.Join(image.Platforms, ","))
-		a.set(scope+KeyHelmName, image.Helm.value().Name)
-		a.set(scope+KeyHelmTag, image.Helm.value().Tag)
-		a.set(scope+KeyHelmSpec, image.Helm.value().Spec)
-		a.set(scope+KeyKustomizeName, image.Kustomize.value().Name)
+		helm := Deref(image.Helm)
+		a.set(scope+KeyHelmName, helm.Name)
+		a.set(scope+KeyHelmTag, helm.Tag)
+		a.set(scope+KeyHelmSpec, helm.Spec)
+		a.set(scope+KeyKustomizeName, Deref(image.Kustomize).Name)
 	}
 	a[KeyImageList] = strings.Join(entries, ",")
 

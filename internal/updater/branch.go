@@ -34,7 +34,8 @@ func (t Tracked) BranchValues() BranchValues {
 	if strategy, _ := ParseStrategy(t.Strategy); strategy == Digest {
 		tag = "sha256:" + sampleHash
 	}
-	return BranchValues{SHA256: sampleHash, Images: []BranchImage{{Name: t.Repository, Alias: t.Alias, OldTag: tag, NewTag: tag}}}
+	image := BranchImage{Name: t.Repository, Alias: t.Alias, OldTag: tag, NewTag: tag}
+	return BranchValues{SHA256: sampleHash, Images: []BranchImage{image}}
 }
 
 var (

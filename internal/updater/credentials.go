@@ -58,13 +58,13 @@ func ParseCredential(value string) (Credential, error) {
 		form, c.Source = "ext:<absolute path>", rest
 		valid = valid && strings.HasPrefix(rest, "/")
 	default:
-		return Credential{}, faultf(codes.CredentialsRefInvalid, "This is not a reference to credentials, so the updater could not "+
-			`log in. Write "pullsecret:<namespace>/<name>", "secret:<namespace>/<name>#<key>", "env:<VARIABLE>" or "ext:<absolute `+
-			`path>", or use the reference of an argoimage_registry_credentials.`)
+		return Credential{}, Faultf(codes.CredentialsRefInvalid, "This is not a reference to credentials, so the "+
+			`updater could not log in. Write "pullsecret:<namespace>/<name>", "secret:<namespace>/<name>#<key>", `+
+			`"env:<VARIABLE>" or "ext:<absolute path>", or use the reference of an argoimage_registry_credentials.`)
 	}
 	if !valid {
-		return Credential{}, faultf(codes.CredentialsRefInvalid, "%q is incomplete or malformed, so the updater could not log "+
-			"in. Write %q.", value, form)
+		return Credential{}, Faultf(codes.CredentialsRefInvalid, "%q is incomplete or malformed, so the updater could "+
+			"not log in. Write %q.", value, form)
 	}
 	return c, nil
 }

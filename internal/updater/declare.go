@@ -87,8 +87,9 @@ func (a Annotations) parse() Wiring {
 			if platforms := splitList(a[scope+KeyPlatforms]); len(platforms) > 0 {
 				image.Platforms = platforms
 			}
-			image.Helm = (&Target{Name: a[scope+KeyHelmName], Tag: a[scope+KeyHelmTag], Spec: a[scope+KeyHelmSpec]}).trimmed()
-			image.Kustomize = (&Target{Name: a[scope+KeyKustomizeName]}).trimmed()
+			helm := Target{Name: a[scope+KeyHelmName], Tag: a[scope+KeyHelmTag], Spec: a[scope+KeyHelmSpec]}
+			kustomize := Target{Name: a[scope+KeyKustomizeName]}
+			image.Helm, image.Kustomize = helm.trimmed(), kustomize.trimmed()
 		}
 		image.SetIdentifier(entry, w.Settings)
 		w.Images = append(w.Images, image)
@@ -114,20 +115,21 @@ func (a Annotations) parseSettings(scope string) Settings {
 // Redeclare is Declare for a refresh: each part of prior that still means what is live keeps its
 // spelling, so that drift shows only where it is. A pin, which annotations do not name, is kept this way.
 func (a Annotations) Redeclare(prior *Wiring, priorRaw Annotations) (*Wiring, Annotations) {
-	fits := func(w *Wiring, raw Annotations) bool { return Render(w, raw).Means(a) }
-	if fits(prior, priorRaw) {
+	if Render(prior, priorRaw).Means(a) {
 		return prior, priorRaw
 	}
 	w, raw := a.Declare(priorRaw)
 	if w == nil || prior == nil {
 		return w, raw
 	}
-	keepSpelling(&w.Settings, prior.Settings, func() bool { return fits(w, raw) })
-	keepSpelling(&w.WriteBack, prior.WriteBack, func() bool { return fits(w, raw) })
+	fits := func() bool { return Render(w, raw).Means(a) }
+	keepSpelling(&w.Settings, prior.Settings, fits)
+	keepSpelling(&w.WriteBack, prior.WriteBack, fits)
 	for n := range w.Images {
 		image := &w.Images[n]
-		if i := slices.IndexFunc(prior.Images, func(p Image) bool { return p.Alias == image.Alias && p.Name == image.Name }); i >= 0 {
-			keepSpelling(image, prior.Images[i], func() bool { return fits(w, raw) })
+		i := slices.IndexFunc(prior.Images, func(p Image) bool { return p.Alias == image.Alias && p.Name == image.Name })
+		if i >= 0 {
+			keepSpelling(image, prior.Images[i], fits)
 		}
 	}
 	return w, raw

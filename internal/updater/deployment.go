@@ -42,17 +42,16 @@ func ParseDeployment(o object.Object) (Deployment, bool) {
 		}
 	}
 	containers := pod.Children("containers")
-	i := slices.IndexFunc(containers, func(c object.Object) bool {
-		image, _, _ := strings.Cut(path.Base(c.GetString("image")), ":")
-		return isProgram(strings.TrimSuffix(image, "@sha256"))
-	})
-	if len(containers) == 0 || i < 0 && d.ConfigMap == "" && !isProgram(label(o, "app.kubernetes.io/name")) {
+	i := slices.IndexFunc(containers, runsUpdaterImage)
+	recognised := i >= 0 || d.ConfigMap != "" || isProgram(label(o, "app.kubernetes.io/name"))
+	if !recognised || len(containers) == 0 {
 		return Deployment{}, false
 	}
 	if i < 0 {
-		i = slices.IndexFunc(containers, func(c object.Object) bool { return strings.Contains(c.GetString("name"), "image-updater") })
+		i = slices.IndexFunc(containers, hasUpdaterName)
 	}
-	d.container, d.ConfigMap = containers[max(i, 0)], cmp.Or(d.ConfigMap, DefaultConfigMap)
+	d.container = containers[max(i, 0)]
+	d.ConfigMap = cmp.Or(d.ConfigMap, DefaultConfigMap)
 	if replicas, set := o.Child("spec")["replicas"].(int64); set {
 		d.Replicas = replicas
 	}
@@ -63,6 +62,15 @@ func ParseDeployment(o object.Object) (Deployment, bool) {
 func isProgram(name string) bool { return name == program || name == program+"-controller" }
 
 func label(o object.Object, key string) string { return o.Child("metadata", "labels").GetString(key) }
+
+func runsUpdaterImage(container object.Object) bool {
+	name, _, _ := SplitImage(container.GetString("image"))
+	return isProgram(path.Base(name))
+}
+
+func hasUpdaterName(container object.Object) bool {
+	return strings.Contains(container.GetString("name"), "image-updater")
+}
 
 // ServiceAccount returns the name of the account that the updater's Pods run as.
 func (d Deployment) ServiceAccount() string {

@@ -25,7 +25,8 @@ type Fault struct {
 
 func (f *Fault) Error() string { return f.Message }
 
-func faultf(code codes.Code, format string, args ...any) *Fault {
+// Faultf returns a Fault with a formatted message, in which URLs have lost their logins.
+func Faultf(code codes.Code, format string, args ...any) *Fault {
 	return &Fault{Code: code, Message: redact.URLsIn(fmt.Sprintf(format, args...))}
 }
 
@@ -45,14 +46,13 @@ type faults struct {
 
 // add records err, which is nil or a Fault, at the attribute.
 func (fs *faults) add(attribute string, err error) {
-	var f *Fault
-	if errors.As(err, &f) {
+	if f, ok := errors.AsType[*Fault](err); ok {
 		fs.list = append(fs.list, &Fault{Code: f.Code, Message: f.Message, At: Place{fs.image, attribute}})
 	}
 }
 
 func (fs *faults) addf(attribute string, code codes.Code, format string, args ...any) {
-	fs.add(attribute, faultf(code, format, args...))
+	fs.add(attribute, Faultf(code, format, args...))
 }
 
 // check records what parse finds wrong with a value that is set and known.

@@ -33,8 +33,7 @@ func ParseKustomizeImage(image string) Entry {
 	if name, value, ok := strings.Cut(image, "="); ok {
 		return Entry{name, value}
 	}
-	name, _, _ := strings.Cut(image, "@")
-	name, _ = splitTag(name)
+	name, _, _ := SplitImage(image)
 	return Entry{name, image}
 }
 
@@ -48,7 +47,15 @@ func (e Entry) KustomizeImage() string {
 
 // Target returns the image's target for a tool, which is zero if it names none.
 func (t Tracked) Target(tool Tool) Target {
-	return map[Tool]Target{Helm: t.Helm, Kustomize: t.Kustomize, Plugin: t.Plugin}[tool]
+	switch tool {
+	case Helm:
+		return t.Helm
+	case Kustomize:
+		return t.Kustomize
+	case Plugin:
+		return t.Plugin
+	}
+	return Target{}
 }
 
 // Writes returns the entries that argocd write-back sets to deploy a tag.
@@ -63,7 +70,8 @@ func (t Tracked) Writes(tool Tool, tag string) []Entry {
 		// Both are written even if only one is configured.
 		target = t.HelmParameters()
 	}
-	return slices.DeleteFunc([]Entry{{target.Name, t.Name()}, {target.Tag, tag}}, func(e Entry) bool { return e.Name == "" })
+	entries := []Entry{{target.Name, t.Name()}, {target.Tag, tag}}
+	return slices.DeleteFunc(entries, func(e Entry) bool { return e.Name == "" })
 }
 
 // Overwrites reports whether argocd write-back of this image replaces the entry.

@@ -24,8 +24,7 @@ func checkPin(pin string) error {
 	case hasDigest && !pinnedDigestPattern.MatchString(digest):
 		return fmt.Errorf(`%q is not a digest, which is "sha256:" and 64 lower-case hexadecimal digits`, digest)
 	}
-	err := CheckTag(tag)
-	if err != nil {
+	if err := CheckTag(tag); err != nil {
 		return fmt.Errorf("%w. A pin is one tag, or a tag and a digest, and never a range or an image's name", err)
 	}
 	return nil
@@ -53,21 +52,20 @@ func (t Tracked) Pinned() string {
 
 // The reasons for RefuseDigestPins.
 const (
-	DigestPinInGit = "Under git write-back a pin cannot have a digest. The updater commits only what it has chosen by tag, " +
-		"and the provider never writes to git. Push the old image under a tag of its own, and pin that tag."
-	DigestPinNotDeployed = "Here a pin cannot have a digest. The updater chooses only by tag, so a digest has to be deployed by " +
-		"argoimage_application or argoimage_updater. Pin it there, or pin a tag."
+	DigestPinInGit = "Under git write-back a pin cannot have a digest. The updater commits only what it has chosen by " +
+		"tag, and the provider never writes to git. Push the old image under a tag of its own, and pin that tag."
+	DigestPinNotDeployed = "Here a pin cannot have a digest. The updater chooses only by tag, so a digest has to be " +
+		"deployed by argoimage_application or argoimage_updater. Pin it there, or pin a tag."
 )
 
 // RefuseDigestPins returns a fault for each image whose pin has a digest, for places where nothing could deploy it.
 func RefuseDigestPins(images []Image, reason string) []*Fault {
-	var fs faults
+	var refused []*Fault
 	for n, image := range images {
 		if PinDigest(image.Pin) != "" {
-			fs.image = n + 1
-			fs.addf("pin", codes.PinInvalid, "%s", reason)
-			fs.list[len(fs.list)-1].Image = image.Label()
+			at := Place{n + 1, "pin"}
+			refused = append(refused, &Fault{Code: codes.PinInvalid, Message: reason, At: at, Image: image.Label()})
 		}
 	}
-	return fs.list
+	return refused
 }

@@ -8,12 +8,6 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
 )
 
-// The two ways in which annotations are read. 1.0 does not read them at all.
-var (
-	annotationsOld = Version{0, 18, 0}
-	annotationsNew = Latest
-)
-
 // Track reads the annotations as the given version does; an unknown version reads them as the newest does.
 // Without an image list it tracks nothing. The nameless images that 0.x makes of stray commas are left out.
 func (a Annotations) Track(v Version) Tracking {
@@ -42,11 +36,12 @@ func (a Annotations) Track(v Version) Tracking {
 	return r.tracking
 }
 
-// Trackings returns the annotations as 0.x reads them, and as the newest version does.
+// Trackings returns the annotations as 0.x reads them, and as the newest version does. 1.0 does not read them.
 func (a Annotations) Trackings() []Tracking {
-	return []Tracking{a.Track(annotationsOld), a.Track(annotationsNew)}
+	return []Tracking{a.Track(LastWithoutResources), a.Track(Latest)}
 }
 
+// A reader collects the Tracking of some annotations. old is set for 0.x.
 type reader struct {
 	Annotations
 	old      bool
@@ -85,11 +80,12 @@ func (r *reader) image(position int, entry string) Tracked {
 	case r.old:
 		t.AllowTags = cmp.Or(t.AllowTags, r.value(scope+KeyTagMatch))
 	case identifier == "":
-		r.skip(Place{position, "name"}, codes.ImageNameEmpty, "The entry "+strconv.Quote(entry)+" has no image, so the updater "+
-			"skips the whole Application. Add its name.")
+		r.skip(Place{position, "name"}, codes.ImageNameEmpty, "The entry "+strconv.Quote(entry)+" has no image, "+
+			"so the updater skips the whole Application. Add its name.")
 	case t.Helm != (Target{}) && t.Kustomize != (Target{}):
 		r.skip(Place{Image: position}, codes.TargetBothKinds, "The alias "+strconv.Quote(alias)+
-			" has both Helm and Kustomize settings, so the updater skips the whole Application. Keep only those that fit the source.")
+			" has both Helm and Kustomize settings, so the updater skips the whole Application. "+
+			"Keep only those that fit the source.")
 	}
 	return t
 }

@@ -52,22 +52,27 @@ func (r *Reference) parseLoosely(image string) {
 			r.Registry = host
 		}
 	}
-	image, digest, digested := strings.Cut(image, "@")
-	if digested {
-		r.Repository, r.Tag = splitTag(image)
-		r.Digest = digest
-		return
+	if strings.Contains(image, "@") {
+		r.Repository, r.Tag, r.Digest = SplitImage(image)
+	} else {
+		r.Repository, r.Tag, _ = strings.Cut(image, ":")
 	}
-	r.Repository, r.Tag, _ = strings.Cut(image, ":")
+}
+
+// SplitImage splits "name:tag@digest" as it is written. The tag and the digest are optional.
+func SplitImage(image string) (name, tag, digest string) {
+	image, digest, _ = strings.Cut(image, "@")
+	name, tag = splitTag(image)
+	return name, tag, digest
 }
 
 // splitTag cuts at a colon after the last slash, so that a registry's port is not taken for a tag.
 func splitTag(image string) (name, tag string) {
-	path := strings.LastIndex(image, "/") + 1
-	if colon := strings.LastIndex(image[path:], ":"); colon >= 0 {
-		return image[:path+colon], image[path+colon+1:]
+	colon := strings.LastIndex(image, ":")
+	if colon <= strings.LastIndex(image, "/") {
+		return image, ""
 	}
-	return image, ""
+	return image[:colon], image[colon+1:]
 }
 
 // Name is the registry and repository, as write-back spells them.

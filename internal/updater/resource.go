@@ -155,8 +155,8 @@ func (p *PullRequest) UnmarshalJSON(data []byte) error {
 func (c *WriteBackConfig) Value() RawWriteBack {
 	git := Deref(Deref(c).Git)
 	w := RawWriteBack{Method: Deref(c).Method, Repository: git.Repository, Branch: git.Branch, Target: git.Target}
-	for provider := range git.PullRequest {
-		w.PullRequest = provider
+	for host := range git.PullRequest {
+		w.PullRequest = host
 	}
 	return w
 }
@@ -233,15 +233,16 @@ func (w RawWriteBack) usable() bool {
 	_, secret := w.Secret()
 	credentials := w.Declared().Credentials
 	colons := strings.Count(w.Branch, ":")
-	return w.InSpec() || w.InGit() && (credentials == "" || credentials == RepoCreds || secret) &&
-		(colons == 0 || colons == 1 && w.PullRequest == "")
+	validCredentials := credentials == "" || credentials == RepoCreds || secret
+	validBranch := colons == 0 || colons == 1 && w.PullRequest == ""
+	return w.InSpec() || w.InGit() && validCredentials && validBranch
 }
 
 // Track resolves one of the spec's references for an Application with the given annotations.
 func (s Spec) Track(ref ApplicationRef, annotations map[string]string) Tracking {
 	if ref.UseAnnotations {
 		own, _ := SplitAnnotations(annotations)
-		t := own.Track(annotationsNew)
+		t := own.Track(Latest)
 		for i := range t.Images {
 			t.Images[i].Verification = verification(ref.Verification)
 		}

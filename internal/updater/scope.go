@@ -23,9 +23,11 @@ type Scope struct {
 	OtherAccount bool
 }
 
-// Scope reads the Deployment's flags and variables. readConfigMap returns a ConfigMap of its namespace, or nil.
-// Scope fails if a setting comes from a place that cannot be read.
-func (d Deployment) Scope(readConfigMap func(name string) (object.Object, error)) (Scope, error) {
+// A configMapReader returns a ConfigMap of a workload's namespace, or nil if there is none.
+type configMapReader func(name string) (object.Object, error)
+
+// Scope reads the Deployment's flags and variables. It fails if a setting comes from a place that cannot be read.
+func (d Deployment) Scope(readConfigMap configMapReader) (Scope, error) {
 	s := deploymentSettings{Deployment: d, configMap: readConfigMap}
 	scope := Scope{
 		ArgoCDNamespace:      cmp.Or(s.value("argocd-namespace", "ARGOCD_NAMESPACE"), d.Ref.Namespace),
@@ -33,7 +35,8 @@ func (d Deployment) Scope(readConfigMap func(name string) (object.Object, error)
 		NamePatterns:         splitOrNil(s.literal(strings.Join(d.flag("match-application-name"), ","))),
 		LabelSelector:        s.value("match-application-label", ""),
 	}
-	scope.OtherAccount = s.value("applications-api", "APPLICATIONS_API") == "argocd" || s.value("kubeconfig", "KUBECONFIG") != ""
+	scope.OtherAccount = s.value("applications-api", "APPLICATIONS_API") == "argocd" ||
+		s.value("kubeconfig", "KUBECONFIG") != ""
 	if watched := s.value("watch-namespaces", watchVariable); watched != "*" {
 		scope.WatchNamespaces = splitOrNil(cmp.Or(watched, d.Ref.Namespace))
 	}
@@ -42,7 +45,7 @@ func (d Deployment) Scope(readConfigMap func(name string) (object.Object, error)
 
 // WorkloadSetting returns what the first container of any workload, such as a StatefulSet, gets for a flag,
 // or else for the variable behind that flag. It reads ConfigMaps, and fails, as Scope does.
-func WorkloadSetting(workload object.Object, flag, variable string, readConfigMap func(name string) (object.Object, error)) (string, error) {
+func WorkloadSetting(workload object.Object, flag, variable string, readConfigMap configMapReader) (string, error) {
 	s := deploymentSettings{Deployment: Deployment{Ref: workload.Ref()}, configMap: readConfigMap}
 	if containers := workload.Child("spec", "template", "spec").Children("containers"); len(containers) > 0 {
 		s.container = containers[0]
@@ -58,7 +61,8 @@ func (d Deployment) WatchSetting() string {
 	for _, owner := range d.Object.Child("metadata").Children("ownerReferences") {
 		// The Argo CD operator resets the Deployment, and passes it only these variables.
 		if owner.GetString("kind") == "ArgoCD" {
-			return fmt.Sprintf("the variable %s in spec.imageUpdater.env of the ArgoCD resource %q", watchVariable, owner.GetString("name"))
+			return fmt.Sprintf("the variable %s in spec.imageUpdater.env of the ArgoCD resource %q",
+				watchVariable, owner.GetString("name"))
 		}
 	}
 	if len(d.flag("watch-namespaces")) > 0 {
@@ -84,7 +88,7 @@ func splitOrNil(list string) []string {
 // deploymentSettings resolves a Deployment's flags and variables, and keeps the first failure.
 type deploymentSettings struct {
 	Deployment
-	configMap func(name string) (object.Object, error)
+	configMap configMapReader
 	err       error
 }
 
@@ -108,18 +112,20 @@ func (s *deploymentSettings) literal(value string) string {
 
 func (s *deploymentSettings) variable(name string) string {
 	for _, env := range slices.Backward(s.container.Children("env")) {
-		switch from := env.Child("valueFrom"); {
+		from := env.Child("valueFrom")
+		keyRef := from.Child("configMapKeyRef")
+		switch {
 		case env.GetString("name") != name:
 		case from == nil:
 			return s.literal(env.GetString("value"))
 		case from.Child("fieldRef").GetString("fieldPath") == "metadata.namespace":
 			return s.Ref.Namespace
-		case from.Child("configMapKeyRef") == nil:
+		case keyRef == nil:
 			s.fail(name)
 			return ""
 		default:
 			// The kubelet skips a variable whose optional key is missing.
-			if value, ok := s.key(from.Child("configMapKeyRef").GetString("name"), from.Child("configMapKeyRef").GetString("key")); ok {
+			if value, ok := s.key(keyRef.GetString("name"), keyRef.GetString("key")); ok {
 				return value
 			}
 		}

@@ -88,7 +88,7 @@ func (s Selector) Reads(l Listing) []string {
 	if sorted, _ := l.sortedByTime(); sorted || s.strategy != NewestBuild && s.strategy != Digest {
 		return nil
 	}
-	tags := s.filter(l.Tags, func(string, Reason, string) {})
+	tags := s.filter(l.Tags, ignoreRejection)
 	if s.strategy == NewestBuild && slices.Contains(l.Tags, s.running) && !slices.Contains(tags, s.running) {
 		tags = append(tags, s.running)
 	}
@@ -99,7 +99,7 @@ func (s Selector) Reads(l Listing) []string {
 func (s Selector) Select(l Listing, running string) Selection {
 	var result Selection
 	if s.strategy == Digest && s.image.Tag == "" {
-		return Selection{Fault: faultf(codes.DigestNeedsTag, "The digest strategy has no tag to follow.")}
+		return Selection{Fault: Faultf(codes.DigestNeedsTag, "The digest strategy has no tag to follow.")}
 	}
 	reject := func(tag string, reason Reason, detail string) {
 		result.Rejected = append(result.Rejected, Rejection{tag, reason, detail})
@@ -129,7 +129,10 @@ func (s Selector) Select(l Listing, running string) Selection {
 	return result
 }
 
+// A rejecter is told of each tag that is not eligible.
 type rejecter func(tag string, reason Reason, detail string)
+
+func ignoreRejection(string, Reason, string) {}
 
 // filter applies the settings that look only at a tag's name.
 func (s Selector) filter(tags []string, reject rejecter) []string {
@@ -178,16 +181,20 @@ func (s Selector) versions(tags []string, reject rejecter) []*semver.Version {
 	return versions
 }
 
+func (s Selector) isVersion(tag string) bool {
+	return len(s.versions([]string{tag}, ignoreRejection)) > 0
+}
+
 // inRange applies the constraint.
 func (s Selector) inRange(versions []*semver.Version, running string, reject rejecter) ([]string, *Fault) {
-	if running != "" && s.version.Before(1, 1, 1) && len(s.versions([]string{running}, func(string, Reason, string) {})) == 0 {
-		return nil, faultf(codes.RunningTagNotSemver, "Image Updater %s does not update from %q, which is not a version. "+
-			"Deploy a version once, or upgrade the updater to 1.1.1 or later.", s.version, running)
+	if running != "" && s.version.Before(1, 1, 1) && !s.isVersion(running) {
+		return nil, Faultf(codes.RunningTagNotSemver, "Image Updater %s does not update from %q, which is not a "+
+			"version. Deploy a version once, or upgrade the updater to 1.1.1 or later.", s.version, running)
 	}
 	expression := cmp.Or(s.image.Tag, "*")
 	constraint, err := ParseConstraint(expression)
 	if err != nil {
-		return nil, faultf(codes.ConstraintInvalid, "%s", err)
+		return nil, Faultf(codes.ConstraintInvalid, "%s", err)
 	}
 	constraint.IncludePrerelease = s.image.Tag == "" && s.version.Before(1, 3, 0)
 	admits := constraint.Check

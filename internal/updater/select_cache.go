@@ -18,7 +18,7 @@ type SelectionCache struct {
 // Select is Selector.Select. Callers share the result and must not change it.
 func (c *SelectionCache) Select(s Selector, l Listing, running string) Selection {
 	// The running tag affects the selection only if it is not a version.
-	runningMatters := running != "" && len(s.versions([]string{running}, func(string, Reason, string) {})) == 0
+	runningMatters := running != "" && !s.isVersion(running)
 	if s.strategy != Semver || runningMatters {
 		return s.Select(l, running)
 	}

@@ -10,23 +10,27 @@ import (
 type Sources struct {
 	// Blocks holds, for each source, the tool whose object it has, or "".
 	Blocks []Tool
-	// Types holds, for each source, its type in the Application's status, in lower case. It is empty before Argo CD has looked.
+	// Types holds, for each source, its type in the Application's status, in lower case.
+	// It is empty before Argo CD has looked.
 	Types []Tool
 	// Hydrated is set if the one source is a hydrator's dry source.
 	Hydrated bool
 }
 
-// Tool returns the tool that the updater takes the Application for, or "" if it finds none. An unknown version acts as the newest.
+// Tool returns the tool that the updater takes the Application for, or "" if it finds none.
+// An unknown version acts as the newest.
 func (s Sources) Tool(v Version, back RawWriteBack) Tool {
 	target := back.Declared()
 	file := path.Base(strings.TrimPrefix(back.Target, TargetHelmValues+":"))
+	isYAML := strings.HasSuffix(file, ".yaml") || strings.HasSuffix(file, ".yml")
 	isValues := target.Target == TargetHelmValues && target.Path == "" ||
-		(strings.HasSuffix(file, ".yaml") || strings.HasSuffix(file, ".yml")) && !strings.HasPrefix(file, ".argocd-source-")
+		isYAML && !strings.HasPrefix(file, ".argocd-source-")
 	old := v.Before(1, 0, 0)
 	switch {
 	case target.Target == TargetKustomization && (old || back.InGit() && !v.Before(1, 0, 1)):
 		return Kustomize
-	case target.Target == TargetHelmValues && old && v.AtLeast(0, 18, 0), isValues && back.InGit() && !v.Before(1, 1, 0):
+	case target.Target == TargetHelmValues && old && v.AtLeast(0, 18, 0),
+		isValues && back.InGit() && !v.Before(1, 1, 0):
 		return Helm
 	case s.Hydrated && s.Blocks[0] != "" && !v.Before(1, 3, 0):
 		return s.Blocks[0]

@@ -25,7 +25,8 @@ const (
 // ParseStrategy accepts any case and the old names. Empty means Semver,
 // and so does an unknown word, for which it also returns a fault.
 func ParseStrategy(value string) (Strategy, error) {
-	switch s := Strategy(strings.ToLower(value)); s {
+	s := Strategy(strings.ToLower(value))
+	switch s {
 	case Semver, NewestBuild, Alphabetical, Digest:
 		return s, nil
 	case "":
@@ -35,7 +36,7 @@ func ParseStrategy(value string) (Strategy, error) {
 	case "name":
 		return Alphabetical, nil
 	}
-	return Semver, faultf(codes.StrategyUnknown, `%q is not a strategy, so the updater would fall back to semver.%s `+
+	return Semver, Faultf(codes.StrategyUnknown, `%q is not a strategy, so the updater would fall back to semver.%s `+
 		`Write "semver", "newest-build", "alphabetical" or "digest".`, value,
 		DidYouMean(value, []string{string(Semver), string(NewestBuild), string(Alphabetical), string(Digest)}))
 }
@@ -44,9 +45,9 @@ func ParseStrategy(value string) (Strategy, error) {
 func ParseConstraint(value string) (*semver.Constraints, error) {
 	constraint, err := semver.NewConstraint(value)
 	if err != nil {
-		return nil, faultf(codes.ConstraintInvalid, `%q is not a version range, so the updater would never pick a tag. `+
-			`Write a range such as "~1.4" or ">=1.2 <2". To follow a moving tag, use strategy = "digest" with follow_tag; `+
-			`to match names, use allow_tags.`, value)
+		return nil, Faultf(codes.ConstraintInvalid, "%q is not a version range, so the updater would never pick a "+
+			`tag. Write a range such as "~1.4" or ">=1.2 <2". To follow a moving tag, use strategy = "digest" with `+
+			"follow_tag; to match names, use allow_tags.", value)
 	}
 	return constraint, nil
 }
@@ -64,18 +65,18 @@ func ParseAllowTags(value string) (*regexp.Regexp, error) {
 	}
 	pattern, ok := cutRegexpPrefix(value)
 	if !ok {
-		return nil, faultf(codes.AllowTagsNoPrefix, "The filter %q lacks the prefix %q, so the updater allows no tag at all. "+
-			"Write %q, or use allow_tags, which adds the prefix.", value, regexpPrefix, regexpPrefix+value)
+		return nil, Faultf(codes.AllowTagsNoPrefix, "The filter %q lacks the prefix %q, so the updater allows no tag "+
+			"at all. Write %q, or use allow_tags, which adds the prefix.", value, regexpPrefix, regexpPrefix+value)
 	}
 	allow, err := regexp.Compile(pattern)
 	if err != nil {
-		return nil, faultf(codes.AllowTagsInvalid, "The updater cannot compile %q, so it would allow no tag at all: %s. "+
+		return nil, Faultf(codes.AllowTagsInvalid, "The updater cannot compile %q, so it would allow no tag at all: %s. "+
 			"Write a regular expression in RE2 syntax, which has no lookahead or backreferences. "+
 			`It is not a glob, so write "^v" for "v*". To exclude tags, use ignore_tags.`, pattern, err)
 	}
 	if strings.HasPrefix(pattern, " ") {
-		return nil, faultf(codes.AllowTagsInvalid, "The space after %q is part of the pattern, and no tag has a space. Write %q.",
-			regexpPrefix, regexpPrefix+strings.TrimSpace(pattern))
+		return nil, Faultf(codes.AllowTagsInvalid, "The space after %q is part of the pattern, and no tag has a "+
+			"space. Write %q.", regexpPrefix, regexpPrefix+strings.TrimSpace(pattern))
 	}
 	return allow, nil
 }
@@ -86,12 +87,13 @@ var regexpOnly = regexp.MustCompile(`^\^|[$|(){}]|\\[dws]|^(?i:regexp:)`)
 // CheckIgnoreGlob fails on a pattern that can ignore no tag.
 func CheckIgnoreGlob(glob string) error {
 	if _, err := path.Match(glob, ""); err != nil {
-		return faultf(codes.IgnoreTagsNotGlob, `%q is a malformed glob, so it ignores nothing. Close each "[" with "]".`, glob)
+		return Faultf(codes.IgnoreTagsNotGlob,
+			`%q is a malformed glob, so it ignores nothing. Close each "[" with "]".`, glob)
 	}
 	// No tag starts with a dot, so a leading ".*" can only be meant as a regular expression.
 	if regexpOnly.MatchString(glob) || strings.HasPrefix(glob, ".") {
-		return faultf(codes.IgnoreTagsNotGlob, `%q looks like a regular expression, but the updater matches it as a glob against `+
-			`the whole tag, so it ignores nothing. Write a glob such as "*-rc*".`, glob)
+		return Faultf(codes.IgnoreTagsNotGlob, "%q looks like a regular expression, but the updater matches it as a "+
+			`glob against the whole tag, so it ignores nothing. Write a glob such as "*-rc*".`, glob)
 	}
 	return nil
 }
@@ -101,8 +103,8 @@ var platformPattern = regexp.MustCompile(`^[a-z0-9]+/[a-z0-9_]+(/[a-z0-9.]+)?$`)
 // CheckPlatform fails on a platform that no manifest can have.
 func CheckPlatform(platform string) error {
 	if !platformPattern.MatchString(platform) {
-		return faultf(codes.PlatformMismatch, `%q is not a platform, so no image would match it. `+
-			`Write os/arch or os/arch/variant in lower case, such as "linux/arm64", and put each platform in an element of its own.`,
+		return Faultf(codes.PlatformMismatch, "%q is not a platform, so no image would match it. Write os/arch or "+
+			`os/arch/variant in lower case, such as "linux/arm64", and put each platform in an element of its own.`,
 			platform)
 	}
 	return nil

@@ -58,9 +58,9 @@ func (i Image) track(inherited Settings) Tracked {
 		Reference:  ParseReference(i.Alias + "=" + i.Identifier()),
 		Identifier: i.Identifier(),
 		Settings:   i.Under(inherited),
-		Helm:       i.Helm.value(),
-		Kustomize:  i.Kustomize.value(),
-		Plugin:     i.Plugin.value(),
+		Helm:       Deref(i.Helm),
+		Kustomize:  Deref(i.Kustomize),
+		Plugin:     Deref(i.Plugin),
 	}
 }
 
@@ -74,19 +74,18 @@ func (t Tracking) Faults() []*Fault {
 	for n, image := range t.Images {
 		fs.image = n + 1
 		image.check(&fs)
-		name, _, _ := strings.Cut(image.Identifier, "@")
-		name, tag := splitTag(name)
-		if strings.Contains(image.Identifier, "\n") {
-			fs.addf("name", codes.ImageMalformed, "The updater separates images by commas, not by lines, so it reads %q as one image, "+
-				"which it never finds running. Put a comma after each image.", image.Identifier)
-		} else if err := checkName(name); err != nil {
-			if name != "" || t.Skipped == nil {
-				fs.add("name", err)
-			}
-		} else {
+		name, tag, _ := SplitImage(image.Identifier)
+		nameErr := checkName(name)
+		switch {
+		case strings.Contains(image.Identifier, "\n"):
+			fs.addf("name", codes.ImageMalformed, "The updater separates images by commas, not by lines, so it reads "+
+				"%q as one image, which it never finds running. Put a comma after each image.", image.Identifier)
+		case nameErr == nil:
 			image.checkIdentifier(&fs)
 			strategy, _ := ParseStrategy(image.Strategy)
 			checkConstraint(&fs, strategy, tag)
+		case name != "" || t.Skipped == nil:
+			fs.add("name", nameErr)
 		}
 	}
 	checkConflicts(&fs, t.Images)
@@ -97,24 +96,24 @@ func checkConstraint(fs *faults, strategy Strategy, tag string) {
 	switch {
 	case unknown.In(tag):
 	case strategy == Digest && tag == "":
-		fs.addf("follow_tag", codes.DigestNeedsTag, `The digest strategy has no tag to follow, so every check of this image `+
-			`fails. Set follow_tag, such as "latest".`)
+		fs.addf("follow_tag", codes.DigestNeedsTag, "The digest strategy has no tag to follow, so every check of this "+
+			`image fails. Set follow_tag, such as "latest".`)
 	case strategy == Digest:
 		if err := CheckTag(tag); err != nil {
-			fs.addf("follow_tag", codes.DigestNeedsTag, "The digest strategy follows one tag by its exact name, but %s.", err)
+			fs.addf("follow_tag", codes.DigestNeedsTag,
+				"The digest strategy follows one tag by its exact name, but %s.", err)
 		}
 	case strategy == Semver:
 		check(fs, "constraint", tag, ParseConstraint)
 	case tag != "":
-		fs.addf("constraint", codes.ConstraintIgnored, "The %s strategy ignores the constraint %q, and would deploy tags outside it. "+
-			`Limit the tags with allow_tags, or use strategy = "semver".`, strategy, tag)
+		fs.addf("constraint", codes.ConstraintIgnored, "The %s strategy ignores the constraint %q, and would deploy "+
+			`tags outside it. Limit the tags with allow_tags, or use strategy = "semver".`, strategy, tag)
 	}
 }
 
 // BareName returns the image's name as the user wrote it, without a constraint or digest.
 func (t Tracked) BareName() string {
-	name, _, _ := strings.Cut(t.Identifier, "@")
-	name, _ = splitTag(name)
+	name, _, _ := SplitImage(t.Identifier)
 	return name
 }
 
@@ -124,12 +123,13 @@ func (t Tracked) checkIdentifier(fs *faults) {
 	onDockerHub := plain.Registry == "" || plain.Registry == "docker.io"
 	switch {
 	case plain.Registry != "" && t.Registry == "":
-		fs.addf("constraint", codes.RegistryHostMisparsed, "The host %q has no dot. When the constraint has an operator, the updater "+
-			`does not take such a host for a registry. Write the constraint like a tag, such as "1.x", or use a host name with a dot.`,
-			plain.Registry)
+		fs.addf("constraint", codes.RegistryHostMisparsed, "The host %q has no dot. When the constraint has an "+
+			"operator, the updater does not take such a host for a registry. Write the constraint like a tag, such as "+
+			`"1.x", or use a host name with a dot.`, plain.Registry)
 	case onDockerHub && !t.SameImage(plain) && !t.Forced():
-		fs.addf("name", codes.LibraryConstraintMismatch, "When the constraint has an operator, the updater reads this name as %q, "+
-			"but the Pods' image as %q. It would never find the image running. Write name = %[2]q.", t.Name(), plain.Name())
+		fs.addf("name", codes.LibraryConstraintMismatch, "When the constraint has an operator, the updater reads this "+
+			"name as %q, but the Pods' image as %q. It would never find the image running. Write name = %[2]q.",
+			t.Name(), plain.Name())
 	}
 }
 
@@ -143,7 +143,7 @@ func (t Tracking) Trimmed() Tracking {
 			*value = strings.TrimSpace(*value)
 		}
 		image.Reference = ParseReference(image.Alias + "=" + image.Identifier)
-		image.Helm, image.Kustomize = image.Helm.trimmed().value(), image.Kustomize.trimmed().value()
+		image.Helm, image.Kustomize = Deref(image.Helm.trimmed()), Deref(image.Kustomize.trimmed())
 	}
 	return t
 }
@@ -151,9 +151,10 @@ func (t Tracking) Trimmed() Tracking {
 func checkConflicts(fs *faults, images []Tracked) {
 	for n, image := range images {
 		fs.image = n + 1
-		if unknown.IsSet(image.Alias) && slices.ContainsFunc(images[:n], func(t Tracked) bool { return t.Alias == image.Alias }) {
-			fs.addf("alias", codes.AliasDuplicate, "Two images have the alias %q, so they would share all their settings. "+
-				"Give each its own.", image.Alias)
+		sameAlias := func(t Tracked) bool { return t.Alias == image.Alias }
+		if unknown.IsSet(image.Alias) && slices.ContainsFunc(images[:n], sameAlias) {
+			fs.addf("alias", codes.AliasDuplicate, "Two images have the alias %q, so they would share all their "+
+				"settings. Give each its own.", image.Alias)
 			continue
 		}
 		// Whether an image without a target goes to Helm at all depends on the source, so that is left to the checks.

@@ -26,7 +26,8 @@ func (w Wiring) Validate() []*Fault {
 			len(w.Images), MaxImages)
 		return fs.list
 	}
-	fs.list = slices.Concat(w.Settings.Validate(), ValidateImages(w.Images, w.Settings), Deref(w.WriteBack).Validate(WriteBack{}))
+	fs.list = slices.Concat(w.Settings.Validate(), ValidateImages(w.Images, w.Settings),
+		Deref(w.WriteBack).Validate(WriteBack{}))
 	w.checkCommas(&fs)
 	for n, image := range w.Images {
 		fs.image = n + 1
@@ -82,11 +83,10 @@ func (w WriteBack) Validate(parent WriteBack) []*Fault {
 	case w.Method != MethodGit && unknown.In(w.Credentials):
 	case written.InSpec():
 		// A level opts out of git by setting the method alone, so inherited git settings are not a fault.
-		own := w.Written()
 		if w.Path != "" && w.Target == "" {
 			w.checkTarget(&fs)
 		}
-		own.checkIgnoredGitSettings(&fs)
+		w.checkIgnoredGitSettings(&fs)
 	default:
 		return written.Faults()
 	}
@@ -117,22 +117,23 @@ func checkName(name string) error {
 	if unknown.In(name) {
 		return nil
 	}
-	bare, _, digested := strings.Cut(name, "@")
-	bare, tag := splitTag(bare)
+	bare, tag, _ := SplitImage(name)
 	_, err := reference.ParseNormalizedNamed(name)
 	switch {
 	case name == "":
-		return faultf(codes.ImageNameEmpty, `The image has no name. Write its registry and repository, such as "ghcr.io/acme/api".`)
+		return Faultf(codes.ImageNameEmpty, "The image has no name. Write its registry and repository, such as "+
+			`"ghcr.io/acme/api".`)
 	case strings.Contains(name, "://"):
 		_, rest, _ := strings.Cut(name, "://")
-		return faultf(codes.ImageMalformed, "An image's name has no URL scheme, so the updater would never find it running. Write %q.",
-			rest)
-	case len(strings.Fields(name)) == 1 && (tag != "" || digested):
-		return faultf(codes.ImageMalformed, "An image's name has no tag or digest, so write %q. A range of versions belongs in "+
-			`constraint, a tag that moves in follow_tag with strategy = "digest", and a tag to hold the image at in pin.`, bare)
+		return Faultf(codes.ImageMalformed, "An image's name has no URL scheme, so the updater would never find it "+
+			"running. Write %q.", rest)
+	case len(strings.Fields(name)) == 1 && (tag != "" || strings.Contains(name, "@")):
+		return Faultf(codes.ImageMalformed, "An image's name has no tag or digest, so write %q. A range of versions "+
+			`belongs in constraint, a tag that moves in follow_tag with strategy = "digest", and a tag to hold the `+
+			"image at in pin.", bare)
 	case err != nil:
-		return faultf(codes.ImageMalformed, "%q is not the name of an image (%s), so the updater would never find it running. "+
-			"Write one registry and repository, in lower case, as the Pods spell it.", name, err)
+		return Faultf(codes.ImageMalformed, "%q is not the name of an image (%s), so the updater would never find it "+
+			"running. Write one registry and repository, in lower case, as the Pods spell it.", name, err)
 	}
 	return nil
 }
@@ -140,16 +141,15 @@ func checkName(name string) error {
 // checkFields checks what only the declared form can get wrong.
 func (i Image) checkFields(fs *faults, effective Settings) {
 	if unknown.IsSet(i.Alias) && !aliasPattern.MatchString(i.Alias) {
-		fs.addf("alias", codes.AliasInvalid, `%q cannot be an alias. Use letters, digits, ".", "_" and "-", starting with a `+
-			`letter or digit.`, i.Alias)
+		fs.addf("alias", codes.AliasInvalid, `%q cannot be an alias. Use letters, digits, ".", "_" and "-", starting `+
+			"with a letter or digit.", i.Alias)
 	}
-	err := checkPin(i.Pin)
-	if err != nil && unknown.IsSet(i.Pin) {
+	if err := checkPin(i.Pin); err != nil && unknown.IsSet(i.Pin) {
 		fs.addf("pin", codes.PinInvalid, "This cannot be pinned: %s.", err)
 	}
 	if len(slices.DeleteFunc([]*Target{i.Helm, i.Kustomize, i.Plugin}, (*Target).mayBeEmpty)) > 1 {
-		fs.addf("", codes.TargetBothKinds, "This image has settings for two types of source. Since 1.1 the updater then skips the "+
-			"whole Application. Keep only the block that fits the source.")
+		fs.addf("", codes.TargetBothKinds, "This image has settings for two types of source. Since 1.1 the updater "+
+			"then skips the whole Application. Keep only the block that fits the source.")
 	}
 	strategy, err := ParseStrategy(effective.Strategy)
 	switch {
@@ -168,8 +168,8 @@ func (i Image) checkFields(fs *faults, effective Settings) {
 func (s Settings) checkCommas(fs *faults) {
 	for _, glob := range s.IgnoreTags {
 		if strings.Contains(glob, ",") {
-			fs.addf("ignore_tags", codes.IgnoreTagsNotGlob, "No tag has a comma, and an annotation would split %q there. "+
-				"Write each glob as an element of its own.", glob)
+			fs.addf("ignore_tags", codes.IgnoreTagsNotGlob, "No tag has a comma, and an annotation would split %q "+
+				"there. Write each glob as an element of its own.", glob)
 		}
 	}
 }
@@ -179,26 +179,28 @@ func (i Image) checkAsAnnotations(fs *faults) {
 	i.checkCommas(fs)
 	switch {
 	case len(i.Alias) > maxAlias && !unknown.In(i.Alias):
-		fs.addf("alias", codes.AliasInvalid, "The alias has %d characters, and an annotation's key leaves room for %d. Shorten it.",
-			len(i.Alias), maxAlias)
+		fs.addf("alias", codes.AliasInvalid, "The alias has %d characters, and an annotation's key leaves room for "+
+			"%d. Shorten it.", len(i.Alias), maxAlias)
 	case i.Alias != "":
 	case i.hasOwnSettings():
-		fs.addf("alias", codes.AliasUnknown, "The updater finds an image's own settings by its alias, and this image has none. "+
-			"Set alias.")
+		fs.addf("alias", codes.AliasUnknown, "The updater finds an image's own settings by its alias, and this image "+
+			"has none. Set alias.")
 	case strings.Contains(i.Constraint, "="):
-		fs.addf("alias", codes.ConstraintNeedsAlias, `The updater takes everything before the first "=" for the alias, so it `+
-			`would split the constraint %q. Set alias.`, i.Constraint)
+		fs.addf("alias", codes.ConstraintNeedsAlias, `The updater takes everything before the first "=" for the `+
+			"alias, so it would split the constraint %q. Set alias.", i.Constraint)
 	}
 }
 
 // mayBeEmpty reports whether the target may turn out to name nothing.
 func (t *Target) mayBeEmpty() bool {
-	return !slices.ContainsFunc([]string{t.value().Name, t.value().Tag, t.value().Spec}, unknown.IsSet)
+	v := Deref(t)
+	return !slices.ContainsFunc([]string{v.Name, v.Tag, v.Spec}, unknown.IsSet)
 }
 
 // hasOwnSettings does not count an unknown value, which may turn out null.
 func (i Image) hasOwnSettings() bool {
 	values := slices.Concat([]string{i.Strategy, i.AllowTags, i.PullSecret, i.Pin}, i.IgnoreTags, i.Platforms)
-	return i.ForceUpdate != nil || i.IgnoreTags != nil && len(i.IgnoreTags) == 0 || slices.ContainsFunc(values, unknown.IsSet) ||
+	clearsIgnoreTags := i.IgnoreTags != nil && len(i.IgnoreTags) == 0
+	return i.ForceUpdate != nil || clearsIgnoreTags || slices.ContainsFunc(values, unknown.IsSet) ||
 		!i.Helm.mayBeEmpty() || !i.Kustomize.mayBeEmpty()
 }

@@ -7,6 +7,7 @@ package updater
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
@@ -36,15 +37,7 @@ func (v Version) Known() bool { return v != Version{} }
 
 // Before reports whether v is known to be older than the given release.
 func (v Version) Before(major, minor, patch int) bool {
-	switch {
-	case !v.Known():
-		return false
-	case v.Major != major:
-		return v.Major < major
-	case v.Minor != minor:
-		return v.Minor < minor
-	}
-	return v.Patch < patch
+	return v.Known() && slices.Compare([]int{v.Major, v.Minor, v.Patch}, []int{major, minor, patch}) < 0
 }
 
 // AtLeast reports whether v is known to be the given release or newer.

@@ -91,7 +91,8 @@ func (s Settings) Written() Settings {
 
 // Declared is the inverse of Written: it drops the filter's prefix where Written would add it again.
 func (s Settings) Declared() Settings {
-	if pattern, ok := cutRegexpPrefix(s.AllowTags); ok && (Settings{AllowTags: pattern}).Written().AllowTags == regexpPrefix+pattern {
+	pattern, prefixed := cutRegexpPrefix(s.AllowTags)
+	if prefixed && (Settings{AllowTags: pattern}).Written().AllowTags == regexpPrefix+pattern {
 		s.AllowTags = pattern
 	}
 	return s
@@ -148,15 +149,13 @@ func (i *Image) SetIdentifier(identifier string, inherited Settings) {
 
 // trimmed returns nil for a target that names nothing.
 func (t *Target) trimmed() *Target {
-	v := t.value()
+	v := Deref(t)
 	v = Target{strings.TrimSpace(v.Name), strings.TrimSpace(v.Tag), strings.TrimSpace(v.Spec)}
 	if v == (Target{}) {
 		return nil
 	}
 	return &v
 }
-
-func (t *Target) value() Target { return Deref(t) }
 
 // Deref returns what p points to, or the zero value.
 func Deref[T any](p *T) (v T) {

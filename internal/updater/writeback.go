@@ -57,7 +57,9 @@ func (w WriteBack) Written() RawWriteBack {
 }
 
 func (w WriteBack) trimmed() WriteBack {
-	for _, value := range []*string{&w.Method, &w.Credentials, &w.Repository, &w.Branch, &w.PushBranch, &w.Target, &w.Path, &w.PullRequest} {
+	for _, value := range []*string{
+		&w.Method, &w.Credentials, &w.Repository, &w.Branch, &w.PushBranch, &w.Target, &w.Path, &w.PullRequest,
+	} {
 		*value = strings.TrimSpace(*value)
 	}
 	return w
@@ -118,34 +120,33 @@ func (w RawWriteBack) Faults() []*Fault {
 	switch {
 	case unknown.In(d.Method):
 	case w.InSpec():
-		w.checkIgnoredGitSettings(&fs)
+		d.checkIgnoredGitSettings(&fs)
 		return fs.list
 	case !w.InGit():
-		fs.addf("write_back.method", codes.MethodInvalid, `%q is not a write-back method, so the updater would write nothing.%s `+
-			`Write "argocd" or "git".`,
-			w.Method, DidYouMean(d.Method, []string{MethodArgoCD, MethodGit}))
+		fs.addf("write_back.method", codes.MethodInvalid, "%q is not a write-back method, so the updater would write "+
+			`nothing.%s Write "argocd" or "git".`, w.Method, DidYouMean(d.Method, []string{MethodArgoCD, MethodGit}))
 	default:
 		w.checkCredentials(&fs)
 	}
 	d.checkBranches(&fs)
 	d.checkTarget(&fs)
 	if unknown.IsSet(w.PullRequest) && !slices.Contains(PullRequestHosts, w.PullRequest) {
-		fs.addf("write_back.pull_request", codes.MethodInvalid, `The updater cannot open a pull request on %q.%s Write "github" or `+
-			`"gitlab", or use push_branch and open it yourself.`, w.PullRequest, DidYouMean(w.PullRequest, PullRequestHosts))
+		fs.addf("write_back.pull_request", codes.MethodInvalid, "The updater cannot open a pull request on %q.%s "+
+			`Write "github" or "gitlab", or use push_branch and open it yourself.`,
+			w.PullRequest, DidYouMean(w.PullRequest, PullRequestHosts))
 	}
 	return fs.list
 }
 
-func (w RawWriteBack) checkIgnoredGitSettings(fs *faults) {
-	d := w.Declared()
+func (w WriteBack) checkIgnoredGitSettings(fs *faults) {
 	for _, s := range []struct{ name, value string }{
-		{"repository", redact.URL(d.Repository)}, {"branch", d.Branch}, {"push_branch", d.PushBranch}, {"target", d.Target},
-		{"pull_request", d.PullRequest},
+		{"repository", redact.URL(w.Repository)}, {"branch", w.Branch}, {"push_branch", w.PushBranch},
+		{"target", w.Target}, {"pull_request", w.PullRequest},
 	} {
 		if unknown.IsSet(s.value) {
-			fs.addf("write_back."+s.name, codes.GitSettingsIgnored, "The git setting %s = %q is ignored, because the method is "+
-				`"argocd": the updater changes the Application and commits nothing. Set method = "git", or remove the git settings.`,
-				s.name, s.value)
+			fs.addf("write_back."+s.name, codes.GitSettingsIgnored, "The git setting %s = %q is ignored, because "+
+				`the method is "argocd": the updater changes the Application and commits nothing. `+
+				`Set method = "git", or remove the git settings.`, s.name, s.value)
 			return
 		}
 	}
@@ -154,49 +155,51 @@ func (w RawWriteBack) checkIgnoredGitSettings(fs *faults) {
 func (w RawWriteBack) checkCredentials(fs *faults) {
 	secret, named := w.Secret()
 	secret.Namespace = cmp.Or(secret.Namespace, "default")
-	if w.Method == MethodGit || w.Method == MethodGit+":"+RepoCreds || unknown.In(w.Method) || named && validSecret(secret) {
+	if PlainMethod(w.Method) == MethodGit || unknown.In(w.Method) || named && validSecret(secret) {
 		return
 	}
-	fs.addf("write_back.credentials", codes.MethodInvalid, "This is not a reference to git credentials, so the updater would "+
-		`commit nothing. Write "repocreds" or "secret:<namespace>/<name>", or use the reference of an `+
+	fs.addf("write_back.credentials", codes.MethodInvalid, "This is not a reference to git credentials, so the "+
+		`updater would commit nothing. Write "repocreds" or "secret:<namespace>/<name>", or use the reference of an `+
 		"argoimage_git_credentials.")
 }
 
 func (w WriteBack) checkBranches(fs *faults) {
 	if strings.ContainsAny(w.Branch, " ~^?*[\\{") {
-		fs.addf("write_back.branch", codes.GitBranchInvalid, "%q cannot be the name of a branch, so the updater could not check it out. "+
-			"Write the branch that Argo CD follows; a template belongs in push_branch.", w.Branch)
+		fs.addf("write_back.branch", codes.GitBranchInvalid, "%q cannot be the name of a branch, so the updater could "+
+			"not check it out. Write the branch that Argo CD follows; a template belongs in push_branch.", w.Branch)
 	}
 	if !unknown.IsSet(w.PushBranch) {
 		return
 	}
 	if strings.Contains(w.PushBranch, ":") {
-		fs.addf("write_back.push_branch", codes.GitBranchInvalid, "The updater refuses a branch setting with a second colon, as "+
-			"in %q. Remove it.", w.PushBranch)
+		fs.addf("write_back.push_branch", codes.GitBranchInvalid, "The updater refuses a branch setting with a second "+
+			"colon, as in %q. Remove it.", w.PushBranch)
 	} else if _, err := RenderBranch(w.PushBranch, sampleBranchValues()); err != nil {
-		fs.addf("write_back.push_branch", codes.GitBranchInvalid, "The updater cannot render this template, so it would push "+
-			"nothing: %s. It may use .SHA256 and .Images, each with .Name, .Alias, .OldTag and .NewTag.", err)
+		fs.addf("write_back.push_branch", codes.GitBranchInvalid, "The updater cannot render this template, so it "+
+			"would push nothing: %s. It may use .SHA256 and .Images, each with .Name, .Alias, .OldTag and .NewTag.",
+			err)
 	}
 	if unknown.IsSet(w.PullRequest) {
-		fs.addf("write_back.push_branch", codes.GitBranchInvalid, "The updater names the branch of a pull request itself, and "+
-			"refuses a push branch. Remove push_branch.")
+		fs.addf("write_back.push_branch", codes.GitBranchInvalid, "The updater names the branch of a pull request "+
+			"itself, and refuses a push branch. Remove push_branch.")
 	}
 }
 
 func (w WriteBack) checkTarget(fs *faults) {
 	switch {
 	case w.Target == TargetKustomization && w.Path == "/":
-		fs.addf("write_back.path", codes.GitTargetInvalid, `The updater reads "/" as no target at all, and writes its override `+
-			`file. Write "/." for the repository's root.`)
+		fs.addf("write_back.path", codes.GitTargetInvalid, `The updater reads "/" as no target at all, and writes its `+
+			`override file. Write "/." for the repository's root.`)
 	case w.Target == TargetKustomization && (strings.HasSuffix(w.Path, "kustomization.yaml") ||
 		strings.HasSuffix(w.Path, "kustomization.yml")):
-		fs.addf("write_back.path", codes.GitTargetInvalid, "The path of a kustomization is its directory, and %q is a file. "+
-			"Remove the file's name.", w.Path)
+		fs.addf("write_back.path", codes.GitTargetInvalid, "The path of a kustomization is its directory, and %q is a "+
+			"file. Remove the file's name.", w.Path)
 	case w.Target == "" && unknown.IsSet(w.Path):
-		fs.addf("write_back.path", codes.GitTargetInvalid, `A path needs a target. Set target = "helmvalues" or "kustomization".`)
+		fs.addf("write_back.path", codes.GitTargetInvalid,
+			`A path needs a target. Set target = "helmvalues" or "kustomization".`)
 	case w.Target != "" && w.Target != TargetHelmValues && w.Target != TargetKustomization && !unknown.In(w.Target):
-		fs.addf("write_back.target", codes.GitTargetInvalid, "%q is not a target: the updater would take it for a path, "+
-			`and may overwrite that file.%s Write "helmvalues" or "kustomization", and put the file or directory in path.`,
-			w.Target, DidYouMean(w.Target, []string{TargetHelmValues, TargetKustomization}))
+		fs.addf("write_back.target", codes.GitTargetInvalid, "%q is not a target: the updater would take it for a "+
+			`path, and may overwrite that file.%s Write "helmvalues" or "kustomization", and put the file or `+
+			"directory in path.", w.Target, DidYouMean(w.Target, []string{TargetHelmValues, TargetKustomization}))
 	}
 }
