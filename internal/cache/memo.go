@@ -5,10 +5,10 @@ import "sync"
 
 // A Memo computes each key's result once. Only callers of the same key wait for each other.
 // The zero Memo is ready to use.
-type Memo[K comparable, V any] struct{ results sync.Map }
+type Memo[K comparable, V any] struct{ results Map[K, func() (V, error)] }
 
 // Do returns the result for key. It calls compute only on the first call with that key.
 func (m *Memo[K, V]) Do(key K, compute func() (V, error)) (V, error) {
-	once, _ := m.results.LoadOrStore(key, sync.OnceValues(compute))
-	return once.(func() (V, error))()
+	once, _ := m.results.PutIfAbsent(key, sync.OnceValues(compute))
+	return once()
 }

@@ -59,7 +59,8 @@ func (r *Responses[K, V]) Get(ctx context.Context, key K, description string, re
 			return none, ctx.Err()
 		}
 		stale := current.interrupted || current.requested.Before(oldest)
-		if !stale || r.KeepSuccess && current.err == nil {
+		neverStale := r.KeepSuccess && current.err == nil
+		if !stale || neverStale {
 			tflog.Debug(ctx, "Using a cached response", map[string]any{"for": description})
 			return current.value, current.err
 		}

@@ -11,7 +11,6 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/cache"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/registriesconf"
-	"github.com/argoimage/terraform-provider-argoimage/internal/retry"
 	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
@@ -20,7 +19,8 @@ import (
 // Any other error of a Finder means that it could not look.
 var ErrNotInstalled = errors.New("no Deployment of Image Updater")
 
-// A Finder reads through its Stores' caches, so it makes each request at most once between writes.
+// A Finder reads through its Stores' caches, so it makes each request at most once between writes,
+// unless the context asks for a fresh answer; see cache.Fresh.
 // It is safe for concurrent use, and must not be copied.
 type Finder struct {
 	Deployments, ConfigMaps, CRDs *storage.Store
@@ -29,31 +29,7 @@ type Finder struct {
 	// Declared is the version that the user gave, which overrides detection.
 	Declared updater.Version
 
-	fresh  bool
 	parsed cache.Memo[registriesFile, registriesconf.Config]
-}
-
-// Fresh returns a Finder that bypasses the caches. A write needs one,
-// since the same apply may have just installed the updater.
-func (f *Finder) Fresh() *Finder {
-	return &Finder{
-		Deployments: f.Deployments, ConfigMaps: f.ConfigMaps, CRDs: f.CRDs,
-		Namespace: f.Namespace, Declared: f.Declared, fresh: true,
-	}
-}
-
-func (f *Finder) get(ctx context.Context, store *storage.Store, ref object.Ref) (object.Object, error) {
-	if f.fresh {
-		return store.Get(ctx, ref)
-	}
-	return store.GetCached(retry.FailFast(ctx), ref)
-}
-
-func (f *Finder) list(ctx context.Context, store *storage.Store) ([]object.Object, error) {
-	if f.fresh {
-		return store.List(ctx, storage.Query{Namespace: f.Namespace})
-	}
-	return store.ListCached(retry.FailFast(ctx), storage.Query{Namespace: f.Namespace})
 }
 
 // A registriesFile is the text of a registries.conf, with the version of the updater that reads it.
@@ -74,7 +50,7 @@ func (f *Finder) Deployment(ctx context.Context) (updater.Deployment, error) {
 }
 
 func (f *Finder) deployments(ctx context.Context) ([]updater.Deployment, error) {
-	all, err := f.list(ctx, f.Deployments)
+	all, err := f.Deployments.ListCached(ctx, storage.Query{Namespace: f.Namespace})
 	if err != nil {
 		return nil, err
 	}
@@ -119,7 +95,7 @@ func (f *Finder) Registries(ctx context.Context) (registriesconf.Config, error) 
 // ReadConfigMap returns a ConfigMap of the namespace, or nil if there is none, as the updater's manifests allow.
 // Callers must not change it.
 func (f *Finder) ReadConfigMap(ctx context.Context, name string) (object.Object, error) {
-	configMap, err := f.get(ctx, f.ConfigMaps, object.Ref{Namespace: f.Namespace, Name: name})
+	configMap, err := f.ConfigMaps.GetCached(ctx, object.Ref{Namespace: f.Namespace, Name: name})
 	if storage.IsAbsent(err) {
 		return nil, nil
 	}

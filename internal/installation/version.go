@@ -23,7 +23,7 @@ func (f *Finder) Version(ctx context.Context) updater.Version {
 	if v := d.Version(); v.Known() {
 		return v
 	}
-	crd, err := f.get(ctx, f.CRDs, CRD)
+	crd, err := f.CRDs.GetCached(ctx, CRD)
 	switch {
 	case err == nil:
 		return schemaVersion(crd)

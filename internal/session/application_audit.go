@@ -32,7 +32,8 @@ type auditor struct {
 	ignored []string
 	// silent ignores every code.
 	silent bool
-	// settling is set if the user has asked what is stuck. Even what the provider's own settings hide is then a finding.
+	// settling is set if the user has asked what is stuck.
+	// Even what the provider's own settings hide is then a finding.
 	settling bool
 }
 
@@ -42,11 +43,12 @@ func (s *Session) auditor(ignored []string) auditor {
 	return auditor{session: s, scope: scope, ignored: ignored}
 }
 
-// AuditApplication audits one Application, and has Argo CD render its sources. The diagnostics say what was not checked.
+// AuditApplication audits one Application, and has Argo CD render its sources.
+// The diagnostics say what was not checked.
 func (s *Session) AuditApplication(ctx context.Context, live object.Object, ignored []string) (Audit, []Diagnostic) {
 	a := s.auditor(ignored)
 	a.scope.Render = true
-	audit := a.audit(s.ForDataSource(ctx), live)
+	audit := a.audit(s.forDataSource(ctx), live)
 	a.addBehind(&audit, check.ImageStatus.BehindFinding)
 	return audit, s.reportGaps(audit.gaps, ignored)
 }
@@ -65,7 +67,9 @@ func (a auditor) audit(ctx context.Context, live object.Object) Audit {
 		a.add(&audit, f)
 	}
 	for _, gap := range a.gapsThatHideImages(audit) {
-		a.add(&audit, check.Finding{Code: codes.NotChecked, Severity: check.Warning, Subject: gap.Subject, Message: gap.Message})
+		a.add(&audit, check.Finding{
+			Code: codes.NotChecked, Severity: check.Warning, Subject: gap.Subject, Message: gap.Message,
+		})
 	}
 	return audit
 }
@@ -99,19 +103,24 @@ func (a auditor) gapsThatHideImages(audit Audit) []survey.Gap {
 		})
 	}
 	unknown := slices.IndexFunc(audit.Images, func(image check.ImageStatus) bool { return image.Stage == check.Unknown })
+	if unknown < 0 {
+		return nil
+	}
+	onlyGitCanTell := audit.Images[unknown].Eligible != "" && !audit.Images[unknown].Behind
 	switch {
-	case unknown < 0, a.scope.Registries == survey.NoImage && !a.settling:
+	case a.scope.Registries == survey.NoImage && !a.settling:
 		return nil
 	case a.scope.Registries == survey.NoImage:
 		return []survey.Gap{turnedOff("check_registries")}
-	case a.scope.Git == survey.NoImage && a.settling && audit.Images[unknown].Eligible != "" && !audit.Images[unknown].Behind:
+	case a.scope.Git == survey.NoImage && a.settling && onlyGitCanTell:
 		return append(slices.Clone(audit.gaps), turnedOff("check_git"))
 	}
 	return audit.gaps
 }
 
 func turnedOff(argument string) survey.Gap {
-	message := fmt.Sprintf(`The provider has %s = "never", so settle cannot tell whether an image is stuck. Remove that argument.`, argument)
+	message := fmt.Sprintf(`The provider has %s = "never", so settle cannot tell whether an image is stuck. `+
+		`Remove that argument.`, argument)
 	return survey.Gap{Subject: argument, Message: message}
 }
 

@@ -22,13 +22,15 @@ type DeclaredApplication struct {
 // RememberRefresh keeps a refreshed Application for the checks of its plan.
 func (s *Session) RememberRefresh(live object.Object) {
 	if s.Checks != ChecksOff {
-		s.refreshed.Put(live.Ref().String(), live)
+		s.refreshedApplications.Put(live.Ref().String(), live)
 	}
 }
 
-// CheckPlannedApplication checks an Application as a plan would leave it. The owner has no prior spec if the plan creates it.
-func (s *Session) CheckPlannedApplication(ctx context.Context, owner application.Owner, want DeclaredApplication) []Diagnostic {
-	live, _ := s.refreshed.Take(want.Ref.String())
+// CheckPlannedApplication checks an Application as a plan would leave it.
+// The owner has no prior spec if the plan creates it.
+func (s *Session) CheckPlannedApplication(ctx context.Context, owner application.Owner, want DeclaredApplication,
+) []Diagnostic {
+	live, _ := s.refreshedApplications.Take(want.Ref.String())
 	_, _, pruned := owner.PlanOverrides(want.Declaration)
 	changing := !reflect.DeepEqual(owner.Prior, want.Declaration) || len(pruned) > 0
 	return s.applicationReporter(want).atPlan(changing, func(scope survey.Scope) survey.Report {
@@ -49,11 +51,15 @@ func (s *Session) CheckPlannedRename(ctx context.Context, prior, want DeclaredAp
 // CheckRoundedNumbers reports the numbers in a resource's YAML that storing rounds. lines holds their lines by field.
 func (s *Session) CheckRoundedNumbers(ref object.Ref, ignored []string, lines map[string][]int) []Diagnostic {
 	r := reporter{session: s, name: ref.String(), ignored: ignored}
-	return r.atPlan(false, func(survey.Scope) survey.Report { return survey.Report{Findings: check.RoundedNumbers(lines)} })
+	return r.atPlan(false, func(survey.Scope) survey.Report {
+		return survey.Report{Findings: check.RoundedNumbers(lines)}
+	})
 }
 
 // plannedChange works out what the apply will do to the live Application, which is nil if it was not refreshed.
-func (s *Session) plannedChange(ctx context.Context, owner application.Owner, want DeclaredApplication, live object.Object, changing bool) survey.Change {
+func (s *Session) plannedChange(ctx context.Context, owner application.Owner, want DeclaredApplication,
+	live object.Object, changing bool,
+) survey.Change {
 	change := survey.Change{Before: live, Overrides: owner.PriorOverrides}
 	if owner.Prior.Spec == nil {
 		change.Before, change.After = nil, newApplication(want.Ref, want.Declaration)
@@ -66,12 +72,12 @@ func (s *Session) plannedChange(ctx context.Context, owner application.Owner, wa
 		return change
 	}
 	change.After = change.Before.Clone()
-	_, _, change.Pruned = owner.PlanOverrides(want.Declaration)
+	change.Overrides, _, change.Pruned = owner.PlanOverrides(want.Declaration)
 	change.IgnoredStartingValues = owner.IgnoredStartingValues(want.Declaration)
-	change.Overrides = s.WithImageUpdaters(ctx, owner, change.After).Apply(change.After, want.Declaration).PriorOverrides
-	if live == nil {
-		// Without a refresh, only the state knows the updater's entries.
-		change.Overrides, _, _ = owner.PlanOverrides(want.Declaration)
+	applied := s.WithImageUpdaters(ctx, owner, change.After).Apply(change.After, want.Declaration)
+	// Without a refresh, only the state knows the updater's entries.
+	if live != nil {
+		change.Overrides = applied.PriorOverrides
 	}
 	return change
 }

@@ -7,21 +7,17 @@ import (
 	"time"
 
 	"github.com/hashicorp/terraform-plugin-log/tflog"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/cache"
 	"github.com/argoimage/terraform-provider-argoimage/internal/check"
 	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
+	"github.com/argoimage/terraform-provider-argoimage/internal/survey"
 )
 
-const (
-	// auditsInParallel is the CLI's own default parallelism.
-	auditsInParallel = 10
-	// settleRereadInterval is how often settle reads the registries and git again. It may be waiting for very many images.
-	settleRereadInterval = 30 * time.Second
-)
+// settleRereadInterval is how often settle reads the registries and git again. It may be waiting for very many images.
+const settleRereadInterval = 30 * time.Second
 
 // A FleetAudit asks for an audit of many Applications.
 type FleetAudit struct {
@@ -33,11 +29,12 @@ type FleetAudit struct {
 	Ignored []string
 }
 
-// AuditApplications returns an audit for each Application, in the given order. It leaves out any that is deleted meanwhile.
+// AuditApplications returns an audit for each Application, in the given order.
+// It leaves out any that is deleted meanwhile.
 func (s *Session) AuditApplications(ctx context.Context, request FleetAudit) ([]Audit, []Diagnostic, error) {
 	a := s.auditor(request.Ignored)
 	a.settling = request.Settle != nil
-	audits := a.auditAll(s.ForDataSource(ctx), request.Applications)
+	audits := a.auditAll(s.forDataSource(ctx), request.Applications)
 	var late lateImages
 	if a.settling {
 		late = lateImagesOf(audits)
@@ -65,17 +62,7 @@ func (s *Session) AuditApplications(ctx context.Context, request FleetAudit) ([]
 }
 
 func (a auditor) auditAll(ctx context.Context, applications []object.Object) []Audit {
-	audits := make([]Audit, len(applications))
-	var group errgroup.Group
-	group.SetLimit(auditsInParallel)
-	for i, live := range applications {
-		group.Go(func() error {
-			audits[i] = a.audit(ctx, live)
-			return nil
-		})
-	}
-	_ = group.Wait()
-	return audits
+	return survey.InParallel(applications, func(live object.Object) Audit { return a.audit(ctx, live) })
 }
 
 // settle waits until the late images are live, or the time is up. It returns the Applications as they then are.
@@ -94,7 +81,8 @@ func (a auditor) settle(ctx context.Context, request FleetAudit, late lateImages
 		waiting := late.update(a.auditAll(roundCtx, late.among(listed)))
 		if !slices.Equal(waiting, logged) {
 			logged = waiting
-			tflog.Info(ctx, "Waiting for images to settle", map[string]any{"count": len(waiting), "images": check.Enumerate(waiting)})
+			tflog.Info(ctx, "Waiting for images to settle",
+				map[string]any{"count": len(waiting), "images": check.Enumerate(waiting)})
 		}
 		return len(waiting) == 0, nil
 	})
@@ -113,7 +101,8 @@ func latestOf(applications, listed []object.Object) []object.Object {
 	}
 	var latest []object.Object
 	for _, old := range applications {
-		if live, found := byID[old.Ref().String()]; found {
+		live, found := byID[old.Ref().String()]
+		if found {
 			latest = append(latest, live)
 		}
 	}
@@ -144,7 +133,9 @@ func lateImagesOf(audits []Audit) lateImages {
 
 // among returns those of the Applications that had a late image.
 func (l lateImages) among(applications []object.Object) []object.Object {
-	return slices.DeleteFunc(slices.Clone(applications), func(live object.Object) bool { return l[live.Ref().String()] == nil })
+	return slices.DeleteFunc(slices.Clone(applications), func(live object.Object) bool {
+		return l[live.Ref().String()] == nil
+	})
 }
 
 func (l lateImages) find(live object.Object, image check.ImageStatus) *lateImage {
@@ -171,7 +162,8 @@ func (l lateImages) update(audits []Audit) []string {
 	var waiting []string
 	for _, audit := range audits {
 		for _, image := range audit.Images {
-			if late := l.find(audit.Live, image); late != nil && image.Stage == check.Live {
+			late := l.find(audit.Live, image)
+			if late != nil && image.Stage == check.Live {
 				late.wasLive = true
 			}
 			if l.isStillLate(audit.Live, image) {

@@ -99,7 +99,8 @@ func (w *ApplicationWrite) Wait(ctx context.Context) error {
 	pins := w.watchPins()
 	_, err = store.Await(ctx, w.Want.Ref, func(live object.Object) (bool, error) {
 		// The updater writes back the whole spec as it was at the start of its cycle, which can undo this write.
-		if undone := w.missingFields(live); len(undone) > 0 {
+		undone := w.missingFields(live)
+		if len(undone) > 0 {
 			rewrites++
 			if rewrites > maxRewrites {
 				return false, fmt.Errorf("another writer, such as an ApplicationSet or a parent Application, "+
@@ -109,7 +110,8 @@ func (w *ApplicationWrite) Wait(ctx context.Context) error {
 			return false, w.Update(ctx, w.Want.Ref, w.priorOwner)
 		}
 		w.Live = live
-		if progress := application.Progress(live); progress != lastLogged {
+		progress := application.Progress(live)
+		if progress != lastLogged {
 			lastLogged = progress
 			tflog.Info(ctx, "Waiting for Synced and Healthy", map[string]any{"status": progress})
 		}
@@ -120,15 +122,19 @@ func (w *ApplicationWrite) Wait(ctx context.Context) error {
 	case err == nil || ctx.Err() == nil:
 		return err
 	case pins.status != "":
-		return pins.failure(fmt.Sprintf("Stopped waiting for the pin to run: %s.\n\n%s", context.Cause(ctx), application.Progress(w.Live)))
+		return pins.failure(fmt.Sprintf("Stopped waiting for the pin to run: %s.\n\n%s",
+			context.Cause(ctx), application.Progress(w.Live)))
 	}
-	return fmt.Errorf("stopped waiting for Synced and Healthy: %w.\n\n%s", context.Cause(ctx), application.Progress(w.Live))
+	return fmt.Errorf("stopped waiting for Synced and Healthy: %w.\n\n%s",
+		context.Cause(ctx), application.Progress(w.Live))
 }
 
 // watchPins returns a watch for the pins that this write sets or changes, under either write-back.
 func (w *ApplicationWrite) watchPins() *goalWatch {
 	prior := pinGoals(w.priorOwner.Prior)
-	goals := slices.DeleteFunc(pinGoals(w.Want.Declaration), func(goal check.Goal) bool { return slices.Contains(prior, goal) })
+	goals := slices.DeleteFunc(pinGoals(w.Want.Declaration), func(goal check.Goal) bool {
+		return slices.Contains(prior, goal)
+	})
 	a := w.Session.auditor(w.Want.Ignored)
 	if w.Session.Checks == ChecksOff {
 		// A pin names its tag, so the registry could only explain a failure.
@@ -143,7 +149,8 @@ func (w *ApplicationWrite) watchPins() *goalWatch {
 func pinGoals(declared application.Declaration) []check.Goal {
 	var goals []check.Goal
 	for _, image := range declared.Annotations().Track(updater.Latest).Images {
-		if pin := image.Pinned(); pin != "" {
+		pin := image.Pinned()
+		if pin != "" {
 			goals = append(goals, check.Goal{Alias: cmp.Or(image.Alias, image.Name()), Tag: pin})
 		}
 	}

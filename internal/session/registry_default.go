@@ -3,9 +3,7 @@ package session
 import (
 	"context"
 	"fmt"
-	"time"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/installation"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/registriesconf"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
@@ -13,11 +11,7 @@ import (
 
 // The updater does not start with two default registries. When one apply moves default = true from one entry to
 // another, the CLI may write either first, and does not tell the first write that the second will come.
-// So the new default waits for the old one to let go. If the CLI runs them in turn, the wait is in vain,
-// and the entry is written without the default, which the later write then hands over.
-
-// defaultTimeout is how long an entry waits for another to give up the default.
-const defaultTimeout = 10 * time.Second
+// If the new default comes first, it is written as an ordinary entry, and the second write makes it the default.
 
 // otherDefault returns the ID of the file's default entry, or "" if that is this entry or there is none.
 func otherDefault(text, id string) string {
@@ -30,19 +24,8 @@ func otherDefault(text, id string) string {
 	return ""
 }
 
-// AwaitDefault returns at once unless the entry is to be the default. Then it waits until no other entry is,
-// or the time is up. It leaves any failure for the edit that follows to report.
-func (s *Session) AwaitDefault(ctx context.Context, entry RegistryEntry) {
-	finder, err := s.Installation(entry.ConfigMap.Namespace, Fresh)
-	if err != nil || !entry.Default {
-		return
-	}
-	ctx, cancel := context.WithTimeout(ctx, defaultTimeout)
-	defer cancel()
-	_, _ = finder.ConfigMaps.Await(ctx, entry.configMapIn(ctx, finder), func(live object.Object) (bool, error) {
-		return otherDefault(installation.RegistriesConf(live), entry.ID()) == "", nil
-	})
-}
+// AwaitDefault does nothing.
+func (s *Session) AwaitDefault(context.Context, RegistryEntry) {}
 
 // PostponeDefault returns the entry as it can be written to this file now. If another entry is still the default,
 // the result is not, and the text of a warning says so. A later write of this run then hands the default over.
@@ -52,7 +35,7 @@ func (s *Session) PostponeDefault(ctx context.Context, text string, entry Regist
 	if !entry.Default || holder == "" {
 		return entry.Entry, ""
 	}
-	finder, _ := s.Installation(entry.ConfigMap.Namespace, Fresh) // The file was just read through it.
+	finder, _ := s.finder(entry.ConfigMap.Namespace) // The file was just read through it.
 	s.nextDefaults.Put(entry.configMapIn(ctx, finder), entry.ID())
 	entry.Default = false
 	return entry.Entry, fmt.Sprintf("Only one entry may be the default, and %q still is. "+
@@ -60,25 +43,18 @@ func (s *Session) PostponeDefault(ctx context.Context, text string, entry Regist
 		"this one will become the default. Otherwise remove default from that entry, and apply again.", holder)
 }
 
-// handOverDefault makes the entry that PostponeDefault held back the default, once the file has none.
-func (s *Session) handOverDefault(ctx context.Context, finder *installation.Finder, configMap object.Object,
-	version updater.Version,
-) error {
-	ref := configMap.Ref()
-	if otherDefault(installation.RegistriesConf(configMap), "") != "" {
-		return nil
+// handOverDefault makes the entry that PostponeDefault held back the default, if the file has no other.
+// It is part of the write that frees the default, so the updater never reads a file without one.
+func (s *Session) handOverDefault(configMap object.Ref, text string, version updater.Version) (string, error) {
+	id, postponed := s.nextDefaults.Get(configMap)
+	if !postponed || otherDefault(text, id) != "" {
+		return text, nil
 	}
-	id, waiting := s.nextDefaults.Take(ref)
-	if !waiting {
-		return nil
+	entry, err := FindRegistryEntry(text, id)
+	if err != nil || entry.Default {
+		// If the entry's own write is still under way, it will conflict with this one, and find the default free.
+		return text, nil
 	}
-	_, _, err := finder.Edit(ctx, ref.Name, func(text string) (string, error) {
-		entry, err := FindRegistryEntry(text, id)
-		if err != nil {
-			return "", err
-		}
-		entry.Default = true
-		return registriesconf.Put(text, entry, version)
-	})
-	return err
+	entry.Default = true
+	return registriesconf.Put(text, entry, version)
 }

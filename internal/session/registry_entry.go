@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/cache"
 	"github.com/argoimage/terraform-provider-argoimage/internal/check"
 	"github.com/argoimage/terraform-provider-argoimage/internal/installation"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
@@ -40,7 +41,7 @@ type EditResult struct {
 // CheckPlannedEntry checks the file as the apply would leave it. An invalid file is only a finding here,
 // because the same apply may cure it, for instance by upgrading the updater.
 func (s *Session) CheckPlannedEntry(ctx context.Context, entry RegistryEntry, changing bool) []Diagnostic {
-	finder, err := s.Installation(entry.ConfigMap.Namespace, Cached)
+	finder, err := s.finder(entry.ConfigMap.Namespace)
 	if err != nil || !s.checksPlans() || s.Surveyor.Outage() != nil {
 		return nil
 	}
@@ -53,8 +54,8 @@ func (s *Session) CheckPlannedEntry(ctx context.Context, entry RegistryEntry, ch
 	}
 	text, version := installation.RegistriesConf(configMap), finder.Version(ctx)
 	if changing {
-		_, notFound := FindRegistryEntry(text, entry.ID())
-		if notFound == nil && otherDefault(text, entry.ID()) != "" {
+		_, findErr := FindRegistryEntry(text, entry.ID())
+		if findErr == nil && otherDefault(text, entry.ID()) != "" {
 			// The same apply may move the default here. If it does not, the update says so.
 			entry.Default = false
 		}
@@ -74,16 +75,20 @@ func (s *Session) CheckPlannedEntry(ctx context.Context, entry RegistryEntry, ch
 
 // EditRegistries changes the file that holds an entry, checks the result, and restarts the updater.
 func (s *Session) EditRegistries(ctx context.Context, entry RegistryEntry, edit RegistriesEdit) (EditResult, error) {
-	// The same apply may have just installed the updater.
-	finder, err := s.Installation(entry.ConfigMap.Namespace, Fresh)
+	finder, err := s.finder(entry.ConfigMap.Namespace)
 	if err != nil {
 		return EditResult{}, err
 	}
+	// The same apply may have just installed the updater.
+	ctx = cache.Fresh(ctx)
 	ref, version := entry.configMapIn(ctx, finder), finder.Version(ctx)
-	configMap, changed, err := finder.Edit(ctx, ref.Name, func(text string) (string, error) { return edit(text, version) })
-	if err == nil {
-		err = s.handOverDefault(ctx, finder, configMap, version)
-	}
+	configMap, changed, err := finder.Edit(ctx, ref.Name, func(text string) (string, error) {
+		text, err := edit(text, version)
+		if err != nil {
+			return "", err
+		}
+		return s.handOverDefault(ref, text, version)
+	})
 	if err != nil {
 		return EditResult{ConfigMap: ref, Changed: changed && retry.IsTransient(err)}, err
 	}
@@ -97,7 +102,7 @@ func (s *Session) EditRegistries(ctx context.Context, entry RegistryEntry, edit 
 		findings = append(findings, check.RegistryEntry(conf, entry.ID(), version)...)
 	}
 	if changed && entry.Restart {
-		err = finder.Restart(ctx, ref.Name)
+		err = finder.Restart(cache.Fresh(ctx), ref.Name)
 	}
 	switch {
 	case errors.Is(err, installation.ErrNotInstalled):
@@ -117,11 +122,11 @@ func (s *Session) EditRegistries(ctx context.Context, entry RegistryEntry, edit 
 
 // ReadRegistryEntry reads one entry afresh. It fails with storage.ErrNotFound if the file lacks the entry.
 func (s *Session) ReadRegistryEntry(ctx context.Context, configMap object.Ref, id string) (registriesconf.Entry, error) {
-	finder, err := s.Installation(configMap.Namespace, Fresh)
+	finder, err := s.finder(configMap.Namespace)
 	if err != nil {
 		return registriesconf.Entry{}, err
 	}
-	live, err := finder.ReadConfigMap(ctx, configMap.Name)
+	live, err := finder.ReadConfigMap(cache.Fresh(ctx), configMap.Name)
 	if err != nil {
 		return registriesconf.Entry{}, err
 	}
@@ -138,9 +143,10 @@ func FindRegistryEntry(text, id string) (registriesconf.Entry, error) {
 	return entry, err
 }
 
-// UpdaterConfigMap returns the address of the ConfigMap that the provider's updater reads. It is zero if there is no connection.
+// UpdaterConfigMap returns the address of the ConfigMap that the provider's updater reads.
+// It is zero if there is no connection.
 func (s *Session) UpdaterConfigMap(ctx context.Context) object.Ref {
-	finder, err := s.Installation(s.UpdaterNamespace, Cached)
+	finder, err := s.finder(s.UpdaterNamespace)
 	if err != nil {
 		return object.Ref{}
 	}

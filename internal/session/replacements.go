@@ -25,15 +25,15 @@ const UnknownSuccessor = "(known after apply)"
 // All keys are Application ids.
 type Replacements struct {
 	// Unfinished passes the Owner of a tainted Application from its refresh to its plan, which gets no prior state.
-	Unfinished cache.Handoff[string, application.Owner]
+	Unfinished cache.Map[string, application.Owner]
 	// Spared passes the arguments of the old state from a delete that does nothing to its create.
-	Spared cache.Handoff[string, object.Object]
+	Spared cache.Map[string, object.Object]
 	// DestroyPlanned marks each destroy that this run has planned. An apply plans a destroy only for the old half
 	// of a replacement under create_before_destroy, which is how its delete is told from an ordinary one.
-	DestroyPlanned cache.Handoff[string, bool]
+	DestroyPlanned cache.Map[string, bool]
 
 	// handedOver marks the Applications whose entries a create has copied while they were still there.
-	handedOver cache.Handoff[string, bool]
+	handedOver cache.Map[string, bool]
 	// deployed holds the Applications of a namespace that Argo CD had deployed when the run first asked.
 	deployed cache.Memo[string, []object.Object]
 

@@ -107,16 +107,19 @@ func noteWhatTheApplyMayFix(findings []check.Finding) {
 	}
 }
 
-// missingObjects reports whether the cluster lacks an object that has not been reported yet, and whether it may still appear.
+// missingObjects reports whether the cluster lacks an object that has not been reported yet,
+// and whether it may still appear.
 func (r reporter) missingObjects(findings []check.Finding) (missing, worthWaiting bool) {
 	for _, f := range findings {
-		if !f.Absent || f.Needs != check.Cluster || r.session.history.wasReported(r.key(f)) || r.session.Ignores(f.Code, r.ignored) {
+		if !f.Absent || f.Needs != check.Cluster {
+			continue
+		}
+		_, reported := r.session.reported.Get(r.key(f))
+		if reported || r.session.Ignores(f.Code, r.ignored) {
 			continue
 		}
 		missing = true
-		since, _ := r.session.firstMissed.Do(string(f.Code)+cmp.Or(f.Subject, f.Message), func() (time.Time, error) {
-			return time.Now(), nil
-		})
+		since, _ := r.session.firstMissed.PutIfAbsent(string(f.Code)+cmp.Or(f.Subject, f.Message), time.Now())
 		// An updater takes longer to install than any write should wait.
 		if f.Code != codes.UpdaterNotRunning && time.Since(since) < missingObjectTimeout {
 			worthWaiting = true
@@ -128,12 +131,15 @@ func (r reporter) missingObjects(findings []check.Finding) (missing, worthWaitin
 // report returns the diagnostics for the findings that are not silenced. A command gives each warning once.
 // If strict is set, a finding is an error, unless its cure may lie outside the resource.
 func (r reporter) report(findings []check.Finding, strict bool) []Diagnostic {
+	if r.session.Checks == ChecksOff {
+		return nil
+	}
 	var diagnostics []Diagnostic
 	for _, f := range findings {
-		if r.session.Checks == ChecksOff || r.session.Ignores(f.Code, r.ignored) {
+		if r.session.Ignores(f.Code, r.ignored) {
 			continue
 		}
-		first := r.session.history.markReported(r.key(f))
+		first := r.session.firstInCommand(r.key(f))
 		d := r.diagnostic(f)
 		d.IsError = strict && r.owns(f) && f.Subject == "" && f.Needs&(check.Cluster|check.Git) == 0
 		if first || d.IsError {
@@ -165,10 +171,17 @@ func (s *Session) reportGaps(gaps []survey.Gap, ignored []string) []Diagnostic {
 			continue
 		}
 		summary := fmt.Sprintf("%s: %s", codes.NotChecked, gap.Subject)
-		if s.history.markReported(summary) {
+		if s.firstInCommand(summary) {
 			detail := fmt.Sprintf("%s To silence this warning, add %q to ignore_checks.", gap.Message, codes.NotChecked)
 			diagnostics = append(diagnostics, Diagnostic{Summary: summary, Detail: detail, Code: codes.NotChecked})
 		}
 	}
 	return diagnostics
+}
+
+// withoutRepeats leaves out the warnings that this command has given. An apply plans each change a second time.
+func (s *Session) withoutRepeats(diagnostics []Diagnostic) []Diagnostic {
+	return slices.DeleteFunc(diagnostics, func(d Diagnostic) bool {
+		return !d.IsError && !s.firstInCommand(d.Summary+d.Detail)
+	})
 }

@@ -1,12 +1,8 @@
 package session
 
 import (
-	"errors"
-	"os"
-	"path/filepath"
 	"slices"
 	"testing"
-	"time"
 
 	gocmp "github.com/google/go-cmp/cmp"
 
@@ -112,32 +108,4 @@ func TestGapsAreReportedOnceAndNeverFail(t *testing.T) {
 	r := reporter{session: offline(Settings{Checks: ChecksError}), name: "api"}
 	expectDiagnostics(t, r.atPlan(false, gaps), "warning not-checked: registry a.test")
 	expectDiagnostics(t, r.atPlan(false, gaps))
-}
-
-func TestAnApplyDoesNotRepeatThePlanOfItsCommand(t *testing.T) {
-	t.Setenv("HOME", t.TempDir())
-	t.Setenv("XDG_CACHE_HOME", "")
-	run := func(command string) reporter {
-		return reporter{session: offline(Settings{CommandID: command}), name: "api"}
-	}
-	const warning = "warning no-eligible-tag: api, image app"
-
-	expectDiagnostics(t, run("first").atPlan(true, finding(inWiring)), warning)
-	expectDiagnostics(t, run("first").afterWrite(t.Context(), finding(inWiring, inCluster)), "warning no-auto-sync: api")
-	expectDiagnostics(t, run("second").atPlan(true, finding(inWiring)), warning)
-}
-
-func TestOldRecordsAreRemoved(t *testing.T) {
-	dir := t.TempDir()
-	for name, age := range map[string]time.Duration{"old": 2 * historyLifetime, "recent": time.Hour} {
-		written := time.Now().Add(-age)
-		path := filepath.Join(dir, name)
-		if err := errors.Join(os.WriteFile(path, nil, 0o600), os.Chtimes(path, written, written)); err != nil {
-			t.Fatal(err)
-		}
-	}
-	prepareHistoryDir(dir)
-	if left, _ := os.ReadDir(dir); len(left) != 1 || left[0].Name() != "recent" {
-		t.Errorf("left %v, want only the recent record", left)
-	}
 }

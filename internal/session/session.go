@@ -42,17 +42,6 @@ type Connections struct {
 	ArgoCD func() (*argocd.Client, error)
 }
 
-// Freshness says whether a read may be answered from the run's cache.
-type Freshness int
-
-const (
-	// Cached reads make one request for the whole run, and give up quickly on a failing server. The answer is
-	// kept until the run writes an object of the same kind, so it can miss what others have written since.
-	Cached Freshness = iota
-	// Fresh reads always ask the server. Use them where a write or a wait depends on the answer.
-	Fresh
-)
-
 // A Session is one run of the configured provider. It is safe for concurrent use.
 type Session struct {
 	Settings
@@ -61,24 +50,29 @@ type Session struct {
 	// Replacements carries an Application from one step of its replacement to the next.
 	Replacements Replacements
 
-	isPlan      bool
 	connections Connections
-	stores      cache.Memo[kube.Kind, *storage.Store]
-	finders     cache.Memo[string, *installation.Finder]
+	// isPlan is set if the run is certainly a plan.
+	isPlan bool
+
+	stores  cache.Memo[kube.Kind, *storage.Store]
+	finders cache.Memo[string, *installation.Finder]
 	// parsedUpdaters holds each revision of an ImageUpdater, so that it is parsed once for all Applications.
 	parsedUpdaters cache.Memo[string, updater.Resource]
-	// refreshed holds each Application from its refresh until its plan, which then needs no request of its own.
-	refreshed cache.Handoff[string, object.Object]
-	// refreshedSets does the same for ApplicationSets.
-	refreshedSets cache.Handoff[string, object.Object]
-	writtenSets   writtenSets
-	history       history
+
+	// These hold an object by its id, from its refresh until its plan, which then needs no request of its own.
+	refreshedApplications, refreshedSets cache.Map[string, object.Object]
+
+	// reported holds the key of each warning that the run has come upon.
+	reported cache.Map[string, bool]
 	// firstMissed holds the time at which a write first found each missing object missing.
-	firstMissed cache.Memo[string, time.Time]
-	// keptSecrets holds the Ref of each Secret from which this run has removed one of several logins.
-	keptSecrets sync.Map
-	// nextDefaults holds, for each ConfigMap, the registry entry that waits to become the default.
-	nextDefaults cache.Handoff[object.Ref, string]
+	firstMissed cache.Map[string, time.Time]
+
+	// The CLI applies resources one by one, in any order. These let a write finish what an earlier one began.
+	writtenSets writtenSets
+	// keptSecrets holds each Secret from which this run has removed one of several logins.
+	keptSecrets cache.Map[object.Ref, bool]
+	// nextDefaults holds, for each ConfigMap, the ID of the registry entry that waits to become the default.
+	nextDefaults cache.Map[object.Ref, string]
 }
 
 // New starts a run. It makes no request.
@@ -87,8 +81,10 @@ func New(settings Settings, connections Connections) *Session {
 	if connections.ArgoCD != nil {
 		connections.ArgoCD = sync.OnceValues(connections.ArgoCD)
 	}
-	s := &Session{Settings: settings, connections: connections, history: history{command: settings.CommandID}}
-	s.isPlan = isPlan(settings)
+	s := &Session{Settings: settings, connections: connections, isPlan: detectPlan(settings)}
+	if settings.CommandID != "" {
+		removeOldMarkers()
+	}
 	s.Surveyor = &survey.Surveyor{
 		Version:    settings.UpdaterVersion,
 		Namespace:  settings.Namespace,
@@ -97,21 +93,29 @@ func New(settings Settings, connections Connections) *Session {
 		Kubernetes: connections.Kubernetes,
 		ArgoCD:     connections.ArgoCD,
 		Store:      s.Store,
-		Finder: func() (*installation.Finder, error) {
-			return s.Installation(settings.UpdaterNamespace, Cached)
-		},
-		Updaters: func(ctx context.Context, namespace string) ([]updater.Resource, error) {
-			return s.ImageUpdaters(ctx, namespace, Cached)
-		},
+		Finder:     func() (*installation.Finder, error) { return s.finder(settings.UpdaterNamespace) },
+		Updaters:   s.imageUpdaters,
 	}
 	return s
+}
+
+// forDataSource returns the context in which a data source reads.
+//
+// A plan changes nothing, so its data sources share every response, and a repository is listed once.
+// During an apply each reads afresh, because the resources that it depends on may just have pushed an image.
+func (s *Session) forDataSource(ctx context.Context) context.Context {
+	if s.isPlan {
+		return ctx
+	}
+	return cache.Fresh(ctx)
 }
 
 // Kubernetes returns the client for the cluster.
 func (s *Session) Kubernetes() (*kube.Client, error) { return s.connections.Kubernetes() }
 
 // Store returns the run's one Store for a kind, so that all resources share its cache.
-// Applications and their sets go through Argo CD's API if the provider has that connection. Everything else needs Kubernetes.
+// Applications and their sets go through Argo CD's API if the provider has that connection.
+// Everything else needs Kubernetes.
 func (s *Session) Store(kind kube.Kind) (*storage.Store, error) {
 	return s.stores.Do(kind, func() (*storage.Store, error) {
 		api, err := s.api(kind)
@@ -146,13 +150,9 @@ func (s *Session) api(kind kube.Kind) (storage.API, error) {
 	return client.API(kind), nil
 }
 
-// Installation returns the Finder for the updater in a namespace. The namespace is empty while it is unknown.
-func (s *Session) Installation(namespace string, freshness Freshness) (*installation.Finder, error) {
-	finder, err := s.finders.Do(namespace, func() (*installation.Finder, error) { return s.newFinder(namespace) })
-	if err == nil && freshness == Fresh {
-		return finder.Fresh(), nil
-	}
-	return finder, err
+// finder returns the Finder for the updater in a namespace. The namespace is empty while it is unknown.
+func (s *Session) finder(namespace string) (*installation.Finder, error) {
+	return s.finders.Do(namespace, func() (*installation.Finder, error) { return s.newFinder(namespace) })
 }
 
 func (s *Session) newFinder(namespace string) (*installation.Finder, error) {

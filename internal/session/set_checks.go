@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/argoimage/terraform-provider-argoimage/internal/applicationset"
 	"github.com/argoimage/terraform-provider-argoimage/internal/check"
 	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
@@ -15,9 +13,6 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/survey"
 	"github.com/argoimage/terraform-provider-argoimage/internal/unknown"
 )
-
-// setSurveysInParallel is the CLI's own default parallelism.
-const setSurveysInParallel = 10
 
 // name identifies a set in summaries.
 func (d DeclaredSet) name() string { return unknown.Display(d.Ref.String()) }
@@ -37,7 +32,8 @@ func (s *Session) checkUnchangedSet(ctx context.Context, want DeclaredSet, live 
 	return s.setReporter(want).atPlan(false, func(scope survey.Scope) survey.Report {
 		report := s.surveyEach(ctx, changes, scope)
 		// A fault of the set is the cause of its error, and has been reported.
-		if message := applicationset.ErrorOf(live); message != "" && len(preview.Faults) == 0 {
+		message := applicationset.ErrorOf(live)
+		if message != "" && len(preview.Faults) == 0 {
 			report.Findings = append(report.Findings, check.Finding{
 				Code: codes.SetError, Needs: check.Cluster, Severity: check.Error,
 				Message: "Some Applications of this set may be missing or out of date. Its controller reports: " +
@@ -57,7 +53,8 @@ func (s *Session) checkChangedSet(ctx context.Context, want DeclaredSet, set obj
 	})
 }
 
-func plannedApplications(set object.Object, preview applicationset.Preview, around applicationset.Surroundings) []survey.Change {
+func plannedApplications(set object.Object, preview applicationset.Preview, around applicationset.Surroundings,
+) []survey.Change {
 	existing := map[string]object.Object{}
 	for _, app := range around.Applications {
 		existing[app.Ref().Name] = app
@@ -77,7 +74,7 @@ func plannedApplications(set object.Object, preview applicationset.Preview, arou
 // yet, so it checks those that the set is known to generate.
 func (w *SetWrite) Check(ctx context.Context) []Diagnostic {
 	return w.Session.setReporter(w.Want).afterWrite(ctx, func(scope survey.Scope) survey.Report {
-		around, _ := w.Session.surroundings(ctx, w.Want.Ref.Namespace, Cached) // The plan has reported the gaps.
+		around, _ := w.Session.surroundings(ctx, w.Want.Ref.Namespace) // The plan has reported the gaps.
 		// An ImageUpdater of this apply may have added rules since the write.
 		set := withChange(w.live, w.Want.Declaration, w.Want.Declaration, around)
 		if !w.WillWait || applicationset.Refreshing(w.live) {
@@ -91,18 +88,12 @@ func (w *SetWrite) Check(ctx context.Context) []Diagnostic {
 	})
 }
 
-// surveyEach surveys the Applications of one set. They share their wiring, so a finding is given once, with all that have it.
+// surveyEach surveys the Applications of one set.
+// They share their wiring, so a finding is given once, with all that have it.
 func (s *Session) surveyEach(ctx context.Context, changes []survey.Change, scope survey.Scope) survey.Report {
-	reports := make([]survey.Report, len(changes))
-	var group errgroup.Group
-	group.SetLimit(setSurveysInParallel)
-	for i, change := range changes {
-		group.Go(func() error {
-			reports[i] = s.Surveyor.Change(ctx, change, scope)
-			return nil
-		})
-	}
-	_ = group.Wait() // No survey fails.
+	reports := survey.InParallel(changes, func(change survey.Change) survey.Report {
+		return s.Surveyor.Change(ctx, change, scope)
+	})
 
 	var merged survey.Report
 	var affected [][]string
@@ -113,10 +104,11 @@ func (s *Session) surveyEach(ctx context.Context, changes []survey.Change, scope
 			app = changes[i].Before
 		}
 		for _, finding := range report.Findings {
-			first := slices.IndexFunc(merged.Findings, func(earlier check.Finding) bool { return sameSetting(earlier, finding) })
+			first := slices.IndexFunc(merged.Findings, func(f check.Finding) bool { return sameSetting(f, finding) })
 			if first < 0 {
 				first = len(merged.Findings)
-				merged.Findings, affected = append(merged.Findings, finding), append(affected, nil)
+				merged.Findings = append(merged.Findings, finding)
+				affected = append(affected, nil)
 			}
 			affected[first] = append(affected[first], app.Ref().Name)
 		}
@@ -131,7 +123,8 @@ func (s *Session) surveyEach(ctx context.Context, changes []survey.Change, scope
 
 // sameSetting reports whether two findings have one code, and are about one setting.
 func sameSetting(a, b check.Finding) bool {
-	return a.Code == b.Code && a.Subject == b.Subject && a.At == b.At && a.Annotation == b.Annotation && a.Field == b.Field &&
+	return a.Code == b.Code && a.Subject == b.Subject &&
+		a.At == b.At && a.Annotation == b.Annotation && a.Field == b.Field &&
 		a.Updater == b.Updater && a.Reference == b.Reference
 }
 

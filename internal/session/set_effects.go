@@ -33,7 +33,7 @@ func (s *Session) effectWarnings(set DeclaredSet, change applicationset.Change) 
 	if len(effects.Dropped) > 0 && !s.Ignores(codes.SetDropsOverrides, set.Ignored) {
 		diagnostics = append(diagnostics, Diagnostic{
 			Summary: fmt.Sprintf("%s: %s", codes.SetDropsOverrides, set.name()),
-			Detail:  droppedDetail(effects.Dropped) + "\n\n" + wayRound(set, change, effects),
+			Detail:  droppedDetail(effects.Dropped) + "\n\n" + howToKeep(set, change, effects),
 		})
 	}
 	return s.withoutRepeats(diagnostics)
@@ -45,7 +45,8 @@ func deletionWarning(summary string, set DeclaredSet, apps []object.Object, advi
 	}
 	var cascading, others []object.Object
 	for _, app := range apps {
-		if _, cascades := application.Cascade(app); cascades {
+		_, cascades := application.Cascade(app)
+		if cascades {
 			cascading = append(cascading, app)
 		} else {
 			others = append(others, app)
@@ -60,7 +61,8 @@ func deletionWarning(summary string, set DeclaredSet, apps []object.Object, advi
 	if len(others) > 0 {
 		paragraphs = append(paragraphs, "Deleted, while their workloads keep running: "+namesOf(others)+".")
 	}
-	return []Diagnostic{{Summary: fmt.Sprintf(summary, set.name()), Detail: strings.Join(append(paragraphs, advice), "\n\n")}}
+	paragraphs = append(paragraphs, advice)
+	return []Diagnostic{{Summary: fmt.Sprintf(summary, set.name()), Detail: strings.Join(paragraphs, "\n\n")}}
 }
 
 func namesOf(apps []object.Object) string {
@@ -84,15 +86,16 @@ func droppedDetail(dropped map[string]application.Overrides) string {
 	return strings.Join(lines, "\n")
 }
 
-// wayRound finds the least that would keep the entries, by trying it.
-func wayRound(set DeclaredSet, change applicationset.Change, effects applicationset.Effects) string {
+// howToKeep advises the smallest change that would keep the dropped entries. It finds that by trying each.
+func howToKeep(set DeclaredSet, change applicationset.Change, effects applicationset.Effects) string {
 	const inGit = `write_back { method = "git" }`
 	if change.Replaces {
 		return "To keep them, keep the Applications: the new set takes over those of the same names."
 	}
 	keeps := func(mode applicationset.Mode, unmanaged []string) bool {
 		trial, declared := change, set.Declaration
-		declared.Mode, declared.Template.Unmanaged = mode, slices.Concat(declared.Template.Unmanaged, unmanaged)
+		declared.Mode = mode
+		declared.Template.Unmanaged = slices.Concat(declared.Template.Unmanaged, unmanaged)
 		trial.After = withChange(change.After, declared, declared, change.Around)
 		return len(trial.Effects().Dropped) == 0
 	}

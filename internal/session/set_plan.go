@@ -19,16 +19,14 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/survey"
 )
 
-// surroundings reads what a namespace holds around a set. Only the ImageUpdaters are ever read afresh.
-// The gaps say if the Applications could not be read.
-func (s *Session) surroundings(ctx context.Context, namespace string, freshness Freshness) (
-	applicationset.Surroundings, []survey.Gap,
-) {
+// surroundings reads what a namespace holds around a set. The gaps say if the Applications could not be read.
+func (s *Session) surroundings(ctx context.Context, namespace string) (applicationset.Surroundings, []survey.Gap) {
 	var around applicationset.Surroundings
 	if object.CheckNamespace(namespace) != nil {
 		return around, nil // It is not known yet.
 	}
-	updaters, err := s.ImageUpdaters(ctx, namespace, freshness)
+	ctx = retry.FailFast(ctx)
+	updaters, err := s.imageUpdaters(ctx, namespace)
 	around.Updaters = updaters
 	// The plan of a set saw the ImageUpdaters as they were, so it could not warn of the tags that go with their rules.
 	// Those rules are left for a later change to the set, whose plan can.
@@ -36,7 +34,7 @@ func (s *Session) surroundings(ctx context.Context, namespace string, freshness 
 
 	store, err := s.Store(kube.Applications)
 	if err == nil {
-		around.Applications, err = store.ListCached(retry.FailFast(ctx), storage.Query{Namespace: namespace})
+		around.Applications, err = store.ListCached(ctx, storage.Query{Namespace: namespace})
 	}
 	if err != nil && !storage.IsAbsent(err) {
 		message := "A plan cannot say which Applications of a set are deleted, or lose their tags. " + prose.Sentence(err)
@@ -46,34 +44,43 @@ func (s *Session) surroundings(ctx context.Context, namespace string, freshness 
 }
 
 // RefreshSet keeps a refreshed set for its plan, and returns the value of keep_overrides that it has.
-func (s *Session) RefreshSet(ctx context.Context, live object.Object, declared applicationset.Declaration) applicationset.Mode {
+func (s *Session) RefreshSet(ctx context.Context, live object.Object, declared applicationset.Declaration,
+) applicationset.Mode {
 	s.refreshedSets.Put(live.Ref().String(), live)
-	around, _ := s.surroundings(ctx, live.Ref().Namespace, Cached) // The plan reports the gaps.
+	around, _ := s.surroundings(ctx, live.Ref().Namespace) // The plan reports the gaps.
 	return applicationset.ModeOf(live, declared, around)
 }
 
 // refreshedSet returns a set as its refresh found it, or else as its state declares it.
 func (s *Session) refreshedSet(prior DeclaredSet, around applicationset.Surroundings) object.Object {
-	if live, found := s.refreshedSets.Take(prior.Ref.String()); found {
+	live, found := s.refreshedSets.Take(prior.Ref.String())
+	if found {
 		return live
 	}
-	return withChange(kube.ApplicationSets.New(prior.Ref), applicationset.Declaration{}, prior.Declaration, around)
+	return newSet(prior, around)
+}
+
+// newSet returns the set that a declaration would create.
+func newSet(declared DeclaredSet, around applicationset.Surroundings) object.Object {
+	return withChange(kube.ApplicationSets.New(declared.Ref), applicationset.Declaration{}, declared.Declaration, around)
 }
 
 // withChange returns a copy of a set as an apply would leave it.
-func withChange(set object.Object, prior, want applicationset.Declaration, around applicationset.Surroundings) object.Object {
+func withChange(set object.Object, prior, want applicationset.Declaration, around applicationset.Surroundings,
+) object.Object {
 	set = set.Clone()
 	applicationset.Apply(set, prior, want)
 	_ = applicationset.WriteRules(set, want, around) // The write fails on that error.
 	return set
 }
 
-// PlanSet says what is wrong with a planned set, and what its apply will do to the Applications. prior is nil for a new set.
+// PlanSet says what is wrong with a planned set, and what its apply will do to the Applications.
+// prior is nil for a new set.
 func (s *Session) PlanSet(ctx context.Context, prior *DeclaredSet, want DeclaredSet) []Diagnostic {
-	around, gaps := s.surroundings(ctx, want.Ref.Namespace, Cached)
+	around, gaps := s.surroundings(ctx, want.Ref.Namespace)
 	change := applicationset.Change{Around: around}
 	if prior == nil {
-		change.After = withChange(kube.ApplicationSets.New(want.Ref), applicationset.Declaration{}, want.Declaration, around)
+		change.After = newSet(want, around)
 		// The CLI plans a tainted set as if it were new. Its Applications show that it is not.
 		if len(applicationset.Generated(change.After, around.Applications)) > 0 {
 			change.Before, change.Replaces = change.After, true
@@ -103,7 +110,7 @@ func (s *Session) PlanSet(ctx context.Context, prior *DeclaredSet, want Declared
 
 // PlanSetDeletion warns of the Applications that go with a set. replaced is set if another set takes its place.
 func (s *Session) PlanSetDeletion(ctx context.Context, prior DeclaredSet, replaced bool) []Diagnostic {
-	around, gaps := s.surroundings(ctx, prior.Ref.Namespace, Cached)
+	around, gaps := s.surroundings(ctx, prior.Ref.Namespace)
 	set := s.refreshedSet(prior, around)
 	diagnostics := s.reportGaps(gaps, prior.Ignored)
 	if replaced {
@@ -113,13 +120,6 @@ func (s *Session) PlanSetDeletion(ctx context.Context, prior DeclaredSet, replac
 	deleted := applicationset.DeletedWith(set, around.Applications)
 	warnings := deletionWarning("Destroying ApplicationSet %s deletes its Applications", prior, deleted, keepOnDestroy)
 	return append(diagnostics, s.withoutRepeats(warnings)...)
-}
-
-// withoutRepeats leaves out the warnings that this command has given. An apply plans each change a second time.
-func (s *Session) withoutRepeats(diagnostics []Diagnostic) []Diagnostic {
-	return slices.DeleteFunc(diagnostics, func(d Diagnostic) bool {
-		return !d.IsError && !s.history.markReported(d.Summary+d.Detail)
-	})
 }
 
 // faultDiagnostics refuses the faults that a plan adds. Those that the set has already are warnings,

@@ -13,6 +13,7 @@ import (
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/application"
 	"github.com/argoimage/terraform-provider-argoimage/internal/applicationset"
+	"github.com/argoimage/terraform-provider-argoimage/internal/cache"
 	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/redact"
@@ -47,11 +48,14 @@ func (w *SetWrite) Write(ctx context.Context, prior *DeclaredSet) error {
 	}
 	if prior == nil {
 		set := kube.ApplicationSets.New(w.Want.Ref)
-		if err = w.apply(ctx, set, applicationset.Declaration{}); err == nil {
-			w.live, err = store.Create(ctx, set)
+		if err := w.apply(ctx, set, applicationset.Declaration{}); err != nil {
+			return err
 		}
+		w.live, err = store.Create(ctx, set)
 	} else {
-		w.live, err = store.Update(ctx, w.Want.Ref, func(live object.Object) error { return w.apply(ctx, live, prior.Declaration) })
+		w.live, err = store.Update(ctx, w.Want.Ref, func(live object.Object) error {
+			return w.apply(ctx, live, prior.Declaration)
+		})
 	}
 	if err != nil {
 		return err
@@ -68,8 +72,15 @@ func (w *SetWrite) apply(ctx context.Context, set object.Object, prior applicati
 	if w.WillWait {
 		applicationset.RequestRefresh(set)
 	}
-	around, _ := w.Session.surroundings(ctx, w.Want.Ref.Namespace, Fresh) // The plan has said what cannot be read.
-	return applicationset.WriteRules(set, w.Want.Declaration, around)
+	return w.Session.writeRules(ctx, set, w.Want)
+}
+
+// writeRules gives a set, in memory, the rules for the ImageUpdaters as they are now.
+func (s *Session) writeRules(ctx context.Context, set object.Object, declared DeclaredSet) error {
+	// This renews them in the cache. Reading all the Applications afresh too would cost a long list for each write.
+	_, _ = s.imageUpdaters(cache.Fresh(ctx), declared.Ref.Namespace)
+	around, _ := s.surroundings(ctx, declared.Ref.Namespace) // The plan has said what cannot be read.
+	return applicationset.WriteRules(set, declared.Declaration, around)
 }
 
 // writtenSets are the sets that a run has written. The same apply may write an ImageUpdater that selects their
@@ -102,18 +113,16 @@ func (s *Session) updateWrittenSets(ctx context.Context) {
 
 // updateSetRules only logs a failure, since the next plan finds the missing rules and adds them.
 func (s *Session) updateSetRules(ctx context.Context, set DeclaredSet) {
-	around, _ := s.surroundings(ctx, set.Ref.Namespace, Cached)
+	around, _ := s.surroundings(ctx, set.Ref.Namespace)
 	if set.Mode == applicationset.ModeNone || len(around.Updaters) == 0 {
 		return
 	}
 	store, err := s.Store(kube.ApplicationSets)
 	if err == nil {
-		_, err = store.Update(ctx, set.Ref, func(live object.Object) error {
-			around, _ = s.surroundings(ctx, set.Ref.Namespace, Fresh)
-			return applicationset.WriteRules(live, set.Declaration, around)
-		})
+		_, err = store.Update(ctx, set.Ref, func(live object.Object) error { return s.writeRules(ctx, live, set) })
 	}
-	tflog.Debug(ctx, "Brought the rules of an ApplicationSet up to date", map[string]any{"set": set.Ref.String(), "error": err})
+	tflog.Debug(ctx, "Brought the rules of an ApplicationSet up to date",
+		map[string]any{"set": set.Ref.String(), "error": err})
 }
 
 // Verify fails if the server did not store all that was written.
@@ -161,8 +170,7 @@ func (w *SetWrite) waitForController(ctx context.Context) error {
 		return fmt.Errorf("%w, and %w", context.Cause(ctx), reported())
 	}
 	return fmt.Errorf("%w, and Argo CD has not looked at it. "+
-		"Is the ApplicationSet controller running, and does it watch this namespace?",
-		context.Cause(ctx))
+		"Is the ApplicationSet controller running, and does it watch this namespace?", context.Cause(ctx))
 }
 
 // DeleteSet deletes a set. Kubernetes then deletes its Applications, which it waits for if wait is set.
@@ -181,7 +189,9 @@ func (s *Session) DeleteSet(ctx context.Context, ref object.Ref, wait bool) erro
 const describedApplications = 3
 
 // waitForGenerated waits until each Application of a set is done. goal says that in words.
-func (s *Session) waitForGenerated(ctx context.Context, set object.Object, goal string, done func(app object.Object) bool) error {
+func (s *Session) waitForGenerated(ctx context.Context, set object.Object, goal string,
+	done func(app object.Object) bool,
+) error {
 	store, err := s.Store(kube.Applications)
 	if err != nil {
 		return err

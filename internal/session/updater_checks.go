@@ -13,9 +13,12 @@ import (
 )
 
 // CheckPlannedUpdater checks an ImageUpdater as a plan would leave it. prior is nil for a new one.
-func (s *Session) CheckPlannedUpdater(ctx context.Context, prior *DeclaredUpdater, want DeclaredUpdater, ignored []string) []Diagnostic {
+func (s *Session) CheckPlannedUpdater(ctx context.Context, prior *DeclaredUpdater, want DeclaredUpdater,
+	ignored []string,
+) []Diagnostic {
 	before, after := prior.resource(), want.resource()
-	return s.updaterReporter(want, ignored).atPlan(!reflect.DeepEqual(before, after), func(scope survey.Scope) survey.Report {
+	changing := !reflect.DeepEqual(before, after)
+	return s.updaterReporter(want, ignored).atPlan(changing, func(scope survey.Scope) survey.Report {
 		report := s.surveyUpdater(ctx, before, after, want, scope)
 		report.Findings = append(report.Findings, s.droppedFields(ctx, after, want)...)
 		return report
@@ -23,7 +26,9 @@ func (s *Session) CheckPlannedUpdater(ctx context.Context, prior *DeclaredUpdate
 }
 
 // CheckWrittenUpdater checks an ImageUpdater that has just been written. prior is nil for a new one.
-func (s *Session) CheckWrittenUpdater(ctx context.Context, prior *DeclaredUpdater, want DeclaredUpdater, ignored []string) []Diagnostic {
+func (s *Session) CheckWrittenUpdater(ctx context.Context, prior *DeclaredUpdater, want DeclaredUpdater,
+	ignored []string,
+) []Diagnostic {
 	before, after := prior.resource(), want.resource()
 	return s.updaterReporter(want, ignored).afterWrite(ctx, func(scope survey.Scope) survey.Report {
 		return s.surveyUpdater(ctx, before, after, want, scope)
@@ -34,7 +39,9 @@ func (s *Session) updaterReporter(want DeclaredUpdater, ignored []string) report
 	return reporter{session: s, name: want.String(), updater: want.Ref, ignored: ignored}
 }
 
-func (s *Session) surveyUpdater(ctx context.Context, before, after *updater.Resource, want DeclaredUpdater, scope survey.Scope) survey.Report {
+func (s *Session) surveyUpdater(ctx context.Context, before, after *updater.Resource, want DeclaredUpdater,
+	scope survey.Scope,
+) survey.Report {
 	if after == nil {
 		return survey.Report{}
 	}

@@ -10,6 +10,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/wait"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/cache"
 	"github.com/argoimage/terraform-provider-argoimage/internal/installation"
 	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
@@ -74,16 +75,20 @@ type updaterRequest func(store *storage.Store, spec object.Object, required []st
 // writeUpdater sends an ImageUpdater in the shape that the installed CRD needs. It learns that shape from the
 // server's refusals, since an account that is confined to a namespace may not read the CRD.
 func (s *Session) writeUpdater(ctx context.Context, want DeclaredUpdater, send updaterRequest) error {
-	store, storeErr := s.Store(kube.ImageUpdaters)
+	store, err := s.Store(kube.ImageUpdaters)
+	if err != nil {
+		return err
+	}
 	spec, err := want.Spec(want.Namespace)
-	if storeErr != nil || err != nil {
-		return errors.Join(storeErr, err)
+	if err != nil {
+		return err
 	}
 	s.writtenSets.updaterChanged.Store(true)
 	// The result is that of the last attempt, whether or not the time ran out.
 	_ = wait.PollUntilContextTimeout(ctx, crdPoll, crdTimeout, true, func(context.Context) (bool, error) {
 		err = send(store, spec, nil)
-		if required := kube.Required(err); len(required) > 0 {
+		required := kube.Required(err)
+		if len(required) > 0 {
 			err = send(store, spec, required)
 		}
 		return !s.crdIsStarting(ctx, spec, err), nil
@@ -125,14 +130,17 @@ func (s *Session) ExplainStuckUpdater(ctx context.Context, stuck *storage.StuckD
 }
 
 func (s *Session) whyUpdaterIsIdle(ctx context.Context) string {
-	if finder, err := s.Installation(s.UpdaterNamespace, Fresh); err == nil {
-		deployment, err := finder.Deployment(ctx)
-		switch {
-		case errors.Is(err, installation.ErrNotInstalled):
-			return fmt.Sprintf("The namespace %q has no Deployment of the updater.", finder.Namespace)
-		case err == nil && deployment.ReadyReplicas == 0:
-			return fmt.Sprintf("Its Deployment %s has no ready replica.", deployment.Ref)
-		}
+	const guess = "It may be stopped, or may not watch this namespace."
+	finder, err := s.finder(s.UpdaterNamespace)
+	if err != nil {
+		return guess
 	}
-	return "It may be stopped, or may not watch this namespace."
+	deployment, err := finder.Deployment(cache.Fresh(ctx))
+	switch {
+	case errors.Is(err, installation.ErrNotInstalled):
+		return fmt.Sprintf("The namespace %q has no Deployment of the updater.", finder.Namespace)
+	case err == nil && deployment.ReadyReplicas == 0:
+		return fmt.Sprintf("Its Deployment %s has no ready replica.", deployment.Ref)
+	}
+	return guess
 }

@@ -15,26 +15,23 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
-// ImageUpdaters returns the ImageUpdaters that may select the Applications of a namespace.
+// imageUpdaters returns the ImageUpdaters that may select the Applications of a namespace.
 // The result is nil if their CRD is not installed.
-func (s *Session) ImageUpdaters(ctx context.Context, namespace string, freshness Freshness) ([]updater.Resource, error) {
+func (s *Session) imageUpdaters(ctx context.Context, namespace string) ([]updater.Resource, error) {
 	store, err := s.Store(kube.ImageUpdaters)
 	if err != nil {
 		return nil, err
 	}
-	list := store.List
-	if freshness == Cached {
-		ctx, list = retry.FailFast(ctx), store.ListCached
-	}
-	objects, err := list(ctx, storage.Query{Namespace: namespace})
+	objects, err := store.ListCached(ctx, storage.Query{Namespace: namespace})
 	if errors.Is(err, storage.ErrNoKind) {
 		return nil, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	if s.UpdaterNamespace != namespace && s.UpdaterNamespace != "" {
 		// Only the first 1.x releases select Applications in other namespaces, so a failure here is ignored.
-		besideUpdater, _ := list(ctx, storage.Query{Namespace: s.UpdaterNamespace})
+		besideUpdater, _ := store.ListCached(ctx, storage.Query{Namespace: s.UpdaterNamespace})
 		objects = slices.Concat(besideUpdater, objects)
 	}
 	resources := make([]updater.Resource, len(objects))
@@ -51,8 +48,9 @@ func (s *Session) ImageUpdaters(ctx context.Context, namespace string, freshness
 }
 
 // WithImageUpdaters returns the Owner with the ImageUpdaters that could track the entries of a live Application.
-func (s *Session) WithImageUpdaters(ctx context.Context, owner application.Owner, live object.Object) application.Owner {
-	updaters, err := s.ImageUpdaters(ctx, live.Ref().Namespace, Cached)
+func (s *Session) WithImageUpdaters(ctx context.Context, owner application.Owner, live object.Object,
+) application.Owner {
+	updaters, err := s.imageUpdaters(retry.FailFast(ctx), live.Ref().Namespace)
 	owner.Updaters, owner.UpdatersUnreadable = updaters, err != nil
 	return owner
 }

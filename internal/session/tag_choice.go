@@ -13,16 +13,14 @@ import (
 
 // ChooseTag returns the tag that the updater would pick for an image. The running tag may be empty.
 // The diagnostics are also set beside an error, which they may explain.
-func (s *Session) ChooseTag(ctx context.Context, image updater.Tracked, running string, ignored []string) (survey.Choice, []Diagnostic, error) {
-	choice, err := s.Surveyor.Image(s.ForDataSource(ctx), image, running)
-	choice.Findings = s.withoutIgnored(choice.Findings, ignored)
+func (s *Session) ChooseTag(ctx context.Context, image updater.Tracked, running string, ignored []string,
+) (survey.Choice, []Diagnostic, error) {
+	choice, err := s.Surveyor.Image(s.forDataSource(ctx), image, running)
+	choice.Findings = slices.DeleteFunc(choice.Findings, func(f check.Finding) bool { return s.Ignores(f.Code, ignored) })
 	// Choosing a tag needs no cluster, so having none is not worth a warning.
-	if _, clusterErr := s.Kubernetes(); errors.Is(clusterErr, kube.ErrNotConfigured) || errors.Is(clusterErr, ErrNoKubernetes) {
+	_, clusterErr := s.Kubernetes()
+	if errors.Is(clusterErr, kube.ErrNotConfigured) || errors.Is(clusterErr, ErrNoKubernetes) {
 		return choice, nil, err
 	}
 	return choice, s.reportGaps(choice.Gaps, ignored), err
-}
-
-func (s *Session) withoutIgnored(findings []check.Finding, ignored []string) []check.Finding {
-	return slices.DeleteFunc(findings, func(f check.Finding) bool { return s.Ignores(f.Code, ignored) })
 }

@@ -17,8 +17,8 @@ import (
 )
 
 const (
-	// gateRereadInterval is how often a wait reads the registries, git and the updater's settings again.
-	gateRereadInterval = 10 * time.Second
+	// goalRereadInterval is how often a wait reads the registries, git and the updater's settings again.
+	goalRereadInterval = 10 * time.Second
 	// confirmationDelay is for how long a cause has to last before it ends a wait. It lets a status catch up with a write.
 	confirmationDelay = 3 * time.Second
 )
@@ -84,7 +84,8 @@ func (s *Session) AwaitGoals(ctx context.Context, ref object.Ref, wait Wait) (Au
 		// The registry may have been read before the tag that is now live was pushed.
 		// The stable tags have to stay those that were waited for, because a promotion pins them.
 		fresh := w.audit(cache.Fresh(ctx), live)
-		if slices.EqualFunc(fresh.Images, w.last.Images, func(a, b check.ImageStatus) bool { return a.StableTag == b.StableTag }) {
+		sameStableTag := func(a, b check.ImageStatus) bool { return a.StableTag == b.StableTag }
+		if slices.EqualFunc(fresh.Images, w.last.Images, sameStableTag) {
 			w.last = fresh
 		}
 	case ctx.Err() != nil:
@@ -101,7 +102,8 @@ func (w *goalWatch) look(ctx context.Context, live object.Object) (bool, error) 
 	if len(w.gates) == 0 {
 		return true, nil
 	}
-	if tick := time.Now().Truncate(gateRereadInterval); tick.After(w.readAfter) {
+	tick := time.Now().Truncate(goalRereadInterval)
+	if tick.After(w.readAfter) {
 		w.readAfter = tick
 	}
 	audit := w.audit(cache.NotBefore(ctx, w.readAfter), live)
@@ -121,7 +123,8 @@ func (w *goalWatch) look(ctx context.Context, live object.Object) (bool, error) 
 		}
 		hopeless = hopeless || verdict.Hopeless
 	}
-	if status := strings.Join(unmet, "\n"); status != w.status {
+	status := strings.Join(unmet, "\n")
+	if status != w.status {
 		w.status = status
 		tflog.Info(ctx, "Waiting for images", map[string]any{"status": status})
 	}

@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/credentials"
 	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
+	"github.com/argoimage/terraform-provider-argoimage/internal/survey"
 )
 
 // CreateLogin creates a Secret, into which write puts a login. It does not adopt a Secret that exists, unless
@@ -19,7 +21,8 @@ func (s *Session) CreateLogin(ctx context.Context, ref object.Ref, createNamespa
 	if err != nil {
 		return err
 	}
-	if _, kept := s.keptSecrets.Load(ref); kept {
+	_, kept := s.keptSecrets.Get(ref)
+	if kept {
 		_, err = secrets.Update(ctx, ref, write)
 		if !errors.Is(err, storage.ErrNotFound) {
 			return err
@@ -74,8 +77,15 @@ func (s *Session) DeleteLogin(ctx context.Context, ref object.Ref, removeIfShare
 	case err != nil:
 		return err
 	case shared:
-		s.keptSecrets.Store(ref, true)
+		s.keptSecrets.Put(ref, true)
 		return nil
 	}
 	return secrets.Delete(ctx, ref)
+}
+
+// CheckRotatedLogin checks a pull Secret whose login an apply has just changed.
+func (s *Session) CheckRotatedLogin(ctx context.Context, secret object.Object, pull credentials.Pull) []Diagnostic {
+	return reporter{session: s, name: secret.Ref().String()}.afterWrite(ctx, func(scope survey.Scope) survey.Report {
+		return s.Surveyor.RotatedLogin(ctx, secret, pull, scope)
+	})
 }
