@@ -160,7 +160,6 @@ func stringOrUnknown(text string) tftypes.Value {
 
 func (r *registryResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
 	want := registryOf(req.Plan.Raw)
-	r.session.AwaitDefault(ctx, want.declared())
 	var sent *registriesconf.Entry
 	var warning string
 	result := r.edit(ctx, "create", want, &resp.Diagnostics, func(text string, version updater.Version) (string, error) {
@@ -182,7 +181,6 @@ func (r *registryResource) Create(ctx context.Context, req resource.CreateReques
 
 func (r *registryResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
 	want := registryOf(req.Plan.Raw)
-	r.session.AwaitDefault(ctx, want.declared())
 	var warning string
 	r.edit(ctx, "update", want, &resp.Diagnostics, func(text string, version updater.Version) (string, error) {
 		live, err := session.FindRegistryEntry(text, want.ID)

@@ -24,9 +24,6 @@ func otherDefault(text, id string) string {
 	return ""
 }
 
-// AwaitDefault does nothing.
-func (s *Session) AwaitDefault(context.Context, RegistryEntry) {}
-
 // PostponeDefault returns the entry as it can be written to this file now. If another entry is still the default,
 // the result is not, and the text of a warning says so. A later write of this run then hands the default over.
 func (s *Session) PostponeDefault(ctx context.Context, text string, entry RegistryEntry,
