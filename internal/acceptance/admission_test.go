@@ -2,7 +2,6 @@ package acceptance
 
 import (
 	"fmt"
-	"net/http"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -10,23 +9,6 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/testenv"
 )
-
-// destinedFor is an Application that does not sync, with more at its top.
-func destinedFor(name, repository, destination, top string) string {
-	return fmt.Sprintf(`
-resource "argoimage_application" %[1]q {
-  name = %[1]q
-  source {
-    repo_url = %q
-    path     = "app"
-  }
-  destination {
-    %s
-  }
-  %s
-}
-`, name, repository, destination, top)
-}
 
 const toShop = "name = \"in-cluster\"\nnamespace = \"shop\""
 
@@ -60,7 +42,7 @@ func TestRealArgoCDRejectsWhatTheChecksSayItWill(t *testing.T) {
 
 	t.Log("a plan leaves to the apply what that may create, unless it looks misspelt")
 	w, throughAPI := ns.Workspace(t), ns.Workspace(t)
-	configure(t, throughAPI, ns, "", newestAPI.block(t, argoCD.Login(t, "admin", argoCD.Password)))
+	writeProvider(t, throughAPI, ns, "", newestAPI.block(t, argoCD.Login(t, "admin", argoCD.Password)))
 	for connection, w := range map[string]*testenv.Workspace{"Kubernetes": w, "Argo CD's API": throughAPI} {
 		w.Config(t, config)
 		result := w.Try(t, "plan")
@@ -78,9 +60,7 @@ func TestRealArgoCDRejectsWhatTheChecksSayItWill(t *testing.T) {
 		})
 	}
 	site{Namespace: ns}.await(t, "sound", "OutOfSync", "Missing")
-	if diff := cmp.Diff(want, findingsOf(w.Try(t, "plan"))); diff != "" {
-		t.Errorf("after Argo CD has rejected them (-want +got):\n%s", diff)
-	}
+	expectEqual(t, "after Argo CD has rejected them", want, findingsOf(w.Try(t, "plan")))
 	got, _ := audit(t, throughAPI, "")
 	if summary := got.summary(); !cmp.Equal(summary["misspelt"], []string{"project-forbids"}) || !cmp.Equal(summary["cluster"], []string{"destination-invalid"}) {
 		t.Errorf("through Argo CD's API, the audit gives %v", summary)
@@ -117,12 +97,13 @@ resource "terraform_data" "project" {
 	result.Refute(t, "project-forbids", "namespace-not-enabled: namespace "+team.Name)
 
 	t.Log("a flag of the controller beats the ConfigMap")
-	home.Cluster.Do(t, http.MethodPost, "/apis/apps/v1/namespaces/"+home.Name+"/statefulsets", testenv.ParseYAML(t, `
+	home.Create(t, `
+kind: StatefulSet
 metadata: {name: gitops-application-controller}
 spec:
   selector: {matchLabels: {app: controller}}
   template:
     metadata: {labels: {app: controller}}
-    spec: {containers: [{name: controller, image: argocd, command: [controller, --application-namespaces, "test-*"]}]}`)[0])
+    spec: {containers: [{name: controller, image: argocd, command: [controller, --application-namespaces, "test-*"]}]}`)
 	expectFindings(t, w.NoChanges(t))
 }

@@ -3,7 +3,6 @@ package acceptance
 import (
 	"fmt"
 	"net/http"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -36,14 +35,6 @@ func hasNewestCRD(t *testing.T, ns testenv.Namespace) bool {
 	t.Helper()
 	_, crd := ns.Cluster.Do(t, http.MethodGet, ns.Cluster.In("").Path("CustomResourceDefinition", "applications.argoproj.io"), nil)
 	return strings.Contains(string(crd), "ignoreMissingComponents")
-}
-
-func importBlocks(names ...string) string {
-	var blocks strings.Builder
-	for _, name := range names {
-		fmt.Fprintf(&blocks, "import {\n  to = argoimage_application.%s\n  id = %q\n}\n", name, name)
-	}
-	return blocks.String()
 }
 
 // contents returns each Application of a namespace, less what the API server itself changes at a write.
@@ -80,28 +71,19 @@ func withoutEmpty(o object.Object) object.Object {
 	return o
 }
 
-func expectNoWrites(t *testing.T, w *testenv.Workspace, f func()) {
-	t.Helper()
-	if requests := w.User.RequestsDuring(t, f); slices.ContainsFunc(requests, testenv.Request.Writes) {
-		t.Errorf("it wrote: %v", requests)
-	}
-}
-
 func TestImportWithGeneratedConfigChangesNothing(t *testing.T) {
 	t.Parallel()
 	onEachIdleConnection(t, func(t *testing.T, ns testenv.Namespace, w *testenv.Workspace) {
 		names := loadApplications(t, ns, "*.yaml")
 		want, stored := contents(t, ns), ns.List(t, "Application")
-		w.Config(t, importBlocks(names...))
+		w.Config(t, importApplications(names...))
 		expectNoWrites(t, w, func() {
 			w.Must(t, "plan", "-generate-config-out=generated.tf").Expect(t,
 				fmt.Sprintf("%d to import, 0 to add, 0 to change", len(names)), `belongs to the parent Application "root"`)
 			w.Apply(t)
 			w.NoChanges(t)
 		})
-		if diff := cmp.Diff(stored, ns.List(t, "Application")); diff != "" {
-			t.Errorf("the import wrote (-before +after):\n%s", diff)
-		}
+		expectEqual(t, "the import wrote", stored, ns.List(t, "Application"))
 
 		generated := w.Read(t, "generated.tf")
 		for _, unwanted := range []string{"last-applied", "tracking-id", "post-delete", "notified.notifications", "ghcr.io/acme/accounts:1.4.2"} {
@@ -120,9 +102,7 @@ func TestImportWithGeneratedConfigChangesNothing(t *testing.T) {
 		for _, app := range want {
 			app.Ensure("metadata", "labels")["added"] = "yes"
 		}
-		if diff := cmp.Diff(want, contents(t, ns), asWritten(t, w)); diff != "" {
-			t.Errorf("adding a label changed more (-want +got):\n%s", diff)
-		}
+		expectEqual(t, "adding a label changed more", want, contents(t, ns), asWritten(t, w))
 	})
 }
 
@@ -131,7 +111,7 @@ func TestImportOfBrokenWiringPlansTheRepair(t *testing.T) {
 	onEachIdleConnection(t, func(t *testing.T, ns testenv.Namespace, w *testenv.Workspace) {
 		names := loadApplications(t, ns, "2[356]-*.yaml")
 		want := contents(t, ns)
-		w.Config(t, importBlocks(names...)+testenv.ReadFile(t, "testdata/repairs.tf.txt"))
+		w.Config(t, importApplications(names...)+testenv.ReadFile(t, "testdata/repairs.tf.txt"))
 		w.Apply(t)
 		for name, annotations := range map[string]map[string]string{
 			"alias-mismatch":      {"image-list": "notes=ghcr.io/acme/notes", "notes.update-strategy": "newest-build", "notes.allow-tags": "regexp:^main-[0-9a-f]{7}$"},
@@ -143,9 +123,7 @@ func TestImportOfBrokenWiringPlansTheRepair(t *testing.T) {
 				want[name].Child("metadata", "annotations")[updaterKey+key] = value
 			}
 		}
-		if diff := cmp.Diff(want, contents(t, ns), asWritten(t, w)); diff != "" {
-			t.Errorf("the repair (-want +got):\n%s", diff)
-		}
+		expectEqual(t, "the repair", want, contents(t, ns), asWritten(t, w))
 		w.NoChanges(t)
 	})
 }
@@ -154,7 +132,7 @@ func TestImportWithHandWrittenConfigPlansNoChange(t *testing.T) {
 	t.Parallel()
 	onEachNewIdleConnection(t, func(t *testing.T, ns testenv.Namespace, w *testenv.Workspace) {
 		names := slices.Concat(loadApplications(t, ns, "0[37]-*.yaml"), loadApplications(t, ns, "21-*.yaml"))
-		w.Config(t, importBlocks(names...)+testenv.ReadFile(t, "testdata/handwritten.tf.txt"))
+		w.Config(t, importApplications(names...)+testenv.ReadFile(t, "testdata/handwritten.tf.txt"))
 		if !usesArgoCD(t, w) {
 			w.Must(t, "plan").Expect(t, "3 to import, 0 to add, 0 to change")
 			return
@@ -162,9 +140,7 @@ func TestImportWithHandWrittenConfigPlansNoChange(t *testing.T) {
 		// Argo CD's API hides an explicit "", so declaring one plans an update that writes nothing.
 		stored := ns.List(t, "Application")
 		w.Apply(t).Expect(t, "3 imported, 0 added, 1 changed")
-		if diff := cmp.Diff(stored, ns.List(t, "Application")); diff != "" {
-			t.Errorf("it wrote (-before +after):\n%s", diff)
-		}
+		expectEqual(t, "it wrote", stored, ns.List(t, "Application"))
 		w.NoChanges(t)
 	})
 }
@@ -193,28 +169,8 @@ spec:
       plugin: {parameters: [{name: suffix, string: ""}, {name: list, array: []}, {name: map, map: {}}]}`)
 	ns.Create(t, `{kind: Application, metadata: {name: app}, spec: {project: default,
   source: {repoURL: "https://git.invalid/deploy.git", path: app, directory: {recurse: false}}, destination: {server: "https://kubernetes.default.svc"}}}`)
-	w.Config(t, importBlocks("texts", "app")+minimal("app", "directory { recurse = false }", ""))
+	w.Config(t, importApplications("texts", "app")+minimal("app", "directory { recurse = false }", ""))
 	w.Must(t, "plan", "-generate-config-out=generated.tf").Expect(t, "2 to import, 0 to add, 0 to change")
-}
-
-const minimalApplication = `
-resource "argoimage_application" "app" {
-  name = %q
-  source {
-    repo_url = "https://git.invalid/deploy.git"
-    path     = "app"
-    %s
-  }
-  destination {
-    server = "https://kubernetes.default.svc"
-  }
-  %s
-}
-`
-
-// minimal returns an Application with more in its source and more at its top.
-func minimal(name, source, top string) string {
-	return fmt.Sprintf(minimalApplication, name, source, top)
 }
 
 func TestAdoptionFailuresSayWhatToDo(t *testing.T) {
@@ -253,12 +209,8 @@ spec:
   revisionHistoryLimit: 10 # The old provider's default, which the configuration leaves out.
   source: {repoURL: "https://git.invalid/deploy.git", path: app}
   destination: {server: "https://kubernetes.default.svc"}`)
-	// The CLI wants the old provider's program, but asks it nothing about a resource that moves, so any will do.
-	standIn := t.TempDir()
-	testenv.Must(t, os.Symlink(filepath.Join(testenv.ProviderDir(t), "terraform-provider-argoimage"), filepath.Join(standIn, "terraform-provider-argocd")))
-	w.UseProviders(t, map[string]string{"argoimage/argoimage": testenv.ProviderDir(t), "argoproj-labs/argocd": standIn})
-	host := map[testenv.Program]string{testenv.OpenTofu: "registry.opentofu.org", testenv.Terraform: "registry.terraform.io"}[w.CLI]
-	w.Write(t, testenv.StateFile, strings.NewReplacer("HOST", host, "NAMESPACE", ns.Name).Replace(testenv.ReadFile(t, "testdata/argocd_application.json")))
+	useOtherProviders(t, w, "argoproj-labs/argocd")
+	w.Write(t, testenv.StateFile, strings.NewReplacer("HOST", providerHost(w), "NAMESPACE", ns.Name).Replace(testenv.ReadFile(t, "testdata/argocd_application.json")))
 	w.Config(t, minimal("old", "", `timeouts { delete = "10m" }`)+`
 moved {
   from = argocd_application.old

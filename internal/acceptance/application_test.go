@@ -3,7 +3,7 @@ package acceptance
 import (
 	"fmt"
 	"maps"
-	"slices"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -11,8 +11,6 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/testenv"
 )
-
-const updaterKey = "argocd-image-updater.argoproj.io/"
 
 // servicesConfig has a Helm, a Kustomize and a two-source Application.
 const servicesConfig = `
@@ -81,8 +79,6 @@ resource "argoimage_application" "app" {
 }
 `
 
-const serviceImage = "registry.invalid/acme/app"
-
 // services drives servicesConfig.
 type services struct {
 	*testing.T
@@ -139,31 +135,13 @@ func (s services) expect(tag, greeting string, chartAt int) {
 	}
 }
 
-// entriesOf lists an Application's Helm parameters and Kustomize images, each after the index of its source.
-func entriesOf(app object.Object) []string {
-	sources := app.Child("spec").Children("sources")
-	if len(sources) == 0 {
-		sources = []object.Object{app.Child("spec", "source")}
-	}
-	var entries []string
-	for i, source := range sources {
-		for _, p := range source.Child("helm").Children("parameters") {
-			entries = append(entries, fmt.Sprintf("%d %s=%s", i, p.GetString("name"), p.GetString("value")))
-		}
-		for _, image := range source.Child("kustomize").GetStrings("images") {
-			entries = append(entries, fmt.Sprintf("%d %s", i, image))
-		}
-	}
-	slices.Sort(entries)
-	return entries
-}
-
 func (s services) expectAnnotations(name string, want map[string]string) {
 	s.Helper()
 	got := map[string]string{}
 	for key, value := range s.ns.Get(s, "Application", name).Metadata().Annotations {
-		if len(key) > len(updaterKey) && key[:len(updaterKey)] == updaterKey {
-			got[key[len(updaterKey):]] = value
+		setting, found := strings.CutPrefix(key, updaterKey)
+		if found {
+			got[setting] = value
 		}
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
@@ -198,9 +176,7 @@ func TestApplicationNeverUndoesTheUpdater(t *testing.T) {
 		want := testenv.ParseYAML(t, `updater_overrides:
 - {source: 2, kind: helm, name: image.repository, value: `+serviceImage+`}
 - {source: 2, kind: helm, name: image.tag, value: 1.2.0}`)[0]
-		if diff := cmp.Diff(want["updater_overrides"], w.State(t)[`argoimage_application.app["multi"]`]["updater_overrides"]); diff != "" {
-			t.Errorf("updater_overrides (-want +got):\n%s", diff)
-		}
+		expectEqual(t, "updater_overrides", want["updater_overrides"], w.State(t)[`argoimage_application.app["multi"]`]["updater_overrides"])
 
 		t.Log("a pin rolls back and holds, and without it updates resume")
 		s.set("order", `["chart", "values"]`)

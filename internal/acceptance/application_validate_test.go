@@ -38,14 +38,14 @@ func TestValidatePointsAtTheLineThatIsWrong(t *testing.T) {
 	}
 	w, config := testenv.NewWorkspace(t), ""
 	for i, tc := range cases {
-		config += strings.Replace(minimal("app", tc.source, tc.top), `"app" {`, fmt.Sprintf(`"app%d" {`, i), 1)
+		config += labelled(fmt.Sprint("app", i), "app", tc.source, tc.top)
 	}
 	// A setting that is unknown here may turn out null, so it is no clash yet.
 	config += "variable \"strategy\" {\ndefault = null\n}" +
 		minimal("app", "", image(alias, "strategy = var.strategy")+"\nannotations = { \""+updaterKey+"app.update-strategy\" = \"name\" }")
 	// And a switch that is unknown may turn out to cure a fault.
-	config += "variable \"force\" {\ndefault = true\n}" + strings.Replace(minimal("app", "", strings.Replace(image(alias, "force_update = var.force", `constraint = "~1"`),
-		"ghcr.io/acme/app", "docker.io/library/redis", 1)), `"app" {`, `"forced" {`, 1)
+	forced := wiringBlock("docker.io/library/redis", "force_update = var.force\nconstraint = \"~1\"")
+	config += "variable \"force\" {\ndefault = true\n}" + labelled("forced", "app", "", forced)
 	w.Config(t, config)
 	result := w.Try(t, "validate")
 	for _, tc := range cases {

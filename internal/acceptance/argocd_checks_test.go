@@ -40,16 +40,16 @@ func TestArgoCDsAPIShowsAWrongTargetBeforeAnyUpdate(t *testing.T) {
 			next.ServeHTTP(w, r)
 		})
 		use := func(token string) {
-			configure(t, w, ns, `check_registries = "never"`, strings.Replace(a.block(t, token), server.Address, proxy.Address, 1))
+			writeProvider(t, w, ns, `check_registries = "never"`, strings.Replace(a.block(t, token), server.Address, proxy.Address, 1))
 		}
-		use(server.Account(t, permissions(t, "policy.csv")+permissions(t, "policy-checks.csv")))
+		use(server.Account(t, testenv.Example(t, "permissions/policy.csv")+testenv.Example(t, "permissions/policy-checks.csv")))
 
 		repo := testenv.NewRepository(t, testenv.HelmChart("chart", serviceImage+":1.0.0"), testenv.KustomizeApp("plain", serviceImage+":1.0.0"),
 			testenv.KustomizeApp("renamed", "app:0"), testenv.Files{
 				"renamed/kustomization.yaml": "resources: [deployment.yaml]\nimages: [{name: app, newName: " + serviceImage + ", newTag: 1.0.0}]\n",
 			})
 		app := func(name, path, target string) string {
-			return deployed(name, repo.URL, path, ns, "", fmt.Sprintf("image_updater {\n image {\n alias = \"app\"\n name = %q\n %s\n }\n}", serviceImage, target))
+			return deployed(name, repo.URL, path, ns, "", wiringBlock(serviceImage, target))
 		}
 		const placeholder = `kustomize { image_name = "app" }`
 		right := app("helm", "chart", "") + app("kustomize", "renamed", placeholder)

@@ -11,15 +11,6 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/testenv"
 )
 
-const pullSecretConfig = `
-resource "argoimage_registry_credentials" "pull" {
-  name     = "pull"
-  registry = "registry.invalid"
-  username = "bot"
-  password = "hunter2"
-}
-`
-
 // watchedAPI puts a proxy with no gRPC before the shared Argo CD, and counts the requests and the logins among them.
 func watchedAPI(t *testing.T) (address string, requests, logins *atomic.Int64) {
 	t.Helper()
@@ -45,7 +36,7 @@ func TestArgoCDBlockAloneReadsNoKubeconfig(t *testing.T) {
 		"ARGOCD_SERVER": "https://" + address + "/\n", "ARGOCD_INSECURE": "true", "ARGOCD_AUTH_USERNAME": "nobody", "ARGOCD_AUTH_PASSWORD": server.Password,
 		"ARGOCD_OPTS": `-H "odd`, "KUBECONFIG": user.Kubeconfig, "KUBE_CONFIG_PATH": user.Kubeconfig,
 	})
-	configure(t, w, ns, `checks = "off"`, "argocd { grpc_web = true }")
+	writeProvider(t, w, ns, `checks = "off"`, "argocd { grpc_web = true }")
 	apps := deployed("api", missingRepository, "api", ns, "", "") + deployed("web", missingRepository, "web", ns, "", "")
 	w.Config(t, apps)
 	w.Fails(t, "apply", "Check username and password").Refute(t, server.Password)
@@ -55,7 +46,7 @@ func TestArgoCDBlockAloneReadsNoKubeconfig(t *testing.T) {
 		t.Errorf("two runs logged in %d times", logins.Load())
 	}
 
-	w.Config(t, apps+pullSecretConfig+`
+	w.Config(t, apps+pullCredentials+annotationsUpdater+`
 resource "argoimage_git_credentials" "git" {
   name     = "git"
   username = "bot"
@@ -65,13 +56,6 @@ resource "argoimage_registry" "own" {
   name    = "own"
   prefix  = "registry.invalid"
   api_url = "https://registry.invalid"
-}
-resource "argoimage_updater" "all" {
-  name = "all"
-  application_ref {
-    name_pattern    = "*"
-    use_annotations = true
-  }
 }`)
 	w.Fails(t, "plan", "argoimage_registry_credentials needs the kubernetes block", "argoimage_git_credentials needs the kubernetes block",
 		"argoimage_registry needs the kubernetes block", "argoimage_updater needs the kubernetes block")
@@ -88,7 +72,7 @@ func TestBothBlocksShareTheWorkThroughAPortForward(t *testing.T) {
 	w := ns.Workspace(t)
 	w.User = userWithRoles(t, ns, "role-port-forward.yaml", "role-credentials.yaml")
 	w.Provider(t, fmt.Sprintf("checks = \"off\"\nargocd {\n port_forward = true\n auth_token = %q\n context = \"prod\"\n}", newestAPI.token(t)))
-	w.Config(t, deployed("api", missingRepository, "api", ns, "", "")+pullSecretConfig)
+	w.Config(t, deployed("api", missingRepository, "api", ns, "", "")+pullCredentials)
 	w.Apply(t).Expect(t, "context is ignored")
 	if ns.Find(t, "Application", "api") == nil || ns.Find(t, "Secret", "pull") == nil {
 		t.Error("want both the Application and the Secret")
@@ -104,7 +88,7 @@ func TestUnknownArgoCDAddressFallsBackToNothing(t *testing.T) {
 	ns, w := server.Cluster.Namespace(t), testenv.NewWorkspace(t)
 	other, requests, _ := watchedAPI(t)
 	maps.Copy(w.Env, map[string]string{"ARGOCD_SERVER": other, "ARGOCD_INSECURE": "1", "ARGOCD_AUTH_TOKEN": newestAPI.token(t)})
-	configure(t, w, ns, "", "argocd { server_addr = terraform_data.argocd.output }")
+	writeProvider(t, w, ns, "", "argocd { server_addr = terraform_data.argocd.output }")
 	app := deployed("api", missingRepository, "api", ns, "", "")
 	w.Config(t, app+fmt.Sprintf(`resource "terraform_data" "argocd" { input = %q }`, server.Address))
 	w.Apply(t)

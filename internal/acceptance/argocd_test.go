@@ -3,7 +3,6 @@ package acceptance
 import (
 	"fmt"
 	"maps"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -18,7 +17,7 @@ type api struct {
 }
 
 func newAPI(server func(testenv.T) *testenv.ArgoCD) api {
-	return api{server, testenv.Shared(func(t testenv.T) string { return server(t).Account(t, permissions(t, "policy.csv")) })}
+	return api{server, testenv.Shared(func(t testenv.T) string { return server(t).Account(t, testenv.Example(t, "permissions/policy.csv")) })}
 }
 
 var (
@@ -36,18 +35,12 @@ func idleAPI(version string) api {
 	}))
 }
 
-// permissions returns a file that the guide on permissions shows.
-func permissions(t testenv.T, name string) string {
-	t.Helper()
-	return testenv.ReadFile(t, filepath.Join("..", "..", "examples", "permissions", name))
-}
-
 // connection has the argocd block alone.
 func (a api) connection(t *testing.T) (testenv.Namespace, *testenv.Workspace) {
 	t.Helper()
 	ns := a.server(t).Cluster.Namespace(t)
 	w := ns.Workspace(t)
-	configure(t, w, ns, `checks = "off"`, a.block(t, a.token(t)))
+	writeProvider(t, w, ns, `checks = "off"`, a.block(t, a.token(t)))
 	return ns, w
 }
 
@@ -62,12 +55,6 @@ func usesArgoCD(t *testing.T, w *testenv.Workspace) bool {
 	return strings.Contains(w.Read(t, "provider.tf"), "argocd {")
 }
 
-// configure writes the provider's block.
-func configure(t *testing.T, w *testenv.Workspace, ns testenv.Namespace, arguments, blocks string) {
-	t.Helper()
-	w.Write(t, "provider.tf", fmt.Sprintf("provider \"argoimage\" {\n namespace = %q\n %s\n %s\n}\n", ns.Name, arguments, blocks))
-}
-
 func onEachAPI(t *testing.T, test func(*testing.T, api)) {
 	t.Helper()
 	for version, a := range map[string]api{testenv.ArgoCD34: newestAPI, testenv.ArgoCD212: oldestAPI} {
@@ -77,30 +64,6 @@ func onEachAPI(t *testing.T, test func(*testing.T, api)) {
 		})
 	}
 }
-
-// deployed returns an Application that a real Argo CD may act on, with more in its source and at its top.
-func deployed(name, repository, path string, ns testenv.Namespace, source, top string) string {
-	return fmt.Sprintf(`
-resource "argoimage_application" %[1]q {
-  name = %[1]q
-  source {
-    repo_url = %q
-    path     = %q
-    %s
-  }
-  destination {
-    server    = %q
-    namespace = %q
-  }
-  %s
-}
-`, name, repository, path, source, testenv.InCluster, ns.Name, top)
-}
-
-const (
-	missingRepository = "file:///no/such/repository.git"
-	pausedSync        = "sync_policy {\n automated { enabled = false }\n}\n"
-)
 
 func TestNewerFieldsSurviveArgoCDsAPIWhileTheSourceIsBroken(t *testing.T) {
 	t.Parallel()
@@ -119,7 +82,7 @@ func TestNewerFieldsSurviveArgoCDsAPIWhileTheSourceIsBroken(t *testing.T) {
 	expect("")
 
 	w.Remove(t, testenv.StateFile)
-	w.Write(t, "import.tf", importBlocks("api"))
+	w.Write(t, "import.tf", importApplications("api"))
 	w.Apply(t).Expect(t, "1 imported, 0 added, 0 changed")
 
 	w.Config(t, deployed("api", missingRepository, "api", ns, kustomize, pausedSync+`labels = { team = "shop" }`))
@@ -155,7 +118,7 @@ func TestArgoCDsAPIDropsOnlyWhatIsGone(t *testing.T) {
 		server.Project(t, ns.Name)
 		ns.Update(t, "Application", "api", func(app object.Object) { app.Child("spec").SetString("project", ns.Name) })
 		w.Fails(t, "apply -refresh-only", `has moved from the project "default"`)
-		configure(t, w, ns, `checks = "off"`, a.block(t, server.Account(t, "")))
+		writeProvider(t, w, ns, `checks = "off"`, a.block(t, server.Account(t, "")))
 		w.Fails(t, "apply -refresh-only", "applications, get, default/"+ns.Name+"/web")
 		if kept := w.State(t); len(kept) != 2 {
 			t.Fatalf("the state holds only %v", kept)
@@ -163,7 +126,7 @@ func TestArgoCDsAPIDropsOnlyWhatIsGone(t *testing.T) {
 
 		t.Log("within sight, a move is drift and a deletion is planned again")
 		ns.Delete(t, "Application", "web")
-		configure(t, w, ns, `checks = "off"`, a.block(t, server.Login(t, "admin", server.Password)))
+		writeProvider(t, w, ns, `checks = "off"`, a.block(t, server.Login(t, "admin", server.Password)))
 		if got, want := w.Apply(t).Changes, map[string]string{"argoimage_application.api": "update", "argoimage_application.web": "create"}; !maps.Equal(got, want) {
 			t.Errorf("the plan has %v, want %v", got, want)
 		}
@@ -178,9 +141,8 @@ func TestDestroyThroughArgoCDsAPICascadesOnlyByTheFinalizer(t *testing.T) {
 	onEachAPI(t, func(t *testing.T, a api) {
 		ns, w := a.connection(t)
 		repo := testenv.NewRepository(t, testenv.KustomizeApp("kept", serviceImage+":1.0.0"), testenv.KustomizeApp("removed", serviceImage+":1.0.0"))
-		const synced = "sync_policy {\n automated {}\n}\n"
-		w.Config(t, deployed("kept", repo.URL, "kept", ns, "", synced)+
-			deployed("removed", repo.URL, "removed", ns, "", synced+`finalizers = ["resources-finalizer.argocd.argoproj.io"]`))
+		w.Config(t, deployed("kept", repo.URL, "kept", ns, "", automatedSync)+
+			deployed("removed", repo.URL, "removed", ns, "", automatedSync+`finalizers = ["resources-finalizer.argocd.argoproj.io"]`))
 		w.Apply(t)
 		ns.AwaitRunning(t, "kept", serviceImage+":1.0.0")
 		ns.AwaitRunning(t, "removed", serviceImage+":1.0.0")

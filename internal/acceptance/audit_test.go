@@ -25,15 +25,13 @@ func declareTracked(t *testing.T, ns testenv.Namespace, annotations string, name
 	}
 }
 
-const adoptAll = `{kind: ImageUpdater, metadata: {name: all}, spec: {applicationRefs: [{namePattern: "*", useAnnotations: true}]}}`
-
 func TestTheAuditFailsWhileTheUpdaterCannotWork(t *testing.T) {
 	t.Parallel()
 	registry := testenv.StartRegistry(t, testenv.RegistryOptions{Username: "robot", Password: "rotated"})
 	registry.Push(t, "acme/api", "1.0.0")
 	ns := sharedUpdaterCluster(t).Namespace(t)
 	ns.DeclareUpdater(t, "1.3.0", routeTo(registry))
-	ns.Create(t, adoptAll)
+	ns.Create(t, annotationsUpdaterYAML)
 	ns.Create(t, `{kind: Secret, metadata: {name: login}, stringData: {login: "robot:old"}}`)
 	declareTracked(t, ns, fmt.Sprintf(`argocd-image-updater.argoproj.io/pull-secret: "secret:%s/login#login"`, ns.Name), "a", "b", "c")
 	ns.Update(t, "Application", "c", func(app object.Object) {
@@ -63,11 +61,11 @@ func TestTheAuditFailsWhileTheUpdaterCannotWork(t *testing.T) {
 		t.Errorf("the set has %+v", ofSet.Applications)
 	}
 
-	w.Config(t, recipe(t, "audit"))
+	w.Config(t, testenv.Example(t, "audit/main.tf"))
 	w.Fails(t, "plan", "401 Unauthorized", "PartialErrors", "without-a-role may not list")
 
 	t.Log("the policy check warns, and shows the causes to a policy engine")
-	w.Config(t, recipe(t, "check"))
+	w.Config(t, testenv.Example(t, "check/main.tf"))
 	plan := w.Plan(t)
 	plan.Expect(t, "Check block assertion failed", ns.Name+"/a: updater-forbidden")
 	if shown := plan.JSON(t).Child("planned_values", "outputs", "causes").Children("value"); len(shown) != len(want) {
@@ -82,7 +80,7 @@ func TestAProjectThatForbidsEndsAGateAndAWaitForAPin(t *testing.T) {
 	t.Parallel()
 	ns := sharedUpdaterCluster(t).Namespace(t)
 	ns.DeclareUpdater(t, "1.3.0", "")
-	ns.Create(t, adoptAll)
+	ns.Create(t, annotationsUpdaterYAML)
 	ns.Create(t, `{kind: AppProject, metadata: {name: default}, spec: {sourceRepos: ["*"]}}`)
 	declareTracked(t, ns, "", "api")
 	w := ns.Workspace(t)
@@ -91,14 +89,8 @@ func TestAProjectThatForbidsEndsAGateAndAWaitForAPin(t *testing.T) {
 	w.Fails(t, "plan", "Waiting cannot help", "project-forbids", "does not permit the destination")
 
 	pinnedTo := func(tag string) string {
-		return destinedFor("pinned", "https://git.example.com/acme/deploy.git", toShop, fmt.Sprintf(`wait = true
-  image_updater {
-    image {
-      alias = "app"
-      name  = %q
-      pin   = %q
-    }
-  }`, declaredImage, tag))
+		wiring := wiringBlock(declaredImage, fmt.Sprintf("pin = %q", tag))
+		return destinedFor("pinned", "https://git.example.com/acme/deploy.git", toShop, "wait = true\n"+wiring)
 	}
 	t.Log("a create only warns, because an error would taint the Application")
 	w.Config(t, pinnedTo("1.0.0"))
@@ -146,7 +138,7 @@ func TestWaitsShareTheirRequestsAndStopOnInterrupt(t *testing.T) {
 	registry.Push(t, "acme/api", "1.0.0", "1.1.0")
 	ns := sharedUpdaterCluster(t).Namespace(t)
 	ns.DeclareUpdater(t, "1.3.0", routeTo(registry))
-	ns.Create(t, adoptAll)
+	ns.Create(t, annotationsUpdaterYAML)
 	names := []string{"a", "b", "c"}
 	declareTracked(t, ns, "", names...)
 

@@ -3,52 +3,13 @@ package acceptance
 import (
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/testenv"
 )
-
-var findingSummary = regexp.MustCompile(`^([a-z-]+): `)
-
-// findingsOf returns each finding of a run as "severity code", by the resource's address.
-func findingsOf(result testenv.Result) map[string][]string {
-	findings := map[string][]string{}
-	for _, d := range result.Diagnostics {
-		if code := findingSummary.FindStringSubmatch(d.Summary); code != nil {
-			findings[d.Address] = append(findings[d.Address], d.Severity+" "+code[1])
-			slices.Sort(findings[d.Address])
-		}
-	}
-	return findings
-}
-
-// expectFindings compares a run's findings, on whichever resources, with the sorted want.
-func expectFindings(t *testing.T, result testenv.Result, want ...string) {
-	t.Helper()
-	var got []string
-	for _, findings := range findingsOf(result) {
-		got = append(got, findings...)
-	}
-	if slices.Sort(got); !slices.Equal(got, want) {
-		t.Fatalf("got the findings %q, want %q:\n%s", got, want, result)
-	}
-}
-
-// expectOnLine fails unless a finding points at a line that holds text.
-func expectOnLine(t *testing.T, result testenv.Result, code, text string) {
-	t.Helper()
-	if !slices.ContainsFunc(result.Diagnostics, func(d testenv.Diagnostic) bool {
-		return strings.HasPrefix(d.Summary, code) && strings.Contains(d.Snippet.Code, text)
-	}) {
-		t.Errorf("%s does not point at %q: %+v", code, text, result.Diagnostics)
-	}
-}
 
 // caseSecrets are those that the working cases name. "bot:secret" is Ym90OnNlY3JldA==.
 const caseSecrets = `
@@ -86,15 +47,12 @@ var brokenCases = map[string][]string{
 	"chart-ignores-parameter":     {"override-not-deployed"},
 }
 
-// besideOtherTests silences what updater 0.x has against the namesakes that other tests keep in the same cluster.
-const besideOtherTests = `ignore_checks = ["app-name-ambiguous"]`
-
 func TestEachCaseGetsItsCodeAndNoOther(t *testing.T) {
 	t.Parallel()
 	// The cases name their Secrets in this namespace.
 	ns := sharedUpdaterCluster(t).NamedNamespace(t, "argocd")
 	ns.Create(t, caseSecrets)
-	ns.Create(t, "kind: ImageUpdater\nmetadata: {name: all}\nspec: {applicationRefs: [{namePattern: '*', useAnnotations: true}]}")
+	ns.Create(t, annotationsUpdaterYAML)
 	ns.DeclareUpdater(t, "1.3.0", "")
 	names := loadApplications(t, ns, "*.yaml")
 	ns.StandIn(t, "chart-ignores-parameter", testenv.Update{Image: "ghcr.io/acme/gallery", Tag: "1.5.0"})
@@ -102,13 +60,9 @@ func TestEachCaseGetsItsCodeAndNoOther(t *testing.T) {
 
 	w := ns.Workspace(t)
 	w.Provider(t, `checks = "off"`)
-	w.Config(t, importBlocks(names...))
+	w.Config(t, importApplications(names...))
 	w.Must(t, "plan", "-generate-config-out=generated.tf")
-	w.Write(t, "audit.tf", `
-data "argoimage_applications" "all" {}
-output "codes" {
-  value = { for app in data.argoimage_applications.all.applications : app.name => sort(app.findings[*].code) if length(app.findings) > 0 }
-}`)
+	w.Write(t, "audit.tf", auditedCodes)
 
 	for version, only := range map[string]map[string][]string{
 		"0.18.0": {"source-hydrator": {"source-type-unsupported"}},
@@ -117,23 +71,12 @@ output "codes" {
 		want := maps.Clone(brokenCases)
 		maps.Copy(want, only)
 		maps.DeleteFunc(want, func(name string, _ []string) bool { return !slices.Contains(names, name) })
-		w.Provider(t, fmt.Sprintf("check_registries = \"never\"\nupdater_version = %q\n%s", version, besideOtherTests))
+		w.Provider(t, fmt.Sprintf("check_registries = \"never\"\nupdater_version = %q\n%s", version, namesakesIgnored))
 
-		planned := map[string][]string{}
-		for address, findings := range findingsOf(w.Apply(t)) {
-			for _, finding := range findings {
-				name := strings.TrimPrefix(address, "argoimage_application.")
-				planned[name] = append(planned[name], strings.TrimPrefix(finding, "warning "))
-			}
-		}
-		if diff := cmp.Diff(want, planned); diff != "" {
-			t.Errorf("the plan under %s (-want +got):\n%s", version, diff)
-		}
+		expectEqual(t, "the plan under "+version, want, codesByName(w.Apply(t)))
 		var audited map[string][]string
 		w.Output(t, "codes", &audited)
-		if diff := cmp.Diff(want, audited); diff != "" {
-			t.Errorf("the data source under %s (-want +got):\n%s", version, diff)
-		}
+		expectEqual(t, "the data source under "+version, want, audited)
 	}
 
 	w.Provider(t, "check_registries = \"never\"\nchecks = \"error\"")
@@ -150,7 +93,7 @@ output "codes" {
 
 	audit := ns.Workspace(t)
 	audit.Provider(t, `check_registries = "never"`)
-	audit.Config(t, testenv.ReadFile(t, "../../examples/check/main.tf"))
+	audit.Config(t, testenv.Example(t, "check/main.tf"))
 	audit.Must(t, "plan").Expect(t, "Check block assertion failed", "argocd/missing-pull-secret: secret-unreadable")
 	audit.Fails(t, "plan -var in_ci=true", "findings keep images from updating")
 }
@@ -161,42 +104,6 @@ func syncedTo(app object.Object, images ...string) {
 	status.SetChild("sync", object.Object{"status": "Synced", "comparedTo": map[string]any{"source": spec["source"], "destination": spec["destination"]}})
 	status.SetChild("health", object.Object{"status": "Healthy"})
 	status.Ensure("summary").SetStrings("images", images)
-}
-
-const (
-	pullCredentials = `
-resource "argoimage_registry_credentials" "pull" {
-  name     = "pull"
-  registry = "registry.invalid"
-  username = "bot"
-  password = "secret"
-}
-`
-	adoptAnnotations = `
-resource "argoimage_updater" "all" {
-  name = "all"
-  application_ref {
-    name_pattern    = "*"
-    use_annotations = true
-  }
-}
-`
-)
-
-// wired returns argoimage_application.app with one Helm image, and more in its source, its image_updater and its top.
-func wired(source, wiring, top string) string {
-	return minimal("api", "helm {\nrelease_name = \"api\"\n"+source+"\n}", `
-  image_updater {
-    image {
-      alias      = "app"
-      name       = "registry.invalid/acme/api"
-      constraint = "1.x"
-      helm {
-        image_name = "image.repository"
-        image_tag  = "image.tag"
-      }
-    }
-    `+wiring+"\n}\n"+top)
 }
 
 // confine sets the updater's flags. Without one for its namespace, 0.x would see the namesakes of other tests.
@@ -225,10 +132,11 @@ func TestFirstApplyIsQuietUnlessSomethingIsForgotten(t *testing.T) {
 	}
 
 	ns, w := checkedWorkspace(t, "1.3.0", `checks = "error"`)
-	w.Config(t, pullCredentials+adoptAnnotations+app(ns))
+	w.Config(t, pullCredentials+annotationsUpdater+app(ns))
 	expectFindings(t, w.Try(t, "plan"))
 	applied := w.Try(t, "apply")
-	if expectFindings(t, applied); applied.ExitCode != 0 {
+	expectFindings(t, applied)
+	if applied.ExitCode != 0 {
 		t.Fatal(applied)
 	}
 	expectFindings(t, w.Try(t, "plan"))
@@ -245,7 +153,7 @@ func TestFirstApplyIsQuietUnlessSomethingIsForgotten(t *testing.T) {
 
 func TestFindingsFollowTheSettingsOfTheChecks(t *testing.T) {
 	t.Parallel()
-	ns, w := checkedWorkspace(t, "0.18.0", "checks = \"error\"\n"+besideOtherTests)
+	ns, w := checkedWorkspace(t, "0.18.0", "checks = \"error\"\n"+namesakesIgnored)
 	pinned := func(constraint, top string) string {
 		return strings.Replace(wired("", "", top), `"1.x"`, constraint, 1)
 	}
@@ -281,7 +189,7 @@ resource "terraform_data" "version" {
 
 func TestPlansThatChangeWhoOwnsTheTag(t *testing.T) {
 	t.Parallel()
-	ns, w := checkedWorkspace(t, "0.18.0", besideOtherTests)
+	ns, w := checkedWorkspace(t, "0.18.0", namesakesIgnored)
 	ns.Create(t, "kind: Secret\nmetadata: {name: git}\nstringData: {username: bot, password: secret}")
 	starting := func(tag string) string { return fmt.Sprintf("parameter {\nname = \"image.tag\"\nvalue = %q\n}", tag) }
 	git := fmt.Sprintf("write_back {\nmethod = \"git\"\ncredentials = \"secret:%s/git\"\n", ns.Name)
@@ -379,14 +287,7 @@ func TestAnUnreachableClusterCostsAPlanOneWarning(t *testing.T) {
 	t.Parallel()
 	w := testenv.NewWorkspace(t)
 	w.Write(t, "provider.tf", fmt.Sprintf("provider \"argoimage\" {\nchecks = \"error\"\nkubernetes {\nhost = %q\n}\n}", "https://"+testenv.FreeAddress(t)))
-	w.Config(t, wired("", `pull_secret = "secret:team-${count.index}/login#creds"`, "count = 30\nnamespace = \"team-${count.index}\"")+`
-resource "argoimage_updater" "all" {
-  name = "all"
-  application_ref {
-    name_pattern    = "*"
-    use_annotations = true
-  }
-}
+	w.Config(t, wired("", `pull_secret = "secret:team-${count.index}/login#creds"`, "count = 30\nnamespace = \"team-${count.index}\"")+annotationsUpdater+`
 resource "argoimage_registry" "a" {
   name    = "a"
   prefix  = "a.invalid"
@@ -445,7 +346,8 @@ output "codes" {
 	expectFindings(t, w.Try(t, "plan"), "warning updater-not-running")
 	w.Apply(t)
 	var codes []string
-	if w.Output(t, "codes", &codes); !slices.Equal(codes, []string{"app-name-ambiguous", "updater-not-running", "write-back-reverted"}) {
+	w.Output(t, "codes", &codes)
+	if !slices.Equal(codes, []string{"app-name-ambiguous", "updater-not-running", "write-back-reverted"}) {
 		t.Errorf("got %q", codes)
 	}
 }
@@ -468,14 +370,13 @@ func TestFindingsAgainstRealArgoCD(t *testing.T) {
     }
   }`, image, tagParameter))
 	}
-	const automated = "sync_policy {\n automated {}\n}"
 	config := func(sync string) string {
-		return app("works", "chart", "image.tag", automated) + app("unread", "chart", "app.image.tag", automated) +
-			app("manual", "chart", "image.tag", sync) + app("misplaced", "charts", "image.tag", automated)
+		return app("works", "chart", "image.tag", automatedSync) + app("unread", "chart", "app.image.tag", automatedSync) +
+			app("manual", "chart", "image.tag", sync) + app("misplaced", "charts", "image.tag", automatedSync)
 	}
 	w := ns.Workspace(t)
 	w.Provider(t, "check_registries = \"never\"\nignore_checks = [\"updater-not-running\"]")
-	w.Config(t, config(automated))
+	w.Config(t, config(automatedSync))
 	expectFindings(t, w.Apply(t))
 	for _, name := range []string{"works", "unread", "manual"} {
 		ns.AwaitRunning(t, name, image+":1.0.0")
@@ -488,12 +389,10 @@ func TestFindingsAgainstRealArgoCD(t *testing.T) {
 	}
 	ns.AwaitRunning(t, "works", image+":1.1.0")
 
-	if diff := cmp.Diff(map[string][]string{
+	expectEqual(t, "the findings", map[string][]string{
 		"argoimage_application.unread":    {"warning override-not-deployed"},
 		"argoimage_application.manual":    {"warning no-auto-sync"},
 		"argoimage_application.misplaced": {"warning application-error"},
-	}, findingsOf(w.Try(t, "plan"))); diff != "" {
-		t.Errorf("(-want +got):\n%s", diff)
-	}
+	}, findingsOf(w.Try(t, "plan")))
 	t.Log(w.Must(t, "plan").Stdout)
 }

@@ -22,18 +22,6 @@ func startCloudRegistry(t *testing.T) *testenv.Registry {
 	return registry
 }
 
-// tracking returns a new Application whose image has a constraint.
-func tracking(name, image, constraint string) string {
-	config := minimal(name, "helm {}", fmt.Sprintf(`image_updater {
-  image {
-    alias      = "app"
-    name       = %q
-    constraint = %q
-  }
-}`, image, constraint))
-	return strings.Replace(config, `"argoimage_application" "app"`, fmt.Sprintf(`"argoimage_application" %q`, name), 1) + "\n"
-}
-
 func TestStandInLoginsCheckARegistryThatNeedsAScript(t *testing.T) {
 	t.Parallel()
 	token, registry := testenv.CloudLogins["AWS"], startCloudRegistry(t)
@@ -170,7 +158,7 @@ spec: {project: default, source: {repoURL: "https://git.invalid/a", path: api}, 
 		})
 	}
 	if updater.Controller {
-		ns.Create(t, `{kind: ImageUpdater, metadata: {name: all}, spec: {applicationRefs: [{namePattern: "*", useAnnotations: true}]}}`)
+		ns.Create(t, annotationsUpdaterYAML)
 	}
 	log := updater.Cycle(t, ns, conf.Render())
 	for i, host := range cloudHosts {

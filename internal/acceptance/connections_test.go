@@ -42,7 +42,7 @@ func onEachIdleConnection(t *testing.T, test scenario) {
 // onEachNewIdleConnection is for a configuration with fields that Argo CD 2.12 lacks.
 func onEachNewIdleConnection(t *testing.T, test scenario) {
 	t.Helper()
-	test.runOn(t, map[string]connection{"kubernetes": throughKubernetes, "argocd-3.4.3": newestIdleAPI.connection})
+	test.runOn(t, map[string]connection{"kubernetes": throughKubernetes, "argocd-" + testenv.ArgoCD34: newestIdleAPI.connection})
 }
 
 // onEachSyncingConnection has a controller that syncs the Applications.
@@ -58,7 +58,7 @@ func onEachSyncingConnection(t *testing.T, test scenario) {
 func (test scenario) run(t *testing.T, kubernetes connection, newest, oldest api) {
 	t.Helper()
 	test.runOn(t, map[string]connection{
-		"kubernetes": kubernetes, "argocd-3.4.3": newest.connection, "argocd-2.12.3": oldest.connection,
+		"kubernetes": kubernetes, "argocd-" + testenv.ArgoCD34: newest.connection, "argocd-" + testenv.ArgoCD212: oldest.connection,
 	})
 }
 

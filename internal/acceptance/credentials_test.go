@@ -15,11 +15,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
 	"golang.org/x/crypto/ssh"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
@@ -31,8 +29,6 @@ const (
 	passwordMark    = "hunter2hunter2"
 	awkwardPassword = passwordMark + `:$HOME "a" 'b' \é€<`
 )
-
-func base64Of(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
 
 func secretData(t *testing.T, ns testenv.Namespace, name string) map[string]string {
 	t.Helper()
@@ -55,13 +51,6 @@ func pullLogins(t *testing.T, ns testenv.Namespace, name string) map[string]stri
 		logins[host] = string(login)
 	}
 	return logins
-}
-
-func expectTexts(t *testing.T, what string, want, got map[string]string) {
-	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("%s (-want +got):\n%s", what, diff)
-	}
 }
 
 // privateKeys makes an SSH key, with a passphrase if one is given, and a GitHub App's.
@@ -99,13 +88,8 @@ func expectNoSecret(t *testing.T, w *testenv.Workspace, secrets []string, texts 
 	}
 	collect(os.DirFS(w.Dir), "")
 	for _, secret := range secrets {
-		forms := []string{secret}
-		for shift := range 3 {
-			part := secret[shift:]
-			forms = append(forms, base64Of(part[:len(part)/3*3]))
-		}
 		for place, text := range places {
-			if slices.ContainsFunc(forms, func(form string) bool { return strings.Contains(text, form) }) {
+			if holdsSecret(text, secret) {
 				t.Errorf("%s holds the secret %q", place, secret)
 			}
 		}
@@ -166,12 +150,12 @@ func TestWriteOnlyCredentials(t *testing.T) {
 	})
 	expectLive := func(password string) {
 		t.Helper()
-		expectTexts(t, "pull", map[string]string{"harbor.example.com:8443": "robot$ci:" + password}, pullLogins(t, ns, "pull"))
+		expectEqual(t, "pull", map[string]string{"harbor.example.com:8443": "robot$ci:" + password}, pullLogins(t, ns, "pull"))
 		token := secretData(t, ns, "token")
 		delete(token, "proxy")
-		expectTexts(t, "token", map[string]string{"username": "bot", "password": password, "url": "https://git.example.com/acme", "type": "git"}, token)
-		expectTexts(t, "ssh", map[string]string{"sshPrivateKey": sshKey}, secretData(t, ns, "ssh"))
-		expectTexts(t, "app", map[string]string{"githubAppID": "12", "githubAppInstallationID": "34", "githubAppPrivateKey": appKey}, secretData(t, ns, "app"))
+		expectEqual(t, "token", map[string]string{"username": "bot", "password": password, "url": "https://git.example.com/acme", "type": "git"}, token)
+		expectEqual(t, "ssh", map[string]string{"sshPrivateKey": sshKey}, secretData(t, ns, "ssh"))
+		expectEqual(t, "app", map[string]string{"githubAppID": "12", "githubAppInstallationID": "34", "githubAppPrivateKey": appKey}, secretData(t, ns, "app"))
 	}
 
 	plan := w.Plan(t)
@@ -205,8 +189,8 @@ func TestWriteOnlyCredentials(t *testing.T) {
 	for name, labels := range map[string]map[string]string{"pull": {"team": "b"}, "token": {"team": "b", "argocd.argoproj.io/secret-type": "repo-creds"}} {
 		maps.Copy(labels, foreign.Labels)
 		meta := ns.Get(t, "Secret", name).Metadata()
-		expectTexts(t, name+"'s labels", labels, meta.Labels)
-		expectTexts(t, name+"'s annotations", foreign.Annotations, meta.Annotations)
+		expectEqual(t, name+"'s labels", labels, meta.Labels)
+		expectEqual(t, name+"'s annotations", foreign.Annotations, meta.Annotations)
 		if secretData(t, ns, name)["proxy"] != "theirs" {
 			t.Errorf("%s lost another's key", name)
 		}
@@ -217,7 +201,7 @@ func TestWriteOnlyCredentials(t *testing.T) {
 	ns.Update(t, "Secret", "ssh", func(o object.Object) { delete(o, "data") })
 	ns.Delete(t, "Secret", "app")
 	repair := w.Apply(t)
-	expectTexts(t, "the repair", map[string]string{
+	expectEqual(t, "the repair", map[string]string{
 		"argoimage_registry_credentials.pull": "update", "argoimage_git_credentials.token": "update",
 		"argoimage_git_credentials.ssh": "update", "argoimage_git_credentials.app": "create",
 	}, repair.Changes)
@@ -264,13 +248,13 @@ resource "argoimage_git_credentials" "bot" {
 	expectHub := func(password string) {
 		t.Helper()
 		login := "me:" + password
-		expectTexts(t, "hub", map[string]string{"docker.io": login, "https://index.docker.io/v1/": login, "registry-1.docker.io": login}, pullLogins(t, workload, "hub"))
+		expectEqual(t, "hub", map[string]string{"docker.io": login, "https://index.docker.io/v1/": login, "registry-1.docker.io": login}, pullLogins(t, workload, "hub"))
 	}
 	const bySSH = "ssh_private_key = file(\"key\")\nargocd_repository {\nurl = \"git@git.example.com:acme/deploy.git\"\nproject = \"team\"\n}"
 	config(`"first"`, bySSH)
 	w.Apply(t)
 	expectHub("first")
-	expectTexts(t, "bot", map[string]string{"sshPrivateKey": sshKey, "url": "git@git.example.com:acme/deploy.git", "project": "team", "type": "git"}, secretData(t, ns, "bot"))
+	expectEqual(t, "bot", map[string]string{"sshPrivateKey": sshKey, "url": "git@git.example.com:acme/deploy.git", "project": "team", "type": "git"}, secretData(t, ns, "bot"))
 	w.NoChanges(t)
 
 	ns.Update(t, "Secret", "bot", func(o object.Object) { o.Child("data").SetString("sshPrivateKey", base64Of(passwordMark)) })
@@ -286,8 +270,8 @@ resource "argoimage_git_credentials" "bot" {
 	config("null", "username = \"bot\"\npassword = \"token\"")
 	w.Apply(t)
 	expectHub("second")
-	expectTexts(t, "bot", map[string]string{"username": "bot", "password": "token"}, secretData(t, ns, "bot"))
-	expectTexts(t, "bot's labels", map[string]string{}, ns.Get(t, "Secret", "bot").Metadata().Labels)
+	expectEqual(t, "bot", map[string]string{"username": "bot", "password": "token"}, secretData(t, ns, "bot"))
+	expectEqual(t, "bot's labels", map[string]string{}, ns.Get(t, "Secret", "bot").Metadata().Labels)
 	expectNoSecret(t, w, []string{passwordMark})
 }
 
@@ -336,29 +320,10 @@ stringData: {url: "https://github.com/acme", githubAppID: "1", githubAppInstalla
 	w.Write(t, "generated.tf", strings.NewReplacer(`"me"`, `"you"`, `"bot"`, `"robot"`).Replace(w.Read(t, "generated.tf")))
 	w.Apply(t)
 	login := "you:" + passwordMark
-	expectTexts(t, "pull", map[string]string{"ghcr.io": login, "https://ghcr.io": login, "quay.io": "me:" + passwordMark}, pullLogins(t, ns, "pull"))
-	expectTexts(t, "token", map[string]string{
+	expectEqual(t, "pull", map[string]string{"ghcr.io": login, "https://ghcr.io": login, "quay.io": "me:" + passwordMark}, pullLogins(t, ns, "pull"))
+	expectEqual(t, "token", map[string]string{
 		"url": "https://git.example.com/a.git", "project": "team", "insecure": "true", "name": "a", "username": "robot", "password": passwordMark,
 	}, secretData(t, ns, "token"))
-}
-
-// importsByAddress takes the id of each address.
-func importsByAddress(ids map[string]string) string {
-	var blocks strings.Builder
-	for address, id := range ids {
-		fmt.Fprintf(&blocks, "import {\n  to = %s\n  id = %q\n}\n", address, id)
-	}
-	return blocks.String()
-}
-
-// applyGeneratedImports writes generated.tf, and demands that it imports with no change and no write.
-func applyGeneratedImports(t *testing.T, w *testenv.Workspace) {
-	t.Helper()
-	expectNoWrites(t, w, func() {
-		w.Must(t, "plan", "-generate-config-out=generated.tf").Expect(t, "0 to add, 0 to change, 0 to destroy")
-		w.Apply(t).Expect(t, "0 added, 0 changed, 0 destroyed")
-	})
-	w.NoChanges(t)
 }
 
 func TestCredentialsAreRefusedWithTheCause(t *testing.T) {
@@ -426,7 +391,7 @@ resource "argoimage_registry" "ghcr" {
 	plan := w.Plan(t)
 	plan.Show(t).Expect(t, `credentials = "pullsecret:`+ns.Name+`/pull"`, `reference = "secret:`+ns.Name+`/bot"`)
 	w.Apply(t, plan.File).Expect(t, "updater-not-running")
-	expectTexts(t, "pull", map[string]string{"ghcr.io": "me:token"}, pullLogins(t, ns, "pull"))
+	expectEqual(t, "pull", map[string]string{"ghcr.io": "me:token"}, pullLogins(t, ns, "pull"))
 	w.NoChanges(t)
 }
 
@@ -483,7 +448,7 @@ func TestCredentialsLogInAndPush(t *testing.T) {
 	var argocd *testenv.ArgoCD
 	if updater != nil && updater.Controller {
 		argocd = testenv.StartArgoCD(t, testenv.ArgoCD34, "argocd")
-		argocd.Cluster.InstallCRD(t, testenv.UpdaterCRD(t, "1.3.0"))
+		argocd.Cluster.InstallCRD(t, testenv.NewestUpdaterCRD(t))
 	} else {
 		argocd = sharedArgoCD(t)
 	}
@@ -560,7 +525,8 @@ resource "argoimage_application" "api" {
 	request.Header.Set("Authorization", "Basic "+base64Of(pullLogins(t, ns, "pull")[registry.Host]))
 	response, err := http.DefaultClient.Do(request)
 	testenv.Must(t, err)
-	if testenv.Must(t, response.Body.Close()); response.StatusCode != http.StatusOK {
+	testenv.Must(t, response.Body.Close())
+	if response.StatusCode != http.StatusOK {
 		t.Errorf("the registry answers %s", response.Status)
 	}
 	bot, clone := secretData(t, ns, "bot"), testenv.TempDir(t)
@@ -571,7 +537,7 @@ resource "argoimage_application" "api" {
 
 	if updater != nil {
 		if updater.Controller {
-			ns.Create(t, "kind: ImageUpdater\nmetadata: {name: all}\nspec: {applicationRefs: [{namePattern: '*', useAnnotations: true}]}")
+			ns.Create(t, annotationsUpdaterYAML)
 		}
 		log := updater.Cycle(t, ns, registriesConf(t, ns, updaterConfigMap))
 		if !strings.Contains(repo.Git(t, "show", "main:api/kustomization.yaml"), "newTag: 1.1.0") {

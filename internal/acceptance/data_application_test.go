@@ -144,7 +144,8 @@ output "lists" {
 	w.Provider(t, `check_registries = "never"`)
 	w.Apply(t)
 	var blind map[string]applicationAnswer
-	if w.Output(t, "each", &blind); len(registry.Requests()) != asked || blind["annotated"].Images[0] != (imageProgress{"app", api, "", "1.4.2", "1.4.2"}) {
+	w.Output(t, "each", &blind)
+	if len(registry.Requests()) != asked || blind["annotated"].Images[0] != (imageProgress{"app", api, "", "1.4.2", "1.4.2"}) {
 		t.Errorf("under never: %+v, after %q", blind["annotated"], registry.Requests()[asked:])
 	}
 }
@@ -161,7 +162,8 @@ data "argoimage_applications" "all" {
 output "ids" { value = concat([data.argoimage_application.one.id], data.argoimage_applications.all.applications[*].id) }`)
 		w.Apply(t)
 		var ids []string
-		if w.Output(t, "ids", &ids); !slices.Equal(ids, slices.Repeat([]string{ns.Name + "/looked-up"}, 2)) {
+		w.Output(t, "ids", &ids)
+		if !slices.Equal(ids, slices.Repeat([]string{ns.Name + "/looked-up"}, 2)) {
 			t.Errorf("got %q", ids)
 		}
 		w.Write(t, "absent.tf", `data "argoimage_application" "absent" { name = "absent" }`)
@@ -239,11 +241,13 @@ func TestPlansAskRegistriesOnlyAboutChanges(t *testing.T) {
 	w.Config(t, wiredFleet(ns, 3, "acme/api", `pin = "1.4.2"`))
 	w.Apply(t)
 	asked := len(registry.Requests())
-	if w.NoChanges(t); len(registry.Requests()) != asked {
+	w.NoChanges(t)
+	if len(registry.Requests()) != asked {
 		t.Errorf("a plan with no changes asked for %q", registry.Requests()[asked:])
 	}
 	w.Provider(t, `check_registries = "always"`)
-	if w.NoChanges(t); len(registry.Requests()) == asked {
+	w.NoChanges(t)
+	if len(registry.Requests()) == asked {
 		t.Error("under always, the registry was not asked")
 	}
 }

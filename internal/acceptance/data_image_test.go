@@ -1,7 +1,6 @@
 package acceptance
 
 import (
-	"encoding/base64"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -126,7 +125,7 @@ func TestImageDataLogsInAsTheUpdaterDoes(t *testing.T) {
 	ns.DeclareUpdater(t, "0.18.0", fmt.Sprintf(`registries:
 - {name: own, prefix: registry.example.com, api_url: %q, credentials: "secret:%s/login#good", limit: 100}
 - {name: bare, prefix: bare.example.com, api_url: %[1]q}`, registry.URL, ns.Name))
-	auths := fmt.Sprintf(`{"auths":{%q:{"auth":%q}}}`, registry.Host, base64.StdEncoding.EncodeToString([]byte("robot:"+password)))
+	auths := fmt.Sprintf(`{"auths":{%q:{"auth":%q}}}`, registry.Host, base64Of("robot:"+password))
 	ns.Create(t, fmt.Sprintf(`{kind: Secret, metadata: {name: login}, stringData: {good: "robot:%s", bad: "robot:mistyped", .dockerconfigjson: %q}}`, password, auths))
 
 	w := ns.Workspace(t)
@@ -140,15 +139,15 @@ data "argoimage_image" "own" {
 output "tags" { value = [data.argoimage_image.configured.tag, data.argoimage_image.own.tag] }`, ns.Name))
 	w.Apply(t).Refute(t, "Warning")
 	var tags []string
-	if w.Output(t, "tags", &tags); !slices.Equal(tags, []string{"1.1.0-rc1", "1.0.0"}) || strings.Contains(w.Read(t, "terraform.tfstate"), password) {
+	w.Output(t, "tags", &tags)
+	if !slices.Equal(tags, []string{"1.1.0-rc1", "1.0.0"}) || strings.Contains(w.Read(t, "terraform.tfstate"), password) {
 		t.Errorf("got %q from updater 0.18, or the password is in the state", tags)
 	}
 
 	// Each of these would get in, were it used.
 	ran := filepath.Join(w.Dir, "ran")
 	w.Write(t, "docker/config.json", auths)
-	w.Write(t, "login.sh", fmt.Sprintf("#!/bin/sh\ntouch %s\necho robot:%s\n", ran, password))
-	testenv.Must(t, os.Chmod(filepath.Join(w.Dir, "login.sh"), 0o700))
+	testenv.WriteProgram(t, w.Dir, "login.sh", fmt.Sprintf("#!/bin/sh\ntouch %s\necho robot:%s\n", ran, password))
 	w.Env["DOCKER_CONFIG"], w.Env["LOGIN"] = filepath.Join(w.Dir, "docker"), "robot:"+password
 	var config strings.Builder
 	for i, reference := range []string{"", "env:LOGIN", "ext:" + w.Dir + "/login.sh", "secret:" + ns.Name + "/login#bad", "pullsecret:" + ns.Name + "/forgotten"} {

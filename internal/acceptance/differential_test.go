@@ -28,11 +28,6 @@ var namesNoCause = []string{
 	"floating-tag-wins", "override-file-copies-parameters", "override-file-masks-spec",
 }
 
-// An auditFinding is a finding as the data source argoimage_applications gives it.
-type auditFinding struct{ Code, Severity, Message string }
-
-func (f auditFinding) String() string { return f.Severity + ":" + f.Code }
-
 // hostWithoutPort is another name of the trial's registry. The updater treats a name with a port differently.
 const hostWithoutPort = "registry.invalid"
 
@@ -92,7 +87,8 @@ func (tr *trial) run(t *testing.T) (verdicts []string) {
 		wrong := tr.wrongContainers(app, running[app.name])
 		verdict, agrees := judge(len(wrong) == 0, before[app.name], after[app.name])
 		verdicts = append(verdicts, verdict)
-		t.Logf("%s %s: %q, before %v, after %v", app.name, verdict, wrong, before[app.name], after[app.name])
+		t.Logf("%s %s: %q, before %v, after %v", app.name, verdict, wrong,
+			reportedCodes(before[app.name]), reportedCodes(after[app.name]))
 		if !agrees {
 			t.Errorf("%s %s\n%#v\n%#v\n%s", app.name, verdict, before[app.name], after[app.name], tr.describe(t, app, log))
 		}
@@ -100,9 +96,9 @@ func (tr *trial) run(t *testing.T) (verdicts []string) {
 	return verdicts
 }
 
-func judge(allMoved bool, before, after []auditFinding) (verdict string, agrees bool) {
-	isError := func(f auditFinding) bool { return f.Severity == "error" }
-	namesCause := func(f auditFinding) bool { return !slices.Contains(namesNoCause, f.Code) }
+func judge(allMoved bool, before, after []reportedFinding) (verdict string, agrees bool) {
+	isError := func(f reportedFinding) bool { return f.Severity == "error" }
+	namesCause := func(f reportedFinding) bool { return !slices.Contains(namesNoCause, f.Code) }
 	switch {
 	case allMoved && slices.ContainsFunc(slices.Concat(before, after), isError):
 		return "moved rightly, with a false error", false
@@ -210,7 +206,7 @@ func (tr *trial) reconcile(t *testing.T) map[string]map[string]string {
 	return running
 }
 
-func (tr *trial) audit(t *testing.T) (findings map[string][]auditFinding) {
+func (tr *trial) audit(t *testing.T) (findings map[string][]reportedFinding) {
 	for _, d := range tr.workspace.Apply(t).Diagnostics {
 		t.Errorf("the audit was not complete: %s", d)
 	}

@@ -38,13 +38,14 @@ var faultyConnections = map[string]func(t *testing.T, e *estate, ownServer bool)
 		if ownServer {
 			cluster = testenv.StartCluster(t, testenv.ArgoCD34)
 		}
-		e.ns, e.proxy = cluster.Namespace(t), testenv.StartProxy(t, strings.TrimPrefix(cluster.URL, "https://"), cluster.Certificate)
+		proxy, kubeconfig := cluster.User(t).StartProxy(t)
+		e.ns, e.proxy = cluster.Namespace(t), proxy
 		e.restart = func(t testenv.T) {
 			cluster.StopAPIServer()
 			e.proxy.Open(t)
 			cluster.StartAPIServer(t)
 		}
-		return fmt.Sprintf("kubernetes {\n config_path = %q\n}", cluster.User(t).KubeconfigFor(t, "https://"+e.proxy.Address, "default"))
+		return fmt.Sprintf("kubernetes {\n config_path = %q\n}", kubeconfig)
 	},
 	"argocd": func(t *testing.T, e *estate, ownServer bool) string {
 		argocd := sharedArgoCD(t)
@@ -75,7 +76,7 @@ func onFaultyConnections(t *testing.T, size int, ownServer bool, test func(*test
 func newEstate(t *testing.T, connection string, size int, ownServer bool) *estate {
 	e := &estate{Workspace: testenv.NewWorkspace(t), fleet: testenv.NewFleet(t, size), uids: map[string]string{}}
 	block := faultyConnections[connection](t, e, ownServer)
-	e.Write(t, "provider.tf", fmt.Sprintf("provider \"argoimage\" {\n namespace = %q\n check_registries = \"never\"\n %s\n}", e.ns.Name, block))
+	writeProvider(t, e.Workspace, e.ns, `check_registries = "never"`, block)
 	e.configure(t)
 	e.Apply(t)
 	for _, name := range e.fleet.Names() {

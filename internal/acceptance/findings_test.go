@@ -51,11 +51,7 @@ func TestFindingsInADynamicBlockNameTheImageAndTheArgument(t *testing.T) {
 		`Argument: image_updater[0].image[1].constraint, for the image "worker"`,
 		`Argument: image_updater[0].image[1].helm[0].image_tag, for the image "worker"`)
 	// Outside the dynamic block, the CLI still shows the line.
-	if !slices.ContainsFunc(plan.Diagnostics, func(d testenv.Diagnostic) bool {
-		return strings.HasPrefix(d.Summary, "git-branch-invalid") && strings.Contains(d.Snippet.Code, `push_branch = "a #b"`)
-	}) {
-		t.Errorf("want git-branch-invalid on its line, but %s", plan)
-	}
+	expectOnLine(t, plan, "git-branch-invalid", `push_branch = "a #b"`)
 }
 
 func TestBrokenEntriesAndUpdatersImportWithFindings(t *testing.T) {

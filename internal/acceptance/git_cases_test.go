@@ -186,15 +186,3 @@ func (f gitForge) codes() map[string][]string {
 	}
 	return codes
 }
-
-// codesByName returns the codes of a run's findings, by the name of the Application's resource.
-func codesByName(result testenv.Result) map[string][]string {
-	codes := map[string][]string{}
-	for address, findings := range findingsOf(result) {
-		for _, finding := range findings {
-			name := strings.TrimPrefix(address, "argoimage_application.")
-			codes[name] = append(codes[name], strings.TrimPrefix(finding, "warning "))
-		}
-	}
-	return codes
-}

@@ -10,8 +10,6 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-
 	"github.com/argoimage/terraform-provider-argoimage/internal/testenv"
 )
 
@@ -38,13 +36,6 @@ func gitWorkspace(t *testing.T) (testenv.Namespace, *testenv.Workspace) {
 	return ns, w
 }
 
-func expectCodes(t *testing.T, what string, want, got map[string][]string) {
-	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("%s (-want +got):\n%s", what, diff)
-	}
-}
-
 func TestEachGitMistakeIsNamedAtPlanAndInTheAudit(t *testing.T) {
 	t.Parallel()
 	ns, w := gitWorkspace(t)
@@ -65,7 +56,7 @@ func TestEachGitMistakeIsNamedAtPlanAndInTheAudit(t *testing.T) {
 	w.Config(t, forge.config())
 
 	plan := w.Plan(t)
-	expectCodes(t, "the plan", forge.codes(), codesByName(plan.Result))
+	expectEqual(t, "the plan", forge.codes(), codesByName(plan.Result))
 	expectOnLine(t, plan.Result, "git-push-denied", "credentials")
 	expectOnLine(t, plan.Result, "git-branch-missing", "branch")
 	expectOnLine(t, plan.Result, "git-target-missing", `"prod"`)
@@ -77,7 +68,7 @@ func TestEachGitMistakeIsNamedAtPlanAndInTheAudit(t *testing.T) {
 	w.Apply(t, "-refresh-only", "-target=data.argoimage_applications.all")
 	var audited map[string][]string
 	w.Output(t, "codes", &audited)
-	expectCodes(t, "the audit", forge.codes(), audited)
+	expectEqual(t, "the audit", forge.codes(), audited)
 	if gitea.Has(t, "created-by-a-check") {
 		t.Error("the checks have created a repository")
 	}
@@ -262,7 +253,7 @@ output "one" { value = concat(data.argoimage_application.one.findings[*].code, d
 	var audited map[string][]string
 	w.Output(t, "codes", &audited)
 	// This updater takes the Applications' namespace for Argo CD's, and Argo CD's status shows that it is not.
-	expectCodes(t, "the audit", map[string][]string{"wrong-key": {"commit-not-deployed"}, "misnamed": {"override-file-misnamed"}}, audited)
+	expectEqual(t, "the audit", map[string][]string{"wrong-key": {"commit-not-deployed"}, "misnamed": {"override-file-misnamed"}}, audited)
 	var one []string
 	w.Output(t, "one", &one)
 	if want := []string{"commit-not-deployed", "1.1.0"}; !slices.Equal(one, want) {
@@ -294,14 +285,14 @@ func TestGitFindingsAgreeWithTheRealUpdater(t *testing.T) {
 	if updater.Controller {
 		version = "1.2.0"
 		ns.Cluster.InstallCRD(t, testenv.NewestUpdaterCRD(t))
-		ns.Create(t, "kind: ImageUpdater\nmetadata: {name: all}\nspec: {applicationRefs: [{namePattern: '*', useAnnotations: true}]}")
+		ns.Create(t, annotationsUpdaterYAML)
 	}
 	ns.DeclareUpdater(t, version, registry.RegistriesConf())
 	w := ns.Workspace(t)
 	w.Provider(t, onlyGit)
 	w.Config(t, forge.config())
 	plan := w.Plan(t)
-	expectCodes(t, "the plan", forge.codes(), codesByName(plan.Result))
+	expectEqual(t, "the plan", forge.codes(), codesByName(plan.Result))
 	w.Apply(t, plan.File)
 	for name := range gitCases {
 		ns.AwaitRunning(t, name, image+":1.0.0")

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -26,9 +25,8 @@ func TestKubernetesConnections(t *testing.T) {
 	}
 	explicit := fmt.Sprintf("host = %q\ncluster_ca_certificate = %q\n", cluster.URL, cluster.Certificate.PEM)
 	testenv.WriteFile(t, w.Home, ".kube/config", testenv.ReadFile(t, user.Kubeconfig))
-	script := testenv.WriteFile(t, w.Dir, "login.sh", `#!/bin/sh
+	script := testenv.WriteProgram(t, w.Dir, "login.sh", `#!/bin/sh
 echo '{"apiVersion": "client.authentication.k8s.io/v1", "kind": "ExecCredential", "status": {"token": "'$TOKEN'"}}'`)
-	testenv.Must(t, os.Chmod(script, 0o700))
 	dead := "https://" + testenv.FreeAddress(t)
 	elsewhere := user.KubeconfigFor(t, dead, "default")
 

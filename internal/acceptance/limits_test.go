@@ -8,7 +8,6 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -27,8 +26,7 @@ func cappedWorkspace(t *testing.T) *testenv.Workspace {
 	}
 	const plugin = "terraform-provider-argoimage"
 	w := testenv.NewWorkspace(t)
-	capped := testenv.WriteFile(t, testenv.TempDir(t), plugin, fmt.Sprintf("#!/bin/sh\nulimit -d %d && exec \"$PLUGIN\"\n", memoryCapKiB))
-	testenv.Must(t, os.Chmod(capped, 0o755))
+	capped := testenv.WriteProgram(t, testenv.TempDir(t), plugin, fmt.Sprintf("#!/bin/sh\nulimit -d %d && exec \"$PLUGIN\"\n", memoryCapKiB))
 	w.Env["PLUGIN"] = filepath.Join(testenv.ProviderDir(t), plugin)
 	w.UseProviders(t, map[string]string{"argoimage/argoimage": filepath.Dir(capped)})
 	return w
@@ -58,7 +56,7 @@ func TestInputPastALimitIsRefusedUnderAMemoryCap(t *testing.T) {
 	}
 	config := ""
 	for name, tc := range cases {
-		config += strings.Replace(minimal("app", tc.source, tc.top), `"app" {`, fmt.Sprintf(`%q {`, name), 1)
+		config += labelled(name, "app", tc.source, tc.top)
 	}
 	w.Config(t, config)
 	diagnostics := w.Try(t, "validate").Diagnostics

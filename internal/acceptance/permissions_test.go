@@ -14,7 +14,7 @@ func rulesOf(t *testing.T, files ...string) []object.Object {
 	t.Helper()
 	var rules []object.Object
 	for _, file := range files {
-		rules = append(rules, testenv.ParseYAML(t, permissions(t, file))[0].Children("rules")...)
+		rules = append(rules, testenv.ParseYAML(t, testenv.Example(t, "permissions/"+file))[0].Children("rules")...)
 	}
 	return rules
 }

@@ -18,11 +18,10 @@ func digestPinConfig(pin string) string {
 	images := fmt.Sprintf("image {\n%s\n}\nimage {\nalias = \"sidecar\"\nname = %q\nconstraint = \"~1\"\nHELM\n}", moving, sidecarImage)
 	forHelm := strings.Replace(images, "HELM", "helm {\nimage_spec = \"sidecar\"\n}", 1)
 	forKustomize := "force_update = true\n" + strings.Replace(images, "HELM", "", 1)
-	const synced = "sync_policy {\nautomated {}\n}"
-	return applicationBlock("helm", "helm", `name = "helm"`, synced, "image_updater {\n"+forHelm+"\n}") +
-		applicationBlock("kustomize", "kustomize", `name = "kustomize"`, synced, "image_updater {\n"+forKustomize+"\n}") +
-		applicationBlock("cr-helm", "multi", `name = "cr-helm"`, synced) +
-		applicationBlock("cr-kustomize", "kustomize", `name = "cr-kustomize"`, synced) + fmt.Sprintf(`
+	return applicationBlock("helm", "helm", `name = "helm"`, automatedSync, "image_updater {\n"+forHelm+"\n}") +
+		applicationBlock("kustomize", "kustomize", `name = "kustomize"`, automatedSync, "image_updater {\n"+forKustomize+"\n}") +
+		applicationBlock("cr-helm", "multi", `name = "cr-helm"`, automatedSync) +
+		applicationBlock("cr-kustomize", "kustomize", `name = "cr-kustomize"`, automatedSync) + fmt.Sprintf(`
 resource "argoimage_updater" "all" {
   name = "all"
   application_ref {
@@ -79,10 +78,7 @@ func TestADigestPinRollsAMovingTagBack(t *testing.T) {
 		if updater == nil {
 			return nil
 		}
-		log := updater.Cycle(t, ns, registry.RegistriesConf())
-		if testenv.CycleFailed(log) {
-			t.Fatal(log)
-		}
+		updater.MustCycle(t, ns, registry.RegistriesConf())
 		if updater.Controller {
 			return []string{"helm", "kustomize", "cr-helm", "cr-kustomize"}
 		}
@@ -118,7 +114,7 @@ func TestADigestPinRollsAMovingTagBack(t *testing.T) {
 
 	t.Log("an import plans no change")
 	importer := quietWorkspace(t, ns)
-	importer.Config(t, "import {\nto = argoimage_application.helm\nid = \"helm\"\n}\nimport {\nto = argoimage_updater.all\nid = \"all\"\n}")
+	importer.Config(t, importApplications("helm")+importBlock("argoimage_updater.all", "all"))
 	importer.Must(t, "plan", "-generate-config-out=generated.tf").Expect(t, "2 to import, 0 to add, 0 to change")
 
 	t.Log("a write that was under way undoes the pin, and the next apply restores it")

@@ -20,14 +20,14 @@ func TestPromotionTakesOnlyWhatIsStableInStaging(t *testing.T) {
 	s.track(t, "api-staging", repo.URL, api+":~1", nil)
 
 	w := s.workspace(t)
-	w.Config(t, recipe(t, "promotion"))
+	w.Config(t, testenv.Example(t, "promotion/main.tf"))
 	w.Write(t, "terraform.tfvars", fmt.Sprintf("repository = %q\nnamespace = %q\nsoak = \"3s\"\n", repo.URL, s.Name))
 	w.Apply(t).Refute(t, "warning:")
 	expectPinned := func() {
 		t.Helper()
 		production := s.Get(t, "Application", "api-production")
 		running := production.Child("status", "summary").GetStrings("images")
-		filter := production.Metadata().Annotations["argocd-image-updater.argoproj.io/app.allow-tags"]
+		filter := production.Metadata().Annotations[updaterKey+"app.allow-tags"]
 		if len(running) != 1 || running[0] != api+":1.1.0" || filter != `regexp:^1\.1\.0$` {
 			t.Fatalf("production runs %q, and allows %q", running, filter)
 		}

@@ -81,7 +81,7 @@ resource "argoimage_registry" "many" {
 
 	setRegistriesConf(t, ns, strings.NewReplacer("prefix: r3.example.com", "prefix: theirs.example.com", "https://r4.", "https://moved.").
 		Replace(registriesConf(t, ns, updaterConfigMap)))
-	expectTexts(t, "drift", map[string]string{"argoimage_registry.many[3]": "create", "argoimage_registry.many[4]": "update"}, w.Apply(t, "-var=limit=2").Changes)
+	expectEqual(t, "drift", map[string]string{"argoimage_registry.many[3]": "create", "argoimage_registry.many[4]": "update"}, w.Apply(t, "-var=limit=2").Changes)
 	expectEntries(2)
 	w.Destroy(t, "-parallelism=20")
 	if text := registriesConf(t, ns, updaterConfigMap); strings.Count(text, "- name") != 1 || !strings.Contains(text, "theirs") || restartedAt(t, ns) == first {
@@ -123,7 +123,7 @@ resource "argoimage_registry" "new" {
 	expectFiles := func(files map[string]string) {
 		t.Helper()
 		for name, text := range files {
-			expectTexts(t, name, map[string]string{"registries.conf": text, "log.level": "debug"}, ns.Get(t, "ConfigMap", name).GetStringMap("data"))
+			expectEqual(t, name, map[string]string{"registries.conf": text, "log.level": "debug"}, ns.Get(t, "ConfigMap", name).GetStringMap("data"))
 		}
 	}
 
@@ -256,7 +256,8 @@ output "none" { value = provider::argoimage::registries_conf([]) }`)
   defaultns: library
 `} {
 		var got string
-		if w.Output(t, name, &got); got != want {
+		w.Output(t, name, &got)
+		if got != want {
 			t.Errorf("%s is %q, want %q", name, got, want)
 		}
 	}

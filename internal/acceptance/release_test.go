@@ -39,9 +39,7 @@ func TestSignedReleaseInstallsFromARegistry(t *testing.T) {
 	for _, platform := range platforms {
 		want[releasePrefix+"_"+platform+".zip"] = ""
 	}
-	if diff := cmp.Diff(want, sums, cmp.Comparer(func(_, _ string) bool { return true })); diff != "" {
-		t.Errorf("files with a checksum (-want +got):\n%s", diff)
-	}
+	expectEqual(t, "files with a checksum", want, sums, cmp.Comparer(func(_, _ string) bool { return true }))
 
 	install := func(t *testing.T, key signingKey) (*testenv.Workspace, testenv.Namespace) {
 		certificate := testenv.NewCertificate(t)

@@ -10,61 +10,15 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/testenv"
 )
 
-// sourceBlocks has the sources of each kind of Application. The updater writes to the last one.
-var sourceBlocks = map[string]string{
-	"helm":      sourceBlock("api", "helm {\nrelease_name = \"api\"\n}"),
-	"kustomize": sourceBlock("web", "kustomize {\nname_prefix = \"web-\"\n}"),
-	"multi":     valuesSourceBlock + sourceBlock("shop", "helm {}"),
-}
-
-const valuesSourceBlock = "source {\nrepo_url = \"https://git.invalid/values.git\"\nref = \"values\"\n}\n"
-
-func sourceBlock(path, tool string) string {
-	return fmt.Sprintf("source {\nrepo_url = \"https://git.invalid/deploy.git\"\npath = %q\n%s\n}\n", path, tool)
-}
-
-func wiringBlock(image, arguments string) string {
-	return fmt.Sprintf("image_updater {\nimage {\nalias = \"app\"\nname = %q\n%s\n}\n}\n", image, arguments)
-}
-
-// applicationBlock returns an Application of one of the kinds in sourceBlocks. The arguments have to name it.
-func applicationBlock(label, kind string, arguments ...string) string {
-	return fmt.Sprintf("resource \"argoimage_application\" %q {\n%s\n%sdestination {\nserver = %q\nnamespace = \"shop\"\n}\n}\n",
-		label, strings.Join(arguments, "\n"), sourceBlocks[kind], testenv.InCluster)
-}
-
 // writeTag makes the updater's write, whether or not annotations name the image.
 func writeTag(t *testing.T, ns testenv.Namespace, app, tag string) object.Object {
 	t.Helper()
 	return ns.StandIn(t, app, testenv.Update{Image: serviceImage, Tag: tag})
 }
 
-// tagInSpec returns the version that an Application's entries deploy, or "".
-func tagInSpec(app object.Object) string {
-	for _, entry := range entriesOf(app) {
-		for _, prefix := range []string{"image.tag=", "acme/app:"} {
-			_, tag, found := strings.Cut(entry, prefix)
-			if found {
-				return tag
-			}
-		}
-	}
-	return ""
-}
-
-func expectTags(t *testing.T, ns testenv.Namespace, want map[string]string) {
-	t.Helper()
-	for name, tag := range want {
-		got := tagInSpec(ns.Get(t, "Application", name))
-		if got != tag {
-			t.Fatalf("%s has the tag %q, want %q", name, got, tag)
-		}
-	}
-}
-
 func TestAReplacementKeepsTheRunningTag(t *testing.T) {
 	t.Parallel()
-	scenario(func(t *testing.T, ns testenv.Namespace, w *testenv.Workspace) {
+	onEachIdleConnection(t, func(t *testing.T, ns testenv.Namespace, w *testenv.Workspace) {
 		// The twins, and the Application that comes and goes, differ in nothing but their names.
 		kinds := map[string]string{"helm": "helm", "kustomize": "kustomize", "multi": "multi", "twin-a": "multi", "twin-b": "multi"}
 		trigger := "first"
@@ -122,7 +76,7 @@ func TestAReplacementKeepsTheRunningTag(t *testing.T) {
 		w.Apply(t, w.Plan(t).File).Refute(t, "lost")
 		expectTags(t, moved, renamed("-3"))
 		w.NoChanges(t)
-	}).run(t, throughKubernetes, newestIdleAPI, oldestIdleAPI)
+	})
 }
 
 func TestAReplacementNeverGuessesAndSaysWhatItLost(t *testing.T) {
@@ -221,10 +175,4 @@ func TestTheTagOutlivesAnImageUpdater(t *testing.T) {
 			}
 		})
 	}
-}
-
-// updaterBlock returns an ImageUpdater that tracks serviceImage in every Application.
-func updaterBlock(arguments, imageArguments string) string {
-	return fmt.Sprintf("resource \"argoimage_updater\" \"all\" {\nname = \"all\"\n%s\napplication_ref {\nname_pattern = \"*\"\n"+
-		"image {\nalias = \"app\"\nname = %q\n%s\n}\n}\n}\n", arguments, serviceImage, imageArguments)
 }

@@ -57,7 +57,7 @@ resource "argoimage_application" "app" {
 func TestMovingFromAnnotationsToAnUpdaterIsNoOverlap(t *testing.T) {
 	t.Parallel()
 	ns, w := checkedWorkspace(t, "1.3.0", "")
-	ns.Create(t, "kind: ImageUpdater\nmetadata: {name: all}\nspec: {applicationRefs: [{namePattern: '*', useAnnotations: true}]}")
+	ns.Create(t, annotationsUpdaterYAML)
 	annotated, plain := wired("", "", ""), minimal("api", `helm { release_name = "api" }`, "")
 	own := func(pattern string) string {
 		return fmt.Sprintf(`

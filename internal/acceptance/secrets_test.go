@@ -55,7 +55,7 @@ func (s leakSearch) run(t *testing.T, command string, exitCode int, want ...stri
 	log := s.Read(t, "trace.log")
 	for line := range strings.Lines(result.Stdout + result.Stderr + log) {
 		// The CLI itself logs each value that a refresh has changed, sensitive or not.
-		if holdsMarker(line) && !strings.Contains(line, ", but now ") {
+		if holdsSecret(line, secretMarker) && !strings.Contains(line, ", but now ") {
 			t.Errorf("%s printed or logged a secret: %.600s", command, line)
 		}
 	}
@@ -63,12 +63,6 @@ func (s leakSearch) run(t *testing.T, command string, exitCode int, want ...stri
 		t.Fatalf("want the exit code %d and a trace log, but %s", exitCode, result)
 	}
 	result.Expect(t, want...)
-}
-
-// holdsMarker also finds the marker within base64, at each of its three alignments.
-func holdsMarker(text string) bool {
-	forms := []string{secretMarker, base64Of(secretMarker), base64Of(secretMarker[1:7]), base64Of(secretMarker[2:8])}
-	return slices.ContainsFunc(forms, func(form string) bool { return strings.Contains(text, form) })
 }
 
 // echoWrites refuses each write as a talkative webhook does, quoting what was sent and what is stored.
@@ -261,8 +255,8 @@ func TestNoSecretShowsAfterDriftOrAServerError(t *testing.T) {
 	ns := cluster.Namespace(t)
 	ns.DeclareUpdater(t, "0.18.0", "")
 	w := ns.Workspace(t)
-	proxy := testenv.StartProxy(t, strings.TrimPrefix(cluster.URL, "https://"), cluster.Certificate)
-	w.User.Kubeconfig = w.User.KubeconfigFor(t, "https://"+proxy.Address, ns.Name)
+	proxy, kubeconfig := w.User.StartProxy(t)
+	w.User.Kubeconfig = kubeconfig
 	w.Provider(t, "")
 	w.Config(t, secretResources)
 	s := newLeakSearch(t, w)

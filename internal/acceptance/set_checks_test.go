@@ -39,18 +39,14 @@ resource "argoimage_application_set" %[1]q {
 `, name, top, missingRepository, testenv.InCluster, template)
 }
 
-func trackedImage(image string) string {
-	return fmt.Sprintf("image_updater {\n image {\n alias = \"app\"\n name = %q\n }\n}", image)
-}
-
 func TestASetsFaultsAreCaughtBeforeAnyWrite(t *testing.T) {
 	t.Parallel()
 	ns := sharedSetCluster(t).Namespace(t)
 	w := quietWorkspace(t, ns)
-	w.Config(t, idleSet("tagged", `keep_overrides = "cary"`, trackedImage("ghcr.io/acme/{{ .service }}:latest")))
+	w.Config(t, idleSet("tagged", `keep_overrides = "cary"`, wiringBlock("ghcr.io/acme/{{ .service }}:latest", "")))
 	w.Fails(t, "validate", `Did you mean "carry"?`, "image-malformed", `"ghcr.io/acme/{{ … }}"`)
 
-	w.Config(t, idleSet("misspelt", "", trackedImage("ghcr.io/acme/{{ .servce }}"))+
+	w.Config(t, idleSet("misspelt", "", wiringBlock("ghcr.io/acme/{{ .servce }}", ""))+
 		idleSet("open", "", `project = "{{ .service"`)+
 		idleSet("rule", `ignore_application_difference { jq_path_expressions = [".spec["] }`, ""))
 	expectNoWrites(t, w, func() {
@@ -70,7 +66,7 @@ func TestTheRoleForSetsSuffices(t *testing.T) {
 	w.User = userWithRoles(t, ns, "role-sets.yaml")
 	w.Provider(t, `checks = "off"`)
 	for _, image := range []string{"ghcr.io/acme/first", "ghcr.io/acme/second"} {
-		w.Config(t, idleSet("fleet", "", trackedImage(image)))
+		w.Config(t, idleSet("fleet", "", wiringBlock(image, "")))
 		w.Apply(t).Refute(t, "not-checked")
 	}
 	w.Destroy(t)
@@ -86,7 +82,7 @@ func TestGeneratedApplicationsAreCheckedAndRulesFollowTheImageUpdaters(t *testin
 	image := registry.Push(t, "acme/shop", "1.0.0")
 	w := ns.Workspace(t)
 	configureAll := func(tagParameter, top string) {
-		w.Config(t, idleSet("wired", "", trackedImage(registry.Host+"/acme/{{ .service }}"))+idleSet("shop", top, "")+fmt.Sprintf(`
+		w.Config(t, idleSet("wired", "", wiringBlock(registry.Host+"/acme/{{ .service }}", ""))+idleSet("shop", top, "")+fmt.Sprintf(`
 resource "argoimage_updater" "all" {
   # The set is written first, when nothing tracks its Applications yet.
   depends_on = [argoimage_application_set.shop]

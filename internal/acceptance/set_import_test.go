@@ -3,8 +3,6 @@ package acceptance
 import (
 	"encoding/json"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -14,7 +12,7 @@ import (
 
 func TestAnySetImportsToNoChanges(t *testing.T) {
 	t.Parallel()
-	for name, connect := range map[string]func(*testing.T) (testenv.Namespace, *testenv.Workspace){
+	for name, connect := range map[string]connection{
 		"Kubernetes": func(t *testing.T) (testenv.Namespace, *testenv.Workspace) {
 			ns := sharedSetCluster(t).Namespace(t)
 			return ns, quietWorkspace(t, ns)
@@ -31,7 +29,8 @@ func TestAnySetImportsToNoChanges(t *testing.T) {
 			ns, w := connect(t)
 			var imports string
 			for _, set := range testenv.ParseYAML(t, testenv.ReadFile(t, "testdata/sets.yaml")) {
-				imports += fmt.Sprintf("import {\n  to = argoimage_application_set.%s\n  id = %[1]q\n}\n", ns.CreateObject(t, set).Ref().Name)
+				name := ns.CreateObject(t, set).Ref().Name
+				imports += importBlock("argoimage_application_set."+name, name)
 			}
 			w.Config(t, imports)
 			w.Must(t, "plan", "-generate-config-out=generated.tf")
@@ -49,10 +48,9 @@ func TestAnySetImportsToNoChanges(t *testing.T) {
 
 // oldResource returns the state of a resource of another provider, in the layout of a state file.
 func oldResource(w *testenv.Workspace, provider, address string, attributes map[string]any) map[string]any {
-	host := map[testenv.Program]string{testenv.OpenTofu: "registry.opentofu.org", testenv.Terraform: "registry.terraform.io"}[w.CLI]
 	typeName, name, _ := strings.Cut(address, ".")
 	return map[string]any{
-		"mode": "managed", "type": typeName, "name": name, "provider": fmt.Sprintf("provider[%q]", host+"/"+provider),
+		"mode": "managed", "type": typeName, "name": name, "provider": fmt.Sprintf("provider[%q]", providerHost(w)+"/"+provider),
 		"instances": []map[string]any{{"schema_version": 1, "attributes": attributes}},
 	}
 }
@@ -61,14 +59,7 @@ func TestMovesFromManifestsWriteNothing(t *testing.T) {
 	t.Parallel()
 	ns := sharedSetCluster(t).Namespace(t)
 	w := quietWorkspace(t, ns)
-	// The CLI wants the old providers' programs, but asks them nothing about a resource that moves, so any will do.
-	providers := map[string]string{"argoimage/argoimage": testenv.ProviderDir(t)}
-	for _, provider := range []string{"hashicorp/kubernetes", "alekc/kubectl", "argoproj-labs/argocd"} {
-		providers[provider] = t.TempDir()
-		testenv.Must(t, os.Symlink(filepath.Join(testenv.ProviderDir(t), "terraform-provider-argoimage"),
-			filepath.Join(providers[provider], "terraform-provider-"+filepath.Base(provider))))
-	}
-	w.UseProviders(t, providers)
+	useOtherProviders(t, w, "hashicorp/kubernetes", "alekc/kubectl", "argoproj-labs/argocd")
 
 	// create makes an object with one label that its manifest declares, and one that another writer has added.
 	create := func(kind, name, spec string) object.Object {

@@ -22,7 +22,7 @@ func setWorkspace(t *testing.T, a api) (testenv.Namespace, *testenv.Workspace) {
 // useSetAPI makes a workspace connect through Argo CD's API, with only the policy that the guide gives for sets.
 func useSetAPI(t *testing.T, a api, ns testenv.Namespace, w *testenv.Workspace) {
 	t.Helper()
-	configure(t, w, ns, `checks = "off"`, a.block(t, a.server(t).Account(t, permissions(t, "policy-sets.csv"))))
+	writeProvider(t, w, ns, `checks = "off"`, a.block(t, a.server(t).Account(t, testenv.Example(t, "permissions/policy-sets.csv"))))
 }
 
 // wiredSet returns a set whose Applications track <registry>/acme/<service>. top and template hold its other arguments.
@@ -103,7 +103,7 @@ func deployTag(t *testing.T, ns testenv.Namespace, registry *testenv.Registry, a
 	program := testenv.RealUpdater(t)
 	if program != nil && program.Controller && ns.Find(t, "ImageUpdater", "all") == nil {
 		ns.Cluster.InstallCRD(t, testenv.NewestUpdaterCRD(t))
-		ns.Create(t, `{kind: ImageUpdater, metadata: {name: all}, spec: {applicationRefs: [{namePattern: "*", useAnnotations: true}]}}`)
+		ns.Create(t, annotationsUpdaterYAML)
 	}
 	for _, app := range apps {
 		ns.AwaitRunning(t, app, registry.Host+"/acme/"+app+":1.0.0")

@@ -37,7 +37,7 @@ resource "argoimage_registry_credentials" %[1]q {
 	w.Apply(t)
 	manage("a", "c")
 	w.Apply(t, "-replace=argoimage_registry_credentials.c")
-	expectTexts(t, "the logins", map[string]string{"a.test": "me:password", "c.test": "me:password"}, pullLogins(t, ns, "pull"))
+	expectEqual(t, "the logins", map[string]string{"a.test": "me:password", "c.test": "me:password"}, pullLogins(t, ns, "pull"))
 	w.Destroy(t)
 	if ns.Find(t, "Secret", "pull") != nil {
 		t.Error("the Secret outlived its last login")

@@ -71,9 +71,9 @@ func TestEveryStageWithRealArgoCD(t *testing.T) {
 	}
 	w, throughAPI := s.workspace(t), s.workspace(t)
 	token := argoCD.Account(t, "p, terraform, applications, get, *, allow\np, terraform, projects, get, "+s.Name+", allow\n"+
-		permissions(t, "policy-checks.csv"))
+		testenv.Example(t, "permissions/policy-checks.csv"))
 	bothBlocks := newestAPI.block(t, token) + fmt.Sprintf("\nkubernetes { config_path = %q }", w.User.Kubeconfig)
-	configure(t, throughAPI, s.Namespace, namesakesIgnored, bothBlocks)
+	writeProvider(t, throughAPI, s.Namespace, namesakesIgnored, bothBlocks)
 	for connection, w := range map[string]*testenv.Workspace{"Kubernetes": w, "Argo CD's API": throughAPI} {
 		got, result := audit(t, w, `settle = "1s"`)
 		result.Refute(t, "not-checked")
@@ -91,7 +91,7 @@ func TestEveryStageWithRealArgoCD(t *testing.T) {
 	}
 
 	t.Log("the nightly audit fails, with the causes")
-	w.Config(t, recipe(t, "audit"))
+	w.Config(t, testenv.Example(t, "audit/main.tf"))
 	w.Fails(t, "plan -var settle=0s", "rollout-failing in "+s.Name+"/crashing", "update-stuck", "/unlisted is unknown",
 		s.Name+"/crashing app failing 1.10.0 1.0.0 1.10.0")
 
@@ -109,8 +109,8 @@ func TestEveryStageWithRealArgoCD(t *testing.T) {
 	})
 
 	t.Log("a gate that names its tag needs only Argo CD's API")
-	configure(t, throughAPI, s.Namespace, `check_registries = "never"`, newestAPI.block(t, token))
-	throughAPI.Config(t, recipe(t, "wait"))
+	writeProvider(t, throughAPI, s.Namespace, `check_registries = "never"`, newestAPI.block(t, token))
+	throughAPI.Config(t, testenv.Example(t, "wait/main.tf"))
 	throughAPI.Apply(t, "-var=application=live", "-var=tag=1.1.0")
 }
 
@@ -142,7 +142,7 @@ func TestSoundApplicationsGiveNoFinding(t *testing.T) {
 
 	// With nothing behind, the recipe does not wait for its ten minutes.
 	w := s.workspace(t)
-	w.Config(t, recipe(t, "audit")+`output "causes" { value = data.argoimage_applications.all.causes }`)
+	w.Config(t, testenv.Example(t, "audit/main.tf")+`output "causes" { value = data.argoimage_applications.all.causes }`)
 	asked := len(s.registry.Requests())
 	w.Apply(t).Refute(t, "warning:")
 	var table string
@@ -166,7 +166,7 @@ func TestSettleTellsAStoppedUpdaterFromARunningOne(t *testing.T) {
 		argoCD := testenv.StartArgoCD(t, testenv.ArgoCD34, "argocd")
 		argoCD.Cluster.InstallCRD(t, testenv.NewestUpdaterCRD(t))
 		s = newSite(t, argoCD.Namespace, "1.2.0")
-		s.Create(t, `{kind: ImageUpdater, metadata: {name: all}, spec: {applicationRefs: [{namePattern: "*", useAnnotations: true}]}}`)
+		s.Create(t, annotationsUpdaterYAML)
 	} else {
 		s = newSite(t, sharedArgoCD(t).Cluster.Namespace(t), "0.18.0")
 	}
@@ -177,9 +177,7 @@ func TestSettleTellsAStoppedUpdaterFromARunningOne(t *testing.T) {
 
 	w := s.workspace(t)
 	stopped, _ := audit(t, w, `settle = "3s"`)
-	if diff := cmp.Diff([]string{"not-written", "update-stuck"}, stopped.summary()["settling"]); diff != "" {
-		t.Errorf("with the updater stopped (-want +got):\n%s", diff)
-	}
+	expectEqual(t, "with the updater stopped", []string{"not-written", "update-stuck"}, stopped.summary()["settling"])
 
 	// The cycle comes only once the audit has seen that the image is behind.
 	cycleAfterListing := func(tag string) func(testenv.T) {
@@ -189,21 +187,19 @@ func TestSettleTellsAStoppedUpdaterFromARunningOne(t *testing.T) {
 			s.registry.Push(t, "acme/api", tag)
 			if program == nil {
 				s.StandIn(t, "settling", testenv.Update{Image: api, Tag: tag})
-			} else if log := program.Cycle(t, s.Namespace, s.registry.RegistriesConf()); testenv.CycleFailed(log) {
-				t.Fatalf("%s", log)
+			} else {
+				program.MustCycle(t, s.Namespace, s.registry.RegistriesConf())
 			}
 		})
 	}
 	cycle := cycleAfterListing("1.1.0")
 	running, _ := audit(t, w, `settle = "5m"`)
 	cycle(t)
-	if diff := cmp.Diff([]string{"live"}, running.summary()["settling"]); diff != "" {
-		t.Errorf("with the updater running (-want +got):\n%s", diff)
-	}
+	expectEqual(t, "with the updater running", []string{"live"}, running.summary()["settling"])
 
 	t.Log("a pipeline waits for a tag whose push ends after the wait began")
 	cycle = cycleAfterListing("1.2.0")
-	w.Config(t, recipe(t, "wait")+`output "stage" { value = data.argoimage_application.deployed.images[0].stage }`)
+	w.Config(t, testenv.Example(t, "wait/main.tf")+`output "stage" { value = data.argoimage_application.deployed.images[0].stage }`)
 	w.Apply(t, "-var=application=settling", "-var=tag=1.2.0")
 	cycle(t)
 	var tags []string

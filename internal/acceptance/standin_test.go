@@ -52,9 +52,7 @@ spec:
 		}
 	}
 	if updater := testenv.RealUpdater(t); updater != nil && !updater.Controller {
-		if log := updater.Cycle(t, ns, registry.RegistriesConf()); testenv.CycleFailed(log) {
-			t.Fatal(log)
-		}
+		updater.MustCycle(t, ns, registry.RegistriesConf())
 		expectWritten("the updater")
 	}
 	for name, app := range apps {

@@ -31,10 +31,7 @@ func TestStatesOfEarlierReleasesPlanClean(t *testing.T) {
 			} else {
 				ns.Create(t, testenv.ReadFile(t, filepath.Join(dir, "objects.yaml")))
 				state := testenv.ReadFile(t, filepath.Join(dir, "state.json"))
-				if w.CLI == testenv.Terraform {
-					state = strings.ReplaceAll(state, "registry.opentofu.org/", "registry.terraform.io/")
-				}
-				w.Write(t, testenv.StateFile, state)
+				w.Write(t, testenv.StateFile, strings.ReplaceAll(state, "registry.opentofu.org/", providerHost(w)+"/"))
 			}
 			w.NoChanges(t)
 		})

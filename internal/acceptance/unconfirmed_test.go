@@ -1,14 +1,11 @@
 package acceptance
 
 import (
-	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"net/http"
 	"strings"
 	"testing"
-
-	"github.com/google/go-cmp/cmp"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/testenv"
@@ -16,10 +13,10 @@ import (
 
 func TestCreatesWithoutAReplyConvergeAndSpareNamesakes(t *testing.T) {
 	t.Parallel()
-	cluster := sharedUpdaterCluster(t)
-	ns, proxy := cluster.Namespace(t), testenv.StartProxy(t, strings.TrimPrefix(cluster.URL, "https://"), cluster.Certificate)
+	ns := sharedUpdaterCluster(t).Namespace(t)
 	w := ns.Workspace(t)
-	w.User.Kubeconfig = w.User.KubeconfigFor(t, "https://"+proxy.Address, "default")
+	proxy, kubeconfig := w.User.StartProxy(t)
+	w.User.Kubeconfig = kubeconfig
 	w.Provider(t, `checks = "off"`)
 	const password = "unconfirmed-password"
 	configure := func(names string) {
@@ -83,7 +80,7 @@ resource "argoimage_updater" "all" {
 	w.Fails(t, "apply", "may have been created", "may have been changed")
 	proxy.Inject(testenv.Pass)
 	for _, instance := range privateStates(t, w) {
-		if strings.Contains(instance, password) || strings.Contains(instance, base64.StdEncoding.EncodeToString([]byte(password))) {
+		if holdsSecret(instance, password) {
 			t.Errorf("a private state holds the password: %s", instance)
 		}
 	}
@@ -107,9 +104,7 @@ resource "argoimage_updater" "all" {
 	}
 	w.Destroy(t)
 	left := []object.Object{ns.Get(t, "Application", "taken"), ns.Get(t, "Secret", "taken")}
-	if diff := cmp.Diff(namesakes, left); diff != "" {
-		t.Errorf("the namesakes (-before +after):\n%s", diff)
-	}
+	expectEqual(t, "the namesakes", namesakes, left)
 }
 
 // privateStates decodes what the state file holds as base64.

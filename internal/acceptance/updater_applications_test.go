@@ -175,9 +175,7 @@ resource "argoimage_updater" "all" {
 	}
 	cycle := func(webTag string) {
 		t.Helper()
-		if log := controller.Cycle(t, ns, registry.RegistriesConf()); testenv.CycleFailed(log) {
-			t.Fatal(log)
-		}
+		controller.MustCycle(t, ns, registry.RegistriesConf())
 		ns.AwaitRunning(t, "api", api+":1.1.0")
 		ns.AwaitRunning(t, "web", web+":"+webTag)
 		w.NoChanges(t)

@@ -19,9 +19,7 @@ const updaterFinalizer = "resources-finalizer.argocd-image-updater.argoproj.io"
 
 func expectUpdaterPart(t *testing.T, got object.Object, want string) {
 	t.Helper()
-	if diff := cmp.Diff(testenv.ParseYAML(t, want)[0], got); diff != "" {
-		t.Errorf("the stored ImageUpdater differs (-want +got):\n%s", diff)
-	}
+	expectEqual(t, "the stored ImageUpdater differs", testenv.ParseYAML(t, want)[0], got)
 }
 
 // Each CRD is installed, or replaces the one before it, in the apply that creates the resource.
@@ -78,7 +76,8 @@ resource "argoimage_updater" "test" {
 			var served, all string
 			var refused []string
 			for _, feature := range features {
-				if all += feature.block; feature.since <= version {
+				all += feature.block
+				if feature.since <= version {
 					served += feature.block
 				} else {
 					refused = append(refused, feature.attribute)
@@ -127,7 +126,7 @@ func importUpdaters(t *testing.T, w *testenv.Workspace, ns testenv.Namespace) {
 	w.Provider(t, `check_registries = "never"`)
 	var imports strings.Builder
 	for _, o := range ns.List(t, "ImageUpdater") {
-		fmt.Fprintf(&imports, "import {\n  to = argoimage_updater.%s\n  id = %q\n}\n", o.Ref().Name, o.Ref())
+		imports.WriteString(importBlock("argoimage_updater."+o.Ref().Name, o.Ref().String()))
 	}
 	w.Write(t, "imports.tf", imports.String())
 	plan := w.Plan(t, "-generate-config-out=generated.tf")

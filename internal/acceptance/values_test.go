@@ -11,8 +11,7 @@ func TestANumberThatYAMLRoundsIsAFinding(t *testing.T) {
 	t.Parallel()
 	const number = "123456789012345678901234567890"
 	application := func(name, value, top string) string {
-		resource := minimal(name, fmt.Sprintf("helm {\nvalues_object = %q\n}", "a: 1\nb: "+value), top)
-		return strings.Replace(resource, `"app" {`, fmt.Sprintf("%q {", name), 1)
+		return labelled(name, name, fmt.Sprintf("helm {\nvalues_object = %q\n}", "a: 1\nb: "+value), top)
 	}
 	w := sharedCluster(t).Namespace(t).Workspace(t)
 	w.Write(t, "values.yaml", "a: 1\nb: "+number)

@@ -71,7 +71,8 @@ func StartArgoCD(t T, version, namespace string) *ArgoCD {
 func (a *ArgoCD) StartServer(t T, flags ...string) string {
 	t.Helper()
 	port := freePort(t)
-	server := a.serve(t, "argocd-server", slices.Concat(listenFlags(t, port), a.flags, []string{"--dex-server", FreeAddress(t)}, flags)...)
+	flags = slices.Concat(listenFlags(t, port), a.flags, []string{"--dex-server", FreeAddress(t)}, flags)
+	server := a.serve(t, "argocd-server", flags...)
 	client := a.Certificate.Client()
 	client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	server.await(t, func() bool {
@@ -120,11 +121,14 @@ func (a *ArgoCD) serve(t T, component string, flags ...string) *process {
 func (a *ArgoCD) configure(t T) {
 	t.Helper()
 	const labels = "labels: {app.kubernetes.io/part-of: argocd}"
-	for _, name := range []string{"argocd-cm", "argocd-rbac-cm", "argocd-tls-certs-cm", "argocd-ssh-known-hosts-cm", "argocd-gpg-keys-cm"} {
+	configMaps := []string{"argocd-cm", "argocd-rbac-cm", "argocd-tls-certs-cm", "argocd-ssh-known-hosts-cm", "argocd-gpg-keys-cm"}
+	for _, name := range configMaps {
 		a.Namespace.Create(t, fmt.Sprintf("{kind: ConfigMap, metadata: {name: %s, %s}}", name, labels))
 	}
-	a.Namespace.Create(t, fmt.Sprintf("{kind: Secret, metadata: {name: argocd-secret, %s}, stringData: {server.secretkey: %q, tls.crt: %q, tls.key: %q}}",
-		labels, rand.Text(), a.Certificate.PEM, a.Certificate.KeyPEM))
+	a.Namespace.Create(t, fmt.Sprintf(`
+kind: Secret
+metadata: {name: argocd-secret, %s}
+stringData: {server.secretkey: %q, tls.crt: %q, tls.key: %q}`, labels, rand.Text(), a.Certificate.PEM, a.Certificate.KeyPEM))
 	a.Namespace.Create(t, `{kind: AppProject, metadata: {name: default}, spec: {sourceRepos: ["*"], sourceNamespaces: ["*"],
   destinations: [{server: "*", namespace: "*"}], clusterResourceWhitelist: [{group: "*", kind: "*"}]}}`)
 

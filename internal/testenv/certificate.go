@@ -70,15 +70,3 @@ func (c Certificate) Serve(t T, handler http.Handler) *httptest.Server {
 	t.Cleanup(server.Close)
 	return server
 }
-
-// basicAuth guards a handler with a user name and password, unless the user name is empty.
-func basicAuth(username, password string, next http.Handler) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if u, p, _ := r.BasicAuth(); username != "" && (u != username || p != password) {
-			w.Header().Set("WWW-Authenticate", `Basic realm="testenv"`)
-			http.Error(w, `{"errors":[{"code":"UNAUTHORIZED","message":"authentication required"}]}`, http.StatusUnauthorized)
-			return
-		}
-		next.ServeHTTP(w, r)
-	})
-}

@@ -14,6 +14,12 @@ var Checkout = Shared(func(t T) string {
 	return filepath.Dir(strings.TrimSpace(Output(t, exec.Command("go", "env", "GOMOD"))))
 })
 
+// Example returns a file below examples/, such as "audit/main.tf".
+func Example(t T, name string) string {
+	t.Helper()
+	return ReadFile(t, filepath.Join(Checkout(t), "examples", name))
+}
+
 // ProviderDir builds the provider, once a run, and returns the directory that holds it.
 // The directory is kept after the run, so that an unchanged provider is not linked again.
 var ProviderDir = Shared(func(t T) string {

@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 )
 
 // CloudLogins are the registry logins that a Cloud hands out, as user names and passwords.
@@ -101,15 +100,4 @@ func (c *Cloud) Install(t T, script string) string {
 	dir := TempDir(t)
 	path := WriteFile(t, dir, "script.sh", script)
 	return WriteProgram(t, dir, "run", fmt.Sprintf("#!/bin/sh\nexec env -i %s '%s' sh '%s'\n", &env, BusyBox(t), path))
-}
-
-// WriteProgram is WriteFile for a file that is to be run.
-func WriteProgram(t T, dir, name, text string) string {
-	t.Helper()
-	// While the file is open, a process that another test forks would hold it too, and running it would fail as busy.
-	syscall.ForkLock.RLock()
-	defer syscall.ForkLock.RUnlock()
-	path := WriteFile(t, dir, name, text)
-	Must(t, os.Chmod(path, 0o700))
-	return path
 }

@@ -1,10 +1,7 @@
 package testenv
 
 import (
-	"bytes"
 	"crypto/rand"
-	"encoding/json"
-	"io"
 	"net/http"
 	"path/filepath"
 	"sync/atomic"
@@ -85,26 +82,4 @@ func (c *Cluster) Do(t T, method, path string, body object.Object) (int, []byte)
 
 func (c *Cluster) request(method, path string, body object.Object) (int, []byte, error) {
 	return requestJSON(c.client, c.Admin.Token, method, c.URL+path, body)
-}
-
-func requestJSON(client *http.Client, token, method, url string, body object.Object) (int, []byte, error) {
-	var data bytes.Buffer
-	if body != nil {
-		if err := json.NewEncoder(&data).Encode(body); err != nil {
-			return 0, nil, err
-		}
-	}
-	req, err := http.NewRequest(method, url, &data)
-	if err != nil {
-		return 0, nil, err
-	}
-	req.Header.Set("Content-Type", "application/json")
-	req.Header.Set("Authorization", "Bearer "+token)
-	resp, err := client.Do(req)
-	if err != nil {
-		return 0, nil, err
-	}
-	defer resp.Body.Close()
-	reply, err := io.ReadAll(resp.Body)
-	return resp.StatusCode, reply, err
 }

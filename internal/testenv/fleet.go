@@ -95,7 +95,6 @@ resource "argoimage_application" "fleet" {
 // SetStatus gives an Application of the fleet the status that Argo CD would, with enough resources to fill about size bytes.
 func (f *Fleet) SetStatus(app object.Object, size int) {
 	const revision, bytesPerResource = "5d1f0c7be1a94d0f8a3c6e2b7d9f4a1c0e8b6d2f", 425
-	spec := app.Clone().Child("spec")
 	var resources, results []object.Object
 	for i := range size / bytesPerResource {
 		resource := object.Object{"group": "apps", "version": "v1", "kind": "Deployment", "namespace": app.Ref().Name}
@@ -106,12 +105,9 @@ func (f *Fleet) SetStatus(app object.Object, size int) {
 		result["message"] = "deployment.apps/" + resource.GetString("name") + " configured. All replicas are up to date."
 		resources, results = append(resources, resource), append(results, result)
 	}
-	status := object.Object{"sourceType": Helm}
+	status := syncedStatus(app.Clone().Child("spec"), []string{Helm}, revision)
 	status.SetChildren("resources", resources)
 	status.Ensure("summary").SetStrings("images", []string{f.Image + ":1.0.0"})
-	status.SetChild("health", object.Object{"status": "Healthy"})
-	status.SetChild("sync", object.Object{"status": "Synced", "revision": revision,
-		"comparedTo": map[string]any{"source": spec["source"], "destination": spec["destination"]}})
 	status.SetChild("operationState", object.Object{"phase": "Succeeded", "startedAt": "2026-01-01T00:00:00Z",
 		"operation": map[string]any{}, "syncResult": map[string]any{"revision": revision}})
 	status.Child("operationState", "syncResult").SetChildren("resources", results)

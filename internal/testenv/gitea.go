@@ -1,12 +1,9 @@
 package testenv
 
 import (
-	"bytes"
 	"crypto/ed25519"
-	"encoding/json"
 	"encoding/pem"
 	"fmt"
-	"io"
 	"io/fs"
 	"net/http"
 	"os"
@@ -79,8 +76,7 @@ func startGitea(t T) *Gitea {
 
 	dir := TempDir(t)
 	// Another user could not run the program where it is installed.
-	program := WriteFile(t, dir, "gitea", ReadFile(t, gitea.Path(t)))
-	Must(t, os.Chmod(program, 0o700))
+	program := WriteProgram(t, dir, "gitea", ReadFile(t, gitea.Path(t)))
 	WriteFile(t, dir, "custom/conf/app.ini", fmt.Sprintf(giteaConfig, port, sshPort, dir))
 	WriteFile(t, dir, "tls.crt", g.Certificate.PEM)
 	WriteFile(t, dir, "tls.key", g.Certificate.KeyPEM)
@@ -127,21 +123,17 @@ func NewSSHKey(t T) (private, public string) {
 	return string(pem.EncodeToMemory(block)), string(ssh.MarshalAuthorizedKey(sshKey))
 }
 
+// urlWithLogin returns the URL of a path, with the login of GiteaUser in it.
+func (g *Gitea) urlWithLogin(path string) string {
+	return "https://" + GiteaUser + ":" + GiteaPassword + "@" + g.Address + path
+}
+
 // call makes a request to Gitea's API, and returns the status and the reply.
 func (g *Gitea) call(t T, method, path string, body object.Object) (int, []byte) {
 	t.Helper()
-	data, err := json.Marshal(body)
+	status, reply, err := requestJSON(g.Certificate.Client(), "", method, g.urlWithLogin("/api/v1"+path), body)
 	Must(t, err)
-	request, err := http.NewRequest(method, "https://"+g.Address+"/api/v1"+path, bytes.NewReader(data))
-	Must(t, err)
-	request.SetBasicAuth(GiteaUser, GiteaPassword)
-	request.Header.Set("Content-Type", "application/json")
-	response, err := g.Certificate.Client().Do(request)
-	Must(t, err)
-	defer response.Body.Close()
-	reply, err := io.ReadAll(response.Body)
-	Must(t, err)
-	return response.StatusCode, reply
+	return status, reply
 }
 
 func (g *Gitea) create(t T, path string, body object.Object) object.Object {
@@ -156,9 +148,8 @@ func (g *Gitea) create(t T, path string, body object.Object) object.Object {
 // Token returns a new token with a scope such as "read:repository" or "write:repository".
 func (g *Gitea) Token(t T, scope string) string {
 	t.Helper()
-	token := g.create(t, "/users/"+GiteaUser+"/tokens", object.Object{"name": uniqueName("token"),
-		"scopes": []string{scope}})
-	return token.GetString("sha1")
+	request := object.Object{"name": uniqueName("token"), "scopes": []string{scope}}
+	return g.create(t, "/users/"+GiteaUser+"/tokens", request).GetString("sha1")
 }
 
 // UserKey returns a new private SSH key that may do all that GiteaUser may.
@@ -212,7 +203,7 @@ func (g *Gitea) NewRepository(t T, files ...Files) *GiteaRepository {
 	}
 	g.create(t, "/user/repos", object.Object{"name": name, "private": true, "default_branch": "main"})
 	r.Clone.Git(t, "config", "http.sslCAInfo", g.Certificate.File)
-	r.Clone.Git(t, "remote", "add", "origin", "https://"+GiteaUser+":"+GiteaPassword+"@"+g.Address+path)
+	r.Clone.Git(t, "remote", "add", "origin", g.urlWithLogin(path))
 	r.Push(t, "main")
 	return r
 }
@@ -252,7 +243,7 @@ func (r *GiteaRepository) ExpectUnchanged(t T) {
 func (r *GiteaRepository) DeployKey(t T, readOnly bool) string {
 	t.Helper()
 	private, public := NewSSHKey(t)
-	r.gitea.create(t, "/repos/"+GiteaUser+"/"+r.Name+"/keys", object.Object{"title": uniqueName("key"), "key": public,
-		"read_only": readOnly})
+	request := object.Object{"title": uniqueName("key"), "key": public, "read_only": readOnly}
+	r.gitea.create(t, "/repos/"+GiteaUser+"/"+r.Name+"/keys", request)
 	return private
 }

@@ -42,6 +42,7 @@ var apiVersions = map[string]string{
 	"AppProject":               "argoproj.io/v1alpha1",
 	"ImageUpdater":             "argocd-image-updater.argoproj.io/v1alpha1",
 	"Deployment":               "apps/v1",
+	"StatefulSet":              "apps/v1",
 	"ReplicaSet":               "apps/v1",
 	"CustomResourceDefinition": "apiextensions.k8s.io/v1",
 	"SubjectAccessReview":      "authorization.k8s.io/v1",

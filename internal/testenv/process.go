@@ -1,16 +1,11 @@
 package testenv
 
 import (
-	"fmt"
 	"io"
-	"math/rand/v2"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strconv"
 	"strings"
-	"sync/atomic"
 	"syscall"
 )
 
@@ -98,73 +93,3 @@ func Output(t T, cmd *exec.Cmd) string {
 	}
 	return string(out)
 }
-
-// tempRoot holds every temporary file. A shell removes it once this program has ended.
-var tempRoot = Shared(func(t T) string {
-	dir, err := os.MkdirTemp("", "argoimage")
-	Must(t, err)
-	remover := exec.Command("sh", "-c", `read -r _; sleep 1; rm -rf "$0"`, dir)
-	remover.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	stdin, err := remover.StdinPipe()
-	Must(t, err)
-	Must(t, remover.Start())
-	t.Cleanup(func() { _ = stdin.Close() })
-	return dir
-})
-
-// TempDir returns a new directory, with a path short enough for Unix sockets.
-func TempDir(t T) string {
-	t.Helper()
-	dir, err := os.MkdirTemp(tempRoot(t), "")
-	Must(t, err)
-	return dir
-}
-
-// WriteFile writes content to dir/name, making its directories, and returns the path.
-func WriteFile(t T, dir, name, content string) string {
-	t.Helper()
-	path := filepath.Join(dir, name)
-	Must(t, os.MkdirAll(filepath.Dir(path), 0o700))
-	Must(t, os.WriteFile(path, []byte(content), 0o600))
-	return path
-}
-
-// Ports lie below the ephemeral range, so that no outgoing connection takes one before its server does.
-const lowestPort, portCount = 10000, 16000
-
-var (
-	portOffset = rand.IntN(portCount)
-	portsTaken atomic.Int64
-)
-
-func freePort(t T) string {
-	t.Helper()
-	for range portCount {
-		port := strconv.Itoa(lowestPort + (portOffset+int(portsTaken.Add(1)))%portCount)
-		if listener, err := net.Listen("tcp", loopback(port)); err == nil {
-			Must(t, listener.Close())
-			return port
-		}
-	}
-	t.Fatalf("no loopback port is free")
-	return ""
-}
-
-// FreeAddress returns a loopback host:port that nothing listens on, and that is not handed out again.
-func FreeAddress(t T) string {
-	t.Helper()
-	return loopback(freePort(t))
-}
-
-func loopback(port string) string { return net.JoinHostPort("127.0.0.1", port) }
-
-func listening(address string) func() bool {
-	return func() bool {
-		conn, err := net.Dial("tcp", address)
-		return err == nil && conn.Close() == nil
-	}
-}
-
-var namesTaken atomic.Int64
-
-func uniqueName(prefix string) string { return fmt.Sprintf("%s-%d", prefix, namesTaken.Add(1)) }

@@ -8,6 +8,7 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"strings"
 	"sync/atomic"
 )
 
@@ -36,6 +37,13 @@ func StartProxy(t T, address string, certificate Certificate) *Proxy {
 	p.Open(t)
 	t.Cleanup(p.Close)
 	return p
+}
+
+// StartProxy starts a proxy in front of the API server. It also returns a kubeconfig that connects the user through it.
+func (u User) StartProxy(t T) (proxy *Proxy, kubeconfig string) {
+	t.Helper()
+	proxy = StartProxy(t, strings.TrimPrefix(u.cluster.URL, "https://"), u.cluster.Certificate)
+	return proxy, u.KubeconfigFor(t, "https://"+proxy.Address, "default")
 }
 
 var discardLog = log.New(io.Discard, "", 0)

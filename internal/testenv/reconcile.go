@@ -42,6 +42,7 @@ func (r *Repository) Reconcile(t T, app object.Object) map[string]string {
 	return images
 }
 
+// syncedStatus returns the status of an Application that is Healthy, and Synced to a revision.
 func syncedStatus(spec object.Object, types []string, revision string) object.Object {
 	status := object.Object{}
 	status.Ensure("health").SetString("status", "Healthy")

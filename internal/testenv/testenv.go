@@ -9,6 +9,7 @@ import (
 	"os"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -142,10 +143,6 @@ func Eventually(t T, what string, done func() bool) {
 	}
 }
 
-// ReadFile returns a file's content.
-func ReadFile(t T, path string) string {
-	t.Helper()
-	data, err := os.ReadFile(path)
-	Must(t, err)
-	return string(data)
-}
+var namesTaken atomic.Int64
+
+func uniqueName(prefix string) string { return fmt.Sprintf("%s-%d", prefix, namesTaken.Add(1)) }

@@ -84,7 +84,7 @@ subjects: [{kind: ServiceAccount, name: default, namespace: %[1]s}]
 }
 
 // Cycle runs one cycle over a namespace, which is also the updater's own, and returns its log.
-// The updater exits with 0 when an image fails; see CycleFailed.
+// The updater exits with 0 when an image fails; see MustCycle.
 func (u *Updater) Cycle(t T, n Namespace, registriesConf string) string {
 	t.Helper()
 	dir, kubeconfig := TempDir(t), n.Cluster.Admin.KubeconfigFor(t, n.Cluster.URL, n.Name)
@@ -105,5 +105,12 @@ func (u *Updater) Cycle(t T, n Namespace, registriesConf string) string {
 
 var cycleErrors = regexp.MustCompile(`Processing results.* errors=[1-9]`)
 
-// CycleFailed reports whether the log of a cycle counts any error.
-func CycleFailed(log string) bool { return cycleErrors.MatchString(log) }
+// MustCycle is Cycle, but fails t if the updater counts any error.
+func (u *Updater) MustCycle(t T, n Namespace, registriesConf string) string {
+	t.Helper()
+	log := u.Cycle(t, n, registriesConf)
+	if cycleErrors.MatchString(log) {
+		t.Fatalf("the updater's cycle had errors:\n%s", log)
+	}
+	return log
+}

@@ -84,16 +84,21 @@ func (n Namespace) Grant(t T, u User, rules string) {
 	if n.Name == "" {
 		kind = "ClusterRole"
 	}
-	role := ParseYAML(t, fmt.Sprintf("kind: %s\nmetadata: {name: %s}\nrules:\n %s", kind, name, strings.ReplaceAll(rules, "\n", "\n ")))[0]
+	indented := strings.ReplaceAll(rules, "\n", "\n ")
+	role := ParseYAML(t, fmt.Sprintf("kind: %s\nmetadata: {name: %s}\nrules:\n %s", kind, name, indented))[0]
 	// A rule that no other role has shows when the authorizer has loaded this role.
 	marker := ParseYAML(t, fmt.Sprintf(`{apiGroups: [""], resources: [%s], verbs: [get]}`, name))
 	role.SetChildren("rules", append(role.Children("rules"), marker...))
 	n.CreateObject(t, role)
-	n.Create(t, fmt.Sprintf(`{kind: %sBinding, metadata: {name: %s}, roleRef: {kind: %[1]s, name: %[2]s}, subjects: [{kind: User, name: %[3]s}]}`,
-		kind, name, u.Name))
+	n.Create(t, fmt.Sprintf(`
+kind: %[1]sBinding
+metadata: {name: %[2]s}
+roleRef: {kind: %[1]s, name: %[2]s}
+subjects: [{kind: User, name: %[3]s}]`, kind, name, u.Name))
 	Eventually(t, "the role of "+u.Name, func() bool {
-		review := n.Cluster.In("").Create(t, fmt.Sprintf(
-			`{kind: SubjectAccessReview, spec: {user: %s, resourceAttributes: {namespace: %q, resource: %s, verb: get}}}`, u.Name, n.Name, name))
+		review := n.Cluster.In("").Create(t, fmt.Sprintf(`
+kind: SubjectAccessReview
+spec: {user: %s, resourceAttributes: {namespace: %q, resource: %s, verb: get}}`, u.Name, n.Name, name))
 		return review.Child("status")["allowed"] == true
 	})
 }

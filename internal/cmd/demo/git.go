@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"path/filepath"
 	"strings"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/testenv"
@@ -17,8 +16,7 @@ func (d demo) planGitMistakes() {
 	d.argocd.Create(t, fmt.Sprintf("kind: Secret\nmetadata: {name: git-token}\nstringData: {username: %s, password: %q}",
 		testenv.GiteaUser, gitea.Token(t, "read:repository")))
 
-	example := filepath.Join(testenv.Checkout(t), "examples", "demo", "git", "main.tf")
-	d.workspace.Write(t, "git.tf", testenv.ReadFile(t, example))
+	d.workspace.Write(t, "git.tf", testenv.Example(t, "demo/git/main.tf"))
 	defer d.workspace.Remove(t, "git.tf")
 	fmt.Printf("$ %s plan\n", d.workspace.CLI.Name)
 	plan := d.workspace.Must(t, "plan", "-var", "git_url="+repository.URL, "-var", "worker_image="+image)

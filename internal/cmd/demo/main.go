@@ -3,7 +3,6 @@ package main
 
 import (
 	"fmt"
-	"path/filepath"
 	"strings"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
@@ -51,7 +50,8 @@ func run(t testenv.T) {
 
 	step("Destroy, and stop everything")
 	d.workspace.Destroy(t)
-	fmt.Printf("%d Applications and %d Deployments are left.\n", len(d.argocd.List(t, "Application")), len(d.shop.List(t, "Deployment")))
+	applications, deployments := d.argocd.List(t, "Application"), d.shop.List(t, "Deployment")
+	fmt.Printf("%d Applications and %d Deployments are left.\n", len(applications), len(deployments))
 }
 
 func step(title string) { fmt.Printf("\n==> %s\n\n", title) }
@@ -68,13 +68,13 @@ func start(t testenv.T) demo {
 		testenv.KustomizeApp("web", d.registry.Push(t, "acme/web", oldTag)+":"+oldTag))
 
 	d.workspace.Remove(t, "terraform.tf")
-	d.workspace.Config(t, testenv.ReadFile(t, filepath.Join(testenv.Checkout(t), "examples", "demo", "main.tf")))
+	d.workspace.Config(t, testenv.Example(t, "demo/main.tf"))
 	d.workspace.Write(t, "terraform.tfvars", fmt.Sprintf("repo_url = %q\nregistry = %q\n", repository.URL, d.registry.Host))
 
 	version := "0.18.0"
 	if updater := testenv.RealUpdater(t); updater != nil && updater.Controller {
 		version = "1.3.0"
-		argocd.Cluster.InstallCRD(t, testenv.UpdaterCRD(t, version))
+		argocd.Cluster.InstallCRD(t, testenv.NewestUpdaterCRD(t))
 		d.workspace.Write(t, "updater.tf", readAnnotations)
 	}
 	d.argocd.DeclareUpdater(t, version, d.registry.RegistriesConf())
@@ -109,10 +109,7 @@ func (d demo) runUpdater() {
 		return
 	}
 	step("Run one cycle of the real Image Updater")
-	log := updater.Cycle(d.t, d.argocd, d.registry.RegistriesConf())
-	if testenv.CycleFailed(log) {
-		d.t.Fatalf("%s", log)
-	}
+	log := updater.MustCycle(d.t, d.argocd, d.registry.RegistriesConf())
 	for line := range strings.Lines(log) {
 		if strings.Contains(line, "Successfully updated the live") {
 			fmt.Print(line)

@@ -39,8 +39,12 @@ func (n Namespace) ServerPod(t T, address string) (cut func()) {
 	t.Cleanup(cut)
 
 	name := uniqueName("argocd-server")
-	n.Cluster.In("").Create(t, fmt.Sprintf(`{kind: Node, metadata: {name: %s}, status: {addresses: [{type: InternalIP, address: 127.0.0.1}],
-  daemonEndpoints: {kubeletEndpoint: {Port: %d}}}}`, name, kubelet.Listener.Addr().(*net.TCPAddr).Port))
+	n.Cluster.In("").Create(t, fmt.Sprintf(`
+kind: Node
+metadata: {name: %s}
+status:
+  addresses: [{type: InternalIP, address: 127.0.0.1}]
+  daemonEndpoints: {kubeletEndpoint: {Port: %d}}`, name, kubelet.Listener.Addr().(*net.TCPAddr).Port))
 	n.Create(t, fmt.Sprintf(`{kind: Pod, metadata: {name: %s, labels: {app.kubernetes.io/name: argocd-server}},
   spec: {nodeName: %[1]s, containers: [{name: server, image: argocd}]}}`, name))
 	n.UpdateStatus(t, "Pod", name, func(pod object.Object) {

@@ -3,19 +3,12 @@ package acceptance
 import (
 	"fmt"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/application"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/testenv"
 )
-
-// recipe returns the configuration of a directory of examples.
-func recipe(t *testing.T, name string) string {
-	t.Helper()
-	return testenv.ReadFile(t, filepath.Join("..", "..", "examples", name, "main.tf"))
-}
 
 // A site is a namespace in which a real Argo CD deploys Pods that become Ready, or crash if their tag is crashingTag.
 // An updater of version 0.18 is declared there, and does not run.
@@ -83,9 +76,9 @@ spec:
   destination: {server: %[3]q, namespace: %[4]s}
   syncPolicy: {automated: {}}`, name, repository, testenv.InCluster, s.Name))[0]
 	annotations := app.Ensure("metadata", "annotations")
-	annotations.SetString("argocd-image-updater.argoproj.io/image-list", "app="+image)
+	annotations.SetString(updaterKey+"image-list", "app="+image)
 	for key, value := range settings {
-		annotations.SetString("argocd-image-updater.argoproj.io/"+key, value)
+		annotations.SetString(updaterKey+key, value)
 	}
 	for _, edit := range edits {
 		edit(app.Child("spec"))
@@ -110,9 +103,6 @@ func (s site) awaitLive(t testenv.T, name string, images ...string) {
 	s.AwaitRunning(t, name, images...)
 	s.await(t, name, "Synced", "Healthy")
 }
-
-// namesakesIgnored is the provider's setting for a shared cluster, where other tests' Applications have the same names.
-const namesakesIgnored = `ignore_checks = ["app-name-ambiguous"]`
 
 func (s site) workspace(t *testing.T) *testenv.Workspace {
 	t.Helper()
@@ -185,25 +175,4 @@ data "argoimage_application" %[1]q {
   timeouts { read = %q }
 }
 `, application, goal, timeout)
-}
-
-// expectErrors fails unless each address has an error that says all that is wanted of it, and no other address has one.
-func expectErrors(t *testing.T, result testenv.Result, want map[string][]string) {
-	t.Helper()
-	got := map[string]string{}
-	for _, d := range result.Diagnostics {
-		if d.Severity == "error" {
-			got[d.Address] += d.Detail
-		}
-	}
-	if len(got) != len(want) {
-		t.Errorf("want %d errors, but %s", len(want), result)
-	}
-	for address, phrases := range want {
-		for _, phrase := range phrases {
-			if !strings.Contains(got[address], phrase) {
-				t.Errorf("%s should say %q, and says %q", address, phrase, got[address])
-			}
-		}
-	}
 }
