@@ -36,8 +36,8 @@ func TestRealArgoCDRejectsWhatTheChecksSayItWill(t *testing.T) {
 	const app = "argoimage_application."
 	forbids, invalid := []string{"warning project-forbids"}, []string{"warning destination-invalid"}
 	want := map[string][]string{
-		app + "repository": forbids, app + "destination": forbids, app + "namespace": forbids, app + "neither": invalid, app + "both": invalid,
-		app + "misspelt": forbids,
+		app + "repository": forbids, app + "destination": forbids, app + "namespace": forbids, app + "misspelt": forbids,
+		app + "neither": invalid, app + "both": invalid,
 	}
 
 	t.Log("a plan leaves to the apply what that may create, unless it looks misspelt")
@@ -62,7 +62,9 @@ func TestRealArgoCDRejectsWhatTheChecksSayItWill(t *testing.T) {
 	site{Namespace: ns}.await(t, "sound", "OutOfSync", "Missing")
 	expectEqual(t, "after Argo CD has rejected them", want, findingsOf(w.Try(t, "plan")))
 	got, _ := audit(t, throughAPI, "")
-	if summary := got.summary(); !cmp.Equal(summary["misspelt"], []string{"project-forbids"}) || !cmp.Equal(summary["cluster"], []string{"destination-invalid"}) {
+	summary := got.summary()
+	if !cmp.Equal(summary["misspelt"], []string{"project-forbids"}) ||
+		!cmp.Equal(summary["cluster"], []string{"destination-invalid"}) {
 		t.Errorf("through Argo CD's API, the audit gives %v", summary)
 	}
 }

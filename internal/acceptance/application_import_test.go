@@ -64,7 +64,8 @@ func withoutEmpty(o object.Object) object.Object {
 		for _, child := range append(o.Children(key), o.Child(key)) {
 			withoutEmpty(child)
 		}
-		if text := fmt.Sprint(value); key != "automated" && key != "enabled" && slices.Contains([]string{"", "false", "0", "[]", "map[]"}, text) {
+		text := fmt.Sprint(value)
+		if key != "automated" && key != "enabled" && slices.Contains([]string{"", "false", "0", "[]", "map[]"}, text) {
 			delete(o, key)
 		}
 	}
@@ -114,9 +115,11 @@ func TestImportOfBrokenWiringPlansTheRepair(t *testing.T) {
 		w.Config(t, importApplications(names...)+testenv.ReadFile(t, "testdata/repairs.tf.txt"))
 		w.Apply(t)
 		for name, annotations := range map[string]map[string]string{
-			"alias-mismatch":      {"image-list": "notes=ghcr.io/acme/notes", "notes.update-strategy": "newest-build", "notes.allow-tags": "regexp:^main-[0-9a-f]{7}$"},
-			"digest-without-tag":  {"image-list": "blog=registry.example.com:5050/acme/blog:latest", "blog.update-strategy": "digest"},
-			"list-without-commas": {"image-list": "front=ghcr.io/acme/survey-front,back=ghcr.io/acme/survey-back", "update-strategy": "semver"},
+			"alias-mismatch": {"image-list": "notes=ghcr.io/acme/notes", "notes.update-strategy": "newest-build",
+				"notes.allow-tags": "regexp:^main-[0-9a-f]{7}$"},
+			"digest-without-tag": {"image-list": "blog=registry.example.com:5050/acme/blog:latest", "blog.update-strategy": "digest"},
+			"list-without-commas": {"image-list": "front=ghcr.io/acme/survey-front,back=ghcr.io/acme/survey-back",
+				"update-strategy": "semver"},
 		} {
 			want[name].Child("metadata").SetChild("annotations", object.Object{})
 			for key, value := range annotations {
@@ -210,7 +213,8 @@ spec:
   source: {repoURL: "https://git.invalid/deploy.git", path: app}
   destination: {server: "https://kubernetes.default.svc"}`)
 	useOtherProviders(t, w, "argoproj-labs/argocd")
-	w.Write(t, testenv.StateFile, strings.NewReplacer("HOST", providerHost(w), "NAMESPACE", ns.Name).Replace(testenv.ReadFile(t, "testdata/argocd_application.json")))
+	placeholders := strings.NewReplacer("HOST", providerHost(w), "NAMESPACE", ns.Name)
+	w.Write(t, testenv.StateFile, placeholders.Replace(testenv.ReadFile(t, "testdata/argocd_application.json")))
 	w.Config(t, minimal("old", "", `timeouts { delete = "10m" }`)+`
 moved {
   from = argocd_application.old

@@ -118,7 +118,8 @@ func (s services) expect(tag, greeting string, chartAt int) {
 	helm := func(source int) []string {
 		entries := []string{fmt.Sprintf("%d greeting=%s", source, greeting)}
 		if tag != "" {
-			entries = append(entries, fmt.Sprintf("%d image.repository=%s", source, serviceImage), fmt.Sprintf("%d image.tag=%s", source, tag))
+			entries = append(entries, fmt.Sprintf("%d image.repository=%s", source, serviceImage),
+				fmt.Sprintf("%d image.tag=%s", source, tag))
 		}
 		return entries
 	}
@@ -176,7 +177,8 @@ func TestApplicationNeverUndoesTheUpdater(t *testing.T) {
 		want := testenv.ParseYAML(t, `updater_overrides:
 - {source: 2, kind: helm, name: image.repository, value: `+serviceImage+`}
 - {source: 2, kind: helm, name: image.tag, value: 1.2.0}`)[0]
-		expectEqual(t, "updater_overrides", want["updater_overrides"], w.State(t)[`argoimage_application.app["multi"]`]["updater_overrides"])
+		expectEqual(t, "updater_overrides", want["updater_overrides"],
+			w.State(t)[`argoimage_application.app["multi"]`]["updater_overrides"])
 
 		t.Log("a pin rolls back and holds, and without it updates resume")
 		s.set("order", `["chart", "values"]`)
@@ -235,7 +237,8 @@ func TestApplicationDriftAndOthersKeys(t *testing.T) {
 		ns.Delete(t, "Application", "multi")
 		plan := w.Plan(t)
 		address := func(name string) string { return fmt.Sprintf("argoimage_application.app[%q]", name) }
-		if want := map[string]string{address("helm"): "update", address("kustomize"): "update", address("multi"): "create"}; !maps.Equal(plan.Changes, want) {
+		want := map[string]string{address("helm"): "update", address("kustomize"): "update", address("multi"): "create"}
+		if !maps.Equal(plan.Changes, want) {
 			t.Fatalf("the plan has %v, want %v", plan.Changes, want)
 		}
 		w.Apply(t, plan.File)
@@ -243,7 +246,8 @@ func TestApplicationDriftAndOthersKeys(t *testing.T) {
 		ns.StandIn(t, "multi", testenv.Update{Image: serviceImage, Tag: "1.1.0", Tool: testenv.Helm})
 		s.expect("1.1.0", "hello", 0)
 		for _, name := range []string{"helm", "kustomize"} {
-			if meta := ns.Get(t, "Application", name).Metadata(); meta.Labels["owner"] != "others" || meta.Annotations["example.com/note"] != "kept" {
+			meta := ns.Get(t, "Application", name).Metadata()
+			if meta.Labels["owner"] != "others" || meta.Annotations["example.com/note"] != "kept" {
 				t.Errorf("%s lost the keys of others: %v", name, meta)
 			}
 		}

@@ -16,7 +16,8 @@ func TestApplicationAcrossVersionsOfTheCRD(t *testing.T) {
 	ns := cluster.Namespace(t)
 	w := quietWorkspace(t, ns)
 	paused := func(path string) string {
-		return strings.Replace(minimal("app", "", "sync_policy {\nautomated {\nenabled = false\n}\n}"), `path     = "app"`, `path = "`+path+`"`, 1)
+		config := minimal("app", "", "sync_policy {\nautomated {\nenabled = false\n}\n}")
+		return strings.Replace(config, `path     = "app"`, `path = "`+path+`"`, 1)
 	}
 	w.Config(t, paused("app"))
 	plan := w.Plan(t)
@@ -24,7 +25,8 @@ func TestApplicationAcrossVersionsOfTheCRD(t *testing.T) {
 
 	const old = testenv.ArgoCD212
 	cluster.InstallArgoCDCRDs(t, old)
-	w.Fails(t, "apply", "does not have spec.syncPolicy.automated.enabled", "The setting is sync_policy[0].automated[0].enabled", "enabled = false")
+	w.Fails(t, "apply", "does not have spec.syncPolicy.automated.enabled",
+		"The setting is sync_policy[0].automated[0].enabled", "enabled = false")
 	if ns.Find(t, "Application", "app") != nil || len(plan.Changes) != 1 {
 		t.Fatalf("the Application was created with auto-sync on, or not planned: %v", plan.Changes)
 	}
@@ -46,7 +48,8 @@ func TestApplicationAcrossVersionsOfTheCRD(t *testing.T) {
 	w.Config(t, paused("moved"))
 	w.Apply(t)
 	got := ns.Get(t, "Application", "app").Child("spec")
-	if got.GetString("future") != "top" || got.Child("source").GetString("future") != "source" || got.Child("source").GetString("path") != "moved" {
+	if got.GetString("future") != "top" || got.Child("source").GetString("future") != "source" ||
+		got.Child("source").GetString("path") != "moved" {
 		t.Errorf("the unknown fields did not survive the update: %v", got)
 	}
 }

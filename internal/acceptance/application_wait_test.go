@@ -47,7 +47,9 @@ resource "argoimage_application" "app" {
 		w.NoChanges(t)
 
 		t.Log("a timeout on update fails with Argo CD's words")
-		testenv.Eventually(t, "a condition", func() bool { return len(ns.Get(t, "Application", "app").Child("status").Children("conditions")) > 0 })
+		testenv.Eventually(t, "a condition", func() bool {
+			return len(ns.Get(t, "Application", "app").Child("status").Children("conditions")) > 0
+		})
 		configure("app", "absent", "2s")
 		w.Fails(t, "apply", "was updated, but is not ready", "ComparisonError", "app path does not exist")
 

@@ -44,10 +44,10 @@ func TestArgoCDsAPIShowsAWrongTargetBeforeAnyUpdate(t *testing.T) {
 		}
 		use(server.Account(t, testenv.Example(t, "permissions/policy.csv")+testenv.Example(t, "permissions/policy-checks.csv")))
 
-		repo := testenv.NewRepository(t, testenv.HelmChart("chart", serviceImage+":1.0.0"), testenv.KustomizeApp("plain", serviceImage+":1.0.0"),
-			testenv.KustomizeApp("renamed", "app:0"), testenv.Files{
-				"renamed/kustomization.yaml": "resources: [deployment.yaml]\nimages: [{name: app, newName: " + serviceImage + ", newTag: 1.0.0}]\n",
-			})
+		renaming := "resources: [deployment.yaml]\nimages: [{name: app, newName: " + serviceImage + ", newTag: 1.0.0}]\n"
+		repo := testenv.NewRepository(t,
+			testenv.HelmChart("chart", serviceImage+":1.0.0"), testenv.KustomizeApp("plain", serviceImage+":1.0.0"),
+			testenv.KustomizeApp("renamed", "app:0"), testenv.Files{"renamed/kustomization.yaml": renaming})
 		app := func(name, path, target string) string {
 			return deployed(name, repo.URL, path, ns, "", wiringBlock(serviceImage, target))
 		}

@@ -33,8 +33,9 @@ func TestArgoCDBlockAloneReadsNoKubeconfig(t *testing.T) {
 	ns, w, user := server.Cluster.Namespace(t), testenv.NewWorkspace(t), server.Cluster.User(t)
 	address, _, logins := watchedAPI(t)
 	maps.Copy(w.Env, map[string]string{
-		"ARGOCD_SERVER": "https://" + address + "/\n", "ARGOCD_INSECURE": "true", "ARGOCD_AUTH_USERNAME": "nobody", "ARGOCD_AUTH_PASSWORD": server.Password,
-		"ARGOCD_OPTS": `-H "odd`, "KUBECONFIG": user.Kubeconfig, "KUBE_CONFIG_PATH": user.Kubeconfig,
+		"ARGOCD_SERVER": "https://" + address + "/\n", "ARGOCD_INSECURE": "true", "ARGOCD_AUTH_USERNAME": "nobody",
+		"ARGOCD_AUTH_PASSWORD": server.Password,
+		"ARGOCD_OPTS":          `-H "odd`, "KUBECONFIG": user.Kubeconfig, "KUBE_CONFIG_PATH": user.Kubeconfig,
 	})
 	writeProvider(t, w, ns, `checks = "off"`, "argocd { grpc_web = true }")
 	apps := deployed("api", missingRepository, "api", ns, "", "") + deployed("web", missingRepository, "web", ns, "", "")
@@ -71,7 +72,8 @@ func TestBothBlocksShareTheWorkThroughAPortForward(t *testing.T) {
 	ns.ServerPod(t, server.Address)
 	w := ns.Workspace(t)
 	w.User = userWithRoles(t, ns, "role-port-forward.yaml", "role-credentials.yaml")
-	w.Provider(t, fmt.Sprintf("checks = \"off\"\nargocd {\n port_forward = true\n auth_token = %q\n context = \"prod\"\n}", newestAPI.token(t)))
+	w.Provider(t, fmt.Sprintf("checks = \"off\"\nargocd {\n port_forward = true\n auth_token = %q\n context = \"prod\"\n}",
+		newestAPI.token(t)))
 	w.Config(t, deployed("api", missingRepository, "api", ns, "", "")+pullCredentials)
 	w.Apply(t).Expect(t, "context is ignored")
 	if ns.Find(t, "Application", "api") == nil || ns.Find(t, "Secret", "pull") == nil {

@@ -2,7 +2,6 @@ package acceptance
 
 import (
 	"fmt"
-	"maps"
 	"strings"
 	"testing"
 
@@ -17,7 +16,9 @@ type api struct {
 }
 
 func newAPI(server func(testenv.T) *testenv.ArgoCD) api {
-	return api{server, testenv.Shared(func(t testenv.T) string { return server(t).Account(t, testenv.Example(t, "permissions/policy.csv")) })}
+	return api{server, testenv.Shared(func(t testenv.T) string {
+		return server(t).Account(t, testenv.Example(t, "permissions/policy.csv"))
+	})}
 }
 
 var (
@@ -127,9 +128,8 @@ func TestArgoCDsAPIDropsOnlyWhatIsGone(t *testing.T) {
 		t.Log("within sight, a move is drift and a deletion is planned again")
 		ns.Delete(t, "Application", "web")
 		writeProvider(t, w, ns, `checks = "off"`, a.block(t, server.Login(t, "admin", server.Password)))
-		if got, want := w.Apply(t).Changes, map[string]string{"argoimage_application.api": "update", "argoimage_application.web": "create"}; !maps.Equal(got, want) {
-			t.Errorf("the plan has %v, want %v", got, want)
-		}
+		want := map[string]string{"argoimage_application.api": "update", "argoimage_application.web": "create"}
+		expectEqual(t, "the plan", want, w.Apply(t).Changes)
 		if project := ns.Get(t, "Application", "api").Ref().Project; project != "default" {
 			t.Errorf("it is still in the project %s", project)
 		}
@@ -140,7 +140,8 @@ func TestDestroyThroughArgoCDsAPICascadesOnlyByTheFinalizer(t *testing.T) {
 	t.Parallel()
 	onEachAPI(t, func(t *testing.T, a api) {
 		ns, w := a.connection(t)
-		repo := testenv.NewRepository(t, testenv.KustomizeApp("kept", serviceImage+":1.0.0"), testenv.KustomizeApp("removed", serviceImage+":1.0.0"))
+		repo := testenv.NewRepository(t, testenv.KustomizeApp("kept", serviceImage+":1.0.0"),
+			testenv.KustomizeApp("removed", serviceImage+":1.0.0"))
 		w.Config(t, deployed("kept", repo.URL, "kept", ns, "", automatedSync)+
 			deployed("removed", repo.URL, "removed", ns, "", automatedSync+`finalizers = ["resources-finalizer.argocd.argoproj.io"]`))
 		w.Apply(t)

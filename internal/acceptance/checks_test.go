@@ -101,7 +101,8 @@ func TestEachCaseGetsItsCodeAndNoOther(t *testing.T) {
 // syncedTo gives an Application the status of one that Argo CD has synced, with Pods that run the images.
 func syncedTo(app object.Object, images ...string) {
 	spec, status := app.Child("spec"), app.Ensure("status")
-	status.SetChild("sync", object.Object{"status": "Synced", "comparedTo": map[string]any{"source": spec["source"], "destination": spec["destination"]}})
+	status.SetChild("sync", object.Object{"status": "Synced",
+		"comparedTo": map[string]any{"source": spec["source"], "destination": spec["destination"]}})
 	status.SetChild("health", object.Object{"status": "Healthy"})
 	status.Ensure("summary").SetStrings("images", images)
 }
@@ -265,8 +266,9 @@ func TestWhatAFleetSharesIsReadAndSaidOnce(t *testing.T) {
 	}
 	w := ns.Workspace(t)
 	w.Provider(t, `check_registries = "never"`)
-	w.Config(t, strings.Replace(wired("", fmt.Sprintf(`pull_secret = "secret:%s/login-${count.index}#creds"`, ns.Name), fmt.Sprint("count = ", size)),
-		`name = "api"`, `name = "api-${count.index}"`, 1))
+	ownSecret := fmt.Sprintf(`pull_secret = "secret:%s/login-${count.index}#creds"`, ns.Name)
+	fleet := wired("", ownSecret, fmt.Sprint("count = ", size))
+	w.Config(t, strings.Replace(fleet, `name = "api"`, `name = "api-${count.index}"`, 1))
 	expectFindings(t, w.Try(t, "apply"), "warning annotations-not-read", "warning updater-not-running")
 
 	requests := w.User.RequestsDuring(t, func() {
@@ -286,8 +288,10 @@ func TestWhatAFleetSharesIsReadAndSaidOnce(t *testing.T) {
 func TestAnUnreachableClusterCostsAPlanOneWarning(t *testing.T) {
 	t.Parallel()
 	w := testenv.NewWorkspace(t)
-	w.Write(t, "provider.tf", fmt.Sprintf("provider \"argoimage\" {\nchecks = \"error\"\nkubernetes {\nhost = %q\n}\n}", "https://"+testenv.FreeAddress(t)))
-	w.Config(t, wired("", `pull_secret = "secret:team-${count.index}/login#creds"`, "count = 30\nnamespace = \"team-${count.index}\"")+annotationsUpdater+`
+	w.Write(t, "provider.tf", fmt.Sprintf("provider \"argoimage\" {\nchecks = \"error\"\nkubernetes {\nhost = %q\n}\n}",
+		"https://"+testenv.FreeAddress(t)))
+	w.Config(t, wired("", `pull_secret = "secret:team-${count.index}/login#creds"`,
+		"count = 30\nnamespace = \"team-${count.index}\"")+annotationsUpdater+`
 resource "argoimage_registry" "a" {
   name    = "a"
   prefix  = "a.invalid"
@@ -308,7 +312,8 @@ func TestFindingsAboutTheUpdatersOwnSetUp(t *testing.T) {
 	expectFindings(t, applied, "warning secret-unreadable")
 	applied.Expect(t, "service account may not read")
 
-	other.Grant(t, testenv.User{Name: "system:serviceaccount:" + ns.Name + ":default"}, `[{apiGroups: [""], resources: [secrets], resourceNames: [login], verbs: [get]}]`)
+	other.Grant(t, testenv.User{Name: "system:serviceaccount:" + ns.Name + ":default"},
+		`[{apiGroups: [""], resources: [secrets], resourceNames: [login], verbs: [get]}]`)
 	expectFindings(t, w.Try(t, "plan"))
 
 	ns.Create(t, "kind: Pod\nmetadata: {name: updater, labels: {app.kubernetes.io/name: argocd-image-updater}}\nspec: {containers: [{name: a, image: a}]}")

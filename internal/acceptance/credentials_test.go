@@ -65,7 +65,8 @@ func privateKeys(t *testing.T, passphrase string) (sshKey, appKey string) {
 	testenv.Must(t, err)
 	app, err := rsa.GenerateKey(rand.Reader, 2048)
 	testenv.Must(t, err)
-	return string(pem.EncodeToMemory(block)), string(pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(app)}))
+	appBlock := &pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(app)}
+	return string(pem.EncodeToMemory(block)), string(pem.EncodeToMemory(appBlock))
 }
 
 // expectNoSecret looks for each secret, also as base64 at every alignment, in texts and in all files of the workspace.
@@ -145,17 +146,20 @@ func TestWriteOnlyCredentials(t *testing.T) {
 	w.Config(t, writeOnlyCredentials)
 	sshKey, appKey := privateKeys(t, "")
 	maps.Copy(w.Env, map[string]string{
-		"TF_VAR_password": awkwardPassword, "TF_VAR_ssh_key": strings.ReplaceAll(sshKey, "\n", "\r\n"), "TF_VAR_app_key": strings.TrimSpace(appKey),
-		"TF_LOG": "TRACE", "TF_LOG_PATH": filepath.Join(w.Dir, "trace.log"),
+		"TF_VAR_password": awkwardPassword, "TF_VAR_ssh_key": strings.ReplaceAll(sshKey, "\n", "\r\n"),
+		"TF_VAR_app_key": strings.TrimSpace(appKey),
+		"TF_LOG":         "TRACE", "TF_LOG_PATH": filepath.Join(w.Dir, "trace.log"),
 	})
 	expectLive := func(password string) {
 		t.Helper()
 		expectEqual(t, "pull", map[string]string{"harbor.example.com:8443": "robot$ci:" + password}, pullLogins(t, ns, "pull"))
 		token := secretData(t, ns, "token")
 		delete(token, "proxy")
-		expectEqual(t, "token", map[string]string{"username": "bot", "password": password, "url": "https://git.example.com/acme", "type": "git"}, token)
+		expectEqual(t, "token", map[string]string{"username": "bot", "password": password,
+			"url": "https://git.example.com/acme", "type": "git"}, token)
 		expectEqual(t, "ssh", map[string]string{"sshPrivateKey": sshKey}, secretData(t, ns, "ssh"))
-		expectEqual(t, "app", map[string]string{"githubAppID": "12", "githubAppInstallationID": "34", "githubAppPrivateKey": appKey}, secretData(t, ns, "app"))
+		expectEqual(t, "app", map[string]string{"githubAppID": "12", "githubAppInstallationID": "34",
+			"githubAppPrivateKey": appKey}, secretData(t, ns, "app"))
 	}
 
 	plan := w.Plan(t)
@@ -248,13 +252,15 @@ resource "argoimage_git_credentials" "bot" {
 	expectHub := func(password string) {
 		t.Helper()
 		login := "me:" + password
-		expectEqual(t, "hub", map[string]string{"docker.io": login, "https://index.docker.io/v1/": login, "registry-1.docker.io": login}, pullLogins(t, workload, "hub"))
+		expectEqual(t, "hub", map[string]string{"docker.io": login, "https://index.docker.io/v1/": login,
+			"registry-1.docker.io": login}, pullLogins(t, workload, "hub"))
 	}
 	const bySSH = "ssh_private_key = file(\"key\")\nargocd_repository {\nurl = \"git@git.example.com:acme/deploy.git\"\nproject = \"team\"\n}"
 	config(`"first"`, bySSH)
 	w.Apply(t)
 	expectHub("first")
-	expectEqual(t, "bot", map[string]string{"sshPrivateKey": sshKey, "url": "git@git.example.com:acme/deploy.git", "project": "team", "type": "git"}, secretData(t, ns, "bot"))
+	expectEqual(t, "bot", map[string]string{"sshPrivateKey": sshKey, "url": "git@git.example.com:acme/deploy.git",
+		"project": "team", "type": "git"}, secretData(t, ns, "bot"))
 	w.NoChanges(t)
 
 	ns.Update(t, "Secret", "bot", func(o object.Object) { o.Child("data").SetString("sshPrivateKey", base64Of(passwordMark)) })
@@ -311,8 +317,11 @@ stringData: {url: "https://github.com/acme", githubAppID: "1", githubAppInstalla
 	}))
 	applyGeneratedImports(t, w)
 	state := w.State(t)
-	if pull, repository := state["argoimage_registry_credentials.pull"], state["argoimage_git_credentials.token"].Children("argocd_repository"); pull.GetString("registry") != "ghcr.io" || len(pull.GetStringMap("annotations")) > 0 ||
-		!maps.Equal(pull.GetStringMap("labels"), map[string]string{"team": "a"}) || len(repository) != 1 || repository[0].GetString("project") != "team" {
+	pull := state["argoimage_registry_credentials.pull"]
+	repository := state["argoimage_git_credentials.token"].Children("argocd_repository")
+	if pull.GetString("registry") != "ghcr.io" || len(pull.GetStringMap("annotations")) > 0 ||
+		!maps.Equal(pull.GetStringMap("labels"), map[string]string{"team": "a"}) || len(repository) != 1 ||
+		repository[0].GetString("project") != "team" {
 		t.Errorf("imported %v", state)
 	}
 	expectNoSecret(t, w, []string{passwordMark, strings.Split(sshKey, "\n")[3], strings.Split(appKey, "\n")[9]})
@@ -320,9 +329,11 @@ stringData: {url: "https://github.com/acme", githubAppID: "1", githubAppInstalla
 	w.Write(t, "generated.tf", strings.NewReplacer(`"me"`, `"you"`, `"bot"`, `"robot"`).Replace(w.Read(t, "generated.tf")))
 	w.Apply(t)
 	login := "you:" + passwordMark
-	expectEqual(t, "pull", map[string]string{"ghcr.io": login, "https://ghcr.io": login, "quay.io": "me:" + passwordMark}, pullLogins(t, ns, "pull"))
+	expectEqual(t, "pull", map[string]string{"ghcr.io": login, "https://ghcr.io": login, "quay.io": "me:" + passwordMark},
+		pullLogins(t, ns, "pull"))
 	expectEqual(t, "token", map[string]string{
-		"url": "https://git.example.com/a.git", "project": "team", "insecure": "true", "name": "a", "username": "robot", "password": passwordMark,
+		"url": "https://git.example.com/a.git", "project": "team", "insecure": "true", "name": "a", "username": "robot",
+		"password": passwordMark,
 	}, secretData(t, ns, "token"))
 }
 
@@ -341,9 +352,10 @@ func TestCredentialsAreRefusedWithTheCause(t *testing.T) {
 		"Both password and password_wo": "username = \"a\"\npassword = \"" + passwordMark + "\"\npassword_wo = \"b\"",
 		"Missing username":              `password = "` + passwordMark + `"`,
 		"More than one way":             "username = \"a\"\ngithub_app {\napp_id = 1\ninstallation_id = 2\n}",
-		"The URL holds a password":      "username = \"a\"\nargocd_repository {\nurl = \"https://a:" + passwordMark + "@git.example.com\"\n}",
-		"An SSH key needs a URL":        `argocd_repository { url = "https://git.example.com" }`,
-		"only for a single repository":  "argocd_repository {\nurl = \"git@a:b\"\nmatch_prefix = true\nproject = \"p\"\n}",
+		"The URL holds a password": "username = \"a\"\nargocd_repository {\nurl = \"https://a:" + passwordMark +
+			"@git.example.com\"\n}",
+		"An SSH key needs a URL":       `argocd_repository { url = "https://git.example.com" }`,
+		"only for a single repository": "argocd_repository {\nurl = \"git@a:b\"\nmatch_prefix = true\nproject = \"p\"\n}",
 	} {
 		causes = append(causes, cause)
 		fmt.Fprintf(&config, "resource \"argoimage_git_credentials\" \"r%d\" {\nname = \"a\"\n%s\n}\n", len(causes), body)
@@ -422,7 +434,9 @@ spec:
 		"validatingadmissionpolicybindings": "kind: ValidatingAdmissionPolicyBinding\nspec: {policyName: NAME, validationActions: [Deny]}",
 	} {
 		manifest = strings.ReplaceAll(manifest+"\napiVersion: admissionregistration.k8s.io/v1\nmetadata: {name: NAME}", "NAME", ns.Name)
-		if status, body := ns.Cluster.Do(t, http.MethodPost, "/apis/admissionregistration.k8s.io/v1/"+plural, testenv.ParseYAML(t, manifest)[0]); status != http.StatusCreated {
+		status, body := ns.Cluster.Do(t, http.MethodPost, "/apis/admissionregistration.k8s.io/v1/"+plural,
+			testenv.ParseYAML(t, manifest)[0])
+		if status != http.StatusCreated {
 			t.Fatalf("%s", body)
 		}
 	}
@@ -530,7 +544,8 @@ resource "argoimage_application" "api" {
 		t.Errorf("the registry answers %s", response.Status)
 	}
 	bot, clone := secretData(t, ns, "bot"), testenv.TempDir(t)
-	git := []string{"-C", clone, "-c", "http.sslVerify=false", "-c", "http.extraHeader=Authorization: Basic " + base64Of(bot["username"]+":"+bot["password"])}
+	header := "Authorization: Basic " + base64Of(bot["username"]+":"+bot["password"])
+	git := []string{"-C", clone, "-c", "http.sslVerify=false", "-c", "http.extraHeader=" + header}
 	testenv.Output(t, exec.CommandContext(t.Context(), "git", append(git, "clone", url, ".")...))
 	testenv.Output(t, exec.CommandContext(t.Context(), "git", append(git, "push", "origin", "main:pushed")...))
 	repo.Git(t, "rev-parse", "--verify", "pushed")

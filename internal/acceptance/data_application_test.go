@@ -109,9 +109,8 @@ output "lists" {
 	if diff := cmp.Diff(want, got["annotated"], cmpopts.IgnoreFields(applicationAnswer{}, "Findings")); diff != "" {
 		t.Error(diff)
 	}
-	if diff := cmp.Diff([]imageProgress{{"edge", api, "main@" + after, "main@" + before, "main@" + before}}, got["typed"].Images); diff != "" {
-		t.Error(diff)
-	}
+	wantTyped := []imageProgress{{"edge", api, "main@" + after, "main@" + before, "main@" + before}}
+	expectEqual(t, "the images of typed", wantTyped, got["typed"].Images)
 	for key, want := range map[string][]string{
 		"annotated": {"image-behind"}, "typed": {"image-behind"}, "pruned": {"image-not-found", "image-behind"}, "quiet": nil,
 	} {
@@ -168,7 +167,8 @@ output "ids" { value = concat([data.argoimage_application.one.id], data.argoimag
 		}
 		w.Write(t, "absent.tf", `data "argoimage_application" "absent" { name = "absent" }`)
 		// Argo CD's API does not tell a missing Application from a forbidden one.
-		if result := w.Fails(t, "plan"); !result.Says("There is no Application "+ns.Name+"/absent") && !result.Says("/absent does not exist, or this account") {
+		result := w.Fails(t, "plan")
+		if !result.Says("There is no Application "+ns.Name+"/absent") && !result.Says("/absent does not exist, or this account") {
 			t.Error(result)
 		}
 	})
@@ -185,7 +185,8 @@ data "argoimage_application" "torn" {
   namespace = "another"
 }
 data "argoimage_applications" "syntax" { match_labels = { tier = "web,team!=x" } }`)
-	w.Fails(t, "plan", "There is no Application "+ns.Name+"/absent", "add depends_on", "Remove one", `No Application can have the label "tier" = "web,team!=x"`)
+	w.Fails(t, "plan", "There is no Application "+ns.Name+"/absent", "add depends_on", "Remove one",
+		`No Application can have the label "tier" = "web,team!=x"`)
 
 	w.User = ns.LimitedUser(t, `[{apiGroups: [""], resources: [configmaps], verbs: [get]}]`)
 	w.Provider(t, "")

@@ -37,7 +37,8 @@ func TestImageDataNeedsNoCluster(t *testing.T) {
 	registry := testenv.StartRegistry(t, testenv.RegistryOptions{Certificate: &certificate})
 	name := registry.Push(t, "acme/api", "1.4.2", "1.5.0-rc1", "2.0.0")
 	release := registry.PushImage(t, "acme/api", testenv.Image{Tag: "1.4.10"})
-	moving := registry.PushImage(t, "acme/api", testenv.Image{Tag: "main", Created: time.Now().Add(time.Hour), Platforms: []string{"linux/amd64", "linux/arm64"}})
+	moving := registry.PushImage(t, "acme/api", testenv.Image{Tag: "main", Created: time.Now().Add(time.Hour),
+		Platforms: []string{"linux/amd64", "linux/arm64"}})
 
 	w := testenv.NewWorkspace(t)
 	w.Env["SSL_CERT_FILE"] = certificate.File
@@ -78,7 +79,8 @@ output "all" {
 	var got map[string]imageAnswer
 	w.Output(t, "all", &got)
 	want := imageAnswer{
-		Tag: new("1.4.10"), Digest: &release, Reference: new(name + ":1.4.10"), Candidates: []string{"1.4.10", "1.4.2"}, Findings: []reportedFinding{},
+		Tag: new("1.4.10"), Digest: &release, Reference: new(name + ":1.4.10"), Candidates: []string{"1.4.10", "1.4.2"},
+		Findings: []reportedFinding{},
 		Rejected: map[string]string{
 			"1.5.0-rc1": `is a prerelease, which needs a constraint with "-0"`,
 			"2.0.0":     "is outside the constraint >=1.4 <2",

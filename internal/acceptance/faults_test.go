@@ -80,9 +80,15 @@ func newEstate(t *testing.T, connection string, size int, ownServer bool) *estat
 	e.configure(t)
 	e.Apply(t)
 	for _, name := range e.fleet.Names() {
-		e.uids[name] = e.ns.StandIn(t, name, testenv.Update{Image: e.fleet.Image, Tag: "1.1.0"}).Child("metadata").GetString("uid")
+		e.deployTag(t, name)
 	}
 	return e
+}
+
+// deployTag makes the updater's write. From then on, the Application has to outlast every fault.
+func (e *estate) deployTag(t *testing.T, name string) {
+	written := e.ns.StandIn(t, name, testenv.Update{Image: e.fleet.Image, Tag: "1.1.0"})
+	e.uids[name] = written.Child("metadata").GetString("uid")
 }
 
 // configure declares the fleet, and one more Application that has a new name each time.
@@ -116,7 +122,8 @@ func (e *estate) expectUnharmed(t *testing.T) {
 		if state[fmt.Sprintf("argoimage_application.fleet[%q]", name)] == nil {
 			t.Errorf("%s exists, and is not in the state", name)
 		}
-		if uid, lasting := e.uids[name]; lasting && (uid != app.Child("metadata").GetString("uid") || testenv.HelmParameter(app, "image.tag") != "1.1.0") {
+		uid, lasting := e.uids[name]
+		if lasting && (uid != app.Child("metadata").GetString("uid") || testenv.HelmParameter(app, "image.tag") != "1.1.0") {
 			t.Errorf("%s was made anew or lost its tag: %v", name, app.Child("spec"))
 		}
 	}
@@ -273,7 +280,7 @@ func TestLastingFaultsFailClearly(t *testing.T) {
 			e.change(t)
 			e.Fails(t, "apply", "503", "may have been created", "Cannot update", "Cannot delete")
 			// By the next apply it runs, and has a tag to lose.
-			e.uids[e.newcomer()] = e.ns.StandIn(t, e.newcomer(), testenv.Update{Image: e.fleet.Image, Tag: "1.1.0"}).Child("metadata").GetString("uid")
+			e.deployTag(t, e.newcomer())
 			e.proxy.Inject(testenv.Pass)
 			e.Must(t, "plan").Expect(t, "will be kept, not replaced")
 			e.fleet.Greeting = "changed since"

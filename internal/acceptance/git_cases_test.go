@@ -47,7 +47,8 @@ var gitCases = map[string]gitCase{
 	"path-with-slash":   {chart: true, writeBack: toHelmValues, location: "repo_url = local.url\npath = \"./DIR/\""},
 	"ssh-key":           {login: "deploy-key", writeBack: toKustomization + overSSH},
 	"repocreds":         {login: "repocreds", writeBack: toKustomization},
-	"new-values-file":   {chart: true, writeBack: toHelmValues + `path = "prod.yaml"`, source: "helm {\nvalue_files = [\"prod.yaml\"]\nignore_missing_value_files = true\n}"},
+	"new-values-file": {chart: true, writeBack: toHelmValues + `path = "prod.yaml"`,
+		source: "helm {\nvalue_files = [\"prod.yaml\"]\nignore_missing_value_files = true\n}"},
 	"values-source": {chart: true, valuesSource: true, writeBack: toHelmValues + `path = "/values/DIR.yaml"`,
 		source: `helm { value_files = ["$values/values/DIR.yaml"] }`, files: testenv.Files{"values/DIR.yaml": "greeting: hi\n"}},
 	"anchors-and-crlf": {chart: true, writeBack: toHelmValues + `path = "prod.yaml"`, source: withProdValues,
@@ -72,9 +73,11 @@ var gitCases = map[string]gitCase{
 		files: testenv.Files{"DIR/prod.yaml": "image: {tag: 1.0.0}\n"}},
 	"wrong-key": {code: "helm-parameter-unused", chart: true, writeBack: toHelmValues,
 		image: "helm {\nimage_name = \"image.repository\"\nimage_tag = \"image.version\"\n}"},
-	"wrong-name":       {code: "kustomize-name-mismatch", writeBack: toKustomization, image: `kustomize { image_name = "app" }`},
-	"leftover":         {code: "override-file-leftover", chart: true, writeBack: toHelmValues, files: testenv.Files{"DIR/.argocd-source-DIR.yaml": oldOverride}},
-	"leftover-in-spec": {code: "override-file-leftover", chart: true, inSpec: true, files: testenv.Files{"DIR/.argocd-source.yaml": oldOverride}},
+	"wrong-name": {code: "kustomize-name-mismatch", writeBack: toKustomization, image: `kustomize { image_name = "app" }`},
+	"leftover": {code: "override-file-leftover", chart: true, writeBack: toHelmValues,
+		files: testenv.Files{"DIR/.argocd-source-DIR.yaml": oldOverride}},
+	"leftover-in-spec": {code: "override-file-leftover", chart: true, inSpec: true,
+		files: testenv.Files{"DIR/.argocd-source.yaml": oldOverride}},
 }
 
 // A gitForge is a Gitea repository with the files of some cases, and Argo CD's namespace with the Secrets that they name.

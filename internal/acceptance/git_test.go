@@ -119,7 +119,8 @@ func TestGitIsAskedOnceForEachLoginAndOnlyOnChanges(t *testing.T) {
 		t.Helper()
 		mu.Lock()
 		defer mu.Unlock()
-		if requests["GET git-upload-pack"] != each || requests["POST "] != each || requests["GET git-receive-pack"] != each || len(requests) > 3 {
+		if requests["GET git-upload-pack"] != each || requests["POST "] != each ||
+			requests["GET git-receive-pack"] != each || len(requests) > 3 {
 			t.Errorf("made the requests %v, want %d listings, fetches and push tests", requests, each)
 		}
 		clear(requests)
@@ -155,7 +156,9 @@ func TestGitThatCannotBeReadIsSaidOnceAndGetsNoLogin(t *testing.T) {
 	ns.Create(t, fmt.Sprintf("kind: Secret\nmetadata: {name: key}\nstringData: {sshPrivateKey: %q}", key))
 
 	certificate := testenv.NewCertificate(t)
-	stranger := certificate.Serve(t, http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { t.Errorf("the stranger was asked for %s", r.URL) }))
+	stranger := certificate.Serve(t, http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		t.Errorf("the stranger was asked for %s", r.URL)
+	}))
 	redirector := certificate.Serve(t, http.RedirectHandler(stranger.URL+"/moved.git/info/refs", http.StatusFound))
 	closed := testenv.FreeAddress(t)
 	// The kernel accepts connections for this listener, and nothing ever answers them.
@@ -183,7 +186,8 @@ subjects: [{kind: ServiceAccount, name: default, namespace: %s}]`, ns.Name))
 
 	plan := w.Plan(t)
 	expectFindings(t, plan.Result, slices.Repeat([]string{"warning not-checked"}, 7)...)
-	plan.Expect(t, "git server "+closed, "did not answer in time", "does not take the login", "argocd-tls-certs-cm", "is for git.example.com", "sends it nowhere")
+	plan.Expect(t, "git server "+closed, "did not answer in time", "does not take the login", "argocd-tls-certs-cm",
+		"is for git.example.com", "sends it nowhere")
 }
 
 func TestTheKnownHostsVerifyAServerForEitherKindOfLogin(t *testing.T) {

@@ -34,13 +34,17 @@ echo '{"apiVersion": "client.authentication.k8s.io/v1", "kind": "ExecCredential"
 		block string
 		env   map[string]string
 	}{
-		"a path under ~":       {block: `config_path = "~/.kube/config"`},
-		"KUBECONFIG":           {env: map[string]string{"KUBECONFIG": "absent" + string(filepath.ListSeparator) + user.Kubeconfig}},
-		"a token from a file":  {block: explicit + fmt.Sprintf("token = %q", user.Token+"\n"), env: map[string]string{"KUBECONFIG": elsewhere}},
-		"a client certificate": {block: explicit + fmt.Sprintf("client_certificate = %q\nclient_key = %q", cluster.Certificate.PEM, cluster.Certificate.KeyPEM)},
+		"a path under ~": {block: `config_path = "~/.kube/config"`},
+		"KUBECONFIG":     {env: map[string]string{"KUBECONFIG": "absent" + string(filepath.ListSeparator) + user.Kubeconfig}},
+		"a token from a file": {block: explicit + fmt.Sprintf("token = %q", user.Token+"\n"),
+			env: map[string]string{"KUBECONFIG": elsewhere}},
+		"a client certificate": {block: explicit + fmt.Sprintf("client_certificate = %q\nclient_key = %q",
+			cluster.Certificate.PEM, cluster.Certificate.KeyPEM)},
 		"indented PEM": {block: fmt.Sprintf("host = %q\ncluster_ca_certificate = indent(4, %q)\n", cluster.URL, cluster.Certificate.PEM) +
-			fmt.Sprintf("client_certificate = indent(4, %q)\nclient_key = indent(4, %q)", cluster.Certificate.PEM, cluster.Certificate.KeyPEM)},
-		"variables, no scheme":  {env: map[string]string{"KUBE_HOST": strings.TrimPrefix(cluster.URL, "https://"), "KUBE_INSECURE": "true", "KUBE_TOKEN": user.Token}},
+			fmt.Sprintf("client_certificate = indent(4, %q)\nclient_key = indent(4, %q)", cluster.Certificate.PEM,
+				cluster.Certificate.KeyPEM)},
+		"variables, no scheme": {env: map[string]string{"KUBE_HOST": strings.TrimPrefix(cluster.URL, "https://"),
+			"KUBE_INSECURE": "true", "KUBE_TOKEN": user.Token}},
 		"a credentials program": {block: explicit + fmt.Sprintf("exec {\napi_version = \"client.authentication.k8s.io/v1\"\ncommand = %q\nenv = { TOKEN = %q }\n}", script, user.Token)},
 	} {
 		t.Log(name)

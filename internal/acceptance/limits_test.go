@@ -26,7 +26,8 @@ func cappedWorkspace(t *testing.T) *testenv.Workspace {
 	}
 	const plugin = "terraform-provider-argoimage"
 	w := testenv.NewWorkspace(t)
-	capped := testenv.WriteProgram(t, testenv.TempDir(t), plugin, fmt.Sprintf("#!/bin/sh\nulimit -d %d && exec \"$PLUGIN\"\n", memoryCapKiB))
+	capped := testenv.WriteProgram(t, testenv.TempDir(t), plugin,
+		fmt.Sprintf("#!/bin/sh\nulimit -d %d && exec \"$PLUGIN\"\n", memoryCapKiB))
 	w.Env["PLUGIN"] = filepath.Join(testenv.ProviderDir(t), plugin)
 	w.UseProviders(t, map[string]string{"argoimage/argoimage": filepath.Dir(capped)})
 	return w
@@ -98,7 +99,8 @@ func TestAnEndlessRegistryIsRefusedUnderAMemoryCap(t *testing.T) {
 		}
 	}))
 	t.Cleanup(server.Close)
-	w.Env["SSL_CERT_FILE"] = testenv.WriteFile(t, w.Home, "ca.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})))
+	w.Env["SSL_CERT_FILE"] = testenv.WriteFile(t, w.Home, "ca.pem",
+		string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})))
 	w.Config(t, fmt.Sprintf("data \"argoimage_image\" \"all\" {\nfor_each = toset([\"many\", \"long\"])\nname = \"%s/${each.key}\"\n}", server.Listener.Addr()))
 	w.Fails(t, "plan", "more than 100000 tags", "larger than 16 MiB")
 }

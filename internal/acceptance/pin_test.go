@@ -139,7 +139,8 @@ func TestADigestPinIsRefusedWhereNothingDeploysIt(t *testing.T) {
 	w := testenv.NewWorkspace(t)
 	w.Config(t, updaterBlock(inGit, pinned)+
 		applicationBlock("typed", "helm", `name = "a"`, strings.Replace(wiringBlock(serviceImage, pinned), "image {", inGit+"image {", 1))+
-		applicationBlock("raw", "helm", `name = "b"`, `annotations = { "`+updaterKey+`write-back-method" = "git" }`, wiringBlock(serviceImage, pinned))+
+		applicationBlock("raw", "helm", `name = "b"`, `annotations = { "`+updaterKey+`write-back-method" = "git" }`,
+			wiringBlock(serviceImage, pinned))+
 		applicationBlock("bare", "helm", `name = "c"`, wiringBlock(serviceImage, fmt.Sprintf("pin = %q", digest))))
 	result := w.Try(t, "validate")
 	result.Expect(t, `Write "latest@`+digest)

@@ -31,7 +31,8 @@ func registriesSample(t *testing.T, name string) string {
 
 func restartedAt(t *testing.T, ns testenv.Namespace) string {
 	t.Helper()
-	return ns.Get(t, "Deployment", "argocd-image-updater").Child("spec", "template", "metadata", "annotations").GetString("kubectl.kubernetes.io/restartedAt")
+	template := ns.Get(t, "Deployment", "argocd-image-updater").Child("spec", "template")
+	return template.Child("metadata", "annotations").GetString("kubectl.kubernetes.io/restartedAt")
 }
 
 func TestTwentyRegistriesInParallel(t *testing.T) {
@@ -81,10 +82,12 @@ resource "argoimage_registry" "many" {
 
 	setRegistriesConf(t, ns, strings.NewReplacer("prefix: r3.example.com", "prefix: theirs.example.com", "https://r4.", "https://moved.").
 		Replace(registriesConf(t, ns, updaterConfigMap)))
-	expectEqual(t, "drift", map[string]string{"argoimage_registry.many[3]": "create", "argoimage_registry.many[4]": "update"}, w.Apply(t, "-var=limit=2").Changes)
+	repairs := map[string]string{"argoimage_registry.many[3]": "create", "argoimage_registry.many[4]": "update"}
+	expectEqual(t, "drift", repairs, w.Apply(t, "-var=limit=2").Changes)
 	expectEntries(2)
 	w.Destroy(t, "-parallelism=20")
-	if text := registriesConf(t, ns, updaterConfigMap); strings.Count(text, "- name") != 1 || !strings.Contains(text, "theirs") || restartedAt(t, ns) == first {
+	text := registriesConf(t, ns, updaterConfigMap)
+	if strings.Count(text, "- name") != 1 || !strings.Contains(text, "theirs") || restartedAt(t, ns) == first {
 		t.Errorf("restarted at %s, and left\n%s", restartedAt(t, ns), text)
 	}
 }
@@ -123,14 +126,16 @@ resource "argoimage_registry" "new" {
 	expectFiles := func(files map[string]string) {
 		t.Helper()
 		for name, text := range files {
-			expectEqual(t, name, map[string]string{"registries.conf": text, "log.level": "debug"}, ns.Get(t, "ConfigMap", name).GetStringMap("data"))
+			expectEqual(t, name, map[string]string{"registries.conf": text, "log.level": "debug"},
+				ns.Get(t, "ConfigMap", name).GetStringMap("data"))
 		}
 	}
 
 	declare(working)
 	w.Apply(t)
 	for name, text := range working {
-		if added, kept := strings.CutPrefix(registriesConf(t, ns, name), text); !kept || !strings.Contains(added, "prefix: new.example.com") {
+		added, kept := strings.CutPrefix(registriesConf(t, ns, name), text)
+		if !kept || !strings.Contains(added, "prefix: new.example.com") {
 			t.Errorf("%s became\n%s", name, registriesConf(t, ns, name))
 		}
 	}
@@ -183,7 +188,8 @@ resource "argoimage_registry" "by_hand" {
   credentials_expire = "660m"
 }
 `+importsByAddress(map[string]string{
-		"argoimage_registry.hub": "docker.io", "argoimage_registry.ghcr": "https://GHCR.io/", "argoimage_registry.port": "registry.example.com:5050",
+		"argoimage_registry.hub": "docker.io", "argoimage_registry.ghcr": "https://GHCR.io/",
+		"argoimage_registry.port": "registry.example.com:5050",
 		"argoimage_registry.path": "cloud-registry.example.com/payments", "argoimage_registry.us": "us.cloud-registry.example.com" + other,
 		"argoimage_registry.bare": "a: #b" + other,
 	}))
@@ -213,14 +219,16 @@ resource "argoimage_registry" "harbor" {
   api_url = "https://harbor.example.com"
   ca_data = file("ca.pem")
 }`)
-	w.Fails(t, "apply", `the Helm release "updater"`, "provider::argoimage::registries_conf", "ca_data needs updater 1.3.0, and this is 1.2.2")
+	w.Fails(t, "apply", `the Helm release "updater"`, "provider::argoimage::registries_conf",
+		"ca_data needs updater 1.3.0, and this is 1.2.2")
 
 	w.User = ns.LimitedUser(t, `[{apiGroups: [""], resources: [configmaps], verbs: [get, update]}]`)
 	w.Provider(t, "updater_version = \"1.3.0\"\nignore_checks = [\"registries-conf-reverted\"]")
 	applied := w.Apply(t)
 	applied.Expect(t, "registries-conf-not-loaded", "rollout restart")
 	applied.Refute(t, "Helm")
-	if entries := testenv.ParseYAML(t, registriesConf(t, ns, updaterConfigMap))[0].Children("registries"); entries[0].GetString("ca_data") != ns.Cluster.Certificate.PEM {
+	entries := testenv.ParseYAML(t, registriesConf(t, ns, updaterConfigMap))[0].Children("registries")
+	if entries[0].GetString("ca_data") != ns.Cluster.Certificate.PEM {
 		t.Errorf("wrote %v", entries)
 	}
 	w.NoChanges(t)

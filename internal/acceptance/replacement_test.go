@@ -90,7 +90,8 @@ func TestAReplacementNeverGuessesAndSaysWhatItLost(t *testing.T) {
 			applicationBlock("late", "multi", "name = terraform_data.name.output", wiring)+
 			applicationBlock("refused", "helm", named("refused"), wiring)+
 			applicationBlock("deployed", "kustomize", named("deployed"), wiring, createFirst)+
-			strings.ReplaceAll(applicationBlock("moved", "helm", named("moved"), wiring, createFirst), `"api"`, fmt.Sprintf("%q", movedPath))+
+			strings.ReplaceAll(applicationBlock("moved", "helm", named("moved"), wiring, createFirst), `"api"`,
+				fmt.Sprintf("%q", movedPath))+
 			applicationBlock("counted", "helm", "count = length(local.services)", "name = local.services[count.index]",
 				wiringBlock("registry.invalid/${local.services[count.index]}/app", "")))
 	}

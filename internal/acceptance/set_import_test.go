@@ -63,13 +63,15 @@ func TestMovesFromManifestsWriteNothing(t *testing.T) {
 
 	// create makes an object with one label that its manifest declares, and one that another writer has added.
 	create := func(kind, name, spec string) object.Object {
-		live := ns.Create(t, fmt.Sprintf("{kind: %s, metadata: {name: %s, labels: {team: shop, added: later}}, spec: %s}", kind, name, spec))
+		live := ns.Create(t, fmt.Sprintf("{kind: %s, metadata: {name: %s, labels: {team: shop, added: later}}, spec: %s}",
+			kind, name, spec))
 		manifest := object.New(live.GetString("apiVersion"), kind, live.Ref())
 		manifest.Child("metadata").SetStringMap("labels", map[string]string{"team": "shop"})
 		return manifest
 	}
 	asManifest := func(address string, manifest object.Object) map[string]any {
-		return oldResource(w, "hashicorp/kubernetes", address, map[string]any{"manifest": map[string]any{"value": manifest, "type": "dynamic"}})
+		return oldResource(w, "hashicorp/kubernetes", address,
+			map[string]any{"manifest": map[string]any{"value": manifest, "type": "dynamic"}})
 	}
 	asKubectl := func(address string, manifest object.Object) map[string]any {
 		body, err := json.Marshal(manifest)
@@ -77,19 +79,23 @@ func TestMovesFromManifestsWriteNothing(t *testing.T) {
 		return oldResource(w, "alekc/kubectl", address, map[string]any{"api_version": manifest["apiVersion"], "kind": manifest["kind"],
 			"name": manifest.Ref().Name, "override_namespace": ns.Name, "yaml_body": string(body)})
 	}
-	appSpec := fmt.Sprintf("{project: default, source: {repoURL: %q, chart: service}, destination: {server: %q}}", missingRepository, testenv.InCluster)
+	appSpec := fmt.Sprintf("{project: default, source: {repoURL: %q, chart: service}, destination: {server: %q}}",
+		missingRepository, testenv.InCluster)
 	createSet := func(name string) object.Object {
 		return create("ApplicationSet", name, fmt.Sprintf(`{goTemplate: true, generators: [{list: {elements: [{service: %s-api}, {service: %[1]s-web}]}}],
   template: {metadata: {name: "{{ .service }}"}, spec: %s}}`, name, appSpec))
 	}
-	state, err := json.Marshal(map[string]any{"version": 4, "serial": 1, "lineage": "00000000-0000-0000-0000-000000000000", "resources": []any{
+	resources := []any{
 		asManifest("kubernetes_manifest.app", create("Application", "app", appSpec)),
 		asManifest("kubernetes_manifest.first", createSet("first")),
 		asKubectl("kubectl_manifest.second", createSet("second")),
 		asKubectl("kubectl_manifest.all", create("ImageUpdater", "all", `{applicationRefs: [{namePattern: "*", useAnnotations: true}]}`)),
 		oldResource(w, "argoproj-labs/argocd", "argocd_application_set.third",
 			map[string]any{"id": "third:", "metadata": []any{createSet("third")["metadata"]}}),
-	}})
+	}
+	state, err := json.Marshal(map[string]any{
+		"version": 4, "serial": 1, "lineage": "00000000-0000-0000-0000-000000000000", "resources": resources,
+	})
 	testenv.Must(t, err)
 	w.Write(t, testenv.StateFile, string(state))
 
@@ -118,9 +124,11 @@ resource "argoimage_updater" "all" {
 		moved("argocd_application_set.third", "argoimage_application_set.third"))
 
 	expectNoWrites(t, w, func() {
-		w.Write(t, "moved.tf", moved("kubernetes_manifest.first", "argoimage_application.app")+moved("kubernetes_manifest.app", "argoimage_application_set.first"))
+		w.Write(t, "moved.tf", moved("kubernetes_manifest.first", "argoimage_application.app")+
+			moved("kubernetes_manifest.app", "argoimage_application_set.first"))
 		w.Fails(t, "plan", "It holds the ApplicationSet", "manages only the kind Application of")
-		w.Write(t, "moved.tf", moved("kubernetes_manifest.app", "argoimage_application.app")+moved("kubernetes_manifest.first", "argoimage_application_set.first"))
+		w.Write(t, "moved.tf", moved("kubernetes_manifest.app", "argoimage_application.app")+
+			moved("kubernetes_manifest.first", "argoimage_application_set.first"))
 		w.Apply(t).Expect(t, "0 added, 0 changed, 0 destroyed")
 		w.NoChanges(t)
 	})

@@ -76,7 +76,9 @@ func reconcile(t *testing.T, ns testenv.Namespace) {
 	for _, set := range ns.List(t, "ApplicationSet") {
 		name := set.Ref().Name
 		ns.Update(t, "ApplicationSet", name, func(o object.Object) { o.Ensure("metadata", "annotations").SetString(key, "true") })
-		testenv.Eventually(t, "a refresh of "+name, func() bool { return ns.Get(t, "ApplicationSet", name).Metadata().Annotations[key] == "" })
+		testenv.Eventually(t, "a refresh of "+name, func() bool {
+			return ns.Get(t, "ApplicationSet", name).Metadata().Annotations[key] == ""
+		})
 	}
 }
 
@@ -213,7 +215,8 @@ func TestApplicationsAreHandedOverToASet(t *testing.T) {
 	t.Parallel()
 	ns, w := setWorkspace(t, newestAPI)
 	const registry = "registry.invalid"
-	repo := testenv.NewRepository(t, testenv.HelmChart("api", registry+"/acme/api:1.0.0"), testenv.HelmChart("web", registry+"/acme/web:1.0.0"))
+	repo := testenv.NewRepository(t, testenv.HelmChart("api", registry+"/acme/api:1.0.0"),
+		testenv.HelmChart("web", registry+"/acme/web:1.0.0"))
 	w.Config(t, deployed("api", repo.URL, "api", ns, "", `
   wait = true
   sync_policy {

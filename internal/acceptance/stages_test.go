@@ -44,7 +44,8 @@ func TestEveryStageWithRealArgoCD(t *testing.T) {
 		window := testenv.ParseYAML(t, `{kind: deny, schedule: "* * * * *", duration: 1h, applications: ["*"]}`)
 		project.Child("spec").SetChildren("syncWindows", window)
 	})
-	written := map[string]string{"live": "1.1.0", "manual": "1.1.0", "slow": crashingTag, "crashing": crashingTag, "digest": "main@" + oldBuild}
+	written := map[string]string{"live": "1.1.0", "manual": "1.1.0", "slow": crashingTag, "crashing": crashingTag,
+		"digest": "main@" + oldBuild}
 	for name, tag := range written {
 		s.StandIn(t, name, testenv.Update{Image: api, Tag: tag})
 	}

@@ -69,7 +69,8 @@ resource "argoimage_updater" "all" {
 	}
 
 	// Every write arrives but one, and no reply comes back.
-	proxy.Inject(when(func(r *http.Request) bool { return r.Method != http.MethodGet }, func(reply http.ResponseWriter, r *http.Request, server http.Handler) {
+	isWrite := func(r *http.Request) bool { return r.Method != http.MethodGet }
+	proxy.Inject(when(isWrite, func(reply http.ResponseWriter, r *http.Request, server http.Handler) {
 		if strings.Contains(bodyOf(r), `"lost"`) {
 			testenv.Status(http.StatusBadGateway)(reply, r, server)
 		} else {
@@ -94,7 +95,8 @@ resource "argoimage_updater" "all" {
 	w.Fails(t, "apply "+w.Plan(t).File, "argoimage_application.taken", "argoimage_git_credentials.taken")
 	configure(`["own", "lost"]`)
 	w.NoChanges(t)
-	if app := ns.Get(t, "Application", "own"); app.Child("metadata").GetString("uid") != uid || testenv.HelmParameter(app, "image.tag") != "1.1.0" {
+	app := ns.Get(t, "Application", "own")
+	if app.Child("metadata").GetString("uid") != uid || testenv.HelmParameter(app, "image.tag") != "1.1.0" {
 		t.Errorf("the Application was made anew or lost its tag: %v", app.Child("spec"))
 	}
 

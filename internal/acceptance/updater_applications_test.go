@@ -45,7 +45,8 @@ spec:
 			write("1.2.0", testenv.Target{Name: "api.name", Tag: "api.tag"})
 			w.Apply(t, plan.File)
 			app := ns.Get(t, "Application", "api")
-			if tag, replicas := testenv.HelmParameter(app, "api.tag"), testenv.HelmParameter(app, "replicas"); tag != "1.2.0" || replicas != "2" {
+			tag, replicas := testenv.HelmParameter(app, "api.tag"), testenv.HelmParameter(app, "replicas")
+			if tag != "1.2.0" || replicas != "2" {
 				t.Errorf("api.tag = %q and replicas = %q, want 1.2.0 and 2", tag, replicas)
 			}
 
@@ -71,10 +72,12 @@ spec:
   selector: {matchLabels: {app: updater}}
   template:
     metadata: {labels: {app: updater}}
-    spec: {containers: [{name: argocd-image-updater-controller, image: "quay.io/argoprojlabs/argocd-image-updater%s"}]}`, name, labels, image)
+    spec: {containers: [{name: argocd-image-updater-controller, image: "quay.io/argoprojlabs/argocd-image-updater%s"}]}`,
+			name, labels, image)
 	}
 	upstream := deployment("argocd-image-updater-controller", "app.kubernetes.io/name: argocd-image-updater-controller", ":v1.2.2")
-	chart := deployment("cd-argocd-image-updater-controller", "app.kubernetes.io/name: argocd-image-updater, app.kubernetes.io/version: v1.1.1", "@sha256:"+strings.Repeat("0", 64))
+	chart := deployment("cd-argocd-image-updater-controller",
+		"app.kubernetes.io/name: argocd-image-updater, app.kubernetes.io/version: v1.1.1", "@sha256:"+strings.Repeat("0", 64))
 	for name, tc := range map[string]struct{ installed, argument, want, unwanted string }{
 		"from the CRD":            {"", "", from13, upTo12},
 		"from the image's tag":    {upstream, "", upTo12, from13},

@@ -85,7 +85,8 @@ resource "argoimage_updater" "test" {
 			}
 			configure("alphabetical", served)
 			w.Apply(t)
-			if got, required := ns.Get(t, "ImageUpdater", "test").Child("spec").GetString("namespace"), version <= "1.1.0"; (got == ns.Name) != required {
+			got, required := ns.Get(t, "ImageUpdater", "test").Child("spec").GetString("namespace"), version <= "1.1.0"
+			if (got == ns.Name) != required {
 				t.Errorf("spec.namespace = %q, and required = %v", got, required)
 			}
 			if len(refused) > 0 {
@@ -95,7 +96,8 @@ resource "argoimage_updater" "test" {
 				for _, severity := range []string{"warning", "error"} {
 					for _, name := range refused {
 						if !slices.ContainsFunc(said, func(d testenv.Diagnostic) bool {
-							return d.Severity == severity && strings.Contains(d.Summary, "field-pruned") && strings.Contains(d.Detail, name) && strings.Contains(d.Snippet.Code, name)
+							return d.Severity == severity && strings.Contains(d.Summary, "field-pruned") &&
+								strings.Contains(d.Detail, name) && strings.Contains(d.Snippet.Code, name)
 						}) {
 							t.Errorf("no %s points at %s in %v", severity, name, said)
 						}
@@ -106,9 +108,8 @@ resource "argoimage_updater" "test" {
 			if changes := w.Apply(t).Changes; changes["argoimage_updater.test"] != "update" {
 				t.Errorf("changes = %v, want an update", changes)
 			}
-			if got := ns.Get(t, "ImageUpdater", "test").Child("spec", "commonUpdateSettings").GetString("updateStrategy"); got != "newest-build" {
-				t.Errorf("updateStrategy = %q", got)
-			}
+			settings := ns.Get(t, "ImageUpdater", "test").Child("spec", "commonUpdateSettings")
+			expectEqual(t, "updateStrategy", "newest-build", settings.GetString("updateStrategy"))
 
 			w.NoChanges(t)
 			importUpdaters(t, ns.Workspace(t), ns)
@@ -237,11 +238,13 @@ resource "argoimage_updater" "shop" {
 	configure("latest", "ignore_tags = []")
 	w.Apply(t).Expect(t, "empty-list-dropped")
 	expectUpdaterPart(t, settings(get()), `{updateStrategy: newest-build, forceUpdate: true, allowTags: "regexp:^main-", ignoreTags: []}`)
-	expectUpdaterPart(t, ref(get()).Child("writeBackConfig"), fmt.Sprintf(`{method: "git:secret:%s/git", gitConfig: {writeBackTarget: kustomization}}`, ns.Name))
+	expectUpdaterPart(t, ref(get()).Child("writeBackConfig"),
+		fmt.Sprintf(`{method: "git:secret:%s/git", gitConfig: {writeBackTarget: kustomization}}`, ns.Name))
 
 	// The updater's first write, and a label of another tool.
 	ns.Update(t, "ImageUpdater", "shop", func(o object.Object) {
-		o.MergeMetadata(object.Metadata{}, object.Metadata{Labels: map[string]string{"theirs": "yes"}, Finalizers: []string{updaterFinalizer}})
+		theirs := object.Metadata{Labels: map[string]string{"theirs": "yes"}, Finalizers: []string{updaterFinalizer}}
+		o.MergeMetadata(object.Metadata{}, theirs)
 		delete(settings(o), "ignoreTags")
 	})
 	w.Provider(t, `check_registries = "never"`+"\n"+`checks = "error"`)
@@ -262,7 +265,8 @@ resource "argoimage_updater" "shop" {
 	configure("alphabetical", `pin = "1.0-rc1"`)
 	w.Apply(t)
 	expectUpdaterPart(t, settings(get()), `{updateStrategy: alphabetical, forceUpdate: true, allowTags: 'regexp:^1\.0-rc1$', ignoreTags: [""]}`)
-	if meta := get().Metadata(); meta.Labels["theirs"] != "yes" || meta.Labels["team"] != "retail" || !slices.Contains(meta.Finalizers, updaterFinalizer) {
+	meta := get().Metadata()
+	if meta.Labels["theirs"] != "yes" || meta.Labels["team"] != "retail" || !slices.Contains(meta.Finalizers, updaterFinalizer) {
 		t.Errorf("metadata = %+v", meta)
 	}
 
@@ -278,7 +282,8 @@ resource "argoimage_updater" "shop" {
 	if command == nil {
 		t.Fatalf("no command in %s", failure)
 	}
-	testenv.Output(t, exec.Command(testenv.Kubectl.Path(t), append(strings.Fields(command[1]), command[2], "--kubeconfig", ns.Cluster.Admin.Kubeconfig)...))
+	testenv.Output(t, exec.Command(testenv.Kubectl.Path(t),
+		append(strings.Fields(command[1]), command[2], "--kubeconfig", ns.Cluster.Admin.Kubeconfig)...))
 	if changes := w.Plan(t).Changes; changes["argoimage_updater.shop"] != "create" {
 		t.Errorf("changes = %v, want it created again", changes)
 	}

@@ -37,7 +37,8 @@ resource "argoimage_application_set" "set" {
 			continue
 		}
 		reported = append(reported, d.Address)
-		if !strings.Contains(d.Snippet.Code, "values_object") || !strings.Contains(d.Detail, "line 2") || strings.Contains(d.Detail, number[:8]) {
+		if !strings.Contains(d.Snippet.Code, "values_object") || !strings.Contains(d.Detail, "line 2") ||
+			strings.Contains(d.Detail, number[:8]) {
 			t.Errorf("want the argument and the line, and not the number: %s", d)
 		}
 	}
