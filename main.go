@@ -9,7 +9,6 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6/tf6server"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/memory"
 	"github.com/argoimage/terraform-provider-argoimage/internal/provider"
 )
 
@@ -20,7 +19,6 @@ func main() {
 	debugger := flag.Bool("debug", false, "wait for a CLI to attach, for use with a debugger")
 	flag.Parse()
 	disableUnreadLogs()
-	memory.CollectLessOften()
 	var options []tf6server.ServeOpt
 	if *debugger {
 		options = append(options, tf6server.WithManagedDebug())

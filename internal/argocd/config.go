@@ -19,6 +19,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/argocd/hideenv"
+	_ "github.com/argoimage/terraform-provider-argoimage/internal/argocd/untranslated" // It shortens the start.
 )
 
 func init() { hideenv.Restore() }

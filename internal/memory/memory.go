@@ -11,15 +11,9 @@ var (
 	mu sync.Mutex
 	// ballast is never touched, so it takes no memory, but the collector counts it and runs less often.
 	// A higher GC percentage would do that too, and multiply the memory of a large run.
-	ballast []byte //nolint:unused // It only has to stay reachable.
+	// It is made before main starts, since the linked packages allocate much while they initialise.
+	ballast = make([]byte, 40<<20) //nolint:unused // It only has to stay reachable.
 )
-
-// CollectLessOften saves time for as long as the heap is small.
-func CollectLessOften() {
-	mu.Lock()
-	defer mu.Unlock()
-	ballast = make([]byte, 40<<20)
-}
 
 // Conserve runs work that needs much memory. Such work runs one at a time, and the heap does not double meanwhile.
 // The work should call runtime.GC between steps that each need much.
