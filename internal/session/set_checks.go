@@ -99,10 +99,6 @@ func (s *Session) surveyEach(ctx context.Context, changes []survey.Change, scope
 	var affected [][]string
 	for i, report := range reports {
 		merged.Gaps = append(merged.Gaps, report.Gaps...)
-		app := changes[i].After
-		if app == nil {
-			app = changes[i].Before
-		}
 		for _, finding := range report.Findings {
 			first := slices.IndexFunc(merged.Findings, func(f check.Finding) bool { return sameSetting(f, finding) })
 			if first < 0 {
@@ -110,7 +106,7 @@ func (s *Session) surveyEach(ctx context.Context, changes []survey.Change, scope
 				merged.Findings = append(merged.Findings, finding)
 				affected = append(affected, nil)
 			}
-			affected[first] = append(affected[first], app.Ref().Name)
+			affected[first] = append(affected[first], changes[i].Result().Ref().Name)
 		}
 	}
 	for i, finding := range merged.Findings {

@@ -19,7 +19,8 @@ type access struct {
 
 // readUpdaterAccess finds what the updater has to do to the Applications of a wiring, and may not.
 func (v *visit) readUpdaterAccess(ctx context.Context, f *check.Facts) {
-	if v.installed.Deployment == nil || v.installed.Scope == nil || v.installed.Scope.OtherAccount || v.Outage() != nil {
+	scope := v.installed.Scope
+	if v.installed.Deployment == nil || scope == nil || scope.OtherAccount || v.Outage() != nil {
 		return
 	}
 	if object.CheckNamespace(f.Ref.Namespace) != nil {
@@ -42,7 +43,10 @@ func (v *visit) readUpdaterAccess(ctx context.Context, f *check.Facts) {
 // hiddenFromUpdater reports whether the updater may not read a Secret outside its own namespace.
 func (v *visit) hiddenFromUpdater(ctx context.Context, ref object.Ref) bool {
 	deployment := v.installed.Deployment
-	return deployment != nil && deployment.Ref.Namespace != ref.Namespace && v.updaterMayNot(ctx, access{"get", kube.Secrets, ref})
+	if deployment == nil || deployment.Ref.Namespace == ref.Namespace {
+		return false
+	}
+	return v.updaterMayNot(ctx, access{"get", kube.Secrets, ref})
 }
 
 // updaterMayNot reports whether the API server denies the updater an access.

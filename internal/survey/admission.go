@@ -120,23 +120,11 @@ func (v *visit) applicationNamespaces(ctx context.Context, argoCDNamespace strin
 	workloads, _ := v.list(ctx, kube.StatefulSets, storage.Query{Namespace: argoCDNamespace})
 	for _, workload := range workloads {
 		if strings.HasSuffix(workload.Ref().Name, "application-controller") {
-			setting, err := updater.WorkloadSetting(workload, "application-namespaces", "ARGOCD_APPLICATION_NAMESPACES", readConfigMap)
+			setting, err := updater.WorkloadSetting(workload,
+				"application-namespaces", "ARGOCD_APPLICATION_NAMESPACES", readConfigMap)
 			return setting, err == nil
 		}
 	}
 	parameters, _ := readConfigMap(argocd.ParametersConfigMap)
 	return parameters.Child("data").GetString("application.namespaces"), parameters != nil
-}
-
-// configMap returns a ConfigMap, or nil if it does not exist.
-func (v *visit) configMap(ctx context.Context, namespace, name string) (object.Object, error) {
-	store, err := v.Store(kube.ConfigMaps)
-	if err != nil {
-		return nil, err
-	}
-	configMap, err := store.GetCached(ctx, object.Ref{Namespace: namespace, Name: name})
-	if storage.IsAbsent(err) {
-		return nil, nil
-	}
-	return configMap, err
 }

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/hashicorp/terraform-plugin-log/tflog"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/cache"
 )
 
 const (
@@ -32,7 +34,8 @@ type deadline struct {
 	spent time.Duration
 	// countedUntil keeps checks that are slow at the same time from each adding that time.
 	countedUntil time.Time
-	skipped      map[string]bool
+	// skipped holds the servers that were too slow.
+	skipped cache.Map[string, bool]
 }
 
 // withDeadline runs a check that contacts a server, which is named as in "the registry ghcr.io".
@@ -41,7 +44,8 @@ func (v *visit) withDeadline(ctx context.Context, server string, check func(cont
 	if v.scope.Waiting {
 		return check(ctx)
 	}
-	if v.deadline.skips(server) {
+	_, skipped := v.deadline.skipped.Get(server)
+	if skipped {
 		tflog.Debug(ctx, "Skipping a check, because its server was too slow", map[string]any{"server": server})
 		return deadlineGap(server)
 	}
@@ -93,18 +97,10 @@ func (d *deadline) spend(server string) bool {
 	d.spent += min(deadlineTick, time.Since(d.countedUntil))
 	d.countedUntil = time.Now()
 	if d.spent >= slowCheckBudget {
-		if d.skipped == nil {
-			d.skipped = map[string]bool{}
-		}
-		d.skipped[server] = true
+		d.skipped.Put(server, true)
 	}
-	return !d.skipped[server]
-}
-
-func (d *deadline) skips(server string) bool {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	return d.skipped[server]
+	_, skipped := d.skipped.Get(server)
+	return !skipped
 }
 
 // restart gives the run its whole budget again. Servers that were too slow stay skipped.

@@ -23,9 +23,8 @@ func (v *visit) wantsGit(f *check.Facts) bool {
 	if v.scope.Git == NoImage || !f.GitKnown() || v.Outage() != nil || v.Namespace == "" {
 		return false
 	}
-	imageChanged := slices.ContainsFunc(f.Images, func(image check.Image) bool { return image.Changed })
 	writeBackChanged := f.Before != nil && *f.Before != f.WriteBack
-	return v.scope.Git == AllImages || v.applicationChanged || imageChanged || writeBackChanged
+	return v.scope.Git == AllImages || v.applicationChanged || anyImageChanged(f) || writeBackChanged
 }
 
 // askGit sets the facts' GitAccess and Git. It follows the reading of the Secrets.
@@ -87,7 +86,8 @@ func (v *visit) tryGitLogin(ctx context.Context, f *check.Facts) (*gitremote.Rep
 		return nil, err
 	default:
 		access.Refs = &repository.Refs
-		if err = repository.TestPush(ctx); errors.Is(err, gitremote.ErrRefused) {
+		err = repository.TestPush(ctx)
+		if errors.Is(err, gitremote.ErrRefused) {
 			access.PushDenied, err = err, nil
 		}
 	}
@@ -97,7 +97,8 @@ func (v *visit) tryGitLogin(ctx context.Context, f *check.Facts) (*gitremote.Rep
 
 // readSources returns the commit that each source follows, or nil where it cannot be read.
 // A source in the repository that the updater commits to is read from target, and any other as Argo CD would read it.
-func (v *visit) readSources(ctx context.Context, f *check.Facts, target *gitremote.Repository) ([]*gitfiles.Commit, []Gap) {
+func (v *visit) readSources(ctx context.Context, f *check.Facts, target *gitremote.Repository,
+) ([]*gitfiles.Commit, []Gap) {
 	sources := f.GitSources()
 	commits := make([]*gitfiles.Commit, len(sources))
 	var gaps []Gap
@@ -115,13 +116,16 @@ func (v *visit) readSources(ctx context.Context, f *check.Facts, target *gitremo
 	return commits, gaps
 }
 
-func (v *visit) readSource(ctx context.Context, f *check.Facts, source check.GitSource, repository *gitremote.Repository) (*gitfiles.Commit, error) {
+func (v *visit) readSource(ctx context.Context, f *check.Facts, source check.GitSource,
+	repository *gitremote.Repository,
+) (*gitfiles.Commit, error) {
 	if repository == nil || !giturl.SameRepository(source.URL, f.Repository()) {
 		route, err := v.argoCDRoute(ctx, f, source.URL)
 		if err != nil {
 			return nil, err
 		}
-		if repository, err = v.git.List(ctx, route.Remote); err != nil {
+		repository, err = v.git.List(ctx, route.Remote)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -161,7 +165,8 @@ func gitGaps(url string, err error) []Gap {
 	return []Gap{{Subject: subject, Message: message, Err: err}}
 }
 
-// readGitForPrune gives the facts of pruned entries the files that a wiring has read, or else reads them as Argo CD would.
+// readGitForPrune gives the facts of pruned entries the files that a wiring has read,
+// or else reads them as Argo CD would.
 func (v *visit) readGitForPrune(ctx context.Context, pruned *check.Facts, wirings []*check.Facts) {
 	for _, f := range wirings {
 		if f.Git != nil && f.Tool == pruned.Tool {
@@ -170,6 +175,6 @@ func (v *visit) readGitForPrune(ctx context.Context, pruned *check.Facts, wiring
 		}
 	}
 	if len(pruned.Images) > 0 && v.wantsGit(pruned) {
-		v.report.Gaps = append(v.report.Gaps, v.askGit(ctx, pruned)...)
+		v.addGaps(v.askGit(ctx, pruned))
 	}
 }

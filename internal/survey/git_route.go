@@ -106,16 +106,27 @@ func (v *visit) trustingRoute(ctx context.Context, remote gitremote.Remote) gitR
 
 // argoCDConfigMap returns the data of a ConfigMap in Argo CD's namespace. One that does not exist has none.
 func (v *visit) argoCDConfigMap(ctx context.Context, name string) (map[string]string, error) {
-	store, err := v.Store(kube.ConfigMaps)
-	if err != nil {
-		return nil, err
-	}
 	ctx, cancel := WithClusterTimeout(ctx)
 	defer cancel()
-	configMap, err := store.GetCached(ctx, object.Ref{Namespace: v.Namespace, Name: name})
+	configMap, err := v.configMap(ctx, v.Namespace, name)
 	v.recordOutage(err)
-	if storage.IsAbsent(err) {
-		return nil, nil
-	}
 	return configMap.GetStringMap("data"), err
+}
+
+// PlanKnownHost has the checks that follow trust a host's keys, which this run is about to give to Argo CD.
+func (s *Surveyor) PlanKnownHost(namespace string, entry knownhosts.Entry) {
+	if namespace == s.Namespace {
+		s.plannedHosts.Put(entry.Host, entry)
+	}
+}
+
+// withPlannedHost returns Argo CD's known hosts with the keys that this run adds for an address.
+// A data source describes the cluster as it is, so it gets none of them.
+func (v *visit) withPlannedHost(knownHosts, address string) string {
+	host, _ := knownhosts.ParseHost(address) // Nothing is planned for an invalid host.
+	entry, planned := v.plannedHosts.Get(host)
+	if !planned || v.scope.Audit {
+		return knownHosts
+	}
+	return knownhosts.Replace(knownHosts, nil, entry)
 }

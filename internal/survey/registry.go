@@ -5,38 +5,28 @@ import (
 	"errors"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/argoimage/terraform-provider-argoimage/internal/check"
 	"github.com/argoimage/terraform-provider-argoimage/internal/registry"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
-// imagesInParallel is how many images of one wiring are looked up at a time.
-const imagesInParallel = 10
-
 // askRegistries sets the Listing of each image within reach. The Installation and the Secrets must have been read.
 func (v *visit) askRegistries(ctx context.Context, f *check.Facts, reach Reach) []Gap {
-	gaps := make([][]Gap, len(f.Images))
-	var group errgroup.Group
-	group.SetLimit(imagesInParallel)
+	var images []*check.Image
 	for i := range f.Images {
-		image := &f.Images[i]
-		if reach == NoImage || reach == ChangedImages && !image.Changed || !f.CanAskRegistry(i) {
-			continue
+		if reach.includes(f.Images[i].Changed) && f.CanAskRegistry(i) {
+			images = append(images, &f.Images[i])
 		}
+	}
+	gaps := InParallel(images, func(image *check.Image) []Gap {
 		r, usable := routeForChecks(f, image)
 		if !usable {
-			continue
-		}
-		group.Go(func() error {
-			gaps[i] = v.withDeadline(ctx, "the registry "+r.Host, func(ctx context.Context) []Gap {
-				return v.askRegistry(ctx, f, image, v.withStandIn(ctx, r))
-			})
 			return nil
+		}
+		return v.withDeadline(ctx, "the registry "+r.Host, func(ctx context.Context) []Gap {
+			return v.askRegistry(ctx, f, image, v.withStandIn(ctx, r))
 		})
-	}
-	_ = group.Wait()
+	})
 	return slices.Concat(gaps...)
 }
 

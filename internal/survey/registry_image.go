@@ -74,7 +74,7 @@ func (s *Surveyor) routeForImage(ctx context.Context, image updater.Tracked, con
 	if ref.Name == "" {
 		return s.withStandIn(ctx, r), nil
 	}
-	secret, err := s.Secret(ctx, ref)
+	secret, err := s.secret(ctx, ref)
 	if err == nil {
 		r.login, err = credentials.ReadLogin(r.credential, secret, r.entry.APIURL)
 		return r, err
@@ -103,10 +103,12 @@ func (s *Surveyor) updaterSettings(ctx context.Context) (updater.Version, regist
 
 // findingsOn returns the findings that concern the choice of a tag.
 func findingsOn(image check.Image, version updater.Version, running string) []check.Finding {
-	if fault := image.Listing.Fault; fault != nil {
+	fault := image.Listing.Fault
+	if fault != nil {
 		return []check.Finding{{Code: fault.Code, Severity: check.Error, Message: fault.Message}}
 	}
-	if pin := image.Pinned(); pin != "" && image.Listing.Tag() == "" {
+	pin := image.Pinned()
+	if pin != "" && image.Listing.Tag() == "" {
 		image.Listing.Missing = []string{pin}
 	}
 	if running != "" {

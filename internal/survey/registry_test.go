@@ -137,7 +137,8 @@ func TestWhatOnlyTheUpdaterHasIsAGap(t *testing.T) {
 	certificate := testenv.NewCertificate(t)
 	server := testenv.StartRegistry(t, testenv.RegistryOptions{Certificate: &certificate})
 	f := factsBefore(t, registriesconf.Entry{APIURL: server.URL, CAFile: "/app/ca.pem"}, updater.Latest, "", "")
-	if gaps := new(Surveyor).visit(Scope{}).askRegistries(t.Context(), f, AllImages); len(gaps) != 1 || !strings.Contains(gaps[0].Message, "/app/ca.pem") || f.Images[0].Listing != nil {
+	gaps := new(Surveyor).visit(Scope{}).askRegistries(t.Context(), f, AllImages)
+	if len(gaps) != 1 || !strings.Contains(gaps[0].Message, "/app/ca.pem") || f.Images[0].Listing != nil {
 		t.Errorf("got %+v and %+v", gaps, f.Images[0].Listing)
 	}
 }

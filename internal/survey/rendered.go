@@ -14,16 +14,18 @@ import (
 )
 
 // askArgoCD sets the facts' Rendered, if there is a connection to Argo CD's API. stored is the live Application,
-// or nil. Unless always is set it asks only about what changes, so that a plan with no changes renders nothing.
-func (v *visit) askArgoCD(ctx context.Context, f *check.Facts, stored object.Object, always bool) []Gap {
+// or nil. Unless the scope says otherwise, it asks only about what changes.
+// A plan with no changes thus renders nothing.
+func (v *visit) askArgoCD(ctx context.Context, f *check.Facts, stored object.Object) []Gap {
 	source := f.RawSource()
 	if v.ArgoCD == nil || source == nil || f.Tool == updater.Plugin || source.Child("plugin") != nil {
 		return nil
 	}
 	spec := stored.Child("spec")
+	storedSources := append(spec.Children("sources"), spec.Child("source"))
 	isStored := stored.Ref() == f.Ref &&
-		slices.ContainsFunc(append(spec.Children("sources"), spec.Child("source")), func(o object.Object) bool { return reflect.DeepEqual(o, source) })
-	if !always && isStored && !slices.ContainsFunc(f.Images, func(image check.Image) bool { return image.Changed }) {
+		slices.ContainsFunc(storedSources, func(o object.Object) bool { return reflect.DeepEqual(o, source) })
+	if !v.scope.Render && isStored && !anyImageChanged(f) {
 		return nil
 	}
 	return v.withDeadline(ctx, "Argo CD", func(ctx context.Context) []Gap { return v.renderSource(ctx, f, isStored) })
@@ -40,12 +42,14 @@ func (s *Surveyor) renderSource(ctx context.Context, f *check.Facts, isStored bo
 	if err != nil {
 		f.Rendered = nil
 	}
-	// What is not stored yet may need a project or credentials of the same apply, and is asked about again after its write.
+	// What is not stored yet may need a project or credentials of the same apply,
+	// and is asked about again after its write.
 	if err == nil || !isStored {
 		return nil
 	}
-	return []Gap{{Subject: "the sources of Applications", Err: err, Message: fmt.Sprintf("Argo CD did not render the source of %s, so "+
-		"helm-parameter-unused and kustomize-name-mismatch are skipped. %s.", f.Ref, strings.TrimSuffix(err.Error(), "."))}}
+	message := fmt.Sprintf("Argo CD did not render the source of %s, so helm-parameter-unused and "+
+		"kustomize-name-mismatch are skipped. %s.", f.Ref, strings.TrimSuffix(err.Error(), "."))
+	return []Gap{{Subject: "the sources of Applications", Err: err, Message: message}}
 }
 
 // renderKey is the same for Applications whose sources render the same images, so that Argo CD is asked once for all.

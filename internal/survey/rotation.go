@@ -27,15 +27,13 @@ func (s *Surveyor) RotatedLogin(ctx context.Context, secret object.Object, pull 
 	// The updater's entry says whether the registry speaks plain HTTP or has a private certificate.
 	image := updater.Tracked{Reference: updater.Reference{Registry: credentials.Host(pull.Registry)}}
 	r, _ := routeOf(image, v.installed.Registries, v.version) // The entry's own credentials do not matter here.
-	r.noUpdaterLogin = ""
 	if !r.Configured && pull.APIURL != "" {
 		r.entry.APIURL = registriesconf.CleanURL(pull.APIURL)
 	}
 	r.login, _ = pull.Read(secret)
-	gaps := v.withDeadline(ctx, "the registry "+r.Host, func(ctx context.Context) []Gap {
+	v.addGaps(v.withDeadline(ctx, "the registry "+r.Host, func(ctx context.Context) []Gap {
 		return v.tryLogin(ctx, r, secret.Ref())
-	})
-	v.report.Gaps = append(v.report.Gaps, gaps...)
+	}))
 	return v.finish()
 }
 
@@ -47,7 +45,8 @@ func (v *visit) tryLogin(ctx context.Context, r route, secret object.Ref) []Gap 
 	case errors.Is(err, updater.ErrRegistryRefused):
 		v.report.Findings = append(v.report.Findings, check.RotatedLoginRefused(secret, r.Host, err))
 	default:
-		message := fmt.Sprintf("The new login in the Secret %s could not be tried at the registry %s: %s.", secret, r.Host, err)
+		message := fmt.Sprintf("The new login in the Secret %s could not be tried at the registry %s: %s.",
+			secret, r.Host, err)
 		return []Gap{{Subject: "registry " + r.Host, Message: message, Err: err}}
 	}
 	return nil

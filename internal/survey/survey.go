@@ -4,8 +4,8 @@ package survey
 
 import (
 	"context"
+	"errors"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -14,9 +14,11 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/check"
 	"github.com/argoimage/terraform-provider-argoimage/internal/gitremote"
 	"github.com/argoimage/terraform-provider-argoimage/internal/installation"
+	"github.com/argoimage/terraform-provider-argoimage/internal/knownhosts"
 	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/registry"
+	"github.com/argoimage/terraform-provider-argoimage/internal/retry"
 	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
@@ -43,18 +45,23 @@ type Surveyor struct {
 	// outage is the cluster's latest failure to answer.
 	outage   atomic.Pointer[outage]
 	deadline deadline
-	planned  plannedAnnotations
-	// plannedHosts maps a host to the knownhosts.Entry that this run gives it.
-	plannedHosts sync.Map
-	// secrets holds, for each namespace, the names that have been asked for.
-	secrets    map[string][]string
-	secretsMu  sync.Mutex
+
+	// plannedAnnotations holds the annotations that this run leaves on each Application that it has checked, by id.
+	// The checks of an ImageUpdater use them in place of the live ones, which the same apply may be about to change.
+	plannedAnnotations cache.Map[string, map[string]string]
+	// plannedHosts holds the keys that this run gives to each SSH host.
+	plannedHosts cache.Map[string, knownhosts.Entry]
+
+	// firstSecrets and namesAsked say when one list is cheaper than more reads by name.
+	firstSecrets firstNames
+	namesAsked   atomic.Int64
+
+	// These remember what servers have answered.
 	reviews    cache.Responses[access, bool]
 	projects   cache.Responses[object.Ref, *argocd.Project]
-	owners     cache.Memo[object.Ref, object.Object]
 	renders    cache.Responses[string, *check.Rendered]
+	owners     cache.Memo[ownerKey, object.Object]
 	namesakes  cache.Memo[storage.Query, map[string][]string]
-	namesAsked atomic.Int64
 	registries registry.Client
 	git        gitremote.Client
 }
@@ -83,6 +90,8 @@ const (
 	AllImages
 )
 
+func (r Reach) includes(changed bool) bool { return r == AllImages || r == ChangedImages && changed }
+
 // A Report is the outcome of one survey.
 type Report struct {
 	// Wirings holds the facts of each wiring that has images and is not superseded.
@@ -101,12 +110,13 @@ type Gap struct {
 	Err error
 }
 
-// Applying reports whether there is any sign that the run is an apply. A provider is not told, and an apply plans each change again.
+// Applying reports whether there is any sign that the run is an apply.
+// A provider is not told, and an apply plans each change again.
 func (s *Surveyor) Applying() bool { return s.applying.Load() || s.Written() }
 
 // Written reports whether the run has written to the cluster.
 func (s *Surveyor) Written() bool {
-	kinds := []kube.Kind{kube.Applications, kube.Secrets, kube.ImageUpdaters, kube.ConfigMaps}
+	kinds := []kube.Kind{kube.Applications, kube.ApplicationSets, kube.Secrets, kube.ImageUpdaters, kube.ConfigMaps}
 	return slices.ContainsFunc(kinds, func(kind kube.Kind) bool {
 		store, err := s.Store(kind)
 		return err == nil && store.Written()
@@ -131,16 +141,24 @@ func (s *Surveyor) Outage() error {
 	return latest.err
 }
 
-// recordOutage starts an outage if the error is one. It does not prolong an outage, whose own error callers pass back.
+// isOutage reports whether the cluster did not answer, or answered with a server error.
+func isOutage(err error) bool {
+	return retry.IsTransient(err) || errors.Is(err, context.DeadlineExceeded)
+}
+
+// recordOutage starts an outage if the error is one.
+// It does not prolong an outage, whose own error callers pass back.
 func (s *Surveyor) recordOutage(err error) {
 	if isOutage(err) && s.Outage() == nil {
 		s.outage.Store(&outage{err, time.Now()})
 	}
 }
 
-// detectApply concludes that this is an apply if an object was created after the run began, presumably by another provider.
+// detectApply concludes that this is an apply if an object was created after the run began,
+// presumably by another provider.
 func (s *Surveyor) detectApply(o object.Object) {
-	if created, err := time.Parse(time.RFC3339, o.Child("metadata").GetString("creationTimestamp")); err == nil && created.After(s.Started) {
+	created, err := time.Parse(time.RFC3339, o.Child("metadata").GetString("creationTimestamp"))
+	if err == nil && created.After(s.Started) {
 		s.applying.Store(true)
 	}
 }
@@ -149,7 +167,8 @@ func (s *Surveyor) detectApply(o object.Object) {
 func (s *Surveyor) Invalidate() {
 	s.reviews.Clear()
 	for _, kind := range []kube.Kind{kube.Applications, kube.Secrets, kube.ImageUpdaters, kube.Deployments} {
-		if store, err := s.Store(kind); err == nil {
+		store, err := s.Store(kind)
+		if err == nil {
 			store.Invalidate()
 		}
 	}

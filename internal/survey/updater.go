@@ -21,7 +21,7 @@ import (
 const maxSampledApplications = 10
 
 // Updater surveys an ImageUpdater as it will be, with the Applications that it selects. before is nil for a new one.
-// The annotations that it adopts are the Applications' own affair.
+// The annotations that it adopts are checked with their Applications, and not here.
 func (s *Surveyor) Updater(ctx context.Context, before, after *updater.Resource, scope Scope) Report {
 	v := s.visit(scope)
 	v.readInstallation(ctx)
@@ -36,13 +36,13 @@ func (s *Surveyor) Updater(ctx context.Context, before, after *updater.Resource,
 
 	for index, ref := range after.Spec.ApplicationRefs {
 		reference := check.Reference{Updater: after, Index: index, Declared: true}
-		var won []object.Object
+		var selected []object.Object
 		if read && !v.version.Before(1, 0, 0) {
-			won = reference.MatchApplications(apps)
+			selected = reference.MatchApplications(apps)
 		}
 		// Of adopted Applications only an overlap is this object's to report, and that needs another ImageUpdater.
 		if ref.UseAnnotations && (!changed || len(others) == 0) {
-			won = nil
+			selected = nil
 		}
 		var findings []check.Finding
 		survey := func(app *check.Application, remote bool) {
@@ -57,14 +57,19 @@ func (s *Surveyor) Updater(ctx context.Context, before, after *updater.Resource,
 			v.addFacts(ctx, f, stored, remote)
 			findings = append(findings, f.Check()...)
 		}
-		for n, o := range won {
-			if app, err := check.ApplicationOf(o); err == nil {
-				v.planned.applyTo(app)
-				app.SelectAmong(append(slices.Clone(others), after), v.version)
-				survey(app, n < maxSampledApplications)
+		for n, o := range selected {
+			app, err := check.ApplicationOf(o)
+			if err != nil {
+				continue
 			}
+			annotations, planned := v.plannedAnnotations.Get(app.Ref().String())
+			if planned {
+				app.Metadata.Annotations, app.Planned = annotations, true
+			}
+			app.SelectAmong(append(slices.Clone(others), after), v.version)
+			survey(app, n < maxSampledApplications)
 		}
-		if len(won) == 0 {
+		if len(selected) == 0 {
 			survey(nil, true)
 		}
 		v.report.Findings = append(v.report.Findings, groupByPlace(findings)...)
@@ -78,7 +83,8 @@ func (v *visit) applicationsOf(ctx context.Context, namespace string) ([]object.
 	}
 	store, err := v.Store(kube.Applications)
 	var apps []object.Object
-	if err = cmp.Or(err, v.Outage()); err == nil {
+	err = cmp.Or(err, v.Outage())
+	if err == nil {
 		// A refresh may share this list, so it gets all the time that it needs.
 		apps, err = store.ListCached(retry.FailFast(ctx), storage.Query{Namespace: namespace})
 	}
@@ -97,18 +103,23 @@ func (v *visit) earlier(before *updater.Resource, ref updater.ApplicationRef, ap
 	if before == nil {
 		return nil
 	}
-	index := slices.IndexFunc(before.Spec.ApplicationRefs, func(old updater.ApplicationRef) bool { return old.NamePattern == ref.NamePattern })
-	if app != nil {
-		chosen, _, ok := before.Choose(app.Ref(), app.Raw.Metadata())
-		if !ok {
+	var index int
+	if app == nil {
+		index = slices.IndexFunc(before.Spec.ApplicationRefs, func(old updater.ApplicationRef) bool {
+			return old.NamePattern == ref.NamePattern
+		})
+		if index < 0 {
 			return nil
 		}
-		if index = chosen; before.Spec.ApplicationRefs[index].UseAnnotations {
+	} else {
+		var selected bool
+		index, _, selected = before.Choose(app.Ref(), app.Raw.Metadata())
+		if !selected {
+			return nil
+		}
+		if before.Spec.ApplicationRefs[index].UseAnnotations {
 			return check.OfAnnotations(app, v.version, true)
 		}
-	}
-	if index < 0 {
-		return nil
 	}
 	return check.OfReference(check.Reference{Updater: before, Index: index}, app, v.version)
 }
@@ -119,21 +130,25 @@ func groupByPlace(findings []check.Finding) []check.Finding {
 		code codes.Code
 		at   updater.Place
 	}
-	var gathered []check.Finding
+	var grouped []check.Finding
 	alike := map[key][]string{}
 	for _, f := range findings {
 		k := key{f.Code, f.At}
 		// Each Application has a file of its own to delete.
-		if _, seen := alike[k]; !seen || f.Needs == check.Git && f.Application != "" {
-			gathered, alike[k] = append(gathered, f), nil
+		separate := f.Needs == check.Git && f.Application != ""
+		_, seen := alike[k]
+		if !seen || separate {
+			grouped = append(grouped, f)
+			alike[k] = nil
 		} else if f.Application != "" {
 			alike[k] = append(alike[k], f.Application)
 		}
 	}
-	for i, f := range gathered {
-		if more := alike[key{f.Code, f.At}]; len(more) > 0 {
-			gathered[i].Message += fmt.Sprintf(" The same holds for %s.", check.Enumerate(more))
+	for i, f := range grouped {
+		more := alike[key{f.Code, f.At}]
+		if len(more) > 0 {
+			grouped[i].Message += fmt.Sprintf(" The same holds for %s.", check.Enumerate(more))
 		}
 	}
-	return gathered
+	return grouped
 }

@@ -106,3 +106,19 @@ func TestOnlyAChangeLooksForNamesakes(t *testing.T) {
 		t.Errorf("for a new Application it asked only for %q", asked())
 	}
 }
+
+func TestWritingAnyKindShowsAnApply(t *testing.T) {
+	for _, kind := range []kube.Kind{
+		kube.Applications, kube.ApplicationSets, kube.ImageUpdaters, kube.Secrets, kube.ConfigMaps,
+	} {
+		s, _ := surveyorOf(t, func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Content-Type", "application/json")
+			_, _ = fmt.Fprint(w, `{"metadata": {"name": "new", "namespace": "team"}}`)
+		})
+		store, _ := s.Store(kind)
+		_, err := store.Create(t.Context(), kind.New(object.Ref{Namespace: "team", Name: "new"}))
+		if err != nil || !s.Applying() {
+			t.Errorf("after creating a %s: got %v, %v", kind.Kind, s.Applying(), err)
+		}
+	}
+}
