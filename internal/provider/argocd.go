@@ -41,15 +41,18 @@ func argocdBlock() schema.Block {
 			"under Argo CD's own access control. Every other resource still needs `kubernetes`. At most one.",
 		Validators: atMostOne,
 		NestedObject: schema.NestedBlockObject{Attributes: map[string]schema.Attribute{
-			"server_addr": text("The address of Argo CD's web UI: `host`, `host:port` or a URL. In a URL, `http://` stands for `plain_text` " +
-				"and a path for `grpc_web_root_path`. Variable: `ARGOCD_SERVER`."),
+			"server_addr": text("The address of Argo CD's web UI: `host`, `host:port` or a URL. " +
+				"In a URL, `http://` stands for `plain_text` and a path for `grpc_web_root_path`. " +
+				"Variable: `ARGOCD_SERVER`."),
 			"auth_token": secret("A token of an account or of a project's role. It overrides `username` and the CLI's token. " +
 				"Variable: `ARGOCD_AUTH_TOKEN`."),
 			"username": text("A local user to log in as, once in each run. Variable: `ARGOCD_AUTH_USERNAME`."),
 			"password": secret("The user's password. Variable: `ARGOCD_AUTH_PASSWORD`."),
 			"use_local_config": toggle("Take the address, the token and the TLS settings from the `argocd` CLI's configuration. " +
-				"A `server_addr` must then name the same server, and `false` does not undo the context's `insecure` or `plain_text`. An expired single sign-on token is renewed in that file."),
-			"config_path":      text("The CLI's configuration, for `use_local_config`. Default: `~/.config/argocd/config`. Variable: `ARGOCD_CONFIG_PATH`."),
+				"A `server_addr` must then name the same server, and `false` does not undo the context's `insecure` or `plain_text`. " +
+				"An expired single sign-on token is renewed in that file."),
+			"config_path": text("The CLI's configuration, for `use_local_config`. Default: `~/.config/argocd/config`. " +
+				"Variable: `ARGOCD_CONFIG_PATH`."),
 			"context":          text("The CLI's context, for `use_local_config`. Default: its current one. Variable: `ARGOCD_CONTEXT`."),
 			"insecure":         toggle("Do not verify the server's certificate. Variable: `ARGOCD_INSECURE`."),
 			"plain_text":       toggle("Connect without TLS."),
@@ -79,7 +82,8 @@ func (m argocdModel) forwards() bool { return m.PortForward || m.PortForwardWith
 // warnings names the arguments that have no effect beside the others.
 func (m argocdModel) warnings() (diags diag.Diagnostics) {
 	ignored := func(argument, reason string) {
-		diags.AddAttributeWarning(path.Root("argocd").AtListIndex(0).AtName(argument), "The argocd block's "+argument+" is ignored", reason)
+		diags.AddAttributeWarning(path.Root("argocd").AtListIndex(0).AtName(argument),
+			"The argocd block's "+argument+" is ignored", reason)
 	}
 	const needsLocalConfig = "It applies only with use_local_config = true. Set that, or remove it."
 	if m.ConfigPath != "" && !m.UseLocalConfig {

@@ -15,20 +15,24 @@ import (
 // A block is a connection's settings.
 type block[T any] struct {
 	settings T
-	// present is also set while that is not known yet.
+	// present is set if the provider has the block, or if it is not known yet whether it has.
 	present bool
-	// known is set if every value is. Otherwise neither the environment nor a file may fill in: they could name another server.
+	// known is set if every value is.
+	// Otherwise neither the environment nor a file may fill in: they could name another server.
 	known bool
 }
 
 func readBlock[T any](ctx context.Context, list types.List, diags *diag.Diagnostics) block[T] {
 	b := block[T]{present: list.IsUnknown() || len(list.Elements()) > 0}
 	raw, err := list.ToTerraformValue(ctx)
-	if b.known = err == nil && raw.IsFullyKnown(); b.known && b.present {
-		var elements []T
-		if diags.Append(list.ElementsAs(ctx, &elements, true)...); len(elements) > 0 {
-			b.settings = elements[0]
-		}
+	b.known = err == nil && raw.IsFullyKnown()
+	if !b.known || !b.present {
+		return b
+	}
+	var elements []T
+	diags.Append(list.ElementsAs(ctx, &elements, true)...)
+	if len(elements) > 0 {
+		b.settings = elements[0]
 	}
 	return b
 }
@@ -86,7 +90,8 @@ func (c connections) argocdClient() (*argocd.Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	if forward := config.PortForward; forward != nil && (!c.kubernetes.known || forward.Namespace == "") {
+	forward := config.PortForward
+	if forward != nil && (!c.kubernetes.known || forward.Namespace == "") {
 		return nil, session.ErrUnknownConnection
 	}
 	return argocd.New(config), nil

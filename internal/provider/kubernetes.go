@@ -1,22 +1,16 @@
 package provider
 
 import (
-	"cmp"
-	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework-validators/listvalidator"
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/provider/schema"
-	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
-	"k8s.io/client-go/util/homedir"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/credentials"
 	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
@@ -48,8 +42,6 @@ type execModel struct {
 	Env        map[string]string `tfsdk:"env"`
 }
 
-var atMostOne = []validator.List{listvalidator.SizeAtMost(1)}
-
 func kubernetesBlock() schema.Block {
 	return schema.ListNestedBlock{
 		MarkdownDescription: "The cluster that Argo CD runs in. A kubeconfig is read only if an argument or a variable names it. " +
@@ -58,7 +50,8 @@ func kubernetesBlock() schema.Block {
 		Validators: atMostOne,
 		NestedObject: schema.NestedBlockObject{
 			Attributes: map[string]schema.Attribute{
-				"config_path": text("The kubeconfig file; `~` is expanded. Variable: `KUBE_CONFIG_PATH`, or without `host` also `KUBECONFIG`."),
+				"config_path": text("The kubeconfig file; `~` is expanded. " +
+					"Variable: `KUBE_CONFIG_PATH`, or without `host` also `KUBECONFIG`."),
 				"config_paths": texts("Several kubeconfig files to merge. Variable: `KUBE_CONFIG_PATHS`.",
 					listvalidator.ConflictsWith(path.MatchRelative().AtParent().AtName("config_path"))),
 				"config_context":           text("The kubeconfig's context. Default: its current one. Variable: `KUBE_CTX`."),
@@ -79,38 +72,20 @@ func kubernetesBlock() schema.Block {
 				MarkdownDescription: "A program that prints credentials, such as `aws eks get-token`. At most one.",
 				Validators:          atMostOne,
 				NestedObject: schema.NestedBlockObject{Attributes: map[string]schema.Attribute{
-					"api_version": schema.StringAttribute{Required: true, MarkdownDescription: "The version of its output, such as `client.authentication.k8s.io/v1`."},
-					"command":     schema.StringAttribute{Required: true, MarkdownDescription: "The program."},
-					"args":        texts("Its arguments."),
-					"env":         schema.MapAttribute{Optional: true, ElementType: types.StringType, MarkdownDescription: "Variables to add to its environment."},
+					"api_version": schema.StringAttribute{
+						Required:            true,
+						MarkdownDescription: "The version of its output, such as `client.authentication.k8s.io/v1`.",
+					},
+					"command": schema.StringAttribute{Required: true, MarkdownDescription: "The program."},
+					"args":    texts("Its arguments."),
+					"env": schema.MapAttribute{
+						Optional: true, ElementType: types.StringType,
+						MarkdownDescription: "Variables to add to its environment.",
+					},
 				}},
 			}},
 		},
 	}
-}
-
-// orEnv returns an argument, or else a variable, without the white space that files and shells leave around it.
-func orEnv(argument, variable string) string {
-	return cmp.Or(strings.TrimSpace(argument), strings.TrimSpace(os.Getenv(variable)))
-}
-
-// flagOrEnv is orEnv for a boolean.
-func flagOrEnv(argument *bool, variable string) (bool, error) {
-	if argument != nil {
-		return *argument, nil
-	}
-	on, err := strconv.ParseBool(cmp.Or(orEnv("", variable), "false"))
-	if err != nil {
-		return false, fmt.Errorf("the variable %s must be true or false", variable)
-	}
-	return on, nil
-}
-
-func expandHome(file string) string {
-	if rest, ok := strings.CutPrefix(filepath.ToSlash(file), "~/"); ok {
-		return filepath.Join(homedir.HomeDir(), rest)
-	}
-	return file
 }
 
 func (m kubernetesModel) config() (kube.Config, error) {
@@ -119,6 +94,7 @@ func (m kubernetesModel) config() (kube.Config, error) {
 	if host != "" && !strings.Contains(host, "://") {
 		host = "https://" + host
 	}
+	pem := func(argument, variable string) []byte { return []byte(credentials.CleanPEM(orEnv(argument, variable))) }
 	config := kube.Config{Paths: m.paths(host)}
 	config.Overrides.CurrentContext = orEnv(m.ConfigContext, "KUBE_CTX")
 	config.Overrides.Context = clientcmdapi.Context{
@@ -130,11 +106,11 @@ func (m kubernetesModel) config() (kube.Config, error) {
 		InsecureSkipTLSVerify:    insecure,
 		TLSServerName:            orEnv(m.TLSServerName, "KUBE_TLS_SERVER_NAME"),
 		ProxyURL:                 orEnv(m.ProxyURL, "KUBE_PROXY_URL"),
-		CertificateAuthorityData: []byte(credentials.CleanPEM(orEnv(m.ClusterCACertificate, "KUBE_CLUSTER_CA_CERT_DATA"))),
+		CertificateAuthorityData: pem(m.ClusterCACertificate, "KUBE_CLUSTER_CA_CERT_DATA"),
 	}
 	config.Overrides.AuthInfo = clientcmdapi.AuthInfo{
-		ClientCertificateData: []byte(credentials.CleanPEM(orEnv(m.ClientCertificate, "KUBE_CLIENT_CERT_DATA"))),
-		ClientKeyData:         []byte(credentials.CleanPEM(orEnv(m.ClientKey, "KUBE_CLIENT_KEY_DATA"))),
+		ClientCertificateData: pem(m.ClientCertificate, "KUBE_CLIENT_CERT_DATA"),
+		ClientKeyData:         pem(m.ClientKey, "KUBE_CLIENT_KEY_DATA"),
 		Token:                 orEnv(m.Token, "KUBE_TOKEN"),
 		Username:              orEnv(m.Username, "KUBE_USER"),
 		Password:              orEnv(m.Password, "KUBE_PASSWORD"),
@@ -148,13 +124,17 @@ func (m kubernetesModel) config() (kube.Config, error) {
 // paths returns the kubeconfig files. KUBECONFIG is ignored beside a host,
 // or another cluster's credentials would be sent to it.
 func (m kubernetesModel) paths(host string) []string {
-	paths := slices.Clone(m.ConfigPaths)
-	if len(paths) == 0 {
-		if single := orEnv(m.ConfigPath, "KUBE_CONFIG_PATH"); single != "" {
-			paths = []string{single}
-		} else if paths = filepath.SplitList(orEnv("", "KUBE_CONFIG_PATHS")); len(paths) == 0 && host == "" {
-			paths = filepath.SplitList(orEnv("", "KUBECONFIG"))
-		}
+	var paths []string
+	single, several := orEnv(m.ConfigPath, "KUBE_CONFIG_PATH"), env("KUBE_CONFIG_PATHS")
+	switch {
+	case len(m.ConfigPaths) > 0:
+		paths = slices.Clone(m.ConfigPaths)
+	case single != "":
+		paths = []string{single}
+	case several != "":
+		paths = filepath.SplitList(several)
+	case host == "":
+		paths = filepath.SplitList(env("KUBECONFIG"))
 	}
 	for i, file := range paths {
 		paths[i] = expandHome(strings.TrimSpace(file))
@@ -163,7 +143,10 @@ func (m kubernetesModel) paths(host string) []string {
 }
 
 func (m execModel) config() *clientcmdapi.ExecConfig {
-	exec := &clientcmdapi.ExecConfig{APIVersion: m.APIVersion, Command: m.Command, Args: m.Args, InteractiveMode: clientcmdapi.NeverExecInteractiveMode}
+	exec := &clientcmdapi.ExecConfig{
+		APIVersion: m.APIVersion, Command: m.Command, Args: m.Args,
+		InteractiveMode: clientcmdapi.NeverExecInteractiveMode,
+	}
 	for _, name := range slices.Sorted(maps.Keys(m.Env)) {
 		exec.Env = append(exec.Env, clientcmdapi.ExecEnvVar{Name: name, Value: m.Env[name]})
 	}

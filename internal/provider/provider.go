@@ -37,7 +37,8 @@ func (p *argoimage) Schema(_ context.Context, _ provider.SchemaRequest, resp *pr
 
 func (p *argoimage) Configure(ctx context.Context, req provider.ConfigureRequest, resp *provider.ConfigureResponse) {
 	var model settingsModel
-	if resp.Diagnostics.Append(req.Config.Get(ctx, &model)...); resp.Diagnostics.HasError() {
+	resp.Diagnostics.Append(req.Config.Get(ctx, &model)...)
+	if resp.Diagnostics.HasError() {
 		return
 	}
 	settings := model.settings()

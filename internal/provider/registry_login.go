@@ -32,7 +32,7 @@ func registryLoginBlock() schema.Block {
 				Required: true,
 				MarkdownDescription: "The registry's host, with its port if it has one. " +
 					"If its entry in `registries.conf` has another host in `api_url`, give that one.",
-				Validators: []validator.String{checks(registriesconf.CheckPrefix)},
+				Validators: []validator.String{validatorFunc(registriesconf.CheckPrefix)},
 			},
 			"username": schema.StringAttribute{Required: true, MarkdownDescription: "The user name."},
 			"password": schema.StringAttribute{

@@ -2,18 +2,15 @@ package provider
 
 import (
 	"cmp"
-	"context"
 	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework-validators/listvalidator"
 	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
 	"github.com/hashicorp/terraform-plugin-framework/provider/schema"
-	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/check"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
-	"github.com/argoimage/terraform-provider-argoimage/internal/prose"
 	"github.com/argoimage/terraform-provider-argoimage/internal/session"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
@@ -35,31 +32,30 @@ type settingsModel struct {
 }
 
 func providerSchema() schema.Schema {
+	isFrequency := stringvalidator.OneOf(string(session.OnChanges), string(session.Always), string(session.Never))
 	return schema.Schema{
 		MarkdownDescription: "Wires Argo CD Applications to Argo CD Image Updater.",
 		Attributes: map[string]schema.Attribute{
 			"namespace": text("Argo CD's namespace. A resource without a `namespace` is created here, "+
 				"and stays if this changes. Default: `argocd`.",
-				checks(object.CheckNamespace)),
-			"updater_namespace": text("Image Updater's namespace. Default: `namespace`.", checks(object.CheckNamespace)),
+				validatorFunc(object.CheckNamespace)),
+			"updater_namespace": text("Image Updater's namespace. Default: `namespace`.", validatorFunc(object.CheckNamespace)),
 			"updater_version": text("Image Updater's version, such as `1.3.0`. Default: detected from the cluster. "+
-				"While it is unknown, findings that depend on it are skipped.", checks(func(version string) error {
-				_, err := updater.ParseVersion(version)
-				return err
-			})),
+				"While it is unknown, findings that depend on it are skipped.", validatorFunc(checkVersion)),
 			"checks": text("What a plan does with a finding: `warn`, `error` or `off`. "+
 				"Findings about the cluster or git are never errors. Default: `warn`.",
 				stringvalidator.OneOf(string(session.ChecksWarn), string(session.ChecksError), string(session.ChecksOff))),
-			"check_registries": text("When a plan asks registries which tag an image would get: `changes` (when its settings are new or changed), "+
-				"`always` or `never`. Default: `changes`.",
-				stringvalidator.OneOf(string(session.OnChanges), string(session.Always), string(session.Never))),
+			"check_registries": text("When a plan asks registries which tag an image would get: "+
+				"`changes` (when its settings are new or changed), `always` or `never`. Default: `changes`.",
+				isFrequency),
 			"check_git": text("When a plan reads git: `changes` (when the image settings or the Application's spec "+
 				"are new or changed), `always` or `never`. The data sources read it unless this is `never`. Default: "+
 				"the value of `check_registries`.",
-				stringvalidator.OneOf(string(session.OnChanges), string(session.Always), string(session.Never))),
+				isFrequency),
 			"use_docker_config": toggle("For a registry with no `registry_login`, use the login in this machine's Docker " +
 				"configuration as if it were one. This runs the credential helper that the configuration names."),
-			"ignore_checks":      texts("Codes of findings to silence everywhere.", listvalidator.ValueStringsAre(checks(check.CheckCode))),
+			"ignore_checks": texts("Codes of findings to silence everywhere.",
+				listvalidator.ValueStringsAre(validatorFunc(check.CheckCode))),
 			"ignore_labels":      texts("Keys of labels that an import does not take over. `*` stands for any text."),
 			"ignore_annotations": texts("Keys of annotations that an import does not take over. `*` stands for any text."),
 		},
@@ -69,6 +65,11 @@ func providerSchema() schema.Schema {
 			"registry_login": registryLoginBlock(),
 		},
 	}
+}
+
+func checkVersion(version string) error {
+	_, err := updater.ParseVersion(version)
+	return err
 }
 
 func (m settingsModel) settings() session.Settings {
@@ -86,46 +87,18 @@ func (m settingsModel) settings() session.Settings {
 	if !m.UpdaterNamespace.IsUnknown() {
 		settings.UpdaterNamespace = cmp.Or(m.UpdaterNamespace.ValueString(), settings.Namespace)
 	}
-	settings.UpdaterVersion, _ = updater.ParseVersion(m.UpdaterVersion.ValueString()) // Validated; unset is the unknown version.
+	// The text has been validated. If it is unset, the version is unknown.
+	settings.UpdaterVersion, _ = updater.ParseVersion(m.UpdaterVersion.ValueString())
 	return settings
 }
 
 func knownTexts(list types.List) []string {
 	var known []string
 	for _, element := range list.Elements() {
-		if s, _ := element.(types.String); s.ValueString() != "" {
+		s, _ := element.(types.String)
+		if s.ValueString() != "" {
 			known = append(known, strings.TrimSpace(s.ValueString()))
 		}
 	}
 	return known
-}
-
-func text(doc string, validators ...validator.String) schema.StringAttribute {
-	return schema.StringAttribute{Optional: true, MarkdownDescription: doc, Validators: validators}
-}
-
-func secret(doc string) schema.StringAttribute {
-	return schema.StringAttribute{Optional: true, Sensitive: true, MarkdownDescription: doc}
-}
-
-func toggle(doc string) schema.BoolAttribute {
-	return schema.BoolAttribute{Optional: true, MarkdownDescription: doc + " Default: `false`."}
-}
-
-func texts(doc string, validators ...validator.List) schema.ListAttribute {
-	return schema.ListAttribute{Optional: true, ElementType: types.StringType, MarkdownDescription: doc, Validators: validators}
-}
-
-// checks makes a validator of a function that fails on a bad text.
-type checks func(string) error
-
-func (checks) Description(context.Context) string         { return "" }
-func (checks) MarkdownDescription(context.Context) string { return "" }
-
-func (check checks) ValidateString(_ context.Context, req validator.StringRequest, resp *validator.StringResponse) {
-	if value := req.ConfigValue.ValueString(); value != "" {
-		if err := check(value); err != nil {
-			resp.Diagnostics.AddAttributeError(req.Path, "Invalid "+req.Path.String(), prose.Sentence(err))
-		}
-	}
 }
