@@ -11,11 +11,11 @@ import (
 
 // Generated returns the Applications that a set owns, among those of its namespace.
 func Generated(set object.Object, apps []object.Object) []object.Object {
-	return slices.DeleteFunc(slices.Clone(apps), func(app object.Object) bool { return ownerOf(app) != set.Ref().Name })
+	return slices.DeleteFunc(slices.Clone(apps), func(app object.Object) bool { return OwnerOf(app) != set.Ref().Name })
 }
 
-// ownerOf returns the name of the set that owns an Application, or "".
-func ownerOf(app object.Object) string {
+// OwnerOf returns the name of the set that owns an Application, or "".
+func OwnerOf(app object.Object) string {
 	for _, owner := range app.Child("metadata").Children("ownerReferences") {
 		if owner.GetString("kind") == "ApplicationSet" {
 			return owner.GetString("name")
@@ -71,7 +71,7 @@ func (c Change) Effects() Effects {
 	}
 	narrows := c.mayNarrow(before, after)
 	for _, app := range c.Around.Applications {
-		name, owner := app.Ref().Name, ownerOf(app)
+		name, owner := app.Ref().Name, OwnerOf(app)
 		owned := owner == c.After.Ref().Name
 		wanted, exact := after.Find(name)
 		earlier, wasExact := before.Find(name)
@@ -133,7 +133,7 @@ func (c Change) dropped(app, earlier, wanted object.Object) application.Override
 	if len(held) == 0 {
 		return nil
 	}
-	if ownerOf(app) != "" && allows(c.Before, "update") {
+	if OwnerOf(app) != "" && allows(c.Before, "update") {
 		// An entry that lasts without a rule comes from the template.
 		visible := func(set object.Object) application.Overrides {
 			return owner.Overrides(withoutIgnored(withStatusOf(app, nil), rulesOf(set)))

@@ -17,30 +17,23 @@ import (
 )
 
 var (
-	_ shortcut.Resource                = (*applicationResource)(nil)
-	_ resource.ResourceWithImportState = (*applicationResource)(nil)
-	_ resource.ResourceWithMoveState   = (*applicationResource)(nil)
+	_ shortcut.Resource              = (*applicationResource)(nil)
+	_ resource.ResourceWithMoveState = (*applicationResource)(nil)
 )
 
-var applicationSubject = subject{typeName: "argoimage_application", kind: "Application", installer: "Argo CD"}
-
-type applicationResource struct {
-	configured
-	namespaced
+var applicationType = &resourceType{
+	typeName: "argoimage_application", noun: "Application", doc: applicationDoc, fields: applicationFields,
+	kind: kube.Applications, installer: "Argo CD",
 }
+
+type applicationResource struct{ objectResource }
 
 // NewApplication returns argoimage_application.
-func NewApplication() resource.Resource { return &applicationResource{} }
+func NewApplication() resource.Resource {
+	return &applicationResource{newObjectResource(applicationType)}
+}
 
 func (r *applicationResource) PrivateKey() string { return applicationPrivateKey }
-
-func (r *applicationResource) Metadata(_ context.Context, _ resource.MetadataRequest, resp *resource.MetadataResponse) {
-	resp.TypeName = applicationSubject.typeName
-}
-
-func (r *applicationResource) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
-	resp.Schema = applicationFields.Schema(applicationDoc)
-}
 
 func (r *applicationResource) ValidateConfig(_ context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
 	resp.Diagnostics.Append(validateApplication(req.Config.Raw)...)
@@ -55,13 +48,13 @@ func (r *applicationResource) Create(ctx context.Context, req resource.CreateReq
 	}
 	state := tfschema.Overlay(req.Plan.Raw, overridesValue(write.Owner.PriorOverrides, req.Plan.Raw))
 	if err != nil {
-		resp.Diagnostics.Append(applicationFailed("create", want.Ref, err))
+		resp.Diagnostics.Append(r.writeFailed("create", want.Ref, err, locateInSpec))
 		resp.Diagnostics.Append(diagnosticsOf(write.Warnings, nil)...)
 		keepUnconfirmed(ctx, err, state, resp, application.DropEntries)
 		return
 	}
 	// An error from here on would taint the Application, and the next apply would replace it while it runs.
-	if err := settle(ctx, write, req.Plan.Raw, "create", timeoutsOf(req.Plan.Raw).Create); err != nil {
+	if err := verifyAndWait(ctx, write, req.Plan.Raw, "create"); err != nil {
 		resp.Diagnostics.AddWarning(fmt.Sprintf("Application %s was created, but is not ready", want.Ref), prose.Sentence(err))
 	}
 	resp.State.Raw = state
@@ -70,26 +63,25 @@ func (r *applicationResource) Create(ctx context.Context, req resource.CreateReq
 }
 
 func (r *applicationResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
-	prior, known := applicationOf(req.State.Raw), loadPrivate(ctx, req.Private, req.State.Raw)
-	read := liveRead{subject: applicationSubject, kind: kube.Applications, ref: prior.Ref, moved: known.Moved != nil}
-	live := r.readLive(ctx, read, req, resp)
+	prior, private := applicationOf(req.State.Raw), loadPrivate(ctx, req.Private, req.State.Raw)
+	live := r.readLive(ctx, readTarget{ref: prior.Ref, moved: private.Moved != nil}, req, resp)
 	if live == nil {
 		return
 	}
 
-	owner := r.session.WithImageUpdaters(ctx, known.owner(prior), live)
+	owner := r.session.WithImageUpdaters(ctx, private.owner(prior), live)
 	state, owner := refreshed(r.session, req.State.Raw, owner, live)
 	resp.State.Raw = state
 	r.session.RememberRefresh(live)
 	session.LogOverrides(ctx, prior.Ref, owner.PriorOverrides)
 	now := privateOf(live, owner)
-	now.Unfinished = known.Unfinished || isUnconfirmed(req.State.Raw)
+	now.Unfinished = private.Unfinished || isUnconfirmed(req.State.Raw)
 	if now.Unfinished {
 		r.session.Replacements.Unfinished.Put(prior.Ref.String(), now.owner(applicationOf(state)))
 	}
 	resp.Diagnostics.Append(now.save(ctx, resp.Private)...)
-	if isImport(req.State.Raw) {
-		resp.Diagnostics.Append(adoptionWarnings(live, known.Moved, now.Cascades)...)
+	if isUnread(req.State.Raw) {
+		resp.Diagnostics.Append(adoptionWarnings(live, private.Moved, now.Cascades)...)
 	}
 }
 
@@ -99,10 +91,10 @@ func (r *applicationResource) Update(ctx context.Context, req resource.UpdateReq
 	write := r.newWrite(applicationOf(req.Plan.Raw))
 	setIdentity(resp.Identity, prior.Ref)
 	if err := write.Update(ctx, prior.Ref, owner); err != nil {
-		resp.Diagnostics.Append(applicationFailed("update", prior.Ref, err))
+		resp.Diagnostics.Append(r.writeFailed("update", prior.Ref, err, locateInSpec))
 		return
 	}
-	if err := settle(ctx, write, req.Plan.Raw, "update", timeoutsOf(req.Plan.Raw).Update); err != nil {
+	if err := verifyAndWait(ctx, write, req.Plan.Raw, "update"); err != nil {
 		resp.Diagnostics.AddError(fmt.Sprintf("Application %s was updated, but is not ready", prior.Ref), prose.Sentence(err))
 	}
 	resp.State.Raw = req.Plan.Raw
@@ -113,7 +105,7 @@ func (r *applicationResource) Update(ctx context.Context, req resource.UpdateReq
 }
 
 func (r *applicationResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
-	if applicationSubject.refusesUnconfirmed(req.State.Raw, &resp.Diagnostics) {
+	if r.refusesUnconfirmed(req.State.Raw, &resp.Diagnostics) {
 		return
 	}
 	prior, private := applicationOf(req.State.Raw), loadPrivate(ctx, req.Private, req.State.Raw)
@@ -121,7 +113,7 @@ func (r *applicationResource) Delete(ctx context.Context, req resource.DeleteReq
 		r.session.Replacements.Spared.Put(prior.Ref.String(), applicationFields.Encode(req.State.Raw))
 		return
 	}
-	ctx, cancel := withTimeout(ctx, "delete", timeoutsOf(req.State.Raw).Delete)
+	ctx, cancel := withTimeout(ctx, req.State.Raw, "delete")
 	defer cancel()
 	warnings, err := r.session.DeleteApplication(ctx, prior.Ref, private.owner(prior), private.Successor)
 	resp.Diagnostics.Append(diagnosticsOf(warnings, nil)...)
@@ -130,10 +122,6 @@ func (r *applicationResource) Delete(ctx context.Context, req resource.DeleteReq
 			stuck, context.Cause(ctx), application.Progress(stuck.Object))
 	}
 	if err != nil {
-		resp.Diagnostics.Append(applicationFailed("delete", prior.Ref, err))
+		resp.Diagnostics.Append(r.failed("delete", prior.Ref, err))
 	}
-}
-
-func (r *applicationResource) ImportState(_ context.Context, req resource.ImportStateRequest, resp *resource.ImportStateResponse) {
-	importRef(r.session.Namespace, req, resp)
 }

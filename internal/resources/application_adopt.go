@@ -9,7 +9,6 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/application"
-	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
 )
@@ -21,23 +20,23 @@ type movedFrom struct {
 
 // argoCDApplicationOptions are the arguments of argocd_application that steer its provider.
 type argoCDApplicationOptions struct {
-	Cascade  *bool
-	Wait     bool
-	Timeouts *timeouts
+	Cascade *bool `json:"cascade"`
+	waitArguments
 }
 
 func (r *applicationResource) MoveState(context.Context) []resource.StateMover {
-	return []resource.StateMover{{StateMover: moveToApplication}}
+	return []resource.StateMover{{StateMover: r.moveWithOptions}}
 }
 
-func moveToApplication(ctx context.Context, req resource.MoveStateRequest, resp *resource.MoveStateResponse) {
-	moved := applicationSubject.move(ctx, kube.Applications, req, resp)
-	if !moved || req.SourceTypeName != "argocd_application" {
+// moveWithOptions is move, and also keeps the options of an argocd_application.
+func (r *applicationResource) moveWithOptions(ctx context.Context, req resource.MoveStateRequest, resp *resource.MoveStateResponse) {
+	r.move(ctx, req, resp)
+	if resp.TargetState.Raw.IsNull() || req.SourceTypeName != "argocd_application" {
 		return
 	}
 	var old argoCDApplicationOptions
 	_ = json.Unmarshal(req.SourceRawState.JSON, &old) // The move has parsed it, and each option has a default.
-	options := jsonOf(applicationOptionArguments{Wait: old.Wait, timeoutsArguments: timeoutsArguments{old.Timeouts}})
+	options := jsonOf(applicationOptionArguments{waitArguments: old.waitArguments})
 	resp.TargetState.Raw = tfschema.Overlay(resp.TargetState.Raw, applicationOptions.Import(options))
 	private := applicationPrivate{Moved: &movedFrom{Cascade: old.Cascade == nil || *old.Cascade}}
 	resp.Diagnostics.Append(private.save(ctx, resp.TargetPrivate)...)
@@ -46,10 +45,10 @@ func moveToApplication(ctx context.Context, req resource.MoveStateRequest, resp 
 // adoptionWarnings says what will surprise someone who has just imported or moved an Application.
 func adoptionWarnings(live object.Object, moved *movedFrom, cascades bool) (diags diag.Diagnostics) {
 	ref := live.Ref()
-	if owner := ownerOf(live); owner != "" {
+	if owner := describeOwner(live); owner != "" {
 		diags.AddWarning(fmt.Sprintf("Application %s has another owner", ref),
-			owner+", which will revert the changes made here, and the updater's too. Remove the Application from that owner first, "+
-				"or leave it there and track its images with argoimage_updater.")
+			owner+", which will revert the changes made here, and the updater's too. "+
+				"Remove the Application from that owner first, or leave it there and track its images with argoimage_updater.")
 	}
 	switch {
 	case moved == nil:
@@ -66,10 +65,11 @@ func adoptionWarnings(live object.Object, moved *movedFrom, cascades bool) (diag
 	return diags
 }
 
-// ownerOf names, as the start of a sentence, the ApplicationSet or the parent that manages an Application.
-func ownerOf(live object.Object) string {
+// describeOwner names, as the start of a sentence, the ApplicationSet or the parent that manages an Application.
+func describeOwner(live object.Object) string {
 	meta, _ := object.As[application.Metadata](live.Child("metadata")) // The API server gives it that shape.
-	switch set, parent := meta.Maintainer(); {
+	set, parent := meta.Maintainer()
+	switch {
 	case set != "":
 		return fmt.Sprintf("It belongs to the ApplicationSet %q", set)
 	case parent != "":

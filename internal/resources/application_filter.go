@@ -21,9 +21,9 @@ import (
 const (
 	allNamespaces = "*"
 
-	filterNamespaceDoc = "The namespace to list, or `*` for all. Default: the provider's."
-	filterProjectDoc   = "Only Applications of this Argo CD project. Default: all."
-	filterLabelsDoc    = "Only Applications that have all these labels."
+	filterNamespaceDoc = "The namespace to list, or `*` for all. Default: the provider's `namespace`."
+	filterProjectDoc   = "List only the Applications of this Argo CD project. Default: every project."
+	filterLabelsDoc    = "List only the Applications that have all these labels."
 )
 
 // An applicationFilter selects Applications, for the data source and for a query.
@@ -33,7 +33,7 @@ type applicationFilter struct {
 	MatchLabels map[string]types.String `tfsdk:"match_labels"`
 }
 
-// query returns what a list of the matches asks for.
+// query returns the namespace and the label selector to list with.
 func (f applicationFilter) query(run *session.Session, diags *diag.Diagnostics) storage.Query {
 	namespace := cmp.Or(strings.TrimSpace(f.Namespace.ValueString()), run.Namespace)
 	query := storage.Query{Selector: labelSelector(f.MatchLabels, diags)}
@@ -58,7 +58,7 @@ func (f applicationFilter) list(ctx context.Context, run *session.Session, diags
 		found, err = store.List(ctx, query)
 	}
 	if err != nil {
-		diags.Append(applicationSubject.failed("list", object.Ref{Namespace: query.Namespace, Name: "*"}, err))
+		diags.Append(applicationType.failed("list", object.Ref{Namespace: query.Namespace, Name: "*"}, err))
 		return nil
 	}
 	if project := strings.TrimSpace(f.Project.ValueString()); project != "" {
@@ -79,8 +79,10 @@ func labelSelector(match map[string]types.String, diags *diag.Diagnostics) strin
 	for key, value := range match {
 		label := labels.Set{strings.TrimSpace(key): strings.TrimSpace(value.ValueString())}
 		if _, err := labels.ValidatedSelectorFromSet(label); err != nil || value.IsNull() {
-			diags.AddAttributeError(path.Root("match_labels").AtMapKey(key), "Invalid label", fmt.Sprintf("No Application can have the label %q = %s. "+
-				`Write one key and one exact value, each of up to 63 letters, digits, "-", "_" and "."; a key may have a prefix such as "example.com/".`, key, value))
+			diags.AddAttributeError(path.Root("match_labels").AtMapKey(key), "Invalid label",
+				fmt.Sprintf("No Application can have the label %q = %s. ", key, value)+
+					`Write one key and one exact value, each of up to 63 letters, digits, "-", "_" and ".". `+
+					`A key may have a prefix such as "example.com/".`)
 		}
 		set = labels.Merge(set, label)
 	}

@@ -13,9 +13,13 @@ import (
 var _ list.ListResourceWithConfigure = (*applicationResource)(nil)
 
 // NewApplicationList returns the list resource argoimage_application, for terraform query.
-func NewApplicationList() list.ListResource { return &applicationResource{} }
+func NewApplicationList() list.ListResource {
+	return &applicationResource{newObjectResource(applicationType)}
+}
 
-func (r *applicationResource) ListResourceConfigSchema(_ context.Context, _ list.ListResourceSchemaRequest, resp *list.ListResourceSchemaResponse) {
+func (r *applicationResource) ListResourceConfigSchema(
+	_ context.Context, _ list.ListResourceSchemaRequest, resp *list.ListResourceSchemaResponse,
+) {
 	resp.Schema = schema.Schema{
 		MarkdownDescription: "Lists Applications for `terraform query`, which can write their configuration and import blocks.",
 		Attributes: map[string]schema.Attribute{
@@ -40,7 +44,8 @@ func (r *applicationResource) List(ctx context.Context, req list.ListRequest, st
 			result.DisplayName = live.Ref().String()
 			setIdentity(result.Identity, live.Ref())
 			if req.IncludeResource {
-				result.Resource.Raw, _ = refreshed(r.session, result.Resource.Raw, r.session.WithImageUpdaters(ctx, application.Owner{}, live), live)
+				owner := r.session.WithImageUpdaters(ctx, application.Owner{}, live)
+				result.Resource.Raw, _ = refreshed(r.session, result.Resource.Raw, owner, live)
 			}
 			if !yield(result) {
 				return

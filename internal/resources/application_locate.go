@@ -14,12 +14,23 @@ import (
 
 // annotationOf names the annotation behind each setting.
 var annotationOf = map[string]string{
-	"strategy": updater.KeyStrategy, "allow_tags": updater.KeyAllowTags, "ignore_tags": updater.KeyIgnoreTags,
-	"force_update": updater.KeyForceUpdate, "pull_secret": updater.KeyPullSecret, "platforms": updater.KeyPlatforms,
-	"helm.image_name": updater.KeyHelmName, "helm.image_tag": updater.KeyHelmTag, "helm.image_spec": updater.KeyHelmSpec,
-	"kustomize.image_name": updater.KeyKustomizeName, "write_back.method": updater.KeyMethod, "write_back.credentials": updater.KeyMethod,
-	"write_back.repository": updater.KeyRepository, "write_back.branch": updater.KeyBranch, "write_back.push_branch": updater.KeyBranch,
-	"write_back.target": updater.KeyTarget, "write_back.path": updater.KeyTarget,
+	"strategy":               updater.KeyStrategy,
+	"allow_tags":             updater.KeyAllowTags,
+	"ignore_tags":            updater.KeyIgnoreTags,
+	"force_update":           updater.KeyForceUpdate,
+	"pull_secret":            updater.KeyPullSecret,
+	"platforms":              updater.KeyPlatforms,
+	"helm.image_name":        updater.KeyHelmName,
+	"helm.image_tag":         updater.KeyHelmTag,
+	"helm.image_spec":        updater.KeyHelmSpec,
+	"kustomize.image_name":   updater.KeyKustomizeName,
+	"write_back.method":      updater.KeyMethod,
+	"write_back.credentials": updater.KeyMethod,
+	"write_back.repository":  updater.KeyRepository,
+	"write_back.branch":      updater.KeyBranch,
+	"write_back.push_branch": updater.KeyBranch,
+	"write_back.target":      updater.KeyTarget,
+	"write_back.path":        updater.KeyTarget,
 }
 
 // applicationLocator points findings at the arguments of an Application.
@@ -27,36 +38,42 @@ func applicationLocator(app session.DeclaredApplication) locator {
 	return func(f check.Finding) path.Path { return locateInApplication(app.Declaration, f) }
 }
 
-// locateInApplication finds the argument that a finding is about: a typed setting, on the level that sets it, or a raw annotation.
-func locateInApplication(a application.Declaration, f check.Finding) path.Path {
+// locateInSpec finds the argument behind a JSON path below the spec, which may start with "source" or "sources".
+func locateInSpec(field string) path.Path { return specFields.Locate(path.Empty(), field) }
+
+// locateInApplication finds the argument that a finding is about: a field of the spec or the metadata,
+// a raw annotation, or a setting of image_updater on the level that sets it.
+func locateInApplication(app application.Declaration, f check.Finding) path.Path {
 	if field, inSpec := strings.CutPrefix(f.Field, "spec"); inSpec {
-		if rest, single := strings.CutPrefix(field, ".source"); single && (rest == "" || rest[0] == '.') {
-			field = "sources" + rest
-		}
-		return specFields.Locate(path.Empty(), field)
-	} else if name, inMetadata := strings.CutPrefix(f.Field, "metadata."); inMetadata {
+		return locateInSpec(field)
+	}
+	if name, inMetadata := strings.CutPrefix(f.Field, "metadata."); inMetadata {
 		return path.Root(name)
 	}
 
-	name, typed := annotationOf[f.At.Attribute], a.Annotations()
-	key := name
-	if _, own := typed[f.Image+"."+name]; own {
-		key = f.Image + "." + name
+	annotations, key := app.Annotations(), annotationOf[f.At.Attribute]
+	_, setOnImage := annotations[f.Image+"."+key]
+	_, setForAll := annotations[key]
+	if setOnImage {
+		key = f.Image + "." + key
 	}
-	for _, key := range []string{f.Annotation, updater.Prefix + key, updater.Prefix + updater.KeyImageList} {
-		if _, raw := a.Metadata.Annotations[key]; raw {
-			return path.Root("annotations").AtMapKey(key)
+	for _, candidate := range []string{f.Annotation, updater.Prefix + key, updater.Prefix + updater.KeyImageList} {
+		if _, raw := app.Metadata.Annotations[candidate]; raw {
+			return path.Root("annotations").AtMapKey(candidate)
 		}
 	}
-	if a.Wiring == nil {
+	if app.Wiring == nil {
 		return path.Empty()
 	}
-	// The live list may have another order than the blocks.
-	at := f.At
-	if _, shared := typed[name]; shared && key == name {
-		at.Image = 0
-	} else if i := slices.IndexFunc(a.Wiring.Images, func(image updater.Image) bool { return f.Image != "" && strings.TrimSpace(image.Alias) == f.Image }); i >= 0 {
-		at.Image = i + 1
+
+	// The live list may have another order than the blocks, so the image is found by its alias.
+	block := slices.IndexFunc(app.Wiring.Images, func(image updater.Image) bool {
+		return f.Image != "" && strings.TrimSpace(image.Alias) == f.Image
+	})
+	if setForAll && !setOnImage {
+		f.At.Image = 0
+	} else if block >= 0 {
+		f.At.Image = block + 1
 	}
-	return placePath(imageUpdaterPath, at)
+	return placePath(imageUpdaterPath, f.At)
 }

@@ -17,23 +17,23 @@ import (
 )
 
 func (r *applicationResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
-	prior, known := applicationOf(req.State.Raw), loadPrivate(ctx, req.Private, req.State.Raw)
+	prior, private := applicationOf(req.State.Raw), loadPrivate(ctx, req.Private, req.State.Raw)
 	if req.Plan.Raw.IsNull() {
 		r.session.Replacements.DestroyPlanned.Put(prior.Ref.String(), true)
-		resp.Diagnostics.Append(r.cascadeWarning(prior, known)...)
+		resp.Diagnostics.Append(r.cascadeWarning(prior, private)...)
 		return
 	}
-	if applicationSubject.refusesUnread(req.State.Raw, &resp.Diagnostics) {
+	if r.refusesUnread(req.State.Raw, &resp.Diagnostics) {
 		return
 	}
-	planFields(applicationFields, r.session.Namespace, req, resp)
-	want, owner := applicationOf(resp.Plan.Raw), known.owner(prior)
+	r.planFields(req, resp)
+	want, owner := applicationOf(resp.Plan.Raw), private.owner(prior)
 	r.planCreate(ctx, want, req, resp)
 	switch {
 	case req.State.Raw.IsNull():
 		resp.Diagnostics.Append(requireSource(resp.Plan.Raw, want)...)
 	case len(resp.RequiresReplace) > 0:
-		resp.Diagnostics.Append(r.cascadeWarning(prior, known)...)
+		resp.Diagnostics.Append(r.cascadeWarning(prior, private)...)
 		resp.Diagnostics.Append(renameWarnings(owner, want, resp.Plan.Raw)...)
 	default:
 		planOverrides(owner, want, resp)
@@ -61,29 +61,29 @@ func wiringKnown(plan tftypes.Value) bool {
 	return !slices.ContainsFunc(names, func(name string) bool { return !shapeKnown(values[name]) })
 }
 
-// requireSource applies only to a new Application, since an import must hold one that has no source.
+func sourcesKnown(plan tftypes.Value) bool { return knownIn(plan, "source", "source_hydrator") }
+
+// requireSource applies only to a new Application, since an import must accept one that has no source.
 func requireSource(plan tftypes.Value, want session.DeclaredApplication) (diags diag.Diagnostics) {
-	if want.Spec["sources"] == nil && want.Spec["sourceHydrator"] == nil && knownIn(plan, "source", "source_hydrator") {
-		diags.AddAttributeError(path.Root("source"), "Missing source block", "An Application deploys from a source. Add a source or a source_hydrator block.")
+	if want.Spec["sources"] == nil && want.Spec["sourceHydrator"] == nil && sourcesKnown(plan) {
+		diags.AddAttributeError(path.Root("source"), "Missing source block",
+			"An Application deploys from a source. Add a source or a source_hydrator block.")
 	}
 	return diags
-}
-
-func knownIn(v tftypes.Value, names ...string) bool {
-	values := tfschema.Split(v)
-	return !slices.ContainsFunc(names, func(name string) bool { return !values[name].IsFullyKnown() })
 }
 
 // planOverrides leaves updater_overrides as they were, unless the update itself moves, removes or writes some.
 func planOverrides(owner application.Owner, want session.DeclaredApplication, resp *resource.ModifyPlanResponse) {
 	kept, lost, _ := owner.PlanOverrides(want.Declaration)
-	switch {
-	case len(owner.NewPins(want.Declaration)) > 0,
-		!knownIn(resp.Plan.Raw, "image_updater"),
-		len(owner.PriorOverrides) > 0 && !knownIn(resp.Plan.Raw, "source", "source_hydrator", "annotations", "unmanaged_overrides", "prune_overrides"):
+	mayWrite := len(owner.NewPins(want.Declaration)) > 0 || !knownIn(resp.Plan.Raw, "image_updater")
+	mayMoveOrRemove := len(owner.PriorOverrides) > 0 &&
+		!knownIn(resp.Plan.Raw, "source", "source_hydrator", "annotations", "unmanaged_overrides", "prune_overrides")
+	if mayWrite || mayMoveOrRemove {
+		// With no prior value, a read-only field is planned as unknown.
 		resp.Plan.Raw = tfschema.Overlay(resp.Plan.Raw, overridesField.Plan(tftypes.Value{}, tftypes.Value{}))
 		return
-	case !slices.Equal(kept, owner.PriorOverrides):
+	}
+	if !slices.Equal(kept, owner.PriorOverrides) {
 		resp.Plan.Raw = tfschema.Overlay(resp.Plan.Raw, overridesValue(kept, resp.Plan.Raw))
 	}
 	resp.Diagnostics.Append(lostWarning(want.Ref, lost)...)
@@ -100,11 +100,12 @@ func lostWarning(ref object.Ref, lost application.Overrides) (diags diag.Diagnos
 }
 
 // cascadeWarning warns once a run, since destroying a whole configuration would otherwise repeat it for each Application.
-func (r *applicationResource) cascadeWarning(prior session.DeclaredApplication, known applicationPrivate) diag.Diagnostics {
-	if !known.Cascades || !r.session.FirstInRun(application.CascadeFinalizer) {
+func (r *applicationResource) cascadeWarning(prior session.DeclaredApplication, private applicationPrivate) diag.Diagnostics {
+	if !private.Cascades || !r.session.FirstInRun(application.CascadeFinalizer) {
 		return nil
 	}
-	return diag.Diagnostics{diag.NewWarningDiagnostic(fmt.Sprintf("Destroying Application %s deletes its workloads", prior.Ref),
+	summary := fmt.Sprintf("Destroying Application %s deletes its workloads", prior.Ref)
+	return diag.Diagnostics{diag.NewWarningDiagnostic(summary,
 		"It has the finalizer "+application.CascadeFinalizer+", so Argo CD deletes all that it deployed. The same holds for "+
 			"every other Application with that finalizer that this plan destroys or replaces. "+
 			"To keep the workloads running, remove the finalizer first.")}

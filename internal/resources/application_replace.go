@@ -24,7 +24,7 @@ func (r *applicationResource) planCreate(ctx context.Context, want session.Decla
 	}
 	private := loadPrivate(ctx, req.Private, req.State.Raw)
 	private.Successor = session.UnknownSuccessor
-	if knownIn(resp.Plan.Raw, "id") {
+	if idOf(resp.Plan.Raw) != "" {
 		private.Successor = want.Ref.String()
 	}
 	private.Spare = unfinished
@@ -35,7 +35,7 @@ func (r *applicationResource) planCreate(ctx context.Context, want session.Decla
 	resp.Diagnostics.AddWarning(fmt.Sprintf("Application %s will be kept, not replaced", want.Ref),
 		"An apply created it, but got no reply, so it is marked tainted. This plan updates it in place. "+
 			"That does not work under create_before_destroy: in that case, run untaint on it first.")
-	if knownIn(resp.Plan.Raw, "source", "source_hydrator") {
+	if sourcesKnown(resp.Plan.Raw) {
 		_, lost, _ := owner.PlanOverrides(want.Declaration)
 		resp.Diagnostics.Append(lostWarning(want.Ref, lost)...)
 	}
@@ -44,12 +44,12 @@ func (r *applicationResource) planCreate(ctx context.Context, want session.Decla
 // renameWarnings says which of the updater's entries may not reach an Application with a new name or namespace.
 func renameWarnings(owner application.Owner, want session.DeclaredApplication, plan tftypes.Value) diag.Diagnostics {
 	var diags diag.Diagnostics
-	if !knownIn(plan, "id") && len(owner.PriorOverrides) > 0 {
+	if idOf(plan) == "" && len(owner.PriorOverrides) > 0 {
 		diags.AddWarning("An Application whose new name is not known yet may lose its running tag",
 			"Its replacement starts with the updater's entries only if no other renamed Application has the same sources and "+
 				"destination, and those do not change. Otherwise set pin, or declare these as starting values:\n"+
 				owner.PriorOverrides.List())
-	} else if knownIn(plan, "source", "source_hydrator") {
+	} else if sourcesKnown(plan) {
 		_, lost, _ := owner.PlanOverrides(want.Declaration)
 		diags.Append(lostWarning(want.Ref, lost)...)
 	}
@@ -65,14 +65,14 @@ func (r *applicationResource) resumeCreate(ctx context.Context, write *session.A
 		return false, nil
 	}
 	state := tfschema.Overlay(plan, applicationFields.Decode(spared, plan))
-	prior, known := applicationOf(state), applicationPrivate{Overrides: orphansOf(state), Unfinished: true}
+	prior, private := applicationOf(state), applicationPrivate{Overrides: orphansOf(state), Unfinished: true}
 	// The plan showed nothing to prune, and the state does not say what is tracked.
 	write.Want.Prune = false
-	err := write.Update(ctx, prior.Ref, known.owner(prior))
+	err := write.Update(ctx, prior.Ref, private.owner(prior))
 	if err != nil {
 		resp.State.Raw = state
 		setIdentity(resp.Identity, prior.Ref)
-		resp.Diagnostics.Append(known.save(ctx, resp.Private)...)
+		resp.Diagnostics.Append(private.save(ctx, resp.Private)...)
 	}
 	return true, err
 }

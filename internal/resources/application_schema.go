@@ -1,7 +1,6 @@
 package resources
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
@@ -18,7 +17,7 @@ const applicationDoc = "An Argo CD Application, wired to Argo CD Image Updater. 
 	"never shows as drift and is never reverted."
 
 var (
-	applicationMetadata = metadataFields("Application", "namespace").With(
+	applicationMetadata = metadataFields("Application").With(
 		tfschema.StringSet("finalizers", "Finalizers to set. Those that others add are kept. "+
 			"With `resources-finalizer.argocd.argoproj.io`, destroying the Application also deletes its "+
 			"workloads. Without it they keep running."))
@@ -62,9 +61,8 @@ var (
 type applicationOptionArguments struct {
 	Unmanaged []string `json:"unmanaged_overrides"`
 	Prune     bool     `json:"prune_overrides"`
-	Wait      bool     `json:"wait"`
 	ignoreChecksArguments
-	timeoutsArguments
+	waitArguments
 }
 
 // imageUpdaterArguments are the imageUpdaterField.
@@ -95,27 +93,5 @@ func validateApplication(config tftypes.Value) diag.Diagnostics {
 		}
 	}
 	diags.Append(validateMetadata(meta)...)
-	return diags
-}
-
-// wiringErrors reports the faults of the image_updater block in an Application or a template, which is at parent.
-// If there are none, it refuses the raw annotations that the block writes too.
-func wiringErrors(holder tftypes.Value, parent path.Path, faults []*updater.Fault, written updater.Annotations) diag.Diagnostics {
-	if !shapeKnown(tfschema.Split(holder)["image_updater"]) {
-		faults = slices.DeleteFunc(faults, func(f *updater.Fault) bool { return slices.Contains(absenceCodes, f.Code) })
-	}
-	if len(faults) > 0 {
-		return faultErrors(parent.AtName("image_updater").AtListIndex(0), faults)
-	}
-	var diags diag.Diagnostics
-	rawAnnotations := metadataOf(holder).Annotations
-	for name, value := range written {
-		key := updater.Prefix + name
-		// A value that is not known yet may turn out null.
-		if raw, twice := rawAnnotations[key]; twice && !unknown.In(raw, value) {
-			diags.AddAttributeError(parent.AtName("annotations").AtMapKey(key), "Annotation set twice",
-				fmt.Sprintf("The image_updater block writes %q too. Remove it from annotations.", key))
-		}
-	}
 	return diags
 }

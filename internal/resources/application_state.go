@@ -25,7 +25,7 @@ func applicationOf(v tftypes.Value) session.DeclaredApplication {
 		app.Unmanaged = append(app.Unmanaged, strings.TrimSpace(name))
 	}
 	// Only a state that has not been read yet has no project.
-	if project, set := tfschema.Split(v)["project"]; set && !project.IsNull() {
+	if !tfschema.Split(v)["project"].IsNull() {
 		app.Spec = specFields.Encode(v)
 		app.Ref.Project = app.Spec.GetString("project")
 	}
@@ -67,7 +67,9 @@ type privateState interface {
 func loadPrivate(ctx context.Context, private privateState, state tftypes.Value) applicationPrivate {
 	var stored applicationPrivate
 	data, _ := private.GetKey(ctx, applicationPrivateKey)
-	if json.Unmarshal(data, &stored) != nil || stored.Successor != "" && stored.Overrides == nil {
+	err := json.Unmarshal(data, &stored)
+	fromPlanOfCreate := stored.Successor != "" && stored.Overrides == nil
+	if err != nil || fromPlanOfCreate {
 		stored.Overrides = orphansOf(state)
 	}
 	return stored
@@ -106,7 +108,9 @@ func overridesValue(overrides application.Overrides, prior tftypes.Value) tfsche
 }
 
 // refreshed returns the state of a live Application, and the Owner that has observed it. Without a prior spec it imports.
-func refreshed(run *session.Session, state tftypes.Value, owner application.Owner, live object.Object) (tftypes.Value, application.Owner) {
+func refreshed(
+	run *session.Session, state tftypes.Value, owner application.Owner, live object.Object,
+) (tftypes.Value, application.Owner) {
 	annotations, _ := updater.SplitAnnotations(live.Metadata().Annotations)
 	priorRaw, _ := updater.SplitAnnotations(owner.Prior.Metadata.Annotations)
 	wiring, raw := annotations.Redeclare(owner.Prior.Wiring, priorRaw)
@@ -116,7 +120,7 @@ func refreshed(run *session.Session, state tftypes.Value, owner application.Owne
 	if owner.Prior.Spec == nil {
 		prior = tftypes.Value{}
 	}
-	meta := refreshedMetadata(run, state, live.Metadata())
+	meta := refreshedMetadata(run, state, live)
 	_, others := updater.SplitAnnotations(meta.Annotations)
 	meta.Annotations = raw.Join(others)
 

@@ -2,16 +2,11 @@ package resources
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
-	"github.com/hashicorp/terraform-plugin-framework/path"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/session"
-	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
@@ -36,15 +31,4 @@ func reportWrite(ctx context.Context, write *session.ApplicationWrite, private p
 				"To deploy a pin at once, give the source a helm {} or kustomize {} block.", pin.Tag, deployer))
 	}
 	return append(diags, diagnosticsOf(write.Check(ctx), applicationLocator(write.Want))...)
-}
-
-// applicationFailed reports a failure. If the server refused a field, it points at that field's argument.
-func applicationFailed(verb string, ref object.Ref, err error) diag.Diagnostic {
-	failure := applicationSubject.failed(verb, ref, err)
-	if dropped, ok := errors.AsType[*storage.UnknownFieldsError](err); ok {
-		at := specFields.Locate(path.Empty(), strings.TrimPrefix(dropped.Fields[0], "spec."))
-		detail := fmt.Sprintf("%s Nothing was written. The setting is %s.", failure.Detail(), at)
-		return diag.NewAttributeErrorDiagnostic(at, failure.Summary(), detail)
-	}
-	return failure
 }

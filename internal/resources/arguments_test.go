@@ -9,11 +9,12 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
+	"github.com/argoimage/terraform-provider-argoimage/internal/updaterspec"
 )
 
 // jsonPaths lists the JSON keys of a struct in the form of tfschema.Fields.Paths.
 func jsonPaths(t reflect.Type) []string {
-	for t.Kind() == reflect.Pointer {
+	for t.Kind() == reflect.Pointer || t.Kind() == reflect.Slice {
 		t = t.Elem()
 	}
 	if t.Kind() != reflect.Struct {
@@ -46,7 +47,7 @@ func TestArgumentStructsMatchTheirFields(t *testing.T) {
 		{reflect.TypeFor[applicationOptionArguments](), applicationOptions, nil},
 		{reflect.TypeFor[setOptionArguments](), setOptions, nil},
 		{reflect.TypeFor[ignoreChecksArguments](), ignoreChecksFields, nil},
-		{reflect.TypeFor[timeoutsArguments](), timeoutsFields, nil},
+		{reflect.TypeFor[waitArguments](), waitFields, nil},
 		{reflect.TypeFor[knownHostArguments](), knownHostFields, nil},
 		{reflect.TypeFor[registryArguments](), registryFields, nil},
 		{reflect.TypeFor[secretOptions](), pullFields, slices.Concat(sharedMetadata.Paths(), jsonPaths(reflect.TypeFor[pullArguments]()))},
@@ -62,5 +63,21 @@ func TestArgumentStructsMatchTheirFields(t *testing.T) {
 				t.Errorf("the fields (-) and the struct (+) differ:\n%s", diff)
 			}
 		})
+	}
+}
+
+// These structs are shared between resources, so they may have keys that one of the resources lacks.
+func TestSharedStructsHoldEveryField(t *testing.T) {
+	for arguments, fields := range map[reflect.Type]tfschema.Fields{
+		reflect.TypeFor[imageUpdaterArguments](): imageUpdaterField,
+		reflect.TypeFor[imageArguments]():        imageFields,
+		reflect.TypeFor[updaterspec.Updater]():   updaterSpecFields,
+	} {
+		held := jsonPaths(arguments)
+		for _, path := range fields.Paths() {
+			if !slices.Contains(held, path) {
+				t.Errorf("%s has no place for %s", arguments, path)
+			}
+		}
 	}
 }

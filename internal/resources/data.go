@@ -10,17 +10,28 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/check"
 	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
 	"github.com/argoimage/terraform-provider-argoimage/internal/session"
+	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
 )
 
-// dataSource is embedded by each data source to receive the Session, which is nil during validate.
-type dataSource struct{ session *session.Session }
+// dataSource is embedded by every data source.
+type dataSource struct {
+	typeName string
+	// validated declares the arguments to validate, besides ignore_checks.
+	validated tfschema.Fields
+	// session is nil during validate.
+	session *session.Session
+}
+
+func (d *dataSource) Metadata(_ context.Context, _ datasource.MetadataRequest, resp *datasource.MetadataResponse) {
+	resp.TypeName = d.typeName
+}
 
 func (d *dataSource) Configure(_ context.Context, req datasource.ConfigureRequest, _ *datasource.ConfigureResponse) {
 	d.session, _ = req.ProviderData.(*session.Session)
 }
 
 func (d *dataSource) ValidateConfig(_ context.Context, req datasource.ValidateConfigRequest, resp *datasource.ValidateConfigResponse) {
-	resp.Diagnostics.Append(ignoreChecksFields.Validate(req.Config.Raw)...)
+	resp.Diagnostics.Append(ignoreChecksFields.With(d.validated...).Validate(req.Config.Raw)...)
 }
 
 func inputString(doc string) schema.StringAttribute {
@@ -35,16 +46,13 @@ func outputString(doc string) schema.StringAttribute {
 	return schema.StringAttribute{Computed: true, MarkdownDescription: doc}
 }
 
-func outputObjects(doc string, attributes map[string]schema.Attribute) schema.ListNestedAttribute {
-	return schema.ListNestedAttribute{Computed: true, MarkdownDescription: doc, NestedObject: schema.NestedAttributeObject{Attributes: attributes}}
+func outputStrings(doc string) schema.ListAttribute {
+	return schema.ListAttribute{Computed: true, ElementType: types.StringType, MarkdownDescription: doc}
 }
 
-// stringOrNull returns null for an empty string.
-func stringOrNull(text string) types.String {
-	if text == "" {
-		return types.StringNull()
-	}
-	return types.StringValue(text)
+func outputObjects(doc string, attributes map[string]schema.Attribute) schema.ListNestedAttribute {
+	nested := schema.NestedAttributeObject{Attributes: attributes}
+	return schema.ListNestedAttribute{Computed: true, MarkdownDescription: doc, NestedObject: nested}
 }
 
 type findingModel struct {

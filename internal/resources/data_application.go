@@ -16,7 +16,6 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/prose"
-	"github.com/argoimage/terraform-provider-argoimage/internal/redact"
 	"github.com/argoimage/terraform-provider-argoimage/internal/session"
 	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
 )
@@ -26,7 +25,9 @@ var _ datasource.DataSourceWithConfigure = (*applicationData)(nil)
 type applicationData struct{ dataSource }
 
 // NewApplicationData returns the data source argoimage_application.
-func NewApplicationData() datasource.DataSource { return &applicationData{} }
+func NewApplicationData() datasource.DataSource {
+	return &applicationData{dataSource{typeName: "argoimage_application", validated: waitForFields}}
+}
 
 type applicationDataModel struct {
 	Name         string       `tfsdk:"name"`
@@ -40,10 +41,6 @@ type applicationDataModel struct {
 type conditionModel struct {
 	Type    string `tfsdk:"type"`
 	Message string `tfsdk:"message"`
-}
-
-func (d *applicationData) Metadata(_ context.Context, req datasource.MetadataRequest, resp *datasource.MetadataResponse) {
-	resp.TypeName = req.ProviderTypeName + "_application"
 }
 
 func (d *applicationData) Schema(_ context.Context, _ datasource.SchemaRequest, resp *datasource.SchemaResponse) {
@@ -67,11 +64,6 @@ func (d *applicationData) Schema(_ context.Context, _ datasource.SchemaRequest, 
 		}),
 		Blocks: waitBlocks(),
 	}
-}
-
-func (d *applicationData) ValidateConfig(ctx context.Context, req datasource.ValidateConfigRequest, resp *datasource.ValidateConfigResponse) {
-	d.dataSource.ValidateConfig(ctx, req, resp)
-	resp.Diagnostics.Append(waitFields.Validate(req.Config.Raw)...)
 }
 
 func (d *applicationData) Read(ctx context.Context, req datasource.ReadRequest, resp *datasource.ReadResponse) {
@@ -104,8 +96,10 @@ func (d *applicationData) Read(ctx context.Context, req datasource.ReadRequest, 
 	if model.Namespace.IsNull() {
 		model.Namespace = types.StringValue(ref.Namespace)
 	}
-	model.auditModel = auditModelOf(audit)
-	model.Conditions = conditionModels(audit.Live)
+	model.auditModel, model.Conditions = auditModelOf(audit), []conditionModel{}
+	for _, condition := range statusOf(audit).Conditions {
+		model.Conditions = append(model.Conditions, conditionModel(condition))
+	}
 	resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
 }
 
@@ -123,16 +117,8 @@ func (d *applicationData) audit(
 	return audit, unchecked, nil
 }
 
-func conditionModels(live object.Object) []conditionModel {
-	models := []conditionModel{}
-	for _, condition := range live.Child("status").Children("conditions") {
-		message := redact.For(live).Text(condition.GetString("message"))
-		models = append(models, conditionModel{Type: condition.GetString("type"), Message: message})
-	}
-	return models
-}
-
-// applicationsIn returns the Store, unless the connection is not known yet, or neither the given namespace nor the provider's is.
+// applicationsIn returns the Store of Applications. It fails if the connection or the namespace is not known yet.
+// An empty namespace stands for the provider's.
 func applicationsIn(run *session.Session, namespace string) (*storage.Store, error) {
 	if cmp.Or(namespace, run.Namespace) == "" {
 		return nil, session.ErrUnknownConnection
@@ -149,5 +135,5 @@ func readFailed(ref object.Ref, err error) diag.Diagnostic {
 			"Check the name and the namespace, and that the provider reaches the right cluster. If this configuration creates it, "+
 				"add depends_on, so that it is read after that.")
 	}
-	return applicationSubject.failed("read", ref, err)
+	return applicationType.failed("read", ref, err)
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/application"
 	"github.com/argoimage/terraform-provider-argoimage/internal/session"
 )
 
@@ -53,9 +54,7 @@ func withAuditAttributes(attributes map[string]schema.Attribute) map[string]sche
 			"committed_tag": outputString("The tag in the file that git write-back edits. Null if there is none, or if git was not read."),
 			"running_tag": outputString("The tag that the updater compares with: the first that it finds among the Pods, or null. " +
 				"That tag may be failing, so promote `stable_tag` instead."),
-			"running_tags": schema.ListAttribute{
-				Computed: true, ElementType: types.StringType, MarkdownDescription: "Every tag that the Pods run, sorted.",
-			},
+			"running_tags": outputStrings("Every tag that the Pods run, sorted."),
 			"stable_tag": outputString("The one tag that runs while the Application is Synced and Healthy. Null if it is not, " +
 				"or if no Pod runs the image."),
 			"stable_since": outputString("When the Application was last synced or became Healthy, whichever is later, " +
@@ -64,13 +63,18 @@ func withAuditAttributes(attributes map[string]schema.Attribute) map[string]sche
 	return attributes
 }
 
+func statusOf(audit session.Audit) application.Status {
+	view, _ := application.ViewOf(audit.Live) // The CRD gives it that shape.
+	return view.Status
+}
+
 func auditModelOf(audit session.Audit) auditModel {
-	status := audit.Live.Child("status")
+	status := statusOf(audit)
 	model := auditModel{
 		ID:       types.StringValue(audit.Live.Ref().String()),
 		Project:  types.StringValue(projectOf(audit.Live)),
-		Sync:     stringOrNull(status.Child("sync").GetString("status")),
-		Health:   stringOrNull(status.Child("health").GetString("status")),
+		Sync:     stringOrNull(status.Sync.Status),
+		Health:   stringOrNull(status.Health.Status),
 		Images:   []imageModel{},
 		Findings: findingModels(audit.Findings),
 	}

@@ -54,8 +54,8 @@ func waitBlocks() map[string]schema.Block {
 	}
 }
 
-// waitFields validate the waitBlocks. Required has an empty string checked too, and still allows null.
-var waitFields = tfschema.Fields{
+// waitForFields only validate the waitBlocks. Required makes the check run on an empty string too, and still allows null.
+var waitForFields = tfschema.Fields{
 	tfschema.Blocks("wait_for", "wait_for", "",
 		tfschema.String("tag", "").Required().Check(checkAwaitedTag),
 		tfschema.String("stable_for", "").Required().Check(checkDuration),

@@ -12,7 +12,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/application"
+	"github.com/argoimage/terraform-provider-argoimage/internal/applicationset"
 	"github.com/argoimage/terraform-provider-argoimage/internal/check"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/session"
@@ -24,7 +24,9 @@ var _ datasource.DataSourceWithConfigure = (*applicationsData)(nil)
 type applicationsData struct{ dataSource }
 
 // NewApplicationsData returns the data source argoimage_applications.
-func NewApplicationsData() datasource.DataSource { return &applicationsData{} }
+func NewApplicationsData() datasource.DataSource {
+	return &applicationsData{dataSource{typeName: "argoimage_applications", validated: settleFields}}
+}
 
 type applicationsDataModel struct {
 	applicationFilter
@@ -46,12 +48,8 @@ type causeModel struct {
 	Applications []string `tfsdk:"applications"`
 }
 
-// settleFields validate settle. Required has an empty string checked too, and still allows null.
+// settleFields only validate settle. Required makes the check run on an empty string too, and still allows null.
 var settleFields = tfschema.Fields{tfschema.String("settle", "").Required().Check(checkDuration)}
-
-func (d *applicationsData) Metadata(_ context.Context, req datasource.MetadataRequest, resp *datasource.MetadataResponse) {
-	resp.TypeName = req.ProviderTypeName + "_applications"
-}
 
 func (d *applicationsData) Schema(_ context.Context, _ datasource.SchemaRequest, resp *datasource.SchemaResponse) {
 	resp.Schema = schema.Schema{
@@ -76,16 +74,9 @@ func (d *applicationsData) Schema(_ context.Context, _ datasource.SchemaRequest,
 
 func causesAttribute() schema.Attribute {
 	attributes := findingAttributes()
-	attributes["applications"] = schema.ListAttribute{
-		Computed: true, ElementType: types.StringType, MarkdownDescription: "The ids of the Applications that it affects.",
-	}
+	attributes["applications"] = outputStrings("The ids of the Applications that it affects.")
 	return outputObjects("The findings of all Applications, with each cause once. Errors come first. "+
 		"If a cause has a different message for each Application, the first one is given.", attributes)
-}
-
-func (d *applicationsData) ValidateConfig(ctx context.Context, req datasource.ValidateConfigRequest, resp *datasource.ValidateConfigResponse) {
-	d.dataSource.ValidateConfig(ctx, req, resp)
-	resp.Diagnostics.Append(settleFields.Validate(req.Config.Raw)...)
 }
 
 func (d *applicationsData) Read(ctx context.Context, req datasource.ReadRequest, resp *datasource.ReadResponse) {
@@ -112,7 +103,8 @@ func (d *applicationsData) Read(ctx context.Context, req datasource.ReadRequest,
 	audits, unchecked, err := d.session.AuditApplications(ctx, request)
 	resp.Diagnostics.Append(diagnosticsOf(unchecked, nil)...)
 	if err != nil {
-		resp.Diagnostics.Append(applicationSubject.failed("audit", object.Ref{Namespace: request.Query.Namespace, Name: "*"}, err))
+		all := object.Ref{Namespace: request.Query.Namespace, Name: "*"}
+		resp.Diagnostics.Append(applicationType.failed("audit", all, err))
 		return
 	}
 	model.Applications = []listedModel{}
@@ -134,9 +126,8 @@ func (d *applicationsData) Read(ctx context.Context, req datasource.ReadRequest,
 // because an audit of nothing has no findings.
 func generatedBy(set string, applications []object.Object, diags *diag.Diagnostics) []object.Object {
 	applications = slices.DeleteFunc(applications, func(live object.Object) bool {
-		metadata, _ := object.As[application.Metadata](live.Child("metadata"))
-		owner, _ := metadata.Maintainer()
-		return set != owner && set != metadata.Namespace+"/"+owner
+		owner := object.Ref{Namespace: live.Ref().Namespace, Name: applicationset.OwnerOf(live)}
+		return owner.Name == "" || set != owner.Name && set != owner.String()
 	})
 	if len(applications) == 0 {
 		diags.AddAttributeWarning(path.Root("application_set"), fmt.Sprintf("No Application belongs to the set %s", set),

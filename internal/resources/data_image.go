@@ -22,10 +22,8 @@ var _ datasource.DataSourceWithValidateConfig = (*imageData)(nil)
 type imageData struct{ dataSource }
 
 // NewImageData returns the data source argoimage_image.
-func NewImageData() datasource.DataSource { return &imageData{} }
-
-func (d *imageData) Metadata(_ context.Context, req datasource.MetadataRequest, resp *datasource.MetadataResponse) {
-	resp.TypeName = req.ProviderTypeName + "_image"
+func NewImageData() datasource.DataSource {
+	return &imageData{dataSource{typeName: "argoimage_image"}}
 }
 
 func (d *imageData) Schema(_ context.Context, _ datasource.SchemaRequest, resp *datasource.SchemaResponse) {
@@ -55,11 +53,10 @@ func (d *imageData) Schema(_ context.Context, _ datasource.SchemaRequest, resp *
 				"Up to updater 1.1.0, `semver` also picks nothing if this is not a version."),
 			"ignore_checks": ignoreChecksAttribute(),
 
-			"tag":       outputString("The tag that wins, or null if none is eligible."),
-			"digest":    outputString("The digest that `tag` points to, or null. For an image with several platforms it is that of the index."),
-			"reference": outputString("The image as the updater would write it: `name:tag`, or `name:tag@digest` under `digest`. Null if `tag` is."),
-			"candidates": schema.ListAttribute{Computed: true, ElementType: types.StringType,
-				MarkdownDescription: "The eligible tags in order of rank, `tag` first."},
+			"tag":        outputString("The tag that wins, or null if none is eligible."),
+			"digest":     outputString("The digest that `tag` points to, or null. For an image with several platforms it is that of the index."),
+			"reference":  outputString("The image as the updater would write it: `name:tag`, or `name:tag@digest` under `digest`. Null if `tag` is."),
+			"candidates": outputStrings("The eligible tags in order of rank, `tag` first."),
 			"rejected": schema.MapAttribute{Computed: true, ElementType: types.StringType,
 				MarkdownDescription: "Each other tag, with the reason why it is not eligible."},
 			"findings": findingsAttribute("Why no tag is eligible, or why the one that wins may not be the one that you want."),
@@ -67,19 +64,18 @@ func (d *imageData) Schema(_ context.Context, _ datasource.SchemaRequest, resp *
 	}
 }
 
-// declaredImage reads the arguments that the data source shares with an image block.
-func declaredImage(config tftypes.Value) (updater.Image, error) {
-	return tfschema.As[updater.Image](rendering(asAnnotation).image(), config)
+// imageFields read the arguments. The data source has running_tag, and some of the arguments of an image block.
+var imageFields = rendering(asAnnotation).image().With(tfschema.String("running_tag", ""))
+
+// imageArguments are the imageFields.
+type imageArguments struct {
+	updater.Image
+	RunningTag string `json:"running_tag"`
 }
 
 func (d *imageData) ValidateConfig(ctx context.Context, req datasource.ValidateConfigRequest, resp *datasource.ValidateConfigResponse) {
 	d.dataSource.ValidateConfig(ctx, req, resp)
-	image, err := declaredImage(req.Config.Raw)
-	if err != nil {
-		resp.Diagnostics.AddError("Cannot read the arguments", prose.Sentence(err))
-		return
-	}
-	images := []updater.Image{image}
+	images := []updater.Image{argumentsOf[imageArguments](imageFields, req.Config.Raw).Image}
 	faults := updater.ValidateImages(images, updater.Settings{})
 	faults = append(faults, updater.RefuseDigestPins(images, updater.DigestPinNotDeployed)...)
 	for _, fault := range faults {
@@ -89,13 +85,8 @@ func (d *imageData) ValidateConfig(ctx context.Context, req datasource.ValidateC
 }
 
 func (d *imageData) Read(ctx context.Context, req datasource.ReadRequest, resp *datasource.ReadResponse) {
-	declared, err := declaredImage(req.Config.Raw)
-	if err != nil {
-		resp.Diagnostics.AddError("Cannot read the arguments", prose.Sentence(err))
-		return
-	}
-	image := declared.Track(updater.Settings{})
-	running := strings.TrimSpace(tfschema.Split(req.Config.Raw).GetString("running_tag"))
+	arguments := argumentsOf[imageArguments](imageFields, req.Config.Raw)
+	image, running := arguments.Track(updater.Settings{}), strings.TrimSpace(arguments.RunningTag)
 	choice, unchecked, err := d.session.ChooseTag(ctx, image, running, ignoredCodes(req.Config.Raw))
 	resp.Diagnostics.Append(diagnosticsOf(unchecked, nil)...)
 	if err != nil {
@@ -111,21 +102,17 @@ func (d *imageData) Read(ctx context.Context, req datasource.ReadRequest, resp *
 	resp.Diagnostics.Append(resp.State.SetAttribute(ctx, path.Root("findings"), findingModels(choice.Findings))...)
 
 	// These go in last and whole, as the framework would walk their thousands of elements for each attribute.
-	candidates, rejected := make([]tftypes.Value, len(choice.Candidates)), make(map[string]tftypes.Value, len(choice.Rejected))
+	candidates := make([]tftypes.Value, len(choice.Candidates))
 	for i, tag := range choice.Candidates {
-		candidates[i] = rawString(tag)
+		candidates[i] = stringValue(tag)
 	}
+	rejected := make(map[string]tftypes.Value, len(choice.Rejected))
 	for _, r := range choice.Rejected {
-		rejected[r.Tag] = rawString(r.Why())
+		rejected[r.Tag] = stringValue(r.Why())
 	}
 	resp.State.Raw = tfschema.Overlay(resp.State.Raw, tfschema.Values{
-		"tag": rawString(choice.Tag()), "digest": rawString(choice.Digest), "reference": rawString(reference),
+		"tag": stringValue(choice.Tag()), "digest": stringValue(choice.Digest), "reference": stringValue(reference),
 		"candidates": tftypes.NewValue(tftypes.List{ElementType: tftypes.String}, candidates),
 		"rejected":   tftypes.NewValue(tftypes.Map{ElementType: tftypes.String}, rejected),
 	})
-}
-
-// rawString returns null for an empty string.
-func rawString(text string) tftypes.Value {
-	return tftypes.NewValue(tftypes.String, stringOrNull(text).ValueStringPointer())
 }

@@ -4,55 +4,57 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/prose"
 	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
 )
 
-// A subject describes the failures of one type of resource.
-type subject struct {
-	// typeName is the resource's type, and kind the Kubernetes object's.
-	typeName, kind string
-	// installer says what brings the kind's CustomResourceDefinition.
-	installer string
-}
-
+// notInLabel matches what cannot be in the label of a resource block.
 var notInLabel = regexp.MustCompile(`^[^a-z]|[^a-z0-9]`)
 
 // failed says that a verb, such as "create", failed on an object, and what to do about it.
-func (s subject) failed(verb string, ref object.Ref, err error) diag.Diagnostic {
+func (t *resourceType) failed(verb string, ref object.Ref, err error) diag.Diagnostic {
 	detail := prose.Sentence(err)
 	switch {
 	case errors.Is(err, storage.ErrExists) && errors.As(err, new(*storage.StuckDeletionError)):
 		detail = fmt.Sprintf("An earlier %s of that name is being deleted: %s. Apply again once it is gone. "+
-			"If it stays, check the controller that should remove those finalizers.", s.kind, err)
+			"If it stays, check the controller that should remove those finalizers.", t.noun, err)
 	case errors.Is(err, storage.ErrExists):
-		detail = fmt.Sprintf("It exists already, and was left as it is. To manage it here, import it, with this resource's address in \"to\":\n\n"+
+		detail = fmt.Sprintf("It exists already, and was left as it is. "+
+			"To manage it here, import it, with this resource's address in \"to\":\n\n"+
 			"  import {\n    to = %s.%s\n    id = %q\n  }\n\n"+
 			"If this is a replacement under create_before_destroy, the new %s needs another name.",
-			s.typeName, notInLabel.ReplaceAllString(ref.Name, "_"), ref, s.kind)
+			t.typeName, notInLabel.ReplaceAllString(ref.Name, "_"), ref, t.noun)
 	case errors.Is(err, storage.ErrForbidden):
 		detail += " Grant that permission to the provider's account. See guides/permissions.md in the provider's docs."
 	case errors.Is(err, storage.ErrNoKind):
-		detail += fmt.Sprintf(" Install %s first. If this configuration installs it, add depends_on.", s.installer)
+		detail += fmt.Sprintf(" Install %s first. If this configuration installs it, add depends_on.", t.installer)
 	case errors.Is(err, storage.ErrNotFound) && verb == "import":
-		detail = fmt.Sprintf(`The namespace %q has no %s named %q. Check the id, which is "namespace/name", "name" or "name:namespace", `+
-			"and that the provider reaches the right cluster.", ref.Namespace, s.kind, ref.Name)
+		detail = fmt.Sprintf(`The namespace %q has no %s named %q. `+
+			`Check the id, which is "namespace/name", "name" or "name:namespace", `+
+			"and that the provider reaches the right cluster.", ref.Namespace, t.noun, ref.Name)
 	case errors.Is(err, storage.ErrNotFound) && verb == "update":
 		detail = "It was deleted after the plan was made. Plan again to create it."
 	}
-	return diag.NewErrorDiagnostic(fmt.Sprintf("Cannot %s %s %s", verb, s.kind, ref), detail)
+	return diag.NewErrorDiagnostic(fmt.Sprintf("Cannot %s %s %s", verb, t.noun, ref), detail)
 }
 
-// warnIfDeleting says that an object is being deleted. Until it is gone, it would otherwise give a clean plan.
-func (s subject) warnIfDeleting(live object.Object) diag.Diagnostics {
-	if !live.Deleting() {
-		return nil
+// writeFailed is failed for a write. If the server refused a field, it points at the argument behind that field.
+// locate is given the field's JSON path below the spec.
+func (t *resourceType) writeFailed(verb string, ref object.Ref, err error, locate func(string) path.Path) diag.Diagnostic {
+	failure := t.failed(verb, ref, err)
+	refused, ok := errors.AsType[*storage.UnknownFieldsError](err)
+	if !ok {
+		return failure
 	}
-	summary := fmt.Sprintf("%s %s is being deleted", s.kind, live.Ref())
-	detail := prose.Sentence(&storage.StuckDeletionError{Object: live}) + " Once it is gone, a plan will create it again."
-	return diag.Diagnostics{diag.NewWarningDiagnostic(summary, detail)}
+	at, detail := locate(strings.TrimPrefix(refused.Fields[0], "spec.")), failure.Detail()+" Nothing was written."
+	if len(at.Steps()) > 0 {
+		detail += fmt.Sprintf(" The setting is %s.", at)
+	}
+	return diag.NewAttributeErrorDiagnostic(at, failure.Summary(), detail)
 }

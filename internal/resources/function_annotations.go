@@ -11,7 +11,6 @@ import (
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/applicationset"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
-	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
@@ -54,9 +53,9 @@ func wiringArgument(ctx context.Context, req function.RunRequest) (*updater.Wiri
 	if funcErr := req.Arguments.Get(ctx, &settings); funcErr != nil {
 		return nil, funcErr
 	}
-	wiring, err := conformed[updater.Wiring](ctx, annotationWiring, settings, "settings")
+	wiring, err := decodeWiring(ctx, settings)
 	if err != nil {
-		return nil, function.NewArgumentFuncError(0, argumentMessage(err.Error()))
+		return nil, argumentError(err.Error())
 	}
 	faults := append(wiring.Validate(), updater.RefuseDigestPins(wiring.Images, updater.DigestPinNotDeployed)...)
 	if len(faults) > 0 && applicationset.IsTemplated(&wiring) {
@@ -64,26 +63,28 @@ func wiringArgument(ctx context.Context, req function.RunRequest) (*updater.Wiri
 	}
 	var messages []string
 	for _, fault := range faults {
-		messages = append(messages, fmt.Sprintf("%s (%s): %s", placePath(path.Root("settings"), fault.At), fault.Code, fault.Message))
+		at := placePath(path.Root("settings"), fault.At)
+		messages = append(messages, fmt.Sprintf("%s (%s): %s", at, fault.Code, fault.Message))
 	}
 	if len(messages) > 0 {
-		return nil, function.NewArgumentFuncError(0, argumentMessage(strings.Join(messages, "\n")))
+		return nil, argumentError(strings.Join(messages, "\n"))
 	}
 	return &wiring, nil
 }
 
-// conformed reads a function's argument as the given fields.
-func conformed[T any](ctx context.Context, fields tfschema.Fields, argument types.Dynamic, label string) (typed T, err error) {
-	value, err := argument.ToTerraformValue(ctx)
+func decodeWiring(ctx context.Context, settings types.Dynamic) (updater.Wiring, error) {
+	value, err := settings.ToTerraformValue(ctx)
 	if err != nil {
-		return typed, err
+		return updater.Wiring{}, err
 	}
-	o, err := fields.Conform(value, label)
+	encoded, err := annotationWiring.Conform(value, "settings")
 	if err != nil {
-		return typed, err
+		return updater.Wiring{}, err
 	}
-	return object.As[T](o)
+	return object.As[updater.Wiring](encoded)
 }
 
-// argumentMessage drops the last full stop, which the CLI adds.
-func argumentMessage(text string) string { return strings.TrimSuffix(text, ".") }
+// argumentError refuses a function's one argument. It drops the last full stop, which the CLI adds.
+func argumentError(message string) *function.FuncError {
+	return function.NewArgumentFuncError(0, strings.TrimSuffix(message, "."))
+}

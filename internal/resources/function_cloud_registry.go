@@ -69,7 +69,7 @@ func (cloudRegistryFunction) Run(ctx context.Context, req function.RunRequest, r
 	}
 	login, err := cloudregistry.For(host)
 	if err != nil {
-		resp.Error = function.NewArgumentFuncError(0, argumentMessage(err.Error()))
+		resp.Error = argumentError(err.Error())
 		return
 	}
 	resp.Error = resp.Result.Set(ctx, cloudRegistryResult{

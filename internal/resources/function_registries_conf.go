@@ -39,7 +39,8 @@ func (registriesConfFunction) Definition(_ context.Context, _ function.Definitio
 
 func (registriesConfFunction) Run(ctx context.Context, req function.RunRequest, resp *function.RunResponse) {
 	var argument types.Dynamic
-	if resp.Error = req.Arguments.Get(ctx, &argument); resp.Error != nil {
+	resp.Error = req.Arguments.Get(ctx, &argument)
+	if resp.Error != nil {
 		return
 	}
 	var text string
@@ -48,7 +49,7 @@ func (registriesConfFunction) Run(ctx context.Context, req function.RunRequest, 
 		text, err = renderRegistries(list)
 	}
 	if err != nil {
-		resp.Error = function.NewArgumentFuncError(0, argumentMessage(err.Error()))
+		resp.Error = argumentError(err.Error())
 		return
 	}
 	resp.Error = resp.Result.Set(ctx, text)
@@ -70,11 +71,14 @@ func renderRegistries(list tftypes.Value) (string, error) {
 			return "", err
 		}
 		e := entryOf(arguments)
-		if other, repeated := config.Find(e.ID()); repeated && e.Prefix != "" {
-			return "", fmt.Errorf("%s has the prefix %q, as %q does, and the updater would use only the last. Keep one", label, e.Prefix, other.Name)
+		other, repeated := config.Find(e.ID())
+		if repeated && e.Prefix != "" {
+			return "", fmt.Errorf("%s has the prefix %q, as %q does, and the updater would use only the last. Keep one",
+				label, e.Prefix, other.Name)
 		}
 		config = append(config, e)
 	}
-	_, err := registriesconf.Parse(config.Render(), updater.Latest)
-	return config.Render(), err
+	text := config.Render()
+	_, err := registriesconf.Parse(text, updater.Latest)
+	return text, err
 }

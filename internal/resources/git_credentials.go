@@ -11,6 +11,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/credentials"
+	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/prose"
 	"github.com/argoimage/terraform-provider-argoimage/internal/session"
@@ -49,16 +50,16 @@ var gitFields = secretFields("`secret:<namespace>/<name>`, for the `credentials`
 	With(sshKeyArgument.fields("A private key without a passphrase, for an SSH URL. Its line ends are corrected. " +
 		"Becomes `sshPrivateKey`.")...)
 
+var gitType = &resourceType{
+	typeName: "argoimage_git_credentials", noun: "Secret", fields: gitFields, kind: kube.Secrets,
+	doc: "A Secret with which Image Updater pushes to git: a username and password, an SSH key, or a GitHub App. " +
+		"Data keys, labels and annotations that others add are kept. " +
+		"Destroying the resource removes this login, and deletes the Secret if it holds no other.",
+}
+
 // NewGitCredentials returns argoimage_git_credentials.
 func NewGitCredentials() resource.Resource {
-	return &secretResource[gitArguments]{
-		subject: subject{typeName: "argoimage_git_credentials", kind: "Secret"},
-		doc: "A Secret with which Image Updater pushes to git: a username and password, an SSH key, or a GitHub App. " +
-			"Data keys, labels and annotations that others add are kept. " +
-			"Destroy removes this login, and deletes the Secret if it holds no other.",
-		keyword: updater.FromSecret,
-		fields:  gitFields,
-	}
+	return &secretResource[gitArguments]{newObjectResource(gitType), updater.FromSecret}
 }
 
 var _ secretContent[gitArguments] = gitArguments{}
@@ -158,7 +159,9 @@ func validateRepository(g credentials.Git, labels map[string]string) diag.Diagno
 	var diags diag.Diagnostics
 	r, at := g.Repository, path.Root(repositoryBlock).AtListIndex(0)
 	if !unknown.In(r.URL) && !unknown.In(g.Username) {
-		if err := credentials.CheckRepositoryURL(r.URL, g.Method); errors.Is(err, credentials.ErrPasswordInURL) {
+		err := credentials.CheckRepositoryURL(r.URL, g.Method)
+		if errors.Is(err, credentials.ErrPasswordInURL) {
+			// With a path, the CLI would print the line, and with it the password.
 			diags.AddError("Invalid "+repositoryBlock+".url", prose.Sentence(err))
 		} else if err != nil {
 			diags.AddAttributeError(at.AtName("url"), "Invalid url", prose.Sentence(err))
@@ -169,7 +172,8 @@ func validateRepository(g credentials.Git, labels map[string]string) diag.Diagno
 			"Argo CD reads project and insecure only for a single repository. Remove them, or remove match_prefix.")
 	}
 	if _, set := labels[credentials.SecretTypeLabel]; set {
-		diags.AddAttributeError(path.Root("labels"), "Label set twice", fmt.Sprintf("The %s block sets %s. Remove it from labels.", repositoryBlock, credentials.SecretTypeLabel))
+		diags.AddAttributeError(path.Root("labels"), "Label set twice",
+			fmt.Sprintf("The %s block sets %s. Remove it from labels.", repositoryBlock, credentials.SecretTypeLabel))
 	}
 	return diags
 }

@@ -1,7 +1,6 @@
 package resources
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,25 +18,33 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/session"
 	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
 	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
+	"github.com/argoimage/terraform-provider-argoimage/internal/unknown"
 )
 
 var (
-	_ resource.ResourceWithConfigure      = (*knownHostResource)(nil)
 	_ resource.ResourceWithValidateConfig = (*knownHostResource)(nil)
 	_ resource.ResourceWithModifyPlan     = (*knownHostResource)(nil)
 	_ resource.ResourceWithImportState    = (*knownHostResource)(nil)
 )
 
-var knownHostSubject = subject{typeName: "argoimage_known_host", kind: "known host"}
+var knownHostType = &resourceType{
+	typeName: "argoimage_known_host", noun: "known host", fields: knownHostFields,
+	doc: "The SSH keys of one git server in the ConfigMap `" + knownhosts.ConfigMap + "`, " +
+		"with which Argo CD and Image Updater verify that server.\n\n" +
+		"The resource owns the lines that name its host, including hashed ones. In a line that " +
+		"lists several hosts, it owns only its own name. Comments, wildcards, `@cert-authority` and `@revoked` lines and " +
+		"other hosts stay as they are. The ConfigMap is created if it is missing, and never deleted. If Helm owns it, " +
+		"use the chart's `configs.ssh.extraHosts` instead, because an upgrade removes other lines.",
+}
 
 var knownHostFields = tfschema.Fields{
 	tfschema.String("host", "The SSH server, as `git.example.com`, or as `git.example.com:2222` or `[git.example.com]:2222` "+
-		"if its port is not 22. Changing it replaces the resource.").Required().Same(sameHost),
+		"if its port is not 22. Changing it replaces the resource.").Required().Same(sameAfter(cleanHost)),
 	tfschema.Strings("keys", "The server's public keys, each as `ssh-ed25519 AAAA…`. An element may also be the whole "+
 		"output of `ssh-keyscan` for this host. Order, comments and line ends do not matter.").Required(),
 	tfschema.String("namespace", "Argo CD's namespace. Default: the provider's `namespace` when the resource is created.").
 		Check(object.CheckNamespace),
-	tfschema.String("id", "The host as the file spells it.").ReadOnly(),
+	tfschema.String("id", "The host as the known hosts file spells it, such as `[git.example.com]:2222`.").ReadOnly(),
 	ignoreChecksField("host"),
 }
 
@@ -53,83 +60,57 @@ type knownHostArguments struct {
 // knownHostOf reads a plan or a state. The host and the keys are empty while they are unknown.
 func knownHostOf(v tftypes.Value) session.KnownHost {
 	arguments := argumentsOf[knownHostArguments](knownHostFields, v)
-	host, _ := knownhosts.ParseHost(arguments.Host)
+	host := cleanHost(arguments.Host)
 	keys, _ := knownhosts.ParseKeys(host, arguments.Keys)
 	entry := knownhosts.Entry{Host: host, Keys: keys}
 	return session.KnownHost{Entry: entry, Namespace: arguments.Namespace, Ignored: arguments.Codes}
 }
 
-func sameHost(a, b string) bool {
-	hostA, _ := knownhosts.ParseHost(a)
-	hostB, _ := knownhosts.ParseHost(b)
-	return hostA == hostB
+// cleanHost returns a host as the file spells it, or "" if it is invalid.
+func cleanHost(text string) string {
+	host, _ := knownhosts.ParseHost(text)
+	return host
 }
 
-type knownHostResource struct{ configured }
+type knownHostResource struct{ baseResource }
 
 // NewKnownHost returns argoimage_known_host.
-func NewKnownHost() resource.Resource { return &knownHostResource{} }
-
-func (r *knownHostResource) Metadata(_ context.Context, _ resource.MetadataRequest, resp *resource.MetadataResponse) {
-	resp.TypeName = knownHostSubject.typeName
-}
-
-func (r *knownHostResource) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
-	resp.Schema = knownHostFields.Schema("The SSH keys of one git server in `" + knownhosts.ConfigMap + "`, " +
-		"with which Argo CD and Image Updater verify that server.\n\n" +
-		"The resource owns the lines that name its host, including hashed ones. In a line that " +
-		"lists several hosts, it owns only its own name. Comments, wildcards, `@cert-authority` and `@revoked` lines and " +
-		"other hosts stay as they are. The ConfigMap is created if it is missing, and never deleted. If Helm owns it, " +
-		"use the chart's `configs.ssh.extraHosts` instead, because an upgrade removes other lines.")
+func NewKnownHost() resource.Resource {
+	return &knownHostResource{baseResource{resourceType: knownHostType}}
 }
 
 func (r *knownHostResource) ValidateConfig(_ context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
 	resp.Diagnostics.Append(knownHostFields.Validate(req.Config.Raw)...)
-	config := tfschema.Split(req.Config.Raw)
-	if !config["host"].IsKnown() {
+	arguments := argumentsOf[knownHostArguments](knownHostFields, req.Config.Raw)
+	if unknown.In(arguments.Host) {
 		return
 	}
-	arguments := argumentsOf[knownHostArguments](knownHostFields, req.Config.Raw)
 	host, err := knownhosts.ParseHost(arguments.Host)
 	if err != nil {
 		resp.Diagnostics.AddAttributeError(path.Root("host"), "Invalid host", prose.Sentence(err))
 		return
 	}
 	_, err = knownhosts.ParseKeys(host, arguments.Keys)
-	if err != nil && config["keys"].IsFullyKnown() {
+	if err != nil && !unknown.In(arguments.Keys...) {
 		resp.Diagnostics.AddAttributeError(path.Root("keys"), "Invalid keys", prose.Sentence(err))
 	}
 }
 
 func (r *knownHostResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
-	if req.Plan.Raw.IsNull() || r.lacksKubernetes(knownHostSubject, &resp.Diagnostics) {
+	if req.Plan.Raw.IsNull() || r.lacksKubernetes(&resp.Diagnostics) {
 		return
 	}
 	planned, prior := knownHostFields.Plan(req.Config.Raw, req.State.Raw), tfschema.Split(req.State.Raw)
 	want := knownHostOf(req.Config.Raw)
 	planned["id"] = stringOrUnknown(want.Host)
-	if planned["namespace"].IsNull() {
-		planned["namespace"] = stringOrUnknown(cmp.Or(prior.GetString("namespace"), r.session.Namespace))
-	}
-	if prior != nil {
-		for _, name := range []string{"host", "namespace"} {
-			if !planned[name].Equal(prior[name]) {
-				resp.RequiresReplace.Append(path.Root(name))
-			}
-		}
-		// The same keys in another order or spelling are no change.
-		if len(resp.RequiresReplace) == 0 && slices.Equal(want.Keys, knownHostOf(req.State.Raw).Keys) {
-			planned["keys"] = prior["keys"]
-		}
+	planAddress("host", "", planned, prior, resp)
+	namespace := planAddress("namespace", r.session.Namespace, planned, prior, resp)
+	// The same keys in another order or spelling are no change.
+	if prior != nil && len(resp.RequiresReplace) == 0 && slices.Equal(want.Keys, knownHostOf(req.State.Raw).Keys) {
+		planned["keys"] = prior["keys"]
 	}
 	resp.Plan.Raw = tfschema.Overlay(resp.Plan.Raw, planned)
-
-	switch {
-	case !planned["namespace"].IsKnown():
-	case planned.GetString("namespace") == "":
-		resp.Diagnostics.AddAttributeError(path.Root("namespace"), "Invalid namespace",
-			"It is empty. Give a name, or use null for the default.")
-	default:
+	if namespace != "" {
 		resp.Diagnostics.Append(diagnosticsOf(r.session.CheckPlannedKnownHost(ctx, knownHostOf(resp.Plan.Raw)), nil)...)
 	}
 }
@@ -138,7 +119,7 @@ func (r *knownHostResource) Create(ctx context.Context, req resource.CreateReque
 	want := knownHostOf(req.Plan.Raw)
 	reported, err := r.session.CreateKnownHost(ctx, want)
 	if err != nil {
-		resp.Diagnostics.Append(r.failed("create", want, err))
+		resp.Diagnostics.Append(r.hostFailed("create", want, err))
 		return
 	}
 	resp.Diagnostics.Append(diagnosticsOf(reported, nil)...)
@@ -154,7 +135,7 @@ func (r *knownHostResource) Read(ctx context.Context, req resource.ReadRequest, 
 	case errors.Is(err, session.ErrUnknownConnection):
 		// The state stays as it is.
 	case err != nil:
-		resp.Diagnostics.Append(r.failed("read", prior, err))
+		resp.Diagnostics.Append(r.hostFailed("read", prior, err))
 	case !slices.Equal(keys, prior.Keys):
 		live := knownHostFields.Import(jsonOf(knownHostArguments{Keys: keys}))
 		resp.State.Raw = tfschema.Overlay(req.State.Raw, tfschema.Values{"keys": live["keys"]})
@@ -165,7 +146,7 @@ func (r *knownHostResource) Update(ctx context.Context, req resource.UpdateReque
 	want := knownHostOf(req.Plan.Raw)
 	reported, err := r.session.UpdateKnownHost(ctx, want, knownHostOf(req.State.Raw).Keys)
 	if err != nil {
-		resp.Diagnostics.Append(r.failed("update", want, err))
+		resp.Diagnostics.Append(r.hostFailed("update", want, err))
 		return
 	}
 	resp.Diagnostics.Append(diagnosticsOf(reported, nil)...)
@@ -178,7 +159,7 @@ func (r *knownHostResource) Delete(ctx context.Context, req resource.DeleteReque
 	withoutKeys.Keys = nil
 	_, err := r.session.UpdateKnownHost(ctx, withoutKeys, prior.Keys)
 	if err != nil {
-		resp.Diagnostics.Append(r.failed("delete", prior, err))
+		resp.Diagnostics.Append(r.hostFailed("delete", prior, err))
 	}
 }
 
@@ -200,18 +181,18 @@ func (r *knownHostResource) ImportState(ctx context.Context, req resource.Import
 		err = fmt.Errorf("the ConfigMap %s has no key for this host. %s", host.ConfigMap(), idForms)
 	}
 	if err != nil {
-		resp.Diagnostics.Append(r.failed("import", host, err))
+		resp.Diagnostics.Append(r.hostFailed("import", host, err))
 		return
 	}
 	arguments := knownHostArguments{Host: parsed, Keys: keys, Namespace: namespace, ID: parsed}
 	resp.State.Raw = tfschema.Overlay(resp.State.Raw, knownHostFields.Import(jsonOf(arguments)))
 }
 
-// failed names the host by its import id.
-func (r *knownHostResource) failed(verb string, host session.KnownHost, err error) diag.Diagnostic {
+// hostFailed is failed for a host. It names the host by its import id.
+func (r *knownHostResource) hostFailed(verb string, host session.KnownHost, err error) diag.Diagnostic {
 	id := object.Ref{Name: host.Host}
 	if host.Namespace != r.session.Namespace {
 		id.Namespace = host.Namespace
 	}
-	return knownHostSubject.failed(verb, id, err)
+	return r.failed(verb, id, err)
 }

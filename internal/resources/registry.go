@@ -1,7 +1,6 @@
 package resources
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,17 +20,22 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/session"
 	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
 	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
+	"github.com/argoimage/terraform-provider-argoimage/internal/unknown"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
 var (
-	_ resource.ResourceWithConfigure      = (*registryResource)(nil)
 	_ resource.ResourceWithValidateConfig = (*registryResource)(nil)
 	_ resource.ResourceWithModifyPlan     = (*registryResource)(nil)
 	_ resource.ResourceWithImportState    = (*registryResource)(nil)
 )
 
-var registrySubject = subject{typeName: "argoimage_registry", kind: "registry"}
+var registryType = &resourceType{
+	typeName: "argoimage_registry", noun: "registry", fields: registryFields,
+	doc: "One entry of Image Updater's `registries.conf`. The rest of the file stays as it is. " +
+		"The provider refuses a change after which the updater would not start. " +
+		"If Helm or Argo CD owns the ConfigMap, use the function `registries_conf` instead.",
+}
 
 var registryFields = entryFields.With(
 	tfschema.String("id", "The prefix, or the name if there is none.").ReadOnly(),
@@ -47,12 +51,17 @@ var registryFields = entryFields.With(
 // registryArguments are the registryFields.
 type registryArguments struct {
 	entryArguments
-	ID        string `json:"id"`
-	Namespace string `json:"namespace"`
-	ConfigMap string `json:"config_map"`
+	registryAddress
 	// Restart is nil for the default, which is true.
 	Restart *bool `json:"restart_updater"`
 	ignoreChecksArguments
+}
+
+// A registryAddress says where an entry is.
+type registryAddress struct {
+	ID        string `json:"id"`
+	Namespace string `json:"namespace"`
+	ConfigMap string `json:"config_map"`
 }
 
 func registryOf(v tftypes.Value) registryArguments {
@@ -68,20 +77,22 @@ func (a registryArguments) declared() session.RegistryEntry {
 	}
 }
 
-func locateInRegistry(f check.Finding) path.Path { return placePath(path.Empty(), f.At) }
-
-type registryResource struct{ configured }
-
-// NewRegistry returns argoimage_registry.
-func NewRegistry() resource.Resource { return &registryResource{} }
-
-func (r *registryResource) Metadata(_ context.Context, _ resource.MetadataRequest, resp *resource.MetadataResponse) {
-	resp.TypeName = registrySubject.typeName
+// plannedID returns the entry's id, or "" while it is unknown.
+func (a registryArguments) plannedID() string {
+	id := a.entry().ID()
+	if unknown.In(a.Prefix, id) {
+		return ""
+	}
+	return id
 }
 
-func (r *registryResource) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
-	resp.Schema = registryFields.Schema("One entry of Image Updater's `registries.conf`. The rest of the file stays as it is, and a change after which " +
-		"the updater would not start is refused. If Helm or Argo CD owns the ConfigMap, use the function `registries_conf` instead.")
+func locateInRegistry(f check.Finding) path.Path { return placePath(path.Empty(), f.At) }
+
+type registryResource struct{ baseResource }
+
+// NewRegistry returns argoimage_registry.
+func NewRegistry() resource.Resource {
+	return &registryResource{baseResource{resourceType: registryType}}
 }
 
 func (r *registryResource) ValidateConfig(_ context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
@@ -92,8 +103,8 @@ func (r *registryResource) ValidateConfig(_ context.Context, req resource.Valida
 	}
 }
 
-// importableArgument returns the argument that an error is about, if an updater starts with a bad value there, or "".
-// A live entry can therefore have such a value, so it is refused only at plan, and only if it is new.
+// importableArgument returns the name of the argument that an error is about, if the updater tolerates a bad value
+// there, or else "". An import can find such a value, so it is refused only at plan, and only if it is new.
 func importableArgument(d diag.Diagnostic) string {
 	located, ok := d.(diag.DiagnosticWithPath)
 	if !ok || !slices.Contains([]string{"credentials", "api_url", "prefix"}, located.Path().String()) {
@@ -112,7 +123,7 @@ func refuseNewBadValues(config, state tftypes.Value) diag.Diagnostics {
 }
 
 func (r *registryResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
-	if req.Plan.Raw.IsNull() || r.lacksKubernetes(registrySubject, &resp.Diagnostics) {
+	if req.Plan.Raw.IsNull() || r.lacksKubernetes(&resp.Diagnostics) {
 		return
 	}
 	resp.Diagnostics.Append(refuseNewBadValues(req.Config.Raw, req.State.Raw)...)
@@ -120,42 +131,22 @@ func (r *registryResource) ModifyPlan(ctx context.Context, req resource.ModifyPl
 		return
 	}
 	planned, prior := registryFields.Plan(req.Config.Raw, req.State.Raw), tfschema.Split(req.State.Raw)
-	for name, fallback := range map[string]string{"namespace": r.session.UpdaterNamespace, "config_map": ""} {
-		switch {
-		case planned[name].IsNull() && prior != nil:
-			planned[name] = prior[name]
-		case planned[name].IsNull():
-			planned[name] = stringOrUnknown(fallback)
-		case planned[name].IsKnown() && planned.GetString(name) == "":
-			resp.Diagnostics.AddAttributeError(path.Root(name), "Invalid "+name, "It is empty. Give a name, "+
-				"or use null for the default.")
-		case prior != nil && !planned[name].Equal(prior[name]):
-			resp.RequiresReplace.Append(path.Root(name))
-		}
-	}
+	namespace := planAddress("namespace", r.session.UpdaterNamespace, planned, prior, resp)
+	planAddress("config_map", "", planned, prior, resp)
 	if planned["ping"].IsNull() && prior != nil {
 		planned["ping"] = prior["ping"]
 	}
-	planned["id"] = stringOrUnknown("")
-	if planned["prefix"].IsKnown() {
-		planned["id"] = stringOrUnknown(cmp.Or(registriesconf.CleanPrefix(planned.GetString("prefix")), strings.TrimSpace(planned.GetString("name"))))
-	}
+	planned["id"] = stringOrUnknown(registryOf(tfschema.Overlay(resp.Plan.Raw, planned)).plannedID())
 	if prior != nil && !planned["id"].Equal(prior["id"]) {
 		resp.RequiresReplace.Append(path.Root("prefix"), path.Root("name"))
 	}
 	resp.Plan.Raw = tfschema.Overlay(resp.Plan.Raw, planned)
 
-	if req.Config.Raw.IsFullyKnown() && planned["namespace"].IsKnown() {
-		reported := r.session.CheckPlannedEntry(ctx, registryOf(resp.Plan.Raw).declared(), !resp.Plan.Raw.Equal(req.State.Raw))
+	if req.Config.Raw.IsFullyKnown() && namespace != "" {
+		changing := !resp.Plan.Raw.Equal(req.State.Raw)
+		reported := r.session.CheckPlannedEntry(ctx, registryOf(resp.Plan.Raw).declared(), changing)
 		resp.Diagnostics.Append(diagnosticsOf(reported, locateInRegistry)...)
 	}
-}
-
-func stringOrUnknown(text string) tftypes.Value {
-	if text == "" {
-		return tftypes.NewValue(tftypes.String, tftypes.UnknownValue)
-	}
-	return tftypes.NewValue(tftypes.String, text)
 }
 
 func (r *registryResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
@@ -175,7 +166,7 @@ func (r *registryResource) Create(ctx context.Context, req resource.CreateReques
 	})
 	warnIfNotDefault(want.ID, warning, &resp.Diagnostics)
 	if result.Changed || !resp.Diagnostics.HasError() {
-		resp.State.Raw = tfschema.Overlay(req.Plan.Raw, tfschema.Values{"config_map": rawString(result.ConfigMap.Name)})
+		resp.State.Raw = tfschema.Overlay(req.Plan.Raw, tfschema.Values{"config_map": stringValue(result.ConfigMap.Name)})
 	}
 }
 
@@ -187,8 +178,9 @@ func (r *registryResource) Update(ctx context.Context, req resource.UpdateReques
 		if err != nil {
 			return "", err
 		}
+		before, after := entryFields.Encode(req.State.Raw), entryFields.Encode(req.Plan.Raw)
 		merged := want.declared()
-		merged.Entry = entryOf(withDifference(encodeEntry(live), entryFields.Encode(req.State.Raw), entryFields.Encode(req.Plan.Raw)))
+		merged.Entry = entryOf(withDifference(encodeEntry(live), before, after))
 		var entry registriesconf.Entry
 		entry, warning = r.session.PostponeDefault(ctx, text, merged)
 		return registriesconf.Put(text, entry, version)
@@ -232,7 +224,7 @@ func (r *registryResource) edit(ctx context.Context, verb string, arguments regi
 	} else if result.ConfigMap.Name != "" {
 		err = fmt.Errorf("the ConfigMap %s was not changed: %w", result.ConfigMap, err)
 	}
-	diags.Append(registrySubject.failed(verb, object.Ref{Name: id}, err))
+	diags.Append(r.failed(verb, object.Ref{Name: id}, err))
 	return result
 }
 
@@ -250,7 +242,7 @@ func (r *registryResource) Read(ctx context.Context, req resource.ReadRequest, r
 	case errors.Is(err, session.ErrUnknownConnection), errors.As(err, &broken):
 		// The state stays. A file that cannot be read must not stop every plan, and ModifyPlan reports it.
 	default:
-		resp.Diagnostics.Append(registrySubject.failed("read", object.Ref{Name: prior.ID}, err))
+		resp.Diagnostics.Append(r.failed("read", object.Ref{Name: prior.ID}, err))
 	}
 }
 
@@ -271,10 +263,10 @@ func (r *registryResource) ImportState(ctx context.Context, req resource.ImportS
 			`with "@<namespace>/<name>" after it for another ConfigMap`, configMap, registriesconf.FileName)
 	}
 	if err != nil {
-		resp.Diagnostics.Append(registrySubject.failed("import", object.Ref{Name: id}, err))
+		resp.Diagnostics.Append(r.failed("import", object.Ref{Name: id}, err))
 		return
 	}
-	arguments := encodeEntry(live)
-	maps.Copy(arguments, object.Object{"id": live.ID(), "namespace": configMap.Namespace, "config_map": configMap.Name})
+	arguments := jsonOf(registryAddress{ID: live.ID(), Namespace: configMap.Namespace, ConfigMap: configMap.Name})
+	maps.Copy(arguments, encodeEntry(live))
 	resp.State.Raw = tfschema.Overlay(resp.State.Raw, registryFields.Import(arguments))
 }

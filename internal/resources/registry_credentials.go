@@ -9,24 +9,13 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/credentials"
+	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/registriesconf"
 	"github.com/argoimage/terraform-provider-argoimage/internal/session"
 	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
-
-var passwordArgument = secretArgument{name: "password", check: credentials.CheckPassword}
-
-type passwordAttributes struct {
-	Stored    *string `json:"password,omitempty"`
-	WriteOnly *string `json:"password_wo,omitempty"`
-	Version   *int64  `json:"password_wo_version,omitempty"`
-}
-
-func (p passwordAttributes) password() secretValue {
-	return secretValue{passwordArgument, secretAttributes(p)}
-}
 
 var pullFields = secretFields("`pullsecret:<namespace>/<name>`, for an image's `pull_secret` or an `argoimage_registry`'s `credentials`.",
 	tfschema.String("registry", "The registry as image names spell it, such as `ghcr.io` or `harbor.example.com:8443`. A scheme, a trailing slash and "+
@@ -40,22 +29,18 @@ var pullFields = secretFields("`pullsecret:<namespace>/<name>`, for an image's `
 		"Destroy does not delete it."),
 ).With(passwordArgument.fields("The password or token.")...)
 
-// sameAfter compares two spellings by their clean form.
-func sameAfter(clean func(string) string) func(a, b string) bool {
-	return func(a, b string) bool { return clean(a) == clean(b) }
+var pullType = &resourceType{
+	typeName: "argoimage_registry_credentials", noun: "Secret", fields: pullFields, kind: kube.Secrets,
+	doc: "A pull Secret, of type `kubernetes.io/dockerconfigjson`, that both Image Updater and the kubelet accept. " +
+		"Logins for other registries, and data keys, labels and annotations that others add, are kept. " +
+		"When the login changes, the apply tries it at the registry, and warns if it is refused " +
+		"or if the updater will keep the old one. " +
+		"Destroying the resource removes this login, and deletes the Secret if it holds no other.",
 }
 
 // NewRegistryCredentials returns argoimage_registry_credentials.
 func NewRegistryCredentials() resource.Resource {
-	return &secretResource[pullArguments]{
-		subject: subject{typeName: "argoimage_registry_credentials", kind: "Secret"},
-		doc: "A pull Secret, of type `kubernetes.io/dockerconfigjson`, that both Image Updater and the kubelet accept. " +
-			"Logins for other registries, and data keys, labels and annotations that others add, are kept. " +
-			"When the login changes, the apply tries it at the registry, and warns if it is refused " +
-			"or if the updater will keep the old one. Destroy removes this login, and deletes the Secret if it holds no other.",
-		keyword: updater.FromPullSecret,
-		fields:  pullFields,
-	}
+	return &secretResource[pullArguments]{newObjectResource(pullType), updater.FromPullSecret}
 }
 
 var _ secretContent[pullArguments] = pullArguments{}

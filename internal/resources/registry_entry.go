@@ -30,8 +30,8 @@ var entryFields = tfschema.Fields{
 			return err
 		}),
 	tfschema.String("credentials_expire", "How long the updater keeps the login before it reads it again, such as `10h`. "+
-		"Default: until it restarts. Becomes `credsexpire`.").Check(checkExpiry).
-		Same(func(a, b string) bool { return expiry(a) == expiry(b) }),
+		"Default: until it restarts. Becomes `credsexpire`.").Check(checkDuration).
+		Same(sameAfter(expiry)),
 	tfschema.Bool("default", "Use this registry, not Docker Hub, for images that name none. "+
 		"Only one entry may be the default."),
 	tfschema.String("default_namespace", "The path to put before a repository that has no slash, such as `library`. "+
@@ -60,15 +60,8 @@ func checkSortMode(mode string) error {
 	return nil
 }
 
-func checkExpiry(text string) error {
-	if d, err := time.ParseDuration(strings.TrimSpace(text)); err != nil || d < 0 {
-		return fmt.Errorf(`%q is not a duration. Write a number with the unit h, m or s, such as "10h" or "1h30m"; a day is "24h"`, text)
-	}
-	return nil
-}
-
 func expiry(text string) time.Duration {
-	d, _ := time.ParseDuration(strings.TrimSpace(text)) // checkExpiry has refused the rest.
+	d, _ := parseDuration(text) // Validation has refused a text that does not parse.
 	return d
 }
 

@@ -8,39 +8,52 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
-	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
 	"github.com/argoimage/terraform-provider-argoimage/internal/prose"
 	"github.com/argoimage/terraform-provider-argoimage/internal/session"
 	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
 )
 
-// configured is embedded by each resource to receive the Session, which is nil during validate.
-type configured struct{ session *session.Session }
+// A resourceType describes one type of resource, for its schema and its messages.
+type resourceType struct {
+	typeName string
+	// noun is what messages call the thing that the resource manages.
+	noun   string
+	doc    string
+	fields tfschema.Fields
 
-func (c *configured) Configure(_ context.Context, req resource.ConfigureRequest, _ *resource.ConfigureResponse) {
-	c.session, _ = req.ProviderData.(*session.Session)
+	// kind is set if the resource is one whole Kubernetes object.
+	kind kube.Kind
+	// installer names the program that brings the kind's CustomResourceDefinition.
+	installer string
+}
+
+// baseResource is embedded by every resource.
+type baseResource struct {
+	*resourceType
+	// session is nil during validate.
+	session *session.Session
+}
+
+func (r *baseResource) Metadata(_ context.Context, _ resource.MetadataRequest, resp *resource.MetadataResponse) {
+	resp.TypeName = r.typeName
+}
+
+func (r *baseResource) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
+	resp.Schema = r.fields.Schema(r.doc)
+}
+
+func (r *baseResource) Configure(_ context.Context, req resource.ConfigureRequest, _ *resource.ConfigureResponse) {
+	r.session, _ = req.ProviderData.(*session.Session)
 }
 
 // lacksKubernetes fails the plan of a resource that only Kubernetes serves, if the provider has only Argo CD's API.
-func (c *configured) lacksKubernetes(s subject, diags *diag.Diagnostics) bool {
-	_, err := c.session.Kubernetes()
+func (r *baseResource) lacksKubernetes(diags *diag.Diagnostics) bool {
+	_, err := r.session.Kubernetes()
 	lacks := errors.Is(err, session.ErrNoKubernetes)
 	if lacks {
-		diags.AddError(s.typeName+" needs the kubernetes block", prose.Sentence(err))
+		diags.AddError(r.typeName+" needs the kubernetes block", prose.Sentence(err))
 	}
 	return lacks
-}
-
-// argumentsOf decodes some fields of a configuration, a plan or a state into the struct that goes with them.
-func argumentsOf[T any](fields tfschema.Fields, v tftypes.Value) T {
-	arguments, _ := tfschema.As[T](fields, v) // A test holds each struct to its fields, so this cannot fail.
-	return arguments
-}
-
-// jsonOf is the inverse of argumentsOf, up to the JSON that the fields decode.
-func jsonOf[T any](arguments T) object.Object {
-	o, _ := object.From(arguments) // Arguments are only strings, numbers and booleans.
-	return o
 }

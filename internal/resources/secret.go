@@ -17,17 +17,13 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/session"
-	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
 	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
 var (
-	_ resource.ResourceWithConfigure      = (*secretResource[pullArguments])(nil)
 	_ resource.ResourceWithValidateConfig = (*secretResource[pullArguments])(nil)
 	_ resource.ResourceWithModifyPlan     = (*secretResource[pullArguments])(nil)
-	_ resource.ResourceWithImportState    = (*secretResource[pullArguments])(nil)
-	_ resource.ResourceWithIdentity       = (*secretResource[pullArguments])(nil)
 )
 
 // secretDeleteTimeout bounds the wait for a finalizer that another tool put on a Secret.
@@ -35,22 +31,20 @@ const secretDeleteTimeout = 2 * time.Minute
 
 // A secretResource is a resource that is one Secret. A holds the arguments that are particular to it.
 type secretResource[A secretContent[A]] struct {
-	configured
-	namespaced
-	subject
-	doc     string
+	objectResource
+	// keyword starts the reference by which the updater is pointed at the Secret.
 	keyword updater.CredentialKind
-	fields  tfschema.Fields
 }
 
 // A secretContent is a resource's own arguments. It maps them to a Secret's data and back.
 type secretContent[A any] interface {
 	// validate checks the arguments against each other and against the labels. Any string may be unknown.
 	validate(labels map[string]string) diag.Diagnostics
-	// secrets returns every secret argument, and secret the one that is in use.
+	// secrets returns every secret argument.
 	secrets() []secretValue
+	// secret returns the one that is in use.
 	secret() secretValue
-	// account identifies whose password or key that is.
+	// account identifies the account that the secret belongs to.
 	account() string
 	// write applies the difference from prior, which is nil for a new Secret. An empty value keeps the live password or key.
 	write(secret object.Object, prior *A, value string) error
@@ -80,16 +74,12 @@ func (r *secretResource[A]) optionsOf(v tftypes.Value) secretOptions {
 
 // secretFields declares what both resources have besides their own fields.
 func secretFields(referenceDoc string, own ...tfschema.Field) tfschema.Fields {
-	return metadataFields("Secret", "namespace").With(own...).With(
+	return metadataFields("Secret").With(own...).With(
 		tfschema.String("reference", referenceDoc+" Known at plan time.").ReadOnly(),
 		tfschema.OptionalBool("complete", "Whether the Secret holds all that the updater needs. "+
 			"It turns `false` if someone removes a key, and the next apply then writes it again, even "+
 			"if it is write-only.").ReadOnly(),
 	)
-}
-
-func (r *secretResource[A]) Metadata(_ context.Context, _ resource.MetadataRequest, resp *resource.MetadataResponse) {
-	resp.TypeName = r.typeName
 }
 
 func (r *secretResource[A]) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
@@ -123,34 +113,33 @@ func (r *secretResource[A]) blocksKnown(config tftypes.Value) bool {
 func (r *secretResource[A]) reference(id string) string { return string(r.keyword) + ":" + id }
 
 func (r *secretResource[A]) ModifyPlan(_ context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
-	if req.Plan.Raw.IsNull() || r.lacksKubernetes(r.subject, &resp.Diagnostics) {
+	if req.Plan.Raw.IsNull() || r.lacksKubernetes(&resp.Diagnostics) {
 		return
 	}
-	planFields(r.fields, r.session.Namespace, req, resp)
-	reference := tftypes.NewValue(tftypes.String, tftypes.UnknownValue)
-	id := tfschema.Split(resp.Plan.Raw).GetString("id")
+	r.planFields(req, resp)
+	id, reference := idOf(resp.Plan.Raw), ""
 	if id != "" {
-		reference = tftypes.NewValue(tftypes.String, r.reference(id))
+		reference = r.reference(id)
 	}
-	computed := tfschema.Values{"reference": reference, "complete": tftypes.NewValue(tftypes.Bool, true)}
+	computed := tfschema.Values{"reference": stringOrUnknown(reference), "complete": tftypes.NewValue(tftypes.Bool, true)}
 	resp.Plan.Raw = withoutWriteOnly(tfschema.Overlay(resp.Plan.Raw, computed))
 
-	secret := r.contentOf(req.Config.Raw).secret()
+	secret, summary := r.contentOf(req.Config.Raw).secret(), "Missing secret for "+cmp.Or(id, r.typeName)
 	switch {
 	case !r.blocksKnown(req.Config.Raw) || secret.value() != "":
 	case req.State.Raw.IsNull():
-		resp.Diagnostics.AddError("Missing secret for "+cmp.Or(id, r.typeName), fmt.Sprintf("A new Secret needs %s. "+
+		resp.Diagnostics.AddError(summary, fmt.Sprintf("A new Secret needs %s. "+
 			"If the Secret exists already, import it, and it keeps its current value.", secret.choices()))
 	case secret.rotates(r.contentOf(req.State.Raw).secret()):
-		resp.Diagnostics.AddError("Missing secret for "+cmp.Or(id, r.typeName), fmt.Sprintf("%[1]s_wo_version has changed, but %[1]s_wo is null, "+
+		resp.Diagnostics.AddError(summary, fmt.Sprintf("%[1]s_wo_version has changed, but %[1]s_wo is null, "+
 			"so there is nothing to rotate to. Give the new value.", secret))
 	}
 }
 
 func (r *secretResource[A]) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
 	meta, want := metadataOf(req.Plan.Raw), r.contentOf(req.Plan.Raw)
-	value := r.contentOf(req.Config.Raw).secret().value()
-	err := r.session.CreateLogin(ctx, meta.Ref, r.optionsOf(req.Plan.Raw).CreateNamespace, func(secret object.Object) error {
+	value, options := r.contentOf(req.Config.Raw).secret().value(), r.optionsOf(req.Plan.Raw)
+	err := r.session.CreateLogin(ctx, meta.Ref, options.CreateNamespace, func(secret object.Object) error {
 		secret.MergeMetadata(object.Metadata{}, meta.Metadata)
 		return want.write(secret, nil, value)
 	})
@@ -168,31 +157,24 @@ func (r *secretResource[A]) Create(ctx context.Context, req resource.CreateReque
 }
 
 func (r *secretResource[A]) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
-	meta, imported := metadataOf(req.State.Raw), isImport(req.State.Raw)
-	setIdentity(resp.Identity, meta.Ref)
-	store, err := r.session.Store(kube.Secrets)
-	var live object.Object
-	if err == nil {
-		live, err = readForRefresh(ctx, store, meta.Ref, req.State.Raw, resp.Private)
+	state := req.State.Raw
+	meta := metadataOf(state)
+	live := r.readLive(ctx, readTarget{ref: meta.Ref}, req, resp)
+	if live == nil {
+		return
 	}
-	var values tfschema.Values
-	if err == nil && imported {
-		values, err = r.imported(live)
-	} else if err == nil {
-		meta.Metadata = ownMetadata(live.Metadata(), meta.Metadata)
-		values = r.fields.Decode(r.encodeLive(live, meta, r.contentOf(req.State.Raw), r.optionsOf(req.State.Raw)), req.State.Raw)
+	if !isUnread(state) {
+		meta.Metadata = ownMetadata(live, meta.Metadata)
+		encoded := r.encodeLive(live, meta, r.contentOf(state), r.optionsOf(state))
+		resp.State.Raw = tfschema.Overlay(state, r.fields.Decode(encoded, state))
+		return
 	}
-	switch {
-	case err == nil:
-		resp.State.Raw = tfschema.Overlay(req.State.Raw, values)
-		resp.Diagnostics.Append(r.warnIfDeleting(live)...)
-	case imported:
+	values, err := r.imported(live)
+	if err != nil {
 		resp.Diagnostics.Append(r.failed("import", meta.Ref, err))
-	case errors.Is(err, storage.ErrNotFound):
-		resp.State.RemoveResource(ctx)
-	case !errors.Is(err, session.ErrUnknownConnection):
-		resp.Diagnostics.Append(r.failed("read", meta.Ref, err))
+		return
 	}
+	resp.State.Raw = tfschema.Overlay(state, values)
 }
 
 // encodeLive returns the JSON that the fields decode into the state of a live Secret.
@@ -211,7 +193,7 @@ func (r *secretResource[A]) imported(live object.Object) (tfschema.Values, error
 	if err != nil {
 		return nil, err
 	}
-	meta := declaredMetadata{live.Ref(), claimMetadata(r.session, live.Metadata())}
+	meta := declaredMetadata{live.Ref(), importedMetadata(r.session, live)}
 	if jsonOf(found)[repositoryBlock] != nil {
 		delete(meta.Labels, credentials.SecretTypeLabel)
 	}
@@ -271,8 +253,4 @@ func (r *secretResource[A]) Delete(ctx context.Context, req resource.DeleteReque
 	if err := r.session.DeleteLogin(ctx, ref, r.contentOf(req.State.Raw).removeIfShared); err != nil {
 		resp.Diagnostics.Append(r.failed("delete", ref, err))
 	}
-}
-
-func (r *secretResource[A]) ImportState(_ context.Context, req resource.ImportStateRequest, resp *resource.ImportStateResponse) {
-	importRef(r.session.Namespace, req, resp)
 }

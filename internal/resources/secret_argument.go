@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/credentials"
 	"github.com/argoimage/terraform-provider-argoimage/internal/prose"
 	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
 	"github.com/argoimage/terraform-provider-argoimage/internal/unknown"
@@ -120,4 +121,17 @@ func refreshString(argument *string, live string) {
 	if strings.TrimSpace(*argument) != live {
 		*argument = live
 	}
+}
+
+// Both kinds of Secret can hold a password.
+var passwordArgument = secretArgument{name: "password", check: credentials.CheckPassword}
+
+type passwordAttributes struct {
+	Stored    *string `json:"password,omitempty"`
+	WriteOnly *string `json:"password_wo,omitempty"`
+	Version   *int64  `json:"password_wo_version,omitempty"`
+}
+
+func (p passwordAttributes) password() secretValue {
+	return secretValue{passwordArgument, secretAttributes(p)}
 }

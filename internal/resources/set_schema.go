@@ -17,7 +17,7 @@ const setDoc = "An Argo CD ApplicationSet whose Applications are wired to Argo C
 	"The provider writes the rules that stop the set from undoing what the updater deploys."
 
 var (
-	setMetadata = metadataFields("ApplicationSet", "namespace").With(
+	setMetadata = metadataFields("ApplicationSet").With(
 		tf.StringSet("finalizers", "Finalizers to set on the ApplicationSet itself. Those that others add are kept."))
 
 	// setSpecFields are the fields of an ApplicationSet's spec as of Argo CD 3.5, apart from its template.
@@ -100,9 +100,8 @@ var (
 // setOptionArguments are the setOptions.
 type setOptionArguments struct {
 	Mode applicationset.Mode `json:"keep_overrides"`
-	Wait bool                `json:"wait"`
 	ignoreChecksArguments
-	timeoutsArguments
+	waitArguments
 }
 
 var templatePath = path.Root("template").AtListIndex(0)

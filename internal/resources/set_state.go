@@ -2,16 +2,10 @@ package resources
 
 import (
 	"maps"
-	"slices"
-	"strings"
 
-	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/application"
 	"github.com/argoimage/terraform-provider-argoimage/internal/applicationset"
-	"github.com/argoimage/terraform-provider-argoimage/internal/check"
-	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/redact"
 	"github.com/argoimage/terraform-provider-argoimage/internal/session"
@@ -22,7 +16,8 @@ import (
 // templateOf returns the template block of a set. It has no values if there is none, or if it is not known yet.
 func templateOf(set tftypes.Value) tftypes.Value {
 	var blocks []tftypes.Value
-	if list := tfschema.Split(set)["template"]; list.IsKnown() && list.As(&blocks) == nil && len(blocks) > 0 {
+	list := tfschema.Split(set)["template"]
+	if list.IsKnown() && list.As(&blocks) == nil && len(blocks) > 0 {
 		return blocks[0]
 	}
 	return tftypes.Value{}
@@ -30,7 +25,8 @@ func templateOf(set tftypes.Value) tftypes.Value {
 
 // setOf decodes a plan or a state of argoimage_application_set.
 func setOf(v tftypes.Value) session.DeclaredSet {
-	meta, options, template := metadataOf(v), argumentsOf[setOptionArguments](setOptions, v), applicationOf(templateOf(v))
+	meta, options := metadataOf(v), argumentsOf[setOptionArguments](setOptions, v)
+	template := applicationOf(templateOf(v))
 	set := session.DeclaredSet{Ref: meta.Ref, Ignored: options.Codes}
 	set.Metadata, set.Mode = meta.Metadata, options.Mode
 	set.Template, set.TemplateRef = template.Declaration, template.Ref
@@ -39,19 +35,20 @@ func setOf(v tftypes.Value) session.DeclaredSet {
 	return set
 }
 
-// refreshedSet returns the state of a live set, but for keep_overrides. If the state has not been read yet, it imports.
+// refreshedSet returns the state of a live set, except for keep_overrides. If the state has not been read yet, it imports.
 func refreshedSet(run *session.Session, state tftypes.Value, live object.Object) tftypes.Value {
 	prior := state
-	if isImport(state) {
+	if isUnread(state) {
 		prior = tftypes.Value{}
 	}
 	spec := applicationset.DeclaredSpec(live)
 	priorSpec := setSpecFields.Encode(prior)
 	declareGenerators(spec, priorSpec, generatorFields)
-	redact.HideMoved(object.Object{generatorsKey: spec[generatorsKey]}, object.Object{generatorsKey: priorSpec[generatorsKey]})
+	generatorsOf := func(o object.Object) object.Object { return object.Object{generatorsKey: o[generatorsKey]} }
+	redact.HideMoved(generatorsOf(spec), generatorsOf(priorSpec))
 	spec.SetChild("template", declaredTemplate(live, templateOf(prior)))
 
-	meta := refreshedMetadata(run, state, live.Metadata())
+	meta := refreshedMetadata(run, state, live)
 	return tfschema.Overlay(state,
 		setMetadata.Decode(declaredMetadata{live.Ref(), meta}.json(), prior),
 		setSpecFields.Decode(spec, prior),
@@ -65,9 +62,9 @@ func declaredTemplate(live object.Object, priorBlock tftypes.Value) object.Objec
 	template, prior := live.Child("spec", "template"), applicationOf(priorBlock).Declaration
 	// No controller writes to a template, so an import claims all of its metadata.
 	meta := template.Metadata()
-	meta.Finalizers = slices.Compact(slices.Sorted(slices.Values(meta.Finalizers)))
+	meta.Finalizers = sortedSet(meta.Finalizers)
 	if prior.Spec != nil {
-		meta = ownMetadata(meta, prior.Metadata)
+		meta = ownMetadata(template, prior.Metadata)
 	}
 	annotations, _ := updater.SplitAnnotations(template.Metadata().Annotations)
 	priorRaw, _ := updater.SplitAnnotations(prior.Metadata.Annotations)
@@ -80,51 +77,5 @@ func declaredTemplate(live object.Object, priorBlock tftypes.Value) object.Objec
 	maps.Copy(block, declaredMetadata{template.Ref(), meta}.json())
 	maps.Copy(block, jsonOf(imageUpdaterArguments{wiring}))
 	maps.Copy(block, templateOptions.Encode(priorBlock))
-	return block
-}
-
-// setLocator points findings at the arguments of a set.
-func setLocator(set session.DeclaredSet) locator {
-	return func(f check.Finding) path.Path {
-		if f.Code != codes.SetInvalid && f.Code != "" {
-			return below(templatePath, locateInApplication(set.Template, f))
-		}
-		field, inTemplate := strings.CutPrefix(f.Field, "template.")
-		if !inTemplate {
-			return setFields.Locate(path.Empty(), f.Field)
-		}
-		return below(templatePath, locateInTemplate(set.Template, field))
-	}
-}
-
-// locateInTemplate finds the argument behind a JSON path such as "metadata.labels.team".
-func locateInTemplate(template application.Declaration, field string) path.Path {
-	if key, isAnnotation := strings.CutPrefix(field, "metadata.annotations."); isAnnotation {
-		if _, raw := template.Metadata.Annotations[key]; raw {
-			return path.Root("annotations").AtMapKey(key)
-		}
-		return imageUpdaterPath
-	}
-	if name, inMetadata := strings.CutPrefix(field, "metadata."); inMetadata {
-		return templateMetadata.Locate(path.Empty(), name)
-	}
-	return locateInApplication(template, check.Finding{Field: field})
-}
-
-// below returns a path that starts at a block. An empty path stays empty.
-func below(block, inner path.Path) path.Path {
-	if len(inner.Steps()) == 0 {
-		return inner
-	}
-	for _, step := range inner.Steps() {
-		switch step := step.(type) {
-		case path.PathStepAttributeName:
-			block = block.AtName(string(step))
-		case path.PathStepElementKeyInt:
-			block = block.AtListIndex(int(step))
-		case path.PathStepElementKeyString:
-			block = block.AtMapKey(string(step))
-		}
-	}
 	return block
 }

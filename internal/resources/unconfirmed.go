@@ -14,21 +14,22 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
 )
 
-// An object whose create got no reply has these for its id and in its private state, until a refresh finds out what came of it.
-// The id is all that the delete of a replacement gets to see.
 const (
+	// unconfirmedID is the id of an object whose create got no reply, until a refresh finds out whether it exists.
+	// The mark is in the id because the delete of a replacement sees no other trace of that create.
 	unconfirmedID = "(unconfirmed)"
-	attemptKey    = "attempt"
+	// attemptKey is where private state keeps what that create sent.
+	attemptKey = "attempt"
 )
 
-func isUnconfirmed(state tftypes.Value) bool {
-	return tfschema.Split(state).GetString("id") == unconfirmedID
-}
+func isUnconfirmed(state tftypes.Value) bool { return idOf(state) == unconfirmedID }
 
 // keepUnconfirmed puts a failed create into the state if it may have reached the server. The CLI marks it tainted.
 // What was sent is stored too, to tell the object later from another of the same name.
 // redact removes the values that must not be stored in state. It may be nil.
-func keepUnconfirmed(ctx context.Context, err error, state tftypes.Value, resp *resource.CreateResponse, redact func(sent object.Object)) {
+func keepUnconfirmed(
+	ctx context.Context, err error, state tftypes.Value, resp *resource.CreateResponse, redact func(sent object.Object),
+) {
 	unconfirmed, ok := errors.AsType[*storage.UnconfirmedError](err)
 	if !ok {
 		return
@@ -38,34 +39,32 @@ func keepUnconfirmed(ctx context.Context, err error, state tftypes.Value, resp *
 	}
 	data, _ := json.Marshal(unconfirmed.Attempt) // It has been sent as JSON.
 	resp.Diagnostics.Append(resp.Private.SetKey(ctx, attemptKey, data)...)
-	resp.State.Raw = tfschema.Overlay(state, tfschema.Values{"id": tftypes.NewValue(tftypes.String, unconfirmedID)})
+	resp.State.Raw = tfschema.Overlay(state, tfschema.Values{"id": stringValue(unconfirmedID)})
 	setIdentity(resp.Identity, metadataOf(state).Ref)
 }
 
-// refusesUnconfirmed fails the delete of an object that may be another's namesake.
-func (s subject) refusesUnconfirmed(state tftypes.Value, diags *diag.Diagnostics) bool {
+// refusesUnconfirmed fails the delete of an object that may belong to someone else.
+func (r *objectResource) refusesUnconfirmed(state tftypes.Value, diags *diag.Diagnostics) bool {
 	unconfirmed := isUnconfirmed(state)
 	if unconfirmed {
-		diags.Append(s.failed("delete", metadataOf(state).Ref, errors.New("its create got no reply, so the "+
+		diags.Append(r.failed("delete", metadataOf(state).Ref, errors.New("its create got no reply, so the "+
 			"object of that name may be someone else's. A refresh finds that out. "+
 			"Apply without -refresh=false, and with the provider's connection known")))
 	}
 	return unconfirmed
 }
 
-// readForRefresh is Store.Read for a refresh. After a create that got no reply, it takes an object that
-// is not that create's for missing, so that another's namesake is never replaced or destroyed.
-func readForRefresh(ctx context.Context, store *storage.Store, ref object.Ref, state tftypes.Value, private privateState) (object.Object, error) {
-	if !isUnconfirmed(state) {
-		return store.Read(ctx, ref)
-	}
+// readUnconfirmed reads an object whose create got no reply. An object that this create did not make counts as
+// missing, so that someone else's object of the same name is never replaced or destroyed.
+func readUnconfirmed(ctx context.Context, store *storage.Store, ref object.Ref, private privateState) (object.Object, error) {
 	live, err := store.Get(ctx, ref)
 	if err != nil {
 		return nil, err
 	}
 	// A delete that was refused has lost the attempt, which leaves no proof.
 	var attempt storage.Attempt
-	if data, _ := private.GetKey(ctx, attemptKey); json.Unmarshal(data, &attempt) != nil || !attempt.Made(live) {
+	data, _ := private.GetKey(ctx, attemptKey)
+	if json.Unmarshal(data, &attempt) != nil || !attempt.Made(live) {
 		return nil, storage.ErrNotFound
 	}
 	private.SetKey(ctx, attemptKey, nil)

@@ -36,3 +36,11 @@ func locateInUpdater(u updaterspec.Updater, f check.Finding) path.Path {
 
 // hasSetting reports whether one level of a declaration has a value for an attribute such as "write_back.branch".
 func hasSetting[T any](level T, attribute string) bool { return jsonOf(level).At(attribute) != nil }
+
+// refPath returns the path of a reference by its position from 1, or for 0 that of the resource.
+func refPath(position int) path.Path {
+	if position == 0 {
+		return path.Empty()
+	}
+	return path.Root("application_ref").AtListIndex(position - 1)
+}

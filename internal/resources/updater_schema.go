@@ -3,10 +3,7 @@ package resources
 import (
 	"slices"
 
-	"github.com/hashicorp/terraform-plugin-framework/path"
-
 	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
-	"github.com/argoimage/terraform-provider-argoimage/internal/updaterspec"
 )
 
 const updaterDoc = "An `ImageUpdater`, which tells Image Updater 1.x which Applications to look at. It either declares their images, " +
@@ -26,12 +23,12 @@ var updaterSpecFields = updaterLevel().With(
 		"An import puts here what the other arguments would refuse, so that a broken `ImageUpdater` loses nothing. Move each setting out as you correct it."),
 )
 
-var updaterMetadataFields = metadataFields("ImageUpdater", "namespace")
+var updaterMetadataFields = metadataFields("ImageUpdater")
 
-var updaterFields = slices.Concat(updaterMetadataFields, updaterSpecFields, updaterOwnFields)
+var updaterFields = slices.Concat(updaterMetadataFields, updaterSpecFields, updaterOptions)
 
-// updaterOwnFields are not stored in the cluster.
-var updaterOwnFields = tfschema.Fields{
+// updaterOptions steer the provider, and are not written to the cluster.
+var updaterOptions = tfschema.Fields{
 	ignoreChecksField("ImageUpdater"),
 	timeoutsBlock("delete"),
 }
@@ -76,16 +73,4 @@ func verificationBlock() tfschema.Field {
 		tfschema.Block("cosign_key", "The public key, in PEM. Default: inherited. Becomes `imagesVerification.cosignKey`.",
 			tfschema.String("secret_name", "A Secret in the resource's namespace.").Required(),
 			tfschema.String("key", "The Secret's key that holds the public key, such as `cosign.pub`.").Required()))
-}
-
-// refPath returns the path of a reference by its position from 1, or for 0 that of the resource.
-func refPath(position int) path.Path {
-	if position == 0 {
-		return path.Empty()
-	}
-	return path.Root("application_ref").AtListIndex(position - 1)
-}
-
-func updaterFaultPath(fault updaterspec.Fault) path.Path {
-	return placePath(refPath(fault.Ref), fault.At)
 }

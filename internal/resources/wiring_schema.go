@@ -1,13 +1,6 @@
 package resources
 
 import (
-	"fmt"
-	"slices"
-	"strings"
-
-	"github.com/hashicorp/terraform-plugin-framework/diag"
-	"github.com/hashicorp/terraform-plugin-framework/path"
-
 	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
@@ -112,36 +105,4 @@ func (becomes rendering) writeBack() tfschema.Fields {
 			"or with a leading `/` to the repository's root. "+
 			"Default: `values.yaml`, or the source's path."+target),
 	}
-}
-
-// placePath returns the path of a setting below the block that holds its wiring.
-func placePath(block path.Path, at updater.Place) path.Path {
-	if at.Image > 0 {
-		block = block.AtName("image").AtListIndex(at.Image - 1)
-	}
-	if at.Attribute == "" {
-		return block
-	}
-	if inner, attribute, nested := strings.Cut(at.Attribute, "."); nested {
-		return placePath(block.AtName(inner).AtListIndex(0), updater.Place{Attribute: attribute})
-	}
-	if at.Attribute == "verification" {
-		// OpenTofu finds a block at the top of a resource only by one of its attributes, set or not.
-		return block.AtName(at.Attribute).AtListIndex(0).AtName("enabled")
-	}
-	if slices.Contains([]string{"helm", "kustomize", "plugin", "write_back"}, at.Attribute) {
-		// The CLI finds a block's line only by its index.
-		return block.AtName(at.Attribute).AtListIndex(0)
-	}
-	return block.AtName(at.Attribute)
-}
-
-// faultErrors reports faults of the wiring in a block, each on its attribute.
-func faultErrors(block path.Path, faults []*updater.Fault) diag.Diagnostics {
-	var diags diag.Diagnostics
-	for _, fault := range faults {
-		at, summary := placePath(block, fault.At), fmt.Sprintf("Image updates would not work (%s)", fault.Code)
-		diags.AddAttributeError(at, summary, fault.Message+footer(fault.Code, at, fault.Image))
-	}
-	return diags
 }
