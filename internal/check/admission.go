@@ -3,6 +3,7 @@ package check
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"github.com/agext/levenshtein"
 
@@ -21,12 +22,13 @@ var admissionRules = []Rule{
 	{Code: codes.ProjectForbids, Needs: Cluster, Wiring: namespaceForbidden},
 	{Code: codes.ProjectForbids, Needs: Cluster, Wiring: repositoryForbidden},
 	{Code: codes.ProjectForbids, Needs: Cluster, Wiring: destinationForbidden},
+	{Code: codes.ApplicationError, Needs: Cluster, Wiring: applicationError},
 }
 
 // project returns the name of the Application's project. Argo CD takes an empty one for "default".
 func (a *Application) project() string { return cmp.Or(a.Spec.Project, "default") }
 
-// specIsRejected reports whether one of admissionRules explains why Argo CD finds the spec invalid.
+// specIsRejected reports whether another of admissionRules explains why Argo CD finds the spec invalid.
 func (f *Facts) specIsRejected() bool {
 	return f.App.Admission.Rejected() || destinationAmbiguous(f) != nil
 }
@@ -71,7 +73,7 @@ func clusterMissing(f *Facts) *Finding {
 	}
 	field, cluster := f.App.cluster()
 	return findingAtField("spec.destination."+field, "Argo CD has no cluster with the %s %q, so it deploys nothing there. "+
-		"It has %s. Correct %[1]s, or add the cluster to Argo CD.", field, cluster, Enumerate(admission.Clusters)).markAbsent()
+		"It has %s. Correct %[1]s, or add the cluster to Argo CD.", field, cluster, cmp.Or(Enumerate(admission.Clusters), "none")).markAbsent()
 }
 
 func projectMissing(f *Facts) *Finding {
@@ -82,7 +84,7 @@ func projectMissing(f *Facts) *Finding {
 	hint := updater.DidYouMean(project, admission.Projects)
 	finding := findingAtField("spec.project", "The project %q does not exist in the namespace %s, so Argo CD deploys nothing.%s "+
 		"Correct project, or create it.", project, admission.ArgoCDNamespace, hint)
-	// A hint allows for more, but the names of a team's projects are alike, and this apply may be creating one.
+	// This is stricter than the hint: a team's projects have similar names, and this apply may be creating one more.
 	nearest := updater.Nearest(project, admission.Projects)
 	finding.LooksMisspelt = nearest != "" && levenshtein.Distance(project, nearest, nil) <= 2
 	return finding.markAbsent()
@@ -118,4 +120,14 @@ func destinationForbidden(f *Facts) *Finding {
 	_, cluster := f.App.cluster()
 	what := fmt.Sprintf("the destination namespace %q of the cluster %s", f.App.Spec.Destination.Namespace, cluster)
 	return f.forbiddenByProject("spec.destination", what, "destinations")
+}
+
+func applicationError(f *Facts) *Finding {
+	for _, condition := range f.App.Status.Conditions {
+		if condition.Type == "InvalidSpecError" && !f.specIsRejected() || condition.Type == "ComparisonError" {
+			return findingAtField("spec", "Argo CD cannot deploy this Application, so no new image arrives either. It reports %s: %s",
+				condition.Type, strings.TrimSpace(condition.Message))
+		}
+	}
+	return nil
 }

@@ -54,6 +54,7 @@ var followed = map[string]scene{
 
 	"a prefix with a scheme":                      {edit: installed(ghcr("limit: 0"), nil)},
 	"a token for ECR that never expires":          {edit: installed(ecr+", credsexpire: 30m}", nil)},
+	"a token from Google that never expires":      {edit: installed(gcr+", credsexpire: 3m}", nil)},
 	"a login kept for as long as its token lives": {edit: installed(ecr+", credsexpire: 30m}", nil)},
 	"Docker Hub with no library": {edit: installed("registries:\n- {name: Hub, prefix: docker.io, api_url: 'https://registry-1.docker.io', "+
 		"default: true, defaultns: library}", nil)},

@@ -50,6 +50,10 @@ func (f *Facts) aliases() []string {
 	return aliases
 }
 
+func (f *Facts) hasSettingsUnder(alias string) bool {
+	return slices.ContainsFunc(updater.ImageKeys, func(name string) bool { return f.Annotations[alias+"."+name] != "" })
+}
+
 func prefixMisspelt(f *Facts) *Finding {
 	for _, key := range sortedKeys(f.App.Metadata.Annotations) {
 		if strings.HasPrefix(key, updater.Prefix) || !strings.Contains(key, "updater") {
@@ -109,12 +113,12 @@ func aliasUnknown(f *Facts, key string) *Finding {
 		return a != alias
 	})
 	if keys[0] != key {
-		return nil
+		return nil // The finding at the alias's first key names all of them.
 	}
 	// An image that has no key of its own is probably the one that was meant.
 	var bare []string
 	for _, image := range f.Images {
-		if !slices.ContainsFunc(updater.ImageKeys, func(name string) bool { return f.Annotations[image.Alias+"."+name] != "" }) {
+		if !f.hasSettingsUnder(image.Alias) {
 			bare = append(bare, image.label())
 		}
 	}
@@ -152,7 +156,7 @@ func tagMatchDropped(f *Facts, image *Image) *Finding {
 
 func aliasWithSlash(f *Facts, image *Image) *Finding {
 	if !strings.Contains(image.Alias, "/") || !f.Version.AtLeast(1, 0, 0) ||
-		!slices.ContainsFunc(updater.ImageKeys, func(name string) bool { return f.Annotations[keyFor(image, name)] != "" }) {
+		!f.hasSettingsUnder(strings.ReplaceAll(image.Alias, "/", "_")) {
 		return nil
 	}
 	return findingAt("alias", `Updater %s no longer turns the "/" of the alias %q into "_", so it finds none of this image's `+

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/application"
-	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/unknown"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
@@ -60,8 +59,9 @@ func (a *Application) AfterChangeFrom(before *Application) {
 	if !reflect.DeepEqual(was, is) {
 		a.Status.Conditions = nil
 	}
-	if slices.ContainsFunc([]string{"source", "sources", "sourceHydrator", "destination"}, func(key string) bool { return !reflect.DeepEqual(was[key], is[key]) }) &&
-		!application.Compared(a.Raw) {
+	comparedFields := []string{"source", "sources", "sourceHydrator", "destination"}
+	changed := func(field string) bool { return !reflect.DeepEqual(was[field], is[field]) }
+	if slices.ContainsFunc(comparedFields, changed) && !application.Compared(a.Raw) {
 		a.outdated = true
 		if !slices.Equal(a.sourceTypeInputs(), before.sourceTypeInputs()) {
 			a.Status.SourceType, a.Status.SourceTypes = "", nil
@@ -69,13 +69,14 @@ func (a *Application) AfterChangeFrom(before *Application) {
 	}
 }
 
-// sourceTypeInputs spells out, for each source, all that Argo CD tells its type by.
+// sourceTypeInputs returns, for each source, the fields by which Argo CD tells its type, as one string.
 func (a *Application) sourceTypeInputs() []string {
-	var marks []string
+	var inputs []string
 	for i, s := range a.Sources() {
-		marks = append(marks, fmt.Sprintln(s.RepoURL, s.Path, s.TargetRevision, s.Tool(), a.rawSource(i).Child("directory")))
+		directory := a.rawSource(i).Child("directory")
+		inputs = append(inputs, fmt.Sprintln(s.RepoURL, s.Path, s.TargetRevision, s.Tool(), directory))
 	}
-	return marks
+	return inputs
 }
 
 // A Selection is the reference of an ImageUpdater that applies to an Application.
@@ -136,6 +137,7 @@ func (a *Application) sourceField(i int) string {
 	return "spec.source"
 }
 
+// entriesOf returns the list to which the updater writes in a source: Helm parameters, Kustomize images or variables.
 func entriesOf(s application.Source, tool updater.Tool) []updater.Entry {
 	switch {
 	case tool == updater.Helm && s.Helm != nil:
@@ -163,6 +165,9 @@ func tagEntry(image updater.Tracked, tool updater.Tool) (name string, whole bool
 	return "", false
 }
 
+// kustomizeName returns the name by which the updater expects the manifests to call an image.
+func kustomizeName(image updater.Tracked) string { return cmp.Or(image.Kustomize.Name, image.Name()) }
+
 // writtenVersion returns the tag, with its digest, that a source holds for an image.
 func writtenVersion(image updater.Tracked, tool updater.Tool, source application.Source) string {
 	name, whole := tagEntry(image, tool)
@@ -189,36 +194,9 @@ func versionOf(r updater.Reference) string {
 	return r.Tag + "@" + r.Digest
 }
 
-// isSettled reports whether the status is about the spec as it is, and no sync is under way.
-func (a *Application) isSettled() bool {
-	return a.isCompared() && !a.isSyncing() && a.Status.Health.Status != "Missing"
-}
-
-func (a *Application) isSynced() bool { return a.Status.Sync.Status == "Synced" }
-
 func (f *Facts) source() application.Source { return f.App.Sources()[f.Source] }
 
-func describeSource(i int, s application.Source) string {
-	return fmt.Sprintf("source %d (%s)", i+1, cmp.Or(s.Name, s.Chart, s.Path, s.RepoURL))
-}
-
-// applicationRules are about the Application, whatever wires it.
-var applicationRules = []Rule{
-	{Code: codes.ApplicationError, Needs: Cluster, Wiring: applicationError},
-	{Code: codes.AnnotationsNotRead, Needs: Cluster, Wiring: annotationsNotRead},
-	{Code: codes.CRNotRead, Needs: Cluster, Wiring: selectedByUnreadResource},
-	{Code: codes.SelectorInvalid, Needs: Cluster, Wiring: selectedByBrokenUpdater},
-	{Code: codes.CRNamespaceMismatch, Needs: Cluster, Wiring: selectedFromElsewhere},
-	{Code: codes.RefShadowed, Needs: Cluster, Wiring: shadowedImage},
-	{Code: codes.CROverlap, Needs: Cluster, Wiring: func(f *Facts) *Finding { return overlap(f.App, nil) }},
-}
-
-func applicationError(f *Facts) *Finding {
-	for _, condition := range f.App.Status.Conditions {
-		if condition.Type == "InvalidSpecError" && !f.specIsRejected() || condition.Type == "ComparisonError" {
-			return findingAtField("spec", "Argo CD cannot deploy this Application, so no new image arrives either. It reports %s: %s",
-				condition.Type, strings.TrimSpace(condition.Message))
-		}
-	}
-	return nil
+func (f *Facts) describeSource(index int) string {
+	s := f.App.Sources()[index]
+	return fmt.Sprintf("source %d (%s)", index+1, cmp.Or(s.Name, s.Chart, s.Path, s.RepoURL))
 }

@@ -4,7 +4,7 @@ import "github.com/argoimage/terraform-provider-argoimage/internal/codes"
 
 var applicationEntries = []Entry{
 	{
-		Code: codes.ApplicationError, Needs: Cluster, Severity: Error, Handling: Reported,
+		Code: codes.ApplicationError, Needs: Cluster, Severity: Error,
 		Cause: "Argo CD reports `InvalidSpecError` or `ComparisonError`, so it deploys nothing.",
 		Fix:   "Correct what Argo CD's message names.",
 		Example: `
@@ -12,15 +12,16 @@ var applicationEntries = []Entry{
 			source { path = "apps/apl" }`,
 	},
 	{
-		Code: codes.NumberRounded, Needs: Config, Severity: Warning, Handling: Reported,
+		Code: codes.NumberRounded, Needs: Config, Severity: Warning,
 		Cause: "The YAML of `values_object` has a whole number of more than 64 bits, and Kubernetes stores it rounded.",
 		Fix:   "Put the number in quotes.",
-		Example: `helm {
-  values_object = "accountId: 123456789012345678901234567890"
-}`,
+		Example: `
+			helm {
+			  values_object = "accountId: 123456789012345678901234567890"
+			}`,
 	},
 	{
-		Code: codes.SourceTypeUnsupported, Needs: Config | Cluster, Severity: Error, Handling: Reported,
+		Code: codes.SourceTypeUnsupported, Needs: Config | Cluster, Severity: Error,
 		Cause: "The updater skips a directory of plain manifests. Before 1.3 it also skips plugins and the source hydrator.",
 		Fix:   "Make it a Kustomize or Helm source.",
 		Example: `
@@ -29,11 +30,9 @@ var applicationEntries = []Entry{
 			}`,
 	},
 	{
-		Code: codes.WrongSource, Needs: Config | Cluster, Severity: Error, Handling: Reported,
-		Cause: "The updater writes every image into one source: the first of the first type that it supports. An image that " +
-			"another source deploys is never updated.",
-		Fix: "Give each source with tracked images an Application of its own. If only one source has any, list it first, " +
-			"with a `helm` or `kustomize` block.",
+		Code: codes.WrongSource, Needs: Config | Cluster, Severity: Error,
+		Cause:     "The updater writes every image into one source. It goes by the type of the first source that it supports, and takes the first source of that type. An image that another source deploys is never updated.",
+		Fix:       "Give each source with tracked images an Application of its own. If only one source has any, list it first, with a `helm` or `kustomize` block.",
 		Exception: "only the names or the settings of the sources suggest it",
 		Example: `
 			# The image ghcr.io/acme/worker is in the second chart.
@@ -41,48 +40,41 @@ var applicationEntries = []Entry{
 			source { path = "charts/worker" }`,
 	},
 	{
-		Code: codes.ImageNotRunning, Needs: Cluster, Severity: Warning, Handling: Reported,
-		Cause: "No Pod of the Application runs the image, so the updater skips it. That is usual for a CronJob, or at zero " +
-			"replicas.",
-		Fix: "Correct the name, or set `force_update`.",
+		Code: codes.ImageNotRunning, Needs: Cluster, Severity: Warning,
+		Cause: "No Pod of the Application runs the image, so the updater skips it. That is usual for a CronJob, or at zero replicas.",
+		Fix:   "Correct the name, or set `force_update`.",
 		Example: `
 			# The image is that of a CronJob.
 			name = "ghcr.io/acme/nightly-report"`,
 	},
 	{
-		Code: codes.ChartIsNotAnImage, Needs: Config, Severity: Error, Handling: Reported,
-		Cause: "The image list names the Application's Helm chart. The updater changes container images, and does not move " +
-			"chart versions.",
-		Fix: "Remove the image. To follow new versions of the chart, write a range in the source's `target_revision`.",
+		Code: codes.ChartIsNotAnImage, Needs: Config, Severity: Error,
+		Cause: "The image list names the Application's Helm chart. The updater changes container images, and does not move chart versions.",
+		Fix:   "Remove the image. To follow new versions of the chart, write a range in the source's `target_revision`.",
 		Example: `
 			# The source is the chart "api" of https://charts.example.com.
 			name = "charts.example.com/api"`,
 	},
 	{
-		Code: codes.ImageSpellingMismatch, Needs: Cluster, Severity: Error, Handling: Reported,
-		Cause: "The Pods run the image under another spelling, or under a mirror's name. The updater looks for the exact " +
-			"name, and skips the image.",
-		Fix: "Write `name` as the Pods spell it. If the chart puts a registry before the name, set that registry to `\"\"`.",
+		Code: codes.ImageSpellingMismatch, Needs: Cluster, Severity: Error,
+		Cause: "The Pods run the image under another spelling, or under a mirror's name. The updater looks for the exact name, and skips the image.",
+		Fix:   "Write `name` as the Pods spell it. If the chart puts a registry before the name, set that registry to `\"\"`.",
 		Example: `
 			# The Pods run docker.io/acme/api.
 			name = "acme/api"`,
 	},
 	{
-		Code: codes.ImageRunningTwice, Needs: Cluster, Severity: Warning, Handling: Reported,
-		Cause: "The Pods run several tags of one repository, and the updater compares every alias with the first of them. It " +
-			"can then miss an update.",
-		Fix: "Give each alias an `allow_tags` that admits only its own variant. With Kustomize, a values file or `digest`, " +
-			"you also need updater 1.3.",
+		Code: codes.ImageRunningTwice, Needs: Cluster, Severity: Warning,
+		Cause: "The Pods run several tags of one repository, and the updater compares every alias with the first of them. It can then miss an update.",
+		Fix:   "Give each alias an `allow_tags` that admits only its own variant. With Kustomize, a values file or `digest`, you also need updater 1.3.",
 		Example: `
 			# Annotations. The Pods run php:8.3-fpm and php:8.3-cli.
 			image-list: fpm=php, cli=php`,
 	},
 	{
 		Code: codes.HelmParameterCollision, Needs: Config, Severity: Error, Handling: Refused,
-		Cause: "Two images set the same Helm parameter, often the default one, and the last one wins. It is a finding if " +
-			"only the source shows that Helm is used, or if only the tag is shared.",
-		Fix: "Give each image its own `helm { image_name, image_tag }`. If the images are built together and share a tag, " +
-			"track only one of them.",
+		Cause:     "Two images set the same Helm parameter, often the default one, and the last one wins. `validate` lets this pass if only the source shows that Helm is used, or if only the tag is shared. A plan then reports it.",
+		Fix:       "Give each image its own `helm { image_name, image_tag }`. If the images are built together and share a tag, track only one of them.",
 		Exception: "the images share only the parameter for the tag",
 		Example: `
 			# The source is a chart, so both images set image.name and image.tag.
@@ -90,30 +82,24 @@ var applicationEntries = []Entry{
 			image { name = "ghcr.io/acme/worker" }`,
 	},
 	{
-		Code: codes.HelmTargetInvalid, Needs: Config, Severity: Error, Handling: Reported,
-		Cause: "The image's name and its tag go to the same Helm parameter, or a setting holds a value where the parameter's " +
-			"path belongs.",
-		Fix: "Write the paths that the chart's `values.yaml` uses. If the chart takes `name:tag` in one value, use " +
-			"`image_spec`.",
+		Code: codes.HelmTargetInvalid, Needs: Config, Severity: Error,
+		Cause:     "The image's name and its tag go to the same Helm parameter, or a setting holds a value where the parameter's path belongs.",
+		Fix:       "Write the paths that the chart's `values.yaml` uses. If the chart takes `name:tag` in one value, use `image_spec`.",
 		Exception: "a setting only looks like a value",
 		Example:   `helm { image_name = "image.tag" }`,
 	},
 	{
-		Code: codes.KustomizeEntryCollision, Needs: Config | Cluster, Severity: Error, Handling: Reported,
-		Cause: "The updater takes the Kustomize entries of two images for one, so it deploys the wrong image or never " +
-			"updates one of them. That happens if they have the same name in the manifests, the same path on two " +
-			"registries, or a registry with a port.",
-		Fix: "Give each image its own name in the manifests, and put that name in `kustomize { image_name }`. Two images " +
-			"with the same path also need updater 1.3 or later.",
+		Code: codes.KustomizeEntryCollision, Needs: Config | Cluster, Severity: Error,
+		Cause: "The updater takes the Kustomize entries of two images for one, so it deploys the wrong image or never updates one of them. That happens if they have the same name in the manifests, the same path on two registries, or a registry with a port.",
+		Fix:   "Give each image its own name in the manifests, and put that name in `kustomize { image_name }`. Two images with the same path also need updater 1.3 or later.",
 		Example: `
 			# Annotations. Both containers get the image that is written last.
 			image-list: one=ghcr.io/acme/api:stable, two=ghcr.io/acme/api:edge
 			update-strategy: digest`,
 	},
 	{
-		Code: codes.TargetTypeMismatch, Needs: Config | Cluster, Severity: Error, Handling: Reported,
-		Cause: "The image's settings are for another type of source. Or the source is a plugin or a hydrator that has " +
-			"nowhere to take the tag.",
+		Code: codes.TargetTypeMismatch, Needs: Config | Cluster, Severity: Error,
+		Cause:     "The image's settings are for another type of source. Or the source is a plugin or a hydrator that has nowhere to take the tag.",
 		Fix:       "Use the block that fits the source: `helm`, `kustomize` or `plugin`.",
 		Exception: "the source is Kustomize, where the default often works, or a chart that keeps this image under `image`",
 		Example: `
@@ -128,316 +114,22 @@ var applicationEntries = []Entry{
 			helm { image_tag = "image.tag" }
 			kustomize { image_name = "api" }`,
 	},
-}
-
-var writeBackEntries = []Entry{
 	{
-		Code: codes.WriteBackReverted, Needs: Cluster, Severity: Error, Handling: Reported,
-		Cause: "An ApplicationSet or a parent Application owns the spec, and undoes what the updater writes there. " +
-			"`argoimage_application` never does.",
-		Fix: "Write back to git, or have the owner ignore the updater's entries. `argoimage_application_set` does that " +
-			"itself. For a set that is kept elsewhere, the function `application_set_rules` gives the rules.",
-		Exception: "the owner is a parent Application, which undoes the change only when it syncs",
+		Code: codes.HelmParameterUnused, Needs: Git, Severity: Error,
+		Cause:     "The chart does not read the parameter that the updater sets, or puts its own registry before the image's name. The provider sees this in the chart's files in git, or through the `argocd` connection.",
+		Fix:       "Set `helm { image_name, image_tag }` to the values that the chart reads.",
+		Exception: "the parameter is only missing from the chart's values, so a template may still read it",
 		Example: `
-			# An ApplicationSet with no ignoreApplicationDifferences generates this Application.
-			write_back { method = "argocd" }`,
-	},
-	{
-		Code: codes.NoAutoSync, Needs: Cluster, Severity: Warning, Handling: Reported,
-		Cause: "The updater has written a new tag, and without automated sync nothing deploys it.",
-		Fix:   "Sync the Application, or add `sync_policy { automated {} }`.",
-		Example: `
-			# The Application has no sync_policy { automated {} }.
-			write_back { method = "argocd" }`,
-	},
-	{
-		Code: codes.UpdaterDropsField, Versions: before(1, 3, 0), Needs: Config, Severity: Error, Handling: Reported,
-		Cause: "The updater writes back the whole spec, without the fields that its Argo CD library lacks. Losing " +
-			"`automated.enabled = false` turns automated sync on.",
-		Fix: "Upgrade the updater, write back to git, or remove the field.",
-		Example: `
-			# The updater is 0.17.
-			sync_policy {
-			  automated { enabled = false }
-			}`,
-	},
-	{
-		Code: codes.AppNameAmbiguous, Versions: before(1, 0, 0), Needs: Cluster, Severity: Error, Handling: Reported,
-		Cause: "Two namespaces have an Application of this name, so `argocd` write-back fails for both. A plan looks for " +
-			"this only when the image settings change. The data sources always do.",
-		Fix: "Rename one, or start the updater with `--application-namespace`.",
-		Example: `
-			# The namespace "staging" also has an Application "api".
-			name      = "api"
-			namespace = "production"`,
-	},
-	{
-		Code: codes.OverrideNotDeployed, Needs: Cluster, Severity: Error, Handling: Reported,
-		Cause:     "The spec holds a new tag and the Application is Synced, but no Pod runs that tag.",
-		Fix:       "Set the parameter that the chart reads, or delete a leftover `.argocd-source-…yaml` from git.",
-		Exception: "the Application is Progressing, Suspended or Degraded, so a rollout may be the cause",
-		Example: `
-			# The updater has set image.tag, and the chart reads api.image.tag.
+			# The chart reads api.image.tag.
 			helm { image_tag = "image.tag" }`,
 	},
 	{
-		Code: codes.OverrideOrphaned, Needs: Cluster, Severity: Warning, Handling: Reported,
-		Cause: "The spec holds an entry that the updater wrote and no longer maintains. It overrides git, so the image is " +
-			"frozen at that tag.",
-		Fix:       "Put the tag where it now belongs, then set `prune_overrides = true`.",
-		Exception: "the entry hides a kustomization that the updater now commits to",
+		Code: codes.KustomizeNameMismatch, Needs: Cluster | Git, Severity: Error,
+		Exception: "the only sign is a container with a bare name, such as `api-image`",
+		Cause:     "The manifests call the image by another name, so the updater's entry matches nothing. Or the updater would replace an `old=new` entry with one that lacks the old name.",
+		Fix:       "Set `kustomize { image_name }` to the name in the manifests.",
 		Example: `
-			# The method was "argocd" before, and the spec still has image.tag.
-			write_back { method = "git" }`,
-	},
-	{
-		Code: codes.PruneRollsBack, Needs: Cluster, Severity: Warning, Handling: Reported,
-		Cause: "`prune_overrides` removes an entry whose version is not the one in git, or git could not be read.",
-		Fix:   "Commit the running version first, and then prune. See [switching write-back](switching-write-back.md).",
-		Example: `# The updater has written 1.1.0 into the spec, and git has 1.0.0.
-prune_overrides = true`,
-	},
-	{
-		Code: codes.PinReleased, Needs: Cluster, Severity: Warning, Handling: Reported,
-		Cause: "A change removes a `pin`, so the updater deploys the newest eligible tag at its next cycle.",
-		Fix:   "If that is not meant, set `pin` again. To keep a bad tag from returning, put it in `ignore_tags`.",
-		Example: `# The pin was "1.4.1" until this value turned null.
-pin = var.production_tag`,
-	},
-	{
-		Code: codes.StartingValueIgnored, Needs: Config, Severity: Warning, Handling: Reported,
-		Cause: "You changed a parameter or an image that the updater owns. The provider writes such a value only while the " +
-			"Application has none.",
-		Fix: "To deploy a tag, set `pin` on the image.",
-		Example: `
-			# The updater has already set image.tag to 1.4.2.
-			parameter {
-			  name  = "image.tag"
-			  value = "2.0.0"
-			}`,
-	},
-	{
-		Code: codes.MethodInvalid, Needs: Config, Severity: Error, Handling: Refused,
-		Cause:   "The updater does not know the write-back method, or the form of its credentials, so it writes nothing.",
-		Fix:     "Write `argocd` or `git`, and for credentials `repocreds` or `secret:<namespace>/<name>`.",
-		Example: `write_back { method = "Git" }`,
-	},
-	{
-		Code: codes.GitSettingsIgnored, Needs: Config, Severity: Error, Handling: Refused,
-		Cause:   "A branch, target or repository is set, but the method is `argocd`.",
-		Fix:     "Set `method = \"git\"`, or remove them.",
-		Example: `write_back { branch = "main" }`,
-	},
-	{
-		Code: codes.GitRepositoryNotGit, Needs: Config, Severity: Error, Handling: Reported,
-		Cause: "The source is a chart repository, and the updater would try to commit to it.",
-		Fix:   "Set `repository`, `branch`, `target` and `path` to a values file in git.",
-		Example: `
-			# The source is a chart in https://charts.example.com.
-			write_back { method = "git" }`,
-	},
-	{
-		Code: codes.GitBranchInvalid, Needs: Config, Severity: Error, Handling: Refused,
-		Cause: "A branch has a name that git refuses, or `push_branch` is a template that the updater cannot use. Or no " +
-			"branch is set, and the Application follows a commit, a tag, a chart's version or `refs/heads/…`. " +
-			"Most of these are findings.",
-		Fix: "Set `branch` to a branch that exists. In `push_branch`, use `.SHA256` and `.Images`, but not `.AppName`, nor " +
-			"the tags of a `digest` image.",
-		Exception: "the revision only looks like a tag, or the template makes all Applications share one branch",
-		Example: `
-			write_back {
-			  method      = "git"
-			  push_branch = "update-{{.AppName}}"
-			}`,
-	},
-	{
-		Code: codes.GitBranchNotTracked, Needs: Config | Git, Severity: Warning, Handling: Reported,
-		Cause: "Commits land on a branch that the Application does not follow.",
-		Fix:   "Make `branch` the `target_revision`. To review changes first, use `push_branch`.",
-		Example: `
-			# The source's target_revision is "main".
-			write_back {
-			  method = "git"
-			  branch = "master"
-			}`,
-	},
-	{
-		Code: codes.GitTargetInvalid, Needs: Config, Severity: Error, Handling: Refused,
-		Cause: "The target is a bare path, or the path names the kustomization file in place of its directory. The updater " +
-			"may then overwrite that file. It is a finding if the updater cannot edit the file that is in git.",
-		Fix: "Set `target` to `helmvalues` or `kustomization`, and `path`.",
-		Example: `
-			write_back {
-			  method = "git"
-			  target = "values.yaml"
-			}`,
-	},
-	{
-		Code: codes.GitTargetNotRead, Needs: Config | Git, Severity: Error, Handling: Reported,
-		Cause:     "The updater commits to a file that the Application does not render, or that a later file overrides.",
-		Fix:       "Add the file to `value_files`, or correct `path`.",
-		Exception: "the override file goes to another repository than the source's, which may be a mirror",
-		Example: `
-			# The source's value_files has only values-prod.yaml.
-			write_back {
-			  method = "git"
-			  target = "helmvalues"
-			  path   = "values-production.yaml"
-			}`,
-	},
-	{
-		Code: codes.ForceUpdateRepeatsPullRequest, Versions: sincePullRequests, Needs: Cluster, Severity: Warning, Handling: Reported,
-		Cause: "A forced image that no Pod runs always looks out of date. Once git has the newest tag, the updater tries to " +
-			"open an empty pull request in every cycle, and fails.",
-		Fix: "Use `push_branch` in place of `pull_request`.",
-		Example: `
-			# The image is that of a CronJob.
-			force_update = true
-			write_back {
-			  method       = "git"
-			  pull_request = "github"
-			}`,
-	},
-	{
-		Code: codes.HelmvaluesNeedsPaths, Versions: before(1, 3, 0), Needs: Config, Severity: Error, Handling: Reported,
-		Cause: "With the target `helmvalues`, the updater has no default paths. If an image lacks an alias or one of its " +
-			"paths, the commit fails.",
-		Fix: "Set `alias`, and `helm { image_name, image_tag }` or `image_spec`.",
-		Example: `
-			# The target is helmvalues.
-			helm { image_tag = "image.tag" }`,
-	},
-	{
-		Code: codes.HelmvaluesOverwritten, Versions: since(1, 0, 0).before(1, 0, 1), Needs: Config, Severity: Error, Handling: Reported,
-		Cause: "The updater replaces the whole values file with a list of parameters.",
-		Fix:   "Upgrade the updater.",
-		Example: `
-			# The updater is 1.0.0.
-			write_back {
-			  method = "git"
-			  target = "helmvalues"
-			}`,
-	},
-	{
-		Code: codes.HelmvaluesImageNotRunning, Versions: since(1, 0, 1).before(1, 2, 0), Needs: Cluster, Severity: Error, Handling: Reported,
-		Cause: "With the target `helmvalues`, an image that is not running fails the whole commit, or has its constraint " +
-			"written as its tag.",
-		Fix: "Set `force_update`, remove the image, or upgrade the updater.",
-		Example: `
-			# The target is helmvalues, and this image is that of a CronJob.
-			name = "ghcr.io/acme/nightly-report"`,
-	},
-	{
-		Code: codes.HelmvaluesMaskedBySpec, Needs: Config | Cluster, Severity: Error, Handling: Reported,
-		Cause: "The Application sets the image's tag itself. That overrides the values file that the updater commits to.",
-		Fix:   "Remove the parameter or the inline value. Remove a leftover of `argocd` write-back with `prune_overrides`.",
-		Example: `
-			# The target is helmvalues.
-			parameter {
-			  name  = "image.tag"
-			  value = "1.4.2"
-			}`,
-	},
-	{
-		Code: codes.OverrideFileMasksSpec, Needs: Config | Git, Severity: Warning, Handling: Reported,
-		Cause: "Without a target, the updater commits an `.argocd-source-…yaml`, whose list replaces the Application's. Your " +
-			"other Helm parameters go stale, and since 1.3 they are lost. The file also hides `argocd` write-back if you " +
-			"leave git.",
-		Fix: "Use the target `helmvalues`, or move parameters to `values_object`. Delete the file when leaving git " +
-			"write-back.",
-		Exception: "parameters would be lost, or a plan leaves git write-back",
-		Example: `
-			# The source has a Helm parameter ingress.host.
-			write_back { method = "git" }`,
-	},
-	{
-		Code: codes.OverrideFileCopiesParameters, Versions: before(1, 3, 0), Needs: Config, Severity: Warning, Handling: Reported,
-		Cause: "The updater commits every Helm parameter to the override file, and one of them looks like a secret.",
-		Fix:   "Use the target `helmvalues`, or take the secret out of the parameters.",
-		Example: `
-			# The source has a Helm parameter db.password.
-			write_back { method = "git" }`,
-	},
-	{
-		Code: codes.OverrideFileLeftover, Needs: Git, Severity: Error, Handling: Reported,
-		Cause: "An `.argocd-source` file in the source's directory hides what the updater writes elsewhere. Git write-back " +
-			"leaves one behind.",
-		Fix: "Put the running tag where the updater now writes, then delete the file.",
-		Example: `
-			# The method was "git" before, and .argocd-source-api.yaml is still there.
-			write_back { method = "argocd" }`,
-	},
-	{
-		Code: codes.OverrideFileMisnamed, Needs: Cluster, Severity: Error, Handling: Reported,
-		Cause: "The updater is wrong about Argo CD's namespace, so it commits an override file under a name that Argo CD " +
-			"does not read.",
-		Fix: "Start the updater with `--argocd-namespace`, or set `target`.",
-		Example: `
-			# Argo CD runs in "argocd", and the updater in "updater", without --argocd-namespace.
-			write_back {
-			  method      = "git"
-			  credentials = "secret:argocd/git"
-			}`,
-	},
-	{
-		Code: codes.GitHostKeyUnknown, Needs: Cluster | Git, Severity: Error, Handling: Reported,
-		Cause: "With `repocreds` over SSH, Argo CD's known hosts do not have the key that the git server shows.",
-		Fix:   "Add the server's keys with `argoimage_known_host`.",
-		Example: `
-			# Argo CD has no key for git.example.com.
-			write_back {
-			  method     = "git"
-			  repository = "git@git.example.com:acme/deploy.git"
-			}`,
-	},
-	{
-		Code: codes.GitLoginRefused, Needs: Git, Severity: Error, Handling: Reported,
-		Cause: "The git server does not let the updater's credentials read the repository, or has no such repository.",
-		Fix:   "Renew the token or key, give it access, or correct the URL.",
-		Example: `
-			# The token in this Secret has expired.
-			write_back {
-			  method      = "git"
-			  credentials = "secret:argocd/git"
-			}`,
-	},
-	{
-		Code: codes.GitPushDenied, Needs: Git, Severity: Error, Handling: Reported,
-		Cause: "The updater's credentials may read the repository, but not push to it. The check cannot see whether a branch " +
-			"is protected.",
-		Fix: "Give the token, key or App write access.",
-		Example: `
-			# Argo CD's deploy key is read-only.
-			write_back { method = "git" }`,
-	},
-	{
-		Code: codes.GitBranchMissing, Needs: Git, Severity: Error, Handling: Reported,
-		Cause: "The branch that the updater starts its commits from does not exist.",
-		Fix:   "Create the branch, or correct `branch` or `target_revision`.",
-		Example: `
-			write_back {
-			  method = "git"
-			  branch = "mian"
-			}`,
-	},
-	{
-		Code: codes.GitTargetMissing, Needs: Git, Severity: Error, Handling: Reported,
-		Cause: "The target is `kustomization`, but the directory has no kustomization file. The updater does not create one.",
-		Fix:   "Correct `path`, or add the kustomization.",
-		Example: `
-			write_back {
-			  method = "git"
-			  target = "kustomization"
-			  path   = "/overlays/prd"
-			}`,
-	},
-	{
-		Code: codes.CommitNotDeployed, Needs: Cluster | Git, Severity: Error, Handling: Reported,
-		Cause:     "The Application is Synced to a commit that holds the new tag, and no Pod runs it.",
-		Fix:       "Set `helm { image_name, image_tag }` or `kustomize { image_name }` to what the manifests use.",
-		Exception: "the Application is Suspended or Degraded, so a rollout may be the cause",
-		Example: `
-			# The updater has committed image.tag, and the chart reads api.image.tag.
-			helm { image_tag = "image.tag" }`,
+			# The manifests say "image: placeholder".
+			image { name = "ghcr.io/acme/api" }`,
 	},
 }

@@ -10,7 +10,7 @@ var credentialEntries = []Entry{
 		Example: `pull_secret = "secret:argocd/login"`,
 	},
 	{
-		Code: codes.SecretUnreadable, Needs: Cluster, Severity: Error, Handling: Reported,
+		Code: codes.SecretUnreadable, Needs: Cluster, Severity: Error,
 		Cause: "The Secret or its key does not exist, or the updater may not read it.",
 		Fix:   "Create it in the updater's namespace, or correct the reference.",
 		Example: `
@@ -18,7 +18,7 @@ var credentialEntries = []Entry{
 			pull_secret = "pullsecret:argocd/gchr"`,
 	},
 	{
-		Code: codes.SecretCrossNamespace, Versions: since(1, 3, 0), Needs: Config, Severity: Error, Handling: Reported,
+		Code: codes.SecretCrossNamespace, Versions: since(1, 3, 0), Needs: Config, Severity: Error,
 		Cause: "A pull or git Secret is outside the Application's namespace, and the updater refuses it.",
 		Fix:   "Put the Secret beside the Application, or set the credentials on `argoimage_registry`.",
 		Example: `
@@ -26,23 +26,21 @@ var credentialEntries = []Entry{
 			pull_secret = "pullsecret:ci/ghcr"`,
 	},
 	{
-		Code: codes.SecretShapeInvalid, Needs: Cluster, Severity: Error, Handling: Reported,
-		Cause: "The Secret does not hold a login in the form that the updater reads. The login lacks a colon or ends in a " +
-			"newline, an entry of a Docker config lacks `auth`, or `secret:` names a Docker config.",
+		Code: codes.SecretShapeInvalid, Needs: Cluster, Severity: Error,
+		Cause:   "The Secret does not hold a login in the form that the updater reads. The login lacks a colon or ends in a newline, an entry of a Docker config lacks `auth`, or `secret:` names a Docker config.",
 		Fix:     "Write the Secret with `argoimage_registry_credentials`. Refer to a Docker config with `pullsecret:`.",
 		Example: `pull_secret = "secret:argocd/ghcr#.dockerconfigjson"`,
 	},
 	{
-		Code: codes.PullsecretHostMismatch, Needs: Cluster, Severity: Error, Handling: Reported,
-		Cause: "No key under `auths` in the Secret starts with the address of the registry's API. That is usual for Docker " +
-			"Hub, where the updater needs `registry-1.docker.io`.",
-		Fix: "Write the Secret with `argoimage_registry_credentials`.",
+		Code: codes.PullsecretHostMismatch, Needs: Cluster, Severity: Error,
+		Cause: "No key under `auths` in the Secret starts with the address of the registry's API. That is usual for Docker Hub, where the updater needs `registry-1.docker.io`.",
+		Fix:   "Write the Secret with `argoimage_registry_credentials`.",
 		Example: `
 			# The Secret's key is https://index.docker.io/v1/.
 			pull_secret = "pullsecret:argocd/docker-hub"`,
 	},
 	{
-		Code: codes.GitURLUnsupported, Needs: Config, Severity: Error, Handling: Reported,
+		Code: codes.GitURLUnsupported, Needs: Config, Severity: Error,
 		Cause: "Credentials from a Secret work only with an HTTPS URL, or an SSH one that has a user.",
 		Fix:   "Set `repository` to such a URL.",
 		Example: `
@@ -53,26 +51,26 @@ var credentialEntries = []Entry{
 			}`,
 	},
 	{
-		Code: codes.GitCredentialsMissing, Needs: Cluster, Severity: Error, Handling: Reported,
-		Cause: "Argo CD has no Secret with credentials for the repository, or the Secret lacks the keys for its kind of URL. " +
-			"Credentials in `argocd-cm`, which Argo CD 3 no longer reads, do not count.",
-		Fix: "Write them with `argoimage_git_credentials`.",
+		Code: codes.GitCredentialsMissing, Needs: Cluster, Severity: Error,
+		Cause: "Argo CD has no Secret with credentials for the repository, or the Secret lacks the keys for its kind of URL. Credentials in `argocd-cm`, which Argo CD 3 no longer reads, do not count.",
+		Fix:   "Write them with `argoimage_git_credentials`.",
 		Example: `
 			# The repository is public, so Argo CD has no credentials for it.
 			write_back { method = "git" }`,
 	},
 	{
-		Code: codes.KnownHostsReverted, Needs: Cluster, Severity: Warning, Handling: Reported,
+		Code: codes.KnownHostsReverted, Needs: Cluster, Severity: Warning,
 		Cause: "Helm or Argo CD owns `argocd-ssh-known-hosts-cm`, and may remove what `argoimage_known_host` writes there.",
 		Fix:   "Give that owner the lines. Argo CD's Helm chart takes them as `configs.ssh.extraHosts`.",
-		Example: `# Argo CD was installed with its Helm chart.
-resource "argoimage_known_host" "forge" {
-  host = "git.example.com"
-  keys = [var.host_key]
-}`,
+		Example: `
+			# Argo CD was installed with its Helm chart.
+			resource "argoimage_known_host" "forge" {
+			  host = "git.example.com"
+			  keys = [var.host_key]
+			}`,
 	},
 	{
-		Code: codes.PullRequestNeedsToken, Versions: since(1, 2, 0), Needs: Cluster, Severity: Error, Handling: Reported,
+		Code: codes.PullRequestNeedsToken, Versions: since(1, 2, 0), Needs: Cluster, Severity: Error,
 		Cause: "A pull request cannot be opened with an SSH key.",
 		Fix:   "Use an HTTPS `repository`, with a token or a GitHub App.",
 		Example: `
@@ -86,17 +84,15 @@ resource "argoimage_known_host" "forge" {
 
 var registriesEntries = []Entry{
 	{
-		Code: codes.RegistryCredentialsStale, Needs: Cluster, Severity: Warning, Handling: Reported,
-		Cause: "The updater keeps a registry's credentials after they have expired or were rotated. Without " +
-			"`credentials_expire`, it keeps them until it restarts. Before 1.2, an expiry as long as the token's life is " +
-			"also too long.",
-		Fix: "Set `credentials_expire` well below the life of the token, such as `30m`.",
+		Code: codes.RegistryCredentialsStale, Needs: Cluster, Severity: Warning,
+		Cause: "The updater keeps a registry's credentials after they have expired or were rotated. Without `credentials_expire`, it keeps them until it restarts. Before 1.2, an expiry as long as the token's life is also too long.",
+		Fix:   "Set `credentials_expire` well below the life of the token: `30m`, or `3m` for Google's registries.",
 		Example: `
 			# In an argoimage_registry for ECR, whose tokens last 12 hours.
 			credentials = "ext:/scripts/ecr-login.sh"`,
 	},
 	{
-		Code: codes.RegistriesConfNotLoaded, Needs: Cluster, Severity: Warning, Handling: Reported,
+		Code: codes.RegistriesConfNotLoaded, Needs: Cluster, Severity: Warning,
 		Cause: "`registries.conf` changed after the updater started, and the updater reads it only at its start.",
 		Fix:   "Restart the updater, or set `restart_updater`.",
 		Example: `
@@ -105,7 +101,7 @@ var registriesEntries = []Entry{
 			}`,
 	},
 	{
-		Code: codes.RegistriesConfReverted, Needs: Cluster, Severity: Warning, Handling: Reported,
+		Code: codes.RegistriesConfReverted, Needs: Cluster, Severity: Warning,
 		Cause: "Helm or Argo CD owns the updater's ConfigMap, and may undo what `argoimage_registry` writes there.",
 		Fix:   "Give that owner the registries, with the function `registries_conf`.",
 		Example: `
@@ -122,29 +118,26 @@ var registriesEntries = []Entry{
 			  credential: pullsecret:argocd/ghcr`,
 	},
 	{
-		Code: codes.RegistryPrefixMismatch, Needs: Config, Severity: Error, Handling: Reported,
-		Cause: "No image reaches the entry, or the wrong ones do. The prefix has a scheme, also matches other hosts, or is " +
-			"hidden by an entry for its host.",
-		Fix: "Write the host as the images spell it.",
+		Code: codes.RegistryPrefixMismatch, Needs: Config, Severity: Error,
+		Cause: "No image reaches the entry, or the wrong ones do. The prefix has a scheme, also matches other hosts, or is hidden by an entry for its host.",
+		Fix:   "Write the host as the images spell it.",
 		Example: `
 			# In registries.conf.
 			- prefix: https://ghcr.io`,
 	},
 	{
-		Code: codes.RegistryPrefixDuplicate, Needs: Cluster, Severity: Warning, Handling: Reported,
-		Cause: "Two entries of `registries.conf` have the same prefix. The last one wins, and the other's credentials are " +
-			"never used.",
-		Fix: "Remove one of them. To use another login for some images, set their `pull_secret`.",
+		Code: codes.RegistryPrefixDuplicate, Needs: Cluster, Severity: Warning,
+		Cause: "Two entries of `registries.conf` have the same prefix. The last one wins, and the other's credentials are never used.",
+		Fix:   "Remove one of them. To use another login for some images, set their `pull_secret`.",
 		Example: `
 			# In registries.conf.
 			- {name: Team A, prefix: ghcr.io, credentials: "pullsecret:argocd/a"}
 			- {name: Team B, prefix: ghcr.io, credentials: "pullsecret:argocd/b"}`,
 	},
 	{
-		Code: codes.DockerHubEntryIncomplete, Needs: Config, Severity: Warning, Handling: Reported,
-		Cause: "An entry for `docker.io` is not the default, or lacks the namespace `library`. An image such as `nginx` then " +
-			"goes without its login, or is not found.",
-		Fix: "Set `default = true` and `default_namespace = \"library\"`.",
+		Code: codes.DockerHubEntryIncomplete, Needs: Config, Severity: Warning,
+		Cause: "An entry for `docker.io` is not the default, or lacks the namespace `library`. An image such as `nginx` then goes without its login, or is not found.",
+		Fix:   "Set `default = true` and `default_namespace = \"library\"`.",
 		Example: `
 			resource "argoimage_registry" "hub" {
 			  name    = "Docker Hub"
@@ -153,10 +146,9 @@ var registriesEntries = []Entry{
 			}`,
 	},
 	{
-		Code: codes.TagsortmodeDisablesMetadata, Needs: Config, Severity: Error, Handling: Reported,
-		Cause: "A tag sort mode keeps the updater from reading manifests, so `digest` gets no digest and `newest-build` no " +
-			"dates.",
-		Fix: "Remove `tag_sort_mode`.",
+		Code: codes.TagsortmodeDisablesMetadata, Needs: Config, Severity: Error,
+		Cause: "A tag sort mode keeps the updater from reading manifests, so `digest` gets no digest and `newest-build` no dates.",
+		Fix:   "Remove `tag_sort_mode`.",
 		Example: `
 			# In an argoimage_registry.
 			tag_sort_mode = "latest-last"`,

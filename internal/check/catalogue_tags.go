@@ -16,7 +16,7 @@ var tagEntries = []Entry{
 		Example: `constraint = "latest"`,
 	},
 	{
-		Code: codes.ConstraintPinsVersion, Needs: Config, Severity: Warning, Handling: Reported,
+		Code: codes.ConstraintPinsVersion, Needs: Config, Severity: Warning,
 		Cause:   "The constraint is one exact version, so the image never moves past it.",
 		Fix:     "Write a range such as `~1.4`. To hold the image at one tag on purpose, use `pin`.",
 		Example: `constraint = "1.4.2"`,
@@ -37,8 +37,7 @@ var tagEntries = []Entry{
 	},
 	{
 		Code: codes.PinInvalid, Needs: Config, Severity: Error, Handling: Refused,
-		Cause: "`pin` is a range, or a digest with no tag. Or it has a digest where nothing deploys one: " +
-			"under git write-back, or in an ApplicationSet.",
+		Cause:   "`pin` is a range, or a digest with no tag. Or it has a digest where nothing deploys one: under git write-back, or in an ApplicationSet.",
 		Fix:     "Write a tag, or `tag@sha256:…` under `argocd` write-back.",
 		Example: `pin = "~1.4"`,
 	},
@@ -52,13 +51,12 @@ var tagEntries = []Entry{
 	},
 	{
 		Code: codes.AllowTagsInvalid, Needs: Config, Severity: Error, Handling: Refused,
-		Cause: "The filter is not a regular expression in RE2 syntax, so it allows no tag. It is a finding if the filter has " +
-			"white space, which no tag has.",
+		Cause:   "The filter is not a regular expression in RE2 syntax, so it allows no tag. A plan also reports white space in the filter, which no tag has.",
 		Fix:     "Write it without lookahead or backreferences, and exclude tags with `ignore_tags`.",
 		Example: `allow_tags = "^(?!rc)"`,
 	},
 	{
-		Code: codes.AllowTagsUnanchored, Needs: Registry, Severity: Warning, Handling: Reported,
+		Code: codes.AllowTagsUnanchored, Needs: Registry, Severity: Warning,
 		Cause: "The filter matches a part of a tag that you did not mean, and that tag wins.",
 		Fix:   "Anchor it with `^` and `$`.",
 		Example: `
@@ -67,14 +65,13 @@ var tagEntries = []Entry{
 	},
 	{
 		Code: codes.IgnoreTagsNotGlob, Needs: Config, Severity: Error, Handling: Refused,
-		Cause: "A pattern is a regular expression or a malformed glob, so it ignores nothing. It is a finding if the glob " +
-			"has white space, or matches only a part of the tag that wins.",
+		Cause:     "A pattern is a regular expression or a malformed glob, so it ignores nothing. A plan also reports a glob that has white space, or that matches only a part of the tag that wins.",
 		Fix:       "Write a glob over the whole tag, such as `*-rc*`.",
 		Exception: "the glob is valid, but matches no whole tag",
 		Example:   `ignore_tags = [".*-rc$"]`,
 	},
 	{
-		Code: codes.NoEligibleTag, Needs: Registry, Severity: Error, Handling: Reported,
+		Code: codes.NoEligibleTag, Needs: Registry, Severity: Error,
 		Cause: "The filters and the constraint leave no tag, or the followed tag does not exist.",
 		Fix:   "Widen the setting that the message names, or push a matching tag.",
 		Example: `
@@ -82,7 +79,7 @@ var tagEntries = []Entry{
 			allow_tags = "^v"`,
 	},
 	{
-		Code: codes.PrereleaseEligible, Versions: before(1, 3, 0), Needs: Registry, Severity: Warning, Handling: Reported,
+		Code: codes.PrereleaseEligible, Versions: before(1, 3, 0), Needs: Registry, Severity: Warning,
 		Cause: "With no constraint, a release candidate or a variant such as `-alpine` wins.",
 		Fix:   "Set `constraint = \"*\"` or a narrower range.",
 		Example: `
@@ -90,9 +87,8 @@ var tagEntries = []Entry{
 			name = "ghcr.io/acme/api"`,
 	},
 	{
-		Code: codes.PrereleaseExcluded, Needs: Registry, Severity: Warning, Handling: Reported,
-		Cause: "The tags that you want have a suffix such as `-alpine`. That makes them prereleases, which the constraint " +
-			"excludes.",
+		Code: codes.PrereleaseExcluded, Needs: Registry, Severity: Warning,
+		Cause:     "The tags that you want have a suffix such as `-alpine`. That makes them prereleases, which the constraint excludes.",
 		Fix:       "End a bound with `-0`, as in `1.x-0`, and choose the variant with `allow_tags`.",
 		Exception: "no other tag is eligible",
 		Example: `
@@ -100,7 +96,7 @@ var tagEntries = []Entry{
 			allow_tags = "-alpine$"`,
 	},
 	{
-		Code: codes.NumericTagWins, Needs: Registry, Severity: Warning, Handling: Reported,
+		Code: codes.NumericTagWins, Needs: Registry, Severity: Warning,
 		Cause: "A date, a build number or an all-digit commit id counts as a huge version and beats every release.",
 		Fix:   "Set a constraint, or `allow_tags`.",
 		Example: `
@@ -108,7 +104,7 @@ var tagEntries = []Entry{
 			name = "ghcr.io/acme/api"`,
 	},
 	{
-		Code: codes.LeadingZeroSkipped, Versions: since(0, 16, 0).before(0, 17, 0), Needs: Registry, Severity: Warning, Handling: Reported,
+		Code: codes.LeadingZeroSkipped, Versions: since(0, 16, 0).before(0, 17, 0), Needs: Registry, Severity: Warning,
 		Cause: "Tags such as `22.04` do not count as versions.",
 		Fix:   "Upgrade the updater, or use `alphabetical`.",
 		Example: `
@@ -116,7 +112,7 @@ var tagEntries = []Entry{
 			name = "ubuntu"`,
 	},
 	{
-		Code: codes.RunningTagNotSemver, Versions: before(1, 1, 1), Needs: Cluster, Severity: Error, Handling: Reported,
+		Code: codes.RunningTagNotSemver, Versions: before(1, 1, 1), Needs: Cluster, Severity: Error,
 		Cause: "The `semver` strategy gives up while the running tag is not a version.",
 		Fix:   "Deploy a version once, with `pin`, or upgrade the updater.",
 		Example: `
@@ -124,17 +120,15 @@ var tagEntries = []Entry{
 			constraint = "~1"`,
 	},
 	{
-		Code: codes.Downgrade, Needs: Cluster | Registry, Severity: Warning, Handling: Reported,
-		Cause: "The tag that wins is older than the one that runs. The updater does not compare the two, so it rolls the " +
-			"image back.",
-		Fix: "Change the constraint, the filters or the strategy, so that the running tag can win. If you mean to roll " +
-			"back, use `pin`.",
+		Code: codes.Downgrade, Needs: Cluster | Registry, Severity: Warning,
+		Cause: "The tag that wins is older than the one that runs. The updater does not compare the two, so it rolls the image back.",
+		Fix:   "Change the constraint, the filters or the strategy, so that the running tag can win. If you mean to roll back, use `pin`.",
 		Example: `
 			# The Pods run 1.5.0.
 			constraint = "~1.4"`,
 	},
 	{
-		Code: codes.NumbersSortedAsText, Needs: Registry, Severity: Error, Handling: Reported,
+		Code: codes.NumbersSortedAsText, Needs: Registry, Severity: Error,
 		Cause: "The `alphabetical` strategy sorts numbers as text, so `main-9` beats `main-10` and every later build.",
 		Fix:   "Use `newest-build`, or `semver` for releases. Or pad the numbers with zeros when you tag a build.",
 		Example: `
@@ -142,9 +136,8 @@ var tagEntries = []Entry{
 			allow_tags = "^main-[0-9]+$"`,
 	},
 	{
-		Code: codes.FloatingTagWins, Needs: Registry, Severity: Warning, Handling: Reported,
-		Cause: "A tag that moves, such as `latest` or a branch's name, wins under `newest-build` or `alphabetical`. Its name " +
-			"stays the same when it moves, so nothing new is deployed.",
+		Code: codes.FloatingTagWins, Needs: Registry, Severity: Warning,
+		Cause:     "A tag that moves, such as `latest` or a branch's name, wins under `newest-build` or `alphabetical`. Its name stays the same when it moves, so nothing new is deployed. A tag counts as moving if it has no number, no commit id and no serial letter as in `rel-b`.",
 		Fix:       "Set `allow_tags` to the pattern of your build tags. To follow a tag as it moves, use `digest`.",
 		Exception: "the tag that wins is a signature or an attestation",
 		Example: `
@@ -152,7 +145,7 @@ var tagEntries = []Entry{
 			strategy = "alphabetical"`,
 	},
 	{
-		Code: codes.BuildDatesEqual, Needs: Registry, Severity: Warning, Handling: Reported,
+		Code: codes.BuildDatesEqual, Needs: Registry, Severity: Warning,
 		Cause: "Reproducible builds all have the same date, so under `newest-build` the tag's name decides.",
 		Fix:   "Stamp builds with the commit's time, or use tags that sort.",
 		Example: `
@@ -160,7 +153,7 @@ var tagEntries = []Entry{
 			strategy = "newest-build"`,
 	},
 	{
-		Code: codes.PlatformMismatch, Needs: Registry, Severity: Error, Handling: Reported,
+		Code: codes.PlatformMismatch, Needs: Registry, Severity: Error,
 		Cause:     "The newest tags have no image for the wanted platform. `validate` refuses a platform that is malformed.",
 		Fix:       "Set `platforms` to one that the image is built for, such as `linux/arm64`.",
 		Exception: "an older tag is still eligible, or `platforms` is not set",
@@ -170,68 +163,44 @@ var tagEntries = []Entry{
 			platforms = ["linux/arm64"]`,
 	},
 	{
-		Code: codes.PlatformsIgnored, Needs: Config, Severity: Warning, Handling: Reported,
-		Cause: "The strategies `semver` and `alphabetical` read no manifests, so they also pick a tag that lacks the " +
-			"platform.",
-		Fix: "Remove `platforms`, or filter by name with `allow_tags`.",
+		Code: codes.PlatformsIgnored, Needs: Config, Severity: Warning,
+		Cause: "The strategies `semver` and `alphabetical` read no manifests, so they also pick a tag that lacks the platform.",
+		Fix:   "Remove `platforms`, or filter by name with `allow_tags`.",
 		Example: `
 			strategy  = "semver"
 			platforms = ["linux/arm64"]`,
 	},
 	{
-		Code: codes.SignatureUnverified, Versions: since(1, 3, 0), Needs: Cluster | Registry, Severity: Error, Handling: Reported,
-		Cause: "The tag that wins is unsigned, or the key's Secret is missing. The updater does not fall back to an older " +
-			"tag.",
-		Fix: "Sign the image, or correct `cosign_key`.",
+		Code: codes.SignatureUnverified, Versions: since(1, 3, 0), Needs: Cluster | Registry, Severity: Error,
+		Cause: "The tag that wins is unsigned, or the key's Secret is missing. The updater does not fall back to an older tag.",
+		Fix:   "Sign the image, or correct `cosign_key`.",
 		Example: `
 			# The newest tag has no signature.
 			verification { enabled = true }`,
 	},
 	{
-		Code: codes.ImageNotFound, Needs: Registry, Severity: Error, Handling: Reported,
-		Cause: "The registry lacks a declared, pinned or written tag or digest, so new Pods end in ImagePullBackOff.",
+		Code: codes.ImageNotFound, Needs: Registry, Severity: Error,
+		Cause: "The registry lacks the tag or digest that is pinned, or that the spec holds, so new Pods end in ImagePullBackOff.",
 		Fix:   "Push the image, or correct the tag.",
 		Example: `
 			# The tag is 1.4.2, without the "v".
 			pin = "v1.4.2"`,
 	},
 	{
-		Code: codes.KustomizeRenameKeepsTag, Versions: before(1, 2, 0), Needs: Cluster | Registry, Severity: Error, Handling: Reported,
-		Cause: "If no tag is eligible and the image has a Kustomize name, the updater deploys the new repository with the " +
-			"old image's tag.",
-		Fix: "Make a tag eligible, or upgrade the updater.",
+		Code: codes.KustomizeRenameKeepsTag, Versions: before(1, 2, 0), Needs: Cluster | Registry, Severity: Error,
+		Cause: "If no tag is eligible and the image has a Kustomize name, the updater deploys the new repository with the old image's tag.",
+		Fix:   "Make a tag eligible, or upgrade the updater.",
 		Example: `
 			# The manifests have placeholder:0.1, and the repository has no version tags.
 			kustomize { image_name = "placeholder" }`,
 	},
 	{
-		Code: codes.RegistryUnreachable, Needs: Registry, Severity: Warning, Handling: Reported,
-		Cause: "The registry refuses the login, lacks the repository, speaks plain HTTP or has a private certificate " +
-			"authority.",
+		Code: codes.RegistryUnreachable, Needs: Registry, Severity: Warning,
+		Cause:     "The registry refuses the login, lacks the repository, speaks plain HTTP or has a private certificate authority.",
 		Fix:       "Correct the name or the credentials, or describe the registry with `argoimage_registry`.",
 		Exception: "the registry has no such repository or, in a data source, refuses the updater's own login",
 		Example: `
 			# The repository is private, and neither the image nor its registry has a login.
 			name = "ghcr.io/acme/api"`,
-	},
-	{
-		Code: codes.HelmParameterUnused, Needs: Git, Severity: Error, Handling: Reported,
-		Cause: "The chart does not read the parameter that the updater sets, or puts its own registry before it. The " +
-			"provider sees this in the chart's files in git, or through the `argocd` connection.",
-		Fix:       "Set `helm { image_name, image_tag }` to the values that the chart reads.",
-		Exception: "the parameter is only missing from the chart's values, so a template may still read it",
-		Example: `
-			# The chart reads api.image.tag.
-			helm { image_tag = "image.tag" }`,
-	},
-	{
-		Code: codes.KustomizeNameMismatch, Needs: Cluster | Git, Severity: Error, Handling: Reported,
-		Exception: "the only sign is a container with a bare name, such as `api-image`",
-		Cause: "The manifests call the image by another name, so the updater's entry matches nothing. Or the updater would " +
-			"replace an `old=new` entry with one that lacks the old name.",
-		Fix: "Set `kustomize { image_name }` to the name in the manifests.",
-		Example: `
-			# The manifests say "image: placeholder".
-			image { name = "ghcr.io/acme/api" }`,
 	},
 }

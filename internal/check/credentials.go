@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
-	"time"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
 	"github.com/argoimage/terraform-provider-argoimage/internal/credentials"
@@ -42,7 +40,7 @@ func (f *Facts) credential(image *Image) (updater.Credential, bool) {
 	return c, err == nil
 }
 
-// entryCredential returns the credentials of an image's registry, if the updater reads them even though the image has its own.
+// entryCredential returns the credentials of the registry of an image that has its own. Before 1.2 the updater reads both.
 func (f *Facts) entryCredential(image *Image) (updater.Credential, bool) {
 	entry, _ := f.registryEntry(image)
 	c, err := updater.ParseCredential(entry.Credentials)
@@ -59,13 +57,16 @@ func (f *Facts) GitSecret() (object.Ref, bool) {
 // WantedSecrets lists the Secrets that the rules look at. The Installation must be known first.
 func (f *Facts) WantedSecrets() []object.Ref {
 	var refs []object.Ref
-	for i := range f.Images {
-		for _, credential := range []func(*Image) (updater.Credential, bool){f.credential, f.entryCredential} {
-			if c, ok := credential(&f.Images[i]); ok && c.Secret.Name != "" && !slices.Contains(refs, c.Secret) {
-				refs = append(refs, c.Secret)
-			}
+	addSecretOf := func(c updater.Credential, used bool) {
+		if used && c.Secret.Name != "" && !slices.Contains(refs, c.Secret) {
+			refs = append(refs, c.Secret)
 		}
-		if ref, ok := f.keySecret(&f.Images[i]); ok {
+	}
+	for i := range f.Images {
+		image := &f.Images[i]
+		addSecretOf(f.credential(image))
+		addSecretOf(f.entryCredential(image))
+		if ref, ok := f.keySecret(image); ok {
 			refs = append(refs, ref)
 		}
 	}
@@ -199,7 +200,7 @@ func aboutRegistryEntry(entry registriesconf.Entry, finding *Finding) *Finding {
 	if finding == nil {
 		return nil
 	}
-	finding.Message = "The registry " + strconv.Quote(entry.Name) + " of registries.conf has unusable credentials. " + finding.Message
+	finding.Message = fmt.Sprintf("The registry %q of registries.conf has unusable credentials. %s", entry.Name, finding.Message)
 	return finding.withSubject("registry " + entry.ID())
 }
 
@@ -246,18 +247,4 @@ func pushUnusable(f *Facts) *Finding {
 		finding.Absent = !push.HasRepoCreds(f.RepoCreds)
 	}
 	return finding
-}
-
-// LastWritten returns when the manager of a key of an object's data last changed the object. An empty key stands for
-// any key. The result is zero if the object does not record it.
-func LastWritten(o object.Object, key string) time.Time {
-	var last time.Time
-	for _, writer := range o.Child("metadata").Children("managedFields") {
-		data := writer.Child("fieldsV1", "f:data")
-		at, err := time.Parse(time.RFC3339, writer.GetString("time"))
-		if err == nil && at.After(last) && data != nil && (key == "" || data["f:"+key] != nil) {
-			last = at
-		}
-	}
-	return last
 }

@@ -61,7 +61,8 @@ func dropsField(f *Facts) *Finding {
 // whereSet returns the JSON path at which the Application gives one of newFields a value other than its default, or "".
 func (a *Application) whereSet(path string) string {
 	if strings.HasPrefix(path, "syncPolicy.") {
-		if a.Raw.Child("spec").At(path) == (path != automatedEnabled) {
+		byDefault := path == automatedEnabled
+		if value, isSet := a.Raw.Child("spec").At(path).(bool); isSet && value != byDefault {
 			return "spec." + path
 		}
 		return ""

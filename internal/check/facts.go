@@ -75,7 +75,7 @@ type Image struct {
 	Written string
 	// Committed is the same for the file that git write-back edits.
 	Committed string
-	// FromGit is the one that Argo CD would deploy if the spec had no entry for the image, or "" if the files do not tell.
+	// FromGit is the tag that Argo CD would deploy if the spec had no entry for the image, or "" if the files do not tell.
 	FromGit string
 	// Listing is nil unless the registry was asked.
 	Listing *Listing
@@ -146,7 +146,8 @@ func OfAnnotations(app *Application, version updater.Version, adopted bool) *Fac
 
 // OfReference starts the facts of a reference, for one Application or, if app is nil, by itself.
 func OfReference(ref Reference, app *Application, version updater.Version) *Facts {
-	f := &Facts{Ref: object.Ref{Namespace: VisibleNamespace(ref.Updater, version)}, Version: version, App: app, Reference: &ref}
+	f := &Facts{Version: version, App: app, Reference: &ref}
+	f.Ref.Namespace = VisibleNamespace(ref.Updater, version)
 	if app != nil {
 		f.Ref = app.Ref()
 	}
@@ -158,6 +159,7 @@ func OfReference(ref Reference, app *Application, version updater.Version) *Fact
 }
 
 // VisibleNamespace returns the namespace whose Applications an ImageUpdater sees.
+// Only 1.1.0 and the releases before 1.0.3 honour spec.namespace.
 func VisibleNamespace(r *updater.Resource, v updater.Version) string {
 	if v.AtLeast(1, 0, 3) && v != (updater.Version{Major: 1, Minor: 1}) {
 		return r.Metadata.Namespace
@@ -165,6 +167,7 @@ func VisibleNamespace(r *updater.Resource, v updater.Version) string {
 	return cmp.Or(r.Spec.Namespace, r.Metadata.Namespace)
 }
 
+// track fills in the images and the write-back, with what the Application shows of each image.
 func (f *Facts) track(tracking updater.Tracking, faults []*updater.Fault) {
 	f.WriteBack, f.Faults = tracking.WriteBack, faults
 	if f.App != nil && len(tracking.Images) > 0 {
@@ -233,6 +236,14 @@ func (i *Image) readsManifests() bool {
 // Selector returns the image's Selector, which also reads the build date of the running tag.
 func (i *Image) Selector(v updater.Version) updater.Selector {
 	return i.Tracked.Selector(v).WithRunning(updater.Deref(i.Running).Tag)
+}
+
+// RunningTag returns the "tag", "tag@digest" or "@digest" that the Pods run, or "".
+func (i *Image) RunningTag() string {
+	if i.Running == nil {
+		return ""
+	}
+	return versionOf(*i.Running)
 }
 
 // tracking returns the wiring that the facts were started from.

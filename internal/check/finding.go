@@ -43,7 +43,7 @@ type Finding struct {
 	At      updater.Place
 	// Needs is what had to be read to see the problem. It defaults to the Rule's.
 	Needs Needs
-	// Absent is set if the same apply may yet fix the problem in another object, usually by creating that object.
+	// Absent is set if the problem lies in another object, which the same apply may still create or correct.
 	Absent bool
 	// LooksMisspelt is set if the absent object's name is close to that of one that exists. A plan then reports it anyway.
 	LooksMisspelt bool

@@ -45,13 +45,13 @@ func (g *Gate) Look(wirings []*Facts, findings []Finding) Verdict {
 	if image == nil {
 		return Verdict{Hopeless: true, Status: problem}
 	}
-	findings = slices.DeleteFunc(slices.Clone(findings), func(finding Finding) bool {
+	faults := slices.DeleteFunc(slices.Clone(findings), func(finding Finding) bool {
 		return finding.Severity != Error || !finding.concerns(image)
 	})
 	if g.Tag == "" {
-		return g.lookForStableTag(f, image, findings)
+		return g.lookForStableTag(f, image, faults)
 	}
-	return g.lookForTag(f, image, findings)
+	return g.lookForTag(f, image, faults)
 }
 
 // image returns the image that the goal is about, or else says why there is none.
@@ -84,7 +84,7 @@ func (g *Gate) lookForStableTag(f *Facts, image *Image, faults []Finding) Verdic
 	tag := f.stableTag(image)
 	since := g.observe(f, tag)
 	if tag != "" {
-		return g.soak(f, image, tag, since)
+		return g.judgeStableTime(f, image, tag, since)
 	}
 	if f.App.isStable() && len(f.ownTags(image)) == 0 {
 		return Verdict{Hopeless: true, Status: fmt.Sprintf("No Pod runs %s, so no tag of it is stable. "+
@@ -117,13 +117,14 @@ func (g *Gate) lookForTag(f *Facts, image *Image, faults []Finding) Verdict {
 	case progress.Stage == Live && g.StableFor == 0:
 		return Verdict{Reached: true, Status: fmt.Sprintf("%s:%s is live.", image.Name(), tag)}
 	case steadyTag != "":
-		return g.soak(f, image, tag, since)
+		return g.judgeStableTime(f, image, tag, since)
 	case progress.Stage == Live:
 		return Verdict{Status: fmt.Sprintf("%s:%s is live, but the Application is not Synced and Healthy.", image.Name(), tag)}
 	}
 
 	verdict := Verdict{Status: fmt.Sprintf("The stage of %s:%s is %s. %s", image.Name(), tag, progress.Stage, progress.Reason)}
-	needsUpdater := progress.Stage == NotWritten || progress.Stage == Unknown && !f.isWritten(image, tag) && !f.runsTag(image, tag)
+	needsUpdater := progress.Stage == NotWritten ||
+		progress.Stage == Unknown && !f.isWritten(image, tag) && !f.runsTag(image, tag)
 	switch {
 	case hasAny(faults, blockSync...), hasAny(faults, notRendered...):
 		verdict.Hopeless = true
@@ -194,7 +195,8 @@ func (g *Gate) observe(f *Facts, tag string) time.Time {
 	return later(recorded, g.steadySince)
 }
 
-func (g *Gate) soak(f *Facts, image *Image, tag string, since time.Time) Verdict {
+// judgeStableTime says whether a tag has been stable for as long as the goal asks.
+func (g *Gate) judgeStableTime(f *Facts, image *Image, tag string, since time.Time) Verdict {
 	status := fmt.Sprintf("%s:%s has been stable since %s.", image.Name(), tag, since.UTC().Format(time.RFC3339))
 	until := since.Add(g.StableFor)
 	if g.StableFor == 0 || !f.Now.Before(until) {
@@ -204,7 +206,8 @@ func (g *Gate) soak(f *Facts, image *Image, tag string, since time.Time) Verdict
 	return Verdict{Status: status}
 }
 
-// hasAny reports whether a finding has one of the codes. An updater with no ready Pod may be restarting, so that is left out.
+// hasAny reports whether a finding has one of the codes. An updater with no ready Pod does not count,
+// because it may be restarting.
 func hasAny(findings []Finding, list ...codes.Code) bool {
 	return slices.ContainsFunc(findings, func(f Finding) bool {
 		return slices.Contains(list, f.Code) && (f.Code != codes.UpdaterNotRunning || !f.Absent)

@@ -42,7 +42,8 @@ func (f *Facts) GitKnown() bool {
 		return false
 	}
 	return f.App == nil || !slices.ContainsFunc(f.App.Sources(), func(s application.Source) bool {
-		return unknown.In(s.RepoURL, s.Path, s.Chart, s.Ref, s.TargetRevision) || s.Helm != nil && unknown.In(s.Helm.ValueFiles...)
+		return unknown.In(s.RepoURL, s.Path, s.Chart, s.Ref, s.TargetRevision) ||
+			s.Helm != nil && unknown.In(s.Helm.ValueFiles...)
 	})
 }
 
@@ -173,13 +174,14 @@ func valuesMasked(f *Facts, image *Image) *Finding {
 	if !f.writesValuesFile() {
 		return nil
 	}
-	const cause = "The Application sets %s itself, %s, and that beats every values file: the updater commits new tags, and none is deployed. "
+	const cause = "The Application sets %s itself, %s, and that beats every values file: " +
+		"the updater commits new tags, and none is deployed. "
 	name, _ := tagEntry(image.Tracked, updater.Helm)
 	source := slices.Index(f.App.sourceTypes(), updater.Helm)
 	if f.source().Helm != nil || source < 0 {
 		source = f.Source
 	}
-	if slices.ContainsFunc(entriesOf(f.App.Sources()[source], updater.Helm), func(e updater.Entry) bool { return e.Name == name }) {
+	if slices.Contains(entryNames(entriesOf(f.App.Sources()[source], updater.Helm)), name) {
 		finding := findingAt("helm.image_tag", cause+"Put the running tag into the values file, then remove the "+
 			"parameter. If argocd write-back left it there, prune_overrides = true removes it.",
 			name, "as a Helm parameter")
@@ -192,7 +194,8 @@ func valuesMasked(f *Facts, image *Image) *Finding {
 	return findingAt("helm.image_tag", cause+"Move it into the values file.", name, "in its inline values")
 }
 
-// kustomizationMasked needs no memory of who wrote the entry, so it also serves Applications that others manage.
+// kustomizationMasked finds an entry of the spec that overrides the kustomization which the updater commits to.
+// Unlike overrideOrphaned it need not know who wrote the entry, so it also serves Applications that others manage.
 func kustomizationMasked(f *Facts, image *Image) *Finding {
 	if !f.writesKustomization() || len(f.App.Orphans) > 0 {
 		return nil

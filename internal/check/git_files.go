@@ -1,7 +1,6 @@
 package check
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -80,7 +79,8 @@ func (f *Facts) deployingSource() int {
 // hasSeveral reports whether more than one source has a type.
 func (a *Application) hasSeveral(tool updater.Tool) bool {
 	types := a.sourceTypes()
-	return slices.Contains(types[slices.Index(types, tool)+1:], tool)
+	first := slices.Index(types, tool)
+	return slices.Contains(types[first+1:], tool)
 }
 
 // readOverrides lays those of the named override files that exist over a source, which may be nil.
@@ -134,7 +134,8 @@ func (f *Facts) readChart(s *sourceFiles) error {
 // referencedSource resolves a values file such as "$values/prod.yaml". The index is -1 if it names no source.
 func (a *Application) referencedSource(valuesFile string) (index int, path string) {
 	ref, path, _ := strings.Cut(valuesFile, "/")
-	return slices.IndexFunc(a.Sources(), func(s application.Source) bool { return s.Ref != "" && "$"+s.Ref == ref }), path
+	hasRef := func(s application.Source) bool { return s.Ref != "" && "$"+s.Ref == ref }
+	return slices.IndexFunc(a.Sources(), hasRef), path
 }
 
 // fileValues returns the values that the values files give together.
@@ -156,6 +157,14 @@ func (s *sourceFiles) overriding(tool updater.Tool, field string) string {
 	return ""
 }
 
+// listOverride returns the path of the override file that replaces the list to which the updater writes, or "".
+func (f *Facts) listOverride() string {
+	if f.files() == nil {
+		return ""
+	}
+	return f.files().overriding(f.Tool, entryLists[f.Tool])
+}
+
 // VersionFromGit returns the "tag" or "tag@digest" that Argo CD would deploy if the spec had no entry for an image.
 // It is "" if the files do not tell.
 func (f *Facts) VersionFromGit(image updater.Tracked) string {
@@ -163,9 +172,8 @@ func (f *Facts) VersionFromGit(image updater.Tracked) string {
 	if s == nil {
 		return ""
 	}
-	listIsFromFile := s.overriding(f.Tool, entryLists[f.Tool]) != ""
 	version := writtenVersion(image, f.Tool, s.merged.view)
-	if listIsFromFile && version != "" {
+	if f.listOverride() != "" && version != "" {
 		return version
 	}
 	switch f.Tool {
@@ -210,7 +218,7 @@ func (s *sourceFiles) helmVersion(image updater.Tracked) string {
 }
 
 func (s *sourceFiles) kustomizeVersion(image updater.Tracked, entries []updater.Entry) string {
-	dir, name := s.merged.view.Path, cmp.Or(image.Kustomize.Name, image.Name())
+	dir, name := s.merged.view.Path, kustomizeName(image)
 	kustomization, err := s.tree.Kustomization(dir)
 	if err != nil {
 		return ""

@@ -203,6 +203,10 @@ var gitFileCases = map[string]ruleCase{
 
 	"a commit that no Pod runs": {code: "commit-not-deployed", says: "the tag 1.1.0",
 		fires: scene{keys: inGit, status: syncedAt(head, "1.0.0"), edit: withFiles(kustomizeFiles, overridesImage)}, miss: scene{status: syncedAt(head, "1.1.0")}},
+	"a commit whose change Argo CD ignores": {code: "commit-not-deployed", says: "ignore_difference",
+		fires: scene{keys: inGit, status: syncedAt(head, "1.0.0"), edit: withFiles(kustomizeFiles, overridesImage),
+			spec: "ignoreDifferences: [{kind: Deployment, jsonPointers: [/spec/template/spec/containers/0/image]}]"},
+		miss: scene{status: syncedAt(head, "1.1.0")}},
 	"a commit that Argo CD has yet to see": {code: "commit-not-deployed", says: "3b9e1f07",
 		fires: scene{keys: inGit, status: syncedAt(head, "1.0.0"), edit: withFiles(kustomizeFiles, overridesImage)}, miss: scene{status: syncedAt("earlier", "1.0.0")}},
 }

@@ -33,6 +33,11 @@ func (f *Facts) targetPath() string {
 	return gitfiles.Join(f.App.Sources()[f.targetBase()].Path, back.Path)
 }
 
+// writesValuesFile reports whether the updater commits to a Helm values file.
+func (f *Facts) writesValuesFile() bool {
+	return f.WriteBack.InGit() && f.WriteBack.Declared().Target == updater.TargetHelmValues
+}
+
 func (f *Facts) writesKustomization() bool {
 	return f.WriteBack.InGit() && f.WriteBack.Declared().Target == updater.TargetKustomization
 }
@@ -40,7 +45,7 @@ func (f *Facts) writesKustomization() bool {
 // asTargetPath spells a directory as the path of a write_back block.
 func asTargetPath(dir string) string { return "/" + cmp.Or(gitfiles.Join(dir, ""), ".") }
 
-// targetNotRead needs no files. The rules below it in gitRules say more where the files were read.
+// targetNotRead goes by the spec alone. The rules after it in gitRules find more once the files have been read.
 func targetNotRead(f *Facts) *Finding {
 	if f.Repository() == "" {
 		return nil
@@ -84,7 +89,6 @@ func overrideFileNotRead(f *Facts) *Finding {
 
 // kustomizationOfOtherSource finds the updater looking for the kustomization in the directory of a chart that comes first.
 func kustomizationOfOtherSource(f *Facts) *Finding {
-	base, sources := f.targetBase(), f.App.Sources()
 	// An unknown version may be 0.x, which gets this right, unless the wiring is an ImageUpdater.
 	affected := f.Version.Known() || f.usesReference()
 	meansOwnDirectory := path.Clean(f.WriteBack.Declared().Path) == "."
@@ -94,40 +98,31 @@ func kustomizationOfOtherSource(f *Facts) *Finding {
 	}
 	return findingAt("write_back.path", "The updater takes the kustomization's directory from %s, and not from %s. "+
 		"It would edit the one in %q, so nothing is deployed. Write path = %q.",
-		describeSource(base, sources[base]), describeSource(f.Source, f.source()), "/"+f.targetPath(), asTargetPath(f.source().Path))
+		f.describeSource(f.targetBase()), f.describeSource(f.Source), "/"+f.targetPath(), asTargetPath(f.source().Path))
 }
 
 func valuesNotRead(f *Facts) *Finding {
 	file := f.targetPath()
+	var read []string
 	for i := range f.App.Sources() {
 		if f.mayReadValues(i, file) {
 			return nil
 		}
+		files, _ := f.valuesFilesOf(i) // They are known, since a source with unknown files may read any.
+		read = append(read, files...)
 	}
-	read, _ := f.valuesFilesInGit() // A source with unknown files may read any.
+	read = slices.Compact(read)
 	const cause = "The updater would commit to %s, which this Application does not read, so nothing is deployed. "
 	if len(read) == 0 {
 		return findingAt("write_back.path", cause+"It reads no values from git: add that repository as a source with "+
 			`ref = "values", and %q to value_files.`, file, "$values/"+file)
 	}
 	return findingAt("write_back.path", cause+"From git it reads %s. Write path = %q, or add the file to value_files.",
-		file, Enumerate(slices.Compact(read)), "/"+cmp.Or(updater.Nearest(file, read), read[len(read)-1]))
+		file, Enumerate(read), "/"+cmp.Or(updater.Nearest(file, read), read[len(read)-1]))
 }
 
-// valuesFilesInGit returns the paths and patterns of the values files that the Application reads from git.
+// valuesFilesOf returns the paths and patterns of the values files that a source reads from git.
 // They are not known if one has a variable or a URL in it.
-func (f *Facts) valuesFilesInGit() (files []string, known bool) {
-	for i := range f.App.Sources() {
-		ofSource, known := f.valuesFilesOf(i)
-		if !known {
-			return nil, false
-		}
-		files = append(files, ofSource...)
-	}
-	return files, true
-}
-
-// valuesFilesOf is like valuesFilesInGit, for one source.
 func (f *Facts) valuesFilesOf(index int) (files []string, known bool) {
 	source := f.App.Sources()[index]
 	if s := f.files(); s != nil && s.index == index {
@@ -160,16 +155,15 @@ func (f *Facts) mayReadValues(index int, file string) bool {
 	}
 	read, known := f.valuesFilesOf(index)
 	return !known || slices.ContainsFunc(read, func(pattern string) bool {
-		matched, _ := path.Match(pattern, file)
-		return matched || pattern == file
+		return pattern == file || globMatches(pattern, file)
 	})
 }
 
-// targetUnread reports whether the files of the target's branch are missing, or another finding says that they do not matter.
-func (f *Facts) targetUnread() bool { return f.Git == nil || targetNotRead(f) != nil }
+// skipsTargetFiles reports whether git was not read, or targetNotRead already says that the target does not matter.
+func (f *Facts) skipsTargetFiles() bool { return f.Git == nil || targetNotRead(f) != nil }
 
 func kustomizationMissing(f *Facts) *Finding {
-	if f.targetUnread() || !f.writesKustomization() {
+	if f.skipsTargetFiles() || !f.writesKustomization() {
 		return nil
 	}
 	dir := f.targetPath()
@@ -189,7 +183,7 @@ func kustomizationMissing(f *Facts) *Finding {
 }
 
 func kustomizationNotEditable(f *Facts) *Finding {
-	if f.targetUnread() || !f.writesKustomization() {
+	if f.skipsTargetFiles() || !f.writesKustomization() {
 		return nil
 	}
 	kustomization, err := f.Git.target.Kustomization(f.targetPath())
@@ -202,7 +196,7 @@ func kustomizationNotEditable(f *Facts) *Finding {
 }
 
 func valuesNotEditable(f *Facts, image *Image) *Finding {
-	if f.targetUnread() || !f.writesValuesFile() || !image.targetsKnown() {
+	if f.skipsTargetFiles() || !f.writesValuesFile() || !image.targetsKnown() {
 		return nil
 	}
 	// A file that does not exist yet is created.
@@ -219,7 +213,7 @@ func valuesNotEditable(f *Facts, image *Image) *Finding {
 
 // targetNotIncluded follows the sources through their files. It fires only if none of them can reach the target.
 func targetNotIncluded(f *Facts) *Finding {
-	if f.targetUnread() || writesOverrideFile(f.WriteBack) || kustomizationMissing(f) != nil {
+	if f.skipsTargetFiles() || writesOverrideFile(f.WriteBack) || kustomizationMissing(f) != nil {
 		return nil
 	}
 	var inRepository bool
@@ -250,7 +244,7 @@ func targetNotIncluded(f *Facts) *Finding {
 
 // valuesOverriddenByLaterFile finds a values file that sets the image's tag after the one that the updater edits.
 func valuesOverriddenByLaterFile(f *Facts, image *Image) *Finding {
-	if f.targetUnread() || !f.writesValuesFile() || f.files() == nil || !image.targetsKnown() {
+	if f.skipsTargetFiles() || !f.writesValuesFile() || f.files() == nil || !image.targetsKnown() {
 		return nil
 	}
 	name, _ := tagEntry(image.Tracked, updater.Helm)

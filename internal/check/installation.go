@@ -1,7 +1,6 @@
 package check
 
 import (
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -10,6 +9,7 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
 	"github.com/argoimage/terraform-provider-argoimage/internal/registriesconf"
 	"github.com/argoimage/terraform-provider-argoimage/internal/unknown"
+	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
 // installationRules are about the updater itself.
@@ -37,8 +37,8 @@ func updaterNotRunning(f *Facts) *Finding {
 	case d.Replicas == 0:
 		return findingAt("", "The Deployment %s is scaled to zero, so no image is updated. Scale it up.", d.Ref).withSubject(theUpdater)
 	case d.ReadyReplicas == 0:
-		return findingAt("", "The Deployment %s has no ready Pod, so no image is updated. See why with: kubectl -n %s logs deployment/%s",
-			d.Ref, d.Ref.Namespace, d.Ref.Name).markAbsent().withSubject(theUpdater)
+		return findingAt("", "The Deployment %s has no ready Pod, so no image is updated. See why with: %s",
+			d.Ref, logsCommand(d)).markAbsent().withSubject(theUpdater)
 	case d.DryRun():
 		return findingAt("", "The Deployment %s runs with --dry-run, so it logs updates and makes none. Remove that flag.",
 			d.Ref).withSubject(theUpdater)
@@ -68,10 +68,8 @@ func applicationOutOfScope(f *Facts) *Finding {
 		return findingAt("", cause+"Move the Application there, or remove the flag.", "--application-namespace",
 			scope.ApplicationNamespace)
 	}
-	if len(scope.NamePatterns) > 0 && !slices.ContainsFunc(scope.NamePatterns, func(pattern string) bool {
-		matched, _ := filepath.Match(pattern, f.Ref.Name)
-		return matched
-	}) {
+	matchesName := func(pattern string) bool { return globMatches(pattern, f.Ref.Name) }
+	if len(scope.NamePatterns) > 0 && !slices.ContainsFunc(scope.NamePatterns, matchesName) {
 		return findingAt("", cause+"Add a pattern that matches %q.", "--match-application-name",
 			Enumerate(scope.NamePatterns), f.Ref.Name)
 	}
@@ -80,7 +78,8 @@ func applicationOutOfScope(f *Facts) *Finding {
 			return nil
 		}
 	}
-	if selector, err := labels.Parse(scope.LabelSelector); err == nil && !selector.Matches(labels.Set(f.App.Metadata.Labels)) {
+	selector, err := labels.Parse(scope.LabelSelector)
+	if err == nil && !selector.Matches(labels.Set(f.App.Metadata.Labels)) {
 		return findingAtField("metadata.labels", cause+"Give it labels that match.", "--match-application-label", scope.LabelSelector)
 	}
 	return nil
@@ -116,9 +115,14 @@ func (i *Installation) restartCommand() string {
 	return "kubectl -n " + i.Namespace + " rollout restart deployment/" + i.Deployment.Ref.Name
 }
 
+func logsCommand(d *updater.Deployment) string {
+	return "kubectl -n " + d.Ref.Namespace + " logs deployment/" + d.Ref.Name
+}
+
 func registryEntryFault(f *Facts, image *Image) *Finding {
-	for _, fault := range f.Installation.Registries.ImageFaults(image.Reference, image.readsManifests(), f.Version) {
-		return findingFromFault("name", fault).withSubject(registriesconf.FileName)
+	faults := f.Installation.Registries.ImageFaults(image.Reference, image.readsManifests(), f.Version)
+	if len(faults) == 0 {
+		return nil
 	}
-	return nil
+	return findingFromFault("name", faults[0]).withSubject(registriesconf.FileName)
 }

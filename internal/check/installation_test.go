@@ -151,9 +151,13 @@ var credentialCases = map[string]ruleCase{
 
 	"a token for ECR that never expires": {code: "registry-credentials-stale", says: "/login.sh",
 		fires: scene{list: "1.dkr.ecr.eu-west-1.amazonaws.com/api", edit: installed(ecr+"}", nil)}, miss: scene{edit: installed(ecr+", credsexpire: 10h}", nil)}},
+	"a token from Google that never expires": {code: "registry-credentials-stale", says: `credentials_expire = "3m"`,
+		fires: scene{list: "gcr.io/acme/api", edit: installed(gcr+"}", nil)}, miss: scene{edit: installed(gcr+", credsexpire: 3m}", nil)}},
 	"a rotated Secret": {code: "registry-credentials-stale", says: "13:00",
 		fires: scene{edit: holding(ghcr("credentials: 'secret:argocd/login#creds'"), secretOf(noon.Add(time.Hour), "creds", "bot:secret"))},
 		miss:  scene{keys: plainSecret}},
 }
 
 const ecr = "registries:\n- {name: ECR, prefix: 1.dkr.ecr.eu-west-1.amazonaws.com, api_url: 'https://1.dkr.ecr.eu-west-1.amazonaws.com', credentials: 'ext:/login.sh'"
+
+const gcr = "registries:\n- {name: Google, prefix: gcr.io, api_url: 'https://gcr.io', credentials: 'ext:/login.sh'"

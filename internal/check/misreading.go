@@ -11,7 +11,7 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
-// misreadingRules find an entry that the updater takes for something else than what was meant.
+// misreadingRules find an entry that the updater takes for something other than what was meant.
 // Nothing more is reported about that image, since it would all follow from this.
 var misreadingRules = []Rule{
 	{Code: codes.ConstraintComma, Needs: Config, Image: constraintComma},
@@ -76,6 +76,7 @@ func libraryPathNotRunning(f *Facts, image *Image) *Finding {
 		"because the constraint has an operator. It would never find the image running. Set force_update = true.", image.Name())
 }
 
+// keepsLibraryPath reports whether the updater is newer than the releases that remove "library/" on every registry.
 func (f *Facts) keepsLibraryPath() bool { return !upToNewest.Include(f.Version) }
 
 func chartAsImage(f *Facts, image *Image) *Finding {
@@ -94,7 +95,7 @@ func chartAsImage(f *Facts, image *Image) *Finding {
 		}
 		return findingAt("name", "%s is the chart of %s, and not a container image. The updater does not move chart versions. "+
 			"Remove this image. To follow new versions of the chart, write a range such as \"1.*\" in the source's target_revision.",
-			image.Name(), describeSource(i, source))
+			image.Name(), f.describeSource(i))
 	}
 	return nil
 }
@@ -122,8 +123,8 @@ func findWhitespace(settings ...setting) *Finding {
 // aliasWhitespace matters only if the image has annotations of its own, which the updater then does not find.
 func aliasWhitespace(f *Facts, image *Image) *Finding {
 	scope := strings.TrimSpace(image.Alias) + "."
-	hasKeys := slices.ContainsFunc(sortedKeys(f.Annotations), func(key string) bool { return strings.HasPrefix(key, scope) })
-	if f.trimsValues() || !hasKeys || image.Alias+"." == scope {
+	inScope := func(key string) bool { return strings.HasPrefix(key, scope) }
+	if f.trimsValues() || image.Alias+"." == scope || !slices.ContainsFunc(sortedKeys(f.Annotations), inScope) {
 		return nil
 	}
 	return findWhitespace(setting{"alias", image.Alias}, setting{"name", image.Identifier})
@@ -157,5 +158,8 @@ func writeBackWhitespace(f *Facts) *Finding {
 	if f.trimsValues() || !f.WriteBack.InGit() {
 		return nil
 	}
-	return findWhitespace(setting{"write_back.repository", f.WriteBack.Repository}, setting{"write_back.target", f.WriteBack.Target})
+	return findWhitespace(
+		setting{"write_back.repository", f.WriteBack.Repository},
+		setting{"write_back.target", f.WriteBack.Target},
+	)
 }

@@ -60,7 +60,7 @@ func overrideFileLeftover(f *Facts) *Finding {
 		return nil
 	}
 	s := f.files()
-	file := s.overriding(f.Tool, entryLists[f.Tool])
+	file := f.listOverride()
 	hidden := "the list in the Application, to which the updater writes"
 	if f.WriteBack.InGit() {
 		file, hidden = f.fileThatSetsATag(), "the file that the updater commits to"
@@ -79,7 +79,7 @@ const deleteOverrideFile = "Put the running tag in the new place first, for inst
 // fileThatSetsATag returns the path of an override file that decides the tag of one of the images, or "".
 func (f *Facts) fileThatSetsATag() string {
 	s := f.files()
-	listFile := s.overriding(f.Tool, entryLists[f.Tool])
+	listFile := f.listOverride()
 	valuesFile := cmp.Or(s.overriding(f.Tool, "valuesObject"), s.overriding(f.Tool, "values"))
 	for _, image := range f.Images {
 		name, _ := tagEntry(image.Tracked, f.Tool)
@@ -95,8 +95,8 @@ func (f *Facts) fileThatSetsATag() string {
 
 // fileLeftBehind guesses what overrideFileLeftover knows once the files are read.
 func fileLeftBehind(f *Facts) *Finding {
-	leaving := f.Before != nil && writesOverrideFile(*f.Before) && !writesOverrideFile(f.WriteBack)
-	if !leaving || !f.hasSource() || !isGit(f.source()) || f.hasSourceFiles() || unknown.In(f.WriteBack.Method, f.WriteBack.Target) {
+	staysInUse := writesOverrideFile(f.WriteBack) || unknown.In(f.WriteBack.Method, f.WriteBack.Target)
+	if !f.wroteOverrideFile() || staysInUse || !f.hasSource() || !isGit(f.source()) || f.hasSourceFiles() {
 		return nil
 	}
 	return findingAt("write_back.method", "Delete the file %s from %s. Git write-back leaves it behind, and while it "+
@@ -106,6 +106,9 @@ func fileLeftBehind(f *Facts) *Finding {
 }
 
 func writesOverrideFile(back updater.RawWriteBack) bool { return back.InGit() && back.Target == "" }
+
+// wroteOverrideFile reports whether the write-back that a change replaces committed to an override file.
+func (f *Facts) wroteOverrideFile() bool { return f.Before != nil && writesOverrideFile(*f.Before) }
 
 // ownEntries returns the entries of the chosen source that no image writes.
 func (f *Facts) ownEntries(source application.Source) []updater.Entry {
@@ -137,7 +140,7 @@ func fileMasksEntries(f *Facts) *Finding {
 		return nil
 	}
 	var inFile []updater.Entry
-	fileExists := f.hasSourceFiles() && f.files().overriding(f.Tool, entryLists[f.Tool]) == f.overrideFile()
+	fileExists := f.listOverride() == f.overrideFile()
 	if fileExists {
 		inFile = entriesOf(f.files().merged.view, f.Tool)
 	}
@@ -156,11 +159,12 @@ func fileMasksEntries(f *Facts) *Finding {
 
 	// earlier are the entries that a plan starts from, if the file was in use then.
 	earlier := own
-	if f.App.Before != nil && f.Before != nil && writesOverrideFile(*f.Before) && f.Source < len(f.App.Before.Sources()) {
+	if f.App.Before != nil && f.wroteOverrideFile() && f.Source < len(f.App.Before.Sources()) {
 		earlier = f.ownEntries(f.App.Before.Sources()[f.Source])
 	}
 	added, removed := entriesNotIn(own, earlier), entriesNotIn(earlier, own)
-	cause := "Once the updater has committed %s, the list in that file replaces the Application's, so this change to %s does not take effect by itself. "
+	cause := "Once the updater has committed %s, the list in that file replaces the Application's, " +
+		"so this change to %s does not take effect by itself. "
 	if f.hasSourceFiles() {
 		cause = "The list in %s replaces the Application's, so the Application's setting for %s has no effect. "
 		added = entriesNotIn(own, inFile)

@@ -27,8 +27,8 @@ func overrideOrphaned(f *Facts) *Finding {
 		}
 		entries = append(entries, entry)
 	}
-	return findingAtField(f.App.sourceField(f.App.Orphans[0].Source), "The updater once wrote %s here, and no longer maintains that. It is kept, since removing it would roll the image back, "+
-		"and it overrides what git says. Put the tag where it now belongs, then set prune_overrides = true.", Enumerate(entries))
+	return findingAtField(f.App.sourceField(f.App.Orphans[0].Source), "The updater once wrote %s here, and no longer maintains that. It overrides what git says. "+
+		"The provider keeps it, since removing it would roll the image back. Put the tag where it now belongs, then set prune_overrides = true.", Enumerate(entries))
 }
 
 func startingValueIgnored(f *Facts) *Finding {

@@ -68,7 +68,7 @@ func (f *Facts) Status(image *Image) ImageStatus {
 	return status
 }
 
-// Progress says how far a tag of an image has come. It goes by what the Pods run, and not by what should make them.
+// Progress says how far a tag of an image has come. A tag is live only if Pods run it, whatever the spec or git says.
 func (f *Facts) Progress(image *Image, tag string) Progress {
 	if tag == "" {
 		return Progress{Stage: Unknown, Reason: "No tag is eligible, or the registry was not read."}
@@ -234,11 +234,10 @@ func (f *Facts) runsNowAndThen(image *Image) bool {
 	if len(f.ownTags(image)) == 0 {
 		return image.Forced() || status.Deploys("CronJob")
 	}
-	// The Pods of a CronJob's last run stay until its next. Argo CD does not say which workload has which image,
-	// so beside other workloads, the image is taken for the CronJob's if it is forced and those can be running another.
+	// The Pods of a CronJob's last run stay until its next. Argo CD does not say which workload has which image.
+	// So if there are other workloads, the image counts as the CronJob's only if it is forced and other images run too.
 	othersRun := len(status.Summary.Images) > len(f.runningTags(image))
-	onlyJobs := !status.Deploys("Deployment", "StatefulSet", "DaemonSet", "Rollout")
-	return status.Deploys("CronJob") && (onlyJobs || image.Forced() && othersRun)
+	return status.Deploys("CronJob") && (!f.App.runsPermanentPods() || image.Forced() && othersRun)
 }
 
 // manifestsIgnoreTag reports whether a rule has found that what the updater writes does not reach the manifests.

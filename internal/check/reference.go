@@ -2,7 +2,6 @@ package check
 
 import (
 	"cmp"
-	"encoding/json"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -14,7 +13,7 @@ import (
 
 // referenceRules are about one reference of an ImageUpdater.
 var referenceRules = []Rule{
-	{Code: codes.CRNotRead, Needs: Cluster, Wiring: func(f *Facts) *Finding { return resourceNotRead(f.Reference.Updater, f.Version) }},
+	{Code: codes.CRNotRead, Needs: Cluster, Wiring: referenceNotRead},
 	{Code: codes.CRNamespaceMismatch, Needs: Config, Wiring: namespaceIgnored},
 	{Code: codes.SelectorInvalid, Needs: Config, Wiring: patternMalformed},
 	{Code: codes.SelectorMatchesNothing, Needs: Cluster, Wiring: matchesNothing},
@@ -23,7 +22,7 @@ var referenceRules = []Rule{
 	{Code: codes.CRSettingsIgnored, Needs: Config, Wiring: settingsBesideAnnotations},
 	{Code: codes.InheritedSettingReset, Needs: Config, Image: settingReset},
 	{Code: codes.FieldPruned, Needs: Cluster, Wiring: fieldPruned},
-	{Code: codes.EmptyListDropped, Needs: Config, Wiring: unlessDeclared(emptyListDropped)},
+	{Code: codes.EmptyListDropped, Needs: Config, Wiring: emptyListDropped},
 }
 
 // MatchApplications sets the reference's Peers to the given Applications, and returns those to which it applies.
@@ -33,8 +32,8 @@ func (r *Reference) MatchApplications(apps []object.Object) (won []object.Object
 	for i, app := range apps {
 		meta := app.Child("metadata")
 		r.Peers[i] = Peer{Name: meta.GetString("name"), Winner: -1}
-		if !(updater.ApplicationRef{NamePattern: ref.NamePattern}).Matches(r.Peers[i].Name, nil) ||
-			!ref.Matches(r.Peers[i].Name, meta.GetStringMap("labels")) {
+		// The name is tested first, which spares most Applications the decoding of their labels.
+		if !matchesName(ref, r.Peers[i].Name) || !ref.Matches(r.Peers[i].Name, meta.GetStringMap("labels")) {
 			continue
 		}
 		r.Peers[i].Matched = true
@@ -48,14 +47,12 @@ func (r *Reference) MatchApplications(apps []object.Object) (won []object.Object
 	return won
 }
 
-func unlessDeclared(rule func(*Facts) *Finding) func(*Facts) *Finding {
-	return func(f *Facts) *Finding {
-		if f.Reference.Declared {
-			return nil
-		}
-		return rule(f)
-	}
+// matchesName reports whether a reference's pattern matches a name, whatever its label selector says.
+func matchesName(ref updater.ApplicationRef, name string) bool {
+	return updater.ApplicationRef{NamePattern: ref.NamePattern}.Matches(name, nil)
 }
+
+func referenceNotRead(f *Facts) *Finding { return resourceNotRead(f.Reference.Updater, f.Version) }
 
 func namespaceIgnored(f *Facts) *Finding {
 	r := f.Reference.Updater
@@ -87,7 +84,7 @@ func matchesNothing(f *Facts) *Finding {
 	var names, named []string
 	for _, peer := range peers {
 		names = append(names, peer.Name)
-		if (updater.ApplicationRef{NamePattern: ref.NamePattern}).Matches(peer.Name, nil) {
+		if matchesName(ref, peer.Name) {
 			named = append(named, peer.Name)
 		}
 	}
@@ -176,144 +173,4 @@ func differsFromDefaults(c *updater.CommonSettings) bool {
 	s := c.Value()
 	return s.Strategy != "" && s.Strategy != string(updater.Semver) || s.AllowTags+s.PullSecret != "" ||
 		len(s.IgnoreTags)+len(s.Platforms) > 0 || s.ForceUpdate != nil && *s.ForceUpdate
-}
-
-const lastApplied = "kubectl.kubernetes.io/last-applied-configuration"
-
-// asApplied returns the reference as its author wrote it, with the spec around it, if kubectl or Argo CD recorded that.
-func (r *Reference) asApplied() (updater.Spec, updater.ApplicationRef, bool) {
-	var applied updater.Resource
-	if json.Unmarshal([]byte(r.Updater.Metadata.Annotations[lastApplied]), &applied) == nil && !r.managedByProvider() {
-		for _, ref := range applied.Spec.ApplicationRefs {
-			if ref.NamePattern == r.spec().NamePattern {
-				return applied.Spec, ref, true
-			}
-		}
-	}
-	return updater.Spec{}, updater.ApplicationRef{}, false
-}
-
-// managedByProvider reports whether this provider writes the ImageUpdater, and so leaves nothing to the CRD's defaults.
-func (r *Reference) managedByProvider() bool {
-	return r.Declared || slices.ContainsFunc(r.Updater.Metadata.ManagedFields,
-		func(m metav1.ManagedFieldsEntry) bool { return m.Manager == "argoimage" })
-}
-
-// hasCRDDefaults reports whether every settings block has the two fields that the CRD fills in up to 1.3.
-// If one lacks them, the installed CRD has no such defaults, and each value was chosen.
-func hasCRDDefaults(spec updater.Spec) bool {
-	blocks := []*updater.CommonSettings{spec.Settings}
-	for _, ref := range spec.ApplicationRefs {
-		blocks = append(blocks, ref.Settings)
-		for _, image := range ref.Images {
-			blocks = append(blocks, image.Settings)
-		}
-	}
-	return !slices.ContainsFunc(blocks, func(s *updater.CommonSettings) bool { return s != nil && (s.Strategy == "" || s.ForceUpdate == nil) })
-}
-
-func settingReset(f *Facts, image *Image) *Finding {
-	const fix = "the CRD fills %s into every settings block that omits it, and that overrides the level above. " +
-		"Repeat the setting in the inner block."
-	own := f.Reference
-	intended := updater.Tracked{}
-	if spec, ref, ok := own.asApplied(); ok {
-		images := spec.Track(ref, nil).Images
-		if i := slices.IndexFunc(images, func(t updater.Tracked) bool { return t.Alias == image.Alias }); i >= 0 {
-			intended = images[i]
-		}
-	} else if !own.managedByProvider() && image.Tag == "" && hasCRDDefaults(own.Updater.Spec) {
-		// The stored object does not tell a default from a choice. But a user who chooses semver under another strategy
-		// usually gives it a range.
-		for _, level := range []*updater.CommonSettings{own.Updater.Spec.Settings, own.spec().Settings} {
-			if strategy, _ := updater.ParseStrategy(level.Value().Strategy); strategy != updater.Semver {
-				intended.Strategy = string(strategy)
-			}
-		}
-	}
-	if strategy, _ := updater.ParseStrategy(intended.Strategy); strategy != updater.Semver && image.strategy() == updater.Semver {
-		return findingAt("strategy", "%s is updated by semver, and not by the %s that it would inherit: "+fix, image.Name(), strategy,
-			"updateStrategy: semver")
-	}
-	if intended.Forced() && !image.Forced() {
-		return findingAt("force_update", "%s is not forced, although it would inherit forceUpdate: "+fix, image.Name(),
-			"forceUpdate: false")
-	}
-	return nil
-}
-
-func methodReset(f *Facts) *Finding {
-	if f.Reference == nil || f.Reference.managedByProvider() || !f.hasImages() {
-		return nil
-	}
-	own := f.Reference.spec().WriteBack
-	if own == nil || own.Git == nil || own.Method != updater.MethodArgoCD || !f.Reference.Updater.Spec.WriteBack.Value().InGit() {
-		return nil
-	}
-	return findingAt("write_back.method", "The reference %q commits nothing and changes the Application instead. "+
-		`Its writeBackConfig has git settings, but the CRD filled in the method "argocd", which overrides the git method `+
-		"above. Repeat that method in the reference.",
-		f.Reference.spec().NamePattern)
-}
-
-func fieldPruned(f *Facts) *Finding {
-	spec, ref, ok := f.Reference.asApplied()
-	if !ok {
-		return nil
-	}
-	const cause = "This ImageUpdater was applied with %s, which the installed CRD lacks and has dropped, so %s. " +
-		"Upgrade the updater and its CRD, and apply it again."
-	intended := spec.Track(ref, nil)
-	if intended.WriteBack.PullRequest != "" && f.WriteBack.PullRequest == "" && f.WriteBack.InGit() {
-		return findingAt("write_back.pull_request", cause, "pullRequest", "commits go straight to the branch, with no review")
-	}
-	for n, image := range intended.Images[:min(len(intended.Images), len(f.Images))] {
-		if stored := f.Images[n]; stored.Alias == image.Alias && image.Verification != nil && stored.Verification == nil {
-			return findingAt("verification", cause, "imagesVerification", "tags are deployed with no check of their signature")
-		}
-	}
-	return nil
-}
-
-func emptyListDropped(f *Facts) *Finding {
-	spec, ref, ok := f.Reference.asApplied()
-	if !ok {
-		spec, ref = f.Reference.Updater.Spec, f.Reference.spec()
-	}
-	for n, intended := range spec.Track(ref, nil).Images {
-		if n >= len(f.Images) || f.Images[n].Alias != intended.Alias {
-			break
-		}
-		// The empty list is stored until the updater adds its finalizer. Until then, predict what will apply afterwards.
-		actual := f.Images[n].Settings
-		if len(f.Reference.Updater.Metadata.Finalizers) == 0 {
-			actual = withoutEmptyLists(ref.Settings.Value()).Under(spec.Settings.Value())
-		}
-		for _, list := range []struct {
-			attribute, field string
-			intended, actual []string
-		}{
-			{"ignore_tags", "ignoreTags", intended.IgnoreTags, actual.IgnoreTags},
-			{"platforms", "platforms", intended.Platforms, actual.Platforms},
-		} {
-			if list.intended != nil && len(list.intended) == 0 && len(list.actual) > 0 {
-				finding := findingAt(list.attribute, "The updater removes an empty list when it adds its finalizer, "+
-					"so %s: [] does not clear the inherited %q. Set the list only on the references or images that need it.",
-					list.field, list.actual)
-				finding.At.Image = n + 1
-				return finding
-			}
-		}
-	}
-	return nil
-}
-
-func withoutEmptyLists(s updater.Settings) updater.Settings {
-	if len(s.IgnoreTags) == 0 {
-		s.IgnoreTags = nil
-	}
-	if len(s.Platforms) == 0 {
-		s.Platforms = nil
-	}
-	return s
 }

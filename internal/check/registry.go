@@ -1,7 +1,6 @@
 package check
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -36,6 +35,7 @@ type Access struct {
 	Configured bool
 }
 
+// registryRules ask whether the registry can be read, and whether the tag that wins is the one that was meant.
 var registryRules = []Rule{
 	{Code: codes.RegistryUnreachable, Needs: Registry, Image: registryUnreachable},
 	tagRule(codes.ImageNotFound, imageNotFound),
@@ -62,7 +62,7 @@ type tagChoice struct {
 	facts    *Facts
 	image    *Image
 	selector updater.Selector
-	// name is the image's. The tags winner and running may be "".
+	// name is the image's name. winner is the tag that the updater picks, and running the Pods' tag. Both may be "".
 	name, winner, running string
 }
 
@@ -72,11 +72,10 @@ func tagRule(code codes.Code, rule func(tagChoice) *Finding) Rule {
 		if i.Listing == nil || i.Listing.Err != nil || i.Listing.Fault != nil {
 			return nil
 		}
-		c := tagChoice{Listing: i.Listing, facts: f, image: i, selector: i.Selector(f.Version), name: i.Name(), winner: i.Listing.Tag()}
-		if i.Running != nil {
-			c.running = i.Running.Tag
-		}
-		return rule(c)
+		return rule(tagChoice{
+			Listing: i.Listing, facts: f, image: i, selector: i.Selector(f.Version),
+			name: i.Name(), winner: i.Listing.Tag(), running: updater.Deref(i.Running).Tag,
+		})
 	}}
 }
 
@@ -108,7 +107,7 @@ func (a Access) Explain(err error) string {
 		return fmt.Sprintf("The registry %s speaks plain HTTP, but the updater uses HTTPS unless registries.conf says otherwise. "+
 			`Describe it in an argoimage_registry with api_url = "http://%[1]s".`, a.Host)
 	case errors.Is(err, updater.ErrRegistryCertificate):
-		return fmt.Sprintf("The certificate of the registry %s is not trusted here: %s. Unless the updater's Pod has its authority, "+
+		return fmt.Sprintf("The certificate of the registry %s is not trusted here: %s. Unless the updater's Pod trusts its issuer, "+
 			"describe the registry in an argoimage_registry with ca_data (updater 1.3 and later) or insecure = true.", a.Host, err)
 	case errors.Is(err, updater.ErrRegistryRateLimit):
 		return fmt.Sprintf("The registry %s has applied its rate limit: %s. The updater shares that limit if it uses the same "+
@@ -119,35 +118,36 @@ func (a Access) Explain(err error) string {
 	return fmt.Sprintf("The repository %q of the registry %s cannot be read: %s.", a.Path, a.Host, err)
 }
 
-func registryUnreachable(facts *Facts, i *Image) *Finding {
-	if i.Listing == nil || i.Listing.Err == nil {
+func registryUnreachable(f *Facts, image *Image) *Finding {
+	if image.Listing == nil || image.Listing.Err == nil {
 		return nil
 	}
-	access, err := i.Listing.Access, i.Listing.Err
-	f := findingAt("name", "%s", access.Explain(err))
+	access, err := image.Listing.Access, image.Listing.Err
+	finding := findingAt("name", "%s", access.Explain(err))
 	if errors.Is(err, updater.ErrNotInRegistry) {
-		return f.withSeverity(Error)
+		return finding.withSeverity(Error)
 	}
 	// The updater's Pod may have a route or a trust that this machine lacks, so this never stops a plan.
-	f.Subject, f.Needs = "registry "+access.Host, Cluster|Registry
+	finding.Subject, finding.Needs = "registry "+access.Host, Cluster|Registry
 	switch {
 	case errors.Is(err, updater.ErrRegistryRateLimit):
-		f.Message += " Its images were not checked."
+		finding.Message += " Its images were not checked."
 	case errors.Is(err, updater.ErrRegistryDown):
-		f.Message += ` Its images were not checked. If only the cluster can reach it, set check_registries = "never" or ignore this code.`
+		finding.Message += " Its images were not checked. " +
+			`If only the cluster can reach it, set check_registries = "never" or ignore this code.`
 	case access.Credentials != "" && errors.Is(err, updater.ErrRegistryRefused):
-		f.Subject += " with " + access.Credentials
+		finding.Subject += " with " + access.Credentials
 		// The login is the updater's own, so it is refused there too.
-		if facts.Audit {
-			f.Severity = Error
+		if f.Audit {
+			finding.Severity = Error
 		}
 	default:
-		f.Absent = !access.Configured
-		if errors.Is(err, updater.ErrRegistryRefused) && i.Alias == "" {
-			f.Message += " An image needs an alias to have a pull_secret of its own."
+		finding.Absent = !access.Configured
+		if errors.Is(err, updater.ErrRegistryRefused) && image.Alias == "" {
+			finding.Message += " An image needs an alias to have a pull_secret of its own."
 		}
 	}
-	return f
+	return finding
 }
 
 func imageNotFound(c tagChoice) *Finding {
@@ -169,62 +169,8 @@ func imageNotFound(c tagChoice) *Finding {
 		fix = fmt.Sprintf("Push it, or deploy a tag that exists, such as %q. The updater does so only once it finds the image in a Pod, "+
 			"or with force_update.", c.winner)
 	}
-	f := findingAt("name", "The Application's spec names the %s %q, which %s does not have, so new Pods end in ImagePullBackOff.%s %s",
+	finding := findingAt("name", "The Application's spec names the %s %q, which %s does not have, so new Pods end in ImagePullBackOff.%s %s",
 		what, missing, c.name, hint, fix)
-	f.Application = c.facts.Ref.Name
-	return f
-}
-
-func (f *Facts) describeCosignKey(image *Image) string {
-	ref, _ := f.keySecret(image)
-	return fmt.Sprintf("the key %q of the Secret %s", image.Verification.CosignKey.Key, ref)
-}
-
-func cosignKeyMissing(f *Facts, image *Image) *Finding {
-	ref, verifies := f.keySecret(image)
-	if _, read := f.Secrets[ref]; !verifies || !read || f.CosignKey(image) != "" {
-		return nil
-	}
-	return findingAt("verification", "Signatures are to be verified with %s, which does not exist, so the updater deploys no tag of %s. "+
-		"Put the cosign public key there, or correct cosign_key.", f.describeCosignKey(image), image.Name()).markAbsent()
-}
-
-func signatureUnverified(c tagChoice) *Finding {
-	if c.Signature == 0 || c.Signature == updater.Signed {
-		return nil
-	}
-	const replaceSignatures = "Remove its signatures with cosign clean and sign it again, with this key first"
-	key := c.facts.describeCosignKey(c.image)
-	var problem, fix string
-	switch c.Signature {
-	case updater.KeyUnusable:
-		return findingAt("verification", "The updater will deploy no tag of %s, because %s is not an ECDSA public key in PEM. "+
-			"Store the content of cosign.pub there.", c.name, key)
-	case updater.SignedByOthers:
-		problem, fix = "is not signed with "+key, replaceSignatures
-	case updater.SignedInLaterLayer:
-		problem = "its signature by " + key + " is not the first layer of the signatures' manifest, " +
-			"and only the first layer is read, so a further signature does not help"
-		fix = replaceSignatures
-	case updater.SignedBehindOthers:
-		problem = "its signature by " + key + " is stored under a tag, and only the referrers are read " +
-			"while they hold another signature or attestation"
-		fix = "Sign it with cosign sign --new-bundle-format, which adds a referrer"
-	case updater.SignedInDockerFormat:
-		problem = "its signature is stored with Docker media types, and only OCI manifests are read"
-		fix = "Remove the signature with cosign clean and sign it again without COSIGN_DOCKER_MEDIA_TYPES"
-	default:
-		problem, fix = "has no cosign signature", "Sign it"
-	}
-	return findingAt("verification", "%s:%s wins but %s. The updater will refuse it, and does not fall back to an older tag. "+
-		"%s, or add it to ignore_tags.", c.name, c.winner, problem, fix)
-}
-
-func kustomizeRenameKeepsTag(c tagChoice) *Finding {
-	renames := c.image.Kustomize.Name != "" && c.running != "" && !c.image.Running.SameImage(c.image.Reference)
-	if !renames || !c.EmptyPool || cmp.Or(c.facts.Tool, updater.Kustomize) != updater.Kustomize {
-		return nil
-	}
-	return findingAt("kustomize.image_name", "No tag of %s is eligible, and Image Updater %s then replaces %s with %[1]s:%[4]s, keeping the old image's tag. "+
-		"Make a tag eligible first, or upgrade the updater to 1.2 or later.", c.name, c.facts.Version, c.image.Running.Name(), c.running)
+	finding.Application = c.facts.Ref.Name
+	return finding
 }

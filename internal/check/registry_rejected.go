@@ -3,6 +3,7 @@ package check
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -19,8 +20,11 @@ func (c tagChoice) rejectedFor(reason updater.Reason) []updater.Rejection {
 // dependsOnVersion reports whether the updater's version is unknown, and one before 1.3 would pick a prerelease in
 // place of the winner.
 func (c tagChoice) dependsOnVersion() bool {
+	if c.facts.Version.Known() || c.image.Tag != "" {
+		return false
+	}
 	older := c.image.Selector(updater.Version{Major: 1, Minor: 2})
-	return !c.facts.Version.Known() && c.image.Tag == "" && older.Select(c.Listing.Listing, "").Tag() != c.winner
+	return older.Select(c.Listing.Listing, "").Tag() != c.winner
 }
 
 // listRejections lists the newest rejections, and the newest for each further reason, as a paragraph of its own.
@@ -43,8 +47,10 @@ func listRejections(rejected []updater.Rejection) string {
 func noEligibleTag(c tagChoice) *Finding {
 	_, filterFault := updater.ParseAllowTags(c.image.AllowTags)
 	switch {
-	case c.winner != "" || c.image.Pinned() != "" && len(c.Missing) > 0 || filterFault != nil || c.dependsOnVersion():
+	case c.winner != "" || c.dependsOnVersion():
 		return nil
+	case filterFault != nil || c.image.Pinned() != "" && len(c.Missing) > 0:
+		return nil // The invalid filter, or the missing pin, has its own finding.
 	case c.image.isPinnedToDigest():
 		// Such a pin is meant to leave the updater no tag.
 		return nil
@@ -147,7 +153,8 @@ func prereleaseExcluded(c tagChoice) *Finding {
 		// There are releases, so prereleases are wanted only if the filter or the running tag says so.
 		excluded = slices.DeleteFunc(excluded, func(r updater.Rejection) bool {
 			runs := variantOf(r.Tag) == variantOf(c.running) && (c.winner == "" || isFlavour(c.running))
-			return !runs && (!c.filterAsksFor(r.Tag) || c.winner != "" && compareVersions(r.Tag, c.winner) <= 0)
+			askedFor := c.filterAsksFor(r.Tag) && (c.winner == "" || compareVersions(r.Tag, c.winner) > 0)
+			return !runs && !askedFor
 		})
 	}
 	if len(excluded) == 0 {
@@ -165,6 +172,9 @@ func prereleaseExcluded(c tagChoice) *Finding {
 	return findingAt("constraint", `No tag of %s is eligible, because the updater takes whatever follows a "-" for a `+
 		`prerelease:%s%s.`, c.name, listRejections(excluded), fix).withSeverity(Error)
 }
+
+// boundEnd matches the end of each bound of a range.
+var boundEnd = regexp.MustCompile(`([\dxX*])([ ,|]|$)`)
 
 // constraintAdmitting returns a constraint that admits a version. For a prerelease it prefers the present one, with
 // "-0" on its bounds.
@@ -217,11 +227,20 @@ func platformMismatch(c tagChoice) *Finding {
 		outcome = "so " + outcome
 	}
 	platform, _, _ := strings.Cut(others[0].Detail, ",")
-	f := findingAt("platforms", "The updater takes only images %s, %s:%sWrite platforms = [%q] if the workload runs there, "+
+	finding := findingAt("platforms", "The updater takes only images %s, %s:%sWrite platforms = [%q] if the workload runs there, "+
 		"or build for the platform that it does run on.",
 		wanted, outcome, listRejections(others), platform)
 	if c.winner != "" || len(c.image.Platforms) == 0 {
-		f.Severity = Warning
+		finding.Severity = Warning
 	}
-	return f
+	return finding
+}
+
+func kustomizeRenameKeepsTag(c tagChoice) *Finding {
+	renames := c.image.Kustomize.Name != "" && c.running != "" && !c.image.Running.SameImage(c.image.Reference)
+	if !renames || !c.EmptyPool || cmp.Or(c.facts.Tool, updater.Kustomize) != updater.Kustomize {
+		return nil
+	}
+	return findingAt("kustomize.image_name", "No tag of %s is eligible, and Image Updater %s then replaces %s with %[1]s:%[4]s, keeping the old image's tag. "+
+		"Make a tag eligible first, or upgrade the updater to 1.2 or later.", c.name, c.facts.Version, c.image.Running.Name(), c.running)
 }

@@ -177,6 +177,11 @@ var tagCases = map[string]tagCase{
 	"latest is ignored": {strategy: "newest-build", ignore: "latest", tags: "abcdefa latest"},
 	"a pin to latest":   {pin: "latest", tags: "1.0 latest"},
 
+	"a letter counts the builds":   {strategy: "alphabetical", allow: "^rel-", tags: "rel-a rel-b", running: "rel-a"},
+	"a commit id has no digit":     {strategy: "newest-build", tags: "main-3fa9c1d main-fabcdea"},
+	"latest beats lettered builds": {strategy: "newest-build", tags: "rel-a rel-b latest", code: "floating-tag-wins", says: `"^rel-[a-z]$"`},
+	"a branch of two words wins":   {strategy: "newest-build", tags: "main-1 feature-cart", code: "floating-tag-wins", says: "feature-cart"},
+
 	"two images share a date": {strategy: "newest-build", tags: "b1 b2", edit: builtTogether(false), code: "build-dates-equal", says: "1970-01-01T00:00:00Z"},
 	"one image has two tags":  {strategy: "newest-build", tags: "b1 b2", edit: builtTogether(true)},
 

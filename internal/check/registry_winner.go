@@ -1,8 +1,8 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -22,7 +22,8 @@ func (c tagChoice) bestOf(test func(tag string) bool) string {
 // filterAsksFor reports whether the filter spells out a prerelease's suffix.
 func (c tagChoice) filterAsksFor(tag string) bool {
 	word := letters.FindString(variantOf(tag))
-	return word != "" && strings.Contains(c.image.AllowTags[strings.Index(c.image.AllowTags, ":")+1:], word)
+	withoutPrefix := c.image.AllowTags[strings.Index(c.image.AllowTags, ":")+1:]
+	return word != "" && strings.Contains(withoutPrefix, word)
 }
 
 // moreNumbers is what may follow a match without making the tag one of another kind: 1.4 goes on as 1.4.2.
@@ -48,6 +49,7 @@ func allowTagsUnanchored(c tagChoice) *Finding {
 	var meant string
 	switch {
 	case allow.FindString(c.winner) == "":
+		return nil
 	case !atWordEnds(c.winner):
 		meant = c.bestOf(atWordEnds)
 	case !plain && !whole(c.winner) && patternFor(c.winner) != patternFor(c.running):
@@ -74,12 +76,11 @@ func allowTagsUnanchored(c tagChoice) *Finding {
 func ignoreTagsSubstring(c tagChoice) *Finding {
 	for _, glob := range c.image.IgnoreTags {
 		widened := "*" + strings.Trim(glob, "*") + "*"
-		within, _ := filepath.Match(widened, c.winner)
 		// A name with digits is one build that was ruled out, and may since have been deleted.
-		if !within || strings.ContainsAny(glob, "0123456789") || updater.CheckIgnoreGlob(glob) != nil {
+		if !globMatches(widened, c.winner) || strings.ContainsAny(glob, "0123456789") || updater.CheckIgnoreGlob(glob) != nil {
 			continue
 		}
-		if !slices.ContainsFunc(c.Tags, func(tag string) bool { matched, _ := filepath.Match(glob, tag); return matched }) {
+		if !slices.ContainsFunc(c.Tags, func(tag string) bool { return globMatches(glob, tag) }) {
 			return findingAt("ignore_tags", "The updater will deploy %s:%s. The glob %q has to match a whole tag, and matches "+
 				"none. Write %q.",
 				c.name, c.winner, glob, widened).withSeverity(Warning)
@@ -111,8 +112,8 @@ func prereleaseEligible(c tagChoice) *Finding {
 }
 
 func numericTagWins(c tagChoice) *Finding {
-	if !c.ranksBy(updater.Semver) || c.image.Tag != "" && c.image.Tag != "*" && !strings.HasPrefix(c.image.Tag, ">") ||
-		!isNumeric(c.winner) {
+	unbounded := c.image.Tag == "" || c.image.Tag == "*" || strings.HasPrefix(c.image.Tag, ">")
+	if !c.ranksBy(updater.Semver) || !unbounded || !isNumeric(c.winner) {
 		return nil
 	}
 	var numbers, releases int
@@ -155,19 +156,15 @@ func floatingTagWins(c tagChoice) *Finding {
 	if c.ranksBy(updater.Semver) || !isFloating(c.winner) {
 		return nil
 	}
-	fix := c.followAdvice(c.winner)
-	if updater.IsAttachment(c.winner) {
-		fix = "Push an image with a tag that the filters admit."
-	}
+	var fix string
 	if meant := c.bestOf(func(tag string) bool { return !isFloating(tag) }); meant != "" {
 		fix = c.patternAdvice(meant)
 	}
 	if updater.IsAttachment(c.winner) {
 		return findingAt("allow_tags", "The updater will deploy %s:%s, which is a signature or an attestation, and cannot run. %s",
-			c.name, c.winner, fix).withSeverity(Error)
+			c.name, c.winner, cmp.Or(fix, "Push an image with a tag that the filters admit.")).withSeverity(Error)
 	}
-	return findingAt("allow_tags", "The updater will deploy %s:%s, which wins under %s. When that tag moves to a new build its "+
-		"name stays the same, so nothing is deployed. %s", c.name, c.winner, c.selector.Strategy(), fix)
+	return findingAt("allow_tags", "The updater will deploy %s:%s, which wins under %s. That tag has no number, so it seems to be one that moves. The updater compares only names, so it will not deploy a new build that is pushed under the same tag. %s", c.name, c.winner, c.selector.Strategy(), cmp.Or(fix, c.followAdvice(c.winner)))
 }
 
 func buildDatesEqual(c tagChoice) *Finding {
@@ -177,7 +174,9 @@ func buildDatesEqual(c tagChoice) *Finding {
 	}
 	rival := c.bestOf(func(tag string) bool {
 		build, _ := c.selector.Newest(c.Manifests[tag])
-		sameImage := slices.ContainsFunc(c.Manifests[c.winner].Builds, func(b updater.Build) bool { return b.Digest == build.Digest })
+		sameImage := slices.ContainsFunc(c.Manifests[c.winner].Builds, func(b updater.Build) bool {
+			return b.Digest == build.Digest
+		})
 		return build.Created != nil && build.Created.Equal(*winner.Created) && !sameImage
 	})
 	if rival == "" {

@@ -1,7 +1,6 @@
 package check
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -97,7 +96,7 @@ func imageStaysBehind(f *Facts, image *Image, rendered []string) *Finding {
 		if left.Tag == trialTag || left.Repository != image.Repository {
 			continue
 		}
-		name, sought := updater.ParseKustomizeImage(renderedName).Name, cmp.Or(image.Kustomize.Name, image.Name())
+		name, sought := updater.ParseKustomizeImage(renderedName).Name, kustomizeName(image.Tracked)
 		fix := fmt.Sprintf("Set kustomize { image_name = %q }, or to the name under which the kustomization renames it.", name)
 		if name == sought {
 			fix = "The kustomization gives it that name only afterwards. Set kustomize { image_name } to the name in the manifests."
@@ -118,5 +117,5 @@ func placeholderStays(image *Image, rendered []string) *Finding {
 	}
 	return findingAt("kustomize.image_name", "The updater would write an entry for %q, and with that entry no container gets "+
 		"the image. One has the bare name %q. If that stands for this image, set kustomize { image_name = %[2]q }.",
-		cmp.Or(image.Kustomize.Name, image.Name()), rendered[index]).withSeverity(Warning)
+		kustomizeName(image.Tracked), rendered[index]).withSeverity(Warning)
 }

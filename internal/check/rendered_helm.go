@@ -58,14 +58,6 @@ func (c chart) renders(tag string) bool {
 	})
 }
 
-// tagIn returns the tag that a parameter holds.
-func (c chart) tagIn(parameter string, whole bool) string {
-	if whole {
-		return versionOf(updater.ParseReference(c.values[parameter]))
-	}
-	return c.values[parameter]
-}
-
 // registryDoubled finds a chart that joins a registry to the name, to which the updater writes the registry too.
 func registryDoubled(c chart) *Finding {
 	// A values file is given the name without its registry, if that is how it had it.
@@ -73,11 +65,12 @@ func registryDoubled(c chart) *Finding {
 		return nil
 	}
 	name := c.image.Writes(updater.Helm, "")[0]
-	prefix, joined := strings.CutSuffix(name.Value, "/"+c.values[name.Name])
-	joined = joined && (slices.ContainsFunc(c.rendered, c.image.SameImage) || c.values[sibling(name.Name, "registry")] == prefix) &&
-		!slices.ContainsFunc(c.imageValues(), func(target updater.Target) bool { return target.Name != "" })
+	prefix, valueLacksPrefix := strings.CutSuffix(name.Value, "/"+c.values[name.Name])
+	addsPrefix := slices.ContainsFunc(c.rendered, c.image.SameImage) || c.values[sibling(name.Name, "registry")] == prefix
+	hasWholeName := func(target updater.Target) bool { return target.Name != "" }
 	result := prefix + "/" + name.Value
-	if !joined {
+	if !valueLacksPrefix || !addsPrefix || slices.ContainsFunc(c.imageValues(), hasWholeName) {
+		// The values do not show it, but the manifests do once the updater has written the name.
 		i := slices.IndexFunc(c.Rendered.Images, func(renderedName string) bool {
 			return strings.HasSuffix(updater.ParseKustomizeImage(renderedName).Name, "/"+name.Value)
 		})
@@ -97,15 +90,13 @@ func writtenTagNotRendered(c chart) *Finding {
 	if !c.WriteBack.InSpec() || written == "" || len(c.rendered) == 0 || c.renders(written) {
 		return nil
 	}
-	fix := "Set helm { image_name, image_tag } to the values that the chart reads."
-	if targets := slices.DeleteFunc(c.imageValues(), c.isTarget); len(targets) > 0 {
-		fix = c.suggestTarget(targets[0])
-	} else if _, declared := c.Rendered.Parameters[c.parameter]; declared {
+	fix := setHelmTarget
+	if _, declared := c.Rendered.Parameters[c.parameter]; declared {
 		fix += " If it does read this one, delete the .argocd-source file that git write-back left beside the chart."
 	}
 	return findingAt(c.attribute(), "The Helm parameter %q is set to the tag %s, yet Argo CD renders the image with %s, so "+
 		"updates do not arrive. %s",
-		c.parameter, written, versionOf(c.rendered[0]), fix)
+		c.parameter, written, versionOf(c.rendered[0]), cmp.Or(c.suggestOtherTarget(), fix))
 }
 
 // imageInOtherValues finds values that spell the image out under other names than the updater's.
@@ -116,17 +107,18 @@ func imageInOtherValues(c chart) *Finding {
 	}
 	// A target whose tag is not the rendered one is overridden, perhaps by the very parameter in question.
 	targets = slices.DeleteFunc(targets, func(target updater.Target) bool {
-		tag := c.tagIn(cmp.Or(target.Spec, target.Tag), target.Spec != "")
+		tag := versionIn(c.values[cmp.Or(target.Spec, target.Tag)], target.Spec != "")
 		return len(c.rendered) > 0 && tag != "" && !c.renders(tag)
 	})
 	value, defined := c.values[c.parameter]
 	switch {
 	case len(targets) == 0:
+		return nil
 	case !defined && !strings.HasPrefix(c.parameter, "global."):
 		return findingAt(c.attribute(), "The updater would set the Helm parameter %q, which is not among the chart's values. "+
-			"Unless a template or a dependency reads it all the same, no update will arrive. %s",
+			"Unless a template or a dependency reads it anyway, no update will arrive. %s",
 			c.parameter, c.suggestTarget(targets[0])).withSeverity(Warning)
-	case value != "" && len(c.rendered) > 0 && !c.renders(c.tagIn(c.parameter, c.whole)):
+	case value != "" && len(c.rendered) > 0 && !c.renders(versionIn(value, c.whole)):
 		return findingAt(c.attribute(), "The updater would set the Helm parameter %q, which does not decide this image: Argo CD "+
 			"renders the tag %s, which is not its value. %s",
 			c.parameter, versionOf(c.rendered[0]), c.suggestTarget(targets[0]))
@@ -167,6 +159,17 @@ func (c chart) isTarget(target updater.Target) bool {
 	return c.whole && target.Spec == c.parameter || !c.whole && target.Tag == c.parameter
 }
 
+const setHelmTarget = "Set helm { image_name, image_tag } to the values that the chart reads."
+
+// suggestOtherTarget is suggestTarget for the first place of the image that the updater does not write to, or "".
+func (c chart) suggestOtherTarget() string {
+	others := slices.DeleteFunc(c.imageValues(), c.isTarget)
+	if len(others) == 0 {
+		return ""
+	}
+	return c.suggestTarget(others[0])
+}
+
 // suggestTarget says how to point the image at the values in which the chart keeps it.
 func (c chart) suggestTarget(target updater.Target) string {
 	if target.Spec != "" {
@@ -183,6 +186,7 @@ func (c chart) suggestTarget(target updater.Target) string {
 	return advice + "."
 }
 
+// sibling returns the parameter of a name beside another: beside image.repository, "tag" is image.tag.
 func sibling(parameter, name string) string {
 	return parameter[:strings.LastIndex(parameter, ".")+1] + name
 }

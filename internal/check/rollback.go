@@ -58,7 +58,7 @@ func pruneRollsBack(f *Facts) *Finding {
 		return nil
 	}
 	// An override file replaces the spec's whole list, so the entries have no effect.
-	if pruned.files() != nil && pruned.files().overriding(pruned.Tool, entryLists[pruned.Tool]) != "" {
+	if pruned.listOverride() != "" {
 		return nil
 	}
 	var changes []string

@@ -2,8 +2,12 @@ package check
 
 import (
 	"cmp"
+	"slices"
+	"strings"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
+	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
 // rolloutRules ask what has become of a tag after the updater wrote it.
@@ -55,4 +59,38 @@ func rolloutFailing(f *Facts, image *Image) *Finding {
 	}
 	return findingAt("", "Pods run %s:%s, and the Application is Degraded. Look at their events and logs. "+
 		"To roll back, set pin to a tag that works, or add %[2]q to ignore_tags.", image.Name(), tag)
+}
+
+// justSynced reports whether the last sync is so recent that its new Pods may not have started yet.
+func (f *Facts) justSynced() bool {
+	return f.Now.Sub(f.App.Status.OperationState.FinishedAt) < rolloutGracePeriod
+}
+
+// explainNotDeployed adds the most likely cause to the evidence that an entry of the updater does not reach the Pods.
+func (f *Facts) explainNotDeployed(evidence, entry string, rollingOut bool) *Finding {
+	evidence += " The updater reports success, and nothing is deployed."
+	health := f.App.Status.Health.Status
+	switch {
+	case rollingOut || health == "Suspended" || health == "Degraded":
+		return findingAt("", "%s The Application is %s, so look first for a rollout that is paused or whose Pods are refused.", evidence, health).withSeverity(Warning)
+	case f.App.ignoresImageDifferences():
+		return findingAtField("spec.ignoreDifferences", "%s A rule of ignore_difference covers an image, so Argo CD sees no change to sync. Remove it.", evidence)
+	case f.Tool == updater.Kustomize:
+		return findingAt("kustomize.image_name", "%s Most likely the manifests call the image something other than %q: set kustomize { image_name } to that.", evidence, entry)
+	case f.Tool == updater.Plugin:
+		return findingAt("plugin", "%s Most likely the plugin does not read the variable %s.", evidence, entry)
+	}
+	return findingAt("helm.image_tag", "%s Most likely the chart does not read %s: set helm { image_name, image_tag } to the values that it does read.", evidence, entry)
+}
+
+func (a *Application) ignoresImageDifferences() bool {
+	namesImage := func(path string) bool { return strings.Contains(path, "image") }
+	return slices.ContainsFunc(a.Raw.Child("spec").Children("ignoreDifferences"), func(rule object.Object) bool {
+		return slices.ContainsFunc(ignoredPaths(rule), namesImage)
+	})
+}
+
+// ignoredPaths returns the paths of one rule of an Application's ignoreDifferences.
+func ignoredPaths(rule object.Object) []string {
+	return slices.Concat(rule.GetStrings("jsonPointers"), rule.GetStrings("jqPathExpressions"))
 }

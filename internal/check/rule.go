@@ -3,6 +3,7 @@ package check
 import (
 	"cmp"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -40,7 +41,7 @@ type ruleSet struct {
 var ruleSets = []ruleSet{
 	{rules: annotationRules, applies: (*Facts).usesAnnotations, perApplication: true},
 	{rules: admissionRules, applies: (*Facts).usesAnnotations, perApplication: true},
-	{rules: applicationRules, applies: (*Facts).usesAnnotations, perApplication: true},
+	{rules: selectionRules, applies: (*Facts).usesAnnotations, perApplication: true},
 	{rules: referenceRules, applies: (*Facts).usesReference},
 	{rules: installationRules, applies: (*Facts).needsUpdater},
 	{rules: updaterHealthRules, applies: (*Facts).needsUpdater},
@@ -101,6 +102,7 @@ func (c *checker) addFaults() {
 		c.add(Rule{Needs: Config}, &Finding{Code: fault.Code, Message: fault.Message, At: fault.At}, 0, false)
 		c.faulty[fault.At.Image] = true
 	}
+	// This is a second pass, so that all faults of an image with an invalid name have been reported.
 	for _, fault := range c.Faults {
 		if fault.At.Attribute == "name" {
 			c.misread[fault.At.Image] = true
@@ -134,8 +136,8 @@ func (c *checker) apply(set ruleSet) {
 	}
 }
 
-// canJudge reports whether a rule may look at the image at an index. With add, which drops a finding whose
-// message quotes an unknown value, it spares most rules from asking what is known before apply.
+// canJudge reports whether a rule may look at the image at an index. It skips an image whose name is not known
+// before apply, and add drops a finding that quotes an unknown value. So most rules need not test for unknown values.
 func (c *checker) canJudge(set ruleSet, rule Rule, index int) bool {
 	image, position := &c.Images[index], index+1
 	switch {
@@ -158,6 +160,8 @@ func (f *Facts) urls() []string {
 	return urls
 }
 
+// add fills in what a rule left to its defaults, and records the finding, which may be nil.
+// position is that of the image that the rule was asked about, or 0.
 func (c *checker) add(rule Rule, f *Finding, position int, perApplication bool) {
 	if f == nil || unknown.InMessage(f.Message) {
 		return
@@ -193,7 +197,13 @@ func (f *Finding) repeats(earlier Finding) bool {
 	}
 	// The cluster or the registry may show again what the configuration has shown.
 	sameImage := f.At.Image > 0 && earlier.At.Image == f.At.Image
-	return sameImage && earlier.Needs|f.Needs != Config
+	return sameImage && (earlier.Needs != Config || f.Needs != Config)
 }
 
 func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
+
+// globMatches reports whether a name matches a glob. A malformed glob matches nothing.
+func globMatches(glob, name string) bool {
+	matched, _ := path.Match(glob, name)
+	return matched
+}

@@ -39,7 +39,9 @@ func (f *Facts) similarRunningName(image *Image) string {
 	pathOf := func(r updater.Reference) string { return "/" + strings.TrimPrefix(r.Repository, "library/") }
 	for _, podImage := range f.App.Status.Summary.Images {
 		running := updater.ParseReference(podImage)
-		tracked := slices.ContainsFunc(f.Images, func(other Image) bool { return other.Running != nil && other.Running.SameImage(running) })
+		tracked := slices.ContainsFunc(f.Images, func(other Image) bool {
+			return other.Running != nil && other.Running.SameImage(running)
+		})
 		similar := strings.HasSuffix(pathOf(running), pathOf(image.Reference)) ||
 			strings.HasSuffix(pathOf(image.Reference), pathOf(running))
 		if similar && !tracked {
@@ -83,11 +85,12 @@ func notRunning(f *Facts, image *Image) *Finding {
 	for _, podImage := range f.App.Status.Summary.Images {
 		names = append(names, updater.ParseReference(podImage).Name())
 	}
+	names = slices.Compact(names)
 	if len(names) == 0 {
 		return findingAt("force_update", "The Application has no Pods, so the updater skips %s. %s", image.Name(), fix)
 	}
 	return findingAt("name", "No Pod runs %s, so the updater skips it. The Pods run %s.%s %s",
-		image.Name(), Enumerate(slices.Compact(names)), updater.DidYouMean(image.Name(), names), fix)
+		image.Name(), Enumerate(names), updater.DidYouMean(image.Name(), names), fix)
 }
 
 func (f *Facts) opensPullRequests() bool {
@@ -141,8 +144,9 @@ func runningTwice(f *Facts, image *Image) *Finding {
 			continue
 		}
 		cause := fmt.Sprintf("The Pods run %s with the tags %s. ", image.Name(), Enumerate(running))
+		needsNewerUpdater := f.Tool == updater.Kustomize || f.writesValuesFile() || image.strategy() == updater.Digest
 		switch {
-		case f.Version.Before(1, 3, 0) && (f.Tool == updater.Kustomize || f.writesValuesFile() || image.strategy() == updater.Digest):
+		case needsNewerUpdater && f.Version.Before(1, 3, 0):
 			return findingAt("name", "%sUpdater %s cannot keep %q and %q apart, so it can miss an update, or write one's tag for the "+
 				"other. Upgrade it to 1.3, or publish the variants as repositories of their own.",
 				cause, f.Version, earlier.label(), image.label())
@@ -198,4 +202,5 @@ func (a *Application) runs(image *Image, written string) bool {
 	})
 }
 
+// prerelease matches a suffix that makes a tag another build, so that no chart can have added it.
 var prerelease = regexp.MustCompile(`^-(?i:rc|alpha|beta|pre|dev|snapshot|\d)`)

@@ -3,15 +3,26 @@ package check
 import (
 	"cmp"
 	"fmt"
-	"path/filepath"
+	"path"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/unknown"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
+
+// selectionRules ask whether an updater reaches the Application. They run once, with the facts of its annotations.
+var selectionRules = []Rule{
+	{Code: codes.AnnotationsNotRead, Needs: Cluster, Wiring: annotationsNotRead},
+	{Code: codes.CRNotRead, Needs: Cluster, Wiring: selectedByUnreadResource},
+	{Code: codes.SelectorInvalid, Needs: Cluster, Wiring: selectedByBrokenUpdater},
+	{Code: codes.CRNamespaceMismatch, Needs: Cluster, Wiring: selectedFromElsewhere},
+	{Code: codes.RefShadowed, Needs: Cluster, Wiring: shadowedImage},
+	{Code: codes.CROverlap, Needs: Cluster, Wiring: func(f *Facts) *Finding { return overlap(f.App, nil) }},
+}
 
 // SelectAmong records which ImageUpdaters could select the Application, and which do. It returns the references to check.
 func (a *Application) SelectAmong(updaters []*updater.Resource, v updater.Version) []Reference {
@@ -91,7 +102,8 @@ const adoptAll = `  resource "argoimage_updater" "annotations" {
 
 // adoptable reports whether a reference would read the annotations if they had no fault.
 func (f *Facts) adoptable() bool {
-	return f.findUpdater(func(_ *updater.Resource, ref updater.ApplicationRef) bool { return ref.UseAnnotations }) != nil
+	adopts := func(_ *updater.Resource, ref updater.ApplicationRef) bool { return ref.UseAnnotations }
+	return f.findUpdater(adopts) != nil
 }
 
 // findUpdater finds an ImageUpdater with a reference that names the Application and passes a test, whether it applies or not.
@@ -114,10 +126,11 @@ func describeSelector(ref updater.ApplicationRef) string {
 }
 
 func selectedByUnreadResource(f *Facts) *Finding {
-	if r := f.findUpdater(func(_ *updater.Resource, ref updater.ApplicationRef) bool { return !ref.UseAnnotations }); r != nil {
-		return resourceNotRead(r, f.Version)
+	r := f.findUpdater(func(_ *updater.Resource, ref updater.ApplicationRef) bool { return !ref.UseAnnotations })
+	if r == nil {
+		return nil
 	}
-	return nil
+	return resourceNotRead(r, f.Version)
 }
 
 func resourceNotRead(r *updater.Resource, v updater.Version) *Finding {
@@ -130,7 +143,7 @@ func selectedByBrokenUpdater(f *Facts) *Finding {
 	for _, r := range f.App.Updaters {
 		refs := r.Spec.ApplicationRefs
 		named := slices.IndexFunc(refs, func(ref updater.ApplicationRef) bool {
-			matched, err := filepath.Match(ref.NamePattern, f.Ref.Name)
+			matched, err := path.Match(ref.NamePattern, f.Ref.Name)
 			return matched || err != nil && len(refs) == 1
 		})
 		if named < 0 {
@@ -148,7 +161,7 @@ func selectedByBrokenUpdater(f *Facts) *Finding {
 }
 
 func malformedPattern(r *updater.Resource, ref updater.ApplicationRef) *Finding {
-	if _, err := filepath.Match(ref.NamePattern, "validation"); err != nil {
+	if _, err := path.Match(ref.NamePattern, "validation"); err != nil {
 		return findingAt("name_pattern", `The pattern %q is a malformed glob, which disables the whole ImageUpdater %s. `+
 			`Close each "[" with "]".`, ref.NamePattern, r.Ref())
 	}
@@ -156,7 +169,8 @@ func malformedPattern(r *updater.Resource, ref updater.ApplicationRef) *Finding 
 }
 
 func malformedSelector(r *updater.Resource, ref updater.ApplicationRef) *Finding {
-	if _, err := metav1.LabelSelectorAsSelector(ref.LabelSelectors); err != nil && !unknown.In(ref.LabelSelectors.String()) {
+	_, err := metav1.LabelSelectorAsSelector(ref.LabelSelectors)
+	if err != nil && !unknown.In(ref.LabelSelectors.String()) {
 		return findingAt("match_labels", "The reference %q of the ImageUpdater %s selects nothing, because its label selector "+
 			"is malformed: %s.", ref.NamePattern, r.Ref(), err)
 	}
@@ -164,12 +178,13 @@ func malformedSelector(r *updater.Resource, ref updater.ApplicationRef) *Finding
 }
 
 func selectedFromElsewhere(f *Facts) *Finding {
-	if r := f.findUpdater(func(r *updater.Resource, _ updater.ApplicationRef) bool {
+	r := f.findUpdater(func(r *updater.Resource, _ updater.ApplicationRef) bool {
 		return r.Spec.Namespace == f.Ref.Namespace && VisibleNamespace(r, f.Version) != f.Ref.Namespace
-	}); r != nil {
-		return wrongNamespace(r, f.Version)
+	})
+	if r == nil {
+		return nil
 	}
-	return nil
+	return wrongNamespace(r, f.Version)
 }
 
 func wrongNamespace(r *updater.Resource, v updater.Version) *Finding {
@@ -186,7 +201,8 @@ func shadowedImage(f *Facts) *Finding {
 			}
 			for _, image := range by.Updater.Spec.Track(ref, nil).Images {
 				_, runs := image.Running(f.App.Status.Summary.Images)
-				if runs && !slices.ContainsFunc(f.App.Selections, func(s Selection) bool { return tracksImage(s.Tracking, image) }) {
+				tracks := func(s Selection) bool { return tracksImage(s.Tracking, image) }
+				if runs && !slices.ContainsFunc(f.App.Selections, tracks) {
 					return findingAt("", "%s never updates here. The reference %q of the ImageUpdater %s tracks it, "+
 						"but only the most specific reference applies, and that is %q. Add the image to that one.",
 						image.Name(), ref.NamePattern, by.Updater.Ref(), by.spec().NamePattern)
@@ -208,7 +224,8 @@ func overlap(app *Application, declared *updater.Resource) *Finding {
 			if declared != nil && a.Updater != declared && b.Updater != declared {
 				continue
 			}
-			i := slices.IndexFunc(a.Tracking.Images, func(image updater.Tracked) bool { return tracksImage(b.Tracking, image) })
+			trackedByBoth := func(image updater.Tracked) bool { return tracksImage(b.Tracking, image) }
+			i := slices.IndexFunc(a.Tracking.Images, trackedByBoth)
 			if i < 0 {
 				continue
 			}

@@ -87,11 +87,6 @@ func forceDropsConstraint(f *Facts, image *Image) *Finding {
 		"Upgrade the updater to 1.0.1 or later, or replace the constraint with allow_tags.", f.Version, image.Tag)
 }
 
-// writesValuesFile reports whether the updater commits to a Helm values file.
-func (f *Facts) writesValuesFile() bool {
-	return f.WriteBack.InGit() && f.WriteBack.Declared().Target == updater.TargetHelmValues
-}
-
 func valuesNeedPaths(f *Facts, image *Image) *Finding {
 	if !f.writesValuesFile() || image.hasHelmPaths() {
 		return nil

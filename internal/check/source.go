@@ -23,14 +23,16 @@ var sourceRules = []Rule{
 
 // dependsOnSourceType marks a finding as needing the cluster if only Argo CD's status gives the source's type.
 func (f *Facts) dependsOnSourceType(finding *Finding) *Finding {
-	if source := f.source(); source.Tool() == "" && source.Chart == "" && source.Directory == nil && !source.IsValuesOnly() {
+	source := f.source()
+	if source.Tool() == "" && source.Chart == "" && source.Directory == nil && !source.IsValuesOnly() {
 		finding.Needs = Cluster
 	}
 	return finding
 }
 
 func sourceUnsupported(f *Facts) *Finding {
-	field, types := f.App.sourceField(f.Source)+".path", f.App.sourceTypes()
+	field := f.App.sourceField(f.Source) + ".path"
+	mayTakeTag := func(tool updater.Tool) bool { return tool != updater.Directory }
 	switch {
 	case f.App.isHydrated() && f.Version.Before(1, 3, 0):
 		return findingAtField("spec.sourceHydrator", "Updater %s does not know the source hydrator, and cannot update this "+
@@ -43,8 +45,7 @@ func sourceUnsupported(f *Facts) *Finding {
 	case f.Tool == updater.Plugin && f.Reference == nil && !f.Version.Known() && f.WriteBack.InSpec():
 		return f.dependsOnSourceType(findingAtField(field, "No version of the updater sets a plugin's variables by annotations, "+
 			"so nothing is updated. With 1.3 or later, name them in the plugin block of an argoimage_updater."))
-	case f.Tool == "" && !f.App.isHydrated() && !slices.ContainsFunc(types,
-		func(t updater.Tool) bool { return t != updater.Directory }):
+	case f.Tool == "" && !f.App.isHydrated() && !slices.ContainsFunc(f.App.sourceTypes(), mayTakeTag):
 		return f.dependsOnSourceType(findingAtField(field, "The source is a directory of plain manifests, which has no place for "+
 			"an image's tag, so the updater skips this Application. Add a kustomization.yaml that lists the manifests, "+
 			"and remove any directory block."))

@@ -1,7 +1,6 @@
 package check
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -23,10 +22,6 @@ func (f *Facts) sourceChoiceMatters() bool {
 	fromRoot := !f.WriteBack.InSpec() && strings.HasPrefix(f.WriteBack.Declared().Path, "/")
 	// A values file is named from the chosen source's path, which may well be the source that holds the values.
 	return len(f.App.Sources()) > 1 && f.Tool != "" && !fromRoot && !f.writesValuesFile()
-}
-
-func (f *Facts) describeSource(index int) string {
-	return describeSource(index, f.App.Sources()[index])
 }
 
 func sourceOfOtherType(f *Facts) *Finding {
@@ -179,7 +174,7 @@ func (f *Facts) likelySource(image *Image) int {
 	sources, types := f.App.Sources(), f.App.sourceTypes()
 	hasImageInGit := func(i int) bool { return filesHaveImage(f.Git.tree(i), sources[i].Path, image) }
 	deployedWrittenTag := func(i int) bool {
-		tag := cmp.Or(image.Written, image.Committed)
+		tag := image.writtenOrCommitted()
 		return i == f.Source && tag != "" && f.App.runs(image, tag)
 	}
 	setsImage := func(i int) bool {
@@ -187,7 +182,7 @@ func (f *Facts) likelySource(image *Image) int {
 		return (i != f.Source || image.Written == "") && f.App.setsImage(i, image)
 	}
 	isNamedAfterImage := func(i int) bool {
-		return slices.ContainsFunc(sourceNames(sources[i]), func(name string) bool { return slices.Contains(image.names(), name) })
+		return slices.ContainsFunc(sourceNames(sources[i]), image.goesBy)
 	}
 	for _, test := range []func(int) bool{hasImageInGit, deployedWrittenTag, setsImage, isNamedAfterImage} {
 		if test(f.Source) {
@@ -209,7 +204,7 @@ func filesHaveImage(tree gitfiles.Tree, dir string, image *Image) bool {
 	}
 	values, _ := tree.ValuesFile(gitfiles.Join(dir, "values.yaml")) // A file that cannot be read names no image.
 	names := slices.AppendSeq(tree.Kustomize(dir).Images, maps.Values(values.Values))
-	inManifests := updater.ParseReference(cmp.Or(image.Kustomize.Name, image.Name())).Repository
+	inManifests := updater.ParseReference(kustomizeName(image.Tracked)).Repository
 	return slices.ContainsFunc(names, func(name string) bool {
 		// Most values are not images, and parsing a reference is slow.
 		if !strings.Contains(name, image.Repository) && !strings.Contains(name, inManifests) {
@@ -243,9 +238,9 @@ func (i *Image) valuesKey() string {
 	return key
 }
 
-// names returns the short names of an image, after which a source may be named.
-func (i *Image) names() []string {
-	return []string{i.Alias, path.Base(i.Repository), i.valuesKey(), i.Kustomize.Name}
+// goesBy reports whether a name is one of the image's short names, after which a source may be named.
+func (i *Image) goesBy(name string) bool {
+	return slices.Contains([]string{i.Alias, path.Base(i.Repository), i.valuesKey(), i.Kustomize.Name}, name)
 }
 
 func sourceNames(s application.Source) []string {

@@ -1,7 +1,6 @@
 package check
 
 import (
-	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -121,7 +120,7 @@ func valueInPlaceOfParameter(f *Facts, image *Image) *Finding {
 	default:
 		return nil
 	}
-	example := `helm { image_name = "image.repository", image_tag = "image.tag" }`
+	example := usualHelmPaths
 	if attribute == "image_spec" {
 		example = `helm { image_spec = "image" }`
 	}
@@ -165,17 +164,20 @@ func kustomizeEntryShared(f *Facts, image *Image) *Finding {
 	for _, earlier := range f.earlierImages(image) {
 		clash := image.KustomizeClash(earlier.Tracked, f.Version)
 		hasKustomizeSettings := image.Kustomize.Name != "" || earlier.Kustomize.Name != ""
+		usesKustomize := f.Tool == updater.Kustomize || f.toolUnknown() && hasKustomizeSettings
 		switch {
-		case f.Tool != updater.Kustomize && (!f.toolUnknown() || !hasKustomizeSettings):
-		case clash == updater.NoClash, !earlier.targetsKnown(), unknown.In(earlier.Identifier):
+		case !usesKustomize, clash == updater.NoClash, !earlier.targetsKnown(), unknown.In(earlier.Identifier):
+			continue
 		case clash == updater.SameEntryName && image.picksSameTag(&earlier):
+			continue
 		case clash == updater.SameRepositoryPath && f.hasSource() && runningTwice(f, image) != nil:
-			// That finding names the same cause, with the tags that run.
-		case hasKustomizeSettings:
-			return findingAt("kustomize", "%s", f.explainClash(clash, &earlier, image))
-		default:
-			return f.dependsOnSourceType(findingAt("kustomize", "%s", f.explainClash(clash, &earlier, image)))
+			continue // That finding names the same cause, with the tags that run.
 		}
+		finding := findingAt("kustomize", "%s", f.explainClash(clash, &earlier, image))
+		if hasKustomizeSettings {
+			return finding
+		}
+		return f.dependsOnSourceType(finding)
 	}
 	return nil
 }
@@ -195,7 +197,7 @@ func (f *Facts) explainClash(clash updater.KustomizeClash, earlier, image *Image
 	case updater.SameEntryName:
 		message := fmt.Sprintf("The images %q and %q share the Kustomize entry for %q, so every container with that name gets the image "+
 			"that was written last. Give the containers different image names in the manifests, and put each in its image's "+
-			"kustomize { image_name }.", earlier.label(), image.label(), cmp.Or(image.Kustomize.Name, image.Name()))
+			"kustomize { image_name }.", earlier.label(), image.label(), kustomizeName(image.Tracked))
 		if image.Repository == earlier.Repository && f.Version.Before(1, 3, 0) {
 			message += " Before 1.3 the updater cannot keep two entries for one repository path, so upgrade it as well."
 		}
@@ -220,7 +222,7 @@ func renameLost(f *Facts, image *Image) *Finding {
 		return nil
 	}
 	for _, entry := range entriesOf(f.source(), updater.Kustomize) {
-		tracked := slices.ContainsFunc(f.Images, func(other Image) bool { return cmp.Or(other.Kustomize.Name, other.Name()) == entry.Name })
+		tracked := slices.ContainsFunc(f.Images, func(other Image) bool { return kustomizeName(other.Tracked) == entry.Name })
 		renames := updater.ParseKustomizeImage(entry.Value).Name != entry.Name
 		if renames && !tracked && image.Overwrites(updater.Kustomize, entry) {
 			return findingAt("kustomize", "The updater would replace the entry %q with one for %q alone, so the manifests' %q would "+

@@ -1,7 +1,6 @@
 package check
 
 import (
-	"fmt"
 	"strings"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
@@ -32,14 +31,15 @@ func updaterReportsError(f *Facts) *Finding {
 		return nil
 	}
 	for _, selection := range f.App.Selections {
-		isThisWiring := f.usesAnnotations() && selection.Adopts() || f.usesReference() && f.Reference.Updater == selection.Updater
+		isThisWiring := f.usesAnnotations() && selection.Adopts() ||
+			f.usesReference() && f.Reference.Updater == selection.Updater
 		condition := selection.Updater.ReportedError()
 		if !isThisWiring || condition == nil {
 			continue
 		}
 		logs := "the updater's log"
 		if deployment := f.Installation.Deployment; deployment != nil {
-			logs = fmt.Sprintf("kubectl -n %s logs deployment/%s", deployment.Ref.Namespace, deployment.Ref.Name)
+			logs = logsCommand(deployment)
 		}
 		name := "ImageUpdater " + selection.Updater.Ref().String()
 		message := strings.TrimRight(redact.URLsIn(condition.Message), ". \n")

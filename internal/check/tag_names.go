@@ -22,14 +22,20 @@ var (
 	varying = regexp.MustCompile(`\b[0-9a-f]{7,}\b|\d+`)
 	// numeric matches a build number or a date: a version with no dot, or with a major number that no release has.
 	numeric = regexp.MustCompile(`^v?(\d+(-|$)|\d{4})`)
-	// stage matches the suffixes that mean "not released yet", and not a flavour such as -alpine.
-	stage = regexp.MustCompile(`(?i)^-($|(a|b|m|rc|alpha|beta|pre|preview|dev|snapshot|nightly|canary|next|test|main|master|pr|build)\b)`)
-	// boundEnd matches the end of each bound of a range.
-	boundEnd = regexp.MustCompile(`([\dxX*])([ ,|]|$)`)
+	// unreleased matches the suffixes that mean "not released yet", and not a flavour such as -alpine.
+	unreleased = regexp.MustCompile(
+		`(?i)^-($|(a|b|m|rc|alpha|beta|pre|preview|dev|snapshot|nightly|canary|next|test|main|master|pr|build)\b)`)
+	// numberOrCommit matches a digit, or a commit id that happens to have none.
+	numberOrCommit = regexp.MustCompile(`\d|\bg?[a-f]{7,}\b`)
+	// lettered matches a tag that counts with a letter in place of a number, as rel-a and rel-b do.
+	lettered = regexp.MustCompile(`^(\D+[-_.])[a-z]$`)
 )
 
 // patternFor returns a pattern for tags of the same kind: 1.4.2-alpine gives ^\d+\.\d+\.\d+-alpine$.
 func patternFor(tag string) string {
+	if parts := lettered.FindStringSubmatch(tag); parts != nil {
+		return "^" + regexp.QuoteMeta(parts[1]) + "[a-z]$"
+	}
 	return "^" + varying.ReplaceAllStringFunc(regexp.QuoteMeta(tag), func(part string) string {
 		if letters.MatchString(part) {
 			return fmt.Sprintf("[0-9a-f]{%d}", len(part))
@@ -49,18 +55,18 @@ func variantOf(tag string) string {
 
 func isFlavour(tag string) bool {
 	variant := variantOf(tag)
-	return variant != "" && !stage.MatchString(variant)
+	return variant != "" && !unreleased.MatchString(variant)
 }
 
 func isNumeric(tag string) bool { return numeric.MatchString(tag) }
 
-func majorOf(tag string) string {
-	return digits.FindString(tag)
-}
+func majorOf(tag string) string { return digits.FindString(tag) }
 
-// isFloating reports whether a tag names no one build: it is a word, or is attached to another image.
+// isFloating reports whether a tag seems to name no one build: nothing in it would change from one build to the next,
+// or it is attached to another image.
 func isFloating(tag string) bool {
-	return updater.IsAttachment(tag) || !strings.ContainsAny(tag, "0123456789") && commit.FindString(tag) != tag
+	namesBuild := numberOrCommit.MatchString(tag) || lettered.MatchString(tag)
+	return !namesBuild || updater.IsAttachment(tag)
 }
 
 // compareVersions orders two tags as releases. It returns 0 if either is no version, or if they differ only in flavour.
@@ -72,7 +78,8 @@ func compareVersions(a, b string) int {
 	}
 	order := cmp.Or(cmp.Compare(first.Major(), second.Major()), cmp.Compare(first.Minor(), second.Minor()),
 		cmp.Compare(first.Patch(), second.Patch()))
-	if order != 0 || isFlavour(a) || isFlavour(b) || commit.MatchString(first.Prerelease()+" "+second.Prerelease()) {
+	hasCommit := commit.MatchString(first.Prerelease()) || commit.MatchString(second.Prerelease())
+	if order != 0 || isFlavour(a) || isFlavour(b) || hasCommit {
 		return order
 	}
 	return first.Compare(second)

@@ -28,6 +28,13 @@ func (a *Application) isStable() bool {
 	return a.isSynced() && a.isCompared() && !a.isSyncing() && a.Status.Health.Status == "Healthy"
 }
 
+// isSettled reports whether the status is about the spec as it is, and no sync is under way.
+func (a *Application) isSettled() bool {
+	return a.isCompared() && !a.isSyncing() && a.Status.Health.Status != "Missing"
+}
+
+func (a *Application) isSynced() bool { return a.Status.Sync.Status == "Synced" }
+
 // isCompared reports whether the status is about the spec as it is now.
 func (a *Application) isCompared() bool {
 	return !a.outdated && (len(a.Status.Sync.ComparedTo) == 0 || application.Compared(a.Raw))
@@ -42,6 +49,10 @@ func (a *Application) lastSyncFailed() bool {
 }
 
 func (a *Application) runsJobs() bool { return a.Status.Deploys("CronJob", "Job") }
+
+func (a *Application) runsPermanentPods() bool {
+	return a.Status.Deploys("Deployment", "StatefulSet", "DaemonSet", "Rollout")
+}
 
 // lastChange returns when the Application was last synced or its health last changed, whichever is later.
 // It is zero if Argo CD has recorded neither.
@@ -67,4 +78,17 @@ func later(a, b time.Time) time.Time {
 func (a *Application) keepsOldPods(now time.Time) bool {
 	changed := a.lastChange()
 	return a.runsJobs() || !changed.IsZero() && now.Sub(changed) > rolloutGracePeriod
+}
+
+// rolloutGracePeriod outlasts the termination of the old Pods, which a rollout may await before it starts a new one.
+const rolloutGracePeriod = 2 * time.Minute
+
+// isFirstSync reports whether the last sync was the Application's first, so that no earlier Pods had to go.
+func (a *Application) isFirstSync() bool {
+	return len(a.Status.History) == 1 && a.Status.History[0].ID == 0
+}
+
+// mayBeCronJobImage reports whether an image may be that of a CronJob, whose Pods stay from one run until the next.
+func (a *Application) mayBeCronJobImage(image *Image) bool {
+	return a.Status.Deploys("CronJob") && (image.Forced() || !a.runsPermanentPods())
 }

@@ -5,11 +5,12 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/application"
+	"github.com/argoimage/terraform-provider-argoimage/internal/applicationset"
 	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/unknown"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
@@ -48,7 +49,9 @@ func (a *Application) SpecOwner(tool updater.Tool, source int) (kind string, ref
 			declared.Spec.Sources = a.Spec.Sources
 		}
 	}
-	if sources := declared.Sources(); len(declared.Spec.Sources) == 0 && (len(sources) <= source || len(entriesOf(sources[source], tool)) == 0) {
+	sources := declared.Sources()
+	declaresList := source < len(sources) && len(entriesOf(sources[source], tool)) > 0
+	if len(declared.Spec.Sources) == 0 && !declaresList {
 		return "", object.Ref{}
 	}
 	// Outside Argo CD's own namespace, an Application goes by "<namespace>_<name>".
@@ -66,19 +69,44 @@ func writeBackReverted(f *Facts) *Finding {
 	if spec.Child("template") != nil {
 		return revertedBySet(f)
 	}
-	coversSource := func(rule object.Object) bool {
-		return len(rule.GetStrings("managedFieldsManagers")) > 0 || slices.ContainsFunc(slices.Concat(rule.GetStrings("jsonPointers"), rule.GetStrings("jqPathExpressions")),
-			func(path string) bool { return strings.Contains(path, "source") || strings.Trim(path, "./") == "spec" })
-	}
-	if slices.ContainsFunc(spec.Children("ignoreDifferences"), func(rule object.Object) bool {
-		return (rule.GetString("kind") == "Application" || rule.GetString("kind") == "*") && coversSource(rule)
-	}) {
+	if slices.ContainsFunc(spec.Children("ignoreDifferences"), ignoresSourceOfApplications) {
 		return nil
 	}
-	return findingAt("write_back.method", "The Application %q deploys this one from a manifest that declares the list to which the updater adds, "+
-		"so its next sync undoes each new tag. "+
-		`Write back with method = "git", or give it ignoreDifferences for this Application's source, with the sync option RespectIgnoreDifferences=true.`,
+	return findingAt("write_back.method", "The Application %q deploys this one, and its manifest declares the list that the updater writes to. "+
+		"So its next sync undoes each new tag. "+
+		`Write back with method = "git", or give that parent ignoreDifferences for this Application's source, with the sync option RespectIgnoreDifferences=true.`,
 		name).withSeverity(Warning)
+}
+
+// ignoresSourceOfApplications reports whether a rule of a parent's ignoreDifferences may cover the source of a child.
+func ignoresSourceOfApplications(rule object.Object) bool {
+	if kind := rule.GetString("kind"); kind != "Application" && kind != "*" {
+		return false
+	}
+	coversSource := func(path string) bool { return strings.Contains(path, "source") || strings.Trim(path, "./") == "spec" }
+	return len(rule.GetStrings("managedFieldsManagers")) > 0 || slices.ContainsFunc(ignoredPaths(rule), coversSource)
+}
+
+// revertedBySet tries the updater's write against the rules of the ApplicationSet that owns the Application.
+func revertedBySet(f *Facts) *Finding {
+	tools := []updater.Tool{f.Tool}
+	if f.Tool == "" {
+		tools = []updater.Tool{updater.Helm, updater.Kustomize}
+	}
+	isReverted := func(image Image) bool {
+		isKept := func(tool updater.Tool) bool {
+			return !applicationset.Reverts(f.App.Owner, f.App.Raw, f.Source, tool, image.Tracked)
+		}
+		return !unknown.In(image.Identifier) && !slices.ContainsFunc(tools, isKept)
+	}
+	if !slices.ContainsFunc(f.Images, isReverted) {
+		return nil
+	}
+	return findingAt("write_back.method", "The ApplicationSet %q resets this Application's spec, so each tag that the updater "+
+		`writes there is undone at once. If it is an argoimage_application_set, apply it with keep_overrides = "rules". `+
+		"After a change to an ImageUpdater, that may take one more apply. "+
+		"For a set that is kept elsewhere, put the result of provider::argoimage::application_set_rules in its ignoreApplicationDifferences. "+
+		`Or write back with method = "git".`, f.App.Owner.Ref().Name).withSeverity(Error)
 }
 
 // writtenTagNotRunning reports whether the spec holds a tag for the image while the Pods run another.
@@ -92,11 +120,8 @@ func notSynced(f *Facts, image *Image) *Finding {
 	}
 	return findingAtField("spec.syncPolicy", "The spec holds %s:%s, but the Pods still run %s. "+
 		"The updater starts no sync, and this Application has no automated one. Sync it, or add sync_policy { automated {} }.",
-		image.Name(), image.Written, versionOf(*image.Running))
+		image.Name(), image.Written, image.RunningTag())
 }
-
-// rolloutGracePeriod outlasts the termination of the old Pods, which a rollout may await before it starts a new one.
-const rolloutGracePeriod = 2 * time.Minute
 
 // rollingOut reports whether a sync has deployed the written tag over earlier Pods, and the Application is still Progressing.
 // A tag that changes no manifest starts no sync, so it never gets here.
@@ -110,63 +135,20 @@ func (f *Facts) rollingOut(image *Image) bool {
 		(f.Source >= len(deployed) || writtenVersion(image.Tracked, f.Tool, deployed[f.Source]) == image.Written)
 }
 
-// isFirstSync reports whether the last sync was the Application's first, so that no earlier Pods had to go.
-func (a *Application) isFirstSync() bool {
-	return len(a.Status.History) == 1 && a.Status.History[0].ID == 0
-}
-
-// runsOnlyAtTimes reports whether an image may be that of a CronJob, whose Pods stay from one run until the next.
-func (a *Application) runsOnlyAtTimes(image *Image) bool {
-	return a.Status.Deploys("CronJob") && (image.Forced() || !a.Status.Deploys("Deployment", "StatefulSet", "DaemonSet", "Rollout"))
-}
-
 func notDeployed(f *Facts, image *Image) *Finding {
 	app := f.App
-	if !app.isSynced() || !f.writtenTagNotRunning(image) {
+	if !app.isSynced() || !f.writtenTagNotRunning(image) || app.mayBeCronJobImage(image) {
 		return nil
 	}
 	rolling := f.rollingOut(image)
-	if rolling && f.Now.Sub(app.Status.OperationState.FinishedAt) < rolloutGracePeriod {
-		return nil
-	}
-	if app.runsOnlyAtTimes(image) {
+	if rolling && f.justSynced() {
 		return nil
 	}
 	entry, _ := tagEntry(image.Tracked, f.Tool)
-	finding := f.whyNotDeployed(entry, rolling)
-	finding.Message = fmt.Sprintf("The spec sets %s to %s and the Application is Synced, yet the Pods run %s:%s. "+
-		"The updater reports success, and nothing is deployed. %s",
-		entry, image.Written, image.Running.Name(), versionOf(*image.Running), finding.Message)
+	evidence := fmt.Sprintf("The spec sets %s to %s and the Application is Synced, yet the Pods run %s:%s.", entry, image.Written, image.Running.Name(), image.RunningTag())
+	finding := f.explainNotDeployed(evidence, entry, rolling)
+	if finding.At.Attribute != "" {
+		finding.Message += fmt.Sprintf(" If the file %s is in git, left from git write-back, it hides the spec: delete it.", f.overrideFile())
+	}
 	return finding
-}
-
-// whyNotDeployed gives the most likely reason why an entry of the spec does not reach the Pods.
-func (f *Facts) whyNotDeployed(entry string, rolling bool) *Finding {
-	health := f.App.Status.Health.Status
-	leftover := fmt.Sprintf("If the file %s is in git, left from git write-back, it hides the spec: delete it.", f.overrideFile())
-	switch {
-	case rolling || health == "Suspended" || health == "Degraded":
-		return findingAt("", "The Application is %s, so look first for a rollout that is paused or whose Pods are refused.",
-			health).withSeverity(Warning)
-	case f.App.ignoresImageDifferences():
-		return findingAtField("spec.ignoreDifferences",
-			"A rule of ignore_difference covers an image, so Argo CD sees no change to sync. Remove it.")
-	case f.Tool == updater.Kustomize:
-		return findingAt("kustomize.image_name", "Most likely the manifests call the image something other than %q: "+
-			"set kustomize { image_name } to that. %s", entry, leftover)
-	case f.Tool == updater.Plugin:
-		return findingAt("plugin", "Most likely the plugin does not read that variable. %s", leftover)
-	}
-	return findingAt("helm.image_tag", "Most likely the chart does not read %s: "+
-		"set helm { image_name, image_tag } to the values that it does read. %s", entry, leftover)
-}
-
-func (a *Application) ignoresImageDifferences() bool {
-	for _, rule := range a.Raw.Child("spec").Children("ignoreDifferences") {
-		paths := slices.Concat(rule.GetStrings("jsonPointers"), rule.GetStrings("jqPathExpressions"))
-		if slices.ContainsFunc(paths, func(path string) bool { return strings.Contains(path, "image") }) {
-			return true
-		}
-	}
-	return false
 }

@@ -27,16 +27,18 @@ type Entry struct {
 
 // Handling says what the provider does about a problem in what it writes itself.
 // In wiring that others wrote, an Impossible or a Refused problem is a finding.
-type Handling string
+type Handling int
 
-// The ways of handling a problem.
 const (
-	Impossible Handling = "impossible"
-	Refused    Handling = "error"
-	Reported   Handling = "finding"
+	// Reported problems are findings. That is the default.
+	Reported Handling = iota
+	// Refused problems are errors of validate.
+	Refused
+	// Impossible problems cannot be written with the provider's own blocks.
+	Impossible
 )
 
-// Versions are the releases of the updater that have a problem. The zero Versions are all.
+// Versions are the releases of the updater that have a problem. The zero value stands for every release.
 type Versions struct {
 	// From is the first release, and Before the first one after them. Either may be zero.
 	From, Before updater.Version
@@ -89,6 +91,9 @@ func Lookup(code codes.Code) (Entry, bool) {
 	entry, ok := byCode()[code]
 	return entry, ok
 }
+
+// GuideSection returns where a code is explained: the page of the provider's docs, and the anchor of its heading.
+func GuideSection(code codes.Code) string { return "guides/checks.md#" + string(code) }
 
 // A Section is the entries of one topic.
 type Section struct {

@@ -69,3 +69,13 @@ func RestartFailed(configMap object.Ref, err error) Finding {
 func configMapFinding(code codes.Code, configMap object.Ref, message string) Finding {
 	return Finding{Code: code, Needs: Cluster, Subject: "ConfigMap " + configMap.String(), Message: message}
 }
+
+// KnownHostsOwned warns that another tool renders Argo CD's known hosts. It finds nothing if the owner is empty.
+func KnownHostsOwned(configMap object.Ref, owner string) []Finding {
+	if owner == "" {
+		return nil
+	}
+	return []Finding{configMapFinding(codes.KnownHostsReverted, configMap, fmt.Sprintf(
+		"The ConfigMap %s belongs to %s, whose next upgrade or sync may remove what argoimage_known_host writes. "+
+			"Give it the lines instead: Argo CD's Helm chart takes them as configs.ssh.extraHosts.", configMap, owner))}
+}

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/unknown"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
@@ -45,37 +44,10 @@ func (i *Image) isPinnedToDigest() bool { return updater.PinDigest(i.Pinned()) !
 
 // writtenForAnother reports whether the spec pairs the written tag with another name, as it does while an image moves.
 func (f *Facts) writtenForAnother(image *Image) bool {
-	entries := entriesOf(f.App.Sources()[f.Source], f.Tool)
+	entries := entriesOf(f.source(), f.Tool)
 	return slices.ContainsFunc(image.Writes(f.Tool, ""), func(written updater.Entry) bool {
 		return written.Value != "" && slices.ContainsFunc(entries, func(e updater.Entry) bool {
 			return e.Name == written.Name && !updater.ParseReference(e.Value).SameImage(updater.ParseReference(image.Name()))
 		})
 	})
-}
-
-// RunningTag returns the "tag", "tag@digest" or "@digest" that the Pods run, or "".
-func (i *Image) RunningTag() string {
-	if i.Running == nil {
-		return ""
-	}
-	return versionOf(*i.Running)
-}
-
-// keySecret returns the Secret of the key that an image's signature is verified with, if this updater verifies it.
-func (f *Facts) keySecret(image *Image) (object.Ref, bool) {
-	if image.Verification == nil || !f.Version.AtLeast(1, 3, 0) {
-		return object.Ref{}, false
-	}
-	ref := object.Ref{Namespace: f.Ref.Namespace, Name: image.Verification.CosignKey.SecretName}
-	return ref, object.CheckName(ref.Name) == nil && object.CheckNamespace(ref.Namespace) == nil
-}
-
-// CosignKey returns the public key that an image's signature is verified with. It is "" if there is none, or it was not read.
-func (f *Facts) CosignKey(image *Image) string {
-	ref, ok := f.keySecret(image)
-	if !ok {
-		return ""
-	}
-	secret, _ := object.As[struct{ Data map[string][]byte }](f.Secrets[ref])
-	return string(secret.Data[image.Verification.CosignKey.Key])
 }

@@ -1,7 +1,6 @@
 package check
 
 import (
-	"maps"
 	"slices"
 	"strconv"
 
@@ -12,7 +11,7 @@ import (
 // It is not a Rule, because only the configuration shows this: the stored object has the rounded number.
 func RoundedNumbers(linesByField map[string][]int) []Finding {
 	var findings []Finding
-	for _, field := range slices.Sorted(maps.Keys(linesByField)) {
+	for _, field := range sortedKeys(linesByField) {
 		var lines []string
 		for _, line := range slices.Compact(slices.Sorted(slices.Values(linesByField[field]))) {
 			lines = append(lines, "line "+strconv.Itoa(line))

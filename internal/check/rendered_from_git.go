@@ -37,13 +37,8 @@ func parameterNotInTemplates(c chart) *Finding {
 	if c.files().chart.MayRead(c.parameter) {
 		return nil
 	}
-	fix := "Set helm { image_name, image_tag } to the values that the chart reads."
-	others := slices.DeleteFunc(c.imageValues(), c.isTarget)
-	if len(others) > 0 {
-		fix = c.suggestTarget(others[0])
-	}
 	return findingAt(c.attribute(), "The updater would set the Helm value %q, which no template of the chart reads, so "+
-		"no update would arrive. %s", c.parameter, fix)
+		"no update would arrive. %s", c.parameter, cmp.Or(c.suggestOtherTarget(), setHelmTarget))
 }
 
 // trialNotBuilt makes the updater's edit in a copy of the kustomizations, and looks at the images that come out.
@@ -79,32 +74,17 @@ func trialNotBuilt(f *Facts, image *Image) *Finding {
 func commitNotDeployed(f *Facts, image *Image) *Finding {
 	app := f.App
 	if image.Committed == "" || image.Running == nil || !f.SyncedToCommit() || !app.isSettled() ||
-		app.runs(image, image.Committed) || app.runsOnlyAtTimes(image) {
+		app.runs(image, image.Committed) || app.mayBeCronJobImage(image) {
 		return nil
 	}
-	health := app.Status.Health.Status
-	if health == "Progressing" && !app.isFirstSync() &&
-		f.Now.Sub(app.Status.OperationState.FinishedAt) < rolloutGracePeriod {
+	if app.Status.Health.Status == "Progressing" && !app.isFirstSync() && f.justSynced() {
 		return nil
 	}
 	file := f.overrideFile()
 	if !writesOverrideFile(f.WriteBack) {
 		file = cmp.Or(f.targetPath(), "the kustomization")
 	}
-	evidence := fmt.Sprintf("In %s the commit %.8s gives %s the tag %s, and the Application is Synced to that commit, "+
-		"yet the Pods run %s. The updater reports success, and nothing is deployed. ",
-		file, f.Git.Commit, image.Name(), image.Committed, versionOf(*image.Running))
+	evidence := fmt.Sprintf("In %s the commit %.8s gives %s the tag %s, and the Application is Synced to that commit, yet the Pods run %s.", file, f.Git.Commit, image.Name(), image.Committed, image.RunningTag())
 	entry, _ := tagEntry(image.Tracked, f.Tool)
-	switch {
-	case health == "Suspended" || health == "Degraded":
-		return findingAt("", "%sThe Application is %s, so look first for a rollout that is paused or whose Pods are "+
-			"refused.", evidence, health).withSeverity(Warning)
-	case f.Tool == updater.Kustomize:
-		return findingAt("kustomize.image_name", "%sUnless another finding names the cause, the manifests call the "+
-			"image something other than %q: set kustomize { image_name } to that.", evidence, entry)
-	case f.Tool == updater.Plugin:
-		return findingAt("plugin", "%sMost likely the plugin does not read the variable %s.", evidence, entry)
-	}
-	return findingAt("helm.image_tag", "%sUnless another finding names the cause, the chart does not read %s: set "+
-		"helm { image_name, image_tag } to the values that it does read.", evidence, entry)
+	return f.explainNotDeployed(evidence, entry, false)
 }
