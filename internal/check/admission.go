@@ -38,9 +38,10 @@ func namespaceNotEnabled(f *Facts) *Finding {
 	if !admission.NamespaceIgnored {
 		return nil
 	}
-	return findingAtField("metadata.namespace", "Argo CD does not watch the namespace %q, so it deploys no Application there. "+
-		"Add that namespace to application.namespaces in the ConfigMap %s/argocd-cmd-params-cm and restart Argo CD, "+
-		"or write namespace = %[2]q.", f.Ref.Namespace, admission.ArgoCDNamespace).withSubject("namespace " + f.Ref.Namespace)
+	return findingAtField("metadata.namespace", "Argo CD does not watch the namespace %q, "+
+		"so it deploys no Application there. Add that namespace to application.namespaces in the ConfigMap "+
+		"%s/argocd-cmd-params-cm and restart Argo CD, or write namespace = %[2]q.",
+		f.Ref.Namespace, admission.ArgoCDNamespace).withSubject("namespace " + f.Ref.Namespace)
 }
 
 func destinationAmbiguous(f *Facts) *Finding {
@@ -50,7 +51,8 @@ func destinationAmbiguous(f *Facts) *Finding {
 		return nil
 	case destination.Server == "" && destination.Name == "":
 		return findingAtField("spec.destination", "The destination names no cluster, so Argo CD deploys nothing. "+
-			`For the cluster that Argo CD runs in, write server = "https://kubernetes.default.svc". For another, set server or name.`)
+			`For the cluster that Argo CD runs in, write server = "https://kubernetes.default.svc". `+
+			"For another, set server or name.")
 	case destination.Server != "" && destination.Name != "":
 		return findingAtField("spec.destination", "The destination has both server and name, which Argo CD refuses, "+
 			"so it deploys nothing. Remove one of them.")
@@ -72,8 +74,9 @@ func clusterMissing(f *Facts) *Finding {
 		return nil
 	}
 	field, cluster := f.App.cluster()
-	return findingAtField("spec.destination."+field, "Argo CD has no cluster with the %s %q, so it deploys nothing there. "+
-		"It has %s. Correct %[1]s, or add the cluster to Argo CD.", field, cluster, cmp.Or(Enumerate(admission.Clusters), "none")).markAbsent()
+	return findingAtField("spec.destination."+field, "Argo CD has no cluster with the %s %q, "+
+		"so it deploys nothing there. It has %s. Correct %[1]s, or add the cluster to Argo CD.",
+		field, cluster, cmp.Or(Enumerate(admission.Clusters), "none")).markAbsent()
 }
 
 func projectMissing(f *Facts) *Finding {
@@ -82,15 +85,16 @@ func projectMissing(f *Facts) *Finding {
 		return nil
 	}
 	hint := updater.DidYouMean(project, admission.Projects)
-	finding := findingAtField("spec.project", "The project %q does not exist in the namespace %s, so Argo CD deploys nothing.%s "+
-		"Correct project, or create it.", project, admission.ArgoCDNamespace, hint)
+	finding := findingAtField("spec.project", "The project %q does not exist in the namespace %s, "+
+		"so Argo CD deploys nothing.%s Correct project, or create it.", project, admission.ArgoCDNamespace, hint)
 	// This is stricter than the hint: a team's projects have similar names, and this apply may be creating one more.
 	nearest := updater.Nearest(project, admission.Projects)
 	finding.LooksMisspelt = nearest != "" && levenshtein.Distance(project, nearest, nil) <= 2
 	return finding.markAbsent()
 }
 
-// forbiddenByProject words a finding about something that the project does not permit, and that belongs in one of its lists.
+// forbiddenByProject words a finding about something that the project does not permit,
+// and that belongs in one of its lists.
 func (f *Facts) forbiddenByProject(field, what, list string) *Finding {
 	return findingAtField(field, "The project %q does not permit %s, so Argo CD deploys nothing. "+
 		"Correct it, add it to the project's %s, or use another project.", f.App.project(), what, list)
@@ -125,8 +129,8 @@ func destinationForbidden(f *Facts) *Finding {
 func applicationError(f *Facts) *Finding {
 	for _, condition := range f.App.Status.Conditions {
 		if condition.Type == "InvalidSpecError" && !f.specIsRejected() || condition.Type == "ComparisonError" {
-			return findingAtField("spec", "Argo CD cannot deploy this Application, so no new image arrives either. It reports %s: %s",
-				condition.Type, strings.TrimSpace(condition.Message))
+			return findingAtField("spec", "Argo CD cannot deploy this Application, so no new image arrives either. "+
+				"It reports %s: %s", condition.Type, strings.TrimSpace(condition.Message))
 		}
 	}
 	return nil

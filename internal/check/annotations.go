@@ -85,7 +85,8 @@ func keyUnknown(f *Facts, key string) *Finding {
 	for _, alias := range f.aliases() {
 		if name, ok := strings.CutPrefix(key, alias+"."); ok {
 			if slices.Contains(updater.ApplicationKeys, name) {
-				return findingAt("", ignored+" That setting exists only for the whole Application: write %q.", key, name)
+				return findingAt("", ignored+" That setting exists only for the whole Application: write %q.",
+					key, name)
 			}
 			if nearest := updater.Nearest(name, updater.ImageKeys); nearest != "" {
 				return findingAt("", ignored+" Did you mean %q?", key, alias+"."+nearest)
@@ -94,8 +95,8 @@ func keyUnknown(f *Facts, key string) *Finding {
 		}
 	}
 	if strings.Contains(key, "constraint") || strings.Contains(key, "version") || strings.Contains(key, "semver") {
-		return findingAt("", ignored+` A range of versions goes after the image's name in the image list, as in `+
-			`"app=ghcr.io/acme/api:~1.4", or in constraint.`, key)
+		return findingAt("", ignored+" A range of versions goes after the image's name in the image list, "+
+			`as in "app=ghcr.io/acme/api:~1.4", or in constraint.`, key)
 	}
 	if hint := updater.DidYouMean(key, known); hint != "" {
 		return findingAt("", ignored+"%s", key, hint)
@@ -126,12 +127,13 @@ func aliasUnknown(f *Facts, key string) *Finding {
 	aliases := f.aliases()
 	switch {
 	case len(aliases) == 0:
-		return findingAt("", unread+"Give the image that alias: %q.", alias, Enumerate(keys), alias+"="+f.Images[0].Identifier)
+		return findingAt("", unread+"Give the image that alias: %q.",
+			alias, Enumerate(keys), alias+"="+f.Images[0].Identifier)
 	case updater.Nearest(alias, aliases) != "":
 		return findingAt("", unread+"Did you mean %q?", alias, Enumerate(keys), updater.Nearest(alias, aliases))
 	case len(bare) > 0:
-		return findingAt("", unread+"The list has %s, with no settings. Use the same alias in the list and in these keys.",
-			alias, Enumerate(keys), Enumerate(bare))
+		return findingAt("", unread+"The list has %s, with no settings. "+
+			"Use the same alias in the list and in these keys.", alias, Enumerate(keys), Enumerate(bare))
 	default:
 		return findingAt("", unread+"The list has %s. Add the image, or remove its keys.",
 			alias, Enumerate(keys), Enumerate(aliases)).withSeverity(Warning)
@@ -159,9 +161,8 @@ func aliasWithSlash(f *Facts, image *Image) *Finding {
 		!f.hasSettingsUnder(strings.ReplaceAll(image.Alias, "/", "_")) {
 		return nil
 	}
-	return findingAt("alias", `Updater %s no longer turns the "/" of the alias %q into "_", so it finds none of this image's `+
-		`settings. Write the alias as %q.`,
-		f.Version, image.Alias, strings.ReplaceAll(image.Alias, "/", "_"))
+	return findingAt("alias", `Updater %s no longer turns the "/" of the alias %q into "_", so it finds none of this `+
+		"image's settings. Write the alias as %q.", f.Version, image.Alias, strings.ReplaceAll(image.Alias, "/", "_"))
 }
 
 func listMissing(f *Facts) *Finding {
@@ -190,7 +191,7 @@ func forceMisspelt(f *Facts, image *Image) *Finding {
 	if value == "true" || !affirmative.MatchString(strings.TrimSpace(value)) || mayBeAccepted {
 		return nil
 	}
-	finding := findingAt("force_update", `%s is %q, which this updater reads as false. `+
+	finding := findingAt("force_update", "%s is %q, which this updater reads as false. "+
 		`It therefore skips the image whenever no Pod runs it. Write "true".`, key, value)
 	finding.Annotation = updater.Prefix + key
 	return finding

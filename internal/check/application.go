@@ -97,7 +97,8 @@ func (a *Application) sourceTypes() []updater.Tool {
 	return types
 }
 
-// chooseSource returns the tool and the source that the updater picks. The tool is "" if it finds none, or if that is not known yet.
+// chooseSource returns the tool and the source that the updater picks.
+// The tool is "" if it finds none, or if that is not known yet.
 func (a *Application) chooseSource(v updater.Version, back updater.RawWriteBack) (updater.Tool, int) {
 	choices := a.Choices()
 	if len(choices.Blocks) == 0 {

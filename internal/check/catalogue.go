@@ -125,6 +125,6 @@ func CheckCode(code string) error {
 		names = append(names, string(known))
 	}
 	slices.Sort(names)
-	return fmt.Errorf("%q is not the code of a finding, so it would silence nothing.%s The guide to the checks lists them all",
-		code, updater.DidYouMean(code, names))
+	return fmt.Errorf("%q is not the code of a finding, "+
+		"so it would silence nothing.%s The guide to the checks lists them all", code, updater.DidYouMean(code, names))
 }

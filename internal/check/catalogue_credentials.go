@@ -27,14 +27,16 @@ var credentialEntries = []Entry{
 	},
 	{
 		Code: codes.SecretShapeInvalid, Needs: Cluster, Severity: Error,
-		Cause:   "The Secret does not hold a login in the form that the updater reads. The login lacks a colon or ends in a newline, an entry of a Docker config lacks `auth`, or `secret:` names a Docker config.",
+		Cause: "The Secret does not hold a login in the form that the updater reads. The login lacks a colon or ends " +
+			"in a newline, an entry of a Docker config lacks `auth`, or `secret:` names a Docker config.",
 		Fix:     "Write the Secret with `argoimage_registry_credentials`. Refer to a Docker config with `pullsecret:`.",
 		Example: `pull_secret = "secret:argocd/ghcr#.dockerconfigjson"`,
 	},
 	{
 		Code: codes.PullsecretHostMismatch, Needs: Cluster, Severity: Error,
-		Cause: "No key under `auths` in the Secret starts with the address of the registry's API. That is usual for Docker Hub, where the updater needs `registry-1.docker.io`.",
-		Fix:   "Write the Secret with `argoimage_registry_credentials`.",
+		Cause: "No key under `auths` in the Secret starts with the address of the registry's API. " +
+			"That is usual for Docker Hub, where the updater needs `registry-1.docker.io`.",
+		Fix: "Write the Secret with `argoimage_registry_credentials`.",
 		Example: `
 			# The Secret's key is https://index.docker.io/v1/.
 			pull_secret = "pullsecret:argocd/docker-hub"`,
@@ -52,16 +54,18 @@ var credentialEntries = []Entry{
 	},
 	{
 		Code: codes.GitCredentialsMissing, Needs: Cluster, Severity: Error,
-		Cause: "Argo CD has no Secret with credentials for the repository, or the Secret lacks the keys for its kind of URL. Credentials in `argocd-cm`, which Argo CD 3 no longer reads, do not count.",
-		Fix:   "Write them with `argoimage_git_credentials`.",
+		Cause: "Argo CD has no Secret with credentials for the repository, or the Secret lacks the keys for its kind " +
+			"of URL. Credentials in `argocd-cm`, which Argo CD 3 no longer reads, do not count.",
+		Fix: "Write them with `argoimage_git_credentials`.",
 		Example: `
 			# The repository is public, so Argo CD has no credentials for it.
 			write_back { method = "git" }`,
 	},
 	{
 		Code: codes.KnownHostsReverted, Needs: Cluster, Severity: Warning,
-		Cause: "Helm or Argo CD owns `argocd-ssh-known-hosts-cm`, and may remove what `argoimage_known_host` writes there.",
-		Fix:   "Give that owner the lines. Argo CD's Helm chart takes them as `configs.ssh.extraHosts`.",
+		Cause: "Helm or Argo CD owns `argocd-ssh-known-hosts-cm`, " +
+			"and may remove what `argoimage_known_host` writes there.",
+		Fix: "Give that owner the lines. Argo CD's Helm chart takes them as `configs.ssh.extraHosts`.",
 		Example: `
 			# Argo CD was installed with its Helm chart.
 			resource "argoimage_known_host" "forge" {
@@ -85,8 +89,10 @@ var credentialEntries = []Entry{
 var registriesEntries = []Entry{
 	{
 		Code: codes.RegistryCredentialsStale, Needs: Cluster, Severity: Warning,
-		Cause: "The updater keeps a registry's credentials after they have expired or were rotated. Without `credentials_expire`, it keeps them until it restarts. Before 1.2, an expiry as long as the token's life is also too long.",
-		Fix:   "Set `credentials_expire` well below the life of the token: `30m`, or `3m` for Google's registries.",
+		Cause: "The updater keeps a registry's credentials after they have expired or were rotated. " +
+			"Without `credentials_expire`, it keeps them until it restarts. " +
+			"Before 1.2, an expiry as long as the token's life is also too long.",
+		Fix: "Set `credentials_expire` well below the life of the token: `30m`, or `3m` for Google's registries.",
 		Example: `
 			# In an argoimage_registry for ECR, whose tokens last 12 hours.
 			credentials = "ext:/scripts/ecr-login.sh"`,
@@ -119,16 +125,18 @@ var registriesEntries = []Entry{
 	},
 	{
 		Code: codes.RegistryPrefixMismatch, Needs: Config, Severity: Error,
-		Cause: "No image reaches the entry, or the wrong ones do. The prefix has a scheme, also matches other hosts, or is hidden by an entry for its host.",
-		Fix:   "Write the host as the images spell it.",
+		Cause: "No image reaches the entry, or the wrong ones do. " +
+			"The prefix has a scheme, also matches other hosts, or is hidden by an entry for its host.",
+		Fix: "Write the host as the images spell it.",
 		Example: `
 			# In registries.conf.
 			- prefix: https://ghcr.io`,
 	},
 	{
 		Code: codes.RegistryPrefixDuplicate, Needs: Cluster, Severity: Warning,
-		Cause: "Two entries of `registries.conf` have the same prefix. The last one wins, and the other's credentials are never used.",
-		Fix:   "Remove one of them. To use another login for some images, set their `pull_secret`.",
+		Cause: "Two entries of `registries.conf` have the same prefix. " +
+			"The last one wins, and the other's credentials are never used.",
+		Fix: "Remove one of them. To use another login for some images, set their `pull_secret`.",
 		Example: `
 			# In registries.conf.
 			- {name: Team A, prefix: ghcr.io, credentials: "pullsecret:argocd/a"}
@@ -136,8 +144,9 @@ var registriesEntries = []Entry{
 	},
 	{
 		Code: codes.DockerHubEntryIncomplete, Needs: Config, Severity: Warning,
-		Cause: "An entry for `docker.io` is not the default, or lacks the namespace `library`. An image such as `nginx` then goes without its login, or is not found.",
-		Fix:   "Set `default = true` and `default_namespace = \"library\"`.",
+		Cause: "An entry for `docker.io` is not the default, or lacks the namespace `library`. " +
+			"An image such as `nginx` then goes without its login, or is not found.",
+		Fix: "Set `default = true` and `default_namespace = \"library\"`.",
 		Example: `
 			resource "argoimage_registry" "hub" {
 			  name    = "Docker Hub"
@@ -147,8 +156,9 @@ var registriesEntries = []Entry{
 	},
 	{
 		Code: codes.TagsortmodeDisablesMetadata, Needs: Config, Severity: Error,
-		Cause: "A tag sort mode keeps the updater from reading manifests, so `digest` gets no digest and `newest-build` no dates.",
-		Fix:   "Remove `tag_sort_mode`.",
+		Cause: "A tag sort mode keeps the updater from reading manifests, " +
+			"so `digest` gets no digest and `newest-build` no dates.",
+		Fix: "Remove `tag_sort_mode`.",
 		Example: `
 			# In an argoimage_registry.
 			tag_sort_mode = "latest-last"`,

@@ -5,8 +5,9 @@ import "github.com/argoimage/terraform-provider-argoimage/internal/codes"
 var deploymentEntries = []Entry{
 	{
 		Code: codes.ImageBehind, Needs: Cluster | Registry, Severity: Warning,
-		Cause: "The eligible tag is not live. That is normal for a few minutes after a push, so only the data sources report it.",
-		Fix:   "Wait, or set `settle` to tell a tag that is on its way from one that is stuck.",
+		Cause: "The eligible tag is not live. " +
+			"That is normal for a few minutes after a push, so only the data sources report it.",
+		Fix: "Wait, or set `settle` to tell a tag that is on its way from one that is stuck.",
 		Example: `
 			# 1.1.0 has just been pushed, and 1.0.0 runs.
 			data "argoimage_applications" "all" {}`,
@@ -23,8 +24,9 @@ var deploymentEntries = []Entry{
 	},
 	{
 		Code: codes.RolloutFailing, Needs: Cluster, Severity: Error,
-		Cause: "Pods run the new tag, and the Application is Degraded. A Deployment whose Pods crash is only Progressing until its `progressDeadlineSeconds` have passed, by default ten minutes.",
-		Fix:   "Push a tag that works, or roll back with `pin` or `ignore_tags`.",
+		Cause: "Pods run the new tag, and the Application is Degraded. A Deployment whose Pods crash is only " +
+			"Progressing until its `progressDeadlineSeconds` have passed, by default ten minutes.",
+		Fix: "Push a tag that works, or roll back with `pin` or `ignore_tags`.",
 		Example: `
 			# The Pods of 1.1.0 crash.
 			image {
@@ -34,7 +36,8 @@ var deploymentEntries = []Entry{
 	},
 	{
 		Code: codes.UpdaterReportsError, Versions: withResources, Needs: Cluster, Severity: Error,
-		Cause:     "The status of an `ImageUpdater` that covers the Application has an error. The updater writes a status since 1.2, and does not say there which Application failed.",
+		Cause: "The status of an `ImageUpdater` that covers the Application has an error. " +
+			"The updater writes a status since 1.2, and does not say there which Application failed.",
 		Fix:       "Read the updater's log.",
 		Exception: "only some images failed, and those of this Application are up to date",
 		Example: `
@@ -54,16 +57,18 @@ var deploymentEntries = []Entry{
 	},
 	{
 		Code: codes.ProjectForbids, Needs: Cluster, Severity: Error,
-		Cause: "The project does not exist, or it forbids the repository, the destination or the Application's own namespace.",
-		Fix:   "Correct the Application, or add to the project's `sourceRepos`, `destinations` or `sourceNamespaces`.",
+		Cause: "The project does not exist, or it forbids the repository, " +
+			"the destination or the Application's own namespace.",
+		Fix: "Correct the Application, or add to the project's `sourceRepos`, `destinations` or `sourceNamespaces`.",
 		Example: `
 			# The project is called shop.
 			project = "shpo"`,
 	},
 	{
 		Code: codes.DestinationInvalid, Needs: Config | Cluster, Severity: Error,
-		Cause: "The destination has neither or both of `server` and `name`, or names a cluster that Argo CD does not have.",
-		Fix:   "Name one cluster that Argo CD has, by `server` or by `name`.",
+		Cause: "The destination has neither or both of `server` and `name`, " +
+			"or names a cluster that Argo CD does not have.",
+		Fix: "Name one cluster that Argo CD has, by `server` or by `name`.",
 		Example: `
 			destination {
 			  namespace = "api"
@@ -72,7 +77,8 @@ var deploymentEntries = []Entry{
 	{
 		Code: codes.NamespaceNotEnabled, Needs: Cluster, Severity: Error,
 		Cause: "The Application is in a namespace that Argo CD does not watch. Argo CD reports nothing about it.",
-		Fix:   "Add the namespace to Argo CD's `application.namespaces`, or put the Application in Argo CD's own namespace.",
+		Fix: "Add the namespace to Argo CD's `application.namespaces`, " +
+			"or put the Application in Argo CD's own namespace.",
 		Example: `
 			# Argo CD runs in argocd, and its application.namespaces is not set.
 			namespace = "shop"`,

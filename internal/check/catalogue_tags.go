@@ -23,8 +23,9 @@ var tagEntries = []Entry{
 	},
 	{
 		Code: codes.ConstraintIgnored, Needs: Config, Severity: Error, Handling: Refused,
-		Cause: "The strategies `newest-build` and `alphabetical` ignore a constraint, and only `digest` uses `follow_tag`.",
-		Fix:   "Limit the tags with `allow_tags`, or use `semver`.",
+		Cause: "The strategies `newest-build` and `alphabetical` ignore a constraint, " +
+			"and only `digest` uses `follow_tag`.",
+		Fix: "Limit the tags with `allow_tags`, or use `semver`.",
 		Example: `
 			strategy   = "newest-build"
 			constraint = "~1.4"`,
@@ -37,7 +38,8 @@ var tagEntries = []Entry{
 	},
 	{
 		Code: codes.PinInvalid, Needs: Config, Severity: Error, Handling: Refused,
-		Cause:   "`pin` is a range, or a digest with no tag. Or it has a digest where nothing deploys one: under git write-back, or in an ApplicationSet.",
+		Cause: "`pin` is a range, or a digest with no tag. " +
+			"Or it has a digest where nothing deploys one: under git write-back, or in an ApplicationSet.",
 		Fix:     "Write a tag, or `tag@sha256:…` under `argocd` write-back.",
 		Example: `pin = "~1.4"`,
 	},
@@ -51,7 +53,8 @@ var tagEntries = []Entry{
 	},
 	{
 		Code: codes.AllowTagsInvalid, Needs: Config, Severity: Error, Handling: Refused,
-		Cause:   "The filter is not a regular expression in RE2 syntax, so it allows no tag. A plan also reports white space in the filter, which no tag has.",
+		Cause: "The filter is not a regular expression in RE2 syntax, so it allows no tag. " +
+			"A plan also reports white space in the filter, which no tag has.",
 		Fix:     "Write it without lookahead or backreferences, and exclude tags with `ignore_tags`.",
 		Example: `allow_tags = "^(?!rc)"`,
 	},
@@ -65,7 +68,8 @@ var tagEntries = []Entry{
 	},
 	{
 		Code: codes.IgnoreTagsNotGlob, Needs: Config, Severity: Error, Handling: Refused,
-		Cause:     "A pattern is a regular expression or a malformed glob, so it ignores nothing. A plan also reports a glob that has white space, or that matches only a part of the tag that wins.",
+		Cause: "A pattern is a regular expression or a malformed glob, so it ignores nothing. " +
+			"A plan also reports a glob that has white space, or that matches only a part of the tag that wins.",
 		Fix:       "Write a glob over the whole tag, such as `*-rc*`.",
 		Exception: "the glob is valid, but matches no whole tag",
 		Example:   `ignore_tags = [".*-rc$"]`,
@@ -88,7 +92,8 @@ var tagEntries = []Entry{
 	},
 	{
 		Code: codes.PrereleaseExcluded, Needs: Registry, Severity: Warning,
-		Cause:     "The tags that you want have a suffix such as `-alpine`. That makes them prereleases, which the constraint excludes.",
+		Cause: "The tags that you want have a suffix such as `-alpine`. " +
+			"That makes them prereleases, which the constraint excludes.",
 		Fix:       "End a bound with `-0`, as in `1.x-0`, and choose the variant with `allow_tags`.",
 		Exception: "no other tag is eligible",
 		Example: `
@@ -121,8 +126,10 @@ var tagEntries = []Entry{
 	},
 	{
 		Code: codes.Downgrade, Needs: Cluster | Registry, Severity: Warning,
-		Cause: "The tag that wins is older than the one that runs. The updater does not compare the two, so it rolls the image back.",
-		Fix:   "Change the constraint, the filters or the strategy, so that the running tag can win. If you mean to roll back, use `pin`.",
+		Cause: "The tag that wins is older than the one that runs. " +
+			"The updater does not compare the two, so it rolls the image back.",
+		Fix: "Change the constraint, the filters or the strategy, so that the running tag can win. " +
+			"If you mean to roll back, use `pin`.",
 		Example: `
 			# The Pods run 1.5.0.
 			constraint = "~1.4"`,
@@ -137,7 +144,9 @@ var tagEntries = []Entry{
 	},
 	{
 		Code: codes.FloatingTagWins, Needs: Registry, Severity: Warning,
-		Cause:     "A tag that moves, such as `latest` or a branch's name, wins under `newest-build` or `alphabetical`. Its name stays the same when it moves, so nothing new is deployed. A tag counts as moving if it has no number, no commit id and no serial letter as in `rel-b`.",
+		Cause: "A tag that moves, such as `latest` or a branch's name, wins under `newest-build` or `alphabetical`. " +
+			"Its name stays the same when it moves, so nothing new is deployed. " +
+			"A tag counts as moving if it has no number, no commit id and no serial letter as in `rel-b`.",
 		Fix:       "Set `allow_tags` to the pattern of your build tags. To follow a tag as it moves, use `digest`.",
 		Exception: "the tag that wins is a signature or an attestation",
 		Example: `
@@ -154,7 +163,8 @@ var tagEntries = []Entry{
 	},
 	{
 		Code: codes.PlatformMismatch, Needs: Registry, Severity: Error,
-		Cause:     "The newest tags have no image for the wanted platform. `validate` refuses a platform that is malformed.",
+		Cause: "The newest tags have no image for the wanted platform. " +
+			"`validate` refuses a platform that is malformed.",
 		Fix:       "Set `platforms` to one that the image is built for, such as `linux/arm64`.",
 		Exception: "an older tag is still eligible, or `platforms` is not set",
 		Example: `
@@ -164,39 +174,44 @@ var tagEntries = []Entry{
 	},
 	{
 		Code: codes.PlatformsIgnored, Needs: Config, Severity: Warning,
-		Cause: "The strategies `semver` and `alphabetical` read no manifests, so they also pick a tag that lacks the platform.",
-		Fix:   "Remove `platforms`, or filter by name with `allow_tags`.",
+		Cause: "The strategies `semver` and `alphabetical` read no manifests, " +
+			"so they also pick a tag that lacks the platform.",
+		Fix: "Remove `platforms`, or filter by name with `allow_tags`.",
 		Example: `
 			strategy  = "semver"
 			platforms = ["linux/arm64"]`,
 	},
 	{
 		Code: codes.SignatureUnverified, Versions: since(1, 3, 0), Needs: Cluster | Registry, Severity: Error,
-		Cause: "The tag that wins is unsigned, or the key's Secret is missing. The updater does not fall back to an older tag.",
-		Fix:   "Sign the image, or correct `cosign_key`.",
+		Cause: "The tag that wins is unsigned, or the key's Secret is missing. " +
+			"The updater does not fall back to an older tag.",
+		Fix: "Sign the image, or correct `cosign_key`.",
 		Example: `
 			# The newest tag has no signature.
 			verification { enabled = true }`,
 	},
 	{
 		Code: codes.ImageNotFound, Needs: Registry, Severity: Error,
-		Cause: "The registry lacks the tag or digest that is pinned, or that the spec holds, so new Pods end in ImagePullBackOff.",
-		Fix:   "Push the image, or correct the tag.",
+		Cause: "The registry lacks the tag or digest that is pinned, or that the spec holds, " +
+			"so new Pods end in ImagePullBackOff.",
+		Fix: "Push the image, or correct the tag.",
 		Example: `
 			# The tag is 1.4.2, without the "v".
 			pin = "v1.4.2"`,
 	},
 	{
 		Code: codes.KustomizeRenameKeepsTag, Versions: before(1, 2, 0), Needs: Cluster | Registry, Severity: Error,
-		Cause: "If no tag is eligible and the image has a Kustomize name, the updater deploys the new repository with the old image's tag.",
-		Fix:   "Make a tag eligible, or upgrade the updater.",
+		Cause: "If no tag is eligible and the image has a Kustomize name, " +
+			"the updater deploys the new repository with the old image's tag.",
+		Fix: "Make a tag eligible, or upgrade the updater.",
 		Example: `
 			# The manifests have placeholder:0.1, and the repository has no version tags.
 			kustomize { image_name = "placeholder" }`,
 	},
 	{
 		Code: codes.RegistryUnreachable, Needs: Registry, Severity: Warning,
-		Cause:     "The registry refuses the login, lacks the repository, speaks plain HTTP or has a private certificate authority.",
+		Cause: "The registry refuses the login, lacks the repository, " +
+			"speaks plain HTTP or has a private certificate authority.",
 		Fix:       "Correct the name or the credentials, or describe the registry with `argoimage_registry`.",
 		Exception: "the registry has no such repository or, in a data source, refuses the updater's own login",
 		Example: `

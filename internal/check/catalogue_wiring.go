@@ -5,8 +5,10 @@ import "github.com/argoimage/terraform-provider-argoimage/internal/codes"
 var selectionEntries = []Entry{
 	{
 		Code: codes.NotChecked, Needs: Cluster | Registry, Severity: Warning,
-		Cause: "The provider could not read something, so it skipped the checks that need it. It says this once for each cause, and it never fails a plan. If that hides an image's stage, it is also among a data source's `findings`.",
-		Fix:   "Grant the permission or open the network route that the message names.",
+		Cause: "The provider could not read something, so it skipped the checks that need it. " +
+			"It says this once for each cause, and it never fails a plan. " +
+			"If that hides an image's stage, it is also among a data source's `findings`.",
+		Fix: "Grant the permission or open the network route that the message names.",
 		Example: `
 			# The login exists only in the updater's Pod, so the provider cannot list the tags.
 			pull_secret = "env:REGISTRY_LOGIN"`,
@@ -24,8 +26,10 @@ var selectionEntries = []Entry{
 	},
 	{
 		Code: codes.AnnotationsNotRead, Versions: since(1, 0, 0), Needs: Cluster, Severity: Error,
-		Cause:     "Since 1.1, the updater reads an Application's annotations only if an `ImageUpdater` with `useAnnotations` selects it. 1.0 reads no annotations at all.",
-		Fix:       "Add one `argoimage_updater` with `name_pattern = \"*\"` and `use_annotations = true` in the Application's namespace.",
+		Cause: "Since 1.1, the updater reads an Application's annotations only if an `ImageUpdater` with " +
+			"`useAnnotations` selects it. 1.0 reads no annotations at all.",
+		Fix: "Add one `argoimage_updater` with `name_pattern = \"*\"` and `use_annotations = true` in the " +
+			"Application's namespace.",
 		Exception: "an `ImageUpdater` with images of its own selects the Application",
 		Example: `
 			# The updater is 1.3, and the namespace has no ImageUpdater.
@@ -44,7 +48,9 @@ var selectionEntries = []Entry{
 	{
 		Code: codes.NamespaceNotWatched, Needs: Cluster, Severity: Error,
 		Cause: "The `ImageUpdater` or the Application is outside what the updater was told to watch.",
-		Fix:   "Add the namespace to the setting that the message names: usually `watch.namespaces`, or `spec.imageUpdater.env` under the Argo CD operator. In 0.x, widen `--application-namespace`, `--match-application-name` or `--match-application-label`.",
+		Fix: "Add the namespace to the setting that the message names: usually `watch.namespaces`, " +
+			"or `spec.imageUpdater.env` under the Argo CD operator. " +
+			"In 0.x, widen `--application-namespace`, `--match-application-name` or `--match-application-label`.",
 		Example: `
 			# The updater watches only "argocd".
 			resource "argoimage_application" "api" {
@@ -53,8 +59,9 @@ var selectionEntries = []Entry{
 	},
 	{
 		Code: codes.CRNamespaceMismatch, Versions: since(1, 0, 3), Needs: Config, Severity: Error,
-		Cause: "`application_namespace` names another namespace, but an `ImageUpdater` sees only the Applications of its own. Only 1.1.0 and releases before 1.0.3 look elsewhere.",
-		Fix:   "Put the `ImageUpdater` in the namespace of its Applications.",
+		Cause: "`application_namespace` names another namespace, but an `ImageUpdater` sees only the Applications of " +
+			"its own. Only 1.1.0 and releases before 1.0.3 look elsewhere.",
+		Fix: "Put the `ImageUpdater` in the namespace of its Applications.",
 		Example: `
 			resource "argoimage_updater" "shop" {
 			  namespace             = "argocd"
@@ -64,21 +71,24 @@ var selectionEntries = []Entry{
 	{
 		Code: codes.SelectorMatchesNothing, Versions: withResources, Needs: Cluster, Severity: Warning,
 		Cause: "A reference selects no Application. The `ImageUpdater` still reports that it is Ready.",
-		Fix:   "Correct `name_pattern`, the labels or `application_namespace`. Or move the `ImageUpdater` to the namespace of its Applications.",
+		Fix: "Correct `name_pattern`, the labels or `application_namespace`. " +
+			"Or move the `ImageUpdater` to the namespace of its Applications.",
 		Example: `
 			# The Applications are called shop-api and shop-web.
 			application_ref { name_pattern = "shop" }`,
 	},
 	{
 		Code: codes.SelectorInvalid, Versions: withResources, Needs: Config, Severity: Error, Handling: Refused,
-		Cause:   "A malformed name pattern disables the whole `ImageUpdater`. A malformed label selector disables its reference.",
+		Cause: "A malformed name pattern disables the whole `ImageUpdater`. " +
+			"A malformed label selector disables its reference.",
 		Fix:     "Write a glob such as `shop-*`, and valid labels.",
 		Example: `application_ref { name_pattern = "shop-[" }`,
 	},
 	{
 		Code: codes.RefShadowed, Versions: withResources, Needs: Cluster, Severity: Warning,
-		Cause: "Only the most specific reference applies to an Application, and references never combine. The images of this one are therefore never updated.",
-		Fix:   "Move the images into the reference that wins, or remove this one.",
+		Cause: "Only the most specific reference applies to an Application, and references never combine. " +
+			"The images of this one are therefore never updated.",
+		Fix: "Move the images into the reference that wins, or remove this one.",
 		Example: `
 			# In one ImageUpdater. For api, the second reference wins, so envoy is not updated.
 			application_ref {
@@ -92,8 +102,9 @@ var selectionEntries = []Entry{
 	},
 	{
 		Code: codes.CROverlap, Versions: withResources, Needs: Cluster, Severity: Warning,
-		Cause: "Two `ImageUpdater`s manage the same image of the same Application. If they choose different tags, they overwrite each other in every cycle.",
-		Fix:   "Narrow the `name_pattern` or the labels of one of them.",
+		Cause: "Two `ImageUpdater`s manage the same image of the same Application. " +
+			"If they choose different tags, they overwrite each other in every cycle.",
+		Fix: "Narrow the `name_pattern` or the labels of one of them.",
 		Example: `
 			# Another ImageUpdater also tracks this image in api.
 			application_ref {
@@ -103,8 +114,9 @@ var selectionEntries = []Entry{
 	},
 	{
 		Code: codes.CRSettingsIgnored, Versions: withResources, Needs: Config, Severity: Warning, Handling: Refused,
-		Cause: "With `use_annotations`, the updater takes everything from the annotations. It ignores the images and settings of the `ImageUpdater`, also those in `raw_spec`.",
-		Fix:   "Put them in the Applications' annotations, or turn `use_annotations` off.",
+		Cause: "With `use_annotations`, the updater takes everything from the annotations. " +
+			"It ignores the images and settings of the `ImageUpdater`, also those in `raw_spec`.",
+		Fix: "Put them in the Applications' annotations, or turn `use_annotations` off.",
 		Example: `
 			application_ref {
 			  name_pattern    = "*"
@@ -113,9 +125,11 @@ var selectionEntries = []Entry{
 			}`,
 	},
 	{
-		Code: codes.InheritedSettingReset, Versions: withResources.before(1, 4, 0), Needs: Config, Severity: Warning, Handling: Impossible,
-		Cause: "The CRD fills `semver` and `forceUpdate: false` into every settings block that omits them. Those defaults then override the level above.",
-		Fix:   "Repeat the strategy and `forceUpdate` in the inner block, as `argoimage_updater` does.",
+		Code: codes.InheritedSettingReset, Versions: withResources.before(1, 4, 0),
+		Needs: Config, Severity: Warning, Handling: Impossible,
+		Cause: "The CRD fills `semver` and `forceUpdate: false` into every settings block that omits them. " +
+			"Those defaults then override the level above.",
+		Fix: "Repeat the strategy and `forceUpdate` in the inner block, as `argoimage_updater` does.",
 		Example: `
 			# An ImageUpdater in YAML. The image is updated by semver.
 			commonUpdateSettings: {updateStrategy: newest-build}
@@ -124,9 +138,11 @@ var selectionEntries = []Entry{
 			  - commonUpdateSettings: {allowTags: "regexp:^main-"}`,
 	},
 	{
-		Code: codes.InheritedMethodReset, Versions: since(1, 0, 0).before(1, 3, 0), Needs: Config, Severity: Error, Handling: Impossible,
-		Cause: "The CRD fills the method `argocd` into a reference's write-back block, which turns off an inherited `git`.",
-		Fix:   "Repeat the method in the inner block, as `argoimage_updater` does.",
+		Code: codes.InheritedMethodReset, Versions: since(1, 0, 0).before(1, 3, 0),
+		Needs: Config, Severity: Error, Handling: Impossible,
+		Cause: "The CRD fills the method `argocd` into a reference's write-back block, " +
+			"which turns off an inherited `git`.",
+		Fix: "Repeat the method in the inner block, as `argoimage_updater` does.",
 		Example: `
 			# An ImageUpdater in YAML. This reference commits nothing.
 			writeBackConfig: {method: git}
@@ -135,8 +151,9 @@ var selectionEntries = []Entry{
 	},
 	{
 		Code: codes.FieldPruned, Versions: withResources, Needs: Cluster, Severity: Error,
-		Cause: "The installed CRD lacks a field, and would drop it without a word. Without `pullRequest`, for instance, commits go straight to the branch. A plan warns of this, and the apply refuses to write it.",
-		Fix:   "Upgrade the updater and its CRD, or remove the setting.",
+		Cause: "The installed CRD lacks a field, and would drop it without a word. Without `pullRequest`, " +
+			"for instance, commits go straight to the branch. A plan warns of this, and the apply refuses to write it.",
+		Fix: "Upgrade the updater and its CRD, or remove the setting.",
 		Example: `
 			# The CRD is that of updater 1.1.
 			write_back {
@@ -146,8 +163,9 @@ var selectionEntries = []Entry{
 	},
 	{
 		Code: codes.EmptyListDropped, Versions: withResources, Needs: Config, Severity: Warning,
-		Cause: "The updater removes an empty `ignore_tags` or `platforms` when it adds its finalizer. The list of the level above then applies again.",
-		Fix:   "Set the list on the images that need it, and not above them.",
+		Cause: "The updater removes an empty `ignore_tags` or `platforms` when it adds its finalizer. " +
+			"The list of the level above then applies again.",
+		Fix: "Set the list on the images that need it, and not above them.",
 		Example: `
 			ignore_tags = ["latest"]
 			application_ref {
@@ -177,7 +195,8 @@ var selectionEntries = []Entry{
 var imageListEntries = []Entry{
 	{
 		Code: codes.AnnotationUnknown, Needs: Config, Severity: Warning,
-		Cause:     "The updater does not read this annotation. The key is misspelt, does not exist, or is on the wrong level.",
+		Cause: "The updater does not read this annotation. " +
+			"The key is misspelt, does not exist, or is on the wrong level.",
 		Fix:       "Use the `image_updater` block, which has only keys that exist.",
 		Exception: "the key is `tag-match`, which is not read since 1.1, so every tag is allowed",
 		Example: `
@@ -196,7 +215,8 @@ var imageListEntries = []Entry{
 	},
 	{
 		Code: codes.AliasInvalid, Needs: Config, Severity: Error, Handling: Refused,
-		Cause:   "The alias cannot be part of an annotation's key. It is too long, or has a character that a key may not have.",
+		Cause: "The alias cannot be part of an annotation's key. " +
+			"It is too long, or has a character that a key may not have.",
 		Fix:     "Use up to 42 letters, digits, `.`, `_` and `-`.",
 		Example: `alias = "acme/api"`,
 	},
@@ -210,8 +230,9 @@ var imageListEntries = []Entry{
 	},
 	{
 		Code: codes.ValueWhitespace, Needs: Config, Severity: Error, Handling: Impossible,
-		Cause: "In an `ImageUpdater`, and in annotations before 1.0, white space around a value becomes part of the value.",
-		Fix:   "Remove it.",
+		Cause: "In an `ImageUpdater`, and in annotations before 1.0, " +
+			"white space around a value becomes part of the value.",
+		Fix: "Remove it.",
 		Example: `
 			# Annotations, with updater 0.18
 			app.update-strategy: "digest "`,
@@ -244,7 +265,8 @@ var imageListEntries = []Entry{
 	},
 	{
 		Code: codes.ImageMalformed, Needs: Config, Severity: Error, Handling: Refused,
-		Cause:   "The name has a URL scheme, a tag or capitals. Or an image list separates its images by lines and not by commas.",
+		Cause: "The name has a URL scheme, a tag or capitals. " +
+			"Or an image list separates its images by lines and not by commas.",
 		Fix:     "Write the registry and repository as the Pods spell them, one image to a block.",
 		Example: `name = "https://ghcr.io/acme/api"`,
 	},
@@ -276,30 +298,36 @@ var imageListEntries = []Entry{
 	},
 	{
 		Code: codes.LibraryConstraintMismatch, Needs: Config, Severity: Error, Handling: Refused,
-		Cause: "When the constraint has an operator, the updater keeps `library/` in the image's name, but removes it from the Pods' image. The two never match. On other registries than Docker Hub, `validate` lets this pass, and a plan reports it for updaters up to 1.3.",
-		Fix:   "On Docker Hub, leave `library/` out. Elsewhere, set `force_update`.",
+		Cause: "When the constraint has an operator, the updater keeps `library/` in the image's name, " +
+			"but removes it from the Pods' image. The two never match. Outside Docker Hub, " +
+			"`validate` lets this pass, and a plan reports it for updaters up to 1.3.",
+		Fix: "On Docker Hub, leave `library/` out. Elsewhere, set `force_update`.",
 		Example: `
 			name       = "docker.io/library/nginx"
 			constraint = "~1.27"`,
 	},
 	{
 		Code: codes.LibraryPathStripped, Versions: upToNewest, Needs: Config, Severity: Error,
-		Cause:   "The updater removes `library/` on every registry, so it looks up and deploys `host/name` for `host/library/name`.",
+		Cause: "The updater removes `library/` on every registry, " +
+			"so it looks up and deploys `host/name` for `host/library/name`.",
 		Fix:     "Move the image to another project, or set `force_update` with a constraint that has an operator.",
 		Example: `name = "harbor.example.com/library/api"`,
 	},
 	{
 		Code: codes.ForceUpdateInvalid, Needs: Config, Severity: Error, Handling: Impossible,
-		Cause: "Before 1.0, only the exact word `true` counts as true. Since 1.1, a word such as `yes` makes the updater skip the Application.",
-		Fix:   "Write `true` or `false`, as `force_update` does.",
+		Cause: "Before 1.0, only the exact word `true` counts as true. " +
+			"Since 1.1, a word such as `yes` makes the updater skip the Application.",
+		Fix: "Write `true` or `false`, as `force_update` does.",
 		Example: `
 			# Annotations
 			app.force-update: "yes"`,
 	},
 	{
-		Code: codes.ForceUpdateDropsConstraint, Versions: since(1, 0, 0).before(1, 0, 1), Needs: Config, Severity: Error,
-		Cause: "The updater forgets the constraint of a forced image, and deploys tags outside it. Under `digest` it forgets the tag to follow, and deploys nothing.",
-		Fix:   "Upgrade the updater. Under `semver`, you can also replace the constraint with `allow_tags`.",
+		Code: codes.ForceUpdateDropsConstraint, Versions: since(1, 0, 0).before(1, 0, 1),
+		Needs: Config, Severity: Error,
+		Cause: "The updater forgets the constraint of a forced image, and deploys tags outside it. " +
+			"Under `digest` it forgets the tag to follow, and deploys nothing.",
+		Fix: "Upgrade the updater. Under `semver`, you can also replace the constraint with `allow_tags`.",
 		Example: `
 			constraint   = "~1.4"
 			force_update = true`,

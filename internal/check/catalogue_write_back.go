@@ -5,8 +5,10 @@ import "github.com/argoimage/terraform-provider-argoimage/internal/codes"
 var writeBackEntries = []Entry{
 	{
 		Code: codes.WriteBackReverted, Needs: Cluster, Severity: Error,
-		Cause:     "An ApplicationSet or a parent Application owns the spec, and undoes what the updater writes there. `argoimage_application` never does.",
-		Fix:       "Write back to git, or have the owner ignore the updater's entries. `argoimage_application_set` does that itself. For a set that is kept elsewhere, the function `application_set_rules` gives the rules.",
+		Cause: "An ApplicationSet or a parent Application owns the spec, and undoes what the updater writes there. " +
+			"`argoimage_application` never does.",
+		Fix: "Write back to git, or have the owner ignore the updater's entries. `argoimage_application_set` does " +
+			"that itself. For a set that is kept elsewhere, the function `application_set_rules` gives the rules.",
 		Exception: "the owner is a parent Application, which undoes the change only when it syncs",
 		Example: `
 			# An ApplicationSet with no ignoreApplicationDifferences generates this Application.
@@ -22,8 +24,9 @@ var writeBackEntries = []Entry{
 	},
 	{
 		Code: codes.UpdaterDropsField, Versions: before(1, 3, 0), Needs: Config, Severity: Error,
-		Cause: "The updater writes back the whole spec, without the fields that its Argo CD library lacks. Losing `automated.enabled = false` turns automated sync on.",
-		Fix:   "Upgrade the updater, write back to git, or remove the field.",
+		Cause: "The updater writes back the whole spec, without the fields that its Argo CD library lacks. " +
+			"Losing `automated.enabled = false` turns automated sync on.",
+		Fix: "Upgrade the updater, write back to git, or remove the field.",
 		Example: `
 			# The updater is 0.17.
 			sync_policy {
@@ -32,8 +35,9 @@ var writeBackEntries = []Entry{
 	},
 	{
 		Code: codes.AppNameAmbiguous, Versions: before(1, 0, 0), Needs: Cluster, Severity: Error,
-		Cause: "Two namespaces have an Application of this name, so `argocd` write-back fails for both. A plan looks for this only when the image settings change. The data sources always do.",
-		Fix:   "Rename one, or start the updater with `--application-namespace`.",
+		Cause: "Two namespaces have an Application of this name, so `argocd` write-back fails for both. " +
+			"A plan looks for this only when the image settings change. The data sources always do.",
+		Fix: "Rename one, or start the updater with `--application-namespace`.",
 		Example: `
 			# The namespace "staging" also has an Application "api".
 			name      = "api"
@@ -50,7 +54,8 @@ var writeBackEntries = []Entry{
 	},
 	{
 		Code: codes.OverrideOrphaned, Needs: Cluster, Severity: Warning,
-		Cause:     "The spec holds an entry that the updater wrote and no longer maintains. It overrides git, so the image is frozen at that tag.",
+		Cause: "The spec holds an entry that the updater wrote and no longer maintains. " +
+			"It overrides git, so the image is frozen at that tag.",
 		Fix:       "Put the tag where it now belongs, then set `prune_overrides = true`.",
 		Exception: "the entry hides a kustomization that the updater now commits to",
 		Example: `
@@ -75,8 +80,9 @@ var writeBackEntries = []Entry{
 	},
 	{
 		Code: codes.StartingValueIgnored, Needs: Config, Severity: Warning,
-		Cause: "You changed a parameter or an image that the updater owns. The provider writes such a value only while the Application has none.",
-		Fix:   "To deploy a tag, set `pin` on the image.",
+		Cause: "You changed a parameter or an image that the updater owns. " +
+			"The provider writes such a value only while the Application has none.",
+		Fix: "To deploy a tag, set `pin` on the image.",
 		Example: `
 			# The updater has already set image.tag to 1.4.2.
 			parameter {
@@ -106,8 +112,11 @@ var writeBackEntries = []Entry{
 	},
 	{
 		Code: codes.GitBranchInvalid, Needs: Config, Severity: Error, Handling: Refused,
-		Cause:     "A branch has a name that git refuses, or `push_branch` is a template that the updater cannot use. Or no branch is set, and the Application follows a commit, a tag, a chart's version or `refs/heads/…`. `validate` refuses only some of these, and a plan reports the rest.",
-		Fix:       "Set `branch` to a branch that exists. In `push_branch`, use `.SHA256` and `.Images`, but not `.AppName`, nor the tags of a `digest` image.",
+		Cause: "A branch has a name that git refuses, or `push_branch` is a template that the updater cannot use. " +
+			"Or no branch is set, and the Application follows a commit, a tag, a chart's version or `refs/heads/…`. " +
+			"`validate` refuses only some of these, and a plan reports the rest.",
+		Fix: "Set `branch` to a branch that exists. " +
+			"In `push_branch`, use `.SHA256` and `.Images`, but not `.AppName`, nor the tags of a `digest` image.",
 		Exception: "the revision only looks like a tag, or the template makes all Applications share one branch",
 		Example: `
 			write_back {
@@ -128,8 +137,9 @@ var writeBackEntries = []Entry{
 	},
 	{
 		Code: codes.GitTargetInvalid, Needs: Config, Severity: Error, Handling: Refused,
-		Cause: "The target is a bare path, or the path names the kustomization file in place of its directory. The updater may then overwrite that file. A plan also reports a file in git that the updater cannot edit.",
-		Fix:   "Set `target` to `helmvalues` or `kustomization`, and `path`.",
+		Cause: "The target is a bare path, or the path names the kustomization file in place of its directory. " +
+			"The updater may then overwrite that file. A plan also reports a file in git that the updater cannot edit.",
+		Fix: "Set `target` to `helmvalues` or `kustomization`, and `path`.",
 		Example: `
 			write_back {
 			  method = "git"
@@ -151,8 +161,9 @@ var writeBackEntries = []Entry{
 	},
 	{
 		Code: codes.ForceUpdateRepeatsPullRequest, Versions: sincePullRequests, Needs: Cluster, Severity: Warning,
-		Cause: "A forced image that no Pod runs always looks out of date. Once git has the newest tag, the updater tries to open an empty pull request in every cycle, and fails.",
-		Fix:   "Use `push_branch` in place of `pull_request`.",
+		Cause: "A forced image that no Pod runs always looks out of date. " +
+			"Once git has the newest tag, the updater tries to open an empty pull request in every cycle, and fails.",
+		Fix: "Use `push_branch` in place of `pull_request`.",
 		Example: `
 			# The image is that of a CronJob.
 			force_update = true
@@ -163,8 +174,9 @@ var writeBackEntries = []Entry{
 	},
 	{
 		Code: codes.HelmvaluesNeedsPaths, Versions: before(1, 3, 0), Needs: Config, Severity: Error,
-		Cause: "With the target `helmvalues`, the updater has no default paths. If an image lacks an alias or one of its paths, the commit fails.",
-		Fix:   "Set `alias`, and `helm { image_name, image_tag }` or `image_spec`.",
+		Cause: "With the target `helmvalues`, the updater has no default paths. " +
+			"If an image lacks an alias or one of its paths, the commit fails.",
+		Fix: "Set `alias`, and `helm { image_name, image_tag }` or `image_spec`.",
 		Example: `
 			# The target is helmvalues.
 			helm { image_tag = "image.tag" }`,
@@ -181,17 +193,21 @@ var writeBackEntries = []Entry{
 			}`,
 	},
 	{
-		Code: codes.HelmvaluesImageNotRunning, Versions: since(1, 0, 1).before(1, 2, 0), Needs: Cluster, Severity: Error,
-		Cause: "With the target `helmvalues`, an image that is not running fails the whole commit, or has its constraint written as its tag.",
-		Fix:   "Set `force_update`, remove the image, or upgrade the updater.",
+		Code: codes.HelmvaluesImageNotRunning, Versions: since(1, 0, 1).before(1, 2, 0),
+		Needs: Cluster, Severity: Error,
+		Cause: "With the target `helmvalues`, an image that is not running fails the whole commit, " +
+			"or has its constraint written as its tag.",
+		Fix: "Set `force_update`, remove the image, or upgrade the updater.",
 		Example: `
 			# The target is helmvalues, and this image is that of a CronJob.
 			name = "ghcr.io/acme/nightly-report"`,
 	},
 	{
 		Code: codes.HelmvaluesMaskedBySpec, Needs: Config | Cluster, Severity: Error,
-		Cause: "The Application sets the image's tag itself. That overrides the values file that the updater commits to.",
-		Fix:   "Remove the parameter or the inline value. Remove a leftover of `argocd` write-back with `prune_overrides`.",
+		Cause: "The Application sets the image's tag itself. " +
+			"That overrides the values file that the updater commits to.",
+		Fix: "Remove the parameter or the inline value. " +
+			"Remove a leftover of `argocd` write-back with `prune_overrides`.",
 		Example: `
 			# The target is helmvalues.
 			parameter {
@@ -201,8 +217,11 @@ var writeBackEntries = []Entry{
 	},
 	{
 		Code: codes.OverrideFileMasksSpec, Needs: Config | Git, Severity: Warning,
-		Cause:     "Without a target, the updater commits an `.argocd-source-…yaml`, whose list replaces the Application's. Your other Helm parameters go stale, and since 1.3 they are lost. The file also hides `argocd` write-back if you leave git.",
-		Fix:       "Use the target `helmvalues`, or move parameters to `values_object`. Delete the file when leaving git write-back.",
+		Cause: "Without a target, the updater commits an `.argocd-source-…yaml`, " +
+			"whose list replaces the Application's. Your other Helm parameters go stale, " +
+			"and since 1.3 they are lost. The file also hides `argocd` write-back if you leave git.",
+		Fix: "Use the target `helmvalues`, or move parameters to `values_object`. " +
+			"Delete the file when leaving git write-back.",
 		Exception: "parameters would be lost, or a plan leaves git write-back",
 		Example: `
 			# The source has a Helm parameter ingress.host.
@@ -218,16 +237,18 @@ var writeBackEntries = []Entry{
 	},
 	{
 		Code: codes.OverrideFileLeftover, Needs: Git, Severity: Error,
-		Cause: "An `.argocd-source` file in the source's directory hides what the updater writes elsewhere. Git write-back leaves one behind.",
-		Fix:   "Put the running tag where the updater now writes, then delete the file.",
+		Cause: "An `.argocd-source` file in the source's directory hides what the updater writes elsewhere. " +
+			"Git write-back leaves one behind.",
+		Fix: "Put the running tag where the updater now writes, then delete the file.",
 		Example: `
 			# The method was "git" before, and .argocd-source-api.yaml is still there.
 			write_back { method = "argocd" }`,
 	},
 	{
 		Code: codes.OverrideFileMisnamed, Needs: Cluster, Severity: Error,
-		Cause: "The updater is wrong about Argo CD's namespace, so it commits an override file under a name that Argo CD does not read.",
-		Fix:   "Start the updater with `--argocd-namespace`, or set `target`.",
+		Cause: "The updater is wrong about Argo CD's namespace, " +
+			"so it commits an override file under a name that Argo CD does not read.",
+		Fix: "Start the updater with `--argocd-namespace`, or set `target`.",
 		Example: `
 			# Argo CD runs in "argocd", and the updater in "updater", without --argocd-namespace.
 			write_back {
@@ -259,8 +280,9 @@ var writeBackEntries = []Entry{
 	},
 	{
 		Code: codes.GitPushDenied, Needs: Git, Severity: Error,
-		Cause: "The updater's credentials may read the repository, but not push to it. The check cannot see whether a branch is protected.",
-		Fix:   "Give the token, key or App write access.",
+		Cause: "The updater's credentials may read the repository, but not push to it. " +
+			"The check cannot see whether a branch is protected.",
+		Fix: "Give the token, key or App write access.",
 		Example: `
 			# Argo CD's deploy key is read-only.
 			write_back { method = "git" }`,
@@ -277,8 +299,9 @@ var writeBackEntries = []Entry{
 	},
 	{
 		Code: codes.GitTargetMissing, Needs: Git, Severity: Error,
-		Cause: "The target is `kustomization`, but the directory has no kustomization file. The updater does not create one.",
-		Fix:   "Correct `path`, or add the kustomization.",
+		Cause: "The target is `kustomization`, but the directory has no kustomization file. " +
+			"The updater does not create one.",
+		Fix: "Correct `path`, or add the kustomization.",
 		Example: `
 			write_back {
 			  method = "git"
@@ -300,8 +323,11 @@ var writeBackEntries = []Entry{
 var setEntries = []Entry{
 	{
 		Code: codes.SetDropsOverrides, Needs: Cluster, Severity: Warning,
-		Cause: "A change to an `argoimage_application_set` makes its controller replace the list that holds the updater's tags. The images go back to the tags in git until the updater's next cycle. A plan warns of this even with `checks = \"off\"`.",
-		Fix:   "Set `keep_overrides = \"carry\"`, or write back to git. The warning names what is enough for this change.",
+		Cause: "A change to an `argoimage_application_set` makes its controller replace the list that " +
+			"holds the updater's tags. The images go back to the tags in git until the updater's next cycle. " +
+			"A plan warns of this even with `checks = \"off\"`.",
+		Fix: "Set `keep_overrides = \"carry\"`, or write back to git. " +
+			"The warning names what is enough for this change.",
 		Example: `
 			# The updater has written image.tag, and this value changes.
 			helm {
@@ -314,8 +340,10 @@ var setEntries = []Entry{
 	{
 		Code: codes.SetInvalid, Needs: Config, Severity: Error, Handling: Refused,
 		Exception: "the set in the cluster already has the same fault",
-		Cause:     "Argo CD would stop at a setting of an `argoimage_application_set`, or generate something other than what was meant: a template or a jq rule that does not parse, a parameter that a list lacks, or a name that is invalid or given twice.",
-		Fix:       "Correct the setting that the plan names.",
+		Cause: "Argo CD would stop at a setting of an `argoimage_application_set`, " +
+			"or generate something other than what was meant: a template or a jq rule that does not parse, " +
+			"a parameter that a list lacks, or a name that is invalid or given twice.",
+		Fix: "Correct the setting that the plan names.",
 		Example: `
 			# The elements have the parameter "service".
 			template {
@@ -324,8 +352,9 @@ var setEntries = []Entry{
 	},
 	{
 		Code: codes.SetError, Needs: Cluster, Severity: Error,
-		Cause: "The ApplicationSet controller reports an error on an `argoimage_application_set`, so Applications are missing or out of date.",
-		Fix:   "Follow the controller's message, which the finding quotes.",
+		Cause: "The ApplicationSet controller reports an error on an `argoimage_application_set`, " +
+			"so Applications are missing or out of date.",
+		Fix: "Follow the controller's message, which the finding quotes.",
 		Example: `
 			# Argo CD has no project of this name.
 			template {

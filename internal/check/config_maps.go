@@ -54,16 +54,16 @@ func RegistriesConfInvalid(configMap object.Ref, err error) Finding {
 // NothingToRestart says that the file was changed, but that no updater reads it.
 func NothingToRestart(configMap object.Ref, err error) Finding {
 	return configMapFinding(codes.UpdaterNotRunning, configMap, fmt.Sprintf(
-		"The ConfigMap %s was changed, but nothing was restarted: %s. An updater that is installed later reads it at start. "+
-			"If one runs elsewhere, set the provider's updater_namespace, or config_map.", configMap, err))
+		"The ConfigMap %s was changed, but nothing was restarted: %s. An updater that is installed later reads it at "+
+			"start. If one runs elsewhere, set the provider's updater_namespace, or config_map.", configMap, err))
 }
 
 // RestartFailed says that the file was changed, but that the updater still uses the old one.
 func RestartFailed(configMap object.Ref, err error) Finding {
 	return configMapFinding(codes.RegistriesConfNotLoaded, configMap, fmt.Sprintf(
 		"The ConfigMap %s was changed, but the updater, which reads it only at start, could not be restarted: %s. "+
-			"Run kubectl -n %s rollout restart deployment/<the updater's>. Then let the provider list, get and update "+
-			"Deployments there, or set restart_updater = false.", configMap, err, configMap.Namespace))
+			"Run kubectl -n %s rollout restart deployment/<the updater's>. Then let the provider list, "+
+			"get and update Deployments there, or set restart_updater = false.", configMap, err, configMap.Namespace))
 }
 
 func configMapFinding(code codes.Code, configMap object.Ref, message string) Finding {

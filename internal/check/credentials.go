@@ -40,7 +40,8 @@ func (f *Facts) credential(image *Image) (updater.Credential, bool) {
 	return c, err == nil
 }
 
-// entryCredential returns the credentials of the registry of an image that has its own. Before 1.2 the updater reads both.
+// entryCredential returns the credentials of the registry of an image that has its own.
+// Before 1.2 the updater reads both.
 func (f *Facts) entryCredential(image *Image) (updater.Credential, bool) {
 	entry, _ := f.registryEntry(image)
 	c, err := updater.ParseCredential(entry.Credentials)
@@ -90,15 +91,14 @@ func pullSecretElsewhere(f *Facts, image *Image) *Finding {
 	if err != nil || c.Secret.Name == "" || c.Secret.Namespace == f.Ref.Namespace {
 		return nil
 	}
-	return findingAt("pull_secret", ownNamespaceOnly+"Create the Secret in that namespace, or set it as the credentials of "+
-		"an argoimage_registry.",
-		f.Version, f.Ref.Namespace, c.Secret, "skips the image")
+	return findingAt("pull_secret", ownNamespaceOnly+"Create the Secret in that namespace, or set it as the "+
+		"credentials of an argoimage_registry.", f.Version, f.Ref.Namespace, c.Secret, "skips the image")
 }
 
 func gitSecretElsewhere(f *Facts) *Finding {
 	if ref, ok := f.GitSecret(); ok && ref.Namespace != f.Ref.Namespace {
-		return findingAt("write_back.credentials", ownNamespaceOnly+`Create the Secret in that namespace, or use the `+
-			`credentials "repocreds".`, f.Version, f.Ref.Namespace, ref, "commits nothing")
+		return findingAt("write_back.credentials", ownNamespaceOnly+"Create the Secret in that namespace, "+
+			`or use the credentials "repocreds".`, f.Version, f.Ref.Namespace, ref, "commits nothing")
 	}
 	return nil
 }
@@ -106,8 +106,8 @@ func gitSecretElsewhere(f *Facts) *Finding {
 func gitSecretWithoutNamespace(f *Facts) *Finding {
 	written, _ := f.WriteBack.Secret()
 	if ref, ok := f.GitSecret(); ok && written.Namespace == "" && f.Version.Before(1, 3, 0) {
-		return findingAt("write_back.credentials", "Updater %s needs the Secret's namespace, and commits nothing without it. "+
-			"Write %q.", f.Version, "secret:"+ref.String())
+		return findingAt("write_back.credentials", "Updater %s needs the Secret's namespace, "+
+			"and commits nothing without it. Write %q.", f.Version, "secret:"+ref.String())
 	}
 	return nil
 }
@@ -137,9 +137,9 @@ func cosignKeyForbidden(f *Facts, image *Image) *Finding {
 	}
 	finding := f.secretForbidden("verification", ref)
 	if finding != nil {
-		finding.Message = fmt.Sprintf("The updater's service account may not read the Secret %s, which holds the cosign key, "+
-			"so it skips %s. Its stock role covers only %q. Bind a Role in %q that lets it get this Secret.",
-			ref, image.Name(), f.Installation.Namespace, ref.Namespace)
+		finding.Message = fmt.Sprintf("The updater's service account may not read the Secret %s, "+
+			"which holds the cosign key, so it skips %s. Its stock role covers only %q. Bind a Role in %q that lets "+
+			"it get this Secret.", ref, image.Name(), f.Installation.Namespace, ref.Namespace)
 	}
 	return finding
 }
@@ -200,7 +200,8 @@ func aboutRegistryEntry(entry registriesconf.Entry, finding *Finding) *Finding {
 	if finding == nil {
 		return nil
 	}
-	finding.Message = fmt.Sprintf("The registry %q of registries.conf has unusable credentials. %s", entry.Name, finding.Message)
+	finding.Message = fmt.Sprintf("The registry %q of registries.conf has unusable credentials. %s",
+		entry.Name, finding.Message)
 	return finding.withSubject("registry " + entry.ID())
 }
 

@@ -47,14 +47,15 @@ func dropsField(f *Facts) *Finding {
 		erased = append(erased, field.path)
 		firstField, keepsAll = cmp.Or(firstField, at), cmp.Or(keepsAll, field.lacking.Before)
 		if field.path == automatedEnabled {
-			warning = " Losing enabled turns automated sync on. To stop automated sync in every version, remove the automated block."
+			warning = " Losing enabled turns automated sync on. " +
+				"To stop automated sync in every version, remove the automated block."
 		}
 	}
 	if len(erased) == 0 {
 		return nil
 	}
-	return findingAtField(firstField, "Updater %s writes back the whole spec without the fields that it does not know, "+
-		"so its next update erases %s. Upgrade it to %s or later, or write back to git.%s",
+	return findingAtField(firstField, "Updater %s writes back the whole spec without the fields that it does not "+
+		"know, so its next update erases %s. Upgrade it to %s or later, or write back to git.%s",
 		f.Version, Enumerate(erased), keepsAll, warning)
 }
 

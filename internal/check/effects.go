@@ -38,7 +38,8 @@ func (f *Finding) followsFrom(cause Finding) bool {
 	return false
 }
 
-// blamesTarget reports whether a code sees that a written tag is not deployed, and suspects the name that it was written under.
+// blamesTarget reports whether a code sees that a written tag is not deployed,
+// and suspects the name that it was written under.
 func blamesTarget(code codes.Code) bool {
 	return code == codes.OverrideNotDeployed || code == codes.CommitNotDeployed ||
 		code == codes.HelmParameterUnused || code == codes.KustomizeNameMismatch

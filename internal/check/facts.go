@@ -33,7 +33,8 @@ type Facts struct {
 	Faults    []*updater.Fault
 	// Before is the write-back that a change replaces, or nil.
 	Before *updater.RawWriteBack
-	// Tool is the type that the updater takes the Application to have. It is "" if it finds none, or that is not known yet.
+	// Tool is the type that the updater takes the Application to have.
+	// It is "" if it finds none, or that is not known yet.
 	Tool updater.Tool
 	// Source is the index of the one source that the updater changes.
 	Source int
@@ -75,7 +76,8 @@ type Image struct {
 	Written string
 	// Committed is the same for the file that git write-back edits.
 	Committed string
-	// FromGit is the tag that Argo CD would deploy if the spec had no entry for the image, or "" if the files do not tell.
+	// FromGit is the tag that Argo CD would deploy if the spec had no entry for the image,
+	// or "" if the files do not tell.
 	FromGit string
 	// Listing is nil unless the registry was asked.
 	Listing *Listing

@@ -45,7 +45,8 @@ type Finding struct {
 	Needs Needs
 	// Absent is set if the problem lies in another object, which the same apply may still create or correct.
 	Absent bool
-	// LooksMisspelt is set if the absent object's name is close to that of one that exists. A plan then reports it anyway.
+	// LooksMisspelt is set if the absent object's name is close to that of one that exists.
+	// A plan then reports it anyway.
 	LooksMisspelt bool
 	// Subject names the cause if that is not the object checked, but something that many objects share.
 	Subject string
@@ -56,7 +57,8 @@ type Finding struct {
 	Annotation string
 	// Field is the JSON path of the Application's field at fault, if the fix belongs there and not in the wiring.
 	Field string
-	// Updater and Reference, which counts from 1, say which ImageUpdater holds the wiring. They are zero for annotations.
+	// Updater and Reference, which counts from 1, say which ImageUpdater holds the wiring.
+	// They are zero for annotations.
 	Updater   object.Ref
 	Reference int
 	// Application names the Application that the finding is about. It is empty if the wiring alone is at fault.
@@ -73,7 +75,8 @@ func findingAtField(field, format string, args ...any) *Finding {
 	return &Finding{Message: fmt.Sprintf(format, args...), Field: field}
 }
 
-// findingFromFault turns the *updater.Fault of another package into a finding with its code. It is nil for any other error.
+// findingFromFault turns the *updater.Fault of another package into a finding with its code.
+// It is nil for any other error.
 func findingFromFault(attribute string, err error) *Finding {
 	fault, ok := errors.AsType[*updater.Fault](err)
 	if !ok || fault == nil {

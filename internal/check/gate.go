@@ -34,7 +34,8 @@ type Verdict struct {
 type Gate struct {
 	Goal
 	looked bool
-	// steadyTag is the tag that was stable at the last look, and steadySince the time of the look that first found it so.
+	// steadyTag is the tag that was stable at the last look,
+	// and steadySince the time of the look that first found it so.
 	steadyTag   string
 	steadySince time.Time
 }
@@ -90,8 +91,9 @@ func (g *Gate) lookForStableTag(f *Facts, image *Image, faults []Finding) Verdic
 		return Verdict{Hopeless: true, Status: fmt.Sprintf("No Pod runs %s, so no tag of it is stable. "+
 			"If it runs only now and then, as in a CronJob, set tag.", image.Name())}
 	}
-	status := fmt.Sprintf("No tag of %s is stable. The Application is %s and %s. %s", image.Name(),
-		cmp.Or(f.App.Status.Sync.Status, "not synced"), cmp.Or(f.App.Status.Health.Status, "of unknown health"), f.podsRun(image))
+	status := fmt.Sprintf("No tag of %s is stable. The Application is %s and %s. %s",
+		image.Name(), cmp.Or(f.App.Status.Sync.Status, "not synced"),
+		cmp.Or(f.App.Status.Health.Status, "of unknown health"), f.podsRun(image))
 	if newest := image.newestTag(); newest != "" {
 		status += fmt.Sprintf(" The stage of %s is %s.", newest, f.Progress(image, newest).Stage)
 	}
@@ -119,10 +121,12 @@ func (g *Gate) lookForTag(f *Facts, image *Image, faults []Finding) Verdict {
 	case steadyTag != "":
 		return g.judgeStableTime(f, image, tag, since)
 	case progress.Stage == Live:
-		return Verdict{Status: fmt.Sprintf("%s:%s is live, but the Application is not Synced and Healthy.", image.Name(), tag)}
+		return Verdict{Status: fmt.Sprintf("%s:%s is live, but the Application is not Synced and Healthy.",
+			image.Name(), tag)}
 	}
 
-	verdict := Verdict{Status: fmt.Sprintf("The stage of %s:%s is %s. %s", image.Name(), tag, progress.Stage, progress.Reason)}
+	verdict := Verdict{Status: fmt.Sprintf("The stage of %s:%s is %s. %s",
+		image.Name(), tag, progress.Stage, progress.Reason)}
 	needsUpdater := progress.Stage == NotWritten ||
 		progress.Stage == Unknown && !f.isWritten(image, tag) && !f.runsTag(image, tag)
 	switch {
@@ -202,7 +206,8 @@ func (g *Gate) judgeStableTime(f *Facts, image *Image, tag string, since time.Ti
 	if g.StableFor == 0 || !f.Now.Before(until) {
 		return Verdict{Reached: true, Status: status}
 	}
-	status += fmt.Sprintf(" For a stable_for of %s, it has to stay so until %s.", g.StableFor, until.UTC().Format(time.RFC3339))
+	status += fmt.Sprintf(" For a stable_for of %s, it has to stay so until %s.",
+		g.StableFor, until.UTC().Format(time.RFC3339))
 	return Verdict{Status: status}
 }
 
@@ -224,7 +229,8 @@ var (
 		codes.RegistryUnreachable, codes.SecretUnreadable, codes.SecretCrossNamespace, codes.SecretShapeInvalid,
 		codes.PullsecretHostMismatch, codes.MethodInvalid,
 		codes.GitURLUnsupported, codes.GitCredentialsMissing, codes.GitRepositoryNotGit, codes.GitBranchInvalid,
-		codes.GitBranchMissing, codes.GitTargetMissing, codes.GitLoginRefused, codes.GitPushDenied, codes.GitHostKeyUnknown,
+		codes.GitBranchMissing, codes.GitTargetMissing,
+		codes.GitLoginRefused, codes.GitPushDenied, codes.GitHostKeyUnknown,
 	}
 	blockSync        = []codes.Code{codes.ProjectForbids, codes.DestinationInvalid, codes.NamespaceNotEnabled}
 	notDeployedCodes = []codes.Code{codes.OverrideNotDeployed, codes.CommitNotDeployed}

@@ -95,10 +95,11 @@ func repositoryNotGit(f *Facts) *Finding {
 	if isGit(chart) || cmp.Or(f.WriteBack.Repository, chart.RepoURL) != chart.RepoURL {
 		return nil
 	}
-	const cause = "The updater would commit to %s, which is the repository of the chart and not git, so every write fails. "
+	const cause = "The updater would commit to %s, which is the repository of the chart and not git, " +
+		"so every write fails. "
 	if i := slices.IndexFunc(f.App.Sources(), isGit); i >= 0 {
-		return findingAt("write_back.repository", cause+"Set repository = %q with %s. Set path to the values file, "+
-			"from the repository's root.",
+		return findingAt("write_back.repository", cause+"Set repository = %q with %s. "+
+			"Set path to the values file, from the repository's root.",
 			redact.URL(chart.RepoURL), redact.URL(f.App.Sources()[i].RepoURL), f.valuesTarget())
 	}
 	return findingAt("write_back.repository", cause+`Use method = "argocd", and remove the git settings. `+
@@ -118,8 +119,8 @@ func baseNotABranch(f *Facts) *Finding {
 	revision, _ := f.BaseRevision()
 	branch, isFullName := strings.CutPrefix(revision, gitfiles.BranchPrefix)
 	if isFullName {
-		return findingAt("write_back.branch", "The updater can check out a branch only by its short name, so with %q "+
-			"every write fails. Set branch = %q.", revision, branch)
+		return findingAt("write_back.branch", "The updater can check out a branch only by its short name, "+
+			"so with %q every write fails. Set branch = %q.", revision, branch)
 	}
 	if f.WriteBack.Declared().Branch != "" {
 		return nil
@@ -128,14 +129,15 @@ func baseNotABranch(f *Facts) *Finding {
 	const cause = "With no branch set, the updater commits to the source's target_revision, and %q is %s. "
 	switch {
 	case !isGit(source) && revision != "":
-		return findingAt("write_back.branch", cause+"Every write fails. Set branch.", revision, "the version of a chart")
+		return findingAt("write_back.branch", cause+"Every write fails. Set branch.",
+			revision, "the version of a chart")
 	case commitOrRange.MatchString(revision):
 		return findingAt("write_back.branch", cause+"Every write fails. Have the Application follow a branch.",
 			revision, "not a branch")
 	// Once the references are listed, there is no need to guess.
 	case releaseTag.MatchString(revision) && f.refs() == nil:
-		finding := findingAt("write_back.branch", cause+"A commit to a tag fails. Have the Application follow a branch.",
-			revision, "named like a tag")
+		finding := findingAt("write_back.branch", cause+"A commit to a tag fails. "+
+			"Have the Application follow a branch.", revision, "named like a tag")
 		finding.Needs = Git
 		return finding.withSeverity(Warning)
 	}
@@ -165,9 +167,9 @@ func branchNotTracked(f *Facts) *Finding {
 	if branch == "" || followed == "" {
 		return nil
 	}
-	return findingAt("write_back.branch", "The updater commits to %q, but the Application follows %q, so no update is "+
-		"deployed until someone merges it. Set branch = %[2]q. To have updates reviewed first, add push_branch = %[1]q.",
-		branch, followed)
+	return findingAt("write_back.branch", "The updater commits to %q, "+
+		"but the Application follows %q, so no update is deployed until someone merges it. Set branch = %[2]q. "+
+		"To have updates reviewed first, add push_branch = %[1]q.", branch, followed)
 }
 
 func valuesMasked(f *Facts, image *Image) *Finding {
@@ -182,9 +184,9 @@ func valuesMasked(f *Facts, image *Image) *Finding {
 		source = f.Source
 	}
 	if slices.Contains(entryNames(entriesOf(f.App.Sources()[source], updater.Helm)), name) {
-		finding := findingAt("helm.image_tag", cause+"Put the running tag into the values file, then remove the "+
-			"parameter. If argocd write-back left it there, prune_overrides = true removes it.",
-			name, "as a Helm parameter")
+		finding := findingAt("helm.image_tag", cause+
+			"Put the running tag into the values file, then remove the parameter. "+
+			"If argocd write-back left it there, prune_overrides = true removes it.", name, "as a Helm parameter")
 		finding.Needs = Cluster
 		return finding
 	}
@@ -204,10 +206,10 @@ func kustomizationMasked(f *Facts, image *Image) *Finding {
 	for _, entry := range entriesOf(f.source(), updater.Kustomize) {
 		held := versionOf(updater.ParseReference(entry.Value))
 		if entry.Name == name && held != "" {
-			return findingAtField(f.App.sourceField(f.Source)+".kustomize.images", "The Application's own Kustomize "+
-				"images hold %q, and that beats the kustomization: the updater commits new tags, and none is "+
-				"deployed. Put %s into the kustomization, then remove the entry.",
-				entry.KustomizeImage(), held).withSeverity(Error)
+			return findingAtField(f.App.sourceField(f.Source)+".kustomize.images",
+				"The Application's own Kustomize images hold %q, and that beats the kustomization: "+
+					"the updater commits new tags, and none is deployed. Put %s into the kustomization, "+
+					"then remove the entry.", entry.KustomizeImage(), held).withSeverity(Error)
 		}
 	}
 	return nil

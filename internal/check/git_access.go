@@ -65,8 +65,8 @@ func gitLoginRefused(f *Facts) *Finding {
 		return nil
 	}
 	return findingAt("write_back.credentials", "The git server does not let the login in the Secret %s read %s: %s. "+
-		"The updater will fail in the same way at the next new tag. Renew the token or key if it has expired, give it "+
-		"access to this repository, or correct the repository's URL.",
+		"The updater will fail in the same way at the next new tag. "+
+		"Renew the token or key if it has expired, give it access to this repository, or correct the repository's URL.",
 		f.GitAccess.Secret, redact.URL(f.Repository()), f.GitAccess.LoginRefused).withSubject(f.loginSubject())
 }
 
@@ -74,9 +74,10 @@ func pushDenied(f *Facts) *Finding {
 	if f.GitAccess.PushDenied == nil {
 		return nil
 	}
-	return findingAt("write_back.credentials", "The login in the Secret %s may read %s, but the git server refuses it "+
-		"a push: %s. The updater will fail in the same way at the next new tag. Give the token, key or App write "+
-		"access, or set credentials to a Secret that has it. An archived repository refuses every push.",
+	return findingAt("write_back.credentials", "The login in the Secret %s may read %s, "+
+		"but the git server refuses it a push: %s. The updater will fail in the same way at the next new tag. "+
+		"Give the token, key or App write access, or set credentials to a Secret that has it. "+
+		"An archived repository refuses every push.",
 		f.GitAccess.Secret, redact.URL(f.Repository()), f.GitAccess.PushDenied).withSubject(f.loginSubject())
 }
 
@@ -91,8 +92,8 @@ func branchIsATag(f *Facts) *Finding {
 	if !f.lacksBranch() || f.refs().Find(revision) == "" || f.hasSource() && baseNotABranch(f) != nil {
 		return nil
 	}
-	return findingAt("write_back.branch", "The updater would commit to %q, which is a tag of %s and not a branch, so "+
-		"every write fails. Have the Application follow a branch, and commit to that.",
+	return findingAt("write_back.branch", "The updater would commit to %q, which is a tag of %s and not a branch, "+
+		"so every write fails. Have the Application follow a branch, and commit to that.",
 		revision, redact.URL(f.Repository()))
 }
 
@@ -107,8 +108,8 @@ func branchMissing(f *Facts) *Finding {
 	if f.WriteBack.Declared().Branch == "" {
 		fix = "Create it, or correct the source's target_revision, from which the updater takes the name."
 	}
-	return findingAt("write_back.branch", "The updater starts each commit from the branch %q, and %s has no such "+
-		"branch, so every write fails. It has %s.%s %s",
+	return findingAt("write_back.branch", "The updater starts each commit from the branch %q, "+
+		"and %s has no such branch, so every write fails. It has %s.%s %s",
 		branch, repository, cmp.Or(Enumerate(branches), "none"), updater.DidYouMean(branch, branches), fix).
 		withSubject(fmt.Sprintf("branch %s of %s", branch, repository))
 }

@@ -24,7 +24,8 @@ func (f *Facts) targetBase() int {
 	return base
 }
 
-// targetPath returns the values file, or the kustomization's directory, that the updater edits. It starts at the repository's root.
+// targetPath returns the values file, or the kustomization's directory, that the updater edits.
+// It starts at the repository's root.
 func (f *Facts) targetPath() string {
 	back := f.WriteBack.Declared()
 	if back.Target == updater.TargetHelmValues {
@@ -59,8 +60,8 @@ func targetNotRead(f *Facts) *Finding {
 	case writesOverrideFile(f.WriteBack):
 		return overrideFileNotRead(f)
 	case f.writesKustomization() && onlyHelm:
-		return f.dependsOnSourceType(findingAt("write_back.target", "The updater would edit a kustomization, but the "+
-			"Application is rendered by Helm, which reads none. Remove target, or write %s.", f.valuesTarget()))
+		return f.dependsOnSourceType(findingAt("write_back.target", "The updater would edit a kustomization, "+
+			"but the Application is rendered by Helm, which reads none. Remove target, or write %s.", f.valuesTarget()))
 	case f.writesKustomization():
 		return kustomizationOfOtherSource(f)
 	case onlyHelm:
@@ -72,9 +73,9 @@ func targetNotRead(f *Facts) *Finding {
 func overrideFileNotRead(f *Facts) *Finding {
 	switch {
 	case !isGit(f.source()):
-		return findingAt("write_back.target", "The updater would commit the file %s, which Argo CD reads only from a "+
-			"source in git, and this one is a chart. Set path to a values file that the Application reads, with %s.",
-			f.overrideFile(), f.valuesTarget())
+		return findingAt("write_back.target", "The updater would commit the file %s, "+
+			"which Argo CD reads only from a source in git, and this one is a chart. "+
+			"Set path to a values file that the Application reads, with %s.", f.overrideFile(), f.valuesTarget())
 	case f.readsTarget(f.Source):
 		return nil
 	}
@@ -87,7 +88,8 @@ func overrideFileNotRead(f *Facts) *Finding {
 	return finding
 }
 
-// kustomizationOfOtherSource finds the updater looking for the kustomization in the directory of a chart that comes first.
+// kustomizationOfOtherSource finds the updater looking for the kustomization in the directory of a
+// chart that comes first.
 func kustomizationOfOtherSource(f *Facts) *Finding {
 	// An unknown version may be 0.x, which gets this right, unless the wiring is an ImageUpdater.
 	affected := f.Version.Known() || f.usesReference()
@@ -114,8 +116,8 @@ func valuesNotRead(f *Facts) *Finding {
 	read = slices.Compact(read)
 	const cause = "The updater would commit to %s, which this Application does not read, so nothing is deployed. "
 	if len(read) == 0 {
-		return findingAt("write_back.path", cause+"It reads no values from git: add that repository as a source with "+
-			`ref = "values", and %q to value_files.`, file, "$values/"+file)
+		return findingAt("write_back.path", cause+"It reads no values from git: "+
+			`add that repository as a source with ref = "values", and %q to value_files.`, file, "$values/"+file)
 	}
 	return findingAt("write_back.path", cause+"From git it reads %s. Write path = %q, or add the file to value_files.",
 		file, Enumerate(read), "/"+cmp.Or(updater.Nearest(file, read), read[len(read)-1]))
@@ -204,8 +206,8 @@ func valuesNotEditable(f *Facts, image *Image) *Finding {
 	for _, entry := range slices.Backward(image.Writes(updater.Helm, "")) {
 		if err := gitfiles.CheckSettable(text, entry.Name); err != nil {
 			return findingAt("helm", "The updater cannot set %s in %s, because %s. Every write fails. "+
-				"Give the file that value, or set helm { image_name, image_tag } to values that it has, or image_spec "+
-				"to one that holds the whole image.", entry.Name, f.targetPath(), err)
+				"Give the file that value, or set helm { image_name, image_tag } to values that it has, "+
+				"or image_spec to one that holds the whole image.", entry.Name, f.targetPath(), err)
 		}
 	}
 	return nil
@@ -231,9 +233,9 @@ func targetNotIncluded(f *Facts) *Finding {
 		}
 	}
 	if !inRepository {
-		return findingAt("write_back.repository", "The updater would commit to %s, but no source of this Application "+
-			"reads that repository, so nothing is deployed. Set repository to that of the source, or remove it.",
-			redact.URL(f.Repository()))
+		return findingAt("write_back.repository", "The updater would commit to %s, "+
+			"but no source of this Application reads that repository, so nothing is deployed. "+
+			"Set repository to that of the source, or remove it.", redact.URL(f.Repository()))
 	}
 	if !f.writesKustomization() {
 		return nil

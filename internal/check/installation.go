@@ -28,20 +28,21 @@ func updaterNotRunning(f *Facts) *Finding {
 	d := f.Installation.Deployment
 	switch {
 	case f.Installation.Missing:
-		return findingAt("", "The namespace %q has no Deployment of Image Updater, so no image is updated. Install it. "+
-			"If it runs in another namespace, set the provider's updater_namespace. "+
+		return findingAt("", "The namespace %q has no Deployment of Image Updater, so no image is updated. "+
+			"Install it. If it runs in another namespace, set the provider's updater_namespace. "+
 			"If it runs outside this cluster, add this code to ignore_checks.",
 			f.Installation.Namespace).withSeverity(Warning).markAbsent().withSubject(theUpdater)
 	case d == nil:
 		return nil
 	case d.Replicas == 0:
-		return findingAt("", "The Deployment %s is scaled to zero, so no image is updated. Scale it up.", d.Ref).withSubject(theUpdater)
+		return findingAt("", "The Deployment %s is scaled to zero, so no image is updated. Scale it up.",
+			d.Ref).withSubject(theUpdater)
 	case d.ReadyReplicas == 0:
 		return findingAt("", "The Deployment %s has no ready Pod, so no image is updated. See why with: %s",
 			d.Ref, logsCommand(d)).markAbsent().withSubject(theUpdater)
 	case d.DryRun():
-		return findingAt("", "The Deployment %s runs with --dry-run, so it logs updates and makes none. Remove that flag.",
-			d.Ref).withSubject(theUpdater)
+		return findingAt("", "The Deployment %s runs with --dry-run, so it logs updates and makes none. "+
+			"Remove that flag.", d.Ref).withSubject(theUpdater)
 	}
 	return nil
 }
@@ -54,8 +55,8 @@ func updaterOutOfScope(f *Facts) *Finding {
 	}
 	return findingAt("", "Updater %s reads ImageUpdaters only in %s, and an ImageUpdater sees only its own namespace. "+
 		"So no Application in %q is updated. Add that namespace to %s, grant the updater access to it, and restart it.",
-		f.Version, Enumerate(scope.WatchNamespaces), f.Ref.Namespace,
-		f.Installation.Deployment.WatchSetting()).withSubject("namespace " + f.Ref.Namespace)
+		f.Version, Enumerate(scope.WatchNamespaces), f.Ref.Namespace, f.Installation.Deployment.WatchSetting()).
+		withSubject("namespace " + f.Ref.Namespace)
 }
 
 func applicationOutOfScope(f *Facts) *Finding {
@@ -65,13 +66,13 @@ func applicationOutOfScope(f *Facts) *Finding {
 	}
 	const cause = "The updater runs with %s=%s, so it never looks at this Application. "
 	if scope.ApplicationNamespace != "" && scope.ApplicationNamespace != f.Ref.Namespace {
-		return findingAt("", cause+"Move the Application there, or remove the flag.", "--application-namespace",
-			scope.ApplicationNamespace)
+		return findingAt("", cause+"Move the Application there, or remove the flag.",
+			"--application-namespace", scope.ApplicationNamespace)
 	}
 	matchesName := func(pattern string) bool { return globMatches(pattern, f.Ref.Name) }
 	if len(scope.NamePatterns) > 0 && !slices.ContainsFunc(scope.NamePatterns, matchesName) {
-		return findingAt("", cause+"Add a pattern that matches %q.", "--match-application-name",
-			Enumerate(scope.NamePatterns), f.Ref.Name)
+		return findingAt("", cause+"Add a pattern that matches %q.",
+			"--match-application-name", Enumerate(scope.NamePatterns), f.Ref.Name)
 	}
 	for _, value := range f.App.Metadata.Labels {
 		if unknown.In(value) {
@@ -80,7 +81,8 @@ func applicationOutOfScope(f *Facts) *Finding {
 	}
 	selector, err := labels.Parse(scope.LabelSelector)
 	if err == nil && !selector.Matches(labels.Set(f.App.Metadata.Labels)) {
-		return findingAtField("metadata.labels", cause+"Give it labels that match.", "--match-application-label", scope.LabelSelector)
+		return findingAtField("metadata.labels", cause+"Give it labels that match.",
+			"--match-application-label", scope.LabelSelector)
 	}
 	return nil
 }
@@ -106,9 +108,10 @@ func registriesNotLoaded(f *Facts) *Finding {
 	if i.RegistriesFault != nil || !i.changedSinceStart(i.RegistriesChanged) {
 		return nil
 	}
-	return findingAt("", "The ConfigMap with registries.conf was changed at %s, but the updater reads it only when it "+
-		"starts, and has run since %s. Restart it: %s",
-		i.RegistriesChanged.Format(time.RFC3339), i.Started.Format(time.RFC3339), i.restartCommand()).withSubject(registriesconf.FileName)
+	return findingAt("", "The ConfigMap with registries.conf was changed at %s, "+
+		"but the updater reads it only when it starts, and has run since %s. Restart it: %s",
+		i.RegistriesChanged.Format(time.RFC3339), i.Started.Format(time.RFC3339), i.restartCommand()).
+		withSubject(registriesconf.FileName)
 }
 
 func (i *Installation) restartCommand() string {

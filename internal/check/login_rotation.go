@@ -46,8 +46,9 @@ func loginStale(f *Facts, image *Image) *Finding {
 	rotated := LastWritten(f.Secrets[credential.Secret], "")
 	if entry.CredentialsExpire == 0 && f.Installation.changedSinceStart(rotated) {
 		return findingAt("name", keptUntilRestart+"and their Secret %s was changed at %s, after it started. "+
-			"Set credentials_expire, and restart it: %s", entry.Name, credential.Secret, rotated.Format(time.RFC3339),
-			f.Installation.restartCommand()).withSubject("registry " + entry.ID())
+			"Set credentials_expire, and restart it: %s",
+			entry.Name, credential.Secret, rotated.Format(time.RFC3339), f.Installation.restartCommand()).
+			withSubject("registry " + entry.ID())
 	}
 	return tokenOutlived("name", entry, f.Version)
 }
@@ -61,13 +62,15 @@ func tokenOutlived(attribute string, entry registriesconf.Entry, version updater
 	case credential.Kind != updater.FromScript || lifetime == 0:
 		return nil
 	case entry.CredentialsExpire == 0:
-		return findingAt(attribute, keptUntilRestart+`but the token that %s prints expires within hours. Set credentials_expire = %q.`,
-			entry.Name, credential.Source, expiry).withSubject(subject)
+		return findingAt(attribute, keptUntilRestart+"but the token that %s prints expires within hours. "+
+			"Set credentials_expire = %q.", entry.Name, credential.Source, expiry).withSubject(subject)
 	case entry.CredentialsExpire >= lifetime && version.Before(1, 2, 0):
 		// Since 1.2 the updater logs in again when a registry refuses a login that has an expiry.
-		return findingAt(attribute, "Updater %s keeps the credentials of the registry %q for %s, but the token that %s prints lasts "+
-			`at most %s. Once it has expired, every check fails until the next login. Set credentials_expire = %q.`,
-			version, entry.Name, shortDuration(entry.CredentialsExpire), credential.Source, shortDuration(lifetime), expiry).withSubject(subject)
+		return findingAt(attribute, "Updater %s keeps the credentials of the registry %q for %s, "+
+			"but the token that %s prints lasts at most %s. "+
+			"Once it has expired, every check fails until the next login. Set credentials_expire = %q.",
+			version, entry.Name, shortDuration(entry.CredentialsExpire),
+			credential.Source, shortDuration(lifetime), expiry).withSubject(subject)
 	}
 	return nil
 }
@@ -80,8 +83,8 @@ func RotatedLoginRefused(secret object.Ref, host string, err error) Finding {
 	return Finding{
 		Code: codes.RegistryUnreachable, Severity: Error, Needs: Cluster | Registry,
 		Subject: fmt.Sprintf("registry %s with the Secret %s", host, secret),
-		Message: fmt.Sprintf("The new login in the Secret %s does not work: the registry %s refuses it (%s). "+
-			"No image that uses it will update. Correct the username or the password, and apply again.", secret, host, err),
+		Message: fmt.Sprintf("The new login in the Secret %s does not work: the registry %s refuses it (%s). No image "+
+			"that uses it will update. Correct the username or the password, and apply again.", secret, host, err),
 	}
 }
 
@@ -99,9 +102,9 @@ func RotatedLoginNotPickedUp(secret object.Ref, installed *Installation) []Findi
 		}
 		findings = append(findings, Finding{
 			Code: codes.RegistryCredentialsStale, Severity: Warning, Needs: Cluster, Subject: "registry " + entry.ID(),
-			Message: fmt.Sprintf("The updater will not pick up the new login in the Secret %s. It keeps the login of the "+
-				"registry %q until it restarts. Unless this apply restarts it, run: %s\n\n"+
-				`To avoid that at the next rotation, set credentials_expire = "30m" on the registry's entry.`,
+			Message: fmt.Sprintf("The updater will not pick up the new login in the Secret %s. "+
+				"It keeps the login of the registry %q until it restarts. Unless this apply restarts it, run: "+
+				"%s\n\nTo avoid that at the next rotation, set credentials_expire = \"30m\" on the registry's entry.",
 				secret, entry.Name, installed.restartCommand()),
 		})
 	}

@@ -46,8 +46,8 @@ func constraintNeedsAlias(f *Facts, image *Image) *Finding {
 	if f.usesReference() || !strings.Contains(image.Alias, ":") || strings.Contains(image.Alias, "\n") {
 		return nil
 	}
-	return findingAt("alias", `The updater takes everything before the first "=" for the alias, so it looks for an image named %q. `+
-		"Put an alias before the entry: %q.", image.Identifier, "app="+image.Alias+"="+image.Identifier)
+	return findingAt("alias", `The updater takes everything before the first "=" for the alias, so it looks for an `+
+		"image named %q. Put an alias before the entry: %q.", image.Identifier, "app="+image.Alias+"="+image.Identifier)
 }
 
 // inLibraryProject reports whether an image's path starts with "library/" on a registry other than Docker Hub.
@@ -64,16 +64,16 @@ func libraryPathStripped(_ *Facts, image *Image) *Finding {
 	if image.strategy() != updater.Semver {
 		return findingAt("name", cause+"Move the image to another project.", image.Name())
 	}
-	return findingAt("name", cause+"Move the image to another project. Or set force_update = true with a constraint that has an "+
-		`operator, such as constraint = ">=1.0", which keeps the path.`, image.Name())
+	return findingAt("name", cause+"Move the image to another project. Or set force_update = true with a constraint "+
+		`that has an operator, such as constraint = ">=1.0", which keeps the path.`, image.Name())
 }
 
 func libraryPathNotRunning(f *Facts, image *Image) *Finding {
 	if !inLibraryProject(image.Tracked) || image.Name() != image.BareName() || image.Forced() || f.keepsLibraryPath() {
 		return nil
 	}
-	return findingAt("name", `The updater removes "library/" from the Pods' image, but keeps it in %q, `+
-		"because the constraint has an operator. It would never find the image running. Set force_update = true.", image.Name())
+	return findingAt("name", `The updater removes "library/" from the Pods' image, but keeps it in %q, because the `+
+		"constraint has an operator. It would never find the image running. Set force_update = true.", image.Name())
 }
 
 // keepsLibraryPath reports whether the updater is newer than the releases that remove "library/" on every registry.
@@ -93,9 +93,9 @@ func chartAsImage(f *Facts, image *Image) *Finding {
 		if !strings.HasPrefix(source.RepoURL, "http") && (!f.podsLack(image) || len(f.App.Status.Summary.Images) == 0) {
 			continue
 		}
-		return findingAt("name", "%s is the chart of %s, and not a container image. The updater does not move chart versions. "+
-			"Remove this image. To follow new versions of the chart, write a range such as \"1.*\" in the source's target_revision.",
-			image.Name(), f.describeSource(i))
+		return findingAt("name", "%s is the chart of %s, and not a container image. "+
+			"The updater does not move chart versions. Remove this image. To follow new versions of the chart, "+
+			`write a range such as "1.*" in the source's target_revision.`, image.Name(), f.describeSource(i))
 	}
 	return nil
 }

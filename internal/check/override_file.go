@@ -49,8 +49,8 @@ func overrideFileMisnamed(f *Facts) *Finding {
 	if f.argoCDNamespace() == "default" {
 		fix = "The updater cannot be told otherwise, so set"
 	}
-	return findingAt("write_back.target", "The updater takes %q for Argo CD's namespace, so it would commit %s, but "+
-		"Argo CD reads only %s. The commits succeed, and nothing is deployed. %s %s.",
+	return findingAt("write_back.target", "The updater takes %q for Argo CD's namespace, so it would commit %s, "+
+		"but Argo CD reads only %s. The commits succeed, and nothing is deployed. %s %s.",
 		f.Installation.Scope.ArgoCDNamespace, f.overrideFile(), read, fix, target)
 }
 
@@ -68,12 +68,13 @@ func overrideFileLeftover(f *Facts) *Finding {
 	if file == "" {
 		return nil
 	}
-	return findingAt("write_back.method", "The file %s in %s overrides %s: the Pods stay on their tag, with the "+
-		"Application Synced and no error anywhere. %s",
+	return findingAt("write_back.method", "The file %s in %s overrides %s: the Pods stay on their tag, "+
+		"with the Application Synced and no error anywhere. %s",
 		file, redact.URL(s.merged.view.RepoURL), hidden, deleteOverrideFile)
 }
 
-const deleteOverrideFile = "Put the running tag in the new place first, for instance with pin, and then delete the file. " +
+const deleteOverrideFile = "Put the running tag in the new place first, for instance with pin, " +
+	"and then delete the file. " +
 	"Otherwise the Pods go back to the manifests' tag until the updater's next cycle."
 
 // fileThatSetsATag returns the path of an override file that decides the tag of one of the images, or "".
@@ -99,9 +100,9 @@ func fileLeftBehind(f *Facts) *Finding {
 	if !f.wroteOverrideFile() || staysInUse || !f.hasSource() || !isGit(f.source()) || f.hasSourceFiles() {
 		return nil
 	}
-	return findingAt("write_back.method", "Delete the file %s from %s. Git write-back leaves it behind, and while it "+
-		"is there it overrides whatever the updater writes from now on: the Pods stay on its tag, with the "+
-		"Application Synced and no error anywhere. %s",
+	return findingAt("write_back.method", "Delete the file %s from %s. "+
+		"Git write-back leaves it behind, and while it is there it overrides whatever the updater writes from now on: "+
+		"the Pods stay on its tag, with the Application Synced and no error anywhere. %s",
 		f.overrideFile(), redact.URL(f.source().RepoURL), deleteOverrideFile).withSeverity(Error)
 }
 
@@ -151,9 +152,9 @@ func fileMasksEntries(f *Facts) *Finding {
 		if fileExists {
 			target += ", and delete that file once the values file has the running tag"
 		}
-		return findingAt("write_back.target", "Updater %s commits only the image's parameters to %s, and that list "+
-			"replaces the Application's. From the first commit on, %s would fall back to the chart's default, with no "+
-			"sign of it. Move them to values_object, or set %s.",
+		return findingAt("write_back.target", "Updater %s commits only the image's parameters to %s, "+
+			"and that list replaces the Application's. From the first commit on, "+
+			"%s would fall back to the chart's default, with no sign of it. Move them to values_object, or set %s.",
 			f.Version, f.overrideFile(), Enumerate(lost), target).withSeverity(Error)
 	}
 
@@ -174,8 +175,8 @@ func fileMasksEntries(f *Facts) *Finding {
 	if len(masked) == 0 || f.hasSourceFiles() && !fileExists {
 		return nil
 	}
-	finding := findingAtField(f.App.sourceField(f.Source)+"."+string(f.Tool), cause+"Make the same change in that "+
-		"file, or give write_back a target.", f.overrideFile(), Enumerate(masked))
+	finding := findingAtField(f.App.sourceField(f.Source)+"."+string(f.Tool),
+		cause+"Make the same change in that file, or give write_back a target.", f.overrideFile(), Enumerate(masked))
 	finding.Needs = Git
 	return finding
 }
@@ -190,7 +191,7 @@ func fileCopiesSecret(f *Facts) *Finding {
 	if len(secrets) == 0 {
 		return nil
 	}
-	return findingAt("write_back.target", "Updater %s copies every Helm parameter into %s, so it would commit %s to "+
-		"git in plain text. Keep secrets out of the parameters, or set %s.",
+	return findingAt("write_back.target", "Updater %s copies every Helm parameter into %s, "+
+		"so it would commit %s to git in plain text. Keep secrets out of the parameters, or set %s.",
 		f.Version, f.overrideFile(), Enumerate(entryNames(secrets)), f.valuesTarget())
 }

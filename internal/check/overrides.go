@@ -27,8 +27,9 @@ func overrideOrphaned(f *Facts) *Finding {
 		}
 		entries = append(entries, entry)
 	}
-	return findingAtField(f.App.sourceField(f.App.Orphans[0].Source), "The updater once wrote %s here, and no longer maintains that. It overrides what git says. "+
-		"The provider keeps it, since removing it would roll the image back. Put the tag where it now belongs, then set prune_overrides = true.", Enumerate(entries))
+	return findingAtField(f.App.sourceField(f.App.Orphans[0].Source), "The updater once wrote %s here, "+
+		"and no longer maintains that. It overrides what git says. The provider keeps it, since removing it would "+
+		"roll the image back. Put the tag where it now belongs, then set prune_overrides = true.", Enumerate(entries))
 }
 
 func startingValueIgnored(f *Facts) *Finding {
@@ -40,12 +41,12 @@ func startingValueIgnored(f *Facts) *Finding {
 	switch {
 	case r.Claim == application.ByName:
 		// Such an entry can hold anything, so neither value is shown.
-		return findingAtField(field, "unmanaged_overrides names %s, so its value here is only a starting value, written while "+
-			"there is none. The Application keeps the value that it has. To change it here, remove the name from "+
-			"unmanaged_overrides, and set prune_overrides = true.", r.Name)
+		return findingAtField(field, "unmanaged_overrides names %s, so its value here is only a starting value, "+
+			"written while there is none. The Application keeps the value that it has. "+
+			"To change it here, remove the name from unmanaged_overrides, and set prune_overrides = true.", r.Name)
 	case r.Value == "":
-		return findingAtField(field, "Another writer owns %s, so its value here is only a starting value, written while "+
-			"there is none. The Application keeps the value that it has.", r.Name)
+		return findingAtField(field, "Another writer owns %s, so its value here is only a starting value, "+
+			"written while there is none. The Application keeps the value that it has.", r.Name)
 	}
 	return findingAtField(field, "The updater owns %s, so %q is only a starting value, written while there is none. "+
 		"The Application keeps %q. To deploy a tag and hold it, set pin on the image.", r.Name, r.Declared, r.Value)

@@ -38,7 +38,8 @@ func behind(stage Stage, format string, args ...any) Progress {
 	return Progress{Stage: stage, Reason: fmt.Sprintf(format, args...), Behind: true}
 }
 
-// An ImageStatus is what the data sources say of one tracked image. A tag is "tag", "tag@digest", or "" if there is none.
+// An ImageStatus is what the data sources say of one tracked image.
+// A tag is "tag", "tag@digest", or "" if there is none.
 type ImageStatus struct {
 	Alias, Name string
 	// Progress is that of the eligible tag.
@@ -88,7 +89,8 @@ func (f *Facts) progressBeforeSync(image *Image, tag string) (Progress, bool) {
 	written, runs := image.writtenOrCommitted(), f.runsTag(image, tag)
 	switch {
 	case !runs && f.WriteBack.InGit() && f.Git == nil:
-		progress := behind(Unknown, "Git was not read, so it is unknown whether the updater has committed it. %s", f.podsRun(image))
+		progress := behind(Unknown, "Git was not read, so it is unknown whether the updater has committed it. %s",
+			f.podsRun(image))
 		progress.Behind = !f.runsNowAndThen(image)
 		return progress, true
 	case !runs && !f.isWritten(image, tag):
@@ -273,7 +275,8 @@ func (s ImageStatus) BehindFinding() Finding {
 
 // StuckFinding returns the finding for an image that has been behind for all of the given time.
 func (s ImageStatus) StuckFinding(waited time.Duration) Finding {
-	finding := s.finding(codes.UpdateStuck, Error, fmt.Sprintf("%s:%s is still not live after %s", s.Name, s.Eligible, waited))
+	finding := s.finding(codes.UpdateStuck, Error, fmt.Sprintf("%s:%s is still not live after %s",
+		s.Name, s.Eligible, waited))
 	finding.Message += " If no other finding gives the cause, " + whereToLook[s.Stage]
 	return finding
 }

@@ -88,12 +88,14 @@ func matchesNothing(f *Facts) *Finding {
 			named = append(named, peer.Name)
 		}
 	}
-	const nothing = "This reference selects no Application, so it updates nothing, although the ImageUpdater reports Ready. "
+	const nothing = "This reference selects no Application, so it updates nothing, " +
+		"although the ImageUpdater reports Ready. "
 	resource := f.Reference.Updater
 	switch {
 	case len(named) == 0 && f.Ref.Namespace != resource.Metadata.Namespace:
-		return findingAt("application_namespace", nothing+"Because of application_namespace it looks in the namespace %q, "+
-			"where no Application matches %q. Remove application_namespace to select the Applications in its own namespace, %q.",
+		return findingAt("application_namespace", nothing+
+			"Because of application_namespace it looks in the namespace %q, where no Application matches %q. "+
+			"Remove application_namespace to select the Applications in its own namespace, %q.",
 			f.Ref.Namespace, ref.NamePattern, resource.Metadata.Namespace).markAbsent()
 	case len(named) > 0:
 		return findingAt("match_labels", nothing+"The pattern matches %s, but their labels do not match %s.",
@@ -163,8 +165,8 @@ func settingsBesideAnnotations(f *Facts) *Finding {
 	if len(ignored) == 0 {
 		return nil
 	}
-	return findingAt("use_annotations", "The reference %q has useAnnotations, so the updater takes everything from the "+
-		"annotations and ignores the ImageUpdater's %s. Move those settings into the Applications' annotations, "+
+	return findingAt("use_annotations", "The reference %q has useAnnotations, so the updater takes everything from "+
+		"the annotations and ignores the ImageUpdater's %s. Move those settings into the Applications' annotations, "+
 		"and remove them here.", ref.NamePattern, Enumerate(ignored))
 }
 

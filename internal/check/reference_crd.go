@@ -71,12 +71,12 @@ func settingReset(f *Facts, image *Image) *Finding {
 	}
 	strategy, _ := updater.ParseStrategy(intended.Strategy)
 	if strategy != updater.Semver && image.strategy() == updater.Semver {
-		return findingAt("strategy", "%s is updated by semver, and not by the %s that it would inherit: "+fix, image.Name(), strategy,
-			"updateStrategy: semver")
+		return findingAt("strategy", "%s is updated by semver, and not by the %s that it would inherit: "+fix,
+			image.Name(), strategy, "updateStrategy: semver")
 	}
 	if intended.Forced() && !image.Forced() {
-		return findingAt("force_update", "%s is not forced, although it would inherit forceUpdate: "+fix, image.Name(),
-			"forceUpdate: false")
+		return findingAt("force_update", "%s is not forced, although it would inherit forceUpdate: "+fix,
+			image.Name(), "forceUpdate: false")
 	}
 	return nil
 }
@@ -91,9 +91,8 @@ func methodReset(f *Facts) *Finding {
 		return nil
 	}
 	return findingAt("write_back.method", "The reference %q commits nothing and changes the Application instead. "+
-		`Its writeBackConfig has git settings, but the CRD filled in the method "argocd", which overrides the git method `+
-		"above. Repeat that method in the reference.",
-		f.Reference.spec().NamePattern)
+		`Its writeBackConfig has git settings, but the CRD filled in the method "argocd", `+
+		"which overrides the git method above. Repeat that method in the reference.", f.Reference.spec().NamePattern)
 }
 
 func fieldPruned(f *Facts) *Finding {
@@ -105,12 +104,14 @@ func fieldPruned(f *Facts) *Finding {
 		"Upgrade the updater and its CRD, and apply it again."
 	intended := spec.Track(ref, nil)
 	if intended.WriteBack.PullRequest != "" && f.WriteBack.PullRequest == "" && f.WriteBack.InGit() {
-		return findingAt("write_back.pull_request", cause, "pullRequest", "commits go straight to the branch, with no review")
+		return findingAt("write_back.pull_request", cause, "pullRequest",
+			"commits go straight to the branch, with no review")
 	}
 	for n, image := range intended.Images[:min(len(intended.Images), len(f.Images))] {
 		stored := f.Images[n]
 		if stored.Alias == image.Alias && image.Verification != nil && stored.Verification == nil {
-			return findingAt("verification", cause, "imagesVerification", "tags are deployed with no check of their signature")
+			return findingAt("verification", cause, "imagesVerification",
+				"tags are deployed with no check of their signature")
 		}
 	}
 	return nil
@@ -128,7 +129,8 @@ func emptyListDropped(f *Facts) *Finding {
 		if n >= len(f.Images) || f.Images[n].Alias != intended.Alias {
 			break
 		}
-		// The empty list is stored until the updater adds its finalizer. Until then, predict what will apply afterwards.
+		// The empty list is stored until the updater adds its finalizer.
+		// Until then, predict what will apply afterwards.
 		actual := f.Images[n].Settings
 		if len(f.Reference.Updater.Metadata.Finalizers) == 0 {
 			actual = withoutEmptyLists(ref.Settings.Value()).Under(spec.Settings.Value())
@@ -142,8 +144,8 @@ func emptyListDropped(f *Facts) *Finding {
 		} {
 			if list.intended != nil && len(list.intended) == 0 && len(list.actual) > 0 {
 				finding := findingAt(list.attribute, "The updater removes an empty list when it adds its finalizer, "+
-					"so %s: [] does not clear the inherited %q. Set the list only on the references or images that need it.",
-					list.field, list.actual)
+					"so %s: [] does not clear the inherited %q. "+
+					"Set the list only on the references or images that need it.", list.field, list.actual)
 				finding.At.Image = n + 1
 				return finding
 			}

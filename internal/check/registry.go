@@ -95,23 +95,27 @@ func (c tagChoice) ranksBy(strategy updater.Strategy) bool { return c.selector.S
 func (a Access) Explain(err error) string {
 	switch {
 	case errors.Is(err, updater.ErrNotInRegistry):
-		return fmt.Sprintf("The registry %s has no repository %q, or hides it. Correct the image's name, push the image, "+
-			"or give the login access to it.", a.Host, a.Path)
+		return fmt.Sprintf("The registry %s has no repository %q, or hides it. "+
+			"Correct the image's name, push the image, or give the login access to it.", a.Host, a.Path)
 	case errors.Is(err, updater.ErrRegistryRefused) && a.Credentials == "":
-		return fmt.Sprintf("The registry %s refuses to list the tags of %q without a login: %s. Check the name, and set pull_secret or the "+
-			"credentials of an argoimage_registry. The updater never uses the Pods' imagePullSecrets.", a.Host, a.Path, err)
+		return fmt.Sprintf("The registry %s refuses to list the tags of %q without a login: %s. "+
+			"Check the name, and set pull_secret or the credentials of an argoimage_registry. "+
+			"The updater never uses the Pods' imagePullSecrets.", a.Host, a.Path, err)
 	case errors.Is(err, updater.ErrRegistryRefused):
-		return fmt.Sprintf("The registry %s refuses to list the tags of %q with the login in %s: %s. Correct the login, "+
-			"or check that the repository exists and that this user may pull from it.", a.Host, a.Path, a.Credentials, err)
+		return fmt.Sprintf("The registry %s refuses to list the tags of %q with the login in %s: %s. "+
+			"Correct the login, or check that the repository exists and that this user may pull from it.",
+			a.Host, a.Path, a.Credentials, err)
 	case errors.Is(err, updater.ErrRegistryPlainHTTP):
-		return fmt.Sprintf("The registry %s speaks plain HTTP, but the updater uses HTTPS unless registries.conf says otherwise. "+
-			`Describe it in an argoimage_registry with api_url = "http://%[1]s".`, a.Host)
+		return fmt.Sprintf("The registry %s speaks plain HTTP, but the updater uses HTTPS unless registries.conf says "+
+			`otherwise. Describe it in an argoimage_registry with api_url = "http://%[1]s".`, a.Host)
 	case errors.Is(err, updater.ErrRegistryCertificate):
-		return fmt.Sprintf("The certificate of the registry %s is not trusted here: %s. Unless the updater's Pod trusts its issuer, "+
-			"describe the registry in an argoimage_registry with ca_data (updater 1.3 and later) or insecure = true.", a.Host, err)
+		return fmt.Sprintf("The certificate of the registry %s is not trusted here: %s. "+
+			"Unless the updater's Pod trusts its issuer, describe the registry in an argoimage_registry with ca_data "+
+			"(updater 1.3 and later) or insecure = true.", a.Host, err)
 	case errors.Is(err, updater.ErrRegistryRateLimit):
-		return fmt.Sprintf("The registry %s has applied its rate limit: %s. The updater shares that limit if it uses the same "+
-			"login or address. Try again later, and narrow newest-build with allow_tags so that fewer manifests are read.", a.Host, err)
+		return fmt.Sprintf("The registry %s has applied its rate limit: %s. "+
+			"The updater shares that limit if it uses the same login or address. "+
+			"Try again later, and narrow newest-build with allow_tags so that fewer manifests are read.", a.Host, err)
 	case errors.Is(err, updater.ErrRegistryDown):
 		return fmt.Sprintf("The registry %s cannot be read from here: %s.", a.Host, err)
 	}
@@ -161,16 +165,16 @@ func imageNotFound(c tagChoice) *Finding {
 		what, hint = "digest", ""
 	}
 	if missing == c.image.pinnedReference() {
-		return findingAt("pin", "%s has no %s %q, so the pin cannot be deployed: new Pods would end in ImagePullBackOff.%s "+
-			"Push that %[2]s, or pin one that exists.", c.name, what, missing, hint)
+		return findingAt("pin", "%s has no %s %q, so the pin cannot be deployed: new Pods would end in "+
+			"ImagePullBackOff.%s Push that %[2]s, or pin one that exists.", c.name, what, missing, hint)
 	}
 	fix := "Push it, or deploy a tag that exists with pin."
 	if c.winner != "" {
-		fix = fmt.Sprintf("Push it, or deploy a tag that exists, such as %q. The updater does so only once it finds the image in a Pod, "+
-			"or with force_update.", c.winner)
+		fix = fmt.Sprintf("Push it, or deploy a tag that exists, such as %q. "+
+			"The updater does so only once it finds the image in a Pod, or with force_update.", c.winner)
 	}
-	finding := findingAt("name", "The Application's spec names the %s %q, which %s does not have, so new Pods end in ImagePullBackOff.%s %s",
-		what, missing, c.name, hint, fix)
+	finding := findingAt("name", "The Application's spec names the %s %q, which %s does not have, "+
+		"so new Pods end in ImagePullBackOff.%s %s", what, missing, c.name, hint, fix)
 	finding.Application = c.facts.Ref.Name
 	return finding
 }

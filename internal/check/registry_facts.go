@@ -45,9 +45,10 @@ func (i *Image) isPinnedToDigest() bool { return updater.PinDigest(i.Pinned()) !
 // writtenForAnother reports whether the spec pairs the written tag with another name, as it does while an image moves.
 func (f *Facts) writtenForAnother(image *Image) bool {
 	entries := entriesOf(f.source(), f.Tool)
+	own := updater.ParseReference(image.Name())
 	return slices.ContainsFunc(image.Writes(f.Tool, ""), func(written updater.Entry) bool {
 		return written.Value != "" && slices.ContainsFunc(entries, func(e updater.Entry) bool {
-			return e.Name == written.Name && !updater.ParseReference(e.Value).SameImage(updater.ParseReference(image.Name()))
+			return e.Name == written.Name && !updater.ParseReference(e.Value).SameImage(own)
 		})
 	})
 }

@@ -19,8 +19,9 @@ func numbersSortedAsText(c tagChoice) *Finding {
 	if latest == c.winner {
 		return nil
 	}
-	return findingAt("strategy", "The updater picks %s:%s and not %s, because the alphabetical strategy sorts numbers as text. "+
-		"Later builds never win once their number has more digits. %s", c.name, c.winner, latest, c.numericOrderAdvice(latest))
+	return findingAt("strategy", "The updater picks %s:%s and not %s, because the alphabetical strategy sorts numbers "+
+		"as text. Later builds never win once their number has more digits. %s",
+		c.name, c.winner, latest, c.numericOrderAdvice(latest))
 }
 
 // latestByName returns the tag that sorts last as text, unless the name of another says that it is later.
@@ -34,7 +35,8 @@ func latestByName(tags []string) string {
 	return latest
 }
 
-// patternAdvice says how to keep to tags like one. It changes the strategy too if that would sort their numbers as text.
+// patternAdvice says how to keep to tags like one. It changes the strategy too if that would sort their
+// numbers as text.
 func (c tagChoice) patternAdvice(tag string) string {
 	pattern := patternFor(tag)
 	settings := fmt.Sprintf("allow_tags = %q", pattern)
@@ -68,7 +70,8 @@ func (c tagChoice) numericOrderAdvice(tag string) string {
 	if isRelease(tag) && isRelease(c.winner) {
 		return fmt.Sprintf("Write %s.", c.switchStrategy(updater.Semver, pattern))
 	}
-	return fmt.Sprintf("Write %s, or pad the numbers with zeros when you tag a build.", c.switchStrategy(updater.NewestBuild, pattern))
+	return fmt.Sprintf("Write %s, or pad the numbers with zeros when you tag a build.",
+		c.switchStrategy(updater.NewestBuild, pattern))
 }
 
 func downgrade(c tagChoice) *Finding {
@@ -83,11 +86,11 @@ func downgrade(c tagChoice) *Finding {
 		cause = fmt.Sprintf("%s %s. Change that setting to admit it.", c.running, c.Rejected[rejected].Why())
 	case slices.Contains(c.Candidates, c.running):
 		attribute = "strategy"
-		cause = fmt.Sprintf("The %s strategy does not compare numbers. %s", c.selector.Strategy(), c.numericOrderAdvice(c.running))
+		cause = fmt.Sprintf("The %s strategy does not compare numbers. %s",
+			c.selector.Strategy(), c.numericOrderAdvice(c.running))
 	}
 	finding := findingAt(attribute, "%s runs %s, and the updater will replace it with the older %s. "+
-		"%s If you mean to roll back, set pin = %[3]q.",
-		c.name, c.running, c.winner, cause)
+		"%s If you mean to roll back, set pin = %[3]q.", c.name, c.running, c.winner, cause)
 	finding.Needs, finding.Application = Cluster|Registry, c.facts.Ref.Name
 	return finding
 }
@@ -106,7 +109,8 @@ func (c tagChoice) winnerIsOlder() bool {
 	}
 	winner, _ := c.selector.Newest(c.Manifests[c.winner])
 	running, _ := c.selector.Newest(c.Manifests[c.running])
-	return !isFloating(c.running) && winner.Created != nil && running.Created != nil && winner.Created.Before(*running.Created)
+	bothDated := winner.Created != nil && running.Created != nil
+	return bothDated && !isFloating(c.running) && winner.Created.Before(*running.Created)
 }
 
 // switchStrategy returns the settings that rank by another strategy, with a filter unless pattern is "".

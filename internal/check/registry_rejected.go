@@ -57,23 +57,25 @@ func noEligibleTag(c tagChoice) *Finding {
 	case prereleaseExcluded(c) != nil || platformMismatch(c) != nil || leadingZeroSkipped(c) != nil:
 		return nil
 	case len(c.Tags) == 0:
-		return findingAt("name", "%s has no tags, so the updater has nothing to deploy. Push one, or correct the name.", c.name)
+		return findingAt("name", "%s has no tags, so the updater has nothing to deploy. Push one, or correct the name.",
+			c.name)
 	}
 	nearest := c.nearestToEligible()
 	if nearest.Reason == updater.NotFollowed {
-		return findingAt("follow_tag", "%s has no tag %q, so the updater has no digest to follow.%s Push that tag, or set "+
-			"follow_tag to one that exists.",
-			c.name, c.image.Tag, updater.DidYouMean(c.image.Tag, c.Tags))
+		return findingAt("follow_tag", "%s has no tag %q, so the updater has no digest to follow.%s Push that tag, "+
+			"or set follow_tag to one that exists.", c.name, c.image.Tag, updater.DidYouMean(c.image.Tag, c.Tags))
 	}
 	rejected := c.Rejected
 	if c.ranksBy(updater.Digest) {
 		rejected = []updater.Rejection{nearest}
 	}
 	attribute, fix := c.fixFor(nearest)
-	return findingAt(attribute, "No tag of %s is eligible, so it will not be updated:%s%s", c.name, listRejections(rejected), fix)
+	return findingAt(attribute, "No tag of %s is eligible, so it will not be updated:%s%s",
+		c.name, listRejections(rejected), fix)
 }
 
-// nearestToEligible returns the rejected tag that was most likely meant to win. Its reason names the setting in the way.
+// nearestToEligible returns the rejected tag that was most likely meant to win.
+// Its reason names the setting in the way.
 func (c tagChoice) nearestToEligible() updater.Rejection {
 	unfiltered := c.image.Tracked
 	unfiltered.AllowTags = ""
@@ -135,12 +137,11 @@ func (c tagChoice) fixFor(r updater.Rejection) (attribute, fix string) {
 			return "constraint", "Push a release within the constraint, or widen it."
 		}
 		constraint := c.constraintAdmitting(r.Tag)
-		return "constraint", fmt.Sprintf("Push a release within the constraint, or widen it: constraint = %q admits %s.",
-			constraint, r.Tag)
+		return "constraint", fmt.Sprintf("Push a release within the constraint, or widen it: "+
+			"constraint = %q admits %s.", constraint, r.Tag)
 	}
 	return "strategy", fmt.Sprintf("The %s strategy needs an image with a manifest and a build date. "+
-		"Push one, or rank by name with semver or alphabetical.",
-		c.selector.Strategy())
+		"Push one, or rank by name with semver or alphabetical.", c.selector.Strategy())
 }
 
 func prereleaseExcluded(c tagChoice) *Finding {
@@ -166,11 +167,11 @@ func prereleaseExcluded(c tagChoice) *Finding {
 		fix += fmt.Sprintf(", and allow_tags = %q to keep to that kind of tag", patternFor(wanted))
 	}
 	if c.winner != "" {
-		return findingAt("constraint", `The updater picks %s:%s, because it takes whatever follows a "-" for a prerelease:%s%s.`,
-			c.name, c.winner, listRejections(excluded), fix)
+		return findingAt("constraint", `The updater picks %s:%s, because it takes whatever follows a "-" for a `+
+			"prerelease:%s%s.", c.name, c.winner, listRejections(excluded), fix)
 	}
 	return findingAt("constraint", `No tag of %s is eligible, because the updater takes whatever follows a "-" for a `+
-		`prerelease:%s%s.`, c.name, listRejections(excluded), fix).withSeverity(Error)
+		"prerelease:%s%s.", c.name, listRejections(excluded), fix).withSeverity(Error)
 }
 
 // boundEnd matches the end of each bound of a range.
@@ -202,8 +203,8 @@ func leadingZeroSkipped(c tagChoice) *Finding {
 	if !slices.ContainsFunc(skipped, func(r updater.Rejection) bool { return r.Tag == better }) {
 		return nil
 	}
-	return findingAt("strategy", "%s:%s should win, but the updater passes it over:%sUpgrade the updater to 0.17 or later, "+
-		"or write %s.",
+	return findingAt("strategy", "%s:%s should win, "+
+		"but the updater passes it over:%sUpgrade the updater to 0.17 or later, or write %s.",
 		c.name, better, listRejections(skipped), c.switchStrategy(updater.Alphabetical, patternFor(better)))
 }
 
@@ -227,9 +228,8 @@ func platformMismatch(c tagChoice) *Finding {
 		outcome = "so " + outcome
 	}
 	platform, _, _ := strings.Cut(others[0].Detail, ",")
-	finding := findingAt("platforms", "The updater takes only images %s, %s:%sWrite platforms = [%q] if the workload runs there, "+
-		"or build for the platform that it does run on.",
-		wanted, outcome, listRejections(others), platform)
+	finding := findingAt("platforms", "The updater takes only images %s, %s:%sWrite platforms = [%q] if the workload "+
+		"runs there, or build for the platform that it does run on.", wanted, outcome, listRejections(others), platform)
 	if c.winner != "" || len(c.image.Platforms) == 0 {
 		finding.Severity = Warning
 	}
@@ -241,6 +241,7 @@ func kustomizeRenameKeepsTag(c tagChoice) *Finding {
 	if !renames || !c.EmptyPool || cmp.Or(c.facts.Tool, updater.Kustomize) != updater.Kustomize {
 		return nil
 	}
-	return findingAt("kustomize.image_name", "No tag of %s is eligible, and Image Updater %s then replaces %s with %[1]s:%[4]s, keeping the old image's tag. "+
-		"Make a tag eligible first, or upgrade the updater to 1.2 or later.", c.name, c.facts.Version, c.image.Running.Name(), c.running)
+	return findingAt("kustomize.image_name", "No tag of %s is eligible, and Image Updater %s then replaces %s with "+
+		"%[1]s:%[4]s, keeping the old image's tag. Make a tag eligible first, or upgrade the updater to 1.2 or later.",
+		c.name, c.facts.Version, c.image.Running.Name(), c.running)
 }

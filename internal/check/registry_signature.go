@@ -16,7 +16,8 @@ func (f *Facts) keySecret(image *Image) (object.Ref, bool) {
 	return ref, object.CheckName(ref.Name) == nil && object.CheckNamespace(ref.Namespace) == nil
 }
 
-// CosignKey returns the public key that an image's signature is verified with. It is "" if there is none, or it was not read.
+// CosignKey returns the public key that an image's signature is verified with.
+// It is "" if there is none, or it was not read.
 func (f *Facts) CosignKey(image *Image) string {
 	ref, ok := f.keySecret(image)
 	if !ok {
@@ -36,8 +37,9 @@ func cosignKeyMissing(f *Facts, image *Image) *Finding {
 	if _, read := f.Secrets[ref]; !verifies || !read || f.CosignKey(image) != "" {
 		return nil
 	}
-	return findingAt("verification", "Signatures are to be verified with %s, which does not exist, so the updater deploys no tag of %s. "+
-		"Put the cosign public key there, or correct cosign_key.", f.describeCosignKey(image), image.Name()).markAbsent()
+	return findingAt("verification", "Signatures are to be verified with %s, which does not exist, "+
+		"so the updater deploys no tag of %s. Put the cosign public key there, or correct cosign_key.",
+		f.describeCosignKey(image), image.Name()).markAbsent()
 }
 
 func signatureUnverified(c tagChoice) *Finding {
@@ -49,8 +51,8 @@ func signatureUnverified(c tagChoice) *Finding {
 	var problem, fix string
 	switch c.Signature {
 	case updater.KeyUnusable:
-		return findingAt("verification", "The updater will deploy no tag of %s, because %s is not an ECDSA public key in PEM. "+
-			"Store the content of cosign.pub there.", c.name, key)
+		return findingAt("verification", "The updater will deploy no tag of %s, "+
+			"because %s is not an ECDSA public key in PEM. Store the content of cosign.pub there.", c.name, key)
 	case updater.SignedByOthers:
 		problem, fix = "is not signed with "+key, replaceSignatures
 	case updater.SignedInLaterLayer:
@@ -67,6 +69,6 @@ func signatureUnverified(c tagChoice) *Finding {
 	default:
 		problem, fix = "has no cosign signature", "Sign it"
 	}
-	return findingAt("verification", "%s:%s wins but %s. The updater will refuse it, and does not fall back to an older tag. "+
-		"%s, or add it to ignore_tags.", c.name, c.winner, problem, fix)
+	return findingAt("verification", "%s:%s wins but %s. The updater will refuse it, "+
+		"and does not fall back to an older tag. %s, or add it to ignore_tags.", c.name, c.winner, problem, fix)
 }

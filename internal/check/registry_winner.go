@@ -68,22 +68,20 @@ func allowTagsUnanchored(c tagChoice) *Finding {
 		suffix := strings.TrimPrefix(patternFor(meant[at[1]:]), "^")
 		anchored = prefix + strings.Trim(anchored, "^$") + suffix
 	}
-	return findingAt("allow_tags", "The updater will deploy %s:%s and not %s, because allow_tags matches the %q within it. "+
-		"Write allow_tags = %q.",
-		c.name, c.winner, meant, allow.FindString(c.winner), anchored)
+	return findingAt("allow_tags", "The updater will deploy %s:%s and not %s, because allow_tags matches the %q "+
+		"within it. Write allow_tags = %q.", c.name, c.winner, meant, allow.FindString(c.winner), anchored)
 }
 
 func ignoreTagsSubstring(c tagChoice) *Finding {
 	for _, glob := range c.image.IgnoreTags {
 		widened := "*" + strings.Trim(glob, "*") + "*"
 		// A name with digits is one build that was ruled out, and may since have been deleted.
-		if !globMatches(widened, c.winner) || strings.ContainsAny(glob, "0123456789") || updater.CheckIgnoreGlob(glob) != nil {
+		if !globMatches(widened, c.winner) || digits.MatchString(glob) || updater.CheckIgnoreGlob(glob) != nil {
 			continue
 		}
 		if !slices.ContainsFunc(c.Tags, func(tag string) bool { return globMatches(glob, tag) }) {
-			return findingAt("ignore_tags", "The updater will deploy %s:%s. The glob %q has to match a whole tag, and matches "+
-				"none. Write %q.",
-				c.name, c.winner, glob, widened).withSeverity(Warning)
+			return findingAt("ignore_tags", "The updater will deploy %s:%s. The glob %q has to match a whole tag, "+
+				"and matches none. Write %q.", c.name, c.winner, glob, widened).withSeverity(Warning)
 		}
 	}
 	return nil
@@ -106,9 +104,8 @@ func prereleaseEligible(c tagChoice) *Finding {
 	if meant == "" {
 		return nil
 	}
-	return findingAt("constraint", "The updater will deploy %s:%s and not %s: with no constraint, Image Updater %s takes "+
-		"prereleases and variants too. Write %s.",
-		c.name, c.winner, meant, c.facts.Version, fix)
+	return findingAt("constraint", "The updater will deploy %s:%s and not %s: with no constraint, "+
+		"Image Updater %s takes prereleases and variants too. Write %s.", c.name, c.winner, meant, c.facts.Version, fix)
 }
 
 func numericTagWins(c tagChoice) *Finding {
@@ -147,9 +144,9 @@ func numericTagWins(c tagChoice) *Finding {
 		release = c.bestOf(func(tag string) bool { return !isNumeric(tag) })
 		constraint = majorOf(release) + ".x-0"
 	}
-	return findingAt("constraint", "The updater will deploy %s:%s and not %s, because semver reads it as major version %s, "+
-		"above every release. Write constraint = %q, or another range with an upper bound.",
-		c.name, c.winner, release, majorOf(c.winner), constraint)
+	return findingAt("constraint", "The updater will deploy %s:%s and not %s, "+
+		"because semver reads it as major version %s, above every release. Write constraint = %q, "+
+		"or another range with an upper bound.", c.name, c.winner, release, majorOf(c.winner), constraint)
 }
 
 func floatingTagWins(c tagChoice) *Finding {
@@ -161,10 +158,13 @@ func floatingTagWins(c tagChoice) *Finding {
 		fix = c.patternAdvice(meant)
 	}
 	if updater.IsAttachment(c.winner) {
-		return findingAt("allow_tags", "The updater will deploy %s:%s, which is a signature or an attestation, and cannot run. %s",
+		return findingAt("allow_tags", "The updater will deploy %s:%s, which is a signature or an attestation, "+
+			"and cannot run. %s",
 			c.name, c.winner, cmp.Or(fix, "Push an image with a tag that the filters admit.")).withSeverity(Error)
 	}
-	return findingAt("allow_tags", "The updater will deploy %s:%s, which wins under %s. That tag has no number, so it seems to be one that moves. The updater compares only names, so it will not deploy a new build that is pushed under the same tag. %s", c.name, c.winner, c.selector.Strategy(), cmp.Or(fix, c.followAdvice(c.winner)))
+	return findingAt("allow_tags", "The updater will deploy %s:%s, which wins under %s. That tag has no number, "+
+		"so it seems to be one that moves. The updater compares only names, so it will not deploy a new build that is "+
+		"pushed under the same tag. %s", c.name, c.winner, c.selector.Strategy(), cmp.Or(fix, c.followAdvice(c.winner)))
 }
 
 func buildDatesEqual(c tagChoice) *Finding {
@@ -183,7 +183,6 @@ func buildDatesEqual(c tagChoice) *Finding {
 		return nil
 	}
 	return findingAt("strategy", "%s:%s and %s are different images with one build date, %s, so their names decide, "+
-		"and a new push may never win. Stamp each build with its commit's time (SOURCE_DATE_EPOCH), or use tags that sort, "+
-		"with semver or alphabetical.",
-		c.name, c.winner, rival, winner.Created.UTC().Format(time.RFC3339))
+		"and a new push may never win. Stamp each build with its commit's time (SOURCE_DATE_EPOCH), or use tags that "+
+		"sort, with semver or alphabetical.", c.name, c.winner, rival, winner.Created.UTC().Format(time.RFC3339))
 }

@@ -97,13 +97,14 @@ func imageStaysBehind(f *Facts, image *Image, rendered []string) *Finding {
 			continue
 		}
 		name, sought := updater.ParseKustomizeImage(renderedName).Name, kustomizeName(image.Tracked)
-		fix := fmt.Sprintf("Set kustomize { image_name = %q }, or to the name under which the kustomization renames it.", name)
+		fix := fmt.Sprintf("Set kustomize { image_name = %q }, "+
+			"or to the name under which the kustomization renames it.", name)
 		if name == sought {
-			fix = "The kustomization gives it that name only afterwards. Set kustomize { image_name } to the name in the manifests."
+			fix = "The kustomization gives it that name only afterwards. " +
+				"Set kustomize { image_name } to the name in the manifests."
 		}
-		return findingAt("kustomize.image_name", "The updater would write an entry for %q, and with that entry Argo CD still "+
-			"renders %s, so no update would arrive. %s",
-			sought, renderedName, fix)
+		return findingAt("kustomize.image_name", "The updater would write an entry for %q, "+
+			"and with that entry Argo CD still renders %s, so no update would arrive. %s", sought, renderedName, fix)
 	}
 	return placeholderStays(image, rendered)
 }
@@ -115,7 +116,7 @@ func placeholderStays(image *Image, rendered []string) *Finding {
 	if index < 0 || !image.Forced() || image.Running != nil {
 		return nil
 	}
-	return findingAt("kustomize.image_name", "The updater would write an entry for %q, and with that entry no container gets "+
-		"the image. One has the bare name %q. If that stands for this image, set kustomize { image_name = %[2]q }.",
-		kustomizeName(image.Tracked), rendered[index]).withSeverity(Warning)
+	return findingAt("kustomize.image_name", "The updater would write an entry for %q, "+
+		"and with that entry no container gets the image. One has the bare name %q. If that stands for this image, "+
+		"set kustomize { image_name = %[2]q }.", kustomizeName(image.Tracked), rendered[index]).withSeverity(Warning)
 }

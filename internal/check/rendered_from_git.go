@@ -37,8 +37,8 @@ func parameterNotInTemplates(c chart) *Finding {
 	if c.files().chart.MayRead(c.parameter) {
 		return nil
 	}
-	return findingAt(c.attribute(), "The updater would set the Helm value %q, which no template of the chart reads, so "+
-		"no update would arrive. %s", c.parameter, cmp.Or(c.suggestOtherTarget(), setHelmTarget))
+	return findingAt(c.attribute(), "The updater would set the Helm value %q, which no template of the chart reads, "+
+		"so no update would arrive. %s", c.parameter, cmp.Or(c.suggestOtherTarget(), setHelmTarget))
 }
 
 // trialNotBuilt makes the updater's edit in a copy of the kustomizations, and looks at the images that come out.
@@ -64,9 +64,9 @@ func trialNotBuilt(f *Facts, image *Image) *Finding {
 	if imageStaysBehind(f, image, s.tree.Kustomize(dir, edit).Images) != nil {
 		return finding
 	}
-	finding = findingAt("write_back.path", "The updater would set %s in the kustomization in %q, but a kustomization "+
-		"that includes it has the last word on that image, so nothing is deployed. Write path = %q.",
-		image.Name(), "/"+f.targetPath(), asTargetPath(dir))
+	finding = findingAt("write_back.path", "The updater would set %s in the kustomization in %q, "+
+		"but a kustomization that includes it has the last word on that image, so nothing is deployed. "+
+		"Write path = %q.", image.Name(), "/"+f.targetPath(), asTargetPath(dir))
 	finding.Code = codes.GitTargetNotRead
 	return finding
 }
@@ -84,7 +84,8 @@ func commitNotDeployed(f *Facts, image *Image) *Finding {
 	if !writesOverrideFile(f.WriteBack) {
 		file = cmp.Or(f.targetPath(), "the kustomization")
 	}
-	evidence := fmt.Sprintf("In %s the commit %.8s gives %s the tag %s, and the Application is Synced to that commit, yet the Pods run %s.", file, f.Git.Commit, image.Name(), image.Committed, image.RunningTag())
+	evidence := fmt.Sprintf("In %s the commit %.8s gives %s the tag %s, and the Application is Synced to that commit, "+
+		"yet the Pods run %s.", file, f.Git.Commit, image.Name(), image.Committed, image.RunningTag())
 	entry, _ := tagEntry(image.Tracked, f.Tool)
 	return f.explainNotDeployed(evidence, entry, false)
 }

@@ -48,7 +48,8 @@ func (c chart) attribute() string {
 	return "helm.image_tag"
 }
 
-// renders reports whether the manifests have the image with a tag, to which the chart may add or from which it may drop a "v".
+// renders reports whether the manifests have the image with a tag,
+// to which the chart may add or from which it may drop a "v".
 func (c chart) renders(tag string) bool {
 	if _, digest, pinned := strings.Cut(tag, "@"); pinned {
 		tag = digest
@@ -79,10 +80,9 @@ func registryDoubled(c chart) *Finding {
 		}
 		result = updater.ParseKustomizeImage(c.Rendered.Images[i]).Name
 	}
-	return findingAt("helm.image_name", "The updater sets the Helm parameter %q to the image's whole name, "+
-		"and the chart puts a registry before it, which gives %s. Set image_name to a parameter that the chart does not read, "+
-		`such as "unused.%s", so that only the tag changes.`,
-		name.Name, result, c.image.label())
+	return findingAt("helm.image_name", "The updater sets the Helm parameter %q to the image's whole name, and the "+
+		"chart puts a registry before it, which gives %s. Set image_name to a parameter that the chart does not read, "+
+		`such as "unused.%s", so that only the tag changes.`, name.Name, result, c.image.label())
 }
 
 func writtenTagNotRendered(c chart) *Finding {
@@ -94,8 +94,8 @@ func writtenTagNotRendered(c chart) *Finding {
 	if _, declared := c.Rendered.Parameters[c.parameter]; declared {
 		fix += " If it does read this one, delete the .argocd-source file that git write-back left beside the chart."
 	}
-	return findingAt(c.attribute(), "The Helm parameter %q is set to the tag %s, yet Argo CD renders the image with %s, so "+
-		"updates do not arrive. %s",
+	return findingAt(c.attribute(), "The Helm parameter %q is set to the tag %s, "+
+		"yet Argo CD renders the image with %s, so updates do not arrive. %s",
 		c.parameter, written, versionOf(c.rendered[0]), cmp.Or(c.suggestOtherTarget(), fix))
 }
 
@@ -115,12 +115,12 @@ func imageInOtherValues(c chart) *Finding {
 	case len(targets) == 0:
 		return nil
 	case !defined && !strings.HasPrefix(c.parameter, "global."):
-		return findingAt(c.attribute(), "The updater would set the Helm parameter %q, which is not among the chart's values. "+
-			"Unless a template or a dependency reads it anyway, no update will arrive. %s",
-			c.parameter, c.suggestTarget(targets[0])).withSeverity(Warning)
+		return findingAt(c.attribute(), "The updater would set the Helm parameter %q, "+
+			"which is not among the chart's values. Unless a template or a dependency reads it anyway, "+
+			"no update will arrive. %s", c.parameter, c.suggestTarget(targets[0])).withSeverity(Warning)
 	case value != "" && len(c.rendered) > 0 && !c.renders(versionIn(value, c.whole)):
-		return findingAt(c.attribute(), "The updater would set the Helm parameter %q, which does not decide this image: Argo CD "+
-			"renders the tag %s, which is not its value. %s",
+		return findingAt(c.attribute(), "The updater would set the Helm parameter %q, "+
+			"which does not decide this image: Argo CD renders the tag %s, which is not its value. %s",
 			c.parameter, versionOf(c.rendered[0]), c.suggestTarget(targets[0]))
 	}
 	return nil
@@ -178,7 +178,8 @@ func (c chart) suggestTarget(target updater.Target) string {
 	advice := fmt.Sprintf("The chart has the image elsewhere: set image_name = %q and image_tag = %q in the helm block",
 		target.Name, target.Tag)
 	if target.Name == "" {
-		advice = fmt.Sprintf("The chart has the image's tag elsewhere: set image_tag = %q in the helm block", target.Tag)
+		advice = fmt.Sprintf("The chart has the image's tag elsewhere: set image_tag = %q in the helm block",
+			target.Tag)
 	}
 	if c.whole {
 		advice += ", and remove image_spec"

@@ -35,7 +35,8 @@ func OfPruned(app *Application, version updater.Version, pruned application.Over
 
 var namesRepository = regexp.MustCompile(`(?i)(name|repo|repository|registry)$`)
 
-// imageDeployedBy returns an image whose Written is the version in an entry. It reports false if the entry has no version.
+// imageDeployedBy returns an image whose Written is the version in an entry.
+// It reports false if the entry has no version.
 func imageDeployedBy(override application.Override) (Image, bool) {
 	reference := updater.ParseReference(override.Value)
 	var image Image
@@ -73,9 +74,9 @@ func pruneRollsBack(f *Facts) *Finding {
 	if len(changes) == 0 {
 		return nil
 	}
-	return findingAtField(f.App.sourceField(pruned.Source), "prune_overrides removes the updater's entries, which takes %s. "+
-		"To keep the running version, leave prune_overrides off until git, or the starting value, has that version.",
-		strings.Join(changes, ", and "))
+	return findingAtField(f.App.sourceField(pruned.Source), "prune_overrides removes the updater's entries, "+
+		"which takes %s. To keep the running version, leave prune_overrides off until git, or the starting value, "+
+		"has that version.", strings.Join(changes, ", and "))
 }
 
 func pinReleased(_ *Facts, image *Image) *Finding {
@@ -90,6 +91,6 @@ func pinReleased(_ *Facts, image *Image) *Finding {
 	if next == image.PriorPin {
 		outcome = "That is still the newest eligible tag, so it runs until another is pushed."
 	}
-	return findingAt("pin", "This change removes the pin that held %s at %s. %s "+
-		"If a value turned null by accident, set pin = %[2]q again.", image.Name(), image.PriorPin, outcome)
+	return findingAt("pin", "This change removes the pin that held %s at %s. "+
+		"%s If a value turned null by accident, set pin = %[2]q again.", image.Name(), image.PriorPin, outcome)
 }

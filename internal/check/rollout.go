@@ -72,15 +72,19 @@ func (f *Facts) explainNotDeployed(evidence, entry string, rollingOut bool) *Fin
 	health := f.App.Status.Health.Status
 	switch {
 	case rollingOut || health == "Suspended" || health == "Degraded":
-		return findingAt("", "%s The Application is %s, so look first for a rollout that is paused or whose Pods are refused.", evidence, health).withSeverity(Warning)
+		return findingAt("", "%s The Application is %s, so look first for a rollout that is paused or whose Pods are "+
+			"refused.", evidence, health).withSeverity(Warning)
 	case f.App.ignoresImageDifferences():
-		return findingAtField("spec.ignoreDifferences", "%s A rule of ignore_difference covers an image, so Argo CD sees no change to sync. Remove it.", evidence)
+		return findingAtField("spec.ignoreDifferences", "%s A rule of ignore_difference covers an image, "+
+			"so Argo CD sees no change to sync. Remove it.", evidence)
 	case f.Tool == updater.Kustomize:
-		return findingAt("kustomize.image_name", "%s Most likely the manifests call the image something other than %q: set kustomize { image_name } to that.", evidence, entry)
+		return findingAt("kustomize.image_name", "%s Most likely the manifests call the image something other than "+
+			"%q: set kustomize { image_name } to that.", evidence, entry)
 	case f.Tool == updater.Plugin:
 		return findingAt("plugin", "%s Most likely the plugin does not read the variable %s.", evidence, entry)
 	}
-	return findingAt("helm.image_tag", "%s Most likely the chart does not read %s: set helm { image_name, image_tag } to the values that it does read.", evidence, entry)
+	return findingAt("helm.image_tag", "%s Most likely the chart does not read %s: "+
+		"set helm { image_name, image_tag } to the values that it does read.", evidence, entry)
 }
 
 func (a *Application) ignoresImageDifferences() bool {

@@ -64,12 +64,13 @@ func spellingMismatch(f *Facts, image *Image) *Finding {
 	hostDoubled := running == image.Registry+"/"+image.Name()
 	nameWritten := image.Written != "" && f.Tool == updater.Helm
 	if hostDoubled || image.Registry != "" && nameWritten && strings.HasSuffix(running, "/"+image.Name()) {
-		return findingAt("helm.image_name", "The Pods run %q. The chart puts a registry of its own before the name that the "+
-			`updater wrote, so the updater no longer finds the image. Set the chart's registry value to "". `+
-			"Or point image_name at a parameter that the chart does not read, and undo what was written to the old one.", running)
+		return findingAt("helm.image_name", "The Pods run %q. The chart puts a registry "+
+			"of its own before the name that the updater wrote, so the updater no longer finds the image. "+
+			`Set the chart's registry value to "". Or point image_name at a parameter that the chart does not read, `+
+			"and undo what was written to the old one.", running)
 	}
-	return findingAt("name", "The Pods run this image as %q. The updater looks for exactly %q, so it never finds the image and "+
-		"skips it. Write name = %[1]q.", running, image.Name())
+	return findingAt("name", "The Pods run this image as %q. The updater looks for exactly %q, "+
+		"so it never finds the image and skips it. Write name = %[1]q.", running, image.Name())
 }
 
 func notRunning(f *Facts, image *Image) *Finding {
@@ -78,8 +79,8 @@ func notRunning(f *Facts, image *Image) *Finding {
 	}
 	fix := "If it runs only now and then, as in a CronJob or at zero replicas, set force_update = true."
 	if f.opensPullRequests() {
-		fix = "If it runs only now and then, as in a CronJob or at zero replicas, it needs force_update, and push_branch in " +
-			"place of pull_request."
+		fix = "If it runs only now and then, as in a CronJob or at zero replicas, " +
+			"it needs force_update, and push_branch in place of pull_request."
 	}
 	var names []string
 	for _, podImage := range f.App.Status.Summary.Images {
@@ -116,8 +117,7 @@ func notRunningForValues(f *Facts, image *Image) *Finding {
 		harm = "fails the whole commit"
 	}
 	return findingAt("name", "No Pod runs %s. Whenever another image is updated, updater %s therefore %s. "+
-		"Set force_update = true, remove the image, or upgrade to 1.2.",
-		image.Name(), f.Version, harm)
+		"Set force_update = true, remove the image, or upgrade to 1.2.", image.Name(), f.Version, harm)
 }
 
 // versions lists the "tag" or "tag@digest" of each running image that has the name of r.
@@ -147,12 +147,13 @@ func runningTwice(f *Facts, image *Image) *Finding {
 		needsNewerUpdater := f.Tool == updater.Kustomize || f.writesValuesFile() || image.strategy() == updater.Digest
 		switch {
 		case needsNewerUpdater && f.Version.Before(1, 3, 0):
-			return findingAt("name", "%sUpdater %s cannot keep %q and %q apart, so it can miss an update, or write one's tag for the "+
-				"other. Upgrade it to 1.3, or publish the variants as repositories of their own.",
+			return findingAt("name", "%sUpdater %s cannot keep %q and %q apart, so it can miss an update, or write "+
+				"one's tag for the other. Upgrade it to 1.3, or publish the variants as repositories of their own.",
 				cause, f.Version, earlier.label(), image.label())
 		case !f.haveSeparateTags(&earlier, image, running):
-			return findingAt("name", "%sThe updater compares both %q and %q with the first of those tags, so it can miss an update. "+
-				"Give each an allow_tags that admits only its own variant.", cause, earlier.label(), image.label())
+			return findingAt("name", "%sThe updater compares both %q and %q with the first of those tags, "+
+				"so it can miss an update. Give each an allow_tags that admits only its own variant.",
+				cause, earlier.label(), image.label())
 		}
 	}
 	return nil
@@ -180,7 +181,8 @@ func runningTagNotSemver(f *Facts, image *Image) *Finding {
 	if _, err := semver.NewVersion(image.Running.Tag); err == nil || !f.App.isSettled() {
 		return nil
 	}
-	return findingAt("strategy", "The Pods run the tag %q, and updater %s gives up on semver while the running tag is not a version. "+
+	return findingAt("strategy", "The Pods run the tag %q, "+
+		"and updater %s gives up on semver while the running tag is not a version. "+
 		"Deploy a version once, for instance with pin, or upgrade to 1.1.1.", image.Running.Tag, f.Version)
 }
 

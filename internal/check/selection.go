@@ -24,7 +24,8 @@ var selectionRules = []Rule{
 	{Code: codes.CROverlap, Needs: Cluster, Wiring: func(f *Facts) *Finding { return overlap(f.App, nil) }},
 }
 
-// SelectAmong records which ImageUpdaters could select the Application, and which do. It returns the references to check.
+// SelectAmong records which ImageUpdaters could select the Application, and which do.
+// It returns the references to check.
 func (a *Application) SelectAmong(updaters []*updater.Resource, v updater.Version) []Reference {
 	if updaters == nil {
 		return nil
@@ -40,7 +41,8 @@ func (a *Application) SelectAmong(updaters []*updater.Resource, v updater.Versio
 		}
 		index, tracking, applies := r.Choose(ref, meta)
 		if applies {
-			a.Selections = append(a.Selections, Selection{Reference: Reference{Updater: r, Index: index}, Tracking: tracking})
+			selection := Selection{Reference: Reference{Updater: r, Index: index}, Tracking: tracking}
+			a.Selections = append(a.Selections, selection)
 		} else {
 			// A reference may match and still be unusable. Checking it gives the faults that say why.
 			index = slices.IndexFunc(r.Spec.ApplicationRefs, func(typed updater.ApplicationRef) bool {
@@ -68,8 +70,8 @@ func annotationsNotRead(f *Facts) *Finding {
 		return nil
 	case len(app.Selections) > 0:
 		by := app.Selections[0]
-		return findingAt("", "These annotations are not read. The ImageUpdater %s selects the Application with the reference %q, "+
-			"which has images of its own. Only one reference applies to an Application. "+
+		return findingAt("", "These annotations are not read. The ImageUpdater %s selects the Application "+
+			"with the reference %q, which has images of its own. Only one reference applies to an Application. "+
 			"Remove the annotations, or replace that reference's images with use_annotations = true.",
 			by.Updater.Ref(), by.spec().NamePattern).withSeverity(Warning).markAbsent()
 	}
@@ -83,12 +85,13 @@ func annotationsNotRead(f *Facts) *Finding {
 	}
 	const cause = "Updater %s reads an Application's annotations only if an ImageUpdater selects it with useAnnotations. "
 	if len(adopters) > 0 {
-		return findingAt("", cause+"None selects this Application, so its images never update. The ones that exist select %s. "+
-			"Widen one, or label the Application to match.", f.Version, Enumerate(adopters)).markAbsent()
+		return findingAt("", cause+"None selects this Application, so its images never update. The ones that exist "+
+			"select %s. Widen one, or label the Application to match.", f.Version, Enumerate(adopters)).markAbsent()
 	}
-	return findingAt("", cause+"The namespace %q has no such ImageUpdater, so the annotations of %s and of every other "+
-		"Application there do nothing. Add this once:\n\n"+adoptAll, f.Version, f.Ref.Namespace, f.Ref.Name,
-		f.Ref.Namespace).markAbsent().withSubject("namespace " + f.Ref.Namespace)
+	return findingAt("", cause+"The namespace %q has no such ImageUpdater, "+
+		"so the annotations of %s and of every other Application there do nothing. Add this once:\n\n"+adoptAll,
+		f.Version, f.Ref.Namespace, f.Ref.Name, f.Ref.Namespace).
+		markAbsent().withSubject("namespace " + f.Ref.Namespace)
 }
 
 const adoptAll = `  resource "argoimage_updater" "annotations" {
@@ -106,7 +109,8 @@ func (f *Facts) adoptable() bool {
 	return f.findUpdater(adopts) != nil
 }
 
-// findUpdater finds an ImageUpdater with a reference that names the Application and passes a test, whether it applies or not.
+// findUpdater finds an ImageUpdater with a reference that names the Application and passes a test,
+// whether it applies or not.
 func (f *Facts) findUpdater(test func(*updater.Resource, updater.ApplicationRef) bool) *updater.Resource {
 	for _, r := range f.App.Updaters {
 		for _, ref := range r.Spec.ApplicationRefs {
@@ -162,8 +166,8 @@ func selectedByBrokenUpdater(f *Facts) *Finding {
 
 func malformedPattern(r *updater.Resource, ref updater.ApplicationRef) *Finding {
 	if _, err := path.Match(ref.NamePattern, "validation"); err != nil {
-		return findingAt("name_pattern", `The pattern %q is a malformed glob, which disables the whole ImageUpdater %s. `+
-			`Close each "[" with "]".`, ref.NamePattern, r.Ref())
+		return findingAt("name_pattern", "The pattern %q is a malformed glob, "+
+			`which disables the whole ImageUpdater %s. Close each "[" with "]".`, ref.NamePattern, r.Ref())
 	}
 	return nil
 }
@@ -171,8 +175,8 @@ func malformedPattern(r *updater.Resource, ref updater.ApplicationRef) *Finding 
 func malformedSelector(r *updater.Resource, ref updater.ApplicationRef) *Finding {
 	_, err := metav1.LabelSelectorAsSelector(ref.LabelSelectors)
 	if err != nil && !unknown.In(ref.LabelSelectors.String()) {
-		return findingAt("match_labels", "The reference %q of the ImageUpdater %s selects nothing, because its label selector "+
-			"is malformed: %s.", ref.NamePattern, r.Ref(), err)
+		return findingAt("match_labels", "The reference %q of the ImageUpdater %s selects nothing, "+
+			"because its label selector is malformed: %s.", ref.NamePattern, r.Ref(), err)
 	}
 	return nil
 }
@@ -188,8 +192,8 @@ func selectedFromElsewhere(f *Facts) *Finding {
 }
 
 func wrongNamespace(r *updater.Resource, v updater.Version) *Finding {
-	return findingAt("application_namespace", "Updater %s ignores spec.namespace, so the ImageUpdater %s sees only the "+
-		"Applications of its own namespace. Move it to the namespace %q.", v, r.Ref(), r.Spec.Namespace)
+	return findingAt("application_namespace", "Updater %s ignores spec.namespace, so the ImageUpdater %s sees only "+
+		"the Applications of its own namespace. Move it to the namespace %q.", v, r.Ref(), r.Spec.Namespace)
 }
 
 // shadowedImage finds an image that the Pods run and that only a losing reference tracks.
@@ -229,8 +233,8 @@ func overlap(app *Application, declared *updater.Resource) *Finding {
 			if i < 0 {
 				continue
 			}
-			finding := findingAt("", "The ImageUpdaters %s and %s both manage %s in this Application. Wherever they "+
-				"choose different tags, they overwrite each other every cycle. Narrow one of them.",
+			finding := findingAt("", "The ImageUpdaters %s and %s both manage %s in this Application. "+
+				"Wherever they choose different tags, they overwrite each other every cycle. Narrow one of them.",
 				b.Updater.Ref(), a.Updater.Ref(), a.Tracking.Images[i].Name())
 			// Moving an image between annotations and an ImageUpdater changes two objects. The overlap is certain
 			// only once the ImageUpdater's check has seen the Application's plan.

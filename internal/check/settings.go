@@ -31,9 +31,10 @@ func constraintPins(_ *Facts, image *Image) *Finding {
 	if exact == nil || image.strategy() != updater.Semver {
 		return nil
 	}
-	return findingAt("constraint", "The constraint %q allows that one version only. It is not a starting point: the image never "+
-		"moves past it, and is moved back to it. Write a range, such as constraint = %q or constraint = %q. "+
-		"To hold the image there on purpose, use pin.", image.Tag, "~"+exact[1], "^"+strings.TrimLeft(image.Tag, "= v"))
+	return findingAt("constraint", "The constraint %q allows that one version only. "+
+		"It is not a starting point: the image never moves past it, and is moved back to it. "+
+		"Write a range, such as constraint = %q or constraint = %q. To hold the image there on purpose, use pin.",
+		image.Tag, "~"+exact[1], "^"+strings.TrimLeft(image.Tag, "= v"))
 }
 
 // characterClass matches a set such as [^ ], within which white space is harmless.
@@ -48,8 +49,8 @@ func filterWithWhitespace(_ *Facts, image *Image) *Finding {
 	if allow == nil || !hasWhitespace(allow.String()) {
 		return nil
 	}
-	return findingAt("allow_tags", "The white space in %q is part of the pattern. No tag has any, so that part matches nothing. "+
-		"Write allow_tags = %q.", allow, strings.Join(strings.Fields(allow.String()), ""))
+	return findingAt("allow_tags", "The white space in %q is part of the pattern. No tag has any, "+
+		"so that part matches nothing. Write allow_tags = %q.", allow, strings.Join(strings.Fields(allow.String()), ""))
 }
 
 func globWithWhitespace(_ *Facts, image *Image) *Finding {
@@ -71,8 +72,9 @@ func platformsIgnored(f *Facts, image *Image) *Finding {
 	}) {
 		return nil
 	}
-	return findingAt("platforms", "The %s strategy goes by the names of tags and reads no manifest, so it also picks a tag that "+
-		"is not built for %s. Only newest-build and digest use platforms. Remove it.", image.strategy(), Enumerate(image.Platforms))
+	return findingAt("platforms", "The %s strategy goes by the names of tags and reads no manifest, "+
+		"so it also picks a tag that is not built for %s. Only newest-build and digest use platforms. Remove it.",
+		image.strategy(), Enumerate(image.Platforms))
 }
 
 func forceDropsConstraint(f *Facts, image *Image) *Finding {
@@ -80,10 +82,11 @@ func forceDropsConstraint(f *Facts, image *Image) *Finding {
 		return nil
 	}
 	if image.strategy() == updater.Digest {
-		return findingAt("force_update", "Updater %s forgets the tag %q that a forced image follows, so every check of the image fails, "+
-			"and nothing is deployed. Upgrade the updater to 1.0.1 or later.", f.Version, image.Tag)
+		return findingAt("force_update", "Updater %s forgets the tag %q that a forced image follows, so every check "+
+			"of the image fails, and nothing is deployed. Upgrade the updater to 1.0.1 or later.", f.Version, image.Tag)
 	}
-	return findingAt("force_update", "Updater %s forgets the constraint %q of a forced image, and deploys tags outside it. "+
+	return findingAt("force_update", "Updater %s forgets the constraint %q of a forced image, "+
+		"and deploys tags outside it. "+
 		"Upgrade the updater to 1.0.1 or later, or replace the constraint with allow_tags.", f.Version, image.Tag)
 }
 
@@ -100,8 +103,8 @@ func valuesOverwritten(f *Facts) *Finding {
 	if !f.writesValuesFile() {
 		return nil
 	}
-	return findingAt("write_back.target", "Updater %s replaces the whole values file with a list of parameters, so your "+
-		"values would be lost. Upgrade it to 1.0.1 or later.", f.Version)
+	return findingAt("write_back.target", "Updater %s replaces the whole values file with a list of parameters, "+
+		"so your values would be lost. Upgrade it to 1.0.1 or later.", f.Version)
 }
 
 // valuesTarget returns the settings that make the updater commit to a values file, for a message.

@@ -33,10 +33,9 @@ func sourceOfOtherType(f *Facts) *Finding {
 	if right < 0 || types[f.Source] == f.Tool || types[f.Source] == "" {
 		return nil
 	}
-	return f.dependsOnSourceType(findingAtField(f.App.sourceField(right),
-		"The updater would write its %s settings into %s, where they have no effect or break it. They belong in %s. "+
-			"Give that source a %[1]s {} block, which is how the updater finds it.",
-		f.Tool, f.describeSource(f.Source), f.describeSource(right)))
+	return f.dependsOnSourceType(findingAtField(f.App.sourceField(right), "The updater would write its %s settings "+
+		"into %s, where they have no effect or break it. They belong in %s. Give that source a %[1]s {} block, "+
+		"which is how the updater finds it.", f.Tool, f.describeSource(f.Source), f.describeSource(right)))
 }
 
 // unusedTarget returns the tool of an image's target if the updater takes the Application for another tool, or "".
@@ -59,8 +58,9 @@ func targetOfOtherSource(f *Facts, image *Image) *Finding {
 	if tool == "" || right < 0 || right == f.Source || f.chosenSourceHas(image) {
 		return nil
 	}
-	finding := findingAt("", "The updater changes only one source of an Application, and here that is %s. The %s settings of %s are "+
-		"for %s, so the image is not updated. Its tag goes into the wrong source, where it may replace another image's. %s",
+	finding := findingAt("", "The updater changes only one source of an Application, and here that is %s. "+
+		"The %s settings of %s are for %s, so the image is not updated. "+
+		"Its tag goes into the wrong source, where it may replace another image's. %s",
 		f.describeSource(f.Source), tool, image.Name(), f.describeSource(right), f.sourceFix(right))
 	if f.App.Sources()[right].Tool() == "" {
 		finding.Needs = Cluster
@@ -122,9 +122,10 @@ func valuesOfOtherChart(f *Facts, image *Image) *Finding {
 	if right < 0 || right == f.Source || f.App.sourceTypes()[right] != updater.Helm || f.mayReadValues(right, file) {
 		return nil
 	}
-	finding := findingAt("", "The updater commits every image to one values file, and here that is %s. But it is %s that seems "+
-		"to deploy %s, and it does not read that file, so the image would never be updated. Add the file to that source's "+
-		"value_files, or move the source and the image to an Application of their own.", file, f.describeSource(right), image.Name())
+	finding := findingAt("", "The updater commits every image to one values file, and here that is %s. "+
+		"But it is %s that seems to deploy %s, and it does not read that file, so the image would never be updated. "+
+		"Add the file to that source's value_files, or move the source and the image to an Application of their own.",
+		file, f.describeSource(right), image.Name())
 	if f.writeHadNoEffect(image) {
 		return finding
 	}
@@ -154,8 +155,8 @@ func sourceUncertain(f *Facts) *Finding {
 		return nil
 	}
 	return findingAtField(f.App.sourceField(sibling), "The updater writes every image into %s, and never changes %s. "+
-		"Check which of them deploys %s. If it is the second, move that source and its images to an Application of their own.",
-		f.describeSource(f.Source), f.describeSource(sibling), Enumerate(unplaced)).withSeverity(Warning)
+		"Check which of them deploys %s. If it is the second, move that source and its images to an Application of "+
+		"their own.", f.describeSource(f.Source), f.describeSource(sibling), Enumerate(unplaced)).withSeverity(Warning)
 }
 
 // writeHadNoEffect reports whether Argo CD has finished deploying a tag that the updater wrote, and no Pod runs it.
@@ -197,7 +198,8 @@ func (f *Facts) likelySource(image *Image) int {
 	return -1
 }
 
-// filesHaveImage reports whether the kustomization or the chart's values in a directory name an image. The tree may be nil.
+// filesHaveImage reports whether the kustomization or the chart's values in a directory name an image.
+// The tree may be nil.
 func filesHaveImage(tree gitfiles.Tree, dir string, image *Image) bool {
 	if tree == nil {
 		return false

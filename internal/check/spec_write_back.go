@@ -27,8 +27,9 @@ func nameAmbiguous(f *Facts) *Finding {
 	if len(f.App.Namesakes) == 0 {
 		return nil
 	}
-	return findingAtField("metadata.name", "There is an Application %q in %s too. Updater %s looks it up by name alone, so it can write to neither. "+
-		"Rename one, write back to git, or start the updater with --application-namespace.", f.Ref.Name, Enumerate(f.App.Namesakes), f.Version)
+	return findingAtField("metadata.name", "There is an Application %q in %s too. "+
+		"Updater %s looks it up by name alone, so it can write to neither. Rename one, write back to git, "+
+		"or start the updater with --application-namespace.", f.Ref.Name, Enumerate(f.App.Namesakes), f.Version)
 }
 
 // SpecOwner names the ApplicationSet, or the parent Application, that may undo a write to a source's overrides.
@@ -72,10 +73,10 @@ func writeBackReverted(f *Facts) *Finding {
 	if slices.ContainsFunc(spec.Children("ignoreDifferences"), ignoresSourceOfApplications) {
 		return nil
 	}
-	return findingAt("write_back.method", "The Application %q deploys this one, and its manifest declares the list that the updater writes to. "+
-		"So its next sync undoes each new tag. "+
-		`Write back with method = "git", or give that parent ignoreDifferences for this Application's source, with the sync option RespectIgnoreDifferences=true.`,
-		name).withSeverity(Warning)
+	return findingAt("write_back.method", "The Application %q deploys this one, "+
+		"and its manifest declares the list that the updater writes to. So its next sync undoes each new tag. "+
+		`Write back with method = "git", or give that parent ignoreDifferences for this Application's source, `+
+		"with the sync option RespectIgnoreDifferences=true.", name).withSeverity(Warning)
 }
 
 // ignoresSourceOfApplications reports whether a rule of a parent's ignoreDifferences may cover the source of a child.
@@ -102,11 +103,11 @@ func revertedBySet(f *Facts) *Finding {
 	if !slices.ContainsFunc(f.Images, isReverted) {
 		return nil
 	}
-	return findingAt("write_back.method", "The ApplicationSet %q resets this Application's spec, so each tag that the updater "+
-		`writes there is undone at once. If it is an argoimage_application_set, apply it with keep_overrides = "rules". `+
-		"After a change to an ImageUpdater, that may take one more apply. "+
-		"For a set that is kept elsewhere, put the result of provider::argoimage::application_set_rules in its ignoreApplicationDifferences. "+
-		`Or write back with method = "git".`, f.App.Owner.Ref().Name).withSeverity(Error)
+	return findingAt("write_back.method", "The ApplicationSet %q resets this Application's spec, "+
+		"so each tag that the updater writes there is undone at once. If it is an argoimage_application_set, "+
+		`apply it with keep_overrides = "rules". After a change to an ImageUpdater, that may take one more apply. `+
+		"For a set that is kept elsewhere, put the result of provider::argoimage::application_set_rules in its "+
+		`ignoreApplicationDifferences. Or write back with method = "git".`, f.App.Owner.Ref().Name).withSeverity(Error)
 }
 
 // writtenTagNotRunning reports whether the spec holds a tag for the image while the Pods run another.
@@ -119,12 +120,12 @@ func notSynced(f *Facts, image *Image) *Finding {
 		return nil
 	}
 	return findingAtField("spec.syncPolicy", "The spec holds %s:%s, but the Pods still run %s. "+
-		"The updater starts no sync, and this Application has no automated one. Sync it, or add sync_policy { automated {} }.",
-		image.Name(), image.Written, image.RunningTag())
+		"The updater starts no sync, and this Application has no automated one. "+
+		"Sync it, or add sync_policy { automated {} }.", image.Name(), image.Written, image.RunningTag())
 }
 
-// rollingOut reports whether a sync has deployed the written tag over earlier Pods, and the Application is still Progressing.
-// A tag that changes no manifest starts no sync, so it never gets here.
+// rollingOut reports whether a sync has deployed the written tag over earlier Pods,
+// and the Application is still Progressing. A tag that changes no manifest starts no sync, so it never gets here.
 func (f *Facts) rollingOut(image *Image) bool {
 	status := f.App.Status
 	deployed := status.OperationState.SyncResult.Sources
@@ -145,10 +146,12 @@ func notDeployed(f *Facts, image *Image) *Finding {
 		return nil
 	}
 	entry, _ := tagEntry(image.Tracked, f.Tool)
-	evidence := fmt.Sprintf("The spec sets %s to %s and the Application is Synced, yet the Pods run %s:%s.", entry, image.Written, image.Running.Name(), image.RunningTag())
+	evidence := fmt.Sprintf("The spec sets %s to %s and the Application is Synced, yet the Pods run %s:%s.",
+		entry, image.Written, image.Running.Name(), image.RunningTag())
 	finding := f.explainNotDeployed(evidence, entry, rolling)
 	if finding.At.Attribute != "" {
-		finding.Message += fmt.Sprintf(" If the file %s is in git, left from git write-back, it hides the spec: delete it.", f.overrideFile())
+		finding.Message += fmt.Sprintf(" If the file %s is in git, left from git write-back, it hides the spec: "+
+			"delete it.", f.overrideFile())
 	}
 	return finding
 }

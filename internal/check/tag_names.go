@@ -44,7 +44,8 @@ func patternFor(tag string) string {
 	}) + "$"
 }
 
-// variantOf returns a version's suffix without numbers and commit ids, such as "-rc" or "-alpine". It is "" if there is no suffix.
+// variantOf returns a version's suffix without numbers and commit ids, such as "-rc" or "-alpine".
+// It is "" if there is no suffix.
 func variantOf(tag string) string {
 	v, err := semver.NewVersion(tag)
 	if err != nil || v.Prerelease() == "" {

@@ -20,8 +20,8 @@ func updaterForbidden(f *Facts) *Finding {
 	}
 	deployment := f.Installation.Deployment
 	return findingAt("", "The updater's service account %s/%s may not %s the Applications of the namespace %q, "+
-		"so no image there updates. Bind it to a Role in that namespace that allows get, list, watch, update and patch "+
-		"on applications.argoproj.io.",
+		"so no image there updates. Bind it to a Role in that namespace that allows get, list, watch, "+
+		"update and patch on applications.argoproj.io.",
 		deployment.Ref.Namespace, deployment.ServiceAccount(), f.ForbiddenVerb, f.Ref.Namespace).
 		markAbsent().withSubject("namespace " + f.Ref.Namespace)
 }
@@ -43,8 +43,8 @@ func updaterReportsError(f *Facts) *Finding {
 		}
 		name := "ImageUpdater " + selection.Updater.Ref().String()
 		message := strings.TrimRight(redact.URLsIn(condition.Message), ". \n")
-		finding := findingAt("", "The %s reports %s for its last cycle: %s. To find out which of its Applications failed, see %s",
-			name, condition.Reason, message, logs).withSubject(name)
+		finding := findingAt("", "The %s reports %s for its last cycle: %s. To find out which of its Applications "+
+			"failed, see %s", name, condition.Reason, message, logs).withSubject(name)
 		// One Application that fails must not give an error to all the others of the same ImageUpdater.
 		if condition.Reason == "PartialErrors" && f.allImagesUpToDate() {
 			return finding.withSeverity(Warning)

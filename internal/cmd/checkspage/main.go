@@ -20,7 +20,9 @@ import (
 var page string
 
 func main() {
-	functions := template.FuncMap{"example": example, "severity": severity, "versions": versions, "needs": needs, "handling": handling}
+	functions := template.FuncMap{
+		"example": example, "severity": severity, "versions": versions, "needs": needs, "handling": handling,
+	}
 	var guide bytes.Buffer
 	err := template.Must(template.New("page").Funcs(functions).Parse(page)).Execute(&guide, check.Catalogue)
 	if err == nil {
