@@ -57,7 +57,7 @@ func (f *Field) validateBlocks(blocks []tftypes.Value, parent path.Path, diags *
 	case len(blocks) == 0 && f.required:
 		diags.AddAttributeError(parent.AtName(f.name), "Missing "+f.name+" block", fmt.Sprintf("Add a %s block.", f.name))
 	case len(blocks) > 1 && !f.repeated:
-		diags.AddAttributeError(parent.AtName(f.name).AtListIndex(1), "Too repeated "+f.name+" blocks",
+		diags.AddAttributeError(parent.AtName(f.name).AtListIndex(1), "Too many "+f.name+" blocks",
 			fmt.Sprintf("There are %d, and at most one is allowed. Merge them.", len(blocks)))
 	}
 	for i, block := range blocks {
