@@ -30,6 +30,11 @@ type Credential struct {
 	Source string
 }
 
+// notAReference does not go through Faultf, whose search for URLs is slow: every image without credentials gets it.
+const notAReference = "This is not a reference to credentials, so the updater could not log in. " +
+	`Write "pullsecret:<namespace>/<name>", "secret:<namespace>/<name>#<key>", "env:<VARIABLE>" or ` +
+	`"ext:<absolute path>", or use the reference of an argoimage_registry_credentials.`
+
 // ParseCredential reads a pull secret, or the credentials of a registry.
 // Its fault does not quote a value that may be a password typed by mistake.
 func ParseCredential(value string) (Credential, error) {
@@ -58,9 +63,7 @@ func ParseCredential(value string) (Credential, error) {
 		form, c.Source = "ext:<absolute path>", rest
 		valid = valid && strings.HasPrefix(rest, "/")
 	default:
-		return Credential{}, Faultf(codes.CredentialsRefInvalid, "This is not a reference to credentials, so the "+
-			`updater could not log in. Write "pullsecret:<namespace>/<name>", "secret:<namespace>/<name>#<key>", `+
-			`"env:<VARIABLE>" or "ext:<absolute path>", or use the reference of an argoimage_registry_credentials.`)
+		return Credential{}, &Fault{Code: codes.CredentialsRefInvalid, Message: notAReference}
 	}
 	if !valid {
 		return Credential{}, Faultf(codes.CredentialsRefInvalid, "%q is incomplete or malformed, so the updater could "+
