@@ -87,14 +87,17 @@ func (c client) plan(config tftypes.Value, prior answer) answer {
 	return answer{c.decode(resp.PlannedState), resp.PlannedPrivate, resp.PlannedIdentity, resp.RequiresReplace, resp.Diagnostics}
 }
 
-func (c client) create(config tftypes.Value) answer {
-	plan := c.plan(config, c.absent())
+func (c client) create(config tftypes.Value) answer { return c.apply(config, c.absent()) }
+
+// apply plans a create or an update, and applies it.
+func (c client) apply(config tftypes.Value, prior answer) answer {
+	plan := c.plan(config, prior)
 	if plan.failed() {
 		return plan
 	}
 	resp, err := c.server.ApplyResourceChange(c.tb.Context(), &tfprotov6.ApplyResourceChangeRequest{
-		TypeName: c.typeName, Config: c.encode(config), PriorState: c.encode(c.absent().State),
-		PlannedState: c.encode(plan.State), PlannedPrivate: plan.Private,
+		TypeName: c.typeName, Config: c.encode(config), PriorState: c.encode(prior.State),
+		PlannedState: c.encode(plan.State), PlannedPrivate: plan.Private, PlannedIdentity: plan.Identity,
 	})
 	testenv.Must(c.tb, err)
 	return answer{State: c.decode(resp.NewState), Private: resp.Private, Identity: resp.NewIdentity, Diagnostics: resp.Diagnostics}

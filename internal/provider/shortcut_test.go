@@ -12,6 +12,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/testenv"
 	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
 )
 
@@ -154,6 +156,57 @@ func TestShortcutAnswersAsTheFrameworkDoes(t *testing.T) {
 			}
 			if created < 3 {
 				t.Errorf("only %d generated configurations could be created", created)
+			}
+		})
+	}
+}
+
+// A write is what a create or an update answered, and the spec that it left.
+type write struct {
+	Answer answer
+	Spec   object.Object
+}
+
+// createAndUpdate applies two configurations in turn, until one fails. It leaves no object behind.
+func createAndUpdate(t *testing.T, c client, ns testenv.Namespace, kind string, configs [2]tftypes.Value) []write {
+	var writes []write
+	state := c.absent()
+	for _, config := range configs {
+		state = c.apply(config, state)
+		writes = append(writes, write{state, ns.Find(t, kind, "written").Child("spec")})
+		if state.failed() {
+			break
+		}
+	}
+	if writes[0].Spec != nil {
+		ns.Update(t, kind, "written", func(o object.Object) { delete(o.Child("metadata"), "finalizers") })
+		ns.Delete(t, kind, "written")
+	}
+	return writes
+}
+
+func TestShortcutWritesAsTheFrameworkDoes(t *testing.T) {
+	kinds := map[string]string{"argoimage_application": "Application", "argoimage_application_set": "ApplicationSet"}
+	for typeName := range shortcutResources(t) {
+		t.Run(typeName, func(t *testing.T) {
+			ns, updated := sharedCluster(t).Namespace(t), 0
+			for seed := range uint64(20) {
+				framework := newClient(t, frameworkServer(), typeName, ns, "off")
+				shortcut := newClient(t, NewServer("test"), typeName, ns, "off")
+				random := generator{Rand: rand.New(rand.NewPCG(seed, 0))}
+				configs := [2]tftypes.Value{random.validConfig(shortcut, "written"), random.validConfig(shortcut, "written")}
+
+				want := createAndUpdate(t, framework, ns, kinds[typeName], configs)
+				got := createAndUpdate(t, shortcut, ns, kinds[typeName], configs)
+				if diff := cmp.Diff(want, got, sameToTheCLI); diff != "" {
+					t.Fatalf("seed %d (-framework +shortcut):\n%s", seed, diff)
+				}
+				if len(got) == 2 && !got[1].Answer.failed() {
+					updated++
+				}
+			}
+			if updated < 2 {
+				t.Errorf("only %d generated configurations could be updated", updated)
 			}
 		})
 	}

@@ -31,7 +31,7 @@ type setResource struct{ objectResource }
 // NewApplicationSet returns argoimage_application_set.
 func NewApplicationSet() resource.Resource { return &setResource{newObjectResource(setType)} }
 
-func (r *setResource) PrivateKey() string { return "" }
+func (r *setResource) PrivateKeys() []string { return []string{attemptKey} }
 
 func (r *setResource) ValidateConfig(_ context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
 	resp.Diagnostics.Append(validateSet(req.Config.Raw)...)

@@ -2,6 +2,7 @@ package shortcut
 
 import (
 	"context"
+	"errors"
 
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
@@ -12,21 +13,14 @@ import (
 func (s *server) PlanResourceChange(
 	ctx context.Context, req *tfprotov6.PlanResourceChangeRequest,
 ) (*tfprotov6.PlanResourceChangeResponse, error) {
-	typ := s.lookUp(req.TypeName)
+	typ, private := s.lookUpWithPrivate(req.TypeName, req.PriorPrivate)
 	isDestroy, err := req.ProposedNewState.IsNull()
 	if typ == nil || isDestroy || err != nil {
 		return s.Framework.PlanResourceChange(ctx, req)
 	}
-	private, onlyKey := privateValue(req.PriorPrivate, typ.privateKey)
-	if !onlyKey {
-		return s.Framework.PlanResourceChange(ctx, req)
-	}
-	config, err := req.Config.Unmarshal(typ.valueType)
-	if err != nil {
-		return nil, err
-	}
-	prior, err := req.PriorState.Unmarshal(typ.valueType)
-	if err != nil {
+	config, configErr := typ.decode(req.Config)
+	prior, priorErr := typ.decode(req.PriorState)
+	if err := errors.Join(configErr, priorErr); err != nil {
 		return nil, err
 	}
 
@@ -37,18 +31,17 @@ func (s *server) PlanResourceChange(
 	}
 	resp := resource.ModifyPlanResponse{Plan: plan.Plan}
 	resp.Private = allocate(&plan.Private)
-	resp.Diagnostics = plan.Private.SetKey(ctx, typ.privateKey, private)
+	resp.Diagnostics = private.copyTo(ctx, plan.Private)
 	typ.newResource(ctx).ModifyPlan(ctx, plan, &resp)
 
-	private, _ = resp.Private.GetKey(ctx, typ.privateKey)
 	reply := &tfprotov6.PlanResourceChangeResponse{
 		Diagnostics:     diagnostics(resp.Diagnostics),
-		PlannedPrivate:  privateState(typ.privateKey, private),
+		PlannedPrivate:  typ.encodePrivate(ctx, resp.Private),
 		PlannedIdentity: req.PriorIdentity,
 	}
 	for _, attribute := range resp.RequiresReplace {
 		reply.RequiresReplace = append(reply.RequiresReplace, attributePath(attribute))
 	}
-	reply.PlannedState, err = encode(resp.Plan.Raw)
+	reply.PlannedState, err = typ.encode(resp.Plan.Raw)
 	return reply, err
 }

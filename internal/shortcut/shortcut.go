@@ -1,5 +1,5 @@
-// Package shortcut serves the four calls that a plan makes for each instance of a resource with a large schema:
-// validate, upgrade the state, read and plan.
+// Package shortcut serves the calls that the CLI makes for each instance of a resource with a large schema:
+// validate, upgrade the state, read, plan, create and update.
 //
 // In each call the framework walks every value a dozen times, looking up each path in the schema, for defaults,
 // plan modifiers, validators, semantic equality and write-only attributes. On the Application's schema that
@@ -16,20 +16,21 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
+	"k8s.io/utils/lru"
 )
 
 // A Resource is served by the shortcut. It must keep to three rules, which the tests of package provider check:
 //
 //   - Its schema uses none of the framework's features that the shortcut skips.
 //   - Its ModifyPlan plans every value from the configuration and the prior state.
-//   - Its Read sets the identity.
+//   - Its Create, Read and Update set the identity.
 type Resource interface {
 	resource.ResourceWithConfigure
 	resource.ResourceWithValidateConfig
 	resource.ResourceWithModifyPlan
 	resource.ResourceWithIdentity
-	// PrivateKey names the one key of private state that the resource uses. It is empty if there is none.
-	PrivateKey() string
+	// PrivateKeys names every key of private state that the resource uses. Any other that it sets is lost.
+	PrivateKeys() []string
 }
 
 // Framework is the protocol as the framework serves it.
@@ -48,10 +49,12 @@ type server struct {
 type resourceType struct {
 	// newResource returns a resource that is configured for one call.
 	newResource    func(context.Context) Resource
-	privateKey     string
+	privateKeys    []string
 	schema         schema.Schema
 	identitySchema identityschema.Schema
 	valueType      tftypes.Type
+	// recent holds decoded values by their encoding.
+	recent *lru.Cache
 }
 
 // New returns framework with a shortcut for each of the resources that is a Resource. Their Metadata must give
@@ -82,10 +85,11 @@ func describe(create func() resource.Resource, providerData func() any) *resourc
 			r.Configure(ctx, resource.ConfigureRequest{ProviderData: providerData()}, &resource.ConfigureResponse{})
 			return r
 		},
-		privateKey:     r.PrivateKey(),
+		privateKeys:    r.PrivateKeys(),
 		schema:         values.Schema,
 		identitySchema: identity.IdentitySchema,
 		valueType:      values.Schema.Type().TerraformType(ctx),
+		recent:         lru.New(recentValues),
 	}
 }
 

@@ -2,6 +2,7 @@ package shortcut
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"testing"
 
@@ -38,7 +39,7 @@ func (*thing) IdentitySchema(_ context.Context, _ resource.IdentitySchemaRequest
 	resp.IdentitySchema = identityschema.Schema{}
 }
 
-func (*thing) PrivateKey() string { return "own" }
+func (*thing) PrivateKeys() []string { return []string{"own"} }
 
 func (r *thing) Configure(_ context.Context, req resource.ConfigureRequest, _ *resource.ConfigureResponse) {
 	r.data = req.ProviderData.(string)
@@ -94,6 +95,14 @@ func fromJSON(value string) *tfprotov6.DynamicValue {
 	return &tfprotov6.DynamicValue{JSON: []byte(value)}
 }
 
+func privateWith(t *testing.T, key, value string) []byte {
+	encoded, err := json.Marshal(privateState{key: []byte(value)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return encoded
+}
+
 const wholeThing = `{"part": [{"size": 1, "inner": []}]}`
 
 func TestEachResourceThatQualifiesIsServed(t *testing.T) {
@@ -146,12 +155,12 @@ func TestOnlyAStateThatNeedsNoUpgradeIsServed(t *testing.T) {
 
 func TestReadCarriesItsOwnPrivateStateAndLeavesAnyOther(t *testing.T) {
 	req := &tfprotov6.ReadResourceRequest{TypeName: "first", CurrentState: fromJSON(wholeThing)}
-	req.Private = privateState("own", []byte("1"))
+	req.Private = privateWith(t, "own", "1")
 	resp, err := thingServer().ReadResource(t.Context(), req)
-	if err != nil || string(resp.Private) != string(privateState("own", []byte("[1]"))) {
+	if err != nil || string(resp.Private) != string(privateWith(t, "own", "[1]")) {
 		t.Errorf("with its own key: got %v, %v", resp, err)
 	}
-	req.Private = privateState(".import_before_read", []byte("true"))
+	req.Private = privateWith(t, ".import_before_read", "true")
 	resp, err = thingServer().ReadResource(t.Context(), req)
 	if resp != nil || err != nil {
 		t.Errorf("with the framework's key: got %v, %v", resp, err)

@@ -24,7 +24,7 @@ func (s *server) UpgradeResourceState(
 	if err != nil || !hasEveryBlock(state, typ.schema.Blocks) {
 		return s.Framework.UpgradeResourceState(ctx, req)
 	}
-	upgraded, err := encode(state)
+	upgraded, err := typ.encode(state)
 	return &tfprotov6.UpgradeResourceStateResponse{UpgradedState: upgraded}, err
 }
 
@@ -48,39 +48,29 @@ func hasEveryBlock(object tftypes.Value, blocks map[string]schema.Block) bool {
 func (s *server) ReadResource(
 	ctx context.Context, req *tfprotov6.ReadResourceRequest,
 ) (*tfprotov6.ReadResourceResponse, error) {
-	typ := s.lookUp(req.TypeName)
+	typ, private := s.lookUpWithPrivate(req.TypeName, req.Private)
 	if typ == nil {
 		return s.Framework.ReadResource(ctx, req)
 	}
-	private, onlyKey := privateValue(req.Private, typ.privateKey)
-	if !onlyKey {
-		return s.Framework.ReadResource(ctx, req)
-	}
-	prior, err := req.CurrentState.Unmarshal(typ.valueType)
+	prior, err := typ.decode(req.CurrentState)
 	if err != nil {
 		return nil, err
 	}
 
 	read := resource.ReadRequest{State: tfsdk.State{Schema: typ.schema, Raw: prior}}
-	noIdentity := tftypes.NewValue(typ.identitySchema.Type().TerraformType(ctx), nil)
-	resp := resource.ReadResponse{
-		State:    read.State,
-		Identity: &tfsdk.ResourceIdentity{Schema: typ.identitySchema, Raw: noIdentity},
-	}
+	resp := resource.ReadResponse{State: read.State, Identity: typ.nullIdentity(ctx)}
 	resp.Private = allocate(&read.Private)
-	resp.Diagnostics = read.Private.SetKey(ctx, typ.privateKey, private)
+	resp.Diagnostics = private.copyTo(ctx, read.Private)
 	typ.newResource(ctx).Read(ctx, read, &resp)
 
-	private, _ = resp.Private.GetKey(ctx, typ.privateKey)
 	reply := &tfprotov6.ReadResourceResponse{
 		Diagnostics: diagnostics(resp.Diagnostics),
-		Private:     privateState(typ.privateKey, private),
-		NewIdentity: &tfprotov6.ResourceIdentityData{},
+		Private:     typ.encodePrivate(ctx, resp.Private),
 	}
-	reply.NewIdentity.IdentityData, err = encode(resp.Identity.Raw)
+	reply.NewIdentity, err = encodeIdentity(resp.Identity)
 	if err != nil {
 		return nil, err
 	}
-	reply.NewState, err = encode(resp.State.Raw)
+	reply.NewState, err = typ.encode(resp.State.Raw)
 	return reply, err
 }

@@ -19,7 +19,7 @@ func (s *server) ValidateResourceConfig(
 	if typ == nil {
 		return s.Framework.ValidateResourceConfig(ctx, req)
 	}
-	config, err := req.Config.Unmarshal(typ.valueType)
+	config, err := typ.decode(req.Config)
 	if err != nil {
 		return nil, err
 	}

@@ -1,44 +1,48 @@
 package shortcut
 
 import (
-	"encoding/json"
+	"context"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 )
 
-func encode(v tftypes.Value) (*tfprotov6.DynamicValue, error) {
-	encoded, err := tfprotov6.NewDynamicValue(v.Type(), v)
+// recentValues is how many decoded values a resourceType keeps. That is a few for each of the CLI's ten workers.
+const recentValues = 64
+
+// decode saves most of its work, since the CLI sends back the state that the call before returned,
+// and sends one configuration in several calls.
+func (t *resourceType) decode(encoded *tfprotov6.DynamicValue) (tftypes.Value, error) {
+	if value, found := t.recent.Get(string(encoded.MsgPack)); found {
+		return value.(tftypes.Value), nil
+	}
+	value, err := encoded.Unmarshal(t.valueType)
+	if err == nil && len(encoded.MsgPack) > 0 {
+		t.recent.Add(string(encoded.MsgPack), value)
+	}
+	return value, err
+}
+
+func (t *resourceType) encode(value tftypes.Value) (*tfprotov6.DynamicValue, error) {
+	encoded, err := tfprotov6.NewDynamicValue(t.valueType, value)
+	if err == nil {
+		t.recent.Add(string(encoded.MsgPack), value)
+	}
 	return &encoded, err
 }
 
-// privateValue reads one key of private state in the framework's format. onlyKey is false if there
-// is any other key, such as the mark that the framework leaves on an import.
-func privateValue(private []byte, key string) (value []byte, onlyKey bool) {
-	var values map[string][]byte
-	if len(private) > 0 && json.Unmarshal(private, &values) != nil {
-		return nil, false
-	}
-	value = values[key]
-	delete(values, key)
-	return value, len(values) == 0
+// nullIdentity returns an identity for a resource to fill in.
+func (t *resourceType) nullIdentity(ctx context.Context) *tfsdk.ResourceIdentity {
+	null := tftypes.NewValue(t.identitySchema.Type().TerraformType(ctx), nil)
+	return &tfsdk.ResourceIdentity{Schema: t.identitySchema, Raw: null}
 }
 
-// privateState is the inverse of privateValue.
-func privateState(key string, value []byte) []byte {
-	if value == nil {
-		return nil
-	}
-	private, _ := json.Marshal(map[string][]byte{key: value}) // Bytes always encode.
-	return private
-}
-
-// allocate fills a field whose type the framework does not export.
-func allocate[T any](field **T) *T {
-	*field = new(T)
-	return *field
+func encodeIdentity(identity *tfsdk.ResourceIdentity) (*tfprotov6.ResourceIdentityData, error) {
+	encoded, err := tfprotov6.NewDynamicValue(identity.Raw.Type(), identity.Raw)
+	return &tfprotov6.ResourceIdentityData{IdentityData: &encoded}, err
 }
 
 func diagnostics(diags diag.Diagnostics) []*tfprotov6.Diagnostic {
