@@ -3,7 +3,9 @@ package session
 import (
 	"context"
 	"fmt"
+	"sync"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/installation"
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/registriesconf"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
@@ -40,6 +42,24 @@ func (s *Session) PostponeDefault(ctx context.Context, text string, entry Regist
 		"this one will become the default. Otherwise remove default from that entry, and apply again.", holder)
 }
 
+// editAndHandOver makes an edit, and hands the default over if the edit frees it.
+func (s *Session) editAndHandOver(ctx context.Context, finder *installation.Finder, ref object.Ref,
+	version updater.Version, edit RegistriesEdit,
+) (configMap object.Object, changed bool, err error) {
+	// The run's edits of one file take turns. Otherwise an entry could be postponed while the write that
+	// frees the default is under way, and then neither would make it the default.
+	lock, _ := s.editLocks.PutIfAbsent(ref, new(sync.Mutex))
+	lock.Lock()
+	defer lock.Unlock()
+	return finder.Edit(ctx, ref.Name, func(text string) (string, error) {
+		text, err := edit(text, version)
+		if err != nil {
+			return "", err
+		}
+		return s.handOverDefault(ref, text, version)
+	})
+}
+
 // handOverDefault makes the entry that PostponeDefault held back the default, if the file has no other.
 // It is part of the write that frees the default, so the updater never reads a file without one.
 func (s *Session) handOverDefault(configMap object.Ref, text string, version updater.Version) (string, error) {
@@ -49,8 +69,7 @@ func (s *Session) handOverDefault(configMap object.Ref, text string, version upd
 	}
 	entry, err := FindRegistryEntry(text, id)
 	if err != nil || entry.Default {
-		// If the entry's own write is still under way, it will conflict with this one, and find the default free.
-		return text, nil
+		return text, nil // The entry's own write has failed, or it has been handed the default already.
 	}
 	entry.Default = true
 	return registriesconf.Put(text, entry, version)

@@ -82,13 +82,7 @@ func (s *Session) EditRegistries(ctx context.Context, entry RegistryEntry, edit 
 	// The same apply may have just installed the updater.
 	ctx = cache.Fresh(ctx)
 	ref, version := entry.configMapIn(ctx, finder), finder.Version(ctx)
-	configMap, changed, err := finder.Edit(ctx, ref.Name, func(text string) (string, error) {
-		text, err := edit(text, version)
-		if err != nil {
-			return "", err
-		}
-		return s.handOverDefault(ref, text, version)
-	})
+	configMap, changed, err := s.editAndHandOver(ctx, finder, ref, version, edit)
 	if err != nil {
 		return EditResult{ConfigMap: ref, Changed: changed && retry.IsTransient(err)}, err
 	}

@@ -67,12 +67,14 @@ type Session struct {
 	// firstMissed holds the time at which a write first found each missing object missing.
 	firstMissed cache.Map[string, time.Time]
 
-	// The CLI applies resources one by one, in any order. These let a write finish what an earlier one began.
+	// The CLI applies resources in any order. These let a write finish what an earlier one began.
 	writtenSets writtenSets
 	// keptSecrets holds each Secret from which this run has removed one of several logins.
 	keptSecrets cache.Map[object.Ref, bool]
 	// nextDefaults holds, for each ConfigMap, the ID of the registry entry that waits to become the default.
 	nextDefaults cache.Map[object.Ref, string]
+	// editLocks holds a lock for each ConfigMap whose registries.conf the run edits.
+	editLocks cache.Map[object.Ref, *sync.Mutex]
 }
 
 // New starts a run. It makes no request.
