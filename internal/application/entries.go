@@ -46,9 +46,6 @@ func entriesOf(source object.Object, tool updater.Tool) entries {
 	return list
 }
 
-// SourcesOf returns an Application's sources, in the order that an Override counts them. They are not copied.
-func SourcesOf(app object.Object) []object.Object { return sourcesOf(specWithSourceList(app)) }
-
 // EntryNames returns the names of an Application's Helm parameters, Kustomize images and plugin variables.
 func EntryNames(app object.Object) []string {
 	var names []string
@@ -115,7 +112,9 @@ func (list entries) store(source object.Object, tool updater.Tool) {
 
 // index returns the position of the entry that has e's name and occurrence, or none.
 func (list entries) index(e entry) int {
-	return slices.IndexFunc(list, func(other entry) bool { return other.Name == e.Name && other.occurrence == e.occurrence })
+	return slices.IndexFunc(list, func(other entry) bool {
+		return other.Name == e.Name && other.occurrence == e.occurrence
+	})
 }
 
 // startingValueIndex returns the position of the declared entry that one of the updater's entries replaces, or none.

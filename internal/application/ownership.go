@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
-	"github.com/argoimage/terraform-provider-argoimage/internal/redact"
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
@@ -106,7 +105,7 @@ func (o Owner) Observe(live object.Object) Owner {
 
 // hasEntries reports whether a live Application has any Helm parameter, Kustomize image or plugin variable.
 func hasEntries(live object.Object) bool {
-	for _, source := range sourcesOf(specWithSourceList(live)) {
+	for _, source := range SourcesOf(live) {
 		for tool, key := range listKeys {
 			if source.Child(string(tool))[key] != nil {
 				return true
@@ -122,7 +121,7 @@ func (o Owner) Overrides(live object.Object) Overrides {
 		return nil
 	}
 	spec := specWithSourceList(live)
-	sources, priorSources := sourcesOf(spec), sourcesOf(o.Prior.Spec)
+	sources, priorSources := sourcesOfSpec(spec), sourcesOfSpec(o.Prior.Spec)
 	priorIndex := pairSources(spec, o.Prior.Spec)
 	trackers := o.trackersOf(live)
 
@@ -164,7 +163,8 @@ func (o Owner) claimUntracked(tool updater.Tool, e entry, declared entries, last
 	case o.UpdatersUnreadable && (lastClaim == "" || lastClaim == Presumed):
 		// In an import every entry is new. There it must also look like an image, with no annotations to track the images.
 		importing := o.Prior.Spec == nil
-		if e.couldBeFromUpdater(tool) && (!importing || !hasImageList && looksLikeImage(tool, e)) {
+		plausible := !importing || !hasImageList && looksLikeImage(tool, e)
+		if plausible && e.couldBeFromUpdater(tool) {
 			return Presumed
 		}
 		return ""
@@ -174,40 +174,8 @@ func (o Owner) claimUntracked(tool updater.Tool, e entry, declared entries, last
 	return Orphaned
 }
 
-// visibleValue returns an entry's value, or "" if it may be a secret. Overrides are shown in plans and in messages.
-// What the updater writes is the name or tag of an image. Any other entry must prove to be one.
-func (o Owner) visibleValue(tool updater.Tool, e entry, claim Claim) string {
-	wasHidden := slices.ContainsFunc(o.PriorOverrides, func(held Override) bool { return held.Name == e.Name && held.Value == "" })
-	switch {
-	case tool == updater.Kustomize:
-		return e.Value
-	case HoldsSecret(e.Name), redact.URL(e.Value) != e.Value:
-		return ""
-	case claim == ByName, claim == Presumed, claim == Orphaned && wasHidden:
-		isImage := imageSetting.MatchString(e.Name) && imageValue.MatchString(e.Value)
-		if redact.CanBeSecret(e.Value) && !isImage {
-			return ""
-		}
-	}
-	return e.Value
-}
-
-var (
-	// imageSetting matches names such as image.tag, image.name and APP_VERSION, and not image.pullSecret or repo.url.
-	imageSetting = regexp.MustCompile(`(?i)(image|image[._]?(name|spec)|tag|repo|repository|version|digest)$`)
-	imageValue   = regexp.MustCompile(`^[\w./:@+-]+$`)
-)
-
 var imageLike = regexp.MustCompile(`(?i)image|tag|repo|version`)
 
 func looksLikeImage(tool updater.Tool, e entry) bool {
 	return tool == updater.Kustomize || imageLike.MatchString(e.Name)
-}
-
-var secretLike = regexp.MustCompile(
-	`(?i)(password|passwd|token|(api|access|private|secret)[_-]?key|(client|app|jwt|session|webhook)[_-]?secret|\.secret)$`)
-
-// HoldsSecret reports whether a parameter's name says that it holds a secret, and not that it names a Secret.
-func HoldsSecret(name string) bool {
-	return secretLike.MatchString(name) && !strings.Contains(strings.ToLower(name), "existing")
 }

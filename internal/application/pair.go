@@ -74,8 +74,8 @@ func pair(a, b []object.Object, identities []identity) []int {
 		return []int{0}
 	}
 	pairs := pairByIdentity(a, b, identities)
-	for _, refOnly := range []bool{false, true} {
-		inA, inB := positions(a, refOnly), positions(b, refOnly)
+	for _, valuesOnly := range []bool{false, true} {
+		inA, inB := positions(a, valuesOnly), positions(b, valuesOnly)
 		for n := range min(len(inA), len(inB)) {
 			if pairs[inA[n]] == none && !slices.Contains(pairs, inB[n]) {
 				pairs[inA[n]] = inB[n]
@@ -87,17 +87,17 @@ func pair(a, b []object.Object, identities []identity) []int {
 
 // positions returns the indexes of the sources that only provide files through a ref, or those of all other elements.
 // The two kinds are paired separately, because the updater's entries have no effect on a source of the first kind.
-func positions(list []object.Object, refOnly bool) []int {
+func positions(list []object.Object, valuesOnly bool) []int {
 	var indexes []int
 	for i, o := range list {
-		if refOnly == (o.GetString("ref") != "" && o.GetString("path")+o.GetString("chart") == "") {
+		if IsValuesOnly(o) == valuesOnly {
 			indexes = append(indexes, i)
 		}
 	}
 	return indexes
 }
 
-// pairSources returns, for each of sourcesOf(a), the index of its counterpart in sourcesOf(b), or none.
+// pairSources returns, for each of sourcesOfSpec(a), the index of its counterpart in sourcesOfSpec(b), or none.
 func pairSources(a, b object.Object) []int {
 	pairs := pair(a.Children("sources"), b.Children("sources"), sourceIdentities)
 	switch {

@@ -125,17 +125,22 @@ func (p Pin) target(live object.Object) (object.Object, updater.Tool) {
 	types := view.SourceTypes()
 	choices.Types = types
 	hasTarget := func(tool updater.Tool) bool { return p.Image.Target(tool) != updater.Target{} }
+	// The tool that the image names a target for wins, if a source uses it or if nothing else shows a tool.
 	named := at(updater.Tools, slices.IndexFunc(updater.Tools, hasTarget))
 	tool := cmp.Or(choices.Tool(updater.Latest, updater.RawWriteBack{}), named)
 	if named != "" && slices.Contains(types, named) {
 		tool = named
 	}
+	if tool == "" {
+		return nil, ""
+	}
 	s := choices.Choose(updater.Latest, tool)
+	onlySourceOfUnknownType := len(sources) == 1 && types[0] == ""
 	switch {
-	case tool == "" || types[s] != tool && (types[s] != "" || len(sources) > 1):
+	case !onlySourceOfUnknownType && types[s] != tool:
 		return nil, ""
 	case choices.Hydrated:
 		return drySource(live.Child("spec")), tool
 	}
-	return sourcesOf(specWithSourceList(live))[s], tool
+	return SourcesOf(live)[s], tool
 }

@@ -6,13 +6,13 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/redact"
 )
 
-// PlanOverrides says what an Apply of want does with the prior overrides. It needs no live Application, so a plan can use it.
-// The kept ones move with their source. The lost ones go because their source is removed or changes its tool.
+// PlanOverrides says what an Apply of want does with the prior overrides. It needs no live Application, so a plan can
+// use it. The kept ones move with their source. The lost ones go because their source is removed or changes its tool.
 func (o Owner) PlanOverrides(want Declaration) (kept, lost, pruned Overrides) {
 	if len(o.PriorOverrides) == 0 {
 		return nil, nil, nil
 	}
-	priorSources, sources := sourcesOf(o.Prior.Spec), sourcesOf(want.Spec)
+	priorSources, sources := sourcesOfSpec(o.Prior.Spec), sourcesOfSpec(want.Spec)
 	priorIndex := pairSources(want.Spec, o.Prior.Spec)
 	isTracked, wasTracked := want.leavesToUpdater(), o.Prior.leavesToUpdater()
 	for _, override := range o.PriorOverrides {
@@ -43,7 +43,7 @@ type IgnoredStartingValue struct {
 // because their entries belong to the updater.
 func (o Owner) IgnoredStartingValues(want Declaration) []IgnoredStartingValue {
 	kept, _, _ := o.PlanOverrides(want)
-	priorSources, sources := sourcesOf(o.Prior.Spec), sourcesOf(want.Spec)
+	priorSources, sources := sourcesOfSpec(o.Prior.Spec), sourcesOfSpec(want.Spec)
 	priorIndex := pairSources(want.Spec, o.Prior.Spec)
 	var ignored []IgnoredStartingValue
 	for _, override := range kept {

@@ -20,7 +20,7 @@ import (
 // The result has its sources in a list. Where Argo CD treats two forms alike, the result keeps the prior form.
 func (o Owner) Declared(live object.Object, overrides Overrides, normalize Normalizer) object.Object {
 	spec := specWithSourceList(live).Clone()
-	sources, priorSources := sourcesOf(spec), sourcesOf(o.Prior.Spec)
+	sources, priorSources := sourcesOfSpec(spec), sourcesOfSpec(o.Prior.Spec)
 	priorIndex := pairSources(spec, o.Prior.Spec)
 	for s, source := range sources {
 		for _, tool := range updater.Tools {
@@ -32,7 +32,7 @@ func (o Owner) Declared(live object.Object, overrides Overrides, normalize Norma
 
 	importing := o.Prior.Spec == nil
 	normal := normalize(spec)
-	normalSources, liveSources := sourcesOf(normal), sourcesOf(specWithSourceList(live))
+	normalSources, liveSources := sourcesOfSpec(normal), SourcesOf(live)
 	for s, source := range sources {
 		prior := at(priorSources, priorIndex[s])
 		directory := normalSources[s].Child("directory")

@@ -24,7 +24,7 @@ func (app Observed) HandOver(successor object.Object, want Declaration) (kept, l
 
 	updated := app.Live.Clone()
 	from := app.Apply(updated, want).PriorOverrides
-	updatedSources, sources := sourcesOf(specWithSourceList(updated)), sourcesOf(specWithSourceList(successor))
+	updatedSources, sources := SourcesOf(updated), SourcesOf(successor)
 	for _, override := range from {
 		source := at(sources, override.Source)
 		if source == nil {
@@ -73,7 +73,7 @@ func (o Owner) DeclaresWorkloadsOf(other object.Object, normalize Normalizer) bo
 	if appNameVariable.MatchString(byContent(live.Spec)) {
 		return false
 	}
-	overrides, sources := o.Overrides(other), sourcesOf(live.Spec)
+	overrides, sources := o.Overrides(other), sourcesOfSpec(live.Spec)
 	for _, override := range overrides {
 		// Without a release name, Helm and plugins can name the workloads after the Application.
 		if override.Tool != updater.Kustomize && sources[override.Source].Child("helm").GetString("releaseName") == "" {
@@ -109,7 +109,7 @@ func (d Declaration) Counterpart(candidates []Declaration) int {
 }
 
 func sameSources(a, b Declaration) bool {
-	return slices.EqualFunc(sourcesOf(a.Spec), sourcesOf(b.Spec), func(x, y object.Object) bool {
+	return slices.EqualFunc(sourcesOfSpec(a.Spec), sourcesOfSpec(b.Spec), func(x, y object.Object) bool {
 		return byRepositoryAndLocation(x) == byRepositoryAndLocation(y)
 	})
 }

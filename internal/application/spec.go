@@ -59,8 +59,11 @@ func hasSingleSource(live object.Object) bool {
 	return len(live.Child("spec").Children("sources")) == 0 && live.Child("spec", "source") != nil
 }
 
-// sourcesOf returns spec.sources, followed by a hydrator's dry source. An Override's Source is an index into them.
-func sourcesOf(spec object.Object) []object.Object {
+// SourcesOf returns an Application's sources, in the order that an Override counts them. They are not copied.
+func SourcesOf(app object.Object) []object.Object { return sourcesOfSpec(specWithSourceList(app)) }
+
+// sourcesOfSpec returns spec.sources, followed by a hydrator's dry source. An Override's Source is an index into them.
+func sourcesOfSpec(spec object.Object) []object.Object {
 	sources := spec.Children("sources")
 	if drySource(spec) != nil {
 		sources = append(sources, drySource(spec))
@@ -70,9 +73,15 @@ func sourcesOf(spec object.Object) []object.Object {
 
 func drySource(spec object.Object) object.Object { return spec.Child("sourceHydrator", "drySource") }
 
+// IsValuesOnly is Source.IsValuesOnly for a source's JSON.
+func IsValuesOnly(source object.Object) bool {
+	return source.GetString("ref") != "" && source.GetString("path") == "" && source.GetString("chart") == ""
+}
+
 // ignoredKustomizeFields are the fields that Argo CD ignores when it decides whether a kustomize object is empty.
 var ignoredKustomizeFields = []string{
-	"labelWithoutSelector", "labelIncludeTemplates", "forceCommonLabels", "forceCommonAnnotations", "commonAnnotationsEnvsubst",
+	"labelWithoutSelector", "labelIncludeTemplates", "forceCommonLabels", "forceCommonAnnotations",
+	"commonAnnotationsEnvsubst",
 }
 
 // isRemovedAsEmpty reports whether Argo CD removes a tool's object, given in normal form, from spec.source.
@@ -92,10 +101,12 @@ func switchesTool(base, want object.Object, key string) bool {
 		return false
 	}
 	// Many manifests have an empty directory object that Argo CD has removed. Declaring it again changes no tool.
-	if base.Child(key) == nil && isRemovedAsEmpty("directory", want.Child("directory")) && byLocation(base) == byLocation(want) {
+	emptyDirectory := isRemovedAsEmpty("directory", want.Child("directory"))
+	if emptyDirectory && base.Child(key) == nil && byLocation(base) == byLocation(want) {
 		return false
 	}
-	return slices.ContainsFunc(toolKeys, func(other string) bool { return want.Child(other) != nil && base.Child(other) == nil })
+	isAdded := func(other string) bool { return want.Child(other) != nil && base.Child(other) == nil }
+	return slices.ContainsFunc(toolKeys, isAdded)
 }
 
 // directoryConflictsWithEntries reports whether a source is declared with an empty directory object, while the live

@@ -33,8 +33,9 @@ func Compared(live object.Object) bool {
 // Ready reports whether an Application is Synced to its current spec, and Healthy.
 func Ready(live object.Object) bool {
 	status := live.Child("status")
-	return Compared(live) && status.Child("sync").GetString("status") == "Synced" && status.Child("health").GetString("status") == "Healthy" &&
-		live["operation"] == nil && status.Child("operationState").GetString("phase") != "Running"
+	synced, healthy := status.At("sync.status") == "Synced", status.At("health.status") == "Healthy"
+	syncing := live["operation"] != nil || status.At("operationState.phase") == "Running"
+	return synced && healthy && !syncing && Compared(live)
 }
 
 // Progress says where an Application stands, with Argo CD's own words for what is wrong.
@@ -44,7 +45,8 @@ func Progress(live object.Object) string {
 	if err != nil || status.Sync.Status == "" && len(status.Conditions) == 0 {
 		return "Argo CD has not looked at it. Is the application controller running, and does it watch this namespace?"
 	}
-	lines := []string{fmt.Sprintf("It is %s and %s.", cmp.Or(status.Sync.Status, "Unknown"), cmp.Or(status.Health.Status, "of unknown health"))}
+	sync, health := cmp.Or(status.Sync.Status, "Unknown"), cmp.Or(status.Health.Status, "of unknown health")
+	lines := []string{fmt.Sprintf("It is %s and %s.", sync, health)}
 	if !Compared(live) {
 		lines = append(lines, "Argo CD has not compared the current spec yet.")
 	}

@@ -67,18 +67,19 @@ func (o Owner) NotStored(sent, stored object.Object) []Difference {
 		keysNotStored("label", sentMeta.Labels, storedMeta.Labels))
 	for _, name := range declared.Finalizers {
 		if slices.Contains(sentMeta.Finalizers, name) && !slices.Contains(storedMeta.Finalizers, name) {
-			differences = append(differences, Difference{fmt.Sprintf("the finalizer %q", name), true})
+			differences = append(differences, Difference{Field: fmt.Sprintf("the finalizer %q", name), Dropped: true})
 		}
 	}
 
-	sentSources, storedSources := sourcesOf(specWithSourceList(sent)), sourcesOf(specWithSourceList(stored))
+	sentSources, storedSources := SourcesOf(sent), SourcesOf(stored)
 	for _, override := range o.PriorOverrides {
 		wanted := entry{Entry: override.entry()}
 		sentList := entriesOf(at(sentSources, override.Source), override.Tool)
 		storedList := entriesOf(at(storedSources, override.Source), override.Tool)
 		i := storedList.index(wanted)
 		if at(storedList, i).Entry != at(sentList, sentList.index(wanted)).Entry {
-			differences = append(differences, Difference{fmt.Sprintf("the %s entry %q", override.Tool, override.Name), i == none})
+			field := fmt.Sprintf("the %s entry %q", override.Tool, override.Name)
+			differences = append(differences, Difference{Field: field, Dropped: i == none})
 		}
 	}
 	return differences
@@ -89,7 +90,7 @@ func keysNotStored(noun string, sent, stored map[string]string) []Difference {
 	for _, key := range slices.Sorted(maps.Keys(sent)) {
 		value, found := stored[key]
 		if !found || value != sent[key] {
-			differences = append(differences, Difference{fmt.Sprintf("the %s %q", noun, key), !found})
+			differences = append(differences, Difference{Field: fmt.Sprintf("the %s %q", noun, key), Dropped: !found})
 		}
 	}
 	return differences

@@ -1,5 +1,3 @@
-// Package application knows who owns what in an Argo CD Application: how to read the part
-// that a configuration declares, and how to change that part alone. It does no I/O.
 package application
 
 import (
@@ -295,7 +293,8 @@ func (s Status) Deploys(kinds ...string) bool {
 	return false
 }
 
-// Maintainer names the ApplicationSet that owns the Application, or the parent Application that its tracking metadata points to.
+// Maintainer names the ApplicationSet that owns the Application, or the parent Application that its tracking metadata
+// points to.
 func (m Metadata) Maintainer() (set, parent string) {
 	for _, owner := range m.OwnerReferences {
 		if owner.Kind == "ApplicationSet" {

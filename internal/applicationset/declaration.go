@@ -20,10 +20,11 @@ type Declaration struct {
 	Mode        Mode
 }
 
-// GoTemplate reports whether the set's texts are Go templates.
-func (d Declaration) GoTemplate() bool { return d.Spec["goTemplate"] == true }
+// goTemplate reports whether the set's texts are Go templates.
+func (d Declaration) goTemplate() bool { return d.Spec["goTemplate"] == true }
 
-// Apply changes a live set by the difference between prior and want, and by nothing else. It leaves our rules to WriteRules.
+// Apply changes a live set by the difference between prior and want, and by nothing else. It leaves our rules to
+// WriteRules.
 func Apply(live object.Object, prior, want Declaration) {
 	live.MergeMetadata(prior.Metadata, want.Metadata)
 	spec := live.Ensure("spec")
@@ -73,7 +74,7 @@ func applyTemplateMetadata(metadata object.Object, prior, want Declaration) {
 func (d Declaration) maskedMetadata() application.Declaration {
 	metadata := d.Template.Metadata
 	metadata.Annotations = mapAnnotations(metadata.Annotations, mask)
-	return application.Declaration{Metadata: metadata, Wiring: maskWiring(d.Template.Wiring, d.GoTemplate())}
+	return application.Declaration{Metadata: metadata, Wiring: maskWiring(d.Template.Wiring, d.goTemplate())}
 }
 
 // completeGenerators adds the fields that the CRD requires even when they are empty.
@@ -91,7 +92,8 @@ func completeGenerators(holder object.Object) {
 		completeGenerators(generator.Child("matrix"))
 		completeGenerators(generator.Child("merge"))
 		for _, kind := range kindsOf(generator) {
-			if template := generator.Child(kind, "template"); template != nil {
+			template := generator.Child(kind, "template")
+			if template != nil {
 				template.Ensure("metadata")
 				template.Ensure("spec", "destination")
 				require(template.Child("spec"), "project", "")
@@ -100,41 +102,45 @@ func completeGenerators(holder object.Object) {
 	}
 }
 
-// DeclaredSpec returns a live set's spec without the template, our own rules, and the empty objects that Argo CD's API adds.
+// DeclaredSpec returns a live set's spec without the template, our own rules, and the empty objects that Argo CD's API
+// adds.
 func DeclaredSpec(live object.Object) object.Object {
 	spec := live.Clone().Ensure("spec")
 	delete(spec, "template")
 	_, users := splitRules(live)
 	spec.SetChildren(rulesKey, users)
-	tidyGenerators(spec)
+	omitEmptyInGenerators(spec)
 	return spec
 }
 
-func tidyGenerators(holder object.Object) {
+func omitEmptyInGenerators(holder object.Object) {
 	for _, generator := range holder.Children("generators") {
 		for _, kind := range kindsOf(generator) {
 			body := generator.Child(kind)
-			if len(essence(body.Child("template"))) == 0 {
+			if len(withoutEmptyValues(body.Child("template"))) == 0 {
 				delete(body, "template")
 			}
 			omitEmpty(body, "selector", "labelSelector", "input")
-			tidyGenerators(body)
+			omitEmptyInGenerators(body)
 		}
 	}
 }
 
-// DeclaredTemplateSpec returns the spec of a live set's template as a configuration declares it. prior is nil for an import.
+// DeclaredTemplateSpec returns the spec of a live set's template as a configuration declares it. prior is nil for an
+// import.
 func DeclaredTemplateSpec(live, prior object.Object, normalize application.Normalizer) object.Object {
 	owner := application.Owner{Prior: application.Declaration{Spec: prior}}
 	return owner.Declared(object.Object{"spec": live.At("spec.template.spec")}, nil, normalize)
 }
 
 // SameGenerator reports whether two generators differ only in empty values.
-func SameGenerator(a, b object.Object) bool { return equalObjects(essence(a), essence(b)) }
+func SameGenerator(a, b object.Object) bool {
+	return equalObjects(withoutEmptyValues(a), withoutEmptyValues(b))
+}
 
 // Unstored returns the JSON paths, below the spec, of what was sent and is not in the stored set.
 func Unstored(sent, stored object.Object) []string {
-	return leafPaths("", difference(essence(stored.Child("spec")), essence(sent.Child("spec"))))
+	return leafPaths("", difference(withoutEmptyValues(stored.Child("spec")), withoutEmptyValues(sent.Child("spec"))))
 }
 
 func leafPaths(path string, o object.Object) []string {

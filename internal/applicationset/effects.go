@@ -33,7 +33,8 @@ func allows(set object.Object, action string) bool {
 // DeletedWith returns the Applications that go when a set is deleted.
 func DeletedWith(set object.Object, apps []object.Object) []object.Object {
 	// Only the finalizer gives the controller time to release them before Kubernetes collects them.
-	if _, waits := application.Cascade(set); waits && !allows(set, "delete") {
+	_, hasFinalizer := application.Cascade(set)
+	if hasFinalizer && !allows(set, "delete") {
 		return nil
 	}
 	return Generated(set, apps)
@@ -41,8 +42,10 @@ func DeletedWith(set object.Object, apps []object.Object) []object.Object {
 
 // Effects are what a change to a set does to the Applications that exist.
 type Effects struct {
-	// Deleted are no longer generated. Doubtful come from a generator that changes, and that only Argo CD can run.
-	Deleted, Doubtful []object.Object
+	// Deleted are no longer generated.
+	Deleted []object.Object
+	// Doubtful may be deleted. Their generator changes, and only Argo CD can run it.
+	Doubtful []object.Object
 	// Dropped holds, by the Application's name, the updater's entries that the controller will remove.
 	Dropped map[string]application.Overrides
 }
@@ -63,7 +66,8 @@ func (c Change) Effects() Effects {
 	if c.Replaces {
 		effects.Deleted = DeletedWith(c.Before, c.Around.Applications)
 		for _, app := range effects.Deleted {
-			if held := c.ownerOfEntries(app).Overrides(app); len(held) > 0 {
+			held := c.ownerOfEntries(app).Overrides(app)
+			if len(held) > 0 {
 				effects.Dropped[app.Ref().Name] = held
 			}
 		}
@@ -90,7 +94,8 @@ func (c Change) Effects() Effects {
 		if exact {
 			earlier = nil
 		}
-		if dropped := c.dropped(app, earlier, wanted); len(dropped) > 0 {
+		dropped := c.dropped(app, earlier, wanted)
+		if len(dropped) > 0 {
 			effects.Dropped[name] = dropped
 		}
 	}
@@ -139,7 +144,9 @@ func (c Change) dropped(app, earlier, wanted object.Object) application.Override
 			return owner.Overrides(withoutIgnored(withStatusOf(app, nil), rulesOf(set)))
 		}
 		visibleBefore, visibleAfter := visible(c.Before), visible(c.After)
-		held = slices.DeleteFunc(held, func(o application.Override) bool { return has(visibleBefore, o) && has(visibleAfter, o) })
+		held = slices.DeleteFunc(held, func(o application.Override) bool {
+			return has(visibleBefore, o) && has(visibleAfter, o)
+		})
 	}
 
 	current := app
@@ -160,10 +167,11 @@ func (c Change) dropped(app, earlier, wanted object.Object) application.Override
 	return slices.DeleteFunc(held, func(o application.Override) bool { return has(kept, o) })
 }
 
-// patchChangesSources reports whether a templatePatch that may hold the sources changes, with no rule to carry entries over.
+// patchChangesSources reports whether a templatePatch that may hold the sources changes, with no rule to carry entries
+// over.
 func (c Change) patchChangesSources() bool {
 	before, after := c.Before.Child("spec").GetString("templatePatch"), c.After.Child("spec").GetString("templatePatch")
-	return before != after && strings.Contains(before+after, "source") && !Carries(c.After)
+	return before != after && strings.Contains(before+after, "source") && !hasCarryRules(c.After)
 }
 
 func has(overrides application.Overrides, wanted application.Override) bool {

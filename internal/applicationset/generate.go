@@ -14,8 +14,8 @@ import (
 // maxCombinations is the most Applications of one matrix that a preview works out.
 const maxCombinations = 10_000
 
-// unforeseeable is what a generator gives if only Argo CD can run it.
-var unforeseeable = []parameters{{partial: true}}
+// onlyKnownToArgoCD is what a generator gives if only Argo CD can run it.
+var onlyKnownToArgoCD = []parameters{{partial: true}}
 
 // kindsOf returns the keys that say what a generator is, such as "list". There should be one.
 func kindsOf(generator object.Object) []string {
@@ -25,7 +25,7 @@ func kindsOf(generator object.Object) []string {
 // generate returns the parameters that one kind of a generator gives. field is the generator's JSON path.
 func (p *previewer) generate(generator object.Object, kind, field string) []parameters {
 	body, field := generator.Child(kind), field+"."+kind
-	all := unforeseeable
+	all := onlyKnownToArgoCD
 	switch kind {
 	case "list":
 		all = p.generateList(body, field)
@@ -45,7 +45,7 @@ func (p *previewer) generateChild(child object.Object, field string, index int) 
 	kinds := kindsOf(child)
 	if len(kinds) != 1 {
 		p.addFault(field, fmt.Sprintf("must be exactly one generator, and has %d", len(kinds)))
-		return unforeseeable
+		return onlyKnownToArgoCD
 	}
 	return p.generate(child, kinds[0], field)
 }
@@ -54,14 +54,14 @@ func (p *previewer) generateList(list object.Object, field string) []parameters 
 	elements, isList := list["elements"].([]any)
 	text := list.GetString("elementsYaml")
 	if unknown.In(text) || !isList && list["elements"] != nil {
-		return unforeseeable
+		return onlyKnownToArgoCD
 	}
 	var all []parameters
 	for _, element := range elements {
 		values, problem := p.parametersOf(element)
 		if problem != "" {
 			p.addFault(field+".elements", problem)
-			return unforeseeable
+			return onlyKnownToArgoCD
 		}
 		all = append(all, knownParameters(values))
 	}
@@ -69,7 +69,7 @@ func (p *previewer) generateList(list object.Object, field string) []parameters 
 	var more []map[string]any
 	if yaml.Unmarshal([]byte(text), &more) != nil {
 		p.addFault(field+".elementsYaml", "is not a YAML list of objects")
-		return unforeseeable
+		return onlyKnownToArgoCD
 	}
 	for _, values := range more {
 		all = append(all, knownParameters(values))
@@ -87,7 +87,8 @@ func (p *previewer) parametersOf(element any) (values object.Object, problem str
 	if p.goTemplate {
 		return values, ""
 	}
-	if nested := values.Child("values"); nested != nil {
+	nested := values.Child("values")
+	if nested != nil {
 		delete(values, "values")
 		for key, value := range nested {
 			values["values."+key] = value
@@ -95,7 +96,8 @@ func (p *previewer) parametersOf(element any) (values object.Object, problem str
 	}
 	for _, key := range slices.Sorted(maps.Keys(values)) {
 		if _, isText := values[key].(string); !isText {
-			return nil, fmt.Sprintf("has a value for %q that is not a string. Put it in quotes, or set go_template = true", key)
+			return nil, fmt.Sprintf("has a value for %q that is not a string. "+
+				"Put it in quotes, or set go_template = true", key)
 		}
 	}
 	return values, ""
@@ -112,7 +114,7 @@ func (p *previewer) generateMatrix(matrix object.Object, field string) []paramet
 	children := matrix.Children("generators")
 	if len(children) != 2 {
 		p.addFault(field, "must have exactly two generators. To combine more, nest a matrix in raw")
-		return unforeseeable
+		return onlyKnownToArgoCD
 	}
 	var all []parameters
 	for _, first := range p.generateChild(children[0], field, 0) {
@@ -125,7 +127,7 @@ func (p *previewer) generateMatrix(matrix object.Object, field string) []paramet
 			all = append(all, parameters{overlay(given.values, first.values), first.partial || given.partial})
 		}
 		if len(all) > maxCombinations {
-			return unforeseeable
+			return onlyKnownToArgoCD
 		}
 	}
 	return all
@@ -135,7 +137,7 @@ func (p *previewer) generateMerge(merge object.Object, field string) []parameter
 	children, keys := merge.Children("generators"), merge.GetStrings("mergeKeys")
 	if len(children) < 2 || len(keys) == 0 {
 		p.addFault(field, "must have at least two generators and one merge key")
-		return unforeseeable
+		return onlyKnownToArgoCD
 	}
 	keyValues := func(given parameters) object.Object {
 		values := maps.Clone(given.values)

@@ -43,7 +43,8 @@ func withoutIgnored(app object.Object, rules []object.Object) object.Object {
 	app = app.Clone()
 	omitZeros(app)
 	for _, rule := range rules {
-		if only := rule.GetString("name"); only != "" && only != name {
+		only := rule.GetString("name")
+		if only != "" && only != name {
 			continue
 		}
 		for _, pointer := range rule.GetStrings("jsonPointers") {

@@ -126,7 +126,8 @@ func (s *selection) expressions(sources layout, carry bool) []string {
 			continue
 		}
 		// The updater writes to the first source that has the tool's object, and adds that object if none has.
-		block := fmt.Sprintf("(.spec.source, .spec.sourceHydrator.drySource, first(.spec.sources[]? | select(.%s))).%[1]s", tool)
+		block := fmt.Sprintf("(.spec.source, .spec.sourceHydrator.drySource, "+
+			"first(.spec.sources[]? | select(.%s))).%[1]s", tool)
 		list := block + "." + application.ListKey(tool)
 		prelude, filter := s.filter(tool)
 		// What the entries leave empty would still differ from a template that lacks it.

@@ -69,8 +69,8 @@ func omitZeros(o object.Object) {
 // meaningfulEmpty are the objects that have an effect even without fields.
 var meaningfulEmpty = []string{"clusters", "list", "automated"}
 
-// essence returns a copy of an object without the empty values that Argo CD's API adds and drops.
-func essence(o object.Object) object.Object {
+// withoutEmptyValues returns a copy of an object without the empty values that Argo CD's API adds and drops.
+func withoutEmptyValues(o object.Object) object.Object {
 	o = o.Clone()
 	omitZeros(o)
 	omitEmptyObjects(o)
@@ -93,7 +93,8 @@ func omitEmptyObjects(o object.Object) {
 // omitEmpty removes the named children of an object if they have no fields.
 func omitEmpty(o object.Object, keys ...string) {
 	for _, key := range keys {
-		if child := o.Child(key); child != nil && len(child) == 0 {
+		child := o.Child(key)
+		if child != nil && len(child) == 0 {
 			delete(o, key)
 		}
 	}

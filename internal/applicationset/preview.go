@@ -22,7 +22,7 @@ type Preview struct {
 	byName       map[string]object.Object
 	// patterns come from the other generators. Each stands for any number of Applications.
 	patterns []object.Object
-	// Faults are what Argo CD would stumble over, at most one for each field.
+	// Faults are what Argo CD would refuse or misread, at most one for each field.
 	Faults []Fault
 }
 
@@ -74,7 +74,8 @@ func templateFor(set, generator object.Object) object.Object {
 }
 
 func (p *previewer) addFault(field, problem string) {
-	if !slices.ContainsFunc(p.Faults, func(fault Fault) bool { return fault.Field == field }) && !unknown.InMessage(problem) {
+	repeated := slices.ContainsFunc(p.Faults, func(fault Fault) bool { return fault.Field == field })
+	if !repeated && !unknown.InMessage(problem) {
 		p.Faults = append(p.Faults, Fault{field, problem})
 	}
 }
@@ -137,7 +138,8 @@ func (p *previewer) indexByName() {
 		if err := object.CheckName(name); err != nil {
 			p.addFault(field, "gives a name that Kubernetes refuses: "+err.Error())
 		} else if p.byName[name] != nil {
-			p.addFault(field, fmt.Sprintf("gives two Applications the name %q. Put a parameter in it that tells them apart", name))
+			p.addFault(field, fmt.Sprintf("gives two Applications the name %q. "+
+				"Put a parameter in it that tells them apart", name))
 		}
 		p.byName[name] = app
 		for key, value := range app.Metadata().Labels {
@@ -163,7 +165,8 @@ func (p *previewer) checkOptions() {
 func (p *previewer) checkRules() {
 	for r, rule := range rulesOf(p.set) {
 		for e, expression := range rule.GetStrings(expressionsKey) {
-			if _, err := compile(expression); err != nil && !unknown.In(expression) {
+			_, err := compile(expression)
+			if err != nil && !unknown.In(expression) {
 				p.addFault(fmt.Sprintf("%s[%d].%s", rulesKey, r, expressionsKey),
 					fmt.Sprintf("has an expression, number %d, that is not valid jq (%s). "+
 						"It would stop every update of the set's Applications", e+1, err))
@@ -176,7 +179,8 @@ func (p *previewer) checkRules() {
 func (p *previewer) checkPushBranch(template object.Object) {
 	const key = updater.Prefix + updater.KeyBranch
 	branch := template.Metadata().Annotations[key]
-	if escaped := escapePushBranch(branch); p.goTemplate && escaped != branch {
+	escaped := escapePushBranch(branch)
+	if p.goTemplate && escaped != branch {
 		p.addFault("template.metadata.annotations."+key,
 			"has a template for the updater, which the set would fill in first. "+
 				"Write push_branch in image_updater, or escape it as "+escaped)

@@ -21,7 +21,8 @@ const (
 	ModeRules Mode = "rules"
 	// ModeCarry also has it copy them into a list that it replaces.
 	ModeCarry Mode = "carry"
-	ModeNone  Mode = "none"
+	// ModeNone writes no rules.
+	ModeNone Mode = "none"
 )
 
 // Surroundings are what the cluster holds in a set's namespace.
@@ -97,7 +98,8 @@ func WriteRules(set object.Object, want Declaration, around Surroundings) error 
 func compileAll(expressions []string) error {
 	for _, expression := range expressions {
 		if _, err := compile(expression); err != nil {
-			return fmt.Errorf("a rule that would keep the updater's tags is not valid jq: %w. This is a bug in the provider", err)
+			return fmt.Errorf("a rule that would keep the updater's tags is not valid jq: %w. "+
+				"This is a bug in the provider", err)
 		}
 	}
 	return nil
@@ -113,7 +115,7 @@ func equalObjects(a, b object.Object) bool { return reflect.DeepEqual(a, b) }
 func ModeOf(set object.Object, declared Declaration, around Surroundings) Mode {
 	existing, _ := splitRules(set)
 	switch {
-	case Carries(set):
+	case hasCarryRules(set):
 		declared.Mode = ModeCarry
 	case len(existing) > 0:
 		declared.Mode = ModeRules
@@ -126,8 +128,8 @@ func ModeOf(set object.Object, declared Declaration, around Surroundings) Mode {
 	return declared.Mode
 }
 
-// Carries reports whether a set has the rules of ModeCarry.
-func Carries(set object.Object) bool {
+// hasCarryRules reports whether a set has the rules of ModeCarry.
+func hasCarryRules(set object.Object) bool {
 	ours, _ := splitRules(set)
 	return slices.ContainsFunc(ours, func(rule object.Object) bool {
 		isCarry := func(expression string) bool { return strings.HasPrefix(expression, carryStart) }
@@ -141,7 +143,8 @@ func rulesFor(set object.Object, declared Declaration, around Surroundings, prev
 ) []object.Object {
 	apps := slices.Clone(preview.Applications)
 	for _, app := range Generated(set, around.Applications) {
-		if pattern, exact := preview.Find(app.Ref().Name); pattern != nil && !exact {
+		pattern, exact := preview.Find(app.Ref().Name)
+		if pattern != nil && !exact {
 			apps = append(apps, app)
 		}
 	}
@@ -174,7 +177,8 @@ func rulesFor(set object.Object, declared Declaration, around Surroundings, prev
 
 	var rules []object.Object
 	for _, selected := range append([]selection{annotated, unmanaged}, referenced...) {
-		if expressions := selected.expressions(sources, declared.Mode == ModeCarry); len(expressions) > 0 {
+		expressions := selected.expressions(sources, declared.Mode == ModeCarry)
+		if len(expressions) > 0 {
 			mark := quote(markStart[1:]+selected.writer) + " | empty"
 			rule := object.Object{}
 			rule.SetStrings(expressionsKey, append([]string{mark}, expressions...))
@@ -195,7 +199,8 @@ func templatesOf(set object.Object) []object.Object {
 	return templates
 }
 
-// layoutOf leaves out the tools that no source can use. Rules for them would keep entries that break a source of another tool.
+// layoutOf leaves out the tools that no source can use. Rules for them would keep entries that break a source of
+// another tool.
 func layoutOf(templates []object.Object) layout {
 	var result layout
 	for _, tool := range updater.Tools {
@@ -204,7 +209,8 @@ func layoutOf(templates []object.Object) layout {
 			for _, source := range application.SourcesOf(template) {
 				block := source.Child(string(tool))
 				possible = possible || block != nil || mayUse(source, tool)
-				declaredEmpty = declaredEmpty || block != nil && len(block) == 0 && template.Child("spec")["sources"] != nil
+				isEmpty := block != nil && len(block) == 0
+				declaredEmpty = declaredEmpty || isEmpty && template.Child("spec")["sources"] != nil
 			}
 		}
 		if possible {
@@ -225,6 +231,5 @@ func mayUse(source object.Object, tool updater.Tool) bool {
 	case unknown.IsSet(source.GetString("chart")):
 		return tool == updater.Helm
 	}
-	lendsFilesOnly := source.GetString("ref") != "" && source.GetString("path")+source.GetString("chart") == ""
-	return !lendsFilesOnly
+	return !application.IsValuesOnly(source)
 }

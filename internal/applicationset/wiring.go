@@ -79,7 +79,8 @@ func Redeclare(live updater.Annotations, prior *updater.Wiring, priorRaw updater
 ) (*updater.Wiring, updater.Annotations) {
 	maskedLive, maskedRaw := updater.Annotations(mapAnnotations(live, mask)), mapAnnotations(priorRaw, mask)
 	maskedPrior := maskWiring(prior, goTemplate)
-	if branch := live[updater.KeyBranch]; goTemplate && escapePushBranch(branch) != branch {
+	branch := live[updater.KeyBranch]
+	if goTemplate && escapePushBranch(branch) != branch {
 		// A typed push_branch is escaped when it is written, so it cannot hold this one.
 		maskedRaw[updater.KeyBranch] = mask(branch)
 	}
@@ -98,10 +99,7 @@ func Redeclare(live updater.Annotations, prior *updater.Wiring, priorRaw updater
 }
 
 func pushBranchOf(wiring *updater.Wiring) string {
-	if wiring == nil || wiring.WriteBack == nil {
-		return ""
-	}
-	return wiring.WriteBack.PushBranch
+	return updater.Deref(updater.Deref(wiring).WriteBack).PushBranch
 }
 
 func mapAnnotations(annotations map[string]string, replace func(string) string) map[string]string {
