@@ -71,12 +71,13 @@ var missingFieldAdvice = map[string]string{
 		"Upgrade the updater and its CRD, or declare the images here.",
 	"write_back.pull_request": "The updater would push straight to the branch. " +
 		"Upgrade it and its CRD to 1.2 or later, or use push_branch.",
-	"verification": "The updater would deploy unsigned images. Upgrade it and its CRD to 1.3 or later, or remove " +
-		"the block.",
+	"verification": "The updater would deploy unsigned images. " +
+		"Upgrade it and its CRD to 1.3 or later, or remove the block.",
 	"plugin": "It needs Image Updater 1.3 or later. Upgrade the updater and its CRD, or remove the block.",
 }
 
-// Pruned returns a fault for each path that the installed CRD lacks, at the attribute that sets it. spec is rendered from u.
+// Pruned returns a fault for each path that the installed CRD lacks, at the attribute that sets it. spec is rendered
+// from u.
 func (u Updater) Pruned(spec object.Object, paths []string) []Fault {
 	var faults []Fault
 	for _, pruned := range paths {
@@ -95,9 +96,9 @@ func (u Updater) Pruned(spec object.Object, paths []string) []Fault {
 			slices.Contains(paths, "spec."+verified.block()) {
 			continue // It is a copy of the block above, which has its own fault.
 		}
-		faults = append(faults, at.with(name, codes.FieldPruned, "The installed ImageUpdater CRD has no %s, so it would "+
-			"silently drop %s. %s", pruned,
-			cmp.Or(name, "it"), cmp.Or(missingFieldAdvice[name], "Upgrade the updater and its CRD, or remove the setting.")))
+		advice := cmp.Or(missingFieldAdvice[name], "Upgrade the updater and its CRD, or remove the setting.")
+		faults = append(faults, at.with(name, codes.FieldPruned,
+			"The installed ImageUpdater CRD has no %s, so it would silently drop %s. %s", pruned, cmp.Or(name, "it"), advice))
 	}
 	return faults
 }

@@ -1,7 +1,6 @@
 package updaterspec
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/object"
@@ -12,9 +11,9 @@ import (
 // back to the same meaning. Any other goes to RawSpec, so that a broken ImageUpdater is imported without loss.
 // Each part of prior, which may be zero, keeps its spelling while it still means what is live.
 func Declare(live object.Object, prior Updater) (Updater, error) {
-	r := read(live)
-	if spec, err := prior.Spec(r.namespace); err == nil && (node{Object: spec}).acceptServerChanges(r.live).equivalent(r.live) &&
-		prior.isDeclared() {
+	r := newReader(live)
+	rendered, ok := r.render(prior)
+	if ok && prior.isDeclared() && rendered.equivalent(r.live) {
 		return prior, nil
 	}
 	u, err := r.declare()
@@ -24,20 +23,30 @@ func Declare(live object.Object, prior Updater) (Updater, error) {
 	return r.keepSpelling(u, prior), nil
 }
 
-// A liveSpec is the known fields of a live ImageUpdater, and its namespace.
-type liveSpec struct {
+// A reader turns one live ImageUpdater into a declaration.
+type reader struct {
+	// live holds the known fields of its spec.
 	live      node
 	namespace string
 }
 
-func read(live object.Object) liveSpec {
-	r := liveSpec{knownFields(live.Child("spec")), live.Ref().Namespace}
+func newReader(live object.Object) reader {
+	r := reader{knownFields(live.Child("spec")), live.Ref().Namespace}
 	r.live.dropNamespace(r.namespace)
 	return r
 }
 
+// render returns the spec that a declaration would have once the server has stored it. It reports false if it has none.
+func (r reader) render(u Updater) (node, bool) {
+	spec, err := u.Spec(r.namespace)
+	if err != nil {
+		return node{}, false
+	}
+	return node{Object: spec}.acceptServerChanges(r.live), true
+}
+
 // declare starts with every setting typed, and moves faulty settings to the raw part until the typed part is valid.
-func (r liveSpec) declare() (Updater, error) {
+func (r reader) declare() (Updater, error) {
 	typed, raw := knownFields(r.live.Object), node{Object: object.Object{}}
 	typed.removeDefaults()
 	for {
@@ -77,9 +86,12 @@ func (n node) removeDefaults() {
 	for _, child := range n.children() {
 		child.removeDefaults()
 	}
+	// These are the defaulted fields. Where a block keeps one, it is the later.
 	for _, f := range []field{forceUpdate, strategy, method, cosignKey, verified} {
 		own := f.get(n.Object)
-		if own != nil && f.meaning(own) == f.meaning(n.implied(f)) && (len(n.Child(f.block())) > 1 || copied && f.path == verified.path) {
+		isDefault := own != nil && f.meaning(own) == f.meaning(n.implied(f))
+		blockHasMore := len(n.Child(f.block())) > 1
+		if isDefault && (blockHasMore || copied && f.path == verified.path) {
 			f.set(n.Object, nil)
 		}
 	}
@@ -101,8 +113,12 @@ func wronglyRendered(typed, rendered, live node, at Fault) []Fault {
 
 // moveToRaw moves the outermost faulty settings from typed to raw. Deeper faults may just be inherited from those.
 func moveToRaw(typed, raw node, faults []Fault) {
-	depth := len(slices.MinFunc(faults, func(a, b Fault) int { return cmp.Compare(len(a.indexes()), len(b.indexes())) }).indexes())
+	depth := len(levels)
+	for _, fault := range faults {
+		depth = min(depth, len(fault.indexes()))
+	}
 	before := node{Object: typed.Clone()}
+	// whole collects the nodes that are at fault as a whole, and not in one of their fields.
 	var whole []node
 	for _, fault := range faults {
 		if len(fault.indexes()) > depth {
@@ -128,7 +144,8 @@ func moveToRaw(typed, raw node, faults []Fault) {
 			continue
 		}
 		parent := typed.counterpart(*original.parent)
-		parent.setChildren(slices.DeleteFunc(parent.children(), func(c node) bool { return c.key() == original.key() }))
+		isOriginal := func(child node) bool { return child.key() == original.key() }
+		parent.setChildren(slices.DeleteFunc(parent.children(), isOriginal))
 	}
 }
 
@@ -142,57 +159,13 @@ func (n node) counterpart(other node) node {
 
 // fieldsAt returns the fields that the node sets for an attribute or block, except the required ones.
 func (n node) fieldsAt(attribute string) []field {
-	return slices.DeleteFunc(slices.Clone(fields), func(f field) bool {
-		return f.get(n.Object) == nil || f.path == levels[n.depth].key || f.path == imageName.path ||
-			!slices.ContainsFunc(f.attributes, func(a string) bool { return within(a, attribute) || within(attribute, a) })
-	})
-}
-
-func parse(spec updater.Spec) Updater {
-	u := Updater{ApplicationNamespace: spec.Namespace, Level: parseLevel(spec.Level)}
-	for _, written := range spec.ApplicationRefs {
-		selector := updater.Deref(written.LabelSelectors)
-		ref := Ref{NamePattern: written.NamePattern, MatchExpressions: selector.MatchExpressions, Level: parseLevel(written.Level)}
-		if len(selector.MatchLabels) > 0 {
-			ref.MatchLabels = selector.MatchLabels
+	overlaps := func(other string) bool { return within(other, attribute) || within(attribute, other) }
+	var found []field
+	for _, f := range fields {
+		required := f.path == levels[n.depth].key || f.path == imageName.path
+		if !required && f.get(n.Object) != nil && slices.ContainsFunc(f.attributes, overlaps) {
+			found = append(found, f)
 		}
-		if written.UseAnnotations {
-			ref.UseAnnotations = new(true)
-		}
-		if back := ref.WriteBack; back != nil && back.Method == updater.MethodGit && updater.Deref(u.WriteBack).Credentials != "" {
-			back.Credentials = cmp.Or(back.Credentials, updater.RepoCreds)
-		}
-		inherited := ref.Under(u.Settings)
-		for _, config := range written.Images {
-			targets := updater.Deref(config.Targets)
-			image := updater.Image{
-				Alias: config.Alias, Settings: config.Settings.Value().Declared(),
-				Helm: (*updater.Target)(targets.Helm), Kustomize: (*updater.Target)(targets.Kustomize),
-				Plugin: (*updater.Target)(targets.Plugin),
-			}
-			image.SetIdentifier(config.ImageName, inherited)
-			if pin := (updater.Tracked{Settings: image.Under(inherited).Written()}).Pinned(); pin != "" &&
-				slices.Equal(image.IgnoreTags, []string{noTag}) {
-				image.Pin, image.Strategy, image.AllowTags, image.IgnoreTags = pin, "", "", nil
-			}
-			ref.Images = append(ref.Images, Image{image, parseVerification(config.Verification)})
-		}
-		u.Refs = append(u.Refs, ref)
 	}
-	return u
-}
-
-func parseLevel(written updater.Level) Level {
-	level := Level{Settings: written.Settings.Value().Declared(), Verification: parseVerification(written.Verification)}
-	if back := written.WriteBack.Value(); back != (updater.RawWriteBack{}) {
-		level.WriteBack = new(back.Declared())
-	}
-	return level
-}
-
-func parseVerification(written *updater.Verification) *Verification {
-	if written == nil {
-		return nil
-	}
-	return &Verification{Enabled: written.Enabled, CosignKey: (*CosignKey)(written.CosignKey)}
+	return found
 }

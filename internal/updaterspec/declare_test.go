@@ -31,7 +31,7 @@ func holdsWhole(t *testing.T, live object.Object) Updater {
 	u := mustDeclare(t, live, Updater{})
 	expect(t, places(u.Validate()), nil)
 	expect(t, mustDeclare(t, live, u), u)
-	if !read(live).matchesLive(u) {
+	if !newReader(live).matchesLive(u) {
 		t.Errorf("it would be created as %s", toJSON(mustSpec(t, u)))
 	}
 	if t.Failed() {

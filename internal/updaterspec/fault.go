@@ -7,7 +7,7 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
-// A Fault is a setting of an Updater that cannot work.
+// A Fault is a setting of an Updater that cannot work. Without a code, it only marks a place.
 type Fault struct {
 	updater.Fault
 	// Ref is the position of the reference, from 1, within which At lies. It is 0 for a setting above the references.
@@ -41,8 +41,8 @@ func (f Fault) with(attribute string, code codes.Code, format string, args ...an
 	return f
 }
 
-// within places faults of the shared model in the same spec or reference.
-func (f Fault) within(faults []*updater.Fault) []Fault {
+// adopt places faults of package updater in the same spec or reference.
+func (f Fault) adopt(faults []*updater.Fault) []Fault {
 	placed := make([]Fault, len(faults))
 	for i, fault := range faults {
 		placed[i] = Fault{*fault, f.Ref}

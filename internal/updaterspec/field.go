@@ -28,11 +28,11 @@ type field struct {
 }
 
 var (
-	namespace      = field{path: "namespace", attributes: []string{"application_namespace"}, meaning: toJSON}
-	namePattern    = field{path: "namePattern", attributes: []string{"name_pattern"}, meaning: toJSON}
-	useAnnotations = field{path: "useAnnotations", attributes: []string{"use_annotations"}, meaning: compareAs[bool]}
-	alias          = field{path: "alias", attributes: []string{"alias"}, meaning: toJSON}
-	imageName      = field{path: "imageName", attributes: []string{"name", "constraint", "follow_tag"}, meaning: identifierMeaning}
+	namespace      = local("namespace", toJSON, "application_namespace")
+	namePattern    = local("namePattern", toJSON, "name_pattern")
+	useAnnotations = local("useAnnotations", compareAs[bool], "use_annotations")
+	alias          = local("alias", toJSON, "alias")
+	imageName      = local("imageName", identifierMeaning, "name", "constraint", "follow_tag")
 
 	strategy    = setting("commonUpdateSettings.updateStrategy", strategyMeaning, "strategy")
 	forceUpdate = setting("commonUpdateSettings.forceUpdate", compareAs[bool], "force_update")
@@ -44,7 +44,7 @@ var (
 
 	fields = []field{
 		namespace, namePattern, useAnnotations, alias, imageName, strategy, forceUpdate, method, verified, cosignKey,
-		{path: "labelSelectors", attributes: []string{"match_labels", "match_expression"}, meaning: compareAs[*metav1.LabelSelector]},
+		local("labelSelectors", compareAs[*metav1.LabelSelector], "match_labels", "match_expression"),
 		setting("commonUpdateSettings.allowTags", filterMeaning, "allow_tags"),
 		setting("commonUpdateSettings.ignoreTags", listMeaning, "ignore_tags"),
 		setting("commonUpdateSettings.platforms", listMeaning, "platforms"),
@@ -61,12 +61,21 @@ var (
 
 const targetsKey = "manifestTargets"
 
+// local declares a field that is not inherited.
+func local(path string, meaning func(any) string, attributes ...string) field {
+	return field{path: path, attributes: attributes, meaning: meaning}
+}
+
+// setting declares a field that the levels below inherit.
 func setting(path string, meaning func(any) string, attributes ...string) field {
 	return field{path: path, attributes: attributes, inherited: true, meaning: meaning}
 }
 
 func target(tool, part, assumed string) field {
-	return field{path: targetsKey + "." + tool + "." + part, attributes: []string{tool + ".image_" + part}, meaning: toJSON, assumed: assumed}
+	return field{
+		path: targetsKey + "." + tool + "." + part, attributes: []string{tool + ".image_" + part},
+		meaning: toJSON, assumed: assumed,
+	}
 }
 
 // block is the key of the outermost object that holds the field.
@@ -126,8 +135,8 @@ func listMeaning(value any) string {
 // pullRequestMeaning looks only at the host. Newer CRDs allow other settings beside it, which are left alone.
 func pullRequestMeaning(value any) string {
 	settings, _ := value.(map[string]any)
-	hosts := slices.DeleteFunc(slices.Clone(updater.PullRequestHosts), func(host string) bool { return settings[host] == nil })
-	return strings.Join(hosts, ",")
+	isUnset := func(host string) bool { return settings[host] == nil }
+	return strings.Join(slices.DeleteFunc(slices.Clone(updater.PullRequestHosts), isUnset), ",")
 }
 
 // identifierMeaning lets commas and spaces stand for each other between the parts of a range.
@@ -135,7 +144,8 @@ func identifierMeaning(value any) string {
 	s, _ := value.(string)
 	var image updater.Image
 	image.SetIdentifier(s, updater.Settings{})
-	if parts := strings.Fields(strings.ReplaceAll(image.Constraint, ",", " ")); len(parts) > 1 {
+	parts := strings.Fields(strings.ReplaceAll(image.Constraint, ",", " "))
+	if len(parts) > 1 {
 		return image.Name + ":" + strings.Join(parts, " ")
 	}
 	return s

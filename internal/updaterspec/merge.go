@@ -21,7 +21,8 @@ func Merge(live object.Object, base, want Updater) error {
 	if err != nil {
 		return err
 	}
-	if from, to := (node{Object: before}), (node{Object: after}); !from.equivalent(to) {
+	from, to := node{Object: before}, node{Object: after}
+	if !from.equivalent(to) {
 		spec := node{Object: live.Ensure("spec")}
 		spec.merge(from, to)
 		spec.walk(node.fillDefaults)
@@ -31,14 +32,17 @@ func Merge(live object.Object, base, want Updater) error {
 
 func (n node) merge(base, want node) {
 	for _, f := range fields {
-		// Live may spell out a value that base inherits, or leave to inheritance one that base spells out.
 		own := f.get(want.Object)
-		if !reflect.DeepEqual(f.get(base.Object), own) || base.meaning(f) != want.meaning(f) ||
-			own != nil && f.get(n.Object) == nil && inheritanceChanged(f, base, want) {
+		edited := !reflect.DeepEqual(f.get(base.Object), own)
+		// Live may spell out a value that base inherits, or leave to inheritance one that base spells out.
+		meaningChanged := base.meaning(f) != want.meaning(f)
+		liveInherits := own != nil && f.get(n.Object) == nil
+		if edited || meaningChanged || liveInherits && inheritanceChanged(f, base, want) {
 			n.replace(f, own)
 		}
 	}
-	if wanted := want.Child(targetsKey); !reflect.DeepEqual(base.Child(targetsKey), wanted) {
+	wanted := want.Child(targetsKey)
+	if !reflect.DeepEqual(base.Child(targetsKey), wanted) {
 		// The CRD allows one target, and the old one may hold more than base knows.
 		for tool := range n.Child(targetsKey) {
 			if wanted[tool] == nil {
@@ -52,7 +56,8 @@ func (n node) merge(base, want node) {
 // replace sets a field. A change of the pull request's host keeps the settings beside it, such as labels.
 func (n node) replace(f field, value any) {
 	live, _ := f.get(n.Object).(map[string]any)
-	if wanted, ok := value.(map[string]any); ok && live != nil && f.path == pullRequest.path {
+	wanted, isObject := value.(map[string]any)
+	if isObject && live != nil && f.path == pullRequest.path {
 		maps.DeleteFunc(live, func(key string, _ any) bool { return slices.Contains(updater.PullRequestHosts, key) })
 		maps.Copy(live, wanted)
 		return
@@ -89,8 +94,10 @@ func (n node) mergeChildren(base, want node) {
 			children = append(children, wanted)
 		}
 	}
-	children = slices.DeleteFunc(children, func(c node) bool { return before[c.key()].Object != nil && after[c.key()].Object == nil })
-	if order := want.childKeys(); !slices.Equal(order, base.childKeys()) {
+	isRemoved := func(child node) bool { return before[child.key()].Object != nil && after[child.key()].Object == nil }
+	children = slices.DeleteFunc(children, isRemoved)
+	order := want.childKeys()
+	if !slices.Equal(order, base.childKeys()) {
 		// Children that others added have the index -1, which sorts last as a uint.
 		slices.SortStableFunc(children, func(a, b node) int {
 			return cmp.Compare(uint(slices.Index(order, a.key())), uint(slices.Index(order, b.key())))

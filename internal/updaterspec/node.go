@@ -54,7 +54,8 @@ func (n node) childKeys() []string {
 // ensureChild returns the child with the given key, which it appends if there is none.
 func (n node) ensureChild(key string) node {
 	children := n.children()
-	if i := slices.IndexFunc(children, func(c node) bool { return c.key() == key }); i >= 0 {
+	i := slices.IndexFunc(children, func(c node) bool { return c.key() == key })
+	if i >= 0 {
 		return children[i]
 	}
 	child := node{object.Object{levels[n.depth+1].key: key}, &n, n.depth + 1}
@@ -72,7 +73,8 @@ func (n node) walk(visit func(node)) {
 
 // value returns the node's own value, or else the one that it inherits.
 func (n node) value(f field) any {
-	if own := f.get(n.Object); own != nil || !f.inherited || useAnnotations.get(n.Object) == true {
+	own := f.get(n.Object)
+	if own != nil || !f.inherited || useAnnotations.get(n.Object) == true {
 		return own
 	}
 	return n.parentValue(f)
@@ -101,7 +103,8 @@ func (n node) equivalent(other node) bool {
 // overlay sets the known fields of other, and adds its children.
 func (n node) overlay(other node) {
 	for _, f := range fields {
-		if value := f.get(other.Object); value != nil {
+		value := f.get(other.Object)
+		if value != nil {
 			f.set(n.Object, value)
 		}
 	}
@@ -120,15 +123,25 @@ func knownFields(spec object.Object) node {
 // defaulted lists the fields that a CRD defaults or demands wherever their block exists.
 var defaulted = []field{strategy, forceUpdate, method, verified, cosignKey}
 
+// crdDefaults holds, by path, the values that a CRD gives them.
+var crdDefaults = map[string]any{
+	strategy.path:    string(updater.Semver),
+	forceUpdate.path: false,
+	method.path:      updater.MethodArgoCD,
+	verified.path:    true,
+}
+
 // implied returns what a block means by leaving out a defaulted field.
 func (n node) implied(f field) any {
 	if f.path == cosignKey.path && verified.get(n.Object) == false {
 		return nil
 	}
-	if above := n.parentValue(f); above != nil && (f.block() == verified.block() || useAnnotations.get(n.Object) != true) {
+	above := n.parentValue(f)
+	inherits := f.block() == verified.block() || useAnnotations.get(n.Object) != true
+	if inherits && above != nil {
 		return above
 	}
-	return map[string]any{strategy.path: string(updater.Semver), forceUpdate.path: false, method.path: updater.MethodArgoCD, verified.path: true}[f.path]
+	return crdDefaults[f.path]
 }
 
 // fillDefaults writes out what each block inherits, so that the CRD's defaults reset nothing.
@@ -145,7 +158,10 @@ func (n node) fillDefaults() {
 func (n node) acceptServerChanges(live node) node {
 	for _, f := range fields {
 		own, stored := f.get(n.Object), f.get(live.Object)
-		if list, ok := own.([]any); ok && len(list) == 0 && stored == nil || own == nil && f.assumed != "" && stored == f.assumed {
+		list, isList := own.([]any)
+		dropped := isList && len(list) == 0 && stored == nil
+		filledIn := own == nil && f.assumed != "" && stored == f.assumed
+		if dropped || filledIn {
 			f.set(n.Object, stored)
 		}
 	}

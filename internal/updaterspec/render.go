@@ -62,7 +62,8 @@ func (u Updater) typed() (node, error) {
 	spec := updater.Spec{Namespace: strings.TrimSpace(u.ApplicationNamespace), Level: u.written(Level{})}
 	for _, ref := range u.Refs {
 		written := updater.ApplicationRef{
-			NamePattern: ref.pattern(), LabelSelectors: ref.selector(), UseAnnotations: ref.usesAnnotations(), Level: ref.written(u.Level),
+			NamePattern: ref.pattern(), LabelSelectors: ref.selector(),
+			UseAnnotations: ref.usesAnnotations(), Level: ref.written(u.Level),
 		}
 		for _, image := range ref.Images {
 			written.Images = append(written.Images, image.written(ref.Under(u.Settings)))

@@ -8,13 +8,13 @@ import (
 
 // keepSpelling returns u with the spelling of prior on each level where prior still matches what is live.
 // A plan then shows only what has really drifted.
-func (r liveSpec) keepSpelling(u, prior Updater) Updater {
+func (r reader) keepSpelling(u, prior Updater) Updater {
 	top := u
 	top.RawSpec = prior.RawSpec
 	if !top.isDeclared() || !r.matchesLive(top) {
 		top = u
 	}
-	raw, _ := top.raw()
+	raw, _ := top.raw() // It has just been rendered.
 	top.Refs = nil
 	refs := slices.Clone(u.Refs)
 	withPrior := top
@@ -56,17 +56,16 @@ func (r liveSpec) keepSpelling(u, prior Updater) Updater {
 }
 
 // matchesLive reports whether u means what is live, in whatever order.
-func (r liveSpec) matchesLive(u Updater) bool {
-	spec, err := u.Spec(r.namespace)
-	if err != nil {
-		return false
-	}
-	rendered := node{Object: spec}.acceptServerChanges(r.live)
-	return len(wronglyRendered(rendered, rendered, r.live, Fault{}))+len(wronglyRendered(r.live, r.live, rendered, Fault{})) == 0
+func (r reader) matchesLive(u Updater) bool {
+	rendered, ok := r.render(u)
+	return ok &&
+		len(wronglyRendered(rendered, rendered, r.live, Fault{})) == 0 &&
+		len(wronglyRendered(r.live, r.live, rendered, Fault{})) == 0
 }
 
-// branchMatchesLive reports whether an Updater with at most one reference and one image matches those parts of what is live.
-func (r liveSpec) branchMatchesLive(branch Updater, raw node) bool {
+// branchMatchesLive reports whether an Updater with at most one reference and one image matches those parts of what is
+// live.
+func (r reader) branchMatchesLive(branch Updater, raw node) bool {
 	spec, err := branch.render(raw, r.namespace)
 	if err != nil {
 		return false

@@ -17,7 +17,8 @@ type Updater struct {
 	ApplicationNamespace string `json:"application_namespace,omitempty"`
 	Level
 	Refs []Ref `json:"application_ref,omitempty"`
-	// RawSpec is a part of the spec as JSON, written as it is. It holds the values that the other fields would refuse or rewrite.
+	// RawSpec is a part of the spec as JSON, written as it is. It holds the values that the other fields would refuse
+	// or rewrite.
 	RawSpec string `json:"raw_spec,omitempty"`
 }
 

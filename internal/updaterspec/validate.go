@@ -23,20 +23,20 @@ func (u Updater) Validate() []Fault {
 	var top Fault
 	raw, faults := u.validateRaw()
 	if !u.isDeclared() {
-		faults = append(faults, top.with("application_ref", codes.ImageListEmpty, "No Application is selected, so there is "+
-			"nothing to update. Add an application_ref block."))
+		faults = append(faults, top.with("application_ref", codes.ImageListEmpty,
+			"No Application is selected, so there is nothing to update. Add an application_ref block."))
 	}
-	if name := strings.TrimSpace(u.ApplicationNamespace); name != "" && !unknown.In(name) {
-		if err := object.CheckNamespace(name); err != nil {
-			faults = append(faults, top.with("application_namespace", codes.SelectorInvalid, "This cannot be the name of a "+
-				"namespace: %s.", err))
-		}
+	name := strings.TrimSpace(u.ApplicationNamespace)
+	if err := object.CheckNamespace(name); err != nil && unknown.IsSet(name) {
+		faults = append(faults, top.with("application_namespace", codes.SelectorInvalid,
+			"This cannot be the name of a namespace: %s.", err))
 	}
-	if len(u.Refs) > 0 && len(raw.children()) == 0 && !unknown.In(u.RawSpec) &&
-		!slices.ContainsFunc(u.Refs, func(r Ref) bool { return !r.usesAnnotations() }) {
+	rawMayHaveRefs := len(raw.children()) > 0 || unknown.In(u.RawSpec)
+	someRefUsesSettings := slices.ContainsFunc(u.Refs, func(r Ref) bool { return !r.usesAnnotations() })
+	if len(u.Refs) > 0 && !rawMayHaveRefs && !someRefUsesSettings {
 		faults = append(faults, u.ignoredSettings(top)...)
 	} else {
-		faults = slices.Concat(faults, top.within(u.Settings.Validate()), top.within(u.validateWriteBack()))
+		faults = slices.Concat(faults, top.adopt(u.Settings.Validate()), top.adopt(u.validateWriteBack()))
 	}
 	faults = append(faults, u.Verification.validate(top)...)
 
@@ -44,14 +44,18 @@ func (u Updater) Validate() []Fault {
 	rawRefs := raw.childrenByKey()
 	for i, ref := range u.Refs {
 		at := top.child(i)
-		if p := ref.pattern(); !unknown.In(p) && slices.ContainsFunc(u.Refs[:i], func(r Ref) bool { return r.pattern() == p }) {
-			faults = append(faults, at.with("name_pattern", codes.SelectorInvalid, "Two references have the pattern %q, and the CRD "+
-				"allows each once, even with different labels. Put their images in one reference, or move one to another "+
-				"argoimage_updater.", p))
+		pattern := ref.pattern()
+		repeated := slices.ContainsFunc(u.Refs[:i], func(r Ref) bool { return r.pattern() == pattern })
+		if repeated && !unknown.In(pattern) {
+			faults = append(faults, at.with("name_pattern", codes.SelectorInvalid,
+				"Two references have the pattern %q, and the CRD allows each once, even with different labels. "+
+					"Put their images in one reference, or move one to another argoimage_updater.", pattern))
 		}
-		if len(ref.Images) == 0 && !ref.usesAnnotations() && !unknown.In(u.RawSpec) && rawRefs[ref.pattern()].Object == nil {
-			faults = append(faults, at.with("", codes.ImageListEmpty, "There is nothing to update in these Applications. "+
-				"Add an image block, or set use_annotations = true to take the images from their annotations."))
+		rawMayHaveImages := unknown.In(u.RawSpec) || rawRefs[pattern].Object != nil
+		if len(ref.Images) == 0 && !ref.usesAnnotations() && !rawMayHaveImages {
+			faults = append(faults, at.with("", codes.ImageListEmpty,
+				"There is nothing to update in these Applications. "+
+					"Add an image block, or set use_annotations = true to take the images from their annotations."))
 		}
 		for _, fault := range ref.validate(at, u.Level) {
 			if fault.At.Image > 0 {
@@ -77,9 +81,11 @@ func (u Updater) validateRaw() (node, []Fault) {
 	if err != nil {
 		return invalid("%s. Write it with jsonencode, in the names of the CRD.", err)
 	}
-	if kept := knownFields(raw.Object); !reflect.DeepEqual(kept.Object, raw.Object) {
+	kept := knownFields(raw.Object)
+	if !reflect.DeepEqual(kept.Object, raw.Object) {
 		return invalid("raw_spec has keys that are not settings of an ImageUpdater. The valid part is %s. "+
-			"Correct the spelling of the rest, and give each reference its namePattern and each image its alias.", toJSON(kept.Object))
+			"Correct the spelling of the rest, and give each reference its namePattern and each image its alias.",
+			toJSON(kept.Object))
 	}
 	typed, err := u.typed()
 	if err != nil {
@@ -90,8 +96,8 @@ func (u Updater) validateRaw() (node, []Fault) {
 		for _, f := range fields {
 			if f.path != levels[n.depth].key && f.get(n.Object) != nil && f.isSet(typed.counterpart(n).Object) {
 				at := u.place(n, f.attributes[0])
-				faults = append(faults, at.with(at.At.Attribute, codes.RawSpecInvalid, "raw_spec sets %s here too, and would win. "+
-					"Remove it from raw_spec.", f.path))
+				faults = append(faults, at.with(at.At.Attribute, codes.RawSpecInvalid,
+					"raw_spec sets %s here too, and would win. Remove it from raw_spec.", f.path))
 			}
 		}
 	})
@@ -102,7 +108,8 @@ func (u Updater) validateRaw() (node, []Fault) {
 func (u Updater) validateWriteBack() []*updater.Fault {
 	back := updater.Deref(u.WriteBack)
 	for _, ref := range u.Refs {
-		if own := updater.Deref(ref.WriteBack).Written(); back.Written().InSpec() && (own.InGit() || unknown.In(own.Method)) {
+		own := updater.Deref(ref.WriteBack).Written()
+		if back.Written().InSpec() && (own.InGit() || unknown.In(own.Method)) {
 			back.Method = updater.MethodGit
 		}
 	}
@@ -113,15 +120,15 @@ func (r Ref) validate(at Fault, parent Level) []Fault {
 	faults := slices.Concat(r.validateSelection(at), r.Verification.validate(at, parent.Verification))
 	if r.usesAnnotations() {
 		for i := range r.Images {
-			faults = append(faults, at.child(i).with("", codes.CRSettingsIgnored, "With use_annotations the updater takes the images "+
-				"from the Applications' annotations, and ignores this one. Move it to their image_updater block, "+
-				"or remove use_annotations."))
+			faults = append(faults, at.child(i).with("", codes.CRSettingsIgnored,
+				"With use_annotations the updater takes the images from the Applications' annotations, "+
+					"and ignores this one. Move it to their image_updater block, or remove use_annotations."))
 		}
 		return append(faults, r.ignoredSettings(at)...)
 	}
 	if len(r.Images) > updater.MaxImages {
-		return append(faults, at.with("image", codes.ImageListTooLong, "There are %d images, and the limit is %d. "+
-			"Split the Application.", len(r.Images), updater.MaxImages))
+		return append(faults, at.with("image", codes.ImageListTooLong,
+			"There are %d images, and the limit is %d. Split the Application.", len(r.Images), updater.MaxImages))
 	}
 	images := make([]updater.Image, len(r.Images))
 	for i, image := range r.Images {
@@ -132,11 +139,12 @@ func (r Ref) validate(at Fault, parent Level) []Fault {
 		faults = slices.Concat(faults, image.validatePlugin(at.child(i)),
 			image.Verification.validate(at.child(i), r.Verification, parent.Verification))
 	}
-	if r.writeBack(parent).Written().Under(updater.Deref(parent.WriteBack).Written()).InGit() {
-		faults = append(faults, at.within(updater.RefuseDigestPins(images, updater.DigestPinInGit))...)
+	writeBack, parentWriteBack := r.writeBack(parent), updater.Deref(parent.WriteBack)
+	if writeBack.Written().Under(parentWriteBack.Written()).InGit() {
+		faults = append(faults, at.adopt(updater.RefuseDigestPins(images, updater.DigestPinInGit))...)
 	}
-	return slices.Concat(faults, at.within(r.Validate()), at.within(r.writeBack(parent).Validate(updater.Deref(parent.WriteBack))),
-		at.within(updater.ValidateImages(images, r.Under(parent.Settings))))
+	return slices.Concat(faults, at.adopt(r.Validate()), at.adopt(writeBack.Validate(parentWriteBack)),
+		at.adopt(updater.ValidateImages(images, r.Under(parent.Settings))))
 }
 
 // ignoredSettings lists the settings of a level that only references with use_annotations would see.
@@ -145,9 +153,9 @@ func (l Level) ignoredSettings(at Fault) []Fault {
 	var faults []Fault
 	for _, f := range fields {
 		if f.isSet(written) && f.block() != verified.block() {
-			faults = append(faults, at.with(f.attributes[0], codes.CRSettingsIgnored, "With use_annotations the updater takes all "+
-				"settings from the Applications' annotations, and ignores %s. Move it to their image_updater block, "+
-				"or remove use_annotations.", f.attributes[0]))
+			faults = append(faults, at.with(f.attributes[0], codes.CRSettingsIgnored,
+				"With use_annotations the updater takes all settings from the Applications' annotations, "+
+					"and ignores %s. Move it to their image_updater block, or remove use_annotations.", f.attributes[0]))
 		}
 	}
 	return faults
@@ -162,17 +170,18 @@ func (r Ref) validateSelection(at Fault) []Fault {
 	switch {
 	case unknown.In(r.pattern()):
 	case err != nil:
-		faults = append(faults, at.with("name_pattern", codes.SelectorInvalid, `%q is a malformed glob, which disables the `+
-			`whole ImageUpdater. Close each "[" with "]".`, r.pattern()))
+		faults = append(faults, at.with("name_pattern", codes.SelectorInvalid,
+			`%q is a malformed glob, which disables the whole ImageUpdater. Close each "[" with "]".`, r.pattern()))
 	case !nameGlob.MatchString(r.pattern()):
-		faults = append(faults, at.with("name_pattern", codes.SelectorInvalid, "%q can match no Application, whose name has only "+
-			`lower-case letters, digits, "-" and ".". Write one name, or a glob such as "shop-*"; it is not a regular expression `+
-			"or a list.", r.pattern()))
+		faults = append(faults, at.with("name_pattern", codes.SelectorInvalid,
+			"%q can match no Application, whose name has only "+
+				`lower-case letters, digits, "-" and ".". `+
+				`Write one name, or a glob such as "shop-*"; it is not a regular expression or a list.`, r.pattern()))
 	}
 	check := func(attribute string, selector metav1.LabelSelector) {
 		if _, err := metav1.LabelSelectorAsSelector(&selector); err != nil {
-			faults = append(faults, at.with(attribute, codes.SelectorInvalid, "The updater cannot read this selector, so it would "+
-				"match no Application: %s.", err))
+			faults = append(faults, at.with(attribute, codes.SelectorInvalid,
+				"The updater cannot read this selector, so it would match no Application: %s.", err))
 		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(r.MatchLabels)) {
@@ -196,10 +205,12 @@ func (i Image) validatePlugin(at Fault) []Fault {
 	switch {
 	case i.Plugin == nil:
 	case plugin == nil || plugin.Name+plugin.Spec == "":
-		return []Fault{at.with("plugin", codes.PluginTargetInvalid, "A plugin's variables have no default names. "+
-			"Set image_spec for the whole reference, or image_name for the repository beside image_tag.")}
+		return []Fault{at.with("plugin", codes.PluginTargetInvalid,
+			"A plugin's variables have no default names. "+
+				"Set image_spec for the whole reference, or image_name for the repository beside image_tag.")}
 	case max(len(plugin.Name), len(plugin.Tag), len(plugin.Spec)) > maxVariable:
-		return []Fault{at.with("plugin", codes.PluginTargetInvalid, "The name of a variable has at most %d characters. Shorten it.", maxVariable)}
+		return []Fault{at.with("plugin", codes.PluginTargetInvalid,
+			"The name of a variable has at most %d characters. Shorten it.", maxVariable)}
 	}
 	return nil
 }
@@ -211,22 +222,25 @@ func (v *Verification) validate(at Fault, above ...*Verification) []Fault {
 	}
 	resolved := *v
 	for _, level := range above {
-		resolved = Verification{cmp.Or(resolved.Enabled, updater.Deref(level).Enabled), cmp.Or(resolved.CosignKey, updater.Deref(level).CosignKey)}
+		resolved.Enabled = cmp.Or(resolved.Enabled, updater.Deref(level).Enabled)
+		resolved.CosignKey = cmp.Or(resolved.CosignKey, updater.Deref(level).CosignKey)
 	}
 	key := v.written().CosignKey
 	switch {
 	case resolved.CosignKey == nil && (resolved.Enabled == nil || *resolved.Enabled):
-		return []Fault{at.with("verification", codes.VerificationInvalid, "There is no key to verify signatures with. "+
-			"Add a cosign_key block here or on a level above, or set enabled = false.")}
+		return []Fault{at.with("verification", codes.VerificationInvalid,
+			"There is no key to verify signatures with. "+
+				"Add a cosign_key block here or on a level above, or set enabled = false.")}
 	case key == nil:
 	case !unknown.In(key.SecretName) && object.CheckName(key.SecretName) != nil:
-		return []Fault{at.with("verification.cosign_key.secret_name", codes.VerificationInvalid, "%q cannot be the name of a "+
-			"Secret, so the updater would skip the image. Write the name alone; the Secret must be in the namespace of the "+
-			"ImageUpdater.", key.SecretName)}
+		return []Fault{at.with("verification.cosign_key.secret_name", codes.VerificationInvalid,
+			"%q cannot be the name of a Secret, so the updater would skip the image. "+
+				"Write the name alone; the Secret must be in the namespace of the ImageUpdater.", key.SecretName)}
 	case !unknown.In(key.Key) && len(validation.IsConfigMapKey(key.Key)) > 0:
-		return []Fault{at.with("verification.cosign_key.key", codes.VerificationInvalid, "This cannot be a key of a Secret, "+
-			"so the updater would skip the image. Write the name under which the Secret holds the public key, "+
-			`such as "cosign.pub", and not the key itself.`)}
+		return []Fault{at.with("verification.cosign_key.key", codes.VerificationInvalid,
+			"This cannot be a key of a Secret, so the updater would skip the image. "+
+				"Write the name under which the Secret holds the public key, "+
+				`such as "cosign.pub", and not the key itself.`)}
 	}
 	return nil
 }
@@ -241,12 +255,13 @@ func (u Updater) EmptyLists() []Fault {
 	spec.walk(func(n node) {
 		for _, f := range fields {
 			own, isList := f.get(n.Object).([]any)
-			if above, _ := n.parentValue(f).([]any); isList && len(own) == 0 && len(above) > 0 {
+			above, _ := n.parentValue(f).([]any)
+			if isList && len(own) == 0 && len(above) > 0 {
 				name := f.attributes[0]
-				faults = append(faults, u.place(n, name).with(name, codes.EmptyListDropped, "The updater removes an empty list when it "+
-					"adds its finalizer, so the inherited %s = %s would still apply here. Set %[1]s only on the references or images "+
-					"that need it.",
-					name, toJSON(above)))
+				faults = append(faults, u.place(n, name).with(name, codes.EmptyListDropped,
+					"The updater removes an empty list when it adds its finalizer, "+
+						"so the inherited %s = %s would still apply here. "+
+						"Set %[1]s only on the references or images that need it.", name, toJSON(above)))
 			}
 		}
 	})
