@@ -55,7 +55,8 @@ func (r *applicationResource) Create(ctx context.Context, req resource.CreateReq
 	}
 	// An error from here on would taint the Application, and the next apply would replace it while it runs.
 	if err := verifyAndWait(ctx, write, req.Plan.Raw, "create"); err != nil {
-		resp.Diagnostics.AddWarning(fmt.Sprintf("Application %s was created, but is not ready", want.Ref), prose.Sentence(err))
+		summary := fmt.Sprintf("Application %s was created, but is not ready", want.Ref)
+		resp.Diagnostics.AddWarning(summary, prose.Sentence(err))
 	}
 	resp.State.Raw = state
 	setIdentity(resp.Identity, want.Ref)
@@ -95,7 +96,8 @@ func (r *applicationResource) Update(ctx context.Context, req resource.UpdateReq
 		return
 	}
 	if err := verifyAndWait(ctx, write, req.Plan.Raw, "update"); err != nil {
-		resp.Diagnostics.AddError(fmt.Sprintf("Application %s was updated, but is not ready", prior.Ref), prose.Sentence(err))
+		summary := fmt.Sprintf("Application %s was updated, but is not ready", prior.Ref)
+		resp.Diagnostics.AddError(summary, prose.Sentence(err))
 	}
 	resp.State.Raw = req.Plan.Raw
 	if !req.Plan.Raw.IsFullyKnown() {

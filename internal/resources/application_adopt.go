@@ -47,8 +47,8 @@ func adoptionWarnings(live object.Object, moved *movedFrom, cascades bool) (diag
 	ref := live.Ref()
 	if owner := describeOwner(live); owner != "" {
 		diags.AddWarning(fmt.Sprintf("Application %s has another owner", ref),
-			owner+", which will revert the changes made here, and the updater's too. "+
-				"Remove the Application from that owner first, or leave it there and track its images with argoimage_updater.")
+			owner+", which will revert the changes made here, and the updater's too. Remove the Application from that "+
+				"owner first, or leave it there and track its images with argoimage_updater.")
 	}
 	switch {
 	case moved == nil:

@@ -21,11 +21,14 @@ func (r *applicationResource) ListResourceConfigSchema(
 	_ context.Context, _ list.ListResourceSchemaRequest, resp *list.ListResourceSchemaResponse,
 ) {
 	resp.Schema = schema.Schema{
-		MarkdownDescription: "Lists Applications for `terraform query`, which can write their configuration and import blocks.",
+		MarkdownDescription: "Lists Applications for `terraform query`, " +
+			"which can write their configuration and import blocks.",
 		Attributes: map[string]schema.Attribute{
-			"namespace":    schema.StringAttribute{Optional: true, MarkdownDescription: filterNamespaceDoc},
-			"project":      schema.StringAttribute{Optional: true, MarkdownDescription: filterProjectDoc},
-			"match_labels": schema.MapAttribute{Optional: true, ElementType: types.StringType, MarkdownDescription: filterLabelsDoc},
+			"namespace": schema.StringAttribute{Optional: true, MarkdownDescription: filterNamespaceDoc},
+			"project":   schema.StringAttribute{Optional: true, MarkdownDescription: filterProjectDoc},
+			"match_labels": schema.MapAttribute{
+				Optional: true, ElementType: types.StringType, MarkdownDescription: filterLabelsDoc,
+			},
 		},
 	}
 }

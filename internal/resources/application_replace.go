@@ -46,8 +46,9 @@ func renameWarnings(owner application.Owner, want session.DeclaredApplication, p
 	var diags diag.Diagnostics
 	if idOf(plan) == "" && len(owner.PriorOverrides) > 0 {
 		diags.AddWarning("An Application whose new name is not known yet may lose its running tag",
-			"Its replacement starts with the updater's entries only if no other renamed Application has the same sources and "+
-				"destination, and those do not change. Otherwise set pin, or declare these as starting values:\n"+
+			"Its replacement starts with the updater's entries only if no other renamed Application has the same "+
+				"sources and destination, and those do not change. "+
+				"Otherwise set pin, or declare these as starting values:\n"+
 				owner.PriorOverrides.List())
 	} else if sourcesKnown(plan) {
 		_, lost, _ := owner.PlanOverrides(want.Declaration)

@@ -16,42 +16,49 @@ import (
 const applicationDoc = "An Argo CD Application, wired to Argo CD Image Updater. What the updater writes into it " +
 	"never shows as drift and is never reverted."
 
+const unmanagedDoc = "The names of Helm parameters, " +
+	"Kustomize images and plugin variables that belong to another writer, such as a pipeline. "
+
 var (
 	applicationMetadata = metadataFields("Application").With(
 		tfschema.StringSet("finalizers", "Finalizers to set. Those that others add are kept. "+
 			"With `resources-finalizer.argocd.argoproj.io`, destroying the Application also deletes its "+
 			"workloads. Without it they keep running."))
 
-	annotationWiring = rendering(asAnnotation).settings("").With(
-		tfschema.Blocks("image", "image", "An image to keep up to date. Without any, "+
-			"no annotation is written.", rendering(asAnnotation).image()...),
-		tfschema.Block("write_back", "Where the updater records a new tag.", rendering(asAnnotation).writeBack()...))
+	annotationWiring = inAnnotations.settings("").With(
+		tfschema.Blocks("image", "image",
+			"An image to keep up to date. Without an `image` block, no annotation is written.", inAnnotations.image()...),
+		tfschema.Block("write_back", "Where the updater records a new tag.", inAnnotations.writeBack()...))
 
-	imageUpdaterField = tfschema.Fields{tfschema.Block("image_updater", "Image Updater's settings, written as annotations under `"+updater.Prefix+
-		"`. Settings outside an `image` block apply to every image. Updater 1.1 and later reads them only if "+
-		"an `argoimage_updater` with `use_annotations` selects the Application.",
+	imageUpdaterField = tfschema.Fields{tfschema.Block("image_updater",
+		"Image Updater's settings. They are written as annotations that start with `"+updater.Prefix+"`. "+
+			"Settings outside an `image` block apply to every image. Updater 1.1 and later reads the annotations only if "+
+			"an `argoimage_updater` with `use_annotations` selects the Application.",
 		annotationWiring...)}
 
 	// applicationOptions steer the provider, and are not written to the cluster.
 	applicationOptions = tfschema.Fields{
-		tfschema.StringSet("unmanaged_overrides", "Names of Helm parameters, Kustomize images and plugin variables that another writer, "+
-			"such as a pipeline, owns. The provider keeps them, as it keeps the updater's."),
+		tfschema.StringSet("unmanaged_overrides", unmanagedDoc+"The provider keeps them, "+
+			"as it keeps those that the updater writes."),
 		tfschema.Bool("prune_overrides", "Remove the entries of `updater_overrides` that the updater no longer writes. "+
 			"The image then goes back to the tag in git."),
-		tfschema.Bool("wait", "After a write, wait until the Application is Synced and Healthy, and its Pods run any new `pin`. "+
-			"A timeout fails an update. On a create it only warns, because after an error the next apply "+
-			"would replace the Application."),
+		tfschema.Bool("wait", "After a create or an update, wait until the Application is Synced and Healthy, "+
+			"and its Pods run any new `pin`. A timeout fails an update. "+
+			"On a create it is only a warning, because after an error the next apply would replace the Application."),
 		ignoreChecksField("Application"),
 		timeoutsBlock("create", "update", "delete"),
 	}
 
 	overridesField = tfschema.Fields{tfschema.Blocks("updater_overrides", "updater_overrides",
-		"The Helm parameters, Kustomize images and plugin variables that the updater has written into the spec, sorted. "+
-			"One that it writes during an apply shows at the next refresh.",
-		tfschema.Int("source", "The position of the `source` block, from 0. A hydrator's dry source comes last.").ReadOnly(),
+		"The Helm parameters, Kustomize images and plugin variables that the updater has written into the spec. "+
+			"They are sorted by source, kind and name. "+
+			"An entry that the updater writes during an apply shows at the next refresh.",
+		tfschema.Int("source",
+			"The position of the `source` block, from 0. A hydrator's `dry_source` comes last.").ReadOnly(),
 		tfschema.String("kind", "`helm`, `kustomize` or `plugin`.").ReadOnly(),
-		tfschema.String("name", "The parameter, the variable, or the image's name in the manifests.").ReadOnly(),
-		tfschema.String("value", "The value, or for Kustomize the image with its tag. Empty if the name suggests a secret.").ReadOnly().KeepEmpty(),
+		tfschema.String("name", "The name of the parameter or variable, or of the image in the manifests.").ReadOnly(),
+		tfschema.String("value", "The value, or for Kustomize the image with its tag. "+
+			"It is empty if it may be a secret.").ReadOnly().KeepEmpty(),
 	).ReadOnly()}
 
 	applicationFields = slices.Concat(applicationMetadata, specFields, imageUpdaterField, applicationOptions, overridesField)

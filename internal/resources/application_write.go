@@ -26,7 +26,8 @@ func reportWrite(ctx context.Context, write *session.ApplicationWrite, private p
 		if updater.PinDigest(pin.Tag) != "" {
 			summary, deployer = "is not deployed yet", "the first apply after Argo CD has rendered it"
 		}
-		diags.AddAttributeWarning(imageUpdaterPath, fmt.Sprintf("The pin of %s in %s %s", pin.Image.Alias, write.Want.Ref, summary),
+		diags.AddAttributeWarning(imageUpdaterPath,
+			fmt.Sprintf("The pin of %s in %s %s", pin.Image.Alias, write.Want.Ref, summary),
 			fmt.Sprintf("The Application does not show whether it uses Helm or Kustomize, so %s is deployed by %s. "+
 				"To deploy a pin at once, give the source a helm {} or kustomize {} block.", pin.Tag, deployer))
 	}

@@ -71,7 +71,8 @@ func findingAttributes() map[string]schema.Attribute {
 		"code":     outputString("The stable code, as listed in the guide to the checks."),
 		"severity": outputString("`error` if updates certainly fail or go wrong, and otherwise `warning`."),
 		"message":  outputString("What is wrong, and how to fix it."),
-		"docs":     outputString("Where this provider's docs explain the code, such as `guides/checks.md#downgrade`."),
+		"docs": outputString("The page of this provider's docs that explains the code, " +
+			"such as `guides/checks.md#downgrade`."),
 	}
 }
 

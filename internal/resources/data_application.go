@@ -45,20 +45,21 @@ type conditionModel struct {
 
 func (d *applicationData) Schema(_ context.Context, _ datasource.SchemaRequest, resp *datasource.SchemaResponse) {
 	resp.Schema = schema.Schema{
-		MarkdownDescription: "How far each image of an Application has come, from the registry to the Pods, and what holds it up. " +
-			"With `wait_for` it is a gate for a pipeline or a promotion. " +
-			"It reads any Application, whoever manages it, and whether annotations or an `ImageUpdater` " +
-			"declare its images. " + readsRemotesDoc,
+		MarkdownDescription: "Reports how far each image of an Application has come on its way from the registry to " +
+			"the Pods, and what holds it up. With `wait_for` it is a gate for a pipeline or a promotion. " +
+			"It reads any Application, whoever manages it, " +
+			"and whether annotations or an `ImageUpdater` declare its images. " + readsRemotesDoc,
 		Attributes: withAuditAttributes(map[string]schema.Attribute{
 			"name": schema.StringAttribute{
 				Required: true, MarkdownDescription: "The Application's name, or its id, `namespace/name`.",
 			},
 			"namespace": schema.StringAttribute{
-				Optional: true, Computed: true, MarkdownDescription: "Its namespace. Default: the provider's.",
+				Optional: true, Computed: true,
+				MarkdownDescription: "The Application's namespace. Default: the provider's `namespace`.",
 			},
 			"ignore_checks": ignoreChecksAttribute(),
 			"conditions": outputObjects("The errors and warnings that Argo CD reports.", map[string]schema.Attribute{
-				"type":    outputString("Such as `ComparisonError` or `SyncError`."),
+				"type":    outputString("The kind of condition, such as `ComparisonError` or `SyncError`."),
 				"message": outputString("Argo CD's message."),
 			}),
 		}),
@@ -128,12 +129,13 @@ func applicationsIn(run *session.Session, namespace string) (*storage.Store, err
 
 func readFailed(ref object.Ref, err error) diag.Diagnostic {
 	if _, unmet := errors.AsType[*session.GoalError](err); unmet {
-		return diag.NewAttributeErrorDiagnostic(path.Root("wait_for"), fmt.Sprintf("The wait for %s failed", ref), err.Error())
+		summary := fmt.Sprintf("The wait for %s failed", ref)
+		return diag.NewAttributeErrorDiagnostic(path.Root("wait_for"), summary, err.Error())
 	}
 	if errors.Is(err, storage.ErrNotFound) {
 		return diag.NewAttributeErrorDiagnostic(path.Root("name"), "There is no Application "+ref.String(),
-			"Check the name and the namespace, and that the provider reaches the right cluster. If this configuration creates it, "+
-				"add depends_on, so that it is read after that.")
+			"Check the name and the namespace, and that the provider reaches the right cluster. "+
+				"If this configuration creates it, add depends_on, so that it is read after that.")
 	}
 	return applicationType.failed("read", ref, err)
 }

@@ -38,25 +38,28 @@ type imageModel struct {
 // withAuditAttributes adds the attributes of an auditModel to others.
 func withAuditAttributes(attributes map[string]schema.Attribute) map[string]schema.Attribute {
 	const untilSeen = " Null until Argo CD first reports it."
-	attributes["id"] = outputString("`namespace/name`, which is also the id to import it by.")
-	attributes["project"] = outputString("Its Argo CD project.")
-	attributes["sync"] = outputString("`Synced`, `OutOfSync` or `Unknown`." + untilSeen)
-	attributes["health"] = outputString("`Healthy`, `Progressing`, `Degraded`, `Suspended`, `Missing` or `Unknown`." + untilSeen)
-	attributes["findings"] = findingsAttribute("What keeps its images from updating as intended.")
+	attributes["id"] = outputString("The Application's `namespace/name`, which is also its import id.")
+	attributes["project"] = outputString("The Application's Argo CD project.")
+	attributes["sync"] = outputString("The sync status: `Synced`, `OutOfSync` or `Unknown`." + untilSeen)
+	attributes["health"] = outputString("The health status: `Healthy`, `Progressing`, `Degraded`, `Suspended`, " +
+		"`Missing` or `Unknown`." + untilSeen)
+	attributes["findings"] = findingsAttribute("What keeps the Application's images from updating as intended.")
 	attributes["images"] = outputObjects("The tracked images. A tag with a digest is given as `tag@sha256:…`.",
 		map[string]schema.Attribute{
 			"alias": outputString("The image's alias, or null."),
-			"name":  outputString("Its registry and repository."),
-			"stage": outputString("How far the eligible tag has come: `not-written`, `not-synced`, `rolling-out`, `failing` " +
-				"or `live`. It is `unknown` if no tag is eligible, or if something could not be read."),
-			"eligible_tag":  outputString("The tag that the updater would pick now. Null if there is none, or if the registry was not read."),
-			"written_tag":   outputString("The tag in the Application's spec, or null. Git write-back does not write one."),
-			"committed_tag": outputString("The tag in the file that git write-back edits. Null if there is none, or if git was not read."),
-			"running_tag": outputString("The tag that the updater compares with: the first that it finds among the Pods, or null. " +
-				"That tag may be failing, so promote `stable_tag` instead."),
+			"name":  outputString("The image's registry and repository."),
+			"stage": outputString("How far `eligible_tag` has come: `not-written`, `not-synced`, `rolling-out`, " +
+				"`failing` or `live`. It is `unknown` if no tag is eligible, or if something could not be read."),
+			"eligible_tag": outputString("The tag that the updater would pick now. " +
+				"Null if there is none, or if the registry was not read."),
+			"written_tag": outputString("The tag in the Application's spec, or null. Git write-back does not write one."),
+			"committed_tag": outputString("The tag in the file that git write-back edits. " +
+				"Null if there is none, or if git was not read."),
+			"running_tag": outputString("The tag that the updater compares with: the first that it finds among the " +
+				"Pods, or null. That tag may be failing, so promote `stable_tag` instead."),
 			"running_tags": outputStrings("Every tag that the Pods run, sorted."),
-			"stable_tag": outputString("The one tag that runs while the Application is Synced and Healthy. Null if it is not, " +
-				"or if no Pod runs the image."),
+			"stable_tag": outputString("The one tag that runs while the Application is Synced and Healthy. " +
+				"Null if the Application is not both, or if no Pod runs the image."),
 			"stable_since": outputString("When the Application was last synced or became Healthy, whichever is later, " +
 				"in RFC 3339. Null without a `stable_tag`."),
 		})

@@ -35,20 +35,23 @@ type goalModel struct {
 func waitBlocks() map[string]schema.Block {
 	return map[string]schema.Block{
 		"wait_for": schema.ListNestedBlock{
-			MarkdownDescription: "Waits until an image is live. Repeat it for several images. The read fails with the stage " +
-				"and the findings when the time is up, or sooner if waiting cannot help.",
+			MarkdownDescription: "Waits until an image is live. Repeat it for several images. " +
+				"The read fails when the time is up, or sooner if waiting cannot help. " +
+				"The error gives the stage and the findings.",
 			NestedObject: schema.NestedBlockObject{Attributes: map[string]schema.Attribute{
-				"alias": inputString("The image's alias, or its name. It may be left out if the Application tracks one image."),
-				"tag": inputString("The tag to wait for. Under the `digest` strategy it stands for the digest that the registry " +
-					"has now, unless it ends in `@sha256:…`. Default: whichever tag is stable."),
+				"alias": inputString("The image's alias, or its name. " +
+					"It may be left out if the Application tracks one image."),
+				"tag": inputString("The tag to wait for. Under the `digest` strategy it stands for the digest that the " +
+					"registry has now, unless it ends in `@sha256:…`. Default: whichever tag is stable."),
 				"stable_for": inputString("How long the Application must have been Synced and Healthy with that tag, " +
 					"such as `10m`. Time that passed before the read counts too. Default: `0`."),
 			}},
 		},
 		"timeouts": schema.ListNestedBlock{
-			MarkdownDescription: "Limits on waiting. At most one.",
+			MarkdownDescription: "How long the provider waits before it gives up. At most one.",
 			NestedObject: schema.NestedBlockObject{Attributes: map[string]schema.Attribute{
-				"read": inputString("How long `wait_for` waits, such as `20m`. Default: `10m` more than the longest `stable_for`."),
+				"read": inputString("How long `wait_for` waits, such as `20m`. " +
+					"Default: `10m` more than the longest `stable_for`."),
 			}},
 		},
 	}

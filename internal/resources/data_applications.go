@@ -53,20 +53,25 @@ var settleFields = tfschema.Fields{tfschema.String("settle", "").Required().Chec
 
 func (d *applicationsData) Schema(_ context.Context, _ datasource.SchemaRequest, resp *datasource.SchemaResponse) {
 	resp.Schema = schema.Schema{
-		MarkdownDescription: "Applications with their images and findings, whoever manages them: for an audit, " +
-			"or to import many at once. " + readsRemotesDoc,
+		MarkdownDescription: "Lists Applications with their images and findings, whoever manages them. " +
+			"Use it for an audit, or to import many at once. " + readsRemotesDoc,
 		Attributes: map[string]schema.Attribute{
-			"namespace":       inputString(filterNamespaceDoc),
-			"project":         inputString(filterProjectDoc),
-			"match_labels":    schema.MapAttribute{Optional: true, ElementType: types.StringType, MarkdownDescription: filterLabelsDoc},
-			"application_set": inputString("Only the Applications of the ApplicationSet with this name, or this id. Default: all."),
-			"settle": inputString("How long to wait in total for images that are behind, such as `10m`. Those that are " +
-				"still not live get the error `update-stuck`. By default it does not wait, and they get the warning `image-behind`."),
+			"namespace": inputString(filterNamespaceDoc),
+			"project":   inputString(filterProjectDoc),
+			"match_labels": schema.MapAttribute{
+				Optional: true, ElementType: types.StringType, MarkdownDescription: filterLabelsDoc,
+			},
+			"application_set": inputString("List only the Applications of this ApplicationSet, " +
+				"given by name or as `namespace/name`."),
+			"settle": inputString("How long to wait in total for images that are behind, such as `10m`. " +
+				"Those that are still not live get the error `update-stuck`. " +
+				"By default it does not wait, and they get the warning `image-behind`."),
 			"ignore_checks": ignoreChecksAttribute(),
-			"applications": outputObjects("The Applications, sorted by namespace and name.", withAuditAttributes(map[string]schema.Attribute{
-				"name":      outputString("Its name."),
-				"namespace": outputString("Its namespace."),
-			})),
+			"applications": outputObjects("The Applications, sorted by namespace and name.",
+				withAuditAttributes(map[string]schema.Attribute{
+					"name":      outputString("The Application's name."),
+					"namespace": outputString("The Application's namespace."),
+				})),
 			"causes": causesAttribute(),
 		},
 	}
@@ -74,7 +79,7 @@ func (d *applicationsData) Schema(_ context.Context, _ datasource.SchemaRequest,
 
 func causesAttribute() schema.Attribute {
 	attributes := findingAttributes()
-	attributes["applications"] = outputStrings("The ids of the Applications that it affects.")
+	attributes["applications"] = outputStrings("The ids of the Applications that the cause affects.")
 	return outputObjects("The findings of all Applications, with each cause once. Errors come first. "+
 		"If a cause has a different message for each Application, the first one is given.", attributes)
 }

@@ -25,14 +25,14 @@ func (annotationsFunction) Metadata(_ context.Context, _ function.MetadataReques
 
 func (annotationsFunction) Definition(_ context.Context, _ function.DefinitionRequest, resp *function.DefinitionResponse) {
 	resp.Definition = function.Definition{
-		Summary: "Image Updater's annotations from typed settings",
-		MarkdownDescription: "Returns the annotations that an `image_updater` block would write, for ApplicationSet templates and for " +
-			"Applications kept in other providers. It validates as that block does, and refuses an unknown key. " +
-			"For a template, any text may hold `{{ }}`.",
+		Summary: "Render and validate Image Updater's annotations",
+		MarkdownDescription: "Returns the annotations that an `image_updater` block would write, " +
+			"for ApplicationSet templates and for Applications kept in other providers. " +
+			"It validates as that block does, and refuses an unknown key. For a template, any text may hold `{{ }}`.",
 		Parameters: []function.Parameter{function.DynamicParameter{
 			Name: "settings",
-			MarkdownDescription: "An object with the keys of `argoimage_application`'s `image_updater` block. `image` (or `images`) is a list of " +
-				"objects; `write_back`, `helm` and `kustomize` are objects.",
+			MarkdownDescription: "An object with the keys of `argoimage_application`'s `image_updater` block. " +
+				"`image` (or `images`) is a list of objects; `write_back`, `helm` and `kustomize` are objects.",
 		}},
 		Return: function.MapReturn{ElementType: types.StringType},
 	}

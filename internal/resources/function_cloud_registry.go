@@ -37,15 +37,17 @@ func (cloudRegistryFunction) Metadata(_ context.Context, _ function.MetadataRequ
 func (cloudRegistryFunction) Definition(_ context.Context, _ function.DefinitionRequest, resp *function.DefinitionResponse) {
 	resp.Definition = function.Definition{
 		Summary: "Give Image Updater a login to Amazon ECR, Google Artifact Registry or Azure Container Registry",
-		MarkdownDescription: "Recognizes the cloud by the host's name, and returns an object with three attributes:\n\n" +
-			"- `entry` is an element for `registries_conf`, with a `credentials_expire` that is shorter than the token's life.\n" +
+		MarkdownDescription: "Recognises the cloud by the host's name, and returns an object with three attributes:\n\n" +
+			"- `entry` is an element for `registries_conf`, " +
+			"with a `credentials_expire` that is shorter than the token's life.\n" +
 			"- `script` is the login script that the entry names. It uses the identity of the updater's Pod.\n" +
 			"- `script_name` is the script's file name. The entry expects it in `" + cloudregistry.ScriptDirectory +
 			"`, where the updater's Helm chart mounts `authScripts`.",
 		Parameters: []function.Parameter{function.StringParameter{
 			Name: "host",
 			MarkdownDescription: "The registry's host, such as `123456789012.dkr.ecr.eu-west-1.amazonaws.com`, " +
-				"`europe-west1-docker.pkg.dev` or `acme.azurecr.io`. A scheme before it and a repository after it are dropped.",
+				"`europe-west1-docker.pkg.dev` or `acme.azurecr.io`. " +
+				"A scheme before it and a repository after it are dropped.",
 		}},
 		Return: function.ObjectReturn{AttributeTypes: map[string]attr.Type{
 			"entry": types.ObjectType{AttrTypes: map[string]attr.Type{

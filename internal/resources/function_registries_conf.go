@@ -26,12 +26,14 @@ func (registriesConfFunction) Definition(_ context.Context, _ function.Definitio
 	resp.Definition = function.Definition{
 		Summary: "Render and validate Image Updater's registries.conf",
 		MarkdownDescription: "Returns the text of a `registries.conf`, for a ConfigMap that Helm or Argo CD owns. " +
-			"`yamldecode` of it is the `config` value of the updater's Helm chart. It validates as `argoimage_registry` does, " +
-			"and refuses an unknown key. A function cannot see the updater's version: `ca_file` and `ca_data` need 1.3.0.",
+			"`yamldecode` of it is the `config` value of the updater's Helm chart. " +
+			"It validates as `argoimage_registry` does, and refuses an unknown key. " +
+			"A function cannot see the updater's version: `ca_file` and `ca_data` need 1.3.0.",
 		Parameters: []function.Parameter{function.DynamicParameter{
 			Name: "registries",
-			MarkdownDescription: "A list of objects with the arguments of `argoimage_registry`: `name`, `prefix`, `api_url`, `credentials`, " +
-				"`credentials_expire`, `default`, `default_namespace`, `insecure`, `limit`, `ping`, `tag_sort_mode`, `ca_file` and `ca_data`.",
+			MarkdownDescription: "A list of objects with the arguments of `argoimage_registry`: `name`, `prefix`, " +
+				"`api_url`, `credentials`, `credentials_expire`, `default`, `default_namespace`, `insecure`, `limit`, " +
+				"`ping`, `tag_sort_mode`, `ca_file` and `ca_data`.",
 		}},
 		Return: function.StringReturn{},
 	}

@@ -20,7 +20,7 @@ func (setRulesFunction) Metadata(_ context.Context, _ function.MetadataRequest, 
 
 func (setRulesFunction) Definition(_ context.Context, _ function.DefinitionRequest, resp *function.DefinitionResponse) {
 	resp.Definition = function.Definition{
-		Summary: "The rules that stop an ApplicationSet from undoing Image Updater's tags",
+		Summary: "Render the rules that stop an ApplicationSet from undoing Image Updater's tags",
 		MarkdownDescription: "Returns the `jqPathExpressions` for one entry of `ignoreApplicationDifferences`, " +
 			"in a set that another tool manages. They are the rules of `keep_overrides = \"rules\"`. Keep their order. " +
 			"Under git write-back the list is empty.",

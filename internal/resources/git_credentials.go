@@ -30,25 +30,34 @@ var (
 	appKeyArgument = secretArgument{block: appBlock, name: "private_key", check: credentials.CheckAppKey}
 )
 
-var gitFields = secretFields("`secret:<namespace>/<name>`, for the `credentials` of a `write_back` block.",
+var gitFields = secretFields("The value for `credentials` in a `write_back` block: `secret:<namespace>/<name>`.",
 	tfschema.String("username", "The account's name, for an HTTPS URL. With a token most servers take any name.").
 		Check(credentials.CheckUsername).Same(sameAfter(strings.TrimSpace)),
 	tfschema.Block(appBlock, "Log in as a GitHub App, for an HTTPS URL.", tfschema.Fields{
 		tfschema.Int("app_id", "The App's numeric id, not its client id. Becomes `githubAppID`.").Required(),
-		tfschema.Int("installation_id", "The number at the end of the URL of the App's installation. Becomes `githubAppInstallationID`.").Required(),
-		tfschema.String("enterprise_base_url", "The API of a GitHub Enterprise Server, such as `https://github.example.com/api/v3`. "+
-			"Before 1.2 the updater reads it only through `repocreds`. Becomes `githubAppEnterpriseBaseUrl`.").Check(credentials.CheckEnterpriseURL),
+		tfschema.Int("installation_id",
+			"The number at the end of the URL of the App's installation. Becomes `githubAppInstallationID`.").
+			Required(),
+		tfschema.String("enterprise_base_url",
+			"The API of a GitHub Enterprise Server, such as `https://github.example.com/api/v3`. "+
+				"Before version 1.2 the updater reads it only through `repocreds`. Becomes `githubAppEnterpriseBaseUrl`.").
+			Check(credentials.CheckEnterpriseURL),
 	}.With(appKeyArgument.fields("The App's private key, in PEM form. Becomes `githubAppPrivateKey`.")...)...),
-	tfschema.Block(repositoryBlock, "Let Argo CD clone with this Secret too. `credentials = \"repocreds\"` then uses it. "+
-		"It must then be in Argo CD's namespace. Sets the label `"+credentials.SecretTypeLabel+"`.",
-		tfschema.String("url", "The repository's URL, or with `match_prefix` the start of several.").Required().Same(sameAfter(strings.TrimSpace)),
-		tfschema.Bool("match_prefix", "Make a credential template (`repo-creds`), for every repository whose URL starts with `url`."),
-		tfschema.String("project", "The only Argo CD project that may use the repository. Not with `match_prefix`. Default: all."),
-		tfschema.Bool("insecure", "Verify neither the server's certificate nor its SSH host key. Not with `match_prefix`."),
+	tfschema.Block(repositoryBlock,
+		"Let Argo CD clone with this Secret too. `credentials = \"repocreds\"` then uses it. "+
+			"The Secret must then be in Argo CD's namespace. Sets the label `"+credentials.SecretTypeLabel+"`.",
+		tfschema.String("url", "The repository's URL, or with `match_prefix` the start of the URLs of several repositories.").
+			Required().Same(sameAfter(strings.TrimSpace)),
+		tfschema.Bool("match_prefix",
+			"Make a credential template (`repo-creds`), for every repository whose URL starts with `url`."),
+		tfschema.String("project", "The only Argo CD project that may use the repository. "+
+			"It cannot be combined with `match_prefix`. Default: every project."),
+		tfschema.Bool("insecure",
+			"Verify neither the server's certificate nor its SSH host key. It cannot be combined with `match_prefix`."),
 	),
 ).With(passwordArgument.fields("The password or token of `username`.")...).
-	With(sshKeyArgument.fields("A private key without a passphrase, for an SSH URL. Its line ends are corrected. " +
-		"Becomes `sshPrivateKey`.")...)
+	With(sshKeyArgument.fields("A private key without a passphrase, for an SSH URL. " +
+		"The provider corrects its line endings. Becomes `sshPrivateKey`.")...)
 
 var gitType = &resourceType{
 	typeName: "argoimage_git_credentials", noun: "Secret", fields: gitFields, kind: kube.Secrets,
@@ -124,7 +133,9 @@ func (a gitArguments) git() credentials.Git {
 		g.App.ID, g.App.InstallationID, g.App.EnterpriseBaseURL = app.ID, app.InstallationID, app.EnterpriseBaseURL
 	}
 	if r := a.Repository; r != nil {
-		g.Repository = &credentials.Repository{URL: r.URL, Project: r.Project, MatchPrefix: r.MatchPrefix, Insecure: r.Insecure}
+		g.Repository = &credentials.Repository{
+			URL: r.URL, Project: r.Project, MatchPrefix: r.MatchPrefix, Insecure: r.Insecure,
+		}
 	}
 	return g
 }
@@ -219,7 +230,8 @@ func (gitArguments) discover(secret object.Object) (gitArguments, error) {
 	method, found := credentials.DiscoverGit(secret)
 	g, _ := credentials.ReadGit(secret, method)
 	if !found || method == credentials.ByPassword && g.Username == "" {
-		return gitArguments{}, errors.New("it holds no git credentials: neither username and password, nor sshPrivateKey, nor githubAppID")
+		return gitArguments{}, errors.New("it holds no git credentials: neither username and password, " +
+			"nor sshPrivateKey, nor githubAppID")
 	}
 	a := gitArguments{Username: g.Username}
 	if method == credentials.ByApp {

@@ -40,8 +40,9 @@ var knownHostType = &resourceType{
 var knownHostFields = tfschema.Fields{
 	tfschema.String("host", "The SSH server, as `git.example.com`, or as `git.example.com:2222` or `[git.example.com]:2222` "+
 		"if its port is not 22. Changing it replaces the resource.").Required().Same(sameAfter(cleanHost)),
-	tfschema.Strings("keys", "The server's public keys, each as `ssh-ed25519 AAAA…`. An element may also be the whole "+
-		"output of `ssh-keyscan` for this host. Order, comments and line ends do not matter.").Required(),
+	tfschema.Strings("keys", "The server's public keys, each as `ssh-ed25519 AAAA…`. "+
+		"An element may also be the whole output of `ssh-keyscan` for this host. "+
+		"Order, comments and line endings do not matter.").Required(),
 	tfschema.String("namespace", "Argo CD's namespace. Default: the provider's `namespace` when the resource is created.").
 		Check(object.CheckNamespace),
 	tfschema.String("id", "The host as the known hosts file spells it, such as `[git.example.com]:2222`.").ReadOnly(),

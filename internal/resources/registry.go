@@ -38,13 +38,15 @@ var registryType = &resourceType{
 }
 
 var registryFields = entryFields.With(
-	tfschema.String("id", "The prefix, or the name if there is none.").ReadOnly(),
+	tfschema.String("id", "The entry's `prefix`, or its `name` if it has no prefix.").ReadOnly(),
 	tfschema.String("namespace", "The ConfigMap's namespace. Default: "+
 		"the provider's `updater_namespace` when the resource is created.").
 		Check(object.CheckNamespace),
-	tfschema.String("config_map", "The ConfigMap that holds `registries.conf`; it is created if missing, and never deleted. "+
-		"Default: the one that the updater's Deployment mounts, else `"+updater.DefaultConfigMap+"`.").Check(object.CheckName),
-	tfschema.BoolDefault("restart_updater", "Restart the updater's Deployment when the file changes, since it reads the file only at start.", true),
+	tfschema.String("config_map",
+		"The ConfigMap that holds `registries.conf`. It is created if it is missing, and never deleted. Default: "+
+			"the one that the updater's Deployment mounts, else `"+updater.DefaultConfigMap+"`.").Check(object.CheckName),
+	tfschema.BoolDefault("restart_updater", "Restart the updater's Deployment when the file changes, "+
+		"since the updater reads the file only when it starts.", true),
 	ignoreChecksField("entry"),
 )
 
@@ -259,7 +261,8 @@ func (r *registryResource) ImportState(ctx context.Context, req resource.ImportS
 	}
 	live, err := r.session.ReadRegistryEntry(ctx, configMap, id)
 	if errors.Is(err, storage.ErrNotFound) {
-		err = fmt.Errorf(`the ConfigMap %s has no such entry in %s. The id is an entry's prefix, or its name if it has none, `+
+		err = fmt.Errorf(`the ConfigMap %s has no such entry in %s. `+
+			`The id is an entry's prefix, or its name if it has none, `+
 			`with "@<namespace>/<name>" after it for another ConfigMap`, configMap, registriesconf.FileName)
 	}
 	if err != nil {

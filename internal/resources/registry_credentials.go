@@ -17,16 +17,19 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
-var pullFields = secretFields("`pullsecret:<namespace>/<name>`, for an image's `pull_secret` or an `argoimage_registry`'s `credentials`.",
-	tfschema.String("registry", "The registry as image names spell it, such as `ghcr.io` or `harbor.example.com:8443`. A scheme, a trailing slash and "+
-		"capitals are dropped. `docker.io` gives the entries that the updater and the kubelet each look for.").
+var pullFields = secretFields("The value for `pull_secret` in an `image` block, "+
+	"or for `credentials` in an `argoimage_registry`: `pullsecret:<namespace>/<name>`.",
+	tfschema.String("registry", "The registry as image names spell it, such as `ghcr.io` or `harbor.example.com:8443`. "+
+		"A scheme and a trailing slash are dropped, and capitals become lower case. "+
+		"For `docker.io`, the Secret gets the entries that the updater and the kubelet each look for.").
 		Required().Check(registriesconf.CheckPrefix).Same(sameAfter(credentials.Host)),
-	tfschema.String("api_url", "The `api_url` of the registry's entry in `registries.conf`, if that names another host or a path. "+
-		"The updater looks up the login by this URL, so the Secret gets an "+
+	tfschema.String("api_url", "The `api_url` of the registry's entry in `registries.conf`, "+
+		"if that names another host or a path. The updater looks up the login by this URL, so the Secret gets an "+
 		"entry for it too.").Check(registriesconf.CheckURL).Same(sameAfter(registriesconf.CleanURL)),
-	tfschema.String("username", "The account's name.").Required().Check(credentials.CheckUsername).Same(sameAfter(strings.TrimSpace)),
-	tfschema.Bool("create_namespace", "Create the namespace if it is missing, for example before an Application's first sync. "+
-		"Destroy does not delete it."),
+	tfschema.String("username", "The account's name.").
+		Required().Check(credentials.CheckUsername).Same(sameAfter(strings.TrimSpace)),
+	tfschema.Bool("create_namespace", "Create the namespace if it is missing, "+
+		"for example before an Application's first sync. Destroying the resource does not delete the namespace."),
 ).With(passwordArgument.fields("The password or token.")...)
 
 var pullType = &resourceType{

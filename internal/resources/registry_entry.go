@@ -15,16 +15,18 @@ import (
 
 // entryFields are the keys of an entry of registries.conf, for argoimage_registry and the function registries_conf.
 var entryFields = tfschema.Fields{
-	tfschema.String("name", "A name for the updater's logs. Any text.").Required().Check(checkEntryName),
-	tfschema.String("prefix", "The start of the image names that the entry serves: a host, or from updater 0.17 a host and a path. "+
-		"A scheme and capitals are dropped. Only one entry may have none. Changing it replaces the entry.").Check(registriesconf.CheckPrefix),
-	tfschema.String("api_url", "The address of the registry's API. `https://` is added if there is no scheme, and a final `/v2` is dropped.").
+	tfschema.String("name", "A name for the entry, which the updater uses in its logs.").Required().Check(checkEntryName),
+	tfschema.String("prefix", "The start of the image names that the entry serves: a host, "+
+		"or from updater 0.17 a host and a path. A scheme is dropped, and the host becomes lower case. "+
+		"Only one entry may have no prefix. Changing it replaces the entry.").
+		Check(registriesconf.CheckPrefix),
+	tfschema.String("api_url",
+		"The address of the registry's API. `https://` is added if there is no scheme, and a final `/v2` is dropped.").
 		Required().Check(registriesconf.CheckURL).
 		Same(func(config, prior string) bool {
 			return registriesconf.CleanURL(config) == strings.TrimSuffix(prior, "/")
 		}),
-	tfschema.String("credentials", "Where the updater finds the login: the `reference` of an `argoimage_registry_credentials`, "+
-		"`pullsecret:<namespace>/<name>`, `secret:<namespace>/<name>#<key>`, `env:<VARIABLE>` or `ext:<path of a script in its Pod>`. Default: anonymous.").
+	tfschema.String("credentials", "Where the updater finds the login: "+loginSourcesDoc+". Default: no login.").
 		Check(func(text string) error {
 			_, err := updater.ParseCredential(strings.TrimSpace(text))
 			return err
@@ -38,12 +40,14 @@ var entryFields = tfschema.Fields{
 		"Becomes `defaultns`."),
 	tfschema.Bool("insecure", "Do not verify the registry's certificate. For plain HTTP, use `http://` in `api_url`."),
 	tfschema.Int("limit", "The maximum number of requests per second. Default: unlimited.").OmitZero(),
-	tfschema.OptionalBool("ping", "Has no effect on any updater. Default: as the file has it."),
-	tfschema.String("tag_sort_mode", "`none`, `latest-first` or `latest-last`. "+
-		"The last two assume that the tag list is sorted by age, "+
-		"and break the `digest` strategy. Becomes `tagsortmode`.").Default(registriesconf.SortNone).Check(checkSortMode),
-	tfschema.String("ca_file", "The path, in the updater's Pod, of the PEM certificates to trust. Needs updater 1.3.0, which does not start if the file is missing."),
-	tfschema.String("ca_data", "The PEM certificates to trust. Needs updater 1.3.0.").Check(registriesconf.CheckCertificates).Same(sameAfter(strings.TrimSpace)),
+	tfschema.OptionalBool("ping", "Has no effect on any updater. Default: the value that the file already has."),
+	tfschema.String("tag_sort_mode", "The order of the registry's tag list: `none`, `latest-first` or `latest-last`. "+
+		"The last two assume that the tag list is sorted by age, and break the `digest` strategy. "+
+		"Becomes `tagsortmode`.").Default(registriesconf.SortNone).Check(checkSortMode),
+	tfschema.String("ca_file", "The path, in the updater's Pod, of the PEM certificates to trust. "+
+		"Needs updater 1.3.0, which does not start if the file is missing."),
+	tfschema.String("ca_data", "The PEM certificates to trust. Needs updater 1.3.0.").
+		Check(registriesconf.CheckCertificates).Same(sameAfter(strings.TrimSpace)),
 }
 
 func checkEntryName(name string) error {
@@ -55,7 +59,8 @@ func checkEntryName(name string) error {
 
 func checkSortMode(mode string) error {
 	if !slices.Contains(registriesconf.SortModes, strings.ToLower(strings.TrimSpace(mode))) {
-		return fmt.Errorf("the updater does not start with the tag sort mode %q. Write one of %q", mode, registriesconf.SortModes)
+		return fmt.Errorf("the updater does not start with the tag sort mode %q. Write one of %q",
+			mode, registriesconf.SortModes)
 	}
 	return nil
 }

@@ -46,7 +46,8 @@ type secretContent[A any] interface {
 	secret() secretValue
 	// account identifies the account that the secret belongs to.
 	account() string
-	// write applies the difference from prior, which is nil for a new Secret. An empty value keeps the live password or key.
+	// write applies the difference from prior, which is nil for a new Secret.
+	// An empty value keeps the live password or key.
 	write(secret object.Object, prior *A, value string) error
 	// removeIfShared removes this login from a Secret that holds other logins too, and reports whether it does.
 	removeIfShared(secret object.Object) bool
@@ -75,10 +76,10 @@ func (r *secretResource[A]) optionsOf(v tftypes.Value) secretOptions {
 // secretFields declares what both resources have besides their own fields.
 func secretFields(referenceDoc string, own ...tfschema.Field) tfschema.Fields {
 	return metadataFields("Secret").With(own...).With(
-		tfschema.String("reference", referenceDoc+" Known at plan time.").ReadOnly(),
-		tfschema.OptionalBool("complete", "Whether the Secret holds all that the updater needs. "+
-			"It turns `false` if someone removes a key, and the next apply then writes it again, even "+
-			"if it is write-only.").ReadOnly(),
+		tfschema.String("reference", referenceDoc+" It is known at plan time.").ReadOnly(),
+		tfschema.OptionalBool("complete",
+			"Whether the Secret holds all that the updater needs. It turns `false` if someone removes a key. "+
+				"The next apply then writes that key again, even if its value is write-only.").ReadOnly(),
 	)
 }
 
@@ -178,7 +179,9 @@ func (r *secretResource[A]) Read(ctx context.Context, req resource.ReadRequest, 
 }
 
 // encodeLive returns the JSON that the fields decode into the state of a live Secret.
-func (r *secretResource[A]) encodeLive(live object.Object, meta declaredMetadata, prior A, options secretOptions) object.Object {
+func (r *secretResource[A]) encodeLive(
+	live object.Object, meta declaredMetadata, prior A, options secretOptions,
+) object.Object {
 	content, complete := prior.read(live)
 	options.Complete, options.Reference = complete, r.reference(meta.String())
 	encoded := meta.json()

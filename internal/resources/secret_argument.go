@@ -34,12 +34,14 @@ func (s secretArgument) choices() string { return fmt.Sprintf("%[1]s_wo or %[1]s
 
 func (s secretArgument) fields(doc string) tfschema.Fields {
 	return tfschema.Fields{
-		tfschema.String(s.name, doc+" It is stored in state; prefer `"+s.name+"_wo`. One of the two is required to create the Secret. "+
+		tfschema.String(s.name, doc+" It is stored in state, so prefer `"+s.name+"_wo`. "+
+			"One of the two is required to create the Secret. "+
 			"After that, or after an import, you can leave both out to keep the current value.").KeepEmpty(),
-		tfschema.String(s.name+"_wo", "`"+s.name+"` in write-only form. It is in neither the state nor a plan, "+
-			"and takes ephemeral values. Needs OpenTofu or Terraform 1.11. "+
+		tfschema.String(s.name+"_wo", "The write-only form of `"+s.name+"`. It is stored in neither the state nor a plan, "+
+			"and it accepts ephemeral values. Needs version 1.11 of OpenTofu or Terraform. "+
 			"To send a new value, change `"+s.name+"_wo_version` too.").KeepEmpty(),
-		tfschema.Int(s.name+"_wo_version", "Change this number to send `"+s.name+"_wo` again. It is also sent when the account changes, or the Secret has lost it."),
+		tfschema.Int(s.name+"_wo_version", "Change this number to send `"+s.name+"_wo` again. "+
+			"The value is also sent when the account changes, or when the Secret has lost it."),
 	}
 }
 
@@ -51,7 +53,10 @@ func (s secretArgument) protect(resource schema.Schema) {
 	}
 	for _, name := range []string{s.name, s.name + "_wo"} {
 		attributes[name] = schema.StringAttribute{
-			MarkdownDescription: attributes[name].GetMarkdownDescription(), Optional: true, Sensitive: true, WriteOnly: name != s.name,
+			MarkdownDescription: attributes[name].GetMarkdownDescription(),
+			Optional:            true,
+			Sensitive:           true,
+			WriteOnly:           name != s.name,
 		}
 	}
 }
@@ -111,7 +116,8 @@ func (s secretValue) validate() diag.Diagnostics {
 		}
 	}
 	if given > 1 {
-		diags.AddError(fmt.Sprintf("Both %[1]s and %[1]s_wo are set", s), fmt.Sprintf("Keep one: %s_wo stays out of the state.", s))
+		diags.AddError(fmt.Sprintf("Both %[1]s and %[1]s_wo are set", s),
+			fmt.Sprintf("Keep one: %s_wo stays out of the state.", s))
 	}
 	return diags
 }

@@ -82,7 +82,8 @@ func (r *setResource) Create(ctx context.Context, req resource.CreateRequest, re
 	}
 	// An error from here on would taint the set, and the next apply would delete its Applications.
 	if err := verifyAndWait(ctx, write, req.Plan.Raw, "create"); err != nil {
-		resp.Diagnostics.AddWarning(fmt.Sprintf("ApplicationSet %s was created, but is not ready", ref), prose.Sentence(err))
+		summary := fmt.Sprintf("ApplicationSet %s was created, but is not ready", ref)
+		resp.Diagnostics.AddWarning(summary, prose.Sentence(err))
 	}
 	resp.State.Raw = req.Plan.Raw
 	setIdentity(resp.Identity, ref)
@@ -97,7 +98,8 @@ func (r *setResource) Update(ctx context.Context, req resource.UpdateRequest, re
 		return
 	}
 	if err := verifyAndWait(ctx, write, req.Plan.Raw, "update"); err != nil {
-		resp.Diagnostics.AddError(fmt.Sprintf("ApplicationSet %s was updated, but is not ready", prior.Ref), prose.Sentence(err))
+		summary := fmt.Sprintf("ApplicationSet %s was updated, but is not ready", prior.Ref)
+		resp.Diagnostics.AddError(summary, prose.Sentence(err))
 	}
 	resp.State.Raw = req.Plan.Raw
 	resp.Diagnostics.Append(diagnosticsOf(write.Check(ctx), setLocator(write.Want))...)

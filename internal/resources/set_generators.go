@@ -16,8 +16,8 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/unknown"
 )
 
-// The CRD repeats the whole template in every generator, which typed would be thousands of fields. So a generator's
-// own template, and the rarer generators, are JSON.
+// The CRD repeats the whole template in every generator. As blocks that would be thousands of fields, so a generator's
+// own template is JSON, and so are the rarer generators.
 var (
 	generatorTemplate = tf.Document("template", "Overrides of the set's template, as JSON in the shape of the CRD: "+
 		"`jsonencode({ spec = { project = \"prod\" } })`. Argo CD ignores it inside a `matrix` or a `merge`.")
@@ -32,7 +32,7 @@ var (
 			generatorTemplate,
 		),
 		tf.Block("clusters", "One Application for each cluster that Argo CD knows.",
-			selectorBlock("Only the clusters whose Secrets have these labels."),
+			selectorBlock("Use only the clusters whose Secrets have these labels."),
 			tf.Bool("flatList", "Generate one Application, with all the clusters in the parameter `clusters`."),
 			generatorValues, generatorTemplate,
 		),
@@ -41,29 +41,33 @@ var (
 			tf.String("revision", "The branch, tag or commit. Default: `HEAD`."),
 			tf.Blocks("directory", "directories", "Directories to generate from.", gitPathFields...),
 			tf.Blocks("file", "files", "JSON or YAML files that hold parameters.", gitPathFields...),
-			tf.String("pathParamPrefix", "A prefix for the parameters about the path, to tell two git generators apart."),
-			tf.Int("requeueAfterSeconds", "How often to look at the repository. Argo CD's default is 180."),
+			tf.String("pathParamPrefix",
+				"A prefix for the names of the `path` parameters, to tell two git generators apart."),
+			tf.Int("requeueAfterSeconds", "How often to look at the repository, in seconds. Argo CD's default is 180."),
 			generatorValues, generatorTemplate,
 		),
-		selectorBlock("Only the Applications whose parameters match."),
+		selectorBlock("Generate only the Applications whose parameters match."),
 		tf.Document(rawKey, "Any other generator, as JSON in the shape of the CRD: `jsonencode({ pullRequest = { … } })`."),
 	}
 
 	generatorFields = childGeneratorFields.With(
-		tf.Block("matrix", "Each combination of the parameters of two generators.",
-			tf.Blocks("generator", generatorsKey, "Exactly two. Write a nested matrix or merge in `raw`.", childGeneratorFields...),
+		tf.Block("matrix", "One Application for each combination of the parameters of two generators.",
+			tf.Blocks("generator", generatorsKey, "A generator to combine. There must be exactly two. "+
+				"Write a nested matrix or merge in `raw`.", childGeneratorFields...),
 			generatorTemplate,
 		),
-		tf.Block("merge", "The parameters of the first generator, overridden by matching ones of the others.",
-			tf.Strings("mergeKeys", "The parameters that must be equal for a match."),
-			tf.Blocks("generator", generatorsKey, "At least two. Write a nested matrix or merge in `raw`.", childGeneratorFields...),
+		tf.Block("merge", "One Application for each set of parameters of the first generator. "+
+			"Matching sets of the other generators override its values.",
+			tf.Strings("mergeKeys", "The names of the parameters that must be equal for two sets to match."),
+			tf.Blocks("generator", generatorsKey, "A generator to merge. There must be at least two. "+
+				"Write a nested matrix or merge in `raw`.", childGeneratorFields...),
 			generatorTemplate,
 		),
 	)
 
 	gitPathFields = tf.Fields{
 		tf.String("path", "A glob, such as `services/*`.").Required(),
-		tf.Bool("exclude", "Leave out what it matches."),
+		tf.Bool("exclude", "Leave out what `path` matches."),
 	}
 )
 
@@ -77,7 +81,7 @@ var combiningKinds = []string{"matrix", "merge"}
 
 func selectorBlock(doc string) tf.Field {
 	return tf.Block("selector", doc,
-		tf.StringMap("matchLabels", "Values that must be equal."),
+		tf.StringMap("matchLabels", "Labels or parameters that must have exactly these values."),
 		tf.Blocks("match_expression", "matchExpressions", "A condition that must hold.",
 			tf.String("key", "The label or parameter.").Required(),
 			tf.String("operator", "`In`, `NotIn`, `Exists` or `DoesNotExist`.").Required(),
@@ -145,7 +149,8 @@ func declareGenerators(holder, prior object.Object, fields tf.Fields) {
 	holder.SetChildren(generatorsKey, generators)
 }
 
-// declareGenerator puts in raw what was there before, and what no block can hold whole.
+// declareGenerator returns the JSON of a generator block. A key goes into raw if it was there before, or if no block
+// can hold all of it.
 func declareGenerator(live, prior object.Object, fields tf.Fields) object.Object {
 	block := object.Object{}
 	for key, value := range live {
@@ -158,7 +163,8 @@ func declareGenerator(live, prior object.Object, fields tf.Fields) object.Object
 		for _, kind := range combiningKinds {
 			declareGenerators(typed.Child(kind), prior.Child(kind), childGeneratorFields)
 		}
-		if prior.Child(rawKey)[key] == nil && applicationset.SameGenerator(generatorForCRD(fields.Project(typed)), part) {
+		wasRaw := prior.Child(rawKey)[key] != nil
+		if !wasRaw && applicationset.SameGenerator(generatorForCRD(fields.Project(typed)), part) {
 			block[key] = typed[key]
 		} else {
 			block.Ensure(rawKey)[key] = value

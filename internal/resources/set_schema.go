@@ -22,56 +22,62 @@ var (
 
 	// setSpecFields are the fields of an ApplicationSet's spec as of Argo CD 3.5, apart from its template.
 	setSpecFields = tf.Fields{
-		tf.Blocks("generator", generatorsKey, "Gives the parameters for Applications. Write one of `list`, `clusters`, `git`, "+
-			"`matrix`, `merge` and `raw` in it.", generatorFields...),
+		tf.Blocks("generator", generatorsKey,
+			"Supplies the parameters that fill in the template, once for each Application. "+
+				"Give it one of `list`, `clusters`, `git`, `matrix`, `merge` and `raw`.", generatorFields...),
 		tf.Bool("goTemplate", "Read `{{ }}` as Go templates, as in `{{ .service }}`. Otherwise write `{{service}}`."),
-		tf.Strings("goTemplateOptions", "Options for Go templates. With `missingkey=error`, a misspelt parameter is an error."),
+		tf.Strings("goTemplateOptions",
+			"Options for Go templates. With `missingkey=error`, a misspelt parameter is an error."),
 		tf.String("templatePatch", "A template for YAML that is merged into each Application. "+
 			"Use it for fields that are not strings."),
-		tf.Block("syncPolicy", "What the controller may do to the Applications.",
+		tf.Block("syncPolicy", "What Argo CD may do to the Applications.",
 			tf.Bool("preserveResourcesOnDeletion", "Keep the workloads running when an Application is deleted."),
-			tf.String("applicationsSync", "`sync`, `create-only`, `create-update` or `create-delete`. "+
-				"Default: the controller's, usually `sync`."),
+			tf.String("applicationsSync", "Which changes Argo CD makes to the Applications: `sync` for all, "+
+				"`create-only`, `create-update` or `create-delete`. "+
+				"Default: the policy of the ApplicationSet controller, usually `sync`."),
 		),
-		tf.Block("strategy", "The order in which the Applications are synced. The controller needs progressive syncs turned on.",
+		tf.Block("strategy",
+			"The order in which the Applications are synced. Progressive syncs must be turned on in Argo CD.",
 			tf.String("type", "`AllAtOnce` or `RollingSync`."),
 			tf.String("deletionOrder", "`AllAtOnce` or `Reverse`."),
 			tf.Block("rollingSync", "The steps of a `RollingSync`.",
-				tf.Blocks("step", "steps", "The Applications to sync next.",
-					tf.IntOrString("maxUpdate", "How many at a time, as a number or a percentage."),
-					tf.Blocks("match_expression", "matchExpressions", "A condition on their labels.",
-						tf.String("key", "The label."),
+				tf.Blocks("step", "steps", "A group of Applications that are synced together.",
+					tf.IntOrString("maxUpdate", "How many Applications to sync at a time, as a number or a percentage."),
+					tf.Blocks("match_expression", "matchExpressions",
+						"A condition that selects Applications by their labels.",
+						tf.String("key", "The label's key."),
 						tf.String("operator", "`In` or `NotIn`."),
-						tf.Strings("values", "Its values."),
+						tf.Strings("values", "The values to compare with."),
 					),
 				),
 			),
 		),
-		tf.Block("preservedFields", "Metadata that others set on the Applications, and that the controller leaves alone.",
+		tf.Block("preservedFields", "Metadata that others set on the Applications, and that the set leaves alone.",
 			tf.Strings("labels", "The keys of labels."),
 			tf.Strings("annotations", "The keys of annotations."),
 		),
 		tf.Blocks("ignore_application_difference", "ignoreApplicationDifferences",
-			"Fields of the Applications that the controller leaves alone. For the updater's tags, use `keep_overrides` instead.",
-			tf.String("name", "Only in the Application of this name."),
+			"Fields of the Applications that the set leaves alone. For the updater's tags, use `keep_overrides` instead.",
+			tf.String("name", "Limits the rule to the Application of this name."),
 			tf.Strings("jsonPointers", "The fields, as JSON pointers."),
 			tf.Strings("jqPathExpressions", "The fields, as jq paths."),
 		),
-		tf.Bool("applyNestedSelectors", "Apply the selectors of generators two levels down. Argo CD 3 always does."),
+		tf.Bool("applyNestedSelectors",
+			"Apply the selectors of generators inside a nested matrix or merge. Argo CD 3 always does."),
 	}.Under("spec")
 
 	templateMetadata = tf.Fields{
-		tf.String("name", "The name of each Application. It needs a parameter that tells them apart."),
+		tf.String("name", "The name of each Application. Put a parameter in it, so that the names differ."),
 		tf.String("namespace", "Has no effect: Argo CD puts the Applications in the set's namespace."),
 		tf.StringMap("labels", "Labels of each Application."),
 		tf.StringMap("annotations", "Annotations of each Application."),
-		tf.StringSet("finalizers", "Finalizers of each Application. With none, Argo CD adds the one that deletes the workloads, "+
-			"unless `preserve_resources_on_deletion` is set."),
+		tf.StringSet("finalizers", "Finalizers of each Application. With none, "+
+			"Argo CD adds the one that deletes the workloads, unless `preserve_resources_on_deletion` is set."),
 	}
 
 	templateOptions = tf.Fields{
-		tf.StringSet("unmanaged_overrides", "Names of Helm parameters, Kustomize images and plugin variables that another writer, "+
-			"such as a pipeline, owns. They get the same rules as the updater's."),
+		tf.StringSet("unmanaged_overrides", unmanagedDoc+"`keep_overrides` keeps them, "+
+			"as it keeps those that the updater writes."),
 	}
 
 	templateFields = slices.Concat(templateMetadata, specFields, imageUpdaterField, templateOptions)
@@ -83,13 +89,14 @@ var (
 	// setOptions steer the provider, and are not written to the cluster.
 	setOptions = tf.Fields{
 		tf.String("keep_overrides", "How the updater's tags are kept under `argocd` write-back. "+
-			"`rules` has the controller ignore them. `carry` also keeps them when the template changes the list that holds them, "+
-			"and relies on behaviour that Argo CD does not document. "+
-			"`none` writes no rules. If the live set lacks a rule that it needs, a refresh shows `none`.").
+			"`rules` writes rules that make the set ignore them. `carry` also keeps them when the template changes the "+
+			"list that holds them, and relies on behaviour that Argo CD does not document. `none` writes no rules. "+
+			"If the live set lacks a rule that it needs, a refresh shows `none`.").
 			Default(string(applicationset.ModeRules)).Check(checkMode),
-		tf.Bool("wait", "After a write, wait until the controller has acted and all Applications are Synced and Healthy. "+
-			"An error of the controller, or a timeout, fails an update. On a create it only warns, because after an "+
-			"error the next apply would replace the set. A destroy waits until the Applications are gone."),
+		tf.Bool("wait", "After a create or an update, wait until the ApplicationSet controller has acted and all "+
+			"Applications are Synced and Healthy. An error of the controller, or a timeout, fails an update. "+
+			"On a create it is only a warning, because after an error the next apply would replace the set. "+
+			"A destroy waits until the Applications are gone."),
 		ignoreChecksField("ApplicationSet"),
 		timeoutsBlock("create", "update", "delete"),
 	}
@@ -114,7 +121,8 @@ func checkMode(text string) error {
 	return nil
 }
 
-// validateSet leaves the faults of templates and generators to the plan, which can tell a new one from one that was imported.
+// validateSet leaves the faults of templates and generators to the plan, which can tell a new one from one that was
+// imported.
 func validateSet(config tftypes.Value) diag.Diagnostics {
 	diags := setFields.Validate(config)
 	diags.Append(validateMetadata(metadataOf(config).Metadata)...)

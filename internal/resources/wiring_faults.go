@@ -17,7 +17,9 @@ import (
 
 // wiringErrors reports the faults of the image_updater block in an Application or a template, which is at parent.
 // If there are none, it refuses the raw annotations that the block writes too.
-func wiringErrors(holder tftypes.Value, parent path.Path, faults []*updater.Fault, written updater.Annotations) diag.Diagnostics {
+func wiringErrors(
+	holder tftypes.Value, parent path.Path, faults []*updater.Fault, written updater.Annotations,
+) diag.Diagnostics {
 	if !shapeKnown(tfschema.Split(holder)["image_updater"]) {
 		faults = slices.DeleteFunc(faults, isAboutAbsence)
 	}
