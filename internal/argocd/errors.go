@@ -66,8 +66,8 @@ func (s *session) explainTransport(err error) error {
 		return err
 	case errors.As(err, new(*tls.CertificateVerificationError)):
 		return fmt.Errorf("the certificate of %s is not trusted: %w. "+
-			"Set cert_file to the certificate of its authority and "+
-			"server_addr to a name that it holds, or insecure = true to go without the check", &s.base, err)
+			"Set cert_file to the certificate of its authority and server_addr to a name that it holds, "+
+			"or insecure = true to go without the check", &s.base, err)
 	case errors.Is(err, http.ErrSchemeMismatch), errors.As(err, new(tls.RecordHeaderError)):
 		return s.plainPort()
 	case network.Op == "remote error":
@@ -128,8 +128,7 @@ func (s *session) explainForeignReply(resp *http.Response) error {
 			"Give its credentials in headers, or in client_cert_file and client_cert_key", answer)
 	case retry.IsTransientStatus(status):
 		return retry.Because(retry.ErrUnavailable, fmt.Errorf("%s. If this lasts, check that Argo CD is running, "+
-			"and that server_addr "+
-			"is the address of its web UI and not one for gRPC alone", answer))
+			"and that server_addr is the address of its web UI and not one for gRPC alone", answer))
 	}
 	return fmt.Errorf("%s, which is not Argo CD's API. %s. "+
 		"The address must be that of the web UI, not one for gRPC alone", answer, checkAddress)

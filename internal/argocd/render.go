@@ -109,8 +109,8 @@ func (c *Client) Describe(ctx context.Context, ref object.Ref, source object.Obj
 		body:   object.Object{"source": source, "appName": ref.String(), "appProject": cmp.Or(ref.Project, defaultProject)},
 	})
 	if refused(err, codes.PermissionDenied) {
-		err = fmt.Errorf(`%w. The account needs the policies "repositories, get" for the source and "applications, `+
-			`create" in the project`, err)
+		err = fmt.Errorf(`%w. The account needs the policies "repositories, get" for the source `+
+			`and "applications, create" in the project`, err)
 	}
 	if err != nil {
 		return Description{}, redact.For(source).Error(err)

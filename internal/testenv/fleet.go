@@ -55,8 +55,12 @@ const FleetResource = `
 resource "argoimage_application" "fleet" {
   for_each = local.names
   name     = each.key
-  project  = "default"
   labels   = { team = "shop" }
+` + FleetArguments + "}\n"
+
+// FleetArguments are what FleetResource shares with the template of an ApplicationSet.
+const FleetArguments = `
+  project = "default"
   source {
     repo_url        = local.repo_url
     path            = "service"
@@ -89,7 +93,6 @@ resource "argoimage_application" "fleet" {
       }
     }
   }
-}
 `
 
 // SetStatus gives an Application of the fleet the status that Argo CD would, with enough resources to fill about size bytes.

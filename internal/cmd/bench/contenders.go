@@ -20,7 +20,7 @@ type contender struct {
 	importID     string
 	// set declares ApplicationSets, if the contender has a resource for them.
 	set string
-	// provider is its block, in which $checks, $kubeconfig, $address, $certificate and $password are filled in.
+	// provider is its block, in which $checks, $kubeconfig, $address, $certificate and $login are filled in.
 	provider string
 	// throughArgoCD is set if it talks to Argo CD's API and not to Kubernetes.
 	throughArgoCD bool
@@ -37,8 +37,7 @@ const (
 const argoCDConnection = `
     server_addr = "$address"
     cert_file   = "$certificate"
-    username    = "admin"
-    password    = "$password"
+    $login
 `
 
 var contenders = []contender{
@@ -158,6 +157,10 @@ resource "argocd_application" "fleet" {
     labels      = { team = "shop" }
     annotations = local.annotations
   }
+` + argoCDSpec + "}\n"
+
+// argoCDSpec is what argocd_application shares with the template of argocd_application_set.
+const argoCDSpec = `
   spec {
     project = "default"
     source {
@@ -181,5 +184,4 @@ resource "argocd_application" "fleet" {
       }
     }
   }
-}
 `

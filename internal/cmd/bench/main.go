@@ -25,6 +25,7 @@ var (
 	sets        = flag.Bool("sets", false, "instead, measure as many ApplicationSets as -sizes says")
 	audit       = flag.Bool("audit", false, "instead, measure an audit of Applications that write back to git")
 	validate    = flag.Bool("validate", false, "turn on argocd_application's validate, which has Argo CD render each source")
+	token       = flag.Bool("token", false, "give Argo CD a token, and not a password, which it checks after a pause")
 	statusSize  = flag.Int("status", 50_000, "bytes of status in each Application")
 )
 

@@ -45,7 +45,11 @@ func newRun(t testenv.T, c contender, fleet *testenv.Fleet) *run {
 		// On the same cores, its syncs would be most of what is measured.
 		argocd.StopController()
 		r.namespace = argocd.Namespace
-		connection = strings.NewReplacer("$address", argocd.Address, "$certificate", argocd.Certificate.File, "$password", argocd.Password)
+		login := fmt.Sprintf("username = \"admin\"\n    password = %q", argocd.Password)
+		if *token {
+			login = fmt.Sprintf("auth_token = %q", argocd.Login(t, "admin", argocd.Password))
+		}
+		connection = strings.NewReplacer("$address", argocd.Address, "$certificate", argocd.Certificate.File, "$login", login)
 	} else {
 		r.namespace = testenv.StartCluster(t, testenv.ArgoCD34).NamedNamespace(t, "argocd")
 		w.User = r.namespace.Cluster.User(t)
@@ -76,9 +80,10 @@ func measurePhase(t testenv.T, runs []*run, phase string, repeats int, prepare f
 	samples := map[*run][]sample{}
 	for round := range repeats {
 		for _, r := range runs {
-			fmt.Fprintf(os.Stderr, "Timing the %s with %s\n", phase, r.name)
 			prepare(r, round)
-			samples[r] = append(samples[r], r.measure(t, args...))
+			s := r.measure(t, args...)
+			fmt.Fprintf(os.Stderr, "The %s with %s took %.2f s.\n", phase, r.name, s.wall.Seconds())
+			samples[r] = append(samples[r], s)
 		}
 	}
 	for r, taken := range samples {

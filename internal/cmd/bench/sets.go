@@ -43,38 +43,8 @@ resource "argoimage_application_set" "fleet" {
     }
   }
   template {
-    name    = "${each.key}-{{ .number }}"
-    project = "default"
-    source {
-      repo_url        = local.repo_url
-      path            = "service"
-      target_revision = "main"
-      helm {
-        parameter {
-          name  = "greeting"
-          value = local.greeting
-        }
-      }
-    }
-    destination {
-      server    = "https://kubernetes.default.svc"
-      namespace = each.key
-    }
-    sync_policy {
-      automated {}
-    }
-    image_updater {
-      image {
-        alias      = "app"
-        name       = local.image
-        strategy   = "semver"
-        constraint = "~1"
-        helm {
-          image_name = "image.repository"
-          image_tag  = "image.tag"
-        }
-      }
-    }
+    name = "${each.key}-{{ .number }}"
+` + testenv.FleetArguments + `
   }
 }
 `
@@ -98,27 +68,7 @@ resource "argocd_application_set" "fleet" {
         name        = "${each.key}-{{ .number }}"
         annotations = local.annotations
       }
-      spec {
-        project = "default"
-        source {
-          repo_url        = local.repo_url
-          path            = "service"
-          target_revision = "main"
-          helm {
-            parameter {
-              name  = "greeting"
-              value = local.greeting
-            }
-          }
-        }
-        destination {
-          server    = "https://kubernetes.default.svc"
-          namespace = each.key
-        }
-        sync_policy {
-          automated {}
-        }
-      }
+` + argoCDSpec + `
     }
   }
 }
