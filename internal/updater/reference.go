@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/distribution/reference"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/cache"
 )
 
 // A Reference is an image as the updater parses it. In an image list, Tag is the constraint.
@@ -16,6 +18,9 @@ type Reference struct {
 	Digest     string
 }
 
+// parsedNames saves time, since a plan parses each name many times, with a slow regular expression.
+var parsedNames cache.Memo[string, reference.Named]
+
 // ParseReference reads "[alias=][registry/]repository[:tag][@digest]" as the updater does.
 // It never fails, because a string that is not a valid Docker reference goes to a second, looser parser.
 func ParseReference(image string) Reference {
@@ -23,7 +28,7 @@ func ParseReference(image string) Reference {
 	if alias, rest, ok := strings.Cut(image, "="); ok {
 		r.Alias, image = alias, rest
 	}
-	named, err := reference.ParseNormalizedNamed(image)
+	named, err := parsedNames.Do(image, func() (reference.Named, error) { return reference.ParseNormalizedNamed(image) })
 	if err != nil {
 		r.parseLoosely(image)
 		return r
