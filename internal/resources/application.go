@@ -33,7 +33,9 @@ func NewApplication() resource.Resource {
 	return &applicationResource{newObjectResource(applicationType)}
 }
 
-func (r *applicationResource) PrivateKeys() []string { return []string{applicationPrivateKey, attemptKey} }
+func (r *applicationResource) PrivateKeys() []string {
+	return []string{applicationPrivateKey, attemptKey}
+}
 
 func (r *applicationResource) ValidateConfig(_ context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
 	resp.Diagnostics.Append(validateApplication(req.Config.Raw)...)
