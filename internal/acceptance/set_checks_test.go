@@ -50,7 +50,8 @@ func TestASetsFaultsAreCaughtBeforeAnyWrite(t *testing.T) {
 		idleSet("open", "", `project = "{{ .service"`)+
 		idleSet("rule", `ignore_application_difference { jq_path_expressions = [".spec["] }`, ""))
 	expectNoWrites(t, w, func() {
-		result := w.Fails(t, "apply", `no entry for key "servce"`, "not a valid Go template", "not valid jq")
+		result := w.Fails(t, "apply", `no entry for key "servce"`, "not a valid Go template", "not valid jq",
+			"guides/checks.md#set-invalid")
 		for _, d := range result.Diagnostics {
 			if strings.Contains(d.Summary, "/open") && !strings.Contains(d.Snippet.Code, "project") {
 				t.Errorf("the error is on the line %q", d.Snippet.Code)

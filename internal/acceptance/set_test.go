@@ -246,7 +246,7 @@ removed {
 }`)
 	}
 	configureSet(`keep_overrides = "none"`+"\n", "api", "web")
-	w.Plan(t).Expect(t, "set-drops-overrides", `set keep_overrides = "rules"`)
+	w.Plan(t).Expect(t, "guides/checks.md#set-drops-overrides", `set keep_overrides = "rules"`)
 	configureSet("wait = true\n", "api", "web")
 	w.Apply(t).Refute(t, "set-drops-overrides", "not ready")
 	reconcile(t, ns)

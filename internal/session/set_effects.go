@@ -34,6 +34,7 @@ func (s *Session) effectWarnings(set DeclaredSet, change applicationset.Change) 
 		diagnostics = append(diagnostics, Diagnostic{
 			Summary: fmt.Sprintf("%s: %s", codes.SetDropsOverrides, set.name()),
 			Detail:  droppedDetail(effects.Dropped) + "\n\n" + howToKeep(set, change, effects),
+			Code:    codes.SetDropsOverrides,
 		})
 	}
 	return s.withoutRepeats(diagnostics)

@@ -137,6 +137,7 @@ func (s *Session) faultDiagnostics(want DeclaredSet, faults []applicationset.Fau
 				IsError: isNew,
 				Summary: fmt.Sprintf("%s: %s, %s", codes.SetInvalid, want.name(), fault.Field),
 				Detail:  fmt.Sprintf("The set's spec.%s %s.", fault.Field, fault.Problem),
+				Code:    codes.SetInvalid,
 				Finding: &check.Finding{Code: codes.SetInvalid, Field: fault.Field},
 			})
 		}
