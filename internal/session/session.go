@@ -28,9 +28,9 @@ var ErrUnknownConnection = errors.New("the provider's connection depends on valu
 	"Apply what it depends on first, for instance with -target")
 
 // ErrNoKubernetes means that the provider has only Argo CD's API, which serves only Applications and their sets.
-var ErrNoKubernetes = errors.New("the provider has only an argocd block, which reaches only Applications and ApplicationSets. " +
-	`Add a kubernetes block, such as kubernetes { config_path = "~/.kube/config" }; ` +
-	"those two will still go through Argo CD's API")
+var ErrNoKubernetes = errors.New("the provider has only an argocd block, which cannot reach other Kubernetes objects. " +
+	`Add a kubernetes block, such as kubernetes { config_path = "~/.kube/config" }. ` +
+	"Applications and ApplicationSets will still go through Argo CD's API")
 
 // started is about when the CLI started the provider.
 var started = time.Now()
