@@ -115,7 +115,8 @@ func TestAPruneNamesTheVersionThatGitHas(t *testing.T) {
 
 	// The last block of the configuration is the wiring of "untracked".
 	inGit = inGit[:strings.LastIndex(inGit, "image_updater {")] + "}\n"
-	w.Config(t, strings.ReplaceAll(inGit, `project = "default"`, "prune_overrides = true"))
+	pruning := strings.ReplaceAll(inGit, `project = "default"`, "prune_overrides = true")
+	w.Config(t, pruning)
 	pruneWarnings := func() map[string]string {
 		details := map[string]string{}
 		for _, d := range w.Plan(t).Diagnostics {
@@ -140,4 +141,13 @@ func TestAPruneNamesTheVersionThatGitHas(t *testing.T) {
 			t.Errorf("%s: without git, the warning is %q", name, warnings[name])
 		}
 	}
+
+	t.Log("an apply that only prunes reads git too, although it plans again without a refresh")
+	w.Provider(t, onlyGit)
+	w.Config(t, inGit)
+	w.Apply(t)
+	w.Config(t, pruning)
+	applied := w.Apply(t)
+	applied.Expect(t, "from 1.1.0 to 1.0.0")
+	applied.Refute(t, "prune-rolls-back: "+ns.Name+"/committed", "whatever git says")
 }

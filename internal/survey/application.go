@@ -36,6 +36,12 @@ func (c Change) Result() object.Object {
 	return c.After
 }
 
+// editsSpec reports whether the change creates the Application or edits its spec. Pruned entries count by themselves:
+// when an apply plans again there is no refresh, so Before does not have them either.
+func (c Change) editsSpec() bool {
+	return len(c.Pruned) > 0 || c.After != nil && !reflect.DeepEqual(c.Before["spec"], c.After["spec"])
+}
+
 // Application surveys a live Application, whoever manages it.
 func (s *Surveyor) Application(ctx context.Context, live object.Object, scope Scope) Report {
 	return s.Change(ctx, Change{Before: live}, scope)
@@ -52,7 +58,7 @@ func (s *Surveyor) Change(ctx context.Context, change Change, scope Scope) Repor
 	if !scope.Audit {
 		v.plannedAnnotations.Put(app.Ref().String(), app.Metadata.Annotations)
 	}
-	v.applicationChanged = change.After != nil && !reflect.DeepEqual(change.Before["spec"], change.After["spec"])
+	v.applicationChanged = change.editsSpec()
 	stored := change.Before
 	if change.Written {
 		stored = change.After
