@@ -61,8 +61,12 @@ func ParseKeys(host string, texts []string) ([]string, error) {
 }
 
 func (l line) pastedKey(host string) (string, error) {
-	bareKey := parseKey(strings.Fields(l.text))
+	fields := strings.Fields(l.text)
+	bareKey := parseKey(fields)
 	switch {
+	case countKeys(fields) > 1:
+		// SSH would take all but the first for a comment.
+		return "", errors.New("has several keys on one line. Put each key on a line, or in an element, of its own")
 	case bareKey != nil:
 		return formatKey(bareKey), nil
 	case strings.Contains(l.text, "PRIVATE KEY"):
@@ -77,6 +81,16 @@ func (l line) pastedKey(host string) (string, error) {
 			"or remove the name from the start of the line", strings.Join(l.hosts, ","), host)
 	}
 	return formatKey(l.key), nil
+}
+
+func countKeys(fields []string) int {
+	count := 0
+	for i := range fields {
+		if parseKey(fields[i:]) != nil {
+			count++
+		}
+	}
+	return count
 }
 
 // Find returns the keys that a file gives to a host by name: alone, in a list of hosts, or hashed.

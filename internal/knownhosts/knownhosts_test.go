@@ -62,6 +62,8 @@ func TestParseKeys(t *testing.T) {
 		"hashed, and repeated":  {text: "HASHED KEY1\ngit.test,10.0.0.1 KEY1", want: "KEY1"},
 		"another port":          {text: "[git.test]:2222 KEY1", wantError: "a line for [git.test]:2222, but the host is git.test"},
 		"an authority":          {text: "@cert-authority git.test KEY1", wantError: "starts with @cert-authority"},
+		"two keys on a line":    {text: "KEY1 KEY2", wantError: "several keys on one line"},
+		"two joined lines":      {text: "git.test KEY1 git.test KEY2", wantError: "several keys on one line"},
 		"a fingerprint":         {text: "SHA256:uNiVztksCsDhcc0u9e8BujQXVUpKZIDTMczCvj3tD2s", wantError: "not an SSH public key"},
 		"a key cut short":       {text: newKey(1)[:40], wantError: "not an SSH public key"},
 		"a private key":         {text: "-----BEGIN OPENSSH PRIVATE KEY-----\nsecret", wantError: "is a private key"},
