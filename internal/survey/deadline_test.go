@@ -2,6 +2,7 @@ package survey
 
 import (
 	"context"
+	"runtime"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -14,6 +15,8 @@ import (
 
 // The clock of this test is simulated. Like the CLI, it runs ten checks at a time.
 func TestTheDeadlineEndsOnlySlowRuns(t *testing.T) {
+	// The race detector crashes if simulated timers fire on several threads at once: see https://go.dev/issue/78156.
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	const checksPerServer, ms = 1000, time.Millisecond
 	type servers map[string]time.Duration
 	for name, tc := range map[string]struct {
