@@ -9,7 +9,7 @@ MIRROR   ?= $(if $(APPDATA),$(APPDATA)/terraform.d,$(HOME)/.terraform.d)/plugins
 STATIC   ?= CGO_ENABLED=0 GOFLAGS="$(shell go env GOFLAGS) -trimpath"
 PACKAGES ?= ./...
 FUZZTIME ?= 30s
-PINNED   := go run ./internal/cmd/pinned
+PINNED   := go run ./tools/pinned
 
 .PHONY: build install snapshot test race lint docs demo bench fuzz
 
@@ -45,15 +45,15 @@ lint:
 
 docs:
 	go generate ./...
-	go run ./internal/cmd/docs
+	go run ./tools/docs
 
 # ARGOIMAGE_UPDATER_BIN names a real Image Updater to run, here and in the tests.
 demo:
-	@go run ./internal/cmd/demo
+	@go run ./tools/demo
 
 # BENCHFLAGS=-help lists the options. ARGOIMAGE_PEER_DIR holds other providers to compare with.
 bench:
-	@go run ./internal/cmd/bench $(BENCHFLAGS)
+	@go run ./tools/bench $(BENCHFLAGS)
 
 fuzz:
 	@set -e; grep -ro --include '*_test.go' '^func Fuzz[A-Za-z0-9_]*' internal | while IFS=': ' read -r file _ target; do \

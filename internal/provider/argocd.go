@@ -10,7 +10,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 	"k8s.io/client-go/rest"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/argocd"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client/argocd"
 )
 
 type argocdModel struct {

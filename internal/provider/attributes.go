@@ -8,7 +8,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/prose"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
 )
 
 var atMostOne = []validator.List{listvalidator.SizeAtMost(1)}
@@ -45,6 +45,6 @@ func (f validatorFunc) ValidateString(_ context.Context, req validator.StringReq
 		return
 	}
 	if err := f(value); err != nil {
-		resp.Diagnostics.AddAttributeError(req.Path, "Invalid "+req.Path.String(), prose.Sentence(err))
+		resp.Diagnostics.AddAttributeError(req.Path, "Invalid "+req.Path.String(), finding.Sentence(err))
 	}
 }

@@ -8,7 +8,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/testenv"
+	"github.com/argoimage/terraform-provider-argoimage/test/testenv"
 )
 
 // BenchmarkPlanOfLargeValues makes the calls of a plan with no changes, for one Application with 500 kB of values.

@@ -9,7 +9,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/testenv"
+	"github.com/argoimage/terraform-provider-argoimage/test/testenv"
 )
 
 // A client calls a server about one type of resource, as the CLI does.

@@ -11,9 +11,9 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/provider"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/audit"
 	"github.com/argoimage/terraform-provider-argoimage/internal/resources"
 	"github.com/argoimage/terraform-provider-argoimage/internal/session"
-	"github.com/argoimage/terraform-provider-argoimage/internal/survey"
 )
 
 var (
@@ -42,7 +42,7 @@ func (p *argoimage) Configure(ctx context.Context, req provider.ConfigureRequest
 		return
 	}
 	settings := model.settings()
-	settings.StandIns = survey.StandIns{
+	settings.StandIns = audit.StandIns{
 		Logins:          readRegistryLogins(ctx, model.RegistryLogins, &resp.Diagnostics),
 		UseDockerConfig: model.UseDockerConfig.ValueBool(),
 	}

@@ -11,9 +11,9 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/credentials"
-	"github.com/argoimage/terraform-provider-argoimage/internal/registriesconf"
-	"github.com/argoimage/terraform-provider-argoimage/internal/survey"
+	"github.com/argoimage/terraform-provider-argoimage/internal/audit"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/credentials"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/registriesconf"
 )
 
 type registryLoginModel struct {
@@ -50,7 +50,7 @@ func readRegistryLogins(ctx context.Context, blocks types.List, diags *diag.Diag
 	diags.Append(blocks.ElementsAs(ctx, &models, true)...)
 	logins := map[string]credentials.Login{}
 	for i, model := range models {
-		host := survey.LoginHost(model.Registry.ValueString())
+		host := audit.LoginHost(model.Registry.ValueString())
 		if host == "" {
 			continue
 		}

@@ -8,7 +8,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/providerserver"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/shortcut"
+	"github.com/argoimage/terraform-provider-argoimage/internal/resources/shortcut"
 )
 
 // disableShortcutVariable, when true, has the framework serve every call.

@@ -12,7 +12,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-testing/helper/resource"
 	"github.com/hashicorp/terraform-plugin-testing/plancheck"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/testenv"
+	"github.com/argoimage/terraform-provider-argoimage/test/testenv"
 )
 
 var sharedCluster = testenv.Shared(func(t testenv.T) *testenv.Cluster {

@@ -10,7 +10,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/shortcut"
+	"github.com/argoimage/terraform-provider-argoimage/internal/resources/shortcut"
 )
 
 // shortcutResources returns the resources that take the shortcut, by name.

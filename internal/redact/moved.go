@@ -5,7 +5,7 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 )
 
 // Moved stands in the state for a value that HideMoved has hidden.

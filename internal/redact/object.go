@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 )
 
 // publicFields say what an object is and where its parts come from. A message is of little use without them.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 )
 
 func TestURLsLoseTheirUserPartAndQuery(t *testing.T) {

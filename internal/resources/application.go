@@ -7,13 +7,13 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/application"
-	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
-	"github.com/argoimage/terraform-provider-argoimage/internal/prose"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client/kube"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client/store"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/application"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
+	"github.com/argoimage/terraform-provider-argoimage/internal/resources/shortcut"
+	"github.com/argoimage/terraform-provider-argoimage/internal/resources/tfschema"
 	"github.com/argoimage/terraform-provider-argoimage/internal/session"
-	"github.com/argoimage/terraform-provider-argoimage/internal/shortcut"
-	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
-	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
 )
 
 var (
@@ -58,7 +58,7 @@ func (r *applicationResource) Create(ctx context.Context, req resource.CreateReq
 	// An error from here on would taint the Application, and the next apply would replace it while it runs.
 	if err := verifyAndWait(ctx, write, req.Plan.Raw, "create"); err != nil {
 		summary := fmt.Sprintf("Application %s was created, but is not ready", want.Ref)
-		resp.Diagnostics.AddWarning(summary, prose.Sentence(err))
+		resp.Diagnostics.AddWarning(summary, finding.Sentence(err))
 	}
 	resp.State.Raw = state
 	setIdentity(resp.Identity, want.Ref)
@@ -99,7 +99,7 @@ func (r *applicationResource) Update(ctx context.Context, req resource.UpdateReq
 	}
 	if err := verifyAndWait(ctx, write, req.Plan.Raw, "update"); err != nil {
 		summary := fmt.Sprintf("Application %s was updated, but is not ready", prior.Ref)
-		resp.Diagnostics.AddError(summary, prose.Sentence(err))
+		resp.Diagnostics.AddError(summary, finding.Sentence(err))
 	}
 	resp.State.Raw = req.Plan.Raw
 	if !req.Plan.Raw.IsFullyKnown() {
@@ -121,7 +121,7 @@ func (r *applicationResource) Delete(ctx context.Context, req resource.DeleteReq
 	defer cancel()
 	warnings, err := r.session.DeleteApplication(ctx, prior.Ref, private.owner(prior), private.Successor)
 	resp.Diagnostics.Append(diagnosticsOf(warnings, nil)...)
-	if stuck, ok := errors.AsType[*storage.StuckDeletionError](err); ok {
+	if stuck, ok := errors.AsType[*store.StuckDeletionError](err); ok {
 		err = fmt.Errorf("%w, and %w. Argo CD removes them once the workloads are gone; destroy again to keep waiting.\n\n%s",
 			stuck, context.Cause(ctx), application.Progress(stuck.Object))
 	}

@@ -12,10 +12,10 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/object"
-	"github.com/argoimage/terraform-provider-argoimage/internal/prose"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client/store"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/session"
-	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
 )
 
 const (
@@ -34,13 +34,13 @@ type applicationFilter struct {
 }
 
 // query returns the namespace and the label selector to list with.
-func (f applicationFilter) query(run *session.Session, diags *diag.Diagnostics) storage.Query {
+func (f applicationFilter) query(run *session.Session, diags *diag.Diagnostics) store.Query {
 	namespace := cmp.Or(strings.TrimSpace(f.Namespace.ValueString()), run.Namespace)
-	query := storage.Query{Selector: labelSelector(f.MatchLabels, diags)}
+	query := store.Query{Selector: labelSelector(f.MatchLabels, diags)}
 	if namespace != allNamespaces && namespace != "" {
 		query.Namespace = namespace
 		if err := object.CheckNamespace(namespace); err != nil {
-			diags.AddAttributeError(path.Root("namespace"), "Invalid namespace", prose.Sentence(err))
+			diags.AddAttributeError(path.Root("namespace"), "Invalid namespace", finding.Sentence(err))
 		}
 	}
 	return query
@@ -53,9 +53,9 @@ func (f applicationFilter) list(ctx context.Context, run *session.Session, diags
 		return nil
 	}
 	var found []object.Object
-	store, err := applicationsIn(run, strings.TrimSpace(f.Namespace.ValueString()))
+	objectStore, err := applicationsIn(run, strings.TrimSpace(f.Namespace.ValueString()))
 	if err == nil {
-		found, err = store.List(ctx, query)
+		found, err = objectStore.List(ctx, query)
 	}
 	if err != nil {
 		diags.Append(applicationType.failed("list", object.Ref{Namespace: query.Namespace, Name: "*"}, err))

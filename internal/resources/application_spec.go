@@ -1,6 +1,6 @@
 package resources
 
-import tf "github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
+import tf "github.com/argoimage/terraform-provider-argoimage/internal/resources/tfschema"
 
 // specFields are the fields of an Application's spec, as of Argo CD 3.5.
 var specFields = tf.Fields{

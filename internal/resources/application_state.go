@@ -8,12 +8,12 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/application"
-	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/application"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
 	"github.com/argoimage/terraform-provider-argoimage/internal/redact"
+	"github.com/argoimage/terraform-provider-argoimage/internal/resources/tfschema"
 	"github.com/argoimage/terraform-provider-argoimage/internal/session"
-	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
-	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
 // applicationOf decodes a plan or a state of argoimage_application.

@@ -8,8 +8,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
-	"github.com/argoimage/terraform-provider-argoimage/internal/updaterspec"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/imageupdater"
+	"github.com/argoimage/terraform-provider-argoimage/internal/resources/tfschema"
 )
 
 // jsonPaths lists the JSON keys of a struct in the form of tfschema.Fields.Paths.
@@ -71,7 +71,7 @@ func TestSharedStructsHoldEveryField(t *testing.T) {
 	for arguments, fields := range map[reflect.Type]tfschema.Fields{
 		reflect.TypeFor[imageUpdaterArguments](): imageUpdaterField,
 		reflect.TypeFor[imageArguments]():        imageFields,
-		reflect.TypeFor[updaterspec.Updater]():   updaterSpecFields,
+		reflect.TypeFor[imageupdater.Updater]():  updaterSpecFields,
 	} {
 		held := jsonPaths(arguments)
 		for _, path := range fields.Paths() {

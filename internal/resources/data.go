@@ -7,10 +7,10 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/check"
-	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
+	"github.com/argoimage/terraform-provider-argoimage/internal/audit/check"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
+	"github.com/argoimage/terraform-provider-argoimage/internal/resources/tfschema"
 	"github.com/argoimage/terraform-provider-argoimage/internal/session"
-	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
 )
 
 // dataSource is embedded by every data source.
@@ -90,6 +90,6 @@ func findingModels(findings []check.Finding) []findingModel {
 	return models
 }
 
-func findingModelOf(code codes.Code, severity check.Severity, message string) findingModel {
+func findingModelOf(code finding.Code, severity check.Severity, message string) findingModel {
 	return findingModel{Code: string(code), Severity: string(severity), Message: message, Docs: check.GuideSection(code)}
 }

@@ -13,11 +13,11 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
-	"github.com/argoimage/terraform-provider-argoimage/internal/object"
-	"github.com/argoimage/terraform-provider-argoimage/internal/prose"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client/kube"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client/store"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/session"
-	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
 )
 
 var _ datasource.DataSourceWithConfigure = (*applicationData)(nil)
@@ -74,7 +74,7 @@ func (d *applicationData) Read(ctx context.Context, req datasource.ReadRequest, 
 		return
 	}
 	namespace := strings.TrimSpace(model.Namespace.ValueString())
-	store, err := applicationsIn(d.session, namespace)
+	objectStore, err := applicationsIn(d.session, namespace)
 	if err != nil {
 		resp.Diagnostics.Append(readFailed(object.Ref{Namespace: namespace, Name: model.Name}, err))
 		return
@@ -84,11 +84,11 @@ func (d *applicationData) Read(ctx context.Context, req datasource.ReadRequest, 
 		err = fmt.Errorf("name includes the namespace %q, but namespace is %q. Remove one of them", ref.Namespace, namespace)
 	}
 	if err != nil {
-		resp.Diagnostics.AddAttributeError(path.Root("name"), "Invalid name of an Application", prose.Sentence(err))
+		resp.Diagnostics.AddAttributeError(path.Root("name"), "Invalid name of an Application", finding.Sentence(err))
 		return
 	}
 
-	audit, unchecked, err := d.audit(ctx, store, ref, model.wait(ignoredCodes(req.Config.Raw)))
+	audit, unchecked, err := d.audit(ctx, objectStore, ref, model.wait(ignoredCodes(req.Config.Raw)))
 	resp.Diagnostics.Append(diagnosticsOf(unchecked, nil)...)
 	if err != nil {
 		resp.Diagnostics.Append(readFailed(ref, err))
@@ -105,12 +105,12 @@ func (d *applicationData) Read(ctx context.Context, req datasource.ReadRequest, 
 }
 
 func (d *applicationData) audit(
-	ctx context.Context, store *storage.Store, ref object.Ref, wait session.Wait,
+	ctx context.Context, objectStore *store.Store, ref object.Ref, wait session.Wait,
 ) (session.Audit, []session.Diagnostic, error) {
 	if len(wait.Goals) > 0 {
 		return d.session.AwaitGoals(ctx, ref, wait)
 	}
-	live, err := store.Get(ctx, ref)
+	live, err := objectStore.Get(ctx, ref)
 	if err != nil {
 		return session.Audit{}, nil, err
 	}
@@ -120,7 +120,7 @@ func (d *applicationData) audit(
 
 // applicationsIn returns the Store of Applications. It fails if the connection or the namespace is not known yet.
 // An empty namespace stands for the provider's.
-func applicationsIn(run *session.Session, namespace string) (*storage.Store, error) {
+func applicationsIn(run *session.Session, namespace string) (*store.Store, error) {
 	if cmp.Or(namespace, run.Namespace) == "" {
 		return nil, session.ErrUnknownConnection
 	}
@@ -132,7 +132,7 @@ func readFailed(ref object.Ref, err error) diag.Diagnostic {
 		summary := fmt.Sprintf("The wait for %s failed", ref)
 		return diag.NewAttributeErrorDiagnostic(path.Root("wait_for"), summary, err.Error())
 	}
-	if errors.Is(err, storage.ErrNotFound) {
+	if errors.Is(err, store.ErrNotFound) {
 		return diag.NewAttributeErrorDiagnostic(path.Root("name"), "There is no Application "+ref.String(),
 			"Check the name and the namespace, and that the provider reaches the right cluster. "+
 				"If this configuration creates it, add depends_on, so that it is read after that.")

@@ -12,11 +12,11 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/applicationset"
-	"github.com/argoimage/terraform-provider-argoimage/internal/check"
-	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/audit/check"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/appset"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/resources/tfschema"
 	"github.com/argoimage/terraform-provider-argoimage/internal/session"
-	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
 )
 
 var _ datasource.DataSourceWithConfigure = (*applicationsData)(nil)
@@ -131,7 +131,7 @@ func (d *applicationsData) Read(ctx context.Context, req datasource.ReadRequest,
 // because an audit of nothing has no findings.
 func generatedBy(set string, applications []object.Object, diags *diag.Diagnostics) []object.Object {
 	applications = slices.DeleteFunc(applications, func(live object.Object) bool {
-		owner := object.Ref{Namespace: live.Ref().Namespace, Name: applicationset.OwnerOf(live)}
+		owner := object.Ref{Namespace: live.Ref().Namespace, Name: appset.OwnerOf(live)}
 		return owner.Name == "" || set != owner.Name && set != owner.String()
 	})
 	if len(applications) == 0 {

@@ -11,10 +11,10 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/prose"
-	"github.com/argoimage/terraform-provider-argoimage/internal/registry"
-	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
-	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client/registry"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
+	"github.com/argoimage/terraform-provider-argoimage/internal/resources/tfschema"
 )
 
 var _ datasource.DataSourceWithValidateConfig = (*imageData)(nil)
@@ -105,7 +105,7 @@ func (d *imageData) Read(ctx context.Context, req datasource.ReadRequest, resp *
 	choice, unchecked, err := d.session.ChooseTag(ctx, image, running, ignoredCodes(req.Config.Raw))
 	resp.Diagnostics.Append(diagnosticsOf(unchecked, nil)...)
 	if err != nil {
-		resp.Diagnostics.AddAttributeError(path.Root("name"), "Cannot read the tags of "+image.Name(), prose.Sentence(err))
+		resp.Diagnostics.AddAttributeError(path.Root("name"), "Cannot read the tags of "+image.Name(), finding.Sentence(err))
 		return
 	}
 

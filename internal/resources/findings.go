@@ -7,12 +7,12 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/check"
-	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
+	"github.com/argoimage/terraform-provider-argoimage/internal/audit/check"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/unknown"
 	"github.com/argoimage/terraform-provider-argoimage/internal/redact"
+	"github.com/argoimage/terraform-provider-argoimage/internal/resources/tfschema"
 	"github.com/argoimage/terraform-provider-argoimage/internal/session"
-	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
-	"github.com/argoimage/terraform-provider-argoimage/internal/unknown"
 )
 
 // ignoreChecksField declares a resource's ignore_checks.
@@ -58,7 +58,7 @@ func diagnosticsOf(reported []session.Diagnostic, locate locator) diag.Diagnosti
 
 // footer names the argument and the image that a finding is about, and says where to read more. The CLI cannot show
 // the line of an argument in a dynamic block, and does not tell the provider which blocks are dynamic.
-func footer(code codes.Code, at path.Path, image string) string {
+func footer(code finding.Code, at path.Path, image string) string {
 	if code == "" {
 		return ""
 	}

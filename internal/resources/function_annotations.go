@@ -9,9 +9,9 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/applicationset"
-	"github.com/argoimage/terraform-provider-argoimage/internal/object"
-	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/appset"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
 )
 
 type annotationsFunction struct{}
@@ -44,7 +44,7 @@ func (annotationsFunction) Run(ctx context.Context, req function.RunRequest, res
 		resp.Error = funcErr
 		return
 	}
-	resp.Error = resp.Result.Set(ctx, applicationset.Annotations(wiring, false).Join(nil))
+	resp.Error = resp.Result.Set(ctx, appset.Annotations(wiring, false).Join(nil))
 }
 
 // wiringArgument reads and validates a function's one argument, which has the keys of an image_updater block.
@@ -58,8 +58,8 @@ func wiringArgument(ctx context.Context, req function.RunRequest) (*updater.Wiri
 		return nil, argumentError(err.Error())
 	}
 	faults := append(wiring.Validate(), updater.RefuseDigestPins(wiring.Images, updater.DigestPinNotDeployed)...)
-	if len(faults) > 0 && applicationset.IsTemplated(&wiring) {
-		faults = applicationset.ValidateWiring(&wiring)
+	if len(faults) > 0 && appset.IsTemplated(&wiring) {
+		faults = appset.ValidateWiring(&wiring)
 	}
 	var messages []string
 	for _, fault := range faults {

@@ -7,8 +7,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/function"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/cloudregistry"
-	"github.com/argoimage/terraform-provider-argoimage/internal/registriesconf"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/registriesconf"
 )
 
 type cloudRegistryFunction struct{}
@@ -41,7 +40,7 @@ func (cloudRegistryFunction) Definition(_ context.Context, _ function.Definition
 			"- `entry` is an element for `registries_conf`, " +
 			"with a `credentials_expire` that is shorter than the token's life.\n" +
 			"- `script` is the login script that the entry names. It uses the identity of the updater's Pod.\n" +
-			"- `script_name` is the script's file name. The entry expects it in `" + cloudregistry.ScriptDirectory +
+			"- `script_name` is the script's file name. The entry expects it in `" + registriesconf.ScriptDirectory +
 			"`, where the updater's Helm chart mounts `authScripts`.",
 		Parameters: []function.Parameter{function.StringParameter{
 			Name: "host",
@@ -69,7 +68,7 @@ func (cloudRegistryFunction) Run(ctx context.Context, req function.RunRequest, r
 	if resp.Error != nil {
 		return
 	}
-	login, err := cloudregistry.For(host)
+	login, err := registriesconf.CloudLoginFor(host)
 	if err != nil {
 		resp.Error = argumentError(err.Error())
 		return

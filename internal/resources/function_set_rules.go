@@ -6,7 +6,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/function"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/applicationset"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/appset"
 )
 
 type setRulesFunction struct{}
@@ -38,7 +38,7 @@ func (setRulesFunction) Run(ctx context.Context, req function.RunRequest, resp *
 		resp.Error = funcErr
 		return
 	}
-	expressions, err := applicationset.RulesFor(wiring)
+	expressions, err := appset.RulesFor(wiring)
 	if err != nil {
 		resp.Error = function.NewFuncError(err.Error())
 		return

@@ -10,14 +10,14 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/credentials"
-	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
-	"github.com/argoimage/terraform-provider-argoimage/internal/object"
-	"github.com/argoimage/terraform-provider-argoimage/internal/prose"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client/kube"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/credentials"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/unknown"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
+	"github.com/argoimage/terraform-provider-argoimage/internal/resources/tfschema"
 	"github.com/argoimage/terraform-provider-argoimage/internal/session"
-	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
-	"github.com/argoimage/terraform-provider-argoimage/internal/unknown"
-	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
 const (
@@ -173,9 +173,9 @@ func validateRepository(g credentials.Git, labels map[string]string) diag.Diagno
 		err := credentials.CheckRepositoryURL(r.URL, g.Method)
 		if errors.Is(err, credentials.ErrPasswordInURL) {
 			// With a path, the CLI would print the line, and with it the password.
-			diags.AddError("Invalid "+repositoryBlock+".url", prose.Sentence(err))
+			diags.AddError("Invalid "+repositoryBlock+".url", finding.Sentence(err))
 		} else if err != nil {
-			diags.AddAttributeError(at.AtName("url"), "Invalid url", prose.Sentence(err))
+			diags.AddAttributeError(at.AtName("url"), "Invalid url", finding.Sentence(err))
 		}
 	}
 	if r.MatchPrefix && (r.Insecure || unknown.IsSet(r.Project)) {

@@ -12,13 +12,13 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/knownhosts"
-	"github.com/argoimage/terraform-provider-argoimage/internal/object"
-	"github.com/argoimage/terraform-provider-argoimage/internal/prose"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client/store"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/credentials"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/unknown"
+	"github.com/argoimage/terraform-provider-argoimage/internal/resources/tfschema"
 	"github.com/argoimage/terraform-provider-argoimage/internal/session"
-	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
-	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
-	"github.com/argoimage/terraform-provider-argoimage/internal/unknown"
 )
 
 var (
@@ -29,7 +29,7 @@ var (
 
 var knownHostType = &resourceType{
 	typeName: "argoimage_known_host", noun: "known host", fields: knownHostFields,
-	doc: "The SSH keys of one git server in the ConfigMap `" + knownhosts.ConfigMap + "`, " +
+	doc: "The SSH keys of one git server in the ConfigMap `" + credentials.KnownHostsConfigMap + "`, " +
 		"with which Argo CD and Image Updater verify that server.\n\n" +
 		"The resource owns the lines that name its host, including hashed ones. In a line that " +
 		"lists several hosts, it owns only its own name. Comments, wildcards, `@cert-authority` and `@revoked` lines and " +
@@ -62,14 +62,14 @@ type knownHostArguments struct {
 func knownHostOf(v tftypes.Value) session.KnownHost {
 	arguments := argumentsOf[knownHostArguments](knownHostFields, v)
 	host := cleanHost(arguments.Host)
-	keys, _ := knownhosts.ParseKeys(host, arguments.Keys)
-	entry := knownhosts.Entry{Host: host, Keys: keys}
-	return session.KnownHost{Entry: entry, Namespace: arguments.Namespace, Ignored: arguments.Codes}
+	keys, _ := credentials.ParseHostKeys(host, arguments.Keys)
+	entry := credentials.KnownHost{Host: host, Keys: keys}
+	return session.KnownHost{KnownHost: entry, Namespace: arguments.Namespace, Ignored: arguments.Codes}
 }
 
 // cleanHost returns a host as the file spells it, or "" if it is invalid.
 func cleanHost(text string) string {
-	host, _ := knownhosts.ParseHost(text)
+	host, _ := credentials.ParseSSHHost(text)
 	return host
 }
 
@@ -86,14 +86,14 @@ func (r *knownHostResource) ValidateConfig(_ context.Context, req resource.Valid
 	if unknown.In(arguments.Host) {
 		return
 	}
-	host, err := knownhosts.ParseHost(arguments.Host)
+	host, err := credentials.ParseSSHHost(arguments.Host)
 	if err != nil {
-		resp.Diagnostics.AddAttributeError(path.Root("host"), "Invalid host", prose.Sentence(err))
+		resp.Diagnostics.AddAttributeError(path.Root("host"), "Invalid host", finding.Sentence(err))
 		return
 	}
-	_, err = knownhosts.ParseKeys(host, arguments.Keys)
+	_, err = credentials.ParseHostKeys(host, arguments.Keys)
 	if err != nil && !unknown.In(arguments.Keys...) {
-		resp.Diagnostics.AddAttributeError(path.Root("keys"), "Invalid keys", prose.Sentence(err))
+		resp.Diagnostics.AddAttributeError(path.Root("keys"), "Invalid keys", finding.Sentence(err))
 	}
 }
 
@@ -131,7 +131,7 @@ func (r *knownHostResource) Read(ctx context.Context, req resource.ReadRequest, 
 	prior := knownHostOf(req.State.Raw)
 	keys, err := r.session.ReadKnownHost(ctx, prior)
 	switch {
-	case errors.Is(err, storage.ErrNotFound):
+	case errors.Is(err, store.ErrNotFound):
 		resp.State.RemoveResource(ctx)
 	case errors.Is(err, session.ErrUnknownConnection):
 		// The state stays as it is.
@@ -171,14 +171,14 @@ func (r *knownHostResource) ImportState(ctx context.Context, req resource.Import
 	if !hasNamespace {
 		namespace, name = r.session.Namespace, req.ID
 	}
-	parsed, err := knownhosts.ParseHost(name)
+	parsed, err := credentials.ParseSSHHost(name)
 	if err != nil || object.CheckNamespace(namespace) != nil {
 		resp.Diagnostics.AddError("Invalid import id", idForms+".")
 		return
 	}
-	host := session.KnownHost{Entry: knownhosts.Entry{Host: parsed}, Namespace: namespace}
+	host := session.KnownHost{KnownHost: credentials.KnownHost{Host: parsed}, Namespace: namespace}
 	keys, err := r.session.ReadKnownHost(ctx, host)
-	if errors.Is(err, storage.ErrNotFound) {
+	if errors.Is(err, store.ErrNotFound) {
 		err = fmt.Errorf("the ConfigMap %s has no key for this host. %s", host.ConfigMap(), idForms)
 	}
 	if err != nil {

@@ -13,11 +13,11 @@ import (
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/applicationset"
-	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/appset"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/unknown"
+	"github.com/argoimage/terraform-provider-argoimage/internal/resources/tfschema"
 	"github.com/argoimage/terraform-provider-argoimage/internal/session"
-	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
-	"github.com/argoimage/terraform-provider-argoimage/internal/unknown"
 )
 
 // metadataFields declares the id, name, namespace, labels and annotations of a Kubernetes object.
@@ -78,7 +78,7 @@ var (
 	foreignAnnotations = []string{
 		"kubectl.kubernetes.io/last-applied-configuration", "notified.notifications.argoproj.io",
 		"argocd.argoproj.io/tracking-id", "argocd.argoproj.io/installation-id",
-		"argocd.argoproj.io/refresh", "argocd.argoproj.io/hydrate", applicationset.RefreshAnnotation,
+		"argocd.argoproj.io/refresh", "argocd.argoproj.io/hydrate", appset.RefreshAnnotation,
 	}
 	foreignFinalizers = []string{
 		"pre-delete-finalizer.argocd.argoproj.io*", "post-delete-finalizer.argocd.argoproj.io*",

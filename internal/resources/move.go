@@ -14,11 +14,11 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 	"sigs.k8s.io/yaml"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
-	"github.com/argoimage/terraform-provider-argoimage/internal/object"
-	"github.com/argoimage/terraform-provider-argoimage/internal/prose"
-	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
-	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client/kube"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
+	"github.com/argoimage/terraform-provider-argoimage/internal/resources/tfschema"
 )
 
 // A movedObject is what a move takes from the state of another provider's resource. The first read gives the rest.
@@ -117,7 +117,7 @@ func (r *objectResource) move(ctx context.Context, req resource.MoveStateRequest
 		err = errors.New("its state has no id that names an object")
 	}
 	if err != nil {
-		resp.Diagnostics.AddError(summary, prose.Sentence(err)+" Use a removed block and an import block instead.")
+		resp.Diagnostics.AddError(summary, finding.Sentence(err)+" Use a removed block and an import block instead.")
 		return
 	}
 	if !moved.isOfKind(r.kind) {

@@ -12,11 +12,11 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/object"
-	"github.com/argoimage/terraform-provider-argoimage/internal/prose"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client/store"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/resources/tfschema"
 	"github.com/argoimage/terraform-provider-argoimage/internal/session"
-	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
-	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
 )
 
 // objectResource is embedded by each resource that is one whole Kubernetes object. It gives the resource an identity
@@ -60,7 +60,7 @@ func (r *objectResource) ImportState(_ context.Context, req resource.ImportState
 	}
 	ref, err := object.ParseID(id, r.session.Namespace)
 	if err != nil {
-		resp.Diagnostics.AddError("Invalid import id", prose.Sentence(err))
+		resp.Diagnostics.AddError("Invalid import id", finding.Sentence(err))
 		return
 	}
 	resp.State.Raw = tfschema.Overlay(resp.State.Raw, refValues(ref))
@@ -98,15 +98,15 @@ func (r *objectResource) readLive(
 	importing := unread && !target.moved && !hasMovedMetadata(req.State.Raw)
 
 	var live object.Object
-	store, err := r.session.Store(r.kind)
+	objectStore, err := r.session.Store(r.kind)
 	switch {
 	case err != nil:
 	case unread:
-		live, err = store.Get(ctx, target.ref)
+		live, err = objectStore.Get(ctx, target.ref)
 	case isUnconfirmed(req.State.Raw):
-		live, err = readUnconfirmed(ctx, store, target.ref, resp.Private)
+		live, err = readUnconfirmed(ctx, objectStore, target.ref, resp.Private)
 	default:
-		live, err = store.Read(ctx, target.ref)
+		live, err = objectStore.Read(ctx, target.ref)
 	}
 	switch {
 	case err == nil:
@@ -114,7 +114,7 @@ func (r *objectResource) readLive(
 		return live
 	case importing:
 		resp.Diagnostics.Append(r.failed("import", target.ref, err))
-	case storage.IsAbsent(err):
+	case store.IsAbsent(err):
 		resp.State.RemoveResource(ctx)
 	case errors.Is(err, session.ErrUnknownConnection) && !unread:
 		// The state stays as it is.
@@ -130,6 +130,6 @@ func (r *objectResource) warnIfDeleting(live object.Object) diag.Diagnostics {
 		return nil
 	}
 	summary := fmt.Sprintf("%s %s is being deleted", r.noun, live.Ref())
-	detail := prose.Sentence(&storage.StuckDeletionError{Object: live}) + " Once it is gone, a plan will create it again."
+	detail := finding.Sentence(&store.StuckDeletionError{Object: live}) + " Once it is gone, a plan will create it again."
 	return diag.Diagnostics{diag.NewWarningDiagnostic(summary, detail)}
 }

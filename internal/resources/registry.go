@@ -14,14 +14,14 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/check"
-	"github.com/argoimage/terraform-provider-argoimage/internal/object"
-	"github.com/argoimage/terraform-provider-argoimage/internal/registriesconf"
+	"github.com/argoimage/terraform-provider-argoimage/internal/audit/check"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client/store"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/registriesconf"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/unknown"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
+	"github.com/argoimage/terraform-provider-argoimage/internal/resources/tfschema"
 	"github.com/argoimage/terraform-provider-argoimage/internal/session"
-	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
-	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
-	"github.com/argoimage/terraform-provider-argoimage/internal/unknown"
-	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
 var (
@@ -159,7 +159,7 @@ func (r *registryResource) Create(ctx context.Context, req resource.CreateReques
 		// After a lost reply, the entry that exists is the one that was just sent.
 		live, err := session.FindRegistryEntry(text, want.entry().ID())
 		if err == nil && (sent == nil || !live.Same(*sent)) {
-			return "", storage.ErrExists
+			return "", store.ErrExists
 		}
 		var entry registriesconf.Entry
 		entry, warning = r.session.PostponeDefault(ctx, text, want.declared())
@@ -217,7 +217,7 @@ func (r *registryResource) edit(ctx context.Context, verb string, arguments regi
 		return result
 	}
 	id := arguments.ID
-	if errors.Is(err, storage.ErrExists) && r.session.UpdaterConfigMap(ctx) != result.ConfigMap {
+	if errors.Is(err, store.ErrExists) && r.session.UpdaterConfigMap(ctx) != result.ConfigMap {
 		id += "@" + result.ConfigMap.String()
 	}
 	if result.Changed {
@@ -239,7 +239,7 @@ func (r *registryResource) Read(ctx context.Context, req resource.ReadRequest, r
 		// A key keeps its prior spelling for as long as that gives the live value.
 		encoded := withDifference(registryFields.Encode(req.State.Raw), encodeEntry(prior.entry()), encodeEntry(live))
 		resp.State.Raw = tfschema.Overlay(req.State.Raw, registryFields.Decode(encoded, req.State.Raw))
-	case errors.Is(err, storage.ErrNotFound):
+	case errors.Is(err, store.ErrNotFound):
 		resp.State.RemoveResource(ctx)
 	case errors.Is(err, session.ErrUnknownConnection), errors.As(err, &broken):
 		// The state stays. A file that cannot be read must not stop every plan, and ModifyPlan reports it.
@@ -260,7 +260,7 @@ func (r *registryResource) ImportState(ctx context.Context, req resource.ImportS
 		configMap = r.session.UpdaterConfigMap(ctx)
 	}
 	live, err := r.session.ReadRegistryEntry(ctx, configMap, id)
-	if errors.Is(err, storage.ErrNotFound) {
+	if errors.Is(err, store.ErrNotFound) {
 		err = fmt.Errorf(`the ConfigMap %s has no such entry in %s. `+
 			`The id is an entry's prefix, or its name if it has none, `+
 			`with "@<namespace>/<name>" after it for another ConfigMap`, configMap, registriesconf.FileName)

@@ -9,10 +9,10 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
-	"github.com/argoimage/terraform-provider-argoimage/internal/prose"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client/kube"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
+	"github.com/argoimage/terraform-provider-argoimage/internal/resources/tfschema"
 	"github.com/argoimage/terraform-provider-argoimage/internal/session"
-	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
 )
 
 // A resourceType describes one type of resource, for its schema and its messages.
@@ -53,7 +53,7 @@ func (r *baseResource) lacksKubernetes(diags *diag.Diagnostics) bool {
 	_, err := r.session.Kubernetes()
 	lacks := errors.Is(err, session.ErrNoKubernetes)
 	if lacks {
-		diags.AddError(r.typeName+" needs the kubernetes block", prose.Sentence(err))
+		diags.AddError(r.typeName+" needs the kubernetes block", finding.Sentence(err))
 	}
 	return lacks
 }

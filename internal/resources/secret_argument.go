@@ -9,11 +9,11 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/credentials"
-	"github.com/argoimage/terraform-provider-argoimage/internal/prose"
-	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
-	"github.com/argoimage/terraform-provider-argoimage/internal/unknown"
-	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/credentials"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/unknown"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
+	"github.com/argoimage/terraform-provider-argoimage/internal/resources/tfschema"
 )
 
 // A secretArgument declares a password or key, which has three attributes: <name>, <name>_wo and <name>_wo_version.
@@ -112,7 +112,7 @@ func (s secretValue) validate() diag.Diagnostics {
 		}
 		given++
 		if err := s.check(*form.value); err != nil {
-			diags.AddError(fmt.Sprintf("Invalid %s%s", s, form.suffix), prose.Sentence(err))
+			diags.AddError(fmt.Sprintf("Invalid %s%s", s, form.suffix), finding.Sentence(err))
 		}
 	}
 	if given > 1 {

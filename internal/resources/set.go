@@ -8,12 +8,12 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/check"
-	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
-	"github.com/argoimage/terraform-provider-argoimage/internal/prose"
+	"github.com/argoimage/terraform-provider-argoimage/internal/audit/check"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client/kube"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
+	"github.com/argoimage/terraform-provider-argoimage/internal/resources/shortcut"
+	"github.com/argoimage/terraform-provider-argoimage/internal/resources/tfschema"
 	"github.com/argoimage/terraform-provider-argoimage/internal/session"
-	"github.com/argoimage/terraform-provider-argoimage/internal/shortcut"
-	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
 )
 
 var (
@@ -83,7 +83,7 @@ func (r *setResource) Create(ctx context.Context, req resource.CreateRequest, re
 	// An error from here on would taint the set, and the next apply would delete its Applications.
 	if err := verifyAndWait(ctx, write, req.Plan.Raw, "create"); err != nil {
 		summary := fmt.Sprintf("ApplicationSet %s was created, but is not ready", ref)
-		resp.Diagnostics.AddWarning(summary, prose.Sentence(err))
+		resp.Diagnostics.AddWarning(summary, finding.Sentence(err))
 	}
 	resp.State.Raw = req.Plan.Raw
 	setIdentity(resp.Identity, ref)
@@ -99,7 +99,7 @@ func (r *setResource) Update(ctx context.Context, req resource.UpdateRequest, re
 	}
 	if err := verifyAndWait(ctx, write, req.Plan.Raw, "update"); err != nil {
 		summary := fmt.Sprintf("ApplicationSet %s was updated, but is not ready", prior.Ref)
-		resp.Diagnostics.AddError(summary, prose.Sentence(err))
+		resp.Diagnostics.AddError(summary, finding.Sentence(err))
 	}
 	resp.State.Raw = req.Plan.Raw
 	resp.Diagnostics.Append(diagnosticsOf(write.Check(ctx), setLocator(write.Want))...)

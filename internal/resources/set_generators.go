@@ -10,10 +10,10 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/applicationset"
-	"github.com/argoimage/terraform-provider-argoimage/internal/object"
-	tf "github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
-	"github.com/argoimage/terraform-provider-argoimage/internal/unknown"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/appset"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/unknown"
+	tf "github.com/argoimage/terraform-provider-argoimage/internal/resources/tfschema"
 )
 
 // The CRD repeats the whole template in every generator. As blocks that would be thousands of fields, so a generator's
@@ -142,7 +142,7 @@ func declareGenerators(holder, prior object.Object, fields tf.Fields) {
 			earlier = priors[i]
 		}
 		generators[i] = earlier
-		if !applicationset.SameGenerator(generatorForCRD(earlier), live) {
+		if !appset.SameGenerator(generatorForCRD(earlier), live) {
 			generators[i] = declareGenerator(live, earlier, fields)
 		}
 	}
@@ -164,7 +164,7 @@ func declareGenerator(live, prior object.Object, fields tf.Fields) object.Object
 			declareGenerators(typed.Child(kind), prior.Child(kind), childGeneratorFields)
 		}
 		wasRaw := prior.Child(rawKey)[key] != nil
-		if !wasRaw && applicationset.SameGenerator(generatorForCRD(fields.Project(typed)), part) {
+		if !wasRaw && appset.SameGenerator(generatorForCRD(fields.Project(typed)), part) {
 			block[key] = typed[key]
 		} else {
 			block.Ensure(rawKey)[key] = value

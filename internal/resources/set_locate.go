@@ -5,16 +5,16 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/path"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/application"
-	"github.com/argoimage/terraform-provider-argoimage/internal/check"
-	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
+	"github.com/argoimage/terraform-provider-argoimage/internal/audit/check"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/application"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
 	"github.com/argoimage/terraform-provider-argoimage/internal/session"
 )
 
 // setLocator points findings at the arguments of a set.
 func setLocator(set session.DeclaredSet) locator {
 	return func(f check.Finding) path.Path {
-		if f.Code == codes.SetInvalid || f.Code == "" {
+		if f.Code == finding.SetInvalid || f.Code == "" {
 			return setFieldLocator(set)(f.Field)
 		}
 		return below(templatePath, locateInApplication(set.Template, f))

@@ -8,9 +8,9 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/applicationset"
-	tf "github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
-	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/appset"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
+	tf "github.com/argoimage/terraform-provider-argoimage/internal/resources/tfschema"
 )
 
 const setDoc = "An Argo CD ApplicationSet whose Applications are wired to Argo CD Image Updater. " +
@@ -92,7 +92,7 @@ var (
 			"`rules` writes rules that make the set ignore them. `carry` also keeps them when the template changes the "+
 			"list that holds them, and relies on behaviour that Argo CD does not document. `none` writes no rules. "+
 			"If the live set lacks a rule that it needs, a refresh shows `none`.").
-			Default(string(applicationset.ModeRules)).Check(checkMode),
+			Default(string(appset.ModeRules)).Check(checkMode),
 		tf.Bool("wait", "After a create or an update, wait until the ApplicationSet controller has acted and all "+
 			"Applications are Synced and Healthy. An error of the controller, or a timeout, fails an update. "+
 			"On a create it is only a warning, because after an error the next apply would replace the set. "+
@@ -106,7 +106,7 @@ var (
 
 // setOptionArguments are the setOptions.
 type setOptionArguments struct {
-	Mode applicationset.Mode `json:"keep_overrides"`
+	Mode appset.Mode `json:"keep_overrides"`
 	ignoreChecksArguments
 	waitArguments
 }
@@ -114,7 +114,7 @@ type setOptionArguments struct {
 var templatePath = path.Root("template").AtListIndex(0)
 
 func checkMode(text string) error {
-	modes := []string{string(applicationset.ModeRules), string(applicationset.ModeCarry), string(applicationset.ModeNone)}
+	modes := []string{string(appset.ModeRules), string(appset.ModeCarry), string(appset.ModeNone)}
 	if !slices.Contains(modes, text) {
 		return errors.New(`it must be "rules", "carry" or "none".` + updater.DidYouMean(text, modes))
 	}
@@ -130,7 +130,7 @@ func validateSet(config tftypes.Value) diag.Diagnostics {
 
 	template := templateOf(config)
 	if wiring := wiringOf(template); wiring != nil {
-		faults, written := applicationset.ValidateWiring(wiring), applicationset.Annotations(wiring, false)
+		faults, written := appset.ValidateWiring(wiring), appset.Annotations(wiring, false)
 		diags.Append(wiringErrors(template, templatePath, faults, written)...)
 	}
 	return diags

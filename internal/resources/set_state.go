@@ -5,12 +5,12 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/applicationset"
-	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/appset"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
 	"github.com/argoimage/terraform-provider-argoimage/internal/redact"
+	"github.com/argoimage/terraform-provider-argoimage/internal/resources/tfschema"
 	"github.com/argoimage/terraform-provider-argoimage/internal/session"
-	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
-	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
 )
 
 // templateOf returns the template block of a set. It has no values if there is none, or if it is not known yet.
@@ -41,7 +41,7 @@ func refreshedSet(run *session.Session, state tftypes.Value, live object.Object)
 	if isUnread(state) {
 		prior = tftypes.Value{}
 	}
-	spec := applicationset.DeclaredSpec(live)
+	spec := appset.DeclaredSpec(live)
 	priorSpec := setSpecFields.Encode(prior)
 	declareGenerators(spec, priorSpec, generatorFields)
 	generatorsOf := func(o object.Object) object.Object { return object.Object{generatorsKey: o[generatorsKey]} }
@@ -68,11 +68,11 @@ func declaredTemplate(live object.Object, priorBlock tftypes.Value) object.Objec
 	}
 	annotations, _ := updater.SplitAnnotations(template.Metadata().Annotations)
 	priorRaw, _ := updater.SplitAnnotations(prior.Metadata.Annotations)
-	wiring, raw := applicationset.Redeclare(annotations, prior.Wiring, priorRaw, live.At("spec.goTemplate") == true)
+	wiring, raw := appset.Redeclare(annotations, prior.Wiring, priorRaw, live.At("spec.goTemplate") == true)
 	_, others := updater.SplitAnnotations(meta.Annotations)
 	meta.Annotations = raw.Join(others)
 
-	block := applicationset.DeclaredTemplateSpec(live, prior.Spec, specFields.Project)
+	block := appset.DeclaredTemplateSpec(live, prior.Spec, specFields.Project)
 	meta.Annotations = hideMoved(block, meta.Annotations, prior)
 	maps.Copy(block, declaredMetadata{template.Ref(), meta}.json())
 	maps.Copy(block, jsonOf(imageUpdaterArguments{wiring}))

@@ -11,13 +11,13 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/applicationset"
-	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
-	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client/kube"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/appset"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
+	"github.com/argoimage/terraform-provider-argoimage/internal/resources/tfschema"
 	"github.com/argoimage/terraform-provider-argoimage/internal/session"
-	"github.com/argoimage/terraform-provider-argoimage/internal/testenv"
-	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
-	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
+	"github.com/argoimage/terraform-provider-argoimage/test/testenv"
 )
 
 var setSpecSchema = testenv.Shared(func(t testenv.T) crdSchema {
@@ -75,8 +75,8 @@ func TestSetImportThenWriteChangesNothing(t *testing.T) {
 			t.Fatalf("seed %d: a refresh changes the state:\n%s", seed, cmp.Diff(setFields.Encode(state), setFields.Encode(again)))
 		}
 		declared, written := setOf(state).Declaration, live.Clone()
-		applicationset.Apply(written, declared, declared)
-		testenv.Must(t, applicationset.WriteRules(written, declared, applicationset.Surroundings{}))
+		appset.Apply(written, declared, declared)
+		testenv.Must(t, appset.WriteRules(written, declared, appset.Surroundings{}))
 		if diff := cmp.Diff(live, written); diff != "" {
 			t.Fatalf("seed %d: writing the state back changes the set:\n%s", seed, diff)
 		}
@@ -90,12 +90,12 @@ func TestSetUpdateConvergesInOneApply(t *testing.T) {
 			r := rand.New(rand.NewPCG(seed, 4))
 			live, target := generateSet(setSpecSchema(t), r), generateSet(setSpecSchema(t), r)
 			plan := importedSet(target)
-			applicationset.Apply(live, setOf(importedSet(live)).Declaration, setOf(plan).Declaration)
+			appset.Apply(live, setOf(importedSet(live)).Declaration, setOf(plan).Declaration)
 			if state := refreshedSet(new(session.Session), plan, live); !state.Equal(plan) {
 				t.Fatalf("the next plan is not empty (-planned +read):\n%s", cmp.Diff(setFields.Encode(plan), setFields.Encode(state)))
 			}
 			wanted, written := target.Child("spec").Children(generatorsKey), live.Child("spec").Children(generatorsKey)
-			if !slices.EqualFunc(wanted, written, applicationset.SameGenerator) {
+			if !slices.EqualFunc(wanted, written, appset.SameGenerator) {
 				t.Errorf("the generators differ (-wanted +written):\n%s", cmp.Diff(wanted, written))
 			}
 		})

@@ -9,9 +9,9 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/object"
-	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
-	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client/store"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/resources/tfschema"
 )
 
 const (
@@ -30,7 +30,7 @@ func isUnconfirmed(state tftypes.Value) bool { return idOf(state) == unconfirmed
 func keepUnconfirmed(
 	ctx context.Context, err error, state tftypes.Value, resp *resource.CreateResponse, redact func(sent object.Object),
 ) {
-	unconfirmed, ok := errors.AsType[*storage.UnconfirmedError](err)
+	unconfirmed, ok := errors.AsType[*store.UnconfirmedError](err)
 	if !ok {
 		return
 	}
@@ -56,16 +56,16 @@ func (r *objectResource) refusesUnconfirmed(state tftypes.Value, diags *diag.Dia
 
 // readUnconfirmed reads an object whose create got no reply. An object that this create did not make counts as
 // missing, so that someone else's object of the same name is never replaced or destroyed.
-func readUnconfirmed(ctx context.Context, store *storage.Store, ref object.Ref, private privateState) (object.Object, error) {
-	live, err := store.Get(ctx, ref)
+func readUnconfirmed(ctx context.Context, objectStore *store.Store, ref object.Ref, private privateState) (object.Object, error) {
+	live, err := objectStore.Get(ctx, ref)
 	if err != nil {
 		return nil, err
 	}
 	// A delete that was refused has lost the attempt, which leaves no proof.
-	var attempt storage.Attempt
+	var attempt store.Attempt
 	data, _ := private.GetKey(ctx, attemptKey)
 	if json.Unmarshal(data, &attempt) != nil || !attempt.Made(live) {
-		return nil, storage.ErrNotFound
+		return nil, store.ErrNotFound
 	}
 	private.SetKey(ctx, attemptKey, nil)
 	return live, nil

@@ -9,12 +9,12 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client/kube"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client/store"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/imageupdater"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
+	"github.com/argoimage/terraform-provider-argoimage/internal/resources/tfschema"
 	"github.com/argoimage/terraform-provider-argoimage/internal/session"
-	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
-	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
-	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
-	"github.com/argoimage/terraform-provider-argoimage/internal/updaterspec"
 )
 
 var (
@@ -35,7 +35,7 @@ func NewUpdater() resource.Resource { return &updaterResource{newObjectResource(
 
 // updaterOf decodes a configuration, a plan or a state.
 func updaterOf(v tftypes.Value) session.DeclaredUpdater {
-	meta, spec := metadataOf(v), argumentsOf[updaterspec.Updater](updaterSpecFields, v)
+	meta, spec := metadataOf(v), argumentsOf[imageupdater.Updater](updaterSpecFields, v)
 	return session.DeclaredUpdater{Ref: meta.Ref, Metadata: meta.Metadata, Updater: spec}
 }
 
@@ -105,7 +105,7 @@ func (r *updaterResource) afterWrite(
 
 // updaterFailed reports a failed write. If the CRD lacks some settings, it points at each of them.
 func updaterFailed(verb string, plan session.DeclaredUpdater, err error) diag.Diagnostics {
-	dropped, ok := errors.AsType[*storage.UnknownFieldsError](err)
+	dropped, ok := errors.AsType[*store.UnknownFieldsError](err)
 	if !ok {
 		return diag.Diagnostics{updaterType.failed(verb, plan.Ref, err)}
 	}
@@ -125,7 +125,7 @@ func (r *updaterResource) Read(ctx context.Context, req resource.ReadRequest, re
 	if live == nil {
 		return
 	}
-	u, err := updaterspec.Declare(live, prior.Updater)
+	u, err := imageupdater.Declare(live, prior.Updater)
 	if err != nil {
 		resp.Diagnostics.Append(r.failed("read", prior.Ref, err))
 		return
@@ -150,7 +150,7 @@ func (r *updaterResource) Delete(ctx context.Context, req resource.DeleteRequest
 	limited, cancel := withTimeout(ctx, req.State.Raw, "delete")
 	defer cancel()
 	err := r.session.DeleteUpdater(limited, ref)
-	if stuck, ok := errors.AsType[*storage.StuckDeletionError](err); ok {
+	if stuck, ok := errors.AsType[*store.StuckDeletionError](err); ok {
 		err = r.session.ExplainStuckUpdater(ctx, stuck)
 	}
 	if err != nil {

@@ -3,9 +3,9 @@ package resources
 import (
 	"github.com/hashicorp/terraform-plugin-framework/path"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/check"
+	"github.com/argoimage/terraform-provider-argoimage/internal/audit/check"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/imageupdater"
 	"github.com/argoimage/terraform-provider-argoimage/internal/session"
-	"github.com/argoimage/terraform-provider-argoimage/internal/updaterspec"
 )
 
 // updaterLocator points findings at the arguments of an ImageUpdater.
@@ -14,7 +14,7 @@ func updaterLocator(u session.DeclaredUpdater) locator {
 }
 
 // locateInUpdater finds the argument that a finding is about, on the innermost level that has the setting.
-func locateInUpdater(u updaterspec.Updater, f check.Finding) path.Path {
+func locateInUpdater(u imageupdater.Updater, f check.Finding) path.Path {
 	switch {
 	case f.Subject != "", f.Reference == 0 && f.At.Image > 0:
 		return path.Empty()

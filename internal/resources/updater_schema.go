@@ -3,7 +3,7 @@ package resources
 import (
 	"slices"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
+	"github.com/argoimage/terraform-provider-argoimage/internal/resources/tfschema"
 )
 
 const updaterDoc = "An `ImageUpdater`, which tells Image Updater 1.x which Applications to look at. " +
@@ -16,7 +16,7 @@ const updaterDoc = "An `ImageUpdater`, which tells Image Updater 1.x which Appli
 var (
 	updaterMetadataFields = metadataFields("ImageUpdater")
 
-	// updaterSpecFields decode into an updaterspec.Updater.
+	// updaterSpecFields decode into an imageupdater.Updater.
 	updaterSpecFields = updaterLevelFields.With(
 		tfschema.String("application_namespace", "The namespace of the Applications, "+
 			"for updater 1.0.0 to 1.0.2 and 1.1.0. Later versions look only in `namespace`. Default: `namespace`. "+

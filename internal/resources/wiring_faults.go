@@ -9,10 +9,10 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
-	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
-	"github.com/argoimage/terraform-provider-argoimage/internal/unknown"
-	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/unknown"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
+	"github.com/argoimage/terraform-provider-argoimage/internal/resources/tfschema"
 )
 
 // wiringErrors reports the faults of the image_updater block in an Application or a template, which is at parent.
@@ -41,9 +41,9 @@ func wiringErrors(
 
 // isAboutAbsence reports whether a fault may only mean that a block or a boolean is not known yet.
 func isAboutAbsence(fault *updater.Fault) bool {
-	return slices.Contains([]codes.Code{
-		codes.ImageListEmpty, codes.GitSettingsIgnored, codes.GitTargetInvalid,
-		codes.VerificationInvalid, codes.LibraryConstraintMismatch,
+	return slices.Contains([]finding.Code{
+		finding.ImageListEmpty, finding.GitSettingsIgnored, finding.GitTargetInvalid,
+		finding.VerificationInvalid, finding.LibraryConstraintMismatch,
 	}, fault.Code)
 }
 

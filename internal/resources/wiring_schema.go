@@ -1,8 +1,8 @@
 package resources
 
 import (
-	"github.com/argoimage/terraform-provider-argoimage/internal/tfschema"
-	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
+	"github.com/argoimage/terraform-provider-argoimage/internal/resources/tfschema"
 )
 
 // A wiringForm is one of the two forms that the updater's settings are written in. Both have the same fields, which

@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/check"
-	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
-	"github.com/argoimage/terraform-provider-argoimage/internal/object"
-	"github.com/argoimage/terraform-provider-argoimage/internal/survey"
+	"github.com/argoimage/terraform-provider-argoimage/internal/audit"
+	"github.com/argoimage/terraform-provider-argoimage/internal/audit/check"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 )
 
 // An Audit is what the data sources say of one Application.
@@ -21,13 +21,13 @@ type Audit struct {
 	Findings []check.Finding
 
 	wirings []*check.Facts
-	gaps    []survey.Gap
+	gaps    []audit.Gap
 }
 
 // An auditor audits Applications for one data source, or for one wait.
 type auditor struct {
 	session *Session
-	scope   survey.Scope
+	scope   audit.Scope
 	// ignored holds the ignore_checks of the data source or the resource.
 	ignored []string
 	// silent ignores every code.
@@ -38,7 +38,7 @@ type auditor struct {
 }
 
 func (s *Session) auditor(ignored []string) auditor {
-	scope := s.scope(survey.AllImages)
+	scope := s.scope(audit.AllImages)
 	scope.Audit = true
 	return auditor{session: s, scope: scope, ignored: ignored}
 }
@@ -48,80 +48,80 @@ func (s *Session) auditor(ignored []string) auditor {
 func (s *Session) AuditApplication(ctx context.Context, live object.Object, ignored []string) (Audit, []Diagnostic) {
 	a := s.auditor(ignored)
 	a.scope.Render = true
-	audit := a.audit(s.forDataSource(ctx), live)
-	a.addBehind(&audit, check.ImageStatus.BehindFinding)
-	return audit, s.reportGaps(audit.gaps, ignored)
+	result := a.audit(s.forDataSource(ctx), live)
+	a.addBehind(&result, check.ImageStatus.BehindFinding)
+	return result, s.reportGaps(result.gaps, ignored)
 }
 
 // audit gathers all but the findings on images that are behind, which depend on how long the caller has waited.
 func (a auditor) audit(ctx context.Context, live object.Object) Audit {
 	report := a.session.Surveyor.Application(ctx, live, a.scope)
-	audit := Audit{Live: live, wirings: report.Wirings, gaps: report.Gaps}
+	result := Audit{Live: live, wirings: report.Wirings, gaps: report.Gaps}
 	for _, wiring := range report.Wirings {
 		for i := range wiring.Images {
-			audit.Images = append(audit.Images, wiring.Status(&wiring.Images[i]))
+			result.Images = append(result.Images, wiring.Status(&wiring.Images[i]))
 		}
 	}
 	for _, f := range report.Findings {
 		f.Message = messageWithUpdater(f)
-		a.add(&audit, f)
+		a.add(&result, f)
 	}
-	for _, gap := range a.gapsThatHideImages(audit) {
-		a.add(&audit, check.Finding{
-			Code: codes.NotChecked, Severity: check.Warning, Subject: gap.Subject, Message: gap.Message,
+	for _, gap := range a.gapsThatHideImages(result) {
+		a.add(&result, check.Finding{
+			Code: finding.NotChecked, Severity: check.Warning, Subject: gap.Subject, Message: gap.Message,
 		})
 	}
-	return audit
+	return result
 }
 
 // add adds a finding unless it is ignored, or the audit has it already, as happens for a fault that wirings share.
-func (a auditor) add(audit *Audit, f check.Finding) {
-	repeated := slices.ContainsFunc(audit.Findings, func(earlier check.Finding) bool {
+func (a auditor) add(result *Audit, f check.Finding) {
+	repeated := slices.ContainsFunc(result.Findings, func(earlier check.Finding) bool {
 		return earlier.Code == f.Code && earlier.Message == f.Message
 	})
 	if !repeated && !a.silent && !a.session.Ignores(f.Code, a.ignored) {
-		audit.Findings = append(audit.Findings, f)
+		result.Findings = append(result.Findings, f)
 	}
 }
 
 // addBehind adds a finding for each image that is behind.
-func (a auditor) addBehind(audit *Audit, finding func(check.ImageStatus) check.Finding) {
-	for _, image := range audit.Images {
+func (a auditor) addBehind(result *Audit, problem func(check.ImageStatus) check.Finding) {
+	for _, image := range result.Images {
 		if image.Behind {
-			a.add(audit, finding(image))
+			a.add(result, problem(image))
 		}
 	}
 }
 
 // gapsThatHideImages returns the gaps that hide where an image stands. They become findings,
 // since an audit without findings has to mean that the images run.
-func (a auditor) gapsThatHideImages(audit Audit) []survey.Gap {
-	if len(audit.Images) == 0 {
+func (a auditor) gapsThatHideImages(result Audit) []audit.Gap {
+	if len(result.Images) == 0 {
 		// An ImageUpdater that could not be read may track some.
-		return slices.DeleteFunc(slices.Clone(audit.gaps), func(gap survey.Gap) bool {
+		return slices.DeleteFunc(slices.Clone(result.gaps), func(gap audit.Gap) bool {
 			return errors.Is(gap.Err, ErrNoKubernetes) && !a.settling
 		})
 	}
-	unknown := slices.IndexFunc(audit.Images, func(image check.ImageStatus) bool { return image.Stage == check.Unknown })
+	unknown := slices.IndexFunc(result.Images, func(image check.ImageStatus) bool { return image.Stage == check.Unknown })
 	if unknown < 0 {
 		return nil
 	}
-	onlyGitCanTell := audit.Images[unknown].Eligible != "" && !audit.Images[unknown].Behind
+	onlyGitCanTell := result.Images[unknown].Eligible != "" && !result.Images[unknown].Behind
 	switch {
-	case a.scope.Registries == survey.NoImage && !a.settling:
+	case a.scope.Registries == audit.NoImage && !a.settling:
 		return nil
-	case a.scope.Registries == survey.NoImage:
-		return []survey.Gap{turnedOff("check_registries")}
-	case a.scope.Git == survey.NoImage && a.settling && onlyGitCanTell:
-		return append(slices.Clone(audit.gaps), turnedOff("check_git"))
+	case a.scope.Registries == audit.NoImage:
+		return []audit.Gap{turnedOff("check_registries")}
+	case a.scope.Git == audit.NoImage && a.settling && onlyGitCanTell:
+		return append(slices.Clone(result.gaps), turnedOff("check_git"))
 	}
-	return audit.gaps
+	return result.gaps
 }
 
-func turnedOff(argument string) survey.Gap {
+func turnedOff(argument string) audit.Gap {
 	message := fmt.Sprintf(`The provider has %s = "never", so settle cannot tell whether an image is stuck. `+
 		`Remove that argument.`, argument)
-	return survey.Gap{Subject: argument, Message: message}
+	return audit.Gap{Subject: argument, Message: message}
 }
 
 // explanation lists the findings, each in a paragraph of its own.

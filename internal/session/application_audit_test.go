@@ -5,15 +5,15 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/check"
-	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
-	"github.com/argoimage/terraform-provider-argoimage/internal/survey"
+	"github.com/argoimage/terraform-provider-argoimage/internal/audit"
+	"github.com/argoimage/terraform-provider-argoimage/internal/audit/check"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client/store"
 )
 
 func TestWhatHidesAnImageIsAFinding(t *testing.T) {
-	all := survey.Scope{Registries: survey.AllImages, Git: survey.AllImages}
-	noGit := survey.Scope{Registries: survey.AllImages}
-	unread := func(err error) []survey.Gap { return []survey.Gap{{Subject: "the cluster", Err: err}} }
+	all := audit.Scope{Registries: audit.AllImages, Git: audit.AllImages}
+	noGit := audit.Scope{Registries: audit.AllImages}
+	unread := func(err error) []audit.Gap { return []audit.Gap{{Subject: "the cluster", Err: err}} }
 	at := func(stage check.Stage, eligible string) []check.ImageStatus {
 		return []check.ImageStatus{{Progress: check.Progress{Stage: stage}, Eligible: eligible}}
 	}
@@ -22,11 +22,11 @@ func TestWhatHidesAnImageIsAFinding(t *testing.T) {
 		audit   Audit
 		want    []string
 	}{
-		"the ImageUpdaters are forbidden":  {auditor{scope: all}, Audit{gaps: unread(storage.ErrForbidden)}, []string{"the cluster"}},
+		"the ImageUpdaters are forbidden":  {auditor{scope: all}, Audit{gaps: unread(store.ErrForbidden)}, []string{"the cluster"}},
 		"the ImageUpdaters time out":       {auditor{scope: all}, Audit{gaps: unread(context.DeadlineExceeded)}, []string{"the cluster"}},
 		"a list through Argo CD's API":     {auditor{scope: all}, Audit{gaps: unread(ErrNoKubernetes)}, nil},
 		"settle through Argo CD's API":     {auditor{scope: all, settling: true}, Audit{gaps: unread(ErrNoKubernetes)}, []string{"the cluster"}},
-		"a gap beside a live image":        {auditor{scope: all}, Audit{Images: at(check.Live, "1"), gaps: unread(storage.ErrForbidden)}, nil},
+		"a gap beside a live image":        {auditor{scope: all}, Audit{Images: at(check.Live, "1"), gaps: unread(store.ErrForbidden)}, nil},
 		"a list without registries":        {auditor{}, Audit{Images: at(check.Unknown, "")}, nil},
 		"settle without registries":        {auditor{settling: true}, Audit{Images: at(check.Unknown, "")}, []string{"check_registries"}},
 		"settle for a CronJob without git": {auditor{scope: noGit, settling: true}, Audit{Images: at(check.Unknown, "1")}, []string{"check_git"}},

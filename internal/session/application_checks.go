@@ -4,11 +4,11 @@ import (
 	"context"
 	"reflect"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/application"
-	"github.com/argoimage/terraform-provider-argoimage/internal/check"
-	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
-	"github.com/argoimage/terraform-provider-argoimage/internal/object"
-	"github.com/argoimage/terraform-provider-argoimage/internal/survey"
+	"github.com/argoimage/terraform-provider-argoimage/internal/audit"
+	"github.com/argoimage/terraform-provider-argoimage/internal/audit/check"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client/kube"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/application"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 )
 
 // A DeclaredApplication is an Application as a plan or a state declares it.
@@ -33,15 +33,15 @@ func (s *Session) CheckPlannedApplication(ctx context.Context, owner application
 	live, _ := s.refreshedApplications.Take(want.Ref.String())
 	_, _, pruned := owner.PlanOverrides(want.Declaration)
 	changing := !reflect.DeepEqual(owner.Prior, want.Declaration) || len(pruned) > 0
-	return s.applicationReporter(want).atPlan(changing, func(scope survey.Scope) survey.Report {
+	return s.applicationReporter(want).atPlan(changing, func(scope audit.Scope) audit.Report {
 		return s.Surveyor.Change(ctx, s.plannedChange(ctx, owner, want, live, changing), scope)
 	})
 }
 
 // CheckPlannedRename checks the Application that a plan creates in place of prior, under another name or namespace.
 func (s *Session) CheckPlannedRename(ctx context.Context, prior, want DeclaredApplication) []Diagnostic {
-	return s.applicationReporter(want).atPlan(true, func(scope survey.Scope) survey.Report {
-		return s.Surveyor.Change(ctx, survey.Change{
+	return s.applicationReporter(want).atPlan(true, func(scope audit.Scope) audit.Report {
+		return s.Surveyor.Change(ctx, audit.Change{
 			Replaced: newApplication(prior.Ref, prior.Declaration),
 			After:    newApplication(want.Ref, want.Declaration),
 		}, scope)
@@ -51,16 +51,16 @@ func (s *Session) CheckPlannedRename(ctx context.Context, prior, want DeclaredAp
 // CheckRoundedNumbers reports the numbers in a resource's YAML that storing rounds. lines holds their lines by field.
 func (s *Session) CheckRoundedNumbers(ref object.Ref, ignored []string, lines map[string][]int) []Diagnostic {
 	r := reporter{session: s, name: ref.String(), ignored: ignored}
-	return r.atPlan(false, func(survey.Scope) survey.Report {
-		return survey.Report{Findings: check.RoundedNumbers(lines)}
+	return r.atPlan(false, func(audit.Scope) audit.Report {
+		return audit.Report{Findings: check.RoundedNumbers(lines)}
 	})
 }
 
 // plannedChange works out what the apply will do to the live Application, which is nil if it was not refreshed.
 func (s *Session) plannedChange(ctx context.Context, owner application.Owner, want DeclaredApplication,
 	live object.Object, changing bool,
-) survey.Change {
-	change := survey.Change{Before: live, Overrides: owner.PriorOverrides}
+) audit.Change {
+	change := audit.Change{Before: live, Overrides: owner.PriorOverrides}
 	if owner.Prior.Spec == nil {
 		change.Before, change.After = nil, newApplication(want.Ref, want.Declaration)
 		return change

@@ -8,37 +8,37 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-log/tflog"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/application"
-	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
-	"github.com/argoimage/terraform-provider-argoimage/internal/object"
-	"github.com/argoimage/terraform-provider-argoimage/internal/prose"
-	"github.com/argoimage/terraform-provider-argoimage/internal/retry"
-	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client/kube"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client/request"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client/store"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/application"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 )
 
 // DeleteApplication deletes an Application, and passes the updater's entries on if the delete is part of a replacement.
 // successor is the id of the replacement that the plan named, or "".
 func (s *Session) DeleteApplication(ctx context.Context, ref object.Ref, owner application.Owner, successor string,
 ) ([]Diagnostic, error) {
-	store, err := s.Store(kube.Applications)
+	objectStore, err := s.Store(kube.Applications)
 	if err != nil {
 		return nil, err
 	}
 	_, createdFirst := s.Replacements.DestroyPlanned.Take(ref.String())
 	replaced := createdFirst || successor != ""
 	if !replaced && len(owner.PriorOverrides) == 0 {
-		return nil, store.Delete(ctx, ref)
+		return nil, objectStore.Delete(ctx, ref)
 	}
 
 	// The updater may have written since the plan.
-	live, err := store.Get(ctx, ref)
+	live, err := objectStore.Get(ctx, ref)
 	switch {
-	case storage.IsAbsent(err) && replaced:
+	case store.IsAbsent(err) && replaced:
 		return lostWarning(ref, "It was already gone.", owner.PriorOverrides), nil
 	case err != nil && replaced:
 		return nil, err
 	case err != nil:
-		return nil, store.Delete(ctx, ref)
+		return nil, objectStore.Delete(ctx, ref)
 	}
 	old := s.observe(ctx, owner, live)
 
@@ -46,12 +46,12 @@ func (s *Session) DeleteApplication(ctx context.Context, ref object.Ref, owner a
 	switch {
 	case len(old.PriorOverrides) == 0:
 	case createdFirst:
-		warnings = s.handOverToCreated(ctx, store, old)
+		warnings = s.handOverToCreated(ctx, objectStore, old)
 	default:
 		s.Replacements.addDeleted(old, successor)
 	}
-	err = store.Delete(ctx, ref)
-	if errors.As(err, new(*storage.StuckDeletionError)) && successor != "" {
+	err = objectStore.Delete(ctx, ref)
+	if errors.As(err, new(*store.StuckDeletionError)) && successor != "" {
 		warnings = lostWarning(ref, "It is still being deleted, so a later apply will create it again.", old.PriorOverrides)
 	}
 	return warnings, err
@@ -63,12 +63,12 @@ func (s *Session) observe(ctx context.Context, owner application.Owner, live obj
 
 // inherit gives an Application that is about to be created the entries of the one that it replaces.
 // It returns that predecessor, if this run has deleted it.
-func (w *ApplicationWrite) inherit(ctx context.Context, store *storage.Store, live object.Object) application.Observed {
+func (w *ApplicationWrite) inherit(ctx context.Context, objectStore *store.Store, live object.Object) application.Observed {
 	app := application.Observed{Owner: w.Owner, Live: live}
 	predecessor, found := w.Session.Replacements.predecessorOf(app)
 	old := predecessor.Observed
 	if !found {
-		old, found = w.findSameWorkloads(ctx, store, app)
+		old, found = w.findSameWorkloads(ctx, objectStore, app)
 	}
 	if !found {
 		w.Session.Replacements.addCreated(w.Want)
@@ -94,14 +94,14 @@ const sourceChanged = "The source that had the updater's entries was removed, or
 
 // findSameWorkloads returns the Application whose workloads a new one is about to take over, if there is one.
 // That is the only sign of create_before_destroy that a create has. A failure to read counts as no sign.
-func (w *ApplicationWrite) findSameWorkloads(ctx context.Context, store *storage.Store, app application.Observed,
+func (w *ApplicationWrite) findSameWorkloads(ctx context.Context, objectStore *store.Store, app application.Observed,
 ) (application.Observed, bool) {
 	if len(app.TrackedRepositories()) == 0 {
 		return application.Observed{}, false
 	}
-	ctx = retry.FailFast(ctx)
+	ctx = request.FailFast(ctx)
 	deployed, _ := w.Session.Replacements.deployed.Do(w.Want.Ref.Namespace, func() ([]object.Object, error) {
-		all, err := store.List(ctx, storage.Query{Namespace: w.Want.Ref.Namespace})
+		all, err := objectStore.List(ctx, store.Query{Namespace: w.Want.Ref.Namespace})
 		return slices.DeleteFunc(all, func(o object.Object) bool { return o.Child("status")["resources"] == nil }), err
 	})
 	owner := app.Owner
@@ -110,7 +110,7 @@ func (w *ApplicationWrite) findSameWorkloads(ctx context.Context, store *storage
 		if !owner.DeclaresWorkloadsOf(listed, w.Normalize) {
 			continue
 		}
-		live, err := store.Get(ctx, listed.Ref())
+		live, err := objectStore.Get(ctx, listed.Ref())
 		if err == nil {
 			w.Session.Replacements.handedOver.Put(live.Ref().String(), true)
 			return w.Session.observe(ctx, owner, live), true
@@ -120,7 +120,7 @@ func (w *ApplicationWrite) findSameWorkloads(ctx context.Context, store *storage
 }
 
 // handOverToCreated writes an old Application's entries into a replacement that this run has already created.
-func (s *Session) handOverToCreated(ctx context.Context, store *storage.Store, old application.Observed) []Diagnostic {
+func (s *Session) handOverToCreated(ctx context.Context, objectStore *store.Store, old application.Observed) []Diagnostic {
 	oldRef := old.Live.Ref()
 	_, done := s.Replacements.handedOver.Take(oldRef.String())
 	if done {
@@ -135,7 +135,7 @@ func (s *Session) handOverToCreated(ctx context.Context, store *storage.Store, o
 
 	owner := application.Owner{Prior: successor.Declaration}
 	var kept, lost application.Overrides
-	live, err := store.Update(ctx, successor.Ref, func(live object.Object) error {
+	live, err := objectStore.Update(ctx, successor.Ref, func(live object.Object) error {
 		if !old.IsSameService(s.observe(ctx, owner, live)) {
 			return errors.New("it deploys other images")
 		}
@@ -144,7 +144,7 @@ func (s *Session) handOverToCreated(ctx context.Context, store *storage.Store, o
 	})
 	if err != nil {
 		err = fmt.Errorf("its replacement, %s, could not be given the updater's entries: %w", successor.Ref, err)
-		return lostWarning(oldRef, prose.Sentence(err), old.PriorOverrides)
+		return lostWarning(oldRef, finding.Sentence(err), old.PriorOverrides)
 	}
 
 	late := Diagnostic{

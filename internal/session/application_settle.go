@@ -8,12 +8,12 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-log/tflog"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/audit"
+	"github.com/argoimage/terraform-provider-argoimage/internal/audit/check"
 	"github.com/argoimage/terraform-provider-argoimage/internal/cache"
-	"github.com/argoimage/terraform-provider-argoimage/internal/check"
-	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
-	"github.com/argoimage/terraform-provider-argoimage/internal/object"
-	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
-	"github.com/argoimage/terraform-provider-argoimage/internal/survey"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client/kube"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client/store"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 )
 
 // settleRereadInterval is how often settle reads the registries and git again. It may be waiting for very many images.
@@ -23,7 +23,7 @@ const settleRereadInterval = 30 * time.Second
 type FleetAudit struct {
 	Applications []object.Object
 	// Query finds those Applications again, and maybe others.
-	Query storage.Query
+	Query store.Query
 	// Settle is how long to wait for images that are behind. If it is nil, no image counts as stuck.
 	Settle  *time.Duration
 	Ignored []string
@@ -49,25 +49,25 @@ func (s *Session) AuditApplications(ctx context.Context, request FleetAudit) ([]
 
 	var diagnostics []Diagnostic
 	for i := range audits {
-		audit := &audits[i]
-		a.addBehind(audit, func(image check.ImageStatus) check.Finding {
-			if late.isStillLate(audit.Live, image) {
+		result := &audits[i]
+		a.addBehind(result, func(image check.ImageStatus) check.Finding {
+			if late.isStillLate(result.Live, image) {
 				return image.StuckFinding(*request.Settle)
 			}
 			return image.BehindFinding()
 		})
-		diagnostics = append(diagnostics, s.reportGaps(audit.gaps, request.Ignored)...)
+		diagnostics = append(diagnostics, s.reportGaps(result.gaps, request.Ignored)...)
 	}
 	return audits, diagnostics, ctx.Err()
 }
 
 func (a auditor) auditAll(ctx context.Context, applications []object.Object) []Audit {
-	return survey.InParallel(applications, func(live object.Object) Audit { return a.audit(ctx, live) })
+	return audit.InParallel(applications, func(live object.Object) Audit { return a.audit(ctx, live) })
 }
 
 // settle waits until the late images are live, or the time is up. It returns the Applications as they then are.
 func (a auditor) settle(ctx context.Context, request FleetAudit, late lateImages) ([]object.Object, error) {
-	store, err := a.session.Store(kube.Applications)
+	objectStore, err := a.session.Store(kube.Applications)
 	if err != nil {
 		return nil, err
 	}
@@ -76,7 +76,7 @@ func (a auditor) settle(ctx context.Context, request FleetAudit, late lateImages
 	pollCtx, cancel := context.WithTimeout(ctx, *request.Settle)
 	defer cancel()
 	var logged []string
-	_, err = store.AwaitList(pollCtx, request.Query, func(listed []object.Object) (bool, error) {
+	_, err = objectStore.AwaitList(pollCtx, request.Query, func(listed []object.Object) (bool, error) {
 		roundCtx := cache.NotBefore(ctx, time.Now().Truncate(settleRereadInterval))
 		waiting := late.update(a.auditAll(roundCtx, late.among(listed)))
 		if !slices.Equal(waiting, logged) {
@@ -89,7 +89,7 @@ func (a auditor) settle(ctx context.Context, request FleetAudit, late lateImages
 	if err != nil && pollCtx.Err() == nil {
 		return nil, err
 	}
-	listed, err := store.List(ctx, request.Query)
+	listed, err := objectStore.List(ctx, request.Query)
 	return latestOf(request.Applications, listed), err
 }
 
@@ -120,9 +120,9 @@ type lateImage struct {
 
 func lateImagesOf(audits []Audit) lateImages {
 	late := lateImages{}
-	for _, audit := range audits {
-		id := audit.Live.Ref().String()
-		for _, image := range audit.Images {
+	for _, result := range audits {
+		id := result.Live.Ref().String()
+		for _, image := range result.Images {
 			if image.Behind && !image.HeldByWindow {
 				late[id] = append(late[id], &lateImage{ImageStatus: image})
 			}
@@ -160,14 +160,14 @@ func (l lateImages) isStillLate(live object.Object, image check.ImageStatus) boo
 // update notes which images have become live, and describes those that are still late.
 func (l lateImages) update(audits []Audit) []string {
 	var waiting []string
-	for _, audit := range audits {
-		for _, image := range audit.Images {
-			late := l.find(audit.Live, image)
+	for _, result := range audits {
+		for _, image := range result.Images {
+			late := l.find(result.Live, image)
 			if late != nil && image.Stage == check.Live {
 				late.wasLive = true
 			}
-			if l.isStillLate(audit.Live, image) {
-				waiting = append(waiting, fmt.Sprintf("%s in %s (%s)", image.Name, audit.Live.Ref(), image.Stage))
+			if l.isStillLate(result.Live, image) {
+				waiting = append(waiting, fmt.Sprintf("%s in %s (%s)", image.Name, result.Live.Ref(), image.Stage))
 			}
 		}
 	}

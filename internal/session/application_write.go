@@ -8,12 +8,12 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-log/tflog"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/application"
-	"github.com/argoimage/terraform-provider-argoimage/internal/check"
-	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
-	"github.com/argoimage/terraform-provider-argoimage/internal/object"
-	"github.com/argoimage/terraform-provider-argoimage/internal/survey"
-	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
+	"github.com/argoimage/terraform-provider-argoimage/internal/audit"
+	"github.com/argoimage/terraform-provider-argoimage/internal/audit/check"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client/kube"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/application"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
 )
 
 // maxRewrites limits how often a wait restores an edit, so that it never fights an owner that keeps reverting it.
@@ -138,7 +138,7 @@ func (w *ApplicationWrite) watchPins() *goalWatch {
 	a := w.Session.auditor(w.Want.Ignored)
 	if w.Session.Checks == ChecksOff {
 		// A pin names its tag, so the registry could only explain a failure.
-		a.scope.Registries = survey.NoImage
+		a.scope.Registries = audit.NoImage
 		a.silent = true
 	}
 	watch := newGoalWatch(a, goals)
@@ -164,8 +164,8 @@ func (w *ApplicationWrite) NewPins() []application.Pin {
 
 // Check checks the Application that has just been written.
 func (w *ApplicationWrite) Check(ctx context.Context) []Diagnostic {
-	change := survey.Change{Before: w.priorLive, After: w.Live, Written: true, Overrides: w.Owner.PriorOverrides}
-	return w.Session.applicationReporter(w.Want).afterWrite(ctx, func(scope survey.Scope) survey.Report {
+	change := audit.Change{Before: w.priorLive, After: w.Live, Written: true, Overrides: w.Owner.PriorOverrides}
+	return w.Session.applicationReporter(w.Want).afterWrite(ctx, func(scope audit.Scope) audit.Report {
 		return w.Session.Surveyor.Change(ctx, change, scope)
 	})
 }

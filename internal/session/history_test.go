@@ -37,9 +37,9 @@ func TestAnApplyDoesNotRepeatThePlanOfItsCommand(t *testing.T) {
 	}
 	const warning = "warning no-eligible-tag: api, image app"
 
-	expectDiagnostics(t, run("first").atPlan(true, finding(inWiring)), warning)
-	expectDiagnostics(t, run("first").afterWrite(t.Context(), finding(inWiring, inCluster)), "warning no-auto-sync: api")
-	expectDiagnostics(t, run("second").atPlan(true, finding(inWiring)), warning)
+	expectDiagnostics(t, run("first").atPlan(true, findingOf(inWiring)), warning)
+	expectDiagnostics(t, run("first").afterWrite(t.Context(), findingOf(inWiring, inCluster)), "warning no-auto-sync: api")
+	expectDiagnostics(t, run("second").atPlan(true, findingOf(inWiring)), warning)
 }
 
 func TestOldMarkersAreRemoved(t *testing.T) {

@@ -4,18 +4,18 @@ import (
 	"context"
 	"slices"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/check"
-	"github.com/argoimage/terraform-provider-argoimage/internal/installation"
-	"github.com/argoimage/terraform-provider-argoimage/internal/knownhosts"
-	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
-	"github.com/argoimage/terraform-provider-argoimage/internal/object"
-	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
-	"github.com/argoimage/terraform-provider-argoimage/internal/survey"
+	"github.com/argoimage/terraform-provider-argoimage/internal/audit"
+	"github.com/argoimage/terraform-provider-argoimage/internal/audit/check"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client/kube"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client/store"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/credentials"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 )
 
 // A KnownHost is one host of Argo CD's SSH known hosts, as a plan or a state declares it.
 type KnownHost struct {
-	knownhosts.Entry
+	credentials.KnownHost
 	// Namespace is Argo CD's.
 	Namespace string
 	// Ignored holds the resource's ignore_checks.
@@ -24,74 +24,74 @@ type KnownHost struct {
 
 // ConfigMap returns the address of the ConfigMap that holds the host.
 func (h KnownHost) ConfigMap() object.Ref {
-	return object.Ref{Namespace: h.Namespace, Name: knownhosts.ConfigMap}
+	return object.Ref{Namespace: h.Namespace, Name: credentials.KnownHostsConfigMap}
 }
 
-// ReadKnownHost returns the keys that the ConfigMap has for a host. It fails with storage.ErrNotFound if there are none.
+// ReadKnownHost returns the keys that the ConfigMap has for a host. It fails with store.ErrNotFound if there are none.
 func (s *Session) ReadKnownHost(ctx context.Context, host KnownHost) ([]string, error) {
-	store, err := s.Store(kube.ConfigMaps)
+	objectStore, err := s.Store(kube.ConfigMaps)
 	if err != nil {
 		return nil, err
 	}
 	// Hosts are refreshed only in a plan, so one request can serve them all.
-	configMap, err := store.GetCached(ctx, host.ConfigMap())
+	configMap, err := objectStore.GetCached(ctx, host.ConfigMap())
 	if err != nil {
 		return nil, err
 	}
-	keys := knownhosts.Find(configMap.Child("data").GetString(knownhosts.Key), host.Host).Keys
+	keys := credentials.FindKnownHost(configMap.Child("data").GetString(credentials.KnownHostsKey), host.Host).Keys
 	if len(keys) == 0 {
-		return nil, storage.ErrNotFound
+		return nil, store.ErrNotFound
 	}
 	return keys, nil
 }
 
 // CheckPlannedKnownHost tells the checks of git about the host, and warns if another tool would undo its lines.
 func (s *Session) CheckPlannedKnownHost(ctx context.Context, host KnownHost) []Diagnostic {
-	s.Surveyor.PlanKnownHost(host.Namespace, host.Entry)
-	store, err := s.Store(kube.ConfigMaps)
+	s.Surveyor.PlanKnownHost(host.Namespace, host.KnownHost)
+	objectStore, err := s.Store(kube.ConfigMaps)
 	if err != nil || !s.checksPlans() || s.Surveyor.Outage() != nil {
 		return nil
 	}
-	ctx, cancel := survey.WithClusterTimeout(ctx)
+	ctx, cancel := audit.WithClusterTimeout(ctx)
 	defer cancel()
-	configMap, _ := store.GetCached(ctx, host.ConfigMap()) // The refresh or the write reports a failure.
+	configMap, _ := objectStore.GetCached(ctx, host.ConfigMap()) // The refresh or the write reports a failure.
 	return s.checkKnownHostsOwner(host, configMap)
 }
 
-// CreateKnownHost adds a host's lines. It fails with storage.ErrExists if the file has keys for the host already.
+// CreateKnownHost adds a host's lines. It fails with store.ErrExists if the file has keys for the host already.
 func (s *Session) CreateKnownHost(ctx context.Context, host KnownHost) ([]Diagnostic, error) {
 	sent := false
 	return s.editKnownHosts(ctx, host, func(text string) (string, error) {
-		liveKeys := knownhosts.Find(text, host.Host).Keys
+		liveKeys := credentials.FindKnownHost(text, host.Host).Keys
 		// After a lost reply, the keys that exist are those that were just sent.
 		if len(liveKeys) > 0 && (!sent || !slices.Equal(liveKeys, host.Keys)) {
-			return "", storage.ErrExists
+			return "", store.ErrExists
 		}
 		sent = true
-		return knownhosts.Replace(text, nil, host.Entry), nil
+		return credentials.ReplaceKnownHost(text, nil, host.KnownHost), nil
 	})
 }
 
 // UpdateKnownHost puts the host's keys in place of its former ones. With no keys, it removes the host.
 func (s *Session) UpdateKnownHost(ctx context.Context, host KnownHost, formerKeys []string) ([]Diagnostic, error) {
 	return s.editKnownHosts(ctx, host, func(text string) (string, error) {
-		return knownhosts.Replace(text, formerKeys, host.Entry), nil
+		return credentials.ReplaceKnownHost(text, formerKeys, host.KnownHost), nil
 	})
 }
 
 func (s *Session) editKnownHosts(ctx context.Context, host KnownHost, edit func(string) (string, error),
 ) ([]Diagnostic, error) {
-	store, err := s.Store(kube.ConfigMaps)
+	objectStore, err := s.Store(kube.ConfigMaps)
 	if err != nil {
 		return nil, err
 	}
 	blank := kube.ConfigMaps.New(host.ConfigMap())
 	// Argo CD reads only the ConfigMaps that are labelled as its own.
 	blank.Ensure("metadata").SetStringMap("labels", map[string]string{
-		"app.kubernetes.io/name":    knownhosts.ConfigMap,
+		"app.kubernetes.io/name":    credentials.KnownHostsConfigMap,
 		"app.kubernetes.io/part-of": "argocd",
 	})
-	configMap, _, err := installation.EditFile(ctx, store, blank, knownhosts.Key, edit)
+	configMap, _, err := client.EditFile(ctx, objectStore, blank, credentials.KnownHostsKey, edit)
 	if err != nil || len(host.Keys) == 0 {
 		return nil, err
 	}
@@ -99,6 +99,6 @@ func (s *Session) editKnownHosts(ctx context.Context, host KnownHost, edit func(
 }
 
 func (s *Session) checkKnownHostsOwner(host KnownHost, configMap object.Object) []Diagnostic {
-	findings := check.KnownHostsOwned(host.ConfigMap(), installation.Owner(configMap))
+	findings := check.KnownHostsOwned(host.ConfigMap(), client.ConfigMapOwner(configMap))
 	return reporter{session: s, name: host.Host, ignored: host.Ignored}.report(findings, false)
 }

@@ -5,11 +5,11 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/credentials"
-	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
-	"github.com/argoimage/terraform-provider-argoimage/internal/object"
-	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
-	"github.com/argoimage/terraform-provider-argoimage/internal/survey"
+	"github.com/argoimage/terraform-provider-argoimage/internal/audit"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client/kube"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client/store"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/credentials"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 )
 
 // CreateLogin creates a Secret, into which write puts a login. It does not adopt a Secret that exists, unless
@@ -24,7 +24,7 @@ func (s *Session) CreateLogin(ctx context.Context, ref object.Ref, createNamespa
 	_, kept := s.keptSecrets.Get(ref)
 	if kept {
 		_, err = secrets.Update(ctx, ref, write)
-		if !errors.Is(err, storage.ErrNotFound) {
+		if !errors.Is(err, store.ErrNotFound) {
 			return err
 		}
 	}
@@ -33,7 +33,7 @@ func (s *Session) CreateLogin(ctx context.Context, ref object.Ref, createNamespa
 		return err
 	}
 	_, err = secrets.Create(ctx, secret)
-	if !errors.Is(err, storage.ErrNotFound) {
+	if !errors.Is(err, store.ErrNotFound) {
 		return err
 	}
 	// The namespace is created only once it has turned out to be missing, so that an existing one needs no permission.
@@ -54,7 +54,7 @@ func (s *Session) createNamespace(ctx context.Context, name string) error {
 		return err
 	}
 	_, err = namespaces.Create(ctx, kube.Namespaces.New(object.Ref{Name: name}))
-	if errors.Is(err, storage.ErrExists) {
+	if errors.Is(err, store.ErrExists) {
 		return nil
 	}
 	return err
@@ -72,7 +72,7 @@ func (s *Session) DeleteLogin(ctx context.Context, ref object.Ref, removeIfShare
 		return nil
 	})
 	switch {
-	case storage.IsAbsent(err):
+	case store.IsAbsent(err):
 		return nil
 	case err != nil:
 		return err
@@ -85,7 +85,7 @@ func (s *Session) DeleteLogin(ctx context.Context, ref object.Ref, removeIfShare
 
 // CheckRotatedLogin checks a pull Secret whose login an apply has just changed.
 func (s *Session) CheckRotatedLogin(ctx context.Context, secret object.Object, pull credentials.Pull) []Diagnostic {
-	return reporter{session: s, name: secret.Ref().String()}.afterWrite(ctx, func(scope survey.Scope) survey.Report {
+	return reporter{session: s, name: secret.Ref().String()}.afterWrite(ctx, func(scope audit.Scope) audit.Report {
 		return s.Surveyor.RotatedLogin(ctx, secret, pull, scope)
 	})
 }

@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"sync"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/installation"
-	"github.com/argoimage/terraform-provider-argoimage/internal/object"
-	"github.com/argoimage/terraform-provider-argoimage/internal/registriesconf"
-	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/registriesconf"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
 )
 
 // The updater does not start with two default registries. When one apply moves default = true from one entry to
@@ -43,7 +43,7 @@ func (s *Session) PostponeDefault(ctx context.Context, text string, entry Regist
 }
 
 // editAndHandOver makes an edit, and hands the default over if the edit frees it.
-func (s *Session) editAndHandOver(ctx context.Context, finder *installation.Finder, ref object.Ref,
+func (s *Session) editAndHandOver(ctx context.Context, finder *client.UpdaterFinder, ref object.Ref,
 	version updater.Version, edit RegistriesEdit,
 ) (configMap object.Object, changed bool, err error) {
 	// The run's edits of one file take turns. Otherwise an entry could be postponed while the write that

@@ -4,16 +4,16 @@ import (
 	"context"
 	"errors"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/audit"
+	"github.com/argoimage/terraform-provider-argoimage/internal/audit/check"
 	"github.com/argoimage/terraform-provider-argoimage/internal/cache"
-	"github.com/argoimage/terraform-provider-argoimage/internal/check"
-	"github.com/argoimage/terraform-provider-argoimage/internal/installation"
-	"github.com/argoimage/terraform-provider-argoimage/internal/object"
-	"github.com/argoimage/terraform-provider-argoimage/internal/registriesconf"
-	"github.com/argoimage/terraform-provider-argoimage/internal/retry"
-	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
-	"github.com/argoimage/terraform-provider-argoimage/internal/survey"
-	"github.com/argoimage/terraform-provider-argoimage/internal/unknown"
-	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client/request"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client/store"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/registriesconf"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/unknown"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
 )
 
 // A RegistryEntry is one entry of a registries.conf, as a plan or a state declares it.
@@ -45,14 +45,14 @@ func (s *Session) CheckPlannedEntry(ctx context.Context, entry RegistryEntry, ch
 	if err != nil || !s.checksPlans() || s.Surveyor.Outage() != nil {
 		return nil
 	}
-	ctx, cancel := survey.WithClusterTimeout(ctx)
+	ctx, cancel := audit.WithClusterTimeout(ctx)
 	defer cancel()
 	ref := entry.configMapIn(ctx, finder)
 	configMap, err := finder.ReadConfigMap(ctx, ref.Name)
 	if err != nil {
 		return nil // The refresh or the write reports it.
 	}
-	text, version := installation.RegistriesConf(configMap), finder.Version(ctx)
+	text, version := client.RegistriesConf(configMap), finder.Version(ctx)
 	if changing {
 		_, findErr := FindRegistryEntry(text, entry.ID())
 		if findErr == nil && otherDefault(text, entry.ID()) != "" {
@@ -65,7 +65,7 @@ func (s *Session) CheckPlannedEntry(ctx context.Context, entry RegistryEntry, ch
 	if err == nil {
 		conf, err = registriesconf.Parse(text, version)
 	}
-	findings := check.RegistriesConfOwned(ref, installation.Owner(configMap))
+	findings := check.RegistriesConfOwned(ref, client.ConfigMapOwner(configMap))
 	findings = append(findings, check.RegistryEntry(conf, entry.ID(), version)...)
 	if err != nil {
 		findings = append(findings, check.RegistriesConfInvalid(ref, err))
@@ -84,22 +84,22 @@ func (s *Session) EditRegistries(ctx context.Context, entry RegistryEntry, edit 
 	ref, version := entry.configMapIn(ctx, finder), finder.Version(ctx)
 	configMap, changed, err := s.editAndHandOver(ctx, finder, ref, version, edit)
 	if err != nil {
-		return EditResult{ConfigMap: ref, Changed: changed && retry.IsTransient(err)}, err
+		return EditResult{ConfigMap: ref, Changed: changed && request.IsTransient(err)}, err
 	}
 
 	result, reporter := EditResult{ConfigMap: ref, Changed: changed}, s.entryReporter(entry)
-	conf, _ := registriesconf.Parse(installation.RegistriesConf(configMap), version) // The edit has validated the file.
+	conf, _ := registriesconf.Parse(client.RegistriesConf(configMap), version) // The edit has validated the file.
 	_, inFile := conf.Find(entry.ID())
 	var findings []check.Finding
 	if inFile {
-		findings = check.RegistriesConfOwned(ref, installation.Owner(configMap))
+		findings = check.RegistriesConfOwned(ref, client.ConfigMapOwner(configMap))
 		findings = append(findings, check.RegistryEntry(conf, entry.ID(), version)...)
 	}
 	if changed && entry.Restart {
 		err = finder.Restart(cache.Fresh(ctx), ref.Name)
 	}
 	switch {
-	case errors.Is(err, installation.ErrNotInstalled):
+	case errors.Is(err, client.ErrNotInstalled):
 		// After the entry is removed, it does not matter that there is no updater.
 		if inFile {
 			findings = append(findings, check.NothingToRestart(ref, err))
@@ -114,7 +114,7 @@ func (s *Session) EditRegistries(ctx context.Context, entry RegistryEntry, edit 
 	return result, nil
 }
 
-// ReadRegistryEntry reads one entry afresh. It fails with storage.ErrNotFound if the file lacks the entry.
+// ReadRegistryEntry reads one entry afresh. It fails with store.ErrNotFound if the file lacks the entry.
 func (s *Session) ReadRegistryEntry(ctx context.Context, configMap object.Ref, id string) (registriesconf.Entry, error) {
 	finder, err := s.finder(configMap.Namespace)
 	if err != nil {
@@ -124,15 +124,15 @@ func (s *Session) ReadRegistryEntry(ctx context.Context, configMap object.Ref, i
 	if err != nil {
 		return registriesconf.Entry{}, err
 	}
-	return FindRegistryEntry(installation.RegistriesConf(live), id)
+	return FindRegistryEntry(client.RegistriesConf(live), id)
 }
 
-// FindRegistryEntry returns one entry of a file. It fails with storage.ErrNotFound if the file lacks the entry.
+// FindRegistryEntry returns one entry of a file. It fails with store.ErrNotFound if the file lacks the entry.
 func FindRegistryEntry(text, id string) (registriesconf.Entry, error) {
 	entries, err := registriesconf.ParseLenient(text)
 	entry, found := entries.Find(id)
 	if err == nil && !found {
-		err = storage.ErrNotFound
+		err = store.ErrNotFound
 	}
 	return entry, err
 }
@@ -148,7 +148,7 @@ func (s *Session) UpdaterConfigMap(ctx context.Context) object.Ref {
 }
 
 // configMapIn returns the entry's ConfigMap, which is the updater's own while its name is unknown.
-func (e RegistryEntry) configMapIn(ctx context.Context, finder *installation.Finder) object.Ref {
+func (e RegistryEntry) configMapIn(ctx context.Context, finder *client.UpdaterFinder) object.Ref {
 	if unknown.In(e.ConfigMap.Name) {
 		return finder.ConfigMap(ctx)
 	}

@@ -4,9 +4,9 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/application"
 	"github.com/argoimage/terraform-provider-argoimage/internal/cache"
-	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/application"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 )
 
 // UnknownSuccessor stands for the id of a replacement whose name or namespace was not known at plan.

@@ -9,11 +9,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/check"
-	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
-	"github.com/argoimage/terraform-provider-argoimage/internal/object"
-	"github.com/argoimage/terraform-provider-argoimage/internal/retry"
-	"github.com/argoimage/terraform-provider-argoimage/internal/survey"
+	"github.com/argoimage/terraform-provider-argoimage/internal/audit"
+	"github.com/argoimage/terraform-provider-argoimage/internal/audit/check"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client/request"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 )
 
 const (
@@ -27,7 +27,7 @@ type Diagnostic struct {
 	IsError         bool
 	Summary, Detail string
 	// Code is set if the guide to the checks explains the cause.
-	Code codes.Code
+	Code finding.Code
 	// Finding is set if the cause lies in the resource's own configuration, so that the caller can point at its line.
 	Finding *check.Finding
 }
@@ -44,7 +44,7 @@ type reporter struct {
 }
 
 // A surveyFunc checks one resource. It may be called more than once.
-type surveyFunc func(survey.Scope) survey.Report
+type surveyFunc func(audit.Scope) audit.Report
 
 // checksPlans reports whether a planned change is checked. An apply plans each change again, and an error there
 // would stop it half way. So once the run has written something, changes are checked only after their write.
@@ -54,8 +54,8 @@ func (s *Session) checksPlans() bool { return s.Checks != ChecksOff && !s.Survey
 func (s *Session) failsOnFindings() bool { return s.Checks == ChecksError && !s.Surveyor.Applying() }
 
 // Ignores reports whether the provider's ignore_checks, or that of a resource, silences a code.
-func (s *Session) Ignores(code codes.Code, ignored []string) bool {
-	matches := func(listed string) bool { return codes.Code(strings.TrimSpace(listed)) == code }
+func (s *Session) Ignores(code finding.Code, ignored []string) bool {
+	matches := func(listed string) bool { return finding.Code(strings.TrimSpace(listed)) == code }
 	return slices.ContainsFunc(s.IgnoreChecks, matches) || slices.ContainsFunc(ignored, matches)
 }
 
@@ -64,7 +64,7 @@ func (r reporter) atPlan(changing bool, run surveyFunc) []Diagnostic {
 	if !r.session.checksPlans() {
 		return nil
 	}
-	report := run(r.session.scope(survey.ChangedImages))
+	report := run(r.session.scope(audit.ChangedImages))
 	findings := report.Findings
 	if changing {
 		findings = slices.DeleteFunc(findings, func(f check.Finding) bool { return f.Absent && !f.LooksMisspelt })
@@ -78,7 +78,7 @@ func (r reporter) afterWrite(ctx context.Context, run surveyFunc) []Diagnostic {
 	if r.session.Checks == ChecksOff {
 		return nil
 	}
-	scope := r.session.scope(survey.ChangedImages)
+	scope := r.session.scope(audit.ChangedImages)
 	scope.Render = true
 	report := run(scope)
 	// The cache may be older than a missing object, so the first retry is immediate.
@@ -87,7 +87,7 @@ func (r reporter) afterWrite(ctx context.Context, run surveyFunc) []Diagnostic {
 		if !missing {
 			break
 		}
-		if !first && (!worthWaiting || retry.Sleep(ctx, missingObjectPoll) != nil) {
+		if !first && (!worthWaiting || request.Sleep(ctx, missingObjectPoll) != nil) {
 			break
 		}
 		r.session.Surveyor.Invalidate()
@@ -100,7 +100,7 @@ func (r reporter) afterWrite(ctx context.Context, run surveyFunc) []Diagnostic {
 // noteWhatTheApplyMayFix adds a sentence to the findings whose cause lies in an object that the same apply may write.
 func noteWhatTheApplyMayFix(findings []check.Finding) {
 	for i, f := range findings {
-		if f.Absent || f.Code == codes.ProjectForbids {
+		if f.Absent || f.Code == finding.ProjectForbids {
 			findings[i].Message = addSentence(f.Message,
 				"If a later step of this apply fixes this, you can ignore this warning. The next plan checks again.")
 		}
@@ -121,7 +121,7 @@ func (r reporter) missingObjects(findings []check.Finding) (missing, worthWaitin
 		missing = true
 		since, _ := r.session.firstMissed.PutIfAbsent(string(f.Code)+cmp.Or(f.Subject, f.Message), time.Now())
 		// An updater takes longer to install than any write should wait.
-		if f.Code != codes.UpdaterNotRunning && time.Since(since) < missingObjectTimeout {
+		if f.Code != finding.UpdaterNotRunning && time.Since(since) < missingObjectTimeout {
 			worthWaiting = true
 		}
 	}
@@ -164,16 +164,16 @@ func (r reporter) key(f check.Finding) string {
 }
 
 // reportGaps warns of what could not be checked, once a command for each subject.
-func (s *Session) reportGaps(gaps []survey.Gap, ignored []string) []Diagnostic {
+func (s *Session) reportGaps(gaps []audit.Gap, ignored []string) []Diagnostic {
 	var diagnostics []Diagnostic
 	for _, gap := range gaps {
-		if errors.Is(gap.Err, ErrUnknownConnection) || s.Ignores(codes.NotChecked, ignored) {
+		if errors.Is(gap.Err, ErrUnknownConnection) || s.Ignores(finding.NotChecked, ignored) {
 			continue
 		}
-		summary := fmt.Sprintf("%s: %s", codes.NotChecked, gap.Subject)
+		summary := fmt.Sprintf("%s: %s", finding.NotChecked, gap.Subject)
 		if s.firstInCommand(summary) {
-			detail := fmt.Sprintf("%s To silence this warning, add %q to ignore_checks.", gap.Message, codes.NotChecked)
-			diagnostics = append(diagnostics, Diagnostic{Summary: summary, Detail: detail, Code: codes.NotChecked})
+			detail := fmt.Sprintf("%s To silence this warning, add %q to ignore_checks.", gap.Message, finding.NotChecked)
+			diagnostics = append(diagnostics, Diagnostic{Summary: summary, Detail: detail, Code: finding.NotChecked})
 		}
 	}
 	return diagnostics

@@ -6,11 +6,11 @@ import (
 
 	gocmp "github.com/google/go-cmp/cmp"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/check"
-	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
-	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
-	"github.com/argoimage/terraform-provider-argoimage/internal/object"
-	"github.com/argoimage/terraform-provider-argoimage/internal/survey"
+	"github.com/argoimage/terraform-provider-argoimage/internal/audit"
+	"github.com/argoimage/terraform-provider-argoimage/internal/audit/check"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client/kube"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 )
 
 // offline returns a Session that has no connection.
@@ -18,8 +18,8 @@ func offline(settings Settings) *Session {
 	return New(settings, Connections{Kubernetes: func() (*kube.Client, error) { return nil, ErrNoKubernetes }})
 }
 
-func finding(findings ...check.Finding) surveyFunc {
-	return func(survey.Scope) survey.Report { return survey.Report{Findings: slices.Clone(findings)} }
+func findingOf(findings ...check.Finding) surveyFunc {
+	return func(audit.Scope) audit.Report { return audit.Report{Findings: slices.Clone(findings)} }
 }
 
 func expectDiagnostics(t *testing.T, diagnostics []Diagnostic, want ...string) {
@@ -38,11 +38,11 @@ func expectDiagnostics(t *testing.T, diagnostics []Diagnostic, want ...string) {
 }
 
 var (
-	inWiring    = check.Finding{Code: codes.NoEligibleTag, Needs: check.Registry, Image: "app", Message: "No tag."}
-	inCluster   = check.Finding{Code: codes.NoAutoSync, Needs: check.Cluster, Message: "No sync."}
-	shared      = check.Finding{Code: codes.UpdaterNotRunning, Needs: check.Cluster, Subject: "Image Updater", Message: "Stopped."}
-	missing     = check.Finding{Code: codes.SecretUnreadable, Needs: check.Cluster, Absent: true, Message: "No Secret."}
-	inAnUpdater = check.Finding{Code: codes.NoEligibleTag, Needs: check.Registry, Message: "No tag.",
+	inWiring    = check.Finding{Code: finding.NoEligibleTag, Needs: check.Registry, Image: "app", Message: "No tag."}
+	inCluster   = check.Finding{Code: finding.NoAutoSync, Needs: check.Cluster, Message: "No sync."}
+	shared      = check.Finding{Code: finding.UpdaterNotRunning, Needs: check.Cluster, Subject: "Image Updater", Message: "Stopped."}
+	missing     = check.Finding{Code: finding.SecretUnreadable, Needs: check.Cluster, Absent: true, Message: "No Secret."}
+	inAnUpdater = check.Finding{Code: finding.NoEligibleTag, Needs: check.Registry, Message: "No tag.",
 		Updater: object.Ref{Namespace: "argocd", Name: "shop"}, Reference: 1}
 )
 
@@ -67,43 +67,43 @@ func TestWhatAPlanReports(t *testing.T) {
 		"the apply may create what is missing": {changing: true, finding: missing},
 		"a likely misspelling does not wait for the apply": {
 			settings: Settings{Checks: ChecksError}, changing: true, want: []string{"warning project-forbids: api"},
-			finding: check.Finding{Code: codes.ProjectForbids, Needs: check.Cluster, Absent: true, LooksMisspelt: true}},
+			finding: check.Finding{Code: finding.ProjectForbids, Needs: check.Cluster, Absent: true, LooksMisspelt: true}},
 		"with no change it stays missing": {finding: missing, want: []string{"warning secret-unreadable: api"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := reporter{session: offline(tc.settings), name: "api", ignored: tc.ignored}
-			expectDiagnostics(t, r.atPlan(tc.changing, finding(tc.finding)), tc.want...)
+			expectDiagnostics(t, r.atPlan(tc.changing, findingOf(tc.finding)), tc.want...)
 		})
 	}
 }
 
 func TestASharedCauseIsReportedOnce(t *testing.T) {
 	s := offline(Settings{})
-	expectDiagnostics(t, reporter{session: s, name: "api"}.atPlan(false, finding(shared, inWiring)),
+	expectDiagnostics(t, reporter{session: s, name: "api"}.atPlan(false, findingOf(shared, inWiring)),
 		"warning updater-not-running: Image Updater", "warning no-eligible-tag: api, image app")
-	expectDiagnostics(t, reporter{session: s, name: "web"}.atPlan(false, finding(shared, inWiring)),
+	expectDiagnostics(t, reporter{session: s, name: "web"}.atPlan(false, findingOf(shared, inWiring)),
 		"warning no-eligible-tag: web, image app")
 }
 
 func TestAWriteOnlyWarns(t *testing.T) {
 	r := reporter{session: offline(Settings{Checks: ChecksError}), name: "api"}
-	expectDiagnostics(t, r.afterWrite(t.Context(), finding(inWiring)), "warning no-eligible-tag: api, image app")
+	expectDiagnostics(t, r.afterWrite(t.Context(), findingOf(inWiring)), "warning no-eligible-tag: api, image app")
 }
 
 func TestAWriteLooksAgainForAMissingObject(t *testing.T) {
 	r, surveys := reporter{session: offline(Settings{}), name: "api"}, 0
-	expectDiagnostics(t, r.afterWrite(t.Context(), func(scope survey.Scope) survey.Report {
+	expectDiagnostics(t, r.afterWrite(t.Context(), func(scope audit.Scope) audit.Report {
 		surveys++
 		if surveys == 1 {
-			return finding(missing)(scope)
+			return findingOf(missing)(scope)
 		}
-		return survey.Report{}
+		return audit.Report{}
 	}))
 }
 
 func TestGapsAreReportedOnceAndNeverFail(t *testing.T) {
-	gaps := func(survey.Scope) survey.Report {
-		return survey.Report{Gaps: []survey.Gap{{Subject: "registry a.test"}, {Subject: "the cluster", Err: ErrUnknownConnection}}}
+	gaps := func(audit.Scope) audit.Report {
+		return audit.Report{Gaps: []audit.Gap{{Subject: "registry a.test"}, {Subject: "the cluster", Err: ErrUnknownConnection}}}
 	}
 	r := reporter{session: offline(Settings{Checks: ChecksError}), name: "api"}
 	expectDiagnostics(t, r.atPlan(false, gaps), "warning not-checked: registry a.test")

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/check"
-	"github.com/argoimage/terraform-provider-argoimage/internal/unknown"
+	"github.com/argoimage/terraform-provider-argoimage/internal/audit/check"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/unknown"
 )
 
 // diagnostic words a finding as a warning.

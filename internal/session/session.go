@@ -11,15 +11,15 @@ import (
 	"sync"
 	"time"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/application"
-	"github.com/argoimage/terraform-provider-argoimage/internal/argocd"
+	"github.com/argoimage/terraform-provider-argoimage/internal/audit"
 	"github.com/argoimage/terraform-provider-argoimage/internal/cache"
-	"github.com/argoimage/terraform-provider-argoimage/internal/installation"
-	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
-	"github.com/argoimage/terraform-provider-argoimage/internal/object"
-	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
-	"github.com/argoimage/terraform-provider-argoimage/internal/survey"
-	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client/argocd"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client/kube"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client/store"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/application"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
 )
 
 // ErrUnknownConnection means that the provider's connection depends on values that are not known before apply.
@@ -46,7 +46,7 @@ type Connections struct {
 type Session struct {
 	Settings
 	// Surveyor gathers the facts for the checks.
-	Surveyor *survey.Surveyor
+	Surveyor *audit.Surveyor
 	// Replacements carries an Application from one step of its replacement to the next.
 	Replacements Replacements
 
@@ -54,8 +54,8 @@ type Session struct {
 	// isPlan is set if the run is certainly a plan.
 	isPlan bool
 
-	stores  cache.Memo[kube.Kind, *storage.Store]
-	finders cache.Memo[string, *installation.Finder]
+	stores  cache.Memo[kube.Kind, *store.Store]
+	finders cache.Memo[string, *client.UpdaterFinder]
 	// parsedUpdaters holds each revision of an ImageUpdater, so that it is parsed once for all Applications.
 	parsedUpdaters cache.Memo[string, updater.Resource]
 
@@ -87,7 +87,7 @@ func New(settings Settings, connections Connections) *Session {
 	if settings.CommandID != "" {
 		removeOldMarkers()
 	}
-	s.Surveyor = &survey.Surveyor{
+	s.Surveyor = &audit.Surveyor{
 		Version:    settings.UpdaterVersion,
 		Namespace:  settings.Namespace,
 		Started:    started,
@@ -95,7 +95,7 @@ func New(settings Settings, connections Connections) *Session {
 		Kubernetes: connections.Kubernetes,
 		ArgoCD:     connections.ArgoCD,
 		Store:      s.Store,
-		Finder:     func() (*installation.Finder, error) { return s.finder(settings.UpdaterNamespace) },
+		Finder:     func() (*client.UpdaterFinder, error) { return s.finder(settings.UpdaterNamespace) },
 		Updaters:   s.imageUpdaters,
 	}
 	return s
@@ -118,8 +118,8 @@ func (s *Session) Kubernetes() (*kube.Client, error) { return s.connections.Kube
 // Store returns the run's one Store for a kind, so that all resources share its cache.
 // Applications and their sets go through Argo CD's API if the provider has that connection.
 // Everything else needs Kubernetes.
-func (s *Session) Store(kind kube.Kind) (*storage.Store, error) {
-	return s.stores.Do(kind, func() (*storage.Store, error) {
+func (s *Session) Store(kind kube.Kind) (*store.Store, error) {
+	return s.stores.Do(kind, func() (*store.Store, error) {
 		api, err := s.api(kind)
 		if err != nil {
 			return nil, err
@@ -128,36 +128,36 @@ func (s *Session) Store(kind kube.Kind) (*storage.Store, error) {
 		if kind == kube.Applications {
 			trim = application.Trim
 		}
-		store := storage.NewStore(api, trim)
-		store.Kind = kind.Kind
-		return store, nil
+		objectStore := store.NewStore(api, trim)
+		objectStore.Kind = kind.Kind
+		return objectStore, nil
 	})
 }
 
-func (s *Session) api(kind kube.Kind) (storage.API, error) {
+func (s *Session) api(kind kube.Kind) (store.API, error) {
 	if kind == kube.Applications && s.connections.ArgoCD != nil {
 		return s.connections.ArgoCD()
 	}
 	if kind == kube.ApplicationSets && s.connections.ArgoCD != nil {
-		client, err := s.connections.ArgoCD()
+		connection, err := s.connections.ArgoCD()
 		if err != nil {
 			return nil, err
 		}
-		return client.ApplicationSets(), nil
+		return connection.ApplicationSets(), nil
 	}
-	client, err := s.Kubernetes()
+	connection, err := s.Kubernetes()
 	if err != nil {
 		return nil, err
 	}
-	return client.API(kind), nil
+	return connection.API(kind), nil
 }
 
 // finder returns the Finder for the updater in a namespace. The namespace is empty while it is unknown.
-func (s *Session) finder(namespace string) (*installation.Finder, error) {
-	return s.finders.Do(namespace, func() (*installation.Finder, error) { return s.newFinder(namespace) })
+func (s *Session) finder(namespace string) (*client.UpdaterFinder, error) {
+	return s.finders.Do(namespace, func() (*client.UpdaterFinder, error) { return s.newFinder(namespace) })
 }
 
-func (s *Session) newFinder(namespace string) (*installation.Finder, error) {
+func (s *Session) newFinder(namespace string) (*client.UpdaterFinder, error) {
 	deployments, deploymentsErr := s.Store(kube.Deployments)
 	configMaps, configMapsErr := s.Store(kube.ConfigMaps)
 	crds, crdsErr := s.Store(kube.Definitions)
@@ -167,7 +167,7 @@ func (s *Session) newFinder(namespace string) (*installation.Finder, error) {
 	if namespace == "" {
 		return nil, ErrUnknownConnection
 	}
-	return &installation.Finder{
+	return &client.UpdaterFinder{
 		Deployments: deployments, ConfigMaps: configMaps, CRDs: crds,
 		Namespace: namespace, Declared: s.UpdaterVersion,
 	}, nil

@@ -5,13 +5,13 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/applicationset"
-	"github.com/argoimage/terraform-provider-argoimage/internal/check"
-	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
-	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/audit"
+	"github.com/argoimage/terraform-provider-argoimage/internal/audit/check"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/appset"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/unknown"
 	"github.com/argoimage/terraform-provider-argoimage/internal/redact"
-	"github.com/argoimage/terraform-provider-argoimage/internal/survey"
-	"github.com/argoimage/terraform-provider-argoimage/internal/unknown"
 )
 
 // name identifies a set in summaries.
@@ -23,19 +23,19 @@ func (s *Session) setReporter(set DeclaredSet) reporter {
 
 // checkUnchangedSet checks the Applications that a set has generated, and reports the controller's own error.
 func (s *Session) checkUnchangedSet(ctx context.Context, want DeclaredSet, live object.Object,
-	preview applicationset.Preview, around applicationset.Surroundings,
+	preview appset.Preview, around appset.Surroundings,
 ) []Diagnostic {
-	var changes []survey.Change
-	for _, app := range applicationset.Generated(live, around.Applications) {
-		changes = append(changes, survey.Change{Before: app, Owner: live})
+	var changes []audit.Change
+	for _, app := range appset.Generated(live, around.Applications) {
+		changes = append(changes, audit.Change{Before: app, Owner: live})
 	}
-	return s.setReporter(want).atPlan(false, func(scope survey.Scope) survey.Report {
+	return s.setReporter(want).atPlan(false, func(scope audit.Scope) audit.Report {
 		report := s.surveyEach(ctx, changes, scope)
 		// A fault of the set is the cause of its error, and has been reported.
-		message := applicationset.ErrorOf(live)
+		message := appset.ErrorOf(live)
 		if message != "" && len(preview.Faults) == 0 {
 			report.Findings = append(report.Findings, check.Finding{
-				Code: codes.SetError, Needs: check.Cluster, Severity: check.Error,
+				Code: finding.SetError, Needs: check.Cluster, Severity: check.Error,
 				Message: "Some Applications of this set may be missing or out of date. Its controller reports: " +
 					redact.For(live).Text(message),
 			})
@@ -46,24 +46,24 @@ func (s *Session) checkUnchangedSet(ctx context.Context, want DeclaredSet, live 
 
 // checkChangedSet checks the Applications that a planned set is known to generate.
 func (s *Session) checkChangedSet(ctx context.Context, want DeclaredSet, set object.Object,
-	preview applicationset.Preview, around applicationset.Surroundings,
+	preview appset.Preview, around appset.Surroundings,
 ) []Diagnostic {
-	return s.setReporter(want).atPlan(true, func(scope survey.Scope) survey.Report {
+	return s.setReporter(want).atPlan(true, func(scope audit.Scope) audit.Report {
 		return s.surveyEach(ctx, plannedApplications(set, preview, around), scope)
 	})
 }
 
-func plannedApplications(set object.Object, preview applicationset.Preview, around applicationset.Surroundings,
-) []survey.Change {
+func plannedApplications(set object.Object, preview appset.Preview, around appset.Surroundings,
+) []audit.Change {
 	existing := map[string]object.Object{}
 	for _, app := range around.Applications {
 		existing[app.Ref().Name] = app
 	}
-	var changes []survey.Change
+	var changes []audit.Change
 	for _, app := range preview.Applications {
-		change := survey.Change{Before: existing[app.Ref().Name], After: app, Owner: set}
+		change := audit.Change{Before: existing[app.Ref().Name], After: app, Owner: set}
 		if change.Before != nil {
-			change.After = applicationset.Updated(change.Before, app, set)
+			change.After = appset.Updated(change.Before, app, set)
 		}
 		changes = append(changes, change)
 	}
@@ -73,16 +73,16 @@ func plannedApplications(set object.Object, preview applicationset.Preview, arou
 // Check checks the Applications of a set that has just been written. Without a wait they may not exist
 // yet, so it checks those that the set is known to generate.
 func (w *SetWrite) Check(ctx context.Context) []Diagnostic {
-	return w.Session.setReporter(w.Want).afterWrite(ctx, func(scope survey.Scope) survey.Report {
+	return w.Session.setReporter(w.Want).afterWrite(ctx, func(scope audit.Scope) audit.Report {
 		around, _ := w.Session.surroundings(ctx, w.Want.Ref.Namespace) // The plan has reported the gaps.
 		// An ImageUpdater of this apply may have added rules since the write.
 		set := withChange(w.live, w.Want.Declaration, w.Want.Declaration, around)
-		if !w.WillWait || applicationset.Refreshing(w.live) {
-			return w.Session.surveyEach(ctx, plannedApplications(set, applicationset.PreviewOf(set), around), scope)
+		if !w.WillWait || appset.Refreshing(w.live) {
+			return w.Session.surveyEach(ctx, plannedApplications(set, appset.PreviewOf(set), around), scope)
 		}
-		var changes []survey.Change
-		for _, app := range applicationset.Generated(set, around.Applications) {
-			changes = append(changes, survey.Change{After: app, Written: true, Owner: set})
+		var changes []audit.Change
+		for _, app := range appset.Generated(set, around.Applications) {
+			changes = append(changes, audit.Change{After: app, Written: true, Owner: set})
 		}
 		return w.Session.surveyEach(ctx, changes, scope)
 	})
@@ -90,28 +90,28 @@ func (w *SetWrite) Check(ctx context.Context) []Diagnostic {
 
 // surveyEach surveys the Applications of one set.
 // They share their wiring, so a finding is given once, with all that have it.
-func (s *Session) surveyEach(ctx context.Context, changes []survey.Change, scope survey.Scope) survey.Report {
-	reports := survey.InParallel(changes, func(change survey.Change) survey.Report {
+func (s *Session) surveyEach(ctx context.Context, changes []audit.Change, scope audit.Scope) audit.Report {
+	reports := audit.InParallel(changes, func(change audit.Change) audit.Report {
 		return s.Surveyor.Change(ctx, change, scope)
 	})
 
-	var merged survey.Report
+	var merged audit.Report
 	var affected [][]string
 	for i, report := range reports {
 		merged.Gaps = append(merged.Gaps, report.Gaps...)
-		for _, finding := range report.Findings {
-			first := slices.IndexFunc(merged.Findings, func(f check.Finding) bool { return sameSetting(f, finding) })
+		for _, problem := range report.Findings {
+			first := slices.IndexFunc(merged.Findings, func(f check.Finding) bool { return sameSetting(f, problem) })
 			if first < 0 {
 				first = len(merged.Findings)
-				merged.Findings = append(merged.Findings, finding)
+				merged.Findings = append(merged.Findings, problem)
 				affected = append(affected, nil)
 			}
 			affected[first] = append(affected[first], changes[i].Result().Ref().Name)
 		}
 	}
-	for i, finding := range merged.Findings {
-		if finding.Subject == "" {
-			merged.Findings[i].Message = addSentence(finding.Message, affectedSentence(slices.Compact(affected[i])))
+	for i, problem := range merged.Findings {
+		if problem.Subject == "" {
+			merged.Findings[i].Message = addSentence(problem.Message, affectedSentence(slices.Compact(affected[i])))
 		}
 	}
 	return merged

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/application"
-	"github.com/argoimage/terraform-provider-argoimage/internal/applicationset"
-	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
-	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/application"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/appset"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 )
 
 // What to do about each kind of deletion.
@@ -19,7 +19,7 @@ const (
 )
 
 // effectWarnings are given whatever the provider's checks argument says, since they are about what the apply does.
-func (s *Session) effectWarnings(set DeclaredSet, change applicationset.Change) []Diagnostic {
+func (s *Session) effectWarnings(set DeclaredSet, change appset.Change) []Diagnostic {
 	effects := change.Effects()
 	var diagnostics []Diagnostic
 	if change.Replaces {
@@ -30,11 +30,11 @@ func (s *Session) effectWarnings(set DeclaredSet, change applicationset.Change) 
 			deletionWarning("This change to ApplicationSet %s may delete Applications", set, effects.Doubtful,
 				"Only those that the set no longer generates are deleted, and the plan cannot tell which those are. "+keepOnChange))
 	}
-	if len(effects.Dropped) > 0 && !s.Ignores(codes.SetDropsOverrides, set.Ignored) {
+	if len(effects.Dropped) > 0 && !s.Ignores(finding.SetDropsOverrides, set.Ignored) {
 		diagnostics = append(diagnostics, Diagnostic{
-			Summary: fmt.Sprintf("%s: %s", codes.SetDropsOverrides, set.name()),
+			Summary: fmt.Sprintf("%s: %s", finding.SetDropsOverrides, set.name()),
 			Detail:  droppedDetail(effects.Dropped) + "\n\n" + howToKeep(set, change, effects),
-			Code:    codes.SetDropsOverrides,
+			Code:    finding.SetDropsOverrides,
 		})
 	}
 	return s.withoutRepeats(diagnostics)
@@ -88,12 +88,12 @@ func droppedDetail(dropped map[string]application.Overrides) string {
 }
 
 // howToKeep advises the smallest change that would keep the dropped entries. It finds that by trying each.
-func howToKeep(set DeclaredSet, change applicationset.Change, effects applicationset.Effects) string {
+func howToKeep(set DeclaredSet, change appset.Change, effects appset.Effects) string {
 	const inGit = `write_back { method = "git" }`
 	if change.Replaces {
 		return "To keep them, keep the Applications: the new set takes over those of the same names."
 	}
-	keeps := func(mode applicationset.Mode, unmanaged []string) bool {
+	keeps := func(mode appset.Mode, unmanaged []string) bool {
 		trial, declared := change, set.Declaration
 		declared.Mode = mode
 		declared.Template.Unmanaged = slices.Concat(declared.Template.Unmanaged, unmanaged)
@@ -109,14 +109,14 @@ func howToKeep(set DeclaredSet, change applicationset.Change, effects applicatio
 	names = slices.Compact(slices.Sorted(slices.Values(names)))
 	leaveNames := `unmanaged_overrides = ["` + strings.Join(names, `", "`) + `"] in the template`
 	switch {
-	case keeps(applicationset.ModeRules, nil):
+	case keeps(appset.ModeRules, nil):
 		return `To keep them, set keep_overrides = "rules".`
-	case keeps(applicationset.ModeCarry, nil):
+	case keeps(appset.ModeCarry, nil):
 		return `Argo CD replaces a list that changes as a whole. To keep them, set keep_overrides = "carry". ` +
 			"With " + inGit + " there would be nothing to lose."
 	case keeps(set.Mode, names):
 		return "Nothing tracks them any more. To keep them, set " + leaveNames + "."
-	case keeps(applicationset.ModeCarry, names):
+	case keeps(appset.ModeCarry, names):
 		return `Nothing tracks them any more. To keep them, set keep_overrides = "carry", and ` + leaveNames + "."
 	}
 	return "No rule can follow them to another source or tool. To keep the tags, first move them to git with " + inGit + "."

@@ -8,51 +8,50 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/applicationset"
-	"github.com/argoimage/terraform-provider-argoimage/internal/check"
-	"github.com/argoimage/terraform-provider-argoimage/internal/codes"
-	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
-	"github.com/argoimage/terraform-provider-argoimage/internal/object"
-	"github.com/argoimage/terraform-provider-argoimage/internal/prose"
-	"github.com/argoimage/terraform-provider-argoimage/internal/retry"
-	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
-	"github.com/argoimage/terraform-provider-argoimage/internal/survey"
+	"github.com/argoimage/terraform-provider-argoimage/internal/audit"
+	"github.com/argoimage/terraform-provider-argoimage/internal/audit/check"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client/kube"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client/request"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client/store"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/appset"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 )
 
 // surroundings reads what a namespace holds around a set. The gaps say if the Applications could not be read.
-func (s *Session) surroundings(ctx context.Context, namespace string) (applicationset.Surroundings, []survey.Gap) {
-	var around applicationset.Surroundings
+func (s *Session) surroundings(ctx context.Context, namespace string) (appset.Surroundings, []audit.Gap) {
+	var around appset.Surroundings
 	if object.CheckNamespace(namespace) != nil {
 		return around, nil // It is not known yet.
 	}
-	ctx = retry.FailFast(ctx)
+	ctx = request.FailFast(ctx)
 	updaters, err := s.imageUpdaters(ctx, namespace)
 	around.Updaters = updaters
 	// The plan of a set saw the ImageUpdaters as they were, so it could not warn of the tags that go with their rules.
 	// Those rules are left for a later change to the set, whose plan can.
 	around.KeepUpdaterRules = err != nil || s.writtenSets.updaterChanged.Load()
 
-	store, err := s.Store(kube.Applications)
+	objectStore, err := s.Store(kube.Applications)
 	if err == nil {
-		around.Applications, err = store.ListCached(ctx, storage.Query{Namespace: namespace})
+		around.Applications, err = objectStore.ListCached(ctx, store.Query{Namespace: namespace})
 	}
-	if err != nil && !storage.IsAbsent(err) {
-		message := "A plan cannot say which Applications of a set are deleted, or lose their tags. " + prose.Sentence(err)
-		return around, []survey.Gap{{Subject: "the Applications of " + namespace, Message: message, Err: err}}
+	if err != nil && !store.IsAbsent(err) {
+		message := "A plan cannot say which Applications of a set are deleted, or lose their tags. " + finding.Sentence(err)
+		return around, []audit.Gap{{Subject: "the Applications of " + namespace, Message: message, Err: err}}
 	}
 	return around, nil
 }
 
 // RefreshSet keeps a refreshed set for its plan, and returns the value of keep_overrides that it has.
-func (s *Session) RefreshSet(ctx context.Context, live object.Object, declared applicationset.Declaration,
-) applicationset.Mode {
+func (s *Session) RefreshSet(ctx context.Context, live object.Object, declared appset.Declaration,
+) appset.Mode {
 	s.refreshedSets.Put(live.Ref().String(), live)
 	around, _ := s.surroundings(ctx, live.Ref().Namespace) // The plan reports the gaps.
-	return applicationset.ModeOf(live, declared, around)
+	return appset.ModeOf(live, declared, around)
 }
 
 // refreshedSet returns a set as its refresh found it, or else as its state declares it.
-func (s *Session) refreshedSet(prior DeclaredSet, around applicationset.Surroundings) object.Object {
+func (s *Session) refreshedSet(prior DeclaredSet, around appset.Surroundings) object.Object {
 	live, found := s.refreshedSets.Take(prior.Ref.String())
 	if found {
 		return live
@@ -61,16 +60,16 @@ func (s *Session) refreshedSet(prior DeclaredSet, around applicationset.Surround
 }
 
 // newSet returns the set that a declaration would create.
-func newSet(declared DeclaredSet, around applicationset.Surroundings) object.Object {
-	return withChange(kube.ApplicationSets.New(declared.Ref), applicationset.Declaration{}, declared.Declaration, around)
+func newSet(declared DeclaredSet, around appset.Surroundings) object.Object {
+	return withChange(kube.ApplicationSets.New(declared.Ref), appset.Declaration{}, declared.Declaration, around)
 }
 
 // withChange returns a copy of a set as an apply would leave it.
-func withChange(set object.Object, prior, want applicationset.Declaration, around applicationset.Surroundings,
+func withChange(set object.Object, prior, want appset.Declaration, around appset.Surroundings,
 ) object.Object {
 	set = set.Clone()
-	applicationset.Apply(set, prior, want)
-	_ = applicationset.WriteRules(set, want, around) // The write fails on that error.
+	appset.Apply(set, prior, want)
+	_ = appset.WriteRules(set, want, around) // The write fails on that error.
 	return set
 }
 
@@ -78,11 +77,11 @@ func withChange(set object.Object, prior, want applicationset.Declaration, aroun
 // prior is nil for a new set.
 func (s *Session) PlanSet(ctx context.Context, prior *DeclaredSet, want DeclaredSet) []Diagnostic {
 	around, gaps := s.surroundings(ctx, want.Ref.Namespace)
-	change := applicationset.Change{Around: around}
+	change := appset.Change{Around: around}
 	if prior == nil {
 		change.After = newSet(want, around)
 		// The CLI plans a tainted set as if it were new. Its Applications show that it is not.
-		if len(applicationset.Generated(change.After, around.Applications)) > 0 {
+		if len(appset.Generated(change.After, around.Applications)) > 0 {
 			change.Before, change.Replaces = change.After, true
 		}
 	} else {
@@ -90,7 +89,7 @@ func (s *Session) PlanSet(ctx context.Context, prior *DeclaredSet, want Declared
 		change.After = withChange(change.Before, prior.Declaration, want.Declaration, around)
 	}
 	changing := prior == nil || !reflect.DeepEqual(prior.Declaration, want.Declaration)
-	preview := applicationset.PreviewOf(change.After)
+	preview := appset.PreviewOf(change.After)
 
 	diagnostics := s.faultDiagnostics(want, preview.Faults, change.Before)
 	if changing {
@@ -114,31 +113,31 @@ func (s *Session) PlanSetDeletion(ctx context.Context, prior DeclaredSet, replac
 	set := s.refreshedSet(prior, around)
 	diagnostics := s.reportGaps(gaps, prior.Ignored)
 	if replaced {
-		change := applicationset.Change{Before: set, After: set, Replaces: true, Around: around}
+		change := appset.Change{Before: set, After: set, Replaces: true, Around: around}
 		return append(diagnostics, s.effectWarnings(prior, change)...)
 	}
-	deleted := applicationset.DeletedWith(set, around.Applications)
+	deleted := appset.DeletedWith(set, around.Applications)
 	warnings := deletionWarning("Destroying ApplicationSet %s deletes its Applications", prior, deleted, keepOnDestroy)
 	return append(diagnostics, s.withoutRepeats(warnings)...)
 }
 
 // faultDiagnostics refuses the faults that a plan adds. Those that the set has already are warnings,
 // so that any set can be imported.
-func (s *Session) faultDiagnostics(want DeclaredSet, faults []applicationset.Fault, before object.Object) []Diagnostic {
-	if len(faults) == 0 || s.Ignores(codes.SetInvalid, want.Ignored) {
+func (s *Session) faultDiagnostics(want DeclaredSet, faults []appset.Fault, before object.Object) []Diagnostic {
+	if len(faults) == 0 || s.Ignores(finding.SetInvalid, want.Ignored) {
 		return nil
 	}
-	existing := applicationset.PreviewOf(before).Faults
+	existing := appset.PreviewOf(before).Faults
 	var diagnostics []Diagnostic
 	for _, fault := range faults {
-		isNew := !slices.ContainsFunc(existing, func(old applicationset.Fault) bool { return old.Field == fault.Field })
+		isNew := !slices.ContainsFunc(existing, func(old appset.Fault) bool { return old.Field == fault.Field })
 		if isNew || s.Checks != ChecksOff {
 			diagnostics = append(diagnostics, Diagnostic{
 				IsError: isNew,
-				Summary: fmt.Sprintf("%s: %s, %s", codes.SetInvalid, want.name(), fault.Field),
+				Summary: fmt.Sprintf("%s: %s, %s", finding.SetInvalid, want.name(), fault.Field),
 				Detail:  fmt.Sprintf("The set's spec.%s %s.", fault.Field, fault.Problem),
-				Code:    codes.SetInvalid,
-				Finding: &check.Finding{Code: codes.SetInvalid, Field: fault.Field},
+				Code:    finding.SetInvalid,
+				Finding: &check.Finding{Code: finding.SetInvalid, Field: fault.Field},
 			})
 		}
 	}

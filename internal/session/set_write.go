@@ -11,18 +11,18 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-log/tflog"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/application"
-	"github.com/argoimage/terraform-provider-argoimage/internal/applicationset"
 	"github.com/argoimage/terraform-provider-argoimage/internal/cache"
-	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
-	"github.com/argoimage/terraform-provider-argoimage/internal/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client/kube"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client/store"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/application"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/appset"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/redact"
-	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
 )
 
 // A DeclaredSet is an ApplicationSet as a plan or a state declares it.
 type DeclaredSet struct {
-	applicationset.Declaration
+	appset.Declaration
 	Ref object.Ref
 	// Ignored holds the resource's ignore_checks.
 	Ignored []string
@@ -42,18 +42,18 @@ type SetWrite struct {
 
 // Write creates the set if prior is nil. Otherwise it applies the difference between prior and Want to the live set.
 func (w *SetWrite) Write(ctx context.Context, prior *DeclaredSet) error {
-	store, err := w.Session.Store(kube.ApplicationSets)
+	objectStore, err := w.Session.Store(kube.ApplicationSets)
 	if err != nil {
 		return err
 	}
 	if prior == nil {
 		set := kube.ApplicationSets.New(w.Want.Ref)
-		if err := w.apply(ctx, set, applicationset.Declaration{}); err != nil {
+		if err := w.apply(ctx, set, appset.Declaration{}); err != nil {
 			return err
 		}
-		w.live, err = store.Create(ctx, set)
+		w.live, err = objectStore.Create(ctx, set)
 	} else {
-		w.live, err = store.Update(ctx, w.Want.Ref, func(live object.Object) error {
+		w.live, err = objectStore.Update(ctx, w.Want.Ref, func(live object.Object) error {
 			return w.apply(ctx, live, prior.Declaration)
 		})
 	}
@@ -66,11 +66,11 @@ func (w *SetWrite) Write(ctx context.Context, prior *DeclaredSet) error {
 }
 
 // apply edits a set in memory. It runs again after a conflict.
-func (w *SetWrite) apply(ctx context.Context, set object.Object, prior applicationset.Declaration) error {
-	w.sent, w.priorError = set, applicationset.ErrorOf(set)
-	applicationset.Apply(set, prior, w.Want.Declaration)
+func (w *SetWrite) apply(ctx context.Context, set object.Object, prior appset.Declaration) error {
+	w.sent, w.priorError = set, appset.ErrorOf(set)
+	appset.Apply(set, prior, w.Want.Declaration)
 	if w.WillWait {
-		applicationset.RequestRefresh(set)
+		appset.RequestRefresh(set)
 	}
 	return w.Session.writeRules(ctx, set, w.Want)
 }
@@ -80,7 +80,7 @@ func (s *Session) writeRules(ctx context.Context, set object.Object, declared De
 	// This renews them in the cache. Reading all the Applications afresh too would cost a long list for each write.
 	_, _ = s.imageUpdaters(cache.Fresh(ctx), declared.Ref.Namespace)
 	around, _ := s.surroundings(ctx, declared.Ref.Namespace) // The plan has said what cannot be read.
-	return applicationset.WriteRules(set, declared.Declaration, around)
+	return appset.WriteRules(set, declared.Declaration, around)
 }
 
 // writtenSets are the sets that a run has written. The same apply may write an ImageUpdater that selects their
@@ -114,12 +114,12 @@ func (s *Session) updateWrittenSets(ctx context.Context) {
 // updateSetRules only logs a failure, since the next plan finds the missing rules and adds them.
 func (s *Session) updateSetRules(ctx context.Context, set DeclaredSet) {
 	around, _ := s.surroundings(ctx, set.Ref.Namespace)
-	if set.Mode == applicationset.ModeNone || len(around.Updaters) == 0 {
+	if set.Mode == appset.ModeNone || len(around.Updaters) == 0 {
 		return
 	}
-	store, err := s.Store(kube.ApplicationSets)
+	objectStore, err := s.Store(kube.ApplicationSets)
 	if err == nil {
-		_, err = store.Update(ctx, set.Ref, func(live object.Object) error { return s.writeRules(ctx, live, set) })
+		_, err = objectStore.Update(ctx, set.Ref, func(live object.Object) error { return s.writeRules(ctx, live, set) })
 	}
 	tflog.Debug(ctx, "Brought the rules of an ApplicationSet up to date",
 		map[string]any{"set": set.Ref.String(), "error": err})
@@ -128,7 +128,7 @@ func (s *Session) updateSetRules(ctx context.Context, set DeclaredSet) {
 // Verify fails if the server did not store all that was written.
 func (w *SetWrite) Verify() error {
 	var missing []application.Difference
-	for _, path := range applicationset.Unstored(w.sent, w.live) {
+	for _, path := range appset.Unstored(w.sent, w.live) {
 		missing = append(missing, application.Difference{Field: "spec" + path, Dropped: w.live.At("spec"+path) == nil})
 	}
 	return specNotStored(missing)
@@ -146,27 +146,27 @@ func (w *SetWrite) Wait(ctx context.Context) error {
 }
 
 func (w *SetWrite) waitForController(ctx context.Context) error {
-	store, err := w.Session.Store(kube.ApplicationSets)
+	objectStore, err := w.Session.Store(kube.ApplicationSets)
 	if err != nil {
 		return err
 	}
 	reported := func() error {
-		message := redact.For(w.live).Text(applicationset.ErrorOf(w.live))
+		message := redact.For(w.live).Text(appset.ErrorOf(w.live))
 		return fmt.Errorf("the ApplicationSet controller reports: %s", message)
 	}
-	_, err = store.Await(ctx, w.Want.Ref, func(live object.Object) (bool, error) {
+	_, err = objectStore.Await(ctx, w.Want.Ref, func(live object.Object) (bool, error) {
 		w.live = live
-		message := applicationset.ErrorOf(live)
+		message := appset.ErrorOf(live)
 		// The error from before the write may be about the old spec, so it gets time to clear.
 		if message != "" && message != w.priorError {
 			return false, reported()
 		}
-		return message == "" && !applicationset.Refreshing(live), nil
+		return message == "" && !appset.Refreshing(live), nil
 	})
 	switch {
 	case err == nil || ctx.Err() == nil:
 		return err
-	case applicationset.ErrorOf(w.live) != "":
+	case appset.ErrorOf(w.live) != "":
 		return fmt.Errorf("%w, and %w", context.Cause(ctx), reported())
 	}
 	return fmt.Errorf("%w, and Argo CD has not looked at it. "+
@@ -175,11 +175,11 @@ func (w *SetWrite) waitForController(ctx context.Context) error {
 
 // DeleteSet deletes a set. Kubernetes then deletes its Applications, which it waits for if wait is set.
 func (s *Session) DeleteSet(ctx context.Context, ref object.Ref, wait bool) error {
-	store, err := s.Store(kube.ApplicationSets)
+	objectStore, err := s.Store(kube.ApplicationSets)
 	if err != nil {
 		return err
 	}
-	if err := store.Delete(ctx, ref); err != nil || !wait {
+	if err := objectStore.Delete(ctx, ref); err != nil || !wait {
 		return err
 	}
 	return s.waitForGenerated(ctx, kube.ApplicationSets.New(ref), "gone", func(object.Object) bool { return false })
@@ -192,15 +192,15 @@ const describedApplications = 3
 func (s *Session) waitForGenerated(ctx context.Context, set object.Object, goal string,
 	done func(app object.Object) bool,
 ) error {
-	store, err := s.Store(kube.Applications)
+	objectStore, err := s.Store(kube.Applications)
 	if err != nil {
 		return err
 	}
 	// The controller has changed the Applications since they were cached.
-	defer store.Invalidate()
+	defer objectStore.Invalidate()
 	var pending []object.Object
-	_, err = store.AwaitList(ctx, storage.Query{Namespace: set.Ref().Namespace}, func(apps []object.Object) (bool, error) {
-		pending = slices.DeleteFunc(applicationset.Generated(set, apps), done)
+	_, err = objectStore.AwaitList(ctx, store.Query{Namespace: set.Ref().Namespace}, func(apps []object.Object) (bool, error) {
+		pending = slices.DeleteFunc(appset.Generated(set, apps), done)
 		tflog.Debug(ctx, "Waiting for the Applications of a set to be "+goal, map[string]any{"pending": len(pending)})
 		return len(pending) == 0, nil
 	})

@@ -1,8 +1,8 @@
 package session
 
 import (
-	"github.com/argoimage/terraform-provider-argoimage/internal/survey"
-	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
+	"github.com/argoimage/terraform-provider-argoimage/internal/audit"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
 )
 
 // Settings are the provider's arguments, apart from its connections.
@@ -18,7 +18,7 @@ type Settings struct {
 	IgnoreChecks      []string
 	IgnoreLabels      []string
 	IgnoreAnnotations []string
-	StandIns          survey.StandIns
+	StandIns          audit.StandIns
 	// CommandID identifies the CLI command that started the run, so that an apply does not repeat the warnings of its plan.
 	// It may be empty.
 	CommandID string
@@ -48,17 +48,17 @@ const (
 )
 
 // reach returns the images that a survey checks, given those that it would check by default.
-func (f Frequency) reach(usual survey.Reach) survey.Reach {
+func (f Frequency) reach(usual audit.Reach) audit.Reach {
 	switch f {
 	case Never:
-		return survey.NoImage
+		return audit.NoImage
 	case Always:
-		return survey.AllImages
+		return audit.AllImages
 	}
 	return usual
 }
 
 // scope returns what a survey reads outside the cluster, given the images that it would check by default.
-func (s Settings) scope(usual survey.Reach) survey.Scope {
-	return survey.Scope{Registries: s.CheckRegistries.reach(usual), Git: s.CheckGit.reach(usual)}
+func (s Settings) scope(usual audit.Reach) audit.Scope {
+	return audit.Scope{Registries: s.CheckRegistries.reach(usual), Git: s.CheckGit.reach(usual)}
 }

@@ -5,16 +5,16 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/check"
-	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
-	"github.com/argoimage/terraform-provider-argoimage/internal/survey"
-	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
+	"github.com/argoimage/terraform-provider-argoimage/internal/audit"
+	"github.com/argoimage/terraform-provider-argoimage/internal/audit/check"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client/kube"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
 )
 
 // ChooseTag returns the tag that the updater would pick for an image. The running tag may be empty.
 // The diagnostics are also set beside an error, which they may explain.
 func (s *Session) ChooseTag(ctx context.Context, image updater.Tracked, running string, ignored []string,
-) (survey.Choice, []Diagnostic, error) {
+) (audit.Choice, []Diagnostic, error) {
 	choice, err := s.Surveyor.Image(s.forDataSource(ctx), image, running)
 	choice.Findings = slices.DeleteFunc(choice.Findings, func(f check.Finding) bool { return s.Ignores(f.Code, ignored) })
 	// Choosing a tag needs no cluster, so having none is not worth a warning.

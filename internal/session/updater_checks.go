@@ -4,12 +4,12 @@ import (
 	"context"
 	"reflect"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/check"
-	"github.com/argoimage/terraform-provider-argoimage/internal/installation"
-	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
-	"github.com/argoimage/terraform-provider-argoimage/internal/object"
-	"github.com/argoimage/terraform-provider-argoimage/internal/survey"
-	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
+	"github.com/argoimage/terraform-provider-argoimage/internal/audit"
+	"github.com/argoimage/terraform-provider-argoimage/internal/audit/check"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client/kube"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
 )
 
 // CheckPlannedUpdater checks an ImageUpdater as a plan would leave it. prior is nil for a new one.
@@ -18,7 +18,7 @@ func (s *Session) CheckPlannedUpdater(ctx context.Context, prior *DeclaredUpdate
 ) []Diagnostic {
 	before, after := prior.resource(), want.resource()
 	changing := !reflect.DeepEqual(before, after)
-	return s.updaterReporter(want, ignored).atPlan(changing, func(scope survey.Scope) survey.Report {
+	return s.updaterReporter(want, ignored).atPlan(changing, func(scope audit.Scope) audit.Report {
 		report := s.surveyUpdater(ctx, before, after, want, scope)
 		report.Findings = append(report.Findings, s.droppedFields(ctx, after, want)...)
 		return report
@@ -30,7 +30,7 @@ func (s *Session) CheckWrittenUpdater(ctx context.Context, prior *DeclaredUpdate
 	ignored []string,
 ) []Diagnostic {
 	before, after := prior.resource(), want.resource()
-	return s.updaterReporter(want, ignored).afterWrite(ctx, func(scope survey.Scope) survey.Report {
+	return s.updaterReporter(want, ignored).afterWrite(ctx, func(scope audit.Scope) audit.Report {
 		return s.surveyUpdater(ctx, before, after, want, scope)
 	})
 }
@@ -40,10 +40,10 @@ func (s *Session) updaterReporter(want DeclaredUpdater, ignored []string) report
 }
 
 func (s *Session) surveyUpdater(ctx context.Context, before, after *updater.Resource, want DeclaredUpdater,
-	scope survey.Scope,
-) survey.Report {
+	scope audit.Scope,
+) audit.Report {
 	if after == nil {
-		return survey.Report{}
+		return audit.Report{}
 	}
 	report := s.Surveyor.Updater(ctx, before, after, scope)
 	report.Findings = append(report.Findings, check.EmptyLists(after, want.Updater)...)
@@ -56,10 +56,10 @@ func (s *Session) droppedFields(ctx context.Context, after *updater.Resource, wa
 	if err != nil || after == nil || s.Surveyor.Applying() || s.Surveyor.Outage() != nil {
 		return nil
 	}
-	ctx, cancel := survey.WithClusterTimeout(ctx)
+	ctx, cancel := audit.WithClusterTimeout(ctx)
 	defer cancel()
 	// If the CRD cannot be read, no field counts as dropped. The write then reports the problem.
-	crd, _ := definitions.GetCached(ctx, installation.CRD)
+	crd, _ := definitions.GetCached(ctx, client.UpdaterCRD)
 	return check.DroppedFields(after, want.Updater, crd)
 }
 

@@ -6,34 +6,34 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/application"
-	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
-	"github.com/argoimage/terraform-provider-argoimage/internal/object"
-	"github.com/argoimage/terraform-provider-argoimage/internal/prose"
-	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
-	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
-	"github.com/argoimage/terraform-provider-argoimage/internal/updaterspec"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client/kube"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client/store"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/application"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/imageupdater"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
 )
 
 // A digestPin is a pin with a digest in an ImageUpdater, for one Application that it applies to.
 type digestPin struct {
 	application.Pin
-	declared *updaterspec.Image
+	declared *imageupdater.Image
 	app      object.Object
 }
 
 // digestPins returns the ImageUpdater's pins that have a digest. It reads no Application unless there is one.
 func (s *Session) digestPins(ctx context.Context, u DeclaredUpdater) ([]digestPin, error) {
-	hasDigest := func(image updaterspec.Image) bool { return updater.PinDigest(image.Pin) != "" }
-	if !slices.ContainsFunc(u.Refs, func(ref updaterspec.Ref) bool { return slices.ContainsFunc(ref.Images, hasDigest) }) {
+	hasDigest := func(image imageupdater.Image) bool { return updater.PinDigest(image.Pin) != "" }
+	if !slices.ContainsFunc(u.Refs, func(ref imageupdater.Ref) bool { return slices.ContainsFunc(ref.Images, hasDigest) }) {
 		return nil, nil
 	}
-	store, err := s.Store(kube.Applications)
+	objectStore, err := s.Store(kube.Applications)
 	if err != nil {
 		return nil, err
 	}
 	resource := u.resource()
-	apps, err := store.ListCached(ctx, storage.Query{Namespace: cmp.Or(resource.Spec.Namespace, u.Namespace)})
+	apps, err := objectStore.ListCached(ctx, store.Query{Namespace: cmp.Or(resource.Spec.Namespace, u.Namespace)})
 	var pins []digestPin
 	for _, app := range apps {
 		r, tracking, selected := resource.Choose(app.Ref(), app.Metadata())
@@ -57,7 +57,7 @@ func (s *Session) DeployDigestPins(ctx context.Context, u DeclaredUpdater) []Dia
 	warn := func(where object.Ref, err error) {
 		warnings = append(warnings, Diagnostic{
 			Summary: fmt.Sprintf("A pinned digest is not deployed in %s", where),
-			Detail: prose.Sentence(err) + " The updater now leaves the image alone, but cannot deploy a digest. " +
+			Detail: finding.Sentence(err) + " The updater now leaves the image alone, but cannot deploy a digest. " +
 				"Fix this, and apply again.",
 		})
 	}
@@ -66,8 +66,8 @@ func (s *Session) DeployDigestPins(ctx context.Context, u DeclaredUpdater) []Dia
 		warn(u.Ref, fmt.Errorf("the Applications cannot be listed: %w", err))
 	}
 	for _, pin := range pins {
-		store, _ := s.Store(kube.Applications) // The Applications were just listed through it.
-		_, err := store.Update(ctx, pin.app.Ref(), pin.Deploy)
+		objectStore, _ := s.Store(kube.Applications) // The Applications were just listed through it.
+		_, err := objectStore.Update(ctx, pin.app.Ref(), pin.Deploy)
 		if err != nil {
 			warn(pin.app.Ref(), err)
 		}

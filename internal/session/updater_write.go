@@ -11,11 +11,11 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/cache"
-	"github.com/argoimage/terraform-provider-argoimage/internal/installation"
-	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
-	"github.com/argoimage/terraform-provider-argoimage/internal/object"
-	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
-	"github.com/argoimage/terraform-provider-argoimage/internal/updaterspec"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client/kube"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client/store"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/imageupdater"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 )
 
 const (
@@ -31,28 +31,28 @@ const UpdaterFinalizer = "resources-finalizer.argocd-image-updater.argoproj.io"
 type DeclaredUpdater struct {
 	object.Ref
 	object.Metadata
-	updaterspec.Updater
+	imageupdater.Updater
 }
 
 // CreateUpdater creates an ImageUpdater.
 func (s *Session) CreateUpdater(ctx context.Context, want DeclaredUpdater) error {
-	return s.writeUpdater(ctx, want, func(store *storage.Store, spec object.Object, required []string) error {
+	return s.writeUpdater(ctx, want, func(objectStore *store.Store, spec object.Object, required []string) error {
 		o := kube.ImageUpdaters.New(want.Ref)
 		o.MergeMetadata(object.Metadata{}, want.Metadata)
 		o.SetChild("spec", spec.Clone())
-		updaterspec.Complete(o, required)
-		_, err := store.Create(ctx, o)
+		imageupdater.Complete(o, required)
+		_, err := objectStore.Create(ctx, o)
 		return err
 	})
 }
 
 // UpdateUpdater applies the difference between two declarations to the live ImageUpdater.
 func (s *Session) UpdateUpdater(ctx context.Context, prior, want DeclaredUpdater) error {
-	return s.writeUpdater(ctx, want, func(store *storage.Store, _ object.Object, required []string) error {
-		_, err := store.Update(ctx, want.Ref, func(live object.Object) error {
+	return s.writeUpdater(ctx, want, func(objectStore *store.Store, _ object.Object, required []string) error {
+		_, err := objectStore.Update(ctx, want.Ref, func(live object.Object) error {
 			live.MergeMetadata(prior.Metadata, want.Metadata)
-			err := updaterspec.Merge(live, prior.Updater, want.Updater)
-			updaterspec.Complete(live, required)
+			err := imageupdater.Merge(live, prior.Updater, want.Updater)
+			imageupdater.Complete(live, required)
 			return err
 		})
 		return err
@@ -61,21 +61,21 @@ func (s *Session) UpdateUpdater(ctx context.Context, prior, want DeclaredUpdater
 
 // DeleteUpdater deletes an ImageUpdater, and waits until it is gone.
 func (s *Session) DeleteUpdater(ctx context.Context, ref object.Ref) error {
-	store, err := s.Store(kube.ImageUpdaters)
+	objectStore, err := s.Store(kube.ImageUpdaters)
 	if err != nil {
 		return err
 	}
 	s.writtenSets.updaterChanged.Store(true)
-	return store.Delete(ctx, ref)
+	return objectStore.Delete(ctx, ref)
 }
 
 // An updaterRequest makes one write. It fills in the fields that the installed CRD is known to require.
-type updaterRequest func(store *storage.Store, spec object.Object, required []string) error
+type updaterRequest func(objectStore *store.Store, spec object.Object, required []string) error
 
 // writeUpdater sends an ImageUpdater in the shape that the installed CRD needs. It learns that shape from the
 // server's refusals, since an account that is confined to a namespace may not read the CRD.
 func (s *Session) writeUpdater(ctx context.Context, want DeclaredUpdater, send updaterRequest) error {
-	store, err := s.Store(kube.ImageUpdaters)
+	objectStore, err := s.Store(kube.ImageUpdaters)
 	if err != nil {
 		return err
 	}
@@ -86,10 +86,10 @@ func (s *Session) writeUpdater(ctx context.Context, want DeclaredUpdater, send u
 	s.writtenSets.updaterChanged.Store(true)
 	// The result is that of the last attempt, whether or not the time ran out.
 	_ = wait.PollUntilContextTimeout(ctx, crdPoll, crdTimeout, true, func(context.Context) (bool, error) {
-		err = send(store, spec, nil)
+		err = send(objectStore, spec, nil)
 		required := kube.Required(err)
 		if len(required) > 0 {
-			err = send(store, spec, required)
+			err = send(objectStore, spec, required)
 		}
 		return !s.crdIsStarting(ctx, spec, err), nil
 	})
@@ -101,19 +101,19 @@ func (s *Session) writeUpdater(ctx context.Context, want DeclaredUpdater, send u
 
 // crdIsStarting reports whether a write may have failed only because a new or upgraded CRD is not served yet.
 func (s *Session) crdIsStarting(ctx context.Context, spec object.Object, failure error) bool {
-	if !errors.Is(failure, storage.ErrNoKind) && !errors.As(failure, new(*storage.UnknownFieldsError)) {
+	if !errors.Is(failure, store.ErrNoKind) && !errors.As(failure, new(*store.UnknownFieldsError)) {
 		return false
 	}
 	definitions, err := s.Store(kube.Definitions)
 	if err != nil {
 		return false
 	}
-	crd, err := definitions.Get(ctx, installation.CRD)
-	return !storage.IsAbsent(err) && len(updaterspec.Unknown(spec, crd)) == 0
+	crd, err := definitions.Get(ctx, client.UpdaterCRD)
+	return !store.IsAbsent(err) && len(imageupdater.Unknown(spec, crd)) == 0
 }
 
 // ExplainStuckUpdater says why the updater has not released a deleted ImageUpdater, and how to free it.
-func (s *Session) ExplainStuckUpdater(ctx context.Context, stuck *storage.StuckDeletionError) error {
+func (s *Session) ExplainStuckUpdater(ctx context.Context, stuck *store.StuckDeletionError) error {
 	ref, finalizers := stuck.Object.Ref(), stuck.Object.Metadata().Finalizers
 	if !slices.Contains(finalizers, UpdaterFinalizer) {
 		return stuck
@@ -137,7 +137,7 @@ func (s *Session) whyUpdaterIsIdle(ctx context.Context) string {
 	}
 	deployment, err := finder.Deployment(cache.Fresh(ctx))
 	switch {
-	case errors.Is(err, installation.ErrNotInstalled):
+	case errors.Is(err, client.ErrNotInstalled):
 		return fmt.Sprintf("The namespace %q has no Deployment of the updater.", finder.Namespace)
 	case err == nil && deployment.ReadyReplicas == 0:
 		return fmt.Sprintf("Its Deployment %s has no ready replica.", deployment.Ref)

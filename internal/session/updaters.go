@@ -7,23 +7,23 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-log/tflog"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/application"
-	"github.com/argoimage/terraform-provider-argoimage/internal/kube"
-	"github.com/argoimage/terraform-provider-argoimage/internal/object"
-	"github.com/argoimage/terraform-provider-argoimage/internal/retry"
-	"github.com/argoimage/terraform-provider-argoimage/internal/storage"
-	"github.com/argoimage/terraform-provider-argoimage/internal/updater"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client/kube"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client/request"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client/store"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/application"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
 )
 
 // imageUpdaters returns the ImageUpdaters that may select the Applications of a namespace.
 // The result is nil if their CRD is not installed.
 func (s *Session) imageUpdaters(ctx context.Context, namespace string) ([]updater.Resource, error) {
-	store, err := s.Store(kube.ImageUpdaters)
+	objectStore, err := s.Store(kube.ImageUpdaters)
 	if err != nil {
 		return nil, err
 	}
-	objects, err := store.ListCached(ctx, storage.Query{Namespace: namespace})
-	if errors.Is(err, storage.ErrNoKind) {
+	objects, err := objectStore.ListCached(ctx, store.Query{Namespace: namespace})
+	if errors.Is(err, store.ErrNoKind) {
 		return nil, nil
 	}
 	if err != nil {
@@ -31,7 +31,7 @@ func (s *Session) imageUpdaters(ctx context.Context, namespace string) ([]update
 	}
 	if s.UpdaterNamespace != namespace && s.UpdaterNamespace != "" {
 		// Only the first 1.x releases select Applications in other namespaces, so a failure here is ignored.
-		besideUpdater, _ := store.ListCached(ctx, storage.Query{Namespace: s.UpdaterNamespace})
+		besideUpdater, _ := objectStore.ListCached(ctx, store.Query{Namespace: s.UpdaterNamespace})
 		objects = slices.Concat(besideUpdater, objects)
 	}
 	resources := make([]updater.Resource, len(objects))
@@ -50,7 +50,7 @@ func (s *Session) imageUpdaters(ctx context.Context, namespace string) ([]update
 // WithImageUpdaters returns the Owner with the ImageUpdaters that could track the entries of a live Application.
 func (s *Session) WithImageUpdaters(ctx context.Context, owner application.Owner, live object.Object,
 ) application.Owner {
-	updaters, err := s.imageUpdaters(retry.FailFast(ctx), live.Ref().Namespace)
+	updaters, err := s.imageUpdaters(request.FailFast(ctx), live.Ref().Namespace)
 	owner.Updaters, owner.UpdatersUnreadable = updaters, err != nil
 	return owner
 }

@@ -1,0 +1,146 @@
+package audit
+
+import (
+	"context"
+	"reflect"
+	"slices"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/audit/check"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/application"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
+)
+
+// A Change is an Application as a plan or a write leaves it.
+type Change struct {
+	// Before is nil for a new Application. If nothing changes, After is nil and Before is surveyed.
+	Before, After object.Object
+	// Replaced is the Application of another name that a new one replaces, or nil. Only its pins count.
+	Replaced object.Object
+	// Written is set once After is what the cluster holds.
+	Written bool
+	// Overrides are the updater's entries in the result, and Pruned those that the change prunes.
+	Overrides, Pruned application.Overrides
+	// IgnoredStartingValues are those that the change edits, although their entries belong to the updater.
+	IgnoredStartingValues []application.IgnoredStartingValue
+	// Owner is the ApplicationSet that generates it, as the same plan or write leaves that.
+	// If it is nil, any owner is read.
+	Owner object.Object
+}
+
+// Result returns the Application as the change leaves it.
+func (c Change) Result() object.Object {
+	if c.After == nil {
+		return c.Before
+	}
+	return c.After
+}
+
+// editsSpec reports whether the change creates the Application or edits its spec. Pruned entries count by themselves:
+// when an apply plans again there is no refresh, so Before does not have them either.
+func (c Change) editsSpec() bool {
+	return len(c.Pruned) > 0 || c.After != nil && !reflect.DeepEqual(c.Before["spec"], c.After["spec"])
+}
+
+// Application surveys a live Application, whoever manages it.
+func (s *Surveyor) Application(ctx context.Context, live object.Object, scope Scope) Report {
+	return s.Change(ctx, Change{Before: live}, scope)
+}
+
+// Change surveys an Application as it will be.
+func (s *Surveyor) Change(ctx context.Context, change Change, scope Scope) Report {
+	v := s.visit(scope)
+	app, before, err := change.applications()
+	if err != nil {
+		message := "It cannot be read as an Application: " + err.Error() + "."
+		return Report{Gaps: []Gap{{Subject: "Application " + change.Result().Ref().String(), Message: message}}}
+	}
+	if !scope.Audit {
+		v.plannedAnnotations.Put(app.Ref().String(), app.Metadata.Annotations)
+	}
+	v.applicationChanged = change.editsSpec()
+	stored := change.Before
+	if change.Written {
+		stored = change.After
+	}
+
+	updaters := v.readUpdaters(ctx, app)
+	v.readAdmission(ctx, app, change.Written)
+	references := app.SelectAmong(updaters, v.version)
+
+	adopted := slices.ContainsFunc(app.Selections, check.Selection.Adopts)
+	annotated := check.OfAnnotations(app, v.version, adopted)
+	if before != nil {
+		markChanged(annotated, check.OfAnnotations(before, v.version, adopted))
+	} else if change.After != nil {
+		markChanged(annotated, nil)
+	}
+	if change.Replaced != nil {
+		replaced, _ := check.ApplicationOf(change.Replaced) // It was built from a declaration.
+		markPriorPins(annotated, check.OfAnnotations(replaced, v.version, adopted))
+	}
+	wirings := []*check.Facts{annotated}
+	for _, reference := range references {
+		wirings = append(wirings, check.OfReference(reference, app, v.version))
+	}
+	for _, f := range wirings {
+		v.addFacts(ctx, f, stored, true)
+	}
+	if len(change.Pruned) > 0 {
+		app.Pruned = check.OfPruned(app, v.version, change.Pruned)
+		v.readGitForPrune(ctx, app.Pruned, wirings)
+	}
+	for _, f := range wirings {
+		v.report.Findings = append(v.report.Findings, f.Check()...)
+		superseded := f == annotated && !adopted && len(app.Selections) > 0
+		if len(f.Images) > 0 && !superseded {
+			v.report.Wirings = append(v.report.Wirings, f)
+		}
+	}
+	if len(v.report.Wirings) == 0 && !scope.Audit {
+		// Nothing says that this Application is meant to update, so nothing is missing from its checks.
+		v.cause = nil
+	}
+	return v.finish()
+}
+
+// readUpdaters returns the ImageUpdaters that may select an Application.
+// It also reads the updater's installation, unless nothing could wire the Application to it.
+func (v *visit) readUpdaters(ctx context.Context, app *check.Application) []*updater.Resource {
+	what := "the ImageUpdaters of " + app.Metadata.Namespace
+	updaters, err := v.updaters(ctx, app.Metadata.Namespace)
+	// An outage is recorded at once, so that the next read does not wait for it too.
+	if isOutage(err) {
+		v.recordRead(what, err)
+	}
+	annotations, _ := updater.SplitAnnotations(app.Metadata.Annotations)
+	if len(annotations) > 0 || len(updaters) > 0 {
+		v.readInstallation(ctx)
+	}
+	// Any other failure matters only if the updater reads ImageUpdaters.
+	if !v.version.Before(1, 0, 0) {
+		v.recordRead(what, err)
+	}
+	return updaters
+}
+
+// applications returns the result of the change, and the Application that it edits or nil.
+func (c Change) applications() (app, before *check.Application, err error) {
+	app, err = check.ApplicationOf(c.Result())
+	if err == nil && c.Before != nil && c.After != nil {
+		before, err = check.ApplicationOf(c.Before)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	if before != nil {
+		app.AfterChangeFrom(before)
+	}
+	app.IgnoredStartingValues, app.Owner = c.IgnoredStartingValues, c.Owner
+	for _, override := range c.Overrides {
+		if override.Claim == application.Orphaned {
+			app.Orphans = append(app.Orphans, override)
+		}
+	}
+	return app, before, nil
+}

@@ -1,0 +1,46 @@
+package check
+
+import (
+	"slices"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
+)
+
+// withoutEffects drops each finding whose cause is among the others. Its advice would lead away from that cause.
+func withoutEffects(findings []Finding) []Finding {
+	var kept []Finding
+	for _, problem := range findings {
+		if !slices.ContainsFunc(findings, problem.followsFrom) {
+			kept = append(kept, problem)
+		}
+	}
+	return kept
+}
+
+func (f *Finding) followsFrom(cause Finding) bool {
+	sameImage := f.At.Image == cause.At.Image
+	switch cause.Code {
+	case finding.WrongSource:
+		// Without an image, the finding covers all of them if it is certain.
+		return (sameImage || cause.At.Image == 0 && cause.Severity == Error) && blamesTarget(f.Code)
+	case finding.HelmTargetInvalid:
+		return sameImage && blamesTarget(f.Code)
+	case finding.KustomizeEntryCollision:
+		// The image that loses its entry is another than the one at which the collision is reported.
+		return blamesTarget(f.Code) || sameImage && f.Code == finding.ImageRunningTwice
+	case finding.SecretCrossNamespace:
+		return f.At == cause.At && f.Code == finding.SecretUnreadable
+	case finding.AllowTagsInvalid:
+		return sameImage && f.Code == finding.NoEligibleTag
+	case finding.Downgrade:
+		return sameImage && f.Code == finding.NumbersSortedAsText
+	}
+	return false
+}
+
+// blamesTarget reports whether a code sees that a written tag is not deployed,
+// and suspects the name that it was written under.
+func blamesTarget(code finding.Code) bool {
+	return code == finding.OverrideNotDeployed || code == finding.CommitNotDeployed ||
+		code == finding.HelmParameterUnused || code == finding.KustomizeNameMismatch
+}

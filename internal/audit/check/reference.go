@@ -1,0 +1,178 @@
+package check
+
+import (
+	"cmp"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
+)
+
+// referenceRules are about one reference of an ImageUpdater.
+var referenceRules = []Rule{
+	{Code: finding.CRNotRead, Needs: Cluster, Wiring: referenceNotRead},
+	{Code: finding.CRNamespaceMismatch, Needs: Config, Wiring: namespaceIgnored},
+	{Code: finding.SelectorInvalid, Needs: Config, Wiring: patternMalformed},
+	{Code: finding.SelectorMatchesNothing, Needs: Cluster, Wiring: matchesNothing},
+	{Code: finding.RefShadowed, Needs: Cluster, Wiring: referenceShadowed},
+	{Code: finding.CROverlap, Needs: Cluster, Wiring: overlapsAnother},
+	{Code: finding.CRSettingsIgnored, Needs: Config, Wiring: settingsBesideAnnotations},
+	{Code: finding.InheritedSettingReset, Needs: Config, Image: settingReset},
+	{Code: finding.FieldPruned, Needs: Cluster, Wiring: fieldPruned},
+	{Code: finding.EmptyListDropped, Needs: Config, Wiring: emptyListDropped},
+}
+
+// MatchApplications sets the reference's Peers to the given Applications, and returns those to which it applies.
+func (r *Reference) MatchApplications(apps []object.Object) (won []object.Object) {
+	ref := r.spec()
+	r.Peers = make([]Peer, len(apps))
+	for i, app := range apps {
+		meta := app.Child("metadata")
+		r.Peers[i] = Peer{Name: meta.GetString("name"), Winner: -1}
+		// The name is tested first, which spares most Applications the decoding of their labels.
+		if !matchesName(ref, r.Peers[i].Name) || !ref.Matches(r.Peers[i].Name, meta.GetStringMap("labels")) {
+			continue
+		}
+		r.Peers[i].Matched = true
+		if winner, _, ok := r.Updater.Choose(app.Ref(), app.Metadata()); ok {
+			r.Peers[i].Winner = winner
+			if winner == r.Index {
+				won = append(won, app)
+			}
+		}
+	}
+	return won
+}
+
+// matchesName reports whether a reference's pattern matches a name, whatever its label selector says.
+func matchesName(ref updater.ApplicationRef, name string) bool {
+	return updater.ApplicationRef{NamePattern: ref.NamePattern}.Matches(name, nil)
+}
+
+func referenceNotRead(f *Facts) *Finding { return resourceNotRead(f.Reference.Updater, f.Version) }
+
+func namespaceIgnored(f *Facts) *Finding {
+	r := f.Reference.Updater
+	ignored := r.Spec.Namespace != "" && r.Spec.Namespace != VisibleNamespace(r, f.Version)
+	if ignored && f.Reference.Index == 0 && f.Reference.Declared {
+		return wrongNamespace(r, f.Version)
+	}
+	return nil
+}
+
+// patternMalformed finds a malformed pattern or selector in raw_spec, which validation does not look at.
+func patternMalformed(f *Facts) *Finding {
+	if !f.Reference.Declared {
+		return nil
+	}
+	return cmp.Or(malformedPattern(f.Reference.Updater, f.Reference.spec()),
+		malformedSelector(f.Reference.Updater, f.Reference.spec()))
+}
+
+func matchesNothing(f *Facts) *Finding {
+	ref, peers := f.Reference.spec(), f.Reference.Peers
+	switch {
+	case peers == nil || slices.ContainsFunc(peers, func(p Peer) bool { return p.Matched }):
+		return nil
+	case len(peers) == 0 && ref.NamePattern == "*" && ref.LabelSelectors == nil && ref.UseAnnotations:
+		// This reference is meant for Applications that come later, and it has nothing that could be mistyped.
+		return nil
+	}
+	var names, named []string
+	for _, peer := range peers {
+		names = append(names, peer.Name)
+		if matchesName(ref, peer.Name) {
+			named = append(named, peer.Name)
+		}
+	}
+	const nothing = "This reference selects no Application, so it updates nothing, " +
+		"although the ImageUpdater reports Ready. "
+	resource := f.Reference.Updater
+	switch {
+	case len(named) == 0 && f.Ref.Namespace != resource.Metadata.Namespace:
+		return findingAt("application_namespace", nothing+
+			"Because of application_namespace it looks in the namespace %q, where no Application matches %q. "+
+			"Remove application_namespace to select the Applications in its own namespace, %q.",
+			f.Ref.Namespace, ref.NamePattern, resource.Metadata.Namespace).markAbsent()
+	case len(named) > 0:
+		return findingAt("match_labels", nothing+"The pattern matches %s, but their labels do not match %s.",
+			Enumerate(named), metav1.FormatLabelSelector(ref.LabelSelectors)).markAbsent()
+	case len(names) > 0:
+		return findingAt("name_pattern", nothing+"The namespace %q has %s, and none matches %q.%s",
+			f.Ref.Namespace, Enumerate(names), ref.NamePattern, updater.DidYouMean(ref.NamePattern, names)).markAbsent()
+	}
+	return findingAt("name_pattern", nothing+"It looks only in the namespace %q, which has none. "+
+		"Put the ImageUpdater in the namespace of its Applications.", f.Ref.Namespace).markAbsent()
+}
+
+func referenceShadowed(f *Facts) *Finding {
+	own := f.Reference
+	if slices.ContainsFunc(own.Peers, func(p Peer) bool { return p.Winner == own.Index }) {
+		return nil
+	}
+	for _, peer := range own.Peers {
+		if !peer.Matched || peer.Winner < 0 {
+			continue
+		}
+		winner := own.Updater.Spec.ApplicationRefs[peer.Winner]
+		if winner.UseAnnotations {
+			continue
+		}
+		tracking := own.Updater.Spec.Track(winner, nil)
+		for _, image := range f.Images {
+			if !tracksImage(tracking, image.Tracked) {
+				return findingAt("name_pattern", "This reference applies to no Application, so %s never updates. "+
+					"It matches %s, but only the most specific reference applies to an Application, and that is %s. "+
+					"Add the image to that one.", image.Name(), peer.Name, describeSelector(winner))
+			}
+		}
+	}
+	return nil
+}
+
+// overlapsAnother leaves the overlaps of other people's ImageUpdaters to the Application's own rule.
+func overlapsAnother(f *Facts) *Finding {
+	if f.App == nil || !f.Reference.Declared {
+		return nil
+	}
+	problem := overlap(f.App, f.Reference.Updater)
+	if problem != nil {
+		problem.Application = f.Ref.Name
+	}
+	return problem
+}
+
+func settingsBesideAnnotations(f *Facts) *Finding {
+	ref, spec := f.Reference.spec(), f.Reference.Updater.Spec
+	if !ref.UseAnnotations {
+		return nil
+	}
+	// The spec's settings may be meant for its other references.
+	alone := !slices.ContainsFunc(spec.ApplicationRefs, func(r updater.ApplicationRef) bool { return !r.UseAnnotations })
+	var ignored []string
+	if len(ref.Images) > 0 {
+		ignored = append(ignored, "images")
+	}
+	if differsFromDefaults(ref.Settings) || alone && differsFromDefaults(spec.Settings) {
+		ignored = append(ignored, "commonUpdateSettings")
+	}
+	if ref.WriteBack.Value().InGit() || alone && spec.WriteBack.Value().InGit() {
+		ignored = append(ignored, "writeBackConfig")
+	}
+	if len(ignored) == 0 {
+		return nil
+	}
+	return findingAt("use_annotations", "The reference %q has useAnnotations, so the updater takes everything from "+
+		"the annotations and ignores the ImageUpdater's %s. Move those settings into the Applications' annotations, "+
+		"and remove them here.", ref.NamePattern, Enumerate(ignored))
+}
+
+// differsFromDefaults reports whether settings hold more than the CRD's defaults.
+func differsFromDefaults(c *updater.CommonSettings) bool {
+	s := c.Value()
+	return s.Strategy != "" && s.Strategy != string(updater.Semver) || s.AllowTags+s.PullSecret != "" ||
+		len(s.IgnoreTags)+len(s.Platforms) > 0 || s.ForceUpdate != nil && *s.ForceUpdate
+}

@@ -1,0 +1,175 @@
+package check
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/application"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/gitfiles"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
+)
+
+const renderedImage = "ghcr.io/acme/api"
+
+// renderedFacts tracks renderedImage as "app". settings are annotations without their prefix; both texts are YAML fields.
+func renderedFacts(t *testing.T, settings, source string) *Facts {
+	t.Helper()
+	var raw object.Object
+	if err := yaml.Unmarshal(fmt.Appendf(nil, `{metadata: {name: api, namespace: argocd}, settings: {image-list: "app=%s", %s},
+  spec: {project: default, source: {repoURL: "https://git.example.com/deploy.git", path: api, %s}}}`, renderedImage, settings, source), &raw); err != nil {
+		t.Fatal(err)
+	}
+	for key, value := range raw.GetStringMap("settings") {
+		raw.Ensure("metadata", "annotations").SetString(updater.Prefix+key, value)
+	}
+	view, err := object.As[application.View](raw)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return OfAnnotations(&Application{View: view, Raw: raw}, updater.Version{Minor: 18}, false)
+}
+
+// expectRendered wants one finding of the code that says want after its severity, or none if want is empty.
+func expectRendered(t *testing.T, f *Facts, code, want string) {
+	t.Helper()
+	var got []string
+	for _, problem := range f.Check() {
+		if string(problem.Code) == code {
+			got = append(got, fmt.Sprintf("%s: %s", problem.Severity, problem.Message))
+		}
+	}
+	severity, text, _ := strings.Cut(want, ": ")
+	if want == "" && len(got) > 0 || want != "" && (len(got) != 1 || !strings.HasPrefix(got[0], severity) || !strings.Contains(got[0], text)) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestHelmParameterUnused(t *testing.T) {
+	const (
+		usual  = "image.repository=ghcr.io/acme/api image.tag=1.0"
+		nested = "api.image.repository=ghcr.io/acme/api api.image.tag=1.0"
+		split  = "image.registry=ghcr.io image.repository=acme/api image.tag=1.0"
+		old    = renderedImage + ":1.0"
+		toRepo = "app.helm.image-name: image.repository"
+		inGit  = "write-back-method: git"
+		wrote  = `helm: {parameters: [{name: image.tag, value: "2.0"}]}`
+	)
+	for name, tc := range map[string]struct{ values, images, settings, source, want string }{
+		"an unread name beside a working tag":  {values: usual, images: old},
+		"the tag is nested":                    {values: nested, images: old, want: `warning: image_name = "api.image.repository" and image_tag = "api.image.tag"`},
+		"the same before anything is rendered": {values: nested, want: `warning: "api.image.tag"`},
+		"the nested tag is named":              {values: nested, images: old, settings: "app.helm.image-tag: api.image.tag"},
+		"a misspelt parameter":                 {values: usual, images: old, settings: "app.helm.image-tag: image.tga", want: `warning: image_tag = "image.tag"`},
+		"one value holds the whole image":      {values: "image=" + old, images: old, want: `warning: image_spec = "image"`},
+		"that value is named":                  {values: "image=" + old, images: old, settings: "app.helm.image-spec: image"},
+		"the whole image goes to the name":     {values: usual, images: old, settings: "app.helm.image-spec: image.repository", want: `error: image_tag = "image.tag"`},
+		"the image is in inline values":        {images: old, source: `helm: {values: "web: {image: ` + renderedImage + `, imageTag: '1.0'}"}`, want: `warning: "web.imageTag"`},
+		"the parameter is another image's": {
+			values: nested + " image.repository=redis image.tag=7.2", images: old + " redis:7.2", want: `error: does not decide this image`,
+		},
+		"a tag with no default":              {values: "image.repository=" + renderedImage, images: old},
+		"a null tag that falls back":         {values: nested + " image.tag=<nil>", images: old},
+		"a global tag with no default":       {values: usual, images: old, settings: "app.helm.image-tag: global.imageTag"},
+		"a shared tag that overrides":        {values: nested + " image.tag=3.0", images: renderedImage + ":3.0"},
+		"a dependency's values are not seen": {values: "replicas=2", images: old, settings: "app.helm.image-tag: api.image.tag"},
+		"an override file has moved the tag": {values: nested, images: renderedImage + ":2.0", settings: inGit},
+
+		"a written tag is not rendered":       {values: nested, images: old, source: wrote, want: `error: set to the tag 2.0, yet Argo CD renders the image with 1.0`},
+		"a file may hide a declared value":    {values: usual, images: old, source: wrote, want: "error: .argocd-source"},
+		"a written tag is rendered":           {values: nested, images: renderedImage + ":v2.0-alpine", source: wrote},
+		"git write-back has passed the start": {values: usual, images: renderedImage + ":3.0", settings: inGit, source: wrote},
+		"a written digest is rendered": {
+			values: usual, images: renderedImage + "@sha256:abc", source: `helm: {parameters: [{name: image.tag, value: "main@sha256:abc"}]}`,
+		},
+
+		"the chart will add its registry": {values: split, settings: toRepo, want: "error: gives ghcr.io/ghcr.io/acme/api"},
+		"the chart has added its registry": {
+			values: split, images: "ghcr.io/" + old, settings: toRepo, want: "error: gives ghcr.io/ghcr.io/acme/api",
+			source: "helm: {parameters: [{name: image.repository, value: " + renderedImage + "}]}",
+		},
+		"the name is left alone":         {values: split, images: old},
+		"a values file keeps its form":   {values: split, images: old, settings: toRepo + ", app.helm.image-tag: image.tag, write-back-target: helmvalues, " + inGit},
+		"the default is on Docker Hub":   {values: "image.repository=acme/api image.tag=1.0", images: "acme/api:1.0", settings: toRepo},
+		"a name that is not the image's": {values: usual + " image.name=api", images: old},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := renderedFacts(t, tc.settings, tc.source)
+			f.Rendered = &Rendered{Tool: updater.Helm, Parameters: map[string]string{}, Images: strings.Fields(tc.images)}
+			for pair := range strings.FieldsSeq(tc.values) {
+				name, value, _ := strings.Cut(pair, "=")
+				f.Rendered.Parameters[name] = value
+			}
+			expectRendered(t, f, "helm-parameter-unused", tc.want)
+			before := f.Check()
+			for _, problem := range before {
+				for _, p := range proposalsOf(t, problem) {
+					expectCured(t, problem, p, before, f.following(t, problem, p).Check())
+				}
+			}
+		})
+	}
+}
+
+func TestKustomizeNameMismatch(t *testing.T) {
+	const old, tried = renderedImage + ":1.0", renderedImage + ":" + trialTag
+	for name, tc := range map[string]struct{ images, settings, want string }{
+		"the trial arrives":             {images: tried + " redis:7"},
+		"a placeholder is renamed":      {images: tried, settings: "app.kustomize.image-name: app"},
+		"a name that nothing has":       {images: old, settings: "app.kustomize.image-name: app", want: `error: image_name = "ghcr.io/acme/api"`},
+		"the manifests name a mirror":   {images: "mirror.example.com/acme/api:1.0", want: `error: image_name = "mirror.example.com/acme/api"`},
+		"it is renamed after the entry": {images: old, want: "error: only afterwards"},
+		"it is in no container":         {images: "redis:7"},
+		"the entry goes last in git":    {images: old, settings: "write-back-method: git, write-back-target: kustomization"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := renderedFacts(t, tc.settings, "kustomize: {}")
+			f.Rendered = &Rendered{Tool: updater.Kustomize, Images: strings.Fields(tc.images)}
+			expectRendered(t, f, "kustomize-name-mismatch", tc.want)
+		})
+	}
+}
+
+func TestAdviceAfterATrialMakesTheTrialArrive(t *testing.T) {
+	for name, tc := range map[string]struct{ inManifests, settings string }{
+		"a name that nothing has":     {renderedImage + ":1.0", "app.kustomize.image-name: app"},
+		"the manifests name a mirror": {"mirror.example.com/acme/api:1.0", ""},
+		"a placeholder":               {"api-image", "force-update: 'true'"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			tree := gitfiles.Tree{
+				"api/kustomization.yaml": {Text: "resources: [pod.yaml]"},
+				"api/pod.yaml":           {Text: "spec: {containers: [{image: '" + tc.inManifests + "'}]}"},
+			}
+			checkWithTrial := func(f *Facts) []Finding {
+				rendered := tree.Kustomize("api", gitfiles.Edit{Dir: "api", Entries: f.trialEntries()})
+				f.Rendered = &Rendered{Tool: updater.Kustomize, Images: rendered.Images}
+				return f.Check()
+			}
+			f := renderedFacts(t, tc.settings, "kustomize: {}")
+			before := checkWithTrial(f)
+			i := slices.IndexFunc(before, func(f Finding) bool { return f.Code == finding.KustomizeNameMismatch })
+			if i < 0 {
+				t.Fatalf("got %+v, want kustomize-name-mismatch", before)
+			}
+			proposals := proposalsOf(t, before[i])
+			if len(proposals) != 1 {
+				t.Fatalf("got the proposals %v from %s", proposals, before[i].Message)
+			}
+			expectCured(t, before[i], proposals[0], before, checkWithTrial(f.following(t, before[i], proposals[0])))
+		})
+	}
+}
+
+func TestTrialWritesAsTheUpdaterWould(t *testing.T) {
+	f := renderedFacts(t, "app.kustomize.image-name: app", `kustomize: {images: ["old=mirror.example.com/acme/api:1.0", "redis:7"]}`)
+	got, want := f.Trial().Child("kustomize").GetStrings("images"), []string{"redis:7", "app=" + renderedImage + ":" + trialTag}
+	if !slices.Equal(got, want) || slices.Equal(f.RawSource().Child("kustomize").GetStrings("images"), want) {
+		t.Errorf("got %q, want %q and the source unchanged", got, want)
+	}
+}

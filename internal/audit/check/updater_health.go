@@ -1,0 +1,66 @@
+package check
+
+import (
+	"strings"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
+	"github.com/argoimage/terraform-provider-argoimage/internal/redact"
+)
+
+// updaterHealthRules ask whether a running updater can do its work on the Application.
+var updaterHealthRules = []Rule{
+	{Code: finding.UpdaterForbidden, Needs: Cluster, Wiring: updaterForbidden},
+	{Code: finding.UpdaterReportsError, Needs: Cluster, Wiring: updaterReportsError},
+}
+
+func updaterForbidden(f *Facts) *Finding {
+	// The fix for a namespace that the updater does not watch already includes granting access to it.
+	if f.ForbiddenVerb == "" || updaterOutOfScope(f) != nil {
+		return nil
+	}
+	deployment := f.Installation.Deployment
+	return findingAt("", "The updater's service account %s/%s may not %s the Applications of the namespace %q, "+
+		"so no image there updates. Bind it to a Role in that namespace that allows get, list, watch, "+
+		"update and patch on applications.argoproj.io.",
+		deployment.Ref.Namespace, deployment.ServiceAccount(), f.ForbiddenVerb, f.Ref.Namespace).
+		markAbsent().withSubject("namespace " + f.Ref.Namespace)
+}
+
+func updaterReportsError(f *Facts) *Finding {
+	if f.App == nil || !f.hasImages() {
+		return nil
+	}
+	for _, selection := range f.App.Selections {
+		isThisWiring := f.usesAnnotations() && selection.Adopts() ||
+			f.usesReference() && f.Reference.Updater == selection.Updater
+		condition := selection.Updater.ReportedError()
+		if !isThisWiring || condition == nil {
+			continue
+		}
+		logs := "the updater's log"
+		if deployment := f.Installation.Deployment; deployment != nil {
+			logs = logsCommand(deployment)
+		}
+		name := "ImageUpdater " + selection.Updater.Ref().String()
+		message := strings.TrimRight(redact.URLsIn(condition.Message), ". \n")
+		problem := findingAt("", "The %s reports %s for its last cycle: %s. To find out which of its Applications "+
+			"failed, see %s", name, condition.Reason, message, logs).withSubject(name)
+		// One Application that fails must not give an error to all the others of the same ImageUpdater.
+		if condition.Reason == "PartialErrors" && f.allImagesUpToDate() {
+			return problem.withSeverity(Warning)
+		}
+		return problem
+	}
+	return nil
+}
+
+// allImagesUpToDate reports whether every image runs the tag that the updater would pick.
+func (f *Facts) allImagesUpToDate() bool {
+	for i := range f.Images {
+		image := &f.Images[i]
+		if image.eligible() == "" || !f.runsTag(image, image.eligible()) {
+			return false
+		}
+	}
+	return true
+}

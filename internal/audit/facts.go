@@ -1,0 +1,76 @@
+package audit
+
+import (
+	"context"
+	"reflect"
+	"slices"
+	"time"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/audit/check"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
+)
+
+// addFacts adds the facts from the cluster to a wiring. If remote is set, it also asks the registries and Argo CD.
+// stored is the Application as the cluster holds it, or nil.
+func (v *visit) addFacts(ctx context.Context, f *check.Facts, stored object.Object, remote bool) {
+	f.Now, f.Installation, f.ArgoCDNamespace = time.Now(), v.installed, v.Namespace
+	if len(f.Images) == 0 {
+		return
+	}
+	f.Audit = v.scope.Audit
+	v.readUpdaterAccess(ctx, f)
+	v.readCredentials(ctx, f)
+	if f.App != nil && f.WriteBack.InSpec() && v.Namespace != "" && v.Outage() == nil {
+		v.readOwner(ctx, f)
+		v.readNamesakes(ctx, f)
+	}
+	// Many Applications commit to few repositories, so git write-back is checked for all of them.
+	if (remote || f.WriteBack.InGit()) && v.wantsGit(f) {
+		v.addGaps(v.askGit(ctx, f))
+	}
+	if !remote {
+		return
+	}
+	// The cluster says how to reach each registry. While it is down, we could be asking the wrong one.
+	if v.Outage() == nil {
+		v.addGaps(v.askRegistries(ctx, f, v.scope.Registries))
+	}
+	if f.App != nil {
+		v.addGaps(v.askArgoCD(ctx, f, stored))
+	}
+}
+
+// markChanged compares a wiring with the one that it replaces, which may be nil.
+func markChanged(f, earlier *check.Facts) {
+	for i := range f.Images {
+		image := &f.Images[i]
+		image.Changed = earlier == nil || !slices.ContainsFunc(earlier.Images, func(old check.Image) bool {
+			return old.Written == image.Written && reflect.DeepEqual(old.Tracked, image.Tracked)
+		})
+	}
+	if earlier == nil || len(earlier.Images) == 0 {
+		return
+	}
+	f.Before = &earlier.WriteBack
+	markPriorPins(f, earlier)
+}
+
+// markPriorPins gives each image the pin that it had in an earlier wiring.
+func markPriorPins(f, earlier *check.Facts) {
+	for i, image := range f.Images {
+		// An image may change its alias, and two aliases may share a name.
+		same := slices.DeleteFunc(slices.Clone(earlier.Images), func(old check.Image) bool {
+			return !old.SameImage(image.Reference)
+		})
+		sameAlias := slices.IndexFunc(same, func(old check.Image) bool { return old.Alias == image.Alias })
+		if sameAlias >= 0 {
+			f.Images[i].PriorPin = same[sameAlias].Pinned()
+		} else if len(same) == 1 {
+			f.Images[i].PriorPin = same[0].Pinned()
+		}
+	}
+}
+
+func anyImageChanged(f *check.Facts) bool {
+	return slices.ContainsFunc(f.Images, func(image check.Image) bool { return image.Changed })
+}

@@ -1,0 +1,179 @@
+package audit
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/hashicorp/terraform-plugin-log/tflog"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/audit/check"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client/git"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/credentials"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/gitfiles"
+	"github.com/argoimage/terraform-provider-argoimage/internal/redact"
+)
+
+// wantsGit reports whether git is read for a wiring. By default a plan with no changes contacts no git server.
+func (v *visit) wantsGit(f *check.Facts) bool {
+	// The cluster holds the logins, and says which servers to trust.
+	if v.scope.Git == NoImage || !f.GitKnown() || v.Outage() != nil || v.Namespace == "" {
+		return false
+	}
+	writeBackChanged := f.Before != nil && *f.Before != f.WriteBack
+	return v.scope.Git == AllImages || v.applicationChanged || anyImageChanged(f) || writeBackChanged
+}
+
+// askGit sets the facts' GitAccess and Git. It follows the reading of the Secrets.
+func (v *visit) askGit(ctx context.Context, f *check.Facts) []Gap {
+	if !f.WriteBack.InGit() {
+		// This write-back works without git, and many machines that plan cannot reach it. So an unread source is no gap.
+		commits, gaps := v.readSources(ctx, f, nil)
+		if slices.ContainsFunc(commits, func(commit *gitfiles.Commit) bool { return commit != nil }) {
+			logUnread(ctx, f.Ref.String(), f.SetGit(nil, commits))
+		}
+		return gaps
+	}
+	// Where the updater has no usable login, another finding or gap already says so.
+	if f.Repository() == "" || !f.CanLogInToGit() {
+		return nil
+	}
+
+	var repository *git.Repository
+	var target *gitfiles.Commit
+	gaps := v.withDeadline(ctx, "the git server "+credentials.GitHost(f.Repository()), func(ctx context.Context) []Gap {
+		var listErr, fetchErr error
+		repository, listErr = v.tryGitLogin(ctx, f)
+		revision, _ := f.BaseRevision()
+		if repository != nil && f.GitSources() != nil && repository.HasBranch(revision) {
+			target, fetchErr = repository.Fetch(ctx, repository.Find(revision))
+		}
+		return gitGaps(f.Repository(), cmp.Or(listErr, fetchErr))
+	})
+	if target == nil {
+		return gaps
+	}
+	commits, sourceGaps := v.readSources(ctx, f, repository)
+	if err := f.SetGit(target, commits); err != nil {
+		gaps = append(gaps, Gap{Subject: "files in " + redact.URL(f.Repository()), Err: err,
+			Message: fmt.Sprintf("Some checks of %s are skipped, because %s.", f.Ref, err)})
+	}
+	return append(gaps, sourceGaps...)
+}
+
+// tryGitLogin lists the repository and tests a push, as the updater would log in, and records the server's verdict.
+// The repository is nil unless it was listed. The error is a failure that is no verdict.
+func (v *visit) tryGitLogin(ctx context.Context, f *check.Facts) (*git.Repository, error) {
+	route, err := v.updaterRoute(ctx, f)
+	if err != nil {
+		return nil, err
+	}
+	access := &check.GitAccess{Secret: route.secret}
+	repository, err := v.git.List(ctx, route.Remote)
+	unverified := errors.Is(err, git.ErrHostKey) || errors.Is(err, git.ErrCertificate)
+	switch {
+	case unverified && route.trustErr != nil:
+		return nil, fmt.Errorf("the ConfigMap that would verify its server cannot be read: %w", route.trustErr)
+	// Only with repocreds does the updater look at the host key.
+	case errors.Is(err, git.ErrHostKey) && f.WantsRepoCreds():
+		access.UnknownHostKey, err = err, nil
+	case errors.Is(err, git.ErrRefused):
+		access.LoginRefused, err = err, nil
+	case err != nil:
+		return nil, err
+	default:
+		access.Refs = &repository.Refs
+		err = repository.TestPush(ctx)
+		if errors.Is(err, git.ErrRefused) {
+			access.PushDenied, err = err, nil
+		}
+	}
+	f.GitAccess = access
+	return repository, err
+}
+
+// readSources returns the commit that each source follows, or nil where it cannot be read.
+// A source in the repository that the updater commits to is read from target, and any other as Argo CD would read it.
+func (v *visit) readSources(ctx context.Context, f *check.Facts, target *git.Repository,
+) ([]*gitfiles.Commit, []Gap) {
+	sources := f.GitSources()
+	commits := make([]*gitfiles.Commit, len(sources))
+	var gaps []Gap
+	for i, source := range sources {
+		if source.URL == "" {
+			continue
+		}
+		gaps = append(gaps, v.withDeadline(ctx, "the git server "+credentials.GitHost(source.URL), func(ctx context.Context) []Gap {
+			var err error
+			commits[i], err = v.readSource(ctx, f, source, target)
+			logUnread(ctx, redact.URL(source.URL), err)
+			return nil
+		})...)
+	}
+	return commits, gaps
+}
+
+func (v *visit) readSource(ctx context.Context, f *check.Facts, source check.GitSource,
+	repository *git.Repository,
+) (*gitfiles.Commit, error) {
+	if repository == nil || !credentials.SameRepository(source.URL, f.Repository()) {
+		route, err := v.argoCDRoute(ctx, f, source.URL)
+		if err != nil {
+			return nil, err
+		}
+		repository, err = v.git.List(ctx, route.Remote)
+		if err != nil {
+			return nil, err
+		}
+	}
+	ref := repository.Find(source.Revision)
+	if ref == "" {
+		return nil, fmt.Errorf("the revision %q is neither a branch nor a tag", source.Revision)
+	}
+	return repository.Fetch(ctx, ref)
+}
+
+func logUnread(ctx context.Context, what string, err error) {
+	if err != nil {
+		tflog.Debug(ctx, "Doing without files from git", map[string]any{"for": what, "error": err.Error()})
+	}
+}
+
+// gitGaps says why a repository could not be checked. All repositories of a server that is down share one gap.
+func gitGaps(url string, err error) []Gap {
+	if err == nil {
+		return nil
+	}
+	host := credentials.GitHost(url)
+	subject := "git server " + host
+	if host == "" || errors.Is(err, git.ErrLimit) || errors.Is(err, errLoginWithheld) {
+		subject = "git repository " + redact.URL(url)
+	}
+	advice := `To plan without git, set check_git = "never".`
+	switch {
+	case errors.Is(err, git.ErrCertificate):
+		advice = fmt.Sprintf("Add its authority to the ConfigMap %s, under the key %q.",
+			certificatesConfigMap, credentials.GitHostname(url))
+	case errors.Is(err, git.ErrHostKey):
+		err = fmt.Errorf("it shows %w, and the ConfigMap %s has another for it", err, credentials.KnownHostsConfigMap)
+		advice = "If the server's key has changed, update it there."
+	}
+	message := fmt.Sprintf("Git write-back to %s is not checked in full: %s. %s", redact.URL(url), err, advice)
+	return []Gap{{Subject: subject, Message: message, Err: err}}
+}
+
+// readGitForPrune gives the facts of pruned entries the files that a wiring has read,
+// or else reads them as Argo CD would.
+func (v *visit) readGitForPrune(ctx context.Context, pruned *check.Facts, wirings []*check.Facts) {
+	for _, f := range wirings {
+		if f.Git != nil && f.Tool == pruned.Tool {
+			pruned.Git = f.Git
+			return
+		}
+	}
+	if len(pruned.Images) > 0 && v.wantsGit(pruned) {
+		v.addGaps(v.askGit(ctx, pruned))
+	}
+}

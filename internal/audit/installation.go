@@ -1,0 +1,83 @@
+package audit
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/audit/check"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client/kube"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client/store"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/registriesconf"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
+)
+
+// readInstallation finds the updater, and sets the version.
+func (v *visit) readInstallation(ctx context.Context) {
+	v.installed = &check.Installation{Namespace: v.Namespace}
+	finder, err := v.Finder()
+	if !v.recordRead("the updater's installation", cmp.Or(err, v.Outage())) {
+		return
+	}
+	ctx, cancel := WithClusterTimeout(ctx)
+	defer cancel()
+	i := v.installed
+	deployment, err := finder.Deployment(ctx)
+	i.Namespace = finder.Namespace
+	i.Missing = errors.Is(err, client.ErrNotInstalled)
+	found := !i.Missing && v.recordRead("the Deployments of "+i.Namespace, err)
+	if isOutage(err) {
+		return
+	}
+	v.version = finder.Version(ctx)
+	if found {
+		i.Deployment = &deployment
+		v.detectApply(deployment.Object)
+		// A setting that only the Pod can resolve is no gap worth a warning.
+		scope, err := finder.Scope(ctx)
+		if err == nil {
+			i.Scope = &scope
+		}
+	}
+
+	i.Registries, err = finder.Registries(ctx)
+	if errors.As(err, new(*updater.Fault)) {
+		i.RegistriesFault = err
+	} else {
+		i.RegistriesRead = v.recordRead("the updater's ConfigMap", err)
+	}
+	if len(i.Registries) > 0 && i.Deployment != nil {
+		configMap, _ := finder.ConfigMaps.GetCached(ctx, finder.ConfigMap(ctx)) // It has just been read.
+		i.RegistriesChanged = check.LastWritten(configMap, registriesconf.FileName)
+		i.Started = v.lastStart(ctx, deployment)
+	}
+}
+
+// lastStart returns when a Pod of the updater last read its configuration, or is about to.
+// It is zero if there is none.
+func (v *visit) lastStart(ctx context.Context, d updater.Deployment) time.Time {
+	selector := labels.Set(d.Object.Child("spec", "selector").GetStringMap("matchLabels")).String()
+	pods, err := v.list(ctx, kube.Pods, store.Query{Namespace: d.Ref.Namespace, Selector: selector})
+	v.recordRead("the updater's Pods", err)
+	// Kubernetes writes its times in UTC and in one format, so they can be compared as text.
+	var last string
+	for _, pod := range pods {
+		var running string
+		for _, container := range pod.Child("status").Children("containerStatuses") {
+			running = max(running, container.Child("state", "running").GetString("startedAt"))
+		}
+		created := pod.Child("metadata").GetString("creationTimestamp")
+		last = max(last, cmp.Or(running, pod.Child("status").GetString("startTime"), created))
+	}
+	started, _ := time.Parse(time.RFC3339, last)
+	// The Pod of a restart that has just been asked for may not be listed yet.
+	restarted := d.Restarted()
+	if !started.IsZero() && restarted.After(started) {
+		return restarted
+	}
+	return started
+}

@@ -1,0 +1,119 @@
+package audit
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/audit/check"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client/registry"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
+)
+
+// askRegistries sets the Listing of each image within reach. The Installation and the Secrets must have been read.
+func (v *visit) askRegistries(ctx context.Context, f *check.Facts, reach Reach) []Gap {
+	var images []*check.Image
+	for i := range f.Images {
+		if reach.includes(f.Images[i].Changed) && f.CanAskRegistry(i) {
+			images = append(images, &f.Images[i])
+		}
+	}
+	gaps := InParallel(images, func(image *check.Image) []Gap {
+		r, usable := routeForChecks(f, image)
+		if !usable {
+			return nil
+		}
+		return v.withDeadline(ctx, "the registry "+r.Host, func(ctx context.Context) []Gap {
+			return v.askRegistry(ctx, f, image, v.withStandIn(ctx, r))
+		})
+	})
+	return slices.Concat(gaps...)
+}
+
+func (s *Surveyor) askRegistry(ctx context.Context, f *check.Facts, image *check.Image, r route) []Gap {
+	// A Secret or a registries.conf that could not be read is a gap already.
+	_, secretWasRead := f.Secrets[r.credential.Secret]
+	if r.standIn == "" && r.credential.Secret.Name != "" && !secretWasRead {
+		return nil
+	}
+	var running string
+	if image.Running != nil {
+		running = image.Running.Tag
+	}
+	repository, listing, err := s.selectTag(ctx, r, image.Selector(f.Version), running)
+	if err == nil {
+		err = inspectTags(ctx, repository, f, image, listing)
+	}
+
+	isDown := errors.Is(err, updater.ErrRegistryDown)
+	switch {
+	case err == nil:
+		image.Listing = listing
+	case ctx.Err() != nil:
+		// The run was interrupted, or the deadline reports it.
+	case r.noUpdaterLogin == confUnreadable && r.standIn == "" && isDenial(err):
+		// The gap about registries.conf covers this.
+	case r.providerLimitation(err) != "":
+		return []Gap{{Subject: "registry " + r.Host, Message: r.providerLimitation(err)}}
+	case errors.Is(err, registry.ErrLimit), listing != nil && !isDown:
+		return []Gap{{Subject: "the tags of " + image.Name(), Message: r.Explain(err)}}
+	case f.Installation.RegistriesRead || isDown:
+		// If registries.conf could not be read, it may hold the cure for any other failure.
+		image.Listing = &check.Listing{Access: r.Access, Err: err}
+	}
+	return nil
+}
+
+// selectTag reads an image's tags and judges them as the updater would.
+func (s *Surveyor) selectTag(ctx context.Context, r route, selector updater.Selector, running string,
+) (*registry.Repository, *check.Listing, error) {
+	repository, err := s.registries.Repository(r.endpoint(), r.login, r.Path)
+	if err != nil {
+		return nil, nil, err
+	}
+	tags, err := repository.Listing(ctx, selector, r.entry.TagSortMode)
+	if err != nil {
+		return nil, nil, err
+	}
+	selection := repository.Selections.Select(selector, tags, running)
+	listing := &check.Listing{Access: r.Access, Listing: tags, Selection: selection}
+	listing.Eligible = listing.Tag()
+	digest := listing.Manifests[listing.Tag()].Digest
+	if digest != "" && selector.Strategy() == updater.Digest {
+		listing.Eligible += "@" + digest
+	}
+	return repository, listing, nil
+}
+
+// inspectTags adds to a listing which deployed tags are missing, and whether the winner is signed if it has to be.
+func inspectTags(ctx context.Context, repository *registry.Repository, f *check.Facts, image *check.Image,
+	listing *check.Listing,
+) error {
+	for _, reference := range f.RequiredReferences(image) {
+		if slices.Contains(listing.Tags, reference) {
+			continue
+		}
+		// A pull-through cache serves tags that it does not list.
+		_, err := repository.Digest(ctx, reference)
+		if errors.Is(err, updater.ErrNotInRegistry) {
+			listing.Missing = append(listing.Missing, reference)
+		} else if err != nil {
+			return err
+		}
+	}
+
+	if updater.PinDigest(image.Pinned()) != "" && len(listing.Missing) == 0 {
+		listing.Eligible = image.Pinned()
+	}
+
+	key := f.CosignKey(image)
+	if key == "" || listing.Tag() == "" || listing.Eligible == image.RunningTag() {
+		return nil
+	}
+	digest, err := repository.Digest(ctx, listing.Tag())
+	if err != nil {
+		return err
+	}
+	listing.Signature, err = repository.Verify(ctx, digest, key)
+	return err
+}

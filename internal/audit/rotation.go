@@ -1,0 +1,53 @@
+package audit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/hashicorp/terraform-plugin-log/tflog"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/audit/check"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/credentials"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/registriesconf"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
+)
+
+// RotatedLogin checks a pull Secret whose login has just been changed: whether the registry accepts the new login,
+// and whether the updater will start to use it.
+func (s *Surveyor) RotatedLogin(ctx context.Context, secret object.Object, pull credentials.Pull, scope Scope) Report {
+	v := s.visit(scope)
+	v.readInstallation(ctx)
+	v.report.Findings = check.RotatedLoginNotPickedUp(secret.Ref(), v.installed)
+	if scope.Registries == NoImage {
+		return v.finish()
+	}
+
+	// The updater's entry says whether the registry speaks plain HTTP or has a private certificate.
+	image := updater.Tracked{Reference: updater.Reference{Registry: credentials.Host(pull.Registry)}}
+	r, _ := routeOf(image, v.installed.Registries, v.version) // The entry's own credentials do not matter here.
+	if !r.Configured && pull.APIURL != "" {
+		r.entry.APIURL = registriesconf.CleanURL(pull.APIURL)
+	}
+	r.login, _ = pull.Read(secret)
+	v.addGaps(v.withDeadline(ctx, "the registry "+r.Host, func(ctx context.Context) []Gap {
+		return v.tryLogin(ctx, r, secret.Ref())
+	}))
+	return v.finish()
+}
+
+func (v *visit) tryLogin(ctx context.Context, r route, secret object.Ref) []Gap {
+	err := v.registries.CheckLogin(ctx, r.endpoint(), r.login)
+	switch {
+	case err == nil:
+		tflog.Info(ctx, "The registry accepts the new login", map[string]any{"registry": r.Host, "secret": secret.String()})
+	case errors.Is(err, updater.ErrRegistryRefused):
+		v.report.Findings = append(v.report.Findings, check.RotatedLoginRefused(secret, r.Host, err))
+	default:
+		message := fmt.Sprintf("The new login in the Secret %s could not be tried at the registry %s: %s.",
+			secret, r.Host, err)
+		return []Gap{{Subject: "registry " + r.Host, Message: message, Err: err}}
+	}
+	return nil
+}

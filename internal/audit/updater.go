@@ -1,0 +1,154 @@
+package audit
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/audit/check"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client/kube"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client/request"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client/store"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/unknown"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
+)
+
+// maxSampledApplications is for how many of a reference's Applications the registries and Argo CD are asked.
+const maxSampledApplications = 10
+
+// Updater surveys an ImageUpdater as it will be, with the Applications that it selects. before is nil for a new one.
+// The annotations that it adopts are checked with their Applications, and not here.
+func (s *Surveyor) Updater(ctx context.Context, before, after *updater.Resource, scope Scope) Report {
+	v := s.visit(scope)
+	v.readInstallation(ctx)
+	namespace := check.VisibleNamespace(after, v.version)
+	apps, read := v.applicationsOf(ctx, namespace)
+	read = read && selectorsKnown(after)
+	changed := before == nil || !reflect.DeepEqual(before.Spec, after.Spec)
+
+	others, err := v.updaters(ctx, namespace)
+	v.recordRead("the ImageUpdaters of "+namespace, err)
+	others = slices.DeleteFunc(others, func(r *updater.Resource) bool { return r.Ref() == after.Ref() })
+
+	for index, ref := range after.Spec.ApplicationRefs {
+		reference := check.Reference{Updater: after, Index: index, Declared: true}
+		var selected []object.Object
+		if read && !v.version.Before(1, 0, 0) {
+			selected = reference.MatchApplications(apps)
+		}
+		// Of adopted Applications only an overlap is this object's to report, and that needs another ImageUpdater.
+		if ref.UseAnnotations && (!changed || len(others) == 0) {
+			selected = nil
+		}
+		var findings []check.Finding
+		survey := func(app *check.Application, remote bool) {
+			f := check.OfReference(reference, app, v.version)
+			if changed {
+				markChanged(f, v.earlier(before, ref, app))
+			}
+			var stored object.Object
+			if app != nil {
+				stored = app.Raw
+			}
+			v.addFacts(ctx, f, stored, remote)
+			findings = append(findings, f.Check()...)
+		}
+		for n, o := range selected {
+			app, err := check.ApplicationOf(o)
+			if err != nil {
+				continue
+			}
+			annotations, planned := v.plannedAnnotations.Get(app.Ref().String())
+			if planned {
+				app.Metadata.Annotations, app.Planned = annotations, true
+			}
+			app.SelectAmong(append(slices.Clone(others), after), v.version)
+			survey(app, n < maxSampledApplications)
+		}
+		if len(selected) == 0 {
+			survey(nil, true)
+		}
+		v.report.Findings = append(v.report.Findings, groupByPlace(findings)...)
+	}
+	return v.finish()
+}
+
+func (v *visit) applicationsOf(ctx context.Context, namespace string) ([]object.Object, bool) {
+	if object.CheckNamespace(namespace) != nil {
+		return nil, false // It is not known yet.
+	}
+	objectStore, err := v.Store(kube.Applications)
+	var apps []object.Object
+	err = cmp.Or(err, v.Outage())
+	if err == nil {
+		// A refresh may share this list, so it gets all the time that it needs.
+		apps, err = objectStore.ListCached(request.FailFast(ctx), store.Query{Namespace: namespace})
+	}
+	return apps, v.recordRead("the Applications of "+namespace, err)
+}
+
+// selectorsKnown reports whether it is known which Applications each reference selects.
+func selectorsKnown(r *updater.Resource) bool {
+	return !slices.ContainsFunc(r.Spec.ApplicationRefs, func(ref updater.ApplicationRef) bool {
+		return unknown.In(ref.NamePattern + ref.LabelSelectors.String())
+	})
+}
+
+// earlier returns the wiring that a reference replaces, or nil.
+func (v *visit) earlier(before *updater.Resource, ref updater.ApplicationRef, app *check.Application) *check.Facts {
+	if before == nil {
+		return nil
+	}
+	var index int
+	if app == nil {
+		index = slices.IndexFunc(before.Spec.ApplicationRefs, func(old updater.ApplicationRef) bool {
+			return old.NamePattern == ref.NamePattern
+		})
+		if index < 0 {
+			return nil
+		}
+	} else {
+		var selected bool
+		index, _, selected = before.Choose(app.Ref(), app.Raw.Metadata())
+		if !selected {
+			return nil
+		}
+		if before.Spec.ApplicationRefs[index].UseAnnotations {
+			return check.OfAnnotations(app, v.version, true)
+		}
+	}
+	return check.OfReference(check.Reference{Updater: before, Index: index}, app, v.version)
+}
+
+// groupByPlace makes one finding of those that many Applications have at one place.
+func groupByPlace(findings []check.Finding) []check.Finding {
+	type key struct {
+		code finding.Code
+		at   updater.Place
+	}
+	var grouped []check.Finding
+	alike := map[key][]string{}
+	for _, f := range findings {
+		k := key{f.Code, f.At}
+		// Each Application has a file of its own to delete.
+		separate := f.Needs == check.Git && f.Application != ""
+		_, seen := alike[k]
+		if !seen || separate {
+			grouped = append(grouped, f)
+			alike[k] = nil
+		} else if f.Application != "" {
+			alike[k] = append(alike[k], f.Application)
+		}
+	}
+	for i, f := range grouped {
+		more := alike[key{f.Code, f.At}]
+		if len(more) > 0 {
+			grouped[i].Message += fmt.Sprintf(" The same holds for %s.", check.Enumerate(more))
+		}
+	}
+	return grouped
+}

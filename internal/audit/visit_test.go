@@ -1,0 +1,124 @@
+package audit
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"k8s.io/client-go/rest"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/cache"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client/kube"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client/store"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
+	"github.com/argoimage/terraform-provider-argoimage/test/testenv"
+)
+
+// surveyorOf returns a Surveyor of a cluster that answer stands in for, and a function that lists the paths asked for.
+func surveyorOf(t *testing.T, answer http.HandlerFunc) (*Surveyor, func() []string) {
+	t.Helper()
+	var mu sync.Mutex
+	var paths []string
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		mu.Lock()
+		defer mu.Unlock()
+		paths = append(paths, r.URL.Path)
+		answer(w, r)
+	}))
+	t.Cleanup(server.Close)
+	connection, err := kube.New(&rest.Config{Host: server.URL})
+	testenv.Must(t, err)
+	var stores cache.Memo[kube.Kind, *store.Store]
+	objectStore := func(kind kube.Kind) *store.Store {
+		shared, _ := stores.Do(kind, func() (*store.Store, error) { return store.NewStore(connection.API(kind), nil), nil })
+		return shared
+	}
+	finder := &client.UpdaterFinder{Namespace: "argocd",
+		Deployments: objectStore(kube.Deployments), ConfigMaps: objectStore(kube.ConfigMaps), CRDs: objectStore(kube.Definitions)}
+	s := &Surveyor{
+		Namespace:  "argocd",
+		Kubernetes: func() (*kube.Client, error) { return connection, nil },
+		Store:      func(kind kube.Kind) (*store.Store, error) { return objectStore(kind), nil },
+		Finder:     func() (*client.UpdaterFinder, error) { return finder, nil },
+		Updaters: func(ctx context.Context, namespace string) ([]updater.Resource, error) {
+			_, err := objectStore(kube.ImageUpdaters).ListCached(ctx, store.Query{Namespace: namespace})
+			return nil, err
+		},
+	}
+	return s, func() []string {
+		mu.Lock()
+		defer mu.Unlock()
+		return slices.Compact(slices.Sorted(slices.Values(paths)))
+	}
+}
+
+func wiredIn(t *testing.T, namespace, image string) object.Object {
+	t.Helper()
+	return testenv.ParseYAML(t, fmt.Sprintf(`
+metadata:
+  name: api
+  namespace: %[1]s
+  annotations: {%[2]simage-list: %[3]q, %[2]spull-secret: "env:LOGIN"}
+spec: {source: {helm: {}}}`, namespace, updater.Prefix, image))[0]
+}
+
+func TestAFailingClusterIsAskedOneQuestion(t *testing.T) {
+	s, asked := surveyorOf(t, func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusServiceUnavailable) })
+	scope := Scope{Registries: AllImages}
+	resource := &updater.Resource{}
+	resource.Metadata.Namespace = "three"
+	for i, report := range []Report{
+		s.Change(t.Context(), Change{After: wiredIn(t, "one", testenv.FreeAddress(t)+"/api")}, scope),
+		s.Change(t.Context(), Change{After: wiredIn(t, "two", testenv.FreeAddress(t)+"/api")}, scope),
+		s.Updater(t.Context(), nil, resource, scope),
+	} {
+		if len(report.Findings) > 0 || len(report.Gaps) != 1 || report.Gaps[0].Subject != "the cluster" {
+			t.Errorf("survey %d: got %+v and %+v", i, report.Findings, report.Gaps)
+		}
+	}
+	if paths := asked(); len(paths) != 1 {
+		t.Errorf("it asked for %q", paths)
+	}
+}
+
+func TestOnlyAChangeLooksForNamesakes(t *testing.T) {
+	s, asked := surveyorOf(t, func(w http.ResponseWriter, r *http.Request) {
+		var items string
+		if strings.HasSuffix(r.URL.Path, "/deployments") {
+			items = `{"spec": {"template": {"spec": {"containers": [{"image": "argocd-image-updater:v0.18.0"}]}}}}`
+		}
+		w.Header().Set("Content-Type", "application/json")
+		_, _ = fmt.Fprintf(w, `{"items": [%s]}`, items)
+	})
+	const everywhere = "/apis/argoproj.io/v1alpha1/applications"
+	app := wiredIn(t, "team", registryImage)
+	if s.Change(t.Context(), Change{Before: app}, Scope{}); slices.Contains(asked(), everywhere) {
+		t.Errorf("with no change it asked for %q", asked())
+	}
+	if s.Change(t.Context(), Change{After: app}, Scope{}); !slices.Contains(asked(), everywhere) {
+		t.Errorf("for a new Application it asked only for %q", asked())
+	}
+}
+
+func TestWritingAnyKindShowsAnApply(t *testing.T) {
+	for _, kind := range []kube.Kind{
+		kube.Applications, kube.ApplicationSets, kube.ImageUpdaters, kube.Secrets, kube.ConfigMaps,
+	} {
+		s, _ := surveyorOf(t, func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Content-Type", "application/json")
+			_, _ = fmt.Fprint(w, `{"metadata": {"name": "new", "namespace": "team"}}`)
+		})
+		objectStore, _ := s.Store(kind)
+		_, err := objectStore.Create(t.Context(), kind.New(object.Ref{Namespace: "team", Name: "new"}))
+		if err != nil || !s.Applying() {
+			t.Errorf("after creating a %s: got %v, %v", kind.Kind, s.Applying(), err)
+		}
+	}
+}

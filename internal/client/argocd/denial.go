@@ -1,0 +1,52 @@
+package argocd
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+
+	"google.golang.org/grpc/codes"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/client/request"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
+)
+
+// explainDenial adds to a denial the policy that would allow the action. Other errors pass through.
+func (s *session) explainDenial(ctx context.Context, err error, action string, ref object.Ref) error {
+	if !refused(err, codes.PermissionDenied) {
+		return err
+	}
+	project := cmp.Or(ref.Project, "<project>")
+	argoNamespace, _ := s.readNamespace(ctx)
+	if action == "get" && ref.Project != "" && s.shouldRead(ctx, argoNamespace, ref) {
+		return request.Because(request.ErrUnavailable, errors.New("a read was denied that the policy allows, "+
+			"as happens while Argo CD cannot reach its cluster. "+
+			"If this lasts, look at the log of argocd-server"))
+	}
+	if argoNamespace != "" && argoNamespace != ref.Namespace {
+		return fmt.Errorf("%w. Argo CD runs in the namespace %q: set namespace to that, "+
+			"or check that its application.namespaces has %q "+
+			`and that the account has the policy "applications, %s, %s/%s"`,
+			err, argoNamespace, ref.Namespace, action, project, ref)
+	}
+	return fmt.Errorf(`%w. The account needs the policy "applications, %s, %s/%s"`, err, action, project, ref.Name)
+}
+
+// shouldRead reports whether the policy allows reading an Application, in a namespace that Argo CD serves.
+func (s *session) shouldRead(ctx context.Context, argoNamespace string, ref object.Ref) bool {
+	name, served := ref.Name, argoNamespace == ref.Namespace
+	if !served {
+		// A list reads a cache, which outlasts an outage.
+		name = ref.String()
+		_ = s.list(ctx, url.Values{"appNamespace": {ref.Namespace}, "name": {ref.Name}}, func([]byte) error {
+			served = true
+			return nil
+		})
+	}
+	path := &url.URL{Path: "/api/v1/account/can-i/applications/get/" + ref.Project + "/" + name}
+	answer, _ := ask[struct{ Value string }](ctx, s, apiRequest{method: http.MethodGet, path: path.EscapedPath()})
+	return served && answer.Value == "yes"
+}

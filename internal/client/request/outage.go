@@ -1,0 +1,99 @@
+package request
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"sync"
+	"time"
+)
+
+// outageExpiry is how long after its last failure an outage is forgotten.
+const outageExpiry = 45 * time.Second
+
+// An outage is a run of transient failures of one server, as all its callers have seen them.
+type outage struct {
+	mu sync.Mutex
+	// answered is set once the server has replied, even with a failure.
+	answered                  bool
+	firstFailure, lastFailure time.Time
+	// Checks give up sooner than other callers, so their timeouts stop only other checks.
+	timeouts, failFastTimeouts timeouts
+}
+
+// timeouts counts the callers that have waited in vain for a server.
+type timeouts struct {
+	count int
+	last  error
+}
+
+// maxTimeouts is more than one, since a single timeout may be that of a long list.
+const maxTimeouts = 2
+
+func (o *outage) hasAnswered() bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.answered
+}
+
+// end records that the server works.
+func (o *outage) end() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.answered = true
+	// This makes the outage count as expired.
+	o.lastFailure = time.Time{}
+	o.forgetTimeouts()
+}
+
+// recordFailure returns for how long the server has been failing.
+func (o *outage) recordFailure(err error) time.Duration {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.answered = o.answered || !errors.Is(err, ErrUnreachable)
+	if o.expired() {
+		o.firstFailure = time.Now()
+	}
+	o.lastFailure = time.Now()
+	return o.lastFailure.Sub(o.firstFailure)
+}
+
+// recordGivingUp records a caller's last error, and how long its last attempt took.
+func (o *outage) recordGivingUp(err error, took time.Duration, failFast bool) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	seen := &o.timeouts
+	if failFast {
+		seen = &o.failFastTimeouts
+	}
+	netErr, isNetErr := errors.AsType[net.Error](err)
+	switch {
+	case errors.Is(err, ErrUnreachable) && took >= shortTimeout:
+		// Connecting takes as long for one request as for another, so one slow failure is proof enough.
+		*seen = timeouts{maxTimeouts, err}
+	case isNetErr && netErr.Timeout():
+		*seen = timeouts{seen.count + 1, err}
+	}
+}
+
+// check fails while the server lets requests time out, so that each caller does not wait for the same timeout in turn.
+func (o *outage) check(failFast bool) error {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.expired() {
+		o.forgetTimeouts()
+	}
+	seen := o.timeouts
+	if failFast && seen.count < maxTimeouts {
+		seen = o.failFastTimeouts
+	}
+	if seen.count < maxTimeouts {
+		return nil
+	}
+	// The earlier error is not wrapped: it may say that a write could have been made, and this request was never sent.
+	return Because(ErrUnreachable, fmt.Errorf("not tried, since other requests have just timed out: %s", seen.last.Error()))
+}
+
+func (o *outage) forgetTimeouts() { o.timeouts, o.failFastTimeouts = timeouts{}, timeouts{} }
+
+func (o *outage) expired() bool { return time.Since(o.lastFailure) > outageExpiry }

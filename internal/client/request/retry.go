@@ -1,0 +1,93 @@
+// Package request is the one policy for retries and outages, whether the server is Kubernetes, Argo CD,
+// a registry or a git host.
+//
+// A transient failure is retried with exponential backoff. All callers of a server share one timeout,
+// so a thousand resources wait no longer for an outage than one does.
+package request
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"time"
+
+	"github.com/hashicorp/terraform-plugin-log/tflog"
+)
+
+const (
+	// shortTimeout applies under FailFast, and to a server that has never answered, whose address is probably wrong.
+	shortTimeout = 2 * time.Second
+
+	firstDelay = 50 * time.Millisecond
+	maxDelay   = 3 * time.Second
+)
+
+// A RetryPolicy retries the requests to one server. It is safe for concurrent use, and must not be copied.
+type RetryPolicy struct {
+	// Timeout is for how long the server may keep failing before callers give up. Zero means no retries.
+	Timeout time.Duration
+
+	outage outage
+}
+
+type failFastKey struct{}
+
+// FailFast marks requests that only inform a check. They give up on a failing server after two seconds.
+func FailFast(ctx context.Context) context.Context {
+	return context.WithValue(ctx, failFastKey{}, true)
+}
+
+// Do calls attempt until its result is not transient or the time is up, and returns the last result.
+// It makes no attempt while the server is known to let requests time out.
+// Transient errors are logged, so they must hold no secret.
+func (p *RetryPolicy) Do(ctx context.Context, attempt func(context.Context) error) error {
+	failFast := ctx.Value(failFastKey{}) != nil
+	if err := p.outage.check(failFast); err != nil {
+		tflog.Debug(ctx, "Skipping a request to a server that is down", map[string]any{"error": err.Error()})
+		return err
+	}
+	started := time.Now()
+	for delay := firstDelay; ; delay = min(2*delay, maxDelay) {
+		attemptStarted := time.Now()
+		err := attempt(ctx)
+		if ctx.Err() != nil {
+			return err
+		}
+		if !IsTransient(err) {
+			p.outage.end()
+			return err
+		}
+		failingFor := max(time.Since(started), p.outage.recordFailure(err))
+		remaining := p.timeout(failFast) - failingFor
+		throttled, _ := errors.AsType[throttledError](err)
+		if remaining <= throttled.wait {
+			p.outage.recordGivingUp(err, time.Since(attemptStarted), failFast)
+			return err
+		}
+		wait := max(Jitter(delay), throttled.wait)
+		tflog.Debug(ctx, "Retrying after a transient failure", map[string]any{"error": err.Error(), "wait": wait.String()})
+		if Sleep(ctx, wait) != nil {
+			return err
+		}
+	}
+}
+
+func (p *RetryPolicy) timeout(failFast bool) time.Duration {
+	if failFast || !p.outage.hasAnswered() {
+		return min(p.Timeout, shortTimeout)
+	}
+	return p.Timeout
+}
+
+// Jitter returns a random duration between half of d and d, so that callers do not all retry at the same moment.
+func Jitter(d time.Duration) time.Duration { return d/2 + rand.N(d/2) }
+
+// Sleep waits for d, or fails when ctx ends.
+func Sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(d):
+		return nil
+	}
+}

@@ -1,0 +1,57 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
+)
+
+// An API makes single requests for one kind of object, and never retries.
+// Objects come back as JSON. A failure wraps one of the errors below, or of package request, where one applies.
+type API interface {
+	Get(ctx context.Context, ref object.Ref) ([]byte, error)
+	// List calls each for every match, page by page.
+	List(ctx context.Context, query Query, each func(item []byte) error) error
+	Create(ctx context.Context, o object.Object) ([]byte, error)
+	// Replace writes the whole of o. Where the API supports it, the write fails if o's resourceVersion is stale.
+	Replace(ctx context.Context, o object.Object) ([]byte, error)
+	// Delete does what kubectl delete does, and returns without waiting for finalizers.
+	Delete(ctx context.Context, ref object.Ref) error
+}
+
+// A Query selects objects. An empty field selects all.
+type Query struct {
+	Namespace string
+	// Selector is a label selector in Kubernetes' syntax.
+	Selector string
+	// Name selects the objects of that name, in any namespace. Only Kubernetes' API supports it.
+	Name string
+}
+
+// The causes that callers tell apart.
+var (
+	// ErrNotFound means that the object is certainly gone, never that it is hidden.
+	ErrNotFound  = errors.New("not found")
+	ErrExists    = errors.New("already exists")
+	ErrConflict  = errors.New("changed by another writer")
+	ErrForbidden = errors.New("forbidden")
+	// ErrNoKind means that the kind's CustomResourceDefinition is not installed.
+	ErrNoKind = errors.New("kind not installed")
+)
+
+// IsAbsent reports whether err says that an object does not exist, alone or with its whole kind.
+func IsAbsent(err error) bool { return errors.Is(err, ErrNotFound) || errors.Is(err, ErrNoKind) }
+
+// An UnknownFieldsError refuses a write whose fields the server would silently drop.
+type UnknownFieldsError struct {
+	// Fields are JSON paths, such as spec.syncPolicy.automated.enabled.
+	Fields []string
+}
+
+func (e *UnknownFieldsError) Error() string {
+	return fmt.Sprintf("the installed version does not have %s, and would silently drop it. "+
+		"Remove that setting, or upgrade the installation and its CustomResourceDefinition", strings.Join(e.Fields, ", "))
+}

@@ -1,0 +1,146 @@
+package application
+
+import (
+	"cmp"
+	"errors"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
+)
+
+// A Pin holds an image at one version.
+type Pin struct {
+	Image updater.Tracked
+	// Tag may end in a digest.
+	Tag string
+}
+
+// PinOf returns an image's pin. Its Tag is empty if the image has none.
+func PinOf(image updater.Image) Pin {
+	tracked := image.Track(updater.Settings{})
+	tracked.Settings = updater.Settings{}
+	return Pin{tracked, strings.TrimSpace(image.Pin)}
+}
+
+// pins returns the pins that go into the spec. Under git write-back only the updater can deploy one.
+func (d Declaration) pins() []Pin {
+	if d.Wiring == nil || !d.Annotations().Track(updater.Latest).WriteBack.InSpec() {
+		return nil
+	}
+	var pins []Pin
+	for _, image := range d.Wiring.Images {
+		if strings.TrimSpace(image.Pin) != "" {
+			pins = append(pins, PinOf(image))
+		}
+	}
+	return pins
+}
+
+// NewPins returns the pins that an Apply of want writes.
+func (o Owner) NewPins(want Declaration) []Pin {
+	old := o.Prior.pins()
+	return slices.DeleteFunc(want.pins(), func(pin Pin) bool {
+		return slices.ContainsFunc(old, func(other Pin) bool { return reflect.DeepEqual(pin, other) })
+	})
+}
+
+// deployPins deploys the pins for which the Application shows a place. The caller warns of the others.
+func deployPins(live object.Object, pins []Pin) {
+	for _, pin := range pins {
+		_ = pin.Deploy(live)
+	}
+}
+
+// Deploy writes the pin into a live Application, in the form in which the updater writes.
+func (p Pin) Deploy(live object.Object) error {
+	source, tool := p.target(live)
+	if source == nil {
+		return errors.New("the Application does not show whether it uses Helm or Kustomize")
+	}
+	list := entriesOf(source, tool)
+	for _, e := range p.Image.Writes(tool, p.Tag) {
+		i := list.index(entry{Entry: e})
+		if i == none && tool == updater.Kustomize {
+			i = slices.IndexFunc(list, func(other entry) bool { return p.Image.Overwrites(tool, other.Entry) })
+		}
+		if i == none {
+			list = append(list, newUpdaterEntry(tool, e))
+		} else {
+			list[i] = list[i].replacedBy(newUpdaterEntry(tool, e))
+		}
+	}
+	list.store(source, tool)
+	return nil
+}
+
+// LacksDigest reports whether the pin has a digest that could be in a live Application, and is not.
+// The updater restores a pinned tag by itself, but never a digest.
+func (p Pin) LacksDigest(live object.Object) bool {
+	digest := updater.PinDigest(p.Tag)
+	source, tool := p.target(live)
+	return digest != "" && source != nil && !slices.ContainsFunc(entriesOf(source, tool), func(e entry) bool {
+		return p.Image.Overwrites(tool, e.Entry) && strings.HasSuffix(e.Value, digest)
+	})
+}
+
+// WithoutDigest returns the pin's tag alone.
+func (p Pin) WithoutDigest() string {
+	tag, _, _ := strings.Cut(p.Tag, "@")
+	return tag
+}
+
+// MarkMissingDigests returns the wiring without each pinned digest that a live Application lacks.
+// In state that is drift, so the next apply deploys the digest again.
+func MarkMissingDigests(wiring *updater.Wiring, live object.Object) *updater.Wiring {
+	if wiring == nil {
+		return nil
+	}
+	marked := *wiring
+	marked.Images = slices.Clone(wiring.Images)
+	for i, image := range marked.Images {
+		if updater.PinDigest(image.Pin) != "" && PinOf(image).LacksDigest(live) {
+			marked.Images[i].Pin = PinOf(image).WithoutDigest()
+		}
+	}
+	return &marked
+}
+
+// Deployable reports whether the Application shows where the pin goes. If not, a tag is left to the updater.
+func (p Pin) Deployable(live object.Object) bool {
+	source, _ := p.target(live)
+	return source != nil
+}
+
+// target returns the live source and the tool that the pin is written to. It returns nil if the tool is not known,
+// because writing a tool's object makes Argo CD use that tool for the source.
+func (p Pin) target(live object.Object) (object.Object, updater.Tool) {
+	view, err := object.As[View](live)
+	sources, choices := view.Sources(), view.Choices()
+	if err != nil || len(sources) == 0 {
+		return nil, ""
+	}
+	types := view.SourceTypes()
+	choices.Types = types
+	hasTarget := func(tool updater.Tool) bool { return p.Image.Target(tool) != updater.Target{} }
+	// The tool that the image names a target for wins, if a source uses it or if nothing else shows a tool.
+	named := at(updater.Tools, slices.IndexFunc(updater.Tools, hasTarget))
+	tool := cmp.Or(choices.Tool(updater.Latest, updater.RawWriteBack{}), named)
+	if named != "" && slices.Contains(types, named) {
+		tool = named
+	}
+	if tool == "" {
+		return nil, ""
+	}
+	s := choices.Choose(updater.Latest, tool)
+	onlySourceOfUnknownType := len(sources) == 1 && types[0] == ""
+	switch {
+	case !onlySourceOfUnknownType && types[s] != tool:
+		return nil, ""
+	case choices.Hydrated:
+		return drySource(live.Child("spec")), tool
+	}
+	return SourcesOf(live)[s], tool
+}

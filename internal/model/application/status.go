@@ -1,0 +1,66 @@
+package application
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
+)
+
+// Compared reports whether an Application's status describes its current spec.
+// The generation cannot tell, because every write of the status raises it.
+func Compared(live object.Object) bool {
+	spec, compared := live.Child("spec"), live.Child("status", "sync", "comparedTo")
+	if compared == nil {
+		return false
+	}
+	// Argo CD may fill in the server for a name, or the reverse.
+	for key := range spec.Child("destination") {
+		want := spec.Child("destination").GetString(key)
+		if want != "" && want != compared.Child("destination").GetString(key) {
+			return false
+		}
+	}
+	sources := func(o object.Object) string {
+		list := specWithSourceList(object.Object{"spec": map[string]any(o)})["sources"]
+		return byContent(object.Object{"sources": list})
+	}
+	// With a hydrator, Argo CD compares the hydrated branch, which is not one of the spec's sources.
+	return drySource(spec) != nil || sources(spec) == sources(compared)
+}
+
+// Ready reports whether an Application is Synced to its current spec, and Healthy.
+func Ready(live object.Object) bool {
+	status := live.Child("status")
+	synced, healthy := status.At("sync.status") == "Synced", status.At("health.status") == "Healthy"
+	syncing := live["operation"] != nil || status.At("operationState.phase") == "Running"
+	return synced && healthy && !syncing && Compared(live)
+}
+
+// Progress says where an Application stands, with Argo CD's own words for what is wrong.
+func Progress(live object.Object) string {
+	view, err := ViewOf(live)
+	status := view.Status
+	if err != nil || status.Sync.Status == "" && len(status.Conditions) == 0 {
+		return "Argo CD has not looked at it. Is the application controller running, and does it watch this namespace?"
+	}
+	sync, health := cmp.Or(status.Sync.Status, "Unknown"), cmp.Or(status.Health.Status, "of unknown health")
+	lines := []string{fmt.Sprintf("It is %s and %s.", sync, health)}
+	if !Compared(live) {
+		lines = append(lines, "Argo CD has not compared the current spec yet.")
+	}
+	if status.Sync.Status == "OutOfSync" && !view.Spec.AutoSync() {
+		lines = append(lines, "Automated sync is off, so it stays OutOfSync until someone syncs it.")
+	}
+	if status.Health.Message != "" {
+		lines = append(lines, "Health: "+status.Health.Message)
+	}
+	for _, condition := range status.Conditions {
+		lines = append(lines, condition.Type+": "+condition.Message)
+	}
+	if operation := status.OperationState; operation.Phase != "" && operation.Phase != "Succeeded" {
+		lines = append(lines, fmt.Sprintf("Last sync (%s): %s", operation.Phase, operation.Message))
+	}
+	return strings.Join(lines, "\n")
+}

@@ -1,0 +1,161 @@
+package updater
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/unknown"
+)
+
+// A Tool is a kind of source whose images the updater can set. Its value is its key in a source.
+type Tool string
+
+// The tools.
+const (
+	Helm      Tool = "helm"
+	Kustomize Tool = "kustomize"
+	Plugin    Tool = "plugin"
+)
+
+// Directory is the type of a source that no tool renders. The updater cannot change such a source.
+const Directory Tool = "directory"
+
+// Tools lists the tools whose sources the updater can change.
+var Tools = []Tool{Helm, Kustomize, Plugin}
+
+// An Entry is a Helm parameter, a Kustomize image or a plugin variable.
+// For Kustomize, Name is the image's name in the manifests and Value its replacement.
+type Entry struct{ Name, Value string }
+
+// ParseKustomizeImage reads an element of kustomize.images: "name:tag" or "name=other:tag".
+func ParseKustomizeImage(image string) Entry {
+	if name, value, ok := strings.Cut(image, "="); ok {
+		return Entry{name, value}
+	}
+	name, _, _ := SplitImage(image)
+	return Entry{name, image}
+}
+
+// KustomizeImage is the inverse of ParseKustomizeImage.
+func (e Entry) KustomizeImage() string {
+	if ParseKustomizeImage(e.Value).Name == e.Name {
+		return e.Value
+	}
+	return e.Name + "=" + e.Value
+}
+
+// Target returns the image's target for a tool, which is zero if it names none.
+func (t Tracked) Target(tool Tool) Target {
+	switch tool {
+	case Helm:
+		return t.Helm
+	case Kustomize:
+		return t.Kustomize
+	case Plugin:
+		return t.Plugin
+	}
+	return Target{}
+}
+
+// Writes returns the entries that argocd write-back sets to deploy a tag.
+func (t Tracked) Writes(tool Tool, tag string) []Entry {
+	target, whole := t.Target(tool), t.Name()+":"+tag
+	switch {
+	case tool == Kustomize:
+		return []Entry{{cmp.Or(target.Name, t.Name()), whole}}
+	case target.Spec != "":
+		return []Entry{{target.Spec, whole}}
+	case tool == Helm:
+		// Both are written even if only one is configured.
+		target = t.HelmParameters()
+	}
+	entries := []Entry{{target.Name, t.Name()}, {target.Tag, tag}}
+	return slices.DeleteFunc(entries, func(e Entry) bool { return e.Name == "" })
+}
+
+// Overwrites reports whether argocd write-back of this image replaces the entry.
+func (t Tracked) Overwrites(tool Tool, entry Entry) bool {
+	if slices.ContainsFunc(t.Writes(tool, ""), func(e Entry) bool { return e.Name == entry.Name }) {
+		return true
+	}
+	// Kustomize entries are matched by repository path too, whatever their registry.
+	return tool == Kustomize && ParseReference(entry.Value).Repository == t.Repository
+}
+
+// HelmParameters returns the Helm parameters that take the image, with the updater's defaults filled in.
+// If Spec is set, the updater writes only that one.
+func (t Tracked) HelmParameters() Target {
+	if t.Helm.Spec != "" {
+		return Target{Spec: t.Helm.Spec}
+	}
+	return Target{Name: cmp.Or(t.Helm.Name, "image.name"), Tag: cmp.Or(t.Helm.Tag, "image.tag")}
+}
+
+// SharesOnlyTag reports whether two images have one Helm parameter for their tags, but none for their names.
+// A chart whose images are built together may do that on purpose.
+func (t Tracked) SharesOnlyTag(other Tracked) bool {
+	mine, theirs := t.HelmParameters(), other.HelmParameters()
+	if mine.Tag == "" || mine.Tag != theirs.Tag || t.Identifier == other.Identifier {
+		return false
+	}
+	// A chart that is given only tag parameters never reads the default name parameter.
+	onlyTagsNamed := t.Helm == Target{Tag: mine.Tag} && other.Helm == t.Helm && t.Name() != other.Name()
+	return mine.Name != theirs.Name || onlyTagsNamed
+}
+
+// SharedParameter returns a Helm parameter that both images would set, to values that may differ.
+// It leaves out the case of SharesOnlyTag.
+func (t Tracked) SharedParameter(other Tracked) (string, bool) {
+	if unknown.In(t.Identifier, other.Identifier) || t.Identifier == other.Identifier || t.SharesOnlyTag(other) {
+		return "", false
+	}
+	// A chart that is given only tag parameters never reads the default name parameter.
+	nameUnread := t.Helm.Name+other.Helm.Name == "" && (t.Helm.Tag != other.Helm.Tag || unknown.In(t.Helm.Tag))
+	for _, mine := range t.Writes(Helm, "one") {
+		if unknown.In(mine.Name) || nameUnread && mine.Value == t.Name() {
+			continue
+		}
+		for _, theirs := range other.Writes(Helm, "another") {
+			if mine.Name == theirs.Name && mine.Value != theirs.Value {
+				return mine.Name, true
+			}
+		}
+	}
+	return "", false
+}
+
+// A KustomizeClash is why the Kustomize entry of one image replaces that of another.
+type KustomizeClash int
+
+// The clashes. The first two are the updater's own, and the others come from Argo CD's KustomizeImage.Match.
+const (
+	NoClash KustomizeClash = iota
+	// SameEntryName means that both entries replace the same image of the manifests.
+	SameEntryName
+	// SameRepositoryPath means that the updater matches the entries by their path, whatever the registry.
+	SameRepositoryPath
+	// SameHostBeforePort means that the entries are compared only up to the colon of the registry's port.
+	SameHostBeforePort
+	// NamePrefix means that this image's name is the start of the other's, which counts as a match before 0.18.
+	NamePrefix
+)
+
+// KustomizeClash says why writing this image replaces the Kustomize entry that an earlier image has just been given.
+// An unknown version acts as the newest.
+func (t Tracked) KustomizeClash(earlier Tracked, v Version) KustomizeClash {
+	name, earlierName := cmp.Or(t.Kustomize.Name, t.Name()), cmp.Or(earlier.Kustomize.Name, earlier.Name())
+	bothNamed := t.Kustomize.Name != "" && earlier.Kustomize.Name != ""
+	host, _, hasPort := strings.Cut(name, ":")
+	switch {
+	case name == earlierName:
+		return SameEntryName
+	case t.Repository == earlier.Repository && (!bothNamed || v.Before(1, 3, 0)):
+		return SameRepositoryPath
+	case hasPort && t.Kustomize.Name == "" && strings.HasPrefix(earlierName, host+":"):
+		return SameHostBeforePort
+	case v.Before(0, 18, 0) && strings.HasPrefix(earlierName, name):
+		return NamePrefix
+	}
+	return NoClash
+}

@@ -1,0 +1,71 @@
+package updater
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/unknown"
+)
+
+// The updater has no pause, so a pin is written as a filter that allows only the pinned text. For a tag, the updater
+// then deploys that tag. For "tag@sha256:…" no tag matches: the updater leaves the image alone, and the provider
+// writes the digest into the spec.
+
+var pinnedDigestPattern = regexp.MustCompile(`^sha256:[0-9a-f]{64}$`)
+
+// checkPin fails on a string that is neither a tag nor "tag@sha256:…".
+func checkPin(pin string) error {
+	tag, digest, hasDigest := strings.Cut(pin, "@")
+	switch {
+	case pinnedDigestPattern.MatchString(strings.TrimPrefix(pin, "@")):
+		return fmt.Errorf("a digest needs its tag before it. Write %q", "latest@"+strings.TrimPrefix(pin, "@"))
+	case hasDigest && !pinnedDigestPattern.MatchString(digest):
+		return fmt.Errorf(`%q is not a digest, which is "sha256:" and 64 lower-case hexadecimal digits`, digest)
+	}
+	if err := CheckTag(tag); err != nil {
+		return fmt.Errorf("%w. A pin is one tag, or a tag and a digest, and never a range or an image's name", err)
+	}
+	return nil
+}
+
+// PinDigest returns the digest of a pin, or "" if the pin is only a tag or is not known yet.
+func PinDigest(pin string) string {
+	_, digest, _ := strings.Cut(strings.TrimSpace(pin), "@")
+	if unknown.In(pin) || !pinnedDigestPattern.MatchString(digest) {
+		return ""
+	}
+	return digest
+}
+
+// Pinned returns the tag or "tag@digest" that the image's settings hold it to, as a pin writes them, or "".
+func (t Tracked) Pinned() string {
+	pattern, _ := cutRegexpPrefix(t.AllowTags)
+	pin := strings.ReplaceAll(strings.Trim(pattern, "^$"), `\`, "")
+	strategy, _ := ParseStrategy(t.Strategy)
+	if strategy != Alphabetical || pattern != "^"+regexp.QuoteMeta(pin)+"$" {
+		return ""
+	}
+	return pin
+}
+
+// The reasons for RefuseDigestPins.
+const (
+	DigestPinInGit = "Under git write-back a pin cannot have a digest. The updater commits only what it has chosen by " +
+		"tag, and the provider never writes to git. Push the old image under a tag of its own, and pin that tag."
+	DigestPinNotDeployed = "Here a pin cannot have a digest. The updater chooses only by tag, so a digest has to be " +
+		"deployed by argoimage_application or argoimage_updater. Pin it there, or pin a tag."
+)
+
+// RefuseDigestPins returns a fault for each image whose pin has a digest, for places where nothing could deploy it.
+func RefuseDigestPins(images []Image, reason string) []*Fault {
+	var refused []*Fault
+	for n, image := range images {
+		if PinDigest(image.Pin) != "" {
+			at := Place{n + 1, "pin"}
+			refused = append(refused, &Fault{Code: finding.PinInvalid, Message: reason, At: at, Image: image.Label()})
+		}
+	}
+	return refused
+}
