@@ -18,9 +18,9 @@ type access struct {
 }
 
 // readUpdaterAccess finds what the updater has to do to the Applications of a wiring, and may not.
-func (v *visit) readUpdaterAccess(ctx context.Context, f *check.Facts) {
-	scope := v.installed.Scope
-	if v.installed.Deployment == nil || scope == nil || scope.OtherAccount || v.Outage() != nil {
+func (c *collection) readUpdaterAccess(ctx context.Context, f *check.Facts) {
+	scope := c.installed.Scope
+	if c.installed.Deployment == nil || scope == nil || scope.OtherAccount || c.Outage() != nil {
 		return
 	}
 	if object.CheckNamespace(f.Ref.Namespace) != nil {
@@ -29,35 +29,35 @@ func (v *visit) readUpdaterAccess(ctx context.Context, f *check.Facts) {
 	ctx, cancel := WithClusterTimeout(ctx)
 	defer cancel()
 	target := object.Ref{Namespace: f.Ref.Namespace}
-	if v.updaterMayNot(ctx, access{"list", kube.Applications, target}) {
+	if c.updaterMayNot(ctx, access{"list", kube.Applications, target}) {
 		f.ForbiddenVerb = "list"
 		return
 	}
 	target.Name = f.Ref.Name
 	writesSpec := f.WriteBack.InSpec() && object.CheckName(target.Name) == nil
-	if writesSpec && v.updaterMayNot(ctx, access{"update", kube.Applications, target}) {
+	if writesSpec && c.updaterMayNot(ctx, access{"update", kube.Applications, target}) {
 		f.ForbiddenVerb = "update"
 	}
 }
 
 // hiddenFromUpdater reports whether the updater may not read a Secret outside its own namespace.
-func (v *visit) hiddenFromUpdater(ctx context.Context, ref object.Ref) bool {
-	deployment := v.installed.Deployment
+func (c *collection) hiddenFromUpdater(ctx context.Context, ref object.Ref) bool {
+	deployment := c.installed.Deployment
 	if deployment == nil || deployment.Ref.Namespace == ref.Namespace {
 		return false
 	}
-	return v.updaterMayNot(ctx, access{"get", kube.Secrets, ref})
+	return c.updaterMayNot(ctx, access{"get", kube.Secrets, ref})
 }
 
 // updaterMayNot reports whether the API server denies the updater an access.
 // Few accounts may ask what another is allowed, so a failure to ask is no gap.
-func (v *visit) updaterMayNot(ctx context.Context, wanted access) bool {
+func (c *collection) updaterMayNot(ctx context.Context, wanted access) bool {
 	// One answer for the whole namespace serves all its objects. Only a refusal is asked again by name.
 	wholeNamespace := wanted
 	wholeNamespace.target.Name = ""
 	for _, asked := range []access{wholeNamespace, wanted} {
-		allowed, err := v.reviews.Get(ctx, asked, "a review of the updater's access", func() (bool, error) {
-			return v.review(ctx, asked)
+		allowed, err := c.reviews.Get(ctx, asked, "a review of the updater's access", func() (bool, error) {
+			return c.review(ctx, asked)
 		})
 		if allowed || err != nil {
 			return false
@@ -66,12 +66,12 @@ func (v *visit) updaterMayNot(ctx context.Context, wanted access) bool {
 	return true
 }
 
-func (v *visit) review(ctx context.Context, asked access) (allowed bool, err error) {
-	client, err := v.Kubernetes()
+func (c *collection) review(ctx context.Context, asked access) (allowed bool, err error) {
+	client, err := c.Kubernetes()
 	if err != nil {
 		return false, err
 	}
-	deployment := v.installed.Deployment
+	deployment := c.installed.Deployment
 	group, _, hasGroup := strings.Cut(asked.kind.APIVersion, "/")
 	if !hasGroup {
 		group = ""

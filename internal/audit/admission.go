@@ -21,59 +21,59 @@ import (
 const usualArgoCDNamespace = "argocd"
 
 // readAdmission sets what Argo CD's settings say about an Application. written says that it has just been written.
-func (v *visit) readAdmission(ctx context.Context, app *check.Application, written bool) {
-	if v.Outage() != nil {
+func (c *collection) readAdmission(ctx context.Context, app *check.Application, written bool) {
+	if c.Outage() != nil {
 		return
 	}
 	ctx, cancel := WithClusterTimeout(ctx)
 	defer cancel()
-	admission, err := v.admission(ctx, app.View)
+	admission, err := c.admission(ctx, app.View)
 	if written && (admission.Rejected() || admission.NamespaceIgnored) {
 		// The same apply may have changed the settings since they were read.
-		admission, err = v.admission(cache.Fresh(ctx), app.View)
+		admission, err = c.admission(cache.Fresh(ctx), app.View)
 	}
-	v.recordRead("Argo CD's projects", err)
+	c.recordRead("Argo CD's projects", err)
 	app.Admission = admission
 }
 
-func (v *visit) admission(ctx context.Context, app application.View) (application.Admission, error) {
-	project, err := v.project(ctx, app)
+func (c *collection) admission(ctx context.Context, app application.View) (application.Admission, error) {
+	project, err := c.project(ctx, app)
 	if project == nil {
 		return application.Admission{}, err
 	}
 	admission, err := project.Admit(app)
 	// A status shows that the controller watches the namespace.
 	if app.Status.Sync.Status == "" {
-		admission.NamespaceIgnored = v.ignoresNamespace(ctx, admission.ArgoCDNamespace, app.Metadata.Namespace)
+		admission.NamespaceIgnored = c.ignoresNamespace(ctx, admission.ArgoCDNamespace, app.Metadata.Namespace)
 	}
 	return admission, err
 }
 
 // project returns an Application's project, which may be a missing one. It is nil if its name is not known yet,
 // or if the cluster shows no sign of Argo CD.
-func (v *visit) project(ctx context.Context, app application.View) (*argocd.Project, error) {
+func (c *collection) project(ctx context.Context, app application.View) (*argocd.Project, error) {
 	name := cmp.Or(app.Spec.Project, "default")
 	if object.CheckName(name) != nil {
 		return nil, nil
 	}
-	if v.ArgoCD != nil {
-		client, err := v.ArgoCD()
+	if c.ArgoCD != nil {
+		client, err := c.ArgoCD()
 		if err != nil {
 			return nil, err
 		}
-		return v.projects.Get(ctx, object.Ref{Name: name}, "the project "+name, func() (*argocd.Project, error) {
+		return c.projects.Get(ctx, object.Ref{Name: name}, "the project "+name, func() (*argocd.Project, error) {
 			return client.Project(ctx, name)
 		})
 	}
-	namespace, projects, err := v.findArgoCD(ctx, app)
+	namespace, projects, err := c.findArgoCD(ctx, app)
 	if len(projects) == 0 {
 		return nil, err
 	}
 	ref := object.Ref{Namespace: namespace, Name: name}
-	return v.projects.Get(ctx, ref, "the project "+ref.String(), func() (*argocd.Project, error) {
+	return c.projects.Get(ctx, ref, "the project "+ref.String(), func() (*argocd.Project, error) {
 		query := store.Query{Namespace: namespace, Selector: argocd.ProjectSecretsSelector}
-		secrets, secretsErr := v.list(ctx, kube.Secrets, query)
-		settings, settingsErr := v.configMap(ctx, namespace, argocd.SettingsConfigMap)
+		secrets, secretsErr := c.list(ctx, kube.Secrets, query)
+		settings, settingsErr := c.configMap(ctx, namespace, argocd.SettingsConfigMap)
 		plane := argocd.ControlPlane{
 			Namespace: namespace, Projects: projects, Secrets: secrets, Settings: settings,
 			Unread: cmp.Or(secretsErr, settingsErr),
@@ -83,8 +83,8 @@ func (v *visit) project(ctx context.Context, app application.View) (*argocd.Proj
 }
 
 // findArgoCD returns Argo CD's namespace and its projects. Where it has none, no Argo CD runs.
-func (v *visit) findArgoCD(ctx context.Context, app application.View) (string, []object.Object, error) {
-	candidates := []string{app.Metadata.Namespace, v.Namespace, usualArgoCDNamespace}
+func (c *collection) findArgoCD(ctx context.Context, app application.View) (string, []object.Object, error) {
+	candidates := []string{app.Metadata.Namespace, c.Namespace, usualArgoCDNamespace}
 	if app.Status.ControllerNamespace != "" {
 		candidates = []string{app.Status.ControllerNamespace}
 	}
@@ -92,9 +92,9 @@ func (v *visit) findArgoCD(ctx context.Context, app application.View) (string, [
 		if object.CheckNamespace(namespace) != nil {
 			return "", nil, nil // It is not known yet.
 		}
-		projects, err := v.list(ctx, kube.Projects, store.Query{Namespace: namespace})
+		projects, err := c.list(ctx, kube.Projects, store.Query{Namespace: namespace})
 		// An account that is confined to a team's namespace cannot be expected to read any other.
-		if store.IsAbsent(err) || errors.Is(err, store.ErrForbidden) && namespace != v.Namespace {
+		if store.IsAbsent(err) || errors.Is(err, store.ErrForbidden) && namespace != c.Namespace {
 			continue
 		}
 		if err != nil || len(projects) > 0 {
@@ -105,19 +105,19 @@ func (v *visit) findArgoCD(ctx context.Context, app application.View) (string, [
 }
 
 // ignoresNamespace reports whether the application controller certainly does not watch a namespace.
-func (v *visit) ignoresNamespace(ctx context.Context, argoCDNamespace, namespace string) bool {
+func (c *collection) ignoresNamespace(ctx context.Context, argoCDNamespace, namespace string) bool {
 	if namespace == argoCDNamespace || argoCDNamespace == "" || object.CheckNamespace(namespace) != nil {
 		return false
 	}
-	setting, known := v.applicationNamespaces(ctx, argoCDNamespace)
+	setting, known := c.applicationNamespaces(ctx, argoCDNamespace)
 	return known && !argocd.WatchesNamespace(argoCDNamespace, setting, namespace)
 }
 
 // applicationNamespaces returns the controller's setting of that name. Its StatefulSet has the last word,
 // since an operator sets a flag there. Without that, it is in the ConfigMap of Argo CD's parameters.
-func (v *visit) applicationNamespaces(ctx context.Context, argoCDNamespace string) (setting string, known bool) {
-	readConfigMap := func(name string) (object.Object, error) { return v.configMap(ctx, argoCDNamespace, name) }
-	workloads, _ := v.list(ctx, kube.StatefulSets, store.Query{Namespace: argoCDNamespace})
+func (c *collection) applicationNamespaces(ctx context.Context, argoCDNamespace string) (setting string, known bool) {
+	readConfigMap := func(name string) (object.Object, error) { return c.configMap(ctx, argoCDNamespace, name) }
+	workloads, _ := c.list(ctx, kube.StatefulSets, store.Query{Namespace: argoCDNamespace})
 	for _, workload := range workloads {
 		if strings.HasSuffix(workload.Ref().Name, "application-controller") {
 			setting, err := updater.WorkloadSetting(workload,

@@ -13,7 +13,7 @@ import (
 
 // A Change is an Application as a plan or a write leaves it.
 type Change struct {
-	// Before is nil for a new Application. If nothing changes, After is nil and Before is surveyed.
+	// Before is nil for a new Application. If nothing changes, After is nil and Before is checked.
 	Before, After object.Object
 	// Replaced is the Application of another name that a new one replaces, or nil. Only its pins count.
 	Replaced object.Object
@@ -42,84 +42,84 @@ func (c Change) editsSpec() bool {
 	return len(c.Pruned) > 0 || c.After != nil && !reflect.DeepEqual(c.Before["spec"], c.After["spec"])
 }
 
-// Application surveys a live Application, whoever manages it.
-func (s *Surveyor) Application(ctx context.Context, live object.Object, scope Scope) Report {
+// Application checks a live Application, whoever manages it.
+func (s *Collector) Application(ctx context.Context, live object.Object, scope Scope) Report {
 	return s.Change(ctx, Change{Before: live}, scope)
 }
 
-// Change surveys an Application as it will be.
-func (s *Surveyor) Change(ctx context.Context, change Change, scope Scope) Report {
-	v := s.visit(scope)
+// Change checks an Application as it will be.
+func (s *Collector) Change(ctx context.Context, change Change, scope Scope) Report {
+	c := s.collect(scope)
 	app, before, err := change.applications()
 	if err != nil {
 		message := "It cannot be read as an Application: " + err.Error() + "."
 		return Report{Gaps: []Gap{{Subject: "Application " + change.Result().Ref().String(), Message: message}}}
 	}
 	if !scope.Audit {
-		v.plannedAnnotations.Put(app.Ref().String(), app.Metadata.Annotations)
+		c.plannedAnnotations.Put(app.Ref().String(), app.Metadata.Annotations)
 	}
-	v.applicationChanged = change.editsSpec()
+	c.applicationChanged = change.editsSpec()
 	stored := change.Before
 	if change.Written {
 		stored = change.After
 	}
 
-	updaters := v.readUpdaters(ctx, app)
-	v.readAdmission(ctx, app, change.Written)
-	references := app.SelectAmong(updaters, v.version)
+	updaters := c.readUpdaters(ctx, app)
+	c.readAdmission(ctx, app, change.Written)
+	references := app.SelectAmong(updaters, c.version)
 
 	adopted := slices.ContainsFunc(app.Selections, check.Selection.Adopts)
-	annotated := check.OfAnnotations(app, v.version, adopted)
+	annotated := check.OfAnnotations(app, c.version, adopted)
 	if before != nil {
-		markChanged(annotated, check.OfAnnotations(before, v.version, adopted))
+		markChanged(annotated, check.OfAnnotations(before, c.version, adopted))
 	} else if change.After != nil {
 		markChanged(annotated, nil)
 	}
 	if change.Replaced != nil {
 		replaced, _ := check.ApplicationOf(change.Replaced) // It was built from a declaration.
-		markPriorPins(annotated, check.OfAnnotations(replaced, v.version, adopted))
+		markPriorPins(annotated, check.OfAnnotations(replaced, c.version, adopted))
 	}
 	wirings := []*check.Facts{annotated}
 	for _, reference := range references {
-		wirings = append(wirings, check.OfReference(reference, app, v.version))
+		wirings = append(wirings, check.OfReference(reference, app, c.version))
 	}
 	for _, f := range wirings {
-		v.addFacts(ctx, f, stored, true)
+		c.addFacts(ctx, f, stored, true)
 	}
 	if len(change.Pruned) > 0 {
-		app.Pruned = check.OfPruned(app, v.version, change.Pruned)
-		v.readGitForPrune(ctx, app.Pruned, wirings)
+		app.Pruned = check.OfPruned(app, c.version, change.Pruned)
+		c.readGitForPrune(ctx, app.Pruned, wirings)
 	}
 	for _, f := range wirings {
-		v.report.Findings = append(v.report.Findings, f.Check()...)
+		c.report.Findings = append(c.report.Findings, f.Check()...)
 		superseded := f == annotated && !adopted && len(app.Selections) > 0
 		if len(f.Images) > 0 && !superseded {
-			v.report.Wirings = append(v.report.Wirings, f)
+			c.report.Configs = append(c.report.Configs, f)
 		}
 	}
-	if len(v.report.Wirings) == 0 && !scope.Audit {
+	if len(c.report.Configs) == 0 && !scope.Audit {
 		// Nothing says that this Application is meant to update, so nothing is missing from its checks.
-		v.cause = nil
+		c.cause = nil
 	}
-	return v.finish()
+	return c.finish()
 }
 
 // readUpdaters returns the ImageUpdaters that may select an Application.
 // It also reads the updater's installation, unless nothing could wire the Application to it.
-func (v *visit) readUpdaters(ctx context.Context, app *check.Application) []*updater.Resource {
+func (c *collection) readUpdaters(ctx context.Context, app *check.Application) []*updater.Resource {
 	what := "the ImageUpdaters of " + app.Metadata.Namespace
-	updaters, err := v.updaters(ctx, app.Metadata.Namespace)
+	updaters, err := c.updaters(ctx, app.Metadata.Namespace)
 	// An outage is recorded at once, so that the next read does not wait for it too.
 	if isOutage(err) {
-		v.recordRead(what, err)
+		c.recordRead(what, err)
 	}
 	annotations, _ := updater.SplitAnnotations(app.Metadata.Annotations)
 	if len(annotations) > 0 || len(updaters) > 0 {
-		v.readInstallation(ctx)
+		c.readInstallation(ctx)
 	}
 	// Any other failure matters only if the updater reads ImageUpdaters.
-	if !v.version.Before(1, 0, 0) {
-		v.recordRead(what, err)
+	if !c.version.Before(1, 0, 0) {
+		c.recordRead(what, err)
 	}
 	return updaters
 }

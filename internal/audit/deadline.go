@@ -40,17 +40,17 @@ type deadline struct {
 
 // withDeadline runs a check that contacts a server, which is named as in "the registry ghcr.io".
 // If the deadline cancels or skips the check, the result is the one gap that all such checks share.
-func (v *visit) withDeadline(ctx context.Context, server string, check func(context.Context) []Gap) []Gap {
-	if v.scope.Waiting {
+func (c *collection) withDeadline(ctx context.Context, server string, check func(context.Context) []Gap) []Gap {
+	if c.scope.Waiting {
 		return check(ctx)
 	}
-	_, skipped := v.deadline.skipped.Get(server)
+	_, skipped := c.deadline.skipped.Get(server)
 	if skipped {
 		tflog.Debug(ctx, "Skipping a check, because its server was too slow", map[string]any{"server": server})
 		return deadlineGap(server)
 	}
 	// A plan must end soon. An audit or an apply may take as long as it needs, provided that its checks keep ending.
-	isPlan := !v.scope.Audit && !v.scope.Render
+	isPlan := !c.scope.Audit && !c.scope.Render
 	slowAfter := slowInAudit
 	if isPlan {
 		slowAfter = slowInPlan
@@ -58,13 +58,13 @@ func (v *visit) withDeadline(ctx context.Context, server string, check func(cont
 
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	go v.deadline.watch(ctx, cancel, server, slowAfter)
+	go c.deadline.watch(ctx, cancel, server, slowAfter)
 	gaps := check(ctx)
 	if errors.Is(context.Cause(ctx), errDeadline) {
 		return deadlineGap(server)
 	}
 	if !isPlan {
-		v.deadline.restart()
+		c.deadline.restart()
 	}
 	return gaps
 }

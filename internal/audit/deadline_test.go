@@ -39,14 +39,14 @@ func TestTheDeadlineEndsOnlySlowRuns(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
-				surveyor, started := new(Surveyor), time.Now()
+				collector, started := new(Collector), time.Now()
 				var finished, gaps atomic.Int64
 				var group errgroup.Group
 				group.SetLimit(10)
 				for range checksPerServer {
 					for server, takes := range tc.servers {
 						group.Go(func() error {
-							found := surveyor.visit(tc.scope).withDeadline(t.Context(), server, func(ctx context.Context) []Gap {
+							found := collector.collect(tc.scope).withDeadline(t.Context(), server, func(ctx context.Context) []Gap {
 								if request.Sleep(ctx, takes) == nil {
 									finished.Add(1)
 								}

@@ -12,31 +12,31 @@ import (
 
 // addFacts adds the facts from the cluster to a wiring. If remote is set, it also asks the registries and Argo CD.
 // stored is the Application as the cluster holds it, or nil.
-func (v *visit) addFacts(ctx context.Context, f *check.Facts, stored object.Object, remote bool) {
-	f.Now, f.Installation, f.ArgoCDNamespace = time.Now(), v.installed, v.Namespace
+func (c *collection) addFacts(ctx context.Context, f *check.Facts, stored object.Object, remote bool) {
+	f.Now, f.Installation, f.ArgoCDNamespace = time.Now(), c.installed, c.Namespace
 	if len(f.Images) == 0 {
 		return
 	}
-	f.Audit = v.scope.Audit
-	v.readUpdaterAccess(ctx, f)
-	v.readCredentials(ctx, f)
-	if f.App != nil && f.WriteBack.InSpec() && v.Namespace != "" && v.Outage() == nil {
-		v.readOwner(ctx, f)
-		v.readNamesakes(ctx, f)
+	f.Audit = c.scope.Audit
+	c.readUpdaterAccess(ctx, f)
+	c.readCredentials(ctx, f)
+	if f.App != nil && f.WriteBack.InSpec() && c.Namespace != "" && c.Outage() == nil {
+		c.readOwner(ctx, f)
+		c.readSameNames(ctx, f)
 	}
 	// Many Applications commit to few repositories, so git write-back is checked for all of them.
-	if (remote || f.WriteBack.InGit()) && v.wantsGit(f) {
-		v.addGaps(v.askGit(ctx, f))
+	if (remote || f.WriteBack.InGit()) && c.wantsGit(f) {
+		c.addGaps(c.askGit(ctx, f))
 	}
 	if !remote {
 		return
 	}
 	// The cluster says how to reach each registry. While it is down, we could be asking the wrong one.
-	if v.Outage() == nil {
-		v.addGaps(v.askRegistries(ctx, f, v.scope.Registries))
+	if c.Outage() == nil {
+		c.addGaps(c.askRegistries(ctx, f, c.scope.Registries))
 	}
 	if f.App != nil {
-		v.addGaps(v.askArgoCD(ctx, f, stored))
+		c.addGaps(c.askArgoCD(ctx, f, stored))
 	}
 }
 

@@ -17,20 +17,20 @@ import (
 )
 
 // wantsGit reports whether git is read for a wiring. By default a plan with no changes contacts no git server.
-func (v *visit) wantsGit(f *check.Facts) bool {
+func (c *collection) wantsGit(f *check.Facts) bool {
 	// The cluster holds the logins, and says which servers to trust.
-	if v.scope.Git == NoImage || !f.GitKnown() || v.Outage() != nil || v.Namespace == "" {
+	if c.scope.Git == NoImage || !f.GitKnown() || c.Outage() != nil || c.Namespace == "" {
 		return false
 	}
 	writeBackChanged := f.Before != nil && *f.Before != f.WriteBack
-	return v.scope.Git == AllImages || v.applicationChanged || anyImageChanged(f) || writeBackChanged
+	return c.scope.Git == AllImages || c.applicationChanged || anyImageChanged(f) || writeBackChanged
 }
 
 // askGit sets the facts' GitAccess and Git. It follows the reading of the Secrets.
-func (v *visit) askGit(ctx context.Context, f *check.Facts) []Gap {
+func (c *collection) askGit(ctx context.Context, f *check.Facts) []Gap {
 	if !f.WriteBack.InGit() {
 		// This write-back works without git, and many machines that plan cannot reach it. So an unread source is no gap.
-		commits, gaps := v.readSources(ctx, f, nil)
+		commits, gaps := c.readSources(ctx, f, nil)
 		if slices.ContainsFunc(commits, func(commit *gitfiles.Commit) bool { return commit != nil }) {
 			logUnread(ctx, f.Ref.String(), f.SetGit(nil, commits))
 		}
@@ -43,9 +43,9 @@ func (v *visit) askGit(ctx context.Context, f *check.Facts) []Gap {
 
 	var repository *git.Repository
 	var target *gitfiles.Commit
-	gaps := v.withDeadline(ctx, "the git server "+credentials.GitHost(f.Repository()), func(ctx context.Context) []Gap {
+	gaps := c.withDeadline(ctx, "the git server "+credentials.GitHost(f.Repository()), func(ctx context.Context) []Gap {
 		var listErr, fetchErr error
-		repository, listErr = v.tryGitLogin(ctx, f)
+		repository, listErr = c.tryGitLogin(ctx, f)
 		revision, _ := f.BaseRevision()
 		if repository != nil && f.GitSources() != nil && repository.HasBranch(revision) {
 			target, fetchErr = repository.Fetch(ctx, repository.Find(revision))
@@ -55,7 +55,7 @@ func (v *visit) askGit(ctx context.Context, f *check.Facts) []Gap {
 	if target == nil {
 		return gaps
 	}
-	commits, sourceGaps := v.readSources(ctx, f, repository)
+	commits, sourceGaps := c.readSources(ctx, f, repository)
 	if err := f.SetGit(target, commits); err != nil {
 		gaps = append(gaps, Gap{Subject: "files in " + redact.URL(f.Repository()), Err: err,
 			Message: fmt.Sprintf("Some checks of %s are skipped, because %s.", f.Ref, err)})
@@ -65,13 +65,13 @@ func (v *visit) askGit(ctx context.Context, f *check.Facts) []Gap {
 
 // tryGitLogin lists the repository and tests a push, as the updater would log in, and records the server's verdict.
 // The repository is nil unless it was listed. The error is a failure that is no verdict.
-func (v *visit) tryGitLogin(ctx context.Context, f *check.Facts) (*git.Repository, error) {
-	route, err := v.updaterRoute(ctx, f)
+func (c *collection) tryGitLogin(ctx context.Context, f *check.Facts) (*git.Repository, error) {
+	route, err := c.updaterRoute(ctx, f)
 	if err != nil {
 		return nil, err
 	}
 	access := &check.GitAccess{Secret: route.secret}
-	repository, err := v.git.List(ctx, route.Remote)
+	repository, err := c.git.List(ctx, route.Remote)
 	unverified := errors.Is(err, git.ErrHostKey) || errors.Is(err, git.ErrCertificate)
 	switch {
 	case unverified && route.trustErr != nil:
@@ -96,7 +96,7 @@ func (v *visit) tryGitLogin(ctx context.Context, f *check.Facts) (*git.Repositor
 
 // readSources returns the commit that each source follows, or nil where it cannot be read.
 // A source in the repository that the updater commits to is read from target, and any other as Argo CD would read it.
-func (v *visit) readSources(ctx context.Context, f *check.Facts, target *git.Repository,
+func (c *collection) readSources(ctx context.Context, f *check.Facts, target *git.Repository,
 ) ([]*gitfiles.Commit, []Gap) {
 	sources := f.GitSources()
 	commits := make([]*gitfiles.Commit, len(sources))
@@ -105,9 +105,9 @@ func (v *visit) readSources(ctx context.Context, f *check.Facts, target *git.Rep
 		if source.URL == "" {
 			continue
 		}
-		gaps = append(gaps, v.withDeadline(ctx, "the git server "+credentials.GitHost(source.URL), func(ctx context.Context) []Gap {
+		gaps = append(gaps, c.withDeadline(ctx, "the git server "+credentials.GitHost(source.URL), func(ctx context.Context) []Gap {
 			var err error
-			commits[i], err = v.readSource(ctx, f, source, target)
+			commits[i], err = c.readSource(ctx, f, source, target)
 			logUnread(ctx, redact.URL(source.URL), err)
 			return nil
 		})...)
@@ -115,15 +115,15 @@ func (v *visit) readSources(ctx context.Context, f *check.Facts, target *git.Rep
 	return commits, gaps
 }
 
-func (v *visit) readSource(ctx context.Context, f *check.Facts, source check.GitSource,
+func (c *collection) readSource(ctx context.Context, f *check.Facts, source check.GitSource,
 	repository *git.Repository,
 ) (*gitfiles.Commit, error) {
 	if repository == nil || !credentials.SameRepository(source.URL, f.Repository()) {
-		route, err := v.argoCDRoute(ctx, f, source.URL)
+		route, err := c.argoCDRoute(ctx, f, source.URL)
 		if err != nil {
 			return nil, err
 		}
-		repository, err = v.git.List(ctx, route.Remote)
+		repository, err = c.git.List(ctx, route.Remote)
 		if err != nil {
 			return nil, err
 		}
@@ -166,14 +166,14 @@ func gitGaps(url string, err error) []Gap {
 
 // readGitForPrune gives the facts of pruned entries the files that a wiring has read,
 // or else reads them as Argo CD would.
-func (v *visit) readGitForPrune(ctx context.Context, pruned *check.Facts, wirings []*check.Facts) {
+func (c *collection) readGitForPrune(ctx context.Context, pruned *check.Facts, wirings []*check.Facts) {
 	for _, f := range wirings {
 		if f.Git != nil && f.Tool == pruned.Tool {
 			pruned.Git = f.Git
 			return
 		}
 	}
-	if len(pruned.Images) > 0 && v.wantsGit(pruned) {
-		v.addGaps(v.askGit(ctx, pruned))
+	if len(pruned.Images) > 0 && c.wantsGit(pruned) {
+		c.addGaps(c.askGit(ctx, pruned))
 	}
 }

@@ -29,11 +29,11 @@ type gitRoute struct {
 }
 
 // updaterRoute returns the route for the updater's commits. It fails if the provider does not use that login.
-func (v *visit) updaterRoute(ctx context.Context, f *check.Facts) (gitRoute, error) {
+func (c *collection) updaterRoute(ctx context.Context, f *check.Facts) (gitRoute, error) {
 	push := f.Push()
 	ref, named := f.GitSecret()
 	if !named {
-		return v.repoCredsRoute(ctx, push, f.RepoCreds)
+		return c.repoCredsRoute(ctx, push, f.RepoCreds)
 	}
 	// Whoever can write an Application could otherwise have any Secret that we can read sent to a server of theirs.
 	if ref.Namespace != f.Ref.Namespace && ref.Namespace != f.Installation.Namespace {
@@ -45,8 +45,8 @@ func (v *visit) updaterRoute(ctx context.Context, f *check.Facts) (gitRoute, err
 	if err != nil {
 		return gitRoute{}, request.Because(errLoginWithheld, err)
 	}
-	insecure := credentials.SaysInsecure(f.Secrets[ref]) || push.Insecure(v.repositorySecrets(ctx))
-	route := v.trustingRoute(ctx, git.Remote{URL: push.URL, Login: login, Insecure: insecure})
+	insecure := credentials.SaysInsecure(f.Secrets[ref]) || push.Insecure(c.repositorySecrets(ctx))
+	route := c.trustingRoute(ctx, git.Remote{URL: push.URL, Login: login, Insecure: insecure})
 	route.secret = ref
 	// With such a reference the updater verifies no server. The provider follows it only where Argo CD has no
 	// host key to verify with. That gives nothing away, since SSH never sends the private key.
@@ -57,45 +57,45 @@ func (v *visit) updaterRoute(ctx context.Context, f *check.Facts) (gitRoute, err
 }
 
 // argoCDRoute returns the route by which Argo CD reads a source.
-func (v *visit) argoCDRoute(ctx context.Context, f *check.Facts, url string) (gitRoute, error) {
+func (c *collection) argoCDRoute(ctx context.Context, f *check.Facts, url string) (gitRoute, error) {
 	if credentials.GitHost(url) == "" {
 		return gitRoute{}, errors.New("its URL names no server")
 	}
-	return v.repoCredsRoute(ctx, credentials.Push{URL: url, Project: f.App.Spec.Project}, v.repositorySecrets(ctx))
+	return c.repoCredsRoute(ctx, credentials.Push{URL: url, Project: f.App.Spec.Project}, c.repositorySecrets(ctx))
 }
 
-func (v *visit) repoCredsRoute(ctx context.Context, push credentials.Push, secrets []object.Object) (gitRoute, error) {
+func (c *collection) repoCredsRoute(ctx context.Context, push credentials.Push, secrets []object.Object) (gitRoute, error) {
 	login, secret, err := push.RepoCredsLogin(secrets)
 	if err != nil {
 		return gitRoute{}, request.Because(errLoginWithheld, err)
 	}
-	route := v.trustingRoute(ctx, git.Remote{URL: push.URL, Login: login, Insecure: push.Insecure(secrets)})
+	route := c.trustingRoute(ctx, git.Remote{URL: push.URL, Login: login, Insecure: push.Insecure(secrets)})
 	route.secret = secret
 	return route, nil
 }
 
 // repositorySecrets returns Argo CD's repository Secrets.
 // Without the right to list them, git is asked as if there were none.
-func (v *visit) repositorySecrets(ctx context.Context) []object.Object {
+func (c *collection) repositorySecrets(ctx context.Context) []object.Object {
 	ctx, cancel := WithClusterTimeout(ctx)
 	defer cancel()
-	query := store.Query{Namespace: v.Namespace, Selector: credentials.RepositorySelector}
-	secrets, err := v.list(ctx, kube.Secrets, query)
-	v.recordOutage(err)
+	query := store.Query{Namespace: c.Namespace, Selector: credentials.RepositorySelector}
+	secrets, err := c.list(ctx, kube.Secrets, query)
+	c.recordOutage(err)
 	return secrets
 }
 
 // trustingRoute gives a remote the known hosts or the certificates that Argo CD has for it.
-func (v *visit) trustingRoute(ctx context.Context, remote git.Remote) gitRoute {
+func (c *collection) trustingRoute(ctx context.Context, remote git.Remote) gitRoute {
 	route := gitRoute{Remote: remote}
 	var data map[string]string
 	switch {
 	case remote.Insecure:
 	case credentials.IsSSH(remote.URL):
-		data, route.trustErr = v.argoCDConfigMap(ctx, credentials.KnownHostsConfigMap)
-		route.KnownHosts = v.withPlannedHost(data[credentials.KnownHostsKey], credentials.GitHost(remote.URL))
+		data, route.trustErr = c.argoCDConfigMap(ctx, credentials.KnownHostsConfigMap)
+		route.KnownHosts = c.withPlannedHost(data[credentials.KnownHostsKey], credentials.GitHost(remote.URL))
 	default:
-		data, route.trustErr = v.argoCDConfigMap(ctx, certificatesConfigMap)
+		data, route.trustErr = c.argoCDConfigMap(ctx, certificatesConfigMap)
 		route.Certificates = data[credentials.GitHostname(remote.URL)]
 		route.AppCertificates = data[credentials.GitHostname(remote.Login.App.API())]
 	}
@@ -103,16 +103,16 @@ func (v *visit) trustingRoute(ctx context.Context, remote git.Remote) gitRoute {
 }
 
 // argoCDConfigMap returns the data of a ConfigMap in Argo CD's namespace. One that does not exist has none.
-func (v *visit) argoCDConfigMap(ctx context.Context, name string) (map[string]string, error) {
+func (c *collection) argoCDConfigMap(ctx context.Context, name string) (map[string]string, error) {
 	ctx, cancel := WithClusterTimeout(ctx)
 	defer cancel()
-	configMap, err := v.configMap(ctx, v.Namespace, name)
-	v.recordOutage(err)
+	configMap, err := c.configMap(ctx, c.Namespace, name)
+	c.recordOutage(err)
 	return configMap.GetStringMap("data"), err
 }
 
 // PlanKnownHost has the checks that follow trust a host's keys, which this run is about to give to Argo CD.
-func (s *Surveyor) PlanKnownHost(namespace string, entry credentials.KnownHost) {
+func (s *Collector) PlanKnownHost(namespace string, entry credentials.KnownHost) {
 	if namespace == s.Namespace {
 		s.plannedHosts.Put(entry.Host, entry)
 	}
@@ -120,10 +120,10 @@ func (s *Surveyor) PlanKnownHost(namespace string, entry credentials.KnownHost) 
 
 // withPlannedHost returns Argo CD's known hosts with the keys that this run adds for an address.
 // A data source describes the cluster as it is, so it gets none of them.
-func (v *visit) withPlannedHost(knownHosts, address string) string {
+func (c *collection) withPlannedHost(knownHosts, address string) string {
 	host, _ := credentials.ParseSSHHost(address) // Nothing is planned for an invalid host.
-	entry, planned := v.plannedHosts.Get(host)
-	if !planned || v.scope.Audit {
+	entry, planned := c.plannedHosts.Get(host)
+	if !planned || c.scope.Audit {
 		return knownHosts
 	}
 	return credentials.ReplaceKnownHost(knownHosts, nil, entry)

@@ -17,26 +17,26 @@ import (
 )
 
 // readInstallation finds the updater, and sets the version.
-func (v *visit) readInstallation(ctx context.Context) {
-	v.installed = &check.Installation{Namespace: v.Namespace}
-	finder, err := v.Finder()
-	if !v.recordRead("the updater's installation", cmp.Or(err, v.Outage())) {
+func (c *collection) readInstallation(ctx context.Context) {
+	c.installed = &check.Installation{Namespace: c.Namespace}
+	finder, err := c.Finder()
+	if !c.recordRead("the updater's installation", cmp.Or(err, c.Outage())) {
 		return
 	}
 	ctx, cancel := WithClusterTimeout(ctx)
 	defer cancel()
-	i := v.installed
+	i := c.installed
 	deployment, err := finder.Deployment(ctx)
 	i.Namespace = finder.Namespace
 	i.Missing = errors.Is(err, client.ErrNotInstalled)
-	found := !i.Missing && v.recordRead("the Deployments of "+i.Namespace, err)
+	found := !i.Missing && c.recordRead("the Deployments of "+i.Namespace, err)
 	if isOutage(err) {
 		return
 	}
-	v.version = finder.Version(ctx)
+	c.version = finder.Version(ctx)
 	if found {
 		i.Deployment = &deployment
-		v.detectApply(deployment.Object)
+		c.detectApply(deployment.Object)
 		// A setting that only the Pod can resolve is no gap worth a warning.
 		scope, err := finder.Scope(ctx)
 		if err == nil {
@@ -48,21 +48,21 @@ func (v *visit) readInstallation(ctx context.Context) {
 	if errors.As(err, new(*updater.Fault)) {
 		i.RegistriesFault = err
 	} else {
-		i.RegistriesRead = v.recordRead("the updater's ConfigMap", err)
+		i.RegistriesRead = c.recordRead("the updater's ConfigMap", err)
 	}
 	if len(i.Registries) > 0 && i.Deployment != nil {
 		configMap, _ := finder.ConfigMaps.GetCached(ctx, finder.ConfigMap(ctx)) // It has just been read.
 		i.RegistriesChanged = check.LastWritten(configMap, registriesconf.FileName)
-		i.Started = v.lastStart(ctx, deployment)
+		i.Started = c.lastStart(ctx, deployment)
 	}
 }
 
 // lastStart returns when a Pod of the updater last read its configuration, or is about to.
 // It is zero if there is none.
-func (v *visit) lastStart(ctx context.Context, d updater.Deployment) time.Time {
+func (c *collection) lastStart(ctx context.Context, d updater.Deployment) time.Time {
 	selector := labels.Set(d.Object.Child("spec", "selector").GetStringMap("matchLabels")).String()
-	pods, err := v.list(ctx, kube.Pods, store.Query{Namespace: d.Ref.Namespace, Selector: selector})
-	v.recordRead("the updater's Pods", err)
+	pods, err := c.list(ctx, kube.Pods, store.Query{Namespace: d.Ref.Namespace, Selector: selector})
+	c.recordRead("the updater's Pods", err)
 	// Kubernetes writes its times in UTC and in one format, so they can be compared as text.
 	var last string
 	for _, pod := range pods {

@@ -11,7 +11,7 @@ import (
 )
 
 // askRegistries sets the Listing of each image within reach. The Installation and the Secrets must have been read.
-func (v *visit) askRegistries(ctx context.Context, f *check.Facts, reach Reach) []Gap {
+func (c *collection) askRegistries(ctx context.Context, f *check.Facts, reach Reach) []Gap {
 	var images []*check.Image
 	for i := range f.Images {
 		if reach.includes(f.Images[i].Changed) && f.CanAskRegistry(i) {
@@ -23,17 +23,17 @@ func (v *visit) askRegistries(ctx context.Context, f *check.Facts, reach Reach) 
 		if !usable {
 			return nil
 		}
-		return v.withDeadline(ctx, "the registry "+r.Host, func(ctx context.Context) []Gap {
-			return v.askRegistry(ctx, f, image, v.withStandIn(ctx, r))
+		return c.withDeadline(ctx, "the registry "+r.Host, func(ctx context.Context) []Gap {
+			return c.askRegistry(ctx, f, image, c.withFallbackLogin(ctx, r))
 		})
 	})
 	return slices.Concat(gaps...)
 }
 
-func (s *Surveyor) askRegistry(ctx context.Context, f *check.Facts, image *check.Image, r route) []Gap {
+func (s *Collector) askRegistry(ctx context.Context, f *check.Facts, image *check.Image, r route) []Gap {
 	// A Secret or a registries.conf that could not be read is a gap already.
 	_, secretWasRead := f.Secrets[r.credential.Secret]
-	if r.standIn == "" && r.credential.Secret.Name != "" && !secretWasRead {
+	if r.fallback == "" && r.credential.Secret.Name != "" && !secretWasRead {
 		return nil
 	}
 	var running string
@@ -51,7 +51,7 @@ func (s *Surveyor) askRegistry(ctx context.Context, f *check.Facts, image *check
 		image.Listing = listing
 	case ctx.Err() != nil:
 		// The run was interrupted, or the deadline reports it.
-	case r.noUpdaterLogin == confUnreadable && r.standIn == "" && isDenial(err):
+	case r.noUpdaterLogin == confUnreadable && r.fallback == "" && isDenial(err):
 		// The gap about registries.conf covers this.
 	case r.providerLimitation(err) != "":
 		return []Gap{{Subject: "registry " + r.Host, Message: r.providerLimitation(err)}}
@@ -65,7 +65,7 @@ func (s *Surveyor) askRegistry(ctx context.Context, f *check.Facts, image *check
 }
 
 // selectTag reads an image's tags and judges them as the updater would.
-func (s *Surveyor) selectTag(ctx context.Context, r route, selector updater.Selector, running string,
+func (s *Collector) selectTag(ctx context.Context, r route, selector updater.Selector, running string,
 ) (*registry.Repository, *check.Listing, error) {
 	repository, err := s.registries.Repository(r.endpoint(), r.login, r.Path)
 	if err != nil {

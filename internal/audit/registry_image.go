@@ -24,7 +24,7 @@ type Choice struct {
 
 // Image judges an image's tags, with the updater's version, registries.conf and Secrets if there is a cluster.
 // The running tag may be empty. The gaps are set with an error too, which they may explain.
-func (s *Surveyor) Image(ctx context.Context, image updater.Tracked, running string) (Choice, error) {
+func (s *Collector) Image(ctx context.Context, image updater.Tracked, running string) (Choice, error) {
 	var choice Choice
 	version, conf, err := s.updaterSettings(ctx)
 	if err != nil {
@@ -40,9 +40,9 @@ func (s *Surveyor) Image(ctx context.Context, image updater.Tracked, running str
 	if isDenial(err) && r.Credentials == "" && !r.Configured {
 		// The data source needs no updater, and there may be none yet that could have a login.
 		r.noUpdaterLogin = "The provider found no login that the updater uses for this registry."
-		r = s.withStandIn(ctx, r)
-		if r.standIn == "" {
-			return choice, errors.New(r.Explain(err) + " " + r.noStandIn)
+		r = s.withFallbackLogin(ctx, r)
+		if r.fallback == "" {
+			return choice, errors.New(r.Explain(err) + " " + r.noFallback)
 		}
 		repository, listing, err = s.selectTag(ctx, r, image.Selector(version), running)
 	}
@@ -62,8 +62,8 @@ func (s *Surveyor) Image(ctx context.Context, image updater.Tracked, running str
 	return choice, nil
 }
 
-// routeForImage returns an image's route with the updater's login, or with a stand-in if that cannot be read.
-func (s *Surveyor) routeForImage(ctx context.Context, image updater.Tracked, conf registriesconf.Config,
+// routeForImage returns an image's route with the updater's login, or with a fallback login if that cannot be read.
+func (s *Collector) routeForImage(ctx context.Context, image updater.Tracked, conf registriesconf.Config,
 	version updater.Version,
 ) (route, error) {
 	r, err := routeOf(image, conf, version)
@@ -72,7 +72,7 @@ func (s *Surveyor) routeForImage(ctx context.Context, image updater.Tracked, con
 	}
 	ref := r.credential.Secret
 	if ref.Name == "" {
-		return s.withStandIn(ctx, r), nil
+		return s.withFallbackLogin(ctx, r), nil
 	}
 	secret, err := s.secret(ctx, ref)
 	if err == nil {
@@ -80,15 +80,15 @@ func (s *Surveyor) routeForImage(ctx context.Context, image updater.Tracked, con
 		return r, err
 	}
 	r.noUpdaterLogin = secretUnreadable(ref)
-	r = s.withStandIn(ctx, r)
-	if r.standIn == "" {
+	r = s.withFallbackLogin(ctx, r)
+	if r.fallback == "" {
 		return r, fmt.Errorf("the login is in the Secret %s, which cannot be read: %w", ref, err)
 	}
 	return r, nil
 }
 
 // updaterSettings returns as much as can be read of the updater's version and its registries.conf.
-func (s *Surveyor) updaterSettings(ctx context.Context) (updater.Version, registriesconf.Config, error) {
+func (s *Collector) updaterSettings(ctx context.Context) (updater.Version, registriesconf.Config, error) {
 	finder, err := s.Finder()
 	err = cmp.Or(err, s.Outage())
 	if err != nil {

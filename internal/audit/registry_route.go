@@ -25,10 +25,10 @@ type route struct {
 	login      credentials.Login
 	// noUpdaterLogin is a sentence that says why the provider lacks the updater's login, or "" if it does not.
 	noUpdaterLogin string
-	// standIn names the provider's own login if that is sent instead.
-	standIn string
-	// noStandIn is a sentence that says why the provider has no login of its own either.
-	noStandIn string
+	// fallback names the provider's own login if that is sent instead.
+	fallback string
+	// noFallback is a sentence that says why the provider has no login of its own either.
+	noFallback string
 }
 
 // routeOf finds an image's route. It leaves the login empty.
@@ -109,12 +109,12 @@ func (r route) providerLimitation(err error) string {
 	// Some services refuse a malformed token with a 400, or with an empty reply.
 	loginMayBeWrong := isDenial(err) || errors.Is(err, registry.ErrUnexpectedAnswer)
 	switch {
-	case r.standIn != "" && loginMayBeWrong:
+	case r.fallback != "" && loginMayBeWrong:
 		return fmt.Sprintf("%s The provider used %s instead, and with that %s does not show the tags of %q: %s. "+
 			"That login may have expired or lack access, or the repository may not exist yet.",
-			r.noUpdaterLogin, r.standIn, r.Host, r.Path, err)
+			r.noUpdaterLogin, r.fallback, r.Host, r.Path, err)
 	case r.noUpdaterLogin != "" && isDenial(err):
-		return fmt.Sprintf("%s Without it, %s does not show the tags of %q. %s", r.noUpdaterLogin, r.Host, r.Path, r.noStandIn)
+		return fmt.Sprintf("%s Without it, %s does not show the tags of %q. %s", r.noUpdaterLogin, r.Host, r.Path, r.noFallback)
 	case r.entry.CAFile != "" && errors.Is(err, updater.ErrRegistryCertificate):
 		return fmt.Sprintf("The certificate authority of %s is in %s, which exists only in the updater's Pod. "+
 			"Give it as ca_data too.",

@@ -16,22 +16,22 @@ import (
 // askArgoCD sets the facts' Rendered, if there is a connection to Argo CD's API. stored is the live Application,
 // or nil. Unless the scope says otherwise, it asks only about what changes.
 // A plan with no changes thus renders nothing.
-func (v *visit) askArgoCD(ctx context.Context, f *check.Facts, stored object.Object) []Gap {
+func (c *collection) askArgoCD(ctx context.Context, f *check.Facts, stored object.Object) []Gap {
 	source := f.RawSource()
-	if v.ArgoCD == nil || source == nil || f.Tool == updater.Plugin || source.Child("plugin") != nil {
+	if c.ArgoCD == nil || source == nil || f.Tool == updater.Plugin || source.Child("plugin") != nil {
 		return nil
 	}
 	spec := stored.Child("spec")
 	storedSources := append(spec.Children("sources"), spec.Child("source"))
 	isStored := stored.Ref() == f.Ref &&
 		slices.ContainsFunc(storedSources, func(o object.Object) bool { return reflect.DeepEqual(o, source) })
-	if !v.scope.Render && isStored && !anyImageChanged(f) {
+	if !c.scope.Render && isStored && !anyImageChanged(f) {
 		return nil
 	}
-	return v.withDeadline(ctx, "Argo CD", func(ctx context.Context) []Gap { return v.renderSource(ctx, f, isStored) })
+	return c.withDeadline(ctx, "Argo CD", func(ctx context.Context) []Gap { return c.renderSource(ctx, f, isStored) })
 }
 
-func (s *Surveyor) renderSource(ctx context.Context, f *check.Facts, isStored bool) []Gap {
+func (s *Collector) renderSource(ctx context.Context, f *check.Facts, isStored bool) []Gap {
 	client, err := s.ArgoCD()
 	if err == nil {
 		key := renderKey(f, isStored)

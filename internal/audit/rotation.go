@@ -16,34 +16,34 @@ import (
 
 // RotatedLogin checks a pull Secret whose login has just been changed: whether the registry accepts the new login,
 // and whether the updater will start to use it.
-func (s *Surveyor) RotatedLogin(ctx context.Context, secret object.Object, pull credentials.Pull, scope Scope) Report {
-	v := s.visit(scope)
-	v.readInstallation(ctx)
-	v.report.Findings = check.RotatedLoginNotPickedUp(secret.Ref(), v.installed)
+func (s *Collector) RotatedLogin(ctx context.Context, secret object.Object, pull credentials.Pull, scope Scope) Report {
+	c := s.collect(scope)
+	c.readInstallation(ctx)
+	c.report.Findings = check.RotatedLoginNotPickedUp(secret.Ref(), c.installed)
 	if scope.Registries == NoImage {
-		return v.finish()
+		return c.finish()
 	}
 
 	// The updater's entry says whether the registry speaks plain HTTP or has a private certificate.
 	image := updater.Tracked{Reference: updater.Reference{Registry: credentials.Host(pull.Registry)}}
-	r, _ := routeOf(image, v.installed.Registries, v.version) // The entry's own credentials do not matter here.
+	r, _ := routeOf(image, c.installed.Registries, c.version) // The entry's own credentials do not matter here.
 	if !r.Configured && pull.APIURL != "" {
 		r.entry.APIURL = registriesconf.CleanURL(pull.APIURL)
 	}
 	r.login, _ = pull.Read(secret)
-	v.addGaps(v.withDeadline(ctx, "the registry "+r.Host, func(ctx context.Context) []Gap {
-		return v.tryLogin(ctx, r, secret.Ref())
+	c.addGaps(c.withDeadline(ctx, "the registry "+r.Host, func(ctx context.Context) []Gap {
+		return c.tryLogin(ctx, r, secret.Ref())
 	}))
-	return v.finish()
+	return c.finish()
 }
 
-func (v *visit) tryLogin(ctx context.Context, r route, secret object.Ref) []Gap {
-	err := v.registries.CheckLogin(ctx, r.endpoint(), r.login)
+func (c *collection) tryLogin(ctx context.Context, r route, secret object.Ref) []Gap {
+	err := c.registries.CheckLogin(ctx, r.endpoint(), r.login)
 	switch {
 	case err == nil:
 		tflog.Info(ctx, "The registry accepts the new login", map[string]any{"registry": r.Host, "secret": secret.String()})
 	case errors.Is(err, updater.ErrRegistryRefused):
-		v.report.Findings = append(v.report.Findings, check.RotatedLoginRefused(secret, r.Host, err))
+		c.report.Findings = append(c.report.Findings, check.RotatedLoginRefused(secret, r.Host, err))
 	default:
 		message := fmt.Sprintf("The new login in the Secret %s could not be tried at the registry %s: %s.",
 			secret, r.Host, err)

@@ -14,31 +14,31 @@ import (
 )
 
 // readCredentials reads the Secrets with which the updater would log in.
-func (v *visit) readCredentials(ctx context.Context, f *check.Facts) {
-	if v.Outage() != nil {
+func (c *collection) readCredentials(ctx context.Context, f *check.Facts) {
+	if c.Outage() != nil {
 		return
 	}
 	ctx, cancel := WithClusterTimeout(ctx)
 	defer cancel()
 	f.Secrets = map[object.Ref]object.Object{}
 	for _, ref := range f.WantedSecrets() {
-		secret, err := v.secret(ctx, ref)
-		if !v.recordRead("the Secrets of "+ref.Namespace, err) {
+		secret, err := c.secret(ctx, ref)
+		if !c.recordRead("the Secrets of "+ref.Namespace, err) {
 			continue
 		}
 		f.Secrets[ref] = secret
-		if secret != nil && v.hiddenFromUpdater(ctx, ref) {
+		if secret != nil && c.hiddenFromUpdater(ctx, ref) {
 			f.ForbiddenSecrets = append(f.ForbiddenSecrets, ref)
 		}
 	}
-	if f.WantsRepoCreds() && f.App != nil && v.Namespace != "" {
-		namespace := v.Namespace
-		if v.installed.Scope != nil {
-			namespace = v.installed.Scope.ArgoCDNamespace
+	if f.WantsRepoCreds() && f.App != nil && c.Namespace != "" {
+		namespace := c.Namespace
+		if c.installed.Scope != nil {
+			namespace = c.installed.Scope.ArgoCDNamespace
 		}
 		query := store.Query{Namespace: namespace, Selector: credentials.RepositorySelector}
-		secrets, err := v.list(ctx, kube.Secrets, query)
-		if v.recordRead("the Secrets of "+namespace, err) {
+		secrets, err := c.list(ctx, kube.Secrets, query)
+		if c.recordRead("the Secrets of "+namespace, err) {
 			// An empty list is not nil, which would mean that it was not read.
 			f.RepoCreds = append([]object.Object{}, secrets...)
 		}
@@ -46,7 +46,7 @@ func (v *visit) readCredentials(ctx context.Context, f *check.Facts) {
 }
 
 // secret returns a Secret, or nil if it does not exist. Callers must not change it.
-func (s *Surveyor) secret(ctx context.Context, ref object.Ref) (object.Object, error) {
+func (s *Collector) secret(ctx context.Context, ref object.Ref) (object.Object, error) {
 	objectStore, err := s.Store(kube.Secrets)
 	if err != nil {
 		return nil, err

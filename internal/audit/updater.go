@@ -20,41 +20,41 @@ import (
 // maxSampledApplications is for how many of a reference's Applications the registries and Argo CD are asked.
 const maxSampledApplications = 10
 
-// Updater surveys an ImageUpdater as it will be, with the Applications that it selects. before is nil for a new one.
+// Updater checks an ImageUpdater as it will be, with the Applications that it selects. before is nil for a new one.
 // The annotations that it adopts are checked with their Applications, and not here.
-func (s *Surveyor) Updater(ctx context.Context, before, after *updater.Resource, scope Scope) Report {
-	v := s.visit(scope)
-	v.readInstallation(ctx)
-	namespace := check.VisibleNamespace(after, v.version)
-	apps, read := v.applicationsOf(ctx, namespace)
+func (s *Collector) Updater(ctx context.Context, before, after *updater.Resource, scope Scope) Report {
+	c := s.collect(scope)
+	c.readInstallation(ctx)
+	namespace := check.VisibleNamespace(after, c.version)
+	apps, read := c.applicationsOf(ctx, namespace)
 	read = read && selectorsKnown(after)
 	changed := before == nil || !reflect.DeepEqual(before.Spec, after.Spec)
 
-	others, err := v.updaters(ctx, namespace)
-	v.recordRead("the ImageUpdaters of "+namespace, err)
+	others, err := c.updaters(ctx, namespace)
+	c.recordRead("the ImageUpdaters of "+namespace, err)
 	others = slices.DeleteFunc(others, func(r *updater.Resource) bool { return r.Ref() == after.Ref() })
 
 	for index, ref := range after.Spec.ApplicationRefs {
 		reference := check.Reference{Updater: after, Index: index, Declared: true}
 		var selected []object.Object
-		if read && !v.version.Before(1, 0, 0) {
+		if read && !c.version.Before(1, 0, 0) {
 			selected = reference.MatchApplications(apps)
 		}
-		// Of adopted Applications only an overlap is this object's to report, and that needs another ImageUpdater.
+		// With use_annotations, report only overlaps with another ImageUpdater.
 		if ref.UseAnnotations && (!changed || len(others) == 0) {
 			selected = nil
 		}
 		var findings []check.Finding
-		survey := func(app *check.Application, remote bool) {
-			f := check.OfReference(reference, app, v.version)
+		checkOne := func(app *check.Application, remote bool) {
+			f := check.OfReference(reference, app, c.version)
 			if changed {
-				markChanged(f, v.earlier(before, ref, app))
+				markChanged(f, c.earlier(before, ref, app))
 			}
 			var stored object.Object
 			if app != nil {
 				stored = app.Raw
 			}
-			v.addFacts(ctx, f, stored, remote)
+			c.addFacts(ctx, f, stored, remote)
 			findings = append(findings, f.Check()...)
 		}
 		for n, o := range selected {
@@ -62,33 +62,33 @@ func (s *Surveyor) Updater(ctx context.Context, before, after *updater.Resource,
 			if err != nil {
 				continue
 			}
-			annotations, planned := v.plannedAnnotations.Get(app.Ref().String())
+			annotations, planned := c.plannedAnnotations.Get(app.Ref().String())
 			if planned {
 				app.Metadata.Annotations, app.Planned = annotations, true
 			}
-			app.SelectAmong(append(slices.Clone(others), after), v.version)
-			survey(app, n < maxSampledApplications)
+			app.SelectAmong(append(slices.Clone(others), after), c.version)
+			checkOne(app, n < maxSampledApplications)
 		}
 		if len(selected) == 0 {
-			survey(nil, true)
+			checkOne(nil, true)
 		}
-		v.report.Findings = append(v.report.Findings, groupByPlace(findings)...)
+		c.report.Findings = append(c.report.Findings, groupByPlace(findings)...)
 	}
-	return v.finish()
+	return c.finish()
 }
 
-func (v *visit) applicationsOf(ctx context.Context, namespace string) ([]object.Object, bool) {
+func (c *collection) applicationsOf(ctx context.Context, namespace string) ([]object.Object, bool) {
 	if object.CheckNamespace(namespace) != nil {
 		return nil, false // It is not known yet.
 	}
-	objectStore, err := v.Store(kube.Applications)
+	objectStore, err := c.Store(kube.Applications)
 	var apps []object.Object
-	err = cmp.Or(err, v.Outage())
+	err = cmp.Or(err, c.Outage())
 	if err == nil {
 		// A refresh may share this list, so it gets all the time that it needs.
 		apps, err = objectStore.ListCached(request.FailFast(ctx), store.Query{Namespace: namespace})
 	}
-	return apps, v.recordRead("the Applications of "+namespace, err)
+	return apps, c.recordRead("the Applications of "+namespace, err)
 }
 
 // selectorsKnown reports whether it is known which Applications each reference selects.
@@ -99,7 +99,7 @@ func selectorsKnown(r *updater.Resource) bool {
 }
 
 // earlier returns the wiring that a reference replaces, or nil.
-func (v *visit) earlier(before *updater.Resource, ref updater.ApplicationRef, app *check.Application) *check.Facts {
+func (c *collection) earlier(before *updater.Resource, ref updater.ApplicationRef, app *check.Application) *check.Facts {
 	if before == nil {
 		return nil
 	}
@@ -118,10 +118,10 @@ func (v *visit) earlier(before *updater.Resource, ref updater.ApplicationRef, ap
 			return nil
 		}
 		if before.Spec.ApplicationRefs[index].UseAnnotations {
-			return check.OfAnnotations(app, v.version, true)
+			return check.OfAnnotations(app, c.version, true)
 		}
 	}
-	return check.OfReference(check.Reference{Updater: before, Index: index}, app, v.version)
+	return check.OfReference(check.Reference{Updater: before, Index: index}, app, c.version)
 }
 
 // groupByPlace makes one finding of those that many Applications have at one place.

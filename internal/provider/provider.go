@@ -42,7 +42,7 @@ func (p *argoimage) Configure(ctx context.Context, req provider.ConfigureRequest
 		return
 	}
 	settings := model.settings()
-	settings.StandIns = audit.StandIns{
+	settings.FallbackLogins = audit.FallbackLogins{
 		Logins:          readRegistryLogins(ctx, model.RegistryLogins, &resp.Diagnostics),
 		UseDockerConfig: model.UseDockerConfig.ValueBool(),
 	}

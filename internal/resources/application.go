@@ -48,7 +48,7 @@ func (r *applicationResource) Create(ctx context.Context, req resource.CreateReq
 	if !resumed {
 		err = write.Create(ctx)
 	}
-	state := tfschema.Overlay(req.Plan.Raw, overridesValue(write.Owner.PriorOverrides, req.Plan.Raw))
+	state := tfschema.Overlay(req.Plan.Raw, overridesValue(write.Ownership.PriorOverrides, req.Plan.Raw))
 	if err != nil {
 		resp.Diagnostics.Append(r.writeFailed("create", want.Ref, err, locateInSpec))
 		resp.Diagnostics.Append(diagnosticsOf(write.Warnings, nil)...)
@@ -103,7 +103,7 @@ func (r *applicationResource) Update(ctx context.Context, req resource.UpdateReq
 	}
 	resp.State.Raw = req.Plan.Raw
 	if !req.Plan.Raw.IsFullyKnown() {
-		resp.State.Raw = tfschema.Overlay(req.Plan.Raw, overridesValue(write.Owner.PriorOverrides, req.Plan.Raw))
+		resp.State.Raw = tfschema.Overlay(req.Plan.Raw, overridesValue(write.Ownership.PriorOverrides, req.Plan.Raw))
 	}
 	resp.Diagnostics.Append(reportWrite(ctx, write, resp.Private)...)
 }
@@ -114,7 +114,7 @@ func (r *applicationResource) Delete(ctx context.Context, req resource.DeleteReq
 	}
 	prior, private := applicationOf(req.State.Raw), loadPrivate(ctx, req.Private, req.State.Raw)
 	if private.Spare {
-		r.session.Replacements.Spared.Put(prior.Ref.String(), applicationFields.Encode(req.State.Raw))
+		r.session.Replacements.DeleteSkipped.Put(prior.Ref.String(), applicationFields.Encode(req.State.Raw))
 		return
 	}
 	ctx, cancel := withTimeout(ctx, req.State.Raw, "delete")

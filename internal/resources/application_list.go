@@ -47,7 +47,7 @@ func (r *applicationResource) List(ctx context.Context, req list.ListRequest, st
 			result.DisplayName = live.Ref().String()
 			setIdentity(result.Identity, live.Ref())
 			if req.IncludeResource {
-				owner := r.session.WithImageUpdaters(ctx, application.Owner{}, live)
+				owner := r.session.WithImageUpdaters(ctx, application.Ownership{}, live)
 				result.Resource.Raw, _ = refreshed(r.session, result.Resource.Raw, owner, live)
 			}
 			if !yield(result) {

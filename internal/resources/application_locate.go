@@ -62,12 +62,12 @@ func locateInApplication(app application.Declaration, f check.Finding) path.Path
 			return path.Root("annotations").AtMapKey(candidate)
 		}
 	}
-	if app.Wiring == nil {
+	if app.Config == nil {
 		return path.Empty()
 	}
 
 	// The live list may have another order than the blocks, so the image is found by its alias.
-	block := slices.IndexFunc(app.Wiring.Images, func(image updater.Image) bool {
+	block := slices.IndexFunc(app.Config.Images, func(image updater.Image) bool {
 		return f.Image != "" && strings.TrimSpace(image.Alias) == f.Image
 	})
 	if setForAll && !setOnImage {

@@ -73,7 +73,7 @@ func requireSource(plan tftypes.Value, want session.DeclaredApplication) (diags 
 }
 
 // planOverrides leaves updater_overrides as they were, unless the update itself moves, removes or writes some.
-func planOverrides(owner application.Owner, want session.DeclaredApplication, resp *resource.ModifyPlanResponse) {
+func planOverrides(owner application.Ownership, want session.DeclaredApplication, resp *resource.ModifyPlanResponse) {
 	kept, lost, _ := owner.PlanOverrides(want.Declaration)
 	mayWrite := len(owner.NewPins(want.Declaration)) > 0 || !knownIn(resp.Plan.Raw, "image_updater")
 	mayMoveOrRemove := len(owner.PriorOverrides) > 0 &&

@@ -42,7 +42,7 @@ func (r *applicationResource) planCreate(ctx context.Context, want session.Decla
 }
 
 // renameWarnings says which of the updater's entries may not reach an Application with a new name or namespace.
-func renameWarnings(owner application.Owner, want session.DeclaredApplication, plan tftypes.Value) diag.Diagnostics {
+func renameWarnings(owner application.Ownership, want session.DeclaredApplication, plan tftypes.Value) diag.Diagnostics {
 	var diags diag.Diagnostics
 	if idOf(plan) == "" && len(owner.PriorOverrides) > 0 {
 		diags.AddWarning("An Application whose new name is not known yet may lose its running tag",
@@ -61,7 +61,7 @@ func renameWarnings(owner application.Owner, want session.DeclaredApplication, p
 func (r *applicationResource) resumeCreate(ctx context.Context, write *session.ApplicationWrite, plan tftypes.Value,
 	resp *resource.CreateResponse,
 ) (bool, error) {
-	spared, found := r.session.Replacements.Spared.Take(write.Want.Ref.String())
+	spared, found := r.session.Replacements.DeleteSkipped.Take(write.Want.Ref.String())
 	if !found {
 		return false, nil
 	}

@@ -74,7 +74,7 @@ type applicationOptionArguments struct {
 
 // imageUpdaterArguments are the imageUpdaterField.
 type imageUpdaterArguments struct {
-	Wiring *updater.Wiring `json:"image_updater,omitempty"`
+	Config *updater.Config `json:"image_updater,omitempty"`
 }
 
 var imageUpdaterPath = path.Root("image_updater").AtListIndex(0)
@@ -85,7 +85,7 @@ func validateApplication(config tftypes.Value) diag.Diagnostics {
 	if wiring := wiringOf(config); wiring != nil {
 		annotations := wiring.Annotations()
 		faults := wiring.Validate()
-		declared := application.Declaration{Metadata: meta, Wiring: wiring}
+		declared := application.Declaration{Metadata: meta, Config: wiring}
 		if declared.Annotations().Track(updater.Latest).WriteBack.InGit() {
 			faults = append(faults, updater.RefuseDigestPins(wiring.Images, updater.DigestPinInGit)...)
 		}

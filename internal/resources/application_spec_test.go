@@ -118,8 +118,8 @@ func generateApplication(spec crdSchema, r *rand.Rand, annotations map[string]st
 
 var emptyApplication = tftypes.NewValue(applicationFields.Schema("").Type().TerraformType(context.Background()), nil)
 
-func imported(live object.Object) (tftypes.Value, application.Owner) {
-	state, owner := refreshed(new(session.Session), tfschema.Overlay(emptyApplication, refValues(live.Ref())), application.Owner{}, live)
+func imported(live object.Object) (tftypes.Value, application.Ownership) {
+	state, owner := refreshed(new(session.Session), tfschema.Overlay(emptyApplication, refValues(live.Ref())), application.Ownership{}, live)
 	owner.Prior = applicationOf(state).Declaration
 	return state, owner
 }

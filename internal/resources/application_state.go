@@ -20,7 +20,7 @@ import (
 func applicationOf(v tftypes.Value) session.DeclaredApplication {
 	meta, options := metadataOf(v), argumentsOf[applicationOptionArguments](applicationOptions, v)
 	app := session.DeclaredApplication{Ref: meta.Ref, Ignored: options.Codes}
-	app.Metadata, app.Wiring, app.Prune = meta.Metadata, wiringOf(v), options.Prune
+	app.Metadata, app.Config, app.Prune = meta.Metadata, wiringOf(v), options.Prune
 	for _, name := range options.Unmanaged {
 		app.Unmanaged = append(app.Unmanaged, strings.TrimSpace(name))
 	}
@@ -32,8 +32,8 @@ func applicationOf(v tftypes.Value) session.DeclaredApplication {
 	return app
 }
 
-func wiringOf(v tftypes.Value) *updater.Wiring {
-	return argumentsOf[imageUpdaterArguments](imageUpdaterField, v).Wiring
+func wiringOf(v tftypes.Value) *updater.Config {
+	return argumentsOf[imageUpdaterArguments](imageUpdaterField, v).Config
 }
 
 // applicationPrivate is an Application's private state. An update must return updater_overrides as they were planned,
@@ -89,12 +89,12 @@ func (p applicationPrivate) save(ctx context.Context, private privateState) diag
 	return private.SetKey(ctx, applicationPrivateKey, data)
 }
 
-// owner returns the Owner of an Application that has this private state.
-func (p applicationPrivate) owner(prior session.DeclaredApplication) application.Owner {
-	return application.Owner{Prior: prior.Declaration, PriorOverrides: p.Overrides, PriorTracked: p.Tracked}
+// owner returns the Ownership of an Application that has this private state.
+func (p applicationPrivate) owner(prior session.DeclaredApplication) application.Ownership {
+	return application.Ownership{Prior: prior.Declaration, PriorOverrides: p.Overrides, PriorTracked: p.Tracked}
 }
 
-func privateOf(live object.Object, owner application.Owner) applicationPrivate {
+func privateOf(live object.Object, owner application.Ownership) applicationPrivate {
 	_, cascades := application.Cascade(live)
 	return applicationPrivate{Overrides: owner.PriorOverrides, Tracked: owner.PriorTracked, Cascades: cascades}
 }
@@ -107,13 +107,13 @@ func overridesValue(overrides application.Overrides, prior tftypes.Value) tfsche
 	return overridesField.Decode(jsonOf(storedOverrides{overrides}), prior)
 }
 
-// refreshed returns the state of a live Application, and the Owner that has observed it. Without a prior spec it imports.
+// refreshed returns the state of a live Application, and the Ownership that has observed it. Without a prior spec it imports.
 func refreshed(
-	run *session.Session, state tftypes.Value, owner application.Owner, live object.Object,
-) (tftypes.Value, application.Owner) {
+	run *session.Session, state tftypes.Value, owner application.Ownership, live object.Object,
+) (tftypes.Value, application.Ownership) {
 	annotations, _ := updater.SplitAnnotations(live.Metadata().Annotations)
 	priorRaw, _ := updater.SplitAnnotations(owner.Prior.Metadata.Annotations)
-	wiring, raw := annotations.Redeclare(owner.Prior.Wiring, priorRaw)
+	wiring, raw := annotations.Redeclare(owner.Prior.Config, priorRaw)
 	wiring = application.MarkMissingDigests(wiring, live)
 
 	prior := state
@@ -147,8 +147,8 @@ func hideMoved(spec object.Object, annotations map[string]string, prior applicat
 	now.SetStringMap("annotations", annotations)
 	before.SetChild("spec", prior.Spec)
 	before.SetStringMap("annotations", prior.Metadata.Annotations)
-	if prior.Wiring != nil {
-		before.SetString("repoURL", updater.Deref(prior.Wiring.WriteBack).Repository)
+	if prior.Config != nil {
+		before.SetString("repoURL", updater.Deref(prior.Config.WriteBack).Repository)
 	}
 	redact.HideMoved(now, before)
 	return now.GetStringMap("annotations")

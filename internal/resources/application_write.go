@@ -16,7 +16,7 @@ func (r *applicationResource) newWrite(want session.DeclaredApplication) *sessio
 
 // reportWrite records who owns what after a write, and warns of what the write could not do.
 func reportWrite(ctx context.Context, write *session.ApplicationWrite, private privateState) diag.Diagnostics {
-	diags := privateOf(write.Live, write.Owner).save(ctx, private)
+	diags := privateOf(write.Live, write.Ownership).save(ctx, private)
 	diags.Append(diagnosticsOf(write.Warnings, nil)...)
 	for _, pin := range write.NewPins() {
 		if pin.Deployable(write.Live) {

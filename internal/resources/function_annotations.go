@@ -48,7 +48,7 @@ func (annotationsFunction) Run(ctx context.Context, req function.RunRequest, res
 }
 
 // wiringArgument reads and validates a function's one argument, which has the keys of an image_updater block.
-func wiringArgument(ctx context.Context, req function.RunRequest) (*updater.Wiring, *function.FuncError) {
+func wiringArgument(ctx context.Context, req function.RunRequest) (*updater.Config, *function.FuncError) {
 	var settings types.Dynamic
 	if funcErr := req.Arguments.Get(ctx, &settings); funcErr != nil {
 		return nil, funcErr
@@ -59,7 +59,7 @@ func wiringArgument(ctx context.Context, req function.RunRequest) (*updater.Wiri
 	}
 	faults := append(wiring.Validate(), updater.RefuseDigestPins(wiring.Images, updater.DigestPinNotDeployed)...)
 	if len(faults) > 0 && appset.IsTemplated(&wiring) {
-		faults = appset.ValidateWiring(&wiring)
+		faults = appset.ValidateConfig(&wiring)
 	}
 	var messages []string
 	for _, fault := range faults {
@@ -72,16 +72,16 @@ func wiringArgument(ctx context.Context, req function.RunRequest) (*updater.Wiri
 	return &wiring, nil
 }
 
-func decodeWiring(ctx context.Context, settings types.Dynamic) (updater.Wiring, error) {
+func decodeWiring(ctx context.Context, settings types.Dynamic) (updater.Config, error) {
 	value, err := settings.ToTerraformValue(ctx)
 	if err != nil {
-		return updater.Wiring{}, err
+		return updater.Config{}, err
 	}
 	encoded, err := annotationWiring.Conform(value, "settings")
 	if err != nil {
-		return updater.Wiring{}, err
+		return updater.Config{}, err
 	}
-	return object.As[updater.Wiring](encoded)
+	return object.As[updater.Config](encoded)
 }
 
 // argumentError refuses a function's one argument. It drops the last full stop, which the CLI adds.

@@ -130,7 +130,7 @@ func validateSet(config tftypes.Value) diag.Diagnostics {
 
 	template := templateOf(config)
 	if wiring := wiringOf(template); wiring != nil {
-		faults, written := appset.ValidateWiring(wiring), appset.Annotations(wiring, false)
+		faults, written := appset.ValidateConfig(wiring), appset.Annotations(wiring, false)
 		diags.Append(wiringErrors(template, templatePath, faults, written)...)
 	}
 	return diags

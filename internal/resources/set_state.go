@@ -68,7 +68,7 @@ func declaredTemplate(live object.Object, priorBlock tftypes.Value) object.Objec
 	}
 	annotations, _ := updater.SplitAnnotations(template.Metadata().Annotations)
 	priorRaw, _ := updater.SplitAnnotations(prior.Metadata.Annotations)
-	wiring, raw := appset.Redeclare(annotations, prior.Wiring, priorRaw, live.At("spec.goTemplate") == true)
+	wiring, raw := appset.Redeclare(annotations, prior.Config, priorRaw, live.At("spec.goTemplate") == true)
 	_, others := updater.SplitAnnotations(meta.Annotations)
 	meta.Annotations = raw.Join(others)
 

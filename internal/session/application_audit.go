@@ -20,7 +20,7 @@ type Audit struct {
 	// Findings leaves out the ignored codes.
 	Findings []check.Finding
 
-	wirings []*check.Facts
+	configs []*check.Facts
 	gaps    []audit.Gap
 }
 
@@ -55,9 +55,9 @@ func (s *Session) AuditApplication(ctx context.Context, live object.Object, igno
 
 // audit gathers all but the findings on images that are behind, which depend on how long the caller has waited.
 func (a auditor) audit(ctx context.Context, live object.Object) Audit {
-	report := a.session.Surveyor.Application(ctx, live, a.scope)
-	result := Audit{Live: live, wirings: report.Wirings, gaps: report.Gaps}
-	for _, wiring := range report.Wirings {
+	report := a.session.Collector.Application(ctx, live, a.scope)
+	result := Audit{Live: live, configs: report.Configs, gaps: report.Gaps}
+	for _, wiring := range report.Configs {
 		for i := range wiring.Images {
 			result.Images = append(result.Images, wiring.Status(&wiring.Images[i]))
 		}

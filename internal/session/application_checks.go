@@ -28,20 +28,20 @@ func (s *Session) RememberRefresh(live object.Object) {
 
 // CheckPlannedApplication checks an Application as a plan would leave it.
 // The owner has no prior spec if the plan creates it.
-func (s *Session) CheckPlannedApplication(ctx context.Context, owner application.Owner, want DeclaredApplication,
+func (s *Session) CheckPlannedApplication(ctx context.Context, owner application.Ownership, want DeclaredApplication,
 ) []Diagnostic {
 	live, _ := s.refreshedApplications.Take(want.Ref.String())
 	_, _, pruned := owner.PlanOverrides(want.Declaration)
 	changing := !reflect.DeepEqual(owner.Prior, want.Declaration) || len(pruned) > 0
 	return s.applicationReporter(want).atPlan(changing, func(scope audit.Scope) audit.Report {
-		return s.Surveyor.Change(ctx, s.plannedChange(ctx, owner, want, live, changing), scope)
+		return s.Collector.Change(ctx, s.plannedChange(ctx, owner, want, live, changing), scope)
 	})
 }
 
 // CheckPlannedRename checks the Application that a plan creates in place of prior, under another name or namespace.
 func (s *Session) CheckPlannedRename(ctx context.Context, prior, want DeclaredApplication) []Diagnostic {
 	return s.applicationReporter(want).atPlan(true, func(scope audit.Scope) audit.Report {
-		return s.Surveyor.Change(ctx, audit.Change{
+		return s.Collector.Change(ctx, audit.Change{
 			Replaced: newApplication(prior.Ref, prior.Declaration),
 			After:    newApplication(want.Ref, want.Declaration),
 		}, scope)
@@ -57,7 +57,7 @@ func (s *Session) CheckRoundedNumbers(ref object.Ref, ignored []string, lines ma
 }
 
 // plannedChange works out what the apply will do to the live Application, which is nil if it was not refreshed.
-func (s *Session) plannedChange(ctx context.Context, owner application.Owner, want DeclaredApplication,
+func (s *Session) plannedChange(ctx context.Context, owner application.Ownership, want DeclaredApplication,
 	live object.Object, changing bool,
 ) audit.Change {
 	change := audit.Change{Before: live, Overrides: owner.PriorOverrides}
@@ -85,13 +85,13 @@ func (s *Session) plannedChange(ctx context.Context, owner application.Owner, wa
 // newApplication returns the Application that a declaration would create.
 func newApplication(ref object.Ref, declared application.Declaration) object.Object {
 	app := kube.Applications.New(ref)
-	ownerOfNothing().Apply(app, declared)
+	ownershipOfNothing().Apply(app, declared)
 	return app
 }
 
-// ownerOfNothing returns the Owner of an Application that does not exist yet.
-func ownerOfNothing() application.Owner {
-	return application.Owner{Prior: application.Declaration{Spec: object.Object{}}}
+// ownershipOfNothing returns the Ownership of an Application that does not exist yet.
+func ownershipOfNothing() application.Ownership {
+	return application.Ownership{Prior: application.Declaration{Spec: object.Object{}}}
 }
 
 func (s *Session) applicationReporter(app DeclaredApplication) reporter {

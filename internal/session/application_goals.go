@@ -37,8 +37,8 @@ type goalWatch struct {
 
 	// readAfter is the time before which no fact may have been read.
 	readAfter time.Time
-	// hopelessSince is when a cause that waiting cannot cure was first seen. It is zero while there is none.
-	hopelessSince time.Time
+	// terminalSince is when a cause that waiting cannot cure was first seen. It is zero while there is none.
+	terminalSince time.Time
 	looks         int
 	// last is the latest audit, and status says which goals it fell short of.
 	last   Audit
@@ -113,15 +113,15 @@ func (w *goalWatch) look(ctx context.Context, live object.Object) (bool, error) 
 	w.last = audit
 	w.looks++
 
-	causes := slices.DeleteFunc(slices.Clone(audit.Findings), func(f check.Finding) bool { return f.Absent && w.applying })
+	causes := slices.DeleteFunc(slices.Clone(audit.Findings), func(f check.Finding) bool { return f.MayResolveInApply && w.applying })
 	var unmet []string
-	hopeless := false
+	terminal := false
 	for _, gate := range w.gates {
-		verdict := gate.Look(audit.wirings, causes)
+		verdict := gate.Evaluate(audit.configs, causes)
 		if !verdict.Reached {
 			unmet = append(unmet, verdict.Status)
 		}
-		hopeless = hopeless || verdict.Hopeless
+		terminal = terminal || verdict.Terminal
 	}
 	status := strings.Join(unmet, "\n")
 	if status != w.status {
@@ -129,23 +129,23 @@ func (w *goalWatch) look(ctx context.Context, live object.Object) (bool, error) 
 		tflog.Info(ctx, "Waiting for images", map[string]any{"status": status})
 	}
 	// During an outage the facts are incomplete.
-	if w.confirmsHopeless(hopeless && w.session.Surveyor.Outage() == nil) {
+	if w.confirmsTerminal(terminal && w.session.Collector.Outage() == nil) {
 		return false, w.failure("Waiting cannot help.")
 	}
 	return len(unmet) == 0, nil
 }
 
-// confirmsHopeless reports whether a cause has lasted for confirmationDelay, by facts that were read after it appeared.
-func (w *goalWatch) confirmsHopeless(hopeless bool) bool {
+// confirmsTerminal reports whether a cause has lasted for confirmationDelay, by facts that were read after it appeared.
+func (w *goalWatch) confirmsTerminal(terminal bool) bool {
 	switch {
-	case !hopeless:
-		w.hopelessSince = time.Time{}
+	case !terminal:
+		w.terminalSince = time.Time{}
 		return false
-	case w.hopelessSince.IsZero():
-		w.hopelessSince = time.Now()
-		w.readAfter = w.hopelessSince
+	case w.terminalSince.IsZero():
+		w.terminalSince = time.Now()
+		w.readAfter = w.terminalSince
 	}
-	return time.Since(w.hopelessSince) >= confirmationDelay
+	return time.Since(w.terminalSince) >= confirmationDelay
 }
 
 func (w *goalWatch) failure(reason string) error {

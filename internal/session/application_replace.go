@@ -18,7 +18,7 @@ import (
 
 // DeleteApplication deletes an Application, and passes the updater's entries on if the delete is part of a replacement.
 // successor is the id of the replacement that the plan named, or "".
-func (s *Session) DeleteApplication(ctx context.Context, ref object.Ref, owner application.Owner, successor string,
+func (s *Session) DeleteApplication(ctx context.Context, ref object.Ref, owner application.Ownership, successor string,
 ) ([]Diagnostic, error) {
 	objectStore, err := s.Store(kube.Applications)
 	if err != nil {
@@ -57,14 +57,14 @@ func (s *Session) DeleteApplication(ctx context.Context, ref object.Ref, owner a
 	return warnings, err
 }
 
-func (s *Session) observe(ctx context.Context, owner application.Owner, live object.Object) application.Observed {
-	return application.Observed{Owner: s.WithImageUpdaters(ctx, owner, live).Observe(live), Live: live}
+func (s *Session) observe(ctx context.Context, owner application.Ownership, live object.Object) application.Observed {
+	return application.Observed{Ownership: s.WithImageUpdaters(ctx, owner, live).Observe(live), Live: live}
 }
 
 // inherit gives an Application that is about to be created the entries of the one that it replaces.
 // It returns that predecessor, if this run has deleted it.
 func (w *ApplicationWrite) inherit(ctx context.Context, objectStore *store.Store, live object.Object) application.Observed {
-	app := application.Observed{Owner: w.Owner, Live: live}
+	app := application.Observed{Ownership: w.Ownership, Live: live}
 	predecessor, found := w.Session.Replacements.predecessorOf(app)
 	old := predecessor.Observed
 	if !found {
@@ -85,8 +85,8 @@ func (w *ApplicationWrite) inherit(ctx context.Context, objectStore *store.Store
 		map[string]any{"application": w.Want.Ref.String(), "predecessor": oldRef.String()})
 	kept, lost := old.HandOver(live, w.Want.Declaration)
 	w.Warnings = append(w.Warnings, lostWarning(oldRef, sourceChanged, lost)...)
-	w.Owner.PriorOverrides = kept
-	w.Owner = w.Owner.Observe(live)
+	w.Ownership.PriorOverrides = kept
+	w.Ownership = w.Ownership.Observe(live)
 	return predecessor.Observed
 }
 
@@ -104,7 +104,7 @@ func (w *ApplicationWrite) findSameWorkloads(ctx context.Context, objectStore *s
 		all, err := objectStore.List(ctx, store.Query{Namespace: w.Want.Ref.Namespace})
 		return slices.DeleteFunc(all, func(o object.Object) bool { return o.Child("status")["resources"] == nil }), err
 	})
-	owner := app.Owner
+	owner := app.Ownership
 	owner.PriorOverrides = nil
 	for _, listed := range deployed {
 		if !owner.DeclaresWorkloadsOf(listed, w.Normalize) {
@@ -133,7 +133,7 @@ func (s *Session) handOverToCreated(ctx context.Context, objectStore *store.Stor
 			"It found none, or several.", old.PriorOverrides)
 	}
 
-	owner := application.Owner{Prior: successor.Declaration}
+	owner := application.Ownership{Prior: successor.Declaration}
 	var kept, lost application.Overrides
 	live, err := objectStore.Update(ctx, successor.Ref, func(live object.Object) error {
 		if !old.IsSameService(s.observe(ctx, owner, live)) {

@@ -15,7 +15,7 @@ const webhookAdvice = "The likely cause is a mutating admission webhook, such as
 
 // missingFields lists the fields that were written and are not in the live Application.
 func (w *ApplicationWrite) missingFields(live object.Object) []application.Difference {
-	return slices.DeleteFunc(w.Owner.Missing(live, w.Normalize), func(field application.Difference) bool {
+	return slices.DeleteFunc(w.Ownership.Missing(live, w.Normalize), func(field application.Difference) bool {
 		return slices.Contains(w.changedByOthers, field)
 	})
 }
@@ -23,7 +23,7 @@ func (w *ApplicationWrite) missingFields(live object.Object) []application.Diffe
 // Verify fails if the server did not store the spec as it was written.
 // It adds a warning if the server changed the metadata or the updater's entries.
 func (w *ApplicationWrite) Verify() error {
-	notStored := w.Owner.NotStored(w.sent, w.Live)
+	notStored := w.Ownership.NotStored(w.sent, w.Live)
 	if len(notStored) > 0 {
 		w.Warnings = append(w.Warnings, Diagnostic{
 			Summary: fmt.Sprintf("Application %s was not stored as it was written", w.Want.Ref),

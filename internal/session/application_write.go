@@ -26,13 +26,13 @@ type ApplicationWrite struct {
 	// Normalize reduces a live spec to the form in which a declaration holds it.
 	Normalize func(spec object.Object) object.Object
 
-	// Owner and Live describe the Application after the write.
-	Owner application.Owner
-	Live  object.Object
+	// Ownership and Live describe the Application after the write.
+	Ownership application.Ownership
+	Live      object.Object
 	// Warnings say what the write could not do, whether or not it failed.
 	Warnings []Diagnostic
 
-	priorOwner application.Owner
+	priorOwnership application.Ownership
 	// priorLive is the Application as an update found it.
 	priorLive object.Object
 	// sent is the Application as it was sent to the server.
@@ -47,7 +47,7 @@ func (w *ApplicationWrite) Create(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	w.priorOwner = ownerOfNothing()
+	w.priorOwnership = ownershipOfNothing()
 	app := kube.Applications.New(w.Want.Ref)
 	w.apply(ctx, app)
 	deleted := w.inherit(ctx, store, app)
@@ -60,12 +60,12 @@ func (w *ApplicationWrite) Create(ctx context.Context) error {
 }
 
 // Update applies the difference between the owner's declaration and Want to the live Application at ref.
-func (w *ApplicationWrite) Update(ctx context.Context, ref object.Ref, owner application.Owner) error {
+func (w *ApplicationWrite) Update(ctx context.Context, ref object.Ref, owner application.Ownership) error {
 	store, err := w.Session.Store(kube.Applications)
 	if err != nil {
 		return err
 	}
-	w.priorOwner = owner
+	w.priorOwnership = owner
 	live, err := store.Update(ctx, ref, func(live object.Object) error {
 		if w.Live == nil {
 			w.priorLive = live.Clone()
@@ -81,10 +81,10 @@ func (w *ApplicationWrite) Update(ctx context.Context, ref object.Ref, owner app
 
 // apply edits an Application in memory. It runs again after a conflict.
 func (w *ApplicationWrite) apply(ctx context.Context, live object.Object) {
-	w.Owner = w.Session.WithImageUpdaters(ctx, w.priorOwner, live).Apply(live, w.Want.Declaration)
-	LogOverrides(ctx, w.Want.Ref, w.Owner.PriorOverrides)
+	w.Ownership = w.Session.WithImageUpdaters(ctx, w.priorOwnership, live).Apply(live, w.Want.Declaration)
+	LogOverrides(ctx, w.Want.Ref, w.Ownership.PriorOverrides)
 	w.sent = live
-	w.changedByOthers = w.Owner.Missing(live, w.Normalize)
+	w.changedByOthers = w.Ownership.Missing(live, w.Normalize)
 }
 
 // Wait returns once the Application is Synced and Healthy, and its Pods run each new pin.
@@ -107,7 +107,7 @@ func (w *ApplicationWrite) Wait(ctx context.Context) error {
 					"keeps reverting %s", undone[0].Field)
 			}
 			tflog.Info(ctx, "Another writer undid the change, so it is written again")
-			return false, w.Update(ctx, w.Want.Ref, w.priorOwner)
+			return false, w.Update(ctx, w.Want.Ref, w.priorOwnership)
 		}
 		w.Live = live
 		progress := application.Progress(live)
@@ -131,7 +131,7 @@ func (w *ApplicationWrite) Wait(ctx context.Context) error {
 
 // watchPins returns a watch for the pins that this write sets or changes, under either write-back.
 func (w *ApplicationWrite) watchPins() *goalWatch {
-	prior := pinGoals(w.priorOwner.Prior)
+	prior := pinGoals(w.priorOwnership.Prior)
 	goals := slices.DeleteFunc(pinGoals(w.Want.Declaration), func(goal check.Goal) bool {
 		return slices.Contains(prior, goal)
 	})
@@ -159,13 +159,13 @@ func pinGoals(declared application.Declaration) []check.Goal {
 
 // NewPins returns the pins that this write sets or changes.
 func (w *ApplicationWrite) NewPins() []application.Pin {
-	return w.priorOwner.NewPins(w.Want.Declaration)
+	return w.priorOwnership.NewPins(w.Want.Declaration)
 }
 
 // Check checks the Application that has just been written.
 func (w *ApplicationWrite) Check(ctx context.Context) []Diagnostic {
-	change := audit.Change{Before: w.priorLive, After: w.Live, Written: true, Overrides: w.Owner.PriorOverrides}
+	change := audit.Change{Before: w.priorLive, After: w.Live, Written: true, Overrides: w.Ownership.PriorOverrides}
 	return w.Session.applicationReporter(w.Want).afterWrite(ctx, func(scope audit.Scope) audit.Report {
-		return w.Session.Surveyor.Change(ctx, change, scope)
+		return w.Session.Collector.Change(ctx, change, scope)
 	})
 }

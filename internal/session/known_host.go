@@ -47,9 +47,9 @@ func (s *Session) ReadKnownHost(ctx context.Context, host KnownHost) ([]string, 
 
 // CheckPlannedKnownHost tells the checks of git about the host, and warns if another tool would undo its lines.
 func (s *Session) CheckPlannedKnownHost(ctx context.Context, host KnownHost) []Diagnostic {
-	s.Surveyor.PlanKnownHost(host.Namespace, host.KnownHost)
+	s.Collector.PlanKnownHost(host.Namespace, host.KnownHost)
 	objectStore, err := s.Store(kube.ConfigMaps)
-	if err != nil || !s.checksPlans() || s.Surveyor.Outage() != nil {
+	if err != nil || !s.checksPlans() || s.Collector.Outage() != nil {
 		return nil
 	}
 	ctx, cancel := audit.WithClusterTimeout(ctx)

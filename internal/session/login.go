@@ -86,6 +86,6 @@ func (s *Session) DeleteLogin(ctx context.Context, ref object.Ref, removeIfShare
 // CheckRotatedLogin checks a pull Secret whose login an apply has just changed.
 func (s *Session) CheckRotatedLogin(ctx context.Context, secret object.Object, pull credentials.Pull) []Diagnostic {
 	return reporter{session: s, name: secret.Ref().String()}.afterWrite(ctx, func(scope audit.Scope) audit.Report {
-		return s.Surveyor.RotatedLogin(ctx, secret, pull, scope)
+		return s.Collector.RotatedLogin(ctx, secret, pull, scope)
 	})
 }

@@ -42,7 +42,7 @@ type EditResult struct {
 // because the same apply may cure it, for instance by upgrading the updater.
 func (s *Session) CheckPlannedEntry(ctx context.Context, entry RegistryEntry, changing bool) []Diagnostic {
 	finder, err := s.finder(entry.ConfigMap.Namespace)
-	if err != nil || !s.checksPlans() || s.Surveyor.Outage() != nil {
+	if err != nil || !s.checksPlans() || s.Collector.Outage() != nil {
 		return nil
 	}
 	ctx, cancel := audit.WithClusterTimeout(ctx)

@@ -24,10 +24,10 @@ const UnknownSuccessor = "(known after apply)"
 //
 // All keys are Application ids.
 type Replacements struct {
-	// Unfinished passes the Owner of a tainted Application from its refresh to its plan, which gets no prior state.
-	Unfinished cache.Map[string, application.Owner]
-	// Spared passes the arguments of the old state from a delete that does nothing to its create.
-	Spared cache.Map[string, object.Object]
+	// Unfinished passes the Ownership of a tainted Application from its refresh to its plan, which gets no prior state.
+	Unfinished cache.Map[string, application.Ownership]
+	// DeleteSkipped passes the arguments of the old state from a delete that does nothing to its create.
+	DeleteSkipped cache.Map[string, object.Object]
 	// DestroyPlanned marks each destroy that this run has planned. An apply plans a destroy only for the old half
 	// of a replacement under create_before_destroy, which is how its delete is told from an ordinary one.
 	DestroyPlanned cache.Map[string, bool]

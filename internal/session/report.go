@@ -43,15 +43,15 @@ type reporter struct {
 	ignored []string
 }
 
-// A surveyFunc checks one resource. It may be called more than once.
-type surveyFunc func(audit.Scope) audit.Report
+// A checkFunc checks one resource. It may be called more than once.
+type checkFunc func(audit.Scope) audit.Report
 
 // checksPlans reports whether a planned change is checked. An apply plans each change again, and an error there
 // would stop it half way. So once the run has written something, changes are checked only after their write.
-func (s *Session) checksPlans() bool { return s.Checks != ChecksOff && !s.Surveyor.Written() }
+func (s *Session) checksPlans() bool { return s.Checks != ChecksOff && !s.Collector.Written() }
 
 // failsOnFindings reports whether findings at plan are errors.
-func (s *Session) failsOnFindings() bool { return s.Checks == ChecksError && !s.Surveyor.Applying() }
+func (s *Session) failsOnFindings() bool { return s.Checks == ChecksError && !s.Collector.Applying() }
 
 // Ignores reports whether the provider's ignore_checks, or that of a resource, silences a code.
 func (s *Session) Ignores(code finding.Code, ignored []string) bool {
@@ -60,21 +60,21 @@ func (s *Session) Ignores(code finding.Code, ignored []string) bool {
 }
 
 // atPlan checks a planned resource. If the resource changes, what the same apply may fix is left to afterWrite.
-func (r reporter) atPlan(changing bool, run surveyFunc) []Diagnostic {
+func (r reporter) atPlan(changing bool, run checkFunc) []Diagnostic {
 	if !r.session.checksPlans() {
 		return nil
 	}
 	report := run(r.session.scope(audit.ChangedImages))
 	findings := report.Findings
 	if changing {
-		findings = slices.DeleteFunc(findings, func(f check.Finding) bool { return f.Absent && !f.LooksMisspelt })
+		findings = slices.DeleteFunc(findings, func(f check.Finding) bool { return f.MayResolveInApply && !f.LooksMisspelt })
 		noteWhatTheApplyMayFix(findings)
 	}
 	return append(r.report(findings, r.session.failsOnFindings()), r.session.reportGaps(report.Gaps, r.ignored)...)
 }
 
 // afterWrite checks a resource that has just been written. It only warns, because an error would taint a new resource.
-func (r reporter) afterWrite(ctx context.Context, run surveyFunc) []Diagnostic {
+func (r reporter) afterWrite(ctx context.Context, run checkFunc) []Diagnostic {
 	if r.session.Checks == ChecksOff {
 		return nil
 	}
@@ -90,7 +90,7 @@ func (r reporter) afterWrite(ctx context.Context, run surveyFunc) []Diagnostic {
 		if !first && (!worthWaiting || request.Sleep(ctx, missingObjectPoll) != nil) {
 			break
 		}
-		r.session.Surveyor.Invalidate()
+		r.session.Collector.Invalidate()
 		report = run(scope)
 	}
 	noteWhatTheApplyMayFix(report.Findings)
@@ -100,7 +100,7 @@ func (r reporter) afterWrite(ctx context.Context, run surveyFunc) []Diagnostic {
 // noteWhatTheApplyMayFix adds a sentence to the findings whose cause lies in an object that the same apply may write.
 func noteWhatTheApplyMayFix(findings []check.Finding) {
 	for i, f := range findings {
-		if f.Absent || f.Code == finding.ProjectForbids {
+		if f.MayResolveInApply || f.Code == finding.ProjectForbids {
 			findings[i].Message = addSentence(f.Message,
 				"If a later step of this apply fixes this, you can ignore this warning. The next plan checks again.")
 		}
@@ -111,7 +111,7 @@ func noteWhatTheApplyMayFix(findings []check.Finding) {
 // and whether it may still appear.
 func (r reporter) missingObjects(findings []check.Finding) (missing, worthWaiting bool) {
 	for _, f := range findings {
-		if !f.Absent || f.Needs != check.Cluster {
+		if !f.MayResolveInApply || f.Needs != check.Cluster {
 			continue
 		}
 		_, reported := r.session.reported.Get(r.key(f))

@@ -18,7 +18,7 @@ func offline(settings Settings) *Session {
 	return New(settings, Connections{Kubernetes: func() (*kube.Client, error) { return nil, ErrNoKubernetes }})
 }
 
-func findingOf(findings ...check.Finding) surveyFunc {
+func findingOf(findings ...check.Finding) checkFunc {
 	return func(audit.Scope) audit.Report { return audit.Report{Findings: slices.Clone(findings)} }
 }
 
@@ -41,7 +41,7 @@ var (
 	inWiring    = check.Finding{Code: finding.NoEligibleTag, Needs: check.Registry, Image: "app", Message: "No tag."}
 	inCluster   = check.Finding{Code: finding.NoAutoSync, Needs: check.Cluster, Message: "No sync."}
 	shared      = check.Finding{Code: finding.UpdaterNotRunning, Needs: check.Cluster, Subject: "Image Updater", Message: "Stopped."}
-	missing     = check.Finding{Code: finding.SecretUnreadable, Needs: check.Cluster, Absent: true, Message: "No Secret."}
+	missing     = check.Finding{Code: finding.SecretUnreadable, Needs: check.Cluster, MayResolveInApply: true, Message: "No Secret."}
 	inAnUpdater = check.Finding{Code: finding.NoEligibleTag, Needs: check.Registry, Message: "No tag.",
 		Updater: object.Ref{Namespace: "argocd", Name: "shop"}, Reference: 1}
 )
@@ -67,7 +67,7 @@ func TestWhatAPlanReports(t *testing.T) {
 		"the apply may create what is missing": {changing: true, finding: missing},
 		"a likely misspelling does not wait for the apply": {
 			settings: Settings{Checks: ChecksError}, changing: true, want: []string{"warning project-forbids: api"},
-			finding: check.Finding{Code: finding.ProjectForbids, Needs: check.Cluster, Absent: true, LooksMisspelt: true}},
+			finding: check.Finding{Code: finding.ProjectForbids, Needs: check.Cluster, MayResolveInApply: true, LooksMisspelt: true}},
 		"with no change it stays missing": {finding: missing, want: []string{"warning secret-unreadable: api"}},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -91,10 +91,10 @@ func TestAWriteOnlyWarns(t *testing.T) {
 }
 
 func TestAWriteLooksAgainForAMissingObject(t *testing.T) {
-	r, surveys := reporter{session: offline(Settings{}), name: "api"}, 0
+	r, checks := reporter{session: offline(Settings{}), name: "api"}, 0
 	expectDiagnostics(t, r.afterWrite(t.Context(), func(scope audit.Scope) audit.Report {
-		surveys++
-		if surveys == 1 {
+		checks++
+		if checks == 1 {
 			return findingOf(missing)(scope)
 		}
 		return audit.Report{}

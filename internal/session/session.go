@@ -45,8 +45,8 @@ type Connections struct {
 // A Session is one run of the configured provider. It is safe for concurrent use.
 type Session struct {
 	Settings
-	// Surveyor gathers the facts for the checks.
-	Surveyor *audit.Surveyor
+	// Collector gathers the facts for the checks.
+	Collector *audit.Collector
 	// Replacements carries an Application from one step of its replacement to the next.
 	Replacements Replacements
 
@@ -87,16 +87,16 @@ func New(settings Settings, connections Connections) *Session {
 	if settings.CommandID != "" {
 		removeOldMarkers()
 	}
-	s.Surveyor = &audit.Surveyor{
-		Version:    settings.UpdaterVersion,
-		Namespace:  settings.Namespace,
-		Started:    started,
-		StandIns:   settings.StandIns,
-		Kubernetes: connections.Kubernetes,
-		ArgoCD:     connections.ArgoCD,
-		Store:      s.Store,
-		Finder:     func() (*client.UpdaterFinder, error) { return s.finder(settings.UpdaterNamespace) },
-		Updaters:   s.imageUpdaters,
+	s.Collector = &audit.Collector{
+		Version:        settings.UpdaterVersion,
+		Namespace:      settings.Namespace,
+		Started:        started,
+		FallbackLogins: settings.FallbackLogins,
+		Kubernetes:     connections.Kubernetes,
+		ArgoCD:         connections.ArgoCD,
+		Store:          s.Store,
+		Finder:         func() (*client.UpdaterFinder, error) { return s.finder(settings.UpdaterNamespace) },
+		Updaters:       s.imageUpdaters,
 	}
 	return s
 }

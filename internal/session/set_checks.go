@@ -23,14 +23,14 @@ func (s *Session) setReporter(set DeclaredSet) reporter {
 
 // checkUnchangedSet checks the Applications that a set has generated, and reports the controller's own error.
 func (s *Session) checkUnchangedSet(ctx context.Context, want DeclaredSet, live object.Object,
-	preview appset.Preview, around appset.Surroundings,
+	preview appset.Preview, around appset.NamespaceState,
 ) []Diagnostic {
 	var changes []audit.Change
 	for _, app := range appset.Generated(live, around.Applications) {
 		changes = append(changes, audit.Change{Before: app, Owner: live})
 	}
 	return s.setReporter(want).atPlan(false, func(scope audit.Scope) audit.Report {
-		report := s.surveyEach(ctx, changes, scope)
+		report := s.checkEach(ctx, changes, scope)
 		// A fault of the set is the cause of its error, and has been reported.
 		message := appset.ErrorOf(live)
 		if message != "" && len(preview.Faults) == 0 {
@@ -46,14 +46,14 @@ func (s *Session) checkUnchangedSet(ctx context.Context, want DeclaredSet, live 
 
 // checkChangedSet checks the Applications that a planned set is known to generate.
 func (s *Session) checkChangedSet(ctx context.Context, want DeclaredSet, set object.Object,
-	preview appset.Preview, around appset.Surroundings,
+	preview appset.Preview, around appset.NamespaceState,
 ) []Diagnostic {
 	return s.setReporter(want).atPlan(true, func(scope audit.Scope) audit.Report {
-		return s.surveyEach(ctx, plannedApplications(set, preview, around), scope)
+		return s.checkEach(ctx, plannedApplications(set, preview, around), scope)
 	})
 }
 
-func plannedApplications(set object.Object, preview appset.Preview, around appset.Surroundings,
+func plannedApplications(set object.Object, preview appset.Preview, around appset.NamespaceState,
 ) []audit.Change {
 	existing := map[string]object.Object{}
 	for _, app := range around.Applications {
@@ -74,25 +74,25 @@ func plannedApplications(set object.Object, preview appset.Preview, around appse
 // yet, so it checks those that the set is known to generate.
 func (w *SetWrite) Check(ctx context.Context) []Diagnostic {
 	return w.Session.setReporter(w.Want).afterWrite(ctx, func(scope audit.Scope) audit.Report {
-		around, _ := w.Session.surroundings(ctx, w.Want.Ref.Namespace) // The plan has reported the gaps.
+		around, _ := w.Session.namespaceState(ctx, w.Want.Ref.Namespace) // The plan has reported the gaps.
 		// An ImageUpdater of this apply may have added rules since the write.
 		set := withChange(w.live, w.Want.Declaration, w.Want.Declaration, around)
 		if !w.WillWait || appset.Refreshing(w.live) {
-			return w.Session.surveyEach(ctx, plannedApplications(set, appset.PreviewOf(set), around), scope)
+			return w.Session.checkEach(ctx, plannedApplications(set, appset.PreviewOf(set), around), scope)
 		}
 		var changes []audit.Change
 		for _, app := range appset.Generated(set, around.Applications) {
 			changes = append(changes, audit.Change{After: app, Written: true, Owner: set})
 		}
-		return w.Session.surveyEach(ctx, changes, scope)
+		return w.Session.checkEach(ctx, changes, scope)
 	})
 }
 
-// surveyEach surveys the Applications of one set.
+// checkEach checks the Applications of one set.
 // They share their wiring, so a finding is given once, with all that have it.
-func (s *Session) surveyEach(ctx context.Context, changes []audit.Change, scope audit.Scope) audit.Report {
+func (s *Session) checkEach(ctx context.Context, changes []audit.Change, scope audit.Scope) audit.Report {
 	reports := audit.InParallel(changes, func(change audit.Change) audit.Report {
-		return s.Surveyor.Change(ctx, change, scope)
+		return s.Collector.Change(ctx, change, scope)
 	})
 
 	var merged audit.Report

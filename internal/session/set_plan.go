@@ -18,9 +18,9 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 )
 
-// surroundings reads what a namespace holds around a set. The gaps say if the Applications could not be read.
-func (s *Session) surroundings(ctx context.Context, namespace string) (appset.Surroundings, []audit.Gap) {
-	var around appset.Surroundings
+// namespaceState reads what a namespace holds around a set. The gaps say if the Applications could not be read.
+func (s *Session) namespaceState(ctx context.Context, namespace string) (appset.NamespaceState, []audit.Gap) {
+	var around appset.NamespaceState
 	if object.CheckNamespace(namespace) != nil {
 		return around, nil // It is not known yet.
 	}
@@ -46,12 +46,12 @@ func (s *Session) surroundings(ctx context.Context, namespace string) (appset.Su
 func (s *Session) RefreshSet(ctx context.Context, live object.Object, declared appset.Declaration,
 ) appset.Mode {
 	s.refreshedSets.Put(live.Ref().String(), live)
-	around, _ := s.surroundings(ctx, live.Ref().Namespace) // The plan reports the gaps.
+	around, _ := s.namespaceState(ctx, live.Ref().Namespace) // The plan reports the gaps.
 	return appset.ModeOf(live, declared, around)
 }
 
 // refreshedSet returns a set as its refresh found it, or else as its state declares it.
-func (s *Session) refreshedSet(prior DeclaredSet, around appset.Surroundings) object.Object {
+func (s *Session) refreshedSet(prior DeclaredSet, around appset.NamespaceState) object.Object {
 	live, found := s.refreshedSets.Take(prior.Ref.String())
 	if found {
 		return live
@@ -60,12 +60,12 @@ func (s *Session) refreshedSet(prior DeclaredSet, around appset.Surroundings) ob
 }
 
 // newSet returns the set that a declaration would create.
-func newSet(declared DeclaredSet, around appset.Surroundings) object.Object {
+func newSet(declared DeclaredSet, around appset.NamespaceState) object.Object {
 	return withChange(kube.ApplicationSets.New(declared.Ref), appset.Declaration{}, declared.Declaration, around)
 }
 
 // withChange returns a copy of a set as an apply would leave it.
-func withChange(set object.Object, prior, want appset.Declaration, around appset.Surroundings,
+func withChange(set object.Object, prior, want appset.Declaration, around appset.NamespaceState,
 ) object.Object {
 	set = set.Clone()
 	appset.Apply(set, prior, want)
@@ -76,7 +76,7 @@ func withChange(set object.Object, prior, want appset.Declaration, around appset
 // PlanSet says what is wrong with a planned set, and what its apply will do to the Applications.
 // prior is nil for a new set.
 func (s *Session) PlanSet(ctx context.Context, prior *DeclaredSet, want DeclaredSet) []Diagnostic {
-	around, gaps := s.surroundings(ctx, want.Ref.Namespace)
+	around, gaps := s.namespaceState(ctx, want.Ref.Namespace)
 	change := appset.Change{Around: around}
 	if prior == nil {
 		change.After = newSet(want, around)
@@ -109,7 +109,7 @@ func (s *Session) PlanSet(ctx context.Context, prior *DeclaredSet, want Declared
 
 // PlanSetDeletion warns of the Applications that go with a set. replaced is set if another set takes its place.
 func (s *Session) PlanSetDeletion(ctx context.Context, prior DeclaredSet, replaced bool) []Diagnostic {
-	around, gaps := s.surroundings(ctx, prior.Ref.Namespace)
+	around, gaps := s.namespaceState(ctx, prior.Ref.Namespace)
 	set := s.refreshedSet(prior, around)
 	diagnostics := s.reportGaps(gaps, prior.Ignored)
 	if replaced {

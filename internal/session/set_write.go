@@ -79,7 +79,7 @@ func (w *SetWrite) apply(ctx context.Context, set object.Object, prior appset.De
 func (s *Session) writeRules(ctx context.Context, set object.Object, declared DeclaredSet) error {
 	// This renews them in the cache. Reading all the Applications afresh too would cost a long list for each write.
 	_, _ = s.imageUpdaters(cache.Fresh(ctx), declared.Ref.Namespace)
-	around, _ := s.surroundings(ctx, declared.Ref.Namespace) // The plan has said what cannot be read.
+	around, _ := s.namespaceState(ctx, declared.Ref.Namespace) // The plan has said what cannot be read.
 	return appset.WriteRules(set, declared.Declaration, around)
 }
 
@@ -113,7 +113,7 @@ func (s *Session) updateWrittenSets(ctx context.Context) {
 
 // updateSetRules only logs a failure, since the next plan finds the missing rules and adds them.
 func (s *Session) updateSetRules(ctx context.Context, set DeclaredSet) {
-	around, _ := s.surroundings(ctx, set.Ref.Namespace)
+	around, _ := s.namespaceState(ctx, set.Ref.Namespace)
 	if set.Mode == appset.ModeNone || len(around.Updaters) == 0 {
 		return
 	}

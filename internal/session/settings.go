@@ -18,7 +18,7 @@ type Settings struct {
 	IgnoreChecks      []string
 	IgnoreLabels      []string
 	IgnoreAnnotations []string
-	StandIns          audit.StandIns
+	FallbackLogins    audit.FallbackLogins
 	// CommandID identifies the CLI command that started the run, so that an apply does not repeat the warnings of its plan.
 	// It may be empty.
 	CommandID string
@@ -47,7 +47,7 @@ const (
 	Never     Frequency = "never"
 )
 
-// reach returns the images that a survey checks, given those that it would check by default.
+// reach returns the images that a check checks, given those that it would check by default.
 func (f Frequency) reach(usual audit.Reach) audit.Reach {
 	switch f {
 	case Never:
@@ -58,7 +58,7 @@ func (f Frequency) reach(usual audit.Reach) audit.Reach {
 	return usual
 }
 
-// scope returns what a survey reads outside the cluster, given the images that it would check by default.
+// scope returns what a check reads outside the cluster, given the images that it would check by default.
 func (s Settings) scope(usual audit.Reach) audit.Scope {
 	return audit.Scope{Registries: s.CheckRegistries.reach(usual), Git: s.CheckGit.reach(usual)}
 }

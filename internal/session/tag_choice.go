@@ -15,7 +15,7 @@ import (
 // The diagnostics are also set beside an error, which they may explain.
 func (s *Session) ChooseTag(ctx context.Context, image updater.Tracked, running string, ignored []string,
 ) (audit.Choice, []Diagnostic, error) {
-	choice, err := s.Surveyor.Image(s.forDataSource(ctx), image, running)
+	choice, err := s.Collector.Image(s.forDataSource(ctx), image, running)
 	choice.Findings = slices.DeleteFunc(choice.Findings, func(f check.Finding) bool { return s.Ignores(f.Code, ignored) })
 	// Choosing a tag needs no cluster, so having none is not worth a warning.
 	_, clusterErr := s.Kubernetes()

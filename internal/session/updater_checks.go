@@ -19,7 +19,7 @@ func (s *Session) CheckPlannedUpdater(ctx context.Context, prior *DeclaredUpdate
 	before, after := prior.resource(), want.resource()
 	changing := !reflect.DeepEqual(before, after)
 	return s.updaterReporter(want, ignored).atPlan(changing, func(scope audit.Scope) audit.Report {
-		report := s.surveyUpdater(ctx, before, after, want, scope)
+		report := s.checkUpdater(ctx, before, after, want, scope)
 		report.Findings = append(report.Findings, s.droppedFields(ctx, after, want)...)
 		return report
 	})
@@ -31,7 +31,7 @@ func (s *Session) CheckWrittenUpdater(ctx context.Context, prior *DeclaredUpdate
 ) []Diagnostic {
 	before, after := prior.resource(), want.resource()
 	return s.updaterReporter(want, ignored).afterWrite(ctx, func(scope audit.Scope) audit.Report {
-		return s.surveyUpdater(ctx, before, after, want, scope)
+		return s.checkUpdater(ctx, before, after, want, scope)
 	})
 }
 
@@ -39,13 +39,13 @@ func (s *Session) updaterReporter(want DeclaredUpdater, ignored []string) report
 	return reporter{session: s, name: want.String(), updater: want.Ref, ignored: ignored}
 }
 
-func (s *Session) surveyUpdater(ctx context.Context, before, after *updater.Resource, want DeclaredUpdater,
+func (s *Session) checkUpdater(ctx context.Context, before, after *updater.Resource, want DeclaredUpdater,
 	scope audit.Scope,
 ) audit.Report {
 	if after == nil {
 		return audit.Report{}
 	}
-	report := s.Surveyor.Updater(ctx, before, after, scope)
+	report := s.Collector.Updater(ctx, before, after, scope)
 	report.Findings = append(report.Findings, check.EmptyLists(after, want.Updater)...)
 	return report
 }
@@ -53,7 +53,7 @@ func (s *Session) surveyUpdater(ctx context.Context, before, after *updater.Reso
 // droppedFields warns at plan of the settings that the installed CRD lacks.
 func (s *Session) droppedFields(ctx context.Context, after *updater.Resource, want DeclaredUpdater) []check.Finding {
 	definitions, err := s.Store(kube.Definitions)
-	if err != nil || after == nil || s.Surveyor.Applying() || s.Surveyor.Outage() != nil {
+	if err != nil || after == nil || s.Collector.Applying() || s.Collector.Outage() != nil {
 		return nil
 	}
 	ctx, cancel := audit.WithClusterTimeout(ctx)

@@ -47,9 +47,9 @@ func (s *Session) imageUpdaters(ctx context.Context, namespace string) ([]update
 	return resources, nil
 }
 
-// WithImageUpdaters returns the Owner with the ImageUpdaters that could track the entries of a live Application.
-func (s *Session) WithImageUpdaters(ctx context.Context, owner application.Owner, live object.Object,
-) application.Owner {
+// WithImageUpdaters returns the Ownership with the ImageUpdaters that could track the entries of a live Application.
+func (s *Session) WithImageUpdaters(ctx context.Context, owner application.Ownership, live object.Object,
+) application.Ownership {
 	updaters, err := s.imageUpdaters(request.FailFast(ctx), live.Ref().Namespace)
 	owner.Updaters, owner.UpdatersUnreadable = updaters, err != nil
 	return owner

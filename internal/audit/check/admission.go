@@ -15,14 +15,14 @@ import (
 
 // admissionRules ask whether Argo CD will deploy the Application at all.
 var admissionRules = []Rule{
-	{Code: finding.NamespaceNotEnabled, Needs: Cluster, Wiring: namespaceNotEnabled},
-	{Code: finding.DestinationInvalid, Needs: Config, Wiring: destinationAmbiguous},
-	{Code: finding.DestinationInvalid, Needs: Cluster, Wiring: clusterMissing},
-	{Code: finding.ProjectForbids, Needs: Cluster, Wiring: projectMissing},
-	{Code: finding.ProjectForbids, Needs: Cluster, Wiring: namespaceForbidden},
-	{Code: finding.ProjectForbids, Needs: Cluster, Wiring: repositoryForbidden},
-	{Code: finding.ProjectForbids, Needs: Cluster, Wiring: destinationForbidden},
-	{Code: finding.ApplicationError, Needs: Cluster, Wiring: applicationError},
+	{Code: finding.NamespaceNotEnabled, Needs: Cluster, Config: namespaceNotEnabled},
+	{Code: finding.DestinationInvalid, Needs: Config, Config: destinationAmbiguous},
+	{Code: finding.DestinationInvalid, Needs: Cluster, Config: clusterMissing},
+	{Code: finding.ProjectForbids, Needs: Cluster, Config: projectMissing},
+	{Code: finding.ProjectForbids, Needs: Cluster, Config: namespaceForbidden},
+	{Code: finding.ProjectForbids, Needs: Cluster, Config: repositoryForbidden},
+	{Code: finding.ProjectForbids, Needs: Cluster, Config: destinationForbidden},
+	{Code: finding.ApplicationError, Needs: Cluster, Config: applicationError},
 }
 
 // project returns the name of the Application's project. Argo CD takes an empty one for "default".
@@ -76,7 +76,7 @@ func clusterMissing(f *Facts) *Finding {
 	field, cluster := f.App.cluster()
 	return findingAtField("spec.destination."+field, "Argo CD has no cluster with the %s %q, "+
 		"so it deploys nothing there. It has %s. Correct %[1]s, or add the cluster to Argo CD.",
-		field, cluster, cmp.Or(Enumerate(admission.Clusters), "none")).markAbsent()
+		field, cluster, cmp.Or(Enumerate(admission.Clusters), "none")).markMayResolveInApply()
 }
 
 func projectMissing(f *Facts) *Finding {
@@ -90,7 +90,7 @@ func projectMissing(f *Facts) *Finding {
 	// This is stricter than the hint: a team's projects have similar names, and this apply may be creating one more.
 	nearest := updater.Nearest(project, admission.Projects)
 	problem.LooksMisspelt = nearest != "" && levenshtein.Distance(project, nearest, nil) <= 2
-	return problem.markAbsent()
+	return problem.markMayResolveInApply()
 }
 
 // forbiddenByProject words a finding about something that the project does not permit,

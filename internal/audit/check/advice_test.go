@@ -74,14 +74,14 @@ func expectCured(t *testing.T, problem Finding, advice any, before, after []Find
 // following returns the facts after a proposal has been applied to the image that a finding is about, or else to all.
 func (f *Facts) following(t *testing.T, problem Finding, p proposal) *Facts {
 	t.Helper()
-	tracking := f.tracking()
+	tracking := f.effectiveConfig()
 	tracking.WriteBack = applyTo(t, f.WriteBack.Declared(), p).Written()
 	for i, image := range tracking.Images {
 		if problem.At.Image == 0 || problem.At.Image == i+1 {
 			tracking.Images[i] = applyTo(t, declaredImage(image), p).Track(updater.Settings{})
 		}
 	}
-	return f.withTracking(tracking)
+	return f.withConfig(tracking)
 }
 
 func TestFollowingAdviceRemovesTheFindingAndRaisesNoOther(t *testing.T) {

@@ -13,12 +13,12 @@ import (
 
 // annotationRules find what only annotations can get wrong.
 var annotationRules = []Rule{
-	{Code: finding.AnnotationUnknown, Needs: Config, Wiring: prefixMisspelt},
+	{Code: finding.AnnotationUnknown, Needs: Config, Config: prefixMisspelt},
 	{Code: finding.AnnotationUnknown, Needs: Config, Annotation: keyUnknown},
 	{Code: finding.AnnotationUnknown, Needs: Config, Image: tagMatchDropped},
 	{Code: finding.AliasUnknown, Needs: Config, Annotation: aliasUnknown},
 	{Code: finding.AliasInvalid, Needs: Config, Image: aliasWithSlash},
-	{Code: finding.ImageListEmpty, Needs: Config, Wiring: listMissing},
+	{Code: finding.ImageListEmpty, Needs: Config, Config: listMissing},
 	{Code: finding.ForceUpdateInvalid, Needs: Config, Image: forceMisspelt},
 }
 

@@ -37,8 +37,8 @@ type Application struct {
 	Owner object.Object
 	// Admission is what Argo CD's own settings say about it.
 	Admission application.Admission
-	// Namesakes are the other namespaces with an Application of this name.
-	Namesakes []string
+	// SameNameIn are the other namespaces with an Application of this name.
+	SameNameIn []string
 
 	// outdated is set if a change has left the status behind.
 	outdated bool
@@ -82,7 +82,7 @@ func (a *Application) sourceTypeInputs() []string {
 // A Selection is the reference of an ImageUpdater that applies to an Application.
 type Selection struct {
 	Reference
-	Tracking updater.Tracking
+	Config updater.EffectiveConfig
 }
 
 // Adopts reports whether the reference has the updater read the Application's annotations.

@@ -16,13 +16,13 @@ import (
 // credentialRules ask whether the updater can log in to the registries and to git.
 var credentialRules = []Rule{
 	{Code: finding.SecretCrossNamespace, Needs: Config, Image: pullSecretElsewhere},
-	{Code: finding.SecretCrossNamespace, Needs: Config, Wiring: gitSecretElsewhere},
-	{Code: finding.MethodInvalid, Needs: Config, Wiring: gitSecretWithoutNamespace},
-	{Code: finding.GitURLUnsupported, Needs: Config, Wiring: gitURLUnsupported},
+	{Code: finding.SecretCrossNamespace, Needs: Config, Config: gitSecretElsewhere},
+	{Code: finding.MethodInvalid, Needs: Config, Config: gitSecretWithoutNamespace},
+	{Code: finding.GitURLUnsupported, Needs: Config, Config: gitURLUnsupported},
 	{Code: finding.CredentialsRefInvalid, Needs: Cluster, Image: entryLoginMalformed},
 	{Needs: Cluster, Image: loginUnusable},
 	{Needs: Cluster, Image: entryLoginUnreadable},
-	{Needs: Cluster, Wiring: pushUnusable},
+	{Needs: Cluster, Config: pushUnusable},
 	{Code: finding.SecretUnreadable, Needs: Cluster, Image: cosignKeyForbidden},
 	{Code: finding.RegistryCredentialsStale, Needs: Cluster, Image: loginStale},
 }
@@ -127,7 +127,7 @@ func (f *Facts) secretForbidden(attribute string, ref object.Ref) *Finding {
 		"Its stock role covers only %q. Put the Secret there, or bind a Role in %q that lets it get this Secret.",
 		ref, f.Installation.Namespace, ref.Namespace)
 	problem.Code = finding.SecretUnreadable
-	return problem.markAbsent()
+	return problem.markMayResolveInApply()
 }
 
 func cosignKeyForbidden(f *Facts, image *Image) *Finding {
@@ -159,7 +159,7 @@ func loginUnusable(f *Facts, image *Image) *Finding {
 	case problem.Code == finding.PullsecretHostMismatch && !certain:
 		return nil // The file may give the registry another address.
 	default:
-		problem.Absent = secret == nil
+		problem.MayResolveInApply = secret == nil
 	}
 	if image.PullSecret == "" {
 		return aboutRegistryEntry(entry, problem)
@@ -180,7 +180,7 @@ func entryLoginUnreadable(f *Facts, image *Image) *Finding {
 	if problem == nil || problem.Code == finding.SecretShapeInvalid {
 		return nil
 	}
-	problem.Absent = problem.Absent || secret == nil
+	problem.MayResolveInApply = problem.MayResolveInApply || secret == nil
 	problem.Message += " Before 1.2, that also stops the images of this registry that have their own pull_secret."
 	return aboutRegistryEntry(entry, problem)
 }
@@ -233,7 +233,7 @@ func pushUnusable(f *Facts) *Finding {
 		case !read:
 			return nil
 		case secret == nil:
-			return findingFromFault(at, credentials.Absent(ref)).markAbsent()
+			return findingFromFault(at, credentials.Absent(ref)).markMayResolveInApply()
 		case push.URL == "":
 			return f.secretForbidden(at, ref)
 		}
@@ -245,7 +245,7 @@ func pushUnusable(f *Facts) *Finding {
 	}
 	problem := findingFromFault(at, push.CheckRepoCreds(f.RepoCreds))
 	if problem != nil {
-		problem.Absent = !push.HasRepoCreds(f.RepoCreds)
+		problem.MayResolveInApply = !push.HasRepoCreds(f.RepoCreds)
 	}
 	return problem
 }

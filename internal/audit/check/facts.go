@@ -130,7 +130,7 @@ func OfAnnotations(app *Application, version updater.Version, adopted bool) *Fac
 		return f
 	}
 	// While the version is unknown, a fault counts only if every version has it.
-	readings := f.Annotations.Trackings()
+	readings := f.Annotations.EffectiveConfigs()
 	reading, other := readings[0], readings[1]
 	if adopted {
 		reading, other = other, reading
@@ -170,7 +170,7 @@ func VisibleNamespace(r *updater.Resource, v updater.Version) string {
 }
 
 // track fills in the images and the write-back, with what the Application shows of each image.
-func (f *Facts) track(tracking updater.Tracking, faults []*updater.Fault) {
+func (f *Facts) track(tracking updater.EffectiveConfig, faults []*updater.Fault) {
 	f.WriteBack, f.Faults = tracking.WriteBack, faults
 	if f.App != nil && len(tracking.Images) > 0 {
 		f.Tool, f.Source = f.App.chooseSource(f.Version, f.WriteBack)
@@ -248,17 +248,17 @@ func (i *Image) RunningTag() string {
 	return versionOf(*i.Running)
 }
 
-// tracking returns the wiring that the facts were started from.
-func (f *Facts) tracking() updater.Tracking {
-	tracking := updater.Tracking{WriteBack: f.WriteBack}
+// effectiveConfig returns the wiring that the facts were started from.
+func (f *Facts) effectiveConfig() updater.EffectiveConfig {
+	tracking := updater.EffectiveConfig{WriteBack: f.WriteBack}
 	for _, image := range f.Images {
 		tracking.Images = append(tracking.Images, image.Tracked)
 	}
 	return tracking
 }
 
-// withTracking returns the facts as they would be with other settings for the same images.
-func (f *Facts) withTracking(tracking updater.Tracking) *Facts {
+// withConfig returns the facts as they would be with other settings for the same images.
+func (f *Facts) withConfig(tracking updater.EffectiveConfig) *Facts {
 	other := *f
 	other.Images = nil
 	other.track(tracking, tracking.Faults())

@@ -43,8 +43,8 @@ type Finding struct {
 	At      updater.Place
 	// Needs is what had to be read to see the problem. It defaults to the Rule's.
 	Needs Needs
-	// Absent is set if the problem lies in another object, which the same apply may still create or correct.
-	Absent bool
+	// MayResolveInApply is set if the problem lies in another object, which the same apply may still create or correct.
+	MayResolveInApply bool
 	// LooksMisspelt is set if the absent object's name is close to that of one that exists.
 	// A plan then reports it anyway.
 	LooksMisspelt bool
@@ -91,8 +91,8 @@ func (f *Finding) withSeverity(severity Severity) *Finding {
 	return f
 }
 
-func (f *Finding) markAbsent() *Finding {
-	f.Absent = true
+func (f *Finding) markMayResolveInApply() *Finding {
+	f.MayResolveInApply = true
 	return f
 }
 

@@ -24,8 +24,8 @@ type Goal struct {
 // A Verdict is what one look at an Application says of a Goal.
 type Verdict struct {
 	Reached bool
-	// Hopeless is set if waiting cannot help.
-	Hopeless bool
+	// Terminal is set if waiting cannot help.
+	Terminal bool
 	// Status says where the image stands, in whole sentences.
 	Status string
 }
@@ -40,11 +40,11 @@ type Gate struct {
 	steadySince time.Time
 }
 
-// Look judges the latest facts of an Application. The findings are those that the user does not ignore.
-func (g *Gate) Look(wirings []*Facts, findings []Finding) Verdict {
+// Evaluate judges the latest facts of an Application. The findings are those that the user does not ignore.
+func (g *Gate) Evaluate(wirings []*Facts, findings []Finding) Verdict {
 	f, image, problem := g.image(wirings)
 	if image == nil {
-		return Verdict{Hopeless: true, Status: problem}
+		return Verdict{Terminal: true, Status: problem}
 	}
 	faults := slices.DeleteFunc(slices.Clone(findings), func(reported Finding) bool {
 		return reported.Severity != Error || !reported.concerns(image)
@@ -88,7 +88,7 @@ func (g *Gate) lookForStableTag(f *Facts, image *Image, faults []Finding) Verdic
 		return g.judgeStableTime(f, image, tag, since)
 	}
 	if f.App.isStable() && len(f.ownTags(image)) == 0 {
-		return Verdict{Hopeless: true, Status: fmt.Sprintf("No Pod runs %s, so no tag of it is stable. "+
+		return Verdict{Terminal: true, Status: fmt.Sprintf("No Pod runs %s, so no tag of it is stable. "+
 			"If it runs only now and then, as in a CronJob, set tag.", image.Name())}
 	}
 	status := fmt.Sprintf("No tag of %s is stable. The Application is %s and %s. %s",
@@ -97,14 +97,14 @@ func (g *Gate) lookForStableTag(f *Facts, image *Image, faults []Finding) Verdic
 	if newest := image.newestTag(); newest != "" {
 		status += fmt.Sprintf(" The stage of %s is %s.", newest, f.Progress(image, newest).Stage)
 	}
-	return Verdict{Status: status, Hopeless: hasAny(faults, blockSync...) || hasAny(faults, finding.RolloutFailing)}
+	return Verdict{Status: status, Terminal: hasAny(faults, blockSync...) || hasAny(faults, finding.RolloutFailing)}
 }
 
 func (g *Gate) lookForTag(f *Facts, image *Image, faults []Finding) Verdict {
 	tag, known := g.exactTag(image)
 	if !known {
 		return Verdict{
-			Hopeless: image.Listing == nil || hasAny(faults, blockWrite...),
+			Terminal: image.Listing == nil || hasAny(faults, blockWrite...),
 			Status: fmt.Sprintf("The stage of %s:%s is unknown, because the registry has not given its digest. "+
 				`Let the provider read the registry, or write tag = "%[2]s@sha256:…".`, image.Name(), g.Tag),
 		}
@@ -131,17 +131,17 @@ func (g *Gate) lookForTag(f *Facts, image *Image, faults []Finding) Verdict {
 		progress.Stage == Unknown && !f.isWritten(image, tag) && !f.runsTag(image, tag)
 	switch {
 	case hasAny(faults, blockSync...), hasAny(faults, notRendered...):
-		verdict.Hopeless = true
+		verdict.Terminal = true
 	case needsUpdater:
 		why := f.whyNeverPicked(image, tag, progress.Stage)
 		if why != "" {
 			verdict.Status += fmt.Sprintf(" The updater will not pick it, because %s.", why)
 		}
-		verdict.Hopeless = why != "" || hasAny(faults, blockWrite...)
+		verdict.Terminal = why != "" || hasAny(faults, blockWrite...)
 	case progress.Stage == Failing:
-		verdict.Hopeless = f.runsTag(image, tag) && hasAny(faults, finding.RolloutFailing)
+		verdict.Terminal = f.runsTag(image, tag) && hasAny(faults, finding.RolloutFailing)
 	case progress.Stage == NotSynced:
-		verdict.Hopeless = hasAny(faults, notDeployedCodes...)
+		verdict.Terminal = hasAny(faults, notDeployedCodes...)
 	}
 	return verdict
 }
@@ -215,7 +215,7 @@ func (g *Gate) judgeStableTime(f *Facts, image *Image, tag string, since time.Ti
 // because it may be restarting.
 func hasAny(findings []Finding, list ...finding.Code) bool {
 	return slices.ContainsFunc(findings, func(f Finding) bool {
-		return slices.Contains(list, f.Code) && (f.Code != finding.UpdaterNotRunning || !f.Absent)
+		return slices.Contains(list, f.Code) && (f.Code != finding.UpdaterNotRunning || !f.MayResolveInApply)
 	})
 }
 

@@ -12,8 +12,8 @@ func outcome(v Verdict) string {
 	switch {
 	case v.Reached:
 		return "reached"
-	case v.Hopeless:
-		return "hopeless"
+	case v.Terminal:
+		return "terminal"
 	}
 	return "waits"
 }
@@ -37,37 +37,37 @@ func TestGate(t *testing.T) {
 		"a named tag needs no registry":     {Goal{Tag: "1.1.0"}, rollout{tags: none, running: "1.1.0"}, nil, "reached", "is live"},
 		"the updater has yet to see it":     {Goal{Tag: "1.1.0"}, old, nil, "waits", "is not-written"},
 		"the push has yet to end":           {Goal{Tag: "1.2.0"}, old, nil, "waits", "is not-written"},
-		"it is outside the constraint":      {Goal{Tag: "2.0.0"}, old, nil, "hopeless", "outside the constraint 1.x"},
-		"a later tag wins":                  {Goal{Tag: "1.1.0"}, rollout{tags: "1.1.0 1.2.0", running: "1.0.0"}, nil, "hopeless", "1.2.0 wins"},
-		"the image is pinned":               {Goal{Tag: "1.1.0"}, rollout{keys: pinnedTo100, running: "1.0.0"}, nil, "hopeless", "pinned to 1.0.0"},
-		"the updater is stopped":            {Goal{Tag: "1.1.0"}, old, stopped, "hopeless", "is not-written"},
+		"it is outside the constraint":      {Goal{Tag: "2.0.0"}, old, nil, "terminal", "outside the constraint 1.x"},
+		"a later tag wins":                  {Goal{Tag: "1.1.0"}, rollout{tags: "1.1.0 1.2.0", running: "1.0.0"}, nil, "terminal", "1.2.0 wins"},
+		"the image is pinned":               {Goal{Tag: "1.1.0"}, rollout{keys: pinnedTo100, running: "1.0.0"}, nil, "terminal", "pinned to 1.0.0"},
+		"the updater is stopped":            {Goal{Tag: "1.1.0"}, old, stopped, "terminal", "is not-written"},
 		"it stopped after its write":        {Goal{Tag: "1.1.0"}, rollout{written: "1.1.0", running: "1.0.0", sync: "OutOfSync"}, stopped, "waits", "not-synced"},
-		"the updater is restarting":         {Goal{Tag: "1.1.0"}, old, []Finding{{Code: finding.UpdaterNotRunning, Severity: Error, Absent: true}}, "waits", ""},
+		"the updater is restarting":         {Goal{Tag: "1.1.0"}, old, []Finding{{Code: finding.UpdaterNotRunning, Severity: Error, MayResolveInApply: true}}, "waits", ""},
 		"another image's login is refused":  {Goal{Tag: "1.1.0"}, old, []Finding{{Code: finding.RegistryUnreachable, Severity: Error, Image: "db"}}, "waits", ""},
-		"the tag crashes":                   {Goal{Tag: "1.1.0"}, crashing, nil, "hopeless", "is failing"},
+		"the tag crashes":                   {Goal{Tag: "1.1.0"}, crashing, nil, "terminal", "is failing"},
 		"the tag replaces one that crashes": {Goal{Tag: "1.1.1"}, fixPushed, nil, "waits", "is not-written"},
-		"the manifests ignore it":           {Goal{Tag: "1.1.0"}, rollout{written: "1.1.0", running: "1.0.0"}, nil, "hopeless", "no Pod has it"},
+		"the manifests ignore it":           {Goal{Tag: "1.1.0"}, rollout{written: "1.1.0", running: "1.0.0"}, nil, "terminal", "no Pod has it"},
 
 		"the previous build of a moving tag": {Goal{Tag: "main"}, oldBuild, nil, "waits", "main@" + newDigest},
-		"a moving tag with no digest":        {Goal{Tag: "main"}, unreadBuild, nil, "hopeless", "unknown"},
-		"a pinned digest does not run":       {Goal{Tag: "main@" + oldDigest}, pinnedDigest(newDigest), nil, "hopeless", "not-synced"},
+		"a moving tag with no digest":        {Goal{Tag: "main"}, unreadBuild, nil, "terminal", "unknown"},
+		"a pinned digest does not run":       {Goal{Tag: "main@" + oldDigest}, pinnedDigest(newDigest), nil, "terminal", "not-synced"},
 		"a digest needs no registry":         {Goal{Tag: oldDigest}, unreadBuild, nil, "reached", "is live"},
 
 		"any stable tag":               {Goal{}, old, nil, "reached", "1.0.0 has been stable"},
 		"no tag while one rolls out":   {Goal{}, rollout{written: "1.1.0", running: "1.0.0 1.1.0", health: "Progressing"}, nil, "waits", "rolling-out"},
-		"no tag while one crashes":     {Goal{}, crashing, nil, "hopeless", "is failing"},
-		"no tag of a CronJob":          {Goal{}, rollout{written: "1.1.0", status: cronJob}, nil, "hopeless", "set tag"},
+		"no tag while one crashes":     {Goal{}, crashing, nil, "terminal", "is failing"},
+		"no tag of a CronJob":          {Goal{}, rollout{written: "1.1.0", status: cronJob}, nil, "terminal", "set tag"},
 		"a named tag of a CronJob":     {Goal{Tag: "1.1.0"}, rollout{written: "1.1.0", status: cronJob}, nil, "reached", "is live"},
 		"time before the wait counts":  {Goal{StableFor: 10 * time.Minute}, rollout{running: "1.1.0", status: deployedAt(11)}, nil, "reached", ""},
 		"the soak has yet to end":      {Goal{StableFor: 10 * time.Minute}, rollout{running: "1.1.0", status: deployedAt(9)}, nil, "waits", "12:01:00"},
 		"no recorded time is no soak":  {Goal{Tag: "1.1.0", StableFor: time.Minute}, rollout{running: "1.1.0"}, nil, "waits", "12:01:00"},
-		"an alias that does not exist": {Goal{Alias: "ap"}, old, nil, "hopeless", "It tracks app"},
-		"no alias among two":           {Goal{}, rollout{list: "a=" + image + ",b=ghcr.io/acme/web"}, nil, "hopeless", "Set alias"},
+		"an alias that does not exist": {Goal{Alias: "ap"}, old, nil, "terminal", "It tracks app"},
+		"no alias among two":           {Goal{}, rollout{list: "a=" + image + ",b=ghcr.io/acme/web"}, nil, "terminal", "Set alias"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := tc.facts(t)
 			gate := Gate{Goal: tc.goal}
-			got := gate.Look([]*Facts{f}, append(f.Check(), tc.others...))
+			got := gate.Evaluate([]*Facts{f}, append(f.Check(), tc.others...))
 			if outcome(got) != tc.want || !strings.Contains(got.Status, tc.says) {
 				t.Errorf("it %s, saying %q; want %s and %q", outcome(got), got.Status, tc.want, tc.says)
 			}
@@ -86,7 +86,7 @@ func TestASoakStartsAgainAfterALapseThatTheWaitSaw(t *testing.T) {
 	} {
 		f := rollout{running: "1.1.0", health: step.health, status: deployedAt(5)}.facts(t)
 		f.Now = noon.Add(time.Duration(step.minute) * time.Minute)
-		if got := gate.Look([]*Facts{f}, nil); outcome(got) != step.want {
+		if got := gate.Evaluate([]*Facts{f}, nil); outcome(got) != step.want {
 			t.Fatalf("at minute %d it %s: %s", step.minute, outcome(got), got.Status)
 		}
 	}

@@ -17,20 +17,20 @@ import (
 
 // gitRules ask whether a commit can be made, and lands where the Application reads.
 var gitRules = []Rule{
-	{Code: finding.GitRepositoryNotGit, Needs: Config, Wiring: repositoryNotGit},
-	{Code: finding.GitBranchInvalid, Needs: Config, Wiring: baseNotABranch},
-	{Code: finding.GitBranchNotTracked, Needs: Config, Wiring: branchNotTracked},
-	{Code: finding.GitTargetNotRead, Needs: Config, Wiring: targetNotRead},
-	{Code: finding.GitTargetMissing, Needs: Git, Wiring: kustomizationMissing},
-	{Code: finding.GitTargetInvalid, Needs: Git, Wiring: kustomizationNotEditable},
+	{Code: finding.GitRepositoryNotGit, Needs: Config, Config: repositoryNotGit},
+	{Code: finding.GitBranchInvalid, Needs: Config, Config: baseNotABranch},
+	{Code: finding.GitBranchNotTracked, Needs: Config, Config: branchNotTracked},
+	{Code: finding.GitTargetNotRead, Needs: Config, Config: targetNotRead},
+	{Code: finding.GitTargetMissing, Needs: Git, Config: kustomizationMissing},
+	{Code: finding.GitTargetInvalid, Needs: Git, Config: kustomizationNotEditable},
 	{Code: finding.GitTargetInvalid, Needs: Git, Image: valuesNotEditable},
-	{Code: finding.GitTargetNotRead, Needs: Git, Wiring: targetNotIncluded},
+	{Code: finding.GitTargetNotRead, Needs: Git, Config: targetNotIncluded},
 	{Code: finding.GitTargetNotRead, Needs: Git, Image: valuesOverriddenByLaterFile},
 	{Code: finding.HelmvaluesMaskedBySpec, Needs: Config, Image: valuesMasked},
 	{Code: finding.OverrideOrphaned, Needs: Cluster, Image: kustomizationMasked},
-	{Code: finding.OverrideFileMisnamed, Needs: Cluster, Wiring: overrideFileMisnamed},
-	{Code: finding.OverrideFileMasksSpec, Needs: Config, Wiring: fileMasksEntries},
-	{Code: finding.OverrideFileCopiesParameters, Needs: Config, Wiring: fileCopiesSecret},
+	{Code: finding.OverrideFileMisnamed, Needs: Cluster, Config: overrideFileMisnamed},
+	{Code: finding.OverrideFileMasksSpec, Needs: Config, Config: fileMasksEntries},
+	{Code: finding.OverrideFileCopiesParameters, Needs: Config, Config: fileCopiesSecret},
 	{Code: finding.CommitNotDeployed, Needs: Cluster | Git, Image: commitNotDeployed},
 }
 

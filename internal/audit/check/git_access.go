@@ -26,11 +26,11 @@ type GitAccess struct {
 
 // gitAccessRules ask whether the git server lets the updater commit.
 var gitAccessRules = []Rule{
-	{Code: finding.GitHostKeyUnknown, Needs: Git, Wiring: hostKeyUnknown},
-	{Code: finding.GitLoginRefused, Needs: Git, Wiring: gitLoginRefused},
-	{Code: finding.GitPushDenied, Needs: Git, Wiring: pushDenied},
-	{Code: finding.GitBranchInvalid, Needs: Git, Wiring: branchIsATag},
-	{Code: finding.GitBranchMissing, Needs: Git, Wiring: branchMissing},
+	{Code: finding.GitHostKeyUnknown, Needs: Git, Config: hostKeyUnknown},
+	{Code: finding.GitLoginRefused, Needs: Git, Config: gitLoginRefused},
+	{Code: finding.GitPushDenied, Needs: Git, Config: pushDenied},
+	{Code: finding.GitBranchInvalid, Needs: Git, Config: branchIsATag},
+	{Code: finding.GitBranchMissing, Needs: Git, Config: branchMissing},
 }
 
 func (f *Facts) askedGitServer() bool { return f.GitAccess != nil }

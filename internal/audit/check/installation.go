@@ -14,11 +14,11 @@ import (
 
 // installationRules are about the updater itself.
 var installationRules = []Rule{
-	{Code: finding.UpdaterNotRunning, Needs: Cluster, Wiring: updaterNotRunning},
-	{Code: finding.NamespaceNotWatched, Needs: Cluster, Wiring: updaterOutOfScope},
-	{Code: finding.NamespaceNotWatched, Needs: Cluster, Wiring: applicationOutOfScope},
-	{Code: finding.RegistriesConfInvalid, Needs: Cluster, Wiring: registriesInvalid},
-	{Code: finding.RegistriesConfNotLoaded, Needs: Cluster, Wiring: registriesNotLoaded},
+	{Code: finding.UpdaterNotRunning, Needs: Cluster, Config: updaterNotRunning},
+	{Code: finding.NamespaceNotWatched, Needs: Cluster, Config: updaterOutOfScope},
+	{Code: finding.NamespaceNotWatched, Needs: Cluster, Config: applicationOutOfScope},
+	{Code: finding.RegistriesConfInvalid, Needs: Cluster, Config: registriesInvalid},
+	{Code: finding.RegistriesConfNotLoaded, Needs: Cluster, Config: registriesNotLoaded},
 	{Needs: Cluster, Image: registryEntryFault},
 }
 
@@ -31,7 +31,7 @@ func updaterNotRunning(f *Facts) *Finding {
 		return findingAt("", "The namespace %q has no Deployment of Image Updater, so no image is updated. "+
 			"Install it. If it runs in another namespace, set the provider's updater_namespace. "+
 			"If it runs outside this cluster, add this code to ignore_checks.",
-			f.Installation.Namespace).withSeverity(Warning).markAbsent().withSubject(theUpdater)
+			f.Installation.Namespace).withSeverity(Warning).markMayResolveInApply().withSubject(theUpdater)
 	case d == nil:
 		return nil
 	case d.Replicas == 0:
@@ -39,7 +39,7 @@ func updaterNotRunning(f *Facts) *Finding {
 			d.Ref).withSubject(theUpdater)
 	case d.ReadyReplicas == 0:
 		return findingAt("", "The Deployment %s has no ready Pod, so no image is updated. See why with: %s",
-			d.Ref, logsCommand(d)).markAbsent().withSubject(theUpdater)
+			d.Ref, logsCommand(d)).markMayResolveInApply().withSubject(theUpdater)
 	case d.DryRun():
 		return findingAt("", "The Deployment %s runs with --dry-run, so it logs updates and makes none. "+
 			"Remove that flag.", d.Ref).withSubject(theUpdater)

@@ -20,13 +20,13 @@ var misreadingRules = []Rule{
 	{Code: finding.LibraryPathStripped, Needs: Config, Image: libraryPathStripped},
 	{Code: finding.LibraryConstraintMismatch, Needs: Config, Image: libraryPathNotRunning},
 	{Code: finding.ChartIsNotAnImage, Needs: Config, Image: chartAsImage},
-	{Code: finding.InheritedMethodReset, Needs: Config, Wiring: methodReset},
+	{Code: finding.InheritedMethodReset, Needs: Config, Config: methodReset},
 }
 
 // whitespaceRules find values with white space around them. The other rules then see the values without it.
 var whitespaceRules = []Rule{
 	{Code: finding.ValueWhitespace, Needs: Config, Image: imageWhitespace},
-	{Code: finding.ValueWhitespace, Needs: Config, Wiring: writeBackWhitespace},
+	{Code: finding.ValueWhitespace, Needs: Config, Config: writeBackWhitespace},
 }
 
 // strayBound matches what is left of a constraint after a comma.

@@ -9,9 +9,9 @@ import (
 
 // overrideRules are about what the updater has written before, and what a plan does to that.
 var overrideRules = []Rule{
-	{Code: finding.OverrideFileMasksSpec, Needs: Git, Wiring: fileLeftBehind},
-	{Code: finding.OverrideOrphaned, Needs: Cluster, Wiring: overrideOrphaned},
-	{Code: finding.StartingValueIgnored, Needs: Config, Wiring: startingValueIgnored},
+	{Code: finding.OverrideFileMasksSpec, Needs: Git, Config: fileLeftBehind},
+	{Code: finding.OverrideOrphaned, Needs: Cluster, Config: overrideOrphaned},
+	{Code: finding.StartingValueIgnored, Needs: Config, Config: startingValueIgnored},
 }
 
 func overrideOrphaned(f *Facts) *Finding {

@@ -91,7 +91,7 @@ func (f *Facts) progressBeforeSync(image *Image, tag string) (Progress, bool) {
 	case !runs && f.WriteBack.InGit() && f.Git == nil:
 		progress := behind(Unknown, "Git was not read, so it is unknown whether the updater has committed it. %s",
 			f.podsRun(image))
-		progress.Behind = !f.runsNowAndThen(image)
+		progress.Behind = !f.isPeriodic(image)
 		return progress, true
 	case !runs && !f.isWritten(image, tag):
 		return behind(NotWritten, "The updater has not written it to %s. %s", f.writeTarget(), f.podsRun(image)), true
@@ -126,7 +126,7 @@ func (f *Facts) progressAfterSync(image *Image, tag string) Progress {
 		return behind(RollingOut, "The Application is Progressing. %s", f.podsRun(image))
 	case f.App.isSyncing():
 		return behind(RollingOut, "A sync is under way. %s", f.podsRun(image))
-	case !runs && f.runsNowAndThen(image) && !f.manifestsIgnoreTag(image):
+	case !runs && f.isPeriodic(image) && !f.manifestsIgnoreTag(image):
 		return Progress{Stage: Live}
 	case health == "Suspended" && (!runs || len(f.ownTags(image)) > 1):
 		return behind(RollingOut, "The rollout is paused. %s", f.podsRun(image))
@@ -230,8 +230,8 @@ func (f *Facts) runsTag(image *Image, tag string) bool {
 	return f.isWritten(image, tag) && f.syncedToWrite() && len(f.runningTags(image)) > 0 && f.App.runs(image, tag)
 }
 
-// runsNowAndThen reports whether it is normal that no Pod has the image's current tag, as for a CronJob between runs.
-func (f *Facts) runsNowAndThen(image *Image) bool {
+// isPeriodic reports whether it is normal that no Pod has the image's current tag, as for a CronJob between runs.
+func (f *Facts) isPeriodic(image *Image) bool {
 	status := f.App.Status
 	if len(f.ownTags(image)) == 0 {
 		return image.Forced() || status.Deploys("CronJob")

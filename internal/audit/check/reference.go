@@ -13,16 +13,16 @@ import (
 
 // referenceRules are about one reference of an ImageUpdater.
 var referenceRules = []Rule{
-	{Code: finding.CRNotRead, Needs: Cluster, Wiring: referenceNotRead},
-	{Code: finding.CRNamespaceMismatch, Needs: Config, Wiring: namespaceIgnored},
-	{Code: finding.SelectorInvalid, Needs: Config, Wiring: patternMalformed},
-	{Code: finding.SelectorMatchesNothing, Needs: Cluster, Wiring: matchesNothing},
-	{Code: finding.RefShadowed, Needs: Cluster, Wiring: referenceShadowed},
-	{Code: finding.CROverlap, Needs: Cluster, Wiring: overlapsAnother},
-	{Code: finding.CRSettingsIgnored, Needs: Config, Wiring: settingsBesideAnnotations},
+	{Code: finding.CRNotRead, Needs: Cluster, Config: referenceNotRead},
+	{Code: finding.CRNamespaceMismatch, Needs: Config, Config: namespaceIgnored},
+	{Code: finding.SelectorInvalid, Needs: Config, Config: patternMalformed},
+	{Code: finding.SelectorMatchesNothing, Needs: Cluster, Config: matchesNothing},
+	{Code: finding.RefShadowed, Needs: Cluster, Config: referenceShadowed},
+	{Code: finding.CROverlap, Needs: Cluster, Config: overlapsAnother},
+	{Code: finding.CRSettingsIgnored, Needs: Config, Config: settingsBesideAnnotations},
 	{Code: finding.InheritedSettingReset, Needs: Config, Image: settingReset},
-	{Code: finding.FieldPruned, Needs: Cluster, Wiring: fieldPruned},
-	{Code: finding.EmptyListDropped, Needs: Config, Wiring: emptyListDropped},
+	{Code: finding.FieldPruned, Needs: Cluster, Config: fieldPruned},
+	{Code: finding.EmptyListDropped, Needs: Config, Config: emptyListDropped},
 }
 
 // MatchApplications sets the reference's Peers to the given Applications, and returns those to which it applies.
@@ -96,16 +96,16 @@ func matchesNothing(f *Facts) *Finding {
 		return findingAt("application_namespace", nothing+
 			"Because of application_namespace it looks in the namespace %q, where no Application matches %q. "+
 			"Remove application_namespace to select the Applications in its own namespace, %q.",
-			f.Ref.Namespace, ref.NamePattern, resource.Metadata.Namespace).markAbsent()
+			f.Ref.Namespace, ref.NamePattern, resource.Metadata.Namespace).markMayResolveInApply()
 	case len(named) > 0:
 		return findingAt("match_labels", nothing+"The pattern matches %s, but their labels do not match %s.",
-			Enumerate(named), metav1.FormatLabelSelector(ref.LabelSelectors)).markAbsent()
+			Enumerate(named), metav1.FormatLabelSelector(ref.LabelSelectors)).markMayResolveInApply()
 	case len(names) > 0:
 		return findingAt("name_pattern", nothing+"The namespace %q has %s, and none matches %q.%s",
-			f.Ref.Namespace, Enumerate(names), ref.NamePattern, updater.DidYouMean(ref.NamePattern, names)).markAbsent()
+			f.Ref.Namespace, Enumerate(names), ref.NamePattern, updater.DidYouMean(ref.NamePattern, names)).markMayResolveInApply()
 	}
 	return findingAt("name_pattern", nothing+"It looks only in the namespace %q, which has none. "+
-		"Put the ImageUpdater in the namespace of its Applications.", f.Ref.Namespace).markAbsent()
+		"Put the ImageUpdater in the namespace of its Applications.", f.Ref.Namespace).markMayResolveInApply()
 }
 
 func referenceShadowed(f *Facts) *Finding {

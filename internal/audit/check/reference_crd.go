@@ -133,7 +133,7 @@ func emptyListDropped(f *Facts) *Finding {
 		// Until then, predict what will apply afterwards.
 		actual := f.Images[n].Settings
 		if len(f.Reference.Updater.Metadata.Finalizers) == 0 {
-			actual = withoutEmptyLists(ref.Settings.Value()).Under(spec.Settings.Value())
+			actual = withoutEmptyLists(ref.Settings.Value()).WithDefaults(spec.Settings.Value())
 		}
 		for _, list := range []struct {
 			attribute, field string

@@ -146,7 +146,7 @@ func registryUnreachable(f *Facts, image *Image) *Finding {
 			problem.Severity = Error
 		}
 	default:
-		problem.Absent = !access.Configured
+		problem.MayResolveInApply = !access.Configured
 		if errors.Is(err, updater.ErrRegistryRefused) && image.Alias == "" {
 			problem.Message += " An image needs an alias to have a pull_secret of its own."
 		}

@@ -39,7 +39,7 @@ func cosignKeyMissing(f *Facts, image *Image) *Finding {
 	}
 	return findingAt("verification", "Signatures are to be verified with %s, which does not exist, "+
 		"so the updater deploys no tag of %s. Put the cosign public key there, or correct cosign_key.",
-		f.describeCosignKey(image), image.Name()).markAbsent()
+		f.describeCosignKey(image), image.Name()).markMayResolveInApply()
 }
 
 func signatureUnverified(c tagChoice) *Finding {

@@ -15,7 +15,7 @@ var sourceFileRules = []Rule{
 	{Code: finding.HelmParameterUnused, Needs: Git, Image: chartFilesRule(parameterNotInTemplates)},
 	{Code: finding.HelmParameterUnused, Needs: Git, Image: chartFilesRule(registryDoubled)},
 	{Code: finding.KustomizeNameMismatch, Needs: Git, Image: trialNotBuilt},
-	{Code: finding.OverrideFileLeftover, Needs: Git, Wiring: overrideFileLeftover},
+	{Code: finding.OverrideFileLeftover, Needs: Git, Config: overrideFileLeftover},
 }
 
 func (f *Facts) hasSourceFiles() bool { return f.files() != nil }

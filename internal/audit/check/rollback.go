@@ -15,7 +15,7 @@ import (
 // These rules warn of a change that moves an image to another version without naming that version.
 // They rest on the cluster, so they never stop a plan: the change may well be meant.
 var (
-	pruneRules = []Rule{{Code: finding.PruneRollsBack, Needs: Cluster, Wiring: pruneRollsBack}}
+	pruneRules = []Rule{{Code: finding.PruneRollsBack, Needs: Cluster, Config: pruneRollsBack}}
 	pinRules   = []Rule{{Code: finding.PinReleased, Needs: Cluster, Image: pinReleased}}
 )
 

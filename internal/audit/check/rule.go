@@ -19,8 +19,8 @@ type Rule struct {
 	// Code is empty if the rule passes on the faults of another package, which carry their own codes.
 	Code  finding.Code
 	Needs Needs
-	// Wiring is called once.
-	Wiring func(*Facts) *Finding
+	// Config is called once.
+	Config func(*Facts) *Finding
 	// Image is called for each image whose name and alias are known.
 	Image func(*Facts, *Image) *Finding
 	// Annotation is called for each annotation that the updater does not read.
@@ -72,7 +72,7 @@ func (f *Facts) Check() []Finding {
 	misreadings := len(c.findings)
 	c.apply(ruleSet{rules: whitespaceRules})
 	if len(c.findings) > misreadings {
-		c.Facts = f.withTracking(f.tracking().Trimmed())
+		c.Facts = f.withConfig(f.effectiveConfig().Trimmed())
 	}
 	c.addFaults()
 	for _, set := range ruleSets {
@@ -117,8 +117,8 @@ func (c *checker) apply(set ruleSet) {
 			continue
 		}
 		switch {
-		case rule.Wiring != nil:
-			c.add(rule, rule.Wiring(c.Facts), 0, set.perApplication)
+		case rule.Config != nil:
+			c.add(rule, rule.Config(c.Facts), 0, set.perApplication)
 		case rule.Annotation != nil:
 			for _, key := range c.unreadKeys() {
 				if problem := rule.Annotation(c.Facts, key); problem != nil {

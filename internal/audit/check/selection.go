@@ -16,12 +16,12 @@ import (
 
 // selectionRules ask whether an updater reaches the Application. They run once, with the facts of its annotations.
 var selectionRules = []Rule{
-	{Code: finding.AnnotationsNotRead, Needs: Cluster, Wiring: annotationsNotRead},
-	{Code: finding.CRNotRead, Needs: Cluster, Wiring: selectedByUnreadResource},
-	{Code: finding.SelectorInvalid, Needs: Cluster, Wiring: selectedByBrokenUpdater},
-	{Code: finding.CRNamespaceMismatch, Needs: Cluster, Wiring: selectedFromElsewhere},
-	{Code: finding.RefShadowed, Needs: Cluster, Wiring: shadowedImage},
-	{Code: finding.CROverlap, Needs: Cluster, Wiring: func(f *Facts) *Finding { return overlap(f.App, nil) }},
+	{Code: finding.AnnotationsNotRead, Needs: Cluster, Config: annotationsNotRead},
+	{Code: finding.CRNotRead, Needs: Cluster, Config: selectedByUnreadResource},
+	{Code: finding.SelectorInvalid, Needs: Cluster, Config: selectedByBrokenUpdater},
+	{Code: finding.CRNamespaceMismatch, Needs: Cluster, Config: selectedFromElsewhere},
+	{Code: finding.RefShadowed, Needs: Cluster, Config: shadowedImage},
+	{Code: finding.CROverlap, Needs: Cluster, Config: func(f *Facts) *Finding { return overlap(f.App, nil) }},
 }
 
 // SelectAmong records which ImageUpdaters could select the Application, and which do.
@@ -41,7 +41,7 @@ func (a *Application) SelectAmong(updaters []*updater.Resource, v updater.Versio
 		}
 		index, tracking, applies := r.Choose(ref, meta)
 		if applies {
-			selection := Selection{Reference: Reference{Updater: r, Index: index}, Tracking: tracking}
+			selection := Selection{Reference: Reference{Updater: r, Index: index}, Config: tracking}
 			a.Selections = append(a.Selections, selection)
 		} else {
 			// A reference may match and still be unusable. Checking it gives the faults that say why.
@@ -73,7 +73,7 @@ func annotationsNotRead(f *Facts) *Finding {
 		return findingAt("", "These annotations are not read. The ImageUpdater %s selects the Application "+
 			"with the reference %q, which has images of its own. Only one reference applies to an Application. "+
 			"Remove the annotations, or replace that reference's images with use_annotations = true.",
-			by.Updater.Ref(), by.spec().NamePattern).withSeverity(Warning).markAbsent()
+			by.Updater.Ref(), by.spec().NamePattern).withSeverity(Warning).markMayResolveInApply()
 	}
 	var adopters []string
 	for _, r := range app.Updaters {
@@ -86,12 +86,12 @@ func annotationsNotRead(f *Facts) *Finding {
 	const cause = "Updater %s reads an Application's annotations only if an ImageUpdater selects it with useAnnotations. "
 	if len(adopters) > 0 {
 		return findingAt("", cause+"None selects this Application, so its images never update. The ones that exist "+
-			"select %s. Widen one, or label the Application to match.", f.Version, Enumerate(adopters)).markAbsent()
+			"select %s. Widen one, or label the Application to match.", f.Version, Enumerate(adopters)).markMayResolveInApply()
 	}
 	return findingAt("", cause+"The namespace %q has no such ImageUpdater, "+
 		"so the annotations of %s and of every other Application there do nothing. Add this once:\n\n"+adoptAll,
 		f.Version, f.Ref.Namespace, f.Ref.Name, f.Ref.Namespace).
-		markAbsent().withSubject("namespace " + f.Ref.Namespace)
+		markMayResolveInApply().withSubject("namespace " + f.Ref.Namespace)
 }
 
 const adoptAll = `  resource "argoimage_updater" "annotations" {
@@ -205,7 +205,7 @@ func shadowedImage(f *Facts) *Finding {
 			}
 			for _, image := range by.Updater.Spec.Track(ref, nil).Images {
 				_, runs := image.Running(f.App.Status.Summary.Images)
-				tracks := func(s Selection) bool { return tracksImage(s.Tracking, image) }
+				tracks := func(s Selection) bool { return tracksImage(s.Config, image) }
 				if runs && !slices.ContainsFunc(f.App.Selections, tracks) {
 					return findingAt("", "%s never updates here. The reference %q of the ImageUpdater %s tracks it, "+
 						"but only the most specific reference applies, and that is %q. Add the image to that one.",
@@ -217,7 +217,7 @@ func shadowedImage(f *Facts) *Finding {
 	return nil
 }
 
-func tracksImage(t updater.Tracking, image updater.Tracked) bool {
+func tracksImage(t updater.EffectiveConfig, image updater.Tracked) bool {
 	return slices.ContainsFunc(t.Images, func(other updater.Tracked) bool { return other.SameImage(image.Reference) })
 }
 
@@ -228,17 +228,17 @@ func overlap(app *Application, declared *updater.Resource) *Finding {
 			if declared != nil && a.Updater != declared && b.Updater != declared {
 				continue
 			}
-			trackedByBoth := func(image updater.Tracked) bool { return tracksImage(b.Tracking, image) }
-			i := slices.IndexFunc(a.Tracking.Images, trackedByBoth)
+			trackedByBoth := func(image updater.Tracked) bool { return tracksImage(b.Config, image) }
+			i := slices.IndexFunc(a.Config.Images, trackedByBoth)
 			if i < 0 {
 				continue
 			}
 			problem := findingAt("", "The ImageUpdaters %s and %s both manage %s in this Application. "+
 				"Wherever they choose different tags, they overwrite each other every cycle. Narrow one of them.",
-				b.Updater.Ref(), a.Updater.Ref(), a.Tracking.Images[i].Name())
+				b.Updater.Ref(), a.Updater.Ref(), a.Config.Images[i].Name())
 			// Moving an image between annotations and an ImageUpdater changes two objects. The overlap is certain
 			// only once the ImageUpdater's check has seen the Application's plan.
-			problem.Absent = a.Adopts() != b.Adopts() && (declared == nil || !app.Planned)
+			problem.MayResolveInApply = a.Adopts() != b.Adopts() && (declared == nil || !app.Planned)
 			return problem
 		}
 	}

@@ -17,11 +17,11 @@ var settingRules = []Rule{
 	{Code: finding.ForceUpdateDropsConstraint, Needs: Config, Image: forceDropsConstraint},
 	{Code: finding.AllowTagsInvalid, Needs: Config, Image: filterWithWhitespace},
 	{Code: finding.IgnoreTagsNotGlob, Needs: Config, Image: globWithWhitespace},
-	{Code: finding.GitBranchInvalid, Needs: Config, Wiring: branchRefused},
-	{Code: finding.GitBranchInvalid, Needs: Config, Wiring: pushBranchUnusable},
-	{Code: finding.GitTargetInvalid, Needs: Config, Wiring: pathWithLineBreak},
+	{Code: finding.GitBranchInvalid, Needs: Config, Config: branchRefused},
+	{Code: finding.GitBranchInvalid, Needs: Config, Config: pushBranchUnusable},
+	{Code: finding.GitTargetInvalid, Needs: Config, Config: pathWithLineBreak},
 	{Code: finding.HelmvaluesNeedsPaths, Needs: Config, Image: valuesNeedPaths},
-	{Code: finding.HelmvaluesOverwritten, Needs: Config, Wiring: valuesOverwritten},
+	{Code: finding.HelmvaluesOverwritten, Needs: Config, Config: valuesOverwritten},
 }
 
 var exactVersion = regexp.MustCompile(`^=?\s*v?(\d+\.\d+)\.\d+([-+][\w.+-]+)?$`)

@@ -9,13 +9,13 @@ import (
 
 // sourceRules ask whether the updater can put a tag where the Application's sources take it.
 var sourceRules = []Rule{
-	{Code: finding.SourceTypeUnsupported, Needs: Config, Wiring: sourceUnsupported},
-	{Code: finding.WrongSource, Needs: Config, Wiring: sourceOfOtherType},
+	{Code: finding.SourceTypeUnsupported, Needs: Config, Config: sourceUnsupported},
+	{Code: finding.WrongSource, Needs: Config, Config: sourceOfOtherType},
 	{Code: finding.WrongSource, Needs: Config, Image: targetOfOtherSource},
 	{Code: finding.WrongSource, Needs: Cluster, Image: sourceOfOtherImage},
 	{Code: finding.WrongSource, Needs: Cluster, Image: valuesOfOtherChart},
-	{Code: finding.WrongSource, Needs: Cluster, Wiring: sourceUncertain},
-	{Code: finding.TargetTypeMismatch, Needs: Config, Wiring: drySourceWithoutBlock},
+	{Code: finding.WrongSource, Needs: Cluster, Config: sourceUncertain},
+	{Code: finding.TargetTypeMismatch, Needs: Config, Config: drySourceWithoutBlock},
 	{Code: finding.TargetTypeMismatch, Needs: Config, Image: targetMismatch},
 	{Code: finding.HelmParameterCollision, Needs: Config, Image: defaultParameterShared},
 	{Code: finding.KustomizeNameMismatch, Needs: Config, Image: renameLost},

@@ -16,20 +16,20 @@ import (
 
 // specRules ask whether what argocd write-back puts into the spec stays there and is deployed.
 var specRules = []Rule{
-	{Code: finding.AppNameAmbiguous, Needs: Cluster, Wiring: nameAmbiguous},
-	{Code: finding.UpdaterDropsField, Needs: Config, Wiring: dropsField},
-	{Code: finding.WriteBackReverted, Needs: Cluster, Wiring: writeBackReverted},
+	{Code: finding.AppNameAmbiguous, Needs: Cluster, Config: nameAmbiguous},
+	{Code: finding.UpdaterDropsField, Needs: Config, Config: dropsField},
+	{Code: finding.WriteBackReverted, Needs: Cluster, Config: writeBackReverted},
 	{Code: finding.NoAutoSync, Needs: Cluster, Image: notSynced},
 	{Code: finding.OverrideNotDeployed, Needs: Cluster, Image: notDeployed},
 }
 
 func nameAmbiguous(f *Facts) *Finding {
-	if len(f.App.Namesakes) == 0 {
+	if len(f.App.SameNameIn) == 0 {
 		return nil
 	}
 	return findingAtField("metadata.name", "There is an Application %q in %s too. "+
 		"Updater %s looks it up by name alone, so it can write to neither. Rename one, write back to git, "+
-		"or start the updater with --application-namespace.", f.Ref.Name, Enumerate(f.App.Namesakes), f.Version)
+		"or start the updater with --application-namespace.", f.Ref.Name, Enumerate(f.App.SameNameIn), f.Version)
 }
 
 // SpecOwner names the ApplicationSet, or the parent Application, that may undo a write to a source's overrides.

@@ -41,7 +41,7 @@ func unedited(*Facts) {}
 
 var specCases = map[string]ruleCase{
 	"a namesake": {code: "app-name-ambiguous", says: "in staging too",
-		fires: scene{edit: func(f *Facts) { f.App.Namesakes = []string{"staging"} }}, miss: scene{keys: inGit}},
+		fires: scene{edit: func(f *Facts) { f.App.SameNameIn = []string{"staging"} }}, miss: scene{keys: inGit}},
 	"paused sync under 0.17": {code: "updater-drops-field", says: "turns automated sync on",
 		fires: scene{version: "0.17.0", spec: "syncPolicy: {automated: {enabled: false}}"}, miss: scene{version: "0.18.0"}},
 	"a newer retry setting": {code: "updater-drops-field", says: "1.1.0",

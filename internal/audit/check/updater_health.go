@@ -9,8 +9,8 @@ import (
 
 // updaterHealthRules ask whether a running updater can do its work on the Application.
 var updaterHealthRules = []Rule{
-	{Code: finding.UpdaterForbidden, Needs: Cluster, Wiring: updaterForbidden},
-	{Code: finding.UpdaterReportsError, Needs: Cluster, Wiring: updaterReportsError},
+	{Code: finding.UpdaterForbidden, Needs: Cluster, Config: updaterForbidden},
+	{Code: finding.UpdaterReportsError, Needs: Cluster, Config: updaterReportsError},
 }
 
 func updaterForbidden(f *Facts) *Finding {
@@ -23,7 +23,7 @@ func updaterForbidden(f *Facts) *Finding {
 		"so no image there updates. Bind it to a Role in that namespace that allows get, list, watch, "+
 		"update and patch on applications.argoproj.io.",
 		deployment.Ref.Namespace, deployment.ServiceAccount(), f.ForbiddenVerb, f.Ref.Namespace).
-		markAbsent().withSubject("namespace " + f.Ref.Namespace)
+		markMayResolveInApply().withSubject("namespace " + f.Ref.Namespace)
 }
 
 func updaterReportsError(f *Facts) *Finding {

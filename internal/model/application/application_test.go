@@ -28,18 +28,18 @@ func parse(t *testing.T, text string) object.Object {
 	return o
 }
 
-func tracking(change ...func(*updater.Wiring)) *updater.Wiring {
-	w := &updater.Wiring{Images: []updater.Image{{Alias: "app", Name: "ghcr.io/acme/app"}}}
+func tracking(change ...func(*updater.Config)) *updater.Config {
+	w := &updater.Config{Images: []updater.Image{{Alias: "app", Name: "ghcr.io/acme/app"}}}
 	for _, f := range change {
 		f(w)
 	}
 	return w
 }
 
-func pinned(w *updater.Wiring) { w.Images[0].Pin = "v1" }
-func inGit(w *updater.Wiring)  { w.WriteBack = &updater.WriteBack{Method: "git"} }
+func pinned(w *updater.Config) { w.Images[0].Pin = "v1" }
+func inGit(w *updater.Config)  { w.WriteBack = &updater.WriteBack{Method: "git"} }
 
-func liveApplication(t *testing.T, spec string, wiring *updater.Wiring) object.Object {
+func liveApplication(t *testing.T, spec string, wiring *updater.Config) object.Object {
 	t.Helper()
 	live := object.New("v1", "Application", object.Ref{Namespace: "argocd", Name: "app"})
 	live.SetChild("spec", parse(t, spec))
@@ -76,8 +76,8 @@ var tracksByResource = []updater.Resource{func() (r updater.Resource) {
 
 func TestApply(t *testing.T) {
 	for name, tc := range map[string]struct {
-		owner            Owner
-		was, is          *updater.Wiring
+		owner            Ownership
+		was, is          *updater.Config
 		base, want, live string
 		unmanaged        []string
 		prune            bool
@@ -169,7 +169,7 @@ func TestApply(t *testing.T) {
 			live: `source: {path: p, helm: {parameters: [TAG]}}`, result: `source: {path: q, directory: {}}`,
 		},
 		"pruning makes way for a declared image of another name": {
-			owner: Owner{PriorOverrides: Overrides{{0, updater.Kustomize, "ghcr.io/acme/app", "ghcr.io/acme/app:v2", Orphaned}}}, prune: true,
+			owner: Ownership{PriorOverrides: Overrides{{0, updater.Kustomize, "ghcr.io/acme/app", "ghcr.io/acme/app:v2", Orphaned}}}, prune: true,
 			base: `sources: [{kustomize: {images: ["old=ghcr.io/acme/app:v0"]}}]`, want: `sources: [{kustomize: {images: ["old=ghcr.io/acme/app:v0"]}}]`,
 			live: `source: {kustomize: {images: ["ghcr.io/acme/app:v2"]}}`, result: `source: {kustomize: {images: ["old=ghcr.io/acme/app:v0"]}}`,
 		},
@@ -189,16 +189,16 @@ func TestApply(t *testing.T) {
 			live: `source: {helm: {parameters: [{name: build, value: x}]}}`, result: `source: {helm: {parameters: [{name: build, value: x}]}}`,
 		},
 		"pruning makes way for the declared value": {
-			owner: Owner{PriorOverrides: Overrides{{0, updater.Helm, "image.tag", "v2", Orphaned}}}, prune: true,
+			owner: Ownership{PriorOverrides: Overrides{{0, updater.Helm, "image.tag", "v2", Orphaned}}}, prune: true,
 			base: `sources: [{helm: {parameters: [{name: image.tag, value: v0}]}}]`, want: `sources: [{helm: {parameters: [{name: image.tag, value: v0}]}}]`,
 			live: `source: {helm: {parameters: [TAG]}}`, result: `source: {helm: {parameters: [{name: image.tag, value: v0}]}}`,
 		},
 		"pruning keeps what an ImageUpdater tracks": {
-			owner: Owner{PriorOverrides: Overrides{{0, updater.Helm, "image.tag", "v2", ByResource}}, Updaters: tracksByResource}, prune: true,
+			owner: Ownership{PriorOverrides: Overrides{{0, updater.Helm, "image.tag", "v2", ByResource}}, Updaters: tracksByResource}, prune: true,
 			base: `sources: [{}]`, want: `sources: [{}]`, live: `source: {helm: {parameters: [TAG]}}`, result: `source: {helm: {parameters: [TAG]}}`,
 		},
 		"a presumed entry can be edited": {
-			owner: Owner{UpdatersUnreadable: true},
+			owner: Ownership{UpdatersUnreadable: true},
 			base:  `sources: [{kustomize: {images: ["redis:6"]}}]`, want: `sources: [{kustomize: {images: ["redis:8"]}}]`,
 			live: `source: {kustomize: {images: ["redis:7", "app:v2"]}}`, result: `source: {kustomize: {images: ["redis:8", "app:v2"]}}`,
 		},
@@ -227,8 +227,8 @@ func TestApply(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			owner, live := tc.owner, liveApplication(t, tc.live, tc.was)
-			owner.Prior = Declaration{Spec: parse(t, tc.base), Wiring: tc.was}
-			want := Declaration{Spec: parse(t, tc.want), Wiring: tc.is, Unmanaged: tc.unmanaged, Prune: tc.prune}
+			owner.Prior = Declaration{Spec: parse(t, tc.base), Config: tc.was}
+			want := Declaration{Spec: parse(t, tc.want), Config: tc.is, Unmanaged: tc.unmanaged, Prune: tc.prune}
 			for _, attempt := range []string{"first", "repeated"} {
 				owner.Apply(live, want)
 				if diff := cmp.Diff(liveApplication(t, tc.result, tc.is), live); diff != "" {
@@ -241,8 +241,8 @@ func TestApply(t *testing.T) {
 
 func TestRead(t *testing.T) {
 	for name, tc := range map[string]struct {
-		owner       Owner
-		was, is     *updater.Wiring
+		owner       Ownership
+		was, is     *updater.Config
 		prior, live string
 		// declared is empty if there is no drift.
 		declared, claims string
@@ -271,52 +271,52 @@ func TestRead(t *testing.T) {
 			was: tracking(), prior: `sources: [{}]`, live: `source: {helm: {parameters: [TAG]}}`, claims: "image.tag:orphaned",
 		},
 		"declaring the running value takes an orphan over": {
-			owner: Owner{PriorOverrides: Overrides{{0, updater.Helm, "image.tag", "v2", Orphaned}}},
+			owner: Ownership{PriorOverrides: Overrides{{0, updater.Helm, "image.tag", "v2", Orphaned}}},
 			prior: `sources: [{helm: {parameters: [TAG]}}]`, live: `source: {helm: {parameters: [TAG]}}`,
 		},
 		"a starting value that the updater only forced to a string is no drift after tracking ends": {
-			owner: Owner{PriorOverrides: Overrides{{0, updater.Helm, "image.tag", "v2", ByAnnotations}}},
+			owner: Ownership{PriorOverrides: Overrides{{0, updater.Helm, "image.tag", "v2", ByAnnotations}}},
 			prior: `sources: [{helm: {parameters: [{name: image.tag, value: v2}]}}]`, live: `source: {helm: {parameters: [TAG]}}`, claims: "image.tag:orphaned",
 		},
 		"a starting value that an unseen ImageUpdater forced to a string is no drift": {
-			owner: Owner{UpdatersUnreadable: true},
+			owner: Ownership{UpdatersUnreadable: true},
 			prior: `sources: [{helm: {parameters: [{name: image.tag, value: v2}]}}]`, live: `source: {helm: {parameters: [TAG]}}`, claims: "image.tag:presumed",
 		},
 		"an empty directory block gives way to the updater's entries": {
 			was: tracking(), is: tracking(), prior: `sources: [{directory: {}}]`, live: `sources: [{helm: {parameters: [TAG]}}]`, claims: "image.tag:annotations",
 		},
 		"an ImageUpdater claims entries": {
-			owner: Owner{Updaters: tracksByResource}, prior: `sources: [{}]`, live: `source: {kustomize: {images: ["ghcr.io/acme/app:v2"]}}`,
+			owner: Ownership{Updaters: tracksByResource}, prior: `sources: [{}]`, live: `source: {kustomize: {images: ["ghcr.io/acme/app:v2"]}}`,
 			claims: "ghcr.io/acme/app:resource",
 		},
 		"an ImageUpdater that the last refresh saw leaves orphans": {
-			owner: Owner{PriorTracked: []updater.Image{{Name: "ghcr.io/acme/app", Helm: &updater.Target{Tag: "build"}}}},
+			owner: Ownership{PriorTracked: []updater.Image{{Name: "ghcr.io/acme/app", Helm: &updater.Target{Tag: "build"}}}},
 			prior: `sources: [{}]`, live: `source: {helm: {parameters: [{name: build, value: v2}, {name: a}]}}`,
 			declared: `sources: [{helm: {parameters: [{name: a}]}}]`, claims: "build:orphaned",
 		},
 		"so does one that no refresh saw, where the entry looks like its work": {
-			owner: Owner{Updaters: []updater.Resource{}}, prior: `sources: [{helm: {parameters: [{name: image.tag, value: v0}]}}]`,
+			owner: Ownership{Updaters: []updater.Resource{}}, prior: `sources: [{helm: {parameters: [{name: image.tag, value: v0}]}}]`,
 			live:     `source: {helm: {parameters: [TAG, NAME, {name: a, forceString: true}]}}`,
 			declared: `sources: [{helm: {parameters: [{name: image.tag, value: v0}, {name: a, forceString: true}]}}]`,
 			claims:   "image.name:orphaned image.tag:orphaned",
 		},
 		"a changed Kustomize image is drift, if nothing shows that the updater changed it": {
-			owner: Owner{Updaters: []updater.Resource{}}, prior: `sources: [{kustomize: {images: ["redis:6"]}}]`,
+			owner: Ownership{Updaters: []updater.Resource{}}, prior: `sources: [{kustomize: {images: ["redis:6"]}}]`,
 			live: `source: {kustomize: {images: ["redis:7"]}}`, declared: `sources: [{kustomize: {images: ["redis:7"]}}]`,
 		},
 		"a new image is drift beside those that an ImageUpdater tracks": {
-			owner: Owner{Updaters: tracksByResource}, prior: `sources: [{}]`,
+			owner: Ownership{Updaters: tracksByResource}, prior: `sources: [{}]`,
 			live: `source: {kustomize: {images: ["redis:7"]}}`, declared: `sources: [{kustomize: {images: ["redis:7"]}}]`,
 		},
 		"unseen ImageUpdaters make new entries no drift": {
-			owner: Owner{UpdatersUnreadable: true}, prior: `sources: [{}]`, live: `source: {helm: {parameters: [TAG, {name: a}]}}`, claims: "image.tag:presumed",
+			owner: Ownership{UpdatersUnreadable: true}, prior: `sources: [{}]`, live: `source: {helm: {parameters: [TAG, {name: a}]}}`, claims: "image.tag:presumed",
 		},
 		"but an edit that the updater cannot have made still is": {
-			owner: Owner{UpdatersUnreadable: true}, prior: `sources: [{helm: {parameters: [{name: a, value: x}]}}]`, live: `source: {helm: {parameters: [{name: a, value: z}]}}`,
+			owner: Ownership{UpdatersUnreadable: true}, prior: `sources: [{helm: {parameters: [{name: a, value: x}]}}]`, live: `source: {helm: {parameters: [{name: a, value: z}]}}`,
 			declared: `sources: [{helm: {parameters: [{name: a, value: z}]}}]`,
 		},
 		"an import without ImageUpdaters leaves out only what looks like an image": {
-			owner: Owner{UpdatersUnreadable: true}, live: `source: {helm: {parameters: [TAG, {name: a, forceString: true}]}}`,
+			owner: Ownership{UpdatersUnreadable: true}, live: `source: {helm: {parameters: [TAG, {name: a, forceString: true}]}}`,
 			declared: `sources: [{helm: {parameters: [{name: a, forceString: true}]}}]`, claims: "image.tag:presumed",
 		},
 		"what Argo CD normalises away is no drift": {
@@ -334,7 +334,7 @@ func TestRead(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			owner, live := tc.owner, liveApplication(t, tc.live, tc.is)
-			owner.Prior = Declaration{Spec: parse(t, tc.prior), Wiring: tc.was}
+			owner.Prior = Declaration{Spec: parse(t, tc.prior), Config: tc.was}
 			overrides, want := owner.Overrides(live), owner.Prior.Spec
 			if tc.declared != "" {
 				want = parse(t, tc.declared)
@@ -375,7 +375,7 @@ func TestTheLastWriterTellsAnOrphanFromDrift(t *testing.T) {
 			live.Child("metadata").SetChildren("managedFields", []object.Object{record})
 			prior := Declaration{Spec: parse(t, `sources: [{kustomize: {images: ["redis:6"]}}]`)}
 
-			got := Owner{Prior: prior, Updaters: []updater.Resource{}}.Overrides(live)
+			got := Ownership{Prior: prior, Updaters: []updater.Resource{}}.Overrides(live)
 			if len(got) != tc.orphans {
 				t.Errorf("got the overrides %v, want %d", got, tc.orphans)
 			}
@@ -387,13 +387,13 @@ func TestAnnotationsAreWrittenOnlyWhereTheirMeaningChanges(t *testing.T) {
 	live := liveApplication(t, `{}`, nil)
 	spelt := updater.Annotations{"image-list": " app=ghcr.io/acme/app ,\n", "app.update-strategy": "semver"}
 	live.Child("metadata").SetStringMap("annotations", spelt.Join(nil))
-	owner := Owner{Prior: Declaration{Spec: object.Object{}, Wiring: tracking()}}
+	owner := Ownership{Prior: Declaration{Spec: object.Object{}, Config: tracking()}}
 
-	owner.Apply(live, Declaration{Wiring: tracking(func(w *updater.Wiring) { w.ForceUpdate = new(false) })})
+	owner.Apply(live, Declaration{Config: tracking(func(w *updater.Config) { w.ForceUpdate = new(false) })})
 	if diff := cmp.Diff(spelt.Join(nil), live.Metadata().Annotations); diff != "" {
 		t.Errorf("an equivalent wiring (-want +got):\n%s", diff)
 	}
-	owner.Apply(live, Declaration{Wiring: tracking(func(w *updater.Wiring) { w.Strategy = "name" })})
+	owner.Apply(live, Declaration{Config: tracking(func(w *updater.Config) { w.Strategy = "name" })})
 	want := updater.Annotations{"image-list": spelt["image-list"], "update-strategy": "alphabetical"}
 	if diff := cmp.Diff(want.Join(nil), live.Metadata().Annotations); diff != "" {
 		t.Errorf("a key that meant nothing must not come to beat the new strategy (-want +got):\n%s", diff)
@@ -426,7 +426,7 @@ func TestAnUnmanagedValueIsShownOnlyIfItCannotBeSecret(t *testing.T) {
 		{"git.repo", "https://bot:secret@git.test", ""},
 	} {
 		live := liveApplication(t, `source: {helm: {parameters: [{name: `+tc.name+`, value: "`+tc.value+`"}]}}`, nil)
-		owner := Owner{Prior: Declaration{Spec: parse(t, `sources: [{}]`), Unmanaged: []string{tc.name}}}
+		owner := Ownership{Prior: Declaration{Spec: parse(t, `sources: [{}]`), Unmanaged: []string{tc.name}}}
 		// It stays hidden once unmanaged_overrides no longer names it.
 		for _, claim := range []Claim{ByName, Orphaned} {
 			got := owner.Overrides(live)
@@ -440,7 +440,7 @@ func TestAnUnmanagedValueIsShownOnlyIfItCannotBeSecret(t *testing.T) {
 
 func TestAPresumedEntryShowsItsValueOnlyIfItLooksLikeAnImage(t *testing.T) {
 	live := liveApplication(t, `source: {helm: {parameters: [TAG, {name: password, value: secret, forceString: true}]}}`, nil)
-	got := Owner{UpdatersUnreadable: true, Prior: Declaration{Spec: parse(t, `sources: [{}]`)}}.Overrides(live)
+	got := Ownership{UpdatersUnreadable: true, Prior: Declaration{Spec: parse(t, `sources: [{}]`)}}.Overrides(live)
 	if diff := cmp.Diff(Overrides{{0, updater.Helm, "image.tag", "v2", Presumed}, {0, updater.Helm, "password", "", Presumed}}, got); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}

@@ -18,8 +18,8 @@ import (
 //	region       eu                   eu            us       us       not edited, so another writer's change stays
 //	image.tag    1.0.0                1.1.0         1.4.2    1.4.2    the updater's entry is never written
 //
-// Apply returns the Owner of the result, with the overrides as they are now. Repeating it changes nothing more.
-func (o Owner) Apply(live object.Object, want Declaration) Owner {
+// Apply returns the Ownership of the result, with the overrides as they are now. Repeating it changes nothing more.
+func (o Ownership) Apply(live object.Object, want Declaration) Ownership {
 	// An entry that leaves the declaration stays if the updater now tracks it. Only the result shows which source
 	// the updater writes to, so a trial on a copy finds those entries first.
 	trackedInAnySource := want.leavesToUpdater()
@@ -32,7 +32,7 @@ func (o Owner) Apply(live object.Object, want Declaration) Owner {
 	})
 }
 
-func (o Owner) write(live object.Object, want Declaration, keepUndeclared entryFilter) Owner {
+func (o Ownership) write(live object.Object, want Declaration, keepUndeclared entryFilter) Ownership {
 	_, _, pruned := o.PlanOverrides(want)
 	// A name in unmanaged_overrides already counts in the write that adds it, which may be the first after an import.
 	o.Prior.Unmanaged = slices.Concat(o.Prior.Unmanaged, want.Unmanaged)
@@ -55,9 +55,9 @@ func MergeMetadata(prior, want Declaration, live object.Object) {
 	base, wanted := prior.Annotations(), want.Annotations()
 	current, _ := updater.SplitAnnotations(live.Metadata().Annotations)
 	switch {
-	case base.Means(wanted):
+	case base.Equivalent(wanted):
 		wanted = base
-	case current.Means(base):
+	case current.Equivalent(base):
 		// A live key that had no effect is in no state, but could take effect beside the new keys. Merging from
 		// the live keys removes it.
 		base, wanted = current, wanted.Respelled(current)

@@ -2,5 +2,5 @@
 // declares, and how to change that part alone. It does no I/O.
 //
 // An entry is a Helm parameter, a Kustomize image or a plugin variable. An override is an entry that belongs to the
-// updater. Start with [Owner.Declared] for a refresh, and [Owner.Apply] for a write.
+// updater. Start with [Ownership.Declared] for a refresh, and [Ownership.Apply] for a write.
 package application

@@ -10,8 +10,8 @@ import (
 
 // The configuration edits replicas and the starting tag, and drops debug. Since the plan, someone has changed region,
 // and the updater has deployed 1.4.2.
-func ExampleOwner_Apply() {
-	owner := application.Owner{Prior: declare(`{"name": "replicas", "value": "2"}, {"name": "debug", "value": "true"},
+func ExampleOwnership_Apply() {
+	owner := application.Ownership{Prior: declare(`{"name": "replicas", "value": "2"}, {"name": "debug", "value": "true"},
 		{"name": "region", "value": "eu"}, {"name": "image.tag", "value": "1.0.0"}`)}
 	want := declare(`{"name": "replicas", "value": "3"},
 		{"name": "region", "value": "eu"}, {"name": "image.tag", "value": "1.1.0"}`)
@@ -28,8 +28,8 @@ func ExampleOwner_Apply() {
 }
 
 // Someone has changed replicas and added debug, and the updater has deployed 1.4.2. Only the first two are drift.
-func ExampleOwner_Declared() {
-	owner := application.Owner{Prior: declare(`{"name": "replicas", "value": "2"}, {"name": "image.tag", "value": "1.0.0"}`)}
+func ExampleOwnership_Declared() {
+	owner := application.Ownership{Prior: declare(`{"name": "replicas", "value": "2"}, {"name": "image.tag", "value": "1.0.0"}`)}
 	live := liveApplication(`{"name": "replicas", "value": "5"}, {"name": "debug", "value": "true"},
 		{"name": "image.tag", "value": "1.4.2", "forceString": true},
 		{"name": "image.name", "value": "ghcr.io/a/app", "forceString": true}`)
@@ -49,8 +49,8 @@ func declare(parameters string) application.Declaration {
 	if err != nil {
 		panic(err)
 	}
-	wiring := &updater.Wiring{Images: []updater.Image{{Alias: "app", Name: "ghcr.io/a/app"}}}
-	return application.Declaration{Spec: spec, Wiring: wiring}
+	wiring := &updater.Config{Images: []updater.Image{{Alias: "app", Name: "ghcr.io/a/app"}}}
+	return application.Declaration{Spec: spec, Config: wiring}
 }
 
 func liveApplication(parameters string) object.Object {

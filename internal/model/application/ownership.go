@@ -79,8 +79,8 @@ func (overrides Overrides) claim(source int, tool updater.Tool, name string) Cla
 	return ""
 }
 
-// An Owner decides which entries of a live Application belong to the updater.
-type Owner struct {
+// An Ownership decides which entries of a live Application belong to the updater.
+type Ownership struct {
 	// Prior is the declaration in the last state.
 	Prior Declaration
 	// PriorOverrides are the updater's entries as of the last read or write.
@@ -94,11 +94,11 @@ type Owner struct {
 	UpdatersUnreadable bool
 }
 
-// Observe returns the Owner with the overrides and the tracked images that a live Application has now.
-func (o Owner) Observe(live object.Object) Owner {
+// Observe returns the Ownership with the overrides and the tracked images that a live Application has now.
+func (o Ownership) Observe(live object.Object) Ownership {
 	o.PriorOverrides = o.Overrides(live)
 	if !o.UpdatersUnreadable {
-		o.PriorTracked = imagesWrittenToSpec(o.updaterTrackings(live))
+		o.PriorTracked = imagesWrittenToSpec(o.updaterConfigs(live))
 	}
 	return o
 }
@@ -116,7 +116,7 @@ func hasEntries(live object.Object) bool {
 }
 
 // Overrides returns the updater's entries in a live Application.
-func (o Owner) Overrides(live object.Object) Overrides {
+func (o Ownership) Overrides(live object.Object) Overrides {
 	if !hasEntries(live) {
 		return nil
 	}
@@ -152,7 +152,7 @@ func (o Owner) Overrides(live object.Object) Overrides {
 }
 
 // claimUntracked returns the claim on an entry that nothing is known to track, or "".
-func (o Owner) claimUntracked(tool updater.Tool, e entry, declared entries, lastClaim Claim, hasImageList bool) Claim {
+func (o Ownership) claimUntracked(tool updater.Tool, e entry, declared entries, lastClaim Claim, hasImageList bool) Claim {
 	inDeclared := declared.index(e)
 	switch {
 	case o.UpdatersUnreadable && lastClaim == ByResource:

@@ -27,11 +27,11 @@ func PinOf(image updater.Image) Pin {
 
 // pins returns the pins that go into the spec. Under git write-back only the updater can deploy one.
 func (d Declaration) pins() []Pin {
-	if d.Wiring == nil || !d.Annotations().Track(updater.Latest).WriteBack.InSpec() {
+	if d.Config == nil || !d.Annotations().Track(updater.Latest).WriteBack.InSpec() {
 		return nil
 	}
 	var pins []Pin
-	for _, image := range d.Wiring.Images {
+	for _, image := range d.Config.Images {
 		if strings.TrimSpace(image.Pin) != "" {
 			pins = append(pins, PinOf(image))
 		}
@@ -40,7 +40,7 @@ func (d Declaration) pins() []Pin {
 }
 
 // NewPins returns the pins that an Apply of want writes.
-func (o Owner) NewPins(want Declaration) []Pin {
+func (o Ownership) NewPins(want Declaration) []Pin {
 	old := o.Prior.pins()
 	return slices.DeleteFunc(want.pins(), func(pin Pin) bool {
 		return slices.ContainsFunc(old, func(other Pin) bool { return reflect.DeepEqual(pin, other) })
@@ -94,7 +94,7 @@ func (p Pin) WithoutDigest() string {
 
 // MarkMissingDigests returns the wiring without each pinned digest that a live Application lacks.
 // In state that is drift, so the next apply deploys the digest again.
-func MarkMissingDigests(wiring *updater.Wiring, live object.Object) *updater.Wiring {
+func MarkMissingDigests(wiring *updater.Config, live object.Object) *updater.Config {
 	if wiring == nil {
 		return nil
 	}

@@ -8,7 +8,7 @@ import (
 
 // PlanOverrides says what an Apply of want does with the prior overrides. It needs no live Application, so a plan can
 // use it. The kept ones move with their source. The lost ones go because their source is removed or changes its tool.
-func (o Owner) PlanOverrides(want Declaration) (kept, lost, pruned Overrides) {
+func (o Ownership) PlanOverrides(want Declaration) (kept, lost, pruned Overrides) {
 	if len(o.PriorOverrides) == 0 {
 		return nil, nil, nil
 	}
@@ -41,7 +41,7 @@ type IgnoredStartingValue struct {
 
 // IgnoredStartingValues returns the starting values that want adds or edits, and that an Apply does not write
 // because their entries belong to the updater.
-func (o Owner) IgnoredStartingValues(want Declaration) []IgnoredStartingValue {
+func (o Ownership) IgnoredStartingValues(want Declaration) []IgnoredStartingValue {
 	kept, _, _ := o.PlanOverrides(want)
 	priorSources, sources := sourcesOfSpec(o.Prior.Spec), sourcesOfSpec(want.Spec)
 	priorIndex := pairSources(want.Spec, o.Prior.Spec)

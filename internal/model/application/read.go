@@ -18,7 +18,7 @@ import (
 //	image.name    -             ghcr.io/a/app   -        the updater's entry, left out
 //
 // The result has its sources in a list. Where Argo CD treats two forms alike, the result keeps the prior form.
-func (o Owner) Declared(live object.Object, overrides Overrides, normalize Normalizer) object.Object {
+func (o Ownership) Declared(live object.Object, overrides Overrides, normalize Normalizer) object.Object {
 	spec := specWithSourceList(live).Clone()
 	sources, priorSources := sourcesOfSpec(spec), sourcesOfSpec(o.Prior.Spec)
 	priorIndex := pairSources(spec, o.Prior.Spec)
@@ -75,7 +75,7 @@ func copyEmptyObject(spec, prior object.Object, key string) {
 }
 
 // declaredEntries returns the entries to show in state, in the prior order.
-func (o Owner) declaredEntries(live, prior entries, isOverride func(entry) bool) entries {
+func (o Ownership) declaredEntries(live, prior entries, isOverride func(entry) bool) entries {
 	var shown entries
 	for _, e := range live {
 		if !isOverride(e) {

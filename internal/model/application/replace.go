@@ -9,9 +9,9 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
 )
 
-// An Observed is a live Application with its Owner.
+// An Observed is a live Application with its Ownership.
 type Observed struct {
-	Owner
+	Ownership
 	Live object.Object
 }
 
@@ -64,7 +64,7 @@ var appNameVariable = regexp.MustCompile(`\bARGOCD_APP_NAME\b`)
 
 // DeclaresWorkloadsOf reports whether Prior declares the very workloads that another Application has deployed with
 // entries of the updater. Prior's Application would take those workloads over, and roll them back if it lacked the entries.
-func (o Owner) DeclaresWorkloadsOf(other object.Object, normalize Normalizer) bool {
+func (o Ownership) DeclaresWorkloadsOf(other object.Object, normalize Normalizer) bool {
 	live := Declaration{Spec: specWithSourceList(other)}
 	if other.Deleting() || !sameSources(o.Prior, live) || !sameDestination(o.Prior, live) {
 		return false
@@ -94,7 +94,7 @@ func (d Declaration) Counterpart(candidates []Declaration) int {
 	}
 	for _, differs := range []func(int) bool{
 		func(i int) bool { return !reflect.DeepEqual(d.Spec, candidates[i].Spec) },
-		func(i int) bool { return !reflect.DeepEqual(d.Wiring, candidates[i].Wiring) },
+		func(i int) bool { return !reflect.DeepEqual(d.Config, candidates[i].Config) },
 		func(i int) bool { return !reflect.DeepEqual(d.Metadata, candidates[i].Metadata) },
 	} {
 		closer := slices.DeleteFunc(slices.Clone(matches), differs)

@@ -11,7 +11,7 @@ import (
 
 func TestHandOver(t *testing.T) {
 	for name, tc := range map[string]struct {
-		is                       *updater.Wiring
+		is                       *updater.Config
 		base, live, want, result string
 		lost                     int
 	}{
@@ -41,10 +41,10 @@ func TestHandOver(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			live := liveApplication(t, tc.live, tracking())
-			old := Observed{Owner{Prior: Declaration{Spec: parse(t, tc.base), Wiring: tracking()}}.Observe(live), live}
-			want := Declaration{Spec: parse(t, tc.want), Wiring: tc.is, Prune: true}
+			old := Observed{Ownership{Prior: Declaration{Spec: parse(t, tc.base), Config: tracking()}}.Observe(live), live}
+			want := Declaration{Spec: parse(t, tc.want), Config: tc.is, Prune: true}
 			successor := object.Object{}
-			Owner{Prior: Declaration{Spec: object.Object{}}}.Apply(successor, want)
+			Ownership{Prior: Declaration{Spec: object.Object{}}}.Apply(successor, want)
 
 			_, lost := old.HandOver(successor, want)
 
@@ -90,7 +90,7 @@ func TestWorkloadsAreTheSameOnlyIfTheirNamesDoNotDependOnTheApplication(t *testi
 		{`sources: [{path: p, helm: {releaseName: r}}]`, `source: {path: p, helm: {releaseName: r, parameters: [TAG]}}`, true},
 		{`sources: [{path: p}]`, `source: {path: p, helm: {parameters: [TAG]}}`, false},
 	} {
-		owner := Owner{Prior: Declaration{Spec: parse(t, tc.declared), Wiring: tracking()}}
+		owner := Ownership{Prior: Declaration{Spec: parse(t, tc.declared), Config: tracking()}}
 		if owner.DeclaresWorkloadsOf(liveApplication(t, tc.live, tracking()), known) != tc.want {
 			t.Errorf("%s beside %s: want %v", tc.declared, tc.live, tc.want)
 		}
@@ -103,7 +103,7 @@ func TestASpecThatUsesTheApplicationsNameDeclaresOtherWorkloads(t *testing.T) {
 	for _, source := range []object.Object{declared.Children("sources")[0], live.Child("spec", "source")} {
 		source.Child("helm")["valueFiles"] = []any{"$ARGOCD_APP_NAME.yaml"}
 	}
-	owner := Owner{Prior: Declaration{Spec: declared, Wiring: tracking()}}
+	owner := Ownership{Prior: Declaration{Spec: declared, Config: tracking()}}
 	if owner.DeclaresWorkloadsOf(live, known) {
 		t.Error("the Applications count as deploying the same workloads")
 	}

@@ -11,7 +11,7 @@ import (
 
 // visibleValue returns an entry's value, or "" if it may be a secret. Overrides are shown in plans and in messages.
 // What the updater writes is the name or tag of an image. Any other entry must prove to be one.
-func (o Owner) visibleValue(tool updater.Tool, e entry, claim Claim) string {
+func (o Ownership) visibleValue(tool updater.Tool, e entry, claim Claim) string {
 	wasHidden := slices.ContainsFunc(o.PriorOverrides, func(prior Override) bool {
 		return prior.Name == e.Name && prior.Value == ""
 	})

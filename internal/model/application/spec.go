@@ -10,11 +10,11 @@ import (
 
 // A Declaration is what a configuration or a state says of an Application.
 type Declaration struct {
-	// Metadata holds the raw annotations only. Those of Wiring are added to them.
+	// Metadata holds the raw annotations only. Those of Config are added to them.
 	Metadata object.Metadata
 	// Spec is in normal form, with its sources under "sources" however many there are. It is nil before an import.
 	Spec   object.Object
-	Wiring *updater.Wiring
+	Config *updater.Config
 	// Unmanaged names the entries that are left to other writers.
 	Unmanaged []string
 	// Prune removes the entries that nothing tracks any more.
@@ -27,7 +27,7 @@ type Normalizer func(spec object.Object) object.Object
 // Annotations returns the updater's annotations, typed and raw.
 func (d Declaration) Annotations() updater.Annotations {
 	raw, _ := updater.SplitAnnotations(d.Metadata.Annotations)
-	return updater.Render(d.Wiring, raw)
+	return updater.Render(d.Config, raw)
 }
 
 // Argo CD treats a revisionHistoryLimit of 10 as it treats none. argocd_application writes 10 into every Application.

@@ -20,7 +20,7 @@ type Difference struct {
 }
 
 // Missing returns the fields of the spec that Prior declares, and that a live Application lacks or contradicts.
-func (o Owner) Missing(live object.Object, normalize Normalizer) []Difference {
+func (o Ownership) Missing(live object.Object, normalize Normalizer) []Difference {
 	declared := normalize(o.Declared(live, o.Overrides(live), normalize))
 	return missing("spec", map[string]any(o.Prior.Spec), map[string]any(declared))
 }
@@ -52,7 +52,7 @@ var consumedAnnotations = []string{"argocd.argoproj.io/refresh", "argocd.argopro
 
 // NotStored compares an Application as it was sent with what the server stored, outside the declared spec. It returns
 // the declared labels, annotations and finalizers, and the updater's entries, that did not arrive.
-func (o Owner) NotStored(sent, stored object.Object) []Difference {
+func (o Ownership) NotStored(sent, stored object.Object) []Difference {
 	declared, sentMeta, storedMeta := o.Prior.Metadata, sent.Metadata(), stored.Metadata()
 	maps.DeleteFunc(sentMeta.Labels, func(key, _ string) bool {
 		_, isDeclared := declared.Labels[key]

@@ -12,9 +12,9 @@ type trackers struct {
 	// unmanaged are the names in unmanaged_overrides.
 	unmanaged []string
 	// annotations and resources are what the live annotations and the ImageUpdaters track now.
-	annotations, resources []updater.Tracking
+	annotations, resources []updater.EffectiveConfig
 	// former is what was tracked earlier. The updater may have written between the last refresh and the end of it.
-	former       []updater.Tracking
+	former       []updater.EffectiveConfig
 	hasImageList bool
 	// appTool is the tool that the updater takes the Application to use, or "" if that is not known.
 	appTool updater.Tool
@@ -32,17 +32,17 @@ var (
 	editorFieldManagers = []string{"argocd-server", "kubectl-edit"}
 )
 
-func (o Owner) trackersOf(live object.Object) trackers {
+func (o Ownership) trackersOf(live object.Object) trackers {
 	annotations, _ := updater.SplitAnnotations(live.Metadata().Annotations)
 	t := trackers{
 		unmanaged:    o.Prior.Unmanaged,
-		annotations:  annotations.Trackings(),
-		resources:    o.updaterTrackings(live),
-		former:       o.Prior.Annotations().Trackings(),
+		annotations:  annotations.EffectiveConfigs(),
+		resources:    o.updaterConfigs(live),
+		former:       o.Prior.Annotations().EffectiveConfigs(),
 		hasImageList: annotations[updater.KeyImageList] != "",
 	}
 	for _, image := range o.PriorTracked {
-		t.former = append(t.former, updater.Tracking{Images: []updater.Tracked{image.Track(updater.Settings{})}})
+		t.former = append(t.former, updater.EffectiveConfig{Images: []updater.Tracked{image.Track(updater.Settings{})}})
 	}
 	untracked := !t.hasImageList && len(imagesWrittenToSpec(t.resources)) == 0
 	t.mayHaveMissedUpdater = untracked && o.Updaters != nil && o.Prior.Spec != nil
@@ -54,9 +54,9 @@ func (o Owner) trackersOf(live object.Object) trackers {
 	return t
 }
 
-// updaterTrackings returns what the ImageUpdaters do for a live Application.
-func (o Owner) updaterTrackings(live object.Object) []updater.Tracking {
-	var trackings []updater.Tracking
+// updaterConfigs returns what the ImageUpdaters do for a live Application.
+func (o Ownership) updaterConfigs(live object.Object) []updater.EffectiveConfig {
+	var trackings []updater.EffectiveConfig
 	for _, resource := range o.Updaters {
 		_, tracking, matches := resource.Choose(live.Ref(), live.Metadata())
 		if matches {
@@ -67,7 +67,7 @@ func (o Owner) updaterTrackings(live object.Object) []updater.Tracking {
 }
 
 // imagesWrittenToSpec returns the name and the targets of each image that is tracked under argocd write-back.
-func imagesWrittenToSpec(trackings []updater.Tracking) []updater.Image {
+func imagesWrittenToSpec(trackings []updater.EffectiveConfig) []updater.Image {
 	var images []updater.Image
 	for _, tracking := range trackings {
 		if !tracking.WriteBack.InSpec() {
@@ -130,7 +130,7 @@ func (t trackers) claim(tool updater.Tool, e entry, inChosenSource bool) Claim {
 
 // writesEntry reports whether any of the trackings writes an entry into the spec.
 // An image counts for a tool other than the Application's only if it names a target for that tool.
-func writesEntry(trackings []updater.Tracking, appTool, tool updater.Tool, e updater.Entry) bool {
+func writesEntry(trackings []updater.EffectiveConfig, appTool, tool updater.Tool, e updater.Entry) bool {
 	for _, tracking := range trackings {
 		if !tracking.WriteBack.InSpec() {
 			continue
@@ -155,7 +155,7 @@ func isNamed(names []string, tool updater.Tool, e updater.Entry) bool {
 
 // leavesToUpdater returns a test for the entries that a declaration leaves to the updater, in any source.
 func (d Declaration) leavesToUpdater() func(updater.Tool, updater.Entry) bool {
-	trackings := d.Annotations().Trackings()
+	trackings := d.Annotations().EffectiveConfigs()
 	return func(tool updater.Tool, e updater.Entry) bool {
 		return isNamed(d.Unmanaged, tool, e) || writesEntry(trackings, "", tool, e)
 	}

@@ -43,7 +43,7 @@ func Apply(live object.Object, prior, want Declaration) {
 	template := spec.Ensure("template")
 	applyTemplateMetadata(template.Ensure("metadata"), prior, want)
 	// Without its annotations nothing in the template counts as the updater's, so starting values can be edited.
-	owner := application.Owner{Prior: application.Declaration{Spec: prior.Template.Spec}}
+	owner := application.Ownership{Prior: application.Declaration{Spec: prior.Template.Spec}}
 	owner.Apply(specOnly(template), application.Declaration{Spec: want.Template.Spec})
 }
 
@@ -74,7 +74,7 @@ func applyTemplateMetadata(metadata object.Object, prior, want Declaration) {
 func (d Declaration) maskedMetadata() application.Declaration {
 	metadata := d.Template.Metadata
 	metadata.Annotations = mapAnnotations(metadata.Annotations, mask)
-	return application.Declaration{Metadata: metadata, Wiring: maskWiring(d.Template.Wiring, d.goTemplate())}
+	return application.Declaration{Metadata: metadata, Config: maskConfig(d.Template.Config, d.goTemplate())}
 }
 
 // completeGenerators adds the fields that the CRD requires even when they are empty.
@@ -129,7 +129,7 @@ func omitEmptyInGenerators(holder object.Object) {
 // DeclaredTemplateSpec returns the spec of a live set's template as a configuration declares it. prior is nil for an
 // import.
 func DeclaredTemplateSpec(live, prior object.Object, normalize application.Normalizer) object.Object {
-	owner := application.Owner{Prior: application.Declaration{Spec: prior}}
+	owner := application.Ownership{Prior: application.Declaration{Spec: prior}}
 	return owner.Declared(object.Object{"spec": live.At("spec.template.spec")}, nil, normalize)
 }
 

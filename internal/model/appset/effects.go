@@ -56,7 +56,7 @@ type Change struct {
 	Before, After object.Object
 	// Replaces is set if Before is deleted, and After created.
 	Replaces bool
-	Around   Surroundings
+	Around   NamespaceState
 }
 
 // Effects predicts what the controller will do.
@@ -104,8 +104,8 @@ func (c Change) Effects() Effects {
 
 // ownerOfEntries returns what decides which entries of an Application are the updater's. Besides the tracked ones,
 // those are the ones that our rules have kept since their ImageUpdater stopped tracking them.
-func (c Change) ownerOfEntries(app object.Object) application.Owner {
-	owner := application.Owner{Updaters: c.Around.Updaters}
+func (c Change) ownerOfEntries(app object.Object) application.Ownership {
+	owner := application.Ownership{Updaters: c.Around.Updaters}
 	ours, _ := splitRules(c.Before)
 	notKept := application.EntryNames(withoutIgnored(withStatusOf(app, nil), ours))
 	for _, tracked := range owner.Overrides(app) {

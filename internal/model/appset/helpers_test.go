@@ -38,7 +38,7 @@ func newUpdater(t testing.TB, refs string) updater.Resource {
 }
 
 // withRules returns a copy of a set with the rules of a mode.
-func withRules(t testing.TB, set object.Object, mode Mode, around Surroundings) object.Object {
+func withRules(t testing.TB, set object.Object, mode Mode, around NamespaceState) object.Object {
 	t.Helper()
 	set = set.Clone()
 	if err := WriteRules(set, Declaration{Mode: mode}, around); err != nil {

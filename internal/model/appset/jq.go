@@ -39,8 +39,8 @@ const hostPrefix = `(([^/=]*[.:][^/=]*|localhost)/)?(library/)?`
 
 var leadingHost = regexp.MustCompile("^" + hostPrefix)
 
-// addTracking adds what the updater writes into an Application's spec.
-func (s *selection) addTracking(tracking updater.Tracking) {
+// addConfig adds what the updater writes into an Application's spec.
+func (s *selection) addConfig(tracking updater.EffectiveConfig) {
 	if !tracking.WriteBack.InSpec() && !unknown.In(tracking.WriteBack.Declared().Method) {
 		return
 	}

@@ -22,7 +22,7 @@ func referenceSelections(apps []object.Object, updaters []updater.Resource) []se
 			}
 			selected := selection{writer: updaterWriter + resource.Ref().String()}
 			selected.scope = scopeOf(ref.NamePattern, labelRequirements(ref))
-			selected.addTracking(resource.Spec.Track(ref, nil))
+			selected.addConfig(resource.Spec.Track(ref, nil))
 			selections = append(selections, selected)
 		}
 	}

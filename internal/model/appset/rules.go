@@ -25,8 +25,8 @@ const (
 	ModeNone Mode = "none"
 )
 
-// Surroundings are what the cluster holds in a set's namespace.
-type Surroundings struct {
+// NamespaceState are what the cluster holds in a set's namespace.
+type NamespaceState struct {
 	Applications []object.Object
 	Updaters     []updater.Resource
 	// KeepUpdaterRules is set if a rule for an ImageUpdater must stay, although none of Updaters needs it.
@@ -63,15 +63,15 @@ func splitRules(set object.Object) (ours, users []object.Object) {
 }
 
 // RulesFor returns the jqPathExpressions that keep the entries of a wiring in any set.
-func RulesFor(wiring *updater.Wiring) ([]string, error) {
+func RulesFor(wiring *updater.Config) ([]string, error) {
 	selected := selection{annotated: true}
-	selected.addTracking(maskWiring(wiring, false).Annotations().Track(updater.Latest))
+	selected.addConfig(maskConfig(wiring, false).Annotations().Track(updater.Latest))
 	expressions := selected.expressions(layout{tools: updater.Tools}, false)
 	return expressions, compileAll(expressions)
 }
 
 // WriteRules replaces our rules in a set. It fails, and changes nothing, if Argo CD could not parse one of them.
-func WriteRules(set object.Object, want Declaration, around Surroundings) error {
+func WriteRules(set object.Object, want Declaration, around NamespaceState) error {
 	existing, rules := splitRules(set)
 	if want.Mode != ModeNone {
 		preview := PreviewOf(set)
@@ -112,7 +112,7 @@ func containsRule(rules []object.Object, wanted object.Object) bool {
 func equalObjects(a, b object.Object) bool { return reflect.DeepEqual(a, b) }
 
 // ModeOf returns the mode that a live set is in. That is ModeNone if it lacks a rule that one of its Applications needs.
-func ModeOf(set object.Object, declared Declaration, around Surroundings) Mode {
+func ModeOf(set object.Object, declared Declaration, around NamespaceState) Mode {
 	existing, _ := splitRules(set)
 	switch {
 	case hasCarryRules(set):
@@ -138,7 +138,7 @@ func hasCarryRules(set object.Object) bool {
 }
 
 // rulesFor returns a rule for each writer of a set's Applications, and of those that the patterns stand for.
-func rulesFor(set object.Object, declared Declaration, around Surroundings, preview Preview,
+func rulesFor(set object.Object, declared Declaration, around NamespaceState, preview Preview,
 	patterns []object.Object,
 ) []object.Object {
 	apps := slices.Clone(preview.Applications)
@@ -162,8 +162,8 @@ func rulesFor(set object.Object, declared Declaration, around Surroundings, prev
 	annotated := selection{writer: "the updater's annotations", annotated: true}
 	for _, app := range wired {
 		annotations, _ := updater.SplitAnnotations(app.Metadata().Annotations)
-		for _, tracking := range annotations.Trackings() {
-			annotated.addTracking(tracking)
+		for _, tracking := range annotations.EffectiveConfigs() {
+			annotated.addConfig(tracking)
 		}
 	}
 	unmanaged := selection{writer: "unmanaged_overrides"}

@@ -59,7 +59,7 @@ func TestWhichChangesDropTheTag(t *testing.T) {
 			for _, generator := range []string{twoServices, directories} {
 				t.Run(fmt.Sprint(name, "/", mode, "/", generator[1:4]), func(t *testing.T) {
 					app := updated(t, tc.before, tc.tool)
-					change := Change{Around: Surroundings{Applications: []object.Object{app}}}
+					change := Change{Around: NamespaceState{Applications: []object.Object{app}}}
 					change.Before = withRules(t, wiredSet(t, generator, tc.before), mode, change.Around)
 					change.After = withRules(t, wiredSet(t, generator, tc.after), mode, change.Around)
 					effects := change.Effects()
@@ -81,7 +81,7 @@ func TestWhichChangesDropTheTag(t *testing.T) {
 
 func TestTurningTheRulesOffDropsTheTag(t *testing.T) {
 	const spec = "source: {repoURL: r}"
-	change := Change{After: wiredSet(t, twoServices, spec), Around: Surroundings{Applications: []object.Object{updated(t, spec, updater.Helm)}}}
+	change := Change{After: wiredSet(t, twoServices, spec), Around: NamespaceState{Applications: []object.Object{updated(t, spec, updater.Helm)}}}
 	change.Before = withRules(t, change.After, ModeRules, change.Around)
 	if dropped := change.Effects().Dropped["api"]; len(dropped) != 2 {
 		t.Errorf("dropped %v, want image.name and image.tag", dropped)
@@ -92,9 +92,9 @@ func TestATagThatOutlivedItsImageUpdaterIsNotDroppedInSilence(t *testing.T) {
 	set := newSet(t, `generators: [`+twoServices+`], template: {metadata: {name: "{{service}}"}, spec: {source: {repoURL: r}}}`)
 	app := ownedByFleet(PreviewOf(set).Applications[0])
 	application.SetEntry(app, 0, updater.Helm, updater.Entry{Name: "image.tag", Value: "1.5.0"})
-	tracked := Surroundings{Updaters: []updater.Resource{newUpdater(t, `{namePattern: "*", images: [{alias: app, imageName: acme/api}]}`)}}
+	tracked := NamespaceState{Updaters: []updater.Resource{newUpdater(t, `{namePattern: "*", images: [{alias: app, imageName: acme/api}]}`)}}
 
-	change := Change{Before: withRules(t, set, ModeRules, tracked), Around: Surroundings{Applications: []object.Object{app}}}
+	change := Change{Before: withRules(t, set, ModeRules, tracked), Around: NamespaceState{Applications: []object.Object{app}}}
 	change.After = withRules(t, change.Before, ModeRules, change.Around)
 	if dropped := change.Effects().Dropped["api"]; len(dropped) != 1 {
 		t.Errorf("dropped %v, want image.tag", dropped)
@@ -112,9 +112,9 @@ func TestATagThatOutlivedItsImageUpdaterIsNotDroppedInSilence(t *testing.T) {
 
 func TestTheRulesOfAChangedImageUpdaterCanStayBesideItsNewOnes(t *testing.T) {
 	set := newSet(t, `generators: [`+twoServices+`], template: {metadata: {name: "{{service}}"}, spec: {source: {repoURL: r}}}`)
-	tracking := func(name string) Surroundings {
+	tracking := func(name string) NamespaceState {
 		resource := newUpdater(t, `{namePattern: "*", images: [{alias: app, imageName: `+name+`}]}`)
-		return Surroundings{Updaters: []updater.Resource{resource}, KeepUpdaterRules: true}
+		return NamespaceState{Updaters: []updater.Resource{resource}, KeepUpdaterRules: true}
 	}
 	changed := withRules(t, withRules(t, set, ModeRules, tracking("acme/old")), ModeRules, tracking("acme/new"))
 	for _, name := range []string{"acme/old", "acme/new"} {
@@ -134,8 +134,8 @@ func BenchmarkUnchangedSet(b *testing.B) {
 	for i := range elements {
 		elements[i] = fmt.Sprintf("{service: s%d}", i)
 	}
-	set := withRules(b, wiredSet(b, "{list: {elements: ["+strings.Join(elements, ",")+"]}}", "source: {repoURL: r}"), ModeRules, Surroundings{})
-	around := Surroundings{Applications: PreviewOf(set).Applications}
+	set := withRules(b, wiredSet(b, "{list: {elements: ["+strings.Join(elements, ",")+"]}}", "source: {repoURL: r}"), ModeRules, NamespaceState{})
+	around := NamespaceState{Applications: PreviewOf(set).Applications}
 	for _, app := range around.Applications {
 		ownedByFleet(app)
 	}
@@ -182,7 +182,7 @@ func TestWhichChangesDeleteApplications(t *testing.T) {
 func TestRulesOfAnImageUpdaterReachOnlyWhatItSelects(t *testing.T) {
 	set := newSet(t, `goTemplate: true, generators: [`+directories+`], `+
 		`template: {metadata: {name: "shop-{{.path.basename}}", labels: {stage: "{{.stage}}"}}, spec: {source: {repoURL: r}}}`)
-	around := Surroundings{Updaters: []updater.Resource{newUpdater(t,
+	around := NamespaceState{Updaters: []updater.Resource{newUpdater(t,
 		`{namePattern: "shop-[a-c]*", labelSelectors: {matchExpressions: [{key: stage, operator: NotIn, values: [prod]}]}, `+
 			`images: [{alias: app, imageName: "ghcr.io/acme/api:~1"}]}, `+
 			`{namePattern: "billing-*", images: [{alias: app, imageName: ghcr.io/acme/billing}]}`)}}
@@ -208,7 +208,7 @@ func TestRulesOfAnImageUpdaterReachOnlyWhatItSelects(t *testing.T) {
 	if without, with := ModeOf(set, declared, around), ModeOf(ruled, declared, around); without != ModeNone || with != ModeRules {
 		t.Errorf("the mode is %s without the rules, and %s with them", without, with)
 	}
-	if again := withRules(t, ruled, ModeRules, Surroundings{KeepUpdaterRules: true}); !equalObjects(again, ruled) {
+	if again := withRules(t, ruled, ModeRules, NamespaceState{KeepUpdaterRules: true}); !equalObjects(again, ruled) {
 		t.Errorf("a writer that cannot read the ImageUpdaters changes their rules to %v", again)
 	}
 }
@@ -216,7 +216,7 @@ func TestRulesOfAnImageUpdaterReachOnlyWhatItSelects(t *testing.T) {
 func TestUsersTextStaysTextInTheRules(t *testing.T) {
 	for _, name := range []string{`a") | .spec | ("`, `\(.spec)`, `a\`, `.*`, `containers[0].tag`, "a\nb", `%s`} {
 		image := updater.Image{Alias: "app", Name: "acme/api", Helm: &updater.Target{Tag: name}}
-		expressions, err := RulesFor(&updater.Wiring{Images: []updater.Image{image}})
+		expressions, err := RulesFor(&updater.Config{Images: []updater.Image{image}})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -36,21 +36,21 @@ func escapePushBranch(branch string) string {
 	})
 }
 
-// mapWiring returns a copy of a wiring, which may be nil, with each text replaced. replace also gets the text's JSON path.
-func mapWiring(wiring *updater.Wiring, replace func(path, text string) string) *updater.Wiring {
+// mapConfig returns a copy of a wiring, which may be nil, with each text replaced. replace also gets the text's JSON path.
+func mapConfig(wiring *updater.Config, replace func(path, text string) string) *updater.Config {
 	if wiring == nil {
 		return nil
 	}
 	o, _ := object.From(wiring)                                  // It holds only texts and switches.
-	mapped, _ := object.As[updater.Wiring](mapTexts(o, replace)) // It has kept its shape.
+	mapped, _ := object.As[updater.Config](mapTexts(o, replace)) // It has kept its shape.
 	return &mapped
 }
 
 const pushBranchPath = "write_back.push_branch"
 
-// maskWiring returns a template's wiring in the form that package updater can work on.
-func maskWiring(wiring *updater.Wiring, goTemplate bool) *updater.Wiring {
-	return mapWiring(wiring, func(path, text string) string {
+// maskConfig returns a template's wiring in the form that package updater can work on.
+func maskConfig(wiring *updater.Config, goTemplate bool) *updater.Config {
+	return mapConfig(wiring, func(path, text string) string {
 		if goTemplate && path == pushBranchPath {
 			text = escapePushBranch(text)
 		}
@@ -59,9 +59,9 @@ func maskWiring(wiring *updater.Wiring, goTemplate bool) *updater.Wiring {
 }
 
 // IsTemplated reports whether a wiring has expressions for a set. Those of a push branch may all be for the updater.
-func IsTemplated(wiring *updater.Wiring) bool {
+func IsTemplated(wiring *updater.Config) bool {
 	templated := false
-	mapWiring(wiring, func(path, text string) string {
+	mapConfig(wiring, func(path, text string) string {
 		templated = templated || path != pushBranchPath && mask(text) != text
 		return text
 	})
@@ -69,36 +69,36 @@ func IsTemplated(wiring *updater.Wiring) bool {
 }
 
 // Annotations returns the annotations that a template's wiring is written as.
-func Annotations(wiring *updater.Wiring, goTemplate bool) updater.Annotations {
-	return mapAnnotations(maskWiring(wiring, goTemplate).Annotations(), unmask)
+func Annotations(wiring *updater.Config, goTemplate bool) updater.Annotations {
+	return mapAnnotations(maskConfig(wiring, goTemplate).Annotations(), unmask)
 }
 
 // Redeclare is updater.Annotations.Redeclare for the annotations of a template.
-func Redeclare(live updater.Annotations, prior *updater.Wiring, priorRaw updater.Annotations,
+func Redeclare(live updater.Annotations, prior *updater.Config, priorRaw updater.Annotations,
 	goTemplate bool,
-) (*updater.Wiring, updater.Annotations) {
+) (*updater.Config, updater.Annotations) {
 	maskedLive, maskedRaw := updater.Annotations(mapAnnotations(live, mask)), mapAnnotations(priorRaw, mask)
-	maskedPrior := maskWiring(prior, goTemplate)
+	maskedPrior := maskConfig(prior, goTemplate)
 	branch := live[updater.KeyBranch]
 	if goTemplate && escapePushBranch(branch) != branch {
 		// A typed push_branch is escaped when it is written, so it cannot hold this one.
 		maskedRaw[updater.KeyBranch] = mask(branch)
 	}
 	masked, raw := maskedLive.Redeclare(maskedPrior, maskedRaw)
-	wiring := mapWiring(masked, func(path, text string) string {
+	wiring := mapConfig(masked, func(path, text string) string {
 		if path == pushBranchPath && text == pushBranchOf(maskedPrior) {
 			return pushBranchOf(prior)
 		}
 		return unmask(text)
 	})
-	if wiring != nil && len(ValidateWiring(wiring)) > 0 {
+	if wiring != nil && len(ValidateConfig(wiring)) > 0 {
 		// Broken wiring stays raw, where it is valid configuration.
 		return nil, live
 	}
 	return wiring, mapAnnotations(raw, unmask)
 }
 
-func pushBranchOf(wiring *updater.Wiring) string {
+func pushBranchOf(wiring *updater.Config) string {
 	return updater.Deref(updater.Deref(wiring).WriteBack).PushBranch
 }
 
@@ -113,11 +113,11 @@ func mapAnnotations(annotations map[string]string, replace func(string) string) 
 // sample stands in for an expression while the text around it is validated. It can be a host, a port or part of a path.
 const sample = "40404"
 
-// ValidateWiring lists the faults of a template's wiring, as far as its fixed text shows them.
-func ValidateWiring(wiring *updater.Wiring) []*updater.Fault {
-	faults := maskWiring(wiring, false).Validate()
+// ValidateConfig lists the faults of a template's wiring, as far as its fixed text shows them.
+func ValidateConfig(wiring *updater.Config) []*updater.Fault {
+	faults := maskConfig(wiring, false).Validate()
 	faults = append(faults, updater.RefuseDigestPins(wiring.Images, updater.DigestPinNotDeployed)...)
-	sampled := mapWiring(wiring, func(path, text string) string {
+	sampled := mapConfig(wiring, func(path, text string) string {
 		return replaceExpressions(text, func(expression string) string {
 			switch {
 			case path == pushBranchPath && isForUpdater(expression):

@@ -10,7 +10,7 @@ import (
 )
 
 func TestExpressionsPassThroughTheWiringWhole(t *testing.T) {
-	wiring := &updater.Wiring{
+	wiring := &updater.Config{
 		Images: []updater.Image{
 			{Alias: "{{ .alias }}", Name: `ghcr.io/acme/{{ .service | replace "," "=" }}`, Constraint: `{{ if  .beta }}>=0, <2{{ else }}~1{{ end }}`,
 				Settings: updater.Settings{AllowTags: "^{{ .stage }}-"}},
@@ -26,7 +26,7 @@ func TestExpressionsPassThroughTheWiringWhole(t *testing.T) {
 		"write-back-method":       "git",
 		"git-branch":              "{{ .branch }}:{{ .service }}-{{`{{range .Images}}{{.Name}}{{end}}`}}-{{`{{.SHA256}}`}}",
 	}
-	if faults := ValidateWiring(wiring); len(faults) > 0 {
+	if faults := ValidateConfig(wiring); len(faults) > 0 {
 		t.Errorf("it is refused: %v", faults)
 	}
 	written := Annotations(wiring, true)
@@ -55,12 +55,12 @@ func TestAnUnescapedPushBranchIsImportedRaw(t *testing.T) {
 }
 
 func TestFixedTextIsValidated(t *testing.T) {
-	image := func(image updater.Image) updater.Wiring {
+	image := func(image updater.Image) updater.Config {
 		image.Alias = "app"
-		return updater.Wiring{Images: []updater.Image{image}}
+		return updater.Config{Images: []updater.Image{image}}
 	}
 	for name, tc := range map[string]struct {
-		wiring updater.Wiring
+		wiring updater.Config
 		says   string
 	}{
 		"a tag in the name":  {image(updater.Image{Name: "ghcr.io/{{ .s }}:latest"}), `"ghcr.io/{{ … }}"`},
@@ -68,14 +68,14 @@ func TestFixedTextIsValidated(t *testing.T) {
 		"an open expression": {image(updater.Image{Name: "ghcr.io/{{ .s"}), "not the name of an image"},
 		"an open bracket":    {image(updater.Image{Name: "a", Settings: updater.Settings{AllowTags: "^({{ .s }}"}}), "missing closing"},
 		"a fixed constraint": {image(updater.Image{Name: "{{ .s }}", Constraint: "one"}), `"one"`},
-		"a field that the updater lacks": {updater.Wiring{Images: []updater.Image{{Name: "a"}},
+		"a field that the updater lacks": {updater.Config{Images: []updater.Image{{Name: "a"}},
 			WriteBack: &updater.WriteBack{Method: "git", PushBranch: "{{ .s }}-{{range .Images}}{{.Tag}}{{end}}"}}, "cannot render"},
 
 		"a host and a port are fine": {wiring: image(updater.Image{Name: "{{ .host }}:{{ .port }}/api", Constraint: "~1"})},
 		"a block is fine":            {wiring: image(updater.Image{Name: "{{ if .mirror }}mirror.io/{{ end }}acme/api"})},
 	} {
 		t.Run(name, func(t *testing.T) {
-			faults := ValidateWiring(&tc.wiring)
+			faults := ValidateConfig(&tc.wiring)
 			if tc.says == "" && len(faults) == 0 {
 				return
 			}

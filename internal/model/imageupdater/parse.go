@@ -32,7 +32,7 @@ func parseRef(written updater.ApplicationRef, parent Level) Ref {
 		ref.WriteBack.Credentials = cmp.Or(ref.WriteBack.Credentials, updater.RepoCreds)
 	}
 	for _, config := range written.Images {
-		ref.Images = append(ref.Images, parseImage(config, ref.Under(parent.Settings)))
+		ref.Images = append(ref.Images, parseImage(config, ref.WithDefaults(parent.Settings)))
 	}
 	return ref
 }
@@ -47,7 +47,7 @@ func parseImage(config updater.ImageConfig, inherited updater.Settings) Image {
 		Plugin:    (*updater.Target)(targets.Plugin),
 	}
 	image.SetIdentifier(config.ImageName, inherited)
-	pin := updater.Tracked{Settings: image.Under(inherited).Written()}.Pinned()
+	pin := updater.Tracked{Settings: image.WithDefaults(inherited).Written()}.Pinned()
 	if pin != "" && slices.Equal(image.IgnoreTags, []string{noTag}) {
 		image.Pin, image.Strategy, image.AllowTags, image.IgnoreTags = pin, "", "", nil
 	}

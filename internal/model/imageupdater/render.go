@@ -66,7 +66,7 @@ func (u Updater) typed() (node, error) {
 			UseAnnotations: ref.usesAnnotations(), Level: ref.written(u.Level),
 		}
 		for _, image := range ref.Images {
-			written.Images = append(written.Images, image.written(ref.Under(u.Settings)))
+			written.Images = append(written.Images, image.written(ref.WithDefaults(u.Settings)))
 		}
 		spec.ApplicationRefs = append(spec.ApplicationRefs, written)
 	}

@@ -140,11 +140,11 @@ func (r Ref) validate(at Fault, parent Level) []Fault {
 			image.Verification.validate(at.child(i), r.Verification, parent.Verification))
 	}
 	writeBack, parentWriteBack := r.writeBack(parent), updater.Deref(parent.WriteBack)
-	if writeBack.Written().Under(parentWriteBack.Written()).InGit() {
+	if writeBack.Written().WithDefaults(parentWriteBack.Written()).InGit() {
 		faults = append(faults, at.adopt(updater.RefuseDigestPins(images, updater.DigestPinInGit))...)
 	}
 	return slices.Concat(faults, at.adopt(r.Validate()), at.adopt(writeBack.Validate(parentWriteBack)),
-		at.adopt(updater.ValidateImages(images, r.Under(parent.Settings))))
+		at.adopt(updater.ValidateImages(images, r.WithDefaults(parent.Settings))))
 }
 
 // ignoredSettings lists the settings of a level that only references with use_annotations would see.

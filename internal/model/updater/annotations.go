@@ -69,7 +69,7 @@ func (a Annotations) Join(rest map[string]string) map[string]string {
 }
 
 // Annotations renders the wiring. A wiring with no image has no annotations.
-func (w Wiring) Annotations() Annotations {
+func (w Config) Annotations() Annotations {
 	a := Annotations{}
 	if len(w.Images) == 0 {
 		return a

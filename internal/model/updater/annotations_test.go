@@ -21,7 +21,7 @@ func TestAnnotations(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			expect(t, decode[Wiring](t, tc.wiring).Annotations(), decode[Annotations](t, tc.want))
+			expect(t, decode[Config](t, tc.wiring).Annotations(), decode[Annotations](t, tc.want))
 		})
 	}
 }
@@ -61,7 +61,7 @@ func TestMeans(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			a, b := decode[Annotations](t, tc.a), decode[Annotations](t, tc.b)
-			expect(t, [2]bool{a.Means(b), b.Means(a)}, [2]bool{tc.want, tc.want})
+			expect(t, [2]bool{a.Equivalent(b), b.Equivalent(a)}, [2]bool{tc.want, tc.want})
 		})
 	}
 }

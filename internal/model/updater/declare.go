@@ -10,7 +10,7 @@ import (
 // Declare is the inverse of Wiring.Annotations. It returns the wiring, nil if there is none, and the
 // annotations that stay raw. A value becomes typed only if it is valid and renders back to the same
 // meaning, so that broken wiring is imported without loss. The keys of keepRaw always stay raw.
-func (a Annotations) Declare(keepRaw Annotations) (*Wiring, Annotations) {
+func (a Annotations) Declare(keepRaw Annotations) (*Config, Annotations) {
 	typed := maps.Clone(a)
 	maps.DeleteFunc(typed, func(key, _ string) bool {
 		_, raw := keepRaw[key]
@@ -39,7 +39,7 @@ func (a Annotations) canDeclare(typed Annotations) bool {
 	}
 	rendered := w.Annotations()
 	maps.Copy(rendered, a.without(typed))
-	return rendered.Means(a)
+	return rendered.Equivalent(a)
 }
 
 // largestDeclarable returns as many of the candidates as can be typed, adding them one at a time.
@@ -77,8 +77,8 @@ func (a Annotations) without(other Annotations) Annotations {
 	return rest
 }
 
-func (a Annotations) parse() Wiring {
-	w := Wiring{Settings: a.parseSettings("")}
+func (a Annotations) parse() Config {
+	w := Config{Settings: a.parseSettings("")}
 	for _, entry := range splitList(a[KeyImageList]) {
 		var image Image
 		if alias, identifier, ok := strings.Cut(entry, "="); ok {
@@ -114,15 +114,15 @@ func (a Annotations) parseSettings(scope string) Settings {
 
 // Redeclare is Declare for a refresh: each part of prior that still means what is live keeps its
 // spelling, so that drift shows only where it is. A pin, which annotations do not name, is kept this way.
-func (a Annotations) Redeclare(prior *Wiring, priorRaw Annotations) (*Wiring, Annotations) {
-	if Render(prior, priorRaw).Means(a) {
+func (a Annotations) Redeclare(prior *Config, priorRaw Annotations) (*Config, Annotations) {
+	if Render(prior, priorRaw).Equivalent(a) {
 		return prior, priorRaw
 	}
 	w, raw := a.Declare(priorRaw)
 	if w == nil || prior == nil {
 		return w, raw
 	}
-	fits := func() bool { return Render(w, raw).Means(a) }
+	fits := func() bool { return Render(w, raw).Equivalent(a) }
 	keepSpelling(&w.Settings, prior.Settings, fits)
 	keepSpelling(&w.WriteBack, prior.WriteBack, fits)
 	for n := range w.Images {
@@ -145,7 +145,7 @@ func keepSpelling[T any](field *T, prior T, fits func() bool) {
 }
 
 // Render returns the annotations of a wiring, which may be nil, together with raw ones.
-func Render(w *Wiring, raw Annotations) Annotations {
+func Render(w *Config, raw Annotations) Annotations {
 	a := Deref(w).Annotations()
 	maps.Copy(a, raw)
 	return a

@@ -8,10 +8,10 @@ import (
 )
 
 // declareFaithfully checks what must hold of any annotations: the typed part is valid, and with the raw part it means the same.
-func declareFaithfully(t *testing.T, a Annotations) (*Wiring, Annotations) {
+func declareFaithfully(t *testing.T, a Annotations) (*Config, Annotations) {
 	t.Helper()
 	w, raw := a.Declare(nil)
-	if rendered := Render(w, raw); !rendered.Means(a) {
+	if rendered := Render(w, raw); !rendered.Equivalent(a) {
 		t.Errorf("%q is rendered as %q", a, rendered)
 	}
 	for key := range Deref(w).Annotations() {
@@ -43,7 +43,7 @@ func TestDeclare(t *testing.T) {
 	for name, tc := range declareCases {
 		t.Run(name, func(t *testing.T) {
 			w, raw := declareFaithfully(t, decode[Annotations](t, tc.annotations))
-			expect(t, Deref(w), decode[Wiring](t, tc.wiring))
+			expect(t, Deref(w), decode[Config](t, tc.wiring))
 			expect(t, raw, decode[Annotations](t, tc.raw))
 		})
 	}
@@ -51,12 +51,12 @@ func TestDeclare(t *testing.T) {
 
 func TestRedeclareShowsDriftOnlyWhereItIs(t *testing.T) {
 	const wiring = `strategy: Latest, write_back: {method: argocd}, image: [{alias: a, name: x, pin: "1.0"}, {alias: b, name: z, allow_tags: %q}]`
-	prior, raw := decode[Wiring](t, fmt.Sprintf(wiring, "regexp:^v")), Annotations{"b.pull-secret": "env:A"}
+	prior, raw := decode[Config](t, fmt.Sprintf(wiring, "regexp:^v")), Annotations{"b.pull-secret": "env:A"}
 	live := Render(&prior, raw)
 	for edit, want := range map[string]string{"regexp:^v": "regexp:^v", "regexp:^w": "^w"} {
 		live["b.allow-tags"] = edit
 		got, gotRaw := live.Redeclare(&prior, raw)
-		expect(t, *got, decode[Wiring](t, fmt.Sprintf(wiring, want)))
+		expect(t, *got, decode[Config](t, fmt.Sprintf(wiring, want)))
 		expect(t, gotRaw, raw)
 	}
 	gone, _ := Annotations{}.Redeclare(&prior, raw)
@@ -77,9 +77,9 @@ func randomSettings(random *rand.Rand) Settings {
 	}
 }
 
-// randomWiring returns a valid wiring in its plain spelling.
-func randomWiring(random *rand.Rand) Wiring {
-	w := Wiring{Settings: randomSettings(random)}
+// randomConfig returns a valid wiring in its plain spelling.
+func randomConfig(random *rand.Rand) Config {
+	w := Config{Settings: randomSettings(random)}
 	for n := range 1 + random.IntN(4) {
 		image := Image{Name: oneOf(random, "nginx", "library/nginx", "docker.io/acme/api", "registry.example.com:5000/a/b/c")}
 		if random.IntN(4) > 0 {
@@ -89,7 +89,7 @@ func randomWiring(random *rand.Rand) Wiring {
 				image.Kustomize = oneOf(random, nil, &Target{Name: "old"})
 			}
 		}
-		switch strategy, _ := ParseStrategy(image.Under(w.Settings).Strategy); {
+		switch strategy, _ := ParseStrategy(image.WithDefaults(w.Settings).Strategy); {
 		case strategy == Digest:
 			image.FollowTag = oneOf(random, "latest", "1.2")
 		case strategy == Semver && image.Alias != "":
@@ -111,11 +111,11 @@ func randomWiring(random *rand.Rand) Wiring {
 func TestSettingsSurviveAnnotations(t *testing.T) {
 	random := seeded()
 	for range 500 {
-		w := randomWiring(random)
+		w := randomConfig(random)
 		got, raw := declareFaithfully(t, w.Annotations())
 		expect(t, got, &w)
 		expect(t, raw, Annotations{})
-		for _, tracking := range w.Annotations().Trackings() {
+		for _, tracking := range w.Annotations().EffectiveConfigs() {
 			expect(t, places(tracking.Faults()), "")
 		}
 		if t.Failed() {
@@ -127,14 +127,14 @@ func TestSettingsSurviveAnnotations(t *testing.T) {
 func TestDeclareHoldsBrokenWiring(t *testing.T) {
 	random := seeded()
 	for range 300 {
-		w := randomWiring(random)
+		w := randomConfig(random)
 		a := w.Annotations()
 		for range 1 + random.IntN(3) {
 			key := oneOf(random, oneOf(random, ApplicationKeys...), oneOf(random, w.Images...).Alias+"."+oneOf(random, ImageKeys...))
 			a[key] = oneOf(random, "", " ", a[key]+" ", a[key]+",", strings.ToUpper(a[key]), "digest", "True", "^v", "regexp:(", "git", "a:b:c")
 		}
 		declareFaithfully(t, a)
-		if got, raw := a.Redeclare(&w, nil); !Render(got, raw).Means(a) || t.Failed() {
+		if got, raw := a.Redeclare(&w, nil); !Render(got, raw).Equivalent(a) || t.Failed() {
 			t.Fatalf("%q is refreshed as %q", a, Render(got, raw))
 		}
 	}
@@ -145,7 +145,7 @@ func FuzzDeclare(f *testing.F) {
 	random := seeded()
 	for range 10 {
 		var entries []string
-		for key, value := range randomWiring(random).Annotations() {
+		for key, value := range randomConfig(random).Annotations() {
 			entries = append(entries, key+": "+value)
 		}
 		f.Add(strings.Join(entries, "|"))
@@ -158,8 +158,8 @@ func FuzzDeclare(f *testing.F) {
 			a[key] = value
 		}
 		declareFaithfully(t, a)
-		prior := randomWiring(seeded())
-		if w, raw := a.Redeclare(&prior, nil); !Render(w, raw).Means(a) {
+		prior := randomConfig(seeded())
+		if w, raw := a.Redeclare(&prior, nil); !Render(w, raw).Equivalent(a) {
 			t.Errorf("%q is refreshed as %q", a, Render(w, raw))
 		}
 	})

@@ -30,7 +30,7 @@ func Faultf(code finding.Code, format string, args ...any) *Fault {
 	return &Fault{Code: code, Message: redact.URLsIn(fmt.Sprintf(format, args...))}
 }
 
-// A Place locates a setting within a Wiring, in the names that users write.
+// A Place locates a setting within a Config, in the names that users write.
 type Place struct {
 	// Image is the position of the image, from 1. It is 0 for a setting above the images.
 	Image int

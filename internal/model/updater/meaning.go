@@ -8,14 +8,14 @@ import (
 	"strings"
 )
 
-// Means reports whether every version that reads annotations treats a and b alike.
+// Equivalent reports whether every version that reads annotations treats a and b alike.
 // Keys that no version reads must be exactly equal, so that removing a misspelt one is a change.
-func (a Annotations) Means(b Annotations) bool {
+func (a Annotations) Equivalent(b Annotations) bool {
 	return maps.Equal(a, b) || reflect.DeepEqual(a.meaning(), b.meaning())
 }
 
 type meaning struct {
-	trackings []Tracking
+	trackings []EffectiveConfig
 	unread    Annotations
 }
 
@@ -23,7 +23,7 @@ func (a Annotations) meaning() meaning {
 	if _, listed := a[KeyImageList]; !listed {
 		return meaning{unread: a}
 	}
-	m := meaning{trackings: a.Trackings(), unread: Annotations{}}
+	m := meaning{trackings: a.EffectiveConfigs(), unread: Annotations{}}
 	for _, key := range a.Unread() {
 		m.unread[key] = a[key]
 	}
@@ -33,7 +33,7 @@ func (a Annotations) meaning() meaning {
 	return m
 }
 
-func (t *Tracking) normalize() {
+func (t *EffectiveConfig) normalize() {
 	t.WriteBack.Method = PlainMethod(t.WriteBack.Method)
 	for i := range t.Images {
 		image := &t.Images[i]
@@ -64,7 +64,7 @@ func (a Annotations) Respelled(live Annotations) Annotations {
 	for key, value := range live {
 		if wanted, both := a[key]; both && wanted != value {
 			result[key] = value
-			if !result.Means(a) {
+			if !result.Equivalent(a) {
 				result[key] = wanted
 			}
 		}

@@ -10,10 +10,10 @@ import (
 
 // Track reads the annotations as the given version does; an unknown version reads them as the newest does.
 // Without an image list it tracks nothing. The nameless images that 0.x makes of stray commas are left out.
-func (a Annotations) Track(v Version) Tracking {
+func (a Annotations) Track(v Version) EffectiveConfig {
 	list, listed := a[KeyImageList]
 	if !listed {
-		return Tracking{}
+		return EffectiveConfig{}
 	}
 	r := reader{Annotations: a, old: v.Before(1, 0, 0)}
 	r.tracking.WriteBack = RawWriteBack{
@@ -36,16 +36,16 @@ func (a Annotations) Track(v Version) Tracking {
 	return r.tracking
 }
 
-// Trackings returns the annotations as 0.x reads them, and as the newest version does. 1.0 does not read them.
-func (a Annotations) Trackings() []Tracking {
-	return []Tracking{a.Track(LastWithoutResources), a.Track(Latest)}
+// EffectiveConfigs returns the annotations as 0.x reads them, and as the newest version does. 1.0 does not read them.
+func (a Annotations) EffectiveConfigs() []EffectiveConfig {
+	return []EffectiveConfig{a.Track(LastWithoutResources), a.Track(Latest)}
 }
 
-// A reader collects the Tracking of some annotations. old is set for 0.x.
+// A reader collects the EffectiveConfig of some annotations. old is set for 0.x.
 type reader struct {
 	Annotations
 	old      bool
-	tracking Tracking
+	tracking EffectiveConfig
 }
 
 func (r *reader) skip(at Place, code finding.Code, message string) {

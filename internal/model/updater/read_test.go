@@ -16,9 +16,9 @@ func TestTrackByVersion(t *testing.T) {
 		"spaces around =":               {`image-list: a = x, a.update-strategy: name`, ``, `strategy: name`},
 	} {
 		t.Run(name, func(t *testing.T) {
-			a := Render(&Wiring{Images: []Image{{Alias: "a", Name: "x"}}}, decode[Annotations](t, tc.annotations))
+			a := Render(&Config{Images: []Image{{Alias: "a", Name: "x"}}}, decode[Annotations](t, tc.annotations))
 			for v, want := range map[Version]string{{0, 18, 0}: tc.old, {1, 1, 0}: tc.current, {}: tc.current} {
-				expect(t, a.Track(v).Images[0].Settings, decode[Settings](t, want).Under(Settings{ForceUpdate: new(false)}))
+				expect(t, a.Track(v).Images[0].Settings, decode[Settings](t, want).WithDefaults(Settings{ForceUpdate: new(false)}))
 			}
 		})
 	}
@@ -43,7 +43,7 @@ func TestFaultsByVersion(t *testing.T) {
 		"git with an empty tail": {list + `write-back-method: "git:"`, "method-invalid 0 write_back.credentials", "method-invalid 0 write_back.credentials"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			trackings := decode[Annotations](t, tc.annotations).Trackings()
+			trackings := decode[Annotations](t, tc.annotations).EffectiveConfigs()
 			expect(t, [2]string{places(trackings[0].Faults()), places(trackings[1].Faults())}, [2]string{tc.old, tc.current})
 		})
 	}

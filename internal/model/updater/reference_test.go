@@ -90,7 +90,7 @@ func FuzzImageList(f *testing.F) {
 	f.Fuzz(func(t *testing.T, list string) {
 		a := Annotations{KeyImageList: list}
 		w, _ := declareFaithfully(t, a)
-		for _, tracking := range a.Trackings() {
+		for _, tracking := range a.EffectiveConfigs() {
 			if faults := tracking.Faults(); w != nil && slices.ContainsFunc(faults, func(f *Fault) bool { return f.Code != "image-malformed" }) {
 				t.Errorf("%q is typed, but has the faults %s", list, places(faults))
 			}

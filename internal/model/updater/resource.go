@@ -204,15 +204,15 @@ func (a ApplicationRef) specificity() int {
 
 // Choose returns the index of the reference that the updater applies to an Application, and what it
 // then does. The most specific match wins, unless its annotations or its write-back are unusable.
-func (r Resource) Choose(app object.Ref, meta object.Metadata) (int, Tracking, bool) {
+func (r Resource) Choose(app object.Ref, meta object.Metadata) (int, EffectiveConfig, bool) {
 	if app.Namespace != r.Metadata.Namespace && app.Namespace != r.Spec.Namespace {
-		return 0, Tracking{}, false
+		return 0, EffectiveConfig{}, false
 	}
 	refs := r.Spec.ApplicationRefs
 	var matches []int
 	for i, ref := range refs {
 		if _, err := filepath.Match(ref.NamePattern, "validation"); err != nil {
-			return 0, Tracking{}, false
+			return 0, EffectiveConfig{}, false
 		}
 		if ref.Matches(app.Name, meta.Labels) {
 			matches = append(matches, i)
@@ -225,7 +225,7 @@ func (r Resource) Choose(app object.Ref, meta object.Metadata) (int, Tracking, b
 			return i, t, true
 		}
 	}
-	return 0, Tracking{}, false
+	return 0, EffectiveConfig{}, false
 }
 
 // usable is false where the updater gives up on a reference and tries the next.
@@ -239,7 +239,7 @@ func (w RawWriteBack) usable() bool {
 }
 
 // Track resolves one of the spec's references for an Application with the given annotations.
-func (s Spec) Track(ref ApplicationRef, annotations map[string]string) Tracking {
+func (s Spec) Track(ref ApplicationRef, annotations map[string]string) EffectiveConfig {
 	if ref.UseAnnotations {
 		own, _ := SplitAnnotations(annotations)
 		t := own.Track(Latest)
@@ -248,13 +248,13 @@ func (s Spec) Track(ref ApplicationRef, annotations map[string]string) Tracking 
 		}
 		return t
 	}
-	t := Tracking{WriteBack: ref.WriteBack.Value().Under(s.WriteBack.Value())}
+	t := EffectiveConfig{WriteBack: ref.WriteBack.Value().WithDefaults(s.WriteBack.Value())}
 	someInGit := slices.ContainsFunc(s.ApplicationRefs, func(r ApplicationRef) bool { return r.WriteBack.Value().InGit() })
 	if t.WriteBack.InSpec() && (ref.WriteBack != nil || someInGit) {
 		// A reference opts out of git by setting the method alone, so inherited git settings are not a fault.
 		t.WriteBack = ref.WriteBack.Value()
 	}
-	inherited := ref.Settings.Value().Under(s.Settings.Value())
+	inherited := ref.Settings.Value().WithDefaults(s.Settings.Value())
 	for _, config := range ref.Images {
 		targets := Deref(config.Targets)
 		image := Image{

@@ -59,7 +59,7 @@ func TestSpecTrack(t *testing.T) {
 	  {namePattern: annotated, useAnnotations: true}]`)
 	annotations := map[string]string{Prefix + KeyImageList: "own"}
 
-	expect(t, spec.Track(spec.ApplicationRefs[0], annotations), Tracking{
+	expect(t, spec.Track(spec.ApplicationRefs[0], annotations), EffectiveConfig{
 		WriteBack: RawWriteBack{Method: "git", Branch: "main", PullRequest: "gitlab"},
 		Images: []Tracked{
 			{

@@ -19,7 +19,7 @@ const maxAlias = 42
 var aliasPattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]*$`)
 
 // Validate lists the settings of w that no version of the updater could use if they were written as annotations.
-func (w Wiring) Validate() []*Fault {
+func (w Config) Validate() []*Fault {
 	var fs faults
 	if len(w.Images) > MaxImages {
 		fs.addf("image", finding.ImageListTooLong, "There are %d images, and the limit is %d. Split the Application.",
@@ -66,7 +66,7 @@ func (s Settings) check(fs *faults) {
 func (w WriteBack) Validate(parent WriteBack) []*Fault {
 	var fs faults
 	w = w.trimmed()
-	written := w.Written().Under(parent.Written())
+	written := w.Written().WithDefaults(parent.Written())
 	switch {
 	case strings.Contains(w.Method, ":"):
 		fs.addf("write_back.method", finding.MethodInvalid, `The method is just "argocd" or "git". `+
@@ -101,7 +101,7 @@ func ValidateImages(images []Image, inherited Settings) []*Fault {
 		fs.image = n + 1
 		image = image.trimmed()
 		image.check(&fs)
-		image.checkFields(&fs, image.Under(inherited.Written()))
+		image.checkFields(&fs, image.WithDefaults(inherited.Written()))
 		tracked[n] = image.Track(inherited)
 		if err := checkName(image.Name); err != nil {
 			fs.add("name", err)

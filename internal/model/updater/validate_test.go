@@ -72,23 +72,23 @@ func TestValidate(t *testing.T) {
 		"a kustomization's file":  {git(`target: kustomization, path: a/kustomization.yaml`), git(`target: kustomization, path: a`), "git-target-invalid 0 write_back.path"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			expect(t, places(decode[Wiring](t, tc.bad).Validate()), tc.want)
-			expect(t, places(decode[Wiring](t, tc.nearMiss).Validate()), "")
+			expect(t, places(decode[Config](t, tc.bad).Validate()), tc.want)
+			expect(t, places(decode[Config](t, tc.nearMiss).Validate()), "")
 		})
 	}
 }
 
 func TestValidateLimitsImages(t *testing.T) {
 	images := slices.Repeat([]Image{{Name: "nginx"}}, MaxImages+1)
-	expect(t, places(Wiring{Images: images}.Validate()), "image-list-too-long 0 image")
-	expect(t, places(Wiring{Images: images[1:]}.Validate()), "")
+	expect(t, places(Config{Images: images}.Validate()), "image-list-too-long 0 image")
+	expect(t, places(Config{Images: images[1:]}.Validate()), "")
 }
 
 // Whichever one text of a valid wiring is not known yet, it stays valid.
 func TestValidateSparesPendingTexts(t *testing.T) {
 	random := seeded()
 	for range 100 {
-		w := randomWiring(random)
+		w := randomConfig(random)
 		values := []*string{&w.Strategy, &w.AllowTags, &w.PullSecret}
 		for n := range w.Images {
 			i := &w.Images[n]

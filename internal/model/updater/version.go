@@ -1,7 +1,7 @@
 // Package updater knows Argo CD Image Updater: its grammar, how its versions differ,
 // what it writes and which tag it picks. It does no I/O and has no Terraform types.
 //
-// Settings exist in two forms. A [Wiring] is what a user declares. A [Tracking] is what
+// Settings exist in two forms. A [Config] is what a user declares. An [EffectiveConfig] is what
 // one version of the updater makes of an Application's annotations or of a [Resource].
 package updater
 

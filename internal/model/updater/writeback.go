@@ -81,8 +81,8 @@ func (w RawWriteBack) Declared() WriteBack {
 	return d
 }
 
-// Under fills what w does not set from its parent, as an ImageUpdater does.
-func (w RawWriteBack) Under(parent RawWriteBack) RawWriteBack {
+// WithDefaults fills what w does not set from its parent, as an ImageUpdater does.
+func (w RawWriteBack) WithDefaults(parent RawWriteBack) RawWriteBack {
 	return RawWriteBack{
 		Method:      cmp.Or(w.Method, parent.Method),
 		Repository:  cmp.Or(w.Repository, parent.Repository),

@@ -24,23 +24,23 @@ const (
 	maxReadsByName = 4
 )
 
-// A visit is one survey in progress.
-type visit struct {
-	*Surveyor
+// A collection is the gathering of facts for one object, while it is in progress.
+type collection struct {
+	*Collector
 	scope   Scope
 	report  Report
 	version updater.Version
 	// installed is nil until it is needed.
 	installed *check.Installation
-	// applicationChanged is set if the survey is of a change that creates an Application or edits its spec.
+	// applicationChanged is set if the change creates an Application or edits its spec.
 	applicationChanged bool
 	// unread lists what could not be read from the cluster, and cause is the first error.
 	unread []string
 	cause  error
 }
 
-func (s *Surveyor) visit(scope Scope) *visit {
-	return &visit{Surveyor: s, scope: scope, version: s.Version}
+func (s *Collector) collect(scope Scope) *collection {
+	return &collection{Collector: s, scope: scope, version: s.Version}
 }
 
 // WithClusterTimeout limits reads of the cluster that only a check needs. They give up quickly on a failing server.
@@ -49,36 +49,36 @@ func WithClusterTimeout(ctx context.Context) (context.Context, context.CancelFun
 }
 
 // recordRead reports whether a read succeeded. If it failed, it records what is missing from the facts.
-func (v *visit) recordRead(what string, err error) bool {
-	v.recordOutage(err)
-	if err != nil && !slices.Contains(v.unread, what) {
-		v.unread = append(v.unread, what)
-		v.cause = cmp.Or(v.cause, err)
+func (c *collection) recordRead(what string, err error) bool {
+	c.recordOutage(err)
+	if err != nil && !slices.Contains(c.unread, what) {
+		c.unread = append(c.unread, what)
+		c.cause = cmp.Or(c.cause, err)
 	}
 	return err == nil
 }
 
-func (v *visit) addGaps(gaps []Gap) { v.report.Gaps = append(v.report.Gaps, gaps...) }
+func (c *collection) addGaps(gaps []Gap) { c.report.Gaps = append(c.report.Gaps, gaps...) }
 
 // finish returns the report, with one gap for all that the cluster would not show.
-func (v *visit) finish() Report {
-	if v.cause == nil {
-		return v.report
+func (c *collection) finish() Report {
+	if c.cause == nil {
+		return c.report
 	}
 	message := fmt.Sprintf("The checks could not read %s: %s.",
-		check.Enumerate(v.unread), strings.TrimSuffix(v.cause.Error(), "."))
-	if !v.version.Known() {
+		check.Enumerate(c.unread), strings.TrimSuffix(c.cause.Error(), "."))
+	if !c.version.Known() {
 		message += " The updater's version is unknown, so findings that depend on it are skipped: set updater_version."
 	}
-	if errors.Is(v.cause, store.ErrForbidden) {
+	if errors.Is(c.cause, store.ErrForbidden) {
 		message += " Give the provider's account permission to get and list these."
 	}
-	v.report.Gaps = append(v.report.Gaps, Gap{Subject: "the cluster", Message: message, Err: v.cause})
-	return v.report
+	c.report.Gaps = append(c.report.Gaps, Gap{Subject: "the cluster", Message: message, Err: c.cause})
+	return c.report
 }
 
-func (v *visit) list(ctx context.Context, kind kube.Kind, query store.Query) ([]object.Object, error) {
-	objectStore, err := v.Store(kind)
+func (c *collection) list(ctx context.Context, kind kube.Kind, query store.Query) ([]object.Object, error) {
+	objectStore, err := c.Store(kind)
 	if err != nil {
 		return nil, err
 	}
@@ -86,8 +86,8 @@ func (v *visit) list(ctx context.Context, kind kube.Kind, query store.Query) ([]
 }
 
 // configMap returns a ConfigMap, or nil if it does not exist.
-func (v *visit) configMap(ctx context.Context, namespace, name string) (object.Object, error) {
-	objectStore, err := v.Store(kube.ConfigMaps)
+func (c *collection) configMap(ctx context.Context, namespace, name string) (object.Object, error) {
+	objectStore, err := c.Store(kube.ConfigMaps)
 	if err != nil {
 		return nil, err
 	}
@@ -99,16 +99,16 @@ func (v *visit) configMap(ctx context.Context, namespace, name string) (object.O
 }
 
 // updaters returns the ImageUpdaters that may reach a namespace. It is nil if they cannot be read.
-func (v *visit) updaters(ctx context.Context, namespace string) ([]*updater.Resource, error) {
+func (c *collection) updaters(ctx context.Context, namespace string) ([]*updater.Resource, error) {
 	if object.CheckNamespace(namespace) != nil {
 		return nil, nil // It is not known yet.
 	}
-	if err := v.Outage(); err != nil {
+	if err := c.Outage(); err != nil {
 		return nil, err
 	}
 	ctx, cancel := WithClusterTimeout(ctx)
 	defer cancel()
-	resources, err := v.Updaters(ctx, namespace)
+	resources, err := c.Updaters(ctx, namespace)
 	if err != nil {
 		return nil, err
 	}

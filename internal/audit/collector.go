@@ -23,14 +23,14 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
 )
 
-// A Surveyor serves one run of the provider. It is safe for concurrent use, and must not be copied.
-type Surveyor struct {
+// A Collector serves one run of the provider. It is safe for concurrent use, and must not be copied.
+type Collector struct {
 	// Version is the updater's, if the configuration states it. Namespace is Argo CD's.
 	Version   updater.Version
 	Namespace string
 	// Started is when the run began.
-	Started  time.Time
-	StandIns StandIns
+	Started        time.Time
+	FallbackLogins FallbackLogins
 
 	// These fail if there is no such connection. Updaters returns those that may reach a namespace.
 	Kubernetes func() (*kube.Client, error)
@@ -61,12 +61,12 @@ type Surveyor struct {
 	projects   cache.Responses[object.Ref, *argocd.Project]
 	renders    cache.Responses[string, *check.Rendered]
 	owners     cache.Memo[ownerKey, object.Object]
-	namesakes  cache.Memo[store.Query, map[string][]string]
+	sameNames  cache.Memo[store.Query, map[string][]string]
 	registries registry.Client
 	git        git.Client
 }
 
-// A Scope says how far a survey reaches beyond the cluster.
+// A Scope says how far a check reaches beyond the cluster.
 type Scope struct {
 	// Registries says which images' registries are asked.
 	Registries Reach
@@ -83,7 +83,7 @@ type Scope struct {
 // A Reach selects images.
 type Reach int
 
-// The values of check_registries and check_git, as they apply to one survey.
+// The values of check_registries and check_git, as they apply to one object's checks.
 const (
 	NoImage Reach = iota
 	ChangedImages
@@ -92,10 +92,10 @@ const (
 
 func (r Reach) includes(changed bool) bool { return r == AllImages || r == ChangedImages && changed }
 
-// A Report is the outcome of one survey.
+// A Report is the outcome of one object's checks.
 type Report struct {
-	// Wirings holds the facts of each wiring that has images and is not superseded.
-	Wirings  []*check.Facts
+	// Configs holds the facts of each wiring that has images and is not superseded.
+	Configs  []*check.Facts
 	Findings []check.Finding
 	Gaps     []Gap
 }
@@ -112,10 +112,10 @@ type Gap struct {
 
 // Applying reports whether there is any sign that the run is an apply.
 // A provider is not told, and an apply plans each change again.
-func (s *Surveyor) Applying() bool { return s.applying.Load() || s.Written() }
+func (s *Collector) Applying() bool { return s.applying.Load() || s.Written() }
 
 // Written reports whether the run has written to the cluster.
-func (s *Surveyor) Written() bool {
+func (s *Collector) Written() bool {
 	kinds := []kube.Kind{kube.Applications, kube.ApplicationSets, kube.Secrets, kube.ImageUpdaters, kube.ConfigMaps}
 	return slices.ContainsFunc(kinds, func(kind kube.Kind) bool {
 		objectStore, err := s.Store(kind)
@@ -133,7 +133,7 @@ type outage struct {
 
 // Outage returns the error of a cluster that has just failed to answer, or nil.
 // During an outage no check asks the cluster, since each would wait for the same timeout.
-func (s *Surveyor) Outage() error {
+func (s *Collector) Outage() error {
 	latest := s.outage.Load()
 	if latest == nil || time.Since(latest.at) > outageExpiry {
 		return nil
@@ -148,7 +148,7 @@ func isOutage(err error) bool {
 
 // recordOutage starts an outage if the error is one.
 // It does not prolong an outage, whose own error callers pass back.
-func (s *Surveyor) recordOutage(err error) {
+func (s *Collector) recordOutage(err error) {
 	if isOutage(err) && s.Outage() == nil {
 		s.outage.Store(&outage{err, time.Now()})
 	}
@@ -156,7 +156,7 @@ func (s *Surveyor) recordOutage(err error) {
 
 // detectApply concludes that this is an apply if an object was created after the run began,
 // presumably by another provider.
-func (s *Surveyor) detectApply(o object.Object) {
+func (s *Collector) detectApply(o object.Object) {
 	created, err := time.Parse(time.RFC3339, o.Child("metadata").GetString("creationTimestamp"))
 	if err == nil && created.After(s.Started) {
 		s.applying.Store(true)
@@ -164,7 +164,7 @@ func (s *Surveyor) detectApply(o object.Object) {
 }
 
 // Invalidate empties the cache of the kinds that an apply may create beside the object that is checked.
-func (s *Surveyor) Invalidate() {
+func (s *Collector) Invalidate() {
 	s.reviews.Clear()
 	for _, kind := range []kube.Kind{kube.Applications, kube.Secrets, kube.ImageUpdaters, kube.Deployments} {
 		objectStore, err := s.Store(kind)

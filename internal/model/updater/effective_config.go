@@ -9,8 +9,8 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/unknown"
 )
 
-// A Tracking is what the updater does for one Application.
-type Tracking struct {
+// An EffectiveConfig is what the updater does for one Application.
+type EffectiveConfig struct {
 	Images    []Tracked
 	WriteBack RawWriteBack
 	// Skipped says why the updater gives up on the whole Application, or is nil.
@@ -57,7 +57,7 @@ func (i Image) track(inherited Settings) Tracked {
 	return Tracked{
 		Reference:  ParseReference(i.Alias + "=" + i.Identifier()),
 		Identifier: i.Identifier(),
-		Settings:   i.Under(inherited),
+		Settings:   i.WithDefaults(inherited),
 		Helm:       Deref(i.Helm),
 		Kustomize:  Deref(i.Kustomize),
 		Plugin:     Deref(i.Plugin),
@@ -66,7 +66,7 @@ func (i Image) track(inherited Settings) Tracked {
 
 // Faults lists the settings that the updater skips or misreads, whatever else is true of the Application.
 // Settings are resolved, so one that several images inherit is reported on each.
-func (t Tracking) Faults() []*Fault {
+func (t EffectiveConfig) Faults() []*Fault {
 	fs := faults{list: t.WriteBack.Faults()}
 	if t.Skipped != nil {
 		fs.list = append(fs.list, t.Skipped)
@@ -134,7 +134,7 @@ func (t Tracked) checkIdentifier(fs *faults) {
 }
 
 // Trimmed returns the tracking without the white space around its values, which some versions keep.
-func (t Tracking) Trimmed() Tracking {
+func (t EffectiveConfig) Trimmed() EffectiveConfig {
 	t.WriteBack = t.WriteBack.Declared().Written()
 	t.Images = slices.Clone(t.Images)
 	for i := range t.Images {

@@ -12,8 +12,8 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/registriesconf"
 )
 
-// StandIns are the provider's own logins to registries. They are used only where it cannot read the updater's.
-type StandIns struct {
+// FallbackLogins are the provider's own logins to registries. They are used only where it cannot read the updater's.
+type FallbackLogins struct {
 	// Logins holds the registry_login blocks by their LoginHost. A login is zero while its values are unknown.
 	Logins map[string]credentials.Login
 	// UseDockerConfig also allows this machine's Docker configuration, and the credential helpers that it names.
@@ -33,11 +33,11 @@ func LoginHost(address string) string {
 	return host
 }
 
-// withStandIn returns the route with the provider's own login, if it lacks the updater's and there is one for its host.
+// withFallbackLogin returns the route with the provider's own login, if it lacks the updater's and there is one for its host.
 //
 // The host is that of the entry's api_url, where the login goes, and not the one in the image's name.
 // Otherwise an edit to registries.conf could divert the login.
-func (s *Surveyor) withStandIn(ctx context.Context, r route) route {
+func (s *Collector) withFallbackLogin(ctx context.Context, r route) route {
 	if r.noUpdaterLogin == "" {
 		return r
 	}
@@ -47,28 +47,28 @@ func (s *Surveyor) withStandIn(ctx context.Context, r route) route {
 		return r // Reading the registry reports this.
 	}
 	host := LoginHost(apiURL.Host)
-	r.noStandIn = fmt.Sprintf("To let the provider log in by itself, give it a registry_login for %q, "+
+	r.noFallback = fmt.Sprintf("To let the provider log in by itself, give it a registry_login for %q, "+
 		"or set use_docker_config = true.", LoginHost(r.Host))
-	login, isDeclared := s.StandIns.Logins[host]
+	login, isDeclared := s.FallbackLogins.Logins[host]
 	source := "its registry_login"
 	switch {
 	case isDeclared:
-		r.noStandIn = "The provider's registry_login for it is empty, or not known until apply."
-	case s.StandIns.UseDockerConfig:
+		r.noFallback = "The provider's registry_login for it is empty, or not known until apply."
+	case s.FallbackLogins.UseDockerConfig:
 		login, err = s.registries.DockerLogin(ctx, host)
 		if err == nil && login.Password == "" && apiURL.Port() != "" {
 			// Docker files a login under the host as it was typed, even with a default port.
 			login, err = s.registries.DockerLogin(ctx, apiURL.Host)
 		}
 		source = "the login in the Docker configuration"
-		r.noStandIn = "The Docker configuration has no login for it either."
+		r.noFallback = "The Docker configuration has no login for it either."
 		if err != nil {
-			r.noStandIn = fmt.Sprintf("The Docker configuration gives no login for it: %s.", err)
+			r.noFallback = fmt.Sprintf("The Docker configuration gives no login for it: %s.", err)
 		}
 	}
 	if login.Password != "" {
 		tflog.Debug(ctx, "Using the provider's own login for a registry", map[string]any{"host": host, "login": source})
-		r.login, r.standIn = login, source
+		r.login, r.fallback = login, source
 	}
 	return r
 }

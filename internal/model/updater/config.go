@@ -10,9 +10,9 @@ import (
 // MaxImages is the most images that one Wiring may declare.
 const MaxImages = 200
 
-// A Wiring is what a user declares for one Application, in the user's own spelling.
+// A Config is what a user declares for one Application, in the user's own spelling.
 // The JSON names are those of the configuration. An empty string and a nil list are unset.
-type Wiring struct {
+type Config struct {
 	Settings
 	Images    []Image    `json:"image,omitempty"`
 	WriteBack *WriteBack `json:"write_back,omitempty"`
@@ -49,8 +49,8 @@ type Target struct {
 	Spec string `json:"image_spec,omitempty"`
 }
 
-// Under fills what s does not set from its parent.
-func (s Settings) Under(parent Settings) Settings {
+// WithDefaults fills what s does not set from its parent.
+func (s Settings) WithDefaults(parent Settings) Settings {
 	s.Strategy = cmp.Or(s.Strategy, parent.Strategy)
 	s.AllowTags = cmp.Or(s.AllowTags, parent.AllowTags)
 	s.ForceUpdate = cmp.Or(s.ForceUpdate, parent.ForceUpdate)
@@ -111,7 +111,7 @@ func (i Image) Written(inherited Settings) Image {
 	if len(inherited.IgnoreTags) > 0 {
 		i.IgnoreTags = []string{}
 	}
-	if PinDigest(i.Pin) != "" && Deref(i.Under(inherited).ForceUpdate) {
+	if PinDigest(i.Pin) != "" && Deref(i.WithDefaults(inherited).ForceUpdate) {
 		// Up to 1.1, the updater would write a forced image that has no eligible tag, and no Pod, without any tag.
 		i.ForceUpdate = new(false)
 	}
@@ -140,7 +140,7 @@ func (i Image) Identifier() string {
 func (i *Image) SetIdentifier(identifier string, inherited Settings) {
 	name, tag := splitTag(identifier)
 	i.Name = name
-	if strategy, _ := ParseStrategy(i.Under(inherited).Strategy); strategy == Digest {
+	if strategy, _ := ParseStrategy(i.WithDefaults(inherited).Strategy); strategy == Digest {
 		i.FollowTag = tag
 	} else {
 		i.Constraint = tag

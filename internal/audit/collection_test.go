@@ -21,8 +21,8 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/test/testenv"
 )
 
-// surveyorOf returns a Surveyor of a cluster that answer stands in for, and a function that lists the paths asked for.
-func surveyorOf(t *testing.T, answer http.HandlerFunc) (*Surveyor, func() []string) {
+// collectorOf returns a Collector of a cluster that answer stands in for, and a function that lists the paths asked for.
+func collectorOf(t *testing.T, answer http.HandlerFunc) (*Collector, func() []string) {
 	t.Helper()
 	var mu sync.Mutex
 	var paths []string
@@ -42,7 +42,7 @@ func surveyorOf(t *testing.T, answer http.HandlerFunc) (*Surveyor, func() []stri
 	}
 	finder := &client.UpdaterFinder{Namespace: "argocd",
 		Deployments: objectStore(kube.Deployments), ConfigMaps: objectStore(kube.ConfigMaps), CRDs: objectStore(kube.Definitions)}
-	s := &Surveyor{
+	s := &Collector{
 		Namespace:  "argocd",
 		Kubernetes: func() (*kube.Client, error) { return connection, nil },
 		Store:      func(kind kube.Kind) (*store.Store, error) { return objectStore(kind), nil },
@@ -70,7 +70,7 @@ spec: {source: {helm: {}}}`, namespace, updater.Prefix, image))[0]
 }
 
 func TestAFailingClusterIsAskedOneQuestion(t *testing.T) {
-	s, asked := surveyorOf(t, func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusServiceUnavailable) })
+	s, asked := collectorOf(t, func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusServiceUnavailable) })
 	scope := Scope{Registries: AllImages}
 	resource := &updater.Resource{}
 	resource.Metadata.Namespace = "three"
@@ -80,7 +80,7 @@ func TestAFailingClusterIsAskedOneQuestion(t *testing.T) {
 		s.Updater(t.Context(), nil, resource, scope),
 	} {
 		if len(report.Findings) > 0 || len(report.Gaps) != 1 || report.Gaps[0].Subject != "the cluster" {
-			t.Errorf("survey %d: got %+v and %+v", i, report.Findings, report.Gaps)
+			t.Errorf("check %d: got %+v and %+v", i, report.Findings, report.Gaps)
 		}
 	}
 	if paths := asked(); len(paths) != 1 {
@@ -88,8 +88,8 @@ func TestAFailingClusterIsAskedOneQuestion(t *testing.T) {
 	}
 }
 
-func TestOnlyAChangeLooksForNamesakes(t *testing.T) {
-	s, asked := surveyorOf(t, func(w http.ResponseWriter, r *http.Request) {
+func TestOnlyAChangeLooksForTheSameName(t *testing.T) {
+	s, asked := collectorOf(t, func(w http.ResponseWriter, r *http.Request) {
 		var items string
 		if strings.HasSuffix(r.URL.Path, "/deployments") {
 			items = `{"spec": {"template": {"spec": {"containers": [{"image": "argocd-image-updater:v0.18.0"}]}}}}`
@@ -111,7 +111,7 @@ func TestWritingAnyKindShowsAnApply(t *testing.T) {
 	for _, kind := range []kube.Kind{
 		kube.Applications, kube.ApplicationSets, kube.ImageUpdaters, kube.Secrets, kube.ConfigMaps,
 	} {
-		s, _ := surveyorOf(t, func(w http.ResponseWriter, _ *http.Request) {
+		s, _ := collectorOf(t, func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Content-Type", "application/json")
 			_, _ = fmt.Fprint(w, `{"metadata": {"name": "new", "namespace": "team"}}`)
 		})

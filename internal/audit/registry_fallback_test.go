@@ -10,17 +10,17 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/test/testenv"
 )
 
-// getsStandIn reports whether a registry whose login is a script would be sent a stand-in. It makes no request.
-func getsStandIn(t *testing.T, standIns StandIns, apiURL string) bool {
+// getsFallbackLogin reports whether a registry whose login is a script would be sent a fallback login. It makes no request.
+func getsFallbackLogin(t *testing.T, logins FallbackLogins, apiURL string) bool {
 	t.Helper()
 	conf := registriesconf.Config{{Prefix: "registry.example.com", APIURL: apiURL, Credentials: "ext:/scripts/login.sh"}}
 	r, err := routeOf(updater.Tracked{Reference: updater.ParseReference(registryImage)}, conf, updater.Latest)
 	testenv.Must(t, err)
-	surveyor := &Surveyor{StandIns: standIns}
-	return surveyor.withStandIn(t.Context(), r).login.Password != ""
+	collector := &Collector{FallbackLogins: logins}
+	return collector.withFallbackLogin(t.Context(), r).login.Password != ""
 }
 
-func TestAStandInGoesToItsHostInAnySpellingAndToNoOther(t *testing.T) {
+func TestAFallbackLoginGoesToItsHostInAnySpellingAndToNoOther(t *testing.T) {
 	for _, tc := range []struct {
 		registry, apiURL string
 		want             bool
@@ -40,7 +40,7 @@ func TestAStandInGoesToItsHostInAnySpellingAndToNoOther(t *testing.T) {
 		{"registry.example.com", "https://other.example.com#@registry.example.com", false},
 	} {
 		logins := map[string]credentials.Login{LoginHost(tc.registry): {Username: "ci", Password: "right"}}
-		got := getsStandIn(t, StandIns{Logins: logins}, tc.apiURL)
+		got := getsFallbackLogin(t, FallbackLogins{Logins: logins}, tc.apiURL)
 		if got != tc.want {
 			t.Errorf("the login for %s goes to %s: got %v, want %v", tc.registry, tc.apiURL, got, tc.want)
 		}
@@ -52,7 +52,7 @@ func TestADockerLoginIsFoundWithOrWithoutTheDefaultPort(t *testing.T) {
 		dir := t.TempDir()
 		t.Setenv("DOCKER_CONFIG", dir)
 		testenv.WriteFile(t, dir, "config.json", fmt.Sprintf(`{"auths":{%q:{"username":"ci","password":"right"}}}`, key))
-		if !getsStandIn(t, StandIns{UseDockerConfig: true}, "https://registry.example.com:443") {
+		if !getsFallbackLogin(t, FallbackLogins{UseDockerConfig: true}, "https://registry.example.com:443") {
 			t.Errorf("the login under %s is not found", key)
 		}
 	}
