@@ -4,6 +4,7 @@ package main
 import (
 	"flag"
 	"log"
+	"log/slog"
 	"os"
 
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
@@ -19,6 +20,9 @@ func main() {
 	debugger := flag.Bool("debug", false, "wait for a CLI to attach, for use with a debugger")
 	flag.Parse()
 	disableUnreadLogs()
+	slog.SetDefault(slog.New(provider.LogHandler{}))
+	// That also redirects package log, whose lines have no context and would be lost.
+	log.SetOutput(os.Stderr)
 	var options []tf6server.ServeOpt
 	if *debugger {
 		options = append(options, tf6server.WithManagedDebug())

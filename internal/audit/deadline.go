@@ -4,10 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"sync"
 	"time"
-
-	"github.com/hashicorp/terraform-plugin-log/tflog"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/cache"
 )
@@ -46,7 +45,7 @@ func (c *collection) withDeadline(ctx context.Context, server string, check func
 	}
 	_, skipped := c.deadline.skipped.Get(server)
 	if skipped {
-		tflog.Debug(ctx, "Skipping a check, because its server was too slow", map[string]any{"server": server})
+		slog.DebugContext(ctx, "Skipping a check, because its server was too slow", "server", server)
 		return deadlineGap(server)
 	}
 	// A plan must end soon. An audit or an apply may take as long as it needs, provided that its checks keep ending.

@@ -5,9 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"slices"
-
-	"github.com/hashicorp/terraform-plugin-log/tflog"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/audit/check"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/git"
@@ -137,7 +136,7 @@ func (c *collection) readSource(ctx context.Context, f *check.Facts, source chec
 
 func logUnread(ctx context.Context, what string, err error) {
 	if err != nil {
-		tflog.Debug(ctx, "Doing without files from git", map[string]any{"for": what, "error": err.Error()})
+		slog.DebugContext(ctx, "Doing without files from git", "for", what, "error", err.Error())
 	}
 }
 

@@ -3,10 +3,9 @@ package audit
 import (
 	"context"
 	"fmt"
+	"log/slog"
 	"net/url"
 	"strings"
-
-	"github.com/hashicorp/terraform-plugin-log/tflog"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/credentials"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/registriesconf"
@@ -67,7 +66,7 @@ func (s *Collector) withFallbackLogin(ctx context.Context, r route) route {
 		}
 	}
 	if login.Password != "" {
-		tflog.Debug(ctx, "Using the provider's own login for a registry", map[string]any{"host": host, "login": source})
+		slog.DebugContext(ctx, "Using the provider's own login for a registry", "host", host, "login", source)
 		r.login, r.fallback = login, source
 	}
 	return r

@@ -4,8 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-
-	"github.com/hashicorp/terraform-plugin-log/tflog"
+	"log/slog"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/audit/check"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/credentials"
@@ -41,7 +40,7 @@ func (c *collection) tryLogin(ctx context.Context, r route, secret object.Ref) [
 	err := c.registries.CheckLogin(ctx, r.endpoint(), r.login)
 	switch {
 	case err == nil:
-		tflog.Info(ctx, "The registry accepts the new login", map[string]any{"registry": r.Host, "secret": secret.String()})
+		slog.InfoContext(ctx, "The registry accepts the new login", "registry", r.Host, "secret", secret.String())
 	case errors.Is(err, updater.ErrRegistryRefused):
 		c.report.Findings = append(c.report.Findings, check.RotatedLoginRefused(secret, r.Host, err))
 	default:

@@ -2,10 +2,9 @@ package cache
 
 import (
 	"context"
+	"log/slog"
 	"sync"
 	"time"
-
-	"github.com/hashicorp/terraform-plugin-log/tflog"
 )
 
 type notBeforeKey struct{}
@@ -61,7 +60,7 @@ func (r *Responses[K, V]) Get(ctx context.Context, key K, description string, re
 		stale := current.interrupted || current.requested.Before(oldest)
 		neverStale := r.KeepSuccess && current.err == nil
 		if !stale || neverStale {
-			tflog.Debug(ctx, "Using a cached response", map[string]any{"for": description})
+			slog.DebugContext(ctx, "Using a cached response", "for", description)
 			return current.value, current.err
 		}
 		outdated = current

@@ -4,11 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/hashicorp/terraform-plugin-log/tflog"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/audit/check"
 	"github.com/argoimage/terraform-provider-argoimage/internal/cache"
@@ -73,7 +72,6 @@ func (s *Session) AwaitGoals(ctx context.Context, ref object.Ref, wait Wait) (Au
 	if err != nil {
 		return Audit{}, nil, err
 	}
-	ctx = tflog.SetField(ctx, "application", ref.String())
 	// Only the poll has a deadline, so that no audit is cut short and mistaken for an outage.
 	pollCtx, cancel := context.WithTimeout(ctx, wait.Timeout)
 	defer cancel()
@@ -126,7 +124,7 @@ func (w *goalWatch) look(ctx context.Context, live object.Object) (bool, error) 
 	status := strings.Join(unmet, "\n")
 	if status != w.status {
 		w.status = status
-		tflog.Info(ctx, "Waiting for images", map[string]any{"status": status})
+		slog.InfoContext(ctx, "Waiting for images", "application", live.Ref().String(), "status", status)
 	}
 	// During an outage the facts are incomplete.
 	if w.confirmsTerminal(terminal && w.session.Collector.Outage() == nil) {

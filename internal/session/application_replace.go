@@ -4,9 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"slices"
-
-	"github.com/hashicorp/terraform-plugin-log/tflog"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/kube"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/request"
@@ -81,8 +80,8 @@ func (w *ApplicationWrite) inherit(ctx context.Context, objectStore *store.Store
 		w.Warnings = append(w.Warnings, lostWarning(oldRef, reason, old.PriorOverrides)...)
 		return application.Observed{}
 	}
-	tflog.Debug(ctx, "The new Application starts with the updater's entries of the one that it replaces",
-		map[string]any{"application": w.Want.Ref.String(), "predecessor": oldRef.String()})
+	slog.DebugContext(ctx, "The new Application starts with the updater's entries of the one that it replaces",
+		"application", w.Want.Ref.String(), "predecessor", oldRef.String())
 	kept, lost := old.HandOver(live, w.Want.Declaration)
 	w.Warnings = append(w.Warnings, lostWarning(oldRef, sourceChanged, lost)...)
 	w.Ownership.PriorOverrides = kept

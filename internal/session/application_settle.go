@@ -3,10 +3,9 @@ package session
 import (
 	"context"
 	"fmt"
+	"log/slog"
 	"slices"
 	"time"
-
-	"github.com/hashicorp/terraform-plugin-log/tflog"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/audit"
 	"github.com/argoimage/terraform-provider-argoimage/internal/audit/check"
@@ -81,8 +80,8 @@ func (a auditor) settle(ctx context.Context, request FleetAudit, late lateImages
 		waiting := late.update(a.auditAll(roundCtx, late.among(listed)))
 		if !slices.Equal(waiting, logged) {
 			logged = waiting
-			tflog.Info(ctx, "Waiting for images to settle",
-				map[string]any{"count": len(waiting), "images": check.Enumerate(waiting)})
+			slog.InfoContext(ctx, "Waiting for images to settle",
+				"count", len(waiting), "images", check.Enumerate(waiting))
 		}
 		return len(waiting) == 0, nil
 	})

@@ -4,9 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"log/slog"
 	"slices"
-
-	"github.com/hashicorp/terraform-plugin-log/tflog"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/audit"
 	"github.com/argoimage/terraform-provider-argoimage/internal/audit/check"
@@ -94,7 +93,6 @@ func (w *ApplicationWrite) Wait(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	ctx = tflog.SetField(ctx, "application", w.Want.Ref.String())
 	rewrites, lastLogged := 0, ""
 	pins := w.watchPins()
 	_, err = store.Await(ctx, w.Want.Ref, func(live object.Object) (bool, error) {
@@ -106,14 +104,14 @@ func (w *ApplicationWrite) Wait(ctx context.Context) error {
 				return false, fmt.Errorf("another writer, such as an ApplicationSet or a parent Application, "+
 					"keeps reverting %s", undone[0].Field)
 			}
-			tflog.Info(ctx, "Another writer undid the change, so it is written again")
+			slog.InfoContext(ctx, "Another writer undid the change, so it is written again", "application", w.Want.Ref.String())
 			return false, w.Update(ctx, w.Want.Ref, w.priorOwnership)
 		}
 		w.Live = live
 		progress := application.Progress(live)
 		if progress != lastLogged {
 			lastLogged = progress
-			tflog.Info(ctx, "Waiting for Synced and Healthy", map[string]any{"status": progress})
+			slog.InfoContext(ctx, "Waiting for Synced and Healthy", "application", w.Want.Ref.String(), "status", progress)
 		}
 		pinsLive, err := pins.look(ctx, live)
 		return pinsLive && application.Ready(live), err

@@ -4,12 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
-
-	"github.com/hashicorp/terraform-plugin-log/tflog"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/cache"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/kube"
@@ -121,8 +120,8 @@ func (s *Session) updateSetRules(ctx context.Context, set DeclaredSet) {
 	if err == nil {
 		_, err = objectStore.Update(ctx, set.Ref, func(live object.Object) error { return s.writeRules(ctx, live, set) })
 	}
-	tflog.Debug(ctx, "Brought the rules of an ApplicationSet up to date",
-		map[string]any{"set": set.Ref.String(), "error": err})
+	slog.DebugContext(ctx, "Brought the rules of an ApplicationSet up to date",
+		"set", set.Ref.String(), "error", err)
 }
 
 // Verify fails if the server did not store all that was written.
@@ -136,7 +135,6 @@ func (w *SetWrite) Verify() error {
 
 // Wait returns once the controller has acted on the write, and every Application of the set is Synced and Healthy.
 func (w *SetWrite) Wait(ctx context.Context) error {
-	ctx = tflog.SetField(ctx, "set", w.Want.Ref.String())
 	if err := w.waitForController(ctx); err != nil {
 		return err
 	}
@@ -201,7 +199,7 @@ func (s *Session) waitForGenerated(ctx context.Context, set object.Object, goal 
 	var pending []object.Object
 	_, err = objectStore.AwaitList(ctx, store.Query{Namespace: set.Ref().Namespace}, func(apps []object.Object) (bool, error) {
 		pending = slices.DeleteFunc(appset.Generated(set, apps), done)
-		tflog.Debug(ctx, "Waiting for the Applications of a set to be "+goal, map[string]any{"pending": len(pending)})
+		slog.DebugContext(ctx, "Waiting for the Applications of a set to be "+goal, "set", set.Ref().String(), "pending", len(pending))
 		return len(pending) == 0, nil
 	})
 	if err == nil || ctx.Err() == nil || len(pending) == 0 {

@@ -3,9 +3,8 @@ package session
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"slices"
-
-	"github.com/hashicorp/terraform-plugin-log/tflog"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/kube"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/request"
@@ -58,8 +57,7 @@ func (s *Session) WithImageUpdaters(ctx context.Context, owner application.Owner
 // LogOverrides logs why each of an Application's entries counts as the updater's. It leaves out their values.
 func LogOverrides(ctx context.Context, ref object.Ref, overrides application.Overrides) {
 	for _, o := range overrides {
-		tflog.Debug(ctx, "The entry counts as the updater's", map[string]any{
-			"application": ref.String(), "source": o.Source, "kind": o.Tool, "name": o.Name, "reason": o.Claim.Reason(),
-		})
+		slog.DebugContext(ctx, "The entry counts as the updater's",
+			"application", ref.String(), "source", o.Source, "kind", o.Tool, "name", o.Name, "reason", o.Claim.Reason())
 	}
 }

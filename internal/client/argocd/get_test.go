@@ -8,10 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hashicorp/terraform-plugin-log/tflogtest"
-
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/store"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
+	"github.com/argoimage/terraform-provider-argoimage/test/testenv"
 )
 
 // mock returns a client of a server that reports this version, and leaves every other request to answer.
@@ -62,7 +61,7 @@ func TestAFailedRenderIsReportedAndLoggedWithoutSecrets(t *testing.T) {
 		return http.StatusInternalServerError, fmt.Sprintf(`{"code": 2, "message": %q}`, message)
 	})
 	var log bytes.Buffer
-	ctx := tflogtest.RootLogger(t.Context(), &log)
+	ctx := testenv.WithLog(t.Context(), &log)
 	parsed, _ := object.Parse([]byte(source))
 	_, describeErr := client.Describe(ctx, teamApp, parsed)
 	_, renderErr := client.RenderedImages(ctx, teamApp)

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"net"
 	"sync"
 	"time"
@@ -15,7 +16,6 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp"
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp/capability"
 	"github.com/go-git/go-git/v5/plumbing/transport"
-	"github.com/hashicorp/terraform-plugin-log/tflog"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/cache"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/request"
@@ -164,9 +164,8 @@ func (c *Client) request(ctx context.Context, remote Remote, action string, time
 		if ctx.Err() != nil || isNetErr && netErr.Timeout() {
 			err = request.Because(request.ErrUnreachable, errors.New("it did not answer in time"))
 		}
-		tflog.Debug(ctx, "Git request", map[string]any{
-			"action": action, "repository": redact.URL(remote.URL), "error": fmt.Sprint(err),
-		})
+		slog.DebugContext(ctx, "Git request",
+			"action", action, "repository", redact.URL(remote.URL), "error", fmt.Sprint(err))
 		return err
 	})
 }

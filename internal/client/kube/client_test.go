@@ -10,7 +10,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hashicorp/terraform-plugin-log/tflogtest"
 	"k8s.io/client-go/rest"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/request"
@@ -140,7 +139,7 @@ func TestRequestsRetriesAndCacheHitsAreLoggedWithoutSecrets(t *testing.T) {
 		reply(w, code, status(code, "", "the webhook saw "+secret+" in "+stored))
 	})
 	var log bytes.Buffer
-	ctx, objectStore := tflogtest.RootLogger(t.Context(), &log), store.NewStore(client.API(Secrets), nil)
+	ctx, objectStore := testenv.WithLog(t.Context(), &log), store.NewStore(client.API(Secrets), nil)
 	for range 2 {
 		_, err := objectStore.GetCached(ctx, ref)
 		testenv.Must(t, err)

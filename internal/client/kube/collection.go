@@ -3,11 +3,11 @@ package kube
 import (
 	"context"
 	"encoding/json"
+	"log/slog"
 	"net/http"
 	"net/http/httptrace"
 	"sync/atomic"
 
-	"github.com/hashicorp/terraform-plugin-log/tflog"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
@@ -45,7 +45,7 @@ func (c collection) do(ctx context.Context, req *rest.Request) ([]byte, error) {
 	})
 	result := req.Do(traced)
 	if apierrors.IsUnauthorized(result.Error()) && c.client.renewsCredentials() {
-		tflog.Debug(ctx, "Retrying with new credentials")
+		slog.DebugContext(ctx, "Retrying with new credentials")
 		// client-go has left the refused token in the request, and would send it again.
 		result = req.SetHeader("Authorization").Do(traced)
 	}

@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"time"
 
 	"github.com/google/go-containerregistry/pkg/authn"
 	"github.com/google/go-containerregistry/pkg/name"
-	"github.com/hashicorp/terraform-plugin-log/tflog"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/cache"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/credentials"
@@ -26,7 +26,7 @@ const (
 func (c *Client) DockerLogin(ctx context.Context, host string) (credentials.Login, error) {
 	ctx = cache.NotBefore(ctx, time.Now().Add(-dockerLoginExpiry))
 	return c.dockerLogins.Get(ctx, host, "the Docker login for "+host, func() (credentials.Login, error) {
-		tflog.Debug(ctx, "Looking for a login in the Docker configuration", map[string]any{"host": host})
+		slog.DebugContext(ctx, "Looking for a login in the Docker configuration", "host", host)
 		// The library takes no context, so a helper that hangs can only be left behind.
 		var login credentials.Login
 		done := make(chan error, 1)

@@ -9,8 +9,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hashicorp/terraform-plugin-log/tflogtest"
-
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/credentials"
 	"github.com/argoimage/terraform-provider-argoimage/test/testenv"
 )
@@ -51,7 +49,7 @@ func TestAReplyToALoginIsNeverQuoted(t *testing.T) {
 				_ = conn.Close()
 			})
 			var log bytes.Buffer
-			ctx := tflogtest.RootLogger(t.Context(), &log)
+			ctx := testenv.WithLog(t.Context(), &log)
 			login := credentials.Login{Username: "robot", Password: password}
 			_, err := open(t, new(Client), endpoint, login, "acme/api").Tags(ctx)
 			if err == nil || strings.Contains(err.Error()+log.String(), password) || !strings.Contains(log.String(), "/token") {

@@ -1,10 +1,9 @@
 package request
 
 import (
+	"log/slog"
 	"net/http"
 	"time"
-
-	"github.com/hashicorp/terraform-plugin-log/tflog"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/redact"
 )
@@ -23,21 +22,17 @@ type loggingTransport struct {
 func (t loggingTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 	started := time.Now()
 	resp, err := t.next.RoundTrip(req)
-	fields := map[string]any{
-		"method": req.Method,
-		"host":   req.URL.Host,
-		// Some of Argo CD's paths hold the URL of a repository.
-		"path":     redact.URL(req.URL.Path),
-		"status":   "no reply",
-		"duration": time.Since(started).Round(time.Millisecond).String(),
-	}
+	// Some of Argo CD's paths hold the URL of a repository.
+	path := redact.URL(req.URL.Path)
 	if req.Response != nil {
 		// The server chose this path, and may have put a token in it.
-		fields["path"] = "(redirected)"
+		path = "(redirected)"
 	}
+	status := slog.String("status", "no reply")
 	if err == nil {
-		fields["status"] = resp.StatusCode
+		status = slog.Int("status", resp.StatusCode)
 	}
-	tflog.Debug(req.Context(), "Request to "+t.server, fields)
+	slog.DebugContext(req.Context(), "Request to "+t.server, "method", req.Method, "host", req.URL.Host, "path", path,
+		status, "duration", time.Since(started).Round(time.Millisecond).String())
 	return resp, err
 }

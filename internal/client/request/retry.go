@@ -8,10 +8,9 @@ package request
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"math/rand/v2"
 	"time"
-
-	"github.com/hashicorp/terraform-plugin-log/tflog"
 )
 
 const (
@@ -43,7 +42,7 @@ func FailFast(ctx context.Context) context.Context {
 func (p *RetryPolicy) Do(ctx context.Context, attempt func(context.Context) error) error {
 	failFast := ctx.Value(failFastKey{}) != nil
 	if err := p.outage.check(failFast); err != nil {
-		tflog.Debug(ctx, "Skipping a request to a server that is down", map[string]any{"error": err.Error()})
+		slog.DebugContext(ctx, "Skipping a request to a server that is down", "error", err.Error())
 		return err
 	}
 	started := time.Now()
@@ -65,7 +64,7 @@ func (p *RetryPolicy) Do(ctx context.Context, attempt func(context.Context) erro
 			return err
 		}
 		wait := max(Jitter(delay), throttled.wait)
-		tflog.Debug(ctx, "Retrying after a transient failure", map[string]any{"error": err.Error(), "wait": wait.String()})
+		slog.DebugContext(ctx, "Retrying after a transient failure", "error", err.Error(), "wait", wait.String())
 		if Sleep(ctx, wait) != nil {
 			return err
 		}

@@ -3,9 +3,8 @@ package store
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"time"
-
-	"github.com/hashicorp/terraform-plugin-log/tflog"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/request"
 )
@@ -29,7 +28,7 @@ func (s *Store) retry(ctx context.Context, attempt func(context.Context) error) 
 		if !errors.Is(err, ErrConflict) || time.Since(started) > conflictTimeout {
 			return err
 		}
-		tflog.Debug(ctx, "Retrying after a conflict with another writer", map[string]any{"error": err.Error()})
+		slog.DebugContext(ctx, "Retrying after a conflict with another writer", "error", err.Error())
 		if request.Sleep(ctx, request.Jitter(conflictDelay)) != nil {
 			return err
 		}
