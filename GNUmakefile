@@ -6,15 +6,24 @@ DIST     ?= dist
 BINARY   := $(DIST)/$(NAME)_v$(VERSION)$(shell go env GOEXE)
 # Both CLIs look here before they ask a registry.
 MIRROR   ?= $(if $(APPDATA),$(APPDATA)/terraform.d,$(HOME)/.terraform.d)/plugins
-STATIC   ?= CGO_ENABLED=0 GOFLAGS="$(shell go env GOFLAGS) -trimpath"
 PACKAGES ?= ./...
 FUZZTIME ?= 30s
 PINNED   := go run ./tools/pinned
 
-.PHONY: build install snapshot test race lint docs demo bench fuzz
+# Every target builds as a release does, so the tests run what users get, and the dependencies compile once.
+# Only the race detector needs cgo.
+export CGO_ENABLED = $(if $(findstring -race,$(TESTFLAGS)),1,0)
+export GOFLAGS := $(filter-out -trimpath,$(shell go env GOFLAGS)) -trimpath
+
+.PHONY: build cross install snapshot test race lint docs demo bench fuzz
 
 build:
-	$(STATIC) go build -ldflags "-s -w -X main.version=$(VERSION)" -o "$(BINARY)" .
+	go build -ldflags "-s -w -X main.version=$(VERSION)" -o "$(BINARY)" .
+
+# The tests run on Linux, so this is what shows that the other systems of a release still compile.
+cross:
+	GOOS=windows GOARCH=amd64 go build -o /dev/null .
+	GOOS=darwin GOARCH=arm64 go build -o /dev/null .
 
 install: build
 	@set -e; for host in registry.opentofu.org registry.terraform.io; do \
@@ -44,7 +53,6 @@ lint:
 	$(PINNED) goreleaser check
 
 docs:
-	go generate ./...
 	go run ./tools/docs
 
 # ARGOIMAGE_UPDATER_BIN names a real Image Updater to run, here and in the tests.

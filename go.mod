@@ -2,8 +2,12 @@ module github.com/argoimage/terraform-provider-argoimage
 
 go 1.26.0
 
+// Argo CD 2.14 does not build with a later version.
+replace github.com/cyphar/filepath-securejoin => github.com/cyphar/filepath-securejoin v0.3.6
+
+// Argo CD 2.14 needs Kubernetes' libraries at 0.31, which Helm would raise.
 replace (
-	github.com/cyphar/filepath-securejoin => github.com/cyphar/filepath-securejoin v0.3.6
+	github.com/google/gnostic-models => github.com/google/gnostic-models v0.6.8
 	k8s.io/api => k8s.io/api v0.31.0
 	k8s.io/apiextensions-apiserver => k8s.io/apiextensions-apiserver v0.31.0
 	k8s.io/apimachinery => k8s.io/apimachinery v0.31.2
@@ -13,7 +17,27 @@ replace (
 	k8s.io/component-base => k8s.io/component-base v0.31.0
 	k8s.io/component-helpers => k8s.io/component-helpers v0.31.0
 	k8s.io/kube-aggregator => k8s.io/kube-aggregator v0.31.0
+	k8s.io/kube-openapi => k8s.io/kube-openapi v0.0.0-20240228011516-70dd3763d340
 	k8s.io/kubectl => k8s.io/kubectl v0.31.0
+)
+
+// Nothing links these, but k8s.io/kubernetes requires them at v0.0.0, on which `go list -m all` and editors fail.
+replace (
+	k8s.io/cloud-provider => k8s.io/cloud-provider v0.31.0
+	k8s.io/cluster-bootstrap => k8s.io/cluster-bootstrap v0.31.0
+	k8s.io/controller-manager => k8s.io/controller-manager v0.31.0
+	k8s.io/cri-api => k8s.io/cri-api v0.31.0
+	k8s.io/cri-client => k8s.io/cri-client v0.31.0
+	k8s.io/csi-translation-lib => k8s.io/csi-translation-lib v0.31.0
+	k8s.io/dynamic-resource-allocation => k8s.io/dynamic-resource-allocation v0.31.0
+	k8s.io/endpointslice => k8s.io/endpointslice v0.31.0
+	k8s.io/kube-controller-manager => k8s.io/kube-controller-manager v0.31.0
+	k8s.io/kube-proxy => k8s.io/kube-proxy v0.31.0
+	k8s.io/kube-scheduler => k8s.io/kube-scheduler v0.31.0
+	k8s.io/kubelet => k8s.io/kubelet v0.31.0
+	k8s.io/mount-utils => k8s.io/mount-utils v0.31.0
+	k8s.io/pod-security-admission => k8s.io/pod-security-admission v0.31.0
+	k8s.io/sample-apiserver => k8s.io/sample-apiserver v0.31.0
 )
 
 require (
@@ -249,36 +273,3 @@ require (
 
 tool gotest.tools/gotestsum
 
-replace k8s.io/kube-openapi => k8s.io/kube-openapi v0.0.0-20240228011516-70dd3763d340
-
-replace github.com/google/gnostic-models => github.com/google/gnostic-models v0.6.8
-
-replace k8s.io/cloud-provider => k8s.io/cloud-provider v0.31.0
-
-replace k8s.io/cluster-bootstrap => k8s.io/cluster-bootstrap v0.31.0
-
-replace k8s.io/controller-manager => k8s.io/controller-manager v0.31.0
-
-replace k8s.io/cri-api => k8s.io/cri-api v0.31.0
-
-replace k8s.io/cri-client => k8s.io/cri-client v0.31.0
-
-replace k8s.io/csi-translation-lib => k8s.io/csi-translation-lib v0.31.0
-
-replace k8s.io/dynamic-resource-allocation => k8s.io/dynamic-resource-allocation v0.31.0
-
-replace k8s.io/endpointslice => k8s.io/endpointslice v0.31.0
-
-replace k8s.io/kube-controller-manager => k8s.io/kube-controller-manager v0.31.0
-
-replace k8s.io/kube-proxy => k8s.io/kube-proxy v0.31.0
-
-replace k8s.io/kube-scheduler => k8s.io/kube-scheduler v0.31.0
-
-replace k8s.io/kubelet => k8s.io/kubelet v0.31.0
-
-replace k8s.io/mount-utils => k8s.io/mount-utils v0.31.0
-
-replace k8s.io/pod-security-admission => k8s.io/pod-security-admission v0.31.0
-
-replace k8s.io/sample-apiserver => k8s.io/sample-apiserver v0.31.0

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/application"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 	"github.com/argoimage/terraform-provider-argoimage/test/testenv"
 )
 
@@ -54,7 +55,13 @@ resource "argoimage_application" "api" {
 			return application.Compared(app) && app.At("status.sync.status") == "Synced" && app.At("status.sync.revision") == head
 		})
 		ns.AwaitRunning(t, "api", serviceImage+":"+tag)
-		got := ns.Get(t, "Deployment", "api").Metadata().Annotations["deployment.kubernetes.io/revision"]
+		// The Deployment's controller counts the revision a moment after the sync.
+		var deployment object.Object
+		testenv.Eventually(t, "the Deployment's controller to see the sync", func() bool {
+			deployment = ns.Get(t, "Deployment", "api")
+			return deployment.At("status.observedGeneration") == deployment.At("metadata.generation")
+		})
+		got := deployment.Metadata().Annotations["deployment.kubernetes.io/revision"]
 		if got != revision {
 			t.Fatalf("the Deployment has had %s revisions, want %s", got, revision)
 		}

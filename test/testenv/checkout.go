@@ -38,7 +38,12 @@ var ProviderDir = Shared(func(t T) string {
 	}))
 	dir := filepath.Join(root, ".build", "provider")
 	program := filepath.Join(dir, "terraform-provider-argoimage")
-	Output(t, exec.Command("go", "build", "-C", root, fmt.Sprint("-race=", Race), "-ldflags", "-s -w", "-o", program, "."))
+	build := exec.Command("go", "build", "-C", root, "-trimpath", fmt.Sprint("-race=", Race), "-ldflags", "-s -w", "-o", program, ".")
+	if !Race {
+		// A release is built without cgo, whose threads would also count against a cap on memory.
+		build.Env = append(os.Environ(), "CGO_ENABLED=0")
+	}
+	Output(t, build)
 	return dir
 })
 

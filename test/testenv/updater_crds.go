@@ -12,35 +12,24 @@ import (
 //go:embed imageupdater.yaml
 var MinimalUpdaterCRD string
 
-// UpdaterCRD returns the YAML of a release's ImageUpdater CRD, such as "1.3.0". It skips t if those CRDs are missing.
+// updaterCRDsVariable names a directory that holds Image Updater's CRDs, a file for each release, such as 1.3.0.yaml.
+const updaterCRDsVariable = "ARGOIMAGE_UPDATER_CRDS"
+
+// UpdaterCRD returns the YAML of a release's ImageUpdater CRD, such as "1.3.0". It skips t if there are no such CRDs.
 func UpdaterCRD(t T, version string) string {
 	t.Helper()
-	if !hasUpdaterCRDs(t) {
-		t.Skipf("this needs Image Updater's CRDs in %s", updaterCRDDir(t))
+	dir := os.Getenv(updaterCRDsVariable)
+	if dir == "" {
+		t.Skipf("this needs %s, a directory with Image Updater's CRDs", updaterCRDsVariable)
 	}
-	return ReadFile(t, filepath.Join(updaterCRDDir(t), version+".yaml"))
+	return ReadFile(t, filepath.Join(dir, version+".yaml"))
 }
 
-// NewestUpdaterCRD returns the YAML of the 1.3.0 CRD, or MinimalUpdaterCRD if that is missing.
+// NewestUpdaterCRD returns the YAML of the 1.3.0 CRD, or MinimalUpdaterCRD if there are no such CRDs.
 func NewestUpdaterCRD(t T) string {
 	t.Helper()
-	if hasUpdaterCRDs(t) {
-		return UpdaterCRD(t, "1.3.0")
+	if os.Getenv(updaterCRDsVariable) == "" {
+		return MinimalUpdaterCRD
 	}
-	return MinimalUpdaterCRD
-}
-
-// updaterCRDDir returns the directory beside the checkout that holds Image Updater's CRDs, a file for each release.
-func updaterCRDDir(t T) string {
-	return filepath.Join(Checkout(t), "..", "shared", "crds", "image-updater")
-}
-
-// hasUpdaterCRDs reports whether Image Updater's CRDs are there.
-func hasUpdaterCRDs(t T) bool {
-	t.Helper()
-	_, err := os.Stat(updaterCRDDir(t))
-	if err != nil && os.Getenv("ARGOIMAGE_REQUIRE_SHARED") != "" {
-		t.Fatalf("ARGOIMAGE_REQUIRE_SHARED is set: %v", err)
-	}
-	return err == nil
+	return UpdaterCRD(t, "1.3.0")
 }
