@@ -1,8 +1,10 @@
-package session
+package apply
 
 import (
 	"context"
 	"reflect"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/audit"
 	"github.com/argoimage/terraform-provider-argoimage/internal/audit/check"
@@ -20,28 +22,28 @@ type DeclaredApplication struct {
 }
 
 // RememberRefresh keeps a refreshed Application for the checks of its plan.
-func (s *Session) RememberRefresh(live object.Object) {
-	if s.Checks != ChecksOff {
-		s.refreshedApplications.Put(live.Ref().String(), live)
+func (r *Run) RememberRefresh(live object.Object) {
+	if r.Auditor.Checks != audit.ChecksOff {
+		r.refreshedApplications.Put(live.Ref().String(), live)
 	}
 }
 
 // CheckPlannedApplication checks an Application as a plan would leave it.
 // The owner has no prior spec if the plan creates it.
-func (s *Session) CheckPlannedApplication(ctx context.Context, owner application.Ownership, want DeclaredApplication,
-) []Diagnostic {
-	live, _ := s.refreshedApplications.Take(want.Ref.String())
+func (r *Run) CheckPlannedApplication(ctx context.Context, owner application.Ownership, want DeclaredApplication,
+) []finding.Finding {
+	live, _ := r.refreshedApplications.Take(want.Ref.String())
 	_, _, pruned := owner.PlanOverrides(want.Declaration)
 	changing := !reflect.DeepEqual(owner.Prior, want.Declaration) || len(pruned) > 0
-	return s.applicationReporter(want).atPlan(changing, func(scope audit.Scope) audit.Report {
-		return s.Collector.Change(ctx, s.plannedChange(ctx, owner, want, live, changing), scope)
+	return r.applicationReporter(want).AtPlan(changing, func(scope audit.Scope) audit.Report {
+		return r.Auditor.Collector.Change(ctx, r.plannedChange(ctx, owner, want, live, changing), scope)
 	})
 }
 
 // CheckPlannedRename checks the Application that a plan creates in place of prior, under another name or namespace.
-func (s *Session) CheckPlannedRename(ctx context.Context, prior, want DeclaredApplication) []Diagnostic {
-	return s.applicationReporter(want).atPlan(true, func(scope audit.Scope) audit.Report {
-		return s.Collector.Change(ctx, audit.Change{
+func (r *Run) CheckPlannedRename(ctx context.Context, prior, want DeclaredApplication) []finding.Finding {
+	return r.applicationReporter(want).AtPlan(true, func(scope audit.Scope) audit.Report {
+		return r.Auditor.Collector.Change(ctx, audit.Change{
 			Replaced: newApplication(prior.Ref, prior.Declaration),
 			After:    newApplication(want.Ref, want.Declaration),
 		}, scope)
@@ -49,15 +51,14 @@ func (s *Session) CheckPlannedRename(ctx context.Context, prior, want DeclaredAp
 }
 
 // CheckRoundedNumbers reports the numbers in a resource's YAML that storing rounds. lines holds their lines by field.
-func (s *Session) CheckRoundedNumbers(ref object.Ref, ignored []string, lines map[string][]int) []Diagnostic {
-	r := reporter{session: s, name: ref.String(), ignored: ignored}
-	return r.atPlan(false, func(audit.Scope) audit.Report {
+func (r *Run) CheckRoundedNumbers(ref object.Ref, ignored []string, lines map[string][]int) []finding.Finding {
+	return r.reporter(ref.String(), ignored).AtPlan(false, func(audit.Scope) audit.Report {
 		return audit.Report{Findings: check.RoundedNumbers(lines)}
 	})
 }
 
 // plannedChange works out what the apply will do to the live Application, which is nil if it was not refreshed.
-func (s *Session) plannedChange(ctx context.Context, owner application.Ownership, want DeclaredApplication,
+func (r *Run) plannedChange(ctx context.Context, owner application.Ownership, want DeclaredApplication,
 	live object.Object, changing bool,
 ) audit.Change {
 	change := audit.Change{Before: live, Overrides: owner.PriorOverrides}
@@ -74,7 +75,7 @@ func (s *Session) plannedChange(ctx context.Context, owner application.Ownership
 	change.After = change.Before.Clone()
 	change.Overrides, _, change.Pruned = owner.PlanOverrides(want.Declaration)
 	change.IgnoredStartingValues = owner.IgnoredStartingValues(want.Declaration)
-	applied := s.WithImageUpdaters(ctx, owner, change.After).Apply(change.After, want.Declaration)
+	applied := r.WithImageUpdaters(ctx, owner, change.After).Apply(change.After, want.Declaration)
 	// Without a refresh, only the state knows the updater's entries.
 	if live != nil {
 		change.Overrides = applied.PriorOverrides
@@ -94,6 +95,6 @@ func ownershipOfNothing() application.Ownership {
 	return application.Ownership{Prior: application.Declaration{Spec: object.Object{}}}
 }
 
-func (s *Session) applicationReporter(app DeclaredApplication) reporter {
-	return reporter{session: s, name: app.Ref.String(), ignored: app.Ignored}
+func (r *Run) applicationReporter(app DeclaredApplication) audit.Reporter {
+	return r.reporter(app.Ref.String(), app.Ignored)
 }

@@ -1,4 +1,4 @@
-package session
+package apply
 
 import (
 	"context"
@@ -17,13 +17,13 @@ import (
 
 // DeleteApplication deletes an Application, and passes the updater's entries on if the delete is part of a replacement.
 // successor is the id of the replacement that the plan named, or "".
-func (s *Session) DeleteApplication(ctx context.Context, ref object.Ref, owner application.Ownership, successor string,
-) ([]Diagnostic, error) {
-	objectStore, err := s.Store(kube.Applications)
+func (r *Run) DeleteApplication(ctx context.Context, ref object.Ref, owner application.Ownership, successor string,
+) ([]finding.Finding, error) {
+	objectStore, err := r.Store(kube.Applications)
 	if err != nil {
 		return nil, err
 	}
-	_, createdFirst := s.Replacements.DestroyPlanned.Take(ref.String())
+	_, createdFirst := r.Pending.Replacements.DestroyPlanned.Take(ref.String())
 	replaced := createdFirst || successor != ""
 	if !replaced && len(owner.PriorOverrides) == 0 {
 		return nil, objectStore.Delete(ctx, ref)
@@ -39,15 +39,15 @@ func (s *Session) DeleteApplication(ctx context.Context, ref object.Ref, owner a
 	case err != nil:
 		return nil, objectStore.Delete(ctx, ref)
 	}
-	old := s.observe(ctx, owner, live)
+	old := r.observe(ctx, owner, live)
 
-	var warnings []Diagnostic
+	var warnings []finding.Finding
 	switch {
 	case len(old.PriorOverrides) == 0:
 	case createdFirst:
-		warnings = s.handOverToCreated(ctx, objectStore, old)
+		warnings = r.handOverToCreated(ctx, objectStore, old)
 	default:
-		s.Replacements.addDeleted(old, successor)
+		r.Pending.Replacements.addDeleted(old, successor)
 	}
 	err = objectStore.Delete(ctx, ref)
 	if errors.As(err, new(*store.StuckDeletionError)) && successor != "" {
@@ -56,21 +56,21 @@ func (s *Session) DeleteApplication(ctx context.Context, ref object.Ref, owner a
 	return warnings, err
 }
 
-func (s *Session) observe(ctx context.Context, owner application.Ownership, live object.Object) application.Observed {
-	return application.Observed{Ownership: s.WithImageUpdaters(ctx, owner, live).Observe(live), Live: live}
+func (r *Run) observe(ctx context.Context, owner application.Ownership, live object.Object) application.Observed {
+	return application.Observed{Ownership: r.WithImageUpdaters(ctx, owner, live).Observe(live), Live: live}
 }
 
 // inherit gives an Application that is about to be created the entries of the one that it replaces.
 // It returns that predecessor, if this run has deleted it.
 func (w *ApplicationWrite) inherit(ctx context.Context, objectStore *store.Store, live object.Object) application.Observed {
 	app := application.Observed{Ownership: w.Ownership, Live: live}
-	predecessor, found := w.Session.Replacements.predecessorOf(app)
+	predecessor, found := w.Run.Pending.Replacements.predecessorOf(app)
 	old := predecessor.Observed
 	if !found {
 		old, found = w.findSameWorkloads(ctx, objectStore, app)
 	}
 	if !found {
-		w.Session.Replacements.addCreated(w.Want)
+		w.Run.Pending.Replacements.addCreated(w.Want)
 		return application.Observed{}
 	}
 
@@ -99,7 +99,7 @@ func (w *ApplicationWrite) findSameWorkloads(ctx context.Context, objectStore *s
 		return application.Observed{}, false
 	}
 	ctx = request.FailFast(ctx)
-	deployed, _ := w.Session.Replacements.deployed.Do(w.Want.Ref.Namespace, func() ([]object.Object, error) {
+	deployed, _ := w.Run.Pending.Replacements.deployed.Do(w.Want.Ref.Namespace, func() ([]object.Object, error) {
 		all, err := objectStore.List(ctx, store.Query{Namespace: w.Want.Ref.Namespace})
 		return slices.DeleteFunc(all, func(o object.Object) bool { return o.Child("status")["resources"] == nil }), err
 	})
@@ -111,21 +111,21 @@ func (w *ApplicationWrite) findSameWorkloads(ctx context.Context, objectStore *s
 		}
 		live, err := objectStore.Get(ctx, listed.Ref())
 		if err == nil {
-			w.Session.Replacements.handedOver.Put(live.Ref().String(), true)
-			return w.Session.observe(ctx, owner, live), true
+			w.Run.Pending.Replacements.handedOver.Put(live.Ref().String(), true)
+			return w.Run.observe(ctx, owner, live), true
 		}
 	}
 	return application.Observed{}, false
 }
 
 // handOverToCreated writes an old Application's entries into a replacement that this run has already created.
-func (s *Session) handOverToCreated(ctx context.Context, objectStore *store.Store, old application.Observed) []Diagnostic {
+func (r *Run) handOverToCreated(ctx context.Context, objectStore *store.Store, old application.Observed) []finding.Finding {
 	oldRef := old.Live.Ref()
-	_, done := s.Replacements.handedOver.Take(oldRef.String())
+	_, done := r.Pending.Replacements.handedOver.Take(oldRef.String())
 	if done {
 		return nil
 	}
-	successor, found := s.Replacements.takeSuccessor(old.Prior)
+	successor, found := r.Pending.Replacements.takeSuccessor(old.Prior)
 	if !found {
 		return lostWarning(oldRef, "Under create_before_destroy, the provider needs exactly one new "+
 			"Application with the same sources and destination to recognize its replacement. "+
@@ -135,7 +135,7 @@ func (s *Session) handOverToCreated(ctx context.Context, objectStore *store.Stor
 	owner := application.Ownership{Prior: successor.Declaration}
 	var kept, lost application.Overrides
 	live, err := objectStore.Update(ctx, successor.Ref, func(live object.Object) error {
-		if !old.IsSameService(s.observe(ctx, owner, live)) {
+		if !old.IsSameService(r.observe(ctx, owner, live)) {
 			return errors.New("it deploys other images")
 		}
 		kept, lost = old.HandOver(live, successor.Declaration)
@@ -146,25 +146,25 @@ func (s *Session) handOverToCreated(ctx context.Context, objectStore *store.Stor
 		return lostWarning(oldRef, finding.Sentence(err), old.PriorOverrides)
 	}
 
-	late := Diagnostic{
+	late := finding.Finding{
 		Summary: fmt.Sprintf("Application %s got the running tag only after its creation", successor.Ref),
-		Detail: "Under create_before_destroy it was created first, so Argo CD may have deployed the tag in git for a moment. " +
+		Message: "Under create_before_destroy it was created first, so Argo CD may have deployed the tag in git for a moment. " +
 			"It now has the updater's entries of " + oldRef.String() + ":\n" + kept.List(),
 	}
-	if len(s.observe(ctx, owner, live).PriorOverrides) < len(kept) {
-		late.Detail += "\n\nNothing tracks some of them under the new name. Declare those, or the next plan removes them."
+	if len(r.observe(ctx, owner, live).PriorOverrides) < len(kept) {
+		late.Message += "\n\nNothing tracks some of them under the new name. Declare those, or the next plan removes them."
 	}
 	return append(lostWarning(oldRef, sourceChanged, lost), late)
 }
 
 // lostWarning says which of the updater's entries a replacement has lost, if any, and how to restore them.
-func lostWarning(old object.Ref, reason string, lost application.Overrides) []Diagnostic {
+func lostWarning(old object.Ref, reason string, lost application.Overrides) []finding.Finding {
 	if len(lost) == 0 {
 		return nil
 	}
-	return []Diagnostic{{
+	return []finding.Finding{{
 		Summary: fmt.Sprintf("Replacing Application %s lost its running tag", old),
-		Detail: reason + " Without these entries, the tag in git runs until the updater's next cycle:\n" + lost.List() +
+		Message: reason + " Without these entries, the tag in git runs until the updater's next cycle:\n" + lost.List() +
 			"\n\nTo restore the version, set pin on the image and apply, or declare the entries as starting values.",
 	}}
 }

@@ -1,10 +1,12 @@
-package session
+package apply
 
 import (
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/application"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
@@ -25,9 +27,9 @@ func (w *ApplicationWrite) missingFields(live object.Object) []application.Diffe
 func (w *ApplicationWrite) Verify() error {
 	notStored := w.Ownership.NotStored(w.sent, w.Live)
 	if len(notStored) > 0 {
-		w.Warnings = append(w.Warnings, Diagnostic{
+		w.Warnings = append(w.Warnings, finding.Finding{
 			Summary: fmt.Sprintf("Application %s was not stored as it was written", w.Want.Ref),
-			Detail:  fmt.Sprintf("The server %s. %s.", describeDifferences(notStored), webhookAdvice),
+			Message: fmt.Sprintf("The server %s. %s.", describeDifferences(notStored), webhookAdvice),
 		})
 	}
 	return specNotStored(w.missingFields(w.Live))

@@ -1,4 +1,4 @@
-package session
+package apply
 
 import (
 	"cmp"
@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/audit"
 	"github.com/argoimage/terraform-provider-argoimage/internal/audit/check"
@@ -20,8 +22,8 @@ const maxRewrites = 3
 
 // An ApplicationWrite is one create or update of an Application, from the request to the end of its wait.
 type ApplicationWrite struct {
-	Session *Session
-	Want    DeclaredApplication
+	Run  *Run
+	Want DeclaredApplication
 	// Normalize reduces a live spec to the form in which a declaration holds it.
 	Normalize func(spec object.Object) object.Object
 
@@ -29,7 +31,7 @@ type ApplicationWrite struct {
 	Ownership application.Ownership
 	Live      object.Object
 	// Warnings say what the write could not do, whether or not it failed.
-	Warnings []Diagnostic
+	Warnings []finding.Finding
 
 	priorOwnership application.Ownership
 	// priorLive is the Application as an update found it.
@@ -42,7 +44,7 @@ type ApplicationWrite struct {
 
 // Create creates the Application, with the updater's entries of any Application that it replaces.
 func (w *ApplicationWrite) Create(ctx context.Context) error {
-	store, err := w.Session.Store(kube.Applications)
+	store, err := w.Run.Store(kube.Applications)
 	if err != nil {
 		return err
 	}
@@ -60,7 +62,7 @@ func (w *ApplicationWrite) Create(ctx context.Context) error {
 
 // Update applies the difference between the owner's declaration and Want to the live Application at ref.
 func (w *ApplicationWrite) Update(ctx context.Context, ref object.Ref, owner application.Ownership) error {
-	store, err := w.Session.Store(kube.Applications)
+	store, err := w.Run.Store(kube.Applications)
 	if err != nil {
 		return err
 	}
@@ -80,7 +82,7 @@ func (w *ApplicationWrite) Update(ctx context.Context, ref object.Ref, owner app
 
 // apply edits an Application in memory. It runs again after a conflict.
 func (w *ApplicationWrite) apply(ctx context.Context, live object.Object) {
-	w.Ownership = w.Session.WithImageUpdaters(ctx, w.priorOwnership, live).Apply(live, w.Want.Declaration)
+	w.Ownership = w.Run.WithImageUpdaters(ctx, w.priorOwnership, live).Apply(live, w.Want.Declaration)
 	LogOverrides(ctx, w.Want.Ref, w.Ownership.PriorOverrides)
 	w.sent = live
 	w.changedByOthers = w.Ownership.Missing(live, w.Normalize)
@@ -89,7 +91,7 @@ func (w *ApplicationWrite) apply(ctx context.Context, live object.Object) {
 // Wait returns once the Application is Synced and Healthy, and its Pods run each new pin.
 // It fails when ctx ends, or as soon as it sees that a pin cannot arrive.
 func (w *ApplicationWrite) Wait(ctx context.Context) error {
-	store, err := w.Session.Store(kube.Applications)
+	store, err := w.Run.Store(kube.Applications)
 	if err != nil {
 		return err
 	}
@@ -113,14 +115,14 @@ func (w *ApplicationWrite) Wait(ctx context.Context) error {
 			lastLogged = progress
 			slog.InfoContext(ctx, "Waiting for Synced and Healthy", "application", w.Want.Ref.String(), "status", progress)
 		}
-		pinsLive, err := pins.look(ctx, live)
+		pinsLive, err := pins.Look(ctx, live)
 		return pinsLive && application.Ready(live), err
 	})
 	switch {
 	case err == nil || ctx.Err() == nil:
 		return err
-	case pins.status != "":
-		return pins.failure(fmt.Sprintf("Stopped waiting for the pin to run: %s.\n\n%s",
+	case pins.Waiting():
+		return pins.Failure(fmt.Sprintf("Stopped waiting for the pin to run: %s.\n\n%s",
 			context.Cause(ctx), application.Progress(w.Live)))
 	}
 	return fmt.Errorf("stopped waiting for Synced and Healthy: %w.\n\n%s",
@@ -128,20 +130,12 @@ func (w *ApplicationWrite) Wait(ctx context.Context) error {
 }
 
 // watchPins returns a watch for the pins that this write sets or changes, under either write-back.
-func (w *ApplicationWrite) watchPins() *goalWatch {
+func (w *ApplicationWrite) watchPins() *audit.Watch {
 	prior := pinGoals(w.priorOwnership.Prior)
 	goals := slices.DeleteFunc(pinGoals(w.Want.Declaration), func(goal check.Goal) bool {
 		return slices.Contains(prior, goal)
 	})
-	a := w.Session.auditor(w.Want.Ignored)
-	if w.Session.Checks == ChecksOff {
-		// A pin names its tag, so the registry could only explain a failure.
-		a.scope.Registries = audit.NoImage
-		a.silent = true
-	}
-	watch := newGoalWatch(a, goals)
-	watch.applying = true
-	return watch
+	return w.Run.Auditor.WatchInApply(goals, w.Want.Ignored)
 }
 
 func pinGoals(declared application.Declaration) []check.Goal {
@@ -161,9 +155,9 @@ func (w *ApplicationWrite) NewPins() []application.Pin {
 }
 
 // Check checks the Application that has just been written.
-func (w *ApplicationWrite) Check(ctx context.Context) []Diagnostic {
+func (w *ApplicationWrite) Check(ctx context.Context) []finding.Finding {
 	change := audit.Change{Before: w.priorLive, After: w.Live, Written: true, Overrides: w.Ownership.PriorOverrides}
-	return w.Session.applicationReporter(w.Want).afterWrite(ctx, func(scope audit.Scope) audit.Report {
-		return w.Session.Collector.Change(ctx, change, scope)
+	return w.Run.applicationReporter(w.Want).AfterWrite(ctx, func(scope audit.Scope) audit.Report {
+		return w.Run.Auditor.Collector.Change(ctx, change, scope)
 	})
 }

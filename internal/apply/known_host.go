@@ -1,8 +1,10 @@
-package session
+package apply
 
 import (
 	"context"
 	"slices"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/audit"
 	"github.com/argoimage/terraform-provider-argoimage/internal/audit/check"
@@ -28,8 +30,8 @@ func (h KnownHost) ConfigMap() object.Ref {
 }
 
 // ReadKnownHost returns the keys that the ConfigMap has for a host. It fails with store.ErrNotFound if there are none.
-func (s *Session) ReadKnownHost(ctx context.Context, host KnownHost) ([]string, error) {
-	objectStore, err := s.Store(kube.ConfigMaps)
+func (r *Run) ReadKnownHost(ctx context.Context, host KnownHost) ([]string, error) {
+	objectStore, err := r.Store(kube.ConfigMaps)
 	if err != nil {
 		return nil, err
 	}
@@ -46,22 +48,22 @@ func (s *Session) ReadKnownHost(ctx context.Context, host KnownHost) ([]string, 
 }
 
 // CheckPlannedKnownHost tells the checks of git about the host, and warns if another tool would undo its lines.
-func (s *Session) CheckPlannedKnownHost(ctx context.Context, host KnownHost) []Diagnostic {
-	s.Collector.PlanKnownHost(host.Namespace, host.KnownHost)
-	objectStore, err := s.Store(kube.ConfigMaps)
-	if err != nil || !s.checksPlans() || s.Collector.Outage() != nil {
+func (r *Run) CheckPlannedKnownHost(ctx context.Context, host KnownHost) []finding.Finding {
+	r.Auditor.Collector.PlanKnownHost(host.Namespace, host.KnownHost)
+	objectStore, err := r.Store(kube.ConfigMaps)
+	if err != nil || !r.Auditor.ChecksPlans() || r.Outage() != nil {
 		return nil
 	}
 	ctx, cancel := audit.WithClusterTimeout(ctx)
 	defer cancel()
 	configMap, _ := objectStore.GetCached(ctx, host.ConfigMap()) // The refresh or the write reports a failure.
-	return s.checkKnownHostsOwner(host, configMap)
+	return r.checkKnownHostsOwner(host, configMap)
 }
 
 // CreateKnownHost adds a host's lines. It fails with store.ErrExists if the file has keys for the host already.
-func (s *Session) CreateKnownHost(ctx context.Context, host KnownHost) ([]Diagnostic, error) {
+func (r *Run) CreateKnownHost(ctx context.Context, host KnownHost) ([]finding.Finding, error) {
 	sent := false
-	return s.editKnownHosts(ctx, host, func(text string) (string, error) {
+	return r.editKnownHosts(ctx, host, func(text string) (string, error) {
 		liveKeys := credentials.FindKnownHost(text, host.Host).Keys
 		// After a lost reply, the keys that exist are those that were just sent.
 		if len(liveKeys) > 0 && (!sent || !slices.Equal(liveKeys, host.Keys)) {
@@ -73,15 +75,15 @@ func (s *Session) CreateKnownHost(ctx context.Context, host KnownHost) ([]Diagno
 }
 
 // UpdateKnownHost puts the host's keys in place of its former ones. With no keys, it removes the host.
-func (s *Session) UpdateKnownHost(ctx context.Context, host KnownHost, formerKeys []string) ([]Diagnostic, error) {
-	return s.editKnownHosts(ctx, host, func(text string) (string, error) {
+func (r *Run) UpdateKnownHost(ctx context.Context, host KnownHost, formerKeys []string) ([]finding.Finding, error) {
+	return r.editKnownHosts(ctx, host, func(text string) (string, error) {
 		return credentials.ReplaceKnownHost(text, formerKeys, host.KnownHost), nil
 	})
 }
 
-func (s *Session) editKnownHosts(ctx context.Context, host KnownHost, edit func(string) (string, error),
-) ([]Diagnostic, error) {
-	objectStore, err := s.Store(kube.ConfigMaps)
+func (r *Run) editKnownHosts(ctx context.Context, host KnownHost, edit func(string) (string, error),
+) ([]finding.Finding, error) {
+	objectStore, err := r.Store(kube.ConfigMaps)
 	if err != nil {
 		return nil, err
 	}
@@ -95,10 +97,13 @@ func (s *Session) editKnownHosts(ctx context.Context, host KnownHost, edit func(
 	if err != nil || len(host.Keys) == 0 {
 		return nil, err
 	}
-	return s.checkKnownHostsOwner(host, configMap), nil
+	return r.checkKnownHostsOwner(host, configMap), nil
 }
 
-func (s *Session) checkKnownHostsOwner(host KnownHost, configMap object.Object) []Diagnostic {
+func (r *Run) checkKnownHostsOwner(host KnownHost, configMap object.Object) []finding.Finding {
 	findings := check.KnownHostsOwned(host.ConfigMap(), client.ConfigMapOwner(configMap))
-	return reporter{session: s, name: host.Host, ignored: host.Ignored}.report(findings, false)
+	if r.Auditor.Checks == audit.ChecksOff {
+		return nil
+	}
+	return r.reporter(host.Host, host.Ignored).Say(findings)
 }

@@ -1,9 +1,11 @@
-package session
+package apply
 
 import (
 	"context"
 	"errors"
 	"fmt"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/audit"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/kube"
@@ -14,14 +16,14 @@ import (
 
 // CreateLogin creates a Secret, into which write puts a login. It does not adopt a Secret that exists, unless
 // this run has removed a login from that Secret and kept it for the others. The create is then part of a replacement.
-func (s *Session) CreateLogin(ctx context.Context, ref object.Ref, createNamespace bool,
+func (r *Run) CreateLogin(ctx context.Context, ref object.Ref, createNamespace bool,
 	write func(object.Object) error,
 ) error {
-	secrets, err := s.Store(kube.Secrets)
+	secrets, err := r.Store(kube.Secrets)
 	if err != nil {
 		return err
 	}
-	_, kept := s.keptSecrets.Get(ref)
+	_, kept := r.Pending.keptSecrets.Get(ref)
 	if kept {
 		_, err = secrets.Update(ctx, ref, write)
 		if !errors.Is(err, store.ErrNotFound) {
@@ -41,15 +43,15 @@ func (s *Session) CreateLogin(ctx context.Context, ref object.Ref, createNamespa
 		return fmt.Errorf("%w. Create the namespace first. In argoimage_registry_credentials, you can set "+
 			"create_namespace = true", err)
 	}
-	if err := s.createNamespace(ctx, ref.Namespace); err != nil {
+	if err := r.createNamespace(ctx, ref.Namespace); err != nil {
 		return err
 	}
 	_, err = secrets.Create(ctx, secret)
 	return err
 }
 
-func (s *Session) createNamespace(ctx context.Context, name string) error {
-	namespaces, err := s.Store(kube.Namespaces)
+func (r *Run) createNamespace(ctx context.Context, name string) error {
+	namespaces, err := r.Store(kube.Namespaces)
 	if err != nil {
 		return err
 	}
@@ -61,8 +63,8 @@ func (s *Session) createNamespace(ctx context.Context, name string) error {
 }
 
 // DeleteLogin removes one login from a Secret, or deletes the Secret if removeIfShared finds no other login in it.
-func (s *Session) DeleteLogin(ctx context.Context, ref object.Ref, removeIfShared func(object.Object) bool) error {
-	secrets, err := s.Store(kube.Secrets)
+func (r *Run) DeleteLogin(ctx context.Context, ref object.Ref, removeIfShared func(object.Object) bool) error {
+	secrets, err := r.Store(kube.Secrets)
 	if err != nil {
 		return err
 	}
@@ -77,15 +79,15 @@ func (s *Session) DeleteLogin(ctx context.Context, ref object.Ref, removeIfShare
 	case err != nil:
 		return err
 	case shared:
-		s.keptSecrets.Put(ref, true)
+		r.Pending.keptSecrets.Put(ref, true)
 		return nil
 	}
 	return secrets.Delete(ctx, ref)
 }
 
 // CheckRotatedLogin checks a pull Secret whose login an apply has just changed.
-func (s *Session) CheckRotatedLogin(ctx context.Context, secret object.Object, pull credentials.Pull) []Diagnostic {
-	return reporter{session: s, name: secret.Ref().String()}.afterWrite(ctx, func(scope audit.Scope) audit.Report {
-		return s.Collector.RotatedLogin(ctx, secret, pull, scope)
+func (r *Run) CheckRotatedLogin(ctx context.Context, secret object.Object, pull credentials.Pull) []finding.Finding {
+	return r.reporter(secret.Ref().String(), nil).AfterWrite(ctx, func(scope audit.Scope) audit.Report {
+		return r.Auditor.Collector.RotatedLogin(ctx, secret, pull, scope)
 	})
 }

@@ -1,4 +1,4 @@
-package session
+package apply
 
 import (
 	"context"
@@ -28,14 +28,14 @@ func otherDefault(text, id string) string {
 
 // PostponeDefault returns the entry as it can be written to this file now. If another entry is still the default,
 // the result is not, and the text of a warning says so. A later write of this run then hands the default over.
-func (s *Session) PostponeDefault(ctx context.Context, text string, entry RegistryEntry,
+func (r *Run) PostponeDefault(ctx context.Context, text string, entry RegistryEntry,
 ) (postponed registriesconf.Entry, warning string) {
 	holder := otherDefault(text, entry.ID())
 	if !entry.Default || holder == "" {
 		return entry.Entry, ""
 	}
-	finder, _ := s.finder(entry.ConfigMap.Namespace) // The file was just read through it.
-	s.nextDefaults.Put(entry.configMapIn(ctx, finder), entry.ID())
+	finder, _ := r.Finder(entry.ConfigMap.Namespace) // The file was just read through it.
+	r.Pending.nextDefaults.Put(entry.configMapIn(ctx, finder), entry.ID())
 	entry.Default = false
 	return entry.Entry, fmt.Sprintf("Only one entry may be the default, and %q still is. "+
 		"If this apply removes default from that entry, "+
@@ -43,12 +43,12 @@ func (s *Session) PostponeDefault(ctx context.Context, text string, entry Regist
 }
 
 // editAndHandOver makes an edit, and hands the default over if the edit frees it.
-func (s *Session) editAndHandOver(ctx context.Context, finder *client.UpdaterFinder, ref object.Ref,
+func (r *Run) editAndHandOver(ctx context.Context, finder *client.UpdaterFinder, ref object.Ref,
 	version updater.Version, edit RegistriesEdit,
 ) (configMap object.Object, changed bool, err error) {
 	// The run's edits of one file take turns. Otherwise an entry could be postponed while the write that
 	// frees the default is under way, and then neither would make it the default.
-	lock, _ := s.editLocks.PutIfAbsent(ref, new(sync.Mutex))
+	lock, _ := r.editLocks.PutIfAbsent(ref, new(sync.Mutex))
 	lock.Lock()
 	defer lock.Unlock()
 	return finder.Edit(ctx, ref.Name, func(text string) (string, error) {
@@ -56,14 +56,14 @@ func (s *Session) editAndHandOver(ctx context.Context, finder *client.UpdaterFin
 		if err != nil {
 			return "", err
 		}
-		return s.handOverDefault(ref, text, version)
+		return r.handOverDefault(ref, text, version)
 	})
 }
 
 // handOverDefault makes the entry that PostponeDefault held back the default, if the file has no other.
 // It is part of the write that frees the default, so the updater never reads a file without one.
-func (s *Session) handOverDefault(configMap object.Ref, text string, version updater.Version) (string, error) {
-	id, postponed := s.nextDefaults.Get(configMap)
+func (r *Run) handOverDefault(configMap object.Ref, text string, version updater.Version) (string, error) {
+	id, postponed := r.Pending.nextDefaults.Get(configMap)
 	if !postponed || otherDefault(text, id) != "" {
 		return text, nil
 	}

@@ -1,8 +1,10 @@
-package session
+package apply
 
 import (
 	"context"
 	"errors"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/audit"
 	"github.com/argoimage/terraform-provider-argoimage/internal/audit/check"
@@ -34,15 +36,15 @@ type RegistriesEdit func(text string, version updater.Version) (string, error)
 type EditResult struct {
 	ConfigMap object.Ref
 	// Changed is set if the file was changed. Beside an error, it means that the file may have been changed.
-	Changed     bool
-	Diagnostics []Diagnostic
+	Changed  bool
+	Findings []finding.Finding
 }
 
 // CheckPlannedEntry checks the file as the apply would leave it. An invalid file is only a finding here,
 // because the same apply may cure it, for instance by upgrading the updater.
-func (s *Session) CheckPlannedEntry(ctx context.Context, entry RegistryEntry, changing bool) []Diagnostic {
-	finder, err := s.finder(entry.ConfigMap.Namespace)
-	if err != nil || !s.checksPlans() || s.Collector.Outage() != nil {
+func (r *Run) CheckPlannedEntry(ctx context.Context, entry RegistryEntry, changing bool) []finding.Finding {
+	finder, err := r.Finder(entry.ConfigMap.Namespace)
+	if err != nil || !r.Auditor.ChecksPlans() || r.Outage() != nil {
 		return nil
 	}
 	ctx, cancel := audit.WithClusterTimeout(ctx)
@@ -70,27 +72,26 @@ func (s *Session) CheckPlannedEntry(ctx context.Context, entry RegistryEntry, ch
 	if err != nil {
 		findings = append(findings, check.RegistriesConfInvalid(ref, err))
 	}
-	return s.entryReporter(entry).report(findings, s.failsOnFindings())
+	return r.entryReporter(entry).AtPlan(false, func(audit.Scope) audit.Report { return audit.Report{Findings: findings} })
 }
 
 // EditRegistries changes the file that holds an entry, checks the result, and restarts the updater.
-func (s *Session) EditRegistries(ctx context.Context, entry RegistryEntry, edit RegistriesEdit) (EditResult, error) {
-	finder, err := s.finder(entry.ConfigMap.Namespace)
+func (r *Run) EditRegistries(ctx context.Context, entry RegistryEntry, edit RegistriesEdit) (EditResult, error) {
+	finder, err := r.Finder(entry.ConfigMap.Namespace)
 	if err != nil {
 		return EditResult{}, err
 	}
 	// The same apply may have just installed the updater.
 	ctx = cache.Fresh(ctx)
 	ref, version := entry.configMapIn(ctx, finder), finder.Version(ctx)
-	configMap, changed, err := s.editAndHandOver(ctx, finder, ref, version, edit)
+	configMap, changed, err := r.editAndHandOver(ctx, finder, ref, version, edit)
 	if err != nil {
 		return EditResult{ConfigMap: ref, Changed: changed && request.IsTransient(err)}, err
 	}
 
-	result, reporter := EditResult{ConfigMap: ref, Changed: changed}, s.entryReporter(entry)
 	conf, _ := registriesconf.Parse(client.RegistriesConf(configMap), version) // The edit has validated the file.
 	_, inFile := conf.Find(entry.ID())
-	var findings []check.Finding
+	var findings []finding.Finding
 	if inFile {
 		findings = check.RegistriesConfOwned(ref, client.ConfigMapOwner(configMap))
 		findings = append(findings, check.RegistryEntry(conf, entry.ID(), version)...)
@@ -98,25 +99,24 @@ func (s *Session) EditRegistries(ctx context.Context, entry RegistryEntry, edit 
 	if changed && entry.Restart {
 		err = finder.Restart(cache.Fresh(ctx), ref.Name)
 	}
-	switch {
-	case errors.Is(err, client.ErrNotInstalled):
-		// After the entry is removed, it does not matter that there is no updater.
-		if inFile {
-			findings = append(findings, check.NothingToRestart(ref, err))
-		}
-	case err != nil && s.Checks == ChecksOff:
-		// Turning the checks off must not hide that a write failed.
-		result.Diagnostics = []Diagnostic{reporter.diagnostic(check.RestartFailed(ref, err))}
-	case err != nil:
+	notInstalled := errors.Is(err, client.ErrNotInstalled)
+	// After the entry is removed, it does not matter that there is no updater.
+	if notInstalled && inFile {
+		findings = append(findings, check.NothingToRestart(ref, err))
+	}
+	if r.Auditor.Checks == audit.ChecksOff {
+		findings = nil
+	}
+	// Turning the checks off must not hide that a write failed.
+	if err != nil && !notInstalled {
 		findings = append(findings, check.RestartFailed(ref, err))
 	}
-	result.Diagnostics = append(result.Diagnostics, reporter.report(findings, false)...)
-	return result, nil
+	return EditResult{ConfigMap: ref, Changed: changed, Findings: r.entryReporter(entry).Say(findings)}, nil
 }
 
 // ReadRegistryEntry reads one entry afresh. It fails with store.ErrNotFound if the file lacks the entry.
-func (s *Session) ReadRegistryEntry(ctx context.Context, configMap object.Ref, id string) (registriesconf.Entry, error) {
-	finder, err := s.finder(configMap.Namespace)
+func (r *Run) ReadRegistryEntry(ctx context.Context, configMap object.Ref, id string) (registriesconf.Entry, error) {
+	finder, err := r.Finder(configMap.Namespace)
 	if err != nil {
 		return registriesconf.Entry{}, err
 	}
@@ -139,8 +139,8 @@ func FindRegistryEntry(text, id string) (registriesconf.Entry, error) {
 
 // UpdaterConfigMap returns the address of the ConfigMap that the provider's updater reads.
 // It is zero if there is no connection.
-func (s *Session) UpdaterConfigMap(ctx context.Context) object.Ref {
-	finder, err := s.finder(s.UpdaterNamespace)
+func (r *Run) UpdaterConfigMap(ctx context.Context) object.Ref {
+	finder, err := r.Finder(r.UpdaterNamespace)
 	if err != nil {
 		return object.Ref{}
 	}
@@ -155,6 +155,6 @@ func (e RegistryEntry) configMapIn(ctx context.Context, finder *client.UpdaterFi
 	return e.ConfigMap
 }
 
-func (s *Session) entryReporter(entry RegistryEntry) reporter {
-	return reporter{session: s, name: entry.ID(), ignored: entry.Ignored}
+func (r *Run) entryReporter(entry RegistryEntry) audit.Reporter {
+	return r.reporter(entry.ID(), entry.Ignored)
 }

@@ -1,4 +1,4 @@
-package session
+package apply
 
 import (
 	"fmt"
@@ -19,28 +19,28 @@ const (
 )
 
 // effectWarnings are given whatever the provider's checks argument says, since they are about what the apply does.
-func (s *Session) effectWarnings(set DeclaredSet, change appset.Change) []Diagnostic {
+func (r *Run) effectWarnings(set DeclaredSet, change appset.Change) []finding.Finding {
 	effects := change.Effects()
-	var diagnostics []Diagnostic
+	var findings []finding.Finding
 	if change.Replaces {
-		diagnostics = deletionWarning("Replacing ApplicationSet %s deletes its Applications", set, effects.Deleted, keepOnDestroy)
+		findings = deletionWarning("Replacing ApplicationSet %s deletes its Applications", set, effects.Deleted, keepOnDestroy)
 	} else {
-		diagnostics = slices.Concat(
+		findings = slices.Concat(
 			deletionWarning("This change to ApplicationSet %s deletes Applications", set, effects.Deleted, keepOnChange),
 			deletionWarning("This change to ApplicationSet %s may delete Applications", set, effects.Doubtful,
 				"Only those that the set no longer generates are deleted, and the plan cannot tell which those are. "+keepOnChange))
 	}
-	if len(effects.Dropped) > 0 && !s.Ignores(finding.SetDropsOverrides, set.Ignored) {
-		diagnostics = append(diagnostics, Diagnostic{
+	if len(effects.Dropped) > 0 {
+		findings = append(findings, finding.Finding{
 			Summary: fmt.Sprintf("%s: %s", finding.SetDropsOverrides, set.name()),
-			Detail:  droppedDetail(effects.Dropped) + "\n\n" + howToKeep(set, change, effects),
+			Message: droppedDetail(effects.Dropped) + "\n\n" + howToKeep(set, change, effects),
 			Code:    finding.SetDropsOverrides,
 		})
 	}
-	return s.withoutRepeats(diagnostics)
+	return r.setReporter(set).Say(findings)
 }
 
-func deletionWarning(summary string, set DeclaredSet, apps []object.Object, advice string) []Diagnostic {
+func deletionWarning(summary string, set DeclaredSet, apps []object.Object, advice string) []finding.Finding {
 	if len(apps) == 0 {
 		return nil
 	}
@@ -63,7 +63,7 @@ func deletionWarning(summary string, set DeclaredSet, apps []object.Object, advi
 		paragraphs = append(paragraphs, "Deleted, while their workloads keep running: "+namesOf(others)+".")
 	}
 	paragraphs = append(paragraphs, advice)
-	return []Diagnostic{{Summary: fmt.Sprintf(summary, set.name()), Detail: strings.Join(paragraphs, "\n\n")}}
+	return []finding.Finding{{Summary: fmt.Sprintf(summary, set.name()), Message: strings.Join(paragraphs, "\n\n")}}
 }
 
 func namesOf(apps []object.Object) string {

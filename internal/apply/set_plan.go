@@ -1,4 +1,4 @@
-package session
+package apply
 
 import (
 	"context"
@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/audit"
-	"github.com/argoimage/terraform-provider-argoimage/internal/audit/check"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/kube"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/request"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/store"
@@ -18,41 +17,41 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 )
 
-// namespaceState reads what a namespace holds around a set. The gaps say if the Applications could not be read.
-func (s *Session) namespaceState(ctx context.Context, namespace string) (appset.NamespaceState, []audit.Gap) {
+// namespaceState reads what a namespace holds around a set. The findings say if the Applications could not be read.
+func (r *Run) namespaceState(ctx context.Context, namespace string) (appset.NamespaceState, []finding.Finding) {
 	var around appset.NamespaceState
 	if object.CheckNamespace(namespace) != nil {
 		return around, nil // It is not known yet.
 	}
 	ctx = request.FailFast(ctx)
-	updaters, err := s.imageUpdaters(ctx, namespace)
+	updaters, err := r.ImageUpdaters(ctx, namespace)
 	around.Updaters = updaters
 	// The plan of a set saw the ImageUpdaters as they were, so it could not warn of the tags that go with their rules.
 	// Those rules are left for a later change to the set, whose plan can.
-	around.KeepUpdaterRules = err != nil || s.writtenSets.updaterChanged.Load()
+	around.KeepUpdaterRules = err != nil || r.Pending.writtenSets.updaterChanged.Load()
 
-	objectStore, err := s.Store(kube.Applications)
+	objectStore, err := r.Store(kube.Applications)
 	if err == nil {
 		around.Applications, err = objectStore.ListCached(ctx, store.Query{Namespace: namespace})
 	}
 	if err != nil && !store.IsAbsent(err) {
 		message := "A plan cannot say which Applications of a set are deleted, or lose their tags. " + finding.Sentence(err)
-		return around, []audit.Gap{{Subject: "the Applications of " + namespace, Message: message, Err: err}}
+		return around, []finding.Finding{{Code: finding.NotChecked, Subject: "the Applications of " + namespace, Message: message, Err: err}}
 	}
 	return around, nil
 }
 
 // RefreshSet keeps a refreshed set for its plan, and returns the value of keep_overrides that it has.
-func (s *Session) RefreshSet(ctx context.Context, live object.Object, declared appset.Declaration,
+func (r *Run) RefreshSet(ctx context.Context, live object.Object, declared appset.Declaration,
 ) appset.Mode {
-	s.refreshedSets.Put(live.Ref().String(), live)
-	around, _ := s.namespaceState(ctx, live.Ref().Namespace) // The plan reports the gaps.
+	r.refreshedSets.Put(live.Ref().String(), live)
+	around, _ := r.namespaceState(ctx, live.Ref().Namespace) // The plan reports what was skipped.
 	return appset.ModeOf(live, declared, around)
 }
 
 // refreshedSet returns a set as its refresh found it, or else as its state declares it.
-func (s *Session) refreshedSet(prior DeclaredSet, around appset.NamespaceState) object.Object {
-	live, found := s.refreshedSets.Take(prior.Ref.String())
+func (r *Run) refreshedSet(prior DeclaredSet, around appset.NamespaceState) object.Object {
+	live, found := r.refreshedSets.Take(prior.Ref.String())
 	if found {
 		return live
 	}
@@ -75,8 +74,8 @@ func withChange(set object.Object, prior, want appset.Declaration, around appset
 
 // PlanSet says what is wrong with a planned set, and what its apply will do to the Applications.
 // prior is nil for a new set.
-func (s *Session) PlanSet(ctx context.Context, prior *DeclaredSet, want DeclaredSet) []Diagnostic {
-	around, gaps := s.namespaceState(ctx, want.Ref.Namespace)
+func (r *Run) PlanSet(ctx context.Context, prior *DeclaredSet, want DeclaredSet) []finding.Finding {
+	around, skipped := r.namespaceState(ctx, want.Ref.Namespace)
 	change := appset.Change{Around: around}
 	if prior == nil {
 		change.After = newSet(want, around)
@@ -85,82 +84,78 @@ func (s *Session) PlanSet(ctx context.Context, prior *DeclaredSet, want Declared
 			change.Before, change.Replaces = change.After, true
 		}
 	} else {
-		change.Before = s.refreshedSet(*prior, around)
+		change.Before = r.refreshedSet(*prior, around)
 		change.After = withChange(change.Before, prior.Declaration, want.Declaration, around)
 	}
 	changing := prior == nil || !reflect.DeepEqual(prior.Declaration, want.Declaration)
 	preview := appset.PreviewOf(change.After)
 
-	diagnostics := s.faultDiagnostics(want, preview.Faults, change.Before)
+	findings := r.faultFindings(want, preview.Faults, change.Before)
 	if changing {
-		diagnostics = append(diagnostics, s.limitsOfAPI(prior, want)...)
+		findings = append(findings, r.limitsOfAPI(prior, want)...)
 	}
-	diagnostics = s.withoutRepeats(diagnostics)
-	if slices.ContainsFunc(diagnostics, func(d Diagnostic) bool { return d.IsError }) {
-		return diagnostics
+	findings = r.setReporter(want).Say(findings)
+	if slices.ContainsFunc(findings, func(d finding.Finding) bool { return d.Fails }) {
+		return findings
 	}
-	diagnostics = append(diagnostics, s.reportGaps(gaps, want.Ignored)...)
+	findings = append(findings, r.setReporter(want).Say(skipped)...)
 	if !changing {
-		return append(diagnostics, s.checkUnchangedSet(ctx, want, change.Before, preview, around)...)
+		return append(findings, r.checkUnchangedSet(ctx, want, change.Before, preview, around)...)
 	}
-	diagnostics = append(diagnostics, s.effectWarnings(want, change)...)
-	return append(diagnostics, s.checkChangedSet(ctx, want, change.After, preview, around)...)
+	findings = append(findings, r.effectWarnings(want, change)...)
+	return append(findings, r.checkChangedSet(ctx, want, change.After, preview, around)...)
 }
 
 // PlanSetDeletion warns of the Applications that go with a set. replaced is set if another set takes its place.
-func (s *Session) PlanSetDeletion(ctx context.Context, prior DeclaredSet, replaced bool) []Diagnostic {
-	around, gaps := s.namespaceState(ctx, prior.Ref.Namespace)
-	set := s.refreshedSet(prior, around)
-	diagnostics := s.reportGaps(gaps, prior.Ignored)
+func (r *Run) PlanSetDeletion(ctx context.Context, prior DeclaredSet, replaced bool) []finding.Finding {
+	around, skipped := r.namespaceState(ctx, prior.Ref.Namespace)
+	set := r.refreshedSet(prior, around)
+	findings := r.setReporter(prior).Say(skipped)
 	if replaced {
 		change := appset.Change{Before: set, After: set, Replaces: true, Around: around}
-		return append(diagnostics, s.effectWarnings(prior, change)...)
+		return append(findings, r.effectWarnings(prior, change)...)
 	}
 	deleted := appset.DeletedWith(set, around.Applications)
 	warnings := deletionWarning("Destroying ApplicationSet %s deletes its Applications", prior, deleted, keepOnDestroy)
-	return append(diagnostics, s.withoutRepeats(warnings)...)
+	return append(findings, r.setReporter(prior).Say(warnings)...)
 }
 
-// faultDiagnostics refuses the faults that a plan adds. Those that the set has already are warnings,
+// faultFindings refuses the faults that a plan adds. Those that the set has already are warnings,
 // so that any set can be imported.
-func (s *Session) faultDiagnostics(want DeclaredSet, faults []appset.Fault, before object.Object) []Diagnostic {
-	if len(faults) == 0 || s.Ignores(finding.SetInvalid, want.Ignored) {
+func (r *Run) faultFindings(want DeclaredSet, faults []finding.Finding, before object.Object) []finding.Finding {
+	if len(faults) == 0 {
 		return nil
 	}
 	existing := appset.PreviewOf(before).Faults
-	var diagnostics []Diagnostic
+	var findings []finding.Finding
 	for _, fault := range faults {
-		isNew := !slices.ContainsFunc(existing, func(old appset.Fault) bool { return old.Field == fault.Field })
-		if isNew || s.Checks != ChecksOff {
-			diagnostics = append(diagnostics, Diagnostic{
-				IsError: isNew,
-				Summary: fmt.Sprintf("%s: %s, %s", finding.SetInvalid, want.name(), fault.Field),
-				Detail:  fmt.Sprintf("The set's spec.%s %s.", fault.Field, fault.Problem),
-				Code:    finding.SetInvalid,
-				Finding: &check.Finding{Code: finding.SetInvalid, Field: fault.Field},
-			})
+		fault.Fails = !slices.ContainsFunc(existing, func(old finding.Finding) bool { return old.Field == fault.Field })
+		fault.Summary, fault.InResource = fmt.Sprintf("%s: %s, %s", fault.Code, want.name(), fault.Field), true
+		if fault.Fails || r.Auditor.Checks != audit.ChecksOff {
+			findings = append(findings, fault)
 		}
 	}
-	return diagnostics
+	return findings
 }
 
 // limitsOfAPI refuses the changes that Argo CD's API cannot make.
-func (s *Session) limitsOfAPI(prior *DeclaredSet, want DeclaredSet) []Diagnostic {
-	if s.connections.ArgoCD == nil {
+func (r *Run) limitsOfAPI(prior *DeclaredSet, want DeclaredSet) []finding.Finding {
+	if !r.HasArgoCD() {
 		return nil
 	}
 	const otherWay = "manage this set through a provider that has only a kubernetes block."
-	var diagnostics []Diagnostic
+	var findings []finding.Finding
 	refuse := func(field, summary, detail string) {
-		at := &check.Finding{Field: field}
-		diagnostics = append(diagnostics, Diagnostic{IsError: true, Summary: summary, Detail: detail, Finding: at})
+		findings = append(findings, finding.Finding{
+			Summary: summary, Message: detail, Field: field, Fails: true, InResource: true,
+		})
 	}
 	if strings.Contains(want.Template.Spec.GetString("project"), "{{") {
 		refuse("template.spec.project", "Argo CD's API refuses a templated project",
 			"It uses the project to decide who may write the set. Name one project, or "+otherWay)
 	}
 	if prior == nil {
-		return diagnostics
+		return findings
 	}
 	refuseRemoval := func(noun, command string, before, after map[string]string) {
 		for _, key := range slices.Sorted(maps.Keys(before)) {
@@ -174,5 +169,5 @@ func (s *Session) limitsOfAPI(prior *DeclaredSet, want DeclaredSet) []Diagnostic
 	}
 	refuseRemoval("label", "label", prior.Metadata.Labels, want.Metadata.Labels)
 	refuseRemoval("annotation", "annotate", prior.Metadata.Annotations, want.Metadata.Annotations)
-	return diagnostics
+	return findings
 }

@@ -1,4 +1,4 @@
-package session
+package apply
 
 import (
 	"context"
@@ -29,8 +29,8 @@ type DeclaredSet struct {
 
 // A SetWrite is one create or update of an ApplicationSet, from the request to the end of its wait.
 type SetWrite struct {
-	Session *Session
-	Want    DeclaredSet
+	Run  *Run
+	Want DeclaredSet
 	// WillWait has the write ask for a refresh, by which Wait can tell that the controller has seen it.
 	WillWait bool
 
@@ -41,7 +41,7 @@ type SetWrite struct {
 
 // Write creates the set if prior is nil. Otherwise it applies the difference between prior and Want to the live set.
 func (w *SetWrite) Write(ctx context.Context, prior *DeclaredSet) error {
-	objectStore, err := w.Session.Store(kube.ApplicationSets)
+	objectStore, err := w.Run.Store(kube.ApplicationSets)
 	if err != nil {
 		return err
 	}
@@ -59,8 +59,8 @@ func (w *SetWrite) Write(ctx context.Context, prior *DeclaredSet) error {
 	if err != nil {
 		return err
 	}
-	w.Session.writtenSets.add(w.Want)
-	w.Session.updateSetRules(ctx, w.Want)
+	w.Run.Pending.writtenSets.add(w.Want)
+	w.Run.updateSetRules(ctx, w.Want)
 	return nil
 }
 
@@ -71,14 +71,14 @@ func (w *SetWrite) apply(ctx context.Context, set object.Object, prior appset.De
 	if w.WillWait {
 		appset.RequestRefresh(set)
 	}
-	return w.Session.writeRules(ctx, set, w.Want)
+	return w.Run.writeRules(ctx, set, w.Want)
 }
 
 // writeRules gives a set, in memory, the rules for the ImageUpdaters as they are now.
-func (s *Session) writeRules(ctx context.Context, set object.Object, declared DeclaredSet) error {
+func (r *Run) writeRules(ctx context.Context, set object.Object, declared DeclaredSet) error {
 	// This renews them in the cache. Reading all the Applications afresh too would cost a long list for each write.
-	_, _ = s.imageUpdaters(cache.Fresh(ctx), declared.Ref.Namespace)
-	around, _ := s.namespaceState(ctx, declared.Ref.Namespace) // The plan has said what cannot be read.
+	_, _ = r.ImageUpdaters(cache.Fresh(ctx), declared.Ref.Namespace)
+	around, _ := r.namespaceState(ctx, declared.Ref.Namespace) // The plan has said what cannot be read.
 	return appset.WriteRules(set, declared.Declaration, around)
 }
 
@@ -104,21 +104,21 @@ func (w *writtenSets) all() []DeclaredSet {
 }
 
 // updateWrittenSets gives the sets that this run has written the rules for an ImageUpdater that it has written since.
-func (s *Session) updateWrittenSets(ctx context.Context) {
-	for _, set := range s.writtenSets.all() {
-		s.updateSetRules(ctx, set)
+func (r *Run) updateWrittenSets(ctx context.Context) {
+	for _, set := range r.Pending.writtenSets.all() {
+		r.updateSetRules(ctx, set)
 	}
 }
 
 // updateSetRules only logs a failure, since the next plan finds the missing rules and adds them.
-func (s *Session) updateSetRules(ctx context.Context, set DeclaredSet) {
-	around, _ := s.namespaceState(ctx, set.Ref.Namespace)
+func (r *Run) updateSetRules(ctx context.Context, set DeclaredSet) {
+	around, _ := r.namespaceState(ctx, set.Ref.Namespace)
 	if set.Mode == appset.ModeNone || len(around.Updaters) == 0 {
 		return
 	}
-	objectStore, err := s.Store(kube.ApplicationSets)
+	objectStore, err := r.Store(kube.ApplicationSets)
 	if err == nil {
-		_, err = objectStore.Update(ctx, set.Ref, func(live object.Object) error { return s.writeRules(ctx, live, set) })
+		_, err = objectStore.Update(ctx, set.Ref, func(live object.Object) error { return r.writeRules(ctx, live, set) })
 	}
 	slog.DebugContext(ctx, "Brought the rules of an ApplicationSet up to date",
 		"set", set.Ref.String(), "error", err)
@@ -138,13 +138,13 @@ func (w *SetWrite) Wait(ctx context.Context) error {
 	if err := w.waitForController(ctx); err != nil {
 		return err
 	}
-	return w.Session.waitForGenerated(ctx, w.live, "Synced and Healthy", func(app object.Object) bool {
+	return w.Run.waitForGenerated(ctx, w.live, "Synced and Healthy", func(app object.Object) bool {
 		return app.Deleting() || application.Ready(app)
 	})
 }
 
 func (w *SetWrite) waitForController(ctx context.Context) error {
-	objectStore, err := w.Session.Store(kube.ApplicationSets)
+	objectStore, err := w.Run.Store(kube.ApplicationSets)
 	if err != nil {
 		return err
 	}
@@ -172,25 +172,25 @@ func (w *SetWrite) waitForController(ctx context.Context) error {
 }
 
 // DeleteSet deletes a set. Kubernetes then deletes its Applications, which it waits for if wait is set.
-func (s *Session) DeleteSet(ctx context.Context, ref object.Ref, wait bool) error {
-	objectStore, err := s.Store(kube.ApplicationSets)
+func (r *Run) DeleteSet(ctx context.Context, ref object.Ref, wait bool) error {
+	objectStore, err := r.Store(kube.ApplicationSets)
 	if err != nil {
 		return err
 	}
 	if err := objectStore.Delete(ctx, ref); err != nil || !wait {
 		return err
 	}
-	return s.waitForGenerated(ctx, kube.ApplicationSets.New(ref), "gone", func(object.Object) bool { return false })
+	return r.waitForGenerated(ctx, kube.ApplicationSets.New(ref), "gone", func(object.Object) bool { return false })
 }
 
 // describedApplications is how many Applications a failed wait describes. It names the others.
 const describedApplications = 3
 
 // waitForGenerated waits until each Application of a set is done. goal says that in words.
-func (s *Session) waitForGenerated(ctx context.Context, set object.Object, goal string,
+func (r *Run) waitForGenerated(ctx context.Context, set object.Object, goal string,
 	done func(app object.Object) bool,
 ) error {
-	objectStore, err := s.Store(kube.Applications)
+	objectStore, err := r.Store(kube.Applications)
 	if err != nil {
 		return err
 	}

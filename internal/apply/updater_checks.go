@@ -1,8 +1,10 @@
-package session
+package apply
 
 import (
 	"context"
 	"reflect"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/audit"
 	"github.com/argoimage/terraform-provider-argoimage/internal/audit/check"
@@ -13,47 +15,47 @@ import (
 )
 
 // CheckPlannedUpdater checks an ImageUpdater as a plan would leave it. prior is nil for a new one.
-func (s *Session) CheckPlannedUpdater(ctx context.Context, prior *DeclaredUpdater, want DeclaredUpdater,
+func (r *Run) CheckPlannedUpdater(ctx context.Context, prior *DeclaredUpdater, want DeclaredUpdater,
 	ignored []string,
-) []Diagnostic {
+) []finding.Finding {
 	before, after := prior.resource(), want.resource()
 	changing := !reflect.DeepEqual(before, after)
-	return s.updaterReporter(want, ignored).atPlan(changing, func(scope audit.Scope) audit.Report {
-		report := s.checkUpdater(ctx, before, after, want, scope)
-		report.Findings = append(report.Findings, s.droppedFields(ctx, after, want)...)
+	return r.updaterReporter(want, ignored).AtPlan(changing, func(scope audit.Scope) audit.Report {
+		report := r.checkUpdater(ctx, before, after, want, scope)
+		report.Findings = append(report.Findings, r.droppedFields(ctx, after, want)...)
 		return report
 	})
 }
 
 // CheckWrittenUpdater checks an ImageUpdater that has just been written. prior is nil for a new one.
-func (s *Session) CheckWrittenUpdater(ctx context.Context, prior *DeclaredUpdater, want DeclaredUpdater,
+func (r *Run) CheckWrittenUpdater(ctx context.Context, prior *DeclaredUpdater, want DeclaredUpdater,
 	ignored []string,
-) []Diagnostic {
+) []finding.Finding {
 	before, after := prior.resource(), want.resource()
-	return s.updaterReporter(want, ignored).afterWrite(ctx, func(scope audit.Scope) audit.Report {
-		return s.checkUpdater(ctx, before, after, want, scope)
+	return r.updaterReporter(want, ignored).AfterWrite(ctx, func(scope audit.Scope) audit.Report {
+		return r.checkUpdater(ctx, before, after, want, scope)
 	})
 }
 
-func (s *Session) updaterReporter(want DeclaredUpdater, ignored []string) reporter {
-	return reporter{session: s, name: want.String(), updater: want.Ref, ignored: ignored}
+func (r *Run) updaterReporter(want DeclaredUpdater, ignored []string) audit.Reporter {
+	return audit.Reporter{Auditor: r.Auditor, Name: want.String(), Updater: want.Ref, Ignored: ignored}
 }
 
-func (s *Session) checkUpdater(ctx context.Context, before, after *updater.Resource, want DeclaredUpdater,
+func (r *Run) checkUpdater(ctx context.Context, before, after *updater.Resource, want DeclaredUpdater,
 	scope audit.Scope,
 ) audit.Report {
 	if after == nil {
 		return audit.Report{}
 	}
-	report := s.Collector.Updater(ctx, before, after, scope)
+	report := r.Auditor.Collector.Updater(ctx, before, after, scope)
 	report.Findings = append(report.Findings, check.EmptyLists(after, want.Updater)...)
 	return report
 }
 
 // droppedFields warns at plan of the settings that the installed CRD lacks.
-func (s *Session) droppedFields(ctx context.Context, after *updater.Resource, want DeclaredUpdater) []check.Finding {
-	definitions, err := s.Store(kube.Definitions)
-	if err != nil || after == nil || s.Collector.Applying() || s.Collector.Outage() != nil {
+func (r *Run) droppedFields(ctx context.Context, after *updater.Resource, want DeclaredUpdater) []finding.Finding {
+	definitions, err := r.Store(kube.Definitions)
+	if err != nil || after == nil || r.Outage() != nil {
 		return nil
 	}
 	ctx, cancel := audit.WithClusterTimeout(ctx)

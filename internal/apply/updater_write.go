@@ -1,4 +1,4 @@
-package session
+package apply
 
 import (
 	"context"
@@ -8,21 +8,17 @@ import (
 	"slices"
 	"time"
 
-	"k8s.io/apimachinery/pkg/util/wait"
-
 	"github.com/argoimage/terraform-provider-argoimage/internal/cache"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/kube"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client/request"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/store"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/imageupdater"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 )
 
-const (
-	// crdTimeout outlasts the five seconds for which replicated API servers hold back a new CRD.
-	crdTimeout = 10 * time.Second
-	crdPoll    = 250 * time.Millisecond
-)
+// crdTimeout outlasts the five seconds for which replicated API servers hold back a new CRD.
+const crdTimeout = 10 * time.Second
 
 // UpdaterFinalizer is the finalizer that Image Updater 1.x puts on each ImageUpdater.
 const UpdaterFinalizer = "resources-finalizer.argocd-image-updater.argoproj.io"
@@ -35,8 +31,8 @@ type DeclaredUpdater struct {
 }
 
 // CreateUpdater creates an ImageUpdater.
-func (s *Session) CreateUpdater(ctx context.Context, want DeclaredUpdater) error {
-	return s.writeUpdater(ctx, want, func(objectStore *store.Store, spec object.Object, required []string) error {
+func (r *Run) CreateUpdater(ctx context.Context, want DeclaredUpdater) error {
+	return r.writeUpdater(ctx, want, func(objectStore *store.Store, spec object.Object, required []string) error {
 		o := kube.ImageUpdaters.New(want.Ref)
 		o.MergeMetadata(object.Metadata{}, want.Metadata)
 		o.SetChild("spec", spec.Clone())
@@ -47,8 +43,8 @@ func (s *Session) CreateUpdater(ctx context.Context, want DeclaredUpdater) error
 }
 
 // UpdateUpdater applies the difference between two declarations to the live ImageUpdater.
-func (s *Session) UpdateUpdater(ctx context.Context, prior, want DeclaredUpdater) error {
-	return s.writeUpdater(ctx, want, func(objectStore *store.Store, _ object.Object, required []string) error {
+func (r *Run) UpdateUpdater(ctx context.Context, prior, want DeclaredUpdater) error {
+	return r.writeUpdater(ctx, want, func(objectStore *store.Store, _ object.Object, required []string) error {
 		_, err := objectStore.Update(ctx, want.Ref, func(live object.Object) error {
 			live.MergeMetadata(prior.Metadata, want.Metadata)
 			err := imageupdater.Merge(live, prior.Updater, want.Updater)
@@ -60,12 +56,12 @@ func (s *Session) UpdateUpdater(ctx context.Context, prior, want DeclaredUpdater
 }
 
 // DeleteUpdater deletes an ImageUpdater, and waits until it is gone.
-func (s *Session) DeleteUpdater(ctx context.Context, ref object.Ref) error {
-	objectStore, err := s.Store(kube.ImageUpdaters)
+func (r *Run) DeleteUpdater(ctx context.Context, ref object.Ref) error {
+	objectStore, err := r.Store(kube.ImageUpdaters)
 	if err != nil {
 		return err
 	}
-	s.writtenSets.updaterChanged.Store(true)
+	r.Pending.writtenSets.updaterChanged.Store(true)
 	return objectStore.Delete(ctx, ref)
 }
 
@@ -74,8 +70,8 @@ type updaterRequest func(objectStore *store.Store, spec object.Object, required 
 
 // writeUpdater sends an ImageUpdater in the shape that the installed CRD needs. It learns that shape from the
 // server's refusals, since an account that is confined to a namespace may not read the CRD.
-func (s *Session) writeUpdater(ctx context.Context, want DeclaredUpdater, send updaterRequest) error {
-	objectStore, err := s.Store(kube.ImageUpdaters)
+func (r *Run) writeUpdater(ctx context.Context, want DeclaredUpdater, send updaterRequest) error {
+	objectStore, err := r.Store(kube.ImageUpdaters)
 	if err != nil {
 		return err
 	}
@@ -83,28 +79,30 @@ func (s *Session) writeUpdater(ctx context.Context, want DeclaredUpdater, send u
 	if err != nil {
 		return err
 	}
-	s.writtenSets.updaterChanged.Store(true)
+	r.Pending.writtenSets.updaterChanged.Store(true)
+	pollCtx, cancel := context.WithTimeout(ctx, crdTimeout)
+	defer cancel()
 	// The result is that of the last attempt, whether or not the time ran out.
-	_ = wait.PollUntilContextTimeout(ctx, crdPoll, crdTimeout, true, func(context.Context) (bool, error) {
+	_ = request.Poll(pollCtx, func(time.Time) (bool, error) {
 		err = send(objectStore, spec, nil)
 		required := kube.Required(err)
 		if len(required) > 0 {
 			err = send(objectStore, spec, required)
 		}
-		return !s.crdIsStarting(ctx, spec, err), nil
+		return !r.crdIsStarting(ctx, spec, err), nil
 	})
 	if err == nil {
-		s.updateWrittenSets(ctx)
+		r.updateWrittenSets(ctx)
 	}
 	return err
 }
 
 // crdIsStarting reports whether a write may have failed only because a new or upgraded CRD is not served yet.
-func (s *Session) crdIsStarting(ctx context.Context, spec object.Object, failure error) bool {
+func (r *Run) crdIsStarting(ctx context.Context, spec object.Object, failure error) bool {
 	if !errors.Is(failure, store.ErrNoKind) && !errors.As(failure, new(*store.UnknownFieldsError)) {
 		return false
 	}
-	definitions, err := s.Store(kube.Definitions)
+	definitions, err := r.Store(kube.Definitions)
 	if err != nil {
 		return false
 	}
@@ -113,7 +111,7 @@ func (s *Session) crdIsStarting(ctx context.Context, spec object.Object, failure
 }
 
 // ExplainStuckUpdater says why the updater has not released a deleted ImageUpdater, and how to free it.
-func (s *Session) ExplainStuckUpdater(ctx context.Context, stuck *store.StuckDeletionError) error {
+func (r *Run) ExplainStuckUpdater(ctx context.Context, stuck *store.StuckDeletionError) error {
 	ref, finalizers := stuck.Object.Ref(), stuck.Object.Metadata().Finalizers
 	if !slices.Contains(finalizers, UpdaterFinalizer) {
 		return stuck
@@ -126,12 +124,12 @@ func (s *Session) ExplainStuckUpdater(ctx context.Context, stuck *store.StuckDel
 		"  kubectl --namespace %s patch imageupdater %s --type merge --patch '{\"metadata\":{\"finalizers\":%s}}'\n\n"+
 		"and destroy again. That changes no Application. "+
 		"If this configuration installs the updater, add depends_on, so that it is destroyed last",
-		stuck, s.whyUpdaterIsIdle(ctx), ref.Namespace, ref.Name, others)
+		stuck, r.whyUpdaterIsIdle(ctx), ref.Namespace, ref.Name, others)
 }
 
-func (s *Session) whyUpdaterIsIdle(ctx context.Context) string {
+func (r *Run) whyUpdaterIsIdle(ctx context.Context) string {
 	const guess = "It may be stopped, or may not watch this namespace."
-	finder, err := s.finder(s.UpdaterNamespace)
+	finder, err := r.Finder(r.UpdaterNamespace)
 	if err != nil {
 		return guess
 	}

@@ -56,7 +56,7 @@ func (c *collection) project(ctx context.Context, app application.View) (*argocd
 	if object.CheckName(name) != nil {
 		return nil, nil
 	}
-	if c.ArgoCD != nil {
+	if c.HasArgoCD() {
 		client, err := c.ArgoCD()
 		if err != nil {
 			return nil, err

@@ -5,6 +5,8 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
+
 	"github.com/argoimage/terraform-provider-argoimage/internal/audit/check"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/application"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
@@ -53,10 +55,10 @@ func (s *Collector) Change(ctx context.Context, change Change, scope Scope) Repo
 	app, before, err := change.applications()
 	if err != nil {
 		message := "It cannot be read as an Application: " + err.Error() + "."
-		return Report{Gaps: []Gap{{Subject: "Application " + change.Result().Ref().String(), Message: message}}}
+		return Report{Skipped: []finding.Finding{{Code: finding.NotChecked, Subject: "Application " + change.Result().Ref().String(), Message: message}}}
 	}
 	if !scope.Audit {
-		c.plannedAnnotations.Put(app.Ref().String(), app.Metadata.Annotations)
+		c.planned.annotations.Put(app.Ref().String(), app.Metadata.Annotations)
 	}
 	c.applicationChanged = change.editsSpec()
 	stored := change.Before

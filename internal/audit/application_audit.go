@@ -1,4 +1,4 @@
-package session
+package audit
 
 import (
 	"context"
@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/audit"
 	"github.com/argoimage/terraform-provider-argoimage/internal/audit/check"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 )
@@ -18,16 +18,16 @@ type Audit struct {
 	Live   object.Object
 	Images []check.ImageStatus
 	// Findings leaves out the ignored codes.
-	Findings []check.Finding
+	Findings []finding.Finding
 
 	configs []*check.Facts
-	gaps    []audit.Gap
+	skipped []finding.Finding
 }
 
-// An auditor audits Applications for one data source, or for one wait.
-type auditor struct {
-	session *Session
-	scope   audit.Scope
+// An inspection audits Applications for one data source, or for one wait.
+type inspection struct {
+	auditor *Auditor
+	scope   Scope
 	// ignored holds the ignore_checks of the data source or the resource.
 	ignored []string
 	// silent ignores every code.
@@ -37,26 +37,26 @@ type auditor struct {
 	settling bool
 }
 
-func (s *Session) auditor(ignored []string) auditor {
-	scope := s.scope(audit.AllImages)
+func (a *Auditor) inspection(ignored []string) inspection {
+	scope := a.Scope(AllImages)
 	scope.Audit = true
-	return auditor{session: s, scope: scope, ignored: ignored}
+	return inspection{auditor: a, scope: scope, ignored: ignored}
 }
 
 // AuditApplication audits one Application, and has Argo CD render its sources.
 // The diagnostics say what was not checked.
-func (s *Session) AuditApplication(ctx context.Context, live object.Object, ignored []string) (Audit, []Diagnostic) {
-	a := s.auditor(ignored)
-	a.scope.Render = true
-	result := a.audit(s.forDataSource(ctx), live)
-	a.addBehind(&result, check.ImageStatus.BehindFinding)
-	return result, s.reportGaps(result.gaps, ignored)
+func (a *Auditor) AuditApplication(ctx context.Context, live object.Object, ignored []string) (Audit, []finding.Finding) {
+	in := a.inspection(ignored)
+	in.scope.Render = true
+	result := in.audit(a.forDataSource(ctx), live)
+	in.addBehind(&result, check.ImageStatus.BehindFinding)
+	return result, Reporter{Auditor: a, Ignored: ignored}.Say(result.skipped)
 }
 
 // audit gathers all but the findings on images that are behind, which depend on how long the caller has waited.
-func (a auditor) audit(ctx context.Context, live object.Object) Audit {
-	report := a.session.Collector.Application(ctx, live, a.scope)
-	result := Audit{Live: live, configs: report.Configs, gaps: report.Gaps}
+func (in inspection) audit(ctx context.Context, live object.Object) Audit {
+	report := in.auditor.Collector.Application(ctx, live, in.scope)
+	result := Audit{Live: live, configs: report.Configs, skipped: report.Skipped}
 	for _, wiring := range report.Configs {
 		for i := range wiring.Images {
 			result.Images = append(result.Images, wiring.Status(&wiring.Images[i]))
@@ -64,42 +64,38 @@ func (a auditor) audit(ctx context.Context, live object.Object) Audit {
 	}
 	for _, f := range report.Findings {
 		f.Message = messageWithUpdater(f)
-		a.add(&result, f)
+		in.add(&result, f)
 	}
-	for _, gap := range a.gapsThatHideImages(result) {
-		a.add(&result, check.Finding{
-			Code: finding.NotChecked, Severity: check.Warning, Subject: gap.Subject, Message: gap.Message,
-		})
+	for _, skipped := range in.skippedThatHideImages(result) {
+		skipped.Severity = finding.Warning
+		in.add(&result, skipped)
 	}
 	return result
 }
 
 // add adds a finding unless it is ignored, or the audit has it already, as happens for a fault that wirings share.
-func (a auditor) add(result *Audit, f check.Finding) {
-	repeated := slices.ContainsFunc(result.Findings, func(earlier check.Finding) bool {
-		return earlier.Code == f.Code && earlier.Message == f.Message
-	})
-	if !repeated && !a.silent && !a.session.Ignores(f.Code, a.ignored) {
-		result.Findings = append(result.Findings, f)
+func (in inspection) add(result *Audit, f finding.Finding) {
+	if !in.silent && !in.auditor.Ignores(f.Code, in.ignored) {
+		result.Findings = finding.Merge(append(result.Findings, f), finding.ByMessage)
 	}
 }
 
 // addBehind adds a finding for each image that is behind.
-func (a auditor) addBehind(result *Audit, problem func(check.ImageStatus) check.Finding) {
+func (in inspection) addBehind(result *Audit, problem func(check.ImageStatus) finding.Finding) {
 	for _, image := range result.Images {
 		if image.Behind {
-			a.add(result, problem(image))
+			in.add(result, problem(image))
 		}
 	}
 }
 
-// gapsThatHideImages returns the gaps that hide where an image stands. They become findings,
+// skippedThatHideImages returns the gaps that hide where an image stands. They become findings,
 // since an audit without findings has to mean that the images run.
-func (a auditor) gapsThatHideImages(result Audit) []audit.Gap {
+func (in inspection) skippedThatHideImages(result Audit) []finding.Finding {
 	if len(result.Images) == 0 {
 		// An ImageUpdater that could not be read may track some.
-		return slices.DeleteFunc(slices.Clone(result.gaps), func(gap audit.Gap) bool {
-			return errors.Is(gap.Err, ErrNoKubernetes) && !a.settling
+		return slices.DeleteFunc(slices.Clone(result.skipped), func(gap finding.Finding) bool {
+			return errors.Is(gap.Err, client.ErrNoKubernetes) && !in.settling
 		})
 	}
 	unknown := slices.IndexFunc(result.Images, func(image check.ImageStatus) bool { return image.Stage == check.Unknown })
@@ -108,20 +104,20 @@ func (a auditor) gapsThatHideImages(result Audit) []audit.Gap {
 	}
 	onlyGitCanTell := result.Images[unknown].Eligible != "" && !result.Images[unknown].Behind
 	switch {
-	case a.scope.Registries == audit.NoImage && !a.settling:
+	case in.scope.Registries == NoImage && !in.settling:
 		return nil
-	case a.scope.Registries == audit.NoImage:
-		return []audit.Gap{turnedOff("check_registries")}
-	case a.scope.Git == audit.NoImage && a.settling && onlyGitCanTell:
-		return append(slices.Clone(result.gaps), turnedOff("check_git"))
+	case in.scope.Registries == NoImage:
+		return []finding.Finding{turnedOff("check_registries")}
+	case in.scope.Git == NoImage && in.settling && onlyGitCanTell:
+		return append(slices.Clone(result.skipped), turnedOff("check_git"))
 	}
-	return result.gaps
+	return result.skipped
 }
 
-func turnedOff(argument string) audit.Gap {
+func turnedOff(argument string) finding.Finding {
 	message := fmt.Sprintf(`The provider has %s = "never", so settle cannot tell whether an image is stuck. `+
 		`Remove that argument.`, argument)
-	return audit.Gap{Subject: argument, Message: message}
+	return finding.Finding{Code: finding.NotChecked, Subject: argument, Message: message}
 }
 
 // explanation lists the findings, each in a paragraph of its own.

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
+
 	"github.com/argoimage/terraform-provider-argoimage/internal/audit/check"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/kube"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/request"
@@ -40,7 +42,7 @@ type collection struct {
 }
 
 func (s *Collector) collect(scope Scope) *collection {
-	return &collection{Collector: s, scope: scope, version: s.Version}
+	return &collection{Collector: s, scope: scope, version: s.UpdaterVersion}
 }
 
 // WithClusterTimeout limits reads of the cluster that only a check needs. They give up quickly on a failing server.
@@ -50,7 +52,6 @@ func WithClusterTimeout(ctx context.Context) (context.Context, context.CancelFun
 
 // recordRead reports whether a read succeeded. If it failed, it records what is missing from the facts.
 func (c *collection) recordRead(what string, err error) bool {
-	c.recordOutage(err)
 	if err != nil && !slices.Contains(c.unread, what) {
 		c.unread = append(c.unread, what)
 		c.cause = cmp.Or(c.cause, err)
@@ -58,7 +59,9 @@ func (c *collection) recordRead(what string, err error) bool {
 	return err == nil
 }
 
-func (c *collection) addGaps(gaps []Gap) { c.report.Gaps = append(c.report.Gaps, gaps...) }
+func (c *collection) addSkipped(skipped []finding.Finding) {
+	c.report.Skipped = append(c.report.Skipped, skipped...)
+}
 
 // finish returns the report, with one gap for all that the cluster would not show.
 func (c *collection) finish() Report {
@@ -66,14 +69,14 @@ func (c *collection) finish() Report {
 		return c.report
 	}
 	message := fmt.Sprintf("The checks could not read %s: %s.",
-		check.Enumerate(c.unread), strings.TrimSuffix(c.cause.Error(), "."))
+		finding.Enumerate(c.unread), strings.TrimSuffix(c.cause.Error(), "."))
 	if !c.version.Known() {
 		message += " The updater's version is unknown, so findings that depend on it are skipped: set updater_version."
 	}
 	if errors.Is(c.cause, store.ErrForbidden) {
 		message += " Give the provider's account permission to get and list these."
 	}
-	c.report.Gaps = append(c.report.Gaps, Gap{Subject: "the cluster", Message: message, Err: c.cause})
+	c.report.Skipped = append(c.report.Skipped, finding.Finding{Code: finding.NotChecked, Subject: "the cluster", Message: message, Err: c.cause})
 	return c.report
 }
 
@@ -108,7 +111,7 @@ func (c *collection) updaters(ctx context.Context, namespace string) ([]*updater
 	}
 	ctx, cancel := WithClusterTimeout(ctx)
 	defer cancel()
-	resources, err := c.Updaters(ctx, namespace)
+	resources, err := c.ImageUpdaters(ctx, namespace)
 	if err != nil {
 		return nil, err
 	}

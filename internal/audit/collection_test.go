@@ -1,7 +1,6 @@
 package audit
 
 import (
-	"context"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -12,10 +11,8 @@ import (
 
 	"k8s.io/client-go/rest"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/cache"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/kube"
-	"github.com/argoimage/terraform-provider-argoimage/internal/client/store"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
 	"github.com/argoimage/terraform-provider-argoimage/test/testenv"
@@ -35,23 +32,9 @@ func collectorOf(t *testing.T, answer http.HandlerFunc) (*Collector, func() []st
 	t.Cleanup(server.Close)
 	connection, err := kube.New(&rest.Config{Host: server.URL})
 	testenv.Must(t, err)
-	var stores cache.Memo[kube.Kind, *store.Store]
-	objectStore := func(kind kube.Kind) *store.Store {
-		shared, _ := stores.Do(kind, func() (*store.Store, error) { return store.NewStore(connection.API(kind), nil), nil })
-		return shared
-	}
-	finder := &client.UpdaterFinder{Namespace: "argocd",
-		Deployments: objectStore(kube.Deployments), ConfigMaps: objectStore(kube.ConfigMaps), CRDs: objectStore(kube.Definitions)}
-	s := &Collector{
-		Namespace:  "argocd",
-		Kubernetes: func() (*kube.Client, error) { return connection, nil },
-		Store:      func(kind kube.Kind) (*store.Store, error) { return objectStore(kind), nil },
-		Finder:     func() (*client.UpdaterFinder, error) { return finder, nil },
-		Updaters: func(ctx context.Context, namespace string) ([]updater.Resource, error) {
-			_, err := objectStore(kube.ImageUpdaters).ListCached(ctx, store.Query{Namespace: namespace})
-			return nil, err
-		},
-	}
+	cluster := client.Connections{Kubernetes: func() (*kube.Client, error) { return connection, nil }}
+	settings := client.Settings{Namespace: "argocd", UpdaterNamespace: "argocd"}
+	s := New(client.New(settings, cluster), Settings{}, new(Planned)).Collector
 	return s, func() []string {
 		mu.Lock()
 		defer mu.Unlock()
@@ -79,8 +62,8 @@ func TestAFailingClusterIsAskedOneQuestion(t *testing.T) {
 		s.Change(t.Context(), Change{After: wiredIn(t, "two", testenv.FreeAddress(t)+"/api")}, scope),
 		s.Updater(t.Context(), nil, resource, scope),
 	} {
-		if len(report.Findings) > 0 || len(report.Gaps) != 1 || report.Gaps[0].Subject != "the cluster" {
-			t.Errorf("check %d: got %+v and %+v", i, report.Findings, report.Gaps)
+		if len(report.Findings) > 0 || len(report.Skipped) != 1 || report.Skipped[0].Subject != "the cluster" {
+			t.Errorf("check %d: got %+v and %+v", i, report.Findings, report.Skipped)
 		}
 	}
 	if paths := asked(); len(paths) != 1 {
@@ -104,21 +87,5 @@ func TestOnlyAChangeLooksForTheSameName(t *testing.T) {
 	}
 	if s.Change(t.Context(), Change{After: app}, Scope{}); !slices.Contains(asked(), everywhere) {
 		t.Errorf("for a new Application it asked only for %q", asked())
-	}
-}
-
-func TestWritingAnyKindShowsAnApply(t *testing.T) {
-	for _, kind := range []kube.Kind{
-		kube.Applications, kube.ApplicationSets, kube.ImageUpdaters, kube.Secrets, kube.ConfigMaps,
-	} {
-		s, _ := collectorOf(t, func(w http.ResponseWriter, _ *http.Request) {
-			w.Header().Set("Content-Type", "application/json")
-			_, _ = fmt.Fprint(w, `{"metadata": {"name": "new", "namespace": "team"}}`)
-		})
-		objectStore, _ := s.Store(kind)
-		_, err := objectStore.Create(t.Context(), kind.New(object.Ref{Namespace: "team", Name: "new"}))
-		if err != nil || !s.Applying() {
-			t.Errorf("after creating a %s: got %v, %v", kind.Kind, s.Applying(), err)
-		}
 	}
 }

@@ -8,6 +8,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/client"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
+
 	"github.com/argoimage/terraform-provider-argoimage/internal/cache"
 )
 
@@ -39,37 +42,37 @@ type deadline struct {
 
 // withDeadline runs a check that contacts a server, which is named as in "the registry ghcr.io".
 // If the deadline cancels or skips the check, the result is the one gap that all such checks share.
-func (c *collection) withDeadline(ctx context.Context, server string, check func(context.Context) []Gap) []Gap {
+func (c *collection) withDeadline(ctx context.Context, server string, check func(context.Context) []finding.Finding) []finding.Finding {
 	if c.scope.Waiting {
 		return check(ctx)
 	}
 	_, skipped := c.deadline.skipped.Get(server)
 	if skipped {
 		slog.DebugContext(ctx, "Skipping a check, because its server was too slow", "server", server)
-		return deadlineGap(server)
+		return skippedByDeadline(server)
 	}
 	// A plan must end soon. An audit or an apply may take as long as it needs, provided that its checks keep ending.
-	isPlan := !c.scope.Audit && !c.scope.Render
+	mustEndSoon := !c.scope.Audit && c.Phase() != client.Applying
 	slowAfter := slowInAudit
-	if isPlan {
+	if mustEndSoon {
 		slowAfter = slowInPlan
 	}
 
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	go c.deadline.watch(ctx, cancel, server, slowAfter)
-	gaps := check(ctx)
+	skipped := check(ctx)
 	if errors.Is(context.Cause(ctx), errDeadline) {
-		return deadlineGap(server)
+		return skippedByDeadline(server)
 	}
-	if !isPlan {
+	if !mustEndSoon {
 		c.deadline.restart()
 	}
 	return gaps
 }
 
-func deadlineGap(server string) []Gap {
-	return []Gap{{Subject: "slow servers", Err: errDeadline, Message: fmt.Sprintf(
+func skippedByDeadline(server string) []finding.Finding {
+	return []finding.Finding{{Code: finding.NotChecked, Subject: "slow servers", Err: errDeadline, Message: fmt.Sprintf(
 		"This run has waited %s for slow answers, which is the limit. It skips the remaining checks that need %s, "+
 			"or any other server that is slow. Run it again when the server is faster.", slowCheckBudget, server)}}
 }

@@ -8,6 +8,9 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/client"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
+
 	"golang.org/x/sync/errgroup"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/request"
@@ -21,6 +24,7 @@ func TestTheDeadlineEndsOnlySlowRuns(t *testing.T) {
 	type servers map[string]time.Duration
 	for name, tc := range map[string]struct {
 		scope Scope
+		phase client.Phase
 		// servers says how long a check of each takes, and pause is the time between two checks.
 		servers servers
 		pause   time.Duration
@@ -34,25 +38,26 @@ func TestTheDeadlineEndsOnlySlowRuns(t *testing.T) {
 		"a large healthy plan":                   {servers: servers{"a": 900 * ms}, finished: 1000},
 		"an audit, and a server that never ends": {scope: Scope{Audit: true}, servers: servers{"a": time.Hour}},
 		"a large healthy audit":                  {scope: Scope{Audit: true}, servers: servers{"a": 20 * time.Second}, finished: 1000},
-		"a long apply":                           {scope: Scope{Render: true}, servers: servers{"a": 12 * time.Second}, pause: time.Minute, finished: 1000},
+		"a long apply":                           {phase: client.Applying, servers: servers{"a": 12 * time.Second}, pause: time.Minute, finished: 1000},
 		"a wait":                                 {scope: Scope{Waiting: true}, servers: servers{"a": time.Hour}, finished: 1000},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
-				collector, started := new(Collector), time.Now()
+				collector, started := offline(Settings{}).Collector, time.Now()
+				collector.SetPhase(tc.phase)
 				var finished, gaps atomic.Int64
 				var group errgroup.Group
 				group.SetLimit(10)
 				for range checksPerServer {
 					for server, takes := range tc.servers {
 						group.Go(func() error {
-							found := collector.collect(tc.scope).withDeadline(t.Context(), server, func(ctx context.Context) []Gap {
+							found := collector.collect(tc.scope).withDeadline(t.Context(), server, func(ctx context.Context) []finding.Finding {
 								if request.Sleep(ctx, takes) == nil {
 									finished.Add(1)
 								}
 								return nil
 							})
-							gaps.Add(int64(len(found)))
+							skipped.Add(int64(len(found)))
 							return request.Sleep(t.Context(), tc.pause)
 						})
 					}
@@ -60,8 +65,8 @@ func TestTheDeadlineEndsOnlySlowRuns(t *testing.T) {
 				_ = group.Wait()
 
 				all, took := checksPerServer*len(tc.servers), time.Since(started)
-				if int(finished.Load()) < tc.finished || int(finished.Load()+gaps.Load()) < all {
-					t.Errorf("of %d checks, %d finished and %d gave a gap", all, finished.Load(), gaps.Load())
+				if int(finished.Load()) < tc.finished || int(finished.Load()+skipped.Load()) < all {
+					t.Errorf("of %d checks, %d finished and %d gave a gap", all, finished.Load(), skipped.Load())
 				}
 				if tc.finished < all && took > time.Minute {
 					t.Errorf("the run took %s", took)

@@ -26,17 +26,17 @@ func (c *collection) addFacts(ctx context.Context, f *check.Facts, stored object
 	}
 	// Many Applications commit to few repositories, so git write-back is checked for all of them.
 	if (remote || f.WriteBack.InGit()) && c.wantsGit(f) {
-		c.addGaps(c.askGit(ctx, f))
+		c.addSkipped(c.askGit(ctx, f))
 	}
 	if !remote {
 		return
 	}
 	// The cluster says how to reach each registry. While it is down, we could be asking the wrong one.
 	if c.Outage() == nil {
-		c.addGaps(c.askRegistries(ctx, f, c.scope.Registries))
+		c.addSkipped(c.askRegistries(ctx, f, c.scope.Registries))
 	}
 	if f.App != nil {
-		c.addGaps(c.askArgoCD(ctx, f, stored))
+		c.addSkipped(c.askArgoCD(ctx, f, stored))
 	}
 }
 

@@ -8,6 +8,8 @@ import (
 	"log/slog"
 	"slices"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
+
 	"github.com/argoimage/terraform-provider-argoimage/internal/audit/check"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/git"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/credentials"
@@ -26,10 +28,10 @@ func (c *collection) wantsGit(f *check.Facts) bool {
 }
 
 // askGit sets the facts' GitAccess and Git. It follows the reading of the Secrets.
-func (c *collection) askGit(ctx context.Context, f *check.Facts) []Gap {
+func (c *collection) askGit(ctx context.Context, f *check.Facts) []finding.Finding {
 	if !f.WriteBack.InGit() {
 		// This write-back works without git, and many machines that plan cannot reach it. So an unread source is no gap.
-		commits, gaps := c.readSources(ctx, f, nil)
+		commits, skipped := c.readSources(ctx, f, nil)
 		if slices.ContainsFunc(commits, func(commit *gitfiles.Commit) bool { return commit != nil }) {
 			logUnread(ctx, f.Ref.String(), f.SetGit(nil, commits))
 		}
@@ -42,24 +44,24 @@ func (c *collection) askGit(ctx context.Context, f *check.Facts) []Gap {
 
 	var repository *git.Repository
 	var target *gitfiles.Commit
-	gaps := c.withDeadline(ctx, "the git server "+credentials.GitHost(f.Repository()), func(ctx context.Context) []Gap {
+	skipped := c.withDeadline(ctx, "the git server "+credentials.GitHost(f.Repository()), func(ctx context.Context) []finding.Finding {
 		var listErr, fetchErr error
 		repository, listErr = c.tryGitLogin(ctx, f)
 		revision, _ := f.BaseRevision()
 		if repository != nil && f.GitSources() != nil && repository.HasBranch(revision) {
 			target, fetchErr = repository.Fetch(ctx, repository.Find(revision))
 		}
-		return gitGaps(f.Repository(), cmp.Or(listErr, fetchErr))
+		return skippedGitChecks(f.Repository(), cmp.Or(listErr, fetchErr))
 	})
 	if target == nil {
 		return gaps
 	}
 	commits, sourceGaps := c.readSources(ctx, f, repository)
 	if err := f.SetGit(target, commits); err != nil {
-		gaps = append(gaps, Gap{Subject: "files in " + redact.URL(f.Repository()), Err: err,
+		skipped = append(skipped, finding.Finding{Code: finding.NotChecked, Subject: "files in " + redact.URL(f.Repository()), Err: err,
 			Message: fmt.Sprintf("Some checks of %s are skipped, because %s.", f.Ref, err)})
 	}
-	return append(gaps, sourceGaps...)
+	return append(skipped, sourceGaps...)
 }
 
 // tryGitLogin lists the repository and tests a push, as the updater would log in, and records the server's verdict.
@@ -96,15 +98,15 @@ func (c *collection) tryGitLogin(ctx context.Context, f *check.Facts) (*git.Repo
 // readSources returns the commit that each source follows, or nil where it cannot be read.
 // A source in the repository that the updater commits to is read from target, and any other as Argo CD would read it.
 func (c *collection) readSources(ctx context.Context, f *check.Facts, target *git.Repository,
-) ([]*gitfiles.Commit, []Gap) {
+) ([]*gitfiles.Commit, []finding.Finding) {
 	sources := f.GitSources()
 	commits := make([]*gitfiles.Commit, len(sources))
-	var gaps []Gap
+	var skipped []finding.Finding
 	for i, source := range sources {
 		if source.URL == "" {
 			continue
 		}
-		gaps = append(gaps, c.withDeadline(ctx, "the git server "+credentials.GitHost(source.URL), func(ctx context.Context) []Gap {
+		skipped = append(skipped, c.withDeadline(ctx, "the git server "+credentials.GitHost(source.URL), func(ctx context.Context) []finding.Finding {
 			var err error
 			commits[i], err = c.readSource(ctx, f, source, target)
 			logUnread(ctx, redact.URL(source.URL), err)
@@ -140,8 +142,8 @@ func logUnread(ctx context.Context, what string, err error) {
 	}
 }
 
-// gitGaps says why a repository could not be checked. All repositories of a server that is down share one gap.
-func gitGaps(url string, err error) []Gap {
+// skippedGitChecks says why a repository could not be checked. All repositories of a server that is down share one gap.
+func skippedGitChecks(url string, err error) []finding.Finding {
 	if err == nil {
 		return nil
 	}
@@ -160,7 +162,7 @@ func gitGaps(url string, err error) []Gap {
 		advice = "If the server's key has changed, update it there."
 	}
 	message := fmt.Sprintf("Git write-back to %s is not checked in full: %s. %s", redact.URL(url), err, advice)
-	return []Gap{{Subject: subject, Message: message, Err: err}}
+	return []finding.Finding{{Code: finding.NotChecked, Subject: subject, Message: message, Err: err}}
 }
 
 // readGitForPrune gives the facts of pruned entries the files that a wiring has read,
@@ -173,6 +175,6 @@ func (c *collection) readGitForPrune(ctx context.Context, pruned *check.Facts, w
 		}
 	}
 	if len(pruned.Images) > 0 && c.wantsGit(pruned) {
-		c.addGaps(c.askGit(ctx, pruned))
+		c.addSkipped(c.askGit(ctx, pruned))
 	}
 }

@@ -80,8 +80,7 @@ func (c *collection) repositorySecrets(ctx context.Context) []object.Object {
 	ctx, cancel := WithClusterTimeout(ctx)
 	defer cancel()
 	query := store.Query{Namespace: c.Namespace, Selector: credentials.RepositorySelector}
-	secrets, err := c.list(ctx, kube.Secrets, query)
-	c.recordOutage(err)
+	secrets, _ := c.list(ctx, kube.Secrets, query) // Without them, the repository is asked with no login.
 	return secrets
 }
 
@@ -107,14 +106,13 @@ func (c *collection) argoCDConfigMap(ctx context.Context, name string) (map[stri
 	ctx, cancel := WithClusterTimeout(ctx)
 	defer cancel()
 	configMap, err := c.configMap(ctx, c.Namespace, name)
-	c.recordOutage(err)
 	return configMap.GetStringMap("data"), err
 }
 
 // PlanKnownHost has the checks that follow trust a host's keys, which this run is about to give to Argo CD.
 func (s *Collector) PlanKnownHost(namespace string, entry credentials.KnownHost) {
 	if namespace == s.Namespace {
-		s.plannedHosts.Put(entry.Host, entry)
+		s.planned.hosts.Put(entry.Host, entry)
 	}
 }
 
@@ -122,7 +120,7 @@ func (s *Collector) PlanKnownHost(namespace string, entry credentials.KnownHost)
 // A data source describes the cluster as it is, so it gets none of them.
 func (c *collection) withPlannedHost(knownHosts, address string) string {
 	host, _ := credentials.ParseSSHHost(address) // Nothing is planned for an invalid host.
-	entry, planned := c.plannedHosts.Get(host)
+	entry, planned := c.planned.hosts.Get(host)
 	if !planned || c.scope.Audit {
 		return knownHosts
 	}

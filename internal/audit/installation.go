@@ -6,6 +6,8 @@ import (
 	"errors"
 	"time"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
+
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/audit/check"
@@ -19,7 +21,7 @@ import (
 // readInstallation finds the updater, and sets the version.
 func (c *collection) readInstallation(ctx context.Context) {
 	c.installed = &check.Installation{Namespace: c.Namespace}
-	finder, err := c.Finder()
+	finder, err := c.Finder(c.UpdaterNamespace)
 	if !c.recordRead("the updater's installation", cmp.Or(err, c.Outage())) {
 		return
 	}
@@ -36,7 +38,6 @@ func (c *collection) readInstallation(ctx context.Context) {
 	c.version = finder.Version(ctx)
 	if found {
 		i.Deployment = &deployment
-		c.detectApply(deployment.Object)
 		// A setting that only the Pod can resolve is no gap worth a warning.
 		scope, err := finder.Scope(ctx)
 		if err == nil {
@@ -45,7 +46,7 @@ func (c *collection) readInstallation(ctx context.Context) {
 	}
 
 	i.Registries, err = finder.Registries(ctx)
-	if errors.As(err, new(*updater.Fault)) {
+	if errors.As(err, new(*finding.Finding)) {
 		i.RegistriesFault = err
 	} else {
 		i.RegistriesRead = c.recordRead("the updater's ConfigMap", err)

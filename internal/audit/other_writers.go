@@ -43,7 +43,7 @@ func (c *collection) owner(ctx context.Context, key ownerKey) (object.Object, er
 		return nil, err
 	}
 	owner, err := objectStore.Read(ctx, key.ref)
-	if key.kind != kube.ApplicationSets || c.ArgoCD == nil || !errors.Is(err, store.ErrForbidden) {
+	if key.kind != kube.ApplicationSets || !c.HasArgoCD() || !errors.Is(err, store.ErrForbidden) {
 		return owner, err
 	}
 	// An account of Argo CD that manages no sets may not read them, while the provider's account in Kubernetes may.
@@ -51,7 +51,7 @@ func (c *collection) owner(ctx context.Context, key ownerKey) (object.Object, er
 	if kubeErr != nil {
 		return nil, err
 	}
-	return store.NewStore(client.API(key.kind), nil).Get(ctx, key.ref)
+	return store.New(key.kind.Kind, client.API(key.kind), store.NewRetryPolicy(), nil).Get(ctx, key.ref)
 }
 
 // readSameNames finds the other namespaces that have an Application of the same name.

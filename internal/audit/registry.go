@@ -5,32 +5,34 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
+
 	"github.com/argoimage/terraform-provider-argoimage/internal/audit/check"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/registry"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
 )
 
 // askRegistries sets the Listing of each image within reach. The Installation and the Secrets must have been read.
-func (c *collection) askRegistries(ctx context.Context, f *check.Facts, reach Reach) []Gap {
+func (c *collection) askRegistries(ctx context.Context, f *check.Facts, reach Reach) []finding.Finding {
 	var images []*check.Image
 	for i := range f.Images {
 		if reach.includes(f.Images[i].Changed) && f.CanAskRegistry(i) {
 			images = append(images, &f.Images[i])
 		}
 	}
-	gaps := InParallel(images, func(image *check.Image) []Gap {
+	skipped := InParallel(images, func(image *check.Image) []finding.Finding {
 		r, usable := routeForChecks(f, image)
 		if !usable {
 			return nil
 		}
-		return c.withDeadline(ctx, "the registry "+r.Host, func(ctx context.Context) []Gap {
+		return c.withDeadline(ctx, "the registry "+r.Host, func(ctx context.Context) []finding.Finding {
 			return c.askRegistry(ctx, f, image, c.withFallbackLogin(ctx, r))
 		})
 	})
-	return slices.Concat(gaps...)
+	return slices.Concat(skipped...)
 }
 
-func (s *Collector) askRegistry(ctx context.Context, f *check.Facts, image *check.Image, r route) []Gap {
+func (s *Collector) askRegistry(ctx context.Context, f *check.Facts, image *check.Image, r route) []finding.Finding {
 	// A Secret or a registries.conf that could not be read is a gap already.
 	_, secretWasRead := f.Secrets[r.credential.Secret]
 	if r.fallback == "" && r.credential.Secret.Name != "" && !secretWasRead {
@@ -54,9 +56,9 @@ func (s *Collector) askRegistry(ctx context.Context, f *check.Facts, image *chec
 	case r.noUpdaterLogin == confUnreadable && r.fallback == "" && isDenial(err):
 		// The gap about registries.conf covers this.
 	case r.providerLimitation(err) != "":
-		return []Gap{{Subject: "registry " + r.Host, Message: r.providerLimitation(err)}}
+		return []finding.Finding{{Code: finding.NotChecked, Subject: "registry " + r.Host, Message: r.providerLimitation(err)}}
 	case errors.Is(err, registry.ErrLimit), listing != nil && !isDown:
-		return []Gap{{Subject: "the tags of " + image.Name(), Message: r.Explain(err)}}
+		return []finding.Finding{{Code: finding.NotChecked, Subject: "the tags of " + image.Name(), Message: r.Explain(err)}}
 	case f.Installation.RegistriesRead || isDown:
 		// If registries.conf could not be read, it may hold the cure for any other failure.
 		image.Listing = &check.Listing{Access: r.Access, Err: err}

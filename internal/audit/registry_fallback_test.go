@@ -16,7 +16,7 @@ func getsFallbackLogin(t *testing.T, logins FallbackLogins, apiURL string) bool 
 	conf := registriesconf.Config{{Prefix: "registry.example.com", APIURL: apiURL, Credentials: "ext:/scripts/login.sh"}}
 	r, err := routeOf(updater.Tracked{Reference: updater.ParseReference(registryImage)}, conf, updater.Latest)
 	testenv.Must(t, err)
-	collector := &Collector{FallbackLogins: logins}
+	collector := offline(Settings{FallbackLogins: logins}).Collector
 	return collector.withFallbackLogin(t.Context(), r).login.Password != ""
 }
 

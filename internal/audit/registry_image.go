@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
+
 	"github.com/argoimage/terraform-provider-argoimage/internal/audit/check"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/credentials"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/registriesconf"
@@ -18,8 +20,8 @@ type Choice struct {
 	*check.Listing
 	// Digest is that of the tag that wins, or "".
 	Digest   string
-	Findings []check.Finding
-	Gaps     []Gap
+	Findings []finding.Finding
+	Skipped  []finding.Finding
 }
 
 // Image judges an image's tags, with the updater's version, registries.conf and Secrets if there is a cluster.
@@ -29,7 +31,7 @@ func (s *Collector) Image(ctx context.Context, image updater.Tracked, running st
 	version, conf, err := s.updaterSettings(ctx)
 	if err != nil {
 		message := fmt.Sprintf("The provider cannot use the updater's registry settings, so it goes without them: %s.", err)
-		choice.Gaps = []Gap{{Subject: registriesconf.FileName, Err: err, Message: message}}
+		choice.Skipped = []finding.Finding{{Code: finding.NotChecked, Subject: registriesconf.FileName, Err: err, Message: message}}
 	}
 	r, err := s.routeForImage(ctx, image, conf, version)
 	if err != nil {
@@ -89,23 +91,22 @@ func (s *Collector) routeForImage(ctx context.Context, image updater.Tracked, co
 
 // updaterSettings returns as much as can be read of the updater's version and its registries.conf.
 func (s *Collector) updaterSettings(ctx context.Context) (updater.Version, registriesconf.Config, error) {
-	finder, err := s.Finder()
+	finder, err := s.Finder(s.UpdaterNamespace)
 	err = cmp.Or(err, s.Outage())
 	if err != nil {
-		return s.Version, nil, err
+		return s.UpdaterVersion, nil, err
 	}
 	ctx, cancel := WithClusterTimeout(ctx)
 	defer cancel()
 	conf, err := finder.Registries(ctx)
-	s.recordOutage(err)
 	return finder.Version(ctx), conf, err
 }
 
 // findingsOn returns the findings that concern the choice of a tag.
-func findingsOn(image check.Image, version updater.Version, running string) []check.Finding {
+func findingsOn(image check.Image, version updater.Version, running string) []finding.Finding {
 	fault := image.Listing.Fault
 	if fault != nil {
-		return []check.Finding{{Code: fault.Code, Severity: check.Error, Message: fault.Message}}
+		return []finding.Finding{{Code: fault.Code, Severity: finding.Error, Message: fault.Message}}
 	}
 	pin := image.Pinned()
 	if pin != "" && image.Listing.Tag() == "" {
@@ -115,5 +116,5 @@ func findingsOn(image check.Image, version updater.Version, running string) []ch
 		image.Running = &updater.Reference{Registry: image.Registry, Repository: image.Repository, Tag: running}
 	}
 	facts := check.Facts{Version: version, Images: []check.Image{image}}
-	return slices.DeleteFunc(facts.Check(), func(f check.Finding) bool { return f.Needs&check.Registry == 0 })
+	return slices.DeleteFunc(facts.Check(), func(f finding.Finding) bool { return f.Needs&finding.Registry == 0 })
 }

@@ -73,10 +73,10 @@ func TestWhichLoginARegistryGets(t *testing.T) {
 	} {
 		f := factsBefore(t, registriesconf.Entry{APIURL: server.URL, Credentials: tc.configured}, tc.version, tc.own, "")
 		before := len(server.Requests())
-		gaps := new(Collector).collect(Scope{}).askRegistries(t.Context(), f, AllImages)
+		skipped := offline(Settings{}).Collector.collect(Scope{}).askRegistries(t.Context(), f, AllImages)
 		var got string
 		switch listing := f.Images[0].Listing; {
-		case len(gaps) > 0:
+		case len(skipped) > 0:
 			got = "gap: " + gaps[0].Message
 		case len(server.Requests()) == before:
 			got = "not asked"
@@ -106,7 +106,7 @@ func TestWhatTheSpecDeploysMustExist(t *testing.T) {
 	} {
 		parameters := fmt.Sprintf("{name: image.name, value: %q}, {name: image.tag, value: %q}", tc.image, tc.tag)
 		f := factsBefore(t, registriesconf.Entry{APIURL: server.URL}, updater.Latest, "", parameters)
-		new(Collector).collect(Scope{}).askRegistries(t.Context(), f, AllImages)
+		offline(Settings{}).Collector.collect(Scope{}).askRegistries(t.Context(), f, AllImages)
 		if got := f.Images[0].Listing; got.Err != nil || !slices.Equal(got.Missing, tc.missing) {
 			t.Errorf("%s: got %q, %v", name, got.Missing, got.Err)
 		}
@@ -126,7 +126,7 @@ func TestOnlyATagThatWouldBeDeployedNeedsASignature(t *testing.T) {
 		image.Running = new(updater.ParseReference(registryImage + ":" + running))
 		image.Verification = &updater.Verification{CosignKey: &updater.CosignKey{SecretName: ref.Name, Key: "key"}}
 		f.Secrets[ref] = secretHolding(string(pem.EncodeToMemory(&pem.Block{Type: "PUBLIC KEY", Bytes: der})))
-		new(Collector).collect(Scope{}).askRegistries(t.Context(), f, AllImages)
+		offline(Settings{}).Collector.collect(Scope{}).askRegistries(t.Context(), f, AllImages)
 		if image.Listing.Signature != want || !slices.Contains(f.WantedSecrets(), ref) {
 			t.Errorf("with %s running: got %v, want %v", running, image.Listing.Signature, want)
 		}
@@ -137,9 +137,9 @@ func TestWhatOnlyTheUpdaterHasIsAGap(t *testing.T) {
 	certificate := testenv.NewCertificate(t)
 	server := testenv.StartRegistry(t, testenv.RegistryOptions{Certificate: &certificate})
 	f := factsBefore(t, registriesconf.Entry{APIURL: server.URL, CAFile: "/app/ca.pem"}, updater.Latest, "", "")
-	gaps := new(Collector).collect(Scope{}).askRegistries(t.Context(), f, AllImages)
-	if len(gaps) != 1 || !strings.Contains(gaps[0].Message, "/app/ca.pem") || f.Images[0].Listing != nil {
-		t.Errorf("got %+v and %+v", gaps, f.Images[0].Listing)
+	skipped := offline(Settings{}).Collector.collect(Scope{}).askRegistries(t.Context(), f, AllImages)
+	if len(skipped) != 1 || !strings.Contains(gaps[0].Message, "/app/ca.pem") || f.Images[0].Listing != nil {
+		t.Errorf("got %+v and %+v", skipped, f.Images[0].Listing)
 	}
 }
 
@@ -155,13 +155,13 @@ func TestAFallbackLoginThatIsRefusedInAnyWayIsAGap(t *testing.T) {
 			return mux
 		}})
 		logins := map[string]credentials.Login{server.Host: {Username: "ci", Password: "wrong"}}
-		collector := &Collector{FallbackLogins: FallbackLogins{Logins: logins}}
+		collector := offline(Settings{FallbackLogins: FallbackLogins{Logins: logins}}).Collector
 		// The updater's login is in a Secret that the provider could not read.
 		entry := registriesconf.Entry{APIURL: server.URL, Credentials: "secret:team/forbidden#key"}
 		f := factsBefore(t, entry, updater.Latest, "", "")
-		gaps := collector.collect(Scope{}).askRegistries(t.Context(), f, AllImages)
-		if len(gaps) != 1 || !strings.Contains(gaps[0].Message, "registry_login") || f.Images[0].Listing != nil {
-			t.Errorf("status %d: got %+v and %+v", status, gaps, f.Images[0].Listing)
+		skipped := collector.collect(Scope{}).askRegistries(t.Context(), f, AllImages)
+		if len(skipped) != 1 || !strings.Contains(gaps[0].Message, "registry_login") || f.Images[0].Listing != nil {
+			t.Errorf("status %d: got %+v and %+v", status, skipped, f.Images[0].Listing)
 		}
 	}
 }

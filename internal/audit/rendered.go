@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
+
 	"github.com/argoimage/terraform-provider-argoimage/internal/audit/check"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/argocd"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
@@ -16,9 +18,9 @@ import (
 // askArgoCD sets the facts' Rendered, if there is a connection to Argo CD's API. stored is the live Application,
 // or nil. Unless the scope says otherwise, it asks only about what changes.
 // A plan with no changes thus renders nothing.
-func (c *collection) askArgoCD(ctx context.Context, f *check.Facts, stored object.Object) []Gap {
+func (c *collection) askArgoCD(ctx context.Context, f *check.Facts, stored object.Object) []finding.Finding {
 	source := f.RawSource()
-	if c.ArgoCD == nil || source == nil || f.Tool == updater.Plugin || source.Child("plugin") != nil {
+	if !c.HasArgoCD() || source == nil || f.Tool == updater.Plugin || source.Child("plugin") != nil {
 		return nil
 	}
 	spec := stored.Child("spec")
@@ -28,10 +30,10 @@ func (c *collection) askArgoCD(ctx context.Context, f *check.Facts, stored objec
 	if !c.scope.Render && isStored && !anyImageChanged(f) {
 		return nil
 	}
-	return c.withDeadline(ctx, "Argo CD", func(ctx context.Context) []Gap { return c.renderSource(ctx, f, isStored) })
+	return c.withDeadline(ctx, "Argo CD", func(ctx context.Context) []finding.Finding { return c.renderSource(ctx, f, isStored) })
 }
 
-func (s *Collector) renderSource(ctx context.Context, f *check.Facts, isStored bool) []Gap {
+func (s *Collector) renderSource(ctx context.Context, f *check.Facts, isStored bool) []finding.Finding {
 	client, err := s.ArgoCD()
 	if err == nil {
 		key := renderKey(f, isStored)
@@ -49,7 +51,7 @@ func (s *Collector) renderSource(ctx context.Context, f *check.Facts, isStored b
 	}
 	message := fmt.Sprintf("Argo CD did not render the source of %s, so helm-parameter-unused and "+
 		"kustomize-name-mismatch are skipped. %s.", f.Ref, strings.TrimSuffix(err.Error(), "."))
-	return []Gap{{Subject: "the sources of Applications", Err: err, Message: message}}
+	return []finding.Finding{{Code: finding.NotChecked, Subject: "the sources of Applications", Err: err, Message: message}}
 }
 
 // renderKey is the same for Applications whose sources render the same images, so that Argo CD is asked once for all.

@@ -1,107 +1,98 @@
-package session
+package audit
 
 import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
-	"strings"
 	"time"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/audit"
-	"github.com/argoimage/terraform-provider-argoimage/internal/audit/check"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/request"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 )
 
-const (
-	// missingObjectTimeout is how long a write waits for a missing object that the same apply may be creating.
-	missingObjectTimeout = 2 * time.Second
-	missingObjectPoll    = 250 * time.Millisecond
-)
+// missingObjectTimeout is how long a write waits for a missing object that the same apply may be creating.
+const missingObjectTimeout = 2 * time.Second
 
-// A Diagnostic is a warning or an error for the user.
-type Diagnostic struct {
-	IsError         bool
-	Summary, Detail string
-	// Code is set if the guide to the checks explains the cause.
-	Code finding.Code
-	// Finding is set if the cause lies in the resource's own configuration, so that the caller can point at its line.
-	Finding *check.Finding
+// A Reporter decides which findings on one resource or data source become warnings and errors.
+type Reporter struct {
+	Auditor *Auditor
+	// Name identifies the resource in summaries.
+	Name string
+	// Updater is the resource's address if it is an ImageUpdater, and zero otherwise.
+	Updater object.Ref
+	// Ignored holds the resource's ignore_checks.
+	Ignored []string
 }
 
-// A reporter decides which findings on one resource become warnings and errors.
-type reporter struct {
-	session *Session
-	// name identifies the resource in summaries.
-	name string
-	// updater is the resource's address if it is an ImageUpdater, and zero otherwise.
-	updater object.Ref
-	// ignored holds the resource's ignore_checks.
-	ignored []string
-}
+// A CheckFunc checks one resource. It may be called more than once.
+type CheckFunc func(Scope) Report
 
-// A checkFunc checks one resource. It may be called more than once.
-type checkFunc func(audit.Scope) audit.Report
-
-// checksPlans reports whether a planned change is checked. An apply plans each change again, and an error there
-// would stop it half way. So once the run has written something, changes are checked only after their write.
-func (s *Session) checksPlans() bool { return s.Checks != ChecksOff && !s.Collector.Written() }
-
-// failsOnFindings reports whether findings at plan are errors.
-func (s *Session) failsOnFindings() bool { return s.Checks == ChecksError && !s.Collector.Applying() }
-
-// Ignores reports whether the provider's ignore_checks, or that of a resource, silences a code.
-func (s *Session) Ignores(code finding.Code, ignored []string) bool {
-	matches := func(listed string) bool { return finding.Code(strings.TrimSpace(listed)) == code }
-	return slices.ContainsFunc(s.IgnoreChecks, matches) || slices.ContainsFunc(ignored, matches)
-}
-
-// atPlan checks a planned resource. If the resource changes, what the same apply may fix is left to afterWrite.
-func (r reporter) atPlan(changing bool, run checkFunc) []Diagnostic {
-	if !r.session.checksPlans() {
+// AtPlan checks a planned resource. If the resource changes, what the same apply may fix is left to AfterWrite.
+func (r Reporter) AtPlan(changing bool, run CheckFunc) []finding.Finding {
+	if !r.Auditor.ChecksPlans() {
 		return nil
 	}
-	report := run(r.session.scope(audit.ChangedImages))
+	report := run(r.Auditor.Scope(ChangedImages))
 	findings := report.Findings
 	if changing {
-		findings = slices.DeleteFunc(findings, func(f check.Finding) bool { return f.MayResolveInApply && !f.LooksMisspelt })
+		findings = slices.DeleteFunc(findings, func(f finding.Finding) bool { return f.MayResolveInApply && !f.LooksMisspelt })
 		noteWhatTheApplyMayFix(findings)
 	}
-	return append(r.report(findings, r.session.failsOnFindings()), r.session.reportGaps(report.Gaps, r.ignored)...)
+	for i, f := range findings {
+		// A finding whose cure may lie outside the resource stays a warning.
+		inConfiguration := r.owns(f) && f.Subject == "" && f.Needs&(finding.Cluster|finding.Git) == 0
+		findings[i].Fails = r.Auditor.Checks == ChecksError && inConfiguration
+	}
+	return r.Say(slices.Concat(findings, report.Skipped))
 }
 
-// afterWrite checks a resource that has just been written. It only warns, because an error would taint a new resource.
-func (r reporter) afterWrite(ctx context.Context, run checkFunc) []Diagnostic {
-	if r.session.Checks == ChecksOff {
+// AfterWrite checks a resource that has just been written. It only warns, because an error would taint a new resource.
+func (r Reporter) AfterWrite(ctx context.Context, run CheckFunc) []finding.Finding {
+	if r.Auditor.Checks == ChecksOff {
 		return nil
 	}
-	scope := r.session.scope(audit.ChangedImages)
+	scope := r.Auditor.Scope(ChangedImages)
 	scope.Render = true
-	report := run(scope)
-	// The cache may be older than a missing object, so the first retry is immediate.
-	for first := true; ; first = false {
-		missing, worthWaiting := r.missingObjects(report.Findings)
-		if !missing {
-			break
+	var report Report
+	looks := 0
+	// If ctx ends, the last look is reported.
+	_ = request.Poll(ctx, func(time.Time) (bool, error) {
+		if looks > 0 {
+			r.Auditor.Collector.Invalidate()
 		}
-		if !first && (!worthWaiting || request.Sleep(ctx, missingObjectPoll) != nil) {
-			break
-		}
-		r.session.Collector.Invalidate()
+		looks++
 		report = run(scope)
-	}
+		missing, worthWaiting := r.missingObjects(report.Findings)
+		// The cache may be older than a missing object, so there is always a second look.
+		return !missing || looks > 1 && !worthWaiting, nil
+	})
 	noteWhatTheApplyMayFix(report.Findings)
-	return append(r.report(report.Findings, false), r.session.reportGaps(report.Gaps, r.ignored)...)
+	return r.Say(slices.Concat(report.Findings, report.Skipped))
+}
+
+// Say words the findings that are not ignored, whatever the provider's checks argument is. A run gives each warning once.
+func (r Reporter) Say(findings []finding.Finding) []finding.Finding {
+	var said []finding.Finding
+	for _, f := range findings {
+		// A plan with an unknown connection is expected to check nothing.
+		if r.Auditor.Ignores(f.Code, r.Ignored) || errors.Is(f.Err, client.ErrUnknownConnection) {
+			continue
+		}
+		if r.Auditor.FirstInRun(r.key(f)) || f.Fails {
+			said = append(said, r.worded(f))
+		}
+	}
+	return said
 }
 
 // noteWhatTheApplyMayFix adds a sentence to the findings whose cause lies in an object that the same apply may write.
-func noteWhatTheApplyMayFix(findings []check.Finding) {
+func noteWhatTheApplyMayFix(findings []finding.Finding) {
 	for i, f := range findings {
 		if f.MayResolveInApply || f.Code == finding.ProjectForbids {
-			findings[i].Message = addSentence(f.Message,
+			findings[i].Message = finding.AddSentence(f.Message,
 				"If a later step of this apply fixes this, you can ignore this warning. The next plan checks again.")
 		}
 	}
@@ -109,17 +100,17 @@ func noteWhatTheApplyMayFix(findings []check.Finding) {
 
 // missingObjects reports whether the cluster lacks an object that has not been reported yet,
 // and whether it may still appear.
-func (r reporter) missingObjects(findings []check.Finding) (missing, worthWaiting bool) {
+func (r Reporter) missingObjects(findings []finding.Finding) (missing, worthWaiting bool) {
 	for _, f := range findings {
-		if !f.MayResolveInApply || f.Needs != check.Cluster {
+		if !f.MayResolveInApply || f.Needs != finding.Cluster {
 			continue
 		}
-		_, reported := r.session.reported.Get(r.key(f))
-		if reported || r.session.Ignores(f.Code, r.ignored) {
+		_, reported := r.Auditor.reported.Get(r.key(f))
+		if reported || r.Auditor.Ignores(f.Code, r.Ignored) {
 			continue
 		}
 		missing = true
-		since, _ := r.session.firstMissed.PutIfAbsent(string(f.Code)+cmp.Or(f.Subject, f.Message), time.Now())
+		since, _ := r.Auditor.firstMissed.PutIfAbsent(string(f.Code)+cmp.Or(f.Subject, f.Message), time.Now())
 		// An updater takes longer to install than any write should wait.
 		if f.Code != finding.UpdaterNotRunning && time.Since(since) < missingObjectTimeout {
 			worthWaiting = true
@@ -128,60 +119,25 @@ func (r reporter) missingObjects(findings []check.Finding) (missing, worthWaitin
 	return missing, worthWaiting
 }
 
-// report returns the diagnostics for the findings that are not silenced. A command gives each warning once.
-// If strict is set, a finding is an error, unless its cure may lie outside the resource.
-func (r reporter) report(findings []check.Finding, strict bool) []Diagnostic {
-	if r.session.Checks == ChecksOff {
-		return nil
-	}
-	var diagnostics []Diagnostic
-	for _, f := range findings {
-		if r.session.Ignores(f.Code, r.ignored) {
-			continue
-		}
-		first := r.session.firstInCommand(r.key(f))
-		d := r.diagnostic(f)
-		d.IsError = strict && r.owns(f) && f.Subject == "" && f.Needs&(check.Cluster|check.Git) == 0
-		if first || d.IsError {
-			diagnostics = append(diagnostics, d)
-		}
-	}
-	return diagnostics
-}
+// owns reports whether the settings that a finding is about are in this resource.
+func (r Reporter) owns(f finding.Finding) bool { return f.Updater == r.Updater }
 
-// owns reports whether the wiring that a finding is about is in this resource.
-func (r reporter) owns(f check.Finding) bool { return f.Updater == r.updater }
-
-// key tells findings apart. A finding in an ImageUpdater has the same key whichever resource comes upon it.
-func (r reporter) key(f check.Finding) string {
+// key tells findings apart. A shared cause, or a finding in an ImageUpdater, has one key whichever resource meets it.
+func (r Reporter) key(f finding.Finding) string {
 	switch {
+	case f.Summary != "":
+		return finding.ByMessage(f)
 	case f.Subject != "":
-		return fmt.Sprint(f.Code, " ", f.Subject)
+		return finding.BySetting(f)
 	case f.Reference > 0:
-		return fmt.Sprint(f.Code, " ", f.Updater, f.Reference, f.At, f.Application)
+		return finding.BySetting(f) + firstApplication(f)
 	}
-	return fmt.Sprint(f.Code, " ", r.name, f.At, f.Annotation, f.Field)
+	return finding.BySetting(f) + r.Name
 }
 
-// reportGaps warns of what could not be checked, once a command for each subject.
-func (s *Session) reportGaps(gaps []audit.Gap, ignored []string) []Diagnostic {
-	var diagnostics []Diagnostic
-	for _, gap := range gaps {
-		if errors.Is(gap.Err, ErrUnknownConnection) || s.Ignores(finding.NotChecked, ignored) {
-			continue
-		}
-		summary := fmt.Sprintf("%s: %s", finding.NotChecked, gap.Subject)
-		if s.firstInCommand(summary) {
-			detail := fmt.Sprintf("%s To silence this warning, add %q to ignore_checks.", gap.Message, finding.NotChecked)
-			diagnostics = append(diagnostics, Diagnostic{Summary: summary, Detail: detail, Code: finding.NotChecked})
-		}
+func firstApplication(f finding.Finding) string {
+	if len(f.Applications) == 0 {
+		return ""
 	}
-	return diagnostics
-}
-
-// withoutRepeats leaves out the warnings that this command has given. An apply plans each change a second time.
-func (s *Session) withoutRepeats(diagnostics []Diagnostic) []Diagnostic {
-	return slices.DeleteFunc(diagnostics, func(d Diagnostic) bool {
-		return !d.IsError && !s.firstInCommand(d.Summary+d.Detail)
-	})
+	return f.Applications[0]
 }

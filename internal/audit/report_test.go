@@ -1,4 +1,4 @@
-package session
+package audit
 
 import (
 	"slices"
@@ -6,28 +6,28 @@ import (
 
 	gocmp "github.com/google/go-cmp/cmp"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/audit"
-	"github.com/argoimage/terraform-provider-argoimage/internal/audit/check"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/kube"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 )
 
-// offline returns a Session that has no connection.
-func offline(settings Settings) *Session {
-	return New(settings, Connections{Kubernetes: func() (*kube.Client, error) { return nil, ErrNoKubernetes }})
+// offline returns an Auditor that has no connection.
+func offline(settings Settings) *Auditor {
+	none := client.Connections{Kubernetes: func() (*kube.Client, error) { return nil, client.ErrNoKubernetes }}
+	return New(client.New(client.Settings{}, none), settings, new(Planned))
 }
 
-func findingOf(findings ...check.Finding) checkFunc {
-	return func(audit.Scope) audit.Report { return audit.Report{Findings: slices.Clone(findings)} }
+func findingOf(findings ...finding.Finding) CheckFunc {
+	return func(Scope) Report { return Report{Findings: slices.Clone(findings)} }
 }
 
-func expectDiagnostics(t *testing.T, diagnostics []Diagnostic, want ...string) {
+func expectDiagnostics(t *testing.T, diagnostics []finding.Finding, want ...string) {
 	t.Helper()
 	var got []string
 	for _, d := range diagnostics {
 		severity := "warning"
-		if d.IsError {
+		if d.Fails {
 			severity = "error"
 		}
 		got = append(got, severity+" "+d.Summary)
@@ -38,11 +38,11 @@ func expectDiagnostics(t *testing.T, diagnostics []Diagnostic, want ...string) {
 }
 
 var (
-	inWiring    = check.Finding{Code: finding.NoEligibleTag, Needs: check.Registry, Image: "app", Message: "No tag."}
-	inCluster   = check.Finding{Code: finding.NoAutoSync, Needs: check.Cluster, Message: "No sync."}
-	shared      = check.Finding{Code: finding.UpdaterNotRunning, Needs: check.Cluster, Subject: "Image Updater", Message: "Stopped."}
-	missing     = check.Finding{Code: finding.SecretUnreadable, Needs: check.Cluster, MayResolveInApply: true, Message: "No Secret."}
-	inAnUpdater = check.Finding{Code: finding.NoEligibleTag, Needs: check.Registry, Message: "No tag.",
+	inWiring    = finding.Finding{Code: finding.NoEligibleTag, Needs: finding.Registry, Image: "app", Message: "No tag."}
+	inCluster   = finding.Finding{Code: finding.NoAutoSync, Needs: finding.Cluster, Message: "No sync."}
+	shared      = finding.Finding{Code: finding.UpdaterNotRunning, Needs: finding.Cluster, Subject: "Image Updater", Message: "Stopped."}
+	missing     = finding.Finding{Code: finding.SecretUnreadable, Needs: finding.Cluster, MayResolveInApply: true, Message: "No Secret."}
+	inAnUpdater = finding.Finding{Code: finding.NoEligibleTag, Needs: finding.Registry, Message: "No tag.",
 		Updater: object.Ref{Namespace: "argocd", Name: "shop"}, Reference: 1}
 )
 
@@ -51,7 +51,7 @@ func TestWhatAPlanReports(t *testing.T) {
 		settings Settings
 		ignored  []string
 		changing bool
-		finding  check.Finding
+		finding  finding.Finding
 		want     []string
 	}{
 		"a finding is a warning": {finding: inWiring, want: []string{"warning no-eligible-tag: api, image app"}},
@@ -67,45 +67,57 @@ func TestWhatAPlanReports(t *testing.T) {
 		"the apply may create what is missing": {changing: true, finding: missing},
 		"a likely misspelling does not wait for the apply": {
 			settings: Settings{Checks: ChecksError}, changing: true, want: []string{"warning project-forbids: api"},
-			finding: check.Finding{Code: finding.ProjectForbids, Needs: check.Cluster, MayResolveInApply: true, LooksMisspelt: true}},
+			finding: finding.Finding{Code: finding.ProjectForbids, Needs: finding.Cluster, MayResolveInApply: true, LooksMisspelt: true}},
 		"with no change it stays missing": {finding: missing, want: []string{"warning secret-unreadable: api"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := reporter{session: offline(tc.settings), name: "api", ignored: tc.ignored}
-			expectDiagnostics(t, r.atPlan(tc.changing, findingOf(tc.finding)), tc.want...)
+			r := Reporter{Auditor: offline(tc.settings), Name: "api", Ignored: tc.ignored}
+			expectDiagnostics(t, r.AtPlan(tc.changing, findingOf(tc.finding)), tc.want...)
 		})
 	}
 }
 
 func TestASharedCauseIsReportedOnce(t *testing.T) {
 	s := offline(Settings{})
-	expectDiagnostics(t, reporter{session: s, name: "api"}.atPlan(false, findingOf(shared, inWiring)),
+	expectDiagnostics(t, Reporter{Auditor: s, Name: "api"}.AtPlan(false, findingOf(shared, inWiring)),
 		"warning updater-not-running: Image Updater", "warning no-eligible-tag: api, image app")
-	expectDiagnostics(t, reporter{session: s, name: "web"}.atPlan(false, findingOf(shared, inWiring)),
+	expectDiagnostics(t, Reporter{Auditor: s, Name: "web"}.AtPlan(false, findingOf(shared, inWiring)),
 		"warning no-eligible-tag: web, image app")
 }
 
 func TestAWriteOnlyWarns(t *testing.T) {
-	r := reporter{session: offline(Settings{Checks: ChecksError}), name: "api"}
-	expectDiagnostics(t, r.afterWrite(t.Context(), findingOf(inWiring)), "warning no-eligible-tag: api, image app")
+	r := Reporter{Auditor: offline(Settings{Checks: ChecksError}), Name: "api"}
+	expectDiagnostics(t, r.AfterWrite(t.Context(), findingOf(inWiring)), "warning no-eligible-tag: api, image app")
 }
 
 func TestAWriteLooksAgainForAMissingObject(t *testing.T) {
-	r, checks := reporter{session: offline(Settings{}), name: "api"}, 0
-	expectDiagnostics(t, r.afterWrite(t.Context(), func(scope audit.Scope) audit.Report {
+	r, checks := Reporter{Auditor: offline(Settings{}), Name: "api"}, 0
+	expectDiagnostics(t, r.AfterWrite(t.Context(), func(scope Scope) Report {
 		checks++
 		if checks == 1 {
 			return findingOf(missing)(scope)
 		}
-		return audit.Report{}
+		return Report{}
 	}))
 }
 
-func TestGapsAreReportedOnceAndNeverFail(t *testing.T) {
-	gaps := func(audit.Scope) audit.Report {
-		return audit.Report{Gaps: []audit.Gap{{Subject: "registry a.test"}, {Subject: "the cluster", Err: ErrUnknownConnection}}}
+func TestSkippedChecksAreReportedOnceAndNeverFail(t *testing.T) {
+	skipped := func(Scope) Report {
+		return Report{Skipped: []finding.Finding{{Code: finding.NotChecked, Subject: "registry a.test"}, {Code: finding.NotChecked, Subject: "the cluster", Err: client.ErrUnknownConnection}}}
 	}
-	r := reporter{session: offline(Settings{Checks: ChecksError}), name: "api"}
-	expectDiagnostics(t, r.atPlan(false, gaps), "warning not-checked: registry a.test")
-	expectDiagnostics(t, r.atPlan(false, gaps))
+	r := Reporter{Auditor: offline(Settings{Checks: ChecksError}), Name: "api"}
+	expectDiagnostics(t, r.AtPlan(false, skipped), "warning not-checked: registry a.test")
+	expectDiagnostics(t, r.AtPlan(false, skipped))
+}
+
+func TestOnlyAnApplyTurnsErrorsIntoWarnings(t *testing.T) {
+	for phase, want := range map[client.Phase][]string{
+		client.Undecided: {"error no-eligible-tag: api, image app"},
+		client.Planning:  {"error no-eligible-tag: api, image app"},
+		client.Applying:  nil, // The check after the write reports it.
+	} {
+		auditor := offline(Settings{Checks: ChecksError})
+		auditor.Collector.SetPhase(phase)
+		expectDiagnostics(t, Reporter{Auditor: auditor, Name: "api"}.AtPlan(true, findingOf(inWiring)), want...)
+	}
 }

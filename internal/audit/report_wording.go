@@ -1,31 +1,40 @@
-package session
+package audit
 
 import (
 	"fmt"
 	"strings"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/audit/check"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
+
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/unknown"
 )
 
-// diagnostic words a finding as a warning.
-func (r reporter) diagnostic(f check.Finding) Diagnostic {
-	if r.owns(f) {
-		return Diagnostic{Summary: r.summary(f), Detail: f.Message, Code: f.Code, Finding: &f}
+// worded gives a finding its summary, and says where its cause lies.
+func (r Reporter) worded(f finding.Finding) finding.Finding {
+	switch {
+	case f.Summary != "":
+		return f
+	case f.Code == finding.NotChecked:
+		f.Message += fmt.Sprintf(" To silence this warning, add %q to ignore_checks.", f.Code)
+	case r.owns(f):
+		f.InResource = true
+	default:
+		f.Message = messageWithUpdater(f)
 	}
-	return Diagnostic{Summary: r.summary(f), Detail: messageWithUpdater(f), Code: f.Code}
+	f.Summary = r.summary(f)
+	return f
 }
 
 // summary is unique to a finding, because the CLI folds warnings that share a summary.
-func (r reporter) summary(f check.Finding) string {
+func (r Reporter) summary(f finding.Finding) string {
 	if f.Subject != "" {
 		return fmt.Sprintf("%s: %s", f.Code, f.Subject)
 	}
-	parts := []string{r.name}
+	parts := []string{r.Name}
 	if f.Reference > 0 && r.owns(f) {
 		parts = append(parts, fmt.Sprint("reference ", f.Reference))
-		if f.Application != "" {
-			parts = append(parts, "Application "+f.Application)
+		if len(f.Applications) > 0 {
+			parts = append(parts, "Application "+f.Applications[0])
 		}
 	}
 	if f.Image != "" {
@@ -37,18 +46,10 @@ func (r reporter) summary(f check.Finding) string {
 }
 
 // messageWithUpdater returns a finding's message, and names the ImageUpdater if the wiring is in one.
-func messageWithUpdater(f check.Finding) string {
+func messageWithUpdater(f finding.Finding) string {
 	if f.Reference == 0 || f.Subject != "" {
 		return f.Message
 	}
 	where := fmt.Sprintf("These settings are in reference %d of the ImageUpdater %s.", f.Reference, f.Updater)
-	return addSentence(f.Message, where)
-}
-
-// addSentence starts a new paragraph if the message ends in a list or an example.
-func addSentence(message, sentence string) string {
-	if strings.HasSuffix(message, ".") {
-		return message + " " + sentence
-	}
-	return message + "\n\n" + sentence
+	return finding.AddSentence(f.Message, where)
 }

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"log/slog"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
+
 	"github.com/argoimage/terraform-provider-argoimage/internal/audit/check"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/credentials"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
@@ -30,13 +32,13 @@ func (s *Collector) RotatedLogin(ctx context.Context, secret object.Object, pull
 		r.entry.APIURL = registriesconf.CleanURL(pull.APIURL)
 	}
 	r.login, _ = pull.Read(secret)
-	c.addGaps(c.withDeadline(ctx, "the registry "+r.Host, func(ctx context.Context) []Gap {
+	c.addSkipped(c.withDeadline(ctx, "the registry "+r.Host, func(ctx context.Context) []finding.Finding {
 		return c.tryLogin(ctx, r, secret.Ref())
 	}))
 	return c.finish()
 }
 
-func (c *collection) tryLogin(ctx context.Context, r route, secret object.Ref) []Gap {
+func (c *collection) tryLogin(ctx context.Context, r route, secret object.Ref) []finding.Finding {
 	err := c.registries.CheckLogin(ctx, r.endpoint(), r.login)
 	switch {
 	case err == nil:
@@ -46,7 +48,7 @@ func (c *collection) tryLogin(ctx context.Context, r route, secret object.Ref) [
 	default:
 		message := fmt.Sprintf("The new login in the Secret %s could not be tried at the registry %s: %s.",
 			secret, r.Host, err)
-		return []Gap{{Subject: "registry " + r.Host, Message: message, Err: err}}
+		return []finding.Finding{{Code: finding.NotChecked, Subject: "registry " + r.Host, Message: message, Err: err}}
 	}
 	return nil
 }

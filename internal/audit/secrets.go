@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/audit/check"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/kube"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/request"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/store"
@@ -53,7 +54,7 @@ func (s *Collector) secret(ctx context.Context, ref object.Ref) (object.Object, 
 	}
 	ctx = request.FailFast(ctx)
 	// An apply writes between its reads, so a list would have to be made again and again.
-	if !s.firstSecrets.admit(ref) && !objectStore.Written() {
+	if !s.firstSecrets.admit(ref) && s.Phase() != client.Applying {
 		all, err := objectStore.ListCached(ctx, store.Query{Namespace: ref.Namespace})
 		// An account that may not list may still read by name.
 		if err == nil || isOutage(err) {
@@ -64,7 +65,6 @@ func (s *Collector) secret(ctx context.Context, ref object.Ref) (object.Object, 
 	if store.IsAbsent(err) {
 		return nil, nil
 	}
-	s.detectApply(secret)
 	return secret, err
 }
 

@@ -1,30 +1,12 @@
-package session
+package audit
 
-import (
-	"github.com/argoimage/terraform-provider-argoimage/internal/audit"
-	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
-)
-
-// Settings are the provider's arguments, apart from its connections.
+// Settings say which checks run, and which of their findings are reported.
 type Settings struct {
-	// Namespace is Argo CD's, and UpdaterNamespace is the updater's. Each is empty while it is unknown.
-	Namespace        string
-	UpdaterNamespace string
-	// UpdaterVersion is set if the user overrides its detection.
-	UpdaterVersion    updater.Version
-	Checks            CheckMode
-	CheckGit          Frequency
-	CheckRegistries   Frequency
-	IgnoreChecks      []string
-	IgnoreLabels      []string
-	IgnoreAnnotations []string
-	FallbackLogins    audit.FallbackLogins
-	// CommandID identifies the CLI command that started the run, so that an apply does not repeat the warnings of its plan.
-	// It may be empty.
-	CommandID string
-	// PlanningCommandID is set if that command starts with a plan. Unlike CommandID, it does not depend on the
-	// provider's configuration, which may be unknown at plan.
-	PlanningCommandID string
+	Checks          CheckMode
+	CheckGit        Frequency
+	CheckRegistries Frequency
+	IgnoreChecks    []string
+	FallbackLogins  FallbackLogins
 }
 
 // A CheckMode is the value of the provider's checks argument. It says what a finding is at plan.
@@ -48,17 +30,17 @@ const (
 )
 
 // reach returns the images that a check checks, given those that it would check by default.
-func (f Frequency) reach(usual audit.Reach) audit.Reach {
+func (f Frequency) reach(usual Reach) Reach {
 	switch f {
 	case Never:
-		return audit.NoImage
+		return NoImage
 	case Always:
-		return audit.AllImages
+		return AllImages
 	}
 	return usual
 }
 
-// scope returns what a check reads outside the cluster, given the images that it would check by default.
-func (s Settings) scope(usual audit.Reach) audit.Scope {
-	return audit.Scope{Registries: s.CheckRegistries.reach(usual), Git: s.CheckGit.reach(usual)}
+// Scope returns what a check reads outside the cluster, given the images that it would check by default.
+func (s Settings) Scope(usual Reach) Scope {
+	return Scope{Registries: s.CheckRegistries.reach(usual), Git: s.CheckGit.reach(usual)}
 }

@@ -1,4 +1,4 @@
-package session
+package audit
 
 import (
 	"context"
@@ -7,7 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/audit"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
+
 	"github.com/argoimage/terraform-provider-argoimage/internal/audit/check"
 	"github.com/argoimage/terraform-provider-argoimage/internal/cache"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/kube"
@@ -30,58 +31,58 @@ type FleetAudit struct {
 
 // AuditApplications returns an audit for each Application, in the given order.
 // It leaves out any that is deleted meanwhile.
-func (s *Session) AuditApplications(ctx context.Context, request FleetAudit) ([]Audit, []Diagnostic, error) {
-	a := s.auditor(request.Ignored)
-	a.settling = request.Settle != nil
-	audits := a.auditAll(s.forDataSource(ctx), request.Applications)
+func (a *Auditor) AuditApplications(ctx context.Context, request FleetAudit) ([]Audit, []finding.Finding, error) {
+	in := a.inspection(request.Ignored)
+	in.settling = request.Settle != nil
+	audits := in.auditAll(a.forDataSource(ctx), request.Applications)
 	var late lateImages
-	if a.settling {
+	if in.settling {
 		late = lateImagesOf(audits)
 	}
 	if len(late) > 0 && *request.Settle > 0 {
-		latest, err := a.settle(ctx, request, late)
+		latest, err := in.settle(ctx, request, late)
 		if err != nil {
 			return nil, nil, err
 		}
-		audits = a.auditAll(cache.Fresh(ctx), latest)
+		audits = in.auditAll(cache.Fresh(ctx), latest)
 	}
 
-	var diagnostics []Diagnostic
+	var diagnostics []finding.Finding
 	for i := range audits {
 		result := &audits[i]
-		a.addBehind(result, func(image check.ImageStatus) check.Finding {
+		in.addBehind(result, func(image check.ImageStatus) finding.Finding {
 			if late.isStillLate(result.Live, image) {
 				return image.StuckFinding(*request.Settle)
 			}
 			return image.BehindFinding()
 		})
-		diagnostics = append(diagnostics, s.reportGaps(result.gaps, request.Ignored)...)
+		diagnostics = append(diagnostics, Reporter{Auditor: a, Ignored: request.Ignored}.Say(result.skipped)...)
 	}
 	return audits, diagnostics, ctx.Err()
 }
 
-func (a auditor) auditAll(ctx context.Context, applications []object.Object) []Audit {
-	return audit.InParallel(applications, func(live object.Object) Audit { return a.audit(ctx, live) })
+func (in inspection) auditAll(ctx context.Context, applications []object.Object) []Audit {
+	return InParallel(applications, func(live object.Object) Audit { return in.audit(ctx, live) })
 }
 
 // settle waits until the late images are live, or the time is up. It returns the Applications as they then are.
-func (a auditor) settle(ctx context.Context, request FleetAudit, late lateImages) ([]object.Object, error) {
-	objectStore, err := a.session.Store(kube.Applications)
+func (in inspection) settle(ctx context.Context, request FleetAudit, late lateImages) ([]object.Object, error) {
+	objectStore, err := in.auditor.Collector.Store(kube.Applications)
 	if err != nil {
 		return nil, err
 	}
-	a.scope.Waiting = true
+	in.scope.Waiting = true
 	// Only the poll has a deadline, so that no audit is cut short and mistaken for an outage.
 	pollCtx, cancel := context.WithTimeout(ctx, *request.Settle)
 	defer cancel()
 	var logged []string
 	_, err = objectStore.AwaitList(pollCtx, request.Query, func(listed []object.Object) (bool, error) {
 		roundCtx := cache.NotBefore(ctx, time.Now().Truncate(settleRereadInterval))
-		waiting := late.update(a.auditAll(roundCtx, late.among(listed)))
+		waiting := late.update(in.auditAll(roundCtx, late.among(listed)))
 		if !slices.Equal(waiting, logged) {
 			logged = waiting
 			slog.InfoContext(ctx, "Waiting for images to settle",
-				"count", len(waiting), "images", check.Enumerate(waiting))
+				"count", len(waiting), "images", finding.Enumerate(waiting))
 		}
 		return len(waiting) == 0, nil
 	})

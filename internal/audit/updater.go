@@ -44,7 +44,7 @@ func (s *Collector) Updater(ctx context.Context, before, after *updater.Resource
 		if ref.UseAnnotations && (!changed || len(others) == 0) {
 			selected = nil
 		}
-		var findings []check.Finding
+		var findings []finding.Finding
 		checkOne := func(app *check.Application, remote bool) {
 			f := check.OfReference(reference, app, c.version)
 			if changed {
@@ -62,7 +62,7 @@ func (s *Collector) Updater(ctx context.Context, before, after *updater.Resource
 			if err != nil {
 				continue
 			}
-			annotations, planned := c.plannedAnnotations.Get(app.Ref().String())
+			annotations, planned := c.planned.annotations.Get(app.Ref().String())
 			if planned {
 				app.Metadata.Annotations, app.Planned = annotations, true
 			}
@@ -125,29 +125,17 @@ func (c *collection) earlier(before *updater.Resource, ref updater.ApplicationRe
 }
 
 // groupByPlace makes one finding of those that many Applications have at one place.
-func groupByPlace(findings []check.Finding) []check.Finding {
-	type key struct {
-		code finding.Code
-		at   updater.Place
-	}
-	var grouped []check.Finding
-	alike := map[key][]string{}
-	for _, f := range findings {
-		k := key{f.Code, f.At}
-		// Each Application has a file of its own to delete.
-		separate := f.Needs == check.Git && f.Application != ""
-		_, seen := alike[k]
-		if !seen || separate {
-			grouped = append(grouped, f)
-			alike[k] = nil
-		} else if f.Application != "" {
-			alike[k] = append(alike[k], f.Application)
+func groupByPlace(findings []finding.Finding) []finding.Finding {
+	grouped := finding.Merge(findings, func(f finding.Finding) string {
+		if f.Needs == finding.Git {
+			// Each Application has a file of its own to delete.
+			return fmt.Sprint(f.Code, f.At, f.Applications)
 		}
-	}
+		return fmt.Sprint(f.Code, f.At)
+	})
 	for i, f := range grouped {
-		more := alike[key{f.Code, f.At}]
-		if len(more) > 0 {
-			grouped[i].Message += fmt.Sprintf(" The same holds for %s.", check.Enumerate(more))
+		if len(f.Applications) > 1 {
+			grouped[i].Message += fmt.Sprintf(" The same holds for %s.", finding.Enumerate(f.Applications[1:]))
 		}
 	}
 	return grouped

@@ -1,4 +1,4 @@
-package session
+package audit
 
 import (
 	"context"
@@ -8,6 +8,9 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/client"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/audit/check"
 	"github.com/argoimage/terraform-provider-argoimage/internal/cache"
@@ -27,9 +30,9 @@ type GoalError struct{ message string }
 
 func (e *GoalError) Error() string { return e.message }
 
-// A goalWatch follows the goals of one wait.
-type goalWatch struct {
-	auditor
+// A Watch follows the goals of one wait.
+type Watch struct {
+	inspection
 	gates []*check.Gate
 	// applying is set if the wait is part of an apply, which may yet create what is missing.
 	applying bool
@@ -44,17 +47,30 @@ type goalWatch struct {
 	status string
 }
 
-func newGoalWatch(a auditor, goals []check.Goal) *goalWatch {
-	a.scope.Waiting = true
-	a.scope.Render = true
-	w := &goalWatch{auditor: a}
-	if !a.session.isPlan {
+func newWatch(in inspection, goals []check.Goal) *Watch {
+	in.scope.Waiting = true
+	in.scope.Render = true
+	w := &Watch{inspection: in}
+	if in.auditor.Collector.Phase() != client.Planning {
 		// What this wait depends on may just have pushed the image.
 		w.readAfter = time.Now()
 	}
 	for _, goal := range goals {
 		w.gates = append(w.gates, &check.Gate{Goal: goal})
 	}
+	return w
+}
+
+// WatchInApply returns a Watch for a wait that is part of an apply. ignored holds the resource's ignore_checks.
+func (a *Auditor) WatchInApply(goals []check.Goal, ignored []string) *Watch {
+	in := a.inspection(ignored)
+	if a.Checks == ChecksOff {
+		// Each goal names its tag, so the registry could only explain a failure.
+		in.scope.Registries = NoImage
+		in.silent = true
+	}
+	w := newWatch(in, goals)
+	w.applying = true
 	return w
 }
 
@@ -67,16 +83,16 @@ type Wait struct {
 
 // AwaitGoals waits until an Application's images reach all goals at the same moment, and audits it as of that moment.
 // It fails with a *GoalError after the timeout, or as soon as it sees that waiting cannot help.
-func (s *Session) AwaitGoals(ctx context.Context, ref object.Ref, wait Wait) (Audit, []Diagnostic, error) {
-	store, err := s.Store(kube.Applications)
+func (a *Auditor) AwaitGoals(ctx context.Context, ref object.Ref, wait Wait) (Audit, []finding.Finding, error) {
+	store, err := a.Collector.Store(kube.Applications)
 	if err != nil {
 		return Audit{}, nil, err
 	}
 	// Only the poll has a deadline, so that no audit is cut short and mistaken for an outage.
 	pollCtx, cancel := context.WithTimeout(ctx, wait.Timeout)
 	defer cancel()
-	w := newGoalWatch(s.auditor(wait.Ignored), wait.Goals)
-	live, err := store.Await(pollCtx, ref, func(live object.Object) (bool, error) { return w.look(ctx, live) })
+	w := newWatch(a.inspection(wait.Ignored), wait.Goals)
+	live, err := store.Await(pollCtx, ref, func(live object.Object) (bool, error) { return w.Look(ctx, live) })
 	switch {
 	case err == nil && w.looks > 1:
 		// The registry may have been read before the tag that is now live was pushed.
@@ -87,16 +103,16 @@ func (s *Session) AwaitGoals(ctx context.Context, ref object.Ref, wait Wait) (Au
 			w.last = fresh
 		}
 	case ctx.Err() != nil:
-		err = w.failure("The wait was interrupted.")
+		err = w.Failure("The wait was interrupted.")
 	case errors.Is(err, context.DeadlineExceeded) && pollCtx.Err() != nil:
-		err = w.failure(fmt.Sprintf("timeouts.read of %s has passed.", wait.Timeout))
+		err = w.Failure(fmt.Sprintf("timeouts.read of %s has passed.", wait.Timeout))
 	}
 	w.addBehind(&w.last, check.ImageStatus.BehindFinding)
-	return w.last, s.reportGaps(w.last.gaps, wait.Ignored), err
+	return w.last, Reporter{Auditor: a, Ignored: wait.Ignored}.Say(w.last.skipped), err
 }
 
-// look reports whether all goals are reached. It fails if waiting cannot help.
-func (w *goalWatch) look(ctx context.Context, live object.Object) (bool, error) {
+// Look reports whether all goals are reached. It fails if waiting cannot help.
+func (w *Watch) Look(ctx context.Context, live object.Object) (bool, error) {
 	if len(w.gates) == 0 {
 		return true, nil
 	}
@@ -111,7 +127,7 @@ func (w *goalWatch) look(ctx context.Context, live object.Object) (bool, error) 
 	w.last = audit
 	w.looks++
 
-	causes := slices.DeleteFunc(slices.Clone(audit.Findings), func(f check.Finding) bool { return f.MayResolveInApply && w.applying })
+	causes := slices.DeleteFunc(slices.Clone(audit.Findings), func(f finding.Finding) bool { return f.MayResolveInApply && w.applying })
 	var unmet []string
 	terminal := false
 	for _, gate := range w.gates {
@@ -127,14 +143,14 @@ func (w *goalWatch) look(ctx context.Context, live object.Object) (bool, error) 
 		slog.InfoContext(ctx, "Waiting for images", "application", live.Ref().String(), "status", status)
 	}
 	// During an outage the facts are incomplete.
-	if w.confirmsTerminal(terminal && w.session.Collector.Outage() == nil) {
-		return false, w.failure("Waiting cannot help.")
+	if w.confirmsTerminal(terminal && w.auditor.Collector.Outage() == nil) {
+		return false, w.Failure("Waiting cannot help.")
 	}
 	return len(unmet) == 0, nil
 }
 
 // confirmsTerminal reports whether a cause has lasted for confirmationDelay, by facts that were read after it appeared.
-func (w *goalWatch) confirmsTerminal(terminal bool) bool {
+func (w *Watch) confirmsTerminal(terminal bool) bool {
 	switch {
 	case !terminal:
 		w.terminalSince = time.Time{}
@@ -146,6 +162,10 @@ func (w *goalWatch) confirmsTerminal(terminal bool) bool {
 	return time.Since(w.terminalSince) >= confirmationDelay
 }
 
-func (w *goalWatch) failure(reason string) error {
+// Waiting reports whether the last look found a goal that was not reached.
+func (w *Watch) Waiting() bool { return w.status != "" }
+
+// Failure returns a *GoalError that gives the reason, where each goal stands, and the findings.
+func (w *Watch) Failure(reason string) error {
 	return &GoalError{strings.TrimSpace(reason+"\n\n"+w.status) + w.last.explanation()}
 }

@@ -58,7 +58,7 @@ func finderOf(t *testing.T, deployments, configMaps, crds string) (*UpdaterFinde
 	t.Helper()
 	requests := new(int)
 	objectStore := func(manifests string) *store.Store {
-		return store.NewStore(shelf{objects: testenv.ParseYAML(t, manifests), requests: requests}, nil)
+		return store.New("Object", shelf{objects: testenv.ParseYAML(t, manifests), requests: requests}, store.NewRetryPolicy(), nil)
 	}
 	return &UpdaterFinder{Deployments: objectStore(deployments), ConfigMaps: objectStore(configMaps), CRDs: objectStore(crds), Namespace: "argocd"}, requests
 }

@@ -25,7 +25,7 @@ func BenchmarkPlanOfLargeValues(b *testing.B) {
 
 func benchmarkPlan(b *testing.B, values string) {
 	const padding = "          "
-	c := newClient(b, NewServer("test"), "argoimage_application", sharedCluster(b).Namespace(b), "warn")
+	c := newCLI(b, NewServer("test"), "argoimage_application", sharedCluster(b).Namespace(b), "warn")
 	configJSON := fmt.Appendf(nil, `{"name": "app", "destination": [{"name": "in-cluster"}], "source": [
 		{"repo_url": "https://git.invalid/deploy.git", "helm": [{"values_object": %q}]}]}`, values+padding)
 	state := c.create(c.open(configJSON).State)

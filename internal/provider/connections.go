@@ -7,9 +7,9 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 	"k8s.io/client-go/rest"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/client"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/argocd"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/kube"
-	"github.com/argoimage/terraform-provider-argoimage/internal/session"
 )
 
 // A block is a connection's settings.
@@ -46,9 +46,9 @@ type connections struct {
 	namespace string
 }
 
-// forSession returns the connections in the form that a session takes.
-func (c connections) forSession() session.Connections {
-	offered := session.Connections{Kubernetes: c.kubernetesClient}
+// forClient returns the connections in the form that a client takes.
+func (c connections) forClient() client.Connections {
+	offered := client.Connections{Kubernetes: c.kubernetesClient}
 	if c.argocd.present {
 		offered.ArgoCD = c.argocdClient
 	}
@@ -58,9 +58,9 @@ func (c connections) forSession() session.Connections {
 func (c connections) kubernetesClient() (*kube.Client, error) {
 	switch {
 	case !c.kubernetes.known, !c.kubernetes.present && !c.argocd.known:
-		return nil, session.ErrUnknownConnection
+		return nil, client.ErrUnknownConnection
 	case !c.kubernetes.present && c.argocd.present:
-		return nil, session.ErrNoKubernetes
+		return nil, client.ErrNoKubernetes
 	}
 	cluster, err := c.cluster()
 	if err != nil {
@@ -84,7 +84,7 @@ func (c connections) cluster() (*rest.Config, error) {
 
 func (c connections) argocdClient() (*argocd.Client, error) {
 	if !c.argocd.known {
-		return nil, session.ErrUnknownConnection
+		return nil, client.ErrUnknownConnection
 	}
 	config, err := c.argocd.settings.config(c.userAgent, c.namespace, c.cluster)
 	if err != nil {
@@ -92,7 +92,7 @@ func (c connections) argocdClient() (*argocd.Client, error) {
 	}
 	forward := config.PortForward
 	if forward != nil && (!c.kubernetes.known || forward.Namespace == "") {
-		return nil, session.ErrUnknownConnection
+		return nil, client.ErrUnknownConnection
 	}
 	return argocd.New(config), nil
 }

@@ -12,8 +12,8 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/test/testenv"
 )
 
-// A client calls a server about one type of resource, as the CLI does.
-type client struct {
+// A cli calls a server about one type of resource, as the CLI does.
+type cli struct {
 	tb       testing.TB
 	server   tfprotov6.ProviderServer
 	typeName string
@@ -38,8 +38,8 @@ func (a answer) failed() bool {
 	return false
 }
 
-// newClient configures a server for a namespace. It reads no registry and no git repository.
-func newClient(tb testing.TB, server tfprotov6.ProviderServer, typeName string, ns testenv.Namespace, checks string) client {
+// newCLI configures a server for a namespace. It reads no registry and no git repository.
+func newCLI(tb testing.TB, server tfprotov6.ProviderServer, typeName string, ns testenv.Namespace, checks string) cli {
 	schemas, err := server.GetProviderSchema(tb.Context(), &tfprotov6.GetProviderSchemaRequest{})
 	testenv.Must(tb, err)
 	config := fmt.Appendf(nil, `{"namespace": %q, "checks": %q, "check_registries": "never", "kubernetes": [{"config_path": %q}]}`,
@@ -49,16 +49,16 @@ func newClient(tb testing.TB, server tfprotov6.ProviderServer, typeName string, 
 	for _, d := range resp.Diagnostics {
 		tb.Fatalf("configuring the provider: %+v", d)
 	}
-	return client{tb, server, typeName, schemas.ResourceSchemas[typeName]}
+	return cli{tb, server, typeName, schemas.ResourceSchemas[typeName]}
 }
 
-func (c client) encode(v tftypes.Value) *tfprotov6.DynamicValue {
+func (c cli) encode(v tftypes.Value) *tfprotov6.DynamicValue {
 	encoded, err := tfprotov6.NewDynamicValue(c.schema.ValueType(), v)
 	testenv.Must(c.tb, err)
 	return &encoded
 }
 
-func (c client) decode(encoded *tfprotov6.DynamicValue) tftypes.Value {
+func (c cli) decode(encoded *tfprotov6.DynamicValue) tftypes.Value {
 	if encoded == nil {
 		return c.absent().State
 	}
@@ -68,9 +68,9 @@ func (c client) decode(encoded *tfprotov6.DynamicValue) tftypes.Value {
 }
 
 // absent returns the prior state of a resource that does not exist yet.
-func (c client) absent() answer { return answer{State: tftypes.NewValue(c.schema.ValueType(), nil)} }
+func (c cli) absent() answer { return answer{State: tftypes.NewValue(c.schema.ValueType(), nil)} }
 
-func (c client) validate(config tftypes.Value) answer {
+func (c cli) validate(config tftypes.Value) answer {
 	resp, err := c.server.ValidateResourceConfig(c.tb.Context(), &tfprotov6.ValidateResourceConfigRequest{
 		TypeName: c.typeName, Config: c.encode(config),
 	})
@@ -78,7 +78,7 @@ func (c client) validate(config tftypes.Value) answer {
 	return answer{State: config, Diagnostics: resp.Diagnostics}
 }
 
-func (c client) plan(config tftypes.Value, prior answer) answer {
+func (c cli) plan(config tftypes.Value, prior answer) answer {
 	resp, err := c.server.PlanResourceChange(c.tb.Context(), &tfprotov6.PlanResourceChangeRequest{
 		TypeName: c.typeName, Config: c.encode(config), ProposedNewState: c.encode(config),
 		PriorState: c.encode(prior.State), PriorPrivate: prior.Private, PriorIdentity: prior.Identity,
@@ -87,10 +87,10 @@ func (c client) plan(config tftypes.Value, prior answer) answer {
 	return answer{c.decode(resp.PlannedState), resp.PlannedPrivate, resp.PlannedIdentity, resp.RequiresReplace, resp.Diagnostics}
 }
 
-func (c client) create(config tftypes.Value) answer { return c.apply(config, c.absent()) }
+func (c cli) create(config tftypes.Value) answer { return c.apply(config, c.absent()) }
 
 // apply plans a create or an update, and applies it.
-func (c client) apply(config tftypes.Value, prior answer) answer {
+func (c cli) apply(config tftypes.Value, prior answer) answer {
 	plan := c.plan(config, prior)
 	if plan.failed() {
 		return plan
@@ -103,7 +103,7 @@ func (c client) apply(config tftypes.Value, prior answer) answer {
 	return answer{State: c.decode(resp.NewState), Private: resp.Private, Identity: resp.NewIdentity, Diagnostics: resp.Diagnostics}
 }
 
-func (c client) read(prior answer) answer {
+func (c cli) read(prior answer) answer {
 	resp, err := c.server.ReadResource(c.tb.Context(), &tfprotov6.ReadResourceRequest{
 		TypeName: c.typeName, CurrentState: c.encode(prior.State), Private: prior.Private, CurrentIdentity: prior.Identity,
 	})
@@ -112,7 +112,7 @@ func (c client) read(prior answer) answer {
 }
 
 // open has the server open a state file's JSON. It fills in the blocks that the JSON lacks.
-func (c client) open(state []byte) answer {
+func (c cli) open(state []byte) answer {
 	resp, err := c.server.UpgradeResourceState(c.tb.Context(), &tfprotov6.UpgradeResourceStateRequest{
 		TypeName: c.typeName, Version: c.schema.Version, RawState: &tfprotov6.RawState{JSON: state},
 	})

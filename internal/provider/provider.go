@@ -11,9 +11,10 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/provider"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/apply"
 	"github.com/argoimage/terraform-provider-argoimage/internal/audit"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client"
 	"github.com/argoimage/terraform-provider-argoimage/internal/resources"
-	"github.com/argoimage/terraform-provider-argoimage/internal/session"
 )
 
 var (
@@ -23,8 +24,8 @@ var (
 
 type argoimage struct {
 	version string
-	// session is nil until the provider is configured.
-	session atomic.Pointer[session.Session]
+	// run is nil until the provider is configured.
+	run atomic.Pointer[apply.Run]
 }
 
 func (p *argoimage) Metadata(_ context.Context, _ provider.MetadataRequest, resp *provider.MetadataResponse) {
@@ -41,8 +42,8 @@ func (p *argoimage) Configure(ctx context.Context, req provider.ConfigureRequest
 	if resp.Diagnostics.HasError() {
 		return
 	}
-	settings := model.settings()
-	settings.FallbackLogins = audit.FallbackLogins{
+	settings, checks := model.settings(), model.checks()
+	checks.FallbackLogins = audit.FallbackLogins{
 		Logins:          readRegistryLogins(ctx, model.RegistryLogins, &resp.Diagnostics),
 		UseDockerConfig: model.UseDockerConfig.ValueBool(),
 	}
@@ -53,13 +54,9 @@ func (p *argoimage) Configure(ctx context.Context, req provider.ConfigureRequest
 		namespace:  settings.Namespace,
 	}
 	resp.Diagnostics.Append(c.argocd.settings.warnings()...)
-	cli := parentCommand(ctx)
-	settings.CommandID = c.commandID(cli)
-	if startsWithPlan(cli.args) {
-		settings.PlanningCommandID = cli.id
-	}
-	run := session.New(settings, c.forSession())
-	p.session.Store(run)
+	run := apply.NewRun(client.New(settings, c.forClient()), checks)
+	run.IgnoreLabels, run.IgnoreAnnotations = knownTexts(model.IgnoreLabels), knownTexts(model.IgnoreAnnotations)
+	p.run.Store(run)
 	resp.ResourceData, resp.DataSourceData, resp.ListResourceData = run, run, run
 }
 

@@ -9,10 +9,11 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/provider/schema"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/audit"
 	"github.com/argoimage/terraform-provider-argoimage/internal/audit/check"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
-	"github.com/argoimage/terraform-provider-argoimage/internal/session"
 )
 
 type settingsModel struct {
@@ -32,7 +33,7 @@ type settingsModel struct {
 }
 
 func providerSchema() schema.Schema {
-	isFrequency := stringvalidator.OneOf(string(session.OnChanges), string(session.Always), string(session.Never))
+	isFrequency := stringvalidator.OneOf(string(audit.OnChanges), string(audit.Always), string(audit.Never))
 	return schema.Schema{
 		MarkdownDescription: "Wires Argo CD Applications to Argo CD Image Updater.",
 		Attributes: map[string]schema.Attribute{
@@ -44,7 +45,7 @@ func providerSchema() schema.Schema {
 				"While it is unknown, findings that depend on it are skipped.", validatorFunc(checkVersion)),
 			"checks": text("What a plan does with a finding: `warn`, `error` or `off`. "+
 				"Findings about the cluster or git are never errors. Default: `warn`.",
-				stringvalidator.OneOf(string(session.ChecksWarn), string(session.ChecksError), string(session.ChecksOff))),
+				stringvalidator.OneOf(string(audit.ChecksWarn), string(audit.ChecksError), string(audit.ChecksOff))),
 			"check_registries": text("When a plan asks registries which tag an image would get: "+
 				"`changes` (when its settings are new or changed), `always` or `never`. Default: `changes`.",
 				isFrequency),
@@ -72,15 +73,18 @@ func checkVersion(version string) error {
 	return err
 }
 
-func (m settingsModel) settings() session.Settings {
-	settings := session.Settings{
-		Checks:            cmp.Or(session.CheckMode(m.Checks.ValueString()), session.ChecksWarn),
-		CheckRegistries:   cmp.Or(session.Frequency(m.CheckRegistries.ValueString()), session.OnChanges),
-		IgnoreChecks:      knownTexts(m.IgnoreChecks),
-		IgnoreLabels:      knownTexts(m.IgnoreLabels),
-		IgnoreAnnotations: knownTexts(m.IgnoreAnnotations),
+func (m settingsModel) checks() audit.Settings {
+	registries := cmp.Or(audit.Frequency(m.CheckRegistries.ValueString()), audit.OnChanges)
+	return audit.Settings{
+		Checks:          cmp.Or(audit.CheckMode(m.Checks.ValueString()), audit.ChecksWarn),
+		CheckRegistries: registries,
+		CheckGit:        cmp.Or(audit.Frequency(m.CheckGit.ValueString()), registries),
+		IgnoreChecks:    knownTexts(m.IgnoreChecks),
 	}
-	settings.CheckGit = cmp.Or(session.Frequency(m.CheckGit.ValueString()), settings.CheckRegistries)
+}
+
+func (m settingsModel) settings() client.Settings {
+	var settings client.Settings
 	if !m.Namespace.IsUnknown() {
 		settings.Namespace = cmp.Or(m.Namespace.ValueString(), "argocd")
 	}

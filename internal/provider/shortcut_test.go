@@ -92,7 +92,7 @@ func (g generator) value(typ tftypes.Type) tftypes.Value {
 }
 
 // validConfig generates configurations until the server accepts one.
-func (g generator) validConfig(c client, name string) tftypes.Value {
+func (g generator) validConfig(c cli, name string) tftypes.Value {
 	for range 10_000 {
 		config := tfschema.Overlay(g.object(c.schema.Block), tfschema.Values{
 			"name":      tftypes.NewValue(tftypes.String, name),
@@ -124,9 +124,9 @@ func TestShortcutAnswersAsTheFrameworkDoes(t *testing.T) {
 		t.Run(typeName, func(t *testing.T) {
 			ns, created := sharedCluster(t).Namespace(t), 0
 			for seed := range uint64(20) {
-				connect := func(server tfprotov6.ProviderServer) client { return newClient(t, server, typeName, ns, "off") }
+				connect := func(server tfprotov6.ProviderServer) cli { return newCLI(t, server, typeName, ns, "off") }
 				writer, framework, shortcut := connect(NewServer("test")), connect(frameworkServer()), connect(NewServer("test"))
-				compare := func(step string, call func(client) answer) answer {
+				compare := func(step string, call func(cli) answer) answer {
 					want, got := call(framework), call(shortcut)
 					diff := cmp.Diff(want, got, sameToTheCLI)
 					if diff != "" {
@@ -137,21 +137,21 @@ func TestShortcutAnswersAsTheFrameworkDoes(t *testing.T) {
 				random, name := rand.New(rand.NewPCG(seed, 0)), fmt.Sprint("seed-", seed)
 
 				anyConfig := generator{Rand: random, unknowns: true, mistakes: true}.object(writer.schema.Block)
-				compare("validate", func(c client) answer { return c.validate(anyConfig) })
+				compare("validate", func(c cli) answer { return c.validate(anyConfig) })
 
 				config := generator{Rand: random}.validConfig(writer, name)
-				compare("plan a create", func(c client) answer { return c.plan(config, c.absent()) })
+				compare("plan a create", func(c cli) answer { return c.plan(config, c.absent()) })
 				state := writer.create(config)
 				if state.failed() {
 					continue
 				}
 				created++
-				compare("open the state", func(c client) answer { return c.open(stateJSON(state.State)) })
-				state = compare("read", func(c client) answer { return c.read(state) })
-				compare("plan no change", func(c client) answer { return c.plan(config, state) })
+				compare("open the state", func(c cli) answer { return c.open(stateJSON(state.State)) })
+				state = compare("read", func(c cli) answer { return c.read(state) })
+				compare("plan no change", func(c cli) answer { return c.plan(config, state) })
 				for _, nextName := range []string{name, "renamed"} {
 					next := generator{Rand: random, unknowns: true}.validConfig(writer, nextName)
-					compare("plan a change", func(c client) answer { return c.plan(next, state) })
+					compare("plan a change", func(c cli) answer { return c.plan(next, state) })
 				}
 			}
 			if created < 3 {
@@ -168,7 +168,7 @@ type write struct {
 }
 
 // createAndUpdate applies two configurations in turn, until one fails. It leaves no object behind.
-func createAndUpdate(t *testing.T, c client, ns testenv.Namespace, kind string, configs [2]tftypes.Value) []write {
+func createAndUpdate(t *testing.T, c cli, ns testenv.Namespace, kind string, configs [2]tftypes.Value) []write {
 	var writes []write
 	state := c.absent()
 	for _, config := range configs {
@@ -191,8 +191,8 @@ func TestShortcutWritesAsTheFrameworkDoes(t *testing.T) {
 		t.Run(typeName, func(t *testing.T) {
 			ns, updated := sharedCluster(t).Namespace(t), 0
 			for seed := range uint64(20) {
-				framework := newClient(t, frameworkServer(), typeName, ns, "off")
-				shortcut := newClient(t, NewServer("test"), typeName, ns, "off")
+				framework := newCLI(t, frameworkServer(), typeName, ns, "off")
+				shortcut := newCLI(t, NewServer("test"), typeName, ns, "off")
 				random := generator{Rand: rand.New(rand.NewPCG(seed, 0))}
 				configs := [2]tftypes.Value{random.validConfig(shortcut, "written"), random.validConfig(shortcut, "written")}
 

@@ -7,13 +7,13 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/apply"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/kube"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/store"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/application"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
 	"github.com/argoimage/terraform-provider-argoimage/internal/resources/shortcut"
 	"github.com/argoimage/terraform-provider-argoimage/internal/resources/tfschema"
-	"github.com/argoimage/terraform-provider-argoimage/internal/session"
 )
 
 var (
@@ -72,15 +72,15 @@ func (r *applicationResource) Read(ctx context.Context, req resource.ReadRequest
 		return
 	}
 
-	owner := r.session.WithImageUpdaters(ctx, private.owner(prior), live)
-	state, owner := refreshed(r.session, req.State.Raw, owner, live)
+	owner := r.run.WithImageUpdaters(ctx, private.owner(prior), live)
+	state, owner := refreshed(r.run, req.State.Raw, owner, live)
 	resp.State.Raw = state
-	r.session.RememberRefresh(live)
-	session.LogOverrides(ctx, prior.Ref, owner.PriorOverrides)
+	r.run.RememberRefresh(live)
+	apply.LogOverrides(ctx, prior.Ref, owner.PriorOverrides)
 	now := privateOf(live, owner)
 	now.Unfinished = private.Unfinished || isUnconfirmed(req.State.Raw)
 	if now.Unfinished {
-		r.session.Replacements.Unfinished.Put(prior.Ref.String(), now.owner(applicationOf(state)))
+		r.run.Pending.Replacements.Unfinished.Put(prior.Ref.String(), now.owner(applicationOf(state)))
 	}
 	resp.Diagnostics.Append(now.save(ctx, resp.Private)...)
 	if isUnread(req.State.Raw) {
@@ -114,12 +114,12 @@ func (r *applicationResource) Delete(ctx context.Context, req resource.DeleteReq
 	}
 	prior, private := applicationOf(req.State.Raw), loadPrivate(ctx, req.Private, req.State.Raw)
 	if private.Spare {
-		r.session.Replacements.DeleteSkipped.Put(prior.Ref.String(), applicationFields.Encode(req.State.Raw))
+		r.run.Pending.Replacements.DeleteSkipped.Put(prior.Ref.String(), applicationFields.Encode(req.State.Raw))
 		return
 	}
 	ctx, cancel := withTimeout(ctx, req.State.Raw, "delete")
 	defer cancel()
-	warnings, err := r.session.DeleteApplication(ctx, prior.Ref, private.owner(prior), private.Successor)
+	warnings, err := r.run.DeleteApplication(ctx, prior.Ref, private.owner(prior), private.Successor)
 	resp.Diagnostics.Append(diagnosticsOf(warnings, nil)...)
 	if stuck, ok := errors.AsType[*store.StuckDeletionError](err); ok {
 		err = fmt.Errorf("%w, and %w. Argo CD removes them once the workloads are gone; destroy again to keep waiting.\n\n%s",

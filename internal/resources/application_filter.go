@@ -12,10 +12,10 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/apply"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/store"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
-	"github.com/argoimage/terraform-provider-argoimage/internal/session"
 )
 
 const (
@@ -34,7 +34,7 @@ type applicationFilter struct {
 }
 
 // query returns the namespace and the label selector to list with.
-func (f applicationFilter) query(run *session.Session, diags *diag.Diagnostics) store.Query {
+func (f applicationFilter) query(run *apply.Run, diags *diag.Diagnostics) store.Query {
 	namespace := cmp.Or(strings.TrimSpace(f.Namespace.ValueString()), run.Namespace)
 	query := store.Query{Selector: labelSelector(f.MatchLabels, diags)}
 	if namespace != allNamespaces && namespace != "" {
@@ -47,7 +47,7 @@ func (f applicationFilter) query(run *session.Session, diags *diag.Diagnostics) 
 }
 
 // list returns the matches, sorted by namespace and name.
-func (f applicationFilter) list(ctx context.Context, run *session.Session, diags *diag.Diagnostics) []object.Object {
+func (f applicationFilter) list(ctx context.Context, run *apply.Run, diags *diag.Diagnostics) []object.Object {
 	query := f.query(run, diags)
 	if diags.HasError() {
 		return nil

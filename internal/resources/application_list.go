@@ -36,7 +36,7 @@ func (r *applicationResource) ListResourceConfigSchema(
 func (r *applicationResource) List(ctx context.Context, req list.ListRequest, stream *list.ListResultsStream) {
 	var filter applicationFilter
 	diags := req.Config.Get(ctx, &filter)
-	found := filter.list(ctx, r.session, &diags)
+	found := filter.list(ctx, r.run, &diags)
 	if diags.HasError() {
 		stream.Results = list.ListResultsStreamDiagnostics(diags)
 		return
@@ -47,8 +47,8 @@ func (r *applicationResource) List(ctx context.Context, req list.ListRequest, st
 			result.DisplayName = live.Ref().String()
 			setIdentity(result.Identity, live.Ref())
 			if req.IncludeResource {
-				owner := r.session.WithImageUpdaters(ctx, application.Ownership{}, live)
-				result.Resource.Raw, _ = refreshed(r.session, result.Resource.Raw, owner, live)
+				owner := r.run.WithImageUpdaters(ctx, application.Ownership{}, live)
+				result.Resource.Raw, _ = refreshed(r.run, result.Resource.Raw, owner, live)
 			}
 			if !yield(result) {
 				return

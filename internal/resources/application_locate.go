@@ -4,12 +4,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
+
 	"github.com/hashicorp/terraform-plugin-framework/path"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/audit/check"
+	"github.com/argoimage/terraform-provider-argoimage/internal/apply"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/application"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
-	"github.com/argoimage/terraform-provider-argoimage/internal/session"
 )
 
 // annotationOf names the annotation behind each setting.
@@ -34,8 +35,8 @@ var annotationOf = map[string]string{
 }
 
 // applicationLocator points findings at the arguments of an Application.
-func applicationLocator(app session.DeclaredApplication) locator {
-	return func(f check.Finding) path.Path { return locateInApplication(app.Declaration, f) }
+func applicationLocator(app apply.DeclaredApplication) locator {
+	return func(f finding.Finding) path.Path { return locateInApplication(app.Declaration, f) }
 }
 
 // locateInSpec finds the argument behind a JSON path below the spec, which may start with "source" or "sources".
@@ -43,7 +44,7 @@ func locateInSpec(field string) path.Path { return specFields.Locate(path.Empty(
 
 // locateInApplication finds the argument that a finding is about: a field of the spec or the metadata,
 // a raw annotation, or a setting of image_updater on the level that sets it.
-func locateInApplication(app application.Declaration, f check.Finding) path.Path {
+func locateInApplication(app application.Declaration, f finding.Finding) path.Path {
 	if field, inSpec := strings.CutPrefix(f.Field, "spec"); inSpec {
 		return locateInSpec(field)
 	}

@@ -5,21 +5,23 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
+
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/apply"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/application"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/resources/tfschema"
-	"github.com/argoimage/terraform-provider-argoimage/internal/session"
 )
 
 func (r *applicationResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
 	prior, private := applicationOf(req.State.Raw), loadPrivate(ctx, req.Private, req.State.Raw)
 	if req.Plan.Raw.IsNull() {
-		r.session.Replacements.DestroyPlanned.Put(prior.Ref.String(), true)
+		r.run.Pending.Replacements.DestroyPlanned.Put(prior.Ref.String(), true)
 		resp.Diagnostics.Append(r.cascadeWarning(prior, private)...)
 		return
 	}
@@ -38,17 +40,17 @@ func (r *applicationResource) ModifyPlan(ctx context.Context, req resource.Modif
 	default:
 		planOverrides(owner, want, resp)
 	}
-	rounded := r.session.CheckRoundedNumbers(want.Ref, want.Ignored, specFields.RoundedNumbers(req.Config.Raw, "spec"))
+	rounded := r.run.CheckRoundedNumbers(want.Ref, want.Ignored, specFields.RoundedNumbers(req.Config.Raw, "spec"))
 	resp.Diagnostics.Append(diagnosticsOf(rounded, applicationLocator(want))...)
 	// A block that is not known yet looks like no block, so checking it would be guessing.
 	if resp.Diagnostics.HasError() || !wiringKnown(resp.Plan.Raw) {
 		return
 	}
-	var reported []session.Diagnostic
+	var reported []finding.Finding
 	if len(resp.RequiresReplace) > 0 {
-		reported = r.session.CheckPlannedRename(ctx, prior, want)
+		reported = r.run.CheckPlannedRename(ctx, prior, want)
 	} else {
-		reported = r.session.CheckPlannedApplication(ctx, owner, want)
+		reported = r.run.CheckPlannedApplication(ctx, owner, want)
 	}
 	resp.Diagnostics.Append(diagnosticsOf(reported, applicationLocator(want))...)
 }
@@ -64,7 +66,7 @@ func wiringKnown(plan tftypes.Value) bool {
 func sourcesKnown(plan tftypes.Value) bool { return knownIn(plan, "source", "source_hydrator") }
 
 // requireSource applies only to a new Application, since an import must accept one that has no source.
-func requireSource(plan tftypes.Value, want session.DeclaredApplication) (diags diag.Diagnostics) {
+func requireSource(plan tftypes.Value, want apply.DeclaredApplication) (diags diag.Diagnostics) {
 	if want.Spec["sources"] == nil && want.Spec["sourceHydrator"] == nil && sourcesKnown(plan) {
 		diags.AddAttributeError(path.Root("source"), "Missing source block",
 			"An Application deploys from a source. Add a source or a source_hydrator block.")
@@ -73,7 +75,7 @@ func requireSource(plan tftypes.Value, want session.DeclaredApplication) (diags 
 }
 
 // planOverrides leaves updater_overrides as they were, unless the update itself moves, removes or writes some.
-func planOverrides(owner application.Ownership, want session.DeclaredApplication, resp *resource.ModifyPlanResponse) {
+func planOverrides(owner application.Ownership, want apply.DeclaredApplication, resp *resource.ModifyPlanResponse) {
 	kept, lost, _ := owner.PlanOverrides(want.Declaration)
 	mayWrite := len(owner.NewPins(want.Declaration)) > 0 || !knownIn(resp.Plan.Raw, "image_updater")
 	mayMoveOrRemove := len(owner.PriorOverrides) > 0 &&
@@ -100,8 +102,8 @@ func lostWarning(ref object.Ref, lost application.Overrides) (diags diag.Diagnos
 }
 
 // cascadeWarning warns once a run, since destroying a whole configuration would otherwise repeat it for each Application.
-func (r *applicationResource) cascadeWarning(prior session.DeclaredApplication, private applicationPrivate) diag.Diagnostics {
-	if !private.Cascades || !r.session.FirstInRun(application.CascadeFinalizer) {
+func (r *applicationResource) cascadeWarning(prior apply.DeclaredApplication, private applicationPrivate) diag.Diagnostics {
+	if !private.Cascades || !r.run.Auditor.FirstInRun(application.CascadeFinalizer) {
 		return nil
 	}
 	summary := fmt.Sprintf("Destroying Application %s deletes its workloads", prior.Ref)

@@ -8,22 +8,22 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/apply"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/application"
 	"github.com/argoimage/terraform-provider-argoimage/internal/resources/tfschema"
-	"github.com/argoimage/terraform-provider-argoimage/internal/session"
 )
 
 // planCreate names the new Application in the planned private state. If the create is part of a replacement, the CLI
-// gives that private state to the delete of the old one. session.Replacements describes the whole exchange.
-func (r *applicationResource) planCreate(ctx context.Context, want session.DeclaredApplication,
+// gives that private state to the delete of the old one. apply.Replacements describes the whole exchange.
+func (r *applicationResource) planCreate(ctx context.Context, want apply.DeclaredApplication,
 	req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse,
 ) {
-	owner, unfinished := r.session.Replacements.Unfinished.Take(want.Ref.String())
+	owner, unfinished := r.run.Pending.Replacements.Unfinished.Take(want.Ref.String())
 	if !req.State.Raw.IsNull() {
 		return
 	}
 	private := loadPrivate(ctx, req.Private, req.State.Raw)
-	private.Successor = session.UnknownSuccessor
+	private.Successor = apply.UnknownSuccessor
 	if idOf(resp.Plan.Raw) != "" {
 		private.Successor = want.Ref.String()
 	}
@@ -42,7 +42,7 @@ func (r *applicationResource) planCreate(ctx context.Context, want session.Decla
 }
 
 // renameWarnings says which of the updater's entries may not reach an Application with a new name or namespace.
-func renameWarnings(owner application.Ownership, want session.DeclaredApplication, plan tftypes.Value) diag.Diagnostics {
+func renameWarnings(owner application.Ownership, want apply.DeclaredApplication, plan tftypes.Value) diag.Diagnostics {
 	var diags diag.Diagnostics
 	if idOf(plan) == "" && len(owner.PriorOverrides) > 0 {
 		diags.AddWarning("An Application whose new name is not known yet may lose its running tag",
@@ -58,10 +58,10 @@ func renameWarnings(owner application.Ownership, want session.DeclaredApplicatio
 }
 
 // resumeCreate finishes the create of an Application that its delete has spared. It reports false if there is none.
-func (r *applicationResource) resumeCreate(ctx context.Context, write *session.ApplicationWrite, plan tftypes.Value,
+func (r *applicationResource) resumeCreate(ctx context.Context, write *apply.ApplicationWrite, plan tftypes.Value,
 	resp *resource.CreateResponse,
 ) (bool, error) {
-	spared, found := r.session.Replacements.DeleteSkipped.Take(write.Want.Ref.String())
+	spared, found := r.run.Pending.Replacements.DeleteSkipped.Take(write.Want.Ref.String())
 	if !found {
 		return false, nil
 	}

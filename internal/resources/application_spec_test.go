@@ -11,12 +11,12 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/apply"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/kube"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/application"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
 	"github.com/argoimage/terraform-provider-argoimage/internal/resources/tfschema"
-	"github.com/argoimage/terraform-provider-argoimage/internal/session"
 	"github.com/argoimage/terraform-provider-argoimage/test/testenv"
 )
 
@@ -119,7 +119,7 @@ func generateApplication(spec crdSchema, r *rand.Rand, annotations map[string]st
 var emptyApplication = tftypes.NewValue(applicationFields.Schema("").Type().TerraformType(context.Background()), nil)
 
 func imported(live object.Object) (tftypes.Value, application.Ownership) {
-	state, owner := refreshed(new(session.Session), tfschema.Overlay(emptyApplication, refValues(live.Ref())), application.Ownership{}, live)
+	state, owner := refreshed(new(apply.Run), tfschema.Overlay(emptyApplication, refValues(live.Ref())), application.Ownership{}, live)
 	owner.Prior = applicationOf(state).Declaration
 	return state, owner
 }
@@ -132,7 +132,7 @@ func TestImportThenWriteChangesNothing(t *testing.T) {
 		if diags := validateApplication(state); diags.HasError() {
 			t.Fatalf("seed %d: the imported state is no valid configuration: %v", seed, diags)
 		}
-		if again, _ := refreshed(new(session.Session), state, owner, live); !again.Equal(state) {
+		if again, _ := refreshed(new(apply.Run), state, owner, live); !again.Equal(state) {
 			t.Fatalf("seed %d: a refresh changes the state:\n%s", seed, cmp.Diff(applicationFields.Encode(state), applicationFields.Encode(again)))
 		}
 		written := live.Clone()
@@ -153,7 +153,7 @@ func TestUpdateConvergesInOneApply(t *testing.T) {
 			_, owner := imported(live)
 			plan, wanted := imported(target)
 			after := owner.Apply(live, wanted.Prior)
-			if state, _ := refreshed(new(session.Session), plan, after, live); !state.Equal(plan) {
+			if state, _ := refreshed(new(apply.Run), plan, after, live); !state.Equal(plan) {
 				t.Fatalf("the next plan is not empty (-planned +read):\n%s", cmp.Diff(applicationFields.Encode(plan), applicationFields.Encode(state)))
 			}
 		})

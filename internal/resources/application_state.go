@@ -8,18 +8,18 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/apply"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/application"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
 	"github.com/argoimage/terraform-provider-argoimage/internal/redact"
 	"github.com/argoimage/terraform-provider-argoimage/internal/resources/tfschema"
-	"github.com/argoimage/terraform-provider-argoimage/internal/session"
 )
 
 // applicationOf decodes a plan or a state of argoimage_application.
-func applicationOf(v tftypes.Value) session.DeclaredApplication {
+func applicationOf(v tftypes.Value) apply.DeclaredApplication {
 	meta, options := metadataOf(v), argumentsOf[applicationOptionArguments](applicationOptions, v)
-	app := session.DeclaredApplication{Ref: meta.Ref, Ignored: options.Codes}
+	app := apply.DeclaredApplication{Ref: meta.Ref, Ignored: options.Codes}
 	app.Metadata, app.Config, app.Prune = meta.Metadata, wiringOf(v), options.Prune
 	for _, name := range options.Unmanaged {
 		app.Unmanaged = append(app.Unmanaged, strings.TrimSpace(name))
@@ -90,7 +90,7 @@ func (p applicationPrivate) save(ctx context.Context, private privateState) diag
 }
 
 // owner returns the Ownership of an Application that has this private state.
-func (p applicationPrivate) owner(prior session.DeclaredApplication) application.Ownership {
+func (p applicationPrivate) owner(prior apply.DeclaredApplication) application.Ownership {
 	return application.Ownership{Prior: prior.Declaration, PriorOverrides: p.Overrides, PriorTracked: p.Tracked}
 }
 
@@ -109,7 +109,7 @@ func overridesValue(overrides application.Overrides, prior tftypes.Value) tfsche
 
 // refreshed returns the state of a live Application, and the Ownership that has observed it. Without a prior spec it imports.
 func refreshed(
-	run *session.Session, state tftypes.Value, owner application.Ownership, live object.Object,
+	run *apply.Run, state tftypes.Value, owner application.Ownership, live object.Object,
 ) (tftypes.Value, application.Ownership) {
 	annotations, _ := updater.SplitAnnotations(live.Metadata().Annotations)
 	priorRaw, _ := updater.SplitAnnotations(owner.Prior.Metadata.Annotations)

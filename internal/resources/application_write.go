@@ -6,16 +6,16 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/apply"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
-	"github.com/argoimage/terraform-provider-argoimage/internal/session"
 )
 
-func (r *applicationResource) newWrite(want session.DeclaredApplication) *session.ApplicationWrite {
-	return &session.ApplicationWrite{Session: r.session, Want: want, Normalize: specFields.Project}
+func (r *applicationResource) newWrite(want apply.DeclaredApplication) *apply.ApplicationWrite {
+	return &apply.ApplicationWrite{Run: r.run, Want: want, Normalize: specFields.Project}
 }
 
 // reportWrite records who owns what after a write, and warns of what the write could not do.
-func reportWrite(ctx context.Context, write *session.ApplicationWrite, private privateState) diag.Diagnostics {
+func reportWrite(ctx context.Context, write *apply.ApplicationWrite, private privateState) diag.Diagnostics {
 	diags := privateOf(write.Live, write.Ownership).save(ctx, private)
 	diags.Append(diagnosticsOf(write.Warnings, nil)...)
 	for _, pin := range write.NewPins() {

@@ -7,10 +7,9 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/audit/check"
+	"github.com/argoimage/terraform-provider-argoimage/internal/apply"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
 	"github.com/argoimage/terraform-provider-argoimage/internal/resources/tfschema"
-	"github.com/argoimage/terraform-provider-argoimage/internal/session"
 )
 
 // dataSource is embedded by every data source.
@@ -18,8 +17,8 @@ type dataSource struct {
 	typeName string
 	// validated declares the arguments to validate, besides ignore_checks.
 	validated tfschema.Fields
-	// session is nil during validate.
-	session *session.Session
+	// run is nil during validate.
+	run *apply.Run
 }
 
 func (d *dataSource) Metadata(_ context.Context, _ datasource.MetadataRequest, resp *datasource.MetadataResponse) {
@@ -27,7 +26,7 @@ func (d *dataSource) Metadata(_ context.Context, _ datasource.MetadataRequest, r
 }
 
 func (d *dataSource) Configure(_ context.Context, req datasource.ConfigureRequest, _ *datasource.ConfigureResponse) {
-	d.session, _ = req.ProviderData.(*session.Session)
+	d.run, _ = req.ProviderData.(*apply.Run)
 }
 
 func (d *dataSource) ValidateConfig(_ context.Context, req datasource.ValidateConfigRequest, resp *datasource.ValidateConfigResponse) {
@@ -82,14 +81,16 @@ func ignoreChecksAttribute() schema.SetAttribute {
 }
 
 // findingModels returns an empty list, and not null, if there are no findings.
-func findingModels(findings []check.Finding) []findingModel {
+func findingModels(findings []finding.Finding) []findingModel {
 	models := make([]findingModel, len(findings))
 	for i, f := range findings {
-		models[i] = findingModelOf(f.Code, f.Severity, f.Message)
+		models[i] = findingModelOf(f)
 	}
 	return models
 }
 
-func findingModelOf(code finding.Code, severity check.Severity, message string) findingModel {
-	return findingModel{Code: string(code), Severity: string(severity), Message: message, Docs: check.GuideSection(code)}
+func findingModelOf(f finding.Finding) findingModel {
+	return findingModel{
+		Code: string(f.Code), Severity: string(f.Severity), Message: f.Message, Docs: finding.GuideSection(f.Code),
+	}
 }

@@ -13,11 +13,13 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/apply"
+	"github.com/argoimage/terraform-provider-argoimage/internal/audit"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/kube"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/store"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
-	"github.com/argoimage/terraform-provider-argoimage/internal/session"
 )
 
 var _ datasource.DataSourceWithConfigure = (*applicationData)(nil)
@@ -74,12 +76,12 @@ func (d *applicationData) Read(ctx context.Context, req datasource.ReadRequest, 
 		return
 	}
 	namespace := strings.TrimSpace(model.Namespace.ValueString())
-	objectStore, err := applicationsIn(d.session, namespace)
+	objectStore, err := applicationsIn(d.run, namespace)
 	if err != nil {
 		resp.Diagnostics.Append(readFailed(object.Ref{Namespace: namespace, Name: model.Name}, err))
 		return
 	}
-	ref, err := object.ParseID(model.Name, cmp.Or(namespace, d.session.Namespace))
+	ref, err := object.ParseID(model.Name, cmp.Or(namespace, d.run.Namespace))
 	if err == nil && namespace != "" && ref.Namespace != namespace {
 		err = fmt.Errorf("name includes the namespace %q, but namespace is %q. Remove one of them", ref.Namespace, namespace)
 	}
@@ -88,7 +90,7 @@ func (d *applicationData) Read(ctx context.Context, req datasource.ReadRequest, 
 		return
 	}
 
-	audit, unchecked, err := d.audit(ctx, objectStore, ref, model.wait(ignoredCodes(req.Config.Raw)))
+	audited, unchecked, err := d.audit(ctx, objectStore, ref, model.wait(ignoredCodes(req.Config.Raw)))
 	resp.Diagnostics.Append(diagnosticsOf(unchecked, nil)...)
 	if err != nil {
 		resp.Diagnostics.Append(readFailed(ref, err))
@@ -97,38 +99,38 @@ func (d *applicationData) Read(ctx context.Context, req datasource.ReadRequest, 
 	if model.Namespace.IsNull() {
 		model.Namespace = types.StringValue(ref.Namespace)
 	}
-	model.auditModel, model.Conditions = auditModelOf(audit), []conditionModel{}
-	for _, condition := range statusOf(audit).Conditions {
+	model.auditModel, model.Conditions = auditModelOf(audited), []conditionModel{}
+	for _, condition := range statusOf(audited).Conditions {
 		model.Conditions = append(model.Conditions, conditionModel(condition))
 	}
 	resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
 }
 
 func (d *applicationData) audit(
-	ctx context.Context, objectStore *store.Store, ref object.Ref, wait session.Wait,
-) (session.Audit, []session.Diagnostic, error) {
+	ctx context.Context, objectStore *store.Store, ref object.Ref, wait audit.Wait,
+) (audit.Audit, []finding.Finding, error) {
 	if len(wait.Goals) > 0 {
-		return d.session.AwaitGoals(ctx, ref, wait)
+		return d.run.Auditor.AwaitGoals(ctx, ref, wait)
 	}
 	live, err := objectStore.Get(ctx, ref)
 	if err != nil {
-		return session.Audit{}, nil, err
+		return audit.Audit{}, nil, err
 	}
-	audit, unchecked := d.session.AuditApplication(ctx, live, wait.Ignored)
-	return audit, unchecked, nil
+	audited, unchecked := d.run.Auditor.AuditApplication(ctx, live, wait.Ignored)
+	return audited, unchecked, nil
 }
 
 // applicationsIn returns the Store of Applications. It fails if the connection or the namespace is not known yet.
 // An empty namespace stands for the provider's.
-func applicationsIn(run *session.Session, namespace string) (*store.Store, error) {
+func applicationsIn(run *apply.Run, namespace string) (*store.Store, error) {
 	if cmp.Or(namespace, run.Namespace) == "" {
-		return nil, session.ErrUnknownConnection
+		return nil, client.ErrUnknownConnection
 	}
 	return run.Store(kube.Applications)
 }
 
 func readFailed(ref object.Ref, err error) diag.Diagnostic {
-	if _, unmet := errors.AsType[*session.GoalError](err); unmet {
+	if _, unmet := errors.AsType[*audit.GoalError](err); unmet {
 		summary := fmt.Sprintf("The wait for %s failed", ref)
 		return diag.NewAttributeErrorDiagnostic(path.Root("wait_for"), summary, err.Error())
 	}

@@ -6,8 +6,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/audit"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/application"
-	"github.com/argoimage/terraform-provider-argoimage/internal/session"
 )
 
 const readsRemotesDoc = "It reads the registries and git every time, unless `check_registries` or `check_git` is `never`."
@@ -66,22 +66,22 @@ func withAuditAttributes(attributes map[string]schema.Attribute) map[string]sche
 	return attributes
 }
 
-func statusOf(audit session.Audit) application.Status {
-	view, _ := application.ViewOf(audit.Live) // The CRD gives it that shape.
+func statusOf(audited audit.Audit) application.Status {
+	view, _ := application.ViewOf(audited.Live) // The CRD gives it that shape.
 	return view.Status
 }
 
-func auditModelOf(audit session.Audit) auditModel {
-	status := statusOf(audit)
+func auditModelOf(audited audit.Audit) auditModel {
+	status := statusOf(audited)
 	model := auditModel{
-		ID:       types.StringValue(audit.Live.Ref().String()),
-		Project:  types.StringValue(projectOf(audit.Live)),
+		ID:       types.StringValue(audited.Live.Ref().String()),
+		Project:  types.StringValue(projectOf(audited.Live)),
 		Sync:     stringOrNull(status.Sync.Status),
 		Health:   stringOrNull(status.Health.Status),
 		Images:   []imageModel{},
-		Findings: findingModels(audit.Findings),
+		Findings: findingModels(audited.Findings),
 	}
-	for _, image := range audit.Images {
+	for _, image := range audited.Images {
 		var since string
 		if !image.StableSince.IsZero() {
 			since = image.StableSince.UTC().Format(time.RFC3339)

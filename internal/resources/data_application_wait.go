@@ -10,9 +10,9 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/audit"
 	"github.com/argoimage/terraform-provider-argoimage/internal/audit/check"
 	"github.com/argoimage/terraform-provider-argoimage/internal/resources/tfschema"
-	"github.com/argoimage/terraform-provider-argoimage/internal/session"
 )
 
 // defaultReadTimeout covers a cycle of the updater, Argo CD's next look at git, and a rollout.
@@ -81,8 +81,8 @@ func checkAwaitedTag(text string) error {
 }
 
 // wait returns what to wait for, and for how long. The values have been validated.
-func (m waitModel) wait(ignored []string) session.Wait {
-	wait := session.Wait{Ignored: ignored}
+func (m waitModel) wait(ignored []string) audit.Wait {
+	wait := audit.Wait{Ignored: ignored}
 	for _, block := range m.WaitFor {
 		stableFor, _ := parseDuration(block.StableFor.ValueString())
 		wait.Goals = append(wait.Goals, check.Goal{

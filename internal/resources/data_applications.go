@@ -6,17 +6,18 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/audit"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
+
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
 	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/audit/check"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/appset"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/resources/tfschema"
-	"github.com/argoimage/terraform-provider-argoimage/internal/session"
 )
 
 var _ datasource.DataSourceWithConfigure = (*applicationsData)(nil)
@@ -90,9 +91,9 @@ func (d *applicationsData) Read(ctx context.Context, req datasource.ReadRequest,
 	if resp.Diagnostics.HasError() {
 		return
 	}
-	request := session.FleetAudit{
-		Query:        model.query(d.session, &resp.Diagnostics),
-		Applications: model.list(ctx, d.session, &resp.Diagnostics),
+	request := audit.FleetAudit{
+		Query:        model.query(d.run, &resp.Diagnostics),
+		Applications: model.list(ctx, d.run, &resp.Diagnostics),
 		Ignored:      ignoredCodes(req.Config.Raw),
 	}
 	if resp.Diagnostics.HasError() {
@@ -105,7 +106,7 @@ func (d *applicationsData) Read(ctx context.Context, req datasource.ReadRequest,
 		request.Settle = &settle
 	}
 
-	audits, unchecked, err := d.session.AuditApplications(ctx, request)
+	audits, unchecked, err := d.run.Auditor.AuditApplications(ctx, request)
 	resp.Diagnostics.Append(diagnosticsOf(unchecked, nil)...)
 	if err != nil {
 		all := object.Ref{Namespace: request.Query.Namespace, Name: "*"}
@@ -113,16 +114,18 @@ func (d *applicationsData) Read(ctx context.Context, req datasource.ReadRequest,
 		return
 	}
 	model.Applications = []listedModel{}
-	findings := map[string][]check.Finding{}
-	for _, audit := range audits {
-		ref := audit.Live.Ref()
-		model.Applications = append(model.Applications, listedModel{ref.Name, ref.Namespace, auditModelOf(audit)})
-		findings[ref.String()] = audit.Findings
+	var findings []finding.Finding
+	for _, audited := range audits {
+		ref := audited.Live.Ref()
+		model.Applications = append(model.Applications, listedModel{ref.Name, ref.Namespace, auditModelOf(audited)})
+		for _, f := range audited.Findings {
+			f.Applications = []string{ref.String()}
+			findings = append(findings, f)
+		}
 	}
 	model.Causes = []causeModel{}
-	for _, cause := range check.Causes(findings) {
-		finding := findingModelOf(cause.Code, cause.Severity, cause.Message)
-		model.Causes = append(model.Causes, causeModel{finding, cause.Applications})
+	for _, cause := range finding.Causes(findings) {
+		model.Causes = append(model.Causes, causeModel{findingModelOf(cause), cause.Applications})
 	}
 	resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
 }

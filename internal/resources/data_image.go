@@ -102,7 +102,7 @@ func (d *imageData) ValidateConfig(ctx context.Context, req datasource.ValidateC
 func (d *imageData) Read(ctx context.Context, req datasource.ReadRequest, resp *datasource.ReadResponse) {
 	arguments := argumentsOf[imageArguments](imageFields, req.Config.Raw)
 	image, running := arguments.Track(updater.Settings{}), strings.TrimSpace(arguments.RunningTag)
-	choice, unchecked, err := d.session.ChooseTag(ctx, image, running, ignoredCodes(req.Config.Raw))
+	choice, unchecked, err := d.run.Auditor.ChooseTag(ctx, image, running, ignoredCodes(req.Config.Raw))
 	resp.Diagnostics.Append(diagnosticsOf(unchecked, nil)...)
 	if err != nil {
 		resp.Diagnostics.AddAttributeError(path.Root("name"), "Cannot read the tags of "+image.Name(), finding.Sentence(err))

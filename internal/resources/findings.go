@@ -12,7 +12,6 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/unknown"
 	"github.com/argoimage/terraform-provider-argoimage/internal/redact"
 	"github.com/argoimage/terraform-provider-argoimage/internal/resources/tfschema"
-	"github.com/argoimage/terraform-provider-argoimage/internal/session"
 )
 
 // ignoreChecksField declares a resource's ignore_checks.
@@ -33,19 +32,19 @@ func ignoredCodes(v tftypes.Value) []string {
 }
 
 // A locator returns the argument that a finding is about, or an empty path.
-type locator func(check.Finding) path.Path
+type locator func(finding.Finding) path.Path
 
-// diagnosticsOf converts the session's diagnostics to the framework's. locate may be nil.
-func diagnosticsOf(reported []session.Diagnostic, locate locator) diag.Diagnostics {
+// diagnosticsOf converts findings that have been worded to diagnostics. locate may be nil.
+func diagnosticsOf(reported []finding.Finding, locate locator) diag.Diagnostics {
 	var diags diag.Diagnostics
 	for _, r := range reported {
 		at, image := path.Empty(), ""
-		if r.Finding != nil && locate != nil {
-			at, image = locate(*r.Finding), r.Finding.Image
+		if r.InResource && locate != nil {
+			at, image = locate(r), r.Image
 		}
-		detail := redact.URLsIn(r.Detail) + footer(r.Code, at, image)
+		detail := redact.URLsIn(r.Message) + footer(r.Code, at, image)
 		var d diag.Diagnostic = diag.NewWarningDiagnostic(r.Summary, detail)
-		if r.IsError {
+		if r.Fails {
 			d = diag.NewErrorDiagnostic(r.Summary, detail)
 		}
 		if len(at.Steps()) > 0 {
@@ -62,7 +61,7 @@ func footer(code finding.Code, at path.Path, image string) string {
 	if code == "" {
 		return ""
 	}
-	readMore := "Read more in the provider's docs: " + check.GuideSection(code)
+	readMore := "Read more in the provider's docs: " + finding.GuideSection(code)
 	if len(at.Steps()) == 0 {
 		return "\n\n" + readMore
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/apply"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/kube"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/credentials"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
@@ -17,7 +18,6 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/unknown"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
 	"github.com/argoimage/terraform-provider-argoimage/internal/resources/tfschema"
-	"github.com/argoimage/terraform-provider-argoimage/internal/session"
 )
 
 const (
@@ -222,7 +222,7 @@ func (a gitArguments) removeIfShared(secret object.Object) bool {
 }
 
 // checkRotation has nothing to check: the Secret names no repository, and the updater reads it again for every commit.
-func (gitArguments) checkRotation(context.Context, *session.Session, object.Object) []session.Diagnostic {
+func (gitArguments) checkRotation(context.Context, *apply.Run, object.Object) []finding.Finding {
 	return nil
 }
 

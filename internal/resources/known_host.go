@@ -12,13 +12,14 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/apply"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/store"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/credentials"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/unknown"
 	"github.com/argoimage/terraform-provider-argoimage/internal/resources/tfschema"
-	"github.com/argoimage/terraform-provider-argoimage/internal/session"
 )
 
 var (
@@ -59,12 +60,12 @@ type knownHostArguments struct {
 }
 
 // knownHostOf reads a plan or a state. The host and the keys are empty while they are unknown.
-func knownHostOf(v tftypes.Value) session.KnownHost {
+func knownHostOf(v tftypes.Value) apply.KnownHost {
 	arguments := argumentsOf[knownHostArguments](knownHostFields, v)
 	host := cleanHost(arguments.Host)
 	keys, _ := credentials.ParseHostKeys(host, arguments.Keys)
 	entry := credentials.KnownHost{Host: host, Keys: keys}
-	return session.KnownHost{KnownHost: entry, Namespace: arguments.Namespace, Ignored: arguments.Codes}
+	return apply.KnownHost{KnownHost: entry, Namespace: arguments.Namespace, Ignored: arguments.Codes}
 }
 
 // cleanHost returns a host as the file spells it, or "" if it is invalid.
@@ -105,20 +106,20 @@ func (r *knownHostResource) ModifyPlan(ctx context.Context, req resource.ModifyP
 	want := knownHostOf(req.Config.Raw)
 	planned["id"] = stringOrUnknown(want.Host)
 	planAddress("host", "", planned, prior, resp)
-	namespace := planAddress("namespace", r.session.Namespace, planned, prior, resp)
+	namespace := planAddress("namespace", r.run.Namespace, planned, prior, resp)
 	// The same keys in another order or spelling are no change.
 	if prior != nil && len(resp.RequiresReplace) == 0 && slices.Equal(want.Keys, knownHostOf(req.State.Raw).Keys) {
 		planned["keys"] = prior["keys"]
 	}
 	resp.Plan.Raw = tfschema.Overlay(resp.Plan.Raw, planned)
 	if namespace != "" {
-		resp.Diagnostics.Append(diagnosticsOf(r.session.CheckPlannedKnownHost(ctx, knownHostOf(resp.Plan.Raw)), nil)...)
+		resp.Diagnostics.Append(diagnosticsOf(r.run.CheckPlannedKnownHost(ctx, knownHostOf(resp.Plan.Raw)), nil)...)
 	}
 }
 
 func (r *knownHostResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
 	want := knownHostOf(req.Plan.Raw)
-	reported, err := r.session.CreateKnownHost(ctx, want)
+	reported, err := r.run.CreateKnownHost(ctx, want)
 	if err != nil {
 		resp.Diagnostics.Append(r.hostFailed("create", want, err))
 		return
@@ -129,11 +130,11 @@ func (r *knownHostResource) Create(ctx context.Context, req resource.CreateReque
 
 func (r *knownHostResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
 	prior := knownHostOf(req.State.Raw)
-	keys, err := r.session.ReadKnownHost(ctx, prior)
+	keys, err := r.run.ReadKnownHost(ctx, prior)
 	switch {
 	case errors.Is(err, store.ErrNotFound):
 		resp.State.RemoveResource(ctx)
-	case errors.Is(err, session.ErrUnknownConnection):
+	case errors.Is(err, client.ErrUnknownConnection):
 		// The state stays as it is.
 	case err != nil:
 		resp.Diagnostics.Append(r.hostFailed("read", prior, err))
@@ -145,7 +146,7 @@ func (r *knownHostResource) Read(ctx context.Context, req resource.ReadRequest, 
 
 func (r *knownHostResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
 	want := knownHostOf(req.Plan.Raw)
-	reported, err := r.session.UpdateKnownHost(ctx, want, knownHostOf(req.State.Raw).Keys)
+	reported, err := r.run.UpdateKnownHost(ctx, want, knownHostOf(req.State.Raw).Keys)
 	if err != nil {
 		resp.Diagnostics.Append(r.hostFailed("update", want, err))
 		return
@@ -158,7 +159,7 @@ func (r *knownHostResource) Delete(ctx context.Context, req resource.DeleteReque
 	prior := knownHostOf(req.State.Raw)
 	withoutKeys := prior
 	withoutKeys.Keys = nil
-	_, err := r.session.UpdateKnownHost(ctx, withoutKeys, prior.Keys)
+	_, err := r.run.UpdateKnownHost(ctx, withoutKeys, prior.Keys)
 	if err != nil {
 		resp.Diagnostics.Append(r.hostFailed("delete", prior, err))
 	}
@@ -169,15 +170,15 @@ func (r *knownHostResource) ImportState(ctx context.Context, req resource.Import
 		`Put "<namespace>/" before it for a namespace other than the provider's`
 	namespace, name, hasNamespace := strings.Cut(strings.TrimSpace(req.ID), "/")
 	if !hasNamespace {
-		namespace, name = r.session.Namespace, req.ID
+		namespace, name = r.run.Namespace, req.ID
 	}
 	parsed, err := credentials.ParseSSHHost(name)
 	if err != nil || object.CheckNamespace(namespace) != nil {
 		resp.Diagnostics.AddError("Invalid import id", idForms+".")
 		return
 	}
-	host := session.KnownHost{KnownHost: credentials.KnownHost{Host: parsed}, Namespace: namespace}
-	keys, err := r.session.ReadKnownHost(ctx, host)
+	host := apply.KnownHost{KnownHost: credentials.KnownHost{Host: parsed}, Namespace: namespace}
+	keys, err := r.run.ReadKnownHost(ctx, host)
 	if errors.Is(err, store.ErrNotFound) {
 		err = fmt.Errorf("the ConfigMap %s has no key for this host. %s", host.ConfigMap(), idForms)
 	}
@@ -190,9 +191,9 @@ func (r *knownHostResource) ImportState(ctx context.Context, req resource.Import
 }
 
 // hostFailed is failed for a host. It names the host by its import id.
-func (r *knownHostResource) hostFailed(verb string, host session.KnownHost, err error) diag.Diagnostic {
+func (r *knownHostResource) hostFailed(verb string, host apply.KnownHost, err error) diag.Diagnostic {
 	id := object.Ref{Name: host.Host}
-	if host.Namespace != r.session.Namespace {
+	if host.Namespace != r.run.Namespace {
 		id.Namespace = host.Namespace
 	}
 	return r.failed(verb, id, err)

@@ -13,11 +13,11 @@ import (
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/apply"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/appset"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/unknown"
 	"github.com/argoimage/terraform-provider-argoimage/internal/resources/tfschema"
-	"github.com/argoimage/terraform-provider-argoimage/internal/session"
 )
 
 // metadataFields declares the id, name, namespace, labels and annotations of a Kubernetes object.
@@ -82,12 +82,12 @@ var (
 	}
 	foreignFinalizers = []string{
 		"pre-delete-finalizer.argocd.argoproj.io*", "post-delete-finalizer.argocd.argoproj.io*",
-		session.UpdaterFinalizer, "foregroundDeletion", "orphan",
+		apply.UpdaterFinalizer, "foregroundDeletion", "orphan",
 	}
 )
 
 // refreshedMetadata returns the part of live metadata that a state holds after its read.
-func refreshedMetadata(run *session.Session, state tftypes.Value, live object.Object) object.Metadata {
+func refreshedMetadata(run *apply.Run, state tftypes.Value, live object.Object) object.Metadata {
 	if isUnread(state) && !hasMovedMetadata(state) {
 		return importedMetadata(run, live)
 	}
@@ -95,7 +95,7 @@ func refreshedMetadata(run *session.Session, state tftypes.Value, live object.Ob
 }
 
 // importedMetadata returns the part of an object's metadata that an import takes over.
-func importedMetadata(run *session.Session, live object.Object) object.Metadata {
+func importedMetadata(run *apply.Run, live object.Object) object.Metadata {
 	meta := live.Metadata()
 	labels := slices.Concat(foreignLabels, run.IgnoreLabels)
 	annotations := slices.Concat(foreignAnnotations, run.IgnoreAnnotations)

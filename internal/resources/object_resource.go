@@ -12,11 +12,11 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/client"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/store"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/resources/tfschema"
-	"github.com/argoimage/terraform-provider-argoimage/internal/session"
 )
 
 // objectResource is embedded by each resource that is one whole Kubernetes object. It gives the resource an identity
@@ -56,9 +56,9 @@ func (r *objectResource) ImportState(_ context.Context, req resource.ImportState
 	id := req.ID
 	if id == "" && req.Identity != nil {
 		identity := metadataOf(req.Identity.Raw)
-		id = cmp.Or(identity.Namespace, r.session.Namespace) + "/" + identity.Name
+		id = cmp.Or(identity.Namespace, r.run.Namespace) + "/" + identity.Name
 	}
-	ref, err := object.ParseID(id, r.session.Namespace)
+	ref, err := object.ParseID(id, r.run.Namespace)
 	if err != nil {
 		resp.Diagnostics.AddError("Invalid import id", finding.Sentence(err))
 		return
@@ -98,7 +98,7 @@ func (r *objectResource) readLive(
 	importing := unread && !target.moved && !hasMovedMetadata(req.State.Raw)
 
 	var live object.Object
-	objectStore, err := r.session.Store(r.kind)
+	objectStore, err := r.run.Store(r.kind)
 	switch {
 	case err != nil:
 	case unread:
@@ -116,7 +116,7 @@ func (r *objectResource) readLive(
 		resp.Diagnostics.Append(r.failed("import", target.ref, err))
 	case store.IsAbsent(err):
 		resp.State.RemoveResource(ctx)
-	case errors.Is(err, session.ErrUnknownConnection) && !unread:
+	case errors.Is(err, client.ErrUnknownConnection) && !unread:
 		// The state stays as it is.
 	default:
 		resp.Diagnostics.Append(r.failed("read", target.ref, err))

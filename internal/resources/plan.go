@@ -14,7 +14,7 @@ func (r *objectResource) planFields(req resource.ModifyPlanRequest, resp *resour
 	planned, prior := r.fields.Plan(req.Config.Raw, req.State.Raw), tfschema.Split(req.State.Raw)
 	ref := object.Ref{
 		Name:      planAddress("name", "", planned, prior, resp),
-		Namespace: planAddress("namespace", r.session.Namespace, planned, prior, resp),
+		Namespace: planAddress("namespace", r.run.Namespace, planned, prior, resp),
 	}
 	var id string
 	if ref.Name != "" && ref.Namespace != "" {

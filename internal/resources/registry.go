@@ -9,19 +9,21 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/client"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
+
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/audit/check"
+	"github.com/argoimage/terraform-provider-argoimage/internal/apply"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/store"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/registriesconf"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/unknown"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
 	"github.com/argoimage/terraform-provider-argoimage/internal/resources/tfschema"
-	"github.com/argoimage/terraform-provider-argoimage/internal/session"
 )
 
 var (
@@ -70,8 +72,8 @@ func registryOf(v tftypes.Value) registryArguments {
 	return argumentsOf[registryArguments](registryFields, v)
 }
 
-func (a registryArguments) declared() session.RegistryEntry {
-	return session.RegistryEntry{
+func (a registryArguments) declared() apply.RegistryEntry {
+	return apply.RegistryEntry{
 		Entry:     a.entry(),
 		ConfigMap: object.Ref{Namespace: a.Namespace, Name: a.ConfigMap},
 		Restart:   a.Restart == nil || *a.Restart,
@@ -88,7 +90,7 @@ func (a registryArguments) plannedID() string {
 	return id
 }
 
-func locateInRegistry(f check.Finding) path.Path { return placePath(path.Empty(), f.At) }
+func locateInRegistry(f finding.Finding) path.Path { return placePath(path.Empty(), f.At) }
 
 type registryResource struct{ baseResource }
 
@@ -133,7 +135,7 @@ func (r *registryResource) ModifyPlan(ctx context.Context, req resource.ModifyPl
 		return
 	}
 	planned, prior := registryFields.Plan(req.Config.Raw, req.State.Raw), tfschema.Split(req.State.Raw)
-	namespace := planAddress("namespace", r.session.UpdaterNamespace, planned, prior, resp)
+	namespace := planAddress("namespace", r.run.UpdaterNamespace, planned, prior, resp)
 	planAddress("config_map", "", planned, prior, resp)
 	if planned["ping"].IsNull() && prior != nil {
 		planned["ping"] = prior["ping"]
@@ -146,7 +148,7 @@ func (r *registryResource) ModifyPlan(ctx context.Context, req resource.ModifyPl
 
 	if req.Config.Raw.IsFullyKnown() && namespace != "" {
 		changing := !resp.Plan.Raw.Equal(req.State.Raw)
-		reported := r.session.CheckPlannedEntry(ctx, registryOf(resp.Plan.Raw).declared(), changing)
+		reported := r.run.CheckPlannedEntry(ctx, registryOf(resp.Plan.Raw).declared(), changing)
 		resp.Diagnostics.Append(diagnosticsOf(reported, locateInRegistry)...)
 	}
 }
@@ -157,12 +159,12 @@ func (r *registryResource) Create(ctx context.Context, req resource.CreateReques
 	var warning string
 	result := r.edit(ctx, "create", want, &resp.Diagnostics, func(text string, version updater.Version) (string, error) {
 		// After a lost reply, the entry that exists is the one that was just sent.
-		live, err := session.FindRegistryEntry(text, want.entry().ID())
+		live, err := apply.FindRegistryEntry(text, want.entry().ID())
 		if err == nil && (sent == nil || !live.Same(*sent)) {
 			return "", store.ErrExists
 		}
 		var entry registriesconf.Entry
-		entry, warning = r.session.PostponeDefault(ctx, text, want.declared())
+		entry, warning = r.run.PostponeDefault(ctx, text, want.declared())
 		sent = &entry
 		return registriesconf.Put(text, entry, version)
 	})
@@ -176,7 +178,7 @@ func (r *registryResource) Update(ctx context.Context, req resource.UpdateReques
 	want := registryOf(req.Plan.Raw)
 	var warning string
 	r.edit(ctx, "update", want, &resp.Diagnostics, func(text string, version updater.Version) (string, error) {
-		live, err := session.FindRegistryEntry(text, want.ID)
+		live, err := apply.FindRegistryEntry(text, want.ID)
 		if err != nil {
 			return "", err
 		}
@@ -184,7 +186,7 @@ func (r *registryResource) Update(ctx context.Context, req resource.UpdateReques
 		merged := want.declared()
 		merged.Entry = entryOf(withDifference(encodeEntry(live), before, after))
 		var entry registriesconf.Entry
-		entry, warning = r.session.PostponeDefault(ctx, text, merged)
+		entry, warning = r.run.PostponeDefault(ctx, text, merged)
 		return registriesconf.Put(text, entry, version)
 	})
 	warnIfNotDefault(want.ID, warning, &resp.Diagnostics)
@@ -209,15 +211,15 @@ func (r *registryResource) Delete(ctx context.Context, req resource.DeleteReques
 
 // edit changes the file, and reports a failure or the findings.
 func (r *registryResource) edit(ctx context.Context, verb string, arguments registryArguments, diags *diag.Diagnostics,
-	edit session.RegistriesEdit,
-) session.EditResult {
-	result, err := r.session.EditRegistries(ctx, arguments.declared(), edit)
-	diags.Append(diagnosticsOf(result.Diagnostics, locateInRegistry)...)
+	edit apply.RegistriesEdit,
+) apply.EditResult {
+	result, err := r.run.EditRegistries(ctx, arguments.declared(), edit)
+	diags.Append(diagnosticsOf(result.Findings, locateInRegistry)...)
 	if err == nil {
 		return result
 	}
 	id := arguments.ID
-	if errors.Is(err, store.ErrExists) && r.session.UpdaterConfigMap(ctx) != result.ConfigMap {
+	if errors.Is(err, store.ErrExists) && r.run.UpdaterConfigMap(ctx) != result.ConfigMap {
 		id += "@" + result.ConfigMap.String()
 	}
 	if result.Changed {
@@ -232,8 +234,8 @@ func (r *registryResource) edit(ctx context.Context, verb string, arguments regi
 
 func (r *registryResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
 	prior := registryOf(req.State.Raw)
-	live, err := r.session.ReadRegistryEntry(ctx, prior.declared().ConfigMap, prior.ID)
-	var broken *updater.Fault
+	live, err := r.run.ReadRegistryEntry(ctx, prior.declared().ConfigMap, prior.ID)
+	var broken *finding.Finding
 	switch {
 	case err == nil:
 		// A key keeps its prior spelling for as long as that gives the live value.
@@ -241,7 +243,7 @@ func (r *registryResource) Read(ctx context.Context, req resource.ReadRequest, r
 		resp.State.Raw = tfschema.Overlay(req.State.Raw, registryFields.Decode(encoded, req.State.Raw))
 	case errors.Is(err, store.ErrNotFound):
 		resp.State.RemoveResource(ctx)
-	case errors.Is(err, session.ErrUnknownConnection), errors.As(err, &broken):
+	case errors.Is(err, client.ErrUnknownConnection), errors.As(err, &broken):
 		// The state stays. A file that cannot be read must not stop every plan, and ModifyPlan reports it.
 	default:
 		resp.Diagnostics.Append(r.failed("read", object.Ref{Name: prior.ID}, err))
@@ -257,9 +259,9 @@ func (r *registryResource) ImportState(ctx context.Context, req resource.ImportS
 	if m := configMapSuffix.FindStringSubmatch(id); m != nil {
 		id, configMap = m[1], object.Ref{Namespace: m[2], Name: m[3]}
 	} else {
-		configMap = r.session.UpdaterConfigMap(ctx)
+		configMap = r.run.UpdaterConfigMap(ctx)
 	}
-	live, err := r.session.ReadRegistryEntry(ctx, configMap, id)
+	live, err := r.run.ReadRegistryEntry(ctx, configMap, id)
 	if errors.Is(err, store.ErrNotFound) {
 		err = fmt.Errorf(`the ConfigMap %s has no such entry in %s. `+
 			`The id is an entry's prefix, or its name if it has none, `+

@@ -5,16 +5,18 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
+
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/apply"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/kube"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/credentials"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/registriesconf"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
 	"github.com/argoimage/terraform-provider-argoimage/internal/resources/tfschema"
-	"github.com/argoimage/terraform-provider-argoimage/internal/session"
 )
 
 var pullFields = secretFields("The value for `pull_secret` in an `image` block, "+
@@ -81,7 +83,7 @@ func (a pullArguments) removeIfShared(secret object.Object) bool {
 	return a.pull().RemoveIfShared(secret)
 }
 
-func (a pullArguments) checkRotation(ctx context.Context, run *session.Session, secret object.Object) []session.Diagnostic {
+func (a pullArguments) checkRotation(ctx context.Context, run *apply.Run, secret object.Object) []finding.Finding {
 	return run.CheckRotatedLogin(ctx, secret, a.pull())
 }
 

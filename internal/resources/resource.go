@@ -1,5 +1,5 @@
 // Package resources holds the provider's resources, data sources and functions: their schemas and thin CRUD.
-// It converts between Terraform's values and Go's. The work itself is done by package session.
+// It converts between Terraform's values and Go's. The work itself is done by packages apply and audit.
 package resources
 
 import (
@@ -9,10 +9,11 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/apply"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/kube"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
 	"github.com/argoimage/terraform-provider-argoimage/internal/resources/tfschema"
-	"github.com/argoimage/terraform-provider-argoimage/internal/session"
 )
 
 // A resourceType describes one type of resource, for its schema and its messages.
@@ -32,8 +33,8 @@ type resourceType struct {
 // baseResource is embedded by every resource.
 type baseResource struct {
 	*resourceType
-	// session is nil during validate.
-	session *session.Session
+	// run is nil during validate.
+	run *apply.Run
 }
 
 func (r *baseResource) Metadata(_ context.Context, _ resource.MetadataRequest, resp *resource.MetadataResponse) {
@@ -45,13 +46,13 @@ func (r *baseResource) Schema(_ context.Context, _ resource.SchemaRequest, resp 
 }
 
 func (r *baseResource) Configure(_ context.Context, req resource.ConfigureRequest, _ *resource.ConfigureResponse) {
-	r.session, _ = req.ProviderData.(*session.Session)
+	r.run, _ = req.ProviderData.(*apply.Run)
 }
 
 // lacksKubernetes fails the plan of a resource that only Kubernetes serves, if the provider has only Argo CD's API.
 func (r *baseResource) lacksKubernetes(diags *diag.Diagnostics) bool {
-	_, err := r.session.Kubernetes()
-	lacks := errors.Is(err, session.ErrNoKubernetes)
+	_, err := r.run.Kubernetes()
+	lacks := errors.Is(err, client.ErrNoKubernetes)
 	if lacks {
 		diags.AddError(r.typeName+" needs the kubernetes block", finding.Sentence(err))
 	}

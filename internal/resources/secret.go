@@ -9,16 +9,18 @@ import (
 	"slices"
 	"time"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
+
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/apply"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/kube"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/credentials"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
 	"github.com/argoimage/terraform-provider-argoimage/internal/resources/tfschema"
-	"github.com/argoimage/terraform-provider-argoimage/internal/session"
 )
 
 var (
@@ -52,7 +54,7 @@ type secretContent[A any] interface {
 	// removeIfShared removes this login from a Secret that holds other logins too, and reports whether it does.
 	removeIfShared(secret object.Object) bool
 	// checkRotation checks a Secret whose data an update has changed.
-	checkRotation(ctx context.Context, run *session.Session, secret object.Object) []session.Diagnostic
+	checkRotation(ctx context.Context, run *apply.Run, secret object.Object) []finding.Finding
 	// discover returns the arguments that read needs in order to import a Secret.
 	discover(secret object.Object) (A, error)
 	// read returns the arguments as the Secret has them, and whether it holds all that the updater needs.
@@ -140,7 +142,7 @@ func (r *secretResource[A]) ModifyPlan(_ context.Context, req resource.ModifyPla
 func (r *secretResource[A]) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
 	meta, want := metadataOf(req.Plan.Raw), r.contentOf(req.Plan.Raw)
 	value, options := r.contentOf(req.Config.Raw).secret().value(), r.optionsOf(req.Plan.Raw)
-	err := r.session.CreateLogin(ctx, meta.Ref, options.CreateNamespace, func(secret object.Object) error {
+	err := r.run.CreateLogin(ctx, meta.Ref, options.CreateNamespace, func(secret object.Object) error {
 		secret.MergeMetadata(object.Metadata{}, meta.Metadata)
 		return want.write(secret, nil, value)
 	})
@@ -196,7 +198,7 @@ func (r *secretResource[A]) imported(live object.Object) (tfschema.Values, error
 	if err != nil {
 		return nil, err
 	}
-	meta := declaredMetadata{live.Ref(), importedMetadata(r.session, live)}
+	meta := declaredMetadata{live.Ref(), importedMetadata(r.run, live)}
 	if jsonOf(found)[repositoryBlock] != nil {
 		delete(meta.Labels, credentials.SecretTypeLabel)
 	}
@@ -219,7 +221,7 @@ func (r *secretResource[A]) Update(ctx context.Context, req resource.UpdateReque
 
 	var written object.Object
 	var priorData map[string]string
-	store, err := r.session.Store(kube.Secrets)
+	store, err := r.run.Store(kube.Secrets)
 	if err == nil {
 		written, err = store.Update(ctx, meta.Ref, func(live object.Object) error {
 			priorData = live.GetStringMap("data")
@@ -242,7 +244,7 @@ func (r *secretResource[A]) Update(ctx context.Context, req resource.UpdateReque
 	resp.State.Raw = req.Plan.Raw
 	setIdentity(resp.Identity, meta.Ref)
 	if !maps.Equal(priorData, written.GetStringMap("data")) {
-		resp.Diagnostics.Append(diagnosticsOf(want.checkRotation(ctx, r.session, written), nil)...)
+		resp.Diagnostics.Append(diagnosticsOf(want.checkRotation(ctx, r.run, written), nil)...)
 	}
 }
 
@@ -253,7 +255,7 @@ func (r *secretResource[A]) Delete(ctx context.Context, req resource.DeleteReque
 	ctx, cancel := context.WithTimeout(ctx, secretDeleteTimeout)
 	defer cancel()
 	ref := metadataOf(req.State.Raw).Ref
-	if err := r.session.DeleteLogin(ctx, ref, r.contentOf(req.State.Raw).removeIfShared); err != nil {
+	if err := r.run.DeleteLogin(ctx, ref, r.contentOf(req.State.Raw).removeIfShared); err != nil {
 		resp.Diagnostics.Append(r.failed("delete", ref, err))
 	}
 }

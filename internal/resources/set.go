@@ -8,12 +8,11 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/audit/check"
+	"github.com/argoimage/terraform-provider-argoimage/internal/apply"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/kube"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
 	"github.com/argoimage/terraform-provider-argoimage/internal/resources/shortcut"
 	"github.com/argoimage/terraform-provider-argoimage/internal/resources/tfschema"
-	"github.com/argoimage/terraform-provider-argoimage/internal/session"
 )
 
 var (
@@ -38,13 +37,13 @@ func (r *setResource) ValidateConfig(_ context.Context, req resource.ValidateCon
 }
 
 func (r *setResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
-	var prior *session.DeclaredSet
+	var prior *apply.DeclaredSet
 	if !req.State.Raw.IsNull() {
 		prior = new(setOf(req.State.Raw))
 	}
 	if req.Plan.Raw.IsNull() {
 		if prior != nil {
-			resp.Diagnostics.Append(diagnosticsOf(r.session.PlanSetDeletion(ctx, *prior, false), nil)...)
+			resp.Diagnostics.Append(diagnosticsOf(r.run.PlanSetDeletion(ctx, *prior, false), nil)...)
 		}
 		return
 	}
@@ -53,17 +52,17 @@ func (r *setResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanReq
 	}
 	r.planFields(req, resp)
 	want := setOf(resp.Plan.Raw)
-	rounded := r.session.CheckRoundedNumbers(want.Ref, want.Ignored, setFields.RoundedNumbers(req.Config.Raw, ""))
-	locateField := func(f check.Finding) path.Path { return setFields.Locate(path.Empty(), f.Field) }
+	rounded := r.run.CheckRoundedNumbers(want.Ref, want.Ignored, setFields.RoundedNumbers(req.Config.Raw, ""))
+	locateField := func(f finding.Finding) path.Path { return setFields.Locate(path.Empty(), f.Field) }
 	resp.Diagnostics.Append(diagnosticsOf(rounded, locateField)...)
 	if len(resp.RequiresReplace) > 0 {
-		resp.Diagnostics.Append(diagnosticsOf(r.session.PlanSetDeletion(ctx, *prior, true), nil)...)
+		resp.Diagnostics.Append(diagnosticsOf(r.run.PlanSetDeletion(ctx, *prior, true), nil)...)
 		prior = nil
 	}
 	switch {
 	case resp.Diagnostics.HasError():
 	case shapeKnown(resp.Plan.Raw):
-		resp.Diagnostics.Append(diagnosticsOf(r.session.PlanSet(ctx, prior, want), setLocator(want))...)
+		resp.Diagnostics.Append(diagnosticsOf(r.run.PlanSet(ctx, prior, want), setLocator(want))...)
 	case prior != nil:
 		// A block that is not known yet looks like no block, so a preview would be wrong.
 		resp.Diagnostics.AddWarning(fmt.Sprintf("The plan cannot say what happens to the Applications of %s", prior.Ref),
@@ -105,8 +104,8 @@ func (r *setResource) Update(ctx context.Context, req resource.UpdateRequest, re
 	resp.Diagnostics.Append(diagnosticsOf(write.Check(ctx), setLocator(write.Want))...)
 }
 
-func (r *setResource) newWrite(plan tftypes.Value) *session.SetWrite {
-	return &session.SetWrite{Session: r.session, Want: setOf(plan), WillWait: waitOf(plan).Wait}
+func (r *setResource) newWrite(plan tftypes.Value) *apply.SetWrite {
+	return &apply.SetWrite{Run: r.run, Want: setOf(plan), WillWait: waitOf(plan).Wait}
 }
 
 func (r *setResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
@@ -114,8 +113,8 @@ func (r *setResource) Read(ctx context.Context, req resource.ReadRequest, resp *
 	if live == nil {
 		return
 	}
-	state := refreshedSet(r.session, req.State.Raw, live)
-	mode := r.session.RefreshSet(ctx, live, setOf(state).Declaration)
+	state := refreshedSet(r.run, req.State.Raw, live)
+	mode := r.run.RefreshSet(ctx, live, setOf(state).Declaration)
 	resp.State.Raw = tfschema.Overlay(state, tfschema.Values{"keep_overrides": stringValue(string(mode))})
 	if isUnconfirmed(req.State.Raw) {
 		resp.Diagnostics.AddWarning(fmt.Sprintf("ApplicationSet %s was created, but is marked tainted", live.Ref()),
@@ -130,7 +129,7 @@ func (r *setResource) Delete(ctx context.Context, req resource.DeleteRequest, re
 	ref := metadataOf(req.State.Raw).Ref
 	ctx, cancel := withTimeout(ctx, req.State.Raw, "delete")
 	defer cancel()
-	if err := r.session.DeleteSet(ctx, ref, waitOf(req.State.Raw).Wait); err != nil {
+	if err := r.run.DeleteSet(ctx, ref, waitOf(req.State.Raw).Wait); err != nil {
 		resp.Diagnostics.Append(r.failed("delete", ref, err))
 	}
 }

@@ -5,15 +5,14 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/path"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/audit/check"
+	"github.com/argoimage/terraform-provider-argoimage/internal/apply"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/application"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
-	"github.com/argoimage/terraform-provider-argoimage/internal/session"
 )
 
 // setLocator points findings at the arguments of a set.
-func setLocator(set session.DeclaredSet) locator {
-	return func(f check.Finding) path.Path {
+func setLocator(set apply.DeclaredSet) locator {
+	return func(f finding.Finding) path.Path {
 		if f.Code == finding.SetInvalid || f.Code == "" {
 			return setFieldLocator(set)(f.Field)
 		}
@@ -22,7 +21,7 @@ func setLocator(set session.DeclaredSet) locator {
 }
 
 // setFieldLocator finds the argument behind a JSON path below a set's spec.
-func setFieldLocator(set session.DeclaredSet) func(field string) path.Path {
+func setFieldLocator(set apply.DeclaredSet) func(field string) path.Path {
 	return func(field string) path.Path {
 		if inner, inTemplate := strings.CutPrefix(field, "template."); inTemplate {
 			return below(templatePath, locateInTemplate(set.Template, inner))
@@ -42,7 +41,7 @@ func locateInTemplate(template application.Declaration, field string) path.Path 
 	if name, inMetadata := strings.CutPrefix(field, "metadata."); inMetadata {
 		return templateMetadata.Locate(path.Empty(), name)
 	}
-	return locateInApplication(template, check.Finding{Field: field})
+	return locateInApplication(template, finding.Finding{Field: field})
 }
 
 // below joins the path of a block and a path inside it. If the inner path is empty, so is the result.

@@ -5,12 +5,12 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/apply"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/appset"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
 	"github.com/argoimage/terraform-provider-argoimage/internal/redact"
 	"github.com/argoimage/terraform-provider-argoimage/internal/resources/tfschema"
-	"github.com/argoimage/terraform-provider-argoimage/internal/session"
 )
 
 // templateOf returns the template block of a set. It has no values if there is none, or if it is not known yet.
@@ -24,10 +24,10 @@ func templateOf(set tftypes.Value) tftypes.Value {
 }
 
 // setOf decodes a plan or a state of argoimage_application_set.
-func setOf(v tftypes.Value) session.DeclaredSet {
+func setOf(v tftypes.Value) apply.DeclaredSet {
 	meta, options := metadataOf(v), argumentsOf[setOptionArguments](setOptions, v)
 	template := applicationOf(templateOf(v))
-	set := session.DeclaredSet{Ref: meta.Ref, Ignored: options.Codes}
+	set := apply.DeclaredSet{Ref: meta.Ref, Ignored: options.Codes}
 	set.Metadata, set.Mode = meta.Metadata, options.Mode
 	set.Template, set.TemplateRef = template.Declaration, template.Ref
 	set.Spec = setSpecFields.Encode(v)
@@ -36,7 +36,7 @@ func setOf(v tftypes.Value) session.DeclaredSet {
 }
 
 // refreshedSet returns the state of a live set, except for keep_overrides. If the state has not been read yet, it imports.
-func refreshedSet(run *session.Session, state tftypes.Value, live object.Object) tftypes.Value {
+func refreshedSet(run *apply.Run, state tftypes.Value, live object.Object) tftypes.Value {
 	prior := state
 	if isUnread(state) {
 		prior = tftypes.Value{}

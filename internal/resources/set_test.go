@@ -11,12 +11,12 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/apply"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/kube"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/appset"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
 	"github.com/argoimage/terraform-provider-argoimage/internal/resources/tfschema"
-	"github.com/argoimage/terraform-provider-argoimage/internal/session"
 	"github.com/argoimage/terraform-provider-argoimage/test/testenv"
 )
 
@@ -61,7 +61,7 @@ func generateSet(spec crdSchema, r *rand.Rand) object.Object {
 var emptySet = tftypes.NewValue(setFields.Schema("").Type().TerraformType(context.Background()), nil)
 
 func importedSet(live object.Object) tftypes.Value {
-	return refreshedSet(new(session.Session), tfschema.Overlay(emptySet, refValues(live.Ref())), live)
+	return refreshedSet(new(apply.Run), tfschema.Overlay(emptySet, refValues(live.Ref())), live)
 }
 
 func TestSetImportThenWriteChangesNothing(t *testing.T) {
@@ -71,7 +71,7 @@ func TestSetImportThenWriteChangesNothing(t *testing.T) {
 		if diags := validateSet(state); diags.HasError() {
 			t.Fatalf("seed %d: the imported state is no valid configuration: %v", seed, diags)
 		}
-		if again := refreshedSet(new(session.Session), state, live); !again.Equal(state) {
+		if again := refreshedSet(new(apply.Run), state, live); !again.Equal(state) {
 			t.Fatalf("seed %d: a refresh changes the state:\n%s", seed, cmp.Diff(setFields.Encode(state), setFields.Encode(again)))
 		}
 		declared, written := setOf(state).Declaration, live.Clone()
@@ -91,7 +91,7 @@ func TestSetUpdateConvergesInOneApply(t *testing.T) {
 			live, target := generateSet(setSpecSchema(t), r), generateSet(setSpecSchema(t), r)
 			plan := importedSet(target)
 			appset.Apply(live, setOf(importedSet(live)).Declaration, setOf(plan).Declaration)
-			if state := refreshedSet(new(session.Session), plan, live); !state.Equal(plan) {
+			if state := refreshedSet(new(apply.Run), plan, live); !state.Equal(plan) {
 				t.Fatalf("the next plan is not empty (-planned +read):\n%s", cmp.Diff(setFields.Encode(plan), setFields.Encode(state)))
 			}
 			wanted, written := target.Child("spec").Children(generatorsKey), live.Child("spec").Children(generatorsKey)

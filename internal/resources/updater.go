@@ -5,16 +5,17 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
+
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/apply"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/kube"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/store"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/imageupdater"
-	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
 	"github.com/argoimage/terraform-provider-argoimage/internal/resources/tfschema"
-	"github.com/argoimage/terraform-provider-argoimage/internal/session"
 )
 
 var (
@@ -34,9 +35,9 @@ type updaterResource struct{ objectResource }
 func NewUpdater() resource.Resource { return &updaterResource{newObjectResource(updaterType)} }
 
 // updaterOf decodes a configuration, a plan or a state.
-func updaterOf(v tftypes.Value) session.DeclaredUpdater {
+func updaterOf(v tftypes.Value) apply.DeclaredUpdater {
 	meta, spec := metadataOf(v), argumentsOf[imageupdater.Updater](updaterSpecFields, v)
-	return session.DeclaredUpdater{Ref: meta.Ref, Metadata: meta.Metadata, Updater: spec}
+	return apply.DeclaredUpdater{Ref: meta.Ref, Metadata: meta.Metadata, Updater: spec}
 }
 
 func (r *updaterResource) ValidateConfig(_ context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
@@ -45,8 +46,8 @@ func (r *updaterResource) ValidateConfig(_ context.Context, req resource.Validat
 	resp.Diagnostics.Append(validateMetadata(config.Metadata)...)
 	known := shapeKnown(req.Config.Raw)
 	for _, fault := range config.Validate() {
-		if known || !isAboutAbsence(&fault.Fault) {
-			resp.Diagnostics.Append(faultErrors(refPath(fault.Ref), []*updater.Fault{&fault.Fault})...)
+		if known || !isAboutAbsence(&fault) {
+			resp.Diagnostics.Append(faultErrors(refPath(fault.Reference), []*finding.Finding{&fault})...)
 		}
 	}
 }
@@ -62,18 +63,18 @@ func (r *updaterResource) ModifyPlan(ctx context.Context, req resource.ModifyPla
 	if !shapeKnown(resp.Plan.Raw) || resp.Diagnostics.HasError() {
 		return
 	}
-	var prior *session.DeclaredUpdater
+	var prior *apply.DeclaredUpdater
 	if !req.State.Raw.IsNull() {
 		prior = new(updaterOf(req.State.Raw))
 	}
 	plan := updaterOf(resp.Plan.Raw)
-	reported := r.session.CheckPlannedUpdater(ctx, prior, plan, ignoredCodes(resp.Plan.Raw))
+	reported := r.run.CheckPlannedUpdater(ctx, prior, plan, ignoredCodes(resp.Plan.Raw))
 	resp.Diagnostics.Append(diagnosticsOf(reported, updaterLocator(plan))...)
 }
 
 func (r *updaterResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
 	plan := updaterOf(req.Plan.Raw)
-	if err := r.session.CreateUpdater(ctx, plan); err != nil {
+	if err := r.run.CreateUpdater(ctx, plan); err != nil {
 		resp.Diagnostics.Append(updaterFailed("create", plan, err)...)
 		keepUnconfirmed(ctx, err, req.Plan.Raw, resp, nil)
 		return
@@ -86,7 +87,7 @@ func (r *updaterResource) Create(ctx context.Context, req resource.CreateRequest
 func (r *updaterResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
 	prior, plan := updaterOf(req.State.Raw), updaterOf(req.Plan.Raw)
 	setIdentity(resp.Identity, plan.Ref)
-	if err := r.session.UpdateUpdater(ctx, prior, plan); err != nil {
+	if err := r.run.UpdateUpdater(ctx, prior, plan); err != nil {
 		resp.Diagnostics.Append(updaterFailed("update", plan, err)...)
 		return
 	}
@@ -96,15 +97,15 @@ func (r *updaterResource) Update(ctx context.Context, req resource.UpdateRequest
 
 // afterWrite deploys the pins that the updater cannot, and runs the checks. prior is nil after a create.
 func (r *updaterResource) afterWrite(
-	ctx context.Context, prior *session.DeclaredUpdater, plan session.DeclaredUpdater, ignored []string,
+	ctx context.Context, prior *apply.DeclaredUpdater, plan apply.DeclaredUpdater, ignored []string,
 ) diag.Diagnostics {
-	diags := diagnosticsOf(r.session.DeployDigestPins(ctx, plan), nil)
-	diags.Append(diagnosticsOf(r.session.CheckWrittenUpdater(ctx, prior, plan, ignored), updaterLocator(plan))...)
+	diags := diagnosticsOf(r.run.DeployDigestPins(ctx, plan), nil)
+	diags.Append(diagnosticsOf(r.run.CheckWrittenUpdater(ctx, prior, plan, ignored), updaterLocator(plan))...)
 	return diags
 }
 
 // updaterFailed reports a failed write. If the CRD lacks some settings, it points at each of them.
-func updaterFailed(verb string, plan session.DeclaredUpdater, err error) diag.Diagnostics {
+func updaterFailed(verb string, plan apply.DeclaredUpdater, err error) diag.Diagnostics {
 	dropped, ok := errors.AsType[*store.UnknownFieldsError](err)
 	if !ok {
 		return diag.Diagnostics{updaterType.failed(verb, plan.Ref, err)}
@@ -113,7 +114,7 @@ func updaterFailed(verb string, plan session.DeclaredUpdater, err error) diag.Di
 	spec, _ := plan.Spec(plan.Namespace) // It has just been sent.
 	for _, fault := range plan.Pruned(spec, dropped.Fields) {
 		summary := fmt.Sprintf("Cannot %s ImageUpdater %s (%s)", verb, plan.Ref, fault.Code)
-		diags.AddAttributeError(placePath(refPath(fault.Ref), fault.At), summary, fault.Message)
+		diags.AddAttributeError(placePath(refPath(fault.Reference), fault.At), summary, fault.Message)
 	}
 	return diags
 }
@@ -130,13 +131,13 @@ func (r *updaterResource) Read(ctx context.Context, req resource.ReadRequest, re
 		resp.Diagnostics.Append(r.failed("read", prior.Ref, err))
 		return
 	}
-	meta := declaredMetadata{prior.Ref, refreshedMetadata(r.session, state, live)}
+	meta := declaredMetadata{prior.Ref, refreshedMetadata(r.run, state, live)}
 	if isUnread(state) {
 		resp.State.Raw = tfschema.Overlay(state,
 			updaterMetadataFields.Import(meta.json()), updaterSpecFields.Import(jsonOf(u)), updaterOptions.Import(nil))
 		return
 	}
-	r.session.MarkMissingDigests(ctx, session.DeclaredUpdater{Ref: prior.Ref, Updater: u})
+	r.run.MarkMissingDigests(ctx, apply.DeclaredUpdater{Ref: prior.Ref, Updater: u})
 	u = u.HideDriftedLogins(prior.Updater)
 	resp.State.Raw = tfschema.Overlay(state,
 		updaterMetadataFields.Decode(meta.json(), state), updaterSpecFields.Decode(jsonOf(u), state))
@@ -149,9 +150,9 @@ func (r *updaterResource) Delete(ctx context.Context, req resource.DeleteRequest
 	ref := metadataOf(req.State.Raw).Ref
 	limited, cancel := withTimeout(ctx, req.State.Raw, "delete")
 	defer cancel()
-	err := r.session.DeleteUpdater(limited, ref)
+	err := r.run.DeleteUpdater(limited, ref)
 	if stuck, ok := errors.AsType[*store.StuckDeletionError](err); ok {
-		err = r.session.ExplainStuckUpdater(ctx, stuck)
+		err = r.run.ExplainStuckUpdater(ctx, stuck)
 	}
 	if err != nil {
 		resp.Diagnostics.Append(r.failed("delete", ref, err))

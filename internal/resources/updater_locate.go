@@ -3,18 +3,19 @@ package resources
 import (
 	"github.com/hashicorp/terraform-plugin-framework/path"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/audit/check"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/apply"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/imageupdater"
-	"github.com/argoimage/terraform-provider-argoimage/internal/session"
 )
 
 // updaterLocator points findings at the arguments of an ImageUpdater.
-func updaterLocator(u session.DeclaredUpdater) locator {
-	return func(f check.Finding) path.Path { return locateInUpdater(u.Updater, f) }
+func updaterLocator(u apply.DeclaredUpdater) locator {
+	return func(f finding.Finding) path.Path { return locateInUpdater(u.Updater, f) }
 }
 
 // locateInUpdater finds the argument that a finding is about, on the innermost level that has the setting.
-func locateInUpdater(u imageupdater.Updater, f check.Finding) path.Path {
+func locateInUpdater(u imageupdater.Updater, f finding.Finding) path.Path {
 	switch {
 	case f.Subject != "", f.Reference == 0 && f.At.Image > 0:
 		return path.Empty()

@@ -18,7 +18,7 @@ import (
 // wiringErrors reports the faults of the image_updater block in an Application or a template, which is at parent.
 // If there are none, it refuses the raw annotations that the block writes too.
 func wiringErrors(
-	holder tftypes.Value, parent path.Path, faults []*updater.Fault, written updater.Annotations,
+	holder tftypes.Value, parent path.Path, faults []*finding.Finding, written updater.Annotations,
 ) diag.Diagnostics {
 	if !shapeKnown(tfschema.Split(holder)["image_updater"]) {
 		faults = slices.DeleteFunc(faults, isAboutAbsence)
@@ -40,7 +40,7 @@ func wiringErrors(
 }
 
 // isAboutAbsence reports whether a fault may only mean that a block or a boolean is not known yet.
-func isAboutAbsence(fault *updater.Fault) bool {
+func isAboutAbsence(fault *finding.Finding) bool {
 	return slices.Contains([]finding.Code{
 		finding.ImageListEmpty, finding.GitSettingsIgnored, finding.GitTargetInvalid,
 		finding.VerificationInvalid, finding.LibraryConstraintMismatch,
@@ -48,7 +48,7 @@ func isAboutAbsence(fault *updater.Fault) bool {
 }
 
 // faultErrors reports faults of the wiring in a block, each on its attribute.
-func faultErrors(block path.Path, faults []*updater.Fault) diag.Diagnostics {
+func faultErrors(block path.Path, faults []*finding.Finding) diag.Diagnostics {
 	var diags diag.Diagnostics
 	for _, fault := range faults {
 		at, summary := placePath(block, fault.At), fmt.Sprintf("Image updates would not work (%s)", fault.Code)
@@ -58,7 +58,7 @@ func faultErrors(block path.Path, faults []*updater.Fault) diag.Diagnostics {
 }
 
 // placePath returns the path of a setting below the block that holds its wiring.
-func placePath(block path.Path, at updater.Place) path.Path {
+func placePath(block path.Path, at finding.Place) path.Path {
 	if at.Image > 0 {
 		block = block.AtName("image").AtListIndex(at.Image - 1)
 	}
@@ -66,7 +66,7 @@ func placePath(block path.Path, at updater.Place) path.Path {
 		return block
 	}
 	if inner, attribute, nested := strings.Cut(at.Attribute, "."); nested {
-		return placePath(block.AtName(inner).AtListIndex(0), updater.Place{Attribute: attribute})
+		return placePath(block.AtName(inner).AtListIndex(0), finding.Place{Attribute: attribute})
 	}
 	if at.Attribute == "verification" {
 		// OpenTofu finds a block at the top of a resource only by one of its attributes, set or not.

@@ -15,14 +15,14 @@ import (
 
 // admissionRules ask whether Argo CD will deploy the Application at all.
 var admissionRules = []Rule{
-	{Code: finding.NamespaceNotEnabled, Needs: Cluster, Config: namespaceNotEnabled},
-	{Code: finding.DestinationInvalid, Needs: Config, Config: destinationAmbiguous},
-	{Code: finding.DestinationInvalid, Needs: Cluster, Config: clusterMissing},
-	{Code: finding.ProjectForbids, Needs: Cluster, Config: projectMissing},
-	{Code: finding.ProjectForbids, Needs: Cluster, Config: namespaceForbidden},
-	{Code: finding.ProjectForbids, Needs: Cluster, Config: repositoryForbidden},
-	{Code: finding.ProjectForbids, Needs: Cluster, Config: destinationForbidden},
-	{Code: finding.ApplicationError, Needs: Cluster, Config: applicationError},
+	{Code: finding.NamespaceNotEnabled, Needs: finding.Cluster, Config: namespaceNotEnabled},
+	{Code: finding.DestinationInvalid, Needs: finding.Config, Config: destinationAmbiguous},
+	{Code: finding.DestinationInvalid, Needs: finding.Cluster, Config: clusterMissing},
+	{Code: finding.ProjectForbids, Needs: finding.Cluster, Config: projectMissing},
+	{Code: finding.ProjectForbids, Needs: finding.Cluster, Config: namespaceForbidden},
+	{Code: finding.ProjectForbids, Needs: finding.Cluster, Config: repositoryForbidden},
+	{Code: finding.ProjectForbids, Needs: finding.Cluster, Config: destinationForbidden},
+	{Code: finding.ApplicationError, Needs: finding.Cluster, Config: applicationError},
 }
 
 // project returns the name of the Application's project. Argo CD takes an empty one for "default".
@@ -33,7 +33,7 @@ func (f *Facts) specIsRejected() bool {
 	return f.App.Admission.Rejected() || destinationAmbiguous(f) != nil
 }
 
-func namespaceNotEnabled(f *Facts) *Finding {
+func namespaceNotEnabled(f *Facts) *finding.Finding {
 	admission := f.App.Admission
 	if !admission.NamespaceIgnored {
 		return nil
@@ -41,10 +41,10 @@ func namespaceNotEnabled(f *Facts) *Finding {
 	return findingAtField("metadata.namespace", "Argo CD does not watch the namespace %q, "+
 		"so it deploys no Application there. Add that namespace to application.namespaces in the ConfigMap "+
 		"%s/argocd-cmd-params-cm and restart Argo CD, or write namespace = %[2]q.",
-		f.Ref.Namespace, admission.ArgoCDNamespace).withSubject("namespace " + f.Ref.Namespace)
+		f.Ref.Namespace, admission.ArgoCDNamespace).WithSubject("namespace " + f.Ref.Namespace)
 }
 
-func destinationAmbiguous(f *Facts) *Finding {
+func destinationAmbiguous(f *Facts) *finding.Finding {
 	destination := f.App.Spec.Destination
 	switch {
 	case f.App.Raw.Child("spec", "destination") == nil, unknown.In(destination.Server, destination.Name):
@@ -68,7 +68,7 @@ func (a *Application) cluster() (field, value string) {
 	return "server", a.Spec.Destination.Server
 }
 
-func clusterMissing(f *Facts) *Finding {
+func clusterMissing(f *Facts) *finding.Finding {
 	admission := f.App.Admission
 	if !admission.ClusterMissing {
 		return nil
@@ -76,10 +76,10 @@ func clusterMissing(f *Facts) *Finding {
 	field, cluster := f.App.cluster()
 	return findingAtField("spec.destination."+field, "Argo CD has no cluster with the %s %q, "+
 		"so it deploys nothing there. It has %s. Correct %[1]s, or add the cluster to Argo CD.",
-		field, cluster, cmp.Or(Enumerate(admission.Clusters), "none")).markMayResolveInApply()
+		field, cluster, cmp.Or(finding.Enumerate(admission.Clusters), "none")).MarkMayResolveInApply()
 }
 
-func projectMissing(f *Facts) *Finding {
+func projectMissing(f *Facts) *finding.Finding {
 	admission, project := f.App.Admission, f.App.project()
 	if !admission.ProjectMissing {
 		return nil
@@ -90,17 +90,17 @@ func projectMissing(f *Facts) *Finding {
 	// This is stricter than the hint: a team's projects have similar names, and this apply may be creating one more.
 	nearest := updater.Nearest(project, admission.Projects)
 	problem.LooksMisspelt = nearest != "" && levenshtein.Distance(project, nearest, nil) <= 2
-	return problem.markMayResolveInApply()
+	return problem.MarkMayResolveInApply()
 }
 
 // forbiddenByProject words a finding about something that the project does not permit,
 // and that belongs in one of its lists.
-func (f *Facts) forbiddenByProject(field, what, list string) *Finding {
+func (f *Facts) forbiddenByProject(field, what, list string) *finding.Finding {
 	return findingAtField(field, "The project %q does not permit %s, so Argo CD deploys nothing. "+
 		"Correct it, add it to the project's %s, or use another project.", f.App.project(), what, list)
 }
 
-func namespaceForbidden(f *Facts) *Finding {
+func namespaceForbidden(f *Facts) *finding.Finding {
 	if !f.App.Admission.NamespaceForbidden {
 		return nil
 	}
@@ -108,7 +108,7 @@ func namespaceForbidden(f *Facts) *Finding {
 	return f.forbiddenByProject("metadata.namespace", what, "sourceNamespaces")
 }
 
-func repositoryForbidden(f *Facts) *Finding {
+func repositoryForbidden(f *Facts) *finding.Finding {
 	forbidden := f.App.Admission.ForbiddenSources
 	if len(forbidden) == 0 {
 		return nil
@@ -117,7 +117,7 @@ func repositoryForbidden(f *Facts) *Finding {
 	return f.forbiddenByProject(f.App.sourceField(forbidden[0])+".repoURL", "the repository "+url, "sourceRepos")
 }
 
-func destinationForbidden(f *Facts) *Finding {
+func destinationForbidden(f *Facts) *finding.Finding {
 	if !f.App.Admission.DestinationForbidden {
 		return nil
 	}
@@ -126,7 +126,7 @@ func destinationForbidden(f *Facts) *Finding {
 	return f.forbiddenByProject("spec.destination", what, "destinations")
 }
 
-func applicationError(f *Facts) *Finding {
+func applicationError(f *Facts) *finding.Finding {
 	for _, condition := range f.App.Status.Conditions {
 		if condition.Type == "InvalidSpecError" && !f.specIsRejected() || condition.Type == "ComparisonError" {
 			return findingAtField("spec", "Argo CD cannot deploy this Application, so no new image arrives either. "+

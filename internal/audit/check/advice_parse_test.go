@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
+
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
 )
@@ -24,9 +26,9 @@ var (
 )
 
 // proposalsOf reads the settings that a finding's message proposes.
-func proposalsOf(t *testing.T, finding Finding) []proposal {
+func proposalsOf(t *testing.T, problem finding.Finding) []proposal {
 	t.Helper()
-	message := finding.Message + ". "
+	message := problem.Message + ". "
 	// Nothing within quotes is syntax. The masked message keeps each position.
 	masked := quotedString.ReplaceAllStringFunc(message, func(s string) string { return `"` + strings.Repeat("_", len(s)-2) + `"` })
 	var proposals []proposal

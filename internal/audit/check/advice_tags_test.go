@@ -29,15 +29,15 @@ func (tc tagCase) following(t *testing.T, p proposal) tagCase {
 func (tc tagCase) expectAdviceWorks(t *testing.T) {
 	t.Helper()
 	before := tc.findings(t)
-	for _, finding := range before {
-		if _, glob, proposed := strings.Cut(finding.Message, `Write "`); proposed && finding.At.Attribute == "ignore_tags" {
+	for _, problem := range before {
+		if _, glob, proposed := strings.Cut(problem.Message, `Write "`); proposed && problem.At.Attribute == "ignore_tags" {
 			widened := tc
 			widened.ignore = strings.TrimSuffix(glob, `".`)
-			expectCured(t, finding, widened.ignore, before, widened.findings(t))
+			expectCured(t, problem, widened.ignore, before, widened.findings(t))
 		}
-		for _, p := range proposalsOf(t, finding) {
+		for _, p := range proposalsOf(t, problem) {
 			if p.changesWiring(t) {
-				expectCured(t, finding, fmt.Sprintf("%v on %+v", p, tc), before, tc.following(t, p).findings(t))
+				expectCured(t, problem, fmt.Sprintf("%v on %+v", p, tc), before, tc.following(t, p).findings(t))
 			}
 		}
 	}

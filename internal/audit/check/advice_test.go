@@ -53,18 +53,18 @@ var followed = map[string]scene{
 	"a namespace that Argo CD ignores": noObjection,
 
 	"a prefix with a scheme":                      {edit: installed(ghcr("limit: 0"), nil)},
-	"a token for ECR that never expires":          {edit: installed(ecr+", credsexpire: 30m}", nil)},
+	"a token for ECR that never expires":          {edit: installed(ecr+", credsexpire: 10h}", nil)},
 	"a token from Google that never expires":      {edit: installed(gcr+", credsexpire: 3m}", nil)},
-	"a login kept for as long as its token lives": {edit: installed(ecr+", credsexpire: 30m}", nil)},
+	"a login kept for as long as its token lives": {edit: installed(ecr+", credsexpire: 10h}", nil)},
 	"Docker Hub with no library": {edit: installed("registries:\n- {name: Hub, prefix: docker.io, api_url: 'https://registry-1.docker.io', "+
 		"default: true, defaultns: library}", nil)},
 }
 
 // expectCured fails unless a finding is gone from after, and after has no code that before lacked.
-func expectCured(t *testing.T, problem Finding, advice any, before, after []Finding) {
+func expectCured(t *testing.T, problem finding.Finding, advice any, before, after []finding.Finding) {
 	t.Helper()
 	for _, left := range after {
-		isNew := !slices.ContainsFunc(before, func(f Finding) bool { return f.Code == left.Code })
+		isNew := !slices.ContainsFunc(before, func(f finding.Finding) bool { return f.Code == left.Code })
 		if isNew || left.Code == problem.Code {
 			t.Errorf("%s says: %s\nAfter %v, %s says: %s", problem.Code, problem.Message, advice, left.Code, left.Message)
 		}
@@ -72,7 +72,7 @@ func expectCured(t *testing.T, problem Finding, advice any, before, after []Find
 }
 
 // following returns the facts after a proposal has been applied to the image that a finding is about, or else to all.
-func (f *Facts) following(t *testing.T, problem Finding, p proposal) *Facts {
+func (f *Facts) following(t *testing.T, problem finding.Finding, p proposal) *Facts {
 	t.Helper()
 	tracking := f.effectiveConfig()
 	tracking.WriteBack = applyTo(t, f.WriteBack.Declared(), p).Written()
@@ -91,7 +91,7 @@ func TestFollowingAdviceRemovesTheFindingAndRaisesNoOther(t *testing.T) {
 			t.Run(name, func(t *testing.T) {
 				for _, facts := range tc.fires.facts(t) {
 					before := facts.Check()
-					i := slices.IndexFunc(before, func(f Finding) bool { return f.Code == finding.Code(tc.code) })
+					i := slices.IndexFunc(before, func(f finding.Finding) bool { return f.Code == finding.Code(tc.code) })
 					if i < 0 {
 						continue
 					}

@@ -13,13 +13,13 @@ import (
 
 // annotationRules find what only annotations can get wrong.
 var annotationRules = []Rule{
-	{Code: finding.AnnotationUnknown, Needs: Config, Config: prefixMisspelt},
-	{Code: finding.AnnotationUnknown, Needs: Config, Annotation: keyUnknown},
-	{Code: finding.AnnotationUnknown, Needs: Config, Image: tagMatchDropped},
-	{Code: finding.AliasUnknown, Needs: Config, Annotation: aliasUnknown},
-	{Code: finding.AliasInvalid, Needs: Config, Image: aliasWithSlash},
-	{Code: finding.ImageListEmpty, Needs: Config, Config: listMissing},
-	{Code: finding.ForceUpdateInvalid, Needs: Config, Image: forceMisspelt},
+	{Code: finding.AnnotationUnknown, Needs: finding.Config, Config: prefixMisspelt},
+	{Code: finding.AnnotationUnknown, Needs: finding.Config, Annotation: keyUnknown},
+	{Code: finding.AnnotationUnknown, Needs: finding.Config, Image: tagMatchDropped},
+	{Code: finding.AliasUnknown, Needs: finding.Config, Annotation: aliasUnknown},
+	{Code: finding.AliasInvalid, Needs: finding.Config, Image: aliasWithSlash},
+	{Code: finding.ImageListEmpty, Needs: finding.Config, Config: listMissing},
+	{Code: finding.ForceUpdateInvalid, Needs: finding.Config, Image: forceMisspelt},
 }
 
 // unreadKeys lists the keys that no version reads, unless an unknown image list could give them a meaning.
@@ -54,7 +54,7 @@ func (f *Facts) hasSettingsUnder(alias string) bool {
 	return slices.ContainsFunc(updater.ImageKeys, func(name string) bool { return f.Annotations[alias+"."+name] != "" })
 }
 
-func prefixMisspelt(f *Facts) *Finding {
+func prefixMisspelt(f *Facts) *finding.Finding {
 	for _, key := range sortedKeys(f.App.Metadata.Annotations) {
 		if strings.HasPrefix(key, updater.Prefix) || !strings.Contains(key, "updater") {
 			continue
@@ -72,7 +72,7 @@ func prefixMisspelt(f *Facts) *Finding {
 	return nil
 }
 
-func keyUnknown(f *Facts, key string) *Finding {
+func keyUnknown(f *Facts, key string) *finding.Finding {
 	if _, aliased := aliasOf(key); aliased {
 		return nil
 	}
@@ -104,7 +104,7 @@ func keyUnknown(f *Facts, key string) *Finding {
 	return findingAt("", ignored+" Remove it, or use the image_updater block, which has only settings that exist.", key)
 }
 
-func aliasUnknown(f *Facts, key string) *Finding {
+func aliasUnknown(f *Facts, key string) *finding.Finding {
 	alias, ok := aliasOf(key)
 	if !ok || !f.hasImages() || strings.Contains(f.Annotations[updater.KeyImageList], "\n"+alias+"=") {
 		return nil
@@ -128,15 +128,15 @@ func aliasUnknown(f *Facts, key string) *Finding {
 	switch {
 	case len(aliases) == 0:
 		return findingAt("", unread+"Give the image that alias: %q.",
-			alias, Enumerate(keys), alias+"="+f.Images[0].Identifier)
+			alias, finding.Enumerate(keys), alias+"="+f.Images[0].Identifier)
 	case updater.Nearest(alias, aliases) != "":
-		return findingAt("", unread+"Did you mean %q?", alias, Enumerate(keys), updater.Nearest(alias, aliases))
+		return findingAt("", unread+"Did you mean %q?", alias, finding.Enumerate(keys), updater.Nearest(alias, aliases))
 	case len(bare) > 0:
 		return findingAt("", unread+"The list has %s, with no settings. "+
-			"Use the same alias in the list and in these keys.", alias, Enumerate(keys), Enumerate(bare))
+			"Use the same alias in the list and in these keys.", alias, finding.Enumerate(keys), finding.Enumerate(bare))
 	default:
 		return findingAt("", unread+"The list has %s. Add the image, or remove its keys.",
-			alias, Enumerate(keys), Enumerate(aliases)).withSeverity(Warning)
+			alias, finding.Enumerate(keys), finding.Enumerate(aliases)).WithSeverity(finding.Warning)
 	}
 }
 
@@ -145,7 +145,7 @@ func keyFor(image *Image, name string) string {
 	return strings.ReplaceAll(image.Alias, "/", "_") + "." + name
 }
 
-func tagMatchDropped(f *Facts, image *Image) *Finding {
+func tagMatchDropped(f *Facts, image *Image) *finding.Finding {
 	key := keyFor(image, updater.KeyTagMatch)
 	if f.Annotations[key] == "" || image.AllowTags != "" || !f.Version.AtLeast(1, 0, 0) {
 		return nil
@@ -153,10 +153,10 @@ func tagMatchDropped(f *Facts, image *Image) *Finding {
 	problem := findingAt("allow_tags", "Updater %s no longer reads %q, so it allows every tag. Rename it to %q.",
 		f.Version, key, keyFor(image, updater.KeyAllowTags))
 	problem.Annotation = updater.Prefix + key
-	return problem.withSeverity(Error)
+	return problem.WithSeverity(finding.Error)
 }
 
-func aliasWithSlash(f *Facts, image *Image) *Finding {
+func aliasWithSlash(f *Facts, image *Image) *finding.Finding {
 	if !strings.Contains(image.Alias, "/") || !f.Version.AtLeast(1, 0, 0) ||
 		!f.hasSettingsUnder(strings.ReplaceAll(image.Alias, "/", "_")) {
 		return nil
@@ -165,21 +165,21 @@ func aliasWithSlash(f *Facts, image *Image) *Finding {
 		"image's settings. Write the alias as %q.", f.Version, image.Alias, strings.ReplaceAll(image.Alias, "/", "_"))
 }
 
-func listMissing(f *Facts) *Finding {
+func listMissing(f *Facts) *finding.Finding {
 	keys := sortedKeys(f.Annotations)
 	// A key that is close to the list's is the list itself, or a misspelling that has its own finding.
 	if len(keys) == 0 || len(f.App.Selections) > 0 || updater.Nearest(updater.KeyImageList, keys) != "" {
 		return nil
 	}
 	problem := findingAt("", "There is no image list, so the updater skips the Application and never reads %s. "+
-		"Add the images, or remove these annotations.", Enumerate(keys))
+		"Add the images, or remove these annotations.", finding.Enumerate(keys))
 	problem.Annotation = updater.Prefix + keys[0]
-	return problem.withSeverity(Warning)
+	return problem.WithSeverity(finding.Warning)
 }
 
 var affirmative = regexp.MustCompile(`^(?i:true|t|1|yes|y|on)$`)
 
-func forceMisspelt(f *Facts, image *Image) *Finding {
+func forceMisspelt(f *Facts, image *Image) *finding.Finding {
 	key := keyFor(image, updater.KeyForceUpdate)
 	if _, set := f.Annotations[key]; !set {
 		key = updater.KeyForceUpdate

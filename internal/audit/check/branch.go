@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
+
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/unknown"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
 )
@@ -14,10 +16,10 @@ const branchNameLimits = `A branch's name has no white space, no "..", and none 
 
 // hasWriteBackFault reports whether validation already refuses a write-back setting.
 func (f *Facts) hasWriteBackFault(attribute string) bool {
-	return slices.ContainsFunc(f.Faults, func(fault *updater.Fault) bool { return fault.At.Attribute == attribute })
+	return slices.ContainsFunc(f.Faults, func(fault *finding.Finding) bool { return fault.At.Attribute == attribute })
 }
 
-func branchRefused(f *Facts) *Finding {
+func branchRefused(f *Facts) *finding.Finding {
 	const at = "write_back.branch"
 	branch := f.WriteBack.Declared().Branch
 	if !f.WriteBack.InGit() || branch == "" || updater.IsBranchName(branch) || f.hasWriteBackFault(at) {
@@ -30,7 +32,7 @@ func branchRefused(f *Facts) *Finding {
 // applicationField matches the fields of a branch template that only the updater's own pull requests get.
 var applicationField = regexp.MustCompile(`\{\{[^}]*(\.(?:AppNamespace|AppName|TargetKey))\b`)
 
-func pushBranchUnusable(f *Facts) *Finding {
+func pushBranchUnusable(f *Facts) *finding.Finding {
 	const at = "write_back.push_branch"
 	template := f.WriteBack.Declared().PushBranch
 	if !f.WriteBack.InGit() || !unknown.IsSet(template) || f.hasWriteBackFault(at) {
@@ -55,7 +57,7 @@ func pushBranchUnusable(f *Facts) *Finding {
 	return nil
 }
 
-func (f *Facts) applicationFieldUsed(template, field string) *Finding {
+func (f *Facts) applicationFieldUsed(template, field string) *finding.Finding {
 	const at, fix = "write_back.push_branch", "Do without that field, as in push_branch = %q."
 	if f.Version.Before(1, 2, 0) || field == ".TargetKey" && f.Version.Before(1, 3, 0) {
 		return findingAt(at, "Updater %s has no %s in a branch template, so it pushes nothing. "+fix,
@@ -67,7 +69,7 @@ func (f *Facts) applicationFieldUsed(template, field string) *Finding {
 			"What remains is not a name that git accepts, so it pushes nothing. "+fix, field, f.safePushBranch())
 	}
 	return findingAt(at, "The updater leaves %s empty in push_branch, so all Applications that use this template "+
-		"share one branch. "+fix, field, f.safePushBranch()).withSeverity(Warning)
+		"share one branch. "+fix, field, f.safePushBranch()).WithSeverity(finding.Warning)
 }
 
 // safePushBranch returns a template that works in every version, and for every strategy.
@@ -78,7 +80,7 @@ func (f *Facts) safePushBranch() string {
 	return "image-updater-" + f.Ref.Name
 }
 
-func pathWithLineBreak(f *Facts) *Finding {
+func pathWithLineBreak(f *Facts) *finding.Finding {
 	path := f.WriteBack.Declared().Path
 	if !f.WriteBack.InGit() || !strings.ContainsAny(path, "\n\r\t") {
 		return nil

@@ -19,8 +19,8 @@ func TestRegistryEntryIsCheckedWithoutAnImage(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			version := updater.LastWithoutResources
 			var got []string
-			for _, finding := range RegistryEntry(must(registriesconf.Parse(tc.conf, version))(t), tc.id, version) {
-				got = append(got, string(finding.Code))
+			for _, problem := range RegistryEntry(must(registriesconf.Parse(tc.conf, version))(t), tc.id, version) {
+				got = append(got, string(problem.Code))
 			}
 			if strings.Join(got, " ") != tc.want {
 				t.Errorf("got %q, want %q", got, tc.want)

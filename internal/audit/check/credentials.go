@@ -15,16 +15,16 @@ import (
 
 // credentialRules ask whether the updater can log in to the registries and to git.
 var credentialRules = []Rule{
-	{Code: finding.SecretCrossNamespace, Needs: Config, Image: pullSecretElsewhere},
-	{Code: finding.SecretCrossNamespace, Needs: Config, Config: gitSecretElsewhere},
-	{Code: finding.MethodInvalid, Needs: Config, Config: gitSecretWithoutNamespace},
-	{Code: finding.GitURLUnsupported, Needs: Config, Config: gitURLUnsupported},
-	{Code: finding.CredentialsRefInvalid, Needs: Cluster, Image: entryLoginMalformed},
-	{Needs: Cluster, Image: loginUnusable},
-	{Needs: Cluster, Image: entryLoginUnreadable},
-	{Needs: Cluster, Config: pushUnusable},
-	{Code: finding.SecretUnreadable, Needs: Cluster, Image: cosignKeyForbidden},
-	{Code: finding.RegistryCredentialsStale, Needs: Cluster, Image: loginStale},
+	{Code: finding.SecretCrossNamespace, Needs: finding.Config, Image: pullSecretElsewhere},
+	{Code: finding.SecretCrossNamespace, Needs: finding.Config, Config: gitSecretElsewhere},
+	{Code: finding.MethodInvalid, Needs: finding.Config, Config: gitSecretWithoutNamespace},
+	{Code: finding.GitURLUnsupported, Needs: finding.Config, Config: gitURLUnsupported},
+	{Code: finding.CredentialsRefInvalid, Needs: finding.Cluster, Image: entryLoginMalformed},
+	{Needs: finding.Cluster, Image: loginUnusable},
+	{Needs: finding.Cluster, Image: entryLoginUnreadable},
+	{Needs: finding.Cluster, Config: pushUnusable},
+	{Code: finding.SecretUnreadable, Needs: finding.Cluster, Image: cosignKeyForbidden},
+	{Code: finding.RegistryCredentialsStale, Needs: finding.Cluster, Image: loginStale},
 }
 
 // registryEntry returns the entry of registries.conf that serves an image, and whether the file could be read.
@@ -86,7 +86,7 @@ func (f *Facts) WantsRepoCreds() bool {
 const ownNamespaceOnly = "Updater %s uses only Secrets in the Application's own namespace, which is %q. " +
 	"It refuses the Secret %s, and %s. "
 
-func pullSecretElsewhere(f *Facts, image *Image) *Finding {
+func pullSecretElsewhere(f *Facts, image *Image) *finding.Finding {
 	c, err := updater.ParseCredential(image.PullSecret)
 	if err != nil || c.Secret.Name == "" || c.Secret.Namespace == f.Ref.Namespace {
 		return nil
@@ -95,7 +95,7 @@ func pullSecretElsewhere(f *Facts, image *Image) *Finding {
 		"credentials of an argoimage_registry.", f.Version, f.Ref.Namespace, c.Secret, "skips the image")
 }
 
-func gitSecretElsewhere(f *Facts) *Finding {
+func gitSecretElsewhere(f *Facts) *finding.Finding {
 	if ref, ok := f.GitSecret(); ok && ref.Namespace != f.Ref.Namespace {
 		return findingAt("write_back.credentials", ownNamespaceOnly+"Create the Secret in that namespace, "+
 			`or use the credentials "repocreds".`, f.Version, f.Ref.Namespace, ref, "commits nothing")
@@ -103,7 +103,7 @@ func gitSecretElsewhere(f *Facts) *Finding {
 	return nil
 }
 
-func gitSecretWithoutNamespace(f *Facts) *Finding {
+func gitSecretWithoutNamespace(f *Facts) *finding.Finding {
 	written, _ := f.WriteBack.Secret()
 	if ref, ok := f.GitSecret(); ok && written.Namespace == "" && f.Version.Before(1, 3, 0) {
 		return findingAt("write_back.credentials", "Updater %s needs the Secret's namespace, "+
@@ -112,14 +112,14 @@ func gitSecretWithoutNamespace(f *Facts) *Finding {
 	return nil
 }
 
-func gitURLUnsupported(f *Facts) *Finding {
+func gitURLUnsupported(f *Facts) *finding.Finding {
 	if _, named := f.WriteBack.Secret(); !named || f.Repository() == "" {
 		return nil
 	}
 	return findingFromFault("write_back.repository", credentials.CheckGitURL(f.Repository()))
 }
 
-func (f *Facts) secretForbidden(attribute string, ref object.Ref) *Finding {
+func (f *Facts) secretForbidden(attribute string, ref object.Ref) *finding.Finding {
 	if !slices.Contains(f.ForbiddenSecrets, ref) {
 		return nil
 	}
@@ -127,10 +127,10 @@ func (f *Facts) secretForbidden(attribute string, ref object.Ref) *Finding {
 		"Its stock role covers only %q. Put the Secret there, or bind a Role in %q that lets it get this Secret.",
 		ref, f.Installation.Namespace, ref.Namespace)
 	problem.Code = finding.SecretUnreadable
-	return problem.markMayResolveInApply()
+	return problem.MarkMayResolveInApply()
 }
 
-func cosignKeyForbidden(f *Facts, image *Image) *Finding {
+func cosignKeyForbidden(f *Facts, image *Image) *finding.Finding {
 	ref, verifies := f.keySecret(image)
 	if !verifies {
 		return nil
@@ -144,7 +144,7 @@ func cosignKeyForbidden(f *Facts, image *Image) *Finding {
 	return problem
 }
 
-func loginUnusable(f *Facts, image *Image) *Finding {
+func loginUnusable(f *Facts, image *Image) *finding.Finding {
 	c, ok := f.credential(image)
 	secret, read := f.Secrets[c.Secret]
 	if !ok || !read {
@@ -167,7 +167,7 @@ func loginUnusable(f *Facts, image *Image) *Finding {
 	return problem
 }
 
-func entryLoginUnreadable(f *Facts, image *Image) *Finding {
+func entryLoginUnreadable(f *Facts, image *Image) *finding.Finding {
 	c, ok := f.entryCredential(image)
 	secret, read := f.Secrets[c.Secret]
 	if !ok || !read {
@@ -186,7 +186,7 @@ func entryLoginUnreadable(f *Facts, image *Image) *Finding {
 }
 
 // entryLoginMalformed finds what the updater accepts at its start, and fails on at each use.
-func entryLoginMalformed(f *Facts, image *Image) *Finding {
+func entryLoginMalformed(f *Facts, image *Image) *finding.Finding {
 	entry, _ := f.registryEntry(image)
 	if entry.Credentials == "" || image.PullSecret != "" && !f.Version.Before(1, 2, 0) {
 		return nil
@@ -196,13 +196,13 @@ func entryLoginMalformed(f *Facts, image *Image) *Finding {
 }
 
 // aboutRegistryEntry makes a finding, which may be nil, one about the credentials of an entry of registries.conf.
-func aboutRegistryEntry(entry registriesconf.Entry, problem *Finding) *Finding {
+func aboutRegistryEntry(entry registriesconf.Entry, problem *finding.Finding) *finding.Finding {
 	if problem == nil {
 		return nil
 	}
 	problem.Message = fmt.Sprintf("The registry %q of registries.conf has unusable credentials. %s",
 		entry.Name, problem.Message)
-	return problem.withSubject("registry " + entry.ID())
+	return problem.WithSubject("registry " + entry.ID())
 }
 
 // Push describes the commits that the updater would push.
@@ -224,7 +224,7 @@ func (f *Facts) CanLogInToGit() bool {
 	return f.Secrets[ref] != nil && !refused && pushUnusable(f) == nil
 }
 
-func pushUnusable(f *Facts) *Finding {
+func pushUnusable(f *Facts) *finding.Finding {
 	const at = "write_back.credentials"
 	push := f.Push()
 	if ref, named := f.GitSecret(); named {
@@ -233,7 +233,7 @@ func pushUnusable(f *Facts) *Finding {
 		case !read:
 			return nil
 		case secret == nil:
-			return findingFromFault(at, credentials.Absent(ref)).markMayResolveInApply()
+			return findingFromFault(at, credentials.Absent(ref)).MarkMayResolveInApply()
 		case push.URL == "":
 			return f.secretForbidden(at, ref)
 		}

@@ -10,9 +10,9 @@ import (
 // In these cases the findings once disagreed with what the real updater does.
 
 // severityOf returns the severity with which a scene raises a code, or "" if it does not.
-func severityOf(t *testing.T, s scene, code finding.Code) Severity {
+func severityOf(t *testing.T, s scene, code finding.Code) finding.Severity {
 	findings := s.findings(t)
-	index := slices.IndexFunc(findings, func(f Finding) bool { return f.Code == code })
+	index := slices.IndexFunc(findings, func(f finding.Finding) bool { return f.Code == code })
 	if index < 0 {
 		return ""
 	}
@@ -30,12 +30,12 @@ func TestSettingsOfAnotherToolDoNotMoveAnImageToAnotherSource(t *testing.T) {
 	for name, tc := range map[string]struct {
 		scene scene
 		files func(*Facts)
-		want  Severity
+		want  finding.Severity
 	}{
 		"the kustomization has the image": {kustomizeFirst, withFiles(kustomizeFiles), ""},
-		"the kustomization lacks it":      {kustomizeFirst, withFiles(kustomizeFiles, files{"base/pod.yaml": "kind: Service"}), Error},
+		"the kustomization lacks it":      {kustomizeFirst, withFiles(kustomizeFiles, files{"base/pod.yaml": "kind: Service"}), finding.Error},
 		"the chart has the image":         {helmFirst, withFiles(chartFiles), ""},
-		"the chart lacks it":              {helmFirst, withFiles(chartFiles, files{"api/values.yaml": "image: {name: other}"}), Error},
+		"the chart lacks it":              {helmFirst, withFiles(chartFiles, files{"api/values.yaml": "image: {name: other}"}), finding.Error},
 	} {
 		got := severityOf(t, tc.scene.with(scene{edit: tc.files}), finding.WrongSource)
 		if got != tc.want {
@@ -45,7 +45,7 @@ func TestSettingsOfAnotherToolDoNotMoveAnImageToAnotherSource(t *testing.T) {
 }
 
 func TestAForcedImageThatLeftItsPlaceholderBehindIsReported(t *testing.T) {
-	for running, want := range map[string]Severity{"api-image": Warning, "nginx:1.27": ""} {
+	for running, want := range map[string]finding.Severity{"api-image": finding.Warning, "nginx:1.27": ""} {
 		s := scene{
 			keys: "app.force-update: 'true'", source: "kustomize: {images: ['" + image + ":1.1.0']}", status: synced(running),
 			edit: withFiles(kustomizeFiles, files{"base/pod.yaml": "spec: {containers: [{image: '" + running + "'}]}"}),
@@ -60,11 +60,11 @@ func TestAForcedImageThatLeftItsPlaceholderBehindIsReported(t *testing.T) {
 func TestAnotherApplicationsFailureIsOnlyAWarning(t *testing.T) {
 	for name, tc := range map[string]struct {
 		reason, running string
-		want            Severity
+		want            finding.Severity
 	}{
-		"up to date":           {"PartialErrors", "1.1.0", Warning},
-		"behind":               {"PartialErrors", "1.0.0", Error},
-		"a whole cycle failed": {"ReconcileError", "1.1.0", Error},
+		"up to date":           {"PartialErrors", "1.1.0", finding.Warning},
+		"behind":               {"PartialErrors", "1.0.0", finding.Error},
+		"a whole cycle failed": {"ReconcileError", "1.1.0", finding.Error},
 	} {
 		upToDate := rollout{tags: "1.0.0 1.1.0", written: tc.running, running: tc.running}
 		s := upToDate.scene().with(reporting("type: Error, status: 'True', observedGeneration: 2, reason: " + tc.reason))
@@ -80,7 +80,7 @@ func TestAnotherApplicationsFailureIsOnlyAWarning(t *testing.T) {
 }
 
 func TestKustomizeSettingsOnAChartAreOnlyAWarningWhereTheDefaultWorks(t *testing.T) {
-	for values, want := range map[string]Severity{"image": Warning, "api": Error} {
+	for values, want := range map[string]finding.Severity{"image": finding.Warning, "api": finding.Error} {
 		s := scene{
 			keys: "app.kustomize.image-name: api", source: helm,
 			edit: withFiles(chartFiles, files{"api/values.yaml": values + ": {repository: " + image + ", tag: 1.0.0}"}),

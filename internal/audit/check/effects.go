@@ -7,22 +7,23 @@ import (
 )
 
 // withoutEffects drops each finding whose cause is among the others. Its advice would lead away from that cause.
-func withoutEffects(findings []Finding) []Finding {
-	var kept []Finding
+func withoutEffects(findings []finding.Finding) []finding.Finding {
+	var kept []finding.Finding
 	for _, problem := range findings {
-		if !slices.ContainsFunc(findings, problem.followsFrom) {
+		if !slices.ContainsFunc(findings, func(cause finding.Finding) bool { return followsFrom(problem, cause) }) {
 			kept = append(kept, problem)
 		}
 	}
 	return kept
 }
 
-func (f *Finding) followsFrom(cause Finding) bool {
+// followsFrom reports whether a finding is an effect of another.
+func followsFrom(f, cause finding.Finding) bool {
 	sameImage := f.At.Image == cause.At.Image
 	switch cause.Code {
 	case finding.WrongSource:
 		// Without an image, the finding covers all of them if it is certain.
-		return (sameImage || cause.At.Image == 0 && cause.Severity == Error) && blamesTarget(f.Code)
+		return (sameImage || cause.At.Image == 0 && cause.Severity == finding.Error) && blamesTarget(f.Code)
 	case finding.HelmTargetInvalid:
 		return sameImage && blamesTarget(f.Code)
 	case finding.KustomizeEntryCollision:

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
+
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/registriesconf"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/unknown"
@@ -30,7 +32,7 @@ type Facts struct {
 
 	Images    []Image
 	WriteBack updater.RawWriteBack
-	Faults    []*updater.Fault
+	Faults    []*finding.Finding
 	// Before is the write-back that a change replaces, or nil.
 	Before *updater.RawWriteBack
 	// Tool is the type that the updater takes the Application to have.
@@ -138,8 +140,8 @@ func OfAnnotations(app *Application, version updater.Version, adopted bool) *Fac
 	faults := reading.Faults()
 	if len(faults) > 0 && !adopted {
 		others := other.Faults()
-		faults = slices.DeleteFunc(faults, func(fault *updater.Fault) bool {
-			return !slices.ContainsFunc(others, func(o *updater.Fault) bool { return o.Code == fault.Code })
+		faults = slices.DeleteFunc(faults, func(fault *finding.Finding) bool {
+			return !slices.ContainsFunc(others, func(o *finding.Finding) bool { return o.Code == fault.Code })
 		})
 	}
 	f.track(reading, faults)
@@ -170,7 +172,7 @@ func VisibleNamespace(r *updater.Resource, v updater.Version) string {
 }
 
 // track fills in the images and the write-back, with what the Application shows of each image.
-func (f *Facts) track(tracking updater.EffectiveConfig, faults []*updater.Fault) {
+func (f *Facts) track(tracking updater.EffectiveConfig, faults []*finding.Finding) {
 	f.WriteBack, f.Faults = tracking.WriteBack, faults
 	if f.App != nil && len(tracking.Images) > 0 {
 		f.Tool, f.Source = f.App.chooseSource(f.Version, f.WriteBack)

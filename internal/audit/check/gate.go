@@ -41,13 +41,13 @@ type Gate struct {
 }
 
 // Evaluate judges the latest facts of an Application. The findings are those that the user does not ignore.
-func (g *Gate) Evaluate(wirings []*Facts, findings []Finding) Verdict {
+func (g *Gate) Evaluate(wirings []*Facts, findings []finding.Finding) Verdict {
 	f, image, problem := g.image(wirings)
 	if image == nil {
 		return Verdict{Terminal: true, Status: problem}
 	}
-	faults := slices.DeleteFunc(slices.Clone(findings), func(reported Finding) bool {
-		return reported.Severity != Error || !reported.concerns(image)
+	faults := slices.DeleteFunc(slices.Clone(findings), func(reported finding.Finding) bool {
+		return reported.Severity != finding.Error || !concerns(reported, image)
 	})
 	if g.Tag == "" {
 		return g.lookForStableTag(f, image, faults)
@@ -74,14 +74,14 @@ func (g *Gate) image(wirings []*Facts) (*Facts, *Image, string) {
 		return nil, nil, "The stage is unknown, because neither its annotations nor any ImageUpdater " +
 			"that the provider can read tracks an image."
 	case g.Alias != "":
-		return nil, nil, fmt.Sprintf("It has no image with the alias %q. It tracks %s.", g.Alias, Enumerate(labels))
+		return nil, nil, fmt.Sprintf("It has no image with the alias %q. It tracks %s.", g.Alias, finding.Enumerate(labels))
 	case len(labels) > 1:
-		return nil, nil, fmt.Sprintf("It tracks the images %s. Set alias to the one to wait for.", Enumerate(labels))
+		return nil, nil, fmt.Sprintf("It tracks the images %s. Set alias to the one to wait for.", finding.Enumerate(labels))
 	}
 	return wirings[0], &wirings[0].Images[0], ""
 }
 
-func (g *Gate) lookForStableTag(f *Facts, image *Image, faults []Finding) Verdict {
+func (g *Gate) lookForStableTag(f *Facts, image *Image, faults []finding.Finding) Verdict {
 	tag := f.stableTag(image)
 	since := g.observe(f, tag)
 	if tag != "" {
@@ -97,14 +97,14 @@ func (g *Gate) lookForStableTag(f *Facts, image *Image, faults []Finding) Verdic
 	if newest := image.newestTag(); newest != "" {
 		status += fmt.Sprintf(" The stage of %s is %s.", newest, f.Progress(image, newest).Stage)
 	}
-	return Verdict{Status: status, Terminal: hasAny(faults, blockSync...) || hasAny(faults, finding.RolloutFailing)}
+	return Verdict{Status: status, Terminal: blocks(faults, finding.BlocksSync|finding.BlocksHealth)}
 }
 
-func (g *Gate) lookForTag(f *Facts, image *Image, faults []Finding) Verdict {
+func (g *Gate) lookForTag(f *Facts, image *Image, faults []finding.Finding) Verdict {
 	tag, known := g.exactTag(image)
 	if !known {
 		return Verdict{
-			Terminal: image.Listing == nil || hasAny(faults, blockWrite...),
+			Terminal: image.Listing == nil || blocks(faults, finding.BlocksWrite),
 			Status: fmt.Sprintf("The stage of %s:%s is unknown, because the registry has not given its digest. "+
 				`Let the provider read the registry, or write tag = "%[2]s@sha256:…".`, image.Name(), g.Tag),
 		}
@@ -130,18 +130,18 @@ func (g *Gate) lookForTag(f *Facts, image *Image, faults []Finding) Verdict {
 	needsUpdater := progress.Stage == NotWritten ||
 		progress.Stage == Unknown && !f.isWritten(image, tag) && !f.runsTag(image, tag)
 	switch {
-	case hasAny(faults, blockSync...), hasAny(faults, notRendered...):
+	case blocks(faults, finding.BlocksRender|finding.BlocksSync):
 		verdict.Terminal = true
 	case needsUpdater:
 		why := f.whyNeverPicked(image, tag, progress.Stage)
 		if why != "" {
 			verdict.Status += fmt.Sprintf(" The updater will not pick it, because %s.", why)
 		}
-		verdict.Terminal = why != "" || hasAny(faults, blockWrite...)
+		verdict.Terminal = why != "" || blocks(faults, finding.BlocksWrite)
 	case progress.Stage == Failing:
-		verdict.Terminal = f.runsTag(image, tag) && hasAny(faults, finding.RolloutFailing)
+		verdict.Terminal = f.runsTag(image, tag) && blocks(faults, finding.BlocksHealth)
 	case progress.Stage == NotSynced:
-		verdict.Terminal = hasAny(faults, notDeployedCodes...)
+		verdict.Terminal = blocks(faults, finding.BlocksRollout)
 	}
 	return verdict
 }
@@ -211,27 +211,11 @@ func (g *Gate) judgeStableTime(f *Facts, image *Image, tag string, since time.Ti
 	return Verdict{Status: status}
 }
 
-// hasAny reports whether a finding has one of the codes. An updater with no ready Pod does not count,
+// blocks reports whether one of the errors blocks one of the steps. An updater with no ready Pod does not count,
 // because it may be restarting.
-func hasAny(findings []Finding, list ...finding.Code) bool {
-	return slices.ContainsFunc(findings, func(f Finding) bool {
-		return slices.Contains(list, f.Code) && (f.Code != finding.UpdaterNotRunning || !f.MayResolveInApply)
+func blocks(errors []finding.Finding, steps finding.Blocks) bool {
+	return slices.ContainsFunc(errors, func(f finding.Finding) bool {
+		restarting := f.Code == finding.UpdaterNotRunning && f.MayResolveInApply
+		return f.Code.Entry().Blocks&steps != 0 && !restarting
 	})
 }
-
-// The errors that end a wait at once, by the step that they block. Other errors may pass, or still let a tag through.
-var (
-	blockWrite = []finding.Code{
-		finding.UpdaterNotRunning, finding.UpdaterForbidden, finding.AnnotationsNotRead, finding.CRNotRead,
-		finding.NamespaceNotWatched, finding.CRNamespaceMismatch, finding.AppNameAmbiguous,
-		finding.SourceTypeUnsupported, finding.ImageSpellingMismatch, finding.TargetBothKinds, finding.WriteBackReverted,
-		finding.ImageMalformed, finding.ConstraintInvalid, finding.DigestNeedsTag, finding.RunningTagNotSemver,
-		finding.RegistryUnreachable, finding.SecretUnreadable, finding.SecretCrossNamespace, finding.SecretShapeInvalid,
-		finding.PullsecretHostMismatch, finding.MethodInvalid,
-		finding.GitURLUnsupported, finding.GitCredentialsMissing, finding.GitRepositoryNotGit, finding.GitBranchInvalid,
-		finding.GitBranchMissing, finding.GitTargetMissing,
-		finding.GitLoginRefused, finding.GitPushDenied, finding.GitHostKeyUnknown,
-	}
-	blockSync        = []finding.Code{finding.ProjectForbids, finding.DestinationInvalid, finding.NamespaceNotEnabled}
-	notDeployedCodes = []finding.Code{finding.OverrideNotDeployed, finding.CommitNotDeployed}
-)

@@ -25,12 +25,12 @@ func TestGate(t *testing.T) {
 	oldBuild := rollout{list: "app=" + image + ":main", keys: followsDigest, tags: "main", digest: newDigest, running: "main@" + oldDigest}
 	unreadBuild := oldBuild
 	unreadBuild.tags = none
-	stopped := []Finding{{Code: finding.UpdaterNotRunning, Severity: Error}}
+	stopped := []finding.Finding{{Code: finding.UpdaterNotRunning, Severity: finding.Error}}
 
 	for name, tc := range map[string]struct {
 		goal Goal
 		rollout
-		others     []Finding
+		others     []finding.Finding
 		want, says string
 	}{
 		"the tag runs":                      {Goal{Tag: "1.1.0"}, rollout{running: "1.1.0"}, nil, "reached", "is live"},
@@ -42,8 +42,8 @@ func TestGate(t *testing.T) {
 		"the image is pinned":               {Goal{Tag: "1.1.0"}, rollout{keys: pinnedTo100, running: "1.0.0"}, nil, "terminal", "pinned to 1.0.0"},
 		"the updater is stopped":            {Goal{Tag: "1.1.0"}, old, stopped, "terminal", "is not-written"},
 		"it stopped after its write":        {Goal{Tag: "1.1.0"}, rollout{written: "1.1.0", running: "1.0.0", sync: "OutOfSync"}, stopped, "waits", "not-synced"},
-		"the updater is restarting":         {Goal{Tag: "1.1.0"}, old, []Finding{{Code: finding.UpdaterNotRunning, Severity: Error, MayResolveInApply: true}}, "waits", ""},
-		"another image's login is refused":  {Goal{Tag: "1.1.0"}, old, []Finding{{Code: finding.RegistryUnreachable, Severity: Error, Image: "db"}}, "waits", ""},
+		"the updater is restarting":         {Goal{Tag: "1.1.0"}, old, []finding.Finding{{Code: finding.UpdaterNotRunning, Severity: finding.Error, MayResolveInApply: true}}, "waits", ""},
+		"another image's login is refused":  {Goal{Tag: "1.1.0"}, old, []finding.Finding{{Code: finding.RegistryUnreachable, Severity: finding.Error, Image: "db"}}, "waits", ""},
 		"the tag crashes":                   {Goal{Tag: "1.1.0"}, crashing, nil, "terminal", "is failing"},
 		"the tag replaces one that crashes": {Goal{Tag: "1.1.1"}, fixPushed, nil, "waits", "is not-written"},
 		"the manifests ignore it":           {Goal{Tag: "1.1.0"}, rollout{written: "1.1.0", running: "1.0.0"}, nil, "terminal", "no Pod has it"},

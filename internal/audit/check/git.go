@@ -17,27 +17,27 @@ import (
 
 // gitRules ask whether a commit can be made, and lands where the Application reads.
 var gitRules = []Rule{
-	{Code: finding.GitRepositoryNotGit, Needs: Config, Config: repositoryNotGit},
-	{Code: finding.GitBranchInvalid, Needs: Config, Config: baseNotABranch},
-	{Code: finding.GitBranchNotTracked, Needs: Config, Config: branchNotTracked},
-	{Code: finding.GitTargetNotRead, Needs: Config, Config: targetNotRead},
-	{Code: finding.GitTargetMissing, Needs: Git, Config: kustomizationMissing},
-	{Code: finding.GitTargetInvalid, Needs: Git, Config: kustomizationNotEditable},
-	{Code: finding.GitTargetInvalid, Needs: Git, Image: valuesNotEditable},
-	{Code: finding.GitTargetNotRead, Needs: Git, Config: targetNotIncluded},
-	{Code: finding.GitTargetNotRead, Needs: Git, Image: valuesOverriddenByLaterFile},
-	{Code: finding.HelmvaluesMaskedBySpec, Needs: Config, Image: valuesMasked},
-	{Code: finding.OverrideOrphaned, Needs: Cluster, Image: kustomizationMasked},
-	{Code: finding.OverrideFileMisnamed, Needs: Cluster, Config: overrideFileMisnamed},
-	{Code: finding.OverrideFileMasksSpec, Needs: Config, Config: fileMasksEntries},
-	{Code: finding.OverrideFileCopiesParameters, Needs: Config, Config: fileCopiesSecret},
-	{Code: finding.CommitNotDeployed, Needs: Cluster | Git, Image: commitNotDeployed},
+	{Code: finding.GitRepositoryNotGit, Needs: finding.Config, Config: repositoryNotGit},
+	{Code: finding.GitBranchInvalid, Needs: finding.Config, Config: baseNotABranch},
+	{Code: finding.GitBranchNotTracked, Needs: finding.Config, Config: branchNotTracked},
+	{Code: finding.GitTargetNotRead, Needs: finding.Config, Config: targetNotRead},
+	{Code: finding.GitTargetMissing, Needs: finding.Git, Config: kustomizationMissing},
+	{Code: finding.GitTargetInvalid, Needs: finding.Git, Config: kustomizationNotEditable},
+	{Code: finding.GitTargetInvalid, Needs: finding.Git, Image: valuesNotEditable},
+	{Code: finding.GitTargetNotRead, Needs: finding.Git, Config: targetNotIncluded},
+	{Code: finding.GitTargetNotRead, Needs: finding.Git, Image: valuesOverriddenByLaterFile},
+	{Code: finding.HelmvaluesMaskedBySpec, Needs: finding.Config, Image: valuesMasked},
+	{Code: finding.OverrideOrphaned, Needs: finding.Cluster, Image: kustomizationMasked},
+	{Code: finding.OverrideFileMisnamed, Needs: finding.Cluster, Config: overrideFileMisnamed},
+	{Code: finding.OverrideFileMasksSpec, Needs: finding.Config, Config: fileMasksEntries},
+	{Code: finding.OverrideFileCopiesParameters, Needs: finding.Config, Config: fileCopiesSecret},
+	{Code: finding.CommitNotDeployed, Needs: finding.Cluster | finding.Git, Image: commitNotDeployed},
 }
 
 // GitKnown reports whether all that decides where a commit goes is known, and free of faults.
 func (f *Facts) GitKnown() bool {
 	back := f.WriteBack
-	hasFault := slices.ContainsFunc(f.Faults, func(fault *updater.Fault) bool { return fault.At.Image == 0 })
+	hasFault := slices.ContainsFunc(f.Faults, func(fault *finding.Finding) bool { return fault.At.Image == 0 })
 	if hasFault || unknown.In(back.Repository, back.Branch, back.Target) {
 		return false
 	}
@@ -90,7 +90,7 @@ func (f *Facts) revisionSource() application.Source {
 	return f.App.Sources()[index]
 }
 
-func repositoryNotGit(f *Facts) *Finding {
+func repositoryNotGit(f *Facts) *finding.Finding {
 	chart := f.source()
 	if isGit(chart) || cmp.Or(f.WriteBack.Repository, chart.RepoURL) != chart.RepoURL {
 		return nil
@@ -112,7 +112,7 @@ var (
 	releaseTag    = regexp.MustCompile(`^v?\d+\.\d+\.\d+$`)
 )
 
-func baseNotABranch(f *Facts) *Finding {
+func baseNotABranch(f *Facts) *finding.Finding {
 	if f.Repository() == "" {
 		return nil
 	}
@@ -138,13 +138,13 @@ func baseNotABranch(f *Facts) *Finding {
 	case releaseTag.MatchString(revision) && f.refs() == nil:
 		problem := findingAt("write_back.branch", cause+"A commit to a tag fails. "+
 			"Have the Application follow a branch.", revision, "named like a tag")
-		problem.Needs = Git
-		return problem.withSeverity(Warning)
+		problem.Needs = finding.Git
+		return problem.WithSeverity(finding.Warning)
 	}
 	return nil
 }
 
-func branchNotTracked(f *Facts) *Finding {
+func branchNotTracked(f *Facts) *finding.Finding {
 	back := f.WriteBack.Declared()
 	if back.PushBranch != "" || back.PullRequest != "" || f.lacksBranch() || baseNotABranch(f) != nil {
 		return nil
@@ -172,7 +172,7 @@ func branchNotTracked(f *Facts) *Finding {
 		"To have updates reviewed first, add push_branch = %[1]q.", branch, followed)
 }
 
-func valuesMasked(f *Facts, image *Image) *Finding {
+func valuesMasked(f *Facts, image *Image) *finding.Finding {
 	if !f.writesValuesFile() {
 		return nil
 	}
@@ -187,7 +187,7 @@ func valuesMasked(f *Facts, image *Image) *Finding {
 		problem := findingAt("helm.image_tag", cause+
 			"Put the running tag into the values file, then remove the parameter. "+
 			"If argocd write-back left it there, prune_overrides = true removes it.", name, "as a Helm parameter")
-		problem.Needs = Cluster
+		problem.Needs = finding.Cluster
 		return problem
 	}
 	if inlineValues(f.App.rawSource(source).Child("helm")).At(name) == nil {
@@ -198,7 +198,7 @@ func valuesMasked(f *Facts, image *Image) *Finding {
 
 // kustomizationMasked finds an entry of the spec that overrides the kustomization which the updater commits to.
 // Unlike overrideOrphaned it need not know who wrote the entry, so it also serves Applications that others manage.
-func kustomizationMasked(f *Facts, image *Image) *Finding {
+func kustomizationMasked(f *Facts, image *Image) *finding.Finding {
 	if !f.writesKustomization() || len(f.App.Orphans) > 0 {
 		return nil
 	}
@@ -209,7 +209,7 @@ func kustomizationMasked(f *Facts, image *Image) *Finding {
 			return findingAtField(f.App.sourceField(f.Source)+".kustomize.images",
 				"The Application's own Kustomize images hold %q, and that beats the kustomization: "+
 					"the updater commits new tags, and none is deployed. Put %s into the kustomization, "+
-					"then remove the entry.", entry.KustomizeImage(), held).withSeverity(Error)
+					"then remove the entry.", entry.KustomizeImage(), held).WithSeverity(finding.Error)
 		}
 	}
 	return nil

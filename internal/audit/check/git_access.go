@@ -26,11 +26,11 @@ type GitAccess struct {
 
 // gitAccessRules ask whether the git server lets the updater commit.
 var gitAccessRules = []Rule{
-	{Code: finding.GitHostKeyUnknown, Needs: Git, Config: hostKeyUnknown},
-	{Code: finding.GitLoginRefused, Needs: Git, Config: gitLoginRefused},
-	{Code: finding.GitPushDenied, Needs: Git, Config: pushDenied},
-	{Code: finding.GitBranchInvalid, Needs: Git, Config: branchIsATag},
-	{Code: finding.GitBranchMissing, Needs: Git, Config: branchMissing},
+	{Code: finding.GitHostKeyUnknown, Needs: finding.Git, Config: hostKeyUnknown},
+	{Code: finding.GitLoginRefused, Needs: finding.Git, Config: gitLoginRefused},
+	{Code: finding.GitPushDenied, Needs: finding.Git, Config: pushDenied},
+	{Code: finding.GitBranchInvalid, Needs: finding.Git, Config: branchIsATag},
+	{Code: finding.GitBranchMissing, Needs: finding.Git, Config: branchMissing},
 }
 
 func (f *Facts) askedGitServer() bool { return f.GitAccess != nil }
@@ -43,7 +43,7 @@ func (f *Facts) refs() *gitfiles.Refs {
 	return f.GitAccess.Refs
 }
 
-func hostKeyUnknown(f *Facts) *Finding {
+func hostKeyUnknown(f *Facts) *finding.Finding {
 	if f.GitAccess.UnknownHostKey == nil {
 		return nil
 	}
@@ -51,7 +51,7 @@ func hostKeyUnknown(f *Facts) *Finding {
 	return findingAt("write_back.credentials", "The git server %s shows %s, which the ConfigMap %s does not have for "+
 		"it. With repocreds the updater then refuses to connect, and commits nothing. If that is the server's true "+
 		"key, add an argoimage_known_host with host = %[1]q and its keys, as ssh-keyscan prints them.",
-		host, f.GitAccess.UnknownHostKey, credentials.KnownHostsConfigMap).withSubject("git server " + host)
+		host, f.GitAccess.UnknownHostKey, credentials.KnownHostsConfigMap).WithSubject("git server " + host)
 }
 
 // loginSubject names a login to a repository, which many Applications may share.
@@ -59,17 +59,17 @@ func (f *Facts) loginSubject() string {
 	return fmt.Sprintf("%s with the Secret %s", redact.URL(f.Repository()), f.GitAccess.Secret)
 }
 
-func gitLoginRefused(f *Facts) *Finding {
+func gitLoginRefused(f *Facts) *finding.Finding {
 	if f.GitAccess.LoginRefused == nil {
 		return nil
 	}
 	return findingAt("write_back.credentials", "The git server does not let the login in the Secret %s read %s: %s. "+
 		"The updater will fail in the same way at the next new tag. "+
 		"Renew the token or key if it has expired, give it access to this repository, or correct the repository's URL.",
-		f.GitAccess.Secret, redact.URL(f.Repository()), f.GitAccess.LoginRefused).withSubject(f.loginSubject())
+		f.GitAccess.Secret, redact.URL(f.Repository()), f.GitAccess.LoginRefused).WithSubject(f.loginSubject())
 }
 
-func pushDenied(f *Facts) *Finding {
+func pushDenied(f *Facts) *finding.Finding {
 	if f.GitAccess.PushDenied == nil {
 		return nil
 	}
@@ -77,7 +77,7 @@ func pushDenied(f *Facts) *Finding {
 		"but the git server refuses it a push: %s. The updater will fail in the same way at the next new tag. "+
 		"Give the token, key or App write access, or set credentials to a Secret that has it. "+
 		"An archived repository refuses every push.",
-		f.GitAccess.Secret, redact.URL(f.Repository()), f.GitAccess.PushDenied).withSubject(f.loginSubject())
+		f.GitAccess.Secret, redact.URL(f.Repository()), f.GitAccess.PushDenied).WithSubject(f.loginSubject())
 }
 
 // lacksBranch reports whether the repository is known not to have the branch that the updater checks out.
@@ -86,7 +86,7 @@ func (f *Facts) lacksBranch() bool {
 	return known && f.refs() != nil && !f.refs().HasBranch(revision)
 }
 
-func branchIsATag(f *Facts) *Finding {
+func branchIsATag(f *Facts) *finding.Finding {
 	revision, _ := f.BaseRevision()
 	if !f.lacksBranch() || f.refs().Find(revision) == "" || f.hasSource() && baseNotABranch(f) != nil {
 		return nil
@@ -96,7 +96,7 @@ func branchIsATag(f *Facts) *Finding {
 		revision, redact.URL(f.Repository()))
 }
 
-func branchMissing(f *Facts) *Finding {
+func branchMissing(f *Facts) *finding.Finding {
 	revision, _ := f.BaseRevision()
 	if !f.lacksBranch() || f.refs().Find(revision) != "" || f.hasSource() && baseNotABranch(f) != nil {
 		return nil
@@ -109,6 +109,6 @@ func branchMissing(f *Facts) *Finding {
 	}
 	return findingAt("write_back.branch", "The updater starts each commit from the branch %q, "+
 		"and %s has no such branch, so every write fails. It has %s.%s %s",
-		branch, repository, cmp.Or(Enumerate(branches), "none"), updater.DidYouMean(branch, branches), fix).
-		withSubject(fmt.Sprintf("branch %s of %s", branch, repository))
+		branch, repository, cmp.Or(finding.Enumerate(branches), "none"), updater.DidYouMean(branch, branches), fix).
+		WithSubject(fmt.Sprintf("branch %s of %s", branch, repository))
 }

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
+
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/gitfiles"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
 	"github.com/argoimage/terraform-provider-argoimage/internal/redact"
@@ -47,7 +49,7 @@ func (f *Facts) writesKustomization() bool {
 func asTargetPath(dir string) string { return "/" + cmp.Or(gitfiles.Join(dir, ""), ".") }
 
 // targetNotRead goes by the spec alone. The rules after it in gitRules find more once the files have been read.
-func targetNotRead(f *Facts) *Finding {
+func targetNotRead(f *Facts) *finding.Finding {
 	if f.Repository() == "" {
 		return nil
 	}
@@ -70,7 +72,7 @@ func targetNotRead(f *Facts) *Finding {
 	return nil
 }
 
-func overrideFileNotRead(f *Facts) *Finding {
+func overrideFileNotRead(f *Facts) *finding.Finding {
 	switch {
 	case !isGit(f.source()):
 		return findingAt("write_back.target", "The updater would commit the file %s, "+
@@ -79,18 +81,18 @@ func overrideFileNotRead(f *Facts) *Finding {
 	case f.readsTarget(f.Source):
 		return nil
 	}
-	finding := findingAt("write_back.repository", "The updater would commit the file %s to %s, but Argo CD looks for "+
+	problem := findingAt("write_back.repository", "The updater would commit the file %s to %s, but Argo CD looks for "+
 		"it in %s. Remove repository.", f.overrideFile(), redact.URL(f.Repository()), redact.URL(f.source().RepoURL))
 	// Until both have been read, one may be a mirror of the other.
 	if f.Git.tree(f.Source) == nil {
-		finding.Severity = Warning
+		problem.Severity = finding.Warning
 	}
-	return finding
+	return problem
 }
 
 // kustomizationOfOtherSource finds the updater looking for the kustomization in the directory of a
 // chart that comes first.
-func kustomizationOfOtherSource(f *Facts) *Finding {
+func kustomizationOfOtherSource(f *Facts) *finding.Finding {
 	// An unknown version may be 0.x, which gets this right, unless the wiring is an ImageUpdater.
 	affected := f.Version.Known() || f.usesReference()
 	meansOwnDirectory := path.Clean(f.WriteBack.Declared().Path) == "."
@@ -103,7 +105,7 @@ func kustomizationOfOtherSource(f *Facts) *Finding {
 		f.describeSource(f.targetBase()), f.describeSource(f.Source), "/"+f.targetPath(), asTargetPath(f.source().Path))
 }
 
-func valuesNotRead(f *Facts) *Finding {
+func valuesNotRead(f *Facts) *finding.Finding {
 	file := f.targetPath()
 	var read []string
 	for i := range f.App.Sources() {
@@ -120,7 +122,7 @@ func valuesNotRead(f *Facts) *Finding {
 			`add that repository as a source with ref = "values", and %q to value_files.`, file, "$values/"+file)
 	}
 	return findingAt("write_back.path", cause+"From git it reads %s. Write path = %q, or add the file to value_files.",
-		file, Enumerate(read), "/"+cmp.Or(updater.Nearest(file, read), read[len(read)-1]))
+		file, finding.Enumerate(read), "/"+cmp.Or(updater.Nearest(file, read), read[len(read)-1]))
 }
 
 // valuesFilesOf returns the paths and patterns of the values files that a source reads from git.
@@ -164,7 +166,7 @@ func (f *Facts) mayReadValues(index int, file string) bool {
 // skipsTargetFiles reports whether git was not read, or targetNotRead already says that the target does not matter.
 func (f *Facts) skipsTargetFiles() bool { return f.Git == nil || targetNotRead(f) != nil }
 
-func kustomizationMissing(f *Facts) *Finding {
+func kustomizationMissing(f *Facts) *finding.Finding {
 	if f.skipsTargetFiles() || !f.writesKustomization() {
 		return nil
 	}
@@ -184,7 +186,7 @@ func kustomizationMissing(f *Facts) *Finding {
 		"none, and the updater does not create one. Every write fails. %s", "/"+dir, redact.URL(f.Repository()), fix)
 }
 
-func kustomizationNotEditable(f *Facts) *Finding {
+func kustomizationNotEditable(f *Facts) *finding.Finding {
 	if f.skipsTargetFiles() || !f.writesKustomization() {
 		return nil
 	}
@@ -197,7 +199,7 @@ func kustomizationNotEditable(f *Facts) *Finding {
 		kustomization.Path, kustomization.Documents)
 }
 
-func valuesNotEditable(f *Facts, image *Image) *Finding {
+func valuesNotEditable(f *Facts, image *Image) *finding.Finding {
 	if f.skipsTargetFiles() || !f.writesValuesFile() || !image.targetsKnown() {
 		return nil
 	}
@@ -214,7 +216,7 @@ func valuesNotEditable(f *Facts, image *Image) *Finding {
 }
 
 // targetNotIncluded follows the sources through their files. It fires only if none of them can reach the target.
-func targetNotIncluded(f *Facts) *Finding {
+func targetNotIncluded(f *Facts) *finding.Finding {
 	if f.skipsTargetFiles() || writesOverrideFile(f.WriteBack) || kustomizationMissing(f) != nil {
 		return nil
 	}
@@ -245,7 +247,7 @@ func targetNotIncluded(f *Facts) *Finding {
 }
 
 // valuesOverriddenByLaterFile finds a values file that sets the image's tag after the one that the updater edits.
-func valuesOverriddenByLaterFile(f *Facts, image *Image) *Finding {
+func valuesOverriddenByLaterFile(f *Facts, image *Image) *finding.Finding {
 	if f.skipsTargetFiles() || !f.writesValuesFile() || f.files() == nil || !image.targetsKnown() {
 		return nil
 	}

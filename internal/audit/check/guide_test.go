@@ -1,6 +1,7 @@
 package check
 
 import (
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -9,66 +10,105 @@ import (
 	"testing"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
 )
 
-// raisedCode matches the use of a code.
-var raisedCode = regexp.MustCompile(`\bfinding\.([A-Z]\w*)`)
+// guideSection matches the section of one code in the guide, and captures the code and its last line.
+var guideSection = regexp.MustCompile(`(?ms)^### ([a-z-]+)\n.+?^\*\*Fix:\*\* .+?^(Severity: .*?)$`)
 
-// codeConstant matches the declaration of a code.
-var codeConstant = regexp.MustCompile(`(\w+) +Code = "(.+)"`)
-
-// raisedCodes reads the codes that the provider's source can raise.
-func raisedCodes(t *testing.T) map[finding.Code]string {
+// guideLines returns the last line of each code's section in the guide.
+func guideLines(t *testing.T) map[finding.Code]string {
 	t.Helper()
-	raised, byName := map[finding.Code]string{}, map[string]finding.Code{}
-	for _, match := range codeConstant.FindAllStringSubmatch(string(must(os.ReadFile("../../model/finding/codes.go"))(t)), -1) {
-		byName[match[1]] = finding.Code(match[2])
+	guide := string(must(os.ReadFile("../../../templates/guides/checks.md"))(t))
+	lines := map[finding.Code]string{}
+	for _, match := range guideSection.FindAllStringSubmatch(guide, -1) {
+		if lines[finding.Code(match[1])] != "" {
+			t.Errorf("the guide has two sections for %s", match[1])
+		}
+		lines[finding.Code(match[1])] = match[2]
 	}
-	err := filepath.WalkDir("../..", func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || !strings.HasSuffix(path, ".go") || strings.HasSuffix(path, "_test.go") || strings.HasPrefix(entry.Name(), "catalogue_") {
+	return lines
+}
+
+func TestTheGuideAgreesWithTheTableOfCodes(t *testing.T) {
+	lines := guideLines(t)
+	for _, code := range finding.Codes() {
+		entry := code.Entry()
+		severity, facts := "Severity: "+string(entry.Severity), ". Needs: "+needsText(entry.Needs)+"."+updatersText(entry.Updaters)
+		want := regexp.MustCompile(`^` + severity + `(, or (error|warning) if .+)?` + regexp.QuoteMeta(facts) +
+			"( Refused by `validate`\\.| Cannot happen in the provider's own blocks\\.)?$")
+		if !want.MatchString(lines[code]) {
+			t.Errorf("the guide needs a section for %s with a fix, and the last line %q. It has %q", code, severity+facts, lines[code])
+		}
+		delete(lines, code)
+	}
+	for code := range lines {
+		t.Errorf("the guide has a section for %s, which is not in the table", code)
+	}
+}
+
+func needsText(set finding.Needs) string {
+	var names []string
+	for i, name := range []string{"config", "cluster", "registry", "git"} {
+		if set&(finding.Config<<i) != 0 {
+			names = append(names, name)
+		}
+	}
+	return strings.Join(names, ", ")
+}
+
+func updatersText(releases finding.Releases) string {
+	from, before := updater.Version(releases.From), updater.Version(releases.Before)
+	short := func(v updater.Version) string { return strings.TrimSuffix(v.String(), ".0") }
+	switch {
+	case from.Known() && before.Known():
+		return fmt.Sprintf(" Updater: from %s, before %s.", short(from), short(before))
+	case from.Known():
+		return " Updater: " + short(from) + " and later."
+	case before.Known():
+		return " Updater: before " + short(before) + "."
+	}
+	return ""
+}
+
+var (
+	definedCode = regexp.MustCompile(`(\w+) += define\(`)
+	usedCode    = regexp.MustCompile(`\bfinding\.([A-Z]\w*)`)
+)
+
+func TestEveryCodeIsRaised(t *testing.T) {
+	used := map[string]bool{}
+	err := filepath.WalkDir("../..", func(path string, _ fs.DirEntry, err error) error {
+		if err != nil || !strings.HasSuffix(path, ".go") || strings.HasSuffix(path, "_test.go") {
 			return err
 		}
-		source, err := os.ReadFile(path)
-		for _, match := range raisedCode.FindAllSubmatch(source, -1) {
-			if code, declared := byName[string(match[1])]; declared {
-				raised[code] = path
-			}
+		for _, match := range usedCode.FindAllSubmatch(must(os.ReadFile(path))(t), -1) {
+			used[string(match[1])] = true
 		}
-		return err
+		return nil
 	})
 	if err != nil {
 		t.Fatal(err)
 	}
-	return raised
+	defined := definedCode.FindAllSubmatch(must(os.ReadFile("../../model/finding/codes.go"))(t), -1)
+	if len(defined) != len(finding.Codes()) {
+		t.Errorf("the table has %d lines for %d codes", len(defined), len(finding.Codes()))
+	}
+	for _, match := range defined {
+		if !used[string(match[1])] {
+			t.Errorf("%s is in the table, but nothing raises it", match[1])
+		}
+	}
 }
 
-func TestEverySilentFailureIsHandled(t *testing.T) {
-	raised, failures := raisedCodes(t), strings.Fields(string(must(os.ReadFile("testdata/silent-failures.txt"))(t)))
+func TestEverySilentFailureHasACode(t *testing.T) {
+	failures := strings.Fields(string(must(os.ReadFile("testdata/silent-failures.txt"))(t)))
 	if len(failures) != 93 {
 		t.Fatalf("there are %d known failures, want 93", len(failures))
 	}
 	for _, code := range failures {
-		if _, listed := Lookup(finding.Code(code)); !listed {
-			t.Errorf("%s is not in the catalogue", code)
-		}
-	}
-	for code, file := range raised {
-		if _, listed := Lookup(code); !listed {
-			t.Errorf("%s raises %s, which is not in the catalogue", file, code)
-		}
-	}
-	seen := map[finding.Code]bool{}
-	for _, section := range Catalogue {
-		for _, entry := range section.Entries {
-			switch {
-			case seen[entry.Code]:
-				t.Errorf("%s is listed twice", entry.Code)
-			case raised[entry.Code] == "":
-				t.Errorf("%s is listed, but nothing raises it", entry.Code)
-			case entry.Cause == "" || entry.Fix == "" || entry.Example == "" || entry.Severity == "" || entry.Needs == 0:
-				t.Errorf("%s is not described in full", entry.Code)
-			}
-			seen[entry.Code] = true
+		if err := CheckCode(code); err != nil {
+			t.Error(err)
 		}
 	}
 }

@@ -2,8 +2,6 @@ package check
 
 import (
 	"fmt"
-	"regexp"
-	"strings"
 	"time"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
@@ -12,32 +10,9 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
 )
 
-// tokenLifetimes are the registries whose logins, as a script prints them, expire, with the vendors' usual figures.
-var tokenLifetimes = []struct {
-	host     *regexp.Regexp
-	lifetime time.Duration
-	// expiry is the credentials_expire to advise.
-	expiry string
-}{
-	{regexp.MustCompile(`\.amazonaws\.com|\.on\.aws|public\.ecr\.aws`), 12 * time.Hour, "30m"},
-	// Google's metadata server hands out one token until a few minutes before it expires.
-	{regexp.MustCompile(`\.pkg\.dev|gcr\.io`), time.Hour, "3m"},
-	{regexp.MustCompile(`\.azurecr\.`), 3 * time.Hour, "30m"},
-}
-
-// tokenLifetime returns how long a script's login to a registry lasts, or 0 if that is not known, and a safe expiry.
-func tokenLifetime(apiURL string) (lifetime time.Duration, expiry string) {
-	for _, known := range tokenLifetimes {
-		if known.host.MatchString(apiURL) {
-			return known.lifetime, known.expiry
-		}
-	}
-	return 0, ""
-}
-
 const keptUntilRestart = "The updater keeps the credentials of the registry %q until it restarts, "
 
-func loginStale(f *Facts, image *Image) *Finding {
+func loginStale(f *Facts, image *Image) *finding.Finding {
 	entry, _ := f.registryEntry(image)
 	credential, ok := f.credential(image)
 	if !ok || image.PullSecret != "" {
@@ -48,40 +23,37 @@ func loginStale(f *Facts, image *Image) *Finding {
 		return findingAt("name", keptUntilRestart+"and their Secret %s was changed at %s, after it started. "+
 			"Set credentials_expire, and restart it: %s",
 			entry.Name, credential.Secret, rotated.Format(time.RFC3339), f.Installation.restartCommand()).
-			withSubject("registry " + entry.ID())
+			WithSubject("registry " + entry.ID())
 	}
 	return tokenOutlived("name", entry, f.Version)
 }
 
 // tokenOutlived finds an entry of registries.conf whose script prints a token that expires while the updater keeps it.
-func tokenOutlived(attribute string, entry registriesconf.Entry, version updater.Version) *Finding {
+func tokenOutlived(attribute string, entry registriesconf.Entry, version updater.Version) *finding.Finding {
 	credential, _ := updater.ParseCredential(entry.Credentials)
-	lifetime, expiry := tokenLifetime(entry.APIURL)
+	lifetime, expiry := registriesconf.TokenLifetime(entry.APIURL)
 	subject := "registry " + entry.ID()
 	switch {
 	case credential.Kind != updater.FromScript || lifetime == 0:
 		return nil
 	case entry.CredentialsExpire == 0:
 		return findingAt(attribute, keptUntilRestart+"but the token that %s prints expires within hours. "+
-			"Set credentials_expire = %q.", entry.Name, credential.Source, expiry).withSubject(subject)
+			"Set credentials_expire = %q.", entry.Name, credential.Source, registriesconf.FormatDuration(expiry)).WithSubject(subject)
 	case entry.CredentialsExpire >= lifetime && version.Before(1, 2, 0):
 		// Since 1.2 the updater logs in again when a registry refuses a login that has an expiry.
 		return findingAt(attribute, "Updater %s keeps the credentials of the registry %q for %s, "+
 			"but the token that %s prints lasts at most %s. "+
 			"Once it has expired, every check fails until the next login. Set credentials_expire = %q.",
-			version, entry.Name, shortDuration(entry.CredentialsExpire),
-			credential.Source, shortDuration(lifetime), expiry).withSubject(subject)
+			version, entry.Name, registriesconf.FormatDuration(entry.CredentialsExpire),
+			credential.Source, registriesconf.FormatDuration(lifetime), registriesconf.FormatDuration(expiry)).WithSubject(subject)
 	}
 	return nil
 }
 
-// shortDuration writes 12 hours as "12h", where Duration.String gives "12h0m0s".
-func shortDuration(d time.Duration) string { return strings.Replace(d.String(), "h0m0s", "h", 1) }
-
 // RotatedLoginRefused says that a registry refuses the login that an apply has just written to a Secret.
-func RotatedLoginRefused(secret object.Ref, host string, err error) Finding {
-	return Finding{
-		Code: finding.RegistryUnreachable, Severity: Error, Needs: Cluster | Registry,
+func RotatedLoginRefused(secret object.Ref, host string, err error) finding.Finding {
+	return finding.Finding{
+		Code: finding.RegistryUnreachable, Severity: finding.Error, Needs: finding.Cluster | finding.Registry,
 		Subject: fmt.Sprintf("registry %s with the Secret %s", host, secret),
 		Message: fmt.Sprintf("The new login in the Secret %s does not work: the registry %s refuses it (%s). No image "+
 			"that uses it will update. Correct the username or the password, and apply again.", secret, host, err),
@@ -90,18 +62,18 @@ func RotatedLoginRefused(secret object.Ref, host string, err error) Finding {
 
 // RotatedLoginNotPickedUp finds the entries of registries.conf for which the updater keeps a Secret's old login.
 // An image's own pull_secret needs no check, because the updater reads it again in every cycle.
-func RotatedLoginNotPickedUp(secret object.Ref, installed *Installation) []Finding {
+func RotatedLoginNotPickedUp(secret object.Ref, installed *Installation) []finding.Finding {
 	if installed.Deployment == nil || installed.Deployment.ReadyReplicas == 0 {
 		return nil
 	}
-	var findings []Finding
+	var findings []finding.Finding
 	for _, entry := range installed.Registries {
 		credential, err := updater.ParseCredential(entry.Credentials)
 		if err != nil || credential.Secret != secret || entry.CredentialsExpire > 0 {
 			continue
 		}
-		findings = append(findings, Finding{
-			Code: finding.RegistryCredentialsStale, Severity: Warning, Needs: Cluster, Subject: "registry " + entry.ID(),
+		findings = append(findings, finding.Finding{
+			Code: finding.RegistryCredentialsStale, Severity: finding.Warning, Needs: finding.Cluster, Subject: "registry " + entry.ID(),
 			Message: fmt.Sprintf("The updater will not pick up the new login in the Secret %s. "+
 				"It keeps the login of the registry %q until it restarts. Unless this apply restarts it, run: "+
 				"%s\n\nTo avoid that at the next rotation, set credentials_expire = \"30m\" on the registry's entry.",

@@ -14,25 +14,25 @@ import (
 // misreadingRules find an entry that the updater takes for something other than what was meant.
 // Nothing more is reported about that image, since it would all follow from this.
 var misreadingRules = []Rule{
-	{Code: finding.ConstraintComma, Needs: Config, Image: constraintComma},
-	{Code: finding.ConstraintNeedsAlias, Needs: Config, Image: constraintNeedsAlias},
-	{Code: finding.ValueWhitespace, Needs: Config, Image: aliasWhitespace},
-	{Code: finding.LibraryPathStripped, Needs: Config, Image: libraryPathStripped},
-	{Code: finding.LibraryConstraintMismatch, Needs: Config, Image: libraryPathNotRunning},
-	{Code: finding.ChartIsNotAnImage, Needs: Config, Image: chartAsImage},
-	{Code: finding.InheritedMethodReset, Needs: Config, Config: methodReset},
+	{Code: finding.ConstraintComma, Needs: finding.Config, Image: constraintComma},
+	{Code: finding.ConstraintNeedsAlias, Needs: finding.Config, Image: constraintNeedsAlias},
+	{Code: finding.ValueWhitespace, Needs: finding.Config, Image: aliasWhitespace},
+	{Code: finding.LibraryPathStripped, Needs: finding.Config, Image: libraryPathStripped},
+	{Code: finding.LibraryConstraintMismatch, Needs: finding.Config, Image: libraryPathNotRunning},
+	{Code: finding.ChartIsNotAnImage, Needs: finding.Config, Image: chartAsImage},
+	{Code: finding.InheritedMethodReset, Needs: finding.Config, Config: methodReset},
 }
 
 // whitespaceRules find values with white space around them. The other rules then see the values without it.
 var whitespaceRules = []Rule{
-	{Code: finding.ValueWhitespace, Needs: Config, Image: imageWhitespace},
-	{Code: finding.ValueWhitespace, Needs: Config, Config: writeBackWhitespace},
+	{Code: finding.ValueWhitespace, Needs: finding.Config, Image: imageWhitespace},
+	{Code: finding.ValueWhitespace, Needs: finding.Config, Config: writeBackWhitespace},
 }
 
 // strayBound matches what is left of a constraint after a comma.
 var strayBound = regexp.MustCompile(`^=?[<>!~^]|^==`)
 
-func constraintComma(f *Facts, image *Image) *Finding {
+func constraintComma(f *Facts, image *Image) *finding.Finding {
 	entry := image.Alias + "=" + image.Identifier
 	if f.usesReference() || !strayBound.MatchString(entry) {
 		return nil
@@ -42,7 +42,7 @@ func constraintComma(f *Facts, image *Image) *Finding {
 		strings.TrimPrefix(entry, "="))
 }
 
-func constraintNeedsAlias(f *Facts, image *Image) *Finding {
+func constraintNeedsAlias(f *Facts, image *Image) *finding.Finding {
 	if f.usesReference() || !strings.Contains(image.Alias, ":") || strings.Contains(image.Alias, "\n") {
 		return nil
 	}
@@ -56,7 +56,7 @@ func inLibraryProject(image updater.Tracked) bool {
 	return registry != "" && registry != "docker.io" && strings.HasPrefix(image.BareName(), registry+"/library/")
 }
 
-func libraryPathStripped(_ *Facts, image *Image) *Finding {
+func libraryPathStripped(_ *Facts, image *Image) *finding.Finding {
 	if !inLibraryProject(image.Tracked) || image.Name() == image.BareName() {
 		return nil
 	}
@@ -68,7 +68,7 @@ func libraryPathStripped(_ *Facts, image *Image) *Finding {
 		`that has an operator, such as constraint = ">=1.0", which keeps the path.`, image.Name())
 }
 
-func libraryPathNotRunning(f *Facts, image *Image) *Finding {
+func libraryPathNotRunning(f *Facts, image *Image) *finding.Finding {
 	if !inLibraryProject(image.Tracked) || image.Name() != image.BareName() || image.Forced() || f.keepsLibraryPath() {
 		return nil
 	}
@@ -77,9 +77,11 @@ func libraryPathNotRunning(f *Facts, image *Image) *Finding {
 }
 
 // keepsLibraryPath reports whether the updater is newer than the releases that remove "library/" on every registry.
-func (f *Facts) keepsLibraryPath() bool { return !upToNewest.Include(f.Version) }
+func (f *Facts) keepsLibraryPath() bool {
+	return !finding.LibraryPathStripped.Entry().Updaters.Include(finding.Release(f.Version))
+}
 
-func chartAsImage(f *Facts, image *Image) *Finding {
+func chartAsImage(f *Facts, image *Image) *finding.Finding {
 	if f.App == nil || image.Running != nil {
 		return nil
 	}
@@ -106,7 +108,7 @@ func (f *Facts) trimsValues() bool { return !f.usesReference() && !f.Version.Bef
 type setting struct{ attribute, value string }
 
 // findWhitespace returns one finding for all the settings that have white space around them, or nil.
-func findWhitespace(settings ...setting) *Finding {
+func findWhitespace(settings ...setting) *finding.Finding {
 	settings = slices.DeleteFunc(settings, func(s setting) bool { return s.value == strings.TrimSpace(s.value) })
 	if len(settings) == 0 {
 		return nil
@@ -117,11 +119,11 @@ func findWhitespace(settings ...setting) *Finding {
 		trimmed = append(trimmed, fmt.Sprintf("%q", strings.TrimSpace(s.value)))
 	}
 	return findingAt(settings[0].attribute, "This updater takes the white space in %s for part of the value. Write %s.",
-		Enumerate(padded), Enumerate(trimmed))
+		finding.Enumerate(padded), finding.Enumerate(trimmed))
 }
 
 // aliasWhitespace matters only if the image has annotations of its own, which the updater then does not find.
-func aliasWhitespace(f *Facts, image *Image) *Finding {
+func aliasWhitespace(f *Facts, image *Image) *finding.Finding {
 	scope := strings.TrimSpace(image.Alias) + "."
 	inScope := func(key string) bool { return strings.HasPrefix(key, scope) }
 	if f.trimsValues() || image.Alias+"." == scope || !slices.ContainsFunc(sortedKeys(f.Annotations), inScope) {
@@ -130,7 +132,7 @@ func aliasWhitespace(f *Facts, image *Image) *Finding {
 	return findWhitespace(setting{"alias", image.Alias}, setting{"name", image.Identifier})
 }
 
-func imageWhitespace(f *Facts, image *Image) *Finding {
+func imageWhitespace(f *Facts, image *Image) *finding.Finding {
 	if f.trimsValues() {
 		return nil
 	}
@@ -154,7 +156,7 @@ func imageWhitespace(f *Facts, image *Image) *Finding {
 	)
 }
 
-func writeBackWhitespace(f *Facts) *Finding {
+func writeBackWhitespace(f *Facts) *finding.Finding {
 	if f.trimsValues() || !f.WriteBack.InGit() {
 		return nil
 	}

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
+
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/application"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/gitfiles"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/unknown"
@@ -33,7 +35,7 @@ func (f *Facts) overrideFile() string {
 	return gitfiles.Join(f.source().Path, gitfiles.OverrideFile(f.Ref, namespace))
 }
 
-func overrideFileMisnamed(f *Facts) *Finding {
+func overrideFileMisnamed(f *Facts) *finding.Finding {
 	if !writesOverrideFile(f.WriteBack) || f.Installation == nil || f.Installation.Scope == nil || targetNotRead(f) != nil {
 		return nil
 	}
@@ -55,7 +57,7 @@ func overrideFileMisnamed(f *Facts) *Finding {
 }
 
 // overrideFileLeftover finds an override file in git that hides what the updater writes elsewhere.
-func overrideFileLeftover(f *Facts) *Finding {
+func overrideFileLeftover(f *Facts) *finding.Finding {
 	if writesOverrideFile(f.WriteBack) {
 		return nil
 	}
@@ -95,7 +97,7 @@ func (f *Facts) fileThatSetsATag() string {
 }
 
 // fileLeftBehind guesses what overrideFileLeftover knows once the files are read.
-func fileLeftBehind(f *Facts) *Finding {
+func fileLeftBehind(f *Facts) *finding.Finding {
 	staysInUse := writesOverrideFile(f.WriteBack) || unknown.In(f.WriteBack.Method, f.WriteBack.Target)
 	if !f.wroteOverrideFile() || staysInUse || !f.hasSource() || !isGit(f.source()) || f.hasSourceFiles() {
 		return nil
@@ -103,7 +105,7 @@ func fileLeftBehind(f *Facts) *Finding {
 	return findingAt("write_back.method", "Delete the file %s from %s. "+
 		"Git write-back leaves it behind, and while it is there it overrides whatever the updater writes from now on: "+
 		"the Pods stay on its tag, with the Application Synced and no error anywhere. %s",
-		f.overrideFile(), redact.URL(f.source().RepoURL), deleteOverrideFile).withSeverity(Error)
+		f.overrideFile(), redact.URL(f.source().RepoURL), deleteOverrideFile).WithSeverity(finding.Error)
 }
 
 func writesOverrideFile(back updater.RawWriteBack) bool { return back.InGit() && back.Target == "" }
@@ -136,7 +138,7 @@ func entriesNotIn(entries, others []updater.Entry) []updater.Entry {
 }
 
 // fileMasksEntries finds entries of the spec that the list in the updater's own override file replaces.
-func fileMasksEntries(f *Facts) *Finding {
+func fileMasksEntries(f *Facts) *finding.Finding {
 	if !writesOverrideFile(f.WriteBack) || !isGit(f.source()) {
 		return nil
 	}
@@ -155,7 +157,7 @@ func fileMasksEntries(f *Facts) *Finding {
 		return findingAt("write_back.target", "Updater %s commits only the image's parameters to %s, "+
 			"and that list replaces the Application's. From the first commit on, "+
 			"%s would fall back to the chart's default, with no sign of it. Move them to values_object, or set %s.",
-			f.Version, f.overrideFile(), Enumerate(lost), target).withSeverity(Error)
+			f.Version, f.overrideFile(), finding.Enumerate(lost), target).WithSeverity(finding.Error)
 	}
 
 	// earlier are the entries that a plan starts from, if the file was in use then.
@@ -175,13 +177,13 @@ func fileMasksEntries(f *Facts) *Finding {
 	if len(masked) == 0 || f.hasSourceFiles() && !fileExists {
 		return nil
 	}
-	finding := findingAtField(f.App.sourceField(f.Source)+"."+string(f.Tool),
-		cause+"Make the same change in that file, or give write_back a target.", f.overrideFile(), Enumerate(masked))
-	finding.Needs = Git
-	return finding
+	problem := findingAtField(f.App.sourceField(f.Source)+"."+string(f.Tool),
+		cause+"Make the same change in that file, or give write_back a target.", f.overrideFile(), finding.Enumerate(masked))
+	problem.Needs = finding.Git
+	return problem
 }
 
-func fileCopiesSecret(f *Facts) *Finding {
+func fileCopiesSecret(f *Facts) *finding.Finding {
 	if !writesOverrideFile(f.WriteBack) || f.Tool != updater.Helm {
 		return nil
 	}
@@ -193,5 +195,5 @@ func fileCopiesSecret(f *Facts) *Finding {
 	}
 	return findingAt("write_back.target", "Updater %s copies every Helm parameter into %s, "+
 		"so it would commit %s to git in plain text. Keep secrets out of the parameters, or set %s.",
-		f.Version, f.overrideFile(), Enumerate(entryNames(secrets)), f.valuesTarget())
+		f.Version, f.overrideFile(), finding.Enumerate(entryNames(secrets)), f.valuesTarget())
 }

@@ -9,12 +9,12 @@ import (
 
 // overrideRules are about what the updater has written before, and what a plan does to that.
 var overrideRules = []Rule{
-	{Code: finding.OverrideFileMasksSpec, Needs: Git, Config: fileLeftBehind},
-	{Code: finding.OverrideOrphaned, Needs: Cluster, Config: overrideOrphaned},
-	{Code: finding.StartingValueIgnored, Needs: Config, Config: startingValueIgnored},
+	{Code: finding.OverrideFileMasksSpec, Needs: finding.Git, Config: fileLeftBehind},
+	{Code: finding.OverrideOrphaned, Needs: finding.Cluster, Config: overrideOrphaned},
+	{Code: finding.StartingValueIgnored, Needs: finding.Config, Config: startingValueIgnored},
 }
 
-func overrideOrphaned(f *Facts) *Finding {
+func overrideOrphaned(f *Facts) *finding.Finding {
 	if f.Reference != nil || len(f.App.Orphans) == 0 {
 		return nil
 	}
@@ -29,10 +29,10 @@ func overrideOrphaned(f *Facts) *Finding {
 	}
 	return findingAtField(f.App.sourceField(f.App.Orphans[0].Source), "The updater once wrote %s here, "+
 		"and no longer maintains that. It overrides what git says. The provider keeps it, since removing it would "+
-		"roll the image back. Put the tag where it now belongs, then set prune_overrides = true.", Enumerate(entries))
+		"roll the image back. Put the tag where it now belongs, then set prune_overrides = true.", finding.Enumerate(entries))
 }
 
-func startingValueIgnored(f *Facts) *Finding {
+func startingValueIgnored(f *Facts) *finding.Finding {
 	if f.Reference != nil || len(f.App.IgnoredStartingValues) == 0 {
 		return nil
 	}

@@ -244,38 +244,31 @@ func (f *Facts) isPeriodic(image *Image) bool {
 
 // manifestsIgnoreTag reports whether a rule has found that what the updater writes does not reach the manifests.
 func (f *Facts) manifestsIgnoreTag(image *Image) bool {
-	return slices.ContainsFunc(f.Check(), func(problem Finding) bool {
-		return problem.concerns(image) && problem.Severity == Error && slices.Contains(notRendered, problem.Code)
+	return slices.ContainsFunc(f.Check(), func(problem finding.Finding) bool {
+		return concerns(problem, image) && problem.Severity == finding.Error && problem.Code.Entry().Blocks == finding.BlocksRender
 	})
 }
 
-// notRendered are the codes which say that a written tag does not reach the manifests.
-var notRendered = []finding.Code{
-	finding.HelmParameterUnused, finding.KustomizeNameMismatch, finding.WrongSource,
-	finding.HelmTargetInvalid, finding.KustomizeEntryCollision,
-	finding.GitTargetNotRead, finding.HelmvaluesMaskedBySpec, finding.OverrideFileLeftover, finding.OverrideFileMisnamed,
-}
-
 // concerns reports whether a finding is about the image, or about all images.
-func (f Finding) concerns(image *Image) bool { return f.Image == "" || f.Image == image.label() }
+func concerns(f finding.Finding, image *Image) bool { return f.Image == "" || f.Image == image.label() }
 
 func (f *Facts) podsRun(image *Image) string {
 	tags := f.ownTags(image)
 	if len(tags) == 0 {
 		return "No Pod runs the image."
 	}
-	return fmt.Sprintf("The Pods run %s.", Enumerate(tags))
+	return fmt.Sprintf("The Pods run %s.", finding.Enumerate(tags))
 }
 
 // BehindFinding returns the finding for an image whose eligible tag is not live. Only data sources report it,
 // because a tag that is on its way is no reason to warn in a plan.
-func (s ImageStatus) BehindFinding() Finding {
-	return s.finding(finding.ImageBehind, Warning, fmt.Sprintf("%s:%s is not live yet", s.Name, s.Eligible))
+func (s ImageStatus) BehindFinding() finding.Finding {
+	return s.finding(finding.ImageBehind, finding.Warning, fmt.Sprintf("%s:%s is not live yet", s.Name, s.Eligible))
 }
 
 // StuckFinding returns the finding for an image that has been behind for all of the given time.
-func (s ImageStatus) StuckFinding(waited time.Duration) Finding {
-	problem := s.finding(finding.UpdateStuck, Error, fmt.Sprintf("%s:%s is still not live after %s",
+func (s ImageStatus) StuckFinding(waited time.Duration) finding.Finding {
+	problem := s.finding(finding.UpdateStuck, finding.Error, fmt.Sprintf("%s:%s is still not live after %s",
 		s.Name, s.Eligible, waited))
 	problem.Message += " If no other finding gives the cause, " + whereToLook[s.Stage]
 	return problem
@@ -289,9 +282,9 @@ var whereToLook = map[Stage]string{
 	Unknown:    "read the updater's log and look at the Application in Argo CD.",
 }
 
-func (s ImageStatus) finding(code finding.Code, severity Severity, headline string) Finding {
-	return Finding{
-		Code: code, Severity: severity, Needs: Cluster | Registry,
+func (s ImageStatus) finding(code finding.Code, severity finding.Severity, headline string) finding.Finding {
+	return finding.Finding{
+		Code: code, Severity: severity, Needs: finding.Cluster | finding.Registry,
 		Image: cmp.Or(s.Alias, s.Name), Subject: "stage " + string(s.Stage),
 		Message: fmt.Sprintf("%s: its stage is %s. %s", headline, s.Stage, s.Reason),
 	}

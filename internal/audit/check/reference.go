@@ -13,16 +13,16 @@ import (
 
 // referenceRules are about one reference of an ImageUpdater.
 var referenceRules = []Rule{
-	{Code: finding.CRNotRead, Needs: Cluster, Config: referenceNotRead},
-	{Code: finding.CRNamespaceMismatch, Needs: Config, Config: namespaceIgnored},
-	{Code: finding.SelectorInvalid, Needs: Config, Config: patternMalformed},
-	{Code: finding.SelectorMatchesNothing, Needs: Cluster, Config: matchesNothing},
-	{Code: finding.RefShadowed, Needs: Cluster, Config: referenceShadowed},
-	{Code: finding.CROverlap, Needs: Cluster, Config: overlapsAnother},
-	{Code: finding.CRSettingsIgnored, Needs: Config, Config: settingsBesideAnnotations},
-	{Code: finding.InheritedSettingReset, Needs: Config, Image: settingReset},
-	{Code: finding.FieldPruned, Needs: Cluster, Config: fieldPruned},
-	{Code: finding.EmptyListDropped, Needs: Config, Config: emptyListDropped},
+	{Code: finding.CRNotRead, Needs: finding.Cluster, Config: referenceNotRead},
+	{Code: finding.CRNamespaceMismatch, Needs: finding.Config, Config: namespaceIgnored},
+	{Code: finding.SelectorInvalid, Needs: finding.Config, Config: patternMalformed},
+	{Code: finding.SelectorMatchesNothing, Needs: finding.Cluster, Config: matchesNothing},
+	{Code: finding.RefShadowed, Needs: finding.Cluster, Config: referenceShadowed},
+	{Code: finding.CROverlap, Needs: finding.Cluster, Config: overlapsAnother},
+	{Code: finding.CRSettingsIgnored, Needs: finding.Config, Config: settingsBesideAnnotations},
+	{Code: finding.InheritedSettingReset, Needs: finding.Config, Image: settingReset},
+	{Code: finding.FieldPruned, Needs: finding.Cluster, Config: fieldPruned},
+	{Code: finding.EmptyListDropped, Needs: finding.Config, Config: emptyListDropped},
 }
 
 // MatchApplications sets the reference's Peers to the given Applications, and returns those to which it applies.
@@ -52,9 +52,11 @@ func matchesName(ref updater.ApplicationRef, name string) bool {
 	return updater.ApplicationRef{NamePattern: ref.NamePattern}.Matches(name, nil)
 }
 
-func referenceNotRead(f *Facts) *Finding { return resourceNotRead(f.Reference.Updater, f.Version) }
+func referenceNotRead(f *Facts) *finding.Finding {
+	return resourceNotRead(f.Reference.Updater, f.Version)
+}
 
-func namespaceIgnored(f *Facts) *Finding {
+func namespaceIgnored(f *Facts) *finding.Finding {
 	r := f.Reference.Updater
 	ignored := r.Spec.Namespace != "" && r.Spec.Namespace != VisibleNamespace(r, f.Version)
 	if ignored && f.Reference.Index == 0 && f.Reference.Declared {
@@ -64,7 +66,7 @@ func namespaceIgnored(f *Facts) *Finding {
 }
 
 // patternMalformed finds a malformed pattern or selector in raw_spec, which validation does not look at.
-func patternMalformed(f *Facts) *Finding {
+func patternMalformed(f *Facts) *finding.Finding {
 	if !f.Reference.Declared {
 		return nil
 	}
@@ -72,7 +74,7 @@ func patternMalformed(f *Facts) *Finding {
 		malformedSelector(f.Reference.Updater, f.Reference.spec()))
 }
 
-func matchesNothing(f *Facts) *Finding {
+func matchesNothing(f *Facts) *finding.Finding {
 	ref, peers := f.Reference.spec(), f.Reference.Peers
 	switch {
 	case peers == nil || slices.ContainsFunc(peers, func(p Peer) bool { return p.Matched }):
@@ -96,19 +98,19 @@ func matchesNothing(f *Facts) *Finding {
 		return findingAt("application_namespace", nothing+
 			"Because of application_namespace it looks in the namespace %q, where no Application matches %q. "+
 			"Remove application_namespace to select the Applications in its own namespace, %q.",
-			f.Ref.Namespace, ref.NamePattern, resource.Metadata.Namespace).markMayResolveInApply()
+			f.Ref.Namespace, ref.NamePattern, resource.Metadata.Namespace).MarkMayResolveInApply()
 	case len(named) > 0:
 		return findingAt("match_labels", nothing+"The pattern matches %s, but their labels do not match %s.",
-			Enumerate(named), metav1.FormatLabelSelector(ref.LabelSelectors)).markMayResolveInApply()
+			finding.Enumerate(named), metav1.FormatLabelSelector(ref.LabelSelectors)).MarkMayResolveInApply()
 	case len(names) > 0:
 		return findingAt("name_pattern", nothing+"The namespace %q has %s, and none matches %q.%s",
-			f.Ref.Namespace, Enumerate(names), ref.NamePattern, updater.DidYouMean(ref.NamePattern, names)).markMayResolveInApply()
+			f.Ref.Namespace, finding.Enumerate(names), ref.NamePattern, updater.DidYouMean(ref.NamePattern, names)).MarkMayResolveInApply()
 	}
 	return findingAt("name_pattern", nothing+"It looks only in the namespace %q, which has none. "+
-		"Put the ImageUpdater in the namespace of its Applications.", f.Ref.Namespace).markMayResolveInApply()
+		"Put the ImageUpdater in the namespace of its Applications.", f.Ref.Namespace).MarkMayResolveInApply()
 }
 
-func referenceShadowed(f *Facts) *Finding {
+func referenceShadowed(f *Facts) *finding.Finding {
 	own := f.Reference
 	if slices.ContainsFunc(own.Peers, func(p Peer) bool { return p.Winner == own.Index }) {
 		return nil
@@ -134,18 +136,18 @@ func referenceShadowed(f *Facts) *Finding {
 }
 
 // overlapsAnother leaves the overlaps of other people's ImageUpdaters to the Application's own rule.
-func overlapsAnother(f *Facts) *Finding {
+func overlapsAnother(f *Facts) *finding.Finding {
 	if f.App == nil || !f.Reference.Declared {
 		return nil
 	}
 	problem := overlap(f.App, f.Reference.Updater)
 	if problem != nil {
-		problem.Application = f.Ref.Name
+		problem.Applications = []string{f.Ref.Name}
 	}
 	return problem
 }
 
-func settingsBesideAnnotations(f *Facts) *Finding {
+func settingsBesideAnnotations(f *Facts) *finding.Finding {
 	ref, spec := f.Reference.spec(), f.Reference.Updater.Spec
 	if !ref.UseAnnotations {
 		return nil
@@ -167,7 +169,7 @@ func settingsBesideAnnotations(f *Facts) *Finding {
 	}
 	return findingAt("use_annotations", "The reference %q has useAnnotations, so the updater takes everything from "+
 		"the annotations and ignores the ImageUpdater's %s. Move those settings into the Applications' annotations, "+
-		"and remove them here.", ref.NamePattern, Enumerate(ignored))
+		"and remove them here.", ref.NamePattern, finding.Enumerate(ignored))
 }
 
 // differsFromDefaults reports whether settings hold more than the CRD's defaults.

@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"slices"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/imageupdater"
@@ -50,7 +52,7 @@ func hasCRDDefaults(spec updater.Spec) bool {
 	})
 }
 
-func settingReset(f *Facts, image *Image) *Finding {
+func settingReset(f *Facts, image *Image) *finding.Finding {
 	const fix = "the CRD fills %s into every settings block that omits it, and that overrides the level above. " +
 		"Repeat the setting in the inner block."
 	own := f.Reference
@@ -81,7 +83,7 @@ func settingReset(f *Facts, image *Image) *Finding {
 	return nil
 }
 
-func methodReset(f *Facts) *Finding {
+func methodReset(f *Facts) *finding.Finding {
 	if f.Reference == nil || f.Reference.managedByProvider() || !f.hasImages() {
 		return nil
 	}
@@ -95,7 +97,7 @@ func methodReset(f *Facts) *Finding {
 		"which overrides the git method above. Repeat that method in the reference.", f.Reference.spec().NamePattern)
 }
 
-func fieldPruned(f *Facts) *Finding {
+func fieldPruned(f *Facts) *finding.Finding {
 	spec, ref, ok := f.Reference.asApplied()
 	if !ok {
 		return nil
@@ -117,7 +119,7 @@ func fieldPruned(f *Facts) *Finding {
 	return nil
 }
 
-func emptyListDropped(f *Facts) *Finding {
+func emptyListDropped(f *Facts) *finding.Finding {
 	if f.Reference.Declared {
 		return nil // EmptyLists checks a declared ImageUpdater.
 	}
@@ -143,11 +145,11 @@ func emptyListDropped(f *Facts) *Finding {
 			{"platforms", "platforms", intended.Platforms, actual.Platforms},
 		} {
 			if list.intended != nil && len(list.intended) == 0 && len(list.actual) > 0 {
-				finding := findingAt(list.attribute, "The updater removes an empty list when it adds its finalizer, "+
+				problem := findingAt(list.attribute, "The updater removes an empty list when it adds its finalizer, "+
 					"so %s: [] does not clear the inherited %q. "+
 					"Set the list only on the references or images that need it.", list.field, list.actual)
-				finding.At.Image = n + 1
-				return finding
+				problem.At.Image = n + 1
+				return problem
 			}
 		}
 	}
@@ -166,29 +168,27 @@ func withoutEmptyLists(s updater.Settings) updater.Settings {
 
 // EmptyLists finds the empty lists of a declared ImageUpdater that do not have the effect that they seem to have.
 // written is the ImageUpdater that the declaration produces.
-func EmptyLists(written *updater.Resource, declared imageupdater.Updater) []Finding {
-	return specFindings(written, Config, declared.EmptyLists())
+func EmptyLists(written *updater.Resource, declared imageupdater.Updater) []finding.Finding {
+	return specFindings(written, finding.Config, declared.EmptyLists())
 }
 
 // DroppedFields finds the settings of a declared ImageUpdater that the installed CRD lacks. The CRD may be nil.
-func DroppedFields(written *updater.Resource, declared imageupdater.Updater, crd object.Object) []Finding {
+func DroppedFields(written *updater.Resource, declared imageupdater.Updater, crd object.Object) []finding.Finding {
 	spec, _ := declared.Spec(written.Metadata.Namespace) // It has produced written, so it cannot fail.
-	findings := specFindings(written, Cluster, declared.Pruned(spec, imageupdater.Unknown(spec, crd)))
+	findings := specFindings(written, finding.Cluster, declared.Pruned(spec, imageupdater.Unknown(spec, crd)))
 	for i := range findings {
 		findings[i].Message += " The apply will fail here, unless it upgrades the CRD first."
 	}
 	return findings
 }
 
-func specFindings(written *updater.Resource, needs Needs, faults []imageupdater.Fault) []Finding {
-	findings := make([]Finding, len(faults))
+func specFindings(written *updater.Resource, needs finding.Needs, faults []finding.Finding) []finding.Finding {
+	findings := make([]finding.Finding, len(faults))
 	for i, fault := range faults {
-		findings[i] = Finding{
-			Code: fault.Code, Message: fault.Message, At: fault.At, Needs: needs,
-			Updater: written.Ref(), Reference: fault.Ref,
-		}
+		findings[i] = fault
+		findings[i].Needs, findings[i].Updater = needs, written.Ref()
 		if fault.At.Image > 0 {
-			findings[i].Image = written.Spec.ApplicationRefs[fault.Ref-1].Images[fault.At.Image-1].Alias
+			findings[i].Image = written.Spec.ApplicationRefs[fault.Reference-1].Images[fault.At.Image-1].Alias
 		}
 	}
 	return findings

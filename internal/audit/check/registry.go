@@ -37,14 +37,14 @@ type Access struct {
 
 // registryRules ask whether the registry can be read, and whether the tag that wins is the one that was meant.
 var registryRules = []Rule{
-	{Code: finding.RegistryUnreachable, Needs: Registry, Image: registryUnreachable},
+	{Code: finding.RegistryUnreachable, Needs: finding.Registry, Image: registryUnreachable},
 	tagRule(finding.ImageNotFound, imageNotFound),
 	tagRule(finding.NoEligibleTag, noEligibleTag),
 	tagRule(finding.PrereleaseExcluded, prereleaseExcluded),
 	tagRule(finding.LeadingZeroSkipped, leadingZeroSkipped),
 	tagRule(finding.PlatformMismatch, platformMismatch),
 	tagRule(finding.KustomizeRenameKeepsTag, kustomizeRenameKeepsTag),
-	{Code: finding.SignatureUnverified, Needs: Cluster, Image: cosignKeyMissing},
+	{Code: finding.SignatureUnverified, Needs: finding.Cluster, Image: cosignKeyMissing},
 	tagRule(finding.SignatureUnverified, signatureUnverified),
 	winnerRule(finding.AllowTagsUnanchored, allowTagsUnanchored),
 	winnerRule(finding.IgnoreTagsNotGlob, ignoreTagsSubstring),
@@ -67,8 +67,8 @@ type tagChoice struct {
 }
 
 // tagRule makes a rule that is asked only about an image whose tags were judged.
-func tagRule(code finding.Code, rule func(tagChoice) *Finding) Rule {
-	return Rule{Code: code, Needs: Registry, Image: func(f *Facts, i *Image) *Finding {
+func tagRule(code finding.Code, rule func(tagChoice) *finding.Finding) Rule {
+	return Rule{Code: code, Needs: finding.Registry, Image: func(f *Facts, i *Image) *finding.Finding {
 		if i.Listing == nil || i.Listing.Err != nil || i.Listing.Fault != nil {
 			return nil
 		}
@@ -80,8 +80,8 @@ func tagRule(code finding.Code, rule func(tagChoice) *Finding) Rule {
 }
 
 // winnerRule makes a rule that is asked only about a tag that a ranking chose, not one that the user named.
-func winnerRule(code finding.Code, rule func(tagChoice) *Finding) Rule {
-	return tagRule(code, func(c tagChoice) *Finding {
+func winnerRule(code finding.Code, rule func(tagChoice) *finding.Finding) Rule {
+	return tagRule(code, func(c tagChoice) *finding.Finding {
 		if c.winner == "" || c.image.Pinned() != "" || c.ranksBy(updater.Digest) {
 			return nil
 		}
@@ -122,17 +122,17 @@ func (a Access) Explain(err error) string {
 	return fmt.Sprintf("The repository %q of the registry %s cannot be read: %s.", a.Path, a.Host, err)
 }
 
-func registryUnreachable(f *Facts, image *Image) *Finding {
+func registryUnreachable(f *Facts, image *Image) *finding.Finding {
 	if image.Listing == nil || image.Listing.Err == nil {
 		return nil
 	}
 	access, err := image.Listing.Access, image.Listing.Err
 	problem := findingAt("name", "%s", access.Explain(err))
 	if errors.Is(err, updater.ErrNotInRegistry) {
-		return problem.withSeverity(Error)
+		return problem.WithSeverity(finding.Error)
 	}
 	// The updater's Pod may have a route or a trust that this machine lacks, so this never stops a plan.
-	problem.Subject, problem.Needs = "registry "+access.Host, Cluster|Registry
+	problem.Subject, problem.Needs = "registry "+access.Host, finding.Cluster|finding.Registry
 	switch {
 	case errors.Is(err, updater.ErrRegistryRateLimit):
 		problem.Message += " Its images were not checked."
@@ -143,7 +143,7 @@ func registryUnreachable(f *Facts, image *Image) *Finding {
 		problem.Subject += " with " + access.Credentials
 		// The login is the updater's own, so it is refused there too.
 		if f.Audit {
-			problem.Severity = Error
+			problem.Severity = finding.Error
 		}
 	default:
 		problem.MayResolveInApply = !access.Configured
@@ -154,7 +154,7 @@ func registryUnreachable(f *Facts, image *Image) *Finding {
 	return problem
 }
 
-func imageNotFound(c tagChoice) *Finding {
+func imageNotFound(c tagChoice) *finding.Finding {
 	if len(c.Missing) == 0 {
 		return nil
 	}
@@ -175,6 +175,6 @@ func imageNotFound(c tagChoice) *Finding {
 	}
 	problem := findingAt("name", "The Application's spec names the %s %q, which %s does not have, "+
 		"so new Pods end in ImagePullBackOff.%s %s", what, missing, c.name, hint, fix)
-	problem.Application = c.facts.Ref.Name
+	problem.Applications = []string{c.facts.Ref.Name}
 	return problem
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
+
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/unknown"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
 )
@@ -14,8 +16,8 @@ func (f *Facts) CanAskRegistry(index int) bool {
 	image := &f.Images[index]
 	settings := slices.Concat([]string{image.Alias, image.Identifier, image.Strategy, image.AllowTags, image.PullSecret},
 		image.IgnoreTags, image.Platforms)
-	return !unknown.In(settings...) && !slices.ContainsFunc(f.Faults, func(fault *updater.Fault) bool {
-		return fault.At == updater.Place{Image: index + 1, Attribute: "name"}
+	return !unknown.In(settings...) && !slices.ContainsFunc(f.Faults, func(fault *finding.Finding) bool {
+		return fault.At == finding.Place{Image: index + 1, Attribute: "name"}
 	})
 }
 

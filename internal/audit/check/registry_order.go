@@ -6,12 +6,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
+
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
 )
 
 // These rules find a winner that is older than another tag.
 
-func numbersSortedAsText(c tagChoice) *Finding {
+func numbersSortedAsText(c tagChoice) *finding.Finding {
 	if !c.ranksBy(updater.Alphabetical) {
 		return nil
 	}
@@ -74,7 +76,7 @@ func (c tagChoice) numericOrderAdvice(tag string) string {
 		c.switchStrategy(updater.NewestBuild, pattern))
 }
 
-func downgrade(c tagChoice) *Finding {
+func downgrade(c tagChoice) *finding.Finding {
 	if c.running == "" || !c.image.Running.SameImage(c.image.Reference) || c.dependsOnVersion() || !c.winnerIsOlder() {
 		return nil
 	}
@@ -89,10 +91,10 @@ func downgrade(c tagChoice) *Finding {
 		cause = fmt.Sprintf("The %s strategy does not compare numbers. %s",
 			c.selector.Strategy(), c.numericOrderAdvice(c.running))
 	}
-	finding := findingAt(attribute, "%s runs %s, and the updater will replace it with the older %s. "+
+	problem := findingAt(attribute, "%s runs %s, and the updater will replace it with the older %s. "+
 		"%s If you mean to roll back, set pin = %[3]q.", c.name, c.running, c.winner, cause)
-	finding.Needs, finding.Application = Cluster|Registry, c.facts.Ref.Name
-	return finding
+	problem.Needs, problem.Applications = finding.Cluster|finding.Registry, []string{c.facts.Ref.Name}
+	return problem
 }
 
 // winnerIsOlder reports whether the tag that wins is older than the one that runs.

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
+
 	"github.com/Masterminds/semver/v3"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
@@ -44,13 +46,13 @@ func listRejections(rejected []updater.Rejection) string {
 	return "\n\n" + strings.Join(lines, "\n") + "\n\n"
 }
 
-func noEligibleTag(c tagChoice) *Finding {
+func noEligibleTag(c tagChoice) *finding.Finding {
 	_, filterFault := updater.ParseAllowTags(c.image.AllowTags)
 	switch {
 	case c.winner != "" || c.dependsOnVersion():
 		return nil
 	case filterFault != nil || c.image.Pinned() != "" && len(c.Missing) > 0:
-		return nil // The invalid filter, or the missing pin, has its own finding.
+		return nil // The invalid filter, or the missing pin, has its own problem.
 	case c.image.isPinnedToDigest():
 		// Such a pin is meant to leave the updater no tag.
 		return nil
@@ -144,7 +146,7 @@ func (c tagChoice) fixFor(r updater.Rejection) (attribute, fix string) {
 		"Push one, or rank by name with semver or alphabetical.", c.selector.Strategy())
 }
 
-func prereleaseExcluded(c tagChoice) *Finding {
+func prereleaseExcluded(c tagChoice) *finding.Finding {
 	if c.dependsOnVersion() {
 		return nil
 	}
@@ -171,7 +173,7 @@ func prereleaseExcluded(c tagChoice) *Finding {
 			"prerelease:%s%s.", c.name, c.winner, listRejections(excluded), fix)
 	}
 	return findingAt("constraint", `No tag of %s is eligible, because the updater takes whatever follows a "-" for a `+
-		"prerelease:%s%s.", c.name, listRejections(excluded), fix).withSeverity(Error)
+		"prerelease:%s%s.", c.name, listRejections(excluded), fix).WithSeverity(finding.Error)
 }
 
 // boundEnd matches the end of each bound of a range.
@@ -194,7 +196,7 @@ func (c tagChoice) constraintAdmitting(tag string) string {
 	return fmt.Sprintf("~%d.%d.%d-0", v.Major(), v.Minor(), v.Patch())
 }
 
-func leadingZeroSkipped(c tagChoice) *Finding {
+func leadingZeroSkipped(c tagChoice) *finding.Finding {
 	skipped := c.rejectedFor(updater.LeadingZero)
 	if len(skipped) == 0 {
 		return nil
@@ -208,7 +210,7 @@ func leadingZeroSkipped(c tagChoice) *Finding {
 		c.name, better, listRejections(skipped), c.switchStrategy(updater.Alphabetical, patternFor(better)))
 }
 
-func platformMismatch(c tagChoice) *Finding {
+func platformMismatch(c tagChoice) *finding.Finding {
 	others := slices.DeleteFunc(c.rejectedFor(updater.WrongPlatform), func(r updater.Rejection) bool {
 		// Beside a winner, only its own successors count: a tag such as 1.4-arm64 is meant for another platform.
 		return r.Detail == "" || c.winner != "" && compareAlike(r.Tag, c.winner) <= 0
@@ -228,15 +230,15 @@ func platformMismatch(c tagChoice) *Finding {
 		outcome = "so " + outcome
 	}
 	platform, _, _ := strings.Cut(others[0].Detail, ",")
-	finding := findingAt("platforms", "The updater takes only images %s, %s:%sWrite platforms = [%q] if the workload "+
+	problem := findingAt("platforms", "The updater takes only images %s, %s:%sWrite platforms = [%q] if the workload "+
 		"runs there, or build for the platform that it does run on.", wanted, outcome, listRejections(others), platform)
 	if c.winner != "" || len(c.image.Platforms) == 0 {
-		finding.Severity = Warning
+		problem.Severity = finding.Warning
 	}
-	return finding
+	return problem
 }
 
-func kustomizeRenameKeepsTag(c tagChoice) *Finding {
+func kustomizeRenameKeepsTag(c tagChoice) *finding.Finding {
 	renames := c.image.Kustomize.Name != "" && c.running != "" && !c.image.Running.SameImage(c.image.Reference)
 	if !renames || !c.EmptyPool || cmp.Or(c.facts.Tool, updater.Kustomize) != updater.Kustomize {
 		return nil

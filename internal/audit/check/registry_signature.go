@@ -3,6 +3,8 @@ package check
 import (
 	"fmt"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
+
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
 )
@@ -32,17 +34,17 @@ func (f *Facts) describeCosignKey(image *Image) string {
 	return fmt.Sprintf("the key %q of the Secret %s", image.Verification.CosignKey.Key, ref)
 }
 
-func cosignKeyMissing(f *Facts, image *Image) *Finding {
+func cosignKeyMissing(f *Facts, image *Image) *finding.Finding {
 	ref, verifies := f.keySecret(image)
 	if _, read := f.Secrets[ref]; !verifies || !read || f.CosignKey(image) != "" {
 		return nil
 	}
 	return findingAt("verification", "Signatures are to be verified with %s, which does not exist, "+
 		"so the updater deploys no tag of %s. Put the cosign public key there, or correct cosign_key.",
-		f.describeCosignKey(image), image.Name()).markMayResolveInApply()
+		f.describeCosignKey(image), image.Name()).MarkMayResolveInApply()
 }
 
-func signatureUnverified(c tagChoice) *Finding {
+func signatureUnverified(c tagChoice) *finding.Finding {
 	if c.Signature == 0 || c.Signature == updater.Signed {
 		return nil
 	}

@@ -9,6 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
+
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/request"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
@@ -25,7 +27,7 @@ type tagCase struct {
 	code, says string
 }
 
-func (tc tagCase) findings(t *testing.T) []Finding {
+func (tc tagCase) findings(t *testing.T) []finding.Finding {
 	t.Helper()
 	version, err := updater.ParseVersion(cmp.Or(tc.version, "1.3.0"))
 	if err != nil && tc.version != "unknown" {
@@ -55,7 +57,7 @@ func (tc tagCase) findings(t *testing.T) []Finding {
 	}
 	facts := Facts{Ref: object.Ref{Namespace: "argocd", Name: "api"}, Version: version, Images: []Image{image}}
 	facts.Secrets = map[object.Ref]object.Object{{Namespace: "argocd", Name: "cosign"}: {"data": map[string]any{"pub": "a2V5"}}}
-	return slices.DeleteFunc(facts.Check(), func(f Finding) bool {
+	return slices.DeleteFunc(facts.Check(), func(f finding.Finding) bool {
 		return !slices.ContainsFunc(registryRules, func(rule Rule) bool { return rule.Code == f.Code })
 	})
 }

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
+
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
 )
 
@@ -29,7 +31,7 @@ func (c tagChoice) filterAsksFor(tag string) bool {
 // moreNumbers is what may follow a match without making the tag one of another kind: 1.4 goes on as 1.4.2.
 var moreNumbers = regexp.MustCompile(`^(\.\d+)*$`)
 
-func allowTagsUnanchored(c tagChoice) *Finding {
+func allowTagsUnanchored(c tagChoice) *finding.Finding {
 	allow, _ := updater.ParseAllowTags(c.image.AllowTags)
 	if allow == nil {
 		return nil
@@ -72,7 +74,7 @@ func allowTagsUnanchored(c tagChoice) *Finding {
 		"within it. Write allow_tags = %q.", c.name, c.winner, meant, allow.FindString(c.winner), anchored)
 }
 
-func ignoreTagsSubstring(c tagChoice) *Finding {
+func ignoreTagsSubstring(c tagChoice) *finding.Finding {
 	for _, glob := range c.image.IgnoreTags {
 		widened := "*" + strings.Trim(glob, "*") + "*"
 		// A name with digits is one build that was ruled out, and may since have been deleted.
@@ -81,13 +83,13 @@ func ignoreTagsSubstring(c tagChoice) *Finding {
 		}
 		if !slices.ContainsFunc(c.Tags, func(tag string) bool { return globMatches(glob, tag) }) {
 			return findingAt("ignore_tags", "The updater will deploy %s:%s. The glob %q has to match a whole tag, "+
-				"and matches none. Write %q.", c.name, c.winner, glob, widened).withSeverity(Warning)
+				"and matches none. Write %q.", c.name, c.winner, glob, widened).WithSeverity(finding.Warning)
 		}
 	}
 	return nil
 }
 
-func prereleaseEligible(c tagChoice) *Finding {
+func prereleaseEligible(c tagChoice) *finding.Finding {
 	variant := variantOf(c.winner)
 	if !c.ranksBy(updater.Semver) || c.image.Tag != "" || variant == "" || c.filterAsksFor(c.winner) {
 		return nil
@@ -108,7 +110,7 @@ func prereleaseEligible(c tagChoice) *Finding {
 		"Image Updater %s takes prereleases and variants too. Write %s.", c.name, c.winner, meant, c.facts.Version, fix)
 }
 
-func numericTagWins(c tagChoice) *Finding {
+func numericTagWins(c tagChoice) *finding.Finding {
 	unbounded := c.image.Tag == "" || c.image.Tag == "*" || strings.HasPrefix(c.image.Tag, ">")
 	if !c.ranksBy(updater.Semver) || !unbounded || !isNumeric(c.winner) {
 		return nil
@@ -149,7 +151,7 @@ func numericTagWins(c tagChoice) *Finding {
 		"or another range with an upper bound.", c.name, c.winner, release, majorOf(c.winner), constraint)
 }
 
-func floatingTagWins(c tagChoice) *Finding {
+func floatingTagWins(c tagChoice) *finding.Finding {
 	if c.ranksBy(updater.Semver) || !isFloating(c.winner) {
 		return nil
 	}
@@ -160,14 +162,14 @@ func floatingTagWins(c tagChoice) *Finding {
 	if updater.IsAttachment(c.winner) {
 		return findingAt("allow_tags", "The updater will deploy %s:%s, which is a signature or an attestation, "+
 			"and cannot run. %s",
-			c.name, c.winner, cmp.Or(fix, "Push an image with a tag that the filters admit.")).withSeverity(Error)
+			c.name, c.winner, cmp.Or(fix, "Push an image with a tag that the filters admit.")).WithSeverity(finding.Error)
 	}
 	return findingAt("allow_tags", "The updater will deploy %s:%s, which wins under %s. That tag has no number, "+
 		"so it seems to be one that moves. The updater compares only names, so it will not deploy a new build that is "+
 		"pushed under the same tag. %s", c.name, c.winner, c.selector.Strategy(), cmp.Or(fix, c.followAdvice(c.winner)))
 }
 
-func buildDatesEqual(c tagChoice) *Finding {
+func buildDatesEqual(c tagChoice) *finding.Finding {
 	winner, _ := c.selector.Newest(c.Manifests[c.winner])
 	if !c.ranksBy(updater.NewestBuild) || winner.Created == nil {
 		return nil

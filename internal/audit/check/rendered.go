@@ -23,10 +23,10 @@ type Rendered struct {
 }
 
 var renderedRules = []Rule{
-	{Code: finding.HelmParameterUnused, Needs: Git, Image: chartRule(registryDoubled)},
-	{Code: finding.HelmParameterUnused, Needs: Git, Image: chartRule(writtenTagNotRendered)},
-	{Code: finding.HelmParameterUnused, Needs: Git, Image: chartRule(imageInOtherValues)},
-	{Code: finding.KustomizeNameMismatch, Needs: Git, Image: trialNotRendered},
+	{Code: finding.HelmParameterUnused, Needs: finding.Git, Image: chartRule(registryDoubled)},
+	{Code: finding.HelmParameterUnused, Needs: finding.Git, Image: chartRule(writtenTagNotRendered)},
+	{Code: finding.HelmParameterUnused, Needs: finding.Git, Image: chartRule(imageInOtherValues)},
+	{Code: finding.KustomizeNameMismatch, Needs: finding.Git, Image: trialNotRendered},
 }
 
 // RawSource returns the whole of the source that the updater changes. It is nil
@@ -73,7 +73,7 @@ func (f *Facts) keptEntries() []updater.Entry {
 	})
 }
 
-func trialNotRendered(f *Facts, image *Image) *Finding {
+func trialNotRendered(f *Facts, image *Image) *finding.Finding {
 	if f.Rendered == nil || f.Rendered.Tool != updater.Kustomize {
 		return nil
 	}
@@ -86,7 +86,7 @@ func trialNotRendered(f *Facts, image *Image) *Finding {
 }
 
 // imageStaysBehind judges the images that come out of a trial.
-func imageStaysBehind(f *Facts, image *Image, rendered []string) *Finding {
+func imageStaysBehind(f *Facts, image *Image, rendered []string) *finding.Finding {
 	if slices.Contains(rendered, image.Name()+":"+trialTag) || renameLost(f, image) != nil {
 		return nil
 	}
@@ -111,12 +111,12 @@ func imageStaysBehind(f *Facts, image *Image, rendered []string) *Finding {
 
 // placeholderStays finds a bare name such as "api-image", which no entry replaces, where the image itself is missing.
 // Without force_update, image-not-running reports that.
-func placeholderStays(image *Image, rendered []string) *Finding {
+func placeholderStays(image *Image, rendered []string) *finding.Finding {
 	index := slices.IndexFunc(rendered, func(name string) bool { return !strings.ContainsAny(name, "/:@") })
 	if index < 0 || !image.Forced() || image.Running != nil {
 		return nil
 	}
 	return findingAt("kustomize.image_name", "The updater would write an entry for %q, "+
 		"and with that entry no container gets the image. One has the bare name %q. If that stands for this image, "+
-		"set kustomize { image_name = %[2]q }.", kustomizeName(image.Tracked), rendered[index]).withSeverity(Warning)
+		"set kustomize { image_name = %[2]q }.", kustomizeName(image.Tracked), rendered[index]).WithSeverity(finding.Warning)
 }

@@ -12,17 +12,17 @@ import (
 
 // sourceFileRules work out from the files in git what Argo CD's API would otherwise have to render.
 var sourceFileRules = []Rule{
-	{Code: finding.HelmParameterUnused, Needs: Git, Image: chartFilesRule(parameterNotInTemplates)},
-	{Code: finding.HelmParameterUnused, Needs: Git, Image: chartFilesRule(registryDoubled)},
-	{Code: finding.KustomizeNameMismatch, Needs: Git, Image: trialNotBuilt},
-	{Code: finding.OverrideFileLeftover, Needs: Git, Config: overrideFileLeftover},
+	{Code: finding.HelmParameterUnused, Needs: finding.Git, Image: chartFilesRule(parameterNotInTemplates)},
+	{Code: finding.HelmParameterUnused, Needs: finding.Git, Image: chartFilesRule(registryDoubled)},
+	{Code: finding.KustomizeNameMismatch, Needs: finding.Git, Image: trialNotBuilt},
+	{Code: finding.OverrideFileLeftover, Needs: finding.Git, Config: overrideFileLeftover},
 }
 
 func (f *Facts) hasSourceFiles() bool { return f.files() != nil }
 
 // chartFilesRule gives a rule the values of a chart in git, in place of those that Argo CD's API would report.
-func chartFilesRule(rule func(chart) *Finding) func(*Facts, *Image) *Finding {
-	return func(f *Facts, image *Image) *Finding {
+func chartFilesRule(rule func(chart) *finding.Finding) func(*Facts, *Image) *finding.Finding {
+	return func(f *Facts, image *Image) *finding.Finding {
 		// The value may be meant for another of several charts, which is a matter for wrong-source.
 		if f.files().chart == nil || f.App.hasSeveral(updater.Helm) {
 			return nil
@@ -33,7 +33,7 @@ func chartFilesRule(rule func(chart) *Finding) func(*Facts, *Image) *Finding {
 	}
 }
 
-func parameterNotInTemplates(c chart) *Finding {
+func parameterNotInTemplates(c chart) *finding.Finding {
 	if c.files().chart.MayRead(c.parameter) {
 		return nil
 	}
@@ -42,7 +42,7 @@ func parameterNotInTemplates(c chart) *Finding {
 }
 
 // trialNotBuilt makes the updater's edit in a copy of the kustomizations, and looks at the images that come out.
-func trialNotBuilt(f *Facts, image *Image) *Finding {
+func trialNotBuilt(f *Facts, image *Image) *finding.Finding {
 	s := f.files()
 	if f.Tool != updater.Kustomize {
 		return nil
@@ -71,7 +71,7 @@ func trialNotBuilt(f *Facts, image *Image) *Finding {
 	return problem
 }
 
-func commitNotDeployed(f *Facts, image *Image) *Finding {
+func commitNotDeployed(f *Facts, image *Image) *finding.Finding {
 	app := f.App
 	if image.Committed == "" || image.Running == nil || !f.SyncedToCommit() || !app.isSettled() ||
 		app.runs(image, image.Committed) || app.mayBeCronJobImage(image) {

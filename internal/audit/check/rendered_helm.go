@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
+
 	"sigs.k8s.io/yaml"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
@@ -25,8 +27,8 @@ type chart struct {
 	whole     bool
 }
 
-func chartRule(rule func(chart) *Finding) func(*Facts, *Image) *Finding {
-	return func(f *Facts, image *Image) *Finding {
+func chartRule(rule func(chart) *finding.Finding) func(*Facts, *Image) *finding.Finding {
+	return func(f *Facts, image *Image) *finding.Finding {
 		if f.Rendered == nil || f.Rendered.Tool != updater.Helm {
 			return nil
 		}
@@ -60,7 +62,7 @@ func (c chart) renders(tag string) bool {
 }
 
 // registryDoubled finds a chart that joins a registry to the name, to which the updater writes the registry too.
-func registryDoubled(c chart) *Finding {
+func registryDoubled(c chart) *finding.Finding {
 	// A values file is given the name without its registry, if that is how it had it.
 	if c.image.Registry == "" || c.whole || c.writesValuesFile() {
 		return nil
@@ -85,7 +87,7 @@ func registryDoubled(c chart) *Finding {
 		`such as "unused.%s", so that only the tag changes.`, name.Name, result, c.image.label())
 }
 
-func writtenTagNotRendered(c chart) *Finding {
+func writtenTagNotRendered(c chart) *finding.Finding {
 	written := writtenVersion(c.image.Tracked, updater.Helm, c.source())
 	if !c.WriteBack.InSpec() || written == "" || len(c.rendered) == 0 || c.renders(written) {
 		return nil
@@ -100,7 +102,7 @@ func writtenTagNotRendered(c chart) *Finding {
 }
 
 // imageInOtherValues finds values that spell the image out under other names than the updater's.
-func imageInOtherValues(c chart) *Finding {
+func imageInOtherValues(c chart) *finding.Finding {
 	targets := c.imageValues()
 	if slices.ContainsFunc(targets, c.isTarget) {
 		return nil
@@ -117,7 +119,7 @@ func imageInOtherValues(c chart) *Finding {
 	case !defined && !strings.HasPrefix(c.parameter, "global."):
 		return findingAt(c.attribute(), "The updater would set the Helm parameter %q, "+
 			"which is not among the chart's values. Unless a template or a dependency reads it anyway, "+
-			"no update will arrive. %s", c.parameter, c.suggestTarget(targets[0])).withSeverity(Warning)
+			"no update will arrive. %s", c.parameter, c.suggestTarget(targets[0])).WithSeverity(finding.Warning)
 	case value != "" && len(c.rendered) > 0 && !c.renders(versionIn(value, c.whole)):
 		return findingAt(c.attribute(), "The updater would set the Helm parameter %q, "+
 			"which does not decide this image: Argo CD renders the tag %s, which is not its value. %s",

@@ -146,14 +146,14 @@ func TestAdviceAfterATrialMakesTheTrialArrive(t *testing.T) {
 				"api/kustomization.yaml": {Text: "resources: [pod.yaml]"},
 				"api/pod.yaml":           {Text: "spec: {containers: [{image: '" + tc.inManifests + "'}]}"},
 			}
-			checkWithTrial := func(f *Facts) []Finding {
+			checkWithTrial := func(f *Facts) []finding.Finding {
 				rendered := tree.Kustomize("api", gitfiles.Edit{Dir: "api", Entries: f.trialEntries()})
 				f.Rendered = &Rendered{Tool: updater.Kustomize, Images: rendered.Images}
 				return f.Check()
 			}
 			f := renderedFacts(t, tc.settings, "kustomize: {}")
 			before := checkWithTrial(f)
-			i := slices.IndexFunc(before, func(f Finding) bool { return f.Code == finding.KustomizeNameMismatch })
+			i := slices.IndexFunc(before, func(f finding.Finding) bool { return f.Code == finding.KustomizeNameMismatch })
 			if i < 0 {
 				t.Fatalf("got %+v, want kustomize-name-mismatch", before)
 			}

@@ -15,8 +15,8 @@ import (
 // These rules warn of a change that moves an image to another version without naming that version.
 // They rest on the cluster, so they never stop a plan: the change may well be meant.
 var (
-	pruneRules = []Rule{{Code: finding.PruneRollsBack, Needs: Cluster, Config: pruneRollsBack}}
-	pinRules   = []Rule{{Code: finding.PinReleased, Needs: Cluster, Image: pinReleased}}
+	pruneRules = []Rule{{Code: finding.PruneRollsBack, Needs: finding.Cluster, Config: pruneRollsBack}}
+	pinRules   = []Rule{{Code: finding.PinReleased, Needs: finding.Cluster, Image: pinReleased}}
 )
 
 // OfPruned starts the facts for the entries that a change prunes. Its images are those that the entries deploy,
@@ -53,7 +53,7 @@ func imageDeployedBy(override application.Override) (Image, bool) {
 	return image, image.Written != ""
 }
 
-func pruneRollsBack(f *Facts) *Finding {
+func pruneRollsBack(f *Facts) *finding.Finding {
 	pruned := f.App.Pruned
 	if pruned == nil || !pruned.hasSource() {
 		return nil
@@ -79,7 +79,7 @@ func pruneRollsBack(f *Facts) *Finding {
 		"has that version.", strings.Join(changes, ", and "))
 }
 
-func pinReleased(_ *Facts, image *Image) *Finding {
+func pinReleased(_ *Facts, image *Image) *finding.Finding {
 	if image.PriorPin == "" || image.Pinned() != "" || unknown.In(image.Strategy, image.AllowTags) {
 		return nil
 	}

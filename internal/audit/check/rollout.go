@@ -12,8 +12,8 @@ import (
 
 // rolloutRules ask what has become of a tag after the updater wrote it.
 var rolloutRules = []Rule{
-	{Code: finding.SyncWindowClosed, Needs: Cluster, Image: syncWindowClosed},
-	{Code: finding.RolloutFailing, Needs: Cluster, Image: rolloutFailing},
+	{Code: finding.SyncWindowClosed, Needs: finding.Cluster, Image: syncWindowClosed},
+	{Code: finding.RolloutFailing, Needs: finding.Cluster, Image: rolloutFailing},
 }
 
 // newestTag is the tag that was last written or, if that is not known, the eligible one.
@@ -35,7 +35,7 @@ func (f *Facts) heldByWindow(image *Image) string {
 	return tag
 }
 
-func syncWindowClosed(f *Facts, image *Image) *Finding {
+func syncWindowClosed(f *Facts, image *Image) *finding.Finding {
 	tag := f.heldByWindow(image)
 	if tag == "" {
 		return nil
@@ -45,7 +45,7 @@ func syncWindowClosed(f *Facts, image *Image) *Finding {
 		image.Name(), tag, f.App.project(), f.App.Admission.ClosedWindow)
 }
 
-func rolloutFailing(f *Facts, image *Image) *Finding {
+func rolloutFailing(f *Facts, image *Image) *finding.Finding {
 	tag := image.newestTag()
 	// While the settings change, the status is still about the rollout that the change may be there to undo.
 	if f.App.Status.Health.Status != "Degraded" || tag == "" || image.Changed {
@@ -67,13 +67,13 @@ func (f *Facts) justSynced() bool {
 }
 
 // explainNotDeployed adds the most likely cause to the evidence that an entry of the updater does not reach the Pods.
-func (f *Facts) explainNotDeployed(evidence, entry string, rollingOut bool) *Finding {
+func (f *Facts) explainNotDeployed(evidence, entry string, rollingOut bool) *finding.Finding {
 	evidence += " The updater reports success, and nothing is deployed."
 	health := f.App.Status.Health.Status
 	switch {
 	case rollingOut || health == "Suspended" || health == "Degraded":
 		return findingAt("", "%s The Application is %s, so look first for a rollout that is paused or whose Pods are "+
-			"refused.", evidence, health).withSeverity(Warning)
+			"refused.", evidence, health).WithSeverity(finding.Warning)
 	case f.App.ignoresImageDifferences():
 		return findingAtField("spec.ignoreDifferences", "%s A rule of ignore_difference covers an image, "+
 			"so Argo CD sees no change to sync. Remove it.", evidence)

@@ -13,18 +13,18 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/redact"
 )
 
-// A Rule looks for one problem. Its code is in the Catalogue, and it runs only for the updater versions
-// named there. It sets one of the three functions, which returns nil if all is well or a fact is missing.
+// A Rule looks for one problem. It runs only for the updater versions that the table of codes
+// names. It sets one of the three functions, which returns nil if all is well or a fact is missing.
 type Rule struct {
 	// Code is empty if the rule passes on the faults of another package, which carry their own codes.
 	Code  finding.Code
-	Needs Needs
+	Needs finding.Needs
 	// Config is called once.
-	Config func(*Facts) *Finding
+	Config func(*Facts) *finding.Finding
 	// Image is called for each image whose name and alias are known.
-	Image func(*Facts, *Image) *Finding
+	Image func(*Facts, *Image) *finding.Finding
 	// Annotation is called for each annotation that the updater does not read.
-	Annotation func(f *Facts, key string) *Finding
+	Annotation func(f *Facts, key string) *finding.Finding
 }
 
 // A ruleSet is a group of rules that need the same facts.
@@ -63,7 +63,7 @@ var ruleSets = []ruleSet{
 }
 
 // Check applies every rule.
-func (f *Facts) Check() []Finding {
+func (f *Facts) Check() []finding.Finding {
 	c := checker{Facts: f, misread: map[int]bool{}, faulty: map[int]bool{}}
 	c.apply(ruleSet{rules: misreadingRules})
 	for _, problem := range c.findings {
@@ -87,7 +87,7 @@ func (f *Facts) Check() []Finding {
 // beside their cause. Its maps are keyed by the position of an image, counted from 1.
 type checker struct {
 	*Facts
-	findings []Finding
+	findings []finding.Finding
 	// misread marks the images whose entry the updater parses wrongly. Nothing more is reported about them.
 	misread map[int]bool
 	// faulty marks the images that have an invalid setting. Rules that need the registry skip them.
@@ -99,7 +99,7 @@ func (c *checker) addFaults() {
 		if c.misread[fault.At.Image] {
 			continue
 		}
-		c.add(Rule{Needs: Config}, &Finding{Code: fault.Code, Message: fault.Message, At: fault.At}, 0, false)
+		c.add(Rule{Needs: finding.Config}, &finding.Finding{Code: fault.Code, Message: fault.Message, At: fault.At}, 0, false)
 		c.faulty[fault.At.Image] = true
 	}
 	// This is a second pass, so that all faults of an image with an invalid name have been reported.
@@ -112,8 +112,7 @@ func (c *checker) addFaults() {
 
 func (c *checker) apply(set ruleSet) {
 	for _, rule := range set.rules {
-		entry, _ := Lookup(rule.Code)
-		if !entry.Versions.Include(c.Version) {
+		if !rule.Code.Entry().Updaters.Include(finding.Release(c.Version)) {
 			continue
 		}
 		switch {
@@ -146,7 +145,7 @@ func (c *checker) canJudge(set ruleSet, rule Rule, index int) bool {
 	case set.usesTargets && !image.targetsKnown():
 		return false
 	}
-	return !c.faulty[position] || rule.Needs&Registry == 0
+	return !c.faulty[position] || rule.Needs&finding.Registry == 0
 }
 
 // urls returns the URLs of the wiring and the Application, which a message may quote.
@@ -162,7 +161,7 @@ func (f *Facts) urls() []string {
 
 // add fills in what a rule left to its defaults, and records the finding, which may be nil.
 // position is that of the image that the rule was asked about, or 0.
-func (c *checker) add(rule Rule, f *Finding, position int, perApplication bool) {
+func (c *checker) add(rule Rule, f *finding.Finding, position int, perApplication bool) {
 	if f == nil || unknown.InMessage(f.Message) {
 		return
 	}
@@ -170,8 +169,7 @@ func (c *checker) add(rule Rule, f *Finding, position int, perApplication bool) 
 	f.Needs = cmp.Or(f.Needs, rule.Needs)
 	f.At.Image = cmp.Or(f.At.Image, position)
 	f.Message = redact.URLsIn(f.Message, c.urls()...)
-	entry, _ := Lookup(f.Code)
-	f.Severity = cmp.Or(f.Severity, entry.Severity)
+	f.Severity = cmp.Or(f.Severity, f.Code.Entry().Severity)
 	if f.At.Image > 0 {
 		f.Image = c.Images[f.At.Image-1].label()
 	}
@@ -179,15 +177,15 @@ func (c *checker) add(rule Rule, f *Finding, position int, perApplication bool) 
 		f.Updater, f.Reference = c.Reference.Updater.Ref(), c.Reference.Index+1
 	}
 	if perApplication && c.App != nil {
-		f.Application = c.Ref.Name
+		f.Applications = []string{c.Ref.Name}
 	}
-	if !slices.ContainsFunc(c.findings, f.repeats) {
+	if !slices.ContainsFunc(c.findings, func(earlier finding.Finding) bool { return repeats(*f, earlier) }) {
 		c.findings = append(c.findings, *f)
 	}
 }
 
 // repeats reports whether f adds nothing to an earlier finding.
-func (f *Finding) repeats(earlier Finding) bool {
+func repeats(f, earlier finding.Finding) bool {
 	if earlier.Code != f.Code {
 		return false
 	}
@@ -197,7 +195,7 @@ func (f *Finding) repeats(earlier Finding) bool {
 	}
 	// The cluster or the registry may show again what the configuration has shown.
 	sameImage := f.At.Image > 0 && earlier.At.Image == f.At.Image
-	return sameImage && (earlier.Needs != Config || f.Needs != Config)
+	return sameImage && (earlier.Needs != finding.Config || f.Needs != finding.Config)
 }
 
 func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }

@@ -16,12 +16,12 @@ import (
 
 // runningRules compare the images with those of the Application's Pods.
 var runningRules = []Rule{
-	{Code: finding.ImageSpellingMismatch, Needs: Cluster, Image: spellingMismatch},
-	{Code: finding.ImageNotRunning, Needs: Cluster, Image: notRunning},
-	{Code: finding.HelmvaluesImageNotRunning, Needs: Cluster, Image: notRunningForValues},
-	{Code: finding.ForceUpdateRepeatsPullRequest, Needs: Cluster, Image: forcedWithPullRequests},
-	{Code: finding.ImageRunningTwice, Needs: Cluster, Image: runningTwice},
-	{Code: finding.RunningTagNotSemver, Needs: Cluster, Image: runningTagNotSemver},
+	{Code: finding.ImageSpellingMismatch, Needs: finding.Cluster, Image: spellingMismatch},
+	{Code: finding.ImageNotRunning, Needs: finding.Cluster, Image: notRunning},
+	{Code: finding.HelmvaluesImageNotRunning, Needs: finding.Cluster, Image: notRunningForValues},
+	{Code: finding.ForceUpdateRepeatsPullRequest, Needs: finding.Cluster, Image: forcedWithPullRequests},
+	{Code: finding.ImageRunningTwice, Needs: finding.Cluster, Image: runningTwice},
+	{Code: finding.RunningTagNotSemver, Needs: finding.Cluster, Image: runningTagNotSemver},
 }
 
 // podsLack reports whether Argo CD's status shows that no Pod runs an image.
@@ -52,7 +52,7 @@ func (f *Facts) similarRunningName(image *Image) string {
 	return ""
 }
 
-func spellingMismatch(f *Facts, image *Image) *Finding {
+func spellingMismatch(f *Facts, image *Image) *finding.Finding {
 	if !f.updaterSkips(image) {
 		return nil
 	}
@@ -73,7 +73,7 @@ func spellingMismatch(f *Facts, image *Image) *Finding {
 		"so it never finds the image and skips it. Write name = %[1]q.", running, image.Name())
 }
 
-func notRunning(f *Facts, image *Image) *Finding {
+func notRunning(f *Facts, image *Image) *finding.Finding {
 	if !f.updaterSkips(image) || image.isPinnedToDigest() || f.similarRunningName(image) != "" {
 		return nil
 	}
@@ -91,14 +91,14 @@ func notRunning(f *Facts, image *Image) *Finding {
 		return findingAt("force_update", "The Application has no Pods, so the updater skips %s. %s", image.Name(), fix)
 	}
 	return findingAt("name", "No Pod runs %s, so the updater skips it. The Pods run %s.%s %s",
-		image.Name(), Enumerate(names), updater.DidYouMean(image.Name(), names), fix)
+		image.Name(), finding.Enumerate(names), updater.DidYouMean(image.Name(), names), fix)
 }
 
 func (f *Facts) opensPullRequests() bool {
 	return f.WriteBack.InGit() && unknown.IsSet(f.WriteBack.PullRequest)
 }
 
-func forcedWithPullRequests(f *Facts, image *Image) *Finding {
+func forcedWithPullRequests(f *Facts, image *Image) *finding.Finding {
 	if !image.Forced() || !f.opensPullRequests() || !f.podsLack(image) {
 		return nil
 	}
@@ -108,7 +108,7 @@ func forcedWithPullRequests(f *Facts, image *Image) *Finding {
 		"To stop the errors, use push_branch in place of pull_request.", image.Name())
 }
 
-func notRunningForValues(f *Facts, image *Image) *Finding {
+func notRunningForValues(f *Facts, image *Image) *finding.Finding {
 	if !f.writesValuesFile() || len(f.Images) < 2 || !f.updaterSkips(image) {
 		return nil
 	}
@@ -131,7 +131,7 @@ func (a *Application) versions(r updater.Reference) []string {
 	return versions
 }
 
-func runningTwice(f *Facts, image *Image) *Finding {
+func runningTwice(f *Facts, image *Image) *finding.Finding {
 	if image.Running == nil || image.strategy() == updater.Digest && !f.Version.Before(1, 3, 0) {
 		return nil
 	}
@@ -143,7 +143,7 @@ func runningTwice(f *Facts, image *Image) *Finding {
 		if earlier.Running == nil || !earlier.Running.SameImage(*image.Running) {
 			continue
 		}
-		cause := fmt.Sprintf("The Pods run %s with the tags %s. ", image.Name(), Enumerate(running))
+		cause := fmt.Sprintf("The Pods run %s with the tags %s. ", image.Name(), finding.Enumerate(running))
 		needsNewerUpdater := f.Tool == updater.Kustomize || f.writesValuesFile() || image.strategy() == updater.Digest
 		switch {
 		case needsNewerUpdater && f.Version.Before(1, 3, 0):
@@ -174,7 +174,7 @@ func (f *Facts) haveSeparateTags(a, b *Image, running []string) bool {
 	return aRuns && bRuns || unknown.In(a.AllowTags, b.AllowTags)
 }
 
-func runningTagNotSemver(f *Facts, image *Image) *Finding {
+func runningTagNotSemver(f *Facts, image *Image) *finding.Finding {
 	if image.Running == nil || image.Running.Tag == "" || image.strategy() != updater.Semver {
 		return nil
 	}

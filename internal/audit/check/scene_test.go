@@ -7,6 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
+
 	"sigs.k8s.io/yaml"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
@@ -145,9 +147,9 @@ func (s scene) facts(t *testing.T) []*Facts {
 	return wirings
 }
 
-func (s scene) findings(t *testing.T) []Finding {
+func (s scene) findings(t *testing.T) []finding.Finding {
 	t.Helper()
-	var findings []Finding
+	var findings []finding.Finding
 	for _, f := range s.facts(t) {
 		findings = append(findings, f.Check()...)
 	}
@@ -165,7 +167,7 @@ func TestRules(t *testing.T) {
 	for _, cases := range allCases() {
 		for name, tc := range cases {
 			t.Run(name, func(t *testing.T) {
-				beside := func(f Finding) bool { return string(f.Code) == tc.beside }
+				beside := func(f finding.Finding) bool { return string(f.Code) == tc.beside }
 				got := slices.DeleteFunc(tc.fires.findings(t), beside)
 				if len(got) != 1 || string(got[0].Code) != tc.code || !strings.Contains(got[0].Message, tc.says) || strings.Contains(got[0].Message, "%!") {
 					t.Fatalf("got %+v, want one %s that says %q", got, tc.code, tc.says)

@@ -16,12 +16,12 @@ import (
 
 // selectionRules ask whether an updater reaches the Application. They run once, with the facts of its annotations.
 var selectionRules = []Rule{
-	{Code: finding.AnnotationsNotRead, Needs: Cluster, Config: annotationsNotRead},
-	{Code: finding.CRNotRead, Needs: Cluster, Config: selectedByUnreadResource},
-	{Code: finding.SelectorInvalid, Needs: Cluster, Config: selectedByBrokenUpdater},
-	{Code: finding.CRNamespaceMismatch, Needs: Cluster, Config: selectedFromElsewhere},
-	{Code: finding.RefShadowed, Needs: Cluster, Config: shadowedImage},
-	{Code: finding.CROverlap, Needs: Cluster, Config: func(f *Facts) *Finding { return overlap(f.App, nil) }},
+	{Code: finding.AnnotationsNotRead, Needs: finding.Cluster, Config: annotationsNotRead},
+	{Code: finding.CRNotRead, Needs: finding.Cluster, Config: selectedByUnreadResource},
+	{Code: finding.SelectorInvalid, Needs: finding.Cluster, Config: selectedByBrokenUpdater},
+	{Code: finding.CRNamespaceMismatch, Needs: finding.Cluster, Config: selectedFromElsewhere},
+	{Code: finding.RefShadowed, Needs: finding.Cluster, Config: shadowedImage},
+	{Code: finding.CROverlap, Needs: finding.Cluster, Config: func(f *Facts) *finding.Finding { return overlap(f.App, nil) }},
 }
 
 // SelectAmong records which ImageUpdaters could select the Application, and which do.
@@ -56,7 +56,7 @@ func (a *Application) SelectAmong(updaters []*updater.Resource, v updater.Versio
 	return references
 }
 
-func annotationsNotRead(f *Facts) *Finding {
+func annotationsNotRead(f *Facts) *finding.Finding {
 	app := f.App
 	switch {
 	case !f.hasImages() || len(f.Faults) > 0 && f.adoptable():
@@ -64,7 +64,7 @@ func annotationsNotRead(f *Facts) *Finding {
 	case f.Version.Before(1, 1, 0):
 		problem := findingAt("", "Updater %s reads no annotations, so it never updates the images that they list. "+
 			"Upgrade it to 1.1 or later, or declare the images in an argoimage_updater.", f.Version)
-		problem.Needs = Config
+		problem.Needs = finding.Config
 		return problem
 	case app.Updaters == nil || slices.ContainsFunc(app.Selections, Selection.Adopts):
 		return nil
@@ -73,7 +73,7 @@ func annotationsNotRead(f *Facts) *Finding {
 		return findingAt("", "These annotations are not read. The ImageUpdater %s selects the Application "+
 			"with the reference %q, which has images of its own. Only one reference applies to an Application. "+
 			"Remove the annotations, or replace that reference's images with use_annotations = true.",
-			by.Updater.Ref(), by.spec().NamePattern).withSeverity(Warning).markMayResolveInApply()
+			by.Updater.Ref(), by.spec().NamePattern).WithSeverity(finding.Warning).MarkMayResolveInApply()
 	}
 	var adopters []string
 	for _, r := range app.Updaters {
@@ -86,12 +86,12 @@ func annotationsNotRead(f *Facts) *Finding {
 	const cause = "Updater %s reads an Application's annotations only if an ImageUpdater selects it with useAnnotations. "
 	if len(adopters) > 0 {
 		return findingAt("", cause+"None selects this Application, so its images never update. The ones that exist "+
-			"select %s. Widen one, or label the Application to match.", f.Version, Enumerate(adopters)).markMayResolveInApply()
+			"select %s. Widen one, or label the Application to match.", f.Version, finding.Enumerate(adopters)).MarkMayResolveInApply()
 	}
 	return findingAt("", cause+"The namespace %q has no such ImageUpdater, "+
 		"so the annotations of %s and of every other Application there do nothing. Add this once:\n\n"+adoptAll,
 		f.Version, f.Ref.Namespace, f.Ref.Name, f.Ref.Namespace).
-		markMayResolveInApply().withSubject("namespace " + f.Ref.Namespace)
+		MarkMayResolveInApply().WithSubject("namespace " + f.Ref.Namespace)
 }
 
 const adoptAll = `  resource "argoimage_updater" "annotations" {
@@ -129,7 +129,7 @@ func describeSelector(ref updater.ApplicationRef) string {
 	return fmt.Sprintf("%q", ref.NamePattern)
 }
 
-func selectedByUnreadResource(f *Facts) *Finding {
+func selectedByUnreadResource(f *Facts) *finding.Finding {
 	r := f.findUpdater(func(_ *updater.Resource, ref updater.ApplicationRef) bool { return !ref.UseAnnotations })
 	if r == nil {
 		return nil
@@ -137,13 +137,13 @@ func selectedByUnreadResource(f *Facts) *Finding {
 	return resourceNotRead(r, f.Version)
 }
 
-func resourceNotRead(r *updater.Resource, v updater.Version) *Finding {
+func resourceNotRead(r *updater.Resource, v updater.Version) *finding.Finding {
 	return findingAt("", "Updater %s knows only annotations, so the ImageUpdater %s does nothing. "+
 		"Upgrade it to 1.1 or later, or give each Application an image_updater block.",
-		v, r.Ref()).withSubject("ImageUpdater " + r.Ref().String())
+		v, r.Ref()).WithSubject("ImageUpdater " + r.Ref().String())
 }
 
-func selectedByBrokenUpdater(f *Facts) *Finding {
+func selectedByBrokenUpdater(f *Facts) *finding.Finding {
 	for _, r := range f.App.Updaters {
 		refs := r.Spec.ApplicationRefs
 		named := slices.IndexFunc(refs, func(ref updater.ApplicationRef) bool {
@@ -158,13 +158,13 @@ func selectedByBrokenUpdater(f *Facts) *Finding {
 			problem = cmp.Or(malformedPattern(r, ref), problem)
 		}
 		if problem != nil {
-			return problem.withSubject("ImageUpdater " + r.Ref().String())
+			return problem.WithSubject("ImageUpdater " + r.Ref().String())
 		}
 	}
 	return nil
 }
 
-func malformedPattern(r *updater.Resource, ref updater.ApplicationRef) *Finding {
+func malformedPattern(r *updater.Resource, ref updater.ApplicationRef) *finding.Finding {
 	if _, err := path.Match(ref.NamePattern, "validation"); err != nil {
 		return findingAt("name_pattern", "The pattern %q is a malformed glob, "+
 			`which disables the whole ImageUpdater %s. Close each "[" with "]".`, ref.NamePattern, r.Ref())
@@ -172,7 +172,7 @@ func malformedPattern(r *updater.Resource, ref updater.ApplicationRef) *Finding 
 	return nil
 }
 
-func malformedSelector(r *updater.Resource, ref updater.ApplicationRef) *Finding {
+func malformedSelector(r *updater.Resource, ref updater.ApplicationRef) *finding.Finding {
 	_, err := metav1.LabelSelectorAsSelector(ref.LabelSelectors)
 	if err != nil && !unknown.In(ref.LabelSelectors.String()) {
 		return findingAt("match_labels", "The reference %q of the ImageUpdater %s selects nothing, "+
@@ -181,7 +181,7 @@ func malformedSelector(r *updater.Resource, ref updater.ApplicationRef) *Finding
 	return nil
 }
 
-func selectedFromElsewhere(f *Facts) *Finding {
+func selectedFromElsewhere(f *Facts) *finding.Finding {
 	r := f.findUpdater(func(r *updater.Resource, _ updater.ApplicationRef) bool {
 		return r.Spec.Namespace == f.Ref.Namespace && VisibleNamespace(r, f.Version) != f.Ref.Namespace
 	})
@@ -191,13 +191,13 @@ func selectedFromElsewhere(f *Facts) *Finding {
 	return wrongNamespace(r, f.Version)
 }
 
-func wrongNamespace(r *updater.Resource, v updater.Version) *Finding {
+func wrongNamespace(r *updater.Resource, v updater.Version) *finding.Finding {
 	return findingAt("application_namespace", "Updater %s ignores spec.namespace, so the ImageUpdater %s sees only "+
 		"the Applications of its own namespace. Move it to the namespace %q.", v, r.Ref(), r.Spec.Namespace)
 }
 
 // shadowedImage finds an image that the Pods run and that only a losing reference tracks.
-func shadowedImage(f *Facts) *Finding {
+func shadowedImage(f *Facts) *finding.Finding {
 	for _, by := range f.App.Selections {
 		for i, ref := range by.Updater.Spec.ApplicationRefs {
 			if i == by.Index || ref.UseAnnotations || !ref.Matches(f.Ref.Name, f.App.Metadata.Labels) {
@@ -222,7 +222,7 @@ func tracksImage(t updater.EffectiveConfig, image updater.Tracked) bool {
 }
 
 // overlap finds an image that two ImageUpdaters manage. If declared is not nil, it must be one of the two.
-func overlap(app *Application, declared *updater.Resource) *Finding {
+func overlap(app *Application, declared *updater.Resource) *finding.Finding {
 	for n, a := range app.Selections {
 		for _, b := range app.Selections[:n] {
 			if declared != nil && a.Updater != declared && b.Updater != declared {

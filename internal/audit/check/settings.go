@@ -12,21 +12,21 @@ import (
 
 // settingRules need only the wiring and the updater's version.
 var settingRules = []Rule{
-	{Code: finding.ConstraintPinsVersion, Needs: Config, Image: constraintPins},
-	{Code: finding.PlatformsIgnored, Needs: Config, Image: platformsIgnored},
-	{Code: finding.ForceUpdateDropsConstraint, Needs: Config, Image: forceDropsConstraint},
-	{Code: finding.AllowTagsInvalid, Needs: Config, Image: filterWithWhitespace},
-	{Code: finding.IgnoreTagsNotGlob, Needs: Config, Image: globWithWhitespace},
-	{Code: finding.GitBranchInvalid, Needs: Config, Config: branchRefused},
-	{Code: finding.GitBranchInvalid, Needs: Config, Config: pushBranchUnusable},
-	{Code: finding.GitTargetInvalid, Needs: Config, Config: pathWithLineBreak},
-	{Code: finding.HelmvaluesNeedsPaths, Needs: Config, Image: valuesNeedPaths},
-	{Code: finding.HelmvaluesOverwritten, Needs: Config, Config: valuesOverwritten},
+	{Code: finding.ConstraintPinsVersion, Needs: finding.Config, Image: constraintPins},
+	{Code: finding.PlatformsIgnored, Needs: finding.Config, Image: platformsIgnored},
+	{Code: finding.ForceUpdateDropsConstraint, Needs: finding.Config, Image: forceDropsConstraint},
+	{Code: finding.AllowTagsInvalid, Needs: finding.Config, Image: filterWithWhitespace},
+	{Code: finding.IgnoreTagsNotGlob, Needs: finding.Config, Image: globWithWhitespace},
+	{Code: finding.GitBranchInvalid, Needs: finding.Config, Config: branchRefused},
+	{Code: finding.GitBranchInvalid, Needs: finding.Config, Config: pushBranchUnusable},
+	{Code: finding.GitTargetInvalid, Needs: finding.Config, Config: pathWithLineBreak},
+	{Code: finding.HelmvaluesNeedsPaths, Needs: finding.Config, Image: valuesNeedPaths},
+	{Code: finding.HelmvaluesOverwritten, Needs: finding.Config, Config: valuesOverwritten},
 }
 
 var exactVersion = regexp.MustCompile(`^=?\s*v?(\d+\.\d+)\.\d+([-+][\w.+-]+)?$`)
 
-func constraintPins(_ *Facts, image *Image) *Finding {
+func constraintPins(_ *Facts, image *Image) *finding.Finding {
 	exact := exactVersion.FindStringSubmatch(image.Tag)
 	if exact == nil || image.strategy() != updater.Semver {
 		return nil
@@ -44,7 +44,7 @@ func hasWhitespace(pattern string) bool {
 	return strings.ContainsFunc(characterClass.ReplaceAllString(pattern, ""), unicode.IsSpace)
 }
 
-func filterWithWhitespace(_ *Facts, image *Image) *Finding {
+func filterWithWhitespace(_ *Facts, image *Image) *finding.Finding {
 	allow, _ := updater.ParseAllowTags(image.AllowTags)
 	if allow == nil || !hasWhitespace(allow.String()) {
 		return nil
@@ -53,7 +53,7 @@ func filterWithWhitespace(_ *Facts, image *Image) *Finding {
 		"so that part matches nothing. Write allow_tags = %q.", allow, strings.Join(strings.Fields(allow.String()), ""))
 }
 
-func globWithWhitespace(_ *Facts, image *Image) *Finding {
+func globWithWhitespace(_ *Facts, image *Image) *finding.Finding {
 	i := slices.IndexFunc(image.IgnoreTags, hasWhitespace)
 	if i < 0 {
 		return nil
@@ -62,7 +62,7 @@ func globWithWhitespace(_ *Facts, image *Image) *Finding {
 		"Write each glob as an element of its own. In an annotation, separate them with commas.", image.IgnoreTags[i])
 }
 
-func platformsIgnored(f *Facts, image *Image) *Finding {
+func platformsIgnored(f *Facts, image *Image) *finding.Finding {
 	if len(image.Platforms) == 0 || image.readsManifests() || image.strategy() == "" {
 		return nil
 	}
@@ -74,10 +74,10 @@ func platformsIgnored(f *Facts, image *Image) *Finding {
 	}
 	return findingAt("platforms", "The %s strategy goes by the names of tags and reads no manifest, "+
 		"so it also picks a tag that is not built for %s. Only newest-build and digest use platforms. Remove it.",
-		image.strategy(), Enumerate(image.Platforms))
+		image.strategy(), finding.Enumerate(image.Platforms))
 }
 
-func forceDropsConstraint(f *Facts, image *Image) *Finding {
+func forceDropsConstraint(f *Facts, image *Image) *finding.Finding {
 	if !image.Forced() || image.Tag == "" {
 		return nil
 	}
@@ -90,7 +90,7 @@ func forceDropsConstraint(f *Facts, image *Image) *Finding {
 		"Upgrade the updater to 1.0.1 or later, or replace the constraint with allow_tags.", f.Version, image.Tag)
 }
 
-func valuesNeedPaths(f *Facts, image *Image) *Finding {
+func valuesNeedPaths(f *Facts, image *Image) *finding.Finding {
 	if !f.writesValuesFile() || image.hasHelmPaths() {
 		return nil
 	}
@@ -99,7 +99,7 @@ func valuesNeedPaths(f *Facts, image *Image) *Finding {
 		f.Version, image.Name(), usualHelmPaths)
 }
 
-func valuesOverwritten(f *Facts) *Finding {
+func valuesOverwritten(f *Facts) *finding.Finding {
 	if !f.writesValuesFile() {
 		return nil
 	}

@@ -1,14 +1,15 @@
 package check
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
 )
 
-// The guide gives each code's Severity, and its Exception if it has one.
+// The guide gives each code's usual severity, and its exception if it has one.
 func TestTheGuideGivesTheSeverityThatIsReported(t *testing.T) {
-	var findings []Finding
+	var findings []finding.Finding
 	for _, cases := range allCases() {
 		for _, tc := range cases {
 			findings = append(findings, tc.fires.findings(t)...)
@@ -17,10 +18,11 @@ func TestTheGuideGivesTheSeverityThatIsReported(t *testing.T) {
 	for _, tc := range tagCases {
 		findings = append(findings, tc.findings(t)...)
 	}
+	guide := guideLines(t)
 	usual := map[finding.Code]bool{}
 	for _, problem := range findings {
-		entry, _ := Lookup(problem.Code)
-		if problem.Severity != entry.Severity && entry.Exception == "" {
+		entry := problem.Code.Entry()
+		if problem.Severity != entry.Severity && !strings.Contains(guide[problem.Code], ", or "+string(problem.Severity)) {
 			t.Errorf("the guide says that %s is always of severity %s, but this is of severity %s: %s",
 				problem.Code, entry.Severity, problem.Severity, problem.Message)
 		}

@@ -9,28 +9,28 @@ import (
 
 // sourceRules ask whether the updater can put a tag where the Application's sources take it.
 var sourceRules = []Rule{
-	{Code: finding.SourceTypeUnsupported, Needs: Config, Config: sourceUnsupported},
-	{Code: finding.WrongSource, Needs: Config, Config: sourceOfOtherType},
-	{Code: finding.WrongSource, Needs: Config, Image: targetOfOtherSource},
-	{Code: finding.WrongSource, Needs: Cluster, Image: sourceOfOtherImage},
-	{Code: finding.WrongSource, Needs: Cluster, Image: valuesOfOtherChart},
-	{Code: finding.WrongSource, Needs: Cluster, Config: sourceUncertain},
-	{Code: finding.TargetTypeMismatch, Needs: Config, Config: drySourceWithoutBlock},
-	{Code: finding.TargetTypeMismatch, Needs: Config, Image: targetMismatch},
-	{Code: finding.HelmParameterCollision, Needs: Config, Image: defaultParameterShared},
-	{Code: finding.KustomizeNameMismatch, Needs: Config, Image: renameLost},
+	{Code: finding.SourceTypeUnsupported, Needs: finding.Config, Config: sourceUnsupported},
+	{Code: finding.WrongSource, Needs: finding.Config, Config: sourceOfOtherType},
+	{Code: finding.WrongSource, Needs: finding.Config, Image: targetOfOtherSource},
+	{Code: finding.WrongSource, Needs: finding.Cluster, Image: sourceOfOtherImage},
+	{Code: finding.WrongSource, Needs: finding.Cluster, Image: valuesOfOtherChart},
+	{Code: finding.WrongSource, Needs: finding.Cluster, Config: sourceUncertain},
+	{Code: finding.TargetTypeMismatch, Needs: finding.Config, Config: drySourceWithoutBlock},
+	{Code: finding.TargetTypeMismatch, Needs: finding.Config, Image: targetMismatch},
+	{Code: finding.HelmParameterCollision, Needs: finding.Config, Image: defaultParameterShared},
+	{Code: finding.KustomizeNameMismatch, Needs: finding.Config, Image: renameLost},
 }
 
 // dependsOnSourceType marks a finding as needing the cluster if only Argo CD's status gives the source's type.
-func (f *Facts) dependsOnSourceType(problem *Finding) *Finding {
+func (f *Facts) dependsOnSourceType(problem *finding.Finding) *finding.Finding {
 	source := f.source()
 	if source.Tool() == "" && source.Chart == "" && source.Directory == nil && !source.IsValuesOnly() {
-		problem.Needs = Cluster
+		problem.Needs = finding.Cluster
 	}
 	return problem
 }
 
-func sourceUnsupported(f *Facts) *Finding {
+func sourceUnsupported(f *Facts) *finding.Finding {
 	field := f.App.sourceField(f.Source) + ".path"
 	mayTakeTag := func(tool updater.Tool) bool { return tool != updater.Directory }
 	switch {
@@ -54,7 +54,7 @@ func sourceUnsupported(f *Facts) *Finding {
 	return nil
 }
 
-func drySourceWithoutBlock(f *Facts) *Finding {
+func drySourceWithoutBlock(f *Facts) *finding.Finding {
 	if !f.App.isHydrated() || f.source().Tool() != "" || !f.Version.AtLeast(1, 3, 0) || f.writesValuesFile() {
 		return nil
 	}

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
+
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/application"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/gitfiles"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
@@ -24,7 +26,7 @@ func (f *Facts) sourceChoiceMatters() bool {
 	return len(f.App.Sources()) > 1 && f.Tool != "" && !fromRoot && !f.writesValuesFile()
 }
 
-func sourceOfOtherType(f *Facts) *Finding {
+func sourceOfOtherType(f *Facts) *finding.Finding {
 	if !f.sourceChoiceMatters() {
 		return nil
 	}
@@ -52,20 +54,20 @@ func (f *Facts) unusedTarget(image *Image) updater.Tool {
 }
 
 // targetOfOtherSource finds an image whose settings fit a source that the updater leaves alone.
-func targetOfOtherSource(f *Facts, image *Image) *Finding {
+func targetOfOtherSource(f *Facts, image *Image) *finding.Finding {
 	tool := f.unusedTarget(image)
 	right := slices.Index(f.App.sourceTypes(), tool)
 	if tool == "" || right < 0 || right == f.Source || f.chosenSourceHas(image) {
 		return nil
 	}
-	finding := findingAt("", "The updater changes only one source of an Application, and here that is %s. "+
+	problem := findingAt("", "The updater changes only one source of an Application, and here that is %s. "+
 		"The %s settings of %s are for %s, so the image is not updated. "+
 		"Its tag goes into the wrong source, where it may replace another image's. %s",
 		f.describeSource(f.Source), tool, image.Name(), f.describeSource(right), f.sourceFix(right))
 	if f.App.Sources()[right].Tool() == "" {
-		finding.Needs = Cluster
+		problem.Needs = finding.Cluster
 	}
-	return f.dependsOnSourceType(finding)
+	return f.dependsOnSourceType(problem)
 }
 
 // chosenSourceHas reports whether the files of the source that the updater changes are seen to name an image.
@@ -96,7 +98,7 @@ func (f *Facts) sourceFix(right int) string {
 }
 
 // sourceOfOtherImage finds an image that only a source other than the chosen one sets, or is named after.
-func sourceOfOtherImage(f *Facts, image *Image) *Finding {
+func sourceOfOtherImage(f *Facts, image *Image) *finding.Finding {
 	if !f.sourceChoiceMatters() {
 		return nil
 	}
@@ -104,17 +106,17 @@ func sourceOfOtherImage(f *Facts, image *Image) *Finding {
 	if right < 0 || right == f.Source || sourceOfOtherType(f) != nil {
 		return nil
 	}
-	finding := findingAt("", "The updater writes every image into one source, and here that is %s. "+
+	problem := findingAt("", "The updater writes every image into one source, and here that is %s. "+
 		"But it is %s that seems to deploy %s, so the image would never be updated. %s",
 		f.describeSource(f.Source), f.describeSource(right), image.Name(), f.sourceFix(right))
 	if f.writeHadNoEffect(image) {
-		return finding
+		return problem
 	}
-	return finding.withSeverity(Warning)
+	return problem.WithSeverity(finding.Warning)
 }
 
 // valuesOfOtherChart finds an image of a chart that does not read the one values file to which the updater commits.
-func valuesOfOtherChart(f *Facts, image *Image) *Finding {
+func valuesOfOtherChart(f *Facts, image *Image) *finding.Finding {
 	if len(f.App.Sources()) < 2 || !f.writesValuesFile() || targetNotRead(f) != nil {
 		return nil
 	}
@@ -122,18 +124,18 @@ func valuesOfOtherChart(f *Facts, image *Image) *Finding {
 	if right < 0 || right == f.Source || f.App.sourceTypes()[right] != updater.Helm || f.mayReadValues(right, file) {
 		return nil
 	}
-	finding := findingAt("", "The updater commits every image to one values file, and here that is %s. "+
+	problem := findingAt("", "The updater commits every image to one values file, and here that is %s. "+
 		"But it is %s that seems to deploy %s, and it does not read that file, so the image would never be updated. "+
 		"Add the file to that source's value_files, or move the source and the image to an Application of their own.",
 		file, f.describeSource(right), image.Name())
 	if f.writeHadNoEffect(image) {
-		return finding
+		return problem
 	}
-	return finding.withSeverity(Warning)
+	return problem.WithSeverity(finding.Warning)
 }
 
 // sourceUncertain warns if the images could as well be in a sibling of the chosen source, and nothing says which.
-func sourceUncertain(f *Facts) *Finding {
+func sourceUncertain(f *Facts) *finding.Finding {
 	if !f.sourceChoiceMatters() {
 		return nil
 	}
@@ -156,7 +158,7 @@ func sourceUncertain(f *Facts) *Finding {
 	}
 	return findingAtField(f.App.sourceField(sibling), "The updater writes every image into %s, and never changes %s. "+
 		"Check which of them deploys %s. If it is the second, move that source and its images to an Application of "+
-		"their own.", f.describeSource(f.Source), f.describeSource(sibling), Enumerate(unplaced)).withSeverity(Warning)
+		"their own.", f.describeSource(f.Source), f.describeSource(sibling), finding.Enumerate(unplaced)).WithSeverity(finding.Warning)
 }
 
 // writeHadNoEffect reports whether Argo CD has finished deploying a tag that the updater wrote, and no Pod runs it.

@@ -16,20 +16,20 @@ import (
 
 // specRules ask whether what argocd write-back puts into the spec stays there and is deployed.
 var specRules = []Rule{
-	{Code: finding.AppNameAmbiguous, Needs: Cluster, Config: nameAmbiguous},
-	{Code: finding.UpdaterDropsField, Needs: Config, Config: dropsField},
-	{Code: finding.WriteBackReverted, Needs: Cluster, Config: writeBackReverted},
-	{Code: finding.NoAutoSync, Needs: Cluster, Image: notSynced},
-	{Code: finding.OverrideNotDeployed, Needs: Cluster, Image: notDeployed},
+	{Code: finding.AppNameAmbiguous, Needs: finding.Cluster, Config: nameAmbiguous},
+	{Code: finding.UpdaterDropsField, Needs: finding.Config, Config: dropsField},
+	{Code: finding.WriteBackReverted, Needs: finding.Cluster, Config: writeBackReverted},
+	{Code: finding.NoAutoSync, Needs: finding.Cluster, Image: notSynced},
+	{Code: finding.OverrideNotDeployed, Needs: finding.Cluster, Image: notDeployed},
 }
 
-func nameAmbiguous(f *Facts) *Finding {
+func nameAmbiguous(f *Facts) *finding.Finding {
 	if len(f.App.SameNameIn) == 0 {
 		return nil
 	}
 	return findingAtField("metadata.name", "There is an Application %q in %s too. "+
 		"Updater %s looks it up by name alone, so it can write to neither. Rename one, write back to git, "+
-		"or start the updater with --application-namespace.", f.Ref.Name, Enumerate(f.App.SameNameIn), f.Version)
+		"or start the updater with --application-namespace.", f.Ref.Name, finding.Enumerate(f.App.SameNameIn), f.Version)
 }
 
 // SpecOwner names the ApplicationSet, or the parent Application, that may undo a write to a source's overrides.
@@ -62,7 +62,7 @@ func (a *Application) SpecOwner(tool updater.Tool, source int) (kind string, ref
 	return "Application", object.Ref{Name: parent}
 }
 
-func writeBackReverted(f *Facts) *Finding {
+func writeBackReverted(f *Facts) *finding.Finding {
 	if f.App.Owner == nil {
 		return nil
 	}
@@ -76,7 +76,7 @@ func writeBackReverted(f *Facts) *Finding {
 	return findingAt("write_back.method", "The Application %q deploys this one, "+
 		"and its manifest declares the list that the updater writes to. So its next sync undoes each new tag. "+
 		`Write back with method = "git", or give that parent ignoreDifferences for this Application's source, `+
-		"with the sync option RespectIgnoreDifferences=true.", name).withSeverity(Warning)
+		"with the sync option RespectIgnoreDifferences=true.", name).WithSeverity(finding.Warning)
 }
 
 // ignoresSourceOfApplications reports whether a rule of a parent's ignoreDifferences may cover the source of a child.
@@ -89,7 +89,7 @@ func ignoresSourceOfApplications(rule object.Object) bool {
 }
 
 // revertedBySet tries the updater's write against the rules of the ApplicationSet that owns the Application.
-func revertedBySet(f *Facts) *Finding {
+func revertedBySet(f *Facts) *finding.Finding {
 	tools := []updater.Tool{f.Tool}
 	if f.Tool == "" {
 		tools = []updater.Tool{updater.Helm, updater.Kustomize}
@@ -107,7 +107,7 @@ func revertedBySet(f *Facts) *Finding {
 		"so each tag that the updater writes there is undone at once. If it is an argoimage_application_set, "+
 		`apply it with keep_overrides = "rules". After a change to an ImageUpdater, that may take one more apply. `+
 		"For a set that is kept elsewhere, put the result of provider::argoimage::application_set_rules in its "+
-		`ignoreApplicationDifferences. Or write back with method = "git".`, f.App.Owner.Ref().Name).withSeverity(Error)
+		`ignoreApplicationDifferences. Or write back with method = "git".`, f.App.Owner.Ref().Name).WithSeverity(finding.Error)
 }
 
 // writtenTagNotRunning reports whether the spec holds a tag for the image while the Pods run another.
@@ -115,7 +115,7 @@ func (f *Facts) writtenTagNotRunning(image *Image) bool {
 	return image.Written != "" && image.Running != nil && !f.App.runs(image, image.Written) && f.App.isSettled()
 }
 
-func notSynced(f *Facts, image *Image) *Finding {
+func notSynced(f *Facts, image *Image) *finding.Finding {
 	if f.App.Spec.AutoSync() || f.App.Status.Sync.Status != "OutOfSync" || !f.writtenTagNotRunning(image) {
 		return nil
 	}
@@ -136,7 +136,7 @@ func (f *Facts) rollingOut(image *Image) bool {
 		(f.Source >= len(deployed) || writtenVersion(image.Tracked, f.Tool, deployed[f.Source]) == image.Written)
 }
 
-func notDeployed(f *Facts, image *Image) *Finding {
+func notDeployed(f *Facts, image *Image) *finding.Finding {
 	app := f.App
 	if !app.isSynced() || !f.writtenTagNotRunning(image) || app.mayBeCronJobImage(image) {
 		return nil

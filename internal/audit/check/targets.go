@@ -14,10 +14,10 @@ import (
 // targetRules ask whether an image's helm or kustomize settings lead to a place of its own. They need no source,
 // so they also check an ImageUpdater that selects no Application yet.
 var targetRules = []Rule{
-	{Code: finding.HelmTargetInvalid, Needs: Config, Image: helmParametersOverlap},
-	{Code: finding.HelmTargetInvalid, Needs: Config, Image: valueInPlaceOfParameter},
-	{Code: finding.HelmParameterCollision, Needs: Config, Image: tagParameterShared},
-	{Code: finding.KustomizeEntryCollision, Needs: Config, Image: kustomizeEntryShared},
+	{Code: finding.HelmTargetInvalid, Needs: finding.Config, Image: helmParametersOverlap},
+	{Code: finding.HelmTargetInvalid, Needs: finding.Config, Image: valueInPlaceOfParameter},
+	{Code: finding.HelmParameterCollision, Needs: finding.Config, Image: tagParameterShared},
+	{Code: finding.KustomizeEntryCollision, Needs: finding.Config, Image: kustomizeEntryShared},
 }
 
 // earlierImages returns the images that the updater writes before this one.
@@ -38,7 +38,7 @@ func (f *Facts) toolUnknown() bool {
 // mayUseHelm reports whether the updater sets Helm parameters, or may do so once the source's type is known.
 func (f *Facts) mayUseHelm() bool { return f.Tool == updater.Helm || f.toolUnknown() }
 
-func targetMismatch(f *Facts, image *Image) *Finding {
+func targetMismatch(f *Facts, image *Image) *finding.Finding {
 	types := f.App.sourceTypes()
 	if f.Tool == "" || image.Target(f.Tool) != (updater.Target{}) || types[f.Source] != f.Tool {
 		return nil
@@ -58,13 +58,13 @@ func targetMismatch(f *Facts, image *Image) *Finding {
 			"so it ignores these %s settings, and sets the parameters image.name and image.tag instead. "+
 			"Replace them with helm { image_name, image_tag }.", unused))
 		if f.defaultParametersFit(image) {
-			return problem.withSeverity(Warning)
+			return problem.WithSeverity(finding.Warning)
 		}
 		return problem
 	}
 	return f.dependsOnSourceType(findingAt(string(unused), "The updater treats this Application as Kustomize, "+
 		"so it ignores these %s settings, and replaces the image that the manifests call %q. Remove them. If the "+
-		"manifests use another name, put it in kustomize { image_name }.", unused, image.Name()).withSeverity(Warning))
+		"manifests use another name, put it in kustomize { image_name }.", unused, image.Name()).WithSeverity(finding.Warning))
 }
 
 // defaultParametersFit reports whether the chart is seen to keep this image beside image.tag,
@@ -77,7 +77,7 @@ func (f *Facts) defaultParametersFit(image *Image) bool {
 	return values["image.name"] == image.Name() || values["image.repository"] == image.Name()
 }
 
-func helmParametersOverlap(f *Facts, image *Image) *Finding {
+func helmParametersOverlap(f *Facts, image *Image) *finding.Finding {
 	name, tag := image.HelmParameters().Name, image.HelmParameters().Tag
 	if name == "" || !f.mayUseHelm() {
 		return nil
@@ -107,7 +107,7 @@ var (
 	looksLikeTag   = regexp.MustCompile(`^(v?\d+(\.[\dx]+)*([-+].*)?|[~^<>=*].*|latest|sha256:.*)$`)
 )
 
-func valueInPlaceOfParameter(f *Facts, image *Image) *Finding {
+func valueInPlaceOfParameter(f *Facts, image *Image) *finding.Finding {
 	var attribute, value string
 	helm := image.HelmParameters()
 	switch {
@@ -128,11 +128,11 @@ func valueInPlaceOfParameter(f *Facts, image *Image) *Finding {
 	}
 	return findingAt("helm."+attribute, "%s names the Helm parameter that the updater sets, "+
 		"but %q looks like a value for it. The chart is unlikely to read a parameter of that name. Write the path "+
-		"that the chart's values.yaml uses, such as %s.", attribute, value, example).withSeverity(Warning)
+		"that the chart's values.yaml uses, such as %s.", attribute, value, example).WithSeverity(finding.Warning)
 }
 
 // defaultParameterShared finds what validation cannot: a collision that exists only if the source uses Helm.
-func defaultParameterShared(f *Facts, image *Image) *Finding {
+func defaultParameterShared(f *Facts, image *Image) *finding.Finding {
 	if f.Tool != updater.Helm {
 		return nil
 	}
@@ -147,7 +147,7 @@ func defaultParameterShared(f *Facts, image *Image) *Finding {
 	return nil
 }
 
-func tagParameterShared(f *Facts, image *Image) *Finding {
+func tagParameterShared(f *Facts, image *Image) *finding.Finding {
 	if !f.mayUseHelm() {
 		return nil
 	}
@@ -158,13 +158,13 @@ func tagParameterShared(f *Facts, image *Image) *Finding {
 				"so both run whichever tag was written last, even if one of them does not have it yet. "+
 				"If they are always built together, tracking one of them is enough: keep the one that is pushed last. "+
 				"Otherwise give each its own image_tag.",
-				earlier.label(), image.label(), image.HelmParameters().Tag).withSeverity(Warning)
+				earlier.label(), image.label(), image.HelmParameters().Tag).WithSeverity(finding.Warning)
 		}
 	}
 	return nil
 }
 
-func kustomizeEntryShared(f *Facts, image *Image) *Finding {
+func kustomizeEntryShared(f *Facts, image *Image) *finding.Finding {
 	for _, earlier := range f.earlierImages(image) {
 		clash := image.KustomizeClash(earlier.Tracked, f.Version)
 		hasKustomizeSettings := image.Kustomize.Name != "" || earlier.Kustomize.Name != ""
@@ -222,7 +222,7 @@ func (f *Facts) explainClash(clash updater.KustomizeClash, earlier, image *Image
 		"List %q first, or upgrade to 0.18.", f.Version, image.label())
 }
 
-func renameLost(f *Facts, image *Image) *Finding {
+func renameLost(f *Facts, image *Image) *finding.Finding {
 	if f.Tool != updater.Kustomize || image.Kustomize.Name != "" {
 		return nil
 	}

@@ -9,11 +9,11 @@ import (
 
 // updaterHealthRules ask whether a running updater can do its work on the Application.
 var updaterHealthRules = []Rule{
-	{Code: finding.UpdaterForbidden, Needs: Cluster, Config: updaterForbidden},
-	{Code: finding.UpdaterReportsError, Needs: Cluster, Config: updaterReportsError},
+	{Code: finding.UpdaterForbidden, Needs: finding.Cluster, Config: updaterForbidden},
+	{Code: finding.UpdaterReportsError, Needs: finding.Cluster, Config: updaterReportsError},
 }
 
-func updaterForbidden(f *Facts) *Finding {
+func updaterForbidden(f *Facts) *finding.Finding {
 	// The fix for a namespace that the updater does not watch already includes granting access to it.
 	if f.ForbiddenVerb == "" || updaterOutOfScope(f) != nil {
 		return nil
@@ -23,10 +23,10 @@ func updaterForbidden(f *Facts) *Finding {
 		"so no image there updates. Bind it to a Role in that namespace that allows get, list, watch, "+
 		"update and patch on applications.argoproj.io.",
 		deployment.Ref.Namespace, deployment.ServiceAccount(), f.ForbiddenVerb, f.Ref.Namespace).
-		markMayResolveInApply().withSubject("namespace " + f.Ref.Namespace)
+		MarkMayResolveInApply().WithSubject("namespace " + f.Ref.Namespace)
 }
 
-func updaterReportsError(f *Facts) *Finding {
+func updaterReportsError(f *Facts) *finding.Finding {
 	if f.App == nil || !f.hasImages() {
 		return nil
 	}
@@ -44,10 +44,10 @@ func updaterReportsError(f *Facts) *Finding {
 		name := "ImageUpdater " + selection.Updater.Ref().String()
 		message := strings.TrimRight(redact.URLsIn(condition.Message), ". \n")
 		problem := findingAt("", "The %s reports %s for its last cycle: %s. To find out which of its Applications "+
-			"failed, see %s", name, condition.Reason, message, logs).withSubject(name)
+			"failed, see %s", name, condition.Reason, message, logs).WithSubject(name)
 		// One Application that fails must not give an error to all the others of the same ImageUpdater.
 		if condition.Reason == "PartialErrors" && f.allImagesUpToDate() {
-			return problem.withSeverity(Warning)
+			return problem.WithSeverity(finding.Warning)
 		}
 		return problem
 	}

@@ -18,7 +18,7 @@ import (
 func TestBrokenApplicationIsWrittenWithoutLoss(t *testing.T) {
 	onEachServer(t, func(t *testing.T, s server) {
 		for _, ns := range []testenv.Namespace{s.Namespace, s.Cluster.Namespace(t)} {
-			objectStore, app := store.NewStore(s.admin(), nil), brokenApp(t, ns, "lossless", "default")
+			objectStore, app := store.New("Object", s.admin(), store.NewRetryPolicy(), nil), brokenApp(t, ns, "lossless", "default")
 			newer := s.Version == testenv.ArgoCD34
 			if newer {
 				app.Ensure("spec", "syncPolicy", "automated")["enabled"] = false
@@ -134,7 +134,7 @@ func TestOnlyWhatIsCertainlyGoneIsNotFound(t *testing.T) {
 			"its project is gone":                   {client: admin, app: "orphan", project: "removed", foundIn: "removed"},
 		} {
 			t.Run(name, func(t *testing.T) {
-				live, err := store.NewStore(tc.client, nil).Get(t.Context(), object.Ref{Namespace: ns.Name, Name: tc.app, Project: tc.project})
+				live, err := store.New("Object", tc.client, store.NewRetryPolicy(), nil).Get(t.Context(), object.Ref{Namespace: ns.Name, Name: tc.app, Project: tc.project})
 				if tc.cause != nil {
 					wantError(t, err, tc.cause, tc.says)
 				} else if err != nil || live.Ref().Project != tc.foundIn {
@@ -190,7 +190,7 @@ func TestDeleteLeavesTheFinalizersToDecide(t *testing.T) {
 
 		ref := ns.CreateObject(t, brokenApp(t, ns, "api", "default")).Ref()
 		wantError(t, s.account(t, "default/*", "get").Delete(t.Context(), ref), store.ErrForbidden, "applications, delete")
-		testenv.Must(t, store.NewStore(client, nil).Delete(t.Context(), ref))
+		testenv.Must(t, store.New("Object", client, store.NewRetryPolicy(), nil).Delete(t.Context(), ref))
 		wantError(t, s.admin().Delete(t.Context(), ref), store.ErrNotFound)
 	})
 }
@@ -218,7 +218,7 @@ func TestListSelects(t *testing.T) {
 
 func names(t *testing.T, c *Client, query store.Query) []string {
 	t.Helper()
-	apps, err := store.NewStore(c, nil).List(t.Context(), query)
+	apps, err := store.New("Object", c, store.NewRetryPolicy(), nil).List(t.Context(), query)
 	testenv.Must(t, err)
 	var names []string
 	for _, app := range apps {

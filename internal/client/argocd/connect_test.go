@@ -272,7 +272,7 @@ func TestTheTimeoutIsSharedByAllApplications(t *testing.T) {
 					time.Sleep(took)
 					return nil, context.DeadlineExceeded
 				}}})
-				objectStore, started := store.NewStore(client, nil), time.Now()
+				objectStore, started := store.New("Object", client, store.NewRetryPolicy(), nil), time.Now()
 				for range 500 {
 					if _, err := objectStore.Create(t.Context(), object.Object{}); err == nil || !strings.Contains(err.Error(), "cannot forward a port") {
 						t.Fatalf("got %v, want the failure to connect", err)

@@ -139,7 +139,7 @@ func TestRequestsRetriesAndCacheHitsAreLoggedWithoutSecrets(t *testing.T) {
 		reply(w, code, status(code, "", "the webhook saw "+secret+" in "+stored))
 	})
 	var log bytes.Buffer
-	ctx, objectStore := testenv.WithLog(t.Context(), &log), store.NewStore(client.API(Secrets), nil)
+	ctx, objectStore := testenv.WithLog(t.Context(), &log), store.New("Object", client.API(Secrets), store.NewRetryPolicy(), nil)
 	for range 2 {
 		_, err := objectStore.GetCached(ctx, ref)
 		testenv.Must(t, err)

@@ -19,6 +19,8 @@ type outage struct {
 	firstFailure, lastFailure time.Time
 	// Checks give up sooner than other callers, so their timeouts stop only other checks.
 	timeouts, failFastTimeouts timeouts
+	// failedCheck is the error on which a check last gave up.
+	failedCheck error
 }
 
 // timeouts counts the callers that have waited in vain for a server.
@@ -43,7 +45,7 @@ func (o *outage) end() {
 	o.answered = true
 	// This makes the outage count as expired.
 	o.lastFailure = time.Time{}
-	o.forgetTimeouts()
+	o.forget()
 }
 
 // recordFailure returns for how long the server has been failing.
@@ -64,7 +66,7 @@ func (o *outage) recordGivingUp(err error, took time.Duration, failFast bool) {
 	defer o.mu.Unlock()
 	seen := &o.timeouts
 	if failFast {
-		seen = &o.failFastTimeouts
+		seen, o.failedCheck = &o.failFastTimeouts, err
 	}
 	netErr, isNetErr := errors.AsType[net.Error](err)
 	switch {
@@ -81,7 +83,7 @@ func (o *outage) check(failFast bool) error {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if o.expired() {
-		o.forgetTimeouts()
+		o.forget()
 	}
 	seen := o.timeouts
 	if failFast && seen.count < maxTimeouts {
@@ -94,6 +96,18 @@ func (o *outage) check(failFast bool) error {
 	return Because(ErrUnreachable, fmt.Errorf("not tried, since other requests have just timed out: %s", seen.last.Error()))
 }
 
-func (o *outage) forgetTimeouts() { o.timeouts, o.failFastTimeouts = timeouts{}, timeouts{} }
+// current returns the error on which a check last gave up, unless the server has worked since.
+func (o *outage) current() error {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.expired() {
+		return nil
+	}
+	return o.failedCheck
+}
+
+func (o *outage) forget() {
+	o.timeouts, o.failFastTimeouts, o.failedCheck = timeouts{}, timeouts{}, nil
+}
 
 func (o *outage) expired() bool { return time.Since(o.lastFailure) > outageExpiry }

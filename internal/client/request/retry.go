@@ -49,17 +49,19 @@ func (p *RetryPolicy) Do(ctx context.Context, attempt func(context.Context) erro
 	for delay := firstDelay; ; delay = min(2*delay, maxDelay) {
 		attemptStarted := time.Now()
 		err := attempt(ctx)
-		if ctx.Err() != nil {
+		// A check has its deadline from the provider, so running into it is a failure of the server.
+		checkTimedOut := failFast && err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded)
+		if ctx.Err() != nil && !checkTimedOut {
 			return err
 		}
-		if !IsTransient(err) {
+		if !IsTransient(err) && !checkTimedOut {
 			p.outage.end()
 			return err
 		}
 		failingFor := max(time.Since(started), p.outage.recordFailure(err))
 		remaining := p.timeout(failFast) - failingFor
 		throttled, _ := errors.AsType[throttledError](err)
-		if remaining <= throttled.wait {
+		if checkTimedOut || remaining <= throttled.wait {
 			p.outage.recordGivingUp(err, time.Since(attemptStarted), failFast)
 			return err
 		}
@@ -70,6 +72,10 @@ func (p *RetryPolicy) Do(ctx context.Context, attempt func(context.Context) erro
 		}
 	}
 }
+
+// Outage returns the error on which a check has just given up, or nil if the server has worked since.
+// Checks that make many requests ask this first, so that they do not each wait for the same failure.
+func (p *RetryPolicy) Outage() error { return p.outage.current() }
 
 func (p *RetryPolicy) timeout(failFast bool) time.Duration {
 	if failFast || !p.outage.hasAnswered() {

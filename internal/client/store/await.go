@@ -10,12 +10,6 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 )
 
-// pollInterval is the time between two polls of a long wait.
-const pollInterval = 2 * time.Second
-
-// firstDelays come before the first few polls, since many waits end within a second.
-var firstDelays = []time.Duration{50 * time.Millisecond, 200 * time.Millisecond, 750 * time.Millisecond}
-
 // Await polls an object until done is satisfied or fails, or ctx ends. It returns the last object seen, also with
 // an error. Waits that run at the same time share one list per poll, and each reads its object only if that changed.
 func (s *Store) Await(ctx context.Context, ref object.Ref, done func(live object.Object) (bool, error)) (object.Object, error) {
@@ -23,7 +17,7 @@ func (s *Store) Await(ctx context.Context, ref object.Ref, done func(live object
 	defer s.waiters.Add(-1)
 
 	var last object.Object
-	err := poll(ctx, func(tick time.Time) (bool, error) {
+	err := request.Poll(ctx, func(tick time.Time) (bool, error) {
 		if tick.IsZero() || s.waiters.Load() == 1 || s.mayHaveChanged(ctx, last, tick) {
 			live, err := s.Get(ctx, ref)
 			if err != nil {
@@ -39,7 +33,7 @@ func (s *Store) Await(ctx context.Context, ref object.Ref, done func(live object
 // AwaitList is Await for all objects that match a query, trimmed if the Store trims. done must not change them.
 func (s *Store) AwaitList(ctx context.Context, query Query, done func([]object.Object) (bool, error)) ([]object.Object, error) {
 	var last []object.Object
-	err := poll(ctx, func(tick time.Time) (bool, error) {
+	err := request.Poll(ctx, func(tick time.Time) (bool, error) {
 		if tick.IsZero() {
 			tick = time.Now()
 		}
@@ -51,28 +45,6 @@ func (s *Store) AwaitList(ctx context.Context, query Query, done func([]object.O
 		return done(last)
 	})
 	return last, err
-}
-
-// poll calls look until that is done or fails, or ctx ends. After the first few calls, which get the zero time,
-// it calls look at each multiple of pollInterval, and passes that time. All waits thus poll at the same moments.
-func poll(ctx context.Context, look func(tick time.Time) (done bool, err error)) error {
-	var tick time.Time
-	for round := 0; ; round++ {
-		done, err := look(tick)
-		if done || err != nil {
-			return err
-		}
-		var delay time.Duration
-		if round < len(firstDelays) {
-			delay = firstDelays[round]
-		} else {
-			tick = time.Now().Truncate(pollInterval).Add(pollInterval)
-			delay = time.Until(tick)
-		}
-		if err := request.Sleep(ctx, delay); err != nil {
-			return err
-		}
-	}
 }
 
 // listSince returns a list that was requested no earlier than tick, by this wait or by another.

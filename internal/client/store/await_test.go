@@ -50,7 +50,7 @@ func (c *concurrentAPI) setVersion(count int, version string) {
 // awaitAll runs count waits for a change that comes after a minute.
 func awaitAll(t *testing.T, api *concurrentAPI, count int) {
 	api.setVersion(count, "1")
-	store := NewStore(api, nil)
+	store := New("Object", api, NewRetryPolicy(), nil)
 	var waits sync.WaitGroup
 	for i := range count {
 		waits.Go(func() {
@@ -99,7 +99,7 @@ func TestAwaitListReturnsTheLastListWhenItsTimeEnds(t *testing.T) {
 		api.setVersion(3, "1")
 		ctx, cancel := context.WithTimeout(t.Context(), 9*time.Second)
 		defer cancel()
-		last, err := NewStore(api, nil).AwaitList(ctx, Query{}, func([]object.Object) (bool, error) { return false, nil })
+		last, err := New("Object", api, NewRetryPolicy(), nil).AwaitList(ctx, Query{}, func([]object.Object) (bool, error) { return false, nil })
 		if len(last) != 3 || !errors.Is(err, context.DeadlineExceeded) {
 			t.Errorf("got %d objects and %v", len(last), err)
 		}
@@ -108,7 +108,7 @@ func TestAwaitListReturnsTheLastListWhenItsTimeEnds(t *testing.T) {
 
 func TestAWaitCanAskTheCacheForFreshAnswers(t *testing.T) {
 	api := &concurrentAPI{}
-	store := NewStore(api, nil)
+	store := New("Object", api, NewRetryPolicy(), nil)
 	for _, version := range []string{"1", "2"} {
 		api.setVersion(1, version)
 		ctx := cache.Fresh(t.Context())

@@ -32,9 +32,6 @@ type snapshot map[string][]byte
 // Invalidate empties the cache, as a write does.
 func (s *Store) Invalidate() { s.cache.Store(&readCache{written: true}) }
 
-// Written reports whether the Store has written, or Invalidate has been called.
-func (s *Store) Written() bool { return s.cache.Load().written }
-
 // Read is Get for a refresh. Once several objects of a namespace have been asked for, one list serves the others,
 // trimmed. An object that the list lacks is still asked for, so that a stale list never empties the state.
 func (s *Store) Read(ctx context.Context, ref object.Ref) (object.Object, error) {
@@ -101,4 +98,4 @@ func (s snapshot) parse() ([]object.Object, error) {
 }
 
 // describe names a cached answer in the debug log.
-func (s *Store) describe(ref object.Ref) string { return s.Kind + " " + ref.String() }
+func (s *Store) describe(ref object.Ref) string { return s.kind + " " + ref.String() }

@@ -20,6 +20,9 @@ const (
 	conflictDelay = 20 * time.Millisecond
 )
 
+// NewRetryPolicy returns the policy that the Stores of one server share.
+func NewRetryPolicy() *request.RetryPolicy { return &request.RetryPolicy{Timeout: outageTimeout} }
+
 // retry repeats attempt after a transient failure, and after a conflict with another writer.
 func (s *Store) retry(ctx context.Context, attempt func(context.Context) error) error {
 	started := time.Now()

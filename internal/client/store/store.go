@@ -18,22 +18,21 @@ import (
 // A Store reads and writes one kind of object, and retries transient failures. It is safe for concurrent use.
 // The error of a write holds no secret of the object, though the server or a webhook may have quoted it.
 type Store struct {
-	// Kind names the objects in log lines.
-	Kind string
-
+	// kind names the objects in log lines.
+	kind   string
 	api    API
 	trim   func([]byte) ([]byte, error)
-	policy request.RetryPolicy
+	policy *request.RetryPolicy
 	cache  atomic.Pointer[readCache]
 	// waiters counts the calls of Await in progress, and polls holds the lists that they share.
 	waiters atomic.Int64
 	polls   cache.Responses[Query, []object.Object]
 }
 
-// NewStore returns a Store over api. If trim is set, Read serves many objects from
+// New returns a Store for one kind of object, which shares the policy of its server. If trim is set, Read serves many objects from
 // one list per namespace, holding in memory only what trim leaves of each.
-func NewStore(api API, trim func([]byte) ([]byte, error)) *Store {
-	s := &Store{api: api, trim: trim, policy: request.RetryPolicy{Timeout: outageTimeout}}
+func New(kind string, api API, policy *request.RetryPolicy, trim func([]byte) ([]byte, error)) *Store {
+	s := &Store{kind: kind, api: api, trim: trim, policy: policy}
 	s.cache.Store(&readCache{})
 	return s
 }

@@ -107,7 +107,7 @@ func TestCreateAdoptsOnlyItsOwnLostWrite(t *testing.T) {
 			if tc.existing != nil {
 				tc.api.objects["a"] = createdAt(tc.existing, time.Now().Add(-tc.age))
 			}
-			if _, err := NewStore(&tc.api, nil).Create(t.Context(), app("a", "p")); !errors.Is(err, tc.want) {
+			if _, err := New("Object", &tc.api, NewRetryPolicy(), nil).Create(t.Context(), app("a", "p")); !errors.Is(err, tc.want) {
 				t.Errorf("%s: got %v, want %v", name, err, tc.want)
 			}
 		})
@@ -117,7 +117,7 @@ func TestCreateAdoptsOnlyItsOwnLostWrite(t *testing.T) {
 func TestUpdateWritesOnceDespiteALostReply(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		api := &scripted{objects: map[string]object.Object{"a": app("a", "p")}, lost: []error{request.ErrUnavailable}}
-		live, err := NewStore(api, nil).Update(t.Context(), object.Ref{Name: "a"}, func(live object.Object) error {
+		live, err := New("Object", api, NewRetryPolicy(), nil).Update(t.Context(), object.Ref{Name: "a"}, func(live object.Object) error {
 			live.Child("spec").SetString("project", "new")
 			return nil
 		})
@@ -130,7 +130,7 @@ func TestUpdateWritesOnceDespiteALostReply(t *testing.T) {
 func TestOnlyAServerThatHasAnsweredIsWaitedFor(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		api := &scripted{objects: map[string]object.Object{"a": app("a", "p")}}
-		store := NewStore(api, nil)
+		store := New("Object", api, NewRetryPolicy(), nil)
 		for _, want := range []error{request.ErrUnreachable, nil} {
 			api.refused = nil
 			for range 12 {
@@ -152,7 +152,7 @@ func TestTheSnapshotServesOnlyHitsUntilAWrite(t *testing.T) {
 	for i := range 50 {
 		api.objects[fmt.Sprint(i)] = app(fmt.Sprint(i), "p")
 	}
-	store := NewStore(api, func(data []byte) ([]byte, error) { return data, nil })
+	store := New("Object", api, NewRetryPolicy(), func(data []byte) ([]byte, error) { return data, nil })
 	read := func(name string, gets int) {
 		t.Helper()
 		if _, err := store.Read(t.Context(), object.Ref{Name: name}); err != nil || api.gets != gets {
@@ -176,7 +176,7 @@ func TestTheSnapshotServesOnlyHitsUntilAWrite(t *testing.T) {
 func TestAnOutageIsWaitedOutOnceForAllObjects(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		api := &scripted{objects: map[string]object.Object{"a": app("a", "p")}, refused: slices.Repeat([]error{request.ErrUnavailable}, 1000)}
-		store, started := NewStore(api, nil), time.Now()
+		store, started := New("Object", api, NewRetryPolicy(), nil), time.Now()
 		for range 100 {
 			if _, err := store.Get(t.Context(), object.Ref{Name: "a"}); !errors.Is(err, request.ErrUnavailable) {
 				t.Fatal(err)
@@ -198,7 +198,7 @@ func TestASilentServerIsNotWaitedForByEachObject(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		timeout := request.Because(request.ErrUnavailable, context.DeadlineExceeded)
 		api := &scripted{objects: map[string]object.Object{"a": app("a", "p")}, refused: []error{timeout, nil, timeout, timeout}}
-		store := NewStore(api, nil)
+		store := New("Object", api, NewRetryPolicy(), nil)
 		expect := func(want ...error) {
 			t.Helper()
 			for i, want := range want {

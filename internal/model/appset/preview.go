@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/yaml"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/unknown"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
@@ -23,15 +24,7 @@ type Preview struct {
 	// patterns come from the other generators. Each stands for any number of Applications.
 	patterns []object.Object
 	// Faults are what Argo CD would refuse or misread, at most one for each field.
-	Faults []Fault
-}
-
-// A Fault is a setting of a set that Argo CD would refuse or misread.
-type Fault struct {
-	// Field is a JSON path below the spec, such as "template.spec.source.path".
-	Field string
-	// Problem is worded to follow the name of the field, and has no full stop.
-	Problem string
+	Faults []finding.Finding
 }
 
 type previewer struct {
@@ -73,10 +66,13 @@ func templateFor(set, generator object.Object) object.Object {
 	return overlay(set.Child("spec", "template"), own)
 }
 
+// addFault records a problem, which is worded to follow the name of its field and has no full stop.
 func (p *previewer) addFault(field, problem string) {
-	repeated := slices.ContainsFunc(p.Faults, func(fault Fault) bool { return fault.Field == field })
+	repeated := slices.ContainsFunc(p.Faults, func(fault finding.Finding) bool { return fault.Field == field })
 	if !repeated && !unknown.InMessage(problem) {
-		p.Faults = append(p.Faults, Fault{field, problem})
+		p.Faults = append(p.Faults, finding.Finding{
+			Code: finding.SetInvalid, Field: field, Message: fmt.Sprintf("The set's spec.%s %s.", field, problem),
+		})
 	}
 }
 

@@ -86,7 +86,7 @@ func TestPreviewFindsFaults(t *testing.T) {
 			if tc.field == "" && len(faults) == 0 {
 				return
 			}
-			if len(faults) != 1 || faults[0].Field != tc.field || !strings.Contains(faults[0].Problem, tc.says) {
+			if len(faults) != 1 || faults[0].Field != tc.field || !strings.Contains(faults[0].Message, tc.says) {
 				t.Errorf("got %+v, want one fault of %s that says %q", faults, tc.field, tc.says)
 			}
 		})

@@ -114,7 +114,7 @@ func mapAnnotations(annotations map[string]string, replace func(string) string) 
 const sample = "40404"
 
 // ValidateConfig lists the faults of a template's wiring, as far as its fixed text shows them.
-func ValidateConfig(wiring *updater.Config) []*updater.Fault {
+func ValidateConfig(wiring *updater.Config) []*finding.Finding {
 	faults := maskConfig(wiring, false).Validate()
 	faults = append(faults, updater.RefuseDigestPins(wiring.Images, updater.DigestPinNotDeployed)...)
 	sampled := mapConfig(wiring, func(path, text string) string {
@@ -132,7 +132,7 @@ func ValidateConfig(wiring *updater.Config) []*updater.Fault {
 	for _, fault := range sampled.Validate() {
 		aboutSyntax := fault.Code == finding.ImageMalformed || fault.At.Attribute == "allow_tags" ||
 			fault.At.Attribute == pushBranchPath
-		if aboutSyntax && !slices.ContainsFunc(faults, func(other *updater.Fault) bool { return other.At == fault.At }) {
+		if aboutSyntax && !slices.ContainsFunc(faults, func(other *finding.Finding) bool { return other.At == fault.At }) {
 			fault.Message = strings.ReplaceAll(fault.Message, sample, "{{ … }}")
 			faults = append(faults, fault)
 		}

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
-	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
 	"github.com/argoimage/terraform-provider-argoimage/internal/redact"
 )
 
@@ -23,12 +22,12 @@ func storableURL(repository string) string {
 	return repository
 }
 
-// CheckGitURL fails, with an *updater.Fault, on a repository to which the updater cannot push with a "secret:" reference.
+// CheckGitURL fails, with a finding, on a repository to which the updater cannot push with a "secret:" reference.
 func CheckGitURL(repository string) error {
 	if IsSSH(repository) || IsHTTPS(repository) {
 		return nil
 	}
-	return updater.Faultf(finding.GitURLUnsupported, "With credentials from a Secret the updater pushes only to "+
+	return finding.New(finding.GitURLUnsupported, "With credentials from a Secret the updater pushes only to "+
 		`"https://…", "git@host:path" or "ssh://git@host/…", and %q is none of them. Set the write-back's repository `+
 		`to such a URL, or use credentials = "repocreds".`, redact.URL(repository))
 }

@@ -20,7 +20,7 @@ const dockerConfigKey = ".dockerconfigjson"
 type Login struct{ Username, Password string }
 
 // ReadLogin reads the Secret that a "secret:" or "pullsecret:" reference names, as the updater does for
-// the registry at apiURL. secret is nil if it does not exist. The error is an *updater.Fault.
+// the registry at apiURL. secret is nil if it does not exist. The error is a finding.
 func ReadLogin(ref updater.Credential, secret object.Object, apiURL string) (Login, error) {
 	if secret == nil {
 		return Login{}, Absent(ref.Secret)
@@ -38,7 +38,7 @@ func ReadLogin(ref updater.Credential, secret object.Object, apiURL string) (Log
 		login, err = plainLogin(ref, text)
 	}
 	if err == nil && endsInLineBreak(login.Password) {
-		return Login{}, updater.Faultf(finding.SecretShapeInvalid, "The password in the Secret %s ends in a newline, "+
+		return Login{}, finding.New(finding.SecretShapeInvalid, "The password in the Secret %s ends in a newline, "+
 			"which the updater sends as part of it. Store it again without one, for example with printf in place of "+
 			"echo.", ref.Secret)
 	}
@@ -51,20 +51,20 @@ func missingKey(ref updater.Credential, data map[string]string) error {
 	if _, pull := data[dockerConfigKey]; pull {
 		fix = `It is a pull Secret: write "pullsecret:` + ref.Secret.String() + `".`
 	}
-	return updater.Faultf(finding.SecretUnreadable, "The Secret %s has no key %q, so the updater cannot log in. Its "+
+	return finding.New(finding.SecretUnreadable, "The Secret %s has no key %q, so the updater cannot log in. Its "+
 		"keys are %q. %s", ref.Secret, ref.Key, slices.Sorted(maps.Keys(data)), fix)
 }
 
 func plainLogin(ref updater.Credential, text string) (Login, error) {
 	config, _ := object.Parse([]byte(text))
 	if config.Child("auths") != nil || ref.Key == dockerConfigKey {
-		return Login{}, updater.Faultf(finding.SecretShapeInvalid, "The key %q of the Secret %s is a Docker "+
+		return Login{}, finding.New(finding.SecretShapeInvalid, "The key %q of the Secret %s is a Docker "+
 			`configuration, which "secret:" splits at its first colon as if it were "user:password". Write `+
 			`"pullsecret:%s", which reads the key %s.`, ref.Key, ref.Secret, ref.Secret, dockerConfigKey)
 	}
 	username, password, ok := strings.Cut(text, ":")
 	if !ok {
-		return Login{}, updater.Faultf(finding.SecretShapeInvalid, "The key %q of the Secret %s has no colon, so the "+
+		return Login{}, finding.New(finding.SecretShapeInvalid, "The key %q of the Secret %s has no colon, so the "+
 			`updater cannot log in. Store "user:password" in it.`, ref.Key, ref.Secret)
 	}
 	return Login{username, password}, nil
@@ -75,20 +75,20 @@ func pullLogin(ref object.Ref, text, apiURL string) (Login, error) {
 	config, _ := object.Parse([]byte(text))
 	auths := config.Child("auths")
 	if auths == nil {
-		return Login{}, updater.Faultf(finding.SecretShapeInvalid, "The key %s of the Secret %s is not JSON with an "+
+		return Login{}, finding.New(finding.SecretShapeInvalid, "The key %s of the Secret %s is not JSON with an "+
 			`"auths" object, so the updater cannot log in. Make it with argoimage_registry_credentials or kubectl `+
 			"create secret docker-registry.", dockerConfigKey, ref)
 	}
 	keys := updaterKeys(auths, apiURL)
 	if len(keys) == 0 {
-		return Login{}, updater.Faultf(finding.PullsecretHostMismatch, "The Secret %s has logins for %q, but the "+
+		return Login{}, finding.New(finding.PullsecretHostMismatch, "The Secret %s has logins for %q, but the "+
 			"updater looks for one that starts with %q, the registry's api_url. Add that host; "+
 			"argoimage_registry_credentials writes every spelling that is needed.",
 			ref, slices.Sorted(maps.Keys(auths)), withoutScheme(apiURL))
 	}
 	for _, key := range keys {
 		if _, ok := decodeAuth(auths.Child(key)); !ok {
-			return Login{}, updater.Faultf(finding.SecretShapeInvalid, `The entry %q of the Secret %s needs an "auth" `+
+			return Login{}, finding.New(finding.SecretShapeInvalid, `The entry %q of the Secret %s needs an "auth" `+
 				`field with the base64 of "user:password": the updater does not read "username" and "password".`,
 				key, ref)
 		}

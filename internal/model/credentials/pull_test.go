@@ -40,7 +40,7 @@ func authKeys(secret object.Object) []string {
 
 func wantFault(t *testing.T, err error, code finding.Code, text string) {
 	t.Helper()
-	var f *updater.Fault
+	var f *finding.Finding
 	if code == "" && err == nil || errors.As(err, &f) && f.Code == code && strings.Contains(f.Message, text) && !strings.Contains(f.Message, "hunter2") {
 		return
 	}

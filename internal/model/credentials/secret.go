@@ -8,12 +8,11 @@ import (
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
-	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
 )
 
 // Absent returns the fault for a reference to a Secret that does not exist.
 func Absent(ref object.Ref) error {
-	return updater.Faultf(finding.SecretUnreadable, "The Secret %s does not exist, so the updater cannot log in. Create "+
+	return finding.New(finding.SecretUnreadable, "The Secret %s does not exist, so the updater cannot log in. Create "+
 		"it, or correct the reference.", ref)
 }
 

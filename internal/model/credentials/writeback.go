@@ -63,7 +63,7 @@ func repoCredsMethod(data map[string]string) (method GitMethod, found bool) {
 	return "", false
 }
 
-// CheckSecret fails, with an *updater.Fault, if the updater could not push with the Secret
+// CheckSecret fails, with a finding, if the updater could not push with the Secret
 // that a "secret:" reference names. secret is nil if it does not exist.
 func (p Push) CheckSecret(ref object.Ref, secret object.Object) error {
 	if err := CheckGitURL(p.URL); err != nil {
@@ -77,17 +77,17 @@ func (p Push) CheckSecret(ref object.Ref, secret object.Object) error {
 	for _, key := range secretKeys[method] {
 		value, found := data[key]
 		if !found {
-			return updater.Faultf(finding.GitCredentialsMissing, "To push to %s the updater needs the keys %q in the "+
+			return finding.New(finding.GitCredentialsMissing, "To push to %s the updater needs the keys %q in the "+
 				"Secret %s, which has %q. Add %s, or use a repository URL that fits the credentials.",
 				redact.URL(p.URL), secretKeys[method], ref, slices.Sorted(maps.Keys(data)), key)
 		}
 		if (key == keyAppID || key == keyInstallationID) && !isNumber(value) {
-			return updater.Faultf(finding.SecretShapeInvalid, "The key %s of the Secret %s must be a bare number, "+
+			return finding.New(finding.SecretShapeInvalid, "The key %s of the Secret %s must be a bare number, "+
 				"without even a newline, or the updater cannot log in.", key, ref)
 		}
 	}
 	if method == ByApp && p.Version.Before(1, 2, 0) && loginOf(data, ByApp).App.API() != gitHubAPI {
-		return updater.Faultf(finding.GitCredentialsMissing, "Updater %s does not read %s from the Secret %s, so it "+
+		return finding.New(finding.GitCredentialsMissing, "Updater %s does not read %s from the Secret %s, so it "+
 			"presents this GitHub Enterprise App to github.com, and cannot log in. Give the Secret an "+
 			`argocd_repository block and set credentials = "repocreds", or upgrade to 1.2.`,
 			p.Version, keyEnterpriseURL, ref)
@@ -100,7 +100,7 @@ func (p Push) HasRepoCreds(secrets []object.Object) bool {
 	return p.hasCredentials(p.argoCDSecret(secrets))
 }
 
-// CheckRepoCreds fails, with an *updater.Fault, if the updater could not push with "repocreds".
+// CheckRepoCreds fails, with a finding, if the updater could not push with "repocreds".
 // secrets are those of Argo CD's namespace that match RepositorySelector.
 func (p Push) CheckRepoCreds(secrets []object.Object) error {
 	secret := p.argoCDSecret(secrets)
@@ -108,23 +108,23 @@ func (p Push) CheckRepoCreds(secrets []object.Object) error {
 	method, found := repoCredsMethod(data)
 	switch {
 	case !p.hasCredentials(secret):
-		return updater.Faultf(finding.GitCredentialsMissing, "Argo CD has no credentials for %s in the project %q, and "+
+		return finding.New(finding.GitCredentialsMissing, "Argo CD has no credentials for %s in the project %q, and "+
 			"the updater needs them even for a public repository. Add an argoimage_git_credentials with an "+
 			"argocd_repository block, or name a Secret in the write-back's credentials.", redact.URL(p.URL), p.Project)
 	case !found && data[keyGoogleAccount] != "":
 		return nil
 	case !found:
-		return updater.Faultf(finding.GitCredentialsMissing, "Argo CD's Secret for %s is %s, which has %s but no "+
+		return finding.New(finding.GitCredentialsMissing, "Argo CD's Secret for %s is %s, which has %s but no "+
 			"password, SSH key or GitHub App. The updater uses only those, and does not fall back to a credential "+
 			"template, so it pushes with no login. Add one of them to that Secret, or name another Secret in the "+
 			"write-back's credentials.",
 			redact.URL(p.URL), secret.Ref(), strings.Join(p.credentialKeys(secret), " and "))
 	case method == BySSH && strings.HasPrefix(p.URL, "http"), method != BySSH && IsSSH(p.URL):
-		return updater.Faultf(finding.GitCredentialsMissing, "The updater takes %s from Argo CD's Secret %s, which is "+
+		return finding.New(finding.GitCredentialsMissing, "The updater takes %s from Argo CD's Secret %s, which is "+
 			"of no use for %s, so it pushes with no login. An SSH URL needs a Secret with an SSH key and no password, "+
 			"and any other URL needs a password or a GitHub App.", method, secret.Ref(), redact.URL(p.URL))
 	case method == ByApp && (data[keyAppID] == "" || data[keyInstallationID] == ""):
-		return updater.Faultf(finding.GitCredentialsMissing, "The updater uses a GitHub App only with both %s and %s. "+
+		return finding.New(finding.GitCredentialsMissing, "The updater uses a GitHub App only with both %s and %s. "+
 			"Add them to the Secret %s.", keyAppID, keyInstallationID, secret.Ref())
 	}
 	return p.checkPullRequest(method, secret.Ref())
@@ -132,7 +132,7 @@ func (p Push) CheckRepoCreds(secrets []object.Object) error {
 
 func (p Push) checkPullRequest(method GitMethod, ref object.Ref) error {
 	if p.PullRequest && method == BySSH {
-		return updater.Faultf(finding.PullRequestNeedsToken, "The Secret %s gives an SSH key, with which the updater "+
+		return finding.New(finding.PullRequestNeedsToken, "The Secret %s gives an SSH key, with which the updater "+
 			"cannot open a pull request. Use an HTTPS repository URL with a token or a GitHub App.", ref)
 	}
 	return nil

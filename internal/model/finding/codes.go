@@ -1,145 +1,177 @@
-// Package finding names every finding. Users put these names in ignore_checks and in their own
-// policies, so a code is never renamed or removed. Package check describes each of them.
 package finding
 
-// A Code is the stable name of one kind of finding.
-type Code string
+// The table of codes, in the order of the guide to the checks. Users put these names in ignore_checks and in their own
+// policies, so a code is never renamed or removed.
+//
+// Each line gives a code's usual severity, what must be read to see it, what it blocks, and the updaters that have it.
 
-// The codes, in alphabetical order.
-const (
-	AliasDuplicate                Code = "alias-duplicate"
-	AliasInvalid                  Code = "alias-invalid"
-	AliasUnknown                  Code = "alias-unknown"
-	AllowTagsInvalid              Code = "allow-tags-invalid"
-	AllowTagsNoPrefix             Code = "allow-tags-no-prefix"
-	AllowTagsUnanchored           Code = "allow-tags-unanchored"
-	AnnotationUnknown             Code = "annotation-unknown"
-	AnnotationsNotRead            Code = "annotations-not-read"
-	AppNameAmbiguous              Code = "app-name-ambiguous"
-	ApplicationError              Code = "application-error"
-	BuildDatesEqual               Code = "build-dates-equal"
-	ChartIsNotAnImage             Code = "chart-is-not-an-image"
-	CommitNotDeployed             Code = "commit-not-deployed"
-	ConstraintComma               Code = "constraint-comma"
-	ConstraintIgnored             Code = "constraint-ignored"
-	ConstraintInvalid             Code = "constraint-invalid"
-	ConstraintNeedsAlias          Code = "constraint-needs-alias"
-	ConstraintPinsVersion         Code = "constraint-pins-version"
-	CRNamespaceMismatch           Code = "cr-namespace-mismatch"
-	CRNotRead                     Code = "cr-not-read"
-	CROverlap                     Code = "cr-overlap"
-	CRSettingsIgnored             Code = "cr-settings-ignored"
-	CredentialsRefInvalid         Code = "credentials-ref-invalid"
-	DestinationInvalid            Code = "destination-invalid"
-	DigestNeedsTag                Code = "digest-needs-tag"
-	DockerHubEntryIncomplete      Code = "docker-hub-entry-incomplete"
-	Downgrade                     Code = "downgrade"
-	EmptyListDropped              Code = "empty-list-dropped"
-	FieldPruned                   Code = "field-pruned"
-	FloatingTagWins               Code = "floating-tag-wins"
-	ForceUpdateDropsConstraint    Code = "force-update-drops-constraint"
-	ForceUpdateInvalid            Code = "force-update-invalid"
-	ForceUpdateRepeatsPullRequest Code = "force-update-repeats-pull-request"
-	GitBranchInvalid              Code = "git-branch-invalid"
-	GitBranchMissing              Code = "git-branch-missing"
-	GitBranchNotTracked           Code = "git-branch-not-tracked"
-	GitCredentialsMissing         Code = "git-credentials-missing"
-	GitHostKeyUnknown             Code = "git-host-key-unknown"
-	GitLoginRefused               Code = "git-login-refused"
-	GitPushDenied                 Code = "git-push-denied"
-	GitRepositoryNotGit           Code = "git-repository-not-git"
-	GitSettingsIgnored            Code = "git-settings-ignored"
-	GitTargetInvalid              Code = "git-target-invalid"
-	GitTargetMissing              Code = "git-target-missing"
-	GitTargetNotRead              Code = "git-target-not-read"
-	GitURLUnsupported             Code = "git-url-unsupported"
-	HelmParameterCollision        Code = "helm-parameter-collision"
-	HelmParameterUnused           Code = "helm-parameter-unused"
-	HelmTargetInvalid             Code = "helm-target-invalid"
-	HelmvaluesImageNotRunning     Code = "helmvalues-image-not-running"
-	HelmvaluesMaskedBySpec        Code = "helmvalues-masked-by-spec"
-	HelmvaluesNeedsPaths          Code = "helmvalues-needs-paths"
-	HelmvaluesOverwritten         Code = "helmvalues-overwritten"
-	IgnoreTagsNotGlob             Code = "ignore-tags-not-glob"
-	ImageBehind                   Code = "image-behind"
-	ImageListEmpty                Code = "image-list-empty"
-	ImageListTooLong              Code = "image-list-too-long"
-	ImageMalformed                Code = "image-malformed"
-	ImageNameEmpty                Code = "image-name-empty"
-	ImageNotFound                 Code = "image-not-found"
-	ImageNotRunning               Code = "image-not-running"
-	ImageRunningTwice             Code = "image-running-twice"
-	ImageSpellingMismatch         Code = "image-spelling-mismatch"
-	InheritedMethodReset          Code = "inherited-method-reset"
-	InheritedSettingReset         Code = "inherited-setting-reset"
-	KnownHostsReverted            Code = "known-hosts-reverted"
-	KustomizeEntryCollision       Code = "kustomize-entry-collision"
-	KustomizeNameMismatch         Code = "kustomize-name-mismatch"
-	KustomizeRenameKeepsTag       Code = "kustomize-rename-keeps-tag"
-	LeadingZeroSkipped            Code = "leading-zero-skipped"
-	LibraryConstraintMismatch     Code = "library-constraint-mismatch"
-	LibraryPathStripped           Code = "library-path-stripped"
-	MethodInvalid                 Code = "method-invalid"
-	NamespaceNotEnabled           Code = "namespace-not-enabled"
-	NamespaceNotWatched           Code = "namespace-not-watched"
-	NoAutoSync                    Code = "no-auto-sync"
-	NoEligibleTag                 Code = "no-eligible-tag"
-	NotChecked                    Code = "not-checked"
-	NumberRounded                 Code = "number-rounded"
-	NumbersSortedAsText           Code = "numbers-sorted-as-text"
-	NumericTagWins                Code = "numeric-tag-wins"
-	OverrideFileCopiesParameters  Code = "override-file-copies-parameters"
-	OverrideFileLeftover          Code = "override-file-leftover"
-	OverrideFileMasksSpec         Code = "override-file-masks-spec"
-	OverrideFileMisnamed          Code = "override-file-misnamed"
-	OverrideNotDeployed           Code = "override-not-deployed"
-	OverrideOrphaned              Code = "override-orphaned"
-	PinInvalid                    Code = "pin-invalid"
-	PinReleased                   Code = "pin-released"
-	PlatformMismatch              Code = "platform-mismatch"
-	PlatformsIgnored              Code = "platforms-ignored"
-	PluginTargetInvalid           Code = "plugin-target-invalid"
-	PrereleaseEligible            Code = "prerelease-eligible"
-	PrereleaseExcluded            Code = "prerelease-excluded"
-	ProjectForbids                Code = "project-forbids"
-	PruneRollsBack                Code = "prune-rolls-back"
-	PullRequestNeedsToken         Code = "pull-request-needs-token"
-	PullsecretHostMismatch        Code = "pullsecret-host-mismatch"
-	RawSpecInvalid                Code = "raw-spec-invalid"
-	RefShadowed                   Code = "ref-shadowed"
-	RegistriesConfInvalid         Code = "registries-conf-invalid"
-	RegistriesConfNotLoaded       Code = "registries-conf-not-loaded"
-	RegistriesConfReverted        Code = "registries-conf-reverted"
-	RegistryCredentialsStale      Code = "registry-credentials-stale"
-	RegistryHostMisparsed         Code = "registry-host-misparsed"
-	RegistryPrefixDuplicate       Code = "registry-prefix-duplicate"
-	RegistryPrefixMismatch        Code = "registry-prefix-mismatch"
-	RegistryUnreachable           Code = "registry-unreachable"
-	RolloutFailing                Code = "rollout-failing"
-	RunningTagNotSemver           Code = "running-tag-not-semver"
-	SecretCrossNamespace          Code = "secret-cross-namespace"
-	SecretShapeInvalid            Code = "secret-shape-invalid"
-	SecretUnreadable              Code = "secret-unreadable"
-	SelectorInvalid               Code = "selector-invalid"
-	SelectorMatchesNothing        Code = "selector-matches-nothing"
-	SetDropsOverrides             Code = "set-drops-overrides"
-	SetError                      Code = "set-error"
-	SetInvalid                    Code = "set-invalid"
-	SignatureUnverified           Code = "signature-unverified"
-	SourceTypeUnsupported         Code = "source-type-unsupported"
-	StartingValueIgnored          Code = "starting-value-ignored"
-	StrategyUnknown               Code = "strategy-unknown"
-	SyncWindowClosed              Code = "sync-window-closed"
-	TagsortmodeDisablesMetadata   Code = "tagsortmode-disables-metadata"
-	TargetBothKinds               Code = "target-both-kinds"
-	TargetTypeMismatch            Code = "target-type-mismatch"
-	UpdateStuck                   Code = "update-stuck"
-	UpdaterDropsField             Code = "updater-drops-field"
-	UpdaterForbidden              Code = "updater-forbidden"
-	UpdaterNotRunning             Code = "updater-not-running"
-	UpdaterReportsError           Code = "updater-reports-error"
-	ValueWhitespace               Code = "value-whitespace"
-	VerificationInvalid           Code = "verification-invalid"
-	WriteBackReverted             Code = "write-back-reverted"
-	WrongSource                   Code = "wrong-source"
+// Reaching the Application.
+var (
+	NotChecked             = define("not-checked", Warning, Cluster|Registry, BlocksNothing, everyUpdater)
+	UpdaterNotRunning      = define("updater-not-running", Error, Cluster, BlocksWrite, everyUpdater)
+	AnnotationsNotRead     = define("annotations-not-read", Error, Cluster, BlocksWrite, since(1, 0, 0))
+	CRNotRead              = define("cr-not-read", Error, Cluster, BlocksWrite, before(1, 0, 0))
+	NamespaceNotWatched    = define("namespace-not-watched", Error, Cluster, BlocksWrite, everyUpdater)
+	CRNamespaceMismatch    = define("cr-namespace-mismatch", Error, Config, BlocksWrite, since(1, 0, 3))
+	SelectorMatchesNothing = define("selector-matches-nothing", Warning, Cluster, BlocksNothing, withResources)
+	SelectorInvalid        = define("selector-invalid", Error, Config, BlocksWrite, withResources)
+	RefShadowed            = define("ref-shadowed", Warning, Cluster, BlocksNothing, withResources)
+	CROverlap              = define("cr-overlap", Warning, Cluster, BlocksNothing, withResources)
+	CRSettingsIgnored      = define("cr-settings-ignored", Warning, Config, BlocksNothing, withResources)
+	InheritedSettingReset  = define("inherited-setting-reset", Warning, Config, BlocksNothing, withResources.before(1, 4, 0))
+	InheritedMethodReset   = define("inherited-method-reset", Error, Config, BlocksNothing, since(1, 0, 0).before(1, 3, 0))
+	FieldPruned            = define("field-pruned", Error, Cluster, BlocksNothing, withResources)
+	EmptyListDropped       = define("empty-list-dropped", Warning, Config, BlocksNothing, withResources)
+	PluginTargetInvalid    = define("plugin-target-invalid", Error, Config, BlocksNothing, everyUpdater)
+	VerificationInvalid    = define("verification-invalid", Error, Config, BlocksNothing, everyUpdater)
+	RawSpecInvalid         = define("raw-spec-invalid", Error, Config, BlocksNothing, everyUpdater)
+)
+
+// The image list.
+var (
+	AnnotationUnknown          = define("annotation-unknown", Warning, Config, BlocksNothing, everyUpdater)
+	AliasUnknown               = define("alias-unknown", Error, Config, BlocksNothing, everyUpdater)
+	AliasInvalid               = define("alias-invalid", Error, Config, BlocksNothing, everyUpdater)
+	AliasDuplicate             = define("alias-duplicate", Error, Config, BlocksNothing, everyUpdater)
+	ValueWhitespace            = define("value-whitespace", Error, Config, BlocksNothing, everyUpdater)
+	ImageListEmpty             = define("image-list-empty", Error, Config, BlocksWrite, everyUpdater)
+	ImageListTooLong           = define("image-list-too-long", Error, Config, BlocksWrite, everyUpdater)
+	ImageNameEmpty             = define("image-name-empty", Error, Config, BlocksWrite, everyUpdater)
+	ImageMalformed             = define("image-malformed", Error, Config, BlocksWrite, everyUpdater)
+	ConstraintComma            = define("constraint-comma", Error, Config, BlocksNothing, everyUpdater)
+	ConstraintNeedsAlias       = define("constraint-needs-alias", Error, Config, BlocksNothing, everyUpdater)
+	RegistryHostMisparsed      = define("registry-host-misparsed", Error, Config, BlocksNothing, everyUpdater)
+	LibraryConstraintMismatch  = define("library-constraint-mismatch", Error, Config, BlocksNothing, everyUpdater)
+	LibraryPathStripped        = define("library-path-stripped", Error, Config, BlocksNothing, upToNewest)
+	ForceUpdateInvalid         = define("force-update-invalid", Error, Config, BlocksNothing, everyUpdater)
+	ForceUpdateDropsConstraint = define("force-update-drops-constraint", Error, Config, BlocksNothing, since(1, 0, 0).before(1, 0, 1))
+)
+
+// Finding the image.
+var (
+	ApplicationError        = define("application-error", Error, Cluster, BlocksNothing, everyUpdater)
+	NumberRounded           = define("number-rounded", Warning, Config, BlocksNothing, everyUpdater)
+	SourceTypeUnsupported   = define("source-type-unsupported", Error, Config|Cluster, BlocksWrite, everyUpdater)
+	WrongSource             = define("wrong-source", Error, Config|Cluster, BlocksRender, everyUpdater)
+	ImageNotRunning         = define("image-not-running", Warning, Cluster, BlocksNothing, everyUpdater)
+	ChartIsNotAnImage       = define("chart-is-not-an-image", Error, Config, BlocksNothing, everyUpdater)
+	ImageSpellingMismatch   = define("image-spelling-mismatch", Error, Cluster, BlocksWrite, everyUpdater)
+	ImageRunningTwice       = define("image-running-twice", Warning, Cluster, BlocksNothing, everyUpdater)
+	HelmParameterCollision  = define("helm-parameter-collision", Error, Config, BlocksNothing, everyUpdater)
+	HelmTargetInvalid       = define("helm-target-invalid", Error, Config, BlocksRender, everyUpdater)
+	KustomizeEntryCollision = define("kustomize-entry-collision", Error, Config|Cluster, BlocksRender, everyUpdater)
+	TargetTypeMismatch      = define("target-type-mismatch", Error, Config|Cluster, BlocksNothing, everyUpdater)
+	TargetBothKinds         = define("target-both-kinds", Error, Config, BlocksWrite, everyUpdater)
+	HelmParameterUnused     = define("helm-parameter-unused", Error, Git, BlocksRender, everyUpdater)
+	KustomizeNameMismatch   = define("kustomize-name-mismatch", Error, Cluster|Git, BlocksRender, everyUpdater)
+)
+
+// Choosing a tag.
+var (
+	StrategyUnknown         = define("strategy-unknown", Error, Config, BlocksNothing, everyUpdater)
+	ConstraintInvalid       = define("constraint-invalid", Error, Config, BlocksWrite, everyUpdater)
+	ConstraintPinsVersion   = define("constraint-pins-version", Warning, Config, BlocksNothing, everyUpdater)
+	ConstraintIgnored       = define("constraint-ignored", Error, Config, BlocksNothing, everyUpdater)
+	DigestNeedsTag          = define("digest-needs-tag", Error, Config, BlocksWrite, everyUpdater)
+	PinInvalid              = define("pin-invalid", Error, Config, BlocksNothing, everyUpdater)
+	AllowTagsNoPrefix       = define("allow-tags-no-prefix", Error, Config, BlocksWrite, everyUpdater)
+	AllowTagsInvalid        = define("allow-tags-invalid", Error, Config, BlocksWrite, everyUpdater)
+	AllowTagsUnanchored     = define("allow-tags-unanchored", Warning, Registry, BlocksNothing, everyUpdater)
+	IgnoreTagsNotGlob       = define("ignore-tags-not-glob", Error, Config, BlocksNothing, everyUpdater)
+	NoEligibleTag           = define("no-eligible-tag", Error, Registry, BlocksNothing, everyUpdater)
+	PrereleaseEligible      = define("prerelease-eligible", Warning, Registry, BlocksNothing, before(1, 3, 0))
+	PrereleaseExcluded      = define("prerelease-excluded", Warning, Registry, BlocksNothing, everyUpdater)
+	NumericTagWins          = define("numeric-tag-wins", Warning, Registry, BlocksNothing, everyUpdater)
+	LeadingZeroSkipped      = define("leading-zero-skipped", Warning, Registry, BlocksNothing, since(0, 16, 0).before(0, 17, 0))
+	RunningTagNotSemver     = define("running-tag-not-semver", Error, Cluster, BlocksWrite, before(1, 1, 1))
+	Downgrade               = define("downgrade", Warning, Cluster|Registry, BlocksNothing, everyUpdater)
+	NumbersSortedAsText     = define("numbers-sorted-as-text", Error, Registry, BlocksNothing, everyUpdater)
+	FloatingTagWins         = define("floating-tag-wins", Warning, Registry, BlocksNothing, everyUpdater)
+	BuildDatesEqual         = define("build-dates-equal", Warning, Registry, BlocksNothing, everyUpdater)
+	PlatformMismatch        = define("platform-mismatch", Error, Registry, BlocksNothing, everyUpdater)
+	PlatformsIgnored        = define("platforms-ignored", Warning, Config, BlocksNothing, everyUpdater)
+	SignatureUnverified     = define("signature-unverified", Error, Cluster|Registry, BlocksNothing, since(1, 3, 0))
+	ImageNotFound           = define("image-not-found", Error, Registry, BlocksNothing, everyUpdater)
+	KustomizeRenameKeepsTag = define("kustomize-rename-keeps-tag", Error, Cluster|Registry, BlocksNothing, before(1, 2, 0))
+	RegistryUnreachable     = define("registry-unreachable", Warning, Registry, BlocksWrite, everyUpdater)
+)
+
+// Writing it back.
+var (
+	WriteBackReverted             = define("write-back-reverted", Error, Cluster, BlocksWrite, everyUpdater)
+	NoAutoSync                    = define("no-auto-sync", Warning, Cluster, BlocksNothing, everyUpdater)
+	UpdaterDropsField             = define("updater-drops-field", Error, Config, BlocksNothing, before(1, 3, 0))
+	AppNameAmbiguous              = define("app-name-ambiguous", Error, Cluster, BlocksWrite, before(1, 0, 0))
+	OverrideNotDeployed           = define("override-not-deployed", Error, Cluster, BlocksRollout, everyUpdater)
+	OverrideOrphaned              = define("override-orphaned", Warning, Cluster, BlocksNothing, everyUpdater)
+	PruneRollsBack                = define("prune-rolls-back", Warning, Cluster, BlocksNothing, everyUpdater)
+	PinReleased                   = define("pin-released", Warning, Cluster, BlocksNothing, everyUpdater)
+	StartingValueIgnored          = define("starting-value-ignored", Warning, Config, BlocksNothing, everyUpdater)
+	MethodInvalid                 = define("method-invalid", Error, Config, BlocksWrite, everyUpdater)
+	GitSettingsIgnored            = define("git-settings-ignored", Error, Config, BlocksNothing, everyUpdater)
+	GitRepositoryNotGit           = define("git-repository-not-git", Error, Config, BlocksWrite, everyUpdater)
+	GitBranchInvalid              = define("git-branch-invalid", Error, Config, BlocksWrite, everyUpdater)
+	GitBranchNotTracked           = define("git-branch-not-tracked", Warning, Config|Git, BlocksNothing, everyUpdater)
+	GitTargetInvalid              = define("git-target-invalid", Error, Config, BlocksNothing, everyUpdater)
+	GitTargetNotRead              = define("git-target-not-read", Error, Config|Git, BlocksRender, everyUpdater)
+	ForceUpdateRepeatsPullRequest = define("force-update-repeats-pull-request", Warning, Cluster, BlocksNothing, withPullRequests)
+	HelmvaluesNeedsPaths          = define("helmvalues-needs-paths", Error, Config, BlocksWrite, before(1, 3, 0))
+	HelmvaluesOverwritten         = define("helmvalues-overwritten", Error, Config, BlocksNothing, since(1, 0, 0).before(1, 0, 1))
+	HelmvaluesImageNotRunning     = define("helmvalues-image-not-running", Error, Cluster, BlocksNothing, since(1, 0, 1).before(1, 2, 0))
+	HelmvaluesMaskedBySpec        = define("helmvalues-masked-by-spec", Error, Config|Cluster, BlocksRender, everyUpdater)
+	OverrideFileMasksSpec         = define("override-file-masks-spec", Warning, Config|Git, BlocksNothing, everyUpdater)
+	OverrideFileCopiesParameters  = define("override-file-copies-parameters", Warning, Config, BlocksNothing, before(1, 3, 0))
+	OverrideFileLeftover          = define("override-file-leftover", Error, Git, BlocksRender, everyUpdater)
+	OverrideFileMisnamed          = define("override-file-misnamed", Error, Cluster, BlocksRender, everyUpdater)
+	GitHostKeyUnknown             = define("git-host-key-unknown", Error, Cluster|Git, BlocksWrite, everyUpdater)
+	GitLoginRefused               = define("git-login-refused", Error, Git, BlocksWrite, everyUpdater)
+	GitPushDenied                 = define("git-push-denied", Error, Git, BlocksWrite, everyUpdater)
+	GitBranchMissing              = define("git-branch-missing", Error, Git, BlocksWrite, everyUpdater)
+	GitTargetMissing              = define("git-target-missing", Error, Git, BlocksWrite, everyUpdater)
+	CommitNotDeployed             = define("commit-not-deployed", Error, Cluster|Git, BlocksRollout, everyUpdater)
+)
+
+// ApplicationSets.
+var (
+	SetDropsOverrides = define("set-drops-overrides", Warning, Cluster, BlocksNothing, everyUpdater)
+	SetInvalid        = define("set-invalid", Error, Config, BlocksNothing, everyUpdater)
+	SetError          = define("set-error", Error, Cluster, BlocksNothing, everyUpdater)
+)
+
+// Getting it to run.
+var (
+	ImageBehind         = define("image-behind", Warning, Cluster|Registry, BlocksNothing, everyUpdater)
+	UpdateStuck         = define("update-stuck", Error, Cluster|Registry, BlocksNothing, everyUpdater)
+	RolloutFailing      = define("rollout-failing", Error, Cluster, BlocksHealth, everyUpdater)
+	UpdaterReportsError = define("updater-reports-error", Error, Cluster, BlocksNothing, withResources)
+	UpdaterForbidden    = define("updater-forbidden", Error, Cluster, BlocksWrite, everyUpdater)
+	ProjectForbids      = define("project-forbids", Error, Cluster, BlocksSync, everyUpdater)
+	DestinationInvalid  = define("destination-invalid", Error, Config|Cluster, BlocksSync, everyUpdater)
+	NamespaceNotEnabled = define("namespace-not-enabled", Error, Cluster, BlocksSync, everyUpdater)
+	SyncWindowClosed    = define("sync-window-closed", Warning, Cluster, BlocksNothing, everyUpdater)
+)
+
+// Credentials.
+var (
+	CredentialsRefInvalid  = define("credentials-ref-invalid", Error, Config, BlocksNothing, everyUpdater)
+	SecretUnreadable       = define("secret-unreadable", Error, Cluster, BlocksWrite, everyUpdater)
+	SecretCrossNamespace   = define("secret-cross-namespace", Error, Config, BlocksWrite, since(1, 3, 0))
+	SecretShapeInvalid     = define("secret-shape-invalid", Error, Cluster, BlocksWrite, everyUpdater)
+	PullsecretHostMismatch = define("pullsecret-host-mismatch", Error, Cluster, BlocksWrite, everyUpdater)
+	GitURLUnsupported      = define("git-url-unsupported", Error, Config, BlocksWrite, everyUpdater)
+	GitCredentialsMissing  = define("git-credentials-missing", Error, Cluster, BlocksWrite, everyUpdater)
+	KnownHostsReverted     = define("known-hosts-reverted", Warning, Cluster, BlocksNothing, everyUpdater)
+	PullRequestNeedsToken  = define("pull-request-needs-token", Error, Cluster, BlocksWrite, since(1, 2, 0))
+)
+
+// registries.conf.
+var (
+	RegistryCredentialsStale    = define("registry-credentials-stale", Warning, Cluster, BlocksNothing, everyUpdater)
+	RegistriesConfNotLoaded     = define("registries-conf-not-loaded", Warning, Cluster, BlocksNothing, everyUpdater)
+	RegistriesConfReverted      = define("registries-conf-reverted", Warning, Cluster, BlocksNothing, everyUpdater)
+	RegistriesConfInvalid       = define("registries-conf-invalid", Error, Config, BlocksNothing, everyUpdater)
+	RegistryPrefixMismatch      = define("registry-prefix-mismatch", Error, Config, BlocksNothing, everyUpdater)
+	RegistryPrefixDuplicate     = define("registry-prefix-duplicate", Warning, Cluster, BlocksNothing, everyUpdater)
+	DockerHubEntryIncomplete    = define("docker-hub-entry-incomplete", Warning, Config, BlocksNothing, everyUpdater)
+	TagsortmodeDisablesMetadata = define("tagsortmode-disables-metadata", Error, Config, BlocksNothing, everyUpdater)
 )

@@ -1,33 +1,32 @@
-package check
+package finding
 
 import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-
-	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
 )
 
 func TestCausesSayEachThingOnce(t *testing.T) {
-	stopped := Finding{Code: finding.UpdaterNotRunning, Severity: Error, Subject: "Image Updater", Message: "Stopped."}
-	late := func(message string) Finding {
-		return Finding{Code: finding.ImageBehind, Severity: Warning, Subject: "stage not-written", Message: message}
+	stopped := func(apps ...string) Finding {
+		return Finding{Code: UpdaterNotRunning, Severity: Error, Subject: "Image Updater", Message: "Stopped.", Applications: apps}
 	}
-	own := func(message string) Finding {
-		return Finding{Code: finding.NoEligibleTag, Severity: Error, Message: message}
+	late := func(message string, apps ...string) Finding {
+		return Finding{Code: ImageBehind, Severity: Warning, Subject: "stage not-written", Message: message, Applications: apps}
+	}
+	own := func(message string, apps ...string) Finding {
+		return Finding{Code: NoEligibleTag, Severity: Error, Message: message, Applications: apps}
 	}
 
-	got := Causes(map[string][]Finding{
-		"argocd/a": {late("One."), late("Two."), own("Of a.")},
-		"argocd/b": {late("Three."), own("Of b."), stopped},
-		"argocd/c": {stopped},
-		"argocd/d": nil,
+	got := Causes([]Finding{
+		late("One.", "argocd/a"), late("Two.", "argocd/a"), own("Of a.", "argocd/a"),
+		late("Three.", "argocd/b"), own("Of b.", "argocd/b"), stopped("argocd/b"),
+		stopped("argocd/c"),
 	})
-	want := []Cause{
-		{finding.UpdaterNotRunning, Error, "Stopped.", []string{"argocd/b", "argocd/c"}},
-		{finding.NoEligibleTag, Error, "Of a.", []string{"argocd/a"}},
-		{finding.NoEligibleTag, Error, "Of b.", []string{"argocd/b"}},
-		{finding.ImageBehind, Warning, "For example, in argocd/a: One.", []string{"argocd/a", "argocd/b"}},
+	want := []Finding{
+		stopped("argocd/b", "argocd/c"),
+		own("Of a.", "argocd/a"),
+		own("Of b.", "argocd/b"),
+		late("For example, in argocd/a: One.", "argocd/a", "argocd/b"),
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)

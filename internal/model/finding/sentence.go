@@ -1,6 +1,7 @@
 package finding
 
 import (
+	"fmt"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -20,4 +21,27 @@ func Sentence(err error) string {
 		return text
 	}
 	return text + "."
+}
+
+// AddSentence appends a sentence to a message. It starts a new paragraph if the message ends in a list or an example.
+func AddSentence(message, sentence string) string {
+	if strings.HasSuffix(message, ".") {
+		return message + " " + sentence
+	}
+	return message + "\n\n" + sentence
+}
+
+// maxListed is how many values a message lists before it counts the rest.
+const maxListed = 5
+
+// Enumerate lists values for a sentence, as in "a, b and c".
+func Enumerate(values []string) string {
+	n := len(values)
+	switch {
+	case n > maxListed:
+		return fmt.Sprintf("%s and %d more", strings.Join(values[:maxListed], ", "), n-maxListed)
+	case n > 1:
+		return strings.Join(values[:n-1], ", ") + " and " + values[n-1]
+	}
+	return strings.Join(values, "")
 }

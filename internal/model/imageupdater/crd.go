@@ -78,10 +78,10 @@ var missingFieldAdvice = map[string]string{
 
 // Pruned returns a fault for each path that the installed CRD lacks, at the attribute that sets it. spec is rendered
 // from u.
-func (u Updater) Pruned(spec object.Object, paths []string) []Fault {
-	var faults []Fault
+func (u Updater) Pruned(spec object.Object, paths []string) []finding.Finding {
+	var faults []finding.Finding
 	for _, pruned := range paths {
-		var at Fault
+		var at place
 		node{Object: spec}.each("spec", func(n node, f field, path string) {
 			if within(path, pruned) && f.get(n.Object) != nil {
 				attribute := f.attributes[0]
@@ -92,7 +92,7 @@ func (u Updater) Pruned(spec object.Object, paths []string) []Fault {
 			}
 		})
 		name := at.At.Attribute
-		if name == "verification" && len(at.indexes()) == 1 && u.Refs[at.Ref-1].Verification == nil &&
+		if name == "verification" && len(at.indexes()) == 1 && u.Refs[at.Reference-1].Verification == nil &&
 			slices.Contains(paths, "spec."+verified.block()) {
 			continue // It is a copy of the block above, which has its own fault.
 		}

@@ -62,9 +62,12 @@ func (r reader) declare() (Updater, error) {
 		if err != nil {
 			return Updater{}, err
 		}
-		faults := u.Validate()
+		var faults []place
+		for _, fault := range u.Validate() {
+			faults = append(faults, place{fault.Reference, fault.At})
+		}
 		if len(faults) == 0 {
-			faults = wronglyRendered(typed, rendered, r.live, Fault{})
+			faults = wronglyRendered(typed, rendered, r.live, place{})
 		}
 		if len(faults) == 0 || len(typed.Object) == 0 {
 			return u, nil
@@ -98,8 +101,8 @@ func (n node) removeDefaults() {
 }
 
 // wronglyRendered locates the typed fields that do not render to what is live.
-func wronglyRendered(typed, rendered, live node, at Fault) []Fault {
-	var faults []Fault
+func wronglyRendered(typed, rendered, live node, at place) []place {
+	var faults []place
 	for _, f := range rendered.differences(live) {
 		at.At.Attribute = f.attributes[0]
 		faults = append(faults, at)
@@ -112,7 +115,7 @@ func wronglyRendered(typed, rendered, live node, at Fault) []Fault {
 }
 
 // moveToRaw moves the outermost faulty settings from typed to raw. Deeper faults may just be inherited from those.
-func moveToRaw(typed, raw node, faults []Fault) {
+func moveToRaw(typed, raw node, faults []place) {
 	depth := len(levels)
 	for _, fault := range faults {
 		depth = min(depth, len(fault.indexes()))

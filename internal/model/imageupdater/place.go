@@ -4,55 +4,55 @@ import (
 	"fmt"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
-	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
 )
 
-// A Fault is a setting of an Updater that cannot work. Without a code, it only marks a place.
-type Fault struct {
-	updater.Fault
-	// Ref is the position of the reference, from 1, within which At lies. It is 0 for a setting above the references.
-	Ref int
+// A place is a setting of the spec, of one of its references, or of an image of a reference.
+type place struct {
+	// Reference counts from 1. It is 0 for a setting above the references.
+	Reference int
+	At        finding.Place
 }
 
-// indexes leads from the spec to the reference or image at fault.
-func (f Fault) indexes() []int {
+// indexes leads from the spec to the reference or image.
+func (p place) indexes() []int {
 	switch {
-	case f.Ref == 0:
+	case p.Reference == 0:
 		return nil
-	case f.At.Image == 0:
-		return []int{f.Ref - 1}
+	case p.At.Image == 0:
+		return []int{p.Reference - 1}
 	}
-	return []int{f.Ref - 1, f.At.Image - 1}
+	return []int{p.Reference - 1, p.At.Image - 1}
 }
 
 // child returns the place of a reference of the spec, or of an image of the reference.
-func (f Fault) child(index int) Fault {
-	if f.Ref == 0 {
-		f.Ref = index + 1
+func (p place) child(index int) place {
+	if p.Reference == 0 {
+		p.Reference = index + 1
 	} else {
-		f.At.Image = index + 1
+		p.At.Image = index + 1
 	}
-	return f
+	return p
 }
 
-// with returns a fault at an attribute of the same spec, reference or image.
-func (f Fault) with(attribute string, code finding.Code, format string, args ...any) Fault {
-	f.Code, f.Message, f.At.Attribute = code, fmt.Sprintf(format, args...), attribute
-	return f
+// with returns a finding at an attribute of the same spec, reference or image.
+func (p place) with(attribute string, code finding.Code, format string, args ...any) finding.Finding {
+	p.At.Attribute = attribute
+	return finding.Finding{Code: code, Message: fmt.Sprintf(format, args...), Reference: p.Reference, At: p.At}
 }
 
-// adopt places faults of package updater in the same spec or reference.
-func (f Fault) adopt(faults []*updater.Fault) []Fault {
-	placed := make([]Fault, len(faults))
+// adopt places findings of package updater in the same spec or reference.
+func (p place) adopt(faults []*finding.Finding) []finding.Finding {
+	placed := make([]finding.Finding, len(faults))
 	for i, fault := range faults {
-		placed[i] = Fault{*fault, f.Ref}
+		placed[i] = *fault
+		placed[i].Reference = p.Reference
 	}
 	return placed
 }
 
 // place returns where u declares a field of a node of its spec, which is in RawSpec if nowhere else.
-func (u Updater) place(n node, attribute string) Fault {
-	var at Fault
+func (u Updater) place(n node, attribute string) place {
+	var at place
 	if n.parent == nil {
 		at.At.Attribute = attribute
 		return at
@@ -64,12 +64,12 @@ func (u Updater) place(n node, attribute string) Fault {
 				return at.child(i)
 			}
 		}
-	} else if at.Ref > 0 {
-		for i, image := range u.Refs[at.Ref-1].Images {
+	} else if at.Reference > 0 {
+		for i, image := range u.Refs[at.Reference-1].Images {
 			if image.alias() == n.key() {
 				return at.child(i)
 			}
 		}
 	}
-	return Fault{Fault: updater.Fault{At: updater.Place{Attribute: "raw_spec"}}}
+	return place{At: finding.Place{Attribute: "raw_spec"}}
 }

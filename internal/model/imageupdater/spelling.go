@@ -59,8 +59,8 @@ func (r reader) keepSpelling(u, prior Updater) Updater {
 func (r reader) matchesLive(u Updater) bool {
 	rendered, ok := r.render(u)
 	return ok &&
-		len(wronglyRendered(rendered, rendered, r.live, Fault{})) == 0 &&
-		len(wronglyRendered(r.live, r.live, rendered, Fault{})) == 0
+		len(wronglyRendered(rendered, rendered, r.live, place{})) == 0 &&
+		len(wronglyRendered(r.live, r.live, rendered, place{})) == 0
 }
 
 // branchMatchesLive reports whether an Updater with at most one reference and one image matches those parts of what is
@@ -77,5 +77,5 @@ func (r reader) branchMatchesLive(branch Updater, raw node) bool {
 			child.ensureChild(image.alias())
 		}
 	}
-	return len(wronglyRendered(shape, spec.acceptServerChanges(r.live), r.live, Fault{})) == 0
+	return len(wronglyRendered(shape, spec.acceptServerChanges(r.live), r.live, place{})) == 0
 }

@@ -19,8 +19,8 @@ import (
 )
 
 // Validate lists what the CRD would refuse, and what no version of the updater could use.
-func (u Updater) Validate() []Fault {
-	var top Fault
+func (u Updater) Validate() []finding.Finding {
+	var top place
 	raw, faults := u.validateRaw()
 	if !u.isDeclared() {
 		faults = append(faults, top.with("application_ref", finding.ImageListEmpty,
@@ -61,7 +61,7 @@ func (u Updater) Validate() []Fault {
 			if fault.At.Image > 0 {
 				fault.Image = ref.Images[fault.At.Image-1].Label()
 			}
-			if !slices.ContainsFunc(inherited, func(f Fault) bool { return f.Message == fault.Message }) {
+			if !slices.ContainsFunc(inherited, func(f finding.Finding) bool { return f.Message == fault.Message }) {
 				faults = append(faults, fault)
 			}
 		}
@@ -70,9 +70,9 @@ func (u Updater) Validate() []Fault {
 }
 
 // validateRaw also returns the parsed RawSpec, which is empty if it is unknown or at fault.
-func (u Updater) validateRaw() (node, []Fault) {
-	invalid := func(format string, args ...any) (node, []Fault) {
-		return node{}, []Fault{Fault{}.with("raw_spec", finding.RawSpecInvalid, format, args...)}
+func (u Updater) validateRaw() (node, []finding.Finding) {
+	invalid := func(format string, args ...any) (node, []finding.Finding) {
+		return node{}, []finding.Finding{place{}.with("raw_spec", finding.RawSpecInvalid, format, args...)}
 	}
 	if strings.TrimSpace(u.RawSpec) == "" || unknown.In(u.RawSpec) {
 		return node{}, nil
@@ -91,7 +91,7 @@ func (u Updater) validateRaw() (node, []Fault) {
 	if err != nil {
 		return invalid("%s", err)
 	}
-	var faults []Fault
+	var faults []finding.Finding
 	raw.walk(func(n node) {
 		for _, f := range fields {
 			if f.path != levels[n.depth].key && f.get(n.Object) != nil && f.isSet(typed.counterpart(n).Object) {
@@ -105,7 +105,7 @@ func (u Updater) validateRaw() (node, []Fault) {
 }
 
 // validateWriteBack allows git settings at the top that only some references use.
-func (u Updater) validateWriteBack() []*updater.Fault {
+func (u Updater) validateWriteBack() []*finding.Finding {
 	back := updater.Deref(u.WriteBack)
 	for _, ref := range u.Refs {
 		own := updater.Deref(ref.WriteBack).Written()
@@ -116,7 +116,7 @@ func (u Updater) validateWriteBack() []*updater.Fault {
 	return back.Validate(updater.WriteBack{})
 }
 
-func (r Ref) validate(at Fault, parent Level) []Fault {
+func (r Ref) validate(at place, parent Level) []finding.Finding {
 	faults := slices.Concat(r.validateSelection(at), r.Verification.validate(at, parent.Verification))
 	if r.usesAnnotations() {
 		for i := range r.Images {
@@ -148,9 +148,9 @@ func (r Ref) validate(at Fault, parent Level) []Fault {
 }
 
 // ignoredSettings lists the settings of a level that only references with use_annotations would see.
-func (l Level) ignoredSettings(at Fault) []Fault {
+func (l Level) ignoredSettings(at place) []finding.Finding {
 	written, _ := object.From(l.written(Level{}))
-	var faults []Fault
+	var faults []finding.Finding
 	for _, f := range fields {
 		if f.isSet(written) && f.block() != verified.block() {
 			faults = append(faults, at.with(f.attributes[0], finding.CRSettingsIgnored,
@@ -164,8 +164,8 @@ func (l Level) ignoredSettings(at Fault) []Fault {
 // nameGlob matches the globs that can match the name of an Application.
 var nameGlob = regexp.MustCompile(`^([a-z0-9*?]|\[[^]]*])([a-z0-9.*?-]|\\[.-]|\[[^]]*])*$`)
 
-func (r Ref) validateSelection(at Fault) []Fault {
-	var faults []Fault
+func (r Ref) validateSelection(at place) []finding.Finding {
+	var faults []finding.Finding
 	_, err := path.Match(r.pattern(), "")
 	switch {
 	case unknown.In(r.pattern()):
@@ -200,23 +200,23 @@ func (r Ref) validateSelection(at Fault) []Fault {
 // maxVariable is the CRD's limit on the name of a plugin's variable.
 const maxVariable = 253
 
-func (i Image) validatePlugin(at Fault) []Fault {
+func (i Image) validatePlugin(at place) []finding.Finding {
 	plugin := i.Written(updater.Settings{}).Plugin
 	switch {
 	case i.Plugin == nil:
 	case plugin == nil || plugin.Name+plugin.Spec == "":
-		return []Fault{at.with("plugin", finding.PluginTargetInvalid,
+		return []finding.Finding{at.with("plugin", finding.PluginTargetInvalid,
 			"A plugin's variables have no default names. "+
 				"Set image_spec for the whole reference, or image_name for the repository beside image_tag.")}
 	case max(len(plugin.Name), len(plugin.Tag), len(plugin.Spec)) > maxVariable:
-		return []Fault{at.with("plugin", finding.PluginTargetInvalid,
+		return []finding.Finding{at.with("plugin", finding.PluginTargetInvalid,
 			"The name of a variable has at most %d characters. Shorten it.", maxVariable)}
 	}
 	return nil
 }
 
 // validate takes the levels above v, innermost first.
-func (v *Verification) validate(at Fault, above ...*Verification) []Fault {
+func (v *Verification) validate(at place, above ...*Verification) []finding.Finding {
 	if v == nil {
 		return nil
 	}
@@ -228,16 +228,16 @@ func (v *Verification) validate(at Fault, above ...*Verification) []Fault {
 	key := v.written().CosignKey
 	switch {
 	case resolved.CosignKey == nil && (resolved.Enabled == nil || *resolved.Enabled):
-		return []Fault{at.with("verification", finding.VerificationInvalid,
+		return []finding.Finding{at.with("verification", finding.VerificationInvalid,
 			"There is no key to verify signatures with. "+
 				"Add a cosign_key block here or on a level above, or set enabled = false.")}
 	case key == nil:
 	case !unknown.In(key.SecretName) && object.CheckName(key.SecretName) != nil:
-		return []Fault{at.with("verification.cosign_key.secret_name", finding.VerificationInvalid,
+		return []finding.Finding{at.with("verification.cosign_key.secret_name", finding.VerificationInvalid,
 			"%q cannot be the name of a Secret, so the updater would skip the image. "+
 				"Write the name alone; the Secret must be in the namespace of the ImageUpdater.", key.SecretName)}
 	case !unknown.In(key.Key) && len(validation.IsConfigMapKey(key.Key)) > 0:
-		return []Fault{at.with("verification.cosign_key.key", finding.VerificationInvalid,
+		return []finding.Finding{at.with("verification.cosign_key.key", finding.VerificationInvalid,
 			"This cannot be a key of a Secret, so the updater would skip the image. "+
 				"Write the name under which the Secret holds the public key, "+
 				`such as "cosign.pub", and not the key itself.`)}
@@ -246,12 +246,12 @@ func (v *Verification) validate(at Fault, above ...*Verification) []Fault {
 }
 
 // EmptyLists lists the empty lists that are meant to clear an inherited one, which the updater does not keep.
-func (u Updater) EmptyLists() []Fault {
+func (u Updater) EmptyLists() []finding.Finding {
 	spec, err := u.typed()
 	if err != nil {
 		return nil
 	}
-	var faults []Fault
+	var faults []finding.Finding
 	spec.walk(func(n node) {
 		for _, f := range fields {
 			own, isList := f.get(n.Object).([]any)

@@ -4,13 +4,15 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
 )
 
 // places gives each fault as "code reference/image attribute".
-func places(faults []Fault) []string {
+func places(faults []finding.Finding) []string {
 	var texts []string
 	for _, f := range faults {
-		texts = append(texts, strings.TrimSpace(fmt.Sprintf("%s %d/%d %s", f.Code, f.Ref, f.At.Image, f.At.Attribute)))
+		texts = append(texts, strings.TrimSpace(fmt.Sprintf("%s %d/%d %s", f.Code, f.Reference, f.At.Image, f.At.Attribute)))
 	}
 	return texts
 }

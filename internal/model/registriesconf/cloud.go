@@ -36,8 +36,10 @@ type cloud struct {
 	// so a group must admit no character that means something to a shell.
 	hosts  *regexp.Regexp
 	script string
-	// expiry is how long the updater may keep the script's token.
-	expiry time.Duration
+	// domains matches any URL of the service, also one that the script cannot log in to.
+	domains *regexp.Regexp
+	// lifetime is how long a token usually lasts, and expiry is how long the updater may keep it.
+	lifetime, expiry time.Duration
 }
 
 var clouds = []cloud{
@@ -45,20 +47,26 @@ var clouds = []cloud{
 		name: "Amazon ECR",
 		hosts: regexp.MustCompile(`^\d{12}\.dkr[.-]ecr(?P<fips>-fips)?\.(?P<region>[a-z]+(?:-[a-z]+)+-\d+)\.` +
 			`(?:amazonaws\.(?:com|com\.cn|eu)|on\.aws|on\.amazonwebservices\.com\.cn)$`),
-		script: ecrScript,
-		expiry: 10 * time.Hour, // A token lasts 12 hours.
+		script:   ecrScript,
+		domains:  regexp.MustCompile(`\.amazonaws\.com|\.on\.aws|public\.ecr\.aws`),
+		lifetime: 12 * time.Hour,
+		expiry:   10 * time.Hour,
 	},
 	{
-		name:   "Google Artifact Registry",
-		hosts:  regexp.MustCompile(`^(?:[a-z][a-z0-9-]*-docker\.pkg\.dev|(?:(?:us|eu|asia)\.)?gcr\.io)$`),
-		script: artifactRegistryScript,
-		expiry: 3 * time.Minute, // The metadata server hands out one token until a few minutes before it expires.
+		name:     "Google Artifact Registry",
+		hosts:    regexp.MustCompile(`^(?:[a-z][a-z0-9-]*-docker\.pkg\.dev|(?:(?:us|eu|asia)\.)?gcr\.io)$`),
+		script:   artifactRegistryScript,
+		domains:  regexp.MustCompile(`\.pkg\.dev|gcr\.io`),
+		lifetime: time.Hour,
+		expiry:   3 * time.Minute, // The metadata server hands out one token until a few minutes before it expires.
 	},
 	{
-		name:   "Azure Container Registry",
-		hosts:  regexp.MustCompile(`^(?P<host>[a-z0-9][a-z0-9-]*\.azurecr\.(?:io|cn|us))$`),
-		script: acrScript,
-		expiry: time.Hour, // A token lasts about 3 hours.
+		name:     "Azure Container Registry",
+		hosts:    regexp.MustCompile(`^(?P<host>[a-z0-9][a-z0-9-]*\.azurecr\.(?:io|cn|us))$`),
+		script:   acrScript,
+		domains:  regexp.MustCompile(`\.azurecr\.`),
+		lifetime: 3 * time.Hour,
+		expiry:   time.Hour,
 	},
 }
 
@@ -80,6 +88,17 @@ func CloudLoginFor(address string) (CloudLogin, error) {
 	}
 	return CloudLogin{}, fmt.Errorf("%q is not a private registry of a known cloud. %s. "+
 		"For any other registry, store a login with argoimage_registry_credentials", host, cloudHostExamples)
+}
+
+// TokenLifetime returns how long a script's login to a registry lasts, and a safe credentials_expire for it.
+// Both are 0 for a registry that is not known.
+func TokenLifetime(apiURL string) (lifetime, expiry time.Duration) {
+	for _, c := range clouds {
+		if c.domains.MatchString(apiURL) {
+			return c.lifetime, c.expiry
+		}
+	}
+	return 0, 0
 }
 
 func (c cloud) login(host string) CloudLogin {

@@ -13,7 +13,7 @@ import (
 )
 
 // Put returns the file with e in place of the entry that has its ID, or with e added at the end. Every other line
-// stays as it is. It fails with an *updater.Fault if that version of the updater would refuse the result.
+// stays as it is. It fails with a finding if that version of the updater would refuse the result.
 func Put(text string, e Entry, version updater.Version) (string, error) {
 	entries, doc, err := parseForEdit(text)
 	if err != nil {

@@ -10,23 +10,23 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/redact"
 )
 
-func newFault(attribute string, code finding.Code, format string, args ...any) *updater.Fault {
-	fault := updater.Faultf(code, format, args...)
+func newFault(attribute string, code finding.Code, format string, args ...any) *finding.Finding {
+	fault := finding.New(code, format, args...)
 	fault.At.Attribute = attribute
 	return fault
 }
 
-func prefixFault(format string, args ...any) *updater.Fault {
+func prefixFault(format string, args ...any) *finding.Finding {
 	return newFault("prefix", finding.RegistryPrefixMismatch, format, args...)
 }
 
-func withoutNils(faults []*updater.Fault) []*updater.Fault {
-	return slices.DeleteFunc(faults, func(f *updater.Fault) bool { return f == nil })
+func withoutNils(faults []*finding.Finding) []*finding.Finding {
+	return slices.DeleteFunc(faults, func(f *finding.Finding) bool { return f == nil })
 }
 
 // Faults lists the mistakes in one entry that do not keep the updater from starting, and do not depend on an image.
 // Each fault is placed at the attribute of argoimage_registry that fixes it.
-func (c Config) Faults(e Entry, version updater.Version) []*updater.Fault {
+func (c Config) Faults(e Entry, version updater.Version) []*finding.Finding {
 	faults := append(e.malformedValues(), c.unusablePrefixFault(e, version))
 	if e.Prefix == "" && !version.Before(0, 17, 0) {
 		faults = append(faults, prefixFault("The registry %q has no prefix, so it captures every image whose host has "+
@@ -49,8 +49,8 @@ func (c Config) Faults(e Entry, version updater.Version) []*updater.Fault {
 
 // ImageFaults lists the mistakes in the file that affect one image.
 // readsManifests says that the image's strategy is digest or newest-build.
-func (c Config) ImageFaults(image updater.Reference, readsManifests bool, version updater.Version) []*updater.Fault {
-	var faults []*updater.Fault
+func (c Config) ImageFaults(image updater.Reference, readsManifests bool, version updater.Version) []*finding.Finding {
+	var faults []*finding.Finding
 	used := c.Lookup(image, version)
 	usedIsInFile := slices.ContainsFunc(c, used.Same)
 	for _, e := range c {
@@ -81,10 +81,10 @@ func (c Config) ImageFaults(image updater.Reference, readsManifests bool, versio
 }
 
 // malformedValues lists the values that the updater accepts when it starts, and fails on when it uses them.
-func (e Entry) malformedValues() []*updater.Fault {
-	var faults []*updater.Fault
+func (e Entry) malformedValues() []*finding.Finding {
+	var faults []*finding.Finding
 	add := func(attribute string, err error) {
-		if fault, ok := errors.AsType[*updater.Fault](err); ok {
+		if fault, ok := errors.AsType[*finding.Finding](err); ok {
 			faults = append(faults, newFault(attribute, fault.Code, "%s", fault.Message))
 		}
 	}
@@ -100,7 +100,7 @@ func (e Entry) malformedValues() []*updater.Fault {
 }
 
 // duplicatePrefixFault reports two entries that share a prefix but differ in their settings, or returns nil.
-func (c Config) duplicatePrefixFault(prefix string) *updater.Fault {
+func (c Config) duplicatePrefixFault(prefix string) *finding.Finding {
 	entries := slices.DeleteFunc(slices.Clone(c), func(e Entry) bool { return e.Prefix != prefix })
 	if prefix == "" || len(entries) < 2 {
 		return nil
@@ -126,7 +126,7 @@ func endsWithinHost(prefix string, image updater.Reference) bool {
 }
 
 // unusablePrefixFault says why no image can reach an entry through its prefix, or returns nil.
-func (c Config) unusablePrefixFault(e Entry, version updater.Version) *updater.Fault {
+func (c Config) unusablePrefixFault(e Entry, version updater.Version) *finding.Finding {
 	host, _, hasPath := strings.Cut(e.Prefix, "/")
 	scheme, _ := CutScheme(e.Prefix)
 	switch {
@@ -150,19 +150,19 @@ func (e Entry) isDockerHubWithoutNamespace() bool {
 	return e.DefaultNamespace == "" && e.Canonical().APIURL == DockerHub.APIURL
 }
 
-func (e Entry) notDefaultFault() *updater.Fault {
+func (e Entry) notDefaultFault() *finding.Finding {
 	return newFault("default", finding.DockerHubEntryIncomplete, "The registry %q is not the default, so images that "+
 		`name no registry, such as "nginx", go to Docker Hub without its settings and credentials. Set default = true.`,
 		e.Name)
 }
 
-func (e Entry) noNamespaceFault() *updater.Fault {
+func (e Entry) noNamespaceFault() *finding.Finding {
 	return newFault("default_namespace", finding.DockerHubEntryIncomplete, "The registry %q has no default namespace, "+
 		`so official images such as "nginx" are not found. Set default_namespace = "library" (defaultns in the file).`,
 		e.Name)
 }
 
-func (e Entry) sortModeFault() *updater.Fault {
+func (e Entry) sortModeFault() *finding.Finding {
 	return newFault("tag_sort_mode", finding.TagsortmodeDisablesMetadata, "With the tag sort mode %q the updater reads no "+
 		"manifests from the registry %q, so the digest strategy gets no digest and newest-build gets no dates. "+
 		"Remove it (tagsortmode in the file).", e.TagSortMode, e.Name)

@@ -21,7 +21,7 @@ type file struct {
 }
 
 // Parse reads a file as strictly as that version of the updater; an unknown version counts as the latest.
-// The error is an *updater.Fault that names the line.
+// The error is a finding that names the line.
 func Parse(text string, version updater.Version) (Config, error) {
 	var f file
 	err := yaml2.UnmarshalStrict([]byte(text), &f)
@@ -84,7 +84,7 @@ func (e Entry) startupError(earlier Config) (key, problem string) {
 
 func hasCertificate(text string) bool { return x509.NewCertPool().AppendCertsFromPEM([]byte(text)) }
 
-func invalidFile(problem string) *updater.Fault {
+func invalidFile(problem string) *finding.Finding {
 	return newFault("", finding.RegistriesConfInvalid, "The updater would not start with this %s: %s", FileName, problem)
 }
 

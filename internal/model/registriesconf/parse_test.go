@@ -87,7 +87,7 @@ func TestParseRefusesWithTheLine(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, err := Parse(tc.text, updater.Latest)
-			var f *updater.Fault
+			var f *finding.Finding
 			if !errors.As(err, &f) || f.Code != finding.RegistriesConfInvalid || !strings.Contains(f.Message, tc.want) {
 				t.Errorf("got %v, want %s", err, tc.want)
 			}

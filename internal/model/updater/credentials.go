@@ -63,10 +63,10 @@ func ParseCredential(value string) (Credential, error) {
 		form, c.Source = "ext:<absolute path>", rest
 		valid = valid && strings.HasPrefix(rest, "/")
 	default:
-		return Credential{}, &Fault{Code: finding.CredentialsRefInvalid, Message: notAReference}
+		return Credential{}, &finding.Finding{Code: finding.CredentialsRefInvalid, Message: notAReference}
 	}
 	if !valid {
-		return Credential{}, Faultf(finding.CredentialsRefInvalid, "%q is incomplete or malformed, so the updater could "+
+		return Credential{}, finding.New(finding.CredentialsRefInvalid, "%q is incomplete or malformed, so the updater could "+
 			"not log in. Write %q.", value, form)
 	}
 	return c, nil

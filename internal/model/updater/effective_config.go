@@ -14,7 +14,7 @@ type EffectiveConfig struct {
 	Images    []Tracked
 	WriteBack RawWriteBack
 	// Skipped says why the updater gives up on the whole Application, or is nil.
-	Skipped *Fault
+	Skipped *finding.Finding
 }
 
 // A Tracked is one image with every setting resolved, in the updater's own spelling.
@@ -66,7 +66,7 @@ func (i Image) track(inherited Settings) Tracked {
 
 // Faults lists the settings that the updater skips or misreads, whatever else is true of the Application.
 // Settings are resolved, so one that several images inherit is reported on each.
-func (t EffectiveConfig) Faults() []*Fault {
+func (t EffectiveConfig) Faults() []*finding.Finding {
 	fs := faults{list: t.WriteBack.Faults()}
 	if t.Skipped != nil {
 		fs.list = append(fs.list, t.Skipped)

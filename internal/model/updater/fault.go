@@ -9,50 +9,23 @@ import (
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/unknown"
-	"github.com/argoimage/terraform-provider-argoimage/internal/redact"
 )
-
-// A Fault is a setting that the updater would skip or misread.
-type Fault struct {
-	// Code is stable, and listed in the docs of the checks.
-	Code finding.Code
-	// Message says what would happen and what to write, in whole sentences.
-	Message string
-	At      Place
-	// Image is the alias or the name of the declared image at fault, or "".
-	Image string
-}
-
-func (f *Fault) Error() string { return f.Message }
-
-// Faultf returns a Fault with a formatted message, in which URLs have lost their logins.
-func Faultf(code finding.Code, format string, args ...any) *Fault {
-	return &Fault{Code: code, Message: redact.URLsIn(fmt.Sprintf(format, args...))}
-}
-
-// A Place locates a setting within a Config, in the names that users write.
-type Place struct {
-	// Image is the position of the image, from 1. It is 0 for a setting above the images.
-	Image int
-	// Attribute is a dotted path from there, such as "allow_tags", "helm.image_tag" or "write_back.branch".
-	Attribute string
-}
 
 // faults collects faults. It places each at the current image, or above the images if that is 0.
 type faults struct {
 	image int
-	list  []*Fault
+	list  []*finding.Finding
 }
 
-// add records err, which is nil or a Fault, at the attribute.
+// add records err, which is nil or a finding, at the attribute.
 func (fs *faults) add(attribute string, err error) {
-	if f, ok := errors.AsType[*Fault](err); ok {
-		fs.list = append(fs.list, &Fault{Code: f.Code, Message: f.Message, At: Place{fs.image, attribute}})
+	if f, ok := errors.AsType[*finding.Finding](err); ok {
+		fs.list = append(fs.list, &finding.Finding{Code: f.Code, Message: f.Message, At: finding.Place{Image: fs.image, Attribute: attribute}})
 	}
 }
 
 func (fs *faults) addf(attribute string, code finding.Code, format string, args ...any) {
-	fs.add(attribute, Faultf(code, format, args...))
+	fs.add(attribute, finding.New(code, format, args...))
 }
 
 // check records what parse finds wrong with a value that is set and known.

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
+
 	"github.com/google/go-cmp/cmp"
 	"sigs.k8s.io/yaml"
 )
@@ -28,7 +30,7 @@ func expect[T any](t *testing.T, got, want T) {
 }
 
 // places lists faults as "code image attribute".
-func places(faults []*Fault) string {
+func places(faults []*finding.Finding) string {
 	var values []string
 	for _, f := range faults {
 		values = append(values, strings.TrimSpace(fmt.Sprintf("%s %d %s", f.Code, f.At.Image, f.At.Attribute)))
@@ -37,7 +39,7 @@ func places(faults []*Fault) string {
 }
 
 func codeOf(err error) string {
-	if f := (*Fault)(nil); errors.As(err, &f) {
+	if f := (*finding.Finding)(nil); errors.As(err, &f) {
 		return string(f.Code)
 	}
 	return ""

@@ -59,12 +59,12 @@ const (
 )
 
 // RefuseDigestPins returns a fault for each image whose pin has a digest, for places where nothing could deploy it.
-func RefuseDigestPins(images []Image, reason string) []*Fault {
-	var refused []*Fault
+func RefuseDigestPins(images []Image, reason string) []*finding.Finding {
+	var refused []*finding.Finding
 	for n, image := range images {
 		if PinDigest(image.Pin) != "" {
-			at := Place{n + 1, "pin"}
-			refused = append(refused, &Fault{Code: finding.PinInvalid, Message: reason, At: at, Image: image.Label()})
+			at := finding.Place{Image: n + 1, Attribute: "pin"}
+			refused = append(refused, &finding.Finding{Code: finding.PinInvalid, Message: reason, At: at, Image: image.Label()})
 		}
 	}
 	return refused

@@ -23,14 +23,14 @@ func (a Annotations) Track(v Version) EffectiveConfig {
 		Target:     r.value(KeyTarget),
 	}
 	if _, set := a[KeyMethod]; set && r.old && r.tracking.WriteBack.Method == "" {
-		r.skip(Place{Attribute: "write_back.method"}, finding.MethodInvalid, `The write-back method is empty, so this version `+
+		r.skip(finding.Place{Attribute: "write_back.method"}, finding.MethodInvalid, `The write-back method is empty, so this version `+
 			`writes nothing. Write "argocd" or "git".`)
 	}
 	for n, entry := range splitList(list) {
 		r.tracking.Images = append(r.tracking.Images, r.image(n+1, entry))
 	}
 	if len(r.tracking.Images) == 0 {
-		r.skip(Place{Attribute: "image"}, finding.ImageListEmpty, "The image list is empty, so there is nothing to update. "+
+		r.skip(finding.Place{Attribute: "image"}, finding.ImageListEmpty, "The image list is empty, so there is nothing to update. "+
 			"Add an image, or remove the annotation.")
 	}
 	return r.tracking
@@ -48,8 +48,8 @@ type reader struct {
 	tracking EffectiveConfig
 }
 
-func (r *reader) skip(at Place, code finding.Code, message string) {
-	r.tracking.Skipped = cmp.Or(r.tracking.Skipped, &Fault{Code: code, Message: message, At: at})
+func (r *reader) skip(at finding.Place, code finding.Code, message string) {
+	r.tracking.Skipped = cmp.Or(r.tracking.Skipped, &finding.Finding{Code: code, Message: message, At: at})
 }
 
 func (r *reader) image(position int, entry string) Tracked {
@@ -80,10 +80,10 @@ func (r *reader) image(position int, entry string) Tracked {
 	case r.old:
 		t.AllowTags = cmp.Or(t.AllowTags, r.value(scope+KeyTagMatch))
 	case identifier == "":
-		r.skip(Place{position, "name"}, finding.ImageNameEmpty, "The entry "+strconv.Quote(entry)+" has no image, "+
+		r.skip(finding.Place{Image: position, Attribute: "name"}, finding.ImageNameEmpty, "The entry "+strconv.Quote(entry)+" has no image, "+
 			"so the updater skips the whole Application. Add its name.")
 	case t.Helm != (Target{}) && t.Kustomize != (Target{}):
-		r.skip(Place{Image: position}, finding.TargetBothKinds, "The alias "+strconv.Quote(alias)+
+		r.skip(finding.Place{Image: position}, finding.TargetBothKinds, "The alias "+strconv.Quote(alias)+
 			" has both Helm and Kustomize settings, so the updater skips the whole Application. "+
 			"Keep only those that fit the source.")
 	}
@@ -121,7 +121,7 @@ func (r *reader) flag(position int, keys ...string) bool {
 	for _, key := range keys {
 		raw, set := r.Annotations[key]
 		if _, err := strconv.ParseBool(strings.TrimSpace(raw)); set && err != nil {
-			r.skip(Place{position, "force_update"}, finding.ForceUpdateInvalid,
+			r.skip(finding.Place{Image: position, Attribute: "force_update"}, finding.ForceUpdateInvalid,
 				key+" is "+strconv.Quote(raw)+`, so the updater skips the whole Application. Write "true" or "false".`)
 		}
 	}

@@ -6,6 +6,8 @@ import (
 	"os"
 	"slices"
 	"testing"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
 )
 
 type imageListCase struct {
@@ -91,7 +93,7 @@ func FuzzImageList(f *testing.F) {
 		a := Annotations{KeyImageList: list}
 		w, _ := declareFaithfully(t, a)
 		for _, tracking := range a.EffectiveConfigs() {
-			if faults := tracking.Faults(); w != nil && slices.ContainsFunc(faults, func(f *Fault) bool { return f.Code != "image-malformed" }) {
+			if faults := tracking.Faults(); w != nil && slices.ContainsFunc(faults, func(f *finding.Finding) bool { return f.Code != "image-malformed" }) {
 				t.Errorf("%q is typed, but has the faults %s", list, places(faults))
 			}
 		}

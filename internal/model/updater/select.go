@@ -37,7 +37,7 @@ type Selection struct {
 	// EmptyPool is set if the strategy had nothing to rank. Up to 1.1 the updater then goes on with the running tag.
 	EmptyPool bool
 	// Fault is set if the updater gives up on the image. There is then no candidate.
-	Fault *Fault
+	Fault *finding.Finding
 }
 
 // Tag returns the tag that the updater picks, or "".
@@ -99,7 +99,7 @@ func (s Selector) Reads(l Listing) []string {
 func (s Selector) Select(l Listing, running string) Selection {
 	var result Selection
 	if s.strategy == Digest && s.image.Tag == "" {
-		return Selection{Fault: Faultf(finding.DigestNeedsTag, "The digest strategy has no tag to follow.")}
+		return Selection{Fault: finding.New(finding.DigestNeedsTag, "The digest strategy has no tag to follow.")}
 	}
 	reject := func(tag string, reason Reason, detail string) {
 		result.Rejected = append(result.Rejected, Rejection{tag, reason, detail})
@@ -186,15 +186,15 @@ func (s Selector) isVersion(tag string) bool {
 }
 
 // inRange applies the constraint.
-func (s Selector) inRange(versions []*semver.Version, running string, reject rejecter) ([]string, *Fault) {
+func (s Selector) inRange(versions []*semver.Version, running string, reject rejecter) ([]string, *finding.Finding) {
 	if running != "" && s.version.Before(1, 1, 1) && !s.isVersion(running) {
-		return nil, Faultf(finding.RunningTagNotSemver, "Image Updater %s does not update from %q, which is not a "+
+		return nil, finding.New(finding.RunningTagNotSemver, "Image Updater %s does not update from %q, which is not a "+
 			"version. Deploy a version once, or upgrade the updater to 1.1.1 or later.", s.version, running)
 	}
 	expression := cmp.Or(s.image.Tag, "*")
 	constraint, err := ParseConstraint(expression)
 	if err != nil {
-		return nil, Faultf(finding.ConstraintInvalid, "%s", err)
+		return nil, finding.New(finding.ConstraintInvalid, "%s", err)
 	}
 	constraint.IncludePrerelease = s.image.Tag == "" && s.version.Before(1, 3, 0)
 	admits := constraint.Check

@@ -36,7 +36,7 @@ func ParseStrategy(value string) (Strategy, error) {
 	case "name":
 		return Alphabetical, nil
 	}
-	return Semver, Faultf(finding.StrategyUnknown, `%q is not a strategy, so the updater would fall back to semver.%s `+
+	return Semver, finding.New(finding.StrategyUnknown, `%q is not a strategy, so the updater would fall back to semver.%s `+
 		`Write "semver", "newest-build", "alphabetical" or "digest".`, value,
 		DidYouMean(value, []string{string(Semver), string(NewestBuild), string(Alphabetical), string(Digest)}))
 }
@@ -45,7 +45,7 @@ func ParseStrategy(value string) (Strategy, error) {
 func ParseConstraint(value string) (*semver.Constraints, error) {
 	constraint, err := semver.NewConstraint(value)
 	if err != nil {
-		return nil, Faultf(finding.ConstraintInvalid, "%q is not a version range, so the updater would never pick a "+
+		return nil, finding.New(finding.ConstraintInvalid, "%q is not a version range, so the updater would never pick a "+
 			`tag. Write a range such as "~1.4" or ">=1.2 <2". To follow a moving tag, use strategy = "digest" with `+
 			"follow_tag; to match names, use allow_tags.", value)
 	}
@@ -65,17 +65,17 @@ func ParseAllowTags(value string) (*regexp.Regexp, error) {
 	}
 	pattern, ok := cutRegexpPrefix(value)
 	if !ok {
-		return nil, Faultf(finding.AllowTagsNoPrefix, "The filter %q lacks the prefix %q, so the updater allows no tag "+
+		return nil, finding.New(finding.AllowTagsNoPrefix, "The filter %q lacks the prefix %q, so the updater allows no tag "+
 			"at all. Write %q, or use allow_tags, which adds the prefix.", value, regexpPrefix, regexpPrefix+value)
 	}
 	allow, err := regexp.Compile(pattern)
 	if err != nil {
-		return nil, Faultf(finding.AllowTagsInvalid, "The updater cannot compile %q, so it would allow no tag at all: %s. "+
+		return nil, finding.New(finding.AllowTagsInvalid, "The updater cannot compile %q, so it would allow no tag at all: %s. "+
 			"Write a regular expression in RE2 syntax, which has no lookahead or backreferences. "+
 			`It is not a glob, so write "^v" for "v*". To exclude tags, use ignore_tags.`, pattern, err)
 	}
 	if strings.HasPrefix(pattern, " ") {
-		return nil, Faultf(finding.AllowTagsInvalid, "The space after %q is part of the pattern, and no tag has a "+
+		return nil, finding.New(finding.AllowTagsInvalid, "The space after %q is part of the pattern, and no tag has a "+
 			"space. Write %q.", regexpPrefix, regexpPrefix+strings.TrimSpace(pattern))
 	}
 	return allow, nil
@@ -87,12 +87,12 @@ var regexpOnly = regexp.MustCompile(`^\^|[$|(){}]|\\[dws]|^(?i:regexp:)`)
 // CheckIgnoreGlob fails on a pattern that can ignore no tag.
 func CheckIgnoreGlob(glob string) error {
 	if _, err := path.Match(glob, ""); err != nil {
-		return Faultf(finding.IgnoreTagsNotGlob,
+		return finding.New(finding.IgnoreTagsNotGlob,
 			`%q is a malformed glob, so it ignores nothing. Close each "[" with "]".`, glob)
 	}
 	// No tag starts with a dot, so a leading ".*" can only be meant as a regular expression.
 	if regexpOnly.MatchString(glob) || strings.HasPrefix(glob, ".") {
-		return Faultf(finding.IgnoreTagsNotGlob, "%q looks like a regular expression, but the updater matches it as a "+
+		return finding.New(finding.IgnoreTagsNotGlob, "%q looks like a regular expression, but the updater matches it as a "+
 			`glob against the whole tag, so it ignores nothing. Write a glob such as "*-rc*".`, glob)
 	}
 	return nil
@@ -103,7 +103,7 @@ var platformPattern = regexp.MustCompile(`^[a-z0-9]+/[a-z0-9_]+(/[a-z0-9.]+)?$`)
 // CheckPlatform fails on a platform that no manifest can have.
 func CheckPlatform(platform string) error {
 	if !platformPattern.MatchString(platform) {
-		return Faultf(finding.PlatformMismatch, "%q is not a platform, so no image would match it. Write os/arch or "+
+		return finding.New(finding.PlatformMismatch, "%q is not a platform, so no image would match it. Write os/arch or "+
 			`os/arch/variant in lower case, such as "linux/arm64", and put each platform in an element of its own.`,
 			platform)
 	}

@@ -19,7 +19,7 @@ const maxAlias = 42
 var aliasPattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]*$`)
 
 // Validate lists the settings of w that no version of the updater could use if they were written as annotations.
-func (w Config) Validate() []*Fault {
+func (w Config) Validate() []*finding.Finding {
 	var fs faults
 	if len(w.Images) > MaxImages {
 		fs.addf("image", finding.ImageListTooLong, "There are %d images, and the limit is %d. Split the Application.",
@@ -47,7 +47,7 @@ func (i Image) Label() string {
 }
 
 // Validate lists the faults of the settings of one level.
-func (s Settings) Validate() []*Fault {
+func (s Settings) Validate() []*finding.Finding {
 	var fs faults
 	s.Written().check(&fs)
 	return fs.list
@@ -63,7 +63,7 @@ func (s Settings) check(fs *faults) {
 }
 
 // Validate lists the faults of w, given the write-back of the level above it.
-func (w WriteBack) Validate(parent WriteBack) []*Fault {
+func (w WriteBack) Validate(parent WriteBack) []*finding.Finding {
 	var fs faults
 	w = w.trimmed()
 	written := w.Written().WithDefaults(parent.Written())
@@ -94,7 +94,7 @@ func (w WriteBack) Validate(parent WriteBack) []*Fault {
 }
 
 // ValidateImages lists the faults of images that inherit the given settings, in annotations or in an ImageUpdater.
-func ValidateImages(images []Image, inherited Settings) []*Fault {
+func ValidateImages(images []Image, inherited Settings) []*finding.Finding {
 	var fs faults
 	tracked := make([]Tracked, len(images))
 	for n, image := range images {
@@ -121,18 +121,18 @@ func checkName(name string) error {
 	_, err := reference.ParseNormalizedNamed(name)
 	switch {
 	case name == "":
-		return Faultf(finding.ImageNameEmpty, "The image has no name. Write its registry and repository, such as "+
+		return finding.New(finding.ImageNameEmpty, "The image has no name. Write its registry and repository, such as "+
 			`"ghcr.io/acme/api".`)
 	case strings.Contains(name, "://"):
 		_, rest, _ := strings.Cut(name, "://")
-		return Faultf(finding.ImageMalformed, "An image's name has no URL scheme, so the updater would never find it "+
+		return finding.New(finding.ImageMalformed, "An image's name has no URL scheme, so the updater would never find it "+
 			"running. Write %q.", rest)
 	case len(strings.Fields(name)) == 1 && (tag != "" || strings.Contains(name, "@")):
-		return Faultf(finding.ImageMalformed, "An image's name has no tag or digest, so write %q. A range of versions "+
+		return finding.New(finding.ImageMalformed, "An image's name has no tag or digest, so write %q. A range of versions "+
 			`belongs in constraint, a tag that moves in follow_tag with strategy = "digest", and a tag to hold the `+
 			"image at in pin.", bare)
 	case err != nil:
-		return Faultf(finding.ImageMalformed, "%q is not the name of an image (%s), so the updater would never find it "+
+		return finding.New(finding.ImageMalformed, "%q is not the name of an image (%s), so the updater would never find it "+
 			"running. Write one registry and repository, in lower case, as the Pods spell it.", name, err)
 	}
 	return nil

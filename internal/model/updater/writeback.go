@@ -114,7 +114,7 @@ func (w RawWriteBack) Secret() (object.Ref, bool) {
 }
 
 // Faults lists what no version of the updater can work with.
-func (w RawWriteBack) Faults() []*Fault {
+func (w RawWriteBack) Faults() []*finding.Finding {
 	var fs faults
 	d := w.Declared()
 	switch {
