@@ -89,7 +89,7 @@ func (in inspection) addBehind(result *Audit, problem func(check.ImageStatus) fi
 	}
 }
 
-// skippedThatHideImages returns the gaps that hide where an image stands. They become findings,
+// skippedThatHideImages returns the skipped that hide where an image stands. They become findings,
 // since an audit without findings has to mean that the images run.
 func (in inspection) skippedThatHideImages(result Audit) []finding.Finding {
 	if len(result.Images) == 0 {

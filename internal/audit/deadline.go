@@ -61,14 +61,14 @@ func (c *collection) withDeadline(ctx context.Context, server string, check func
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	go c.deadline.watch(ctx, cancel, server, slowAfter)
-	skipped := check(ctx)
+	unchecked := check(ctx)
 	if errors.Is(context.Cause(ctx), errDeadline) {
 		return skippedByDeadline(server)
 	}
 	if !mustEndSoon {
 		c.deadline.restart()
 	}
-	return gaps
+	return unchecked
 }
 
 func skippedByDeadline(server string) []finding.Finding {

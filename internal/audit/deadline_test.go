@@ -45,7 +45,7 @@ func TestTheDeadlineEndsOnlySlowRuns(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				collector, started := offline(Settings{}).Collector, time.Now()
 				collector.SetPhase(tc.phase)
-				var finished, gaps atomic.Int64
+				var finished, skipped atomic.Int64
 				var group errgroup.Group
 				group.SetLimit(10)
 				for range checksPerServer {

@@ -35,7 +35,7 @@ func (c *collection) askGit(ctx context.Context, f *check.Facts) []finding.Findi
 		if slices.ContainsFunc(commits, func(commit *gitfiles.Commit) bool { return commit != nil }) {
 			logUnread(ctx, f.Ref.String(), f.SetGit(nil, commits))
 		}
-		return gaps
+		return skipped
 	}
 	// Where the updater has no usable login, another finding or gap already says so.
 	if f.Repository() == "" || !f.CanLogInToGit() {
@@ -54,7 +54,7 @@ func (c *collection) askGit(ctx context.Context, f *check.Facts) []finding.Findi
 		return skippedGitChecks(f.Repository(), cmp.Or(listErr, fetchErr))
 	})
 	if target == nil {
-		return gaps
+		return skipped
 	}
 	commits, sourceGaps := c.readSources(ctx, f, repository)
 	if err := f.SetGit(target, commits); err != nil {
@@ -113,7 +113,7 @@ func (c *collection) readSources(ctx context.Context, f *check.Facts, target *gi
 			return nil
 		})...)
 	}
-	return commits, gaps
+	return commits, skipped
 }
 
 func (c *collection) readSource(ctx context.Context, f *check.Facts, source check.GitSource,

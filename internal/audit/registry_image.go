@@ -25,7 +25,7 @@ type Choice struct {
 }
 
 // Image judges an image's tags, with the updater's version, registries.conf and Secrets if there is a cluster.
-// The running tag may be empty. The gaps are set with an error too, which they may explain.
+// The running tag may be empty. The skipped are set with an error too, which they may explain.
 func (s *Collector) Image(ctx context.Context, image updater.Tracked, running string) (Choice, error) {
 	var choice Choice
 	version, conf, err := s.updaterSettings(ctx)

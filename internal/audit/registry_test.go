@@ -77,7 +77,7 @@ func TestWhichLoginARegistryGets(t *testing.T) {
 		var got string
 		switch listing := f.Images[0].Listing; {
 		case len(skipped) > 0:
-			got = "gap: " + gaps[0].Message
+			got = "gap: " + skipped[0].Message
 		case len(server.Requests()) == before:
 			got = "not asked"
 		case listing.Err != nil:
@@ -138,7 +138,7 @@ func TestWhatOnlyTheUpdaterHasIsAGap(t *testing.T) {
 	server := testenv.StartRegistry(t, testenv.RegistryOptions{Certificate: &certificate})
 	f := factsBefore(t, registriesconf.Entry{APIURL: server.URL, CAFile: "/app/ca.pem"}, updater.Latest, "", "")
 	skipped := offline(Settings{}).Collector.collect(Scope{}).askRegistries(t.Context(), f, AllImages)
-	if len(skipped) != 1 || !strings.Contains(gaps[0].Message, "/app/ca.pem") || f.Images[0].Listing != nil {
+	if len(skipped) != 1 || !strings.Contains(skipped[0].Message, "/app/ca.pem") || f.Images[0].Listing != nil {
 		t.Errorf("got %+v and %+v", skipped, f.Images[0].Listing)
 	}
 }
@@ -160,7 +160,7 @@ func TestAFallbackLoginThatIsRefusedInAnyWayIsAGap(t *testing.T) {
 		entry := registriesconf.Entry{APIURL: server.URL, Credentials: "secret:team/forbidden#key"}
 		f := factsBefore(t, entry, updater.Latest, "", "")
 		skipped := collector.collect(Scope{}).askRegistries(t.Context(), f, AllImages)
-		if len(skipped) != 1 || !strings.Contains(gaps[0].Message, "registry_login") || f.Images[0].Listing != nil {
+		if len(skipped) != 1 || !strings.Contains(skipped[0].Message, "registry_login") || f.Images[0].Listing != nil {
 			t.Errorf("status %d: got %+v and %+v", status, skipped, f.Images[0].Listing)
 		}
 	}
