@@ -47,7 +47,8 @@ func StartArgoCD(t T, version, namespace string) *ArgoCD {
 	a.configure(t)
 
 	serve(t, "kube-controller-manager", nil, controllerManager.Path(t), "--kubeconfig", cluster.Admin.Kubeconfig,
-		"--secure-port", "0", "--leader-elect=false", "--controllers", "deployment,replicaset,garbagecollector,namespace")
+		"--secure-port", "0", "--leader-elect=false", "--kube-api-qps", "200",
+		"--controllers", "deployment,replicaset,statefulset,daemonset,job,garbagecollector,namespace")
 	cache, repoServer := freePort(t), freePort(t)
 	redisServer := serve(t, "redis", nil, redis.Path(t), "--bind", "127.0.0.1", "--port", cache, "--save", "")
 	redisServer.await(t, listening(loopback(cache)))
