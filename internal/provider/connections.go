@@ -1,11 +1,9 @@
 package provider
 
 import (
-	"context"
-
-	"github.com/hashicorp/terraform-plugin-framework/diag"
-	"github.com/hashicorp/terraform-plugin-framework/types"
 	"k8s.io/client-go/rest"
+
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/client"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/argocd"
@@ -22,17 +20,11 @@ type block[T any] struct {
 	known bool
 }
 
-func readBlock[T any](ctx context.Context, list types.List, diags *diag.Diagnostics) block[T] {
-	b := block[T]{present: list.IsUnknown() || len(list.Elements()) > 0}
-	raw, err := list.ToTerraformValue(ctx)
-	b.known = err == nil && raw.IsFullyKnown()
-	if !b.known || !b.present {
-		return b
-	}
-	var elements []T
-	diags.Append(list.ElementsAs(ctx, &elements, true)...)
-	if len(elements) > 0 {
-		b.settings = elements[0]
+// readBlock takes a block's value in the configuration, and its settings, which are nil if there are none.
+func readBlock[T any](value tftypes.Value, settings *T) block[T] {
+	b := block[T]{present: !value.IsKnown() || settings != nil, known: value.IsFullyKnown()}
+	if b.known && b.present {
+		b.settings = *settings
 	}
 	return b
 }

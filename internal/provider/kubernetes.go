@@ -6,86 +6,76 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hashicorp/terraform-plugin-framework-validators/listvalidator"
+	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
-	"github.com/hashicorp/terraform-plugin-framework/provider/schema"
-	"github.com/hashicorp/terraform-plugin-framework/types"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/kube"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/credentials"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/unknown"
+	"github.com/argoimage/terraform-provider-argoimage/internal/resources/tfschema"
 )
 
 type kubernetesModel struct {
-	ConfigPath            string      `tfsdk:"config_path"`
-	ConfigPaths           []string    `tfsdk:"config_paths"`
-	ConfigContext         string      `tfsdk:"config_context"`
-	ConfigContextAuthInfo string      `tfsdk:"config_context_auth_info"`
-	ConfigContextCluster  string      `tfsdk:"config_context_cluster"`
-	Host                  string      `tfsdk:"host"`
-	Insecure              *bool       `tfsdk:"insecure"`
-	TLSServerName         string      `tfsdk:"tls_server_name"`
-	ProxyURL              string      `tfsdk:"proxy_url"`
-	ClusterCACertificate  string      `tfsdk:"cluster_ca_certificate"`
-	ClientCertificate     string      `tfsdk:"client_certificate"`
-	ClientKey             string      `tfsdk:"client_key"`
-	Token                 string      `tfsdk:"token"`
-	Username              string      `tfsdk:"username"`
-	Password              string      `tfsdk:"password"`
-	Exec                  []execModel `tfsdk:"exec"`
+	ConfigPath            string     `json:"config_path"`
+	ConfigPaths           []string   `json:"config_paths"`
+	ConfigContext         string     `json:"config_context"`
+	ConfigContextAuthInfo string     `json:"config_context_auth_info"`
+	ConfigContextCluster  string     `json:"config_context_cluster"`
+	Host                  string     `json:"host"`
+	Insecure              *bool      `json:"insecure"`
+	TLSServerName         string     `json:"tls_server_name"`
+	ProxyURL              string     `json:"proxy_url"`
+	ClusterCACertificate  string     `json:"cluster_ca_certificate"`
+	ClientCertificate     string     `json:"client_certificate"`
+	ClientKey             string     `json:"client_key"`
+	Token                 string     `json:"token"`
+	Username              string     `json:"username"`
+	Password              string     `json:"password"`
+	Exec                  *execModel `json:"exec"`
 }
 
 type execModel struct {
-	APIVersion string            `tfsdk:"api_version"`
-	Command    string            `tfsdk:"command"`
-	Args       []string          `tfsdk:"args"`
-	Env        map[string]string `tfsdk:"env"`
+	APIVersion string            `json:"api_version"`
+	Command    string            `json:"command"`
+	Args       []string          `json:"args"`
+	Env        map[string]string `json:"env"`
 }
 
-func kubernetesBlock() schema.Block {
-	return schema.ListNestedBlock{
-		MarkdownDescription: "The cluster that Argo CD runs in. A kubeconfig is read only if an argument or a variable names it. " +
-			"If you set neither that nor `host`, and the provider runs in a Pod, it uses the Pod's cluster and service account. " +
-			"Arguments override the kubeconfig and the service account. At most one.",
-		Validators: atMostOne,
-		NestedObject: schema.NestedBlockObject{
-			Attributes: map[string]schema.Attribute{
-				"config_path": text("The kubeconfig file; `~` is expanded. " +
-					"Variable: `KUBE_CONFIG_PATH`, or without `host` also `KUBECONFIG`."),
-				"config_paths": texts("Several kubeconfig files to merge. Variable: `KUBE_CONFIG_PATHS`.",
-					listvalidator.ConflictsWith(path.MatchRelative().AtParent().AtName("config_path"))),
-				"config_context":           text("The kubeconfig's context. Default: its current one. Variable: `KUBE_CTX`."),
-				"config_context_auth_info": text("The kubeconfig's user, in place of the context's. Variable: `KUBE_CTX_AUTH_INFO`."),
-				"config_context_cluster":   text("The kubeconfig's cluster, in place of the context's. Variable: `KUBE_CTX_CLUSTER`."),
-				"host":                     text("The API server's URL. Without a scheme it is HTTPS. Variable: `KUBE_HOST`."),
-				"insecure":                 toggle("Do not verify the server's certificate. Variable: `KUBE_INSECURE`."),
-				"tls_server_name":          text("The name to expect in the server's certificate. Variable: `KUBE_TLS_SERVER_NAME`."),
-				"proxy_url":                text("An HTTP, HTTPS or SOCKS5 proxy. Variable: `KUBE_PROXY_URL`."),
-				"cluster_ca_certificate":   text("The cluster's certificate authority, as PEM text. Variable: `KUBE_CLUSTER_CA_CERT_DATA`."),
-				"client_certificate":       text("A client certificate, as PEM text. Variable: `KUBE_CLIENT_CERT_DATA`."),
-				"client_key":               secret("The client certificate's key, as PEM text. Variable: `KUBE_CLIENT_KEY_DATA`."),
-				"token":                    secret("A bearer token. Variable: `KUBE_TOKEN`."),
-				"username":                 text("The user for basic authentication. Variable: `KUBE_USER`."),
-				"password":                 secret("The password for basic authentication. Variable: `KUBE_PASSWORD`."),
-			},
-			Blocks: map[string]schema.Block{"exec": schema.ListNestedBlock{
-				MarkdownDescription: "A program that prints credentials, such as `aws eks get-token`. At most one.",
-				Validators:          atMostOne,
-				NestedObject: schema.NestedBlockObject{Attributes: map[string]schema.Attribute{
-					"api_version": schema.StringAttribute{
-						Required:            true,
-						MarkdownDescription: "The version of its output, such as `client.authentication.k8s.io/v1`.",
-					},
-					"command": schema.StringAttribute{Required: true, MarkdownDescription: "The program."},
-					"args":    texts("Its arguments."),
-					"env": schema.MapAttribute{
-						Optional: true, ElementType: types.StringType,
-						MarkdownDescription: "Variables to add to its environment.",
-					},
-				}},
-			}},
-		},
+var kubernetesField = tfschema.Block("kubernetes", "The cluster that Argo CD runs in. A kubeconfig is read only if an argument or a variable names it. "+
+	"If you set neither that nor `host`, and the provider runs in a Pod, it uses the Pod's cluster and service account. "+
+	"Arguments override the kubeconfig and the service account.",
+	tfschema.String("config_path", "The kubeconfig file; `~` is expanded. "+
+		"Variable: `KUBE_CONFIG_PATH`, or without `host` also `KUBECONFIG`."),
+	tfschema.Strings("config_paths", "Several kubeconfig files to merge. Variable: `KUBE_CONFIG_PATHS`."),
+	tfschema.String("config_context", "The kubeconfig's context. Default: its current one. Variable: `KUBE_CTX`."),
+	tfschema.String("config_context_auth_info", "The kubeconfig's user, in place of the context's. Variable: `KUBE_CTX_AUTH_INFO`."),
+	tfschema.String("config_context_cluster", "The kubeconfig's cluster, in place of the context's. Variable: `KUBE_CTX_CLUSTER`."),
+	tfschema.String("host", "The API server's URL. Without a scheme it is HTTPS. Variable: `KUBE_HOST`."),
+	tfschema.OptionalBool("insecure", "Do not verify the server's certificate. Variable: `KUBE_INSECURE`. Default: `false`."),
+	tfschema.String("tls_server_name", "The name to expect in the server's certificate. Variable: `KUBE_TLS_SERVER_NAME`."),
+	tfschema.String("proxy_url", "An HTTP, HTTPS or SOCKS5 proxy. Variable: `KUBE_PROXY_URL`."),
+	tfschema.String("cluster_ca_certificate", "The cluster's certificate authority, as PEM text. Variable: `KUBE_CLUSTER_CA_CERT_DATA`."),
+	tfschema.String("client_certificate", "A client certificate, as PEM text. Variable: `KUBE_CLIENT_CERT_DATA`."),
+	tfschema.String("client_key", "The client certificate's key, as PEM text. Variable: `KUBE_CLIENT_KEY_DATA`.").Sensitive(),
+	tfschema.String("token", "A bearer token. Variable: `KUBE_TOKEN`.").Sensitive(),
+	tfschema.String("username", "The user for basic authentication. Variable: `KUBE_USER`."),
+	tfschema.String("password", "The password for basic authentication. Variable: `KUBE_PASSWORD`.").Sensitive(),
+	tfschema.Block("exec", "A program that prints credentials, such as `aws eks get-token`.",
+		tfschema.String("api_version", "The version of its output, such as `client.authentication.k8s.io/v1`.").Required(),
+		tfschema.String("command", "The program.").Required(),
+		tfschema.Strings("args", "Its arguments."),
+		tfschema.StringMap("env", "Variables to add to its environment."),
+	),
+)
+
+// validate refuses two ways of naming the kubeconfig. It passes over a value that is not known yet.
+func (m kubernetesModel) validate() (diags diag.Diagnostics) {
+	if unknown.IsSet(m.ConfigPath) && slices.ContainsFunc(m.ConfigPaths, unknown.IsSet) {
+		diags.AddAttributeError(path.Root("kubernetes").AtListIndex(0).AtName("config_paths"), "Invalid config_paths",
+			"Set either config_path or config_paths, and not both.")
 	}
+	return diags
 }
 
 func (m kubernetesModel) config() (kube.Config, error) {
@@ -115,8 +105,8 @@ func (m kubernetesModel) config() (kube.Config, error) {
 		Username:              orEnv(m.Username, "KUBE_USER"),
 		Password:              orEnv(m.Password, "KUBE_PASSWORD"),
 	}
-	for _, exec := range m.Exec {
-		config.Overrides.AuthInfo.Exec = exec.config()
+	if m.Exec != nil {
+		config.Overrides.AuthInfo.Exec = m.Exec.config()
 	}
 	return config, err
 }

@@ -15,11 +15,13 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/audit"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client"
 	"github.com/argoimage/terraform-provider-argoimage/internal/resources"
+	"github.com/argoimage/terraform-provider-argoimage/internal/resources/tfschema"
 )
 
 var (
-	_ provider.ProviderWithFunctions     = (*argoimage)(nil)
-	_ provider.ProviderWithListResources = (*argoimage)(nil)
+	_ provider.ProviderWithFunctions      = (*argoimage)(nil)
+	_ provider.ProviderWithValidateConfig = (*argoimage)(nil)
+	_ provider.ProviderWithListResources  = (*argoimage)(nil)
 )
 
 type argoimage struct {
@@ -33,23 +35,26 @@ func (p *argoimage) Metadata(_ context.Context, _ provider.MetadataRequest, resp
 }
 
 func (p *argoimage) Schema(_ context.Context, _ provider.SchemaRequest, resp *provider.SchemaResponse) {
-	resp.Schema = providerSchema()
+	resp.Schema = settingsFields.ProviderSchema(providerDoc)
 }
 
-func (p *argoimage) Configure(ctx context.Context, req provider.ConfigureRequest, resp *provider.ConfigureResponse) {
-	var model settingsModel
-	resp.Diagnostics.Append(req.Config.Get(ctx, &model)...)
-	if resp.Diagnostics.HasError() {
-		return
+func (p *argoimage) ValidateConfig(_ context.Context, req provider.ValidateConfigRequest, resp *provider.ValidateConfigResponse) {
+	resp.Diagnostics.Append(settingsFields.Validate(req.Config.Raw)...)
+	if kubernetes := settingsOf(req.Config.Raw).Kubernetes; kubernetes != nil {
+		resp.Diagnostics.Append(kubernetes.validate()...)
 	}
+}
+
+func (p *argoimage) Configure(_ context.Context, req provider.ConfigureRequest, resp *provider.ConfigureResponse) {
+	model, values := settingsOf(req.Config.Raw), tfschema.Split(req.Config.Raw)
 	settings, checks := model.settings(), model.checks()
 	checks.FallbackLogins = audit.FallbackLogins{
-		Logins:          readRegistryLogins(ctx, model.RegistryLogins, &resp.Diagnostics),
-		UseDockerConfig: model.UseDockerConfig.ValueBool(),
+		Logins:          readRegistryLogins(model.RegistryLogins, &resp.Diagnostics),
+		UseDockerConfig: model.UseDockerConfig,
 	}
 	c := connections{
-		kubernetes: readBlock[kubernetesModel](ctx, model.Kubernetes, &resp.Diagnostics),
-		argocd:     readBlock[argocdModel](ctx, model.ArgoCD, &resp.Diagnostics),
+		kubernetes: readBlock(values["kubernetes"], model.Kubernetes),
+		argocd:     readBlock(values["argocd"], model.ArgoCD),
 		userAgent:  "terraform-provider-argoimage/" + p.version,
 		namespace:  settings.Namespace,
 	}

@@ -2,69 +2,77 @@ package provider
 
 import (
 	"cmp"
+	"fmt"
+	"slices"
 	"strings"
 
-	"github.com/hashicorp/terraform-plugin-framework-validators/listvalidator"
-	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
-	"github.com/hashicorp/terraform-plugin-framework/provider/schema"
-	"github.com/hashicorp/terraform-plugin-framework/types"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/audit"
 	"github.com/argoimage/terraform-provider-argoimage/internal/audit/check"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/unknown"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
+	"github.com/argoimage/terraform-provider-argoimage/internal/resources/tfschema"
 )
 
 type settingsModel struct {
-	Namespace         types.String `tfsdk:"namespace"`
-	UpdaterNamespace  types.String `tfsdk:"updater_namespace"`
-	UpdaterVersion    types.String `tfsdk:"updater_version"`
-	Checks            types.String `tfsdk:"checks"`
-	CheckRegistries   types.String `tfsdk:"check_registries"`
-	CheckGit          types.String `tfsdk:"check_git"`
-	IgnoreChecks      types.List   `tfsdk:"ignore_checks"`
-	IgnoreLabels      types.List   `tfsdk:"ignore_labels"`
-	IgnoreAnnotations types.List   `tfsdk:"ignore_annotations"`
-	UseDockerConfig   types.Bool   `tfsdk:"use_docker_config"`
-	RegistryLogins    types.List   `tfsdk:"registry_login"`
-	Kubernetes        types.List   `tfsdk:"kubernetes"`
-	ArgoCD            types.List   `tfsdk:"argocd"`
+	Namespace         string               `json:"namespace"`
+	UpdaterNamespace  string               `json:"updater_namespace"`
+	UpdaterVersion    string               `json:"updater_version"`
+	Checks            string               `json:"checks"`
+	CheckRegistries   string               `json:"check_registries"`
+	CheckGit          string               `json:"check_git"`
+	IgnoreChecks      []string             `json:"ignore_checks"`
+	IgnoreLabels      []string             `json:"ignore_labels"`
+	IgnoreAnnotations []string             `json:"ignore_annotations"`
+	UseDockerConfig   bool                 `json:"use_docker_config"`
+	RegistryLogins    []registryLoginModel `json:"registry_login"`
+	Kubernetes        *kubernetesModel     `json:"kubernetes"`
+	ArgoCD            *argocdModel         `json:"argocd"`
 }
 
-func providerSchema() schema.Schema {
-	isFrequency := stringvalidator.OneOf(string(audit.OnChanges), string(audit.Always), string(audit.Never))
-	return schema.Schema{
-		MarkdownDescription: "Wires Argo CD Applications to Argo CD Image Updater.",
-		Attributes: map[string]schema.Attribute{
-			"namespace": text("Argo CD's namespace. A resource without a `namespace` is created here, "+
-				"and stays if this changes. Default: `argocd`.",
-				validatorFunc(object.CheckNamespace)),
-			"updater_namespace": text("Image Updater's namespace. Default: `namespace`.", validatorFunc(object.CheckNamespace)),
-			"updater_version": text("Image Updater's version, such as `1.3.0`. Default: detected from the cluster. "+
-				"While it is unknown, findings that depend on it are skipped.", validatorFunc(checkVersion)),
-			"checks": text("What a plan does with a finding: `warn`, `error` or `off`. "+
-				"Findings about the cluster or git are never errors. Default: `warn`.",
-				stringvalidator.OneOf(string(audit.ChecksWarn), string(audit.ChecksError), string(audit.ChecksOff))),
-			"check_registries": text("When a plan asks registries which tag an image would get: "+
-				"`changes` (when its settings are new or changed), `always` or `never`. Default: `changes`.",
-				isFrequency),
-			"check_git": text("When a plan reads git: `changes` (when the image settings or the Application's spec "+
-				"are new or changed), `always` or `never`. The data sources read it unless this is `never`. Default: "+
-				"the value of `check_registries`.",
-				isFrequency),
-			"use_docker_config": toggle("For a registry with no `registry_login`, use the login in this machine's Docker " +
-				"configuration as if it were one. This runs the credential helper that the configuration names."),
-			"ignore_checks": texts("Codes of findings to silence everywhere.",
-				listvalidator.ValueStringsAre(validatorFunc(check.CheckCode))),
-			"ignore_labels":      texts("Keys of labels that an import does not take over. `*` stands for any text."),
-			"ignore_annotations": texts("Keys of annotations that an import does not take over. `*` stands for any text."),
-		},
-		Blocks: map[string]schema.Block{
-			"kubernetes":     kubernetesBlock(),
-			"argocd":         argocdBlock(),
-			"registry_login": registryLoginBlock(),
-		},
+const providerDoc = "Wires Argo CD Applications to Argo CD Image Updater."
+
+var checkFrequency = oneOf(audit.OnChanges, audit.Always, audit.Never)
+
+var settingsFields = tfschema.Fields{
+	tfschema.String("namespace", "Argo CD's namespace. A resource without a `namespace` is created here, "+
+		"and stays if this changes. Default: `argocd`.").Check(object.CheckNamespace),
+	tfschema.String("updater_namespace", "Image Updater's namespace. Default: `namespace`.").Check(object.CheckNamespace),
+	tfschema.String("updater_version", "Image Updater's version, such as `1.3.0`. Default: detected from the cluster. "+
+		"While it is unknown, findings that depend on it are skipped.").Check(checkVersion),
+	tfschema.String("checks", "What a plan does with a finding: `warn`, `error` or `off`. "+
+		"Findings about the cluster or git are never errors. Default: `warn`.").
+		CheckEvenEmpty(oneOf(audit.ChecksWarn, audit.ChecksError, audit.ChecksOff)),
+	tfschema.String("check_registries", "When a plan asks registries which tag an image would get: "+
+		"`changes` (when its settings are new or changed), `always` or `never`. Default: `changes`.").
+		CheckEvenEmpty(checkFrequency),
+	tfschema.String("check_git", "When a plan reads git: `changes` (when the image settings or the Application's spec "+
+		"are new or changed), `always` or `never`. The data sources read it unless this is `never`. Default: "+
+		"the value of `check_registries`.").CheckEvenEmpty(checkFrequency),
+	tfschema.Bool("use_docker_config", "For a registry with no `registry_login`, use the login in this machine's Docker "+
+		"configuration as if it were one. This runs the credential helper that the configuration names."),
+	tfschema.Strings("ignore_checks", "Codes of findings to silence everywhere.").Check(check.CheckCode),
+	tfschema.Strings("ignore_labels", "Keys of labels that an import does not take over. `*` stands for any text."),
+	tfschema.Strings("ignore_annotations", "Keys of annotations that an import does not take over. `*` stands for any text."),
+	kubernetesField,
+	argocdField,
+	registryLoginField,
+}
+
+func settingsOf(config tftypes.Value) settingsModel {
+	model, _ := tfschema.As[settingsModel](settingsFields, config) // A test holds the struct to its fields.
+	return model
+}
+
+func oneOf[T ~string](allowed ...T) func(string) error {
+	return func(value string) error {
+		if slices.Contains(allowed, T(value)) {
+			return nil
+		}
+		return fmt.Errorf("the value must be one of %q, and not %q", allowed, value)
 	}
 }
 
@@ -74,35 +82,42 @@ func checkVersion(version string) error {
 }
 
 func (m settingsModel) checks() audit.Settings {
-	registries := cmp.Or(audit.Frequency(m.CheckRegistries.ValueString()), audit.OnChanges)
+	registries := cmp.Or(audit.Frequency(known(m.CheckRegistries)), audit.OnChanges)
 	return audit.Settings{
-		Checks:          cmp.Or(audit.CheckMode(m.Checks.ValueString()), audit.ChecksWarn),
+		Checks:          cmp.Or(audit.CheckMode(known(m.Checks)), audit.ChecksWarn),
 		CheckRegistries: registries,
-		CheckGit:        cmp.Or(audit.Frequency(m.CheckGit.ValueString()), registries),
+		CheckGit:        cmp.Or(audit.Frequency(known(m.CheckGit)), registries),
 		IgnoreChecks:    knownTexts(m.IgnoreChecks),
 	}
 }
 
 func (m settingsModel) settings() client.Settings {
 	var settings client.Settings
-	if !m.Namespace.IsUnknown() {
-		settings.Namespace = cmp.Or(m.Namespace.ValueString(), "argocd")
+	if !unknown.In(m.Namespace) {
+		settings.Namespace = cmp.Or(m.Namespace, "argocd")
 	}
-	if !m.UpdaterNamespace.IsUnknown() {
-		settings.UpdaterNamespace = cmp.Or(m.UpdaterNamespace.ValueString(), settings.Namespace)
+	if !unknown.In(m.UpdaterNamespace) {
+		settings.UpdaterNamespace = cmp.Or(m.UpdaterNamespace, settings.Namespace)
 	}
 	// The text has been validated. If it is unset, the version is unknown.
-	settings.UpdaterVersion, _ = updater.ParseVersion(m.UpdaterVersion.ValueString())
+	settings.UpdaterVersion, _ = updater.ParseVersion(m.UpdaterVersion)
 	return settings
 }
 
-func knownTexts(list types.List) []string {
-	var known []string
-	for _, element := range list.Elements() {
-		s, _ := element.(types.String)
-		if s.ValueString() != "" {
-			known = append(known, strings.TrimSpace(s.ValueString()))
+// known returns "" for a text that is not known yet.
+func known(text string) string {
+	if unknown.In(text) {
+		return ""
+	}
+	return text
+}
+
+func knownTexts(list []string) []string {
+	var texts []string
+	for _, text := range list {
+		if unknown.IsSet(text) {
+			texts = append(texts, strings.TrimSpace(text))
 		}
 	}
-	return known
+	return texts
 }

@@ -9,33 +9,39 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
-	"github.com/hashicorp/terraform-plugin-framework/types"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/apply"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/store"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/resources/tfschema"
 )
 
-const (
-	allNamespaces = "*"
+const allNamespaces = "*"
 
-	filterNamespaceDoc = "The namespace to list, or `*` for all. Default: the provider's `namespace`."
-	filterProjectDoc   = "List only the Applications of this Argo CD project. Default: every project."
-	filterLabelsDoc    = "List only the Applications that have all these labels."
-)
+var filterFields = tfschema.Fields{
+	tfschema.String("namespace", "The namespace to list, or `*` for all. Default: the provider's `namespace`."),
+	tfschema.String("project", "List only the Applications of this Argo CD project. Default: every project."),
+	tfschema.StringMap("match_labels", "List only the Applications that have all these labels."),
+}
 
 // An applicationFilter selects Applications, for the data source and for a query.
 type applicationFilter struct {
-	Namespace   types.String            `tfsdk:"namespace"`
-	Project     types.String            `tfsdk:"project"`
-	MatchLabels map[string]types.String `tfsdk:"match_labels"`
+	Namespace, Project string
+	// MatchLabels keeps its null values, which must not silently widen the selection.
+	MatchLabels tfschema.Values
+}
+
+func filterOf(config tftypes.Value) applicationFilter {
+	values := tfschema.Split(config)
+	return applicationFilter{values.GetString("namespace"), values.GetString("project"), tfschema.Split(values["match_labels"])}
 }
 
 // query returns the namespace and the label selector to list with.
 func (f applicationFilter) query(run *apply.Run, diags *diag.Diagnostics) store.Query {
-	namespace := cmp.Or(strings.TrimSpace(f.Namespace.ValueString()), run.Namespace)
+	namespace := cmp.Or(strings.TrimSpace(f.Namespace), run.Namespace)
 	query := store.Query{Selector: labelSelector(f.MatchLabels, diags)}
 	if namespace != allNamespaces && namespace != "" {
 		query.Namespace = namespace
@@ -53,7 +59,7 @@ func (f applicationFilter) list(ctx context.Context, run *apply.Run, diags *diag
 		return nil
 	}
 	var found []object.Object
-	objectStore, err := applicationsIn(run, strings.TrimSpace(f.Namespace.ValueString()))
+	objectStore, err := applicationsIn(run, strings.TrimSpace(f.Namespace))
 	if err == nil {
 		found, err = objectStore.List(ctx, query)
 	}
@@ -61,7 +67,7 @@ func (f applicationFilter) list(ctx context.Context, run *apply.Run, diags *diag
 		diags.Append(applicationType.failed("list", object.Ref{Namespace: query.Namespace, Name: "*"}, err))
 		return nil
 	}
-	if project := strings.TrimSpace(f.Project.ValueString()); project != "" {
+	if project := strings.TrimSpace(f.Project); project != "" {
 		found = slices.DeleteFunc(found, func(live object.Object) bool { return projectOf(live) != project })
 	}
 	slices.SortFunc(found, func(a, b object.Object) int {
@@ -74,13 +80,13 @@ func (f applicationFilter) list(ctx context.Context, run *apply.Run, diags *diag
 func projectOf(live object.Object) string { return cmp.Or(live.Ref().Project, "default") }
 
 // labelSelector refuses what cannot be a label, so that no value is read as a selector's syntax.
-func labelSelector(match map[string]types.String, diags *diag.Diagnostics) string {
+func labelSelector(match tfschema.Values, diags *diag.Diagnostics) string {
 	set := labels.Set{}
 	for key, value := range match {
-		label := labels.Set{strings.TrimSpace(key): strings.TrimSpace(value.ValueString())}
+		label := labels.Set{strings.TrimSpace(key): strings.TrimSpace(match.GetString(key))}
 		if _, err := labels.ValidatedSelectorFromSet(label); err != nil || value.IsNull() {
 			diags.AddAttributeError(path.Root("match_labels").AtMapKey(key), "Invalid label",
-				fmt.Sprintf("No Application can have the label %q = %s. ", key, value)+
+				fmt.Sprintf("No Application can have the label %q = %q. ", key, match.GetString(key))+
 					`Write one key and one exact value, each of up to 63 letters, digits, "-", "_" and ".". `+
 					`A key may have a prefix such as "example.com/".`)
 		}

@@ -3,9 +3,8 @@ package resources
 import (
 	"context"
 
+	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/list"
-	"github.com/hashicorp/terraform-plugin-framework/list/schema"
-	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/application"
 )
@@ -20,23 +19,13 @@ func NewApplicationList() list.ListResource {
 func (r *applicationResource) ListResourceConfigSchema(
 	_ context.Context, _ list.ListResourceSchemaRequest, resp *list.ListResourceSchemaResponse,
 ) {
-	resp.Schema = schema.Schema{
-		MarkdownDescription: "Lists Applications for `terraform query`, " +
-			"which can write their configuration and import blocks.",
-		Attributes: map[string]schema.Attribute{
-			"namespace": schema.StringAttribute{Optional: true, MarkdownDescription: filterNamespaceDoc},
-			"project":   schema.StringAttribute{Optional: true, MarkdownDescription: filterProjectDoc},
-			"match_labels": schema.MapAttribute{
-				Optional: true, ElementType: types.StringType, MarkdownDescription: filterLabelsDoc,
-			},
-		},
-	}
+	resp.Schema = filterFields.ListSchema("Lists Applications for `terraform query`, " +
+		"which can write their configuration and import blocks.")
 }
 
 func (r *applicationResource) List(ctx context.Context, req list.ListRequest, stream *list.ListResultsStream) {
-	var filter applicationFilter
-	diags := req.Config.Get(ctx, &filter)
-	found := filter.list(ctx, r.run, &diags)
+	var diags diag.Diagnostics
+	found := filterOf(req.Config.Raw).list(ctx, r.run, &diags)
 	if diags.HasError() {
 		stream.Results = list.ListResultsStreamDiagnostics(diags)
 		return

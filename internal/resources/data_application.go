@@ -5,13 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
-	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
-	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/apply"
 	"github.com/argoimage/terraform-provider-argoimage/internal/audit"
@@ -20,6 +19,7 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/store"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/resources/tfschema"
 )
 
 var _ datasource.DataSourceWithConfigure = (*applicationData)(nil)
@@ -28,60 +28,49 @@ type applicationData struct{ dataSource }
 
 // NewApplicationData returns the data source argoimage_application.
 func NewApplicationData() datasource.DataSource {
-	return &applicationData{dataSource{typeName: "argoimage_application", validated: waitForFields}}
+	return &applicationData{dataSource{typeName: "argoimage_application", doc: applicationDataDoc, fields: applicationDataFields}}
+}
+
+const applicationDataDoc = "Reports how far each image of an Application has come on its way from the registry to " +
+	"the Pods, and what holds it up. With `wait_for` it is a gate for a pipeline or a promotion. " +
+	"It reads any Application, whoever manages it, " +
+	"and whether annotations or an `ImageUpdater` declare its images. " + readsRemotesDoc
+
+var applicationDataFields = slices.Concat(auditFields, waitForFields).With(
+	tfschema.String("name", "The Application's name, or its id, `namespace/name`.").Required(),
+	tfschema.String("namespace", "The Application's namespace. Default: the provider's `namespace`.").Computed(),
+	ignoreFindingsField,
+	outputObjects("conditions", "The errors and warnings that Argo CD reports.",
+		tfschema.String("type", "The kind of condition, such as `ComparisonError` or `SyncError`."),
+		tfschema.String("message", "Argo CD's message.").KeepEmpty(),
+	),
+)
+
+type applicationDataArguments struct {
+	Name      string `json:"name"`
+	Namespace string `json:"namespace"`
+	waitModel
 }
 
 type applicationDataModel struct {
-	Name         string       `tfsdk:"name"`
-	Namespace    types.String `tfsdk:"namespace"`
-	IgnoreChecks types.Set    `tfsdk:"ignore_checks"`
-	waitModel
-	Conditions []conditionModel `tfsdk:"conditions"`
 	auditModel
+	Conditions []conditionModel `json:"conditions"`
 }
 
 type conditionModel struct {
-	Type    string `tfsdk:"type"`
-	Message string `tfsdk:"message"`
-}
-
-func (d *applicationData) Schema(_ context.Context, _ datasource.SchemaRequest, resp *datasource.SchemaResponse) {
-	resp.Schema = schema.Schema{
-		MarkdownDescription: "Reports how far each image of an Application has come on its way from the registry to " +
-			"the Pods, and what holds it up. With `wait_for` it is a gate for a pipeline or a promotion. " +
-			"It reads any Application, whoever manages it, " +
-			"and whether annotations or an `ImageUpdater` declare its images. " + readsRemotesDoc,
-		Attributes: withAuditAttributes(map[string]schema.Attribute{
-			"name": schema.StringAttribute{
-				Required: true, MarkdownDescription: "The Application's name, or its id, `namespace/name`.",
-			},
-			"namespace": schema.StringAttribute{
-				Optional: true, Computed: true,
-				MarkdownDescription: "The Application's namespace. Default: the provider's `namespace`.",
-			},
-			"ignore_checks": ignoreChecksAttribute(),
-			"conditions": outputObjects("The errors and warnings that Argo CD reports.", map[string]schema.Attribute{
-				"type":    outputString("The kind of condition, such as `ComparisonError` or `SyncError`."),
-				"message": outputString("Argo CD's message."),
-			}),
-		}),
-		Blocks: waitBlocks(),
-	}
+	Type    string `json:"type"`
+	Message string `json:"message"`
 }
 
 func (d *applicationData) Read(ctx context.Context, req datasource.ReadRequest, resp *datasource.ReadResponse) {
-	var model applicationDataModel
-	resp.Diagnostics.Append(req.Config.Get(ctx, &model)...)
-	if resp.Diagnostics.HasError() {
-		return
-	}
-	namespace := strings.TrimSpace(model.Namespace.ValueString())
+	arguments := argumentsOf[applicationDataArguments](d.fields, req.Config.Raw)
+	namespace := strings.TrimSpace(arguments.Namespace)
 	objectStore, err := applicationsIn(d.run, namespace)
 	if err != nil {
-		resp.Diagnostics.Append(readFailed(object.Ref{Namespace: namespace, Name: model.Name}, err))
+		resp.Diagnostics.Append(readFailed(object.Ref{Namespace: namespace, Name: arguments.Name}, err))
 		return
 	}
-	ref, err := object.ParseID(model.Name, cmp.Or(namespace, d.run.Namespace))
+	ref, err := object.ParseID(arguments.Name, cmp.Or(namespace, d.run.Namespace))
 	if err == nil && namespace != "" && ref.Namespace != namespace {
 		err = fmt.Errorf("name includes the namespace %q, but namespace is %q. Remove one of them", ref.Namespace, namespace)
 	}
@@ -90,20 +79,20 @@ func (d *applicationData) Read(ctx context.Context, req datasource.ReadRequest, 
 		return
 	}
 
-	audited, unchecked, err := d.audit(ctx, objectStore, ref, model.wait(ignoredCodes(req.Config.Raw)))
+	audited, unchecked, err := d.audit(ctx, objectStore, ref, arguments.wait(ignoredCodes(req.Config.Raw)))
 	resp.Diagnostics.Append(diagnosticsOf(unchecked, nil)...)
 	if err != nil {
 		resp.Diagnostics.Append(readFailed(ref, err))
 		return
 	}
-	if model.Namespace.IsNull() {
-		model.Namespace = types.StringValue(ref.Namespace)
-	}
-	model.auditModel, model.Conditions = auditModelOf(audited), []conditionModel{}
+	model := applicationDataModel{auditModel: auditModelOf(audited)}
 	for _, condition := range statusOf(audited).Conditions {
 		model.Conditions = append(model.Conditions, conditionModel(condition))
 	}
-	resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
+	resp.State.Raw = stateOf(d.fields, req.Config.Raw, model)
+	if tfschema.Split(req.Config.Raw)["namespace"].IsNull() {
+		resp.State.Raw = tfschema.Overlay(resp.State.Raw, tfschema.Values{"namespace": stringValue(ref.Namespace)})
+	}
 }
 
 func (d *applicationData) audit(

@@ -10,10 +10,8 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
 
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
-	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
-	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/appset"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
@@ -26,83 +24,63 @@ type applicationsData struct{ dataSource }
 
 // NewApplicationsData returns the data source argoimage_applications.
 func NewApplicationsData() datasource.DataSource {
-	return &applicationsData{dataSource{typeName: "argoimage_applications", validated: settleFields}}
+	return &applicationsData{dataSource{typeName: "argoimage_applications", doc: applicationsDataDoc, fields: applicationsDataFields}}
+}
+
+type applicationsDataArguments struct {
+	ApplicationSet string `json:"application_set"`
+	Settle         string `json:"settle"`
 }
 
 type applicationsDataModel struct {
-	applicationFilter
-	ApplicationSet types.String  `tfsdk:"application_set"`
-	Settle         types.String  `tfsdk:"settle"`
-	IgnoreChecks   types.Set     `tfsdk:"ignore_checks"`
-	Applications   []listedModel `tfsdk:"applications"`
-	Causes         []causeModel  `tfsdk:"causes"`
+	Applications []listedModel `json:"applications"`
+	Causes       []causeModel  `json:"causes"`
 }
 
 type listedModel struct {
-	Name      string `tfsdk:"name"`
-	Namespace string `tfsdk:"namespace"`
+	Name      string `json:"name"`
+	Namespace string `json:"namespace"`
 	auditModel
 }
 
 type causeModel struct {
 	findingModel
-	Applications []string `tfsdk:"applications"`
+	Applications []string `json:"applications"`
 }
 
-// settleFields only validate settle. Required makes the check run on an empty string too, and still allows null.
-var settleFields = tfschema.Fields{tfschema.String("settle", "").Required().Check(checkDuration)}
+const applicationsDataDoc = "Lists Applications with their images and findings, whoever manages them. " +
+	"Use it for an audit, or to import many at once. " + readsRemotesDoc
 
-func (d *applicationsData) Schema(_ context.Context, _ datasource.SchemaRequest, resp *datasource.SchemaResponse) {
-	resp.Schema = schema.Schema{
-		MarkdownDescription: "Lists Applications with their images and findings, whoever manages them. " +
-			"Use it for an audit, or to import many at once. " + readsRemotesDoc,
-		Attributes: map[string]schema.Attribute{
-			"namespace": inputString(filterNamespaceDoc),
-			"project":   inputString(filterProjectDoc),
-			"match_labels": schema.MapAttribute{
-				Optional: true, ElementType: types.StringType, MarkdownDescription: filterLabelsDoc,
-			},
-			"application_set": inputString("List only the Applications of this ApplicationSet, " +
-				"given by name or as `namespace/name`."),
-			"settle": inputString("How long to wait in total for images that are behind, such as `10m`. " +
-				"Those that are still not live get the error `update-stuck`. " +
-				"By default it does not wait, and they get the warning `image-behind`."),
-			"ignore_checks": ignoreChecksAttribute(),
-			"applications": outputObjects("The Applications, sorted by namespace and name.",
-				withAuditAttributes(map[string]schema.Attribute{
-					"name":      outputString("The Application's name."),
-					"namespace": outputString("The Application's namespace."),
-				})),
-			"causes": causesAttribute(),
-		},
-	}
-}
-
-func causesAttribute() schema.Attribute {
-	attributes := findingAttributes()
-	attributes["applications"] = outputStrings("The ids of the Applications that the cause affects.")
-	return outputObjects("The findings of all Applications, with each cause once. Errors come first. "+
-		"If a cause has a different message for each Application, the first one is given.", attributes)
-}
+var applicationsDataFields = filterFields.With(
+	tfschema.String("application_set", "List only the Applications of this ApplicationSet, given by name or as `namespace/name`."),
+	tfschema.String("settle", "How long to wait in total for images that are behind, such as `10m`. "+
+		"Those that are still not live get the error `update-stuck`. "+
+		"By default it does not wait, and they get the warning `image-behind`.").CheckEvenEmpty(checkDuration),
+	ignoreFindingsField,
+	outputObjects("applications", "The Applications, sorted by namespace and name.", auditFields.With(
+		tfschema.String("name", "The Application's name."),
+		tfschema.String("namespace", "The Application's namespace."),
+	)...),
+	outputObjects("causes", "The findings of all Applications, with each cause once. Errors come first. "+
+		"If a cause has a different message for each Application, the first one is given.", findingFields.With(
+		tfschema.Strings("applications", "The ids of the Applications that the cause affects."),
+	)...),
+)
 
 func (d *applicationsData) Read(ctx context.Context, req datasource.ReadRequest, resp *datasource.ReadResponse) {
-	var model applicationsDataModel
-	resp.Diagnostics.Append(req.Config.Get(ctx, &model)...)
-	if resp.Diagnostics.HasError() {
-		return
-	}
+	arguments, filter := argumentsOf[applicationsDataArguments](d.fields, req.Config.Raw), filterOf(req.Config.Raw)
 	request := audit.FleetAudit{
-		Query:        model.query(d.run, &resp.Diagnostics),
-		Applications: model.list(ctx, d.run, &resp.Diagnostics),
+		Query:        filter.query(d.run, &resp.Diagnostics),
+		Applications: filter.list(ctx, d.run, &resp.Diagnostics),
 		Ignored:      ignoredCodes(req.Config.Raw),
 	}
 	if resp.Diagnostics.HasError() {
 		return
 	}
-	if set := strings.TrimSpace(model.ApplicationSet.ValueString()); set != "" {
+	if set := strings.TrimSpace(arguments.ApplicationSet); set != "" {
 		request.Applications = generatedBy(set, request.Applications, &resp.Diagnostics)
 	}
-	if settle, err := parseDuration(model.Settle.ValueString()); err == nil {
+	if settle, err := parseDuration(arguments.Settle); err == nil {
 		request.Settle = &settle
 	}
 
@@ -113,7 +91,7 @@ func (d *applicationsData) Read(ctx context.Context, req datasource.ReadRequest,
 		resp.Diagnostics.Append(applicationType.failed("audit", all, err))
 		return
 	}
-	model.Applications = []listedModel{}
+	var model applicationsDataModel
 	var findings []finding.Finding
 	for _, audited := range audits {
 		ref := audited.Live.Ref()
@@ -123,11 +101,10 @@ func (d *applicationsData) Read(ctx context.Context, req datasource.ReadRequest,
 			findings = append(findings, f)
 		}
 	}
-	model.Causes = []causeModel{}
 	for _, cause := range finding.Causes(findings) {
 		model.Causes = append(model.Causes, causeModel{findingModelOf(cause), cause.Applications})
 	}
-	resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
+	resp.State.Raw = stateOf(d.fields, req.Config.Raw, model)
 }
 
 // generatedBy returns the Applications of a set, given by name or id. It warns if there are none, as after a misspelling,

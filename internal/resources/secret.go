@@ -85,14 +85,6 @@ func secretFields(referenceDoc string, own ...tfschema.Field) tfschema.Fields {
 	)
 }
 
-func (r *secretResource[A]) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
-	resp.Schema = r.fields.Schema(r.doc)
-	var content A
-	for _, secret := range content.secrets() {
-		secret.protect(resp.Schema)
-	}
-}
-
 func (r *secretResource[A]) ValidateConfig(_ context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
 	content, meta := r.contentOf(req.Config.Raw), metadataOf(req.Config.Raw)
 	resp.Diagnostics.Append(r.fields.Validate(req.Config.Raw)...)

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
-	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/credentials"
@@ -36,28 +35,12 @@ func (s secretArgument) fields(doc string) tfschema.Fields {
 	return tfschema.Fields{
 		tfschema.String(s.name, doc+" It is stored in state, so prefer `"+s.name+"_wo`. "+
 			"One of the two is required to create the Secret. "+
-			"After that, or after an import, you can leave both out to keep the current value.").KeepEmpty(),
+			"After that, or after an import, you can leave both out to keep the current value.").KeepEmpty().Sensitive(),
 		tfschema.String(s.name+"_wo", "The write-only form of `"+s.name+"`. It is stored in neither the state nor a plan, "+
 			"and it accepts ephemeral values. Needs version 1.11 of OpenTofu or Terraform. "+
-			"To send a new value, change `"+s.name+"_wo_version` too.").KeepEmpty(),
+			"To send a new value, change `"+s.name+"_wo_version` too.").KeepEmpty().WriteOnly(),
 		tfschema.Int(s.name+"_wo_version", "Change this number to send `"+s.name+"_wo` again. "+
 			"The value is also sent when the account changes, or when the Secret has lost it."),
-	}
-}
-
-// protect makes the attributes that fields declared sensitive and write-only.
-func (s secretArgument) protect(resource schema.Schema) {
-	attributes := resource.Attributes
-	if block, nested := resource.Blocks[s.block].(schema.ListNestedBlock); nested {
-		attributes = block.NestedObject.Attributes
-	}
-	for _, name := range []string{s.name, s.name + "_wo"} {
-		attributes[name] = schema.StringAttribute{
-			MarkdownDescription: attributes[name].GetMarkdownDescription(),
-			Optional:            true,
-			Sensitive:           true,
-			WriteOnly:           name != s.name,
-		}
 	}
 }
 

@@ -3,7 +3,6 @@ package resources
 import (
 	"slices"
 
-	"github.com/hashicorp/terraform-plugin-framework/types"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
@@ -24,15 +23,10 @@ func jsonOf[T any](arguments T) object.Object {
 
 // stringValue returns null for an empty string.
 func stringValue(text string) tftypes.Value {
-	return tftypes.NewValue(tftypes.String, stringOrNull(text).ValueStringPointer())
-}
-
-// stringOrNull is stringValue in the framework's types.
-func stringOrNull(text string) types.String {
 	if text == "" {
-		return types.StringNull()
+		return tftypes.NewValue(tftypes.String, nil)
 	}
-	return types.StringValue(text)
+	return tftypes.NewValue(tftypes.String, text)
 }
 
 // stringOrUnknown returns an unknown value for an empty string.

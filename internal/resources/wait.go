@@ -19,12 +19,16 @@ func timeoutsBlock(operations ...string) tfschema.Field {
 	var fields tfschema.Fields
 	for _, operation := range operations {
 		doc := fmt.Sprintf("How long to wait on %s, such as `90s` or `10m`. Default: `5m`.", operation)
-		fields = append(fields, tfschema.String(operation, doc).Check(func(text string) error {
-			_, err := parseTimeout(text)
-			return err
-		}))
+		fields = append(fields, tfschema.String(operation, doc).Check(checkTimeout))
 	}
-	return tfschema.Block("timeouts", "How long the provider waits before it gives up.", fields...)
+	return tfschema.Block("timeouts", timeoutsDoc, fields...)
+}
+
+const timeoutsDoc = "How long the provider waits before it gives up."
+
+func checkTimeout(text string) error {
+	_, err := parseTimeout(text)
+	return err
 }
 
 func parseTimeout(text string) (time.Duration, error) {

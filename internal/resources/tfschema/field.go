@@ -24,8 +24,9 @@ type Field struct {
 	attrType attr.Type
 	tfType   tftypes.Type
 
-	required, readOnly bool
-	keepEmpty          bool
+	required, readOnly             bool
+	keepEmpty, checkEmpty          bool
+	computed, sensitive, writeOnly bool
 	// defaultValue is the JSON value that an unset attribute takes, or nil.
 	defaultValue any
 	// omittedValue means the same as unset, so it is left out of the JSON. It may be nil.
@@ -124,7 +125,29 @@ func (f Field) Required() Field {
 // ReadOnly makes the field an attribute that only the provider sets. Blocks become a list of objects.
 func (f Field) ReadOnly() Field {
 	f.readOnly = true
+	f.fields = slices.Clone(f.fields)
+	for i, inner := range f.fields {
+		f.fields[i] = inner.ReadOnly()
+	}
 	return f
+}
+
+// Computed lets a data source fill in an argument that is unset. A resource may do that with any argument.
+func (f Field) Computed() Field {
+	f.computed = true
+	return f
+}
+
+// Sensitive hides the value in the CLI's output. The provider then never fills it in.
+func (f Field) Sensitive() Field {
+	f.sensitive = true
+	return f
+}
+
+// WriteOnly makes a string sensitive, and keeps it out of plans and the state.
+func (f Field) WriteOnly() Field {
+	f.writeOnly = true
+	return f.Sensitive()
 }
 
 // Default gives a string its value when unset.
@@ -149,6 +172,12 @@ func (f Field) OmitZero() Field {
 func (f Field) Check(check func(string) error) Field {
 	f.check = check
 	return f
+}
+
+// CheckEvenEmpty is Check for an optional string that may be unset, but whose empty value is checked like any other.
+func (f Field) CheckEvenEmpty(check func(string) error) Field {
+	f.checkEmpty = true
+	return f.Check(check)
 }
 
 // Same sets how to tell that two strings mean the same. Changing one into the other then plans no change.

@@ -147,6 +147,33 @@ func (f *Field) decode(live object.Object, prior tftypes.Value, importing bool) 
 	return f.attributeValue(value)
 }
 
+// Outputs maps the JSON of a result to the values of the read-only fields.
+// An empty string or an absent scalar is null, and an absent collection is empty.
+func (fs Fields) Outputs(result object.Object) Values {
+	values := Values{}
+	for _, f := range fs {
+		if f.readOnly {
+			values[f.name] = f.output(result)
+		}
+	}
+	return values
+}
+
+func (f *Field) output(result object.Object) tftypes.Value {
+	if f.codec == nil {
+		var objects []Values
+		for _, child := range f.children(result) {
+			objects = append(objects, f.fields.Outputs(child))
+		}
+		return f.blockValue(objects)
+	}
+	value := result[f.key]
+	if value == nil || value == "" && !f.keepEmpty {
+		value = f.codec.empty
+	}
+	return f.attributeValue(value)
+}
+
 // attributeValue makes an attribute's value from JSON.
 func (f *Field) attributeValue(value any) tftypes.Value {
 	return tftypes.NewValue(f.tfType, f.codec.decode(value))

@@ -5,60 +5,90 @@ import (
 	"fmt"
 
 	"github.com/hashicorp/terraform-plugin-framework/attr"
+	datasourceschema "github.com/hashicorp/terraform-plugin-framework/datasource/schema"
+	listschema "github.com/hashicorp/terraform-plugin-framework/list/schema"
+	providerschema "github.com/hashicorp/terraform-plugin-framework/provider/schema"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 )
 
-// Schema returns the resource schema of the fields. Its maps are new, so that a resource can add to them.
+// Schema returns the schema of a resource. Every optional attribute is computed too. That lets Plan fill in a default,
+// and keep a prior "" or [] where the configuration has null; no value is ever left unknown.
 func (fs Fields) Schema(doc string) schema.Schema {
-	s := schema.Schema{
-		MarkdownDescription: doc,
-		Attributes:          map[string]schema.Attribute{},
-		Blocks:              map[string]schema.Block{},
-	}
-	for _, f := range fs {
-		if f.codec != nil || f.readOnly {
-			s.Attributes[f.name] = f.attribute()
-			continue
-		}
-		nested, list := f.fields.Schema(""), f.attrType.(types.ListType)
-		// Without a CustomType the framework rebuilds the block's whole type at every look-up.
-		s.Blocks[f.name] = schema.ListNestedBlock{
-			MarkdownDescription: f.description(),
-			CustomType:          list,
-			NestedObject: schema.NestedBlockObject{
-				Attributes: nested.Attributes,
-				Blocks:     nested.Blocks,
-				CustomType: list.ElemType.(types.ObjectType),
-			},
-		}
-	}
-	return s
+	attributes, blocks := declare[schema.Attribute, schema.Block](fs, true)
+	return schema.Schema{MarkdownDescription: doc, Attributes: attributes, Blocks: blocks}
 }
 
-// attribute makes every optional attribute computed. That lets Plan fill in a default, and
-// keep a prior "" or [] where the configuration has null; no value is ever left unknown.
-func (f *Field) attribute() schema.Attribute {
+// DataSourceSchema returns the schema of a data source.
+func (fs Fields) DataSourceSchema(doc string) datasourceschema.Schema {
+	attributes, blocks := declare[datasourceschema.Attribute, datasourceschema.Block](fs, false)
+	return datasourceschema.Schema{MarkdownDescription: doc, Attributes: attributes, Blocks: blocks}
+}
+
+// ListSchema returns the schema of a list resource.
+func (fs Fields) ListSchema(doc string) listschema.Schema {
+	attributes, blocks := declare[listschema.Attribute, listschema.Block](fs, false)
+	return listschema.Schema{MarkdownDescription: doc, Attributes: attributes, Blocks: blocks}
+}
+
+// ProviderSchema returns the schema of the provider.
+func (fs Fields) ProviderSchema(doc string) providerschema.Schema {
+	attributes, blocks := declare[providerschema.Attribute, providerschema.Block](fs, false)
+	return providerschema.Schema{MarkdownDescription: doc, Attributes: attributes, Blocks: blocks}
+}
+
+// declare returns the fields as the framework takes them. Each kind of schema has its own name for the interfaces of
+// an attribute and a block, but they have the same methods, so those of a resource serve for all.
+func declare[A schema.Attribute, B schema.Block](fs Fields, inResource bool) (map[string]A, map[string]B) {
+	attributes, blocks := map[string]A{}, map[string]B{}
+	for _, f := range fs {
+		if f.codec != nil || f.readOnly {
+			attributes[f.name] = f.attribute(inResource).(A)
+		} else {
+			blocks[f.name] = f.block(inResource).(B)
+		}
+	}
+	return attributes, blocks
+}
+
+func (f *Field) block(inResource bool) schema.Block {
+	attributes, blocks := declare[schema.Attribute, schema.Block](f.fields, inResource)
+	list := f.attrType.(types.ListType)
+	// Without a CustomType the framework rebuilds the block's whole type at every look-up.
+	return schema.ListNestedBlock{
+		MarkdownDescription: f.description(),
+		CustomType:          list,
+		NestedObject: schema.NestedBlockObject{
+			Attributes: attributes, Blocks: blocks, CustomType: list.ElemType.(types.ObjectType),
+		},
+	}
+}
+
+func (f *Field) attribute(inResource bool) schema.Attribute {
 	doc := f.description()
-	required, computed := f.required, !f.required
-	optional := !f.required && !f.readOnly
+	required, optional := f.required && !f.readOnly, !f.required && !f.readOnly
+	computed := f.readOnly || f.computed || optional && inResource && !f.sensitive
 	switch t := f.attrType.(type) {
 	case types.ListType:
 		if f.codec == nil {
-			nested := schema.NestedAttributeObject{Attributes: f.fields.Schema("").Attributes}
+			attributes, _ := declare[schema.Attribute, schema.Block](f.fields, inResource)
+			nested := schema.NestedAttributeObject{Attributes: attributes}
 			return schema.ListNestedAttribute{MarkdownDescription: doc, Computed: true, NestedObject: nested}
 		}
 		return schema.ListAttribute{
-			MarkdownDescription: doc, Required: required, Optional: optional, Computed: computed, ElementType: t.ElemType,
+			MarkdownDescription: doc, Required: required, Optional: optional, Computed: computed, Sensitive: f.sensitive,
+			ElementType: t.ElemType,
 		}
 	case types.SetType:
 		return schema.SetAttribute{
-			MarkdownDescription: doc, Required: required, Optional: optional, Computed: computed, ElementType: t.ElemType,
+			MarkdownDescription: doc, Required: required, Optional: optional, Computed: computed, Sensitive: f.sensitive,
+			ElementType: t.ElemType,
 		}
 	case types.MapType:
 		return schema.MapAttribute{
-			MarkdownDescription: doc, Required: required, Optional: optional, Computed: computed, ElementType: t.ElemType,
+			MarkdownDescription: doc, Required: required, Optional: optional, Computed: computed, Sensitive: f.sensitive,
+			ElementType: t.ElemType,
 		}
 	}
 	switch f.codec {
@@ -67,7 +97,10 @@ func (f *Field) attribute() schema.Attribute {
 	case intCodec:
 		return schema.Int64Attribute{MarkdownDescription: doc, Required: required, Optional: optional, Computed: computed}
 	}
-	return schema.StringAttribute{MarkdownDescription: doc, Required: required, Optional: optional, Computed: computed}
+	return schema.StringAttribute{
+		MarkdownDescription: doc, Required: required, Optional: optional, Computed: computed, Sensitive: f.sensitive,
+		WriteOnly: f.writeOnly,
+	}
 }
 
 func (f *Field) description() string {

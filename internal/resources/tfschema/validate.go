@@ -42,7 +42,7 @@ func (f *Field) validateStrings(value tftypes.Value, parent path.Path, diags *di
 	}
 	for _, v := range values {
 		s := primitive[string](v)
-		if !present(v) || s == "" && !f.required {
+		if !present(v) || s == "" && !f.required && !f.checkEmpty {
 			continue
 		}
 		err := f.check(s)
