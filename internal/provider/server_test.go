@@ -18,6 +18,7 @@ import (
 var sharedCluster = testenv.Shared(func(t testenv.T) *testenv.Cluster {
 	cluster := testenv.StartCluster(t, testenv.ArgoCD35)
 	cluster.InstallCRD(t, testenv.ArgoCDCRD(t, testenv.ArgoCD35, "applicationset"))
+	cluster.InstallCRD(t, testenv.NewestUpdaterCRD(t))
 	return cluster
 })
 
@@ -32,9 +33,7 @@ func frameworkServer() tfprotov6.ProviderServer {
 
 // The harness fails a step whose apply leaves a plan, or whose import differs from what was created.
 func TestApplicationWithAndWithoutTheShortcut(t *testing.T) {
-	t.Setenv("TF_ACC_TERRAFORM_PATH", testenv.OpenTofu.Path(t))
-	t.Setenv("TF_ACC_PROVIDER_HOST", "registry.opentofu.org")
-	t.Setenv("TF_ACC_PROVIDER_NAMESPACE", "hashicorp")
+	useOpenTofu(t)
 	for name, server := range map[string]func() tfprotov6.ProviderServer{
 		"framework": frameworkServer,
 		"shortcut":  func() tfprotov6.ProviderServer { return NewServer("test") },
@@ -43,14 +42,7 @@ func TestApplicationWithAndWithoutTheShortcut(t *testing.T) {
 			const address = "argoimage_application.app"
 			ns := sharedCluster(t).Namespace(t)
 			config := func(name string) string {
-				return fmt.Sprintf(`
-provider "argoimage" {
-  namespace = %q
-  checks    = "off"
-  kubernetes {
-    config_path = %q
-  }
-}
+				return providerBlock(ns) + fmt.Sprintf(`
 resource "argoimage_application" "app" {
   name = %q
   source {
@@ -62,15 +54,13 @@ resource "argoimage_application" "app" {
       name = "registry.invalid/app"
     }
   }
-}`, ns.Name, ns.Cluster.Admin.Kubeconfig, name)
+}`, name)
 			}
 			plans := func(action plancheck.ResourceActionType) resource.ConfigPlanChecks {
 				return resource.ConfigPlanChecks{PreApply: []plancheck.PlanCheck{plancheck.ExpectResourceAction(address, action)}}
 			}
 			resource.UnitTest(t, resource.TestCase{
-				ProtoV6ProviderFactories: map[string]func() (tfprotov6.ProviderServer, error){
-					"argoimage": func() (tfprotov6.ProviderServer, error) { return server(), nil }, //nolint:unparam // The harness fixes the signature.
-				},
+				ProtoV6ProviderFactories: factories(server),
 				Steps: []resource.TestStep{
 					{Config: config("one"), Check: resource.TestCheckResourceAttr(address, "id", ns.Name+"/one")},
 					{

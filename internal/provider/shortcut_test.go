@@ -20,9 +20,10 @@ import (
 func TestAVariableTurnsTheShortcutOff(t *testing.T) {
 	for value, wantFramework := range map[string]bool{"true": true, "1": true, "false": false, "": false} {
 		t.Setenv("ARGOIMAGE_DISABLE_SHORTCUT", value)
-		isFramework := reflect.TypeOf(NewServer("test")) == reflect.TypeOf(frameworkServer())
+		server := NewServer("test").(phaseObserver).Framework
+		isFramework := reflect.TypeOf(server) == reflect.TypeOf(frameworkServer())
 		if isFramework != wantFramework {
-			t.Errorf("with %q, the server is a %T", value, NewServer("test"))
+			t.Errorf("with %q, the server is a %T", value, server)
 		}
 	}
 }
