@@ -102,7 +102,7 @@ func (f *Facts) detectSourceTypes() {
 	f.App.typesInGit = make([]updater.Tool, len(f.App.Sources()))
 	for i, source := range f.App.Sources() {
 		tree := f.Git.tree(i)
-		if _, isChart := tree[gitfiles.Join(source.Path, "Chart.yaml")]; isChart {
+		if tree.Lookup(gitfiles.Join(source.Path, "Chart.yaml")) != nil {
 			f.App.typesInGit[i] = updater.Helm
 		}
 		if _, err := tree.Kustomization(source.Path); err == nil {

@@ -45,11 +45,7 @@ func commitOf(hash string, sets ...files) *gitfiles.Commit {
 	for _, set := range sets {
 		maps.Copy(all, set)
 	}
-	commit := &gitfiles.Commit{Hash: hash, Tree: gitfiles.Tree{}}
-	for name, text := range all {
-		commit.Tree[name] = gitfiles.NewFile(name, text)
-	}
-	return commit
+	return &gitfiles.Commit{Hash: hash, Tree: gitfiles.NewTree(all)}
 }
 
 // withFiles gives every source in git, and the write-back, one commit. Later files replace earlier ones.

@@ -142,10 +142,10 @@ func TestAdviceAfterATrialMakesTheTrialArrive(t *testing.T) {
 		"a placeholder":               {"api-image", "force-update: 'true'"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			tree := gitfiles.Tree{
-				"api/kustomization.yaml": {Text: "resources: [pod.yaml]"},
-				"api/pod.yaml":           {Text: "spec: {containers: [{image: '" + tc.inManifests + "'}]}"},
-			}
+			tree := gitfiles.NewTree(files{
+				"api/kustomization.yaml": "resources: [pod.yaml]",
+				"api/pod.yaml":           "spec: {containers: [{image: '" + tc.inManifests + "'}]}",
+			})
 			checkWithTrial := func(f *Facts) []finding.Finding {
 				rendered := tree.Kustomize("api", gitfiles.Edit{Dir: "api", Entries: f.trialEntries()})
 				f.Rendered = &Rendered{Tool: updater.Kustomize, Images: rendered.Images}

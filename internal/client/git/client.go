@@ -9,7 +9,6 @@ import (
 	"io"
 	"log/slog"
 	"net"
-	"sync"
 	"time"
 
 	"github.com/go-git/go-git/v5/plumbing"
@@ -65,8 +64,9 @@ type Client struct {
 	listings  cache.Responses[Remote, *Repository]
 	pushTests cache.Responses[Remote, struct{}]
 	fetches   cache.Responses[fetchKey, *gitfiles.Commit]
-	// lastFetched maps a fetchKey to a fetchResult, so that a reference is fetched again only if it has moved.
-	lastFetched sync.Map
+	commits   cache.Map[fetchKey, *gitfiles.Commit]
+	histories cache.Map[string, *fetchHistory]
+	objects   objectStore
 }
 
 // A Repository is one whose references have been listed.

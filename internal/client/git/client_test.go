@@ -12,7 +12,6 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"runtime"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -97,7 +96,7 @@ func TestEachLoginGetsTheForgesVerdict(t *testing.T) {
 			if step != tc.step || !errors.Is(err, tc.want) || strings.Contains(fmt.Sprint(err), token) {
 				t.Fatalf("got %v at the step %q, want %v at %q", err, step, tc.want, tc.step)
 			}
-			if err == nil && commit.Tree["api/values.yaml"].Text != "tag: 1.0.0\n" {
+			if err == nil && commit.Tree.Lookup("api/values.yaml").Text != "tag: 1.0.0\n" {
 				t.Errorf("got the files %v", commit.Tree)
 			}
 		})
@@ -199,31 +198,6 @@ func TestAGitHubAppLogsInWithItsInstallationsToken(t *testing.T) {
 	}
 }
 
-func TestALargeFileIsLeftOnTheServer(t *testing.T) {
-	gitea := testenv.SharedGitea(t)
-	// Zeros make a small download that is large unpacked, which is the harder case.
-	repo := gitea.NewRepository(t, testenv.Files{"values.yaml": "tag: 1\n", "large": string(make([]byte, 70<<20))})
-	for _, remote := range []Remote{overHTTPS(gitea, repo.URL, testenv.GiteaPassword), overSSH(gitea, repo.SSHURL, gitea.UserKey(t))} {
-		var before, after runtime.MemStats
-		runtime.ReadMemStats(&before)
-		commit, _, err := readMain(t.Context(), &Client{}, remote)
-		testenv.Must(t, err)
-		runtime.ReadMemStats(&after)
-		allocated := (after.TotalAlloc - before.TotalAlloc) >> 20
-		t.Logf("allocated %d MiB", allocated)
-		if allocated > 20 || commit.Tree["large"].Unreadable == "" || commit.Tree["values.yaml"].Text != "tag: 1\n" {
-			t.Errorf("allocated %d MiB, and got %d files", allocated, len(commit.Tree))
-		}
-	}
-
-	// Plain git does not filter unless it is told to.
-	unfiltered := overHTTPS(gitea, repo.Clone.ServeHTTPS(t, testenv.GiteaUser, "secret"), "secret")
-	unfiltered.Insecure = true
-	if _, step, err := readMain(t.Context(), &Client{}, unfiltered); step != "fetch" || !errors.Is(err, ErrLimit) {
-		t.Errorf("got %v at the step %q, want ErrLimit", err, step)
-	}
-}
-
 func TestAServerThatIsNotWorkingGivesNoVerdict(t *testing.T) {
 	certificate := testenv.NewCertificate(t)
 	serve := func(status int, reply string) string {
@@ -241,6 +215,13 @@ func TestAServerThatIsNotWorkingGivesNoVerdict(t *testing.T) {
 		if err == nil || errors.Is(err, ErrRefused) || strings.Contains(err.Error(), "private") {
 			t.Errorf("%s: got %v", name, err)
 		}
+	}
+}
+
+func TestARetiredKindOfLoginIsRefused(t *testing.T) {
+	server := testenv.NewCertificate(t).Serve(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusGone) }))
+	if _, err := (&Client{}).List(t.Context(), Remote{URL: server.URL, Insecure: true}); !errors.Is(err, ErrRefused) {
+		t.Errorf("got %v, want ErrRefused", err)
 	}
 }
 

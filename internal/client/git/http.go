@@ -78,7 +78,7 @@ func newTransport(remote Remote, certificates string) (*http.Transport, error) {
 		Proxy:           http.ProxyFromEnvironment,
 		DialContext:     (&net.Dialer{Timeout: connectTimeout}).DialContext,
 		TLSClientConfig: config,
-		// A repository gets at most three requests, and a long wait must not leave connections open.
+		// A long wait must not leave connections open.
 		DisableKeepAlives: true,
 	}, nil
 }
@@ -159,8 +159,8 @@ func connectionError(err error) error {
 func statusError(who string, status int) error {
 	err := fmt.Errorf("%s answers %d %s", who, status, http.StatusText(status))
 	switch {
-	// Forges answer 404 for a private repository that the login may not see.
-	case status == http.StatusUnauthorized, status == http.StatusForbidden, status == http.StatusNotFound:
+	// Forges answer 404 for a private repository that the login may not see, and Bitbucket 410 for a retired kind of login.
+	case status == http.StatusUnauthorized, status == http.StatusForbidden, status == http.StatusNotFound, status == http.StatusGone:
 		return request.Because(ErrRefused, err)
 	case request.IsTransientStatus(status):
 		return request.Because(request.ErrUnavailable, err)

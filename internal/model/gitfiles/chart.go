@@ -44,9 +44,8 @@ func (t Tree) Chart(dir string) (*Chart, error) {
 	seesAll := len(metadata.Dependencies) == 0
 	// Every file counts, since a template can evaluate other files, and values too.
 	for _, name := range t.Under(dir) {
-		file := t[name]
-		unseen := file.Unreadable != "" && file.Unreadable != notConfiguration
-		if unseen || strings.HasPrefix(name, Join(dir, "charts")+"/") || name == Join(dir, "requirements.yaml") {
+		file := t.Lookup(name)
+		if file.Unreadable != "" || strings.HasPrefix(name, Join(dir, "charts")+"/") || name == Join(dir, "requirements.yaml") {
 			seesAll = false
 		}
 		chart.NoteUses(file.Text)

@@ -16,15 +16,15 @@ import (
 
 // treeOf takes paths and texts in turn.
 func treeOf(pairs ...string) Tree {
-	tree := Tree{}
+	files := map[string]string{}
 	for pair := range slices.Chunk(pairs, 2) {
-		tree[pair[0]] = NewFile(pair[0], pair[1])
+		files[pair[0]] = pair[1]
 	}
-	return tree
+	return NewTree(files)
 }
 
 func TestAFileBehindALinkIsNotTakenForMissing(t *testing.T) {
-	tree := Tree{"prod": {Unreadable: "a symbolic link"}}
+	tree := Tree{{Name: "prod", Unreadable: "a symbolic link"}}
 	if _, err := tree.Kustomization("prod/api"); err == nil || errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("behind a link: got %v", err)
 	}

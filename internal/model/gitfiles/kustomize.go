@@ -54,8 +54,8 @@ func (b *Build) include(dir string, images []string) []string {
 
 	for _, resource := range slices.Concat(kustomization.Resources, kustomization.Bases) {
 		name := Join(dir, resource)
-		if file, isFile := b.tree[name]; isFile && file.Unreadable == "" {
-			images = append(images, b.manifestImages(name, file.Text)...)
+		if text, err := b.tree.Read(name); err == nil {
+			images = append(images, b.manifestImages(name, text)...)
 		} else {
 			images = append(images, b.include(name, nil)...)
 		}
@@ -92,11 +92,11 @@ func (b *Build) markUncertain(dir string, k *Kustomization) {
 		patches = append(patches, cmp.Or(patch.Path, patch.Patch))
 	}
 	for _, patch := range patches {
-		file, isFile := b.tree[Join(dir, patch)]
-		if isFile {
+		file := b.tree.Lookup(Join(dir, patch))
+		if file != nil {
 			patch = file.Text
 		}
-		if file.Unreadable != "" || patchesImage.MatchString(patch) {
+		if file != nil && file.Unreadable != "" || patchesImage.MatchString(patch) {
 			b.AllImages = false
 		}
 	}

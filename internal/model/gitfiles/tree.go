@@ -9,6 +9,9 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/filemode"
 )
 
 // A Commit is one commit of a repository.
@@ -17,28 +20,60 @@ type Commit struct {
 	Tree Tree
 }
 
-// A Tree holds the files of a commit, by their path from the repository's root.
-type Tree map[string]File
+// A Tree is a directory, with its entries sorted by name.
+// Commits share the directories and entries that they have in common, so neither is ever changed.
+type Tree []*Entry
 
-// A File is an entry of a Tree.
-type File struct {
+// An Entry is a file, a directory, a symbolic link or a submodule.
+type Entry struct {
+	Name string
+	Mode filemode.FileMode
+	Hash plumbing.Hash
+	// Dir holds the entries of a directory.
+	Dir Tree
+	// Text holds the bytes of a file, or the target of a link.
 	Text string
-	// Unreadable says why Text is missing, as in "a symbolic link". It is "" for an ordinary file.
+	// Unreadable says why this cannot be read as a file, as in "a symbolic link". It is "" for a directory.
 	Unreadable string
 }
 
-// notConfiguration is why the text of most files is dropped. A run may hold the trees of hundreds of repositories.
-const notConfiguration = "not named like a YAML or JSON file"
-
-// configurationName matches the names with a YAML or JSON extension, and those with none.
-var configurationName = regexp.MustCompile(`\.ya?ml\b|\.json$|^[^.]*$`)
-
-// NewFile returns a File that keeps its text only if that may be configuration, or a template that reads Helm values.
-func NewFile(name, text string) File {
-	if configurationName.MatchString(path.Base(name)) || strings.Contains(text, "Values") {
-		return File{Text: text}
+// NewTree returns a tree of ordinary files, given their text by their path. Its entries have no hashes.
+func NewTree(files map[string]string) Tree {
+	tree := Tree{}
+	dirs := map[string]map[string]string{}
+	for name, text := range files {
+		dir, rest, isNested := strings.Cut(name, "/")
+		if !isNested {
+			tree = append(tree, &Entry{Name: name, Mode: filemode.Regular, Text: text})
+			continue
+		}
+		if dirs[dir] == nil {
+			dirs[dir] = map[string]string{}
+		}
+		dirs[dir][rest] = text
 	}
-	return File{Unreadable: notConfiguration}
+	for name, files := range dirs {
+		tree = append(tree, &Entry{Name: name, Mode: filemode.Dir, Dir: NewTree(files)})
+	}
+	tree.Sort()
+	return tree
+}
+
+// Sort puts the entries of a new tree in the order that its methods rely on.
+func (t Tree) Sort() {
+	slices.SortFunc(t, func(a, b *Entry) int { return strings.Compare(a.Name, b.Name) })
+}
+
+// configurationName matches the names of the files that a source may use from outside its own directory.
+var configurationName = regexp.MustCompile(`\.ya?ml\b|\.(json|tpl|env|properties)$|^[^.]*$`)
+
+// MayBeConfiguration reports whether a file with this name is worth reading, wherever it is.
+func MayBeConfiguration(name string) bool { return configurationName.MatchString(name) }
+
+// MarksSource reports whether a file with this name makes its directory a chart or a kustomization.
+// Rendering that may need any file below the directory.
+func MarksSource(name string) bool {
+	return name == "Chart.yaml" || slices.Contains(kustomizationNames, name)
 }
 
 // Join resolves a path as the updater and Argo CD do: within dir, or with a leading slash within the repository.
@@ -50,31 +85,60 @@ func Join(dir, name string) string {
 	return strings.TrimPrefix(path.Join("/", dir, name), "/")
 }
 
+// Lookup returns the entry at a path, or nil. It follows no link.
+func (t Tree) Lookup(name string) *Entry {
+	first, rest, isNested := strings.Cut(name, "/")
+	index, found := slices.BinarySearchFunc(t, first, func(entry *Entry, name string) int {
+		return strings.Compare(entry.Name, name)
+	})
+	switch {
+	case !found:
+		return nil
+	case isNested:
+		return t[index].Dir.Lookup(rest)
+	}
+	return t[index]
+}
+
 // Read returns a file's text. The error matches fs.ErrNotExist only if the file certainly does not exist.
 func (t Tree) Read(name string) (string, error) {
 	// A link or a submodule may stand in place of any directory on the way.
 	for prefix := name; prefix != "." && prefix != "/"; prefix = path.Dir(prefix) {
-		if why := t[prefix].Unreadable; why != "" {
-			return "", fmt.Errorf("%s is %s", prefix, why)
+		if entry := t.Lookup(prefix); entry != nil && entry.Unreadable != "" {
+			return "", fmt.Errorf("%s is %s", prefix, entry.Unreadable)
 		}
 	}
-	file, found := t[name]
-	if !found {
+	entry := t.Lookup(name)
+	if entry == nil || entry.Mode == filemode.Dir {
 		return "", fmt.Errorf("%s: %w", name, fs.ErrNotExist)
 	}
-	return file.Text, nil
+	return entry.Text, nil
 }
 
-// Under returns the sorted paths of all files below a directory.
+// Under returns the sorted paths of all that is below a directory and is no directory itself.
 func (t Tree) Under(dir string) []string {
 	dir = Join(dir, "")
-	var names []string
-	for name := range t {
-		if dir == "" || strings.HasPrefix(name, dir+"/") {
+	if dir != "" {
+		entry := t.Lookup(dir)
+		if entry == nil {
+			return nil
+		}
+		t = entry.Dir
+	}
+	names := t.appendPaths(nil, dir)
+	slices.Sort(names)
+	return names
+}
+
+func (t Tree) appendPaths(names []string, dir string) []string {
+	for _, entry := range t {
+		name := path.Join(dir, entry.Name)
+		if entry.Mode == filemode.Dir {
+			names = entry.Dir.appendPaths(names, name)
+		} else {
 			names = append(names, name)
 		}
 	}
-	slices.Sort(names)
 	return names
 }
 
