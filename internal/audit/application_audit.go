@@ -19,8 +19,9 @@ type Audit struct {
 	Images []check.ImageStatus
 	// Findings leaves out the ignored codes.
 	Findings []finding.Finding
+	// Configs holds the facts of each wiring that has images.
+	Configs []*check.Facts
 
-	configs []*check.Facts
 	skipped []finding.Finding
 }
 
@@ -56,7 +57,7 @@ func (a *Auditor) AuditApplication(ctx context.Context, live object.Object, igno
 // audit gathers all but the findings on images that are behind, which depend on how long the caller has waited.
 func (in inspection) audit(ctx context.Context, live object.Object) Audit {
 	report := in.auditor.Collector.Application(ctx, live, in.scope)
-	result := Audit{Live: live, configs: report.Configs, skipped: report.Skipped}
+	result := Audit{Live: live, Configs: report.Configs, skipped: report.Skipped}
 	for _, wiring := range report.Configs {
 		for i := range wiring.Images {
 			result.Images = append(result.Images, wiring.Status(&wiring.Images[i]))

@@ -27,11 +27,15 @@ type FleetAudit struct {
 	// Settle is how long to wait for images that are behind. If it is nil, no image counts as stuck.
 	Settle  *time.Duration
 	Ignored []string
+	// Started is called with the first look, if the audit then waits. Progress is called whenever the list
+	// of the images that it waits for changes. Either may be nil.
+	Started  func(Result)
+	Progress func(waiting []string)
 }
 
-// AuditApplications returns an audit for each Application, in the given order.
-// It leaves out any that is deleted meanwhile.
-func (a *Auditor) AuditApplications(ctx context.Context, request FleetAudit) ([]Audit, []finding.Finding, error) {
+// AuditApplications audits the Applications, in the given order. It leaves out any that is deleted meanwhile.
+// The findings beside the result say what was not checked.
+func (a *Auditor) AuditApplications(ctx context.Context, request FleetAudit) (Result, []finding.Finding, error) {
 	in := a.inspection(request.Ignored)
 	in.settling = request.Settle != nil
 	audits := in.auditAll(a.forDataSource(ctx), request.Applications)
@@ -40,9 +44,12 @@ func (a *Auditor) AuditApplications(ctx context.Context, request FleetAudit) ([]
 		late = lateImagesOf(audits)
 	}
 	if len(late) > 0 && *request.Settle > 0 {
+		if request.Started != nil {
+			request.Started(Summarize(audits))
+		}
 		latest, err := in.settle(ctx, request, late)
 		if err != nil {
-			return nil, nil, err
+			return Result{}, nil, err
 		}
 		audits = in.auditAll(cache.Fresh(ctx), latest)
 	}
@@ -58,7 +65,11 @@ func (a *Auditor) AuditApplications(ctx context.Context, request FleetAudit) ([]
 		})
 		diagnostics = append(diagnostics, Reporter{Auditor: a, Ignored: request.Ignored}.Say(result.skipped)...)
 	}
-	return audits, diagnostics, ctx.Err()
+	if !tracksImages(audits) {
+		nothing := []finding.Finding{nothingAudited(len(audits))}
+		diagnostics = append(diagnostics, Reporter{Auditor: a, Ignored: request.Ignored}.Say(nothing)...)
+	}
+	return Summarize(audits), diagnostics, ctx.Err()
 }
 
 func (in inspection) auditAll(ctx context.Context, applications []object.Object) []Audit {
@@ -83,6 +94,9 @@ func (in inspection) settle(ctx context.Context, request FleetAudit, late lateIm
 			logged = waiting
 			slog.InfoContext(ctx, "Waiting for images to settle",
 				"count", len(waiting), "images", finding.Enumerate(waiting))
+			if request.Progress != nil {
+				request.Progress(waiting)
+			}
 		}
 		return len(waiting) == 0, nil
 	})
@@ -123,7 +137,7 @@ func lateImagesOf(audits []Audit) lateImages {
 	for _, result := range audits {
 		id := result.Live.Ref().String()
 		for _, image := range result.Images {
-			if image.Behind && !image.HeldByWindow {
+			if image.Behind && !image.Held {
 				late[id] = append(late[id], &lateImage{ImageStatus: image})
 			}
 		}
@@ -151,7 +165,7 @@ func (l lateImages) find(live object.Object, image check.ImageStatus) *lateImage
 // predecessor went live has not had that long. The same tag has, if it was live only between two crashes.
 func (l lateImages) isStillLate(live object.Object, image check.ImageStatus) bool {
 	late := l.find(live, image)
-	if late == nil || image.Stage == check.Live || image.HeldByWindow {
+	if late == nil || image.Stage == check.Live || image.Held {
 		return false
 	}
 	return !late.wasLive || image.Eligible == late.Eligible

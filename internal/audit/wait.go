@@ -36,6 +36,7 @@ type Watch struct {
 	gates []*check.Gate
 	// applying is set if the wait is part of an apply, which may yet create what is missing.
 	applying bool
+	progress func(status string)
 
 	// readAfter is the time before which no fact may have been read.
 	readAfter time.Time
@@ -78,7 +79,11 @@ func (a *Auditor) WatchInApply(goals []check.Goal, ignored []string) *Watch {
 type Wait struct {
 	Goals   []check.Goal
 	Timeout time.Duration
-	Ignored []string
+	// TimeoutName is the argument or the flag that sets the Timeout.
+	TimeoutName string
+	Ignored     []string
+	// Progress, if it is set, is told where the goals stand whenever that changes.
+	Progress func(status string)
 }
 
 // AwaitGoals waits until an Application's images reach all goals at the same moment, and audits it as of that moment.
@@ -92,6 +97,7 @@ func (a *Auditor) AwaitGoals(ctx context.Context, ref object.Ref, wait Wait) (Au
 	pollCtx, cancel := context.WithTimeout(ctx, wait.Timeout)
 	defer cancel()
 	w := newWatch(a.inspection(wait.Ignored), wait.Goals)
+	w.progress = wait.Progress
 	live, err := store.Await(pollCtx, ref, func(live object.Object) (bool, error) { return w.Look(ctx, live) })
 	switch {
 	case err == nil && w.looks > 1:
@@ -105,7 +111,7 @@ func (a *Auditor) AwaitGoals(ctx context.Context, ref object.Ref, wait Wait) (Au
 	case ctx.Err() != nil:
 		err = w.Failure("The wait was interrupted.")
 	case errors.Is(err, context.DeadlineExceeded) && pollCtx.Err() != nil:
-		err = w.Failure(fmt.Sprintf("timeouts.read of %s has passed.", wait.Timeout))
+		err = w.Failure(fmt.Sprintf("%s of %s has passed.", wait.TimeoutName, wait.Timeout))
 	}
 	w.addBehind(&w.last, check.ImageStatus.BehindFinding)
 	return w.last, Reporter{Auditor: a, Ignored: wait.Ignored}.Say(w.last.skipped), err
@@ -131,7 +137,7 @@ func (w *Watch) Look(ctx context.Context, live object.Object) (bool, error) {
 	var unmet []string
 	terminal := false
 	for _, gate := range w.gates {
-		verdict := gate.Evaluate(audit.configs, causes)
+		verdict := gate.Evaluate(audit.Configs, causes)
 		if !verdict.Reached {
 			unmet = append(unmet, verdict.Status)
 		}
@@ -141,6 +147,9 @@ func (w *Watch) Look(ctx context.Context, live object.Object) (bool, error) {
 	if status != w.status {
 		w.status = status
 		slog.InfoContext(ctx, "Waiting for images", "application", live.Ref().String(), "status", status)
+		if w.progress != nil {
+			w.progress(status)
+		}
 	}
 	// During an outage the facts are incomplete.
 	if w.confirmsTerminal(terminal && w.auditor.Collector.Outage() == nil) {

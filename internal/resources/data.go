@@ -8,7 +8,6 @@ import (
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/apply"
 	"github.com/argoimage/terraform-provider-argoimage/internal/audit/check"
-	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
 	"github.com/argoimage/terraform-provider-argoimage/internal/resources/tfschema"
 )
 
@@ -41,13 +40,6 @@ func stateOf[T any](fields tfschema.Fields, config tftypes.Value, result T) tfty
 	return tfschema.Overlay(config, fields.Outputs(jsonOf(result)))
 }
 
-type findingModel struct {
-	Code     string `json:"code"`
-	Severity string `json:"severity"`
-	Message  string `json:"message"`
-	Docs     string `json:"docs"`
-}
-
 var findingFields = tfschema.Fields{
 	tfschema.String("code", "The stable code, as listed in the guide to the checks."),
 	tfschema.String("severity", "`error` if updates certainly fail or go wrong, and otherwise `warning`."),
@@ -66,17 +58,3 @@ func outputObjects(name, doc string, fields ...tfschema.Field) tfschema.Field {
 
 var ignoreFindingsField = tfschema.StringSet("ignore_checks",
 	"Codes to leave out of `findings`, in addition to the provider's `ignore_checks`.").Check(check.CheckCode)
-
-func findingModels(findings []finding.Finding) []findingModel {
-	models := make([]findingModel, len(findings))
-	for i, f := range findings {
-		models[i] = findingModelOf(f)
-	}
-	return models
-}
-
-func findingModelOf(f finding.Finding) findingModel {
-	return findingModel{
-		Code: string(f.Code), Severity: string(f.Severity), Message: f.Message, Docs: finding.GuideSection(f.Code),
-	}
-}

@@ -52,16 +52,6 @@ type applicationDataArguments struct {
 	waitModel
 }
 
-type applicationDataModel struct {
-	auditModel
-	Conditions []conditionModel `json:"conditions"`
-}
-
-type conditionModel struct {
-	Type    string `json:"type"`
-	Message string `json:"message"`
-}
-
 func (d *applicationData) Read(ctx context.Context, req datasource.ReadRequest, resp *datasource.ReadResponse) {
 	arguments := argumentsOf[applicationDataArguments](d.fields, req.Config.Raw)
 	namespace := strings.TrimSpace(arguments.Namespace)
@@ -85,11 +75,7 @@ func (d *applicationData) Read(ctx context.Context, req datasource.ReadRequest, 
 		resp.Diagnostics.Append(readFailed(ref, err))
 		return
 	}
-	model := applicationDataModel{auditModel: auditModelOf(audited)}
-	for _, condition := range statusOf(audited).Conditions {
-		model.Conditions = append(model.Conditions, conditionModel(condition))
-	}
-	resp.State.Raw = stateOf(d.fields, req.Config.Raw, model)
+	resp.State.Raw = stateOf(d.fields, req.Config.Raw, audited.DetailedResult())
 	if tfschema.Split(req.Config.Raw)["namespace"].IsNull() {
 		resp.State.Raw = tfschema.Overlay(resp.State.Raw, tfschema.Values{"namespace": stringValue(ref.Namespace)})
 	}

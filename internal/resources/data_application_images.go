@@ -1,41 +1,14 @@
 package resources
 
 import (
-	"time"
-
-	"github.com/argoimage/terraform-provider-argoimage/internal/audit"
-	"github.com/argoimage/terraform-provider-argoimage/internal/model/application"
 	"github.com/argoimage/terraform-provider-argoimage/internal/resources/tfschema"
 )
 
 const readsRemotesDoc = "It reads the registries and git every time, unless `check_registries` or `check_git` is `never`."
 
-// auditModel holds the attributes that both Application data sources give for an Application.
-type auditModel struct {
-	ID       string         `json:"id"`
-	Project  string         `json:"project"`
-	Sync     string         `json:"sync"`
-	Health   string         `json:"health"`
-	Images   []imageModel   `json:"images"`
-	Findings []findingModel `json:"findings"`
-}
-
-type imageModel struct {
-	Alias        string   `json:"alias"`
-	Name         string   `json:"name"`
-	Stage        string   `json:"stage"`
-	EligibleTag  string   `json:"eligible_tag"`
-	WrittenTag   string   `json:"written_tag"`
-	CommittedTag string   `json:"committed_tag"`
-	RunningTag   string   `json:"running_tag"`
-	RunningTags  []string `json:"running_tags"`
-	StableTag    string   `json:"stable_tag"`
-	StableSince  string   `json:"stable_since"`
-}
-
 const untilSeenDoc = " Null until Argo CD first reports it."
 
-// auditFields are those of an auditModel.
+// auditFields are the attributes that both data sources give for an Application.
 var auditFields = tfschema.Fields{
 	tfschema.String("id", "The Application's `namespace/name`, which is also its import id.").ReadOnly(),
 	tfschema.String("project", "The Application's Argo CD project.").ReadOnly(),
@@ -61,39 +34,4 @@ var auditFields = tfschema.Fields{
 		tfschema.String("stable_since", "When the Application was last synced or became Healthy, whichever is later, "+
 			"in RFC 3339. Null without a `stable_tag`."),
 	),
-}
-
-func statusOf(audited audit.Audit) application.Status {
-	view, _ := application.ViewOf(audited.Live) // The CRD gives it that shape.
-	return view.Status
-}
-
-func auditModelOf(audited audit.Audit) auditModel {
-	status := statusOf(audited)
-	model := auditModel{
-		ID:       audited.Live.Ref().String(),
-		Project:  projectOf(audited.Live),
-		Sync:     status.Sync.Status,
-		Health:   status.Health.Status,
-		Findings: findingModels(audited.Findings),
-	}
-	for _, image := range audited.Images {
-		var since string
-		if !image.StableSince.IsZero() {
-			since = image.StableSince.UTC().Format(time.RFC3339)
-		}
-		model.Images = append(model.Images, imageModel{
-			Alias:        image.Alias,
-			Name:         image.Name,
-			Stage:        string(image.Stage),
-			EligibleTag:  image.Eligible,
-			WrittenTag:   image.Written,
-			CommittedTag: image.Committed,
-			RunningTag:   image.Running,
-			RunningTags:  image.RunningTags,
-			StableTag:    image.StableTag,
-			StableSince:  since,
-		})
-	}
-	return model
 }

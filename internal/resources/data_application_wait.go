@@ -60,7 +60,7 @@ func checkAwaitedTag(text string) error {
 
 // wait returns what to wait for, and for how long. The values have been validated.
 func (m waitModel) wait(ignored []string) audit.Wait {
-	wait := audit.Wait{Ignored: ignored}
+	wait := audit.Wait{TimeoutName: "timeouts.read", Ignored: ignored}
 	for _, block := range m.WaitFor {
 		stableFor, _ := parseDuration(block.StableFor)
 		wait.Goals = append(wait.Goals, check.Goal{

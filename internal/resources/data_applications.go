@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/audit"
-	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
 
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
 	"github.com/hashicorp/terraform-plugin-framework/diag"
@@ -32,22 +31,6 @@ type applicationsDataArguments struct {
 	Settle         string `json:"settle"`
 }
 
-type applicationsDataModel struct {
-	Applications []listedModel `json:"applications"`
-	Causes       []causeModel  `json:"causes"`
-}
-
-type listedModel struct {
-	Name      string `json:"name"`
-	Namespace string `json:"namespace"`
-	auditModel
-}
-
-type causeModel struct {
-	findingModel
-	Applications []string `json:"applications"`
-}
-
 const applicationsDataDoc = "Lists Applications with their images and findings, whoever manages them. " +
 	"Use it for an audit, or to import many at once. " + readsRemotesDoc
 
@@ -65,6 +48,10 @@ var applicationsDataFields = filterFields.With(
 		"If a cause has a different message for each Application, the first one is given.", findingFields.With(
 		tfschema.Strings("applications", "The ids of the Applications that the cause affects."),
 	)...),
+	tfschema.OptionalBool("all_live", "Whether every image is `live`, or held back by a sync window, a pause or a pending merge. "+
+		"It is false if a finding is an error, if something could not be seen, and if no image is tracked.").ReadOnly(),
+	tfschema.String("report", "A table of the images and their stages, followed by the causes. "+
+		"It is the text that `argoimage status` prints.").ReadOnly(),
 )
 
 func (d *applicationsData) Read(ctx context.Context, req datasource.ReadRequest, resp *datasource.ReadResponse) {
@@ -84,27 +71,14 @@ func (d *applicationsData) Read(ctx context.Context, req datasource.ReadRequest,
 		request.Settle = &settle
 	}
 
-	audits, unchecked, err := d.run.Auditor.AuditApplications(ctx, request)
+	result, unchecked, err := d.run.Auditor.AuditApplications(ctx, request)
 	resp.Diagnostics.Append(diagnosticsOf(unchecked, nil)...)
 	if err != nil {
 		all := object.Ref{Namespace: request.Query.Namespace, Name: "*"}
 		resp.Diagnostics.Append(applicationType.failed("audit", all, err))
 		return
 	}
-	var model applicationsDataModel
-	var findings []finding.Finding
-	for _, audited := range audits {
-		ref := audited.Live.Ref()
-		model.Applications = append(model.Applications, listedModel{ref.Name, ref.Namespace, auditModelOf(audited)})
-		for _, f := range audited.Findings {
-			f.Applications = []string{ref.String()}
-			findings = append(findings, f)
-		}
-	}
-	for _, cause := range finding.Causes(findings) {
-		model.Causes = append(model.Causes, causeModel{findingModelOf(cause), cause.Applications})
-	}
-	resp.State.Raw = stateOf(d.fields, req.Config.Raw, model)
+	resp.State.Raw = stateOf(d.fields, req.Config.Raw, result)
 }
 
 // generatedBy returns the Applications of a set, given by name or id. It warns if there are none, as after a misspelling,

@@ -8,6 +8,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
 	"github.com/hashicorp/terraform-plugin-framework/path"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/audit"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/registry"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
@@ -70,12 +71,12 @@ var imageDataFields = tfschema.Fields{
 }
 
 type imageDataModel struct {
-	Tag        string            `json:"tag"`
-	Digest     string            `json:"digest"`
-	Reference  string            `json:"reference"`
-	Candidates []string          `json:"candidates"`
-	Rejected   map[string]string `json:"rejected"`
-	Findings   []findingModel    `json:"findings"`
+	Tag        string                `json:"tag"`
+	Digest     string                `json:"digest"`
+	Reference  string                `json:"reference"`
+	Candidates []string              `json:"candidates"`
+	Rejected   map[string]string     `json:"rejected"`
+	Findings   []audit.FindingResult `json:"findings"`
 }
 
 // imageFields read the arguments. The data source has running_tag, and some of the arguments of an image block.
@@ -110,7 +111,7 @@ func (d *imageData) Read(ctx context.Context, req datasource.ReadRequest, resp *
 
 	model := imageDataModel{
 		Tag: choice.Tag(), Digest: choice.Digest, Candidates: choice.Candidates,
-		Rejected: make(map[string]string, len(choice.Rejected)), Findings: findingModels(choice.Findings),
+		Rejected: make(map[string]string, len(choice.Rejected)), Findings: audit.FindingResults(choice.Findings),
 	}
 	if choice.Eligible != "" {
 		model.Reference = image.Name() + ":" + choice.Eligible

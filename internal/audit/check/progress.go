@@ -51,8 +51,19 @@ type ImageStatus struct {
 	StableTag   string
 	// StableSince is zero if there is no stable tag, or if Argo CD has recorded no time.
 	StableSince time.Time
-	// HeldByWindow is set if a sync window keeps a new tag from being deployed.
-	HeldByWindow bool
+	// Held is set if a new tag is kept back on purpose, so that it is not stuck.
+	Held      bool
+	Workloads []WorkloadStatus
+}
+
+// A WorkloadStatus is what the data sources say of one workload that has an image. What is not known is zero.
+type WorkloadStatus struct {
+	Kind, Namespace, Name string
+	// Tag is that of its template, and Ready counts the ready Pods that have it.
+	Tag            string
+	Ready, Desired *int
+	// Reason says why it has not rolled out, in Kubernetes' words.
+	Reason string
 }
 
 // Status describes one of the images of an Application's wiring.
@@ -61,7 +72,7 @@ func (f *Facts) Status(image *Image) ImageStatus {
 		Alias: image.Alias, Name: image.Name(), Progress: f.Progress(image, image.eligible()),
 		Eligible: image.eligible(), Written: image.Written, Committed: image.Committed,
 		Running: image.RunningTag(), RunningTags: f.runningTags(image),
-		StableTag: f.stableTag(image), HeldByWindow: f.heldByWindow(image) != "",
+		StableTag: f.stableTag(image), Held: f.heldByWindow(image) != "",
 	}
 	if status.StableTag != "" {
 		status.StableSince = f.App.lastChange()
