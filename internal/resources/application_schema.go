@@ -26,6 +26,7 @@ var (
 			"workloads. Without it they keep running."))
 
 	annotationWiring = inAnnotations.settings("").With(
+		pausedField("every image"),
 		tfschema.Blocks("image", "image",
 			"An image to keep up to date. Without an `image` block, no annotation is written.", inAnnotations.image()...),
 		tfschema.Block("write_back", "Where the updater records a new tag.", inAnnotations.writeBack()...))

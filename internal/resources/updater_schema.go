@@ -21,6 +21,7 @@ var (
 		tfschema.String("application_namespace", "The namespace of the Applications, "+
 			"for updater 1.0.0 to 1.0.2 and 1.1.0. Later versions look only in `namespace`. Default: `namespace`. "+
 			"Becomes `spec.namespace`, which is written where the CRD requires it."),
+		pausedField("every Application that this resource selects, also with `use_annotations`"),
 		tfschema.Blocks("application_ref", "application_ref", "Selects Applications and declares their images. "+
 			"At least one is needed. If several match an Application, only the most specific applies: "+
 			"one with an exact name, then one with labels, then the one with the longest pattern. "+

@@ -79,6 +79,11 @@ func (form wiringForm) platforms() tfschema.Field {
 			form.becomes("<alias>."+updater.KeyPlatforms, "commonUpdateSettings.platforms")).KeepEmpty()
 }
 
+// pausedField declares the switch that stops the updates of what is named.
+func pausedField(what string) tfschema.Field {
+	return tfschema.Bool("paused", "Stop the updates of "+what+". The running tags stay, and a `pin` is still deployed.")
+}
+
 // image declares the fields of an image block.
 func (form wiringForm) image() tfschema.Fields {
 	inName := form.becomesPartOf(updater.KeyImageList, "imageName")
@@ -94,8 +99,9 @@ func (form wiringForm) image() tfschema.Fields {
 			"Default: any version."+inName).Same(sameAfter(writtenConstraint)),
 		tfschema.String("follow_tag", "For the `digest` strategy: the moving tag to follow, such as `latest`."+inName),
 		tfschema.String("pin", "A tag to deploy and stay on, for a rollback or a promotion. "+
-			"Remove it to resume updates. Under `argocd` write-back it may be `tag@sha256:…`, "+
-			"to roll a moving tag back. While it is set, it is written in place of the image's strategy and filters."),
+			"Remove it to resume updates. It may be `tag@sha256:…`, to roll a moving tag back. "+
+			"While it is set, it is written in place of the image's strategy and filters."),
+		pausedField("this image"),
 		form.platforms(),
 		tfschema.Block("helm", "The Helm parameters that the updater writes the image to.",
 			form.target("helm", "parameter", " Default: `image.name`.", " Default: `image.tag`.")...),

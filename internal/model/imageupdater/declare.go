@@ -31,18 +31,20 @@ type reader struct {
 }
 
 func newReader(live object.Object) reader {
-	r := reader{knownFields(live.Child("spec")), live.Ref().Namespace}
+	spec := live.Child("spec").Clone()
+	updater.RevealPaused(spec)
+	r := reader{knownFields(spec), live.Ref().Namespace}
 	r.live.dropNamespace(r.namespace)
 	return r
 }
 
 // render returns the spec that a declaration would have once the server has stored it. It reports false if it has none.
 func (r reader) render(u Updater) (node, bool) {
-	spec, err := u.Spec(r.namespace)
+	spec, err := u.revealedSpec(r.namespace)
 	if err != nil {
 		return node{}, false
 	}
-	return node{Object: spec}.acceptServerChanges(r.live), true
+	return spec.acceptServerChanges(r.live), true
 }
 
 // declare starts with every setting typed, and moves faulty settings to the raw part until the typed part is valid.

@@ -53,6 +53,7 @@ var (
 		setting("writeBackConfig.gitConfig.branch", compareAs[string], "write_back.branch", "write_back.push_branch"),
 		setting("writeBackConfig.gitConfig.writeBackTarget", compareAs[string], "write_back.target", "write_back.path"),
 		pullRequest,
+		setting(updater.PausedField, compareAs[bool], "paused"),
 		target("helm", "name", "image.name"), target("helm", "tag", "image.tag"), target("helm", "spec", ""),
 		target("kustomize", "name", ""),
 		target("plugin", "name", ""), target("plugin", "tag", ""), target("plugin", "spec", ""),

@@ -13,19 +13,20 @@ import (
 // Merge applies the difference between base and want to a live ImageUpdater. It changes nothing if
 // they mean the same, keeps the fields that this provider does not know, and may be repeated.
 func Merge(live object.Object, base, want Updater) error {
-	before, err := base.Spec(live.Ref().Namespace)
+	from, err := base.revealedSpec(live.Ref().Namespace)
 	if err != nil {
 		return err
 	}
-	after, err := want.Spec(live.Ref().Namespace)
+	to, err := want.revealedSpec(live.Ref().Namespace)
 	if err != nil {
 		return err
 	}
-	from, to := node{Object: before}, node{Object: after}
 	if !from.equivalent(to) {
 		spec := node{Object: live.Ensure("spec")}
+		updater.RevealPaused(spec.Object)
 		spec.merge(from, to)
 		spec.walk(node.fillDefaults)
+		updater.HidePaused(spec.Object)
 	}
 	return nil
 }

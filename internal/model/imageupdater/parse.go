@@ -9,7 +9,7 @@ import (
 
 // parse is the inverse of Updater.typed.
 func parse(spec updater.Spec) Updater {
-	u := Updater{ApplicationNamespace: spec.Namespace, Level: parseLevel(spec.Level)}
+	u := Updater{ApplicationNamespace: spec.Namespace, Paused: spec.Paused, Level: parseLevel(spec.Level)}
 	for _, written := range spec.ApplicationRefs {
 		u.Refs = append(u.Refs, parseRef(written, u.Level))
 	}
@@ -41,6 +41,7 @@ func parseImage(config updater.ImageConfig, inherited updater.Settings) Image {
 	targets := updater.Deref(config.Targets)
 	image := updater.Image{
 		Alias:     config.Alias,
+		Paused:    config.Paused,
 		Settings:  config.Settings.Value().Declared(),
 		Helm:      (*updater.Target)(targets.Helm),
 		Kustomize: (*updater.Target)(targets.Kustomize),

@@ -2,8 +2,10 @@ package imageupdater
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
 )
 
 // A place is a setting of the spec, of one of its references, or of an image of a reference.
@@ -60,7 +62,7 @@ func (u Updater) place(n node, attribute string) place {
 	at = u.place(*n.parent, attribute)
 	if n.depth == 1 {
 		for i, ref := range u.Refs {
-			if ref.pattern() == n.key() {
+			if ref.pattern() == strings.TrimPrefix(n.key(), updater.PausedPrefix) {
 				return at.child(i)
 			}
 		}

@@ -11,12 +11,18 @@ import (
 // Spec renders the spec of an ImageUpdater in the given namespace. Each setting is written
 // at the level that declares it. It fails only if RawSpec is not a JSON object.
 func (u Updater) Spec(ownNamespace string) (object.Object, error) {
+	spec, err := u.revealedSpec(ownNamespace)
+	updater.HidePaused(spec.Object)
+	return spec.Object, err
+}
+
+// revealedSpec is Spec with what is paused still in its place, which is the form in which specs are compared and merged.
+func (u Updater) revealedSpec(ownNamespace string) (node, error) {
 	raw, err := u.raw()
 	if err != nil {
-		return nil, err
+		return node{}, err
 	}
-	spec, err := u.render(raw, ownNamespace)
-	return spec.Object, err
+	return u.render(raw, ownNamespace)
 }
 
 func (u Updater) raw() (node, error) {
@@ -59,7 +65,7 @@ func (n node) dropNamespace(own string) {
 
 // typed renders what is declared outside RawSpec, with nothing filled in.
 func (u Updater) typed() (node, error) {
-	spec := updater.Spec{Namespace: strings.TrimSpace(u.ApplicationNamespace), Level: u.written(Level{})}
+	spec := updater.Spec{Namespace: strings.TrimSpace(u.ApplicationNamespace), Paused: u.Paused, Level: u.written(Level{})}
 	for _, ref := range u.Refs {
 		written := updater.ApplicationRef{
 			NamePattern: ref.pattern(), LabelSelectors: ref.selector(),
@@ -101,7 +107,7 @@ func (i Image) written(inherited updater.Settings) updater.ImageConfig {
 	}
 	config := updater.ImageConfig{
 		Alias: i.alias(), ImageName: image.Identifier(), Settings: writtenSettings(image.Settings),
-		Verification: i.Verification.written(),
+		Paused: i.Paused, Verification: i.Verification.written(),
 	}
 	targets := updater.ManifestTargets{
 		Helm: (*updater.ManifestTarget)(image.Helm), Kustomize: (*updater.ManifestTarget)(image.Kustomize),

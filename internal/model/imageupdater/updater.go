@@ -15,6 +15,7 @@ import (
 // An Updater is an ImageUpdater's spec as a user declares it. The JSON names are those of the configuration.
 type Updater struct {
 	ApplicationNamespace string `json:"application_namespace,omitempty"`
+	Paused               bool   `json:"paused,omitempty"`
 	Level
 	Refs []Ref `json:"application_ref,omitempty"`
 	// RawSpec is a part of the spec as JSON, written as it is. It holds the values that the other fields would refuse

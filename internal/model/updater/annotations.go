@@ -75,14 +75,14 @@ func (w Config) Annotations() Annotations {
 		return a
 	}
 	a.setSettings("", w.Written())
-	entries := make([]string, len(w.Images))
+	entries := make([]listEntry, len(w.Images))
 	for n, image := range w.Images {
 		image = image.Written(w.Settings)
-		entries[n] = image.Identifier()
+		entries[n] = listEntry{text: image.Identifier(), paused: w.Paused || image.Paused}
 		if image.Alias == "" {
 			continue
 		}
-		entries[n] = image.Alias + "=" + entries[n]
+		entries[n].text = image.Alias + "=" + entries[n].text
 		scope := image.Alias + "."
 		a.setSettings(scope, image.Settings)
 		a.set(scope+KeyPlatforms, strings.Join(image.Platforms, ","))
@@ -92,7 +92,7 @@ func (w Config) Annotations() Annotations {
 		a.set(scope+KeyHelmSpec, helm.Spec)
 		a.set(scope+KeyKustomizeName, Deref(image.Kustomize).Name)
 	}
-	a[KeyImageList] = strings.Join(entries, ",")
+	a.setImageList(entries)
 
 	back := Deref(w.WriteBack).Written()
 	a.set(KeyMethod, back.Method)
@@ -121,14 +121,14 @@ func (a Annotations) setSettings(scope string, s Settings) {
 	}
 }
 
-// Unread lists, sorted, the keys that no version of the updater looks at.
+// Unread lists, sorted, the keys that no version of the updater looks at, and that are no part of a pause.
 func (a Annotations) Unread() []string {
-	read := map[string]bool{}
+	read := map[string]bool{KeyPausedList: true, placeholderForceKey: true}
 	for _, key := range ApplicationKeys {
 		read[key] = true
 	}
-	for _, entry := range splitList(a[KeyImageList]) {
-		if alias, _, ok := strings.Cut(entry, "="); ok {
+	for _, entry := range a.imageList() {
+		if alias, _, ok := strings.Cut(entry.text, "="); ok {
 			for _, key := range ImageKeys {
 				read[strings.ReplaceAll(strings.TrimSpace(alias), "/", "_")+"."+key] = true
 			}

@@ -14,6 +14,7 @@ const MaxImages = 200
 // The JSON names are those of the configuration. An empty string and a nil list are unset.
 type Config struct {
 	Settings
+	Paused    bool       `json:"paused,omitempty"`
 	Images    []Image    `json:"image,omitempty"`
 	WriteBack *WriteBack `json:"write_back,omitempty"`
 }
@@ -35,6 +36,7 @@ type Image struct {
 	Constraint string `json:"constraint,omitempty"`
 	FollowTag  string `json:"follow_tag,omitempty"`
 	Pin        string `json:"pin,omitempty"`
+	Paused     bool   `json:"paused,omitempty"`
 	Settings
 	Helm      *Target `json:"helm,omitempty"`
 	Kustomize *Target `json:"kustomize,omitempty"`
@@ -102,6 +104,7 @@ func (s Settings) Declared() Settings {
 // inherits. A pin becomes settings that leave one tag to pick, whatever that tag looks like.
 func (i Image) Written(inherited Settings) Image {
 	i = i.trimmed()
+	i.Pin = UnmarkedPin(i.Pin)
 	if i.Pin == "" {
 		return i
 	}

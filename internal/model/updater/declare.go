@@ -19,7 +19,7 @@ func (a Annotations) Declare(keepRaw Annotations) (*Config, Annotations) {
 	for _, key := range a.Unread() {
 		delete(typed, key)
 	}
-	if _, listed := typed[KeyImageList]; !listed || len(splitList(a[KeyImageList])) > MaxImages {
+	if _, listed := typed[KeyImageList]; !listed || len(a.imageList()) > MaxImages {
 		return nil, a
 	}
 	if !a.canDeclare(typed) {
@@ -48,10 +48,10 @@ func (a Annotations) largestDeclarable(candidates Annotations) Annotations {
 	// The list's tags are valid only under their strategies, and some names only when forced.
 	typed := maps.Clone(candidates)
 	maps.DeleteFunc(typed, func(key, _ string) bool {
-		return key != KeyImageList && !strings.HasSuffix(key, KeyStrategy) && !strings.HasSuffix(key, KeyForceUpdate)
+		return !isImageList(key) && !strings.HasSuffix(key, KeyStrategy) && !strings.HasSuffix(key, KeyForceUpdate)
 	})
 	if !a.canDeclare(typed) {
-		typed = Annotations{KeyImageList: candidates[KeyImageList]}
+		maps.DeleteFunc(typed, func(key, _ string) bool { return !isImageList(key) })
 		if !a.canDeclare(typed) {
 			return nil
 		}
@@ -69,6 +69,11 @@ func (a Annotations) largestDeclarable(candidates Annotations) Annotations {
 	return typed
 }
 
+// isImageList reports whether a key is one of those that list the images.
+func isImageList(key string) bool {
+	return key == KeyImageList || key == KeyPausedList || key == placeholderForceKey
+}
+
 func (a Annotations) without(other Annotations) Annotations {
 	rest := maps.Clone(a)
 	for key := range other {
@@ -79,8 +84,11 @@ func (a Annotations) without(other Annotations) Annotations {
 
 func (a Annotations) parse() Config {
 	w := Config{Settings: a.parseSettings("")}
-	for _, entry := range splitList(a[KeyImageList]) {
+	entries := a.imageList()
+	w.Paused = !slices.ContainsFunc(entries, func(entry listEntry) bool { return !entry.paused })
+	for _, listed := range entries {
 		var image Image
+		entry := listed.text
 		if alias, identifier, ok := strings.Cut(entry, "="); ok {
 			scope := alias + "."
 			image, entry = Image{Alias: alias, Settings: a.parseSettings(scope)}, identifier
@@ -92,6 +100,7 @@ func (a Annotations) parse() Config {
 			image.Helm, image.Kustomize = helm.trimmed(), kustomize.trimmed()
 		}
 		image.SetIdentifier(entry, w.Settings)
+		image.Paused = listed.paused && !w.Paused
 		w.Images = append(w.Images, image)
 	}
 	back := RawWriteBack{Method: a[KeyMethod], Repository: a[KeyRepository], Branch: a[KeyBranch], Target: a[KeyTarget]}

@@ -27,6 +27,8 @@ type Tracked struct {
 	Helm, Kustomize, Plugin Target
 	// Verification is set if the chosen tag must be signed.
 	Verification *Verification
+	// Paused is set if the image is kept from the updater for now. Its entries still count as the updater's.
+	Paused bool
 }
 
 // Forced reports whether the image is updated even when no Pod runs it.

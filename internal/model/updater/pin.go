@@ -9,9 +9,8 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/unknown"
 )
 
-// The updater has no pause, so a pin is written as a filter that allows only the pinned text. For a tag, the updater
-// then deploys that tag. For "tag@sha256:…" no tag matches: the updater leaves the image alone, and the provider
-// writes the digest into the spec.
+// A pin is written as a filter that allows only the pinned text, so the updater picks no other tag.
+// For "tag@sha256:…" no tag matches, and the updater leaves the image alone.
 
 var pinnedDigestPattern = regexp.MustCompile(`^sha256:[0-9a-f]{64}$`)
 
@@ -30,9 +29,21 @@ func checkPin(pin string) error {
 	return nil
 }
 
+// notDeployedMark follows a pin in state while it is not deployed. It differs from the configuration, so the next
+// apply tries again, but it is written like the pin itself.
+const notDeployedMark = " (not deployed)"
+
+// MarkedPin returns what state holds for a pin that is not deployed.
+func MarkedPin(pin string) string { return UnmarkedPin(pin) + notDeployedMark }
+
+// UnmarkedPin returns the "tag" or "tag@digest" of a pin in a configuration or a state.
+func UnmarkedPin(pin string) string {
+	return strings.TrimSuffix(strings.TrimSpace(pin), notDeployedMark)
+}
+
 // PinDigest returns the digest of a pin, or "" if the pin is only a tag or is not known yet.
 func PinDigest(pin string) string {
-	_, digest, _ := strings.Cut(strings.TrimSpace(pin), "@")
+	_, digest, _ := strings.Cut(UnmarkedPin(pin), "@")
 	if unknown.In(pin) || !pinnedDigestPattern.MatchString(digest) {
 		return ""
 	}

@@ -11,8 +11,7 @@ import (
 // Track reads the annotations as the given version does; an unknown version reads them as the newest does.
 // Without an image list it tracks nothing. The nameless images that 0.x makes of stray commas are left out.
 func (a Annotations) Track(v Version) EffectiveConfig {
-	list, listed := a[KeyImageList]
-	if !listed {
+	if _, listed := a[KeyImageList]; !listed {
 		return EffectiveConfig{}
 	}
 	r := reader{Annotations: a, old: v.Before(1, 0, 0)}
@@ -26,8 +25,10 @@ func (a Annotations) Track(v Version) EffectiveConfig {
 		r.skip(finding.Place{Attribute: "write_back.method"}, finding.MethodInvalid, `The write-back method is empty, so this version `+
 			`writes nothing. Write "argocd" or "git".`)
 	}
-	for n, entry := range splitList(list) {
-		r.tracking.Images = append(r.tracking.Images, r.image(n+1, entry))
+	for n, entry := range a.imageList() {
+		image := r.image(n+1, entry.text)
+		image.Paused = entry.paused
+		r.tracking.Images = append(r.tracking.Images, image)
 	}
 	if len(r.tracking.Images) == 0 {
 		r.skip(finding.Place{Attribute: "image"}, finding.ImageListEmpty, "The image list is empty, so there is nothing to update. "+

@@ -44,6 +44,8 @@ func (r *Resource) ReportedError() *metav1.Condition {
 type Spec struct {
 	// Namespace is where Applications are listed, in the versions that require it.
 	Namespace string `json:"namespace,omitempty"`
+	// Paused, here and on an image, is no field of the CRD. See RevealPaused.
+	Paused bool `json:"paused,omitempty"`
 	Level
 	ApplicationRefs []ApplicationRef `json:"applicationRefs"`
 }
@@ -68,6 +70,7 @@ type ApplicationRef struct {
 type ImageConfig struct {
 	Alias        string           `json:"alias"`
 	ImageName    string           `json:"imageName"`
+	Paused       bool             `json:"paused,omitempty"`
 	Settings     *CommonSettings  `json:"commonUpdateSettings,omitempty"`
 	Targets      *ManifestTargets `json:"manifestTargets,omitempty"`
 	Verification *Verification    `json:"imagesVerification,omitempty"`
@@ -245,6 +248,7 @@ func (s Spec) Track(ref ApplicationRef, annotations map[string]string) Effective
 		t := own.Track(Latest)
 		for i := range t.Images {
 			t.Images[i].Verification = verification(ref.Verification)
+			t.Images[i].Paused = t.Images[i].Paused || s.Paused
 		}
 		return t
 	}
@@ -262,6 +266,7 @@ func (s Spec) Track(ref ApplicationRef, annotations map[string]string) Effective
 			Helm: (*Target)(targets.Helm), Kustomize: (*Target)(targets.Kustomize), Plugin: (*Target)(targets.Plugin),
 		}.track(inherited)
 		image.Verification = verification(config.Verification, ref.Verification, s.Verification)
+		image.Paused = s.Paused || config.Paused
 		t.Images = append(t.Images, image)
 	}
 	return t
