@@ -3,9 +3,12 @@ package audit
 import (
 	"slices"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	gocmp "github.com/google/go-cmp/cmp"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/cache"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/kube"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
@@ -119,5 +122,25 @@ func TestOnlyAnApplyTurnsErrorsIntoWarnings(t *testing.T) {
 		auditor := offline(Settings{Checks: ChecksError})
 		auditor.Collector.SetPhase(phase)
 		expectDiagnostics(t, Reporter{Auditor: auditor, Name: "api"}.AtPlan(true, findingOf(inWiring)), want...)
+	}
+}
+
+func TestDataSourcesShareResponsesOnlyInAPlan(t *testing.T) {
+	for phase, want := range map[client.Phase]int{client.Planning: 1, client.Undecided: 2, client.Applying: 2} {
+		synctest.Test(t, func(t *testing.T) {
+			auditor, requests := offline(Settings{}), 0
+			auditor.Collector.SetPhase(phase)
+			var tags cache.Responses[string, int]
+			for range 2 {
+				time.Sleep(time.Millisecond)
+				_, _ = tags.Get(auditor.forDataSource(t.Context()), "api", "tags", func() (int, error) {
+					requests++
+					return requests, nil
+				})
+			}
+			if requests != want {
+				t.Errorf("in phase %d, two data sources made %d requests, want %d", phase, requests, want)
+			}
+		})
 	}
 }

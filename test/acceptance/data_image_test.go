@@ -102,8 +102,9 @@ output "all" {
 		}
 	}
 	requests := strings.Join(registry.Requests(), "\n")
-	if strings.Count(requests, "/tags/list") != 1 || strings.Contains(requests, "/manifests/2.0.0") {
-		t.Errorf("want one list and only the winners' manifests, got:\n%s", requests)
+	// With no resource to refresh, the run could be an apply, so each data source may ask for itself.
+	if strings.Count(requests, "/tags/list") > len(got) || strings.Contains(requests, "/manifests/2.0.0") {
+		t.Errorf("want at most one list for each data source, and only the winners' manifests, got:\n%s", requests)
 	}
 
 	w.Config(t, `

@@ -18,7 +18,7 @@ func countSummaries(result testenv.Result, part string) int {
 	return count
 }
 
-func TestOneCommandGivesEachWarningOnce(t *testing.T) {
+func TestARunGivesEachWarningOnce(t *testing.T) {
 	t.Parallel()
 	ns := sharedUpdaterCluster(t).Namespace(t)
 	w := ns.Workspace(t)
@@ -42,7 +42,7 @@ resource "argoimage_application" "app" {
     }
   }
 }`)
-	// The plan warns of two Applications, and the apply only of the one whose constraint was not known before.
+	// The first plan warns of two Applications, and its apply also of the one whose constraint was not known before.
 	for _, command := range []string{"apply", "plan"} {
 		result := w.Try(t, command)
 		if countSummaries(result, "constraint-pins-version") != 3 || countSummaries(result, "updater-not-running") != 1 {
@@ -51,6 +51,32 @@ resource "argoimage_application" "app" {
 	}
 	if result := w.Try(t, "plan", "-destroy"); countSummaries(result, "deletes its workloads") != 1 {
 		t.Errorf("want one warning about the workloads, but %s", result)
+	}
+}
+
+// Under test, one command of the CLI runs many plans.
+func TestEachTestFileGetsItsWarnings(t *testing.T) {
+	t.Parallel()
+	ns := sharedUpdaterCluster(t).Namespace(t)
+	w := ns.Workspace(t)
+	w.Provider(t, `check_registries = "never"`)
+	w.Config(t, `
+resource "argoimage_application" "app" {
+  name = "api"
+  source { repo_url = "https://git.invalid/deploy.git" }
+  destination { server = "https://kubernetes.default.svc" }
+  image_updater {
+    image {
+      name       = "registry.invalid/acme/api"
+      constraint = "1.4.2"
+    }
+  }
+}`)
+	for _, name := range []string{"first", "second"} {
+		testenv.WriteFile(t, w.Dir, name+".tftest.hcl", `run "plan" { command = plan }`)
+	}
+	if result := w.Must(t, "test", "-json"); countSummaries(result, "constraint-pins-version") != 2 {
+		t.Errorf("want a warning for each file, but %s", result)
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -13,7 +14,7 @@ import (
 type Result struct {
 	ExitCode       int
 	Stdout, Stderr string
-	// Diagnostics and Changes are filled under -json.
+	// Diagnostics and Changes are filled under -json. A warning that an apply repeats from its plan is listed once.
 	Diagnostics []Diagnostic
 	// Changes has the planned action for each address that has one: create, update, replace, delete, import, move or read.
 	Changes map[string]string
@@ -74,7 +75,8 @@ func newResult(cmd *exec.Cmd, stdout, stderr string) Result {
 			r.Changes[m.Change.Resource.Addr] = m.Change.Action
 		}
 		for _, d := range m.Diagnostics {
-			if d.Summary != overridesSummary {
+			repeatsThePlan := slices.Contains(cmd.Args, "apply") && slices.Contains(r.Diagnostics, d)
+			if d.Summary != overridesSummary && !repeatsThePlan {
 				r.Diagnostics = append(r.Diagnostics, d)
 				fmt.Fprintln(&readable, d)
 			}

@@ -95,8 +95,6 @@ var (
 
 func since(major, minor, patch int) Releases { return Releases{From: Release{major, minor, patch}} }
 
-func before(major, minor, patch int) Releases { return everyUpdater.before(major, minor, patch) }
-
 func (rs Releases) before(major, minor, patch int) Releases {
 	rs.Before = Release{major, minor, patch}
 	return rs
