@@ -75,7 +75,8 @@ func newResult(cmd *exec.Cmd, stdout, stderr string) Result {
 			r.Changes[m.Change.Resource.Addr] = m.Change.Action
 		}
 		for _, d := range m.Diagnostics {
-			repeatsThePlan := slices.Contains(cmd.Args, "apply") && slices.Contains(r.Diagnostics, d)
+			repeatsThePlan := slices.Contains(cmd.Args, "apply") && d.Severity == "warning" &&
+				slices.ContainsFunc(r.Diagnostics, func(said Diagnostic) bool { return said.Summary == d.Summary && said.Detail == d.Detail })
 			if d.Summary != overridesSummary && !repeatsThePlan {
 				r.Diagnostics = append(r.Diagnostics, d)
 				fmt.Fprintln(&readable, d)
