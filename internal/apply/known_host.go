@@ -47,17 +47,25 @@ func (r *Run) ReadKnownHost(ctx context.Context, host KnownHost) ([]string, erro
 	return keys, nil
 }
 
-// CheckPlannedKnownHost tells the checks of git about the host, and warns if another tool would undo its lines.
+// CheckPlannedKnownHost tells the checks of git about the host, and runs them if its keys change.
+// It also warns if another tool would undo its lines.
 func (r *Run) CheckPlannedKnownHost(ctx context.Context, host KnownHost) []finding.Finding {
 	r.Auditor.Collector.PlanKnownHost(host.Namespace, host.KnownHost)
 	objectStore, err := r.Store(kube.ConfigMaps)
 	if err != nil || !r.Auditor.ChecksPlans() || r.Outage() != nil {
 		return nil
 	}
-	ctx, cancel := audit.WithClusterTimeout(ctx)
+	readCtx, cancel := audit.WithClusterTimeout(ctx)
 	defer cancel()
-	configMap, _ := objectStore.GetCached(ctx, host.ConfigMap()) // The refresh or the write reports a failure.
-	return r.checkKnownHostsOwner(host, configMap)
+	configMap, _ := objectStore.GetCached(readCtx, host.ConfigMap()) // The refresh or the write reports a failure.
+	findings := r.checkKnownHostsOwner(host, configMap)
+	live := credentials.FindKnownHost(configMap.Child("data").GetString(credentials.KnownHostsKey), host.Host)
+	if slices.Equal(live.Keys, host.Keys) {
+		return findings
+	}
+	return append(findings, r.reporter(host.Host, host.Ignored).AtPlan(true, func(scope audit.Scope) audit.Report {
+		return r.Auditor.Collector.KnownHost(ctx, host.Host, scope)
+	})...)
 }
 
 // CreateKnownHost adds a host's lines. It fails with store.ErrExists if the file has keys for the host already.

@@ -85,6 +85,38 @@ func (r *Run) DeleteLogin(ctx context.Context, ref object.Ref, removeIfShared fu
 	return secrets.Delete(ctx, ref)
 }
 
+// SkipSecretRefresh returns the warning for a Secret that the account may not read, and whose state therefore stays.
+func (r *Run) SkipSecretRefresh(err error) []finding.Finding {
+	return r.reporter("", nil).Say([]finding.Finding{audit.SecretsForbidden(err)})
+}
+
+// CheckPlannedLogin checks what an update would do to the Applications that log in with a Secret.
+func (r *Run) CheckPlannedLogin(ctx context.Context, ref object.Ref, edit func(object.Object) error) []finding.Finding {
+	secrets, err := r.Store(kube.Secrets)
+	if err != nil || !r.Auditor.ChecksPlans() || r.Outage() != nil {
+		return nil
+	}
+	readCtx, cancel := audit.WithClusterTimeout(ctx)
+	defer cancel()
+	live, err := secrets.GetCached(readCtx, ref)
+	planned := live.Clone()
+	// The refresh or the write reports a failure.
+	if err != nil || edit(planned) != nil || credentials.SameLogin(live, planned) {
+		return nil
+	}
+	r.Auditor.Collector.PlanSecret(planned)
+	return r.reporter(ref.String(), nil).AtPlan(true, func(scope audit.Scope) audit.Report {
+		return r.Auditor.Collector.Login(ctx, planned, scope)
+	})
+}
+
+// CheckWrittenLogin checks the Applications that log in with a Secret which an apply has just created or changed.
+func (r *Run) CheckWrittenLogin(ctx context.Context, secret object.Object) []finding.Finding {
+	return r.reporter(secret.Ref().String(), nil).AfterWrite(ctx, func(scope audit.Scope) audit.Report {
+		return r.Auditor.Collector.Login(ctx, secret, scope)
+	})
+}
+
 // CheckRotatedLogin checks a pull Secret whose login an apply has just changed.
 func (r *Run) CheckRotatedLogin(ctx context.Context, secret object.Object, pull credentials.Pull) []finding.Finding {
 	return r.reporter(secret.Ref().String(), nil).AfterWrite(ctx, func(scope audit.Scope) audit.Report {

@@ -47,14 +47,14 @@ func (r *Run) CheckPlannedEntry(ctx context.Context, entry RegistryEntry, changi
 	if err != nil || !r.Auditor.ChecksPlans() || r.Outage() != nil {
 		return nil
 	}
-	ctx, cancel := audit.WithClusterTimeout(ctx)
+	readCtx, cancel := audit.WithClusterTimeout(ctx)
 	defer cancel()
-	ref := entry.configMapIn(ctx, finder)
-	configMap, err := finder.ReadConfigMap(ctx, ref.Name)
+	ref := entry.configMapIn(readCtx, finder)
+	configMap, err := finder.ReadConfigMap(readCtx, ref.Name)
 	if err != nil {
 		return nil // The refresh or the write reports it.
 	}
-	text, version := client.RegistriesConf(configMap), finder.Version(ctx)
+	text, version := client.RegistriesConf(configMap), finder.Version(readCtx)
 	if changing {
 		_, findErr := FindRegistryEntry(text, entry.ID())
 		if findErr == nil && otherDefault(text, entry.ID()) != "" {
@@ -72,7 +72,23 @@ func (r *Run) CheckPlannedEntry(ctx context.Context, entry RegistryEntry, changi
 	if err != nil {
 		findings = append(findings, check.RegistriesConfInvalid(ref, err))
 	}
-	return r.entryReporter(entry).AtPlan(false, func(audit.Scope) audit.Report { return audit.Report{Findings: findings} })
+	reporter := r.entryReporter(entry)
+	findings = reporter.AtPlan(false, func(audit.Scope) audit.Report { return audit.Report{Findings: findings} })
+	if changing && err == nil {
+		findings = append(findings, reporter.AtPlan(true, r.checkImagesOf(ctx, ref, client.RegistriesConf(configMap), conf))...)
+	}
+	return findings
+}
+
+// checkImagesOf returns the check of the images whose entry changes, if the file is the one that the updater reads.
+func (r *Run) checkImagesOf(ctx context.Context, configMap object.Ref, textBefore string, after registriesconf.Config) audit.CheckFunc {
+	return func(scope audit.Scope) audit.Report {
+		if scope.Registries == audit.NoImage || configMap != r.UpdaterConfigMap(ctx) {
+			return audit.Report{}
+		}
+		before, _ := registriesconf.ParseLenient(textBefore) // If the file was malformed, every entry is new.
+		return r.Auditor.Collector.RegistriesConf(ctx, before, after, scope)
+	}
 }
 
 // EditRegistries changes the file that holds an entry, checks the result, and restarts the updater.
@@ -84,7 +100,14 @@ func (r *Run) EditRegistries(ctx context.Context, entry RegistryEntry, edit Regi
 	// The same apply may have just installed the updater.
 	ctx = cache.Fresh(ctx)
 	ref, version := entry.configMapIn(ctx, finder), finder.Version(ctx)
-	configMap, changed, err := r.editAndHandOver(ctx, finder, ref, version, edit)
+	var textBefore string
+	configMap, changed, err := r.editAndHandOver(ctx, finder, ref, version, func(text string, version updater.Version) (string, error) {
+		edited, err := edit(text, version)
+		if edited != text {
+			textBefore = text
+		}
+		return edited, err
+	})
 	if err != nil {
 		return EditResult{ConfigMap: ref, Changed: changed && request.IsTransient(err)}, err
 	}
@@ -111,7 +134,12 @@ func (r *Run) EditRegistries(ctx context.Context, entry RegistryEntry, edit Regi
 	if err != nil && !notInstalled {
 		findings = append(findings, check.RestartFailed(ref, err))
 	}
-	return EditResult{ConfigMap: ref, Changed: changed, Findings: r.entryReporter(entry).Say(findings)}, nil
+	findings = r.entryReporter(entry).Say(findings)
+	// A destroy removes the entry while Applications that need it may still be there, so a removal is not checked.
+	if changed && inFile {
+		findings = append(findings, r.entryReporter(entry).AfterWrite(ctx, r.checkImagesOf(ctx, ref, textBefore, conf))...)
+	}
+	return EditResult{ConfigMap: ref, Changed: changed, Findings: findings}, nil
 }
 
 // ReadRegistryEntry reads one entry afresh. It fails with store.ErrNotFound if the file lacks the entry.

@@ -60,6 +60,9 @@ func (s *Collector) Change(ctx context.Context, change Change, scope Scope) Repo
 	if !scope.Audit {
 		c.planned.annotations.Put(app.Ref().String(), app.Metadata.Annotations)
 	}
+	if change.After != nil {
+		c.planned.changed.Put(app.Ref().String(), true)
+	}
 	c.applicationChanged = change.editsSpec()
 	stored := change.Before
 	if change.Written {
@@ -68,6 +71,9 @@ func (s *Collector) Change(ctx context.Context, change Change, scope Scope) Repo
 
 	updaters := c.readUpdaters(ctx, app)
 	c.readAdmission(ctx, app, change.Written)
+	if before != nil {
+		before.SelectAmong(slices.Clone(updaters), c.version)
+	}
 	references := app.SelectAmong(updaters, c.version)
 
 	adopted := slices.ContainsFunc(app.Selections, check.Selection.Adopts)
@@ -86,11 +92,17 @@ func (s *Collector) Change(ctx context.Context, change Change, scope Scope) Repo
 		wirings = append(wirings, check.OfReference(reference, app, c.version))
 	}
 	for _, f := range wirings {
+		if change.After != nil && f.NewlySelected(before) {
+			markChanged(f, nil)
+		}
 		c.addFacts(ctx, f, stored, true)
 	}
 	if len(change.Pruned) > 0 {
 		app.Pruned = check.OfPruned(app, c.version, change.Pruned)
 		c.readGitForPrune(ctx, app.Pruned, wirings)
+	}
+	if scope.Observe != nil {
+		scope.Observe(ctx, app, wirings)
 	}
 	for _, f := range wirings {
 		c.report.Findings = append(c.report.Findings, f.Check()...)

@@ -36,6 +36,8 @@ type collection struct {
 	installed *check.Installation
 	// applicationChanged is set if the change creates an Application or edits its spec.
 	applicationChanged bool
+	// ofDependents is set if the object is checked because one of its inputs changes.
+	ofDependents bool
 	// unread lists what could not be read from the cluster, and cause is the first error.
 	unread []string
 	cause  error
@@ -66,6 +68,10 @@ func (c *collection) addSkipped(skipped []finding.Finding) {
 // finish returns the report, with one gap for all that the cluster would not show.
 func (c *collection) finish() Report {
 	if c.cause == nil {
+		return c.report
+	}
+	if c.lacksOnlySecrets() {
+		c.report.Skipped = append(c.report.Skipped, SecretsForbidden(c.cause))
 		return c.report
 	}
 	message := fmt.Sprintf("The checks could not read %s: %s.",

@@ -48,8 +48,14 @@ type Planned struct {
 	// annotations holds those that the run leaves on each Application that it has checked, by id.
 	// The checks of an ImageUpdater use them in place of the live ones, which the same apply may be about to change.
 	annotations cache.Map[string, map[string]string]
+	// changed marks the Applications that the run changes, by id. Each is checked by its own resource, as it will be.
+	changed cache.Map[string, bool]
 	// hosts holds the keys that the run gives to each SSH host.
-	hosts cache.Map[string, credentials.KnownHost]
+	hosts cache.Map[plannedHost, credentials.KnownHost]
+	// secrets holds the Secrets whose login the run changes.
+	secrets cache.Map[object.Ref, object.Object]
+	// versionChanged is set if the updater's version is not the one of the last apply.
+	versionChanged atomic.Bool
 }
 
 // A Scope says how far a check reaches beyond the cluster.
@@ -64,6 +70,8 @@ type Scope struct {
 	Audit bool
 	// Waiting is set for the polls of a wait, which has a timeout of its own in place of the run's deadline.
 	Waiting bool
+	// Observe, if it is set, adds what runs to the facts before the rules are applied.
+	Observe func(ctx context.Context, app *check.Application, wirings []*check.Facts)
 }
 
 // A Reach selects images.

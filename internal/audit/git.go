@@ -8,6 +8,8 @@ import (
 	"log/slog"
 	"slices"
 
+	"github.com/go-git/go-git/v5/plumbing"
+
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/audit/check"
@@ -71,7 +73,7 @@ func (c *collection) tryGitLogin(ctx context.Context, f *check.Facts) (*git.Repo
 	if err != nil {
 		return nil, err
 	}
-	access := &check.GitAccess{Secret: route.secret}
+	access := &check.GitAccess{Secret: route.secret, TrustedBy: route.updaters.configMap}
 	repository, err := c.git.List(ctx, route.Remote)
 	unverified := errors.Is(err, git.ErrHostKey) || errors.Is(err, git.ErrCertificate)
 	switch {
@@ -86,6 +88,7 @@ func (c *collection) tryGitLogin(ctx context.Context, f *check.Facts) (*git.Repo
 		return nil, err
 	default:
 		access.Refs = &repository.Refs
+		c.verifyAsUpdater(ctx, f, route, access)
 		err = repository.TestPush(ctx)
 		if errors.Is(err, git.ErrRefused) {
 			access.PushDenied, err = err, nil
@@ -109,6 +112,9 @@ func (c *collection) readSources(ctx context.Context, f *check.Facts, target *gi
 		skipped = append(skipped, c.withDeadline(ctx, "the git server "+credentials.GitHost(source.URL), func(ctx context.Context) []finding.Finding {
 			var err error
 			commits[i], err = c.readSource(ctx, f, source, target)
+			if errors.Is(err, git.ErrRunLimit) {
+				return skippedGitChecks(source.URL, err)
+			}
 			logUnread(ctx, redact.URL(source.URL), err)
 			return nil
 		})...)
@@ -130,8 +136,11 @@ func (c *collection) readSource(ctx context.Context, f *check.Facts, source chec
 		}
 	}
 	ref := repository.Find(source.Revision)
+	if plumbing.IsHash(source.Revision) {
+		ref = source.Revision
+	}
 	if ref == "" {
-		return nil, fmt.Errorf("the revision %q is neither a branch nor a tag", source.Revision)
+		return nil, fmt.Errorf("the revision %q is no branch, tag or whole hash", source.Revision)
 	}
 	return repository.Fetch(ctx, ref)
 }
@@ -147,6 +156,11 @@ func skippedGitChecks(url string, err error) []finding.Finding {
 	if err == nil {
 		return nil
 	}
+	if errors.Is(err, git.ErrRunLimit) {
+		message := fmt.Sprintf("The files of %s and of any further repository are not checked, because %s. "+
+			"Check fewer Applications in one run.", redact.URL(url), err)
+		return []finding.Finding{{Code: finding.NotChecked, Subject: "files in git", Message: message, Err: err}}
+	}
 	host := credentials.GitHost(url)
 	subject := "git server " + host
 	if host == "" || errors.Is(err, git.ErrLimit) || errors.Is(err, errLoginWithheld) {
@@ -156,7 +170,7 @@ func skippedGitChecks(url string, err error) []finding.Finding {
 	switch {
 	case errors.Is(err, git.ErrCertificate):
 		advice = fmt.Sprintf("Add its authority to the ConfigMap %s, under the key %q.",
-			certificatesConfigMap, credentials.GitHostname(url))
+			credentials.CertificatesConfigMap, credentials.GitHostname(url))
 	case errors.Is(err, git.ErrHostKey):
 		err = fmt.Errorf("it shows %w, and the ConfigMap %s has another for it", err, credentials.KnownHostsConfigMap)
 		advice = "If the server's key has changed, update it there."

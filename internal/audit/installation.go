@@ -44,6 +44,10 @@ func (c *collection) readInstallation(ctx context.Context) {
 			i.Scope = &scope
 		}
 	}
+	if c.planned.versionChanged.Load() && !c.scope.Audit {
+		c.scope = c.scope.withAllChanged()
+		c.scope.Render = true
+	}
 
 	i.Registries, err = finder.Registries(ctx)
 	if errors.As(err, new(*finding.Finding)) {

@@ -15,8 +15,8 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
 )
 
-// RotatedLogin checks a pull Secret whose login has just been changed: whether the registry accepts the new login,
-// and whether the updater will start to use it.
+// RotatedLogin checks a pull Secret whose login has just been changed: whether the updater will start to use the new login,
+// and whether it works.
 func (s *Collector) RotatedLogin(ctx context.Context, secret object.Object, pull credentials.Pull, scope Scope) Report {
 	c := s.collect(scope)
 	c.readInstallation(ctx)
@@ -25,6 +25,14 @@ func (s *Collector) RotatedLogin(ctx context.Context, secret object.Object, pull
 		return c.finish()
 	}
 
+	dependents := s.Login(ctx, secret, scope)
+	c.report.Findings = append(c.report.Findings, dependents.Findings...)
+	if len(dependents.Findings)+len(dependents.Skipped) > 0 {
+		c.addSkipped(dependents.Skipped)
+		return c.finish()
+	}
+
+	// No Application may use the login yet, so it is also tried by itself.
 	// The updater's entry says whether the registry speaks plain HTTP or has a private certificate.
 	image := updater.Tracked{Reference: updater.Reference{Registry: credentials.Host(pull.Registry)}}
 	r, _ := routeOf(image, c.installed.Registries, c.version) // The entry's own credentials do not matter here.

@@ -2,7 +2,10 @@ package audit
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/audit/check"
@@ -11,6 +14,7 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/request"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/store"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/credentials"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 )
 
@@ -24,8 +28,12 @@ func (c *collection) readCredentials(ctx context.Context, f *check.Facts) {
 	f.Secrets = map[object.Ref]object.Object{}
 	for _, ref := range f.WantedSecrets() {
 		secret, err := c.secret(ctx, ref)
-		if !c.recordRead("the Secrets of "+ref.Namespace, err) {
+		if !c.recordSecretsRead(ref.Namespace, err) {
 			continue
+		}
+		// A pull Secret's planned login may be for an entry of registries.conf that is only planned too.
+		if gitSecret, _ := f.GitSecret(); ref == gitSecret || c.ofDependents {
+			secret = c.asPlanned(secret)
 		}
 		f.Secrets[ref] = secret
 		if secret != nil && c.hiddenFromUpdater(ctx, ref) {
@@ -37,13 +45,43 @@ func (c *collection) readCredentials(ctx context.Context, f *check.Facts) {
 		if c.installed.Scope != nil {
 			namespace = c.installed.Scope.ArgoCDNamespace
 		}
-		query := store.Query{Namespace: namespace, Selector: credentials.RepositorySelector}
-		secrets, err := c.list(ctx, kube.Secrets, query)
-		if c.recordRead("the Secrets of "+namespace, err) {
-			// An empty list is not nil, which would mean that it was not read.
-			f.RepoCreds = append([]object.Object{}, secrets...)
+		secrets, err := c.repositorySecrets(ctx, namespace)
+		if c.recordSecretsRead(namespace, err) {
+			f.RepoCreds = secrets
 		}
 	}
+}
+
+// repositorySecrets returns Argo CD's Secrets for repositories. The result is not nil, even if there are none.
+func (c *collection) repositorySecrets(ctx context.Context, namespace string) ([]object.Object, error) {
+	ctx, cancel := WithClusterTimeout(ctx)
+	defer cancel()
+	listed, err := c.list(ctx, kube.Secrets, store.Query{Namespace: namespace, Selector: credentials.RepositorySelector})
+	secrets := make([]object.Object, len(listed))
+	for i, secret := range listed {
+		secrets[i] = c.asPlanned(secret)
+	}
+	return secrets, err
+}
+
+const secretsOf = "the Secrets of "
+
+func (c *collection) recordSecretsRead(namespace string, err error) bool {
+	return c.recordRead(secretsOf+namespace, err)
+}
+
+// lacksOnlySecrets reports whether the account may read all that the checks need, except Secrets.
+func (c *collection) lacksOnlySecrets() bool {
+	return errors.Is(c.cause, store.ErrForbidden) &&
+		!slices.ContainsFunc(c.unread, func(what string) bool { return !strings.HasPrefix(what, secretsOf) })
+}
+
+// SecretsForbidden is the one warning for an account that may not read Secrets, as is usual for the plans of pull requests.
+func SecretsForbidden(err error) finding.Finding {
+	return finding.Finding{Code: finding.NotChecked, Subject: "Secrets", Err: err, Message: fmt.Sprintf(
+		"The provider's account may not read Secrets: %s. So it does not look for drift in those that it manages, "+
+			"and skips the checks that need the updater's logins. To have both, give it permission to get and list Secrets.",
+		strings.TrimSuffix(err.Error(), "."))}
 }
 
 // secret returns a Secret, or nil if it does not exist. Callers must not change it.

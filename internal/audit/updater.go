@@ -17,11 +17,11 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
 )
 
-// maxSampledApplications is for how many of a reference's Applications the registries and Argo CD are asked.
+// maxSampledApplications is for how many of a reference's Applications the source is read and rendered.
 const maxSampledApplications = 10
 
 // Updater checks an ImageUpdater as it will be, with the Applications that it selects. before is nil for a new one.
-// The annotations that it adopts are checked with their Applications, and not here.
+// The annotations that it adopts are checked with their Applications, and here only when it starts to adopt them.
 func (s *Collector) Updater(ctx context.Context, before, after *updater.Resource, scope Scope) Report {
 	c := s.collect(scope)
 	c.readInstallation(ctx)
@@ -40,6 +40,9 @@ func (s *Collector) Updater(ctx context.Context, before, after *updater.Resource
 		if read && !c.version.Before(1, 0, 0) {
 			selected = reference.MatchApplications(apps)
 		}
+		if ref.UseAnnotations && changed {
+			c.checkNewlyAdopted(ctx, before, selected)
+		}
 		// With use_annotations, report only overlaps with another ImageUpdater.
 		if ref.UseAnnotations && (!changed || len(others) == 0) {
 			selected = nil
@@ -55,6 +58,10 @@ func (s *Collector) Updater(ctx context.Context, before, after *updater.Resource
 				stored = app.Raw
 			}
 			c.addFacts(ctx, f, stored, remote)
+			// A registry's answer is shared, and each Application may run another tag.
+			if !remote && c.Outage() == nil {
+				c.addSkipped(c.askRegistries(ctx, f, c.scope.Registries))
+			}
 			findings = append(findings, f.Check()...)
 		}
 		for n, o := range selected {
@@ -75,6 +82,30 @@ func (s *Collector) Updater(ctx context.Context, before, after *updater.Resource
 		c.report.Findings = append(c.report.Findings, groupByPlace(findings)...)
 	}
 	return c.finish()
+}
+
+// checkNewlyAdopted checks those of the Applications whose annotations an ImageUpdater did not read before.
+// before is nil for a new one.
+func (c *collection) checkNewlyAdopted(ctx context.Context, before *updater.Resource, apps []object.Object) {
+	// In an upgrade, each Application's own resource reports all this.
+	if c.planned.versionChanged.Load() {
+		return
+	}
+	c.reportDependents(InParallel(apps, func(live object.Object) Report {
+		app, err := check.ApplicationOf(live)
+		if err != nil {
+			return Report{}
+		}
+		if before != nil {
+			app.SelectAmong([]*updater.Resource{before}, c.version)
+		}
+		if slices.ContainsFunc(app.Selections, check.Selection.Adopts) {
+			return Report{}
+		}
+		return c.checkDependent(ctx, []*check.Facts{check.OfAnnotations(app, c.version, true)}, func(*check.Facts) dependence {
+			return dependence{git: true, image: func(*check.Image) bool { return true }}
+		})
+	}))
 }
 
 func (c *collection) applicationsOf(ctx context.Context, namespace string) ([]object.Object, bool) {

@@ -23,7 +23,7 @@ func NewServer(version string) tfprotov6.ProviderServer {
 	if !disabled {
 		server = shortcut.New(server, p.Resources(context.Background()), func() any { return p.run.Load() })
 	}
-	return phaseObserver{server, p}
+	return phaseObserver{versionRecorder{server, p}, p}
 }
 
 // A phaseObserver tells the run its phase, from the calls that the CLI makes in only one of them.

@@ -47,10 +47,10 @@ var settingsFields = tfschema.Fields{
 		"Findings about the cluster or git are never errors. Default: `warn`.").
 		CheckEvenEmpty(oneOf(audit.ChecksWarn, audit.ChecksError, audit.ChecksOff)),
 	tfschema.String("check_registries", "When a plan asks registries which tag an image would get: "+
-		"`changes` (when its settings are new or changed), `always` or `never`. Default: `changes`.").
+		"`changes` (when its settings, its login, its registry's entry or the updater's version change), `always` or `never`. Default: `changes`.").
 		CheckEvenEmpty(checkFrequency),
-	tfschema.String("check_git", "When a plan reads git: `changes` (when the image settings or the Application's spec "+
-		"are new or changed), `always` or `never`. The data sources read it unless this is `never`. Default: "+
+	tfschema.String("check_git", "When a plan reads git: `changes` (when the image settings, the Application's spec, "+
+		"the login or the updater's version change), `always` or `never`. The data sources read it unless this is `never`. Default: "+
 		"the value of `check_registries`.").CheckEvenEmpty(checkFrequency),
 	tfschema.Bool("use_docker_config", "For a registry with no `registry_login`, use the login in this machine's Docker "+
 		"configuration as if it were one. This runs the credential helper that the configuration names."),

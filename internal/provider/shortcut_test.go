@@ -20,7 +20,7 @@ import (
 func TestAVariableTurnsTheShortcutOff(t *testing.T) {
 	for value, wantFramework := range map[string]bool{"true": true, "1": true, "false": false, "": false} {
 		t.Setenv("ARGOIMAGE_DISABLE_SHORTCUT", value)
-		server := NewServer("test").(phaseObserver).Framework
+		server := NewServer("test").(phaseObserver).Framework.(versionRecorder).Framework
 		isFramework := reflect.TypeOf(server) == reflect.TypeOf(frameworkServer())
 		if isFramework != wantFramework {
 			t.Errorf("with %q, the server is a %T", value, server)

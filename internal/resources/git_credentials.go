@@ -62,6 +62,7 @@ var gitFields = secretFields("The value for `credentials` in a `write_back` bloc
 var gitType = &resourceType{
 	typeName: "argoimage_git_credentials", noun: "Secret", fields: gitFields, kind: kube.Secrets,
 	doc: "A Secret with which Image Updater pushes to git: a username and password, an SSH key, or a GitHub App. " +
+		"When the login changes, the provider tries it on the repositories of the Applications that use it. " +
 		"Data keys, labels and annotations that others add are kept. " +
 		"Destroying the resource removes this login, and deletes the Secret if it holds no other.",
 }
@@ -221,9 +222,8 @@ func (a gitArguments) removeIfShared(secret object.Object) bool {
 	return a.method().RemoveIfShared(secret)
 }
 
-// checkRotation has nothing to check: the Secret names no repository, and the updater reads it again for every commit.
-func (gitArguments) checkRotation(context.Context, *apply.Run, object.Object) []finding.Finding {
-	return nil
+func (gitArguments) checkRotation(ctx context.Context, run *apply.Run, secret object.Object) []finding.Finding {
+	return run.CheckWrittenLogin(ctx, secret)
 }
 
 func (gitArguments) discover(secret object.Object) (gitArguments, error) {

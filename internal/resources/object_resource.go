@@ -13,6 +13,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/client"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client/kube"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/store"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
@@ -118,6 +119,8 @@ func (r *objectResource) readLive(
 		resp.State.RemoveResource(ctx)
 	case errors.Is(err, client.ErrUnknownConnection) && !unread:
 		// The state stays as it is.
+	case errors.Is(err, store.ErrForbidden) && r.kind == kube.Secrets && !unread:
+		resp.Diagnostics.Append(diagnosticsOf(r.run.SkipSecretRefresh(err), nil)...)
 	default:
 		resp.Diagnostics.Append(r.failed("read", target.ref, err))
 	}

@@ -53,7 +53,7 @@ type secretContent[A any] interface {
 	write(secret object.Object, prior *A, value string) error
 	// removeIfShared removes this login from a Secret that holds other logins too, and reports whether it does.
 	removeIfShared(secret object.Object) bool
-	// checkRotation checks a Secret whose data an update has changed.
+	// checkRotation checks a Secret whose login an update has changed.
 	checkRotation(ctx context.Context, run *apply.Run, secret object.Object) []finding.Finding
 	// discover returns the arguments that read needs in order to import a Secret.
 	discover(secret object.Object) (A, error)
@@ -107,7 +107,7 @@ func (r *secretResource[A]) blocksKnown(config tftypes.Value) bool {
 
 func (r *secretResource[A]) reference(id string) string { return string(r.keyword) + ":" + id }
 
-func (r *secretResource[A]) ModifyPlan(_ context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
+func (r *secretResource[A]) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
 	if req.Plan.Raw.IsNull() || r.lacksKubernetes(&resp.Diagnostics) {
 		return
 	}
@@ -129,12 +129,19 @@ func (r *secretResource[A]) ModifyPlan(_ context.Context, req resource.ModifyPla
 		resp.Diagnostics.AddError(summary, fmt.Sprintf("%[1]s_wo_version has changed, but %[1]s_wo is null, "+
 			"so there is nothing to rotate to. Give the new value.", secret))
 	}
+	isUpdate := !req.State.Raw.IsNull() && len(resp.RequiresReplace) == 0 && !resp.Plan.Raw.Equal(req.State.Raw)
+	if isUpdate && req.Config.Raw.IsFullyKnown() && !resp.Diagnostics.HasError() {
+		edit := r.edit(req.State.Raw, resp.Plan.Raw, req.Config.Raw)
+		resp.Diagnostics.Append(diagnosticsOf(r.run.CheckPlannedLogin(ctx, metadataOf(resp.Plan.Raw).Ref, edit), nil)...)
+	}
 }
 
 func (r *secretResource[A]) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
 	meta, want := metadataOf(req.Plan.Raw), r.contentOf(req.Plan.Raw)
 	value, options := r.contentOf(req.Config.Raw).secret().value(), r.optionsOf(req.Plan.Raw)
+	var written object.Object
 	err := r.run.CreateLogin(ctx, meta.Ref, options.CreateNamespace, func(secret object.Object) error {
+		written = secret
 		secret.MergeMetadata(object.Metadata{}, meta.Metadata)
 		return want.write(secret, nil, value)
 	})
@@ -149,6 +156,7 @@ func (r *secretResource[A]) Create(ctx context.Context, req resource.CreateReque
 	}
 	resp.State.Raw = req.Plan.Raw
 	setIdentity(resp.Identity, meta.Ref)
+	resp.Diagnostics.Append(diagnosticsOf(r.run.CheckWrittenLogin(ctx, written), nil)...)
 }
 
 func (r *secretResource[A]) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
@@ -203,39 +211,45 @@ func (r *secretResource[A]) imported(live object.Object) (tfschema.Values, error
 	return r.fields.Import(r.encodeLive(live, meta, found, secretOptions{})), nil
 }
 
-func (r *secretResource[A]) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
-	meta, prior, want := metadataOf(req.Plan.Raw), r.contentOf(req.State.Raw), r.contentOf(req.Plan.Raw)
+// edit returns the change that an update makes to the live Secret.
+func (r *secretResource[A]) edit(state, plan, config tftypes.Value) func(live object.Object) error {
+	prior, want := r.contentOf(state), r.contentOf(plan)
 	secret, priorSecret := want.secret(), prior.secret()
-	value := r.contentOf(req.Config.Raw).secret().value()
 	// A write-only value may differ in every run, so it is sent only for a reason that the plan shows.
 	send := secret.stored() != "" || priorSecret.stored() != "" || priorSecret.version() != secret.version() ||
-		!r.optionsOf(req.State.Raw).Complete || prior.account() != want.account()
+		!r.optionsOf(state).Complete || prior.account() != want.account()
+	return func(live object.Object) error {
+		live.MergeMetadata(metadataOf(state).Metadata, metadataOf(plan).Metadata)
+		if !send {
+			if err := want.write(live, &prior, ""); !errors.Is(err, credentials.ErrNoSecret) {
+				return err
+			}
+		}
+		return want.write(live, &prior, r.contentOf(config).secret().value())
+	}
+}
 
-	var written object.Object
-	var priorData map[string]string
+func (r *secretResource[A]) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
+	ref, want := metadataOf(req.Plan.Raw).Ref, r.contentOf(req.Plan.Raw)
+	edit := r.edit(req.State.Raw, req.Plan.Raw, req.Config.Raw)
+	var before, written object.Object
 	store, err := r.run.Store(kube.Secrets)
 	if err == nil {
-		written, err = store.Update(ctx, meta.Ref, func(live object.Object) error {
-			priorData = live.GetStringMap("data")
-			live.MergeMetadata(metadataOf(req.State.Raw).Metadata, meta.Metadata)
-			if !send {
-				if err := want.write(live, &prior, ""); !errors.Is(err, credentials.ErrNoSecret) {
-					return err
-				}
-			}
-			return want.write(live, &prior, value)
+		written, err = store.Update(ctx, ref, func(live object.Object) error {
+			before = live.Clone()
+			return edit(live)
 		})
 	}
 	if errors.Is(err, credentials.ErrNoSecret) {
-		err = fmt.Errorf("%w. Set %s", err, secret.choices())
+		err = fmt.Errorf("%w. Set %s", err, want.secret().choices())
 	}
 	if err != nil {
-		resp.Diagnostics.Append(r.failed("update", meta.Ref, err))
+		resp.Diagnostics.Append(r.failed("update", ref, err))
 		return
 	}
 	resp.State.Raw = req.Plan.Raw
-	setIdentity(resp.Identity, meta.Ref)
-	if !maps.Equal(priorData, written.GetStringMap("data")) {
+	setIdentity(resp.Identity, ref)
+	if !credentials.SameLogin(before, written) {
 		resp.Diagnostics.Append(diagnosticsOf(want.checkRotation(ctx, r.run, written), nil)...)
 	}
 }

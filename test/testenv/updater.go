@@ -65,8 +65,14 @@ spec:
   template:
     metadata: {labels: *labels}
     spec:
-      containers: [{name: argocd-image-updater, image: "argocd-image-updater:v%s", args: [run]}]
-      volumes: [{name: image-updater-conf, configMap: {name: argocd-image-updater-config}}]
+      containers:
+      - name: argocd-image-updater
+        image: "argocd-image-updater:v%s"
+        args: [run]
+        volumeMounts: [{name: image-updater-conf, mountPath: /app/config}, {name: ssh-known-hosts, mountPath: /app/config/ssh}]
+      volumes:
+      - {name: image-updater-conf, configMap: {name: argocd-image-updater-config}}
+      - {name: ssh-known-hosts, configMap: {name: argocd-ssh-known-hosts-cm, optional: true}}
 `, registriesConf, version))
 	n.Cluster.In("").Create(t, fmt.Sprintf(`
 kind: ClusterRole

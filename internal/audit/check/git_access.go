@@ -20,13 +20,16 @@ type GitAccess struct {
 	// Refs are nil unless the server listed them.
 	Refs *gitfiles.Refs
 	// LoginRefused and PushDenied hold the server's refusal, and UnknownHostKey names the key that it showed.
-	// Each may be nil.
-	LoginRefused, PushDenied, UnknownHostKey error
+	// UntrustedCertificate is set if only Argo CD trusts the server. Each may be nil.
+	LoginRefused, PushDenied, UnknownHostKey, UntrustedCertificate error
+	// TrustedBy is the ConfigMap from which the updater's Pod gets known hosts or certificates, if it is known to have one.
+	TrustedBy object.Ref
 }
 
 // gitAccessRules ask whether the git server lets the updater commit.
 var gitAccessRules = []Rule{
 	{Code: finding.GitHostKeyUnknown, Needs: finding.Git, Config: hostKeyUnknown},
+	{Code: finding.GitCertificateUntrusted, Needs: finding.Git, Config: certificateUntrusted},
 	{Code: finding.GitLoginRefused, Needs: finding.Git, Config: gitLoginRefused},
 	{Code: finding.GitPushDenied, Needs: finding.Git, Config: pushDenied},
 	{Code: finding.GitBranchInvalid, Needs: finding.Git, Config: branchIsATag},
@@ -48,11 +51,54 @@ func hostKeyUnknown(f *Facts) *finding.Finding {
 		return nil
 	}
 	host := credentials.GitHost(f.Repository())
+	argoCDs := object.Ref{Namespace: f.ArgoCDNamespace, Name: credentials.KnownHostsConfigMap}
+	configMap := cmp.Or(f.GitAccess.TrustedBy, argoCDs)
+	fix := fmt.Sprintf("add an argoimage_known_host with host = %q and its keys, as ssh-keyscan prints them.", host)
+	switch {
+	case configMap.Name != argoCDs.Name:
+		fix = "add it to that ConfigMap, as ssh-keyscan prints it."
+	case configMap != argoCDs:
+		fix += fmt.Sprintf(" Give it namespace = %q, since the updater's Pod mounts the ConfigMap of its own namespace.",
+			configMap.Namespace)
+	}
 	return findingAt("write_back.credentials", "The git server %s shows %s, which the ConfigMap %s does not have for "+
-		"it. With repocreds the updater then refuses to connect, and commits nothing. If that is the server's true "+
-		"key, add an argoimage_known_host with host = %[1]q and its keys, as ssh-keyscan prints them.",
-		host, f.GitAccess.UnknownHostKey, credentials.KnownHostsConfigMap).WithSubject("git server " + host)
+		"it. With repocreds the updater then refuses to connect, and commits nothing. If that is the server's true key, %s",
+		host, f.GitAccess.UnknownHostKey, configMap, fix).WithSubject("git server " + host)
 }
+
+// VerifiesGitServer reports whether the updater checks the server's certificate or host key when it uses a login.
+func (f *Facts) VerifiesGitServer(login credentials.GitLogin) bool {
+	return f.WantsRepoCreds() || login.AppKey != "" && f.Version.AtLeast(1, 2, 0)
+}
+
+func certificateUntrusted(f *Facts) *finding.Finding {
+	if f.GitAccess.UntrustedCertificate == nil {
+		return nil
+	}
+	hostname, deployment := credentials.GitHostname(f.Repository()), f.Installation.Deployment.Ref
+	problem := findingAt("write_back.credentials", "Only the ConfigMap %s/%s has the authority of the git server %s. "+
+		"The updater does not read it from there, so it fails to verify the server, and commits nothing.",
+		f.ArgoCDNamespace, credentials.CertificatesConfigMap, hostname).WithSubject("git server " + credentials.GitHost(f.Repository()))
+	if mounted := f.GitAccess.TrustedBy; mounted.Name != "" {
+		problem.Message += fmt.Sprintf(" Add the authority to the ConfigMap %s, which its Pod mounts, under the key %q.", mounted, hostname)
+		return problem
+	}
+	if deployment.Namespace != f.ArgoCDNamespace {
+		problem.Message += fmt.Sprintf(" Copy that ConfigMap to the namespace %q.", deployment.Namespace)
+	}
+	problem.Message += fmt.Sprintf(" Mount it in the Deployment %s:\n\n"+certificatesMount+
+		"\n\nIf the updater's image already has that authority, add this code to ignore_checks.",
+		deployment, credentials.CertificatesConfigMap)
+	return problem
+}
+
+// certificatesMount uses a directory of its own, since updater 1.3 mounts its webhook's Secret at the usual one.
+const certificatesMount = `  env:
+    - {name: ARGOCD_TLS_DATA_PATH, value: /app/git-tls}
+  volumeMounts:
+    - {name: git-tls, mountPath: /app/git-tls}
+  volumes:
+    - {name: git-tls, configMap: {name: %s}}`
 
 // loginSubject names a login to a repository, which many Applications may share.
 func (f *Facts) loginSubject() string {

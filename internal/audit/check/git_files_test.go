@@ -104,6 +104,8 @@ var errRefusal = errors.New("it answers 403")
 var gitFileCases = map[string]ruleCase{
 	"an unknown host key": {code: "git-host-key-unknown", says: `host = "git.example.com"`,
 		fires: scene{keys: inGit, edit: answering(GitAccess{UnknownHostKey: errRefusal})}, miss: scene{edit: listing("heads/main")}},
+	"an authority that only Argo CD has": {code: "git-certificate-untrusted", says: "ARGOCD_TLS_DATA_PATH",
+		fires: scene{keys: inGit, edit: answering(GitAccess{UntrustedCertificate: errRefusal})}, miss: scene{edit: listing("heads/main")}},
 	"an expired token": {code: "git-login-refused", says: "Secret argocd/git read " + repo,
 		fires: scene{keys: inGit, edit: answering(GitAccess{LoginRefused: errRefusal})}, miss: scene{edit: listing("heads/main")}},
 	"a read-only token": {code: "git-push-denied", says: "it answers 403",

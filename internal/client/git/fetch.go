@@ -2,6 +2,7 @@ package git
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -54,10 +55,11 @@ func (h *fetchHistory) latest() []plumbing.Hash {
 	return slices.Clone(h.commits[max(0, len(h.commits)-maxHaves):])
 }
 
-// Fetch reads the files at a reference, given by its full name. Callers must not change them.
+// Fetch reads the files at a reference, given by its full name, or at the full hash of a commit.
+// Callers must not change them.
 // The first commit of a repository is downloaded whole, and any other as its difference from those before it.
 func (r *Repository) Fetch(ctx context.Context, ref string) (*gitfiles.Commit, error) {
-	key := fetchKey{r.remote, plumbing.NewHash(r.Hashes[ref])}
+	key := fetchKey{r.remote, plumbing.NewHash(cmp.Or(r.Hashes[ref], ref))}
 	// What a hash names never changes, so a wait that polls the branch repeats only a fetch that has failed.
 	if commit, found := r.client.commits.Get(key); found {
 		return commit, nil

@@ -12,6 +12,9 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/redact"
 )
 
+// CertificatesConfigMap holds the authorities that Argo CD trusts for git servers, by host name.
+const CertificatesConfigMap = "argocd-tls-certs-cm"
+
 // SecretTypeLabel marks a Secret as Argo CD's.
 const SecretTypeLabel = "argocd.argoproj.io/secret-type"
 
@@ -24,6 +27,11 @@ const (
 const RepositorySelector = SecretTypeLabel + " in (" + typeRepository + "," + typeTemplate + ")"
 
 func secretType(secret object.Object) string { return secret.Metadata().Labels[SecretTypeLabel] }
+
+// SameLogin reports whether two versions of a Secret give the updater the same login, for the same repositories.
+func SameLogin(a, b object.Object) bool {
+	return maps.Equal(dataOf(a), dataOf(b)) && secretType(a) == secretType(b)
+}
 
 // A Push is a git write-back that needs credentials.
 type Push struct {
@@ -98,6 +106,12 @@ func (p Push) CheckSecret(ref object.Ref, secret object.Object) error {
 // HasRepoCreds reports whether one of Argo CD's Secrets has credentials for the repository, usable or not.
 func (p Push) HasRepoCreds(secrets []object.Object) bool {
 	return p.hasCredentials(p.argoCDSecret(secrets))
+}
+
+// IsRepoCreds reports whether a Secret is one of Argo CD's that is meant for the repository.
+func (p Push) IsRepoCreds(secret object.Object) bool {
+	repository, template := p.argoCDSecrets([]object.Object{secret})
+	return repository != nil || template != nil
 }
 
 // CheckRepoCreds fails, with a finding, if the updater could not push with "repocreds".

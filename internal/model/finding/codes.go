@@ -124,6 +124,7 @@ var (
 	OverrideFileLeftover          = define("override-file-leftover", Error, Git, BlocksRender, everyUpdater)
 	OverrideFileMisnamed          = define("override-file-misnamed", Error, Cluster, BlocksRender, everyUpdater)
 	GitHostKeyUnknown             = define("git-host-key-unknown", Error, Cluster|Git, BlocksWrite, everyUpdater)
+	GitCertificateUntrusted       = define("git-certificate-untrusted", Error, Cluster|Git, BlocksWrite, everyUpdater)
 	GitLoginRefused               = define("git-login-refused", Error, Git, BlocksWrite, everyUpdater)
 	GitPushDenied                 = define("git-push-denied", Error, Git, BlocksWrite, everyUpdater)
 	GitBranchMissing              = define("git-branch-missing", Error, Git, BlocksWrite, everyUpdater)
