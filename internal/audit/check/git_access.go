@@ -75,7 +75,7 @@ func certificateUntrusted(f *Facts) *finding.Finding {
 	if f.GitAccess.UntrustedCertificate == nil {
 		return nil
 	}
-	hostname, deployment := credentials.GitHostname(f.Repository()), f.Installation.Deployment.Ref
+	hostname := credentials.GitHostname(f.Repository())
 	problem := findingAt("write_back.credentials", "Only the ConfigMap %s/%s has the authority of the git server %s. "+
 		"The updater does not read it from there, so it fails to verify the server, and commits nothing.",
 		f.ArgoCDNamespace, credentials.CertificatesConfigMap, hostname).WithSubject("git server " + credentials.GitHost(f.Repository()))
@@ -83,12 +83,12 @@ func certificateUntrusted(f *Facts) *finding.Finding {
 		problem.Message += fmt.Sprintf(" Add the authority to the ConfigMap %s, which its Pod mounts, under the key %q.", mounted, hostname)
 		return problem
 	}
-	if deployment.Namespace != f.ArgoCDNamespace {
-		problem.Message += fmt.Sprintf(" Copy that ConfigMap to the namespace %q.", deployment.Namespace)
+	if namespace := updater.Deref(f.Installation).Namespace; namespace != f.ArgoCDNamespace {
+		problem.Message += fmt.Sprintf(" Copy that ConfigMap to the namespace %q.", namespace)
 	}
-	problem.Message += fmt.Sprintf(" Mount it in the Deployment %s:\n\n"+certificatesMount+
+	problem.Message += fmt.Sprintf(" Mount it in the updater's Deployment:\n\n"+certificatesMount+
 		"\n\nIf the updater's image already has that authority, add this code to ignore_checks.",
-		deployment, credentials.CertificatesConfigMap)
+		credentials.CertificatesConfigMap)
 	return problem
 }
 
