@@ -80,6 +80,7 @@ func (r *Run) plannedChange(ctx context.Context, owner application.Ownership, wa
 	if live != nil {
 		change.Overrides = applied.PriorOverrides
 	}
+	change.Overrides = applied.WithoutNewOrphans(change.Overrides, owner.PriorOverrides)
 	return change
 }
 

@@ -40,24 +40,13 @@ type ApplicationWrite struct {
 	sent object.Object
 	// changedByOthers lists the fields that differ from Want because others changed them after the plan.
 	changedByOthers []application.Difference
-}
 
-// Create creates the Application, with the updater's entries of any Application that it replaces.
-func (w *ApplicationWrite) Create(ctx context.Context) error {
-	store, err := w.Run.Store(kube.Applications)
-	if err != nil {
-		return err
-	}
-	w.priorOwnership = ownershipOfNothing()
-	app := kube.Applications.New(w.Want.Ref)
-	w.apply(ctx, app)
-	deleted := w.inherit(ctx, store, app)
-	w.Live, err = store.Create(ctx, app)
-	if err != nil {
-		const reason = "It was deleted, and the create of its replacement failed."
-		w.Warnings = append(w.Warnings, lostWarning(deleted.Live.Ref(), reason, deleted.PriorOverrides)...)
-	}
-	return err
+	// renamed is the Application that a rename deletes after its create.
+	renamed *Deletion
+	// handover says which entries a create has inherited.
+	handover application.Handover
+	// syncHeld is set if a rename has created the Application without automated sync.
+	syncHeld bool
 }
 
 // Update applies the difference between the owner's declaration and Want to the live Application at ref.
@@ -156,7 +145,8 @@ func (w *ApplicationWrite) NewPins() []application.Pin {
 
 // Check checks the Application that has just been written.
 func (w *ApplicationWrite) Check(ctx context.Context) []finding.Finding {
-	change := audit.Change{Before: w.priorLive, After: w.Live, Written: true, Overrides: w.Ownership.PriorOverrides}
+	overrides := w.Ownership.WithoutNewOrphans(w.Ownership.PriorOverrides, slices.Concat(w.priorOwnership.PriorOverrides, w.handover.Passed))
+	change := audit.Change{Before: w.priorLive, After: w.Live, Written: true, Overrides: overrides}
 	return w.Run.applicationReporter(w.Want).AfterWrite(ctx, func(scope audit.Scope) audit.Report {
 		return w.Run.Auditor.Collector.Change(ctx, change, scope)
 	})

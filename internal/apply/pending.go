@@ -12,7 +12,7 @@ import (
 // It lives in memory. Each field says what happens if the apply stops between the two writes.
 type Pending struct {
 	// Replacements carries an Application from one step of its replacement to the next.
-	// If the apply stops after the delete, the tag in git runs until the updater's next cycle.
+	// If the apply stops after the delete, the next one finds the updater's entries where the delete has saved them.
 	Replacements Replacements
 	// writtenSets lets the write of an ImageUpdater add its rules to the sets that were written before it.
 	// If the apply stops, the next plan finds the rules missing, and adds them.

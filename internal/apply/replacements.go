@@ -1,108 +1,106 @@
 package apply
 
 import (
+	"context"
+	"log/slog"
 	"slices"
 	"sync"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/cache"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client/request"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/application"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 )
 
-// UnknownSuccessor stands for the id of a replacement whose name or namespace was not known at plan.
-const UnknownSuccessor = "(known after apply)"
-
-// Replacements link the two halves of each replacement in an apply, so that the updater's entries pass from the
-// old Application to the new one. The CLI does not tell a provider that a delete and a create belong together:
-//
-//   - Normally the delete comes first. It receives the private state that the create's plan wrote, which names the
-//     successor. It leaves the old Application here, and the create picks it up.
-//   - Under create_before_destroy the create comes first, and neither half receives anything from the plan. The create
-//     looks for an Application that deploys the same workloads. Failing that, the delete looks among this run's creates.
-//   - An Application whose create got no reply is tainted, and may be running by the next plan. A provider cannot lift
-//     a taint, so that replacement is made in place: its delete does nothing, and its create updates.
+// Replacements link the delete of an Application to the create that follows it. The CLI does not tell a provider that
+// the two belong together, so the link is the name: a delete leaves the updater's entries under the Application's name,
+// and a create looks under its own. A rename is one update that does both.
 //
 // All keys are Application ids.
 type Replacements struct {
-	// Unfinished passes the Ownership of a tainted Application from its refresh to its plan, which gets no prior state.
+	// Unfinished and DeleteSkipped serve an Application whose create got no reply. It is tainted, and may be running
+	// by the next plan. A provider cannot lift a taint, so its delete does nothing, and its create updates it.
+	//
+	// Unfinished passes its Ownership from the refresh to the plan, which gets no prior state.
 	Unfinished cache.Map[string, application.Ownership]
-	// DeleteSkipped passes the arguments of the old state from a delete that does nothing to its create.
+	// DeleteSkipped passes the arguments of its old state from the delete to the create.
 	DeleteSkipped cache.Map[string, object.Object]
-	// DestroyPlanned marks each destroy that this run has planned. An apply plans a destroy only for the old half
-	// of a replacement under create_before_destroy, which is how its delete is told from an ordinary one.
-	DestroyPlanned cache.Map[string, bool]
 
-	// handedOver marks the Applications whose entries a create has copied while they were still there.
-	handedOver cache.Map[string, bool]
-	// deployed holds the Applications of a namespace that Argo CD had deployed when the run first asked.
-	deployed cache.Memo[string, []object.Object]
-
-	mu sync.Mutex
-	// deleted are the Applications that this run has deleted and that had entries of the updater.
-	deleted []deletedApplication
-	// created are the Applications that this run has created and that have no predecessor yet.
-	created []DeclaredApplication
+	// names holds what the run has done with each name.
+	names cache.Map[string, *applicationName]
+	// left holds each snapshot of this run under the name of its Application, and under that of a planned successor.
+	// Unlike a saved snapshot, it includes the entries that may be secrets.
+	left, leftFor cache.Map[string, application.Snapshot]
 }
 
-type deletedApplication struct {
-	application.Observed
-	// successor is the id of the replacement that the plan named, UnknownSuccessor, or "" for a plain destroy.
-	successor string
+// An applicationName is locked by each create and each delete of that name, so that neither sees half of the other.
+type applicationName struct {
+	sync.Mutex
+	// created is set once this run has created an Application of the name.
+	created bool
+	// blocked is a create that failed because the name was still taken.
+	blocked *ApplicationWrite
 }
 
-func (r *Replacements) addDeleted(old application.Observed, successor string) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.deleted = append(r.deleted, deletedApplication{old, successor})
+func (r *Replacements) lock(ref object.Ref) *applicationName {
+	name, _ := r.names.PutIfAbsent(ref.String(), &applicationName{})
+	name.Lock()
+	return name
 }
 
-func (r *Replacements) addCreated(app DeclaredApplication) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.created = append(r.created, app)
-}
-
-// predecessorOf returns the deleted Application that a new one replaces, and reports whether there is one.
-func (r *Replacements) predecessorOf(app application.Observed) (deletedApplication, bool) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	id := app.Live.Ref().String()
-	// When names move between the instances of a resource, the same name says more than the plan does.
-	for _, old := range r.deleted {
-		if old.Live.Ref().String() == id && old.IsSameService(app) {
-			return old, true
+// candidates returns the snapshots that a new Application could inherit from, the most likely first.
+// renamed is the snapshot of the Application that is being renamed to it, or nil.
+func (r *Run) candidates(ctx context.Context, ref object.Ref, renamed *application.Snapshot) ([]application.Snapshot, error) {
+	var candidates []application.Snapshot
+	id, replacements := ref.String(), &r.Pending.Replacements
+	if left, found := replacements.left.Get(id); found {
+		candidates = append(candidates, left)
+	}
+	if left, found := replacements.leftFor.Get(id); found {
+		candidates = append(candidates, left)
+	}
+	if renamed != nil {
+		candidates = append(candidates, *renamed)
+	}
+	saved, err := r.savedSnapshots(ctx)
+	for _, snapshot := range saved {
+		// When a rename is undone, what the first one left behind is older than the Application itself.
+		outdated := renamed != nil && snapshot.HandedOver && snapshot.Successor == renamed.ID
+		if snapshot.ID == id && !outdated || snapshot.Successor == id && !snapshot.HandedOver {
+			candidates = append(candidates, snapshot)
 		}
 	}
-	candidates := make([]application.Declaration, len(r.deleted))
-	for i, old := range r.deleted {
-		switch old.successor {
-		case id:
-			return old, true
-		case UnknownSuccessor:
-			candidates[i] = old.Prior
-		}
-	}
-	i := app.Prior.Counterpart(candidates)
-	if i < 0 {
-		return deletedApplication{}, false
-	}
-	r.deleted[i].successor = id
-	return r.deleted[i], true
+	return slices.DeleteFunc(candidates, func(s application.Snapshot) bool { return len(s.Entries) == 0 }), err
 }
 
-// takeSuccessor returns the created Application that replaces an old one, and reports whether it can be told.
-func (r *Replacements) takeSuccessor(old application.Declaration) (DeclaredApplication, bool) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	candidates := make([]application.Declaration, len(r.created))
-	for i, app := range r.created {
-		candidates[i] = app.Declaration
+// savedSnapshots returns what this and earlier runs have saved.
+func (r *Run) savedSnapshots(ctx context.Context) ([]application.Snapshot, error) {
+	if !r.HasArgoCD() {
+		return r.Snapshots(ctx)
 	}
-	i := old.Counterpart(candidates)
-	if i < 0 {
-		return DeclaredApplication{}, false
+	// Writes through Argo CD's API do not depend on the other connection.
+	saved, err := r.Snapshots(request.FailFast(ctx))
+	if err != nil {
+		slog.WarnContext(ctx, "The tags that were saved in the cluster cannot be read", "error", err.Error())
 	}
-	successor := r.created[i]
-	r.created = slices.Delete(r.created, i, i+1)
-	return successor, true
+	return saved, nil
+}
+
+// retireSnapshots removes what was saved for a name that has a new Application, or none for good.
+// A failure is only logged, since a snapshot expires by itself.
+func (r *Run) retireSnapshots(ctx context.Context, ref object.Ref) {
+	saved, _ := r.savedSnapshots(ctx)
+	for _, snapshot := range saved {
+		var err error
+		switch id := ref.String(); {
+		case snapshot.ID == id:
+			err = r.RemoveSnapshot(ctx, id)
+		case snapshot.Successor == id && !snapshot.HandedOver:
+			snapshot.HandedOver = true
+			err = r.SaveSnapshot(ctx, snapshot)
+		}
+		if err != nil {
+			slog.WarnContext(ctx, "Saved tags could not be removed", "application", snapshot.ID, "error", err.Error())
+		}
+	}
 }

@@ -33,6 +33,12 @@ func NewApplication() resource.Resource {
 	return &applicationResource{newObjectResource(applicationType)}
 }
 
+func (r *applicationResource) Metadata(ctx context.Context, req resource.MetadataRequest, resp *resource.MetadataResponse) {
+	r.objectResource.Metadata(ctx, req, resp)
+	// A rename is an update.
+	resp.ResourceBehavior.MutableIdentity = true
+}
+
 func (r *applicationResource) PrivateKeys() []string {
 	return []string{applicationPrivateKey, attemptKey}
 }
@@ -55,19 +61,17 @@ func (r *applicationResource) Create(ctx context.Context, req resource.CreateReq
 		keepUnconfirmed(ctx, err, state, resp, application.DropEntries)
 		return
 	}
-	// An error from here on would taint the Application, and the next apply would replace it while it runs.
-	if err := verifyAndWait(ctx, write, req.Plan.Raw, "create"); err != nil {
-		summary := fmt.Sprintf("Application %s was created, but is not ready", want.Ref)
-		resp.Diagnostics.AddWarning(summary, finding.Sentence(err))
-	}
 	resp.State.Raw = state
 	setIdentity(resp.Identity, want.Ref)
-	resp.Diagnostics.Append(reportWrite(ctx, write, resp.Private)...)
+	resp.Diagnostics.Append(finishCreate(ctx, write, req.Plan.Raw, resp.Private)...)
 }
 
 func (r *applicationResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
 	prior, private := applicationOf(req.State.Raw), loadPrivate(ctx, req.Private, req.State.Raw)
 	live := r.readLive(ctx, readTarget{ref: prior.Ref, moved: private.Moved != nil}, req, resp)
+	if resp.State.Raw.IsNull() {
+		resp.Diagnostics.Append(diagnosticsOf(r.run.WarnOfDeleted(ctx, prior.Ref, private.Overrides), nil)...)
+	}
 	if live == nil {
 		return
 	}
@@ -89,10 +93,14 @@ func (r *applicationResource) Read(ctx context.Context, req resource.ReadRequest
 }
 
 func (r *applicationResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
-	prior := applicationOf(req.State.Raw)
+	prior, want := applicationOf(req.State.Raw), applicationOf(req.Plan.Raw)
 	owner := loadPrivate(ctx, req.Private, req.State.Raw).owner(prior)
-	write := r.newWrite(applicationOf(req.Plan.Raw))
+	write := r.newWrite(want)
 	setIdentity(resp.Identity, prior.Ref)
+	if want.Ref.String() != prior.Ref.String() {
+		r.rename(ctx, write, owner, req, resp)
+		return
+	}
 	if err := write.Update(ctx, prior.Ref, owner); err != nil {
 		resp.Diagnostics.Append(r.writeFailed("update", prior.Ref, err, locateInSpec))
 		return
@@ -119,13 +127,23 @@ func (r *applicationResource) Delete(ctx context.Context, req resource.DeleteReq
 	}
 	ctx, cancel := withTimeout(ctx, req.State.Raw, "delete")
 	defer cancel()
-	warnings, err := r.run.DeleteApplication(ctx, prior.Ref, private.owner(prior), private.Successor)
+	deletion := apply.Deletion{Ref: prior.Ref, Ownership: private.owner(prior), Final: private.Final, CreatedFirst: private.CreatedFirst}
+	if !private.Displaces {
+		deletion.Successor = private.Successor
+	}
+	warnings, err := r.run.DeleteApplication(ctx, deletion)
 	resp.Diagnostics.Append(diagnosticsOf(warnings, nil)...)
-	if stuck, ok := errors.AsType[*store.StuckDeletionError](err); ok {
-		err = fmt.Errorf("%w, and %w. Argo CD removes them once the workloads are gone; destroy again to keep waiting.\n\n%s",
-			stuck, context.Cause(ctx), application.Progress(stuck.Object))
-	}
 	if err != nil {
-		resp.Diagnostics.Append(r.failed("delete", prior.Ref, err))
+		resp.Diagnostics.Append(r.failed("delete", prior.Ref, explainStuck(ctx, err)))
 	}
+}
+
+// explainStuck says what a delete that has timed out is waiting for.
+func explainStuck(ctx context.Context, err error) error {
+	stuck, ok := errors.AsType[*store.StuckDeletionError](err)
+	if !ok {
+		return err
+	}
+	return fmt.Errorf("%w, and %w. Argo CD removes them once the workloads are gone; destroy again to keep waiting.\n\n%s",
+		stuck, context.Cause(ctx), application.Progress(stuck.Object))
 }

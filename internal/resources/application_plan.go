@@ -21,7 +21,7 @@ import (
 func (r *applicationResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
 	prior, private := applicationOf(req.State.Raw), loadPrivate(ctx, req.Private, req.State.Raw)
 	if req.Plan.Raw.IsNull() {
-		r.run.Pending.Replacements.DestroyPlanned.Put(prior.Ref.String(), true)
+		r.planDestroy(ctx, private, resp)
 		resp.Diagnostics.Append(r.cascadeWarning(prior, private)...)
 		return
 	}
@@ -30,13 +30,14 @@ func (r *applicationResource) ModifyPlan(ctx context.Context, req resource.Modif
 	}
 	r.planFields(req, resp)
 	want, owner := applicationOf(resp.Plan.Raw), private.owner(prior)
+	renamed := len(resp.RequiresReplace) > 0
 	r.planCreate(ctx, want, req, resp)
 	switch {
 	case req.State.Raw.IsNull():
 		resp.Diagnostics.Append(requireSource(resp.Plan.Raw, want)...)
-	case len(resp.RequiresReplace) > 0:
+	case renamed:
 		resp.Diagnostics.Append(r.cascadeWarning(prior, private)...)
-		resp.Diagnostics.Append(renameWarnings(owner, want, resp.Plan.Raw)...)
+		r.planRename(ctx, prior, private, resp)
 	default:
 		planOverrides(owner, want, resp)
 	}
@@ -47,7 +48,7 @@ func (r *applicationResource) ModifyPlan(ctx context.Context, req resource.Modif
 		return
 	}
 	var reported []finding.Finding
-	if len(resp.RequiresReplace) > 0 {
+	if renamed {
 		reported = r.run.CheckPlannedRename(ctx, prior, want)
 	} else {
 		reported = r.run.CheckPlannedApplication(ctx, owner, want)
@@ -81,14 +82,18 @@ func planOverrides(owner application.Ownership, want apply.DeclaredApplication, 
 	mayMoveOrRemove := len(owner.PriorOverrides) > 0 &&
 		!knownIn(resp.Plan.Raw, "source", "source_hydrator", "annotations", "unmanaged_overrides", "prune_overrides")
 	if mayWrite || mayMoveOrRemove {
-		// With no prior value, a read-only field is planned as unknown.
-		resp.Plan.Raw = tfschema.Overlay(resp.Plan.Raw, overridesField.Plan(tftypes.Value{}, tftypes.Value{}))
+		planUnknownOverrides(resp)
 		return
 	}
 	if !slices.Equal(kept, owner.PriorOverrides) {
 		resp.Plan.Raw = tfschema.Overlay(resp.Plan.Raw, overridesValue(kept, resp.Plan.Raw))
 	}
 	resp.Diagnostics.Append(lostWarning(want.Ref, lost)...)
+}
+
+func planUnknownOverrides(resp *resource.ModifyPlanResponse) {
+	// With no prior value, a read-only field is planned as unknown.
+	resp.Plan.Raw = tfschema.Overlay(resp.Plan.Raw, overridesField.Plan(tftypes.Value{}, tftypes.Value{}))
 }
 
 func lostWarning(ref object.Ref, lost application.Overrides) (diags diag.Diagnostics) {
@@ -109,6 +114,6 @@ func (r *applicationResource) cascadeWarning(prior apply.DeclaredApplication, pr
 	summary := fmt.Sprintf("Destroying Application %s deletes its workloads", prior.Ref)
 	return diag.Diagnostics{diag.NewWarningDiagnostic(summary,
 		"It has the finalizer "+application.CascadeFinalizer+", so Argo CD deletes all that it deployed. The same holds for "+
-			"every other Application with that finalizer that this plan destroys or replaces. "+
+			"every other Application with that finalizer that this plan destroys, renames or replaces. "+
 			"To keep the workloads running, remove the finalizer first.")}
 }

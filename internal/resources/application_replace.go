@@ -2,19 +2,32 @@ package resources
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
-	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/apply"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/application"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
 	"github.com/argoimage/terraform-provider-argoimage/internal/resources/tfschema"
 )
 
+// unknownSuccessor stands for the id of a new Application whose name or namespace is not known at plan.
+const unknownSuccessor = "(known after apply)"
+
+// planDestroy tells the delete what it is part of, which the phase of the run shows. An ordinary plan has just refreshed
+// the Application. Destroying the whole configuration refreshes in a run of its own. An apply plans a destroy only under
+// create_before_destroy.
+func (r *applicationResource) planDestroy(ctx context.Context, private applicationPrivate, resp *resource.ModifyPlanResponse) {
+	private.Final, private.CreatedFirst = r.run.Phase() == client.Undecided, r.run.Phase() == client.Applying
+	resp.Diagnostics.Append(private.save(ctx, resp.Private)...)
+}
+
 // planCreate names the new Application in the planned private state. If the create is part of a replacement, the CLI
-// gives that private state to the delete of the old one. apply.Replacements describes the whole exchange.
+// gives that private state to the delete of the old one.
 func (r *applicationResource) planCreate(ctx context.Context, want apply.DeclaredApplication,
 	req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse,
 ) {
@@ -23,13 +36,16 @@ func (r *applicationResource) planCreate(ctx context.Context, want apply.Declare
 		return
 	}
 	private := loadPrivate(ctx, req.Private, req.State.Raw)
-	private.Successor = apply.UnknownSuccessor
+	private.Successor = unknownSuccessor
 	if idOf(resp.Plan.Raw) != "" {
 		private.Successor = want.Ref.String()
 	}
 	private.Spare = unfinished
 	resp.Diagnostics.Append(private.save(ctx, resp.Private)...)
 	if !unfinished {
+		if canPreview(resp.Plan.Raw) {
+			resp.Diagnostics.Append(diagnosticsOf(r.run.PreviewCreate(ctx, want, nil).Findings, nil)...)
+		}
 		return
 	}
 	resp.Diagnostics.AddWarning(fmt.Sprintf("Application %s will be kept, not replaced", want.Ref),
@@ -41,20 +57,53 @@ func (r *applicationResource) planCreate(ctx context.Context, want apply.Declare
 	}
 }
 
-// renameWarnings says which of the updater's entries may not reach an Application with a new name or namespace.
-func renameWarnings(owner application.Ownership, want apply.DeclaredApplication, plan tftypes.Value) diag.Diagnostics {
-	var diags diag.Diagnostics
-	if idOf(plan) == "" && len(owner.PriorOverrides) > 0 {
-		diags.AddWarning("An Application whose new name is not known yet may lose its running tag",
-			"Its replacement starts with the updater's entries only if no other renamed Application has the same "+
-				"sources and destination, and those do not change. "+
-				"Otherwise set pin, or declare these as starting values:\n"+
-				owner.PriorOverrides.List())
-	} else if sourcesKnown(plan) {
-		_, lost, _ := owner.PlanOverrides(want.Declaration)
-		diags.Append(lostWarning(want.Ref, lost)...)
+// canPreview reports whether all is known that decides which entries a new Application starts with.
+func canPreview(plan tftypes.Value) bool {
+	return knownIn(plan, "id", "destination", "labels", "annotations", "image_updater") && sourcesKnown(plan)
+}
+
+// planRename plans a new name or namespace as an update, in which the new Application is created first.
+func (r *applicationResource) planRename(ctx context.Context, prior apply.DeclaredApplication, private applicationPrivate,
+	resp *resource.ModifyPlanResponse,
+) {
+	planUnknownOverrides(resp)
+	var preview apply.Preview
+	if canPreview(resp.Plan.Raw) {
+		preview = r.run.PreviewCreate(ctx, applicationOf(resp.Plan.Raw), &apply.Deletion{Ref: prior.Ref, Ownership: private.owner(prior)})
+	} else if len(private.Overrides) > 0 {
+		resp.Diagnostics.AddWarning(fmt.Sprintf("The plan cannot tell which tags of Application %s a rename keeps", prior.Ref),
+			"Some of its settings are not known yet. Each of these entries passes if the new Application tracks its image, "+
+				"admits its tag, and keeps the source or the destination:\n"+private.Overrides.List())
 	}
-	return diags
+	resp.Diagnostics.Append(diagnosticsOf(preview.Findings, nil)...)
+	if !preview.Displaces {
+		resp.RequiresReplace = nil
+		return
+	}
+	private.Displaces = true
+	resp.Diagnostics.Append(private.save(ctx, resp.Private)...)
+}
+
+// rename is the update that gives an Application a new name or namespace.
+func (r *applicationResource) rename(ctx context.Context, write *apply.ApplicationWrite, owner application.Ownership,
+	req resource.UpdateRequest, resp *resource.UpdateResponse,
+) {
+	old := applicationOf(req.State.Raw).Ref
+	renameCtx, cancel := withTimeout(ctx, req.Plan.Raw, "delete")
+	defer cancel()
+	err := write.Rename(renameCtx, old, owner)
+	switch {
+	case errors.As(err, new(*apply.UnfinishedRenameError)):
+		resp.Diagnostics.AddError(fmt.Sprintf("Cannot finish renaming Application %s", old),
+			fmt.Sprintf("%s has been created, and the next apply finishes the rename. %s",
+				write.Want.Ref, finding.Sentence(explainStuck(renameCtx, err))))
+	case err != nil:
+		resp.Diagnostics.Append(r.writeFailed("create", write.Want.Ref, err, locateInSpec))
+	default:
+		resp.State.Raw = tfschema.Overlay(req.Plan.Raw, overridesValue(write.Ownership.PriorOverrides, req.Plan.Raw))
+		setIdentity(resp.Identity, write.Want.Ref)
+		resp.Diagnostics.Append(finishCreate(ctx, write, req.Plan.Raw, resp.Private)...)
+	}
 }
 
 // resumeCreate finishes the create of an Application that its delete has spared. It reports false if there is none.

@@ -50,6 +50,12 @@ type applicationPrivate struct {
 	Unfinished bool `json:"unfinished,omitempty"`
 	// Successor is set only in the plan of a create, and holds the new Application's id.
 	Successor string `json:"successor,omitempty"`
+	// Displaces is set only in the plan of a replacement whose new Application is another service.
+	Displaces bool `json:"displaces,omitempty"`
+	// Final is set only in the plan that destroys the whole configuration.
+	Final bool `json:"final,omitempty"`
+	// CreatedFirst is set only in the plan that destroys the old half of a replacement under create_before_destroy.
+	CreatedFirst bool `json:"created_first,omitempty"`
 	// Spare is set only in the plan that replaces an unfinished Application.
 	Spare bool `json:"spare,omitempty"`
 }

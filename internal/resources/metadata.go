@@ -79,6 +79,7 @@ var (
 		"kubectl.kubernetes.io/last-applied-configuration", "notified.notifications.argoproj.io",
 		"argocd.argoproj.io/tracking-id", "argocd.argoproj.io/installation-id",
 		"argocd.argoproj.io/refresh", "argocd.argoproj.io/hydrate", appset.RefreshAnnotation,
+		apply.ReplacesAnnotation,
 	}
 	foreignFinalizers = []string{
 		"pre-delete-finalizer.argocd.argoproj.io*", "post-delete-finalizer.argocd.argoproj.io*",

@@ -5,8 +5,11 @@ import (
 	"fmt"
 	"sync/atomic"
 	"testing"
+	"time"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/application"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
 	"github.com/argoimage/terraform-provider-argoimage/test/testenv"
 )
 
@@ -83,4 +86,48 @@ func advance(t testenv.T, app object.Object, count int) {
 			parameter.SetString("value", countedTag(count+1))
 		}
 	}
+}
+
+var apiApplies = flag.Int("api-applies", 8, "how often to apply through Argo CD's API beside a writer of tags")
+
+func TestApplyingThroughArgoCDsAPILeavesNoOlderTag(t *testing.T) {
+	t.Parallel()
+	ns, w := newestIdleAPI.connection(t)
+	configure := func(round int) {
+		labels := fmt.Sprintf("labels = { round = %d }", round)
+		w.Config(t, applicationBlock("api", "helm", `name = "api"`, labels, wiringBlock(serviceImage, "")))
+	}
+	configure(0)
+	w.Apply(t)
+	count, pauses := 0, 0
+	ns.StandIn(t, "api", testenv.Update{Image: serviceImage, Tag: countedTag(count)})
+
+	for round := 1; round <= *apiApplies; round++ {
+		var applied atomic.Bool
+		wait := testenv.Spawn(func(t testenv.T) {
+			for ; !applied.Load(); time.Sleep(250 * time.Millisecond) {
+				undone := false
+				ns.Update(t, "Application", "api", func(app object.Object) {
+					// A newer tag would hide the loss.
+					undone = tagInSpec(app) != countedTag(count)
+					if !undone {
+						application.SetEntry(app, 0, updater.Helm, updater.Entry{Name: "image.tag", Value: countedTag(count + 1)})
+					}
+				})
+				if undone {
+					pauses++
+				} else {
+					count++
+				}
+			}
+		})
+		configure(round)
+		w.Apply(t)
+		applied.Store(true)
+		wait(t)
+		app := ns.Get(t, "Application", "api")
+		expectEqual(t, "the tag and the label", []string{countedTag(count), fmt.Sprint(round)},
+			[]string{tagInSpec(app), app.Metadata().Labels["round"]})
+	}
+	t.Logf("%d applies beside %d writes; the writer saw an older tag %d times before it was mended", *apiApplies, count, pauses)
 }

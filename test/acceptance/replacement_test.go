@@ -2,9 +2,14 @@ package acceptance
 
 import (
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
+	"syscall"
 	"testing"
+	"time"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 	"github.com/argoimage/terraform-provider-argoimage/test/testenv"
@@ -71,53 +76,213 @@ func TestAReplacementKeepsTheRunningTag(t *testing.T) {
 		w.Apply(t).Expect(t, "5 added, 1 changed, 5 destroyed")
 		expectTags(t, moved, renamed("-2"))
 
-		t.Log("a rename under create_before_destroy, where only a label tells the twins apart")
+		t.Log("a rename under create_before_destroy")
 		configure("-3", "new", namespace+"labels = { app = \"NAME\" }\nlifecycle {\ncreate_before_destroy = true\n}")
-		w.Apply(t, w.Plan(t).File).Refute(t, "lost")
+		plan = w.Plan(t)
+		plan.Expect(t, "/twin-a-3 starts with the tags of "+moved.Name+"/twin-a-2", "image.tag = 1.4.0")
+		w.Apply(t, plan.File).Refute(t, "running tag")
 		expectTags(t, moved, renamed("-3"))
+
+		t.Log("-replace together with a rename")
+		configure("-4", "new", namespace)
+		w.Apply(t, "-replace=argoimage_application.twin-a")
+		expectTags(t, moved, renamed("-4"))
 		w.NoChanges(t)
 	})
 }
 
-func TestAReplacementNeverGuessesAndSaysWhatItLost(t *testing.T) {
+// servicesBlock returns one Application for each service, with the service's own path, namespace and image.
+// meta is count or for_each, and name the expression that gives the service.
+func servicesBlock(label, meta, name, suffix string) string {
+	return applicationConfig{
+		label: label, name: "${" + name + "}" + suffix, repository: "https://git.invalid/deploy.git", path: "${" + name + "}",
+		source: "helm {}", destination: fmt.Sprintf("server = %q\nnamespace = %s", testenv.InCluster, name),
+		top: meta + "\n" + wiringBlock("registry.invalid/acme/${"+name+"}", ""),
+	}.String()
+}
+
+func countedServices(services []string, suffix string) string {
+	return fmt.Sprintf("locals {\nnames = split(\" \", %q)\n}\n", strings.Join(services, " ")) +
+		servicesBlock("service", "count = length(local.names)", "local.names[count.index]", suffix)
+}
+
+func keyedServices(services []string, suffix string) string {
+	return servicesBlock("keyed", fmt.Sprintf("for_each = toset(split(\" \", %q))", strings.Join(services, " ")), "each.key", suffix)
+}
+
+// releaseServices creates n services, and has the updater give each a tag of its own.
+func releaseServices(t *testing.T, ns testenv.Namespace, w *testenv.Workspace, n int) (services []string, tags map[string]string) {
+	t.Helper()
+	tags = map[string]string{}
+	for i := range n {
+		services = append(services, fmt.Sprint("s", i))
+	}
+	w.Config(t, countedServices(services, ""))
+	w.Apply(t)
+	for i, service := range services {
+		tags[service] = fmt.Sprintf("1.%d.0", i+1)
+		ns.StandIn(t, service, testenv.Update{Image: "registry.invalid/acme/" + service, Tag: tags[service]})
+	}
+	return services, tags
+}
+
+// converge applies until that succeeds. A create that comes long before the delete of its name needs a second apply.
+func converge(t *testing.T, w *testenv.Workspace) {
+	t.Helper()
+	if w.Try(t, "apply").ExitCode != 0 {
+		w.Apply(t)
+	}
+}
+
+func TestTagsStayWithTheirServicesWhenNamesMoveBetweenAddresses(t *testing.T) {
+	t.Parallel()
+	onEachNewIdleConnection(t, func(t *testing.T, ns testenv.Namespace, w *testenv.Workspace) {
+		services, tags := releaseServices(t, ns, w, 12)
+
+		t.Log("a new first name")
+		services, tags["auth"] = append([]string{"auth"}, services...), ""
+		w.Config(t, countedServices(services, ""))
+		plan := w.Plan(t)
+		plan.Expect(t, "/auth does not get the running tag of "+ns.Name+"/s0", "/s0 starts with the tags of the earlier one")
+		w.Apply(t, plan.File)
+		expectTags(t, ns, tags)
+
+		t.Log("the reverse order")
+		slices.Reverse(services)
+		w.Config(t, countedServices(services, ""))
+		converge(t, w)
+		expectTags(t, ns, tags)
+
+		t.Log("from count to for_each, without moved blocks")
+		w.Config(t, keyedServices(services, ""))
+		converge(t, w)
+		expectTags(t, ns, tags)
+		w.NoChanges(t)
+
+		t.Log("nothing is saved from a destroy of everything")
+		w.Destroy(t)
+		w.Plan(t).Refute(t, "starts with")
+	})
+}
+
+func TestAStoppedReplacementLosesNoTag(t *testing.T) {
+	t.Parallel()
+	const applicationsOnly = `[{apiGroups: [argoproj.io], resources: [applications], verbs: [get, create, update, delete]}]`
+	for name, tc := range map[string]struct {
+		signal  syscall.Signal
+		limited bool
+	}{
+		"Ctrl-C":  {signal: syscall.SIGINT},
+		"kill -9": {signal: syscall.SIGKILL},
+		"kill -9, with a role that cannot save in the cluster": {signal: syscall.SIGKILL, limited: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			ns, w := throughKubernetes(t)
+			if tc.limited {
+				w.User = ns.LimitedUser(t, applicationsOnly)
+			}
+			proxy, kubeconfig := w.User.StartProxy(t)
+			w.User.Kubeconfig = kubeconfig
+			w.Provider(t, `checks = "off"`)
+			services, tags := releaseServices(t, ns, w, 6)
+
+			slices.Reverse(services)
+			w.Config(t, countedServices(services, ""))
+			if said := w.Plan(t).Says("saved only on this machine"); said != tc.limited {
+				t.Errorf("whether the plan names the risk: got %t, want %t", said, tc.limited)
+			}
+			stopApply(t, w, proxy, tc.signal, 2)
+			converge(t, w)
+			expectTags(t, ns, tags)
+
+			w.Config(t, countedServices(services, "-2"))
+			stopApply(t, w, proxy, tc.signal, 2)
+			w.Apply(t)
+			for _, service := range services {
+				expectTags(t, ns, map[string]string{service + "-2": tags[service]})
+			}
+			expectEqual(t, "the number of Applications", len(services), len(ns.List(t, "Application")))
+			w.NoChanges(t)
+		})
+	}
+}
+
+// stopApply applies, and signals the CLI and its provider once the server has deleted so many Applications.
+func stopApply(t *testing.T, w *testenv.Workspace, proxy *testenv.Proxy, signal syscall.Signal, deletes int32, args ...string) {
+	t.Helper()
+	cmd := w.Command(t, append([]string{"apply", "-auto-approve", "-lock=false"}, args...)...)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	testenv.Must(t, cmd.Start())
+	var seen atomic.Int32
+	var frozen sync.RWMutex
+	proxy.Inject(func(reply http.ResponseWriter, r *http.Request, server http.Handler) {
+		frozen.RLock()
+		server.ServeHTTP(reply, r)
+		frozen.RUnlock()
+		if r.Method == http.MethodDelete && seen.Add(1) == deletes {
+			// The CLI is given time to record what has finished. What it cannot record has to be imported, as with any provider.
+			frozen.Lock()
+			defer frozen.Unlock()
+			time.Sleep(2 * time.Second)
+			_ = syscall.Kill(-cmd.Process.Pid, signal) // The apply may have ended.
+		}
+	})
+	_ = cmd.Wait() // It fails if it was stopped in time.
+	proxy.Inject(testenv.Pass)
+}
+
+func TestARenameThatIsRefusedKeepsTheOldApplication(t *testing.T) {
 	t.Parallel()
 	ns, w := throughKubernetes(t)
-	const createFirst = "lifecycle {\ncreate_before_destroy = true\n}"
-	configure := func(suffix, services, movedPath string) {
+	configure := func(first, second, late string) {
 		wiring := wiringBlock(serviceImage, "")
-		named := func(name string) string { return fmt.Sprintf("name = %q", name+suffix) }
-		w.Config(t, fmt.Sprintf("locals {\nservices = %s\n}\nresource \"terraform_data\" \"name\" {\ninput = \"late%s\"\n}\n", services, suffix)+
-			applicationBlock("late", "multi", "name = terraform_data.name.output", wiring)+
-			applicationBlock("refused", "helm", named("refused"), wiring)+
-			applicationBlock("deployed", "kustomize", named("deployed"), wiring, createFirst)+
-			strings.ReplaceAll(applicationBlock("moved", "helm", named("moved"), wiring, createFirst), `"api"`,
-				fmt.Sprintf("%q", movedPath))+
-			applicationBlock("counted", "helm", "count = length(local.services)", "name = local.services[count.index]",
-				wiringBlock("registry.invalid/${local.services[count.index]}/app", "")))
+		w.Config(t, fmt.Sprintf("resource \"terraform_data\" \"name\" {\ninput = %q\n}\n", late)+
+			applicationBlock("first", "helm", first, wiring)+applicationBlock("second", "helm", second, wiring)+
+			applicationBlock("late", "multi", "name = terraform_data.name.output", wiring))
 	}
-	configure("", `["a", "b"]`, "here")
+	configure(`name = "first"`, `name = "second"`, "late")
 	w.Apply(t)
-	for name, tag := range map[string]string{"late": "1.1.0", "refused": "1.2.0", "deployed": "1.3.0", "moved": "1.4.0"} {
+	for name, tag := range map[string]string{"first": "1.1.0", "second": "1.2.0", "late": "1.3.0"} {
 		writeTag(t, ns, name, tag)
 	}
-	for name, tag := range map[string]string{"a": "2.0.0", "b": "3.0.0"} {
-		ns.StandIn(t, name, testenv.Update{Image: "registry.invalid/" + name + "/app", Tag: tag})
-	}
-	ns.Update(t, "Application", "deployed", func(app object.Object) {
-		app.Ensure("status").SetChildren("resources", []object.Object{{"kind": "Deployment"}})
-	})
-	ns.Create(t, `{kind: Application, metadata: {name: refused-2}, spec: {project: default, destination: {}}}`)
+	ns.Create(t, `{kind: Application, metadata: {name: taken}, spec: {project: default, destination: {}}}`)
 
-	configure("-2", `["z", "b"]`, "there")
-	result := w.Fails(t, "apply", "may lose its running tag", "Cannot create Application "+ns.Name+"/refused-2",
-		"the create of its replacement failed", "image.tag = 1.2.0",
-		"/moved lost its running tag", "image.tag = 1.4.0",
-		"/z, deploys other images", "image.tag = 2.0.0", "set pin")
-	result.Refute(t, "/late lost", "/deployed lost", "only after its creation")
-	expectTags(t, ns, map[string]string{"late-2": "1.1.0", "refused-2": "", "deployed-2": "1.3.0", "moved-2": "", "z": "", "b": "3.0.0"})
-	generation := ns.Get(t, "Application", "deployed-2").At("metadata.generation")
-	if generation != int64(1) {
-		t.Errorf("the Application that took over the workloads did not start with their tag: its generation is %v", generation)
+	configure(`name = "taken"`, "name = \"second\"\nnamespace = \"missing\"", "late-2")
+	w.Fails(t, "apply", "The name "+ns.Name+"/taken is taken", "cannot tell which tags of Application "+ns.Name+"/late",
+		"Cannot create Application "+ns.Name+"/taken", "Cannot create Application missing/second")
+	expectTags(t, ns, map[string]string{"first": "1.1.0", "second": "1.2.0", "late-2": "1.3.0", "taken": ""})
+
+	configure(`name = "first"`, `name = "second"`, "late-2")
+	w.NoChanges(t)
+	w.Apply(t, "-refresh-only")
+	ns.Delete(t, "Application", "first")
+	w.Plan(t).Expect(t, "/first was deleted", "image.tag = 1.1.0", "set pin")
+}
+
+func TestEntriesFollowTheirTracking(t *testing.T) {
+	t.Parallel()
+	ns := sharedUpdaterCluster(t).Namespace(t)
+	w := ns.Workspace(t)
+	w.Provider(t, "check_registries = \"never\"\n"+`ignore_checks = ["annotations-not-read", "selector-matches-nothing"]`)
+	w.Config(t, applicationBlock("api", "helm", `name = "api"`, wiringBlock("old.invalid/shop", "")))
+	w.Apply(t)
+	ns.StandIn(t, "api", testenv.Update{Image: "old.invalid/shop", Tag: "1.5.0"})
+
+	t.Log("the image moves to another registry")
+	w.Config(t, applicationBlock("api", "helm", `name = "api"`, wiringBlock(serviceImage, "")))
+	plan := w.Plan(t)
+	plan.Show(t).Expect(t, `value = "old.invalid/shop" -> "`+serviceImage)
+	w.Apply(t, plan.File)
+	expectEqual(t, "the image's name", serviceImage, testenv.HelmParameter(ns.Get(t, "Application", "api"), "image.name"))
+
+	t.Log("its settings move into an ImageUpdater, which then follows a rename")
+	tracker := strings.Replace(updaterBlock("", ""), `"*"`, "argoimage_application.api.name", 1)
+	for _, name := range []string{"api", "shop"} {
+		w.Config(t, applicationBlock("api", "helm", fmt.Sprintf("name = %q", name))+tracker)
+		w.Apply(t).Refute(t, "override-orphaned")
+		w.NoChanges(t).Refute(t, "override-orphaned")
+		expectTags(t, ns, map[string]string{name: "1.5.0"})
 	}
 }
 

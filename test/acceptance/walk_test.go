@@ -103,8 +103,7 @@ func (k *walk) change(app *walkApp) []string {
 		app.edits++
 	case 2:
 		app.renames++
-		// Under create_before_destroy only what is tracked under the new name is promised to stay.
-		app.createdFirst = app.tracking == "annotations" && k.IntN(2) == 0
+		app.createdFirst = k.IntN(2) == 0
 	case 3:
 		return []string{"-replace=" + address}
 	case 4:
@@ -164,16 +163,40 @@ func (k *walk) step(n int) {
 	}
 }
 
+// walkSettings returns the number of steps and their source of chance.
 // ARGOIMAGE_WALK_STEPS and ARGOIMAGE_WALK_SEED make a longer or another walk.
-func TestNoApplyChangesTheRunningTagUnlessItsPlanSaidSo(t *testing.T) {
-	t.Parallel()
-	steps, err := strconv.Atoi(cmp.Or(os.Getenv("ARGOIMAGE_WALK_STEPS"), "12"))
+func walkSettings(t *testing.T, defaultSteps string) (int, *rand.Rand) {
+	t.Helper()
+	steps, err := strconv.Atoi(cmp.Or(os.Getenv("ARGOIMAGE_WALK_STEPS"), defaultSteps))
 	testenv.Must(t, err)
 	seed, err := strconv.ParseUint(cmp.Or(os.Getenv("ARGOIMAGE_WALK_SEED"), "1"), 10, 64)
 	testenv.Must(t, err)
+	return steps, rand.New(rand.NewPCG(seed, 0))
+}
 
+func TestNoApplyChangesTheRunningTagUnlessItsPlanSaidSo(t *testing.T) {
+	t.Parallel()
+	for name, walk := range map[string]func(*testing.T){"edits": walkThroughEdits, "services": walkThroughServices} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			walk(t)
+		})
+	}
+}
+
+func walkThroughServices(t *testing.T) {
+	steps, random := walkSettings(t, "5")
+	k := newServicesWalk(t, random)
+	for n := 1; n <= steps; n++ {
+		k.step(n)
+	}
+	t.Logf("%d steps, with %d writes of the updater", steps, k.releases)
+}
+
+func walkThroughEdits(t *testing.T) {
+	steps, random := walkSettings(t, "12")
 	ns := sharedUpdaterCluster(t).Namespace(t)
-	k := &walk{T: t, Rand: rand.New(rand.NewPCG(seed, 0)), ns: ns, w: ns.Workspace(t), updater: "argocd", apps: []walkApp{
+	k := &walk{T: t, Rand: random, ns: ns, w: ns.Workspace(t), updater: "argocd", apps: []walkApp{
 		{kind: "helm", tracking: "annotations"}, {kind: "kustomize", tracking: "label"}, {kind: "multi", tracking: "label"},
 	}}
 	// After a write, each of these findings would wait a moment for the missing object.

@@ -22,6 +22,13 @@ type API interface {
 	Delete(ctx context.Context, ref object.Ref) error
 }
 
+// A Mender is an API whose Replace has no precondition, and that can mend what a write has overwritten.
+type Mender interface {
+	// ReplaceAndMend writes changed, which is what change has made of read. If that undoes the write of another,
+	// it calls change on what the other had written, and writes again.
+	ReplaceAndMend(ctx context.Context, read, changed object.Object, change func(object.Object) error) ([]byte, error)
+}
+
 // A Query selects objects. An empty field selects all.
 type Query struct {
 	Namespace string

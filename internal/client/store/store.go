@@ -100,7 +100,11 @@ func (s *Store) Update(ctx context.Context, ref object.Ref, change func(live obj
 			return err
 		}
 		defer s.Invalidate()
-		data, err = s.api.Replace(context.WithoutCancel(ctx), live)
+		if mender, ok := s.api.(Mender); ok {
+			data, err = mender.ReplaceAndMend(context.WithoutCancel(ctx), before, live, change)
+		} else {
+			data, err = s.api.Replace(context.WithoutCancel(ctx), live)
+		}
 		if err != nil {
 			return hideSecrets(err, before, live)
 		}

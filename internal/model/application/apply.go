@@ -44,6 +44,9 @@ func (o Ownership) write(live object.Object, want Declaration, keepUndeclared en
 	}
 	merger.mergeSpec(o.Prior.Spec, want.Spec, live)
 	MergeMetadata(o.Prior, want, live)
+	for _, move := range o.moves(want) {
+		move.Apply(live)
+	}
 	deployPins(live, o.NewPins(want))
 
 	o.Prior, o.PriorOverrides = want, merger.remaining

@@ -3,6 +3,7 @@ package application
 import (
 	"slices"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
 	"github.com/argoimage/terraform-provider-argoimage/internal/redact"
 )
 
@@ -15,19 +16,21 @@ func (o Ownership) PlanOverrides(want Declaration) (kept, lost, pruned Overrides
 	priorSources, sources := sourcesOfSpec(o.Prior.Spec), sourcesOfSpec(want.Spec)
 	priorIndex := pairSources(want.Spec, o.Prior.Spec)
 	isTracked, wasTracked := want.leavesToUpdater(), o.Prior.leavesToUpdater()
+	moves := o.moves(want)
 	for _, override := range o.PriorOverrides {
+		moved := override.afterMoves(moves)
 		s := slices.Index(priorIndex, override.Source)
 		// An orphan that the prior declaration seemed to track is in a source that the updater does not write to.
 		inOtherSource := override.Claim == Orphaned && wasTracked(override.Tool, override.entry())
-		tracked := isTracked(override.Tool, override.entry()) && !inOtherSource
+		tracked := isTracked(moved.Tool, moved.entry()) && !inOtherSource
 		switch {
 		case s == none || switchesTool(at(priorSources, override.Source), sources[s], string(override.Tool)):
 			lost = append(lost, override)
 		case want.Prune && !tracked && override.Claim != ByResource && override.Claim != Presumed:
 			pruned = append(pruned, override)
 		default:
-			override.Source = s
-			kept = append(kept, override)
+			moved.Source = s
+			kept = append(kept, moved)
 		}
 	}
 	return kept.sorted(), lost, pruned
@@ -60,4 +63,19 @@ func (o Ownership) IgnoredStartingValues(want Declaration) []IgnoredStartingValu
 		}
 	}
 	return ignored
+}
+
+// WithoutNewOrphans leaves out of the overrides those that a write has only just orphaned, if an ImageUpdater could take
+// them over. Such an ImageUpdater is often written later in the same apply, so only the next refresh can tell.
+// The Ownership is that after the write, and before are the overrides that the write started from.
+func (o Ownership) WithoutNewOrphans(overrides, before Overrides) Overrides {
+	tracksByItself := o.Prior.Annotations()[updater.KeyImageList] != ""
+	if tracksByItself || o.Updaters == nil && !o.UpdatersUnreadable {
+		return overrides
+	}
+	return slices.DeleteFunc(slices.Clone(overrides), func(override Override) bool {
+		return override.Claim == Orphaned && !slices.ContainsFunc(before, func(old Override) bool {
+			return old.Tool == override.Tool && old.Name == override.Name && old.Claim == Orphaned
+		})
+	})
 }

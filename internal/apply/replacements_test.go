@@ -1,0 +1,275 @@
+package apply
+
+import (
+	"errors"
+	"strings"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/audit"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client/kube"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client/store"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/application"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
+	"github.com/argoimage/terraform-provider-argoimage/test/memcluster"
+)
+
+// A fleet is a cluster in memory, and the runs against it.
+type fleet struct {
+	*testing.T
+	memcluster.Cluster
+}
+
+func inFleet(t *testing.T, test func(f *fleet)) {
+	for _, variable := range []string{"XDG_CACHE_HOME", "HOME", "LocalAppData"} {
+		t.Setenv(variable, t.TempDir())
+	}
+	synctest.Test(t, func(t *testing.T) { test(&fleet{T: t}) })
+}
+
+func (f *fleet) newRun() *Run { return NewRun(f.Client(), audit.Settings{Checks: audit.ChecksOff}) }
+
+func refOf(name string) object.Ref { return object.Ref{Namespace: memcluster.Namespace, Name: name} }
+
+// declareService returns an Application that deploys and tracks a service.
+func declareService(name, service string) DeclaredApplication {
+	spec := object.Object{"project": "default"}
+	spec.SetChildren("sources", []object.Object{{"path": service}})
+	spec.Ensure("destination").SetString("namespace", service)
+	config := &updater.Config{Images: []updater.Image{{Alias: "app", Name: "acme/" + service}}}
+	return DeclaredApplication{Ref: refOf(name), Declaration: application.Declaration{Spec: spec, Config: config}}
+}
+
+func writeOf(run *Run, want DeclaredApplication) *ApplicationWrite {
+	return &ApplicationWrite{Run: run, Want: want, Normalize: func(spec object.Object) object.Object { return spec }}
+}
+
+// running creates an Application, has the updater write a tag, and returns what its delete needs.
+func (f *fleet) running(want DeclaredApplication, tag string) Deletion {
+	f.must(f.create(f.newRun(), want))
+	f.release(want.Ref.Name, tag)
+	return Deletion{Ref: want.Ref, Ownership: application.Ownership{Prior: want.Declaration}}
+}
+
+func (f *fleet) release(name, tag string) {
+	app := f.Get(kube.Applications, refOf(name))
+	application.SetEntry(app, 0, updater.Helm, updater.Entry{Name: "image.tag", Value: tag})
+	f.Put(kube.Applications, app)
+}
+
+func (f *fleet) create(run *Run, want DeclaredApplication) error {
+	write := writeOf(run, want)
+	err := write.Create(f.Context())
+	if err == nil {
+		write.Finish(f.Context())
+	}
+	return err
+}
+
+func (f *fleet) rename(run *Run, old Deletion, want DeclaredApplication) error {
+	write := writeOf(run, want)
+	err := write.Rename(f.Context(), old.Ref, old.Ownership)
+	if err == nil {
+		write.Finish(f.Context())
+	}
+	return err
+}
+
+func (f *fleet) delete(run *Run, d Deletion) {
+	_, err := run.DeleteApplication(f.Context(), d)
+	f.must(err)
+}
+
+func (f *fleet) must(err error) {
+	f.Helper()
+	if err != nil {
+		f.Fatal(err)
+	}
+}
+
+func (f *fleet) refuse(refusedVerb string, refusedKind kube.Kind) {
+	f.Refuse = func(verb string, kind kube.Kind, _ object.Ref) error {
+		if kind == refusedKind && (refusedVerb == "*" || verb == refusedVerb) {
+			return store.ErrForbidden
+		}
+		return nil
+	}
+}
+
+// expect checks an Application's tag, which is "git" if it has no entry, and "gone" if it does not exist.
+func (f *fleet) expect(name, want string) {
+	f.Helper()
+	got := "gone"
+	if app := f.Get(kube.Applications, refOf(name)); app != nil {
+		got = "git"
+		for _, parameter := range app.Child("spec", "source", "helm").Children("parameters") {
+			got = parameter.GetString("value")
+		}
+	}
+	if got != want {
+		f.Errorf("%s is at %s, want %s", name, got, want)
+	}
+}
+
+func TestALaterRunCreatesWithTheSavedTags(t *testing.T) {
+	for name, refusedKind := range map[string]kube.Kind{"in the cluster": {}, "on the machine": kube.ConfigMaps} {
+		t.Run(name, func(t *testing.T) {
+			inFleet(t, func(f *fleet) {
+				f.refuse("*", refusedKind)
+				api := declareService("api", "api")
+				f.delete(f.newRun(), f.running(api, "1.4.0"))
+
+				preview := f.newRun().PreviewCreate(f.Context(), api, nil)
+				if len(preview.Findings) != 1 || !strings.Contains(preview.Findings[0].Message, "image.tag = 1.4.0") {
+					f.Errorf("the plan says %+v", preview.Findings)
+				}
+				f.must(f.create(f.newRun(), api))
+				f.expect("api", "1.4.0")
+				if left, _ := f.newRun().Snapshots(f.Context()); len(left) > 0 || isUnfinishedReplacement(f.Get(kube.Applications, api.Ref)) {
+					f.Errorf("the replacement has left its mark, or %+v", left)
+				}
+			})
+		})
+	}
+}
+
+func TestSavedTagsAreNotForEveryApplicationOfTheName(t *testing.T) {
+	for name, tc := range map[string]struct {
+		final   bool
+		after   time.Duration
+		service string
+	}{
+		"after a destroy of everything": {final: true, service: "api"},
+		"after eight days":              {after: 8 * 24 * time.Hour, service: "api"},
+		"for another service":           {service: "web"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			inFleet(t, func(f *fleet) {
+				deletion := f.running(declareService("api", "api"), "1.4.0")
+				deletion.Final = tc.final
+				f.delete(f.newRun(), deletion)
+				time.Sleep(tc.after)
+				f.must(f.create(f.newRun(), declareService("api", tc.service)))
+				f.expect("api", "git")
+			})
+		})
+	}
+}
+
+func TestAFailedRenameIsFinishedByTheNextRun(t *testing.T) {
+	for verb, newTag := range map[string]string{"create": "gone", "delete": "1.4.0"} {
+		t.Run("the "+verb+" is refused", func(t *testing.T) {
+			inFleet(t, func(f *fleet) {
+				old, renamed := f.running(declareService("old", "api"), "1.4.0"), declareService("new", "api")
+				f.refuse(verb, kube.Applications)
+				if err := f.rename(f.newRun(), old, renamed); !errors.Is(err, store.ErrForbidden) {
+					f.Fatalf("got %v", err)
+				}
+				f.expect("old", "1.4.0")
+				f.expect("new", newTag)
+
+				f.Refuse = nil
+				f.must(f.rename(f.newRun(), old, renamed))
+				f.expect("old", "gone")
+				f.expect("new", "1.4.0")
+			})
+		})
+	}
+}
+
+func TestARenameToATakenNameChangesNothing(t *testing.T) {
+	inFleet(t, func(f *fleet) {
+		old := f.running(declareService("old", "api"), "1.4.0")
+		f.running(declareService("taken", "api"), "2.0.0")
+		if err := f.rename(f.newRun(), old, declareService("taken", "api")); !errors.Is(err, store.ErrExists) {
+			f.Errorf("got %v", err)
+		}
+		f.expect("old", "1.4.0")
+		f.expect("taken", "2.0.0")
+	})
+}
+
+func TestUndoingARenameKeepsTheNewerTag(t *testing.T) {
+	inFleet(t, func(f *fleet) {
+		first, second := declareService("first", "api"), declareService("second", "api")
+		second.Spec.Ensure("destination").SetString("namespace", "elsewhere")
+		f.must(f.rename(f.newRun(), f.running(first, "1.4.0"), second))
+		f.release("second", "1.5.0")
+		f.must(f.rename(f.newRun(), Deletion{Ref: second.Ref, Ownership: application.Ownership{Prior: second.Declaration}}, first))
+		f.expect("first", "1.5.0")
+	})
+}
+
+func TestANewFirstNameInACountTakesNoTag(t *testing.T) {
+	inFleet(t, func(f *fleet) {
+		billing := declareService("billing", "billing")
+		old, run := f.running(billing, "1.4.0"), f.newRun()
+		var create sync.WaitGroup
+		create.Go(func() { f.must(f.create(run, billing)) })
+		time.Sleep(time.Second)
+		f.must(f.rename(run, old, declareService("auth", "auth")))
+		create.Wait()
+		f.expect("auth", "git")
+		f.expect("billing", "1.4.0")
+	})
+}
+
+func TestADeleteMakesUpForACreateThatCameTooEarly(t *testing.T) {
+	inFleet(t, func(f *fleet) {
+		api := declareService("api", "api")
+		old, run := f.running(api, "1.4.0"), f.newRun()
+		if err := f.create(run, api); !errors.Is(err, store.ErrExists) {
+			f.Fatalf("got %v", err)
+		}
+		f.delete(run, old)
+		f.expect("api", "1.4.0")
+		f.must(f.create(f.newRun(), api))
+		f.expect("api", "1.4.0")
+	})
+}
+
+func TestARenameHoldsTheSyncUntilTheOldWorkloadsAreGone(t *testing.T) {
+	inFleet(t, func(f *fleet) {
+		cascading := func(name string) DeclaredApplication {
+			app := declareService(name, "api")
+			app.Metadata.Finalizers = []string{application.CascadeFinalizer}
+			app.Spec.Ensure("syncPolicy", "automated")
+			return app
+		}
+		syncs := func() bool {
+			return f.Get(kube.Applications, refOf("new")).Child("spec", "syncPolicy", "automated") != nil
+		}
+		old := f.running(cascading("old"), "1.4.0")
+		f.Refuse = func(verb string, _ kube.Kind, _ object.Ref) error {
+			if verb == "delete" && syncs() {
+				f.Error("the new Application syncs beside the old one")
+			}
+			return nil
+		}
+		f.must(f.rename(f.newRun(), old, cascading("new")))
+		if !syncs() {
+			f.Error("the new Application does not sync")
+		}
+	})
+}
+
+func TestACreateFailsRatherThanMissTheSavedTags(t *testing.T) {
+	inFleet(t, func(f *fleet) {
+		api := declareService("api", "api")
+		f.delete(f.newRun(), f.running(api, "1.4.0"))
+		f.Refuse = func(_ string, _ kube.Kind, ref object.Ref) error {
+			if ref.Name == client.SnapshotsName {
+				return errors.New("etcd is down")
+			}
+			return nil
+		}
+		if f.create(f.newRun(), api) == nil {
+			f.Error("the create succeeded")
+		}
+		f.expect("api", "gone")
+	})
+}

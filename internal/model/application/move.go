@@ -1,0 +1,87 @@
+package application
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
+)
+
+// A Move is a tracked image that gets another name, as when it moves to another registry. The updater's entries hold
+// the name too. If they kept the old one, they would hide git, and the updater would never find the image running.
+type Move struct{ From, To updater.Tracked }
+
+// Moves returns the images whose name has changed. Among several images, it goes by the alias.
+func Moves(before, after []updater.Tracked) []Move {
+	gone, added := imagesNotIn(before, after), imagesNotIn(after, before)
+	if len(before) == 1 && len(after) == 1 && len(gone) == 1 {
+		return []Move{{gone[0], added[0]}}
+	}
+	var moves []Move
+	for _, from := range gone {
+		i := slices.IndexFunc(added, func(to updater.Tracked) bool { return to.Alias != "" && to.Alias == from.Alias })
+		if i != none {
+			moves = append(moves, Move{from, added[i]})
+		}
+	}
+	return moves
+}
+
+func imagesNotIn(images, others []updater.Tracked) []updater.Tracked {
+	return slices.DeleteFunc(slices.Clone(images), func(image updater.Tracked) bool {
+		return slices.ContainsFunc(others, func(other updater.Tracked) bool { return image.SameImage(other.Reference) })
+	})
+}
+
+// moves returns the images that want renames, of those whose entries the updater has been writing into the spec.
+func (o Ownership) moves(want Declaration) []Move {
+	before := o.Prior.Annotations().Track(updater.Latest)
+	if !before.WriteBack.InSpec() {
+		return nil
+	}
+	return Moves(before.Images, want.Annotations().Track(updater.Latest).Images)
+}
+
+// Apply gives the image's entries in a live Application the new name. Their tag stays.
+func (m Move) Apply(live object.Object) {
+	for _, source := range SourcesOf(live) {
+		for _, tool := range updater.Tools {
+			list := entriesOf(source, tool)
+			i := slices.IndexFunc(list, func(e entry) bool { return m.rewrite(tool, e.Entry) != e.Entry })
+			if i == none {
+				continue
+			}
+			moved := list[i].replacedBy(newUpdaterEntry(tool, m.rewrite(tool, list[i].Entry)))
+			// A starting value under the new name gives way.
+			start := list.index(moved)
+			list[i] = moved
+			if start != none && start != i {
+				list = slices.Delete(list, start, start+1)
+			}
+			list.store(source, tool)
+		}
+	}
+}
+
+// rewrite returns an entry as it is after the move.
+func (m Move) rewrite(tool updater.Tool, e updater.Entry) updater.Entry {
+	name, _, _ := updater.SplitImage(e.Value)
+	if name != m.From.Name() || !m.From.Overwrites(tool, e) {
+		return e
+	}
+	moved := updater.Entry{Name: e.Name, Value: m.To.Name() + strings.TrimPrefix(e.Value, name)}
+	if tool == updater.Kustomize {
+		moved.Name = m.To.Writes(tool, "")[0].Name
+	}
+	return moved
+}
+
+// afterMoves returns the override as it is after the moves.
+func (o Override) afterMoves(moves []Move) Override {
+	for _, move := range moves {
+		moved := move.rewrite(o.Tool, o.entry())
+		o.Name, o.Value = moved.Name, moved.Value
+	}
+	return o
+}
