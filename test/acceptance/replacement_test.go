@@ -121,7 +121,7 @@ func releaseServices(t *testing.T, ns testenv.Namespace, w *testenv.Workspace, n
 	w.Apply(t)
 	for i, service := range services {
 		tags[service] = fmt.Sprintf("1.%d.0", i+1)
-		ns.StandIn(t, service, testenv.Update{Image: "registry.invalid/acme/" + service, Tag: tags[service]})
+		ns.StandIn(t, service, testenv.Update{Image: "registry.invalid/acme/" + service, Tool: "helm", Tag: tags[service]})
 	}
 	return services, tags
 }
