@@ -3,9 +3,12 @@ NAME     := terraform-provider-argoimage
 VERSION  ?= $(patsubst v%,%,$(shell git describe --tags --abbrev=0 --match 'v[0-9]*' --exclude '*-*' 2>/dev/null || echo 0.1.0))
 PLATFORM := $(shell go env GOOS)_$(shell go env GOARCH)
 DIST     ?= dist
-BINARY   := $(DIST)/$(NAME)_v$(VERSION)$(shell go env GOEXE)
+EXE      := $(shell go env GOEXE)
+BINARY   := $(DIST)/$(NAME)_v$(VERSION)$(EXE)
 # Both CLIs look here before they ask a registry.
 MIRROR   ?= $(if $(APPDATA),$(APPDATA)/terraform.d,$(HOME)/.terraform.d)/plugins
+# The command goes where `go install` would put it.
+BINDIR   ?= $(or $(shell go env GOBIN),$(shell go env GOPATH | sed 's|:/.*||')/bin)
 PACKAGES ?= ./...
 FUZZTIME ?= 30s
 PINNED   := go run ./tools/pinned
@@ -30,7 +33,12 @@ install: build
 		dir="$(MIRROR)/$$host/argoimage/argoimage/$(VERSION)/$(PLATFORM)"; \
 		mkdir -p "$$dir"; install "$(BINARY)" "$$dir"; \
 	done
-	@echo "Installed argoimage/argoimage $(VERSION) in $(MIRROR)."
+	@mkdir -p "$(BINDIR)"
+	@install "$(BINARY)" "$(BINDIR)/argoimage$(EXE)"
+	@ln -f "$(BINDIR)/argoimage$(EXE)" "$(BINDIR)/kubectl-argoimage$(EXE)"
+	@echo "Installed the commands argoimage and kubectl-argoimage in $(BINDIR)."
+	@case ":$$PATH:" in *":$(BINDIR):"*) ;; *) echo "That directory is not on your PATH. Add it, or set BINDIR.";; esac
+	@echo "Installed the provider argoimage/argoimage $(VERSION) in $(MIRROR)."
 	@echo "Where an earlier build of $(VERSION) is locked, remove its entry from .terraform.lock.hcl and run init again."
 
 snapshot: build

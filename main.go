@@ -1,15 +1,17 @@
-// Command terraform-provider-argoimage is the provider's plugin, which OpenTofu or Terraform starts.
+// Command terraform-provider-argoimage is the provider's plugin when OpenTofu or Terraform starts it,
+// and otherwise the argoimage command.
 package main
 
 import (
-	"flag"
 	"log"
 	"log/slog"
 	"os"
+	"slices"
 
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6/tf6server"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/command"
 	"github.com/argoimage/terraform-provider-argoimage/internal/provider"
 )
 
@@ -17,14 +19,23 @@ import (
 var version = "dev"
 
 func main() {
-	debugger := flag.Bool("debug", false, "wait for a CLI to attach, for use with a debugger")
-	flag.Parse()
+	// With -debug, the plugin waits for a CLI to attach, for use with a debugger.
+	debug := len(os.Args) == 2 && slices.Contains([]string{"-debug", "--debug"}, os.Args[1])
+	if os.Getenv("TF_PLUGIN_MAGIC_COOKIE") != "" || debug {
+		servePlugin(debug)
+		return
+	}
+	slog.SetDefault(slog.New(slog.DiscardHandler))
+	os.Exit(command.Main(version))
+}
+
+func servePlugin(debug bool) {
 	disableUnreadLogs()
 	slog.SetDefault(slog.New(provider.LogHandler{}))
 	// That also redirects package log, whose lines have no context and would be lost.
 	log.SetOutput(os.Stderr)
 	var options []tf6server.ServeOpt
-	if *debugger {
+	if debug {
 		options = append(options, tf6server.WithManagedDebug())
 	}
 	server := func() tfprotov6.ProviderServer { return provider.NewServer(version) }

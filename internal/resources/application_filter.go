@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
@@ -13,6 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/apply"
+	"github.com/argoimage/terraform-provider-argoimage/internal/audit"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client/kube"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/store"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
@@ -59,25 +60,15 @@ func (f applicationFilter) list(ctx context.Context, run *apply.Run, diags *diag
 		return nil
 	}
 	var found []object.Object
-	objectStore, err := applicationsIn(run, strings.TrimSpace(f.Namespace))
+	_, err := applicationsIn(run, strings.TrimSpace(f.Namespace))
 	if err == nil {
-		found, err = objectStore.List(ctx, query)
+		found, err = audit.Selection{Query: query, Project: strings.TrimSpace(f.Project)}.List(ctx, run.Client, kube.Applications)
 	}
 	if err != nil {
 		diags.Append(applicationType.failed("list", object.Ref{Namespace: query.Namespace, Name: "*"}, err))
-		return nil
 	}
-	if project := strings.TrimSpace(f.Project); project != "" {
-		found = slices.DeleteFunc(found, func(live object.Object) bool { return projectOf(live) != project })
-	}
-	slices.SortFunc(found, func(a, b object.Object) int {
-		return cmp.Or(cmp.Compare(a.Ref().Namespace, b.Ref().Namespace), cmp.Compare(a.Ref().Name, b.Ref().Name))
-	})
 	return found
 }
-
-// projectOf returns an Application's project. Argo CD takes an empty one for "default".
-func projectOf(live object.Object) string { return cmp.Or(live.Ref().Project, "default") }
 
 // labelSelector refuses what cannot be a label, so that no value is read as a selector's syntax.
 func labelSelector(match tfschema.Values, diags *diag.Diagnostics) string {

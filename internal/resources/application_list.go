@@ -5,8 +5,6 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/list"
-
-	"github.com/argoimage/terraform-provider-argoimage/internal/model/application"
 )
 
 var _ list.ListResourceWithConfigure = (*applicationResource)(nil)
@@ -36,8 +34,7 @@ func (r *applicationResource) List(ctx context.Context, req list.ListRequest, st
 			result.DisplayName = live.Ref().String()
 			setIdentity(result.Identity, live.Ref())
 			if req.IncludeResource {
-				owner := r.run.WithImageUpdaters(ctx, application.Ownership{}, live)
-				result.Resource.Raw, _ = refreshed(r.run, result.Resource.Raw, owner, live)
+				result.Resource.Raw = importedApplication(ctx, r.run, result.Resource.Raw, live)
 			}
 			if !yield(result) {
 				return

@@ -1,9 +1,6 @@
 package resources
 
 import (
-	"errors"
-	"fmt"
-	"regexp"
 	"strings"
 	"time"
 
@@ -34,7 +31,7 @@ var waitForFields = tfschema.Fields{
 		"The read fails when the time is up, or sooner if waiting cannot help. The error gives the stage and the findings.",
 		tfschema.String("alias", "The image's alias, or its name. It may be left out if the Application tracks one image."),
 		tfschema.String("tag", "The tag to wait for. Under the `digest` strategy it stands for the digest that the "+
-			"registry has now, unless it ends in `@sha256:…`. Default: whichever tag is stable.").CheckEvenEmpty(checkAwaitedTag),
+			"registry has now, unless it ends in `@sha256:…`. Default: whichever tag is stable.").CheckEvenEmpty(check.CheckAwaitedTag),
 		tfschema.String("stable_for", "How long the Application must have been Synced and Healthy with that tag, "+
 			"such as `10m`. Time that passed before the read counts too. Default: `0`.").CheckEvenEmpty(checkDuration),
 	),
@@ -42,20 +39,6 @@ var waitForFields = tfschema.Fields{
 		tfschema.String("read", "How long `wait_for` waits, such as `20m`. "+
 			"Default: `10m` more than the longest `stable_for`.").Check(checkTimeout),
 	),
-}
-
-var awaitedTag = regexp.MustCompile(`^(\w[\w.-]{0,127}|((\w[\w.-]{0,127})?@)?sha256:[0-9a-f]{64})$`)
-
-func checkAwaitedTag(text string) error {
-	text = strings.TrimSpace(text)
-	switch {
-	case text == "":
-		// A variable that a pipeline forgot to fill must not turn into a wait that the old tag passes.
-		return errors.New("the tag is empty. To wait for whichever tag is stable, leave tag out or set it to null")
-	case !awaitedTag.MatchString(text):
-		return fmt.Errorf(`%q is not a tag. Write it without the image's name, such as "1.4.2" or "main@sha256:…"`, text)
-	}
-	return nil
 }
 
 // wait returns what to wait for, and for how long. The values have been validated.

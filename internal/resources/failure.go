@@ -3,7 +3,6 @@ package resources
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
@@ -13,9 +12,6 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 )
-
-// notInLabel matches what cannot be in the label of a resource block.
-var notInLabel = regexp.MustCompile(`^[^a-z]|[^a-z0-9]`)
 
 // failed says that a verb, such as "create", failed on an object, and what to do about it.
 func (t *resourceType) failed(verb string, ref object.Ref, err error) diag.Diagnostic {
@@ -29,7 +25,7 @@ func (t *resourceType) failed(verb string, ref object.Ref, err error) diag.Diagn
 			"To manage it here, import it, with this resource's address in \"to\":\n\n"+
 			"  import {\n    to = %s.%s\n    id = %q\n  }\n\n"+
 			"If this is a replacement under create_before_destroy, the new %s needs another name.",
-			t.typeName, notInLabel.ReplaceAllString(ref.Name, "_"), ref, t.noun)
+			t.typeName, labelOf(ref.Name), ref, t.noun)
 	case errors.Is(err, store.ErrForbidden):
 		detail += " Grant that permission to the provider's account. See guides/permissions.md in the provider's docs."
 	case errors.Is(err, store.ErrNoKind):

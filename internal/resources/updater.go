@@ -15,6 +15,7 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/kube"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/store"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/imageupdater"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/resources/tfschema"
 )
 
@@ -120,27 +121,35 @@ func updaterFailed(verb string, plan apply.DeclaredUpdater, err error) diag.Diag
 }
 
 func (r *updaterResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
-	state := req.State.Raw
-	prior := updaterOf(state)
-	live := r.readLive(ctx, readTarget{ref: prior.Ref}, req, resp)
+	ref := metadataOf(req.State.Raw).Ref
+	live := r.readLive(ctx, readTarget{ref: ref}, req, resp)
 	if live == nil {
 		return
 	}
+	state, err := refreshedUpdater(ctx, r.run, req.State.Raw, live)
+	if err != nil {
+		resp.Diagnostics.Append(r.failed("read", ref, err))
+		return
+	}
+	resp.State.Raw = state
+}
+
+// refreshedUpdater returns the state of a live ImageUpdater. If the state has not been read yet, it imports.
+func refreshedUpdater(ctx context.Context, run *apply.Run, state tftypes.Value, live object.Object) (tftypes.Value, error) {
+	prior := updaterOf(state)
 	u, err := imageupdater.Declare(live, prior.Updater)
 	if err != nil {
-		resp.Diagnostics.Append(r.failed("read", prior.Ref, err))
-		return
+		return state, err
 	}
-	meta := declaredMetadata{prior.Ref, refreshedMetadata(r.run, state, live)}
+	meta := declaredMetadata{prior.Ref, refreshedMetadata(run, state, live)}
 	if isUnread(state) {
-		resp.State.Raw = tfschema.Overlay(state,
-			updaterMetadataFields.Import(meta.json()), updaterSpecFields.Import(jsonOf(u)), updaterOptions.Import(nil))
-		return
+		return tfschema.Overlay(state,
+			updaterMetadataFields.Import(meta.json()), updaterSpecFields.Import(jsonOf(u)), updaterOptions.Import(nil)), nil
 	}
-	r.run.MarkMissingDigests(ctx, apply.DeclaredUpdater{Ref: prior.Ref, Updater: u})
+	run.MarkMissingDigests(ctx, apply.DeclaredUpdater{Ref: prior.Ref, Updater: u})
 	u = u.HideDriftedLogins(prior.Updater)
-	resp.State.Raw = tfschema.Overlay(state,
-		updaterMetadataFields.Decode(meta.json(), state), updaterSpecFields.Decode(jsonOf(u), state))
+	return tfschema.Overlay(state,
+		updaterMetadataFields.Decode(meta.json(), state), updaterSpecFields.Decode(jsonOf(u), state)), nil
 }
 
 func (r *updaterResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {

@@ -22,7 +22,7 @@ func TestInstallFromTheCheckout(t *testing.T) {
 	dist, home, mirror := testenv.TempDir(t), testenv.TempDir(t), testenv.TempDir(t)
 	// A static build would compile every dependency a second time.
 	testenv.Output(t, exec.Command("make", "-C", testenv.Checkout(t), "install", "snapshot",
-		"STATIC=", "VERSION="+releaseVersion, "DIST="+dist, "MIRROR="+filepath.Join(home, ".terraform.d", "plugins")))
+		"STATIC=", "BINDIR="+filepath.Join(home, "bin"), "VERSION="+releaseVersion, "DIST="+dist, "MIRROR="+filepath.Join(home, ".terraform.d", "plugins")))
 	for _, host := range []string{"registry.opentofu.org", "registry.terraform.io"} {
 		dir := filepath.Join(mirror, host, "argoimage", "argoimage")
 		testenv.Must(t, os.MkdirAll(dir, 0o700))
@@ -37,6 +37,16 @@ func TestInstallFromTheCheckout(t *testing.T) {
 			expectBasicsToWork(t, w, ns)
 		})
 	}
+	t.Run("the command as a plugin of kubectl", func(t *testing.T) {
+		ns := sharedCluster(t).Namespace(t)
+		declareTracked(t, ns, "", "api")
+		w := ns.Workspace(t)
+		w.CLI = testenv.Kubectl
+		w.Env["PATH"], w.Env["KUBECONFIG"] = filepath.Join(home, "bin"), w.User.Kubeconfig
+		w.Run(t, "argoimage", "status", "-n", ns.Name).Expect(t, "APPLICATION IMAGE STAGE", ns.Name+"/api app")
+		w.Must(t, "argoimage", "version").Expect(t, releaseVersion)
+		w.Must(t, "argoimage", "wait", "--help").Expect(t, "kubectl argoimage wait NAME")
+	})
 	t.Run("make snapshot in a filesystem mirror", func(t *testing.T) {
 		w, ns := installingWorkspace(t, testenv.DefaultCLI(t))
 		testenv.WriteFile(t, w.Home, ".terraformrc", fmt.Sprintf("provider_installation {\n  filesystem_mirror {\n    path = %q\n  }\n}\n", mirror))
