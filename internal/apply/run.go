@@ -18,11 +18,15 @@ type Run struct {
 	Pending Pending
 	// IgnoreLabels and IgnoreAnnotations hold the keys that an import does not take over.
 	IgnoreLabels, IgnoreAnnotations []string
+	// CommitPins allows the one write to git, which deploys a pin.
+	CommitPins bool
 
 	// These hold an object by its id, from its refresh until its plan, which then needs no request of its own.
 	refreshedApplications, refreshedSets cache.Map[string, object.Object]
 	// editLocks holds a lock for each ConfigMap whose registries.conf the run edits.
 	editLocks cache.Map[object.Ref, *sync.Mutex]
+	// pushLocks holds a lock for each repository to which the run commits.
+	pushLocks cache.Map[string, *sync.Mutex]
 }
 
 // NewRun starts a run. It makes no request.

@@ -61,6 +61,7 @@ func (p *argoimage) Configure(_ context.Context, req provider.ConfigureRequest, 
 	resp.Diagnostics.Append(c.argocd.settings.warnings()...)
 	run := apply.NewRun(client.New(settings, c.forClient()), checks)
 	run.IgnoreLabels, run.IgnoreAnnotations = knownTexts(model.IgnoreLabels), knownTexts(model.IgnoreAnnotations)
+	run.CommitPins = model.CommitPins == nil || *model.CommitPins
 	p.run.Store(run)
 	resp.ResourceData, resp.DataSourceData, resp.ListResourceData = run, run, run
 }

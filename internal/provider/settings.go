@@ -24,6 +24,7 @@ type settingsModel struct {
 	Checks            string               `json:"checks"`
 	CheckRegistries   string               `json:"check_registries"`
 	CheckGit          string               `json:"check_git"`
+	CommitPins        *bool                `json:"commit_pins"`
 	IgnoreChecks      []string             `json:"ignore_checks"`
 	IgnoreLabels      []string             `json:"ignore_labels"`
 	IgnoreAnnotations []string             `json:"ignore_annotations"`
@@ -52,6 +53,9 @@ var settingsFields = tfschema.Fields{
 	tfschema.String("check_git", "When a plan reads git: `changes` (when the image settings, the Application's spec, "+
 		"the login or the updater's version change), `always` or `never`. The data sources read it unless this is `never`. Default: "+
 		"the value of `check_registries`.").CheckEvenEmpty(checkFrequency),
+	tfschema.BoolDefault("commit_pins", "Under git write-back, let an apply commit a `pin` that the updater would not, "+
+		"with the updater's login. With `false` the provider never writes to git, and such an apply fails with the "+
+		"change to commit by hand.", true),
 	tfschema.Bool("use_docker_config", "For a registry with no `registry_login`, use the login in this machine's Docker "+
 		"configuration as if it were one. This runs the credential helper that the configuration names."),
 	tfschema.Strings("ignore_checks", "Codes of findings to silence everywhere.").Check(check.CheckCode),

@@ -179,6 +179,7 @@ func (f *Facts) track(tracking updater.EffectiveConfig, faults []*finding.Findin
 	}
 	for _, tracked := range tracking.Images {
 		image := Image{Tracked: tracked}
+		image.Paused = image.Paused || f.usesAnnotations() && f.App.adoptersPaused()
 		if f.App != nil {
 			if running, ok := tracked.Running(f.App.Status.Summary.Images); ok {
 				image.Running = &running

@@ -60,6 +60,7 @@ var ruleSets = []ruleSet{
 	{rules: overrideRules, applies: (*Facts).hasApplication, perApplication: true},
 	{rules: pruneRules, applies: (*Facts).usesAnnotations, perApplication: true},
 	{rules: pinRules, applies: (*Facts).hasImages},
+	{rules: pauseRules, applies: (*Facts).isPaused, perApplication: true},
 }
 
 // Check applies every rule.

@@ -19,8 +19,9 @@ type Project struct {
 	missing bool
 	others  []string
 
-	spec    v1alpha1.AppProjectSpec
-	windows []syncWindow
+	spec      v1alpha1.AppProjectSpec
+	windows   []syncWindow
+	integrity sourceIntegrity
 	// clusters are those that the account can see. allClusters is set if Argo CD has no others.
 	clusters    []*v1alpha1.Cluster
 	allClusters bool

@@ -120,7 +120,8 @@ func (p *Project) readSecrets(secrets []object.Object) ([]string, error) {
 func (p *Project) readSpecs(own object.Object, globals []object.Object) error {
 	type spec struct {
 		v1alpha1.AppProjectSpec
-		SyncWindows []syncWindow `json:"syncWindows"`
+		SyncWindows     []syncWindow    `json:"syncWindows"`
+		SourceIntegrity sourceIntegrity `json:"sourceIntegrity"`
 	}
 	for i, project := range append([]object.Object{own}, globals...) {
 		read, err := object.As[spec](project.Child("spec"))
@@ -129,7 +130,7 @@ func (p *Project) readSpecs(own object.Object, globals []object.Object) error {
 		}
 		p.windows = append(p.windows, read.SyncWindows...)
 		if i == 0 {
-			p.spec = read.AppProjectSpec
+			p.spec, p.integrity = read.AppProjectSpec, read.SourceIntegrity
 			continue
 		}
 		p.spec.SourceRepos = append(p.spec.SourceRepos, read.SourceRepos...)

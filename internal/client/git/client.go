@@ -1,4 +1,4 @@
-// Package git reads from git servers over HTTP and SSH. It never writes to them.
+// Package git reads from git servers over HTTP and SSH. Only Repository.Push writes to them.
 // It logs in only with what it is given, and its errors never repeat that login.
 package git
 
@@ -83,8 +83,8 @@ type Repository struct {
 type server interface {
 	// advertise starts a service, and returns the references and capabilities that it opens with.
 	advertise(ctx context.Context, service string) (*packp.AdvRefs, error)
-	// uploadPack sends a request for objects, and returns the whole reply.
-	uploadPack(ctx context.Context, req []byte) ([]byte, error)
+	// call sends a request to a service, and returns the whole reply.
+	call(ctx context.Context, service string, req []byte) ([]byte, error)
 }
 
 // List asks for a repository's branches and tags.

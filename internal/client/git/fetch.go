@@ -15,6 +15,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp"
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp/capability"
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp/sideband"
+	"github.com/go-git/go-git/v5/plumbing/transport"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/request"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/gitfiles"
@@ -141,7 +142,7 @@ func (r *Repository) download(ctx context.Context, req *packp.UploadPackRequest)
 	}
 	var reply []byte
 	err = r.client.request(ctx, r.remote, "fetch", fetchTimeout, func(ctx context.Context) (err error) {
-		reply, err = r.server.uploadPack(ctx, encoded.Bytes())
+		reply, err = r.server.call(ctx, transport.UploadPackServiceName, encoded.Bytes())
 		return err
 	})
 	if err != nil {

@@ -108,8 +108,8 @@ func (s *httpServer) advertise(ctx context.Context, service string) (*packp.AdvR
 	return advertised, err
 }
 
-func (s *httpServer) uploadPack(ctx context.Context, req []byte) ([]byte, error) {
-	response, err := s.send(ctx, http.MethodPost, "/"+transport.UploadPackServiceName, req)
+func (s *httpServer) call(ctx context.Context, service string, req []byte) ([]byte, error) {
+	response, err := s.send(ctx, http.MethodPost, "/"+service, req)
 	if err != nil {
 		return nil, err
 	}
@@ -126,8 +126,9 @@ func (s *httpServer) send(ctx context.Context, method, path string, body []byte)
 	// Some servers speak the smart protocol only to a client whose name starts like git's.
 	req.Header.Set("User-Agent", "git/argoimage")
 	if body != nil {
-		req.Header.Set("Content-Type", "application/x-git-upload-pack-request")
-		req.Header.Set("Accept", "application/x-git-upload-pack-result")
+		service := strings.TrimPrefix(path, "/")
+		req.Header.Set("Content-Type", "application/x-"+service+"-request")
+		req.Header.Set("Accept", "application/x-"+service+"-result")
 	}
 	if s.password != "" {
 		req.SetBasicAuth(s.username, s.password)

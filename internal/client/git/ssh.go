@@ -87,8 +87,8 @@ func (s *sshServer) advertise(ctx context.Context, service string) (advertised *
 	return advertised, err
 }
 
-func (s *sshServer) uploadPack(ctx context.Context, req []byte) (pack []byte, err error) {
-	err = s.run(ctx, transport.UploadPackServiceName, req, func(reply io.Reader) error {
+func (s *sshServer) call(ctx context.Context, service string, req []byte) (pack []byte, err error) {
+	err = s.run(ctx, service, req, func(reply io.Reader) error {
 		if _, err := readAdvertisement(reply); err != nil {
 			return err
 		}

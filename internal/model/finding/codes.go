@@ -106,6 +106,8 @@ var (
 	OverrideOrphaned              = define("override-orphaned", Warning, Cluster, BlocksNothing, everyUpdater)
 	PruneRollsBack                = define("prune-rolls-back", Warning, Cluster, BlocksNothing, everyUpdater)
 	PinReleased                   = define("pin-released", Warning, Cluster, BlocksNothing, everyUpdater)
+	PinNotDeployed                = define("pin-not-deployed", Error, Cluster|Git, BlocksNothing, everyUpdater)
+	UpdatesPaused                 = define("updates-paused", Warning, Config, BlocksNothing, everyUpdater)
 	StartingValueIgnored          = define("starting-value-ignored", Warning, Config, BlocksNothing, everyUpdater)
 	MethodInvalid                 = define("method-invalid", Error, Config, BlocksWrite, everyUpdater)
 	GitSettingsIgnored            = define("git-settings-ignored", Error, Config, BlocksNothing, everyUpdater)

@@ -78,15 +78,17 @@ func (d Deployment) ServiceAccount() string {
 }
 
 // DryRun reports whether the updater runs with --dry-run, and so writes nothing.
-func (d Deployment) DryRun() bool {
-	dry := false
+func (d Deployment) DryRun() bool { return d.toggle("dry-run", false) }
+
+// toggle returns the value of a flag that needs none, or else the given one.
+func (d Deployment) toggle(name string, on bool) bool {
 	for _, arg := range d.arguments() {
-		if value, ok := strings.CutPrefix(arg, "--dry-run="); ok {
-			dry, _ = strconv.ParseBool(value)
+		if value, ok := strings.CutPrefix(arg, "--"+name+"="); ok {
+			on, _ = strconv.ParseBool(value)
 		}
-		dry = dry || arg == "--dry-run"
+		on = on || arg == "--"+name
 	}
-	return dry
+	return on
 }
 
 // RestartedAt is the annotation that kubectl rollout restart sets, and that Helm and Argo CD leave alone.

@@ -34,11 +34,19 @@ func checkPin(pin string) error {
 const notDeployedMark = " (not deployed)"
 
 // MarkedPin returns what state holds for a pin that is not deployed.
-func MarkedPin(pin string) string { return UnmarkedPin(pin) + notDeployedMark }
+func MarkedPin(pin string) string { return strings.TrimSuffix(pin, notDeployedMark) + notDeployedMark }
 
 // UnmarkedPin returns the "tag" or "tag@digest" of a pin in a configuration or a state.
 func UnmarkedPin(pin string) string {
-	return strings.TrimSuffix(strings.TrimSpace(pin), notDeployedMark)
+	return strings.TrimSpace(strings.TrimSuffix(pin, notDeployedMark))
+}
+
+// MarkPin adds or removes the mark of a pin that is not deployed, and keeps the pin's spelling.
+func (i *Image) MarkPin(undeployed bool) {
+	i.Pin = strings.TrimSuffix(i.Pin, notDeployedMark)
+	if undeployed {
+		i.Pin += notDeployedMark
+	}
 }
 
 // PinDigest returns the digest of a pin, or "" if the pin is only a tag or is not known yet.

@@ -1,0 +1,130 @@
+package apply
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/audit"
+	"github.com/argoimage/terraform-provider-argoimage/internal/audit/check"
+	"github.com/argoimage/terraform-provider-argoimage/internal/cache"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client/git"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client/kube"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
+)
+
+const (
+	// maxPushes limits the tries on a branch that other writers keep moving.
+	maxPushes = 5
+	// refreshAnnotation has Argo CD look at git now, and not at its next poll. Argo CD removes it.
+	refreshAnnotation = "argocd.argoproj.io/refresh"
+)
+
+// commitPins commits the pins of one Application, unless the updater will. They go into one commit, so that they are
+// deployed together.
+func (r *Run) commitPins(ctx context.Context, f audit.PinFacts, pins []check.Pin) []finding.Finding {
+	// Pinning the tag that runs must also work from a machine that does not reach git.
+	unsettled := slices.DeleteFunc(slices.Clone(pins), func(pin check.Pin) bool { return pin.Settled() || !isSkipped(pin) })
+	if !slices.ContainsFunc(pins, isSkipped) || len(unsettled) == 0 && r.Auditor.CheckGit == audit.Never {
+		return nil
+	}
+	// The resources of one apply would otherwise move the branch under each other.
+	lock, _ := r.pushLocks.PutIfAbsent(f.Repository(), &sync.Mutex{})
+	lock.Lock()
+	defer lock.Unlock()
+
+	var lastHead string
+	var pushErr error
+	for pushes := 0; ; pushes++ {
+		branch, err := f.ReadBranch(cache.Fresh(ctx))
+		if err != nil {
+			return commitByHand(f.Ref, unsettled, err, true)
+		}
+		pending := pendingPins(pins)
+		switch {
+		// This is also the case after a push whose reply was lost.
+		case !slices.ContainsFunc(pending, isSkipped):
+			return nil
+		case branch.Head.Hash == lastHead || pushes == maxPushes:
+			return commitByHand(f.Ref, pending, fmt.Errorf("the push to the git server fails: %w", pushErr), true)
+		}
+		change, err := r.pinCommit(ctx, f, pending)
+		if err != nil {
+			return commitByHand(f.Ref, pending, err, true)
+		}
+		lastHead, pushErr = branch.Head.Hash, branch.Repository.Push(ctx, branch.Name, branch.Head, change)
+		if pushErr == nil {
+			r.afterCommit(ctx, f)
+			return nil
+		}
+	}
+}
+
+// pinCommit returns the commit that deploys the pins, or the reason why the provider does not make it.
+func (r *Run) pinCommit(ctx context.Context, f audit.PinFacts, pins []check.Pin) (git.Change, error) {
+	back, committer := f.WriteBack.Declared(), f.Committer(ctx)
+	switch {
+	case !r.CommitPins:
+		return git.Change{}, errors.New("the provider has commit_pins = false")
+	case back.PullRequest != "":
+		return git.Change{}, errors.New("changes to this branch go through a pull request")
+	case back.PushBranch != "" && back.PushBranch != back.Branch:
+		return git.Change{}, errors.New("changes to this branch go through a push branch")
+	case committer.Signs:
+		return git.Change{}, errors.New("the updater signs its commits, and the provider cannot")
+	case f.DemandsSignatures(ctx):
+		return git.Change{}, errors.New("the Application's project accepts only signed commits, and the provider cannot sign")
+	}
+	path, text, err := f.EditForPins(pins)
+	var message strings.Builder
+	fmt.Fprintf(&message, "build: deploy the pins of %s\n\n", f.Ref.Name)
+	for _, pin := range pins {
+		fmt.Fprintf(&message, "%s\n", explainSkip(pin))
+	}
+	fmt.Fprintf(&message, "\nAn apply of the argoimage provider made this commit for the Application\n%s, "+
+		"with Image Updater's login.\n", f.Ref)
+	if committer.SignsOff {
+		fmt.Fprintf(&message, "\nSigned-off-by: %s <%s>\n", committer.Name, committer.Email)
+	}
+	return git.Change{
+		Path: path, Text: text, Message: message.String(), Author: "argoimage", Committer: committer.Name, Email: committer.Email,
+	}, err
+}
+
+// explainSkip says why a pin is not left to the updater.
+func explainSkip(pin check.Pin) string {
+	if !isSkipped(pin) {
+		return fmt.Sprintf("%s is pinned together with the Application's other pins.", pin)
+	}
+	return fmt.Sprintf("%s is pinned, and Image Updater does not commit it, because %s.", pin, pin.WhyUpdaterSkips())
+}
+
+// commitByHand returns the findings for pins that the provider does not commit.
+func commitByHand(app object.Ref, pins []check.Pin, cause error, fails bool) []finding.Finding {
+	var findings []finding.Finding
+	for _, pin := range pins {
+		findings = append(findings, pinNotDeployed(app, pin, fails,
+			"%s The provider does not either, because %s. Commit this by hand:\n\n%s\n\n"+
+				"Until git has it, each apply tries again, and fails.",
+			explainSkip(pin), strings.TrimSuffix(cause.Error(), "."), pin.DescribeEdit()))
+	}
+	return findings
+}
+
+// afterCommit lets the rest of the run see the commit, and has Argo CD look for it. Neither is needed to deploy it.
+func (r *Run) afterCommit(ctx context.Context, f audit.PinFacts) {
+	_, readErr := f.ReadBranch(cache.Fresh(ctx))
+	applications, err := r.Store(kube.Applications)
+	if err == nil {
+		_, err = applications.Update(ctx, f.Ref, func(live object.Object) error {
+			live.Ensure("metadata", "annotations").SetString(refreshAnnotation, "normal")
+			return nil
+		})
+	}
+	slog.InfoContext(ctx, "Committed the pins", "application", f.Ref.String(), "error", fmt.Sprint(errors.Join(readErr, err)))
+}

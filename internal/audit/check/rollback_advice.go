@@ -1,0 +1,97 @@
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/gitfiles"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
+)
+
+// rollbackAdvice says how to take an image from a failing tag back to the previous one, which is "" if it is not known.
+// A filter alone does not do that: while the old Pods run, the updater takes their tag for deployed, and writes nothing.
+func (f *Facts) rollbackAdvice(image *Image, failing, previous string) string {
+	if pin := image.Pinned(); pin != "" && !sameTag(failing, pin) {
+		return fmt.Sprintf("The pin to %s is not deployed yet, and an apply of the resource that has it deploys it. "+
+			"To do that by hand, %s", pin, f.writeByHand(image, pin))
+	}
+	tag := cmp.Or(previous, "<tag>")
+	advice := fmt.Sprintf("To roll back to %s, write this %s, and apply:\n\n%s",
+		cmp.Or(previous, "a tag that works"), f.placeOfPin(), f.pinLines(image, tag))
+	// A plan checks only the Applications and the ImageUpdaters that its configuration has.
+	if !f.Audit && (!f.usesReference() || f.Reference.Declared) {
+		return advice
+	}
+	return fmt.Sprintf("%s\n\nIf those settings are kept elsewhere, set this there:\n\n  %s\n\nThen %s",
+		advice, f.ignoreLine(image, failing), f.writeByHand(image, tag))
+}
+
+// generatingSet returns the name of the ApplicationSet that the Application and its wiring come from, or "".
+func (f *Facts) generatingSet() string {
+	owners := f.App.Raw.Child("metadata").Children("ownerReferences")
+	i := slices.IndexFunc(owners, func(owner object.Object) bool { return owner.GetString("kind") == "ApplicationSet" })
+	if i < 0 || f.usesReference() {
+		return ""
+	}
+	return owners[i].GetString("name")
+}
+
+func (f *Facts) placeOfPin() string {
+	switch {
+	case f.generatingSet() != "":
+		return fmt.Sprintf("in the argoimage_application_set %q", f.generatingSet())
+	case f.usesReference() && strings.ContainsAny(f.Reference.spec().NamePattern, "*?["):
+		return fmt.Sprintf("in the argoimage_updater %q, in a copy of the application_ref %q that has name_pattern = %q",
+			f.Reference.Updater.Metadata.Name, f.Reference.spec().NamePattern, f.Ref.Name)
+	case f.usesReference():
+		return fmt.Sprintf("in the argoimage_updater %q", f.Reference.Updater.Metadata.Name)
+	}
+	return "in the Application's image_updater block"
+}
+
+// pinAlias returns the image's alias, or one to give it, since a pin needs one.
+func (i *Image) pinAlias() string { return cmp.Or(i.Alias, path.Base(i.Repository)) }
+
+func (f *Facts) pinLines(image *Image, tag string) string {
+	if f.generatingSet() == "" {
+		return fmt.Sprintf("  image {\n    alias = %q\n    name  = %q\n    pin   = %q\n  }", image.pinAlias(), image.BareName(), tag)
+	}
+	lines := fmt.Sprintf("  pin {\n    application = %q\n    alias       = %q\n    tag         = %q\n  }",
+		f.Ref.Name, image.pinAlias(), tag)
+	if image.Alias == "" {
+		lines += fmt.Sprintf("\n\nAlso give the template's image alias = %q.", image.pinAlias())
+	}
+	return lines
+}
+
+// ignoreLine returns the annotation, or the field of an ImageUpdater's image, that keeps the updater from a tag.
+func (f *Facts) ignoreLine(image *Image, version string) string {
+	tag, _, _ := strings.Cut(version, "@")
+	globs := slices.Concat(image.IgnoreTags, []string{tag})
+	if f.usesReference() {
+		return fmt.Sprintf(`commonUpdateSettings.ignoreTags: ["%s"]`, strings.Join(globs, `", "`))
+	}
+	key := strings.TrimPrefix(image.Alias+"."+updater.KeyIgnoreTags, ".")
+	return fmt.Sprintf("%s%s: %q", updater.Prefix, key, strings.Join(globs, ","))
+}
+
+// writeByHand describes the write that deploys a tag, as the end of a sentence.
+func (f *Facts) writeByHand(image *Image, tag string) string {
+	if f.WriteBack.InGit() {
+		return "commit this:\n\n" + Pin{Image: image, Tag: tag, facts: f}.DescribeEdit()
+	}
+	entries := image.Writes(f.Tool, tag)
+	if len(entries) == 0 {
+		return fmt.Sprintf("set the image to %s:%s in the Application's source.", image.Name(), tag)
+	}
+	entry := entries[len(entries)-1]
+	if f.Tool == updater.Kustomize {
+		return fmt.Sprintf("put %q into kustomize.images of the Application's source.", entry.KustomizeImage())
+	}
+	return fmt.Sprintf("set %s to %q in %s.%s of the Application's source.",
+		entry.Name, entry.Value, f.Tool, gitfiles.OverrideLists[f.Tool])
+}
