@@ -20,92 +20,110 @@ func (r *Run) setReporter(set DeclaredSet) audit.Reporter {
 }
 
 // checkUnchangedSet checks the Applications that a set has generated, and reports the controller's own error.
-func (r *Run) checkUnchangedSet(ctx context.Context, want DeclaredSet, live object.Object,
-	preview appset.Preview, around appset.NamespaceState,
+// hasFaults is set if the cause of that error has been reported.
+func (r *Run) checkUnchangedSet(ctx context.Context, want DeclaredSet, live object.Object, hasFaults bool,
+	around appset.NamespaceState,
 ) []finding.Finding {
 	var changes []audit.Change
 	for _, app := range appset.Generated(live, around.Applications) {
-		changes = append(changes, audit.Change{Before: app, Owner: live})
+		changes = append(changes, audit.Change{Before: app})
 	}
 	return r.setReporter(want).AtPlan(false, func(scope audit.Scope) audit.Report {
-		report := r.checkEach(ctx, changes, scope)
-		// A fault of the set is the cause of its error, and has been reported.
-		message := appset.ErrorOf(live)
-		if message != "" && len(preview.Faults) == 0 {
-			report.Findings = append(report.Findings, finding.Finding{
-				Code: finding.SetError, Needs: finding.Cluster, Severity: finding.Error,
-				Message: "Some Applications of this set may be missing or out of date. Its controller reports: " +
-					redact.For(live).Text(message),
-			})
+		report := r.checkSet(ctx, want, live, changes, scope)
+		if !hasFaults {
+			report.Findings = append(report.Findings, controllerError(live)...)
 		}
 		return report
 	})
 }
 
-// checkChangedSet checks the Applications that a planned set is known to generate.
-func (r *Run) checkChangedSet(ctx context.Context, want DeclaredSet, set object.Object,
-	preview appset.Preview, around appset.NamespaceState,
-) []finding.Finding {
+func controllerError(set object.Object) []finding.Finding {
+	message := appset.ErrorOf(set)
+	if message == "" {
+		return nil
+	}
+	return []finding.Finding{{
+		Code: finding.SetError, Needs: finding.Cluster, Severity: finding.Error,
+		Message: "Some Applications of this set may be missing or out of date. Its controller reports: " +
+			redact.For(set).Text(message),
+	}}
+}
+
+// checkChangedSet checks the Applications of a planned set: those that exist, and those that it is known to generate.
+func (r *Run) checkChangedSet(ctx context.Context, want DeclaredSet, change appset.Change) []finding.Finding {
 	return r.setReporter(want).AtPlan(true, func(scope audit.Scope) audit.Report {
-		return r.checkEach(ctx, plannedApplications(set, preview, around), scope)
+		return r.checkSet(ctx, want, change.After, plannedApplications(change), scope)
 	})
 }
 
-func plannedApplications(set object.Object, preview appset.Preview, around appset.NamespaceState,
-) []audit.Change {
-	existing := map[string]object.Object{}
-	for _, app := range around.Applications {
-		existing[app.Ref().Name] = app
-	}
+func plannedApplications(change appset.Change) []audit.Change {
 	var changes []audit.Change
-	for _, app := range preview.Applications {
-		change := audit.Change{Before: existing[app.Ref().Name], After: app, Owner: set}
-		if change.Before != nil {
-			change.After = appset.Updated(change.Before, app, set)
+	for _, outcome := range change.Outcomes {
+		if outcome.Wanted != nil {
+			changes = append(changes, audit.Change{Before: outcome.Live, After: change.Result(outcome), Pruned: outcome.Pruned()})
 		}
-		changes = append(changes, change)
+	}
+	for _, app := range change.Created() {
+		changes = append(changes, audit.Change{After: app})
 	}
 	return changes
 }
 
-// Check checks the Applications of a set that has just been written. Without a wait they may not exist
-// yet, so it checks those that the set is known to generate.
+// Check checks the Applications of a set that has just been written. Unless the apply has waited for the controller,
+// it checks them as they are expected to be.
 func (w *SetWrite) Check(ctx context.Context) []finding.Finding {
 	return w.Run.setReporter(w.Want).AfterWrite(ctx, func(scope audit.Scope) audit.Report {
 		around, _ := w.Run.namespaceState(ctx, w.Want.Ref.Namespace) // The plan has reported what was skipped.
-		// An ImageUpdater of this apply may have added rules since the write.
-		set := withChange(w.live, w.Want.Declaration, w.Want.Declaration, around)
-		if !w.WillWait || appset.Refreshing(w.live) {
-			return w.Run.checkEach(ctx, plannedApplications(set, appset.PreviewOf(set), around), scope)
+		set := w.live.Clone()
+		if w.Want.Mode != appset.ModeNone {
+			// An ImageUpdater of this apply may have added rules since the write.
+			appset.AddRules(set, w.Want.Declaration, around)
+		}
+		if !w.controllerActed {
+			return w.Run.checkSet(ctx, w.Want, set, plannedApplications(w.change), scope)
+		}
+		earlier := map[string]object.Object{}
+		for _, outcome := range w.change.Outcomes {
+			earlier[outcome.Live.Ref().Name] = outcome.Live
 		}
 		var changes []audit.Change
 		for _, app := range appset.Generated(set, around.Applications) {
-			changes = append(changes, audit.Change{After: app, Written: true, Owner: set})
+			changes = append(changes, audit.Change{Before: earlier[app.Ref().Name], After: app, Written: true})
 		}
-		return w.Run.checkEach(ctx, changes, scope)
+		return w.Run.checkSet(ctx, w.Want, set, changes, scope)
 	})
 }
 
-// checkEach checks the Applications of one set.
+// checkSet checks a set's namespace and its Applications.
 // They share their wiring, so a finding is given once, with all that have it.
-func (r *Run) checkEach(ctx context.Context, changes []audit.Change, scope audit.Scope) audit.Report {
+func (r *Run) checkSet(ctx context.Context, want DeclaredSet, set object.Object, changes []audit.Change, scope audit.Scope,
+) audit.Report {
 	reports := audit.InParallel(changes, func(change audit.Change) audit.Report {
+		change.Owner, change.Overrides = set, appset.Orphans(set, change.Result())
 		return r.Auditor.Collector.Change(ctx, change, scope)
 	})
 
-	var merged audit.Report
+	// These hold, by the key of a finding, each Application that has it, and its message there.
+	apps, messages := map[string][]object.Object{}, map[string][]string{}
+	merged := audit.Report{Findings: r.Auditor.Collector.SetNamespace(ctx, set)}
 	for i, report := range reports {
 		merged.Skipped = append(merged.Skipped, report.Skipped...)
 		for _, f := range report.Findings {
-			f.Applications = []string{changes[i].Result().Ref().Name}
+			key, app := finding.BySetting(f), changes[i].Result()
+			apps[key], messages[key] = append(apps[key], app), append(messages[key], f.Message)
+			f.Applications = []string{app.Ref().Name}
 			merged.Findings = append(merged.Findings, f)
 		}
 	}
 	merged.Findings = finding.Merge(merged.Findings, finding.BySetting)
 	for i, f := range merged.Findings {
-		if f.Subject == "" {
-			merged.Findings[i].Message = finding.AddSentence(f.Message, affectedSentence(f.Applications))
+		if f.Subject != "" {
+			continue
 		}
+		if key := finding.BySetting(f); f.Reference == 0 {
+			f.Message = appset.AdviceForTemplate(set, want.Template.Config, apps[key], messages[key])
+		}
+		merged.Findings[i].Message = finding.AddSentence(f.Message, affectedSentence(f.Applications))
 	}
 	return merged
 }

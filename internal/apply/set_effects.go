@@ -1,6 +1,7 @@
 package apply
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -12,32 +13,42 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 )
 
-// What to do about each kind of deletion.
+// Advice that several findings share.
 const (
 	keepOnDestroy = "To keep the Applications, run kubectl delete applicationset with --cascade=orphan before the apply."
-	keepOnChange  = `To keep the Applications, set sync_policy { applications_sync = "create-update" }.`
+	moveTagsToGit = `To keep the tags, first move them to git with write_back { method = "git" } and prune_overrides.`
 )
 
-// effectWarnings are given whatever the provider's checks argument says, since they are about what the apply does.
-func (r *Run) effectWarnings(set DeclaredSet, change appset.Change) []finding.Finding {
-	effects := change.Effects()
+// effectFindings are given whatever the provider's checks argument says, since they are about what the apply does.
+func effectFindings(set DeclaredSet, change appset.Change, replaces bool) []finding.Finding {
+	effects, controller := change.Effects(), change.Around.Controller
 	var findings []finding.Finding
-	if change.Replaces {
-		findings = deletionWarning("Replacing ApplicationSet %s deletes its Applications", set, effects.Deleted, keepOnDestroy)
+	if replaces {
+		findings = leftBehindWarning(change, effects.Deleted)
 	} else {
+		advice := cmp.Or(controller.PolicyNote(change.After, "delete"), strings.TrimSpace(
+			`To keep the Applications, set sync_policy { applications_sync = "create-update" }. `+controller.OverrideAdvice()))
 		findings = slices.Concat(
-			deletionWarning("This change to ApplicationSet %s deletes Applications", set, effects.Deleted, keepOnChange),
+			deletionWarning("This change to ApplicationSet %s deletes Applications", set, effects.Deleted, advice),
 			deletionWarning("This change to ApplicationSet %s may delete Applications", set, effects.Doubtful,
-				"Only those that the set no longer generates are deleted, and the plan cannot tell which those are. "+keepOnChange))
+				"Only those that the set no longer generates are deleted, and the plan cannot tell which those are. "+advice))
 	}
-	if len(effects.Dropped) > 0 {
-		findings = append(findings, finding.Finding{
-			Summary: fmt.Sprintf("%s: %s", finding.SetDropsOverrides, set.name()),
-			Message: droppedDetail(effects.Dropped) + "\n\n" + howToKeep(set, change, effects),
-			Code:    finding.SetDropsOverrides,
-		})
+	if len(effects.Dropped) == 0 {
+		return findings
 	}
-	return r.setReporter(set).Say(findings)
+	advice := strings.TrimSpace(howToKeep(set, change, effects) + " " + controller.PolicyNote(change.After, "update"))
+	return append(findings, dropFinding(set, effects.Dropped, advice)...)
+}
+
+func leftBehindWarning(change appset.Change, apps []object.Object) []finding.Finding {
+	if len(apps) == 0 {
+		return nil
+	}
+	return []finding.Finding{{
+		Summary: fmt.Sprintf("Replacing ApplicationSet %s leaves Applications behind", change.Before.Ref()),
+		Message: "The new set does not generate " + namesOf(apps) + ". They keep running without an owner. " +
+			"Delete those that you no longer need.",
+	}}
 }
 
 func deletionWarning(summary string, set DeclaredSet, apps []object.Object, advice string) []finding.Finding {
@@ -74,50 +85,39 @@ func namesOf(apps []object.Object) string {
 	return strings.Join(names, ", ")
 }
 
-func droppedDetail(dropped map[string]application.Overrides) string {
-	lines := []string{"This change removes the entries below. Each image then goes back to the tag in git, " +
-		"until the updater writes it again.\n"}
-	for _, name := range slices.Sorted(maps.Keys(dropped)) {
-		for _, override := range dropped[name] {
-			// A value that may be secret is empty.
-			line := fmt.Sprintf("  %s: %s %s = %s", name, override.Tool, override.Name, override.Value)
-			lines = append(lines, strings.TrimSuffix(line, " = "))
-		}
+// dropFinding fails a plan that loses entries of the updater.
+func dropFinding(set DeclaredSet, dropped map[string]application.Overrides, advice string) []finding.Finding {
+	if len(dropped) == 0 {
+		return nil
 	}
-	return strings.Join(lines, "\n")
+	return []finding.Finding{{
+		Code: finding.SetDropsOverrides, Fails: true,
+		Summary: fmt.Sprintf("%s: %s", finding.SetDropsOverrides, set.name()),
+		Message: "This change removes the entries below. Each image then goes back to the tag in git, " +
+			"until the updater writes it again.\n" + listEntries(dropped) + "\n\n" + advice +
+			fmt.Sprintf(" To accept the loss, add %q to ignore_checks for this apply.", finding.SetDropsOverrides),
+	}}
 }
 
-// howToKeep advises the smallest change that would keep the dropped entries. It finds that by trying each.
+// listEntries formats the entries of several Applications, each on a new line.
+func listEntries(byApplication map[string]application.Overrides) string {
+	var list strings.Builder
+	for _, name := range slices.Sorted(maps.Keys(byApplication)) {
+		list.WriteString(strings.ReplaceAll(byApplication[name].List(), "\n  ", "\n  "+name+": "))
+	}
+	return list.String()
+}
+
+// howToKeep advises the smallest change that would keep the dropped entries. It finds that by a trial.
 func howToKeep(set DeclaredSet, change appset.Change, effects appset.Effects) string {
-	const inGit = `write_back { method = "git" }`
-	if change.Replaces {
-		return "To keep them, keep the Applications: the new set takes over those of the same names."
-	}
-	keeps := func(mode appset.Mode, unmanaged []string) bool {
-		trial, declared := change, set.Declaration
-		declared.Mode = mode
-		declared.Template.Unmanaged = slices.Concat(declared.Template.Unmanaged, unmanaged)
-		trial.After = withChange(change.After, declared, declared, change.Around)
-		return len(trial.Effects().Dropped) == 0
-	}
-	var names []string
-	for _, overrides := range effects.Dropped {
-		for _, override := range overrides {
-			names = append(names, override.Name)
-		}
-	}
-	names = slices.Compact(slices.Sorted(slices.Values(names)))
-	leaveNames := `unmanaged_overrides = ["` + strings.Join(names, `", "`) + `"] in the template`
+	carrying := set.Declaration
+	carrying.Mode = appset.ModeCarry
+	trial, _ := appset.NewChange(change.Before, change.After.Clone(), carrying, change.Around) // The write fails on that error.
 	switch {
-	case keeps(appset.ModeRules, nil):
-		return `To keep them, set keep_overrides = "rules".`
-	case keeps(appset.ModeCarry, nil):
-		return `Argo CD replaces a list that changes as a whole. To keep them, set keep_overrides = "carry". ` +
-			"With " + inGit + " there would be nothing to lose."
-	case keeps(set.Mode, names):
-		return "Nothing tracks them any more. To keep them, set " + leaveNames + "."
-	case keeps(appset.ModeCarry, names):
-		return `Nothing tracks them any more. To keep them, set keep_overrides = "carry", and ` + leaveNames + "."
+	case len(trial.Effects().Dropped) == 0:
+		return `To keep them, set keep_overrides = "carry".`
+	case effects.Renames:
+		return "An Application with a new name starts from the template. " + moveTagsToGit
 	}
-	return "No rule can follow them to another source or tool. To keep the tags, first move them to git with " + inGit + "."
+	return "No rule can follow them to another source or tool. " + moveTagsToGit
 }

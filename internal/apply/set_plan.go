@@ -2,6 +2,7 @@ package apply
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"reflect"
@@ -12,6 +13,7 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/kube"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/request"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/store"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/application"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/appset"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
@@ -23,10 +25,11 @@ func (r *Run) namespaceState(ctx context.Context, namespace string) (appset.Name
 	if object.CheckNamespace(namespace) != nil {
 		return around, nil // It is not known yet.
 	}
+	around.Controller = r.Auditor.Collector.SetController(ctx, namespace)
 	ctx = request.FailFast(ctx)
 	updaters, err := r.ImageUpdaters(ctx, namespace)
 	around.Updaters = updaters
-	// The plan of a set saw the ImageUpdaters as they were, so it could not warn of the tags that go with their rules.
+	// The plan of a set saw the ImageUpdaters as they were, so it could not say which entries go with their rules.
 	// Those rules are left for a later change to the set, whose plan can.
 	around.KeepUpdaterRules = err != nil || r.Pending.writtenSets.updaterChanged.Load()
 
@@ -35,6 +38,7 @@ func (r *Run) namespaceState(ctx context.Context, namespace string) (appset.Name
 		around.Applications, err = objectStore.ListCached(ctx, store.Query{Namespace: namespace})
 	}
 	if err != nil && !store.IsAbsent(err) {
+		around.ApplicationsUnread = true
 		message := "A plan cannot say which Applications of a set are deleted, or lose their tags. " + finding.Sentence(err)
 		return around, []finding.Finding{{Code: finding.NotChecked, Subject: "the Applications of " + namespace, Message: message, Err: err}}
 	}
@@ -49,75 +53,105 @@ func (r *Run) RefreshSet(ctx context.Context, live object.Object, declared appse
 	return appset.ModeOf(live, declared, around)
 }
 
-// refreshedSet returns a set as its refresh found it, or else as its state declares it.
-func (r *Run) refreshedSet(prior DeclaredSet, around appset.NamespaceState) object.Object {
-	live, found := r.refreshedSets.Take(prior.Ref.String())
-	if found {
+// liveSet returns a set as its refresh found it. Without a refresh it reads the set, and is nil if that fails.
+func (r *Run) liveSet(ctx context.Context, ref object.Ref) object.Object {
+	live, found := r.refreshedSets.Take(ref.String())
+	if objectStore, err := r.Store(kube.ApplicationSets); !found && err == nil {
+		live, _ = objectStore.GetCached(request.FailFast(ctx), ref) // The write reports why it cannot be read.
+	}
+	return live
+}
+
+// priorSet returns a live set, or else the set as its state declares it.
+func (r *Run) priorSet(ctx context.Context, prior DeclaredSet, around appset.NamespaceState) object.Object {
+	if live := r.liveSet(ctx, prior.Ref); live != nil {
 		return live
 	}
-	return newSet(prior, around)
+	change, _ := creation(nil, prior, around) // The write fails on that error.
+	return change.After
 }
 
-// newSet returns the set that a declaration would create.
-func newSet(declared DeclaredSet, around appset.NamespaceState) object.Object {
-	return withChange(kube.ApplicationSets.New(declared.Ref), appset.Declaration{}, declared.Declaration, around)
+// creation returns the change that creates a set. replaced is the set whose Applications it takes over, or nil.
+func creation(replaced object.Object, want DeclaredSet, around appset.NamespaceState) (appset.Change, error) {
+	set := kube.ApplicationSets.New(want.Ref)
+	appset.Apply(set, appset.Declaration{}, want.Declaration)
+	return appset.NewChange(replaced, set, want.Declaration, around)
 }
 
-// withChange returns a copy of a set as an apply would leave it.
-func withChange(set object.Object, prior, want appset.Declaration, around appset.NamespaceState,
-) object.Object {
-	set = set.Clone()
+// update changes a set in memory, and returns that change.
+func update(set object.Object, prior, want appset.Declaration, around appset.NamespaceState) (appset.Change, error) {
+	before := set.Clone()
 	appset.Apply(set, prior, want)
-	_ = appset.WriteRules(set, want, around) // The write fails on that error.
-	return set
+	return appset.NewChange(before, set, want, around)
+}
+
+// changeOf returns what an apply does to a set. prior is nil unless the set is in the state.
+func changeOf(live object.Object, prior *DeclaredSet, want DeclaredSet, around appset.NamespaceState) (appset.Change, error) {
+	if prior == nil || prior.Ref != want.Ref {
+		return creation(live, want, around)
+	}
+	return update(live.Clone(), prior.Declaration, want.Declaration, around)
 }
 
 // PlanSet says what is wrong with a planned set, and what its apply will do to the Applications.
 // prior is nil for a new set.
 func (r *Run) PlanSet(ctx context.Context, prior *DeclaredSet, want DeclaredSet) []finding.Finding {
 	around, skipped := r.namespaceState(ctx, want.Ref.Namespace)
-	change := appset.Change{Around: around}
-	if prior == nil {
-		change.After = newSet(want, around)
-		// The CLI plans a tainted set as if it were new. Its Applications show that it is not.
-		if len(appset.Generated(change.After, around.Applications)) > 0 {
-			change.Before, change.Replaces = change.After, true
-		}
-	} else {
-		change.Before = r.refreshedSet(*prior, around)
-		change.After = withChange(change.Before, prior.Declaration, want.Declaration, around)
+	reporter := r.setReporter(want)
+	var live object.Object
+	switch {
+	case prior != nil:
+		live = r.priorSet(ctx, *prior, around)
+	case len(appset.Generated(kube.ApplicationSets.New(want.Ref), around.Applications)) > 0:
+		// The CLI plans a replacement as if the set were new. Its Applications show that it is not.
+		live = r.liveSet(ctx, want.Ref)
 	}
-	changing := prior == nil || !reflect.DeepEqual(prior.Declaration, want.Declaration)
-	preview := appset.PreviewOf(change.After)
+	if prior != nil && prior.Ref == want.Ref && reflect.DeepEqual(prior.Declaration, want.Declaration) {
+		faults := appset.PreviewOf(live).Faults
+		findings := reporter.Say(slices.Concat(r.faultFindings(want, faults, live), skipped))
+		return append(findings, r.checkUnchangedSet(ctx, want, live, len(faults) > 0, around)...)
+	}
 
-	findings := r.faultFindings(want, preview.Faults, change.Before)
-	if changing {
-		findings = append(findings, r.limitsOfAPI(prior, want)...)
+	change, _ := changeOf(live, prior, want, around) // The write fails on that error.
+	findings := slices.Concat(r.faultFindings(want, change.Preview.Faults, live), r.limitsOfAPI(prior, want))
+	if prior != nil && prior.Ref != want.Ref {
+		if err := r.checkNameIsFree(ctx, want.Ref); errors.Is(err, store.ErrExists) {
+			findings = append(findings, finding.Finding{
+				Summary: "The new name is taken", Message: finding.Sentence(err), Field: "name", Fails: true, InResource: true,
+			})
+		}
 	}
-	findings = r.setReporter(want).Say(findings)
-	if slices.ContainsFunc(findings, func(d finding.Finding) bool { return d.Fails }) {
+	findings = reporter.Say(findings)
+	if slices.ContainsFunc(findings, func(f finding.Finding) bool { return f.Fails }) {
 		return findings
 	}
-	findings = append(findings, r.setReporter(want).Say(skipped)...)
-	if !changing {
-		return append(findings, r.checkUnchangedSet(ctx, want, change.Before, preview, around)...)
-	}
-	findings = append(findings, r.effectWarnings(want, change)...)
-	return append(findings, r.checkChangedSet(ctx, want, change.After, preview, around)...)
+	replaces := live != nil && (prior == nil || prior.Ref != want.Ref)
+	findings = append(findings, reporter.Say(slices.Concat(skipped, effectFindings(want, change, replaces)))...)
+	return append(findings, r.checkChangedSet(ctx, want, change)...)
 }
 
-// PlanSetDeletion warns of the Applications that go with a set. replaced is set if another set takes its place.
-func (r *Run) PlanSetDeletion(ctx context.Context, prior DeclaredSet, replaced bool) []finding.Finding {
-	around, skipped := r.namespaceState(ctx, prior.Ref.Namespace)
-	set := r.refreshedSet(prior, around)
-	findings := r.setReporter(prior).Say(skipped)
-	if replaced {
-		change := appset.Change{Before: set, After: set, Replaces: true, Around: around}
-		return append(findings, r.effectWarnings(prior, change)...)
+// PlanSetDeletion says which Applications go with a set. moves is set if the set is created again in another namespace,
+// where its Applications cannot follow.
+func (r *Run) PlanSetDeletion(ctx context.Context, prior DeclaredSet, moves bool) []finding.Finding {
+	around, findings := r.namespaceState(ctx, prior.Ref.Namespace)
+	set := r.priorSet(ctx, prior, around)
+	deleted := appset.DeletedWith(set, around)
+	summary, advice := "Destroying ApplicationSet %s deletes its Applications", keepOnDestroy
+	if _, hasFinalizer := application.Cascade(set); hasFinalizer {
+		advice = strings.TrimSpace(advice + " " + around.Controller.PolicyNote(set, "delete"))
 	}
-	deleted := appset.DeletedWith(set, around.Applications)
-	warnings := deletionWarning("Destroying ApplicationSet %s deletes its Applications", prior, deleted, keepOnDestroy)
-	return append(findings, r.setReporter(prior).Say(warnings)...)
+	dropped := map[string]application.Overrides{}
+	if moves {
+		summary = "Moving ApplicationSet %s to another namespace deletes its Applications"
+		for _, app := range appset.Generated(set, around.Applications) {
+			if held := (appset.Change{Before: set, Around: around}).Held(app); len(held) > 0 {
+				dropped[app.Ref().Name] = held
+			}
+		}
+	}
+	findings = slices.Concat(findings, deletionWarning(summary, prior, deleted, advice),
+		dropFinding(prior, dropped, "An Application cannot take them to another namespace. "+moveTagsToGit))
+	return r.setReporter(prior).Say(findings)
 }
 
 // faultFindings refuses the faults that a plan adds. Those that the set has already are warnings,
@@ -154,7 +188,7 @@ func (r *Run) limitsOfAPI(prior *DeclaredSet, want DeclaredSet) []finding.Findin
 		refuse("template.spec.project", "Argo CD's API refuses a templated project",
 			"It uses the project to decide who may write the set. Name one project, or "+otherWay)
 	}
-	if prior == nil {
+	if prior == nil || prior.Ref != want.Ref {
 		return findings
 	}
 	refuseRemoval := func(noun, command string, before, after map[string]string) {

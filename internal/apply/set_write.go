@@ -2,21 +2,21 @@ package apply
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
+	"reflect"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/cache"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/kube"
-	"github.com/argoimage/terraform-provider-argoimage/internal/client/store"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client/request"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/application"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/appset"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
-	"github.com/argoimage/terraform-provider-argoimage/internal/redact"
 )
 
 // A DeclaredSet is an ApplicationSet as a plan or a state declares it.
@@ -34,27 +34,79 @@ type SetWrite struct {
 	// WillWait has the write ask for a refresh, by which Wait can tell that the controller has seen it.
 	WillWait bool
 
-	sent, live object.Object
-	// priorError is what the controller reported before the write.
-	priorError string
+	// change is what was sent, and live is the set as it was last seen.
+	change appset.Change
+	live   object.Object
+	// asked is set if the write has asked the controller for a refresh, and controllerActed once that is done.
+	asked, controllerActed bool
+}
+
+// Prepare makes sure that a write can keep the updater's tags. It reads the Applications afresh, and waits until Argo CD
+// has compared the last write to each one whose entries the controller must carry over.
+// Before a rename, it has the old set release its Applications. prior is nil for a create.
+func (w *SetWrite) Prepare(ctx context.Context, prior *DeclaredSet) error {
+	old, _ := w.Run.Pending.writtenSets.released.Get(w.Want.Ref)
+	if prior != nil {
+		objectStore, err := w.Run.Store(kube.ApplicationSets)
+		if err == nil {
+			old.set, err = objectStore.Get(ctx, prior.Ref)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	var lagging []object.Object
+	err := request.Poll(ctx, func(time.Time) (bool, error) {
+		// A new set seldom has Applications, and listing them for each would be slow.
+		if objectStore, err := w.Run.Store(kube.Applications); err == nil && (old.set != nil || len(lagging) > 0) {
+			objectStore.Invalidate()
+		}
+		change, err := changeOf(old.set, prior, w.Want, w.namespaceState(ctx))
+		if ctx.Err() != nil {
+			return false, ctx.Err()
+		}
+		lagging = change.Uncompared()
+		return len(lagging) == 0 || w.Run.Auditor.Ignores(finding.SetDropsOverrides, w.Want.Ignored), err
+	})
+	switch {
+	case err != nil && len(lagging) > 0:
+		return fmt.Errorf("%w, and Argo CD has not compared the last write to %s. The change would bring back an older "+
+			"tag there, so nothing was written. Apply again once Argo CD has caught up.\n\n%s: %s",
+			context.Cause(ctx), namesOf(lagging), lagging[0].Ref().Name, application.Progress(lagging[0]))
+	case err != nil || prior == nil || prior.Ref == w.Want.Ref:
+		return err
+	}
+	if err := w.Run.checkNameIsFree(ctx, w.Want.Ref); err != nil {
+		return err
+	}
+	return w.Run.ReleaseSet(ctx, prior.Ref, w.Want.Ref)
+}
+
+// namespaceState reads the ImageUpdaters afresh, since the same apply may have changed them.
+func (w *SetWrite) namespaceState(ctx context.Context) appset.NamespaceState {
+	_, _ = w.Run.ImageUpdaters(cache.Fresh(ctx), w.Want.Ref.Namespace) // This renews them in the cache.
+	around, _ := w.Run.namespaceState(ctx, w.Want.Ref.Namespace)       // The plan has said what cannot be read.
+	old, _ := w.Run.Pending.writtenSets.released.Get(w.Want.Ref)
+	around.Released = old.applications
+	return around
 }
 
 // Write creates the set if prior is nil. Otherwise it applies the difference between prior and Want to the live set.
+// Under a new name it creates a set, which takes over the Applications of the old one.
 func (w *SetWrite) Write(ctx context.Context, prior *DeclaredSet) error {
 	objectStore, err := w.Run.Store(kube.ApplicationSets)
 	if err != nil {
 		return err
 	}
-	if prior == nil {
-		set := kube.ApplicationSets.New(w.Want.Ref)
-		if err := w.apply(ctx, set, appset.Declaration{}); err != nil {
-			return err
-		}
-		w.live, err = objectStore.Create(ctx, set)
-	} else {
+	if prior != nil && prior.Ref == w.Want.Ref {
 		w.live, err = objectStore.Update(ctx, w.Want.Ref, func(live object.Object) error {
-			return w.apply(ctx, live, prior.Declaration)
+			return w.record(update(live, prior.Declaration, w.Want.Declaration, w.namespaceState(ctx)))
 		})
+	} else {
+		old, _ := w.Run.Pending.writtenSets.released.Get(w.Want.Ref)
+		if err = w.record(creation(old.set, w.Want, w.namespaceState(ctx))); err == nil {
+			w.live, err = objectStore.Create(ctx, w.change.After)
+		}
 	}
 	if err != nil {
 		return err
@@ -64,22 +116,16 @@ func (w *SetWrite) Write(ctx context.Context, prior *DeclaredSet) error {
 	return nil
 }
 
-// apply edits a set in memory. It runs again after a conflict.
-func (w *SetWrite) apply(ctx context.Context, set object.Object, prior appset.Declaration) error {
-	w.sent, w.priorError = set, appset.ErrorOf(set)
-	appset.Apply(set, prior, w.Want.Declaration)
-	if w.WillWait {
-		appset.RequestRefresh(set)
+// record keeps the change that is about to be sent. If anything depends on the controller, it asks for a refresh.
+func (w *SetWrite) record(change appset.Change, err error) error {
+	w.change = change
+	holdsEntries := slices.ContainsFunc(change.Outcomes, func(o appset.Outcome) bool { return len(change.Held(o.Live)) > 0 })
+	changed := !reflect.DeepEqual(change.Before, change.After)
+	w.asked = w.asked || w.WillWait || changed && holdsEntries || len(change.Around.Released) > 0
+	if w.asked {
+		appset.RequestRefresh(change.After)
 	}
-	return w.Run.writeRules(ctx, set, w.Want)
-}
-
-// writeRules gives a set, in memory, the rules for the ImageUpdaters as they are now.
-func (r *Run) writeRules(ctx context.Context, set object.Object, declared DeclaredSet) error {
-	// This renews them in the cache. Reading all the Applications afresh too would cost a long list for each write.
-	_, _ = r.ImageUpdaters(cache.Fresh(ctx), declared.Ref.Namespace)
-	around, _ := r.namespaceState(ctx, declared.Ref.Namespace) // The plan has said what cannot be read.
-	return appset.WriteRules(set, declared.Declaration, around)
+	return err
 }
 
 // writtenSets are the sets that a run has written. The same apply may write an ImageUpdater that selects their
@@ -89,6 +135,9 @@ type writtenSets struct {
 	sets []DeclaredSet
 	// updaterChanged is set before the run first writes or deletes an ImageUpdater.
 	updaterChanged atomic.Bool
+	// released holds each set that the run has replaced, by the address of its successor. If the apply stops,
+	// the Applications keep running, and the next create takes them over with the entries that are tracked.
+	released cache.Map[object.Ref, releasedSet]
 }
 
 func (w *writtenSets) add(set DeclaredSet) {
@@ -112,13 +161,17 @@ func (r *Run) updateWrittenSets(ctx context.Context) {
 
 // updateSetRules only logs a failure, since the next plan finds the missing rules and adds them.
 func (r *Run) updateSetRules(ctx context.Context, set DeclaredSet) {
+	_, _ = r.ImageUpdaters(cache.Fresh(ctx), set.Ref.Namespace) // This renews them in the cache.
 	around, _ := r.namespaceState(ctx, set.Ref.Namespace)
 	if set.Mode == appset.ModeNone || len(around.Updaters) == 0 {
 		return
 	}
 	objectStore, err := r.Store(kube.ApplicationSets)
 	if err == nil {
-		_, err = objectStore.Update(ctx, set.Ref, func(live object.Object) error { return r.writeRules(ctx, live, set) })
+		_, err = objectStore.Update(ctx, set.Ref, func(live object.Object) error {
+			appset.AddRules(live, set.Declaration, around)
+			return nil
+		})
 	}
 	slog.DebugContext(ctx, "Brought the rules of an ApplicationSet up to date",
 		"set", set.Ref.String(), "error", err)
@@ -127,87 +180,8 @@ func (r *Run) updateSetRules(ctx context.Context, set DeclaredSet) {
 // Verify fails if the server did not store all that was written.
 func (w *SetWrite) Verify() error {
 	var missing []application.Difference
-	for _, path := range appset.Unstored(w.sent, w.live) {
+	for _, path := range appset.Unstored(w.change.After, w.live) {
 		missing = append(missing, application.Difference{Field: "spec" + path, Dropped: w.live.At("spec"+path) == nil})
 	}
 	return specNotStored(missing)
-}
-
-// Wait returns once the controller has acted on the write, and every Application of the set is Synced and Healthy.
-func (w *SetWrite) Wait(ctx context.Context) error {
-	if err := w.waitForController(ctx); err != nil {
-		return err
-	}
-	return w.Run.waitForGenerated(ctx, w.live, "Synced and Healthy", func(app object.Object) bool {
-		return app.Deleting() || application.Ready(app)
-	})
-}
-
-func (w *SetWrite) waitForController(ctx context.Context) error {
-	objectStore, err := w.Run.Store(kube.ApplicationSets)
-	if err != nil {
-		return err
-	}
-	reported := func() error {
-		message := redact.For(w.live).Text(appset.ErrorOf(w.live))
-		return fmt.Errorf("the ApplicationSet controller reports: %s", message)
-	}
-	_, err = objectStore.Await(ctx, w.Want.Ref, func(live object.Object) (bool, error) {
-		w.live = live
-		message := appset.ErrorOf(live)
-		// The error from before the write may be about the old spec, so it gets time to clear.
-		if message != "" && message != w.priorError {
-			return false, reported()
-		}
-		return message == "" && !appset.Refreshing(live), nil
-	})
-	switch {
-	case err == nil || ctx.Err() == nil:
-		return err
-	case appset.ErrorOf(w.live) != "":
-		return fmt.Errorf("%w, and %w", context.Cause(ctx), reported())
-	}
-	return fmt.Errorf("%w, and Argo CD has not looked at it. "+
-		"Is the ApplicationSet controller running, and does it watch this namespace?", context.Cause(ctx))
-}
-
-// DeleteSet deletes a set. Kubernetes then deletes its Applications, which it waits for if wait is set.
-func (r *Run) DeleteSet(ctx context.Context, ref object.Ref, wait bool) error {
-	objectStore, err := r.Store(kube.ApplicationSets)
-	if err != nil {
-		return err
-	}
-	if err := objectStore.Delete(ctx, ref); err != nil || !wait {
-		return err
-	}
-	return r.waitForGenerated(ctx, kube.ApplicationSets.New(ref), "gone", func(object.Object) bool { return false })
-}
-
-// describedApplications is how many Applications a failed wait describes. It names the others.
-const describedApplications = 3
-
-// waitForGenerated waits until each Application of a set is done. goal says that in words.
-func (r *Run) waitForGenerated(ctx context.Context, set object.Object, goal string,
-	done func(app object.Object) bool,
-) error {
-	objectStore, err := r.Store(kube.Applications)
-	if err != nil {
-		return err
-	}
-	// The controller has changed the Applications since they were cached.
-	defer objectStore.Invalidate()
-	var pending []object.Object
-	_, err = objectStore.AwaitList(ctx, store.Query{Namespace: set.Ref().Namespace}, func(apps []object.Object) (bool, error) {
-		pending = slices.DeleteFunc(appset.Generated(set, apps), done)
-		slog.DebugContext(ctx, "Waiting for the Applications of a set to be "+goal, "set", set.Ref().String(), "pending", len(pending))
-		return len(pending) == 0, nil
-	})
-	if err == nil || ctx.Err() == nil || len(pending) == 0 {
-		return err
-	}
-	lines := []string{fmt.Sprintf("stopped waiting for %s to be %s: %s.", namesOf(pending), goal, context.Cause(ctx))}
-	for _, app := range pending[:min(len(pending), describedApplications)] {
-		lines = append(lines, app.Ref().Name+": "+application.Progress(app))
-	}
-	return errors.New(strings.Join(lines, "\n\n"))
 }

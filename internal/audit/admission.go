@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/audit/check"
 	"github.com/argoimage/terraform-provider-argoimage/internal/cache"
@@ -14,7 +13,6 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/store"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/application"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
-	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
 )
 
 // usualArgoCDNamespace is where Argo CD is looked for last.
@@ -109,22 +107,7 @@ func (c *collection) ignoresNamespace(ctx context.Context, argoCDNamespace, name
 	if namespace == argoCDNamespace || argoCDNamespace == "" || object.CheckNamespace(namespace) != nil {
 		return false
 	}
-	setting, known := c.applicationNamespaces(ctx, argoCDNamespace)
-	return known && !argocd.WatchesNamespace(argoCDNamespace, setting, namespace)
-}
-
-// applicationNamespaces returns the controller's setting of that name. Its StatefulSet has the last word,
-// since an operator sets a flag there. Without that, it is in the ConfigMap of Argo CD's parameters.
-func (c *collection) applicationNamespaces(ctx context.Context, argoCDNamespace string) (setting string, known bool) {
-	readConfigMap := func(name string) (object.Object, error) { return c.configMap(ctx, argoCDNamespace, name) }
-	workloads, _ := c.list(ctx, kube.StatefulSets, store.Query{Namespace: argoCDNamespace})
-	for _, workload := range workloads {
-		if strings.HasSuffix(workload.Ref().Name, "application-controller") {
-			setting, err := updater.WorkloadSetting(workload,
-				"application-namespaces", "ARGOCD_APPLICATION_NAMESPACES", readConfigMap)
-			return setting, err == nil
-		}
-	}
-	parameters, _ := readConfigMap(argocd.ParametersConfigMap)
-	return parameters.Child("data").GetString("application.namespaces"), parameters != nil
+	controller := c.component(ctx, argoCDNamespace, kube.StatefulSets, "application-controller")
+	setting := controller.setting("application-namespaces", "ARGOCD_APPLICATION_NAMESPACES", "application.namespaces")
+	return controller.known && !argocd.WatchesNamespace(argoCDNamespace, setting, namespace)
 }

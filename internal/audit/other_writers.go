@@ -22,6 +22,9 @@ type ownerKey struct {
 // readOwner reads the object that could undo the updater's write into the Application's spec.
 func (c *collection) readOwner(ctx context.Context, f *check.Facts) {
 	kind, ref := f.App.SpecOwner(f.Tool, f.Source)
+	if kind == kube.ApplicationSets.Kind || f.App.Owner.Child("spec", "template") != nil {
+		f.SetController = c.SetController(ctx, f.Ref.Namespace)
+	}
 	if kind == "" || f.App.Owner != nil {
 		return
 	}

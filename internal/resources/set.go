@@ -2,8 +2,11 @@ package resources
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
+	"slices"
 
+	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
@@ -11,6 +14,8 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/apply"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/kube"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/unknown"
 	"github.com/argoimage/terraform-provider-argoimage/internal/resources/shortcut"
 	"github.com/argoimage/terraform-provider-argoimage/internal/resources/tfschema"
 )
@@ -30,7 +35,16 @@ type setResource struct{ objectResource }
 // NewApplicationSet returns argoimage_application_set.
 func NewApplicationSet() resource.Resource { return &setResource{newObjectResource(setType)} }
 
-func (r *setResource) PrivateKeys() []string { return []string{attemptKey} }
+func (r *setResource) PrivateKeys() []string { return []string{attemptKey, successorKey} }
+
+func (r *setResource) Metadata(ctx context.Context, req resource.MetadataRequest, resp *resource.MetadataResponse) {
+	r.objectResource.Metadata(ctx, req, resp)
+	resp.ResourceBehavior.MutableIdentity = true
+}
+
+// successorKey is where the plan of a create puts the set's address in private state. If the create is part of a
+// replacement, the CLI gives that private state to the delete of the old set, which has no other sign of it.
+const successorKey = "successor"
 
 func (r *setResource) ValidateConfig(_ context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
 	resp.Diagnostics.Append(validateSet(req.Config.Raw)...)
@@ -55,6 +69,12 @@ func (r *setResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanReq
 	rounded := r.run.CheckRoundedNumbers(want.Ref, want.Ignored, setFields.RoundedNumbers(req.Config.Raw, ""))
 	locateField := func(f finding.Finding) path.Path { return setFields.Locate(path.Empty(), f.Field) }
 	resp.Diagnostics.Append(diagnosticsOf(rounded, locateField)...)
+	if prior == nil {
+		successor, _ := json.Marshal(want.Ref) // It holds only texts.
+		resp.Diagnostics.Append(resp.Private.SetKey(ctx, successorKey, successor)...)
+	}
+	// A new name is an update, so that the provider and not the CLI orders its steps.
+	resp.RequiresReplace = slices.DeleteFunc(resp.RequiresReplace, path.Root("name").Equal)
 	if len(resp.RequiresReplace) > 0 {
 		resp.Diagnostics.Append(diagnosticsOf(r.run.PlanSetDeletion(ctx, *prior, true), nil)...)
 		prior = nil
@@ -74,13 +94,13 @@ func (r *setResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanReq
 func (r *setResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
 	write := r.newWrite(req.Plan.Raw)
 	ref := write.Want.Ref
-	if err := write.Write(ctx, nil); err != nil {
+	if err := writeSet(ctx, write, nil, req.Plan.Raw, "create"); err != nil {
 		resp.Diagnostics.Append(r.writeFailed("create", ref, err, setFieldLocator(write.Want)))
 		keepUnconfirmed(ctx, err, req.Plan.Raw, resp, nil)
 		return
 	}
-	// An error from here on would taint the set, and the next apply would delete its Applications.
-	if err := verifyAndWait(ctx, write, req.Plan.Raw, "create"); err != nil {
+	// An error from here on would taint the set, and the next apply would replace it.
+	if err := finishSet(ctx, write, req.Plan.Raw, "create", &resp.Diagnostics); err != nil {
 		summary := fmt.Sprintf("ApplicationSet %s was created, but is not ready", ref)
 		resp.Diagnostics.AddWarning(summary, finding.Sentence(err))
 	}
@@ -92,16 +112,42 @@ func (r *setResource) Create(ctx context.Context, req resource.CreateRequest, re
 func (r *setResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
 	write, prior := r.newWrite(req.Plan.Raw), setOf(req.State.Raw)
 	setIdentity(resp.Identity, prior.Ref)
-	if err := write.Write(ctx, &prior); err != nil {
+	if err := writeSet(ctx, write, &prior, req.Plan.Raw, "update"); err != nil {
 		resp.Diagnostics.Append(r.writeFailed("update", prior.Ref, err, setFieldLocator(write.Want)))
 		return
 	}
-	if err := verifyAndWait(ctx, write, req.Plan.Raw, "update"); err != nil {
-		summary := fmt.Sprintf("ApplicationSet %s was updated, but is not ready", prior.Ref)
+	setIdentity(resp.Identity, write.Want.Ref)
+	if err := finishSet(ctx, write, req.Plan.Raw, "update", &resp.Diagnostics); err != nil {
+		summary := fmt.Sprintf("ApplicationSet %s was updated, but is not ready", write.Want.Ref)
 		resp.Diagnostics.AddError(summary, finding.Sentence(err))
 	}
 	resp.State.Raw = req.Plan.Raw
 	resp.Diagnostics.Append(diagnosticsOf(write.Check(ctx), setLocator(write.Want))...)
+}
+
+// writeSet makes a write, with the waits that must come before it. The operation is "create" or "update".
+func writeSet(ctx context.Context, write *apply.SetWrite, prior *apply.DeclaredSet, plan tftypes.Value, operation string) error {
+	limited, cancel := withTimeout(ctx, plan, operation)
+	defer cancel()
+	if err := write.Prepare(limited, prior); err != nil {
+		return err
+	}
+	return write.Write(ctx, prior)
+}
+
+// finishSet confirms a write and, if the plan has wait = true, waits for the Applications.
+func finishSet(ctx context.Context, write *apply.SetWrite, plan tftypes.Value, operation string, diags *diag.Diagnostics) error {
+	if err := write.Verify(); err != nil {
+		return err
+	}
+	ctx, cancel := withTimeout(ctx, plan, operation)
+	defer cancel()
+	findings, err := write.Finish(ctx)
+	diags.Append(diagnosticsOf(findings, setLocator(write.Want))...)
+	if err != nil || !write.WillWait {
+		return err
+	}
+	return write.Wait(ctx)
 }
 
 func (r *setResource) newWrite(plan tftypes.Value) *apply.SetWrite {
@@ -118,7 +164,7 @@ func (r *setResource) Read(ctx context.Context, req resource.ReadRequest, resp *
 	resp.State.Raw = tfschema.Overlay(state, tfschema.Values{"keep_overrides": stringValue(string(mode))})
 	if isUnconfirmed(req.State.Raw) {
 		resp.Diagnostics.AddWarning(fmt.Sprintf("ApplicationSet %s was created, but is marked tainted", live.Ref()),
-			"An apply created it, but got no reply. Run untaint on it, or the next apply replaces it and its Applications.")
+			"An apply created it, but got no reply. Run untaint on it, or the next apply replaces it.")
 	}
 }
 
@@ -129,7 +175,17 @@ func (r *setResource) Delete(ctx context.Context, req resource.DeleteRequest, re
 	ref := metadataOf(req.State.Raw).Ref
 	ctx, cancel := withTimeout(ctx, req.State.Raw, "delete")
 	defer cancel()
-	if err := r.run.DeleteSet(ctx, ref, waitOf(req.State.Raw).Wait); err != nil {
+	var successor object.Ref
+	data, _ := req.Private.GetKey(ctx, successorKey)
+	replaced := json.Unmarshal(data, &successor) == nil
+	var err error
+	// Applications cannot follow a set to another namespace.
+	if replaced && (successor.Namespace == ref.Namespace || unknown.In(successor.Namespace)) {
+		err = r.run.ReleaseSet(ctx, ref, successor)
+	} else {
+		err = r.run.DeleteSet(ctx, ref, waitOf(req.State.Raw).Wait)
+	}
+	if err != nil {
 		resp.Diagnostics.Append(r.failed("delete", ref, err))
 	}
 }

@@ -34,11 +34,11 @@ var (
 			tf.Bool("preserveResourcesOnDeletion", "Keep the workloads running when an Application is deleted."),
 			tf.String("applicationsSync", "Which changes Argo CD makes to the Applications: `sync` for all, "+
 				"`create-only`, `create-update` or `create-delete`. "+
-				"Default: the policy of the ApplicationSet controller, usually `sync`."),
+				"A controller that has a policy of its own ignores this. Default: that policy, or else `sync`."),
 		),
 		tf.Block("strategy",
 			"The order in which the Applications are synced. Progressive syncs must be turned on in Argo CD.",
-			tf.String("type", "`AllAtOnce` or `RollingSync`."),
+			tf.String("type", "`AllAtOnce` or `RollingSync`. Use git write-back with `RollingSync`."),
 			tf.String("deletionOrder", "`AllAtOnce` or `Reverse`."),
 			tf.Block("rollingSync", "The steps of a `RollingSync`.",
 				tf.Blocks("step", "steps", "A group of Applications that are synced together.",
@@ -78,6 +78,8 @@ var (
 	templateOptions = tf.Fields{
 		tf.StringSet("unmanaged_overrides", unmanagedDoc+"`keep_overrides` keeps them, "+
 			"as it keeps those that the updater writes."),
+		tf.Bool("prune_overrides", "Remove the entries that the updater no longer writes, as after a switch to git "+
+			"write-back. The image then goes back to the tag in git."),
 	}
 
 	templateFields = slices.Concat(templateMetadata, specFields, imageUpdaterField, templateOptions)
@@ -89,10 +91,10 @@ var (
 	// setOptions steer the provider, and are not written to the cluster.
 	setOptions = tf.Fields{
 		tf.String("keep_overrides", "How the updater's tags are kept under `argocd` write-back. "+
-			"`rules` writes rules that make the set ignore them. `carry` also keeps them when the template changes the "+
-			"list that holds them, and relies on behaviour that Argo CD does not document. `none` writes no rules. "+
+			"`carry` makes the set ignore them, and carry them over when it replaces the list that holds them. "+
+			"`rules` only makes it ignore them, and `none` writes no rules. "+
 			"If the live set lacks a rule that it needs, a refresh shows `none`.").
-			Default(string(appset.ModeRules)).Check(checkMode),
+			Default(string(appset.ModeCarry)).Check(checkMode),
 		tf.Bool("wait", "After a create or an update, wait until the ApplicationSet controller has acted and all "+
 			"Applications are Synced and Healthy. An error of the controller, or a timeout, fails an update. "+
 			"On a create it is only a warning, because after an error the next apply would replace the set. "+

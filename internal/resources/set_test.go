@@ -76,7 +76,8 @@ func TestSetImportThenWriteChangesNothing(t *testing.T) {
 		}
 		declared, written := setOf(state).Declaration, live.Clone()
 		appset.Apply(written, declared, declared)
-		testenv.Must(t, appset.WriteRules(written, declared, appset.NamespaceState{}))
+		_, err := appset.NewChange(live, written, declared, appset.NamespaceState{})
+		testenv.Must(t, err)
 		if diff := cmp.Diff(live, written); diff != "" {
 			t.Fatalf("seed %d: writing the state back changes the set:\n%s", seed, diff)
 		}

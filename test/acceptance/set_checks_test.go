@@ -121,7 +121,7 @@ resource "argoimage_updater" "all" {
 		ns.Get(t, "ApplicationSet", "shop").Child("metadata")["uid"], missingRepository, testenv.InCluster))
 	configureAll("newTag", "")
 	w.Apply(t).Expect(t, "write-back-reverted", "one more apply")
-	w.Plan(t).Show(t).Expect(t, `keep_overrides = "none" -> "rules"`)
+	w.Plan(t).Show(t).Expect(t, `keep_overrides = "none" -> "carry"`)
 	w.Apply(t)
 	if !strings.Contains(rules(), "newTag") || strings.Contains(rules(), "oldTag") {
 		t.Errorf("the next apply leaves the rules %s", rules())

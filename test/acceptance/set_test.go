@@ -6,7 +6,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/application"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
 	"github.com/argoimage/terraform-provider-argoimage/test/testenv"
 )
 
@@ -132,8 +134,8 @@ func TestASetKeepsTheUpdatersTags(t *testing.T) {
 		image := func(name string) string { return registry.Push(t, "acme/"+name, "1.0.0", "1.1.0") + ":1.0.0" }
 		repo := testenv.NewRepository(t, testenv.HelmChart("chart", image("chart")),
 			testenv.KustomizeApp("overlay", image("overlay")), testenv.HelmChart("pair", image("pair")))
-		configureSets := func(mode, revision, listed string) {
-			top := fmt.Sprintf("wait = true\nkeep_overrides = %q\n", mode)
+		configureSets := func(top, revision, listed string) {
+			top += "\n"
 			follows := fmt.Sprintf("target_revision = %q\n", revision)
 			helm := fmt.Sprintf("helm {\n parameter {\n name = \"greeting\"\n value = %q\n }\n}", listed)
 			// On a host with a port, the real updater would replace another image of the same host.
@@ -145,7 +147,8 @@ func TestASetKeepsTheUpdatersTags(t *testing.T) {
 				wiredSet("pair", registry.Host, ns, top+listOf("pair"), sourceIn(repo, follows+helm)+values))
 		}
 
-		configureSets("rules", "HEAD", "first")
+		const onlyRules = "wait = true\nkeep_overrides = \"rules\""
+		configureSets(onlyRules, "HEAD", "first")
 		w.Apply(t).Refute(t, "not ready")
 		deployTag(t, ns, registry, "chart", "overlay", "pair")
 		reconcile(t, ns)
@@ -154,24 +157,22 @@ func TestASetKeepsTheUpdatersTags(t *testing.T) {
 			expectInSpec(t, ns, app, "1.1.0")
 		}
 
-		// A change beside the list arrives, and keeps the tag unless there are several sources.
-		configureSets("rules", "main", "first")
-		changed := w.Apply(t)
-		changed.Expect(t, "set-drops-overrides: "+ns.Name+"/pair", "pair: helm image.tag = 1.1.0", `keep_overrides = "carry"`)
-		changed.Refute(t, "chart: helm", "overlay: kustomize", "delete")
-		expectInSpec(t, ns, "chart", `"main"`, "1.1.0")
-		expectInSpec(t, ns, "overlay", `"main"`, "1.1.0")
-		if spec := specText(t, ns, "pair"); strings.Contains(spec, "1.1.0") {
-			t.Errorf("the plan warned in vain: %s", spec)
-		}
-		deployTag(t, ns, registry, "pair")
+		// Under rules, a change beside the list keeps the tag unless there are several sources.
+		configureSets(onlyRules, "main", "first")
+		refused := w.Fails(t, "plan", "set-drops-overrides: "+ns.Name+"/pair", "pair: helm image.tag = 1.1.0", `keep_overrides = "carry"`)
+		refused.Refute(t, "chart: helm", "overlay: kustomize", "delete")
 
-		configureSets("carry", "HEAD", "second")
-		w.Apply(t).Refute(t, "set-drops-overrides")
+		// The default keeps it in all three, also when a parameter is added by hand.
+		configureSets("", "main", "second")
+		w.Apply(t).Refute(t, "set-drops-overrides", "restored", "may not have")
+		ns.Refresh(t, "chart")
+		ns.Update(t, "Application", "chart", func(app object.Object) {
+			application.SetEntry(app, 0, updater.Helm, updater.Entry{Name: "byHand", Value: "yes"})
+		})
 		reconcile(t, ns)
 		w.NoChanges(t)
 		for _, app := range []string{"chart", "overlay", "pair"} {
-			expectInSpec(t, ns, app, `"HEAD"`, "second", "1.1.0")
+			expectInSpec(t, ns, app, `"main"`, "second", "1.1.0")
 		}
 	})
 }
@@ -199,7 +200,7 @@ func TestAGitGeneratorWiresANewServiceWithNoApply(t *testing.T) {
 	w.NoChanges(t)
 
 	configureSet(sourceIn(repo, `kustomize { images = ["busybox:1"] }`))
-	w.Plan(t).Expect(t, "set-drops-overrides", "web: kustomize", "api: helm")
+	w.Fails(t, "plan", "set-drops-overrides", "api: helm", "another source or tool").Refute(t, "web: kustomize")
 
 	// The controller's own error ends the wait.
 	configureSet(sourceIn(repo, `target_revision = "{{ fail \"no such revision\" }}"`))
@@ -246,7 +247,7 @@ removed {
 }`)
 	}
 	configureSet(`keep_overrides = "none"`+"\n", "api", "web")
-	w.Plan(t).Expect(t, "guides/checks.md#set-drops-overrides", `set keep_overrides = "rules"`)
+	w.Fails(t, "plan", "guides/checks.md#set-drops-overrides", `set keep_overrides = "carry"`)
 	configureSet("wait = true\n", "api", "web")
 	w.Apply(t).Refute(t, "set-drops-overrides", "not ready")
 	reconcile(t, ns)
@@ -255,8 +256,6 @@ removed {
 		t.Errorf("it has the owners %v, and was %s and is %s", owners, before, identify())
 	}
 
-	w.Config(t, strings.Replace(w.Read(t, "main.tf"), `name        = "services"`, `name = "renamed"`, 1))
-	w.Plan(t).Expect(t, "Replacing ApplicationSet", "api, web", "set-drops-overrides")
 	configureSet("wait = true\n", "api")
 	w.Apply(t).Expect(t, "deletes Applications", "Deleted with their workloads: web.")
 	testenv.Eventually(t, "web to be deleted", func() bool { return ns.Find(t, "Deployment", "web") == nil })

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/appset"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
@@ -59,6 +60,8 @@ type Facts struct {
 
 	// ArgoCDNamespace is the one that the provider is configured with.
 	ArgoCDNamespace string
+	// SetController is read if an ApplicationSet owns the Application, under argocd write-back.
+	SetController appset.Controller
 	// GitAccess is nil unless the git server gave a verdict on the updater's login.
 	GitAccess *GitAccess
 	// Git is nil unless git was read. Under git write-back, that includes the branch that the updater commits to.

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/application"
-	"github.com/argoimage/terraform-provider-argoimage/internal/model/appset"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/unknown"
@@ -19,6 +18,7 @@ var specRules = []Rule{
 	{Code: finding.AppNameAmbiguous, Needs: finding.Cluster, Config: nameAmbiguous},
 	{Code: finding.UpdaterDropsField, Needs: finding.Config, Config: dropsField},
 	{Code: finding.WriteBackReverted, Needs: finding.Cluster, Config: writeBackReverted},
+	{Code: finding.NoAutoSync, Needs: finding.Cluster, Config: rollingSyncSkipsTags},
 	{Code: finding.NoAutoSync, Needs: finding.Cluster, Image: notSynced},
 	{Code: finding.OverrideNotDeployed, Needs: finding.Cluster, Image: notDeployed},
 }
@@ -96,18 +96,37 @@ func revertedBySet(f *Facts) *finding.Finding {
 	}
 	isReverted := func(image Image) bool {
 		isKept := func(tool updater.Tool) bool {
-			return !appset.Reverts(f.App.Owner, f.App.Raw, f.Source, tool, image.Tracked)
+			return !f.SetController.Reverts(f.App.Owner, f.App.Raw, f.Source, tool, image.Tracked)
 		}
 		return !unknown.In(image.Identifier) && !slices.ContainsFunc(tools, isKept)
 	}
 	if !slices.ContainsFunc(f.Images, isReverted) {
 		return nil
 	}
-	return findingAt("write_back.method", "The ApplicationSet %q resets this Application's spec, "+
+	controller, severity := f.SetController, finding.Error
+	note := controller.PolicyNote(f.App.Owner, "update")
+	if note != "" && !controller.Known {
+		severity = finding.Warning
+	}
+	problem := findingAt("write_back.method", "The ApplicationSet %q resets this Application's spec, "+
 		"so each tag that the updater writes there is undone at once. If it is an argoimage_application_set, "+
-		`apply it with keep_overrides = "rules". After a change to an ImageUpdater, that may take one more apply. `+
+		`apply it with keep_overrides = "carry". After a change to an ImageUpdater, that may take one more apply. `+
 		"For a set that is kept elsewhere, put the result of provider::argoimage::application_set_rules in its "+
-		`ignoreApplicationDifferences. Or write back with method = "git".`, f.App.Owner.Ref().Name).WithSeverity(finding.Error)
+		`ignoreApplicationDifferences. Or write back with method = "git".`, f.App.Owner.Ref().Name)
+	problem.Message = strings.TrimSpace(problem.Message + " " + note)
+	return problem.WithSeverity(severity)
+}
+
+// rollingSyncSkipsTags finds a set that has turned automated sync off, and does not take a new tag for a reason to sync.
+func rollingSyncSkipsTags(f *Facts) *finding.Finding {
+	controller := f.SetController
+	if !controller.RollsOut(f.App.Owner) || controller.RollsOutTags() {
+		return nil
+	}
+	return findingAt("write_back.method", "The ApplicationSet %q has the strategy RollingSync, which turns automated "+
+		"sync off. Most versions of Argo CD since 3.3 start no such rollout for a tag that the updater writes into the spec, "+
+		`so the Application stays OutOfSync on its old tag. Write back with method = "git", since a commit does start one.`,
+		f.App.Owner.Ref().Name)
 }
 
 // writtenTagNotRunning reports whether the spec holds a tag for the image while the Pods run another.
@@ -116,7 +135,8 @@ func (f *Facts) writtenTagNotRunning(image *Image) bool {
 }
 
 func notSynced(f *Facts, image *Image) *finding.Finding {
-	if f.App.Spec.AutoSync() || f.App.Status.Sync.Status != "OutOfSync" || !f.writtenTagNotRunning(image) {
+	syncsItself := f.App.Spec.AutoSync() || f.SetController.RollsOut(f.App.Owner)
+	if syncsItself || f.App.Status.Sync.Status != "OutOfSync" || !f.writtenTagNotRunning(image) {
 		return nil
 	}
 	return findingAtField("spec.syncPolicy", "The spec holds %s:%s, but the Pods still run %s. "+

@@ -112,8 +112,8 @@ func (c collection) write(ctx context.Context, req *rest.Request, o object.Objec
 		SetHeader("Content-Type", "application/json").Body(body))
 }
 
+// Delete names no propagation policy, which would overrule the finalizer "orphan". The default is a background deletion.
 func (c collection) Delete(ctx context.Context, ref object.Ref) error {
-	req := c.request(http.MethodDelete, ref).Param("propagationPolicy", string(metav1.DeletePropagationBackground))
-	_, err := c.do(ctx, req)
+	_, err := c.do(ctx, c.request(http.MethodDelete, ref))
 	return err
 }

@@ -24,7 +24,7 @@ type Declaration struct {
 func (d Declaration) goTemplate() bool { return d.Spec["goTemplate"] == true }
 
 // Apply changes a live set by the difference between prior and want, and by nothing else. It leaves our rules to
-// WriteRules.
+// NewChange.
 func Apply(live object.Object, prior, want Declaration) {
 	live.MergeMetadata(prior.Metadata, want.Metadata)
 	spec := live.Ensure("spec")

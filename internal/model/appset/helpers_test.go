@@ -40,12 +40,21 @@ func newUpdater(t testing.TB, refs string) updater.Resource {
 // withRules returns a copy of a set with the rules of a mode.
 func withRules(t testing.TB, set object.Object, mode Mode, around NamespaceState) object.Object {
 	t.Helper()
-	set = set.Clone()
-	if err := WriteRules(set, Declaration{Mode: mode}, around); err != nil {
+	return newChange(t, set, set, Declaration{Mode: mode}, around).After
+}
+
+// newChange returns the change from one set to a copy of another, which gets its rules.
+func newChange(t testing.TB, before, after object.Object, want Declaration, around NamespaceState) Change {
+	t.Helper()
+	change, err := NewChange(before, after.Clone(), want, around)
+	if err != nil {
 		t.Fatal(err)
 	}
-	return set
+	return change
 }
+
+// usual is a controller with no settings of its own.
+var usual = Controller{Known: true, SetsOverride: true}
 
 // ownedByFleet makes an Application one that the set of newSet has generated.
 func ownedByFleet(app object.Object) object.Object {

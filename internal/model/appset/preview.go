@@ -25,10 +25,11 @@ type Preview struct {
 	patterns []object.Object
 	// Faults are what Argo CD would refuse or misread, at most one for each field.
 	Faults []finding.Finding
+
+	*renderer
 }
 
 type previewer struct {
-	renderer
 	Preview
 	set object.Object
 }
@@ -36,7 +37,7 @@ type previewer struct {
 // PreviewOf works out what a set generates.
 func PreviewOf(set object.Object) Preview {
 	spec := set.Child("spec")
-	p := previewer{set: set}
+	p := previewer{set: set, Preview: Preview{renderer: &renderer{}}}
 	p.goTemplate = spec["goTemplate"] == true
 	p.strict = slices.Contains(spec.GetStrings("goTemplateOptions"), "missingkey=error")
 	p.checkOptions()
@@ -79,6 +80,24 @@ func (p *previewer) addFault(field, problem string) {
 // foreignText matches the fields that often hold the templates of other tools, which a plain set passes on.
 var foreignText = regexp.MustCompile(`\.(helm\.(values|parameters)|kustomize\.patches|plugin)`)
 
+// mayBeSecret reports whether the text at a JSON path of a template can hold a secret.
+func mayBeSecret(path string) bool {
+	if key, isAnnotation := strings.CutPrefix(path, "metadata.annotations."); isAnnotation {
+		return !strings.HasPrefix(key, updater.Prefix)
+	}
+	return !publicText.MatchString(path)
+}
+
+var publicText = regexp.MustCompile(`^metadata\.|^spec\.(project|destination\.\w+|sources?(\[\d+\])?\.(chart|path|targetRevision))$`)
+
+// mayPinNothing reports whether a pin renders as nothing, or is a condition with no else that only Argo CD can decide.
+func mayPinNothing(allowTags string) bool {
+	pin, isPin := strings.CutPrefix(allowTags, "regexp:^")
+	pin, hasEnd := strings.CutSuffix(pin, "$")
+	isCondition := maskPattern.FindString(pin) == pin && blockStart.MatchString(unmask(pin)) && !strings.Contains(unmask(pin), "else")
+	return isPin && hasEnd && (strings.TrimSpace(pin) == "" || isCondition)
+}
+
 func (p *previewer) addApplication(template object.Object, given parameters) {
 	app := mapTexts(template, func(path, text string) string {
 		rendered, err := p.render(text, given)
@@ -86,7 +105,11 @@ func (p *previewer) addApplication(template object.Object, given parameters) {
 			return unmask(rendered)
 		}
 		if err != nil {
-			p.addFault("template."+path, err.Error())
+			p.addFault("template."+path, describe(err, !mayBeSecret(path)))
+		}
+		if rendered != text && strings.HasSuffix(path, "."+updater.KeyAllowTags) && mayPinNothing(rendered) {
+			p.addFault("template."+path, "has a pin that is empty for some Applications, which would then never be updated. "+
+				"To hold one Application, remove it, and give the set a pin block")
 		}
 		return rendered
 	})
@@ -108,7 +131,7 @@ func (p *previewer) applyPatch(app object.Object, given parameters) (object.Obje
 	}
 	rendered, err := p.render(text, given)
 	if err != nil {
-		p.addFault(field, err.Error())
+		p.addFault(field, describe(err, false))
 	} else if !unknown.In(rendered) {
 		var patch object.Object
 		if yaml.Unmarshal([]byte(rendered), &patch) == nil {
@@ -181,17 +204,4 @@ func (p *previewer) checkPushBranch(template object.Object) {
 			"has a template for the updater, which the set would fill in first. "+
 				"Write push_branch in image_updater, or escape it as "+escaped)
 	}
-}
-
-// Find returns the Application of a name, or else a pattern that may stand for it, or nil.
-func (p Preview) Find(name string) (app object.Object, exact bool) {
-	if app, found := p.byName[name]; found {
-		return app, true
-	}
-	for _, pattern := range p.patterns {
-		if canRenderAs(pattern.Ref().Name, name) {
-			return pattern, false
-		}
-	}
-	return nil, false
 }

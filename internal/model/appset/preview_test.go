@@ -1,6 +1,7 @@
 package appset
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -60,6 +61,15 @@ func TestPreviewFindsFaults(t *testing.T) {
 	source := func(fields string) string {
 		return `template: {metadata: {name: "{{service}}"}, spec: {source: {` + fields + `}}}`
 	}
+	numbers := func(project string) string {
+		return `goTemplate: true, generators: [{list: {elements: [{account: 123456789012, replicas: 3}]}}], ` +
+			`template: {metadata: {name: a}, spec: {project: "` + project + `"}}`
+	}
+	const (
+		pinKey   = "argocd-image-updater.argoproj.io/app.allow-tags"
+		pinField = "template.metadata.annotations." + pinKey
+		pinned   = `template: {metadata: {name: "{{.service}}", annotations: {` + pinKey + `: 'regexp:^{{ if eq .service "api" }}1.4.0{{ end }}$'}}}`
+	)
 	for name, tc := range map[string]struct{ spec, field, says string }{
 		"a missing parameter":       {plain + source(`path: "{{servce}}"`), "template.spec.source.path", "parameters are service, tier"},
 		"a missing parameter in Go": {inGo + `template: {metadata: {name: "{{.servce}}"}}`, "template.metadata.name", `no entry for key "servce"`},
@@ -78,6 +88,13 @@ func TestPreviewFindsFaults(t *testing.T) {
 			`{argocd-image-updater.argoproj.io/git-branch: "main:u-{{.SHA256}}"}}}`,
 			"template.metadata.annotations.argocd-image-updater.argoproj.io/git-branch", "main:u-{{`{{.SHA256}}`}}"},
 
+		"a number that gets an exponent": {numbers(`{{ .account }}.dkr.ecr.example`), "template.spec.project", "number account"},
+		"a number beside an integer":     {numbers(`{{ if gt .replicas 1 }}a{{ end }}`), "template.spec.project", "as a float"},
+		"a pin that is empty":            {inGo + pinned, pinField, "pin block"},
+		"a pin that may be empty":        {`goTemplate: true, generators: [` + directories + `], ` + pinned, pinField, "pin block"},
+
+		"a number beside a float is no fault": {spec: numbers(`{{ if gt .replicas 1.0 }}a{{ end }}-{{ .replicas }}`)},
+		"a number made whole is no fault":     {spec: numbers(`{{ int64 .account }}`)},
 		"another tool's template is no fault": {spec: plain + source(`helm: {values: "legend: '{{instance}} {{ .Release.Name }}'"}`)},
 		"an optional parameter is no fault":   {spec: inGo + `template: {metadata: {name: "{{.service}}{{ if .x }}-x{{ end }}"}}`},
 	} {
@@ -90,5 +107,23 @@ func TestPreviewFindsFaults(t *testing.T) {
 				t.Errorf("got %+v, want one fault of %s that says %q", faults, tc.field, tc.says)
 			}
 		})
+	}
+}
+
+func TestAFaultQuotesNoSecret(t *testing.T) {
+	const secret = "hunter2x"
+	for _, template := range []string{
+		`template: {spec: {project: "{{ range .pw }}{{ end }}"}}`,
+		`template: {spec: {project: '{{ mustToDate "2006" .pw }}'}}`,
+		`template: {spec: {project: "{{ fail .pw }}"}}`,
+		`template: {spec: {source: {helm: {parameters: [{name: pw, value: "a{{hunter2x}}"}]}}}}`,
+		`template: {spec: {source: {helm: {values: "pw: a{{ .hunter2x }}"}}}}`,
+		`template: {metadata: {annotations: {token: "{{hunter2x}}"}}}`,
+		`templatePatch: "{{hunter2x}}"`,
+	} {
+		faults := PreviewOf(newSet(t, `goTemplate: true, generators: [{list: {elements: [{pw: `+secret+`}]}}], `+template)).Faults
+		if len(faults) == 0 || strings.Contains(fmt.Sprint(faults), secret) {
+			t.Errorf("%s gives %v", template, faults)
+		}
 	}
 }

@@ -10,27 +10,13 @@ import (
 
 // reconcile returns an Application with the spec that the controller leaves it with. The controller applies the
 // rules to both sides, and sends what still differs as a merge patch. A list that differs is thus replaced
-// without its ignored entries.
-func reconcile(live, wanted, set object.Object) object.Object {
-	// Argo CD has usually compared the current spec by then.
-	compared := live.Child("spec")
+// without its ignored entries. compared is the spec that the Application's status has.
+func reconcile(live, wanted, set, compared object.Object) object.Object {
 	current := withoutIgnored(withStatusOf(live, compared), rulesOf(set))
 	target := withoutIgnored(withStatusOf(wanted, compared), rulesOf(set))
 	patch := object.Object{}
 	patch.SetChild("spec", difference(current.Child("spec"), target.Child("spec")))
 	return overlay(live, patch)
-}
-
-// Updated returns a live Application as a set's controller leaves it, given what the set generates for it.
-func Updated(live, wanted, set object.Object) object.Object {
-	if !allows(set, "update") {
-		return live
-	}
-	updated := reconcile(live, wanted, set)
-	metadata := updated.Ensure("metadata")
-	metadata.SetStringMap("labels", wanted.Metadata().Labels)
-	metadata.SetStringMap("annotations", wanted.Metadata().Annotations)
-	return updated
 }
 
 // withStatusOf returns an Application whose status says only which spec was last compared. That may be nil.
@@ -40,13 +26,13 @@ func withStatusOf(app, compared object.Object) object.Object {
 	return result
 }
 
-// Reverts reports whether a set's controller undoes the updater's write of an image to one source of an Application.
-func Reverts(set, app object.Object, source int, tool updater.Tool, image updater.Tracked) bool {
+// Reverts reports whether the controller undoes the updater's write of an image to one source of an Application.
+func (c Controller) Reverts(set, app object.Object, source int, tool updater.Tool, image updater.Tracked) bool {
 	const tag = "a-new-tag"
 	written := object.Object{"metadata": app["metadata"], "spec": app["spec"]}.Clone()
 	for _, entry := range image.Writes(tool, tag) {
 		application.SetEntry(written, source, tool, entry)
 	}
 	holdsTag := func(o object.Object) bool { return strings.Contains(string(encode(o)), tag) }
-	return allows(set, "update") && holdsTag(written) && !holdsTag(reconcile(written, app, set))
+	return c.allows(set, "update") && holdsTag(written) && !holdsTag(reconcile(written, app, set, written.Child("spec")))
 }

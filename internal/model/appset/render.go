@@ -1,6 +1,7 @@
 package appset
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -107,19 +108,46 @@ func (r *renderer) execute(text string, values object.Object, strict bool) (stri
 		return "", err
 	}
 	var rendered strings.Builder
-	// Some functions change the map that they are given.
-	err = t.Execute(&rendered, map[string]any(values.Clone()))
+	err = t.Execute(&rendered, asArgoCDReads(values))
 	return rendered.String(), err
 }
 
-// startsWithParameter matches an action such as {{ .service | lower }}, which fails if the parameter is missing.
-var startsWithParameter = regexp.MustCompile(`^{{\s*\.\w`)
+// asArgoCDReads returns a copy of parameters, since some functions change their map. Its numbers are all floats.
+func asArgoCDReads(values object.Object) map[string]any {
+	var read map[string]any
+	_ = json.Unmarshal(encode(values), &read) // It has just been encoded.
+	return read
+}
+
+// exponent matches a whole number of seven digits or more, as Go prints a float.
+var exponent = regexp.MustCompile(`\d(\.\d+)?e\+\d\d`)
+
+// numberWithExponent returns the name of a parameter that a rendered text has in that form, or "".
+func numberWithExponent(rendered string, values object.Object) string {
+	printed := exponent.FindAllString(rendered, -1)
+	if len(printed) == 0 {
+		return ""
+	}
+	read := map[string]string{}
+	flatten("", asArgoCDReads(values), read)
+	for _, name := range slices.Sorted(maps.Keys(read)) {
+		_, isText := values.At(name).(string)
+		if !isText && slices.Contains(printed, strings.TrimPrefix(read[name], "-")) {
+			return name
+		}
+	}
+	return ""
+}
+
+// startsWithParameter matches an expression such as {{ .service | lower }} or {{ if eq .service "api" }}, which fails
+// if the parameter is missing.
+var startsWithParameter = regexp.MustCompile(`^{{-?\s*(if\s+(eq|ne)\s+)?\.\w`)
 
 const noValue = "<no value>"
 
 func (r *renderer) renderGo(text string, given parameters) (string, error) {
 	if _, err := r.parse(text, r.strict); err != nil {
-		return mask(text), fmt.Errorf("is not a valid Go template: %s", withoutPosition(err))
+		return mask(text), templateError{problem: "is not a valid Go template", quoted: withoutPosition(err)}
 	}
 	if given.partial {
 		return replaceExpressions(text, func(expression string) string {
@@ -140,17 +168,14 @@ func (r *renderer) renderGo(text string, given parameters) (string, error) {
 	case errors.Is(err, errUnpredictable):
 		return mask(text), nil
 	case err != nil:
-		return mask(text), fmt.Errorf("cannot be filled in: %s. %s", withoutPosition(err), listParameters(given.values))
+		return mask(text), executionError(err, given.values)
+	}
+	if name := numberWithExponent(rendered, given.values); name != "" {
+		return rendered, fmt.Errorf("has the number %s, which Argo CD prints with an exponent, as in 1.2345678e+07. "+
+			"Put that number in quotes in the generator", name)
 	}
 	return rendered, nil
 }
-
-var templatePosition = regexp.MustCompile(`^template: :\d+(:\d+)?: (executing "" )?`)
-
-func withoutPosition(err error) string { return templatePosition.ReplaceAllString(err.Error(), "") }
-
-// A missingParameterError is an expression that Argo CD leaves as it is, because no parameter has its name.
-type missingParameterError struct{ error }
 
 var parameterName = regexp.MustCompile(`^\w[\w.\-]*$`)
 
@@ -171,23 +196,17 @@ func renderPlain(text string, given parameters) (string, error) {
 		case found:
 			return io.WriteString(w, value)
 		case strings.HasPrefix(name, ".") && given.values[name[1:]] != nil:
-			err = missingParameterError{fmt.Errorf("has %s, which is Go's syntax. Set go_template = true", expression)}
+			err = missingParameterError{templateError{"has an expression in Go's syntax", expression, "Set go_template = true"}}
 		case !parameterName.MatchString(name):
 			return io.WriteString(w, expression)
 		case !given.partial:
-			err = missingParameterError{fmt.Errorf("has %s, which Argo CD would leave as it is. %s",
-				expression, listParameters(given.values))}
+			err = missingParameterError{templateError{
+				"has an expression that Argo CD would leave as it is", expression, listParameters(given.values),
+			}}
 		}
 		return io.WriteString(w, mask(expression))
 	})
 	return rendered, err
-}
-
-func listParameters(values object.Object) string {
-	if len(values) == 0 {
-		return "The generator gives no parameters"
-	}
-	return "The generator's parameters are " + strings.Join(slices.Sorted(maps.Keys(values)), ", ")
 }
 
 // isKnown reports whether an object has no text that is known only after apply, or only to Argo CD.

@@ -25,12 +25,17 @@ const (
 	ModeNone Mode = "none"
 )
 
-// NamespaceState are what the cluster holds in a set's namespace.
+// NamespaceState is what the cluster holds in a set's namespace.
 type NamespaceState struct {
 	Applications []object.Object
 	Updaters     []updater.Resource
 	// KeepUpdaterRules is set if a rule for an ImageUpdater must stay, although none of Updaters needs it.
 	KeepUpdaterRules bool
+	// ApplicationsUnread is set if the Applications could not be listed.
+	ApplicationsUnread bool
+	// Released names the Applications that a replaced set has left without an owner.
+	Released   []string
+	Controller Controller
 }
 
 // Each of our rules starts with an expression that ignores nothing and says whose entries it keeps.
@@ -70,29 +75,60 @@ func RulesFor(wiring *updater.Config) ([]string, error) {
 	return expressions, compileAll(expressions)
 }
 
-// WriteRules replaces our rules in a set. It fails, and changes nothing, if Argo CD could not parse one of them.
-func WriteRules(set object.Object, want Declaration, around NamespaceState) error {
-	existing, rules := splitRules(set)
+// writeRules replaces our rules in the set. It fails, and changes nothing, if Argo CD could not parse one of them.
+func (c Change) writeRules(want Declaration) error {
+	_, rules := splitRules(c.After)
 	if want.Mode != ModeNone {
-		preview := PreviewOf(set)
 		// The patterns give rules to the Applications that a generator will find later.
-		for _, rule := range rulesFor(set, want, around, preview, preview.patterns) {
+		ours := rulesFor(c.After, want, c.Around, c.Preview, c.Preview.patterns)
+		existing, _ := splitRules(c.Before)
+		for _, rule := range existing {
+			// Without the Applications, nothing shows that a rule has no entries left to keep.
+			mayKeepEntries := c.Around.ApplicationsUnread && !want.Template.Prune
+			ofUpdater := strings.HasPrefix(markOf(rule), markStart+updaterWriter)
+			if (mayKeepEntries || c.Around.KeepUpdaterRules && ofUpdater) && !containsRule(ours, rule) {
+				ours = append(ours, rule)
+			}
+		}
+		orphans := c.selectOrphans(ours, want.Template.Prune)
+		ours = append(ours, orphans.rules(layoutOf(c.After), want.Mode)...)
+		for _, rule := range ours {
 			if err := compileAll(rule.GetStrings(expressionsKey)); err != nil {
 				return err
 			}
-			rules = append(rules, rule)
 		}
-		for _, rule := range existing {
-			ofUpdater := strings.HasPrefix(markOf(rule), markStart+updaterWriter)
-			if around.KeepUpdaterRules && ofUpdater && !containsRule(rules, rule) {
-				rules = append(rules, rule)
-			}
-		}
+		rules = append(rules, ours...)
 	}
-	if !slices.EqualFunc(rules, rulesOf(set), equalObjects) {
-		set.Child("spec").SetChildren(rulesKey, rules)
+	if !slices.EqualFunc(rules, rulesOf(c.After), equalObjects) {
+		c.After.Child("spec").SetChildren(rulesKey, rules)
 	}
 	return nil
+}
+
+// AddRules gives a set the rules that it lacks, and removes none.
+func AddRules(set object.Object, want Declaration, around NamespaceState) {
+	preview := PreviewOf(set)
+	for _, rule := range rulesFor(set, want, around, preview, preview.patterns) {
+		if !containsRule(rulesOf(set), rule) {
+			set.Child("spec").SetChildren(rulesKey, append(rulesOf(set), rule))
+		}
+	}
+}
+
+// newRule returns one of our rules.
+func newRule(writer string, expressions ...string) object.Object {
+	rule := object.Object{}
+	rule.SetStrings(expressionsKey, append([]string{quote(markStart[1:]+writer) + " | empty"}, expressions...))
+	return rule
+}
+
+// rules returns the one rule that keeps the selected entries, or none if there are no such entries.
+func (s *selection) rules(sources layout, mode Mode) []object.Object {
+	expressions := s.expressions(sources, mode == ModeCarry)
+	if len(expressions) == 0 {
+		return nil
+	}
+	return []object.Object{newRule(s.writer, expressions...)}
 }
 
 func compileAll(expressions []string) error {
@@ -143,19 +179,13 @@ func rulesFor(set object.Object, declared Declaration, around NamespaceState, pr
 ) []object.Object {
 	apps := slices.Clone(preview.Applications)
 	for _, app := range Generated(set, around.Applications) {
-		pattern, exact := preview.Find(app.Ref().Name)
-		if pattern != nil && !exact {
+		if preview.byName[app.Ref().Name] == nil && bestFit(preview.patterns, app) != nil {
 			apps = append(apps, app)
 		}
 	}
 	wired := templatesOf(set)
-	sources := layoutOf(wired)
 	// What a patch adds shows only in its results.
-	patch := set.Child("spec").GetString("templatePatch")
-	if strings.Contains(patch, "source") {
-		sources.tools = updater.Tools
-	}
-	if strings.Contains(patch, updater.Prefix) {
+	if strings.Contains(set.Child("spec").GetString("templatePatch"), updater.Prefix) {
 		wired = append(wired, apps...)
 	}
 
@@ -176,14 +206,9 @@ func rulesFor(set object.Object, declared Declaration, around NamespaceState, pr
 	referenced := referenceSelections(append(apps, patterns...), around.Updaters)
 
 	var rules []object.Object
+	sources := layoutOf(set)
 	for _, selected := range append([]selection{annotated, unmanaged}, referenced...) {
-		expressions := selected.expressions(sources, declared.Mode == ModeCarry)
-		if len(expressions) > 0 {
-			mark := quote(markStart[1:]+selected.writer) + " | empty"
-			rule := object.Object{}
-			rule.SetStrings(expressionsKey, append([]string{mark}, expressions...))
-			rules = append(rules, rule)
-		}
+		rules = append(rules, selected.rules(sources, declared.Mode)...)
 	}
 	return rules
 }
@@ -201,8 +226,10 @@ func templatesOf(set object.Object) []object.Object {
 
 // layoutOf leaves out the tools that no source can use. Rules for them would keep entries that break a source of
 // another tool.
-func layoutOf(templates []object.Object) layout {
+func layoutOf(set object.Object) layout {
 	var result layout
+	templates := templatesOf(set)
+	patched := strings.Contains(set.Child("spec").GetString("templatePatch"), "source")
 	for _, tool := range updater.Tools {
 		var possible, declaredEmpty bool
 		for _, template := range templates {
@@ -213,7 +240,7 @@ func layoutOf(templates []object.Object) layout {
 				declaredEmpty = declaredEmpty || isEmpty && template.Child("spec")["sources"] != nil
 			}
 		}
-		if possible {
+		if possible || patched {
 			result.tools = append(result.tools, tool)
 		}
 		if declaredEmpty {

@@ -59,9 +59,9 @@ func TestWhichChangesDropTheTag(t *testing.T) {
 			for _, generator := range []string{twoServices, directories} {
 				t.Run(fmt.Sprint(name, "/", mode, "/", generator[1:4]), func(t *testing.T) {
 					app := updated(t, tc.before, tc.tool)
-					change := Change{Around: NamespaceState{Applications: []object.Object{app}}}
-					change.Before = withRules(t, wiredSet(t, generator, tc.before), mode, change.Around)
-					change.After = withRules(t, wiredSet(t, generator, tc.after), mode, change.Around)
+					around := NamespaceState{Applications: []object.Object{app}}
+					before := withRules(t, wiredSet(t, generator, tc.before), mode, around)
+					change := newChange(t, before, wiredSet(t, generator, tc.after), Declaration{Mode: mode}, around)
 					effects := change.Effects()
 					if got, want := len(effects.Dropped["api"]) > 0, slices.Contains(tc.dropsIn, mode); got != want {
 						t.Errorf("dropped = %v, want any: %v", effects.Dropped, want)
@@ -69,8 +69,7 @@ func TestWhichChangesDropTheTag(t *testing.T) {
 					if len(effects.Deleted)+len(effects.Doubtful) > 0 {
 						t.Errorf("it expects deletions: %+v", effects)
 					}
-					wanted := PreviewOf(wiredSet(t, twoServices, tc.after)).Applications[0]
-					if result := encode(Updated(app, wanted, change.After).Child("spec")); !strings.Contains(string(result), tc.arrives) {
+					if result := encode(change.Result(change.Outcomes[0]).Child("spec")); !strings.Contains(string(result), tc.arrives) {
 						t.Errorf("%s does not arrive in %s", tc.arrives, result)
 					}
 				})
@@ -81,32 +80,32 @@ func TestWhichChangesDropTheTag(t *testing.T) {
 
 func TestTurningTheRulesOffDropsTheTag(t *testing.T) {
 	const spec = "source: {repoURL: r}"
-	change := Change{After: wiredSet(t, twoServices, spec), Around: NamespaceState{Applications: []object.Object{updated(t, spec, updater.Helm)}}}
-	change.Before = withRules(t, change.After, ModeRules, change.Around)
+	set, around := wiredSet(t, twoServices, spec), NamespaceState{Applications: []object.Object{updated(t, spec, updater.Helm)}}
+	change := newChange(t, withRules(t, set, ModeRules, around), set, Declaration{Mode: ModeNone}, around)
 	if dropped := change.Effects().Dropped["api"]; len(dropped) != 2 {
 		t.Errorf("dropped %v, want image.name and image.tag", dropped)
 	}
 }
 
-func TestATagThatOutlivedItsImageUpdaterIsNotDroppedInSilence(t *testing.T) {
+func TestATagThatOutlivesItsImageUpdaterStaysUntilItIsPruned(t *testing.T) {
 	set := newSet(t, `generators: [`+twoServices+`], template: {metadata: {name: "{{service}}"}, spec: {source: {repoURL: r}}}`)
 	app := ownedByFleet(PreviewOf(set).Applications[0])
 	application.SetEntry(app, 0, updater.Helm, updater.Entry{Name: "image.tag", Value: "1.5.0"})
 	tracked := NamespaceState{Updaters: []updater.Resource{newUpdater(t, `{namePattern: "*", images: [{alias: app, imageName: acme/api}]}`)}}
 
-	change := Change{Before: withRules(t, set, ModeRules, tracked), Around: NamespaceState{Applications: []object.Object{app}}}
-	change.After = withRules(t, change.Before, ModeRules, change.Around)
-	if dropped := change.Effects().Dropped["api"]; len(dropped) != 1 {
-		t.Errorf("dropped %v, want image.tag", dropped)
+	around, declared := NamespaceState{Applications: []object.Object{app}}, Declaration{Mode: ModeCarry}
+
+	kept := newChange(t, withRules(t, set, ModeCarry, tracked), set, declared, around)
+	keptAgain := newChange(t, kept.After, kept.After, declared, around)
+	if orphans := Orphans(keptAgain.After, keptAgain.Result(keptAgain.Outcomes[0])); len(orphans) != 1 || orphans[0].Value != "1.5.0" {
+		t.Errorf("it keeps %v, want image.tag", orphans)
 	}
 
-	declared := Declaration{Mode: ModeRules}
-	declared.Template.Unmanaged = []string{"image.tag"}
-	if err := WriteRules(change.After, declared, change.Around); err != nil {
-		t.Fatal(err)
-	}
-	if dropped := change.Effects().Dropped; len(dropped) > 0 {
-		t.Errorf("with unmanaged_overrides, it drops %v", dropped)
+	declared.Template.Prune = true
+	pruned := newChange(t, kept.After, kept.After, declared, around)
+	outcome := pruned.Outcomes[0]
+	if len(outcome.Pruned()) != 1 || len(application.EntryNames(pruned.Result(outcome))) > 0 || len(pruned.Effects().Dropped) > 0 {
+		t.Errorf("it prunes %v, drops %v and leaves %v", outcome.Pruned(), pruned.Effects().Dropped, pruned.Result(outcome))
 	}
 }
 
@@ -119,7 +118,7 @@ func TestTheRulesOfAChangedImageUpdaterCanStayBesideItsNewOnes(t *testing.T) {
 	changed := withRules(t, withRules(t, set, ModeRules, tracking("acme/old")), ModeRules, tracking("acme/new"))
 	for _, name := range []string{"acme/old", "acme/new"} {
 		image := updater.Image{Name: name}.Track(updater.Settings{})
-		if Reverts(changed, PreviewOf(set).Applications[0], 0, updater.Kustomize, image) {
+		if usual.Reverts(changed, PreviewOf(set).Applications[0], 0, updater.Kustomize, image) {
 			t.Errorf("the set reverts %s", name)
 		}
 	}
@@ -143,7 +142,7 @@ func BenchmarkUnchangedSet(b *testing.B) {
 		ModeOf(set, Declaration{Mode: ModeRules}, around)
 		for _, app := range around.Applications {
 			image := updater.Image{Name: "ghcr.io/acme/" + app.Ref().Name}.Track(updater.Settings{})
-			if Reverts(set, app, 0, updater.Kustomize, image) {
+			if usual.Reverts(set, app, 0, updater.Kustomize, image) {
 				b.Fatal("the set reverts", image.Name())
 			}
 		}
@@ -155,23 +154,28 @@ func TestWhichChangesDeleteApplications(t *testing.T) {
 	matrix := func(list string) string { return `{matrix: {generators: [` + directories + `, ` + list + `]}}` }
 	for name, tc := range map[string]struct {
 		before, after, more string
+		controller          Controller
 		deleted, doubtful   []string
 	}{
-		"an element goes":         {before: twoServices, after: apiOnly, deleted: []string{"web"}},
-		"the policy forbids it":   {before: twoServices, after: apiOnly, more: "create-update"},
-		"git by a shorter list":   {before: matrix(twoServices), after: matrix(apiOnly), deleted: []string{"web"}, doubtful: []string{"api"}},
-		"other directories":       {before: directories, after: `{git: {repoURL: other}}`, doubtful: []string{"api", "web"}},
-		"one more generator":      {before: directories, after: directories + `, {list: {elements: [{service: job}]}}`},
-		"a list beside git grows": {before: directories + `, {list: {elements: []}}`, after: directories + `, {list: {elements: [{service: job}]}}`},
+		"an element goes":       {before: twoServices, after: apiOnly, deleted: []string{"web"}},
+		"the policy forbids it": {before: twoServices, after: apiOnly, more: "create-update", controller: usual},
+		"the controller overrules the set": {before: twoServices, after: apiOnly, more: "create-update",
+			controller: Controller{Known: true, Policy: "sync"}, deleted: []string{"web"}},
+		"the controller may overrule it": {before: twoServices, after: apiOnly, more: "create-update", deleted: []string{"web"}},
+		"the controller forbids it":      {before: twoServices, after: apiOnly, controller: Controller{Known: true, Policy: "create-only"}},
+		"git by a shorter list":          {before: matrix(twoServices), after: matrix(apiOnly), deleted: []string{"web"}, doubtful: []string{"api"}},
+		"other directories":              {before: directories, after: `{git: {repoURL: other}}`, doubtful: []string{"api", "web"}},
+		"one more generator":             {before: directories, after: directories + `, {list: {elements: [{service: job}]}}`},
+		"a list beside git grows":        {before: directories + `, {list: {elements: []}}`, after: directories + `, {list: {elements: [{service: job}]}}`},
 	} {
 		t.Run(name, func(t *testing.T) {
-			change := Change{Before: wiredSet(t, tc.before, ""), After: wiredSet(t, tc.after, "")}
-			change.After.Ensure("spec", "syncPolicy").SetString("applicationsSync", tc.more)
+			after, around := wiredSet(t, tc.after, ""), NamespaceState{Controller: tc.controller}
+			after.Ensure("spec", "syncPolicy").SetString("applicationsSync", tc.more)
 			for _, app := range PreviewOf(wiredSet(t, twoServices, "")).Applications {
-				change.Around.Applications = append(change.Around.Applications, ownedByFleet(app))
+				around.Applications = append(around.Applications, ownedByFleet(app))
 			}
-			change.Around.Applications = append(change.Around.Applications, parse(t, "metadata: {name: unowned}"))
-			effects := change.Effects()
+			around.Applications = append(around.Applications, parse(t, "metadata: {name: unowned}"))
+			effects := newChange(t, wiredSet(t, tc.before, ""), after, Declaration{}, around).Effects()
 			if !slices.Equal(namesOf(effects.Deleted), tc.deleted) || !slices.Equal(namesOf(effects.Doubtful), tc.doubtful) {
 				t.Errorf("deleted %q and doubtful %q, want %q and %q", namesOf(effects.Deleted), namesOf(effects.Doubtful), tc.deleted, tc.doubtful)
 			}
@@ -197,7 +201,7 @@ func TestRulesOfAnImageUpdaterReachOnlyWhatItSelects(t *testing.T) {
 	}
 	for metadata, reverted := range map[string]bool{"name: shop-api": false, "name: shop-web": true, "name: shop-api, labels: {stage: prod}": true} {
 		for _, tool := range []updater.Tool{updater.Helm, updater.Kustomize} {
-			if got := Reverts(ruled, newApp(metadata), 0, tool, image); got != reverted {
+			if got := usual.Reverts(ruled, newApp(metadata), 0, tool, image); got != reverted {
 				t.Errorf("for %s with %s, Reverts = %v", metadata, tool, got)
 			}
 		}
@@ -225,7 +229,7 @@ func TestUsersTextStaysTextInTheRules(t *testing.T) {
 		set.Child("spec").SetChildren(rulesKey, []object.Object{rule})
 
 		app := parse(t, "spec: {source: {repoURL: r, helm: {parameters: [{name: greeting, value: a}]}}}")
-		if Reverts(set, app, 0, updater.Helm, image.Track(updater.Settings{})) {
+		if usual.Reverts(set, app, 0, updater.Helm, image.Track(updater.Settings{})) {
 			t.Errorf("the parameter %q is not kept", name)
 		}
 		if got := withoutIgnored(app, rulesOf(set)); !equalObjects(got, app) {

@@ -1,0 +1,342 @@
+package apply
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/audit"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client/kube"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client/store"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/application"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/appset"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
+	"github.com/argoimage/terraform-provider-argoimage/test/memcluster"
+)
+
+// A setScene is a cluster with one set, whose Application api the updater has taken to 1.5.0.
+type setScene struct {
+	*testing.T
+	memcluster.Cluster
+	state DeclaredSet
+}
+
+var generatedRef = object.Ref{Namespace: memcluster.Namespace, Name: "api"}
+
+func (s *setScene) parse(format string, args ...any) object.Object {
+	s.Helper()
+	data, err := yaml.YAMLToJSON(fmt.Appendf(nil, format, args...))
+	if err != nil {
+		s.Fatal(err)
+	}
+	o, err := object.Parse(data)
+	if err != nil {
+		s.Fatal(err)
+	}
+	return o
+}
+
+// declare returns the set, with a value for the Helm parameter that shares a list with the tag.
+func (s *setScene) declare(greeting string) DeclaredSet {
+	set := DeclaredSet{Ref: object.Ref{Namespace: memcluster.Namespace, Name: "fleet"}}
+	set.Mode, set.TemplateRef.Name = appset.ModeCarry, "{{service}}"
+	set.Spec = s.parse(`generators: [{list: {elements: [{service: api}]}}]`)
+	set.Template.Spec = s.parse(`{project: default, destination: {name: in-cluster},
+  sources: [{repoURL: r, chart: c, helm: {parameters: [{name: greeting, value: %s}]}}, {repoURL: v, ref: v}]}`, greeting)
+	set.Template.Config = &updater.Config{Images: []updater.Image{{Alias: "app", Name: "acme/{{service}}"}}}
+	return set
+}
+
+func inSetScene(t *testing.T, test func(s *setScene)) {
+	t.Helper()
+	synctest.Test(t, func(t *testing.T) {
+		s := &setScene{T: t}
+		s.state = s.declare("hello")
+		if _, err := s.apply(s.run(), nil, s.state); err != nil {
+			t.Fatal(err)
+		}
+		app := appset.PreviewOf(s.Get(kube.ApplicationSets, s.state.Ref)).Applications[0]
+		app.Ensure("metadata").SetChildren("ownerReferences", []object.Object{{"kind": "ApplicationSet", "name": "fleet"}})
+		s.Put(kube.Applications, app)
+		s.writeTag("1.5.0")
+		s.compare()
+		test(s)
+	})
+}
+
+func (s *setScene) run() *Run { return NewRun(s.Client(), audit.Settings{Checks: audit.ChecksOff}) }
+
+func (s *setScene) apply(run *Run, prior *DeclaredSet, want DeclaredSet) ([]finding.Finding, error) {
+	ctx, cancel := context.WithTimeout(s.Context(), 5*time.Minute)
+	defer cancel()
+	write := &SetWrite{Run: run, Want: want}
+	if err := write.Prepare(ctx, prior); err != nil {
+		return nil, err
+	}
+	if err := write.Write(ctx, prior); err != nil {
+		return nil, err
+	}
+	return write.Finish(ctx)
+}
+
+func (s *setScene) editApplication(edit func(app object.Object)) {
+	app := s.Get(kube.Applications, generatedRef)
+	edit(app)
+	s.Put(kube.Applications, app)
+}
+
+func (s *setScene) writeTag(tag string) {
+	s.editApplication(func(app object.Object) {
+		application.SetEntry(app, 0, updater.Helm, updater.Entry{Name: "image.name", Value: "acme/api"})
+		application.SetEntry(app, 0, updater.Helm, updater.Entry{Name: "image.tag", Value: tag})
+	})
+}
+
+// compare does what Argo CD's application controller does after a write.
+func (s *setScene) compare() {
+	s.editApplication(func(app object.Object) {
+		app.Ensure("status", "sync").SetChild("comparedTo", app.Clone().Child("spec"))
+	})
+}
+
+// answerRefreshes has a controller make a pass for each refresh that the set asks for.
+func (s *setScene) answerRefreshes(pass func()) {
+	go func() {
+		for s.Context().Err() == nil {
+			time.Sleep(time.Second)
+			if set := s.Get(kube.ApplicationSets, s.state.Ref); appset.Refreshing(set) {
+				pass()
+				delete(set.Child("metadata", "annotations"), appset.RefreshAnnotation)
+				s.Put(kube.ApplicationSets, set)
+			}
+		}
+	}()
+	s.Cleanup(func() { time.Sleep(time.Second) })
+}
+
+func (s *setScene) expect(got any, want ...string) {
+	s.Helper()
+	for _, text := range want {
+		if !strings.Contains(fmt.Sprint(got), text) {
+			s.Errorf("%q is missing from: %v", text, got)
+		}
+	}
+}
+
+func (s *setScene) generatedSpec() object.Object {
+	return s.Get(kube.Applications, generatedRef).Child("spec")
+}
+
+func TestASetIsNotChangedBeforeArgoCDHasComparedTheLastTag(t *testing.T) {
+	inSetScene(t, func(s *setScene) {
+		s.writeTag("1.6.0")
+		_, err := s.apply(s.run(), &s.state, s.declare("bonjour"))
+		s.expect(err, "has not compared the last write to api", "nothing was written")
+		s.expect(s.Get(kube.ApplicationSets, s.state.Ref), "hello")
+
+		s.answerRefreshes(func() {})
+		time.AfterFunc(time.Minute, s.compare)
+		if findings, err := s.apply(s.run(), &s.state, s.declare("bonjour")); err != nil || len(findings) > 0 {
+			s.Fatal(findings, err)
+		}
+		s.expect(s.Get(kube.ApplicationSets, s.state.Ref), "bonjour")
+	})
+}
+
+func TestAChangeBesideTheListDoesNotWaitForAComparison(t *testing.T) {
+	inSetScene(t, func(s *setScene) {
+		s.writeTag("1.6.0")
+		s.answerRefreshes(func() {})
+		want := s.declare("hello")
+		want.Template.Spec.SetString("project", "other")
+		if findings, err := s.apply(s.run(), &s.state, want); err != nil || len(findings) > 0 {
+			s.Fatal(findings, err)
+		}
+	})
+}
+
+func TestEntriesThatTheControllerDropsAreRestored(t *testing.T) {
+	inSetScene(t, func(s *setScene) {
+		passes := 0
+		s.answerRefreshes(func() {
+			if passes++; passes == 1 {
+				s.editApplication(application.DropEntries)
+			}
+		})
+		findings, err := s.apply(s.run(), &s.state, s.declare("bonjour"))
+		if err != nil {
+			s.Fatal(err)
+		}
+		s.expect(findings, "were restored", "api: helm image.tag = 1.5.0")
+		s.expect(s.generatedSpec(), "1.5.0", "acme/api")
+	})
+}
+
+func TestAControllerThatIgnoresTheRulesFailsTheApply(t *testing.T) {
+	inSetScene(t, func(s *setScene) {
+		s.answerRefreshes(func() { s.editApplication(application.DropEntries) })
+		_, err := s.apply(s.run(), &s.state, s.declare("bonjour"))
+		s.expect(err, "does not follow the rules", "api: helm image.tag = 1.5.0")
+	})
+}
+
+func TestATagFromDuringTheApplyIsNotUndone(t *testing.T) {
+	inSetScene(t, func(s *setScene) {
+		s.answerRefreshes(func() { s.writeTag("1.6.0") })
+		if findings, err := s.apply(s.run(), &s.state, s.declare("bonjour")); err != nil || len(findings) > 0 {
+			s.Fatal(findings, err)
+		}
+		s.expect(s.generatedSpec(), "1.6.0")
+	})
+}
+
+func TestASilentControllerIsAWarning(t *testing.T) {
+	inSetScene(t, func(s *setScene) {
+		findings, err := s.apply(s.run(), &s.state, s.declare("bonjour"))
+		if err != nil {
+			s.Fatal(err)
+		}
+		s.expect(findings, "Is the ApplicationSet controller running")
+	})
+}
+
+func TestAPlanThatLosesATagFailsUntilThatIsAccepted(t *testing.T) {
+	inSetScene(t, func(s *setScene) {
+		want := s.declare("hello")
+		want.Template.Spec.Children("sources")[0].SetString("chart", "other")
+		findings := s.run().PlanSet(s.Context(), &s.state, want)
+		if len(findings) != 1 || !findings[0].Fails || findings[0].Code != finding.SetDropsOverrides {
+			s.Fatal(findings)
+		}
+		s.expect(findings[0].Message, "api: helm image.tag = 1.5.0", "ignore_checks")
+
+		want.Ignored = []string{"set-drops-overrides"}
+		if findings := s.run().PlanSet(s.Context(), &s.state, want); len(findings) > 0 {
+			s.Error(findings)
+		}
+		s.expect(s.run().PlanSetDeletion(s.Context(), s.state, true), "another namespace", "set-drops-overrides")
+	})
+}
+
+func TestARenameToATakenNameDeletesNothing(t *testing.T) {
+	inSetScene(t, func(s *setScene) {
+		want := s.declare("hello")
+		want.Ref.Name = "taken"
+		s.Put(kube.ApplicationSets, kube.ApplicationSets.New(want.Ref))
+		s.expect(s.run().PlanSet(s.Context(), &s.state, want), "The new name is taken")
+		_, err := s.apply(s.run(), &s.state, want)
+		s.expect(err, "exists already")
+		if set := s.Get(kube.ApplicationSets, s.state.Ref); set == nil || len(set.Metadata().Finalizers) > 0 {
+			s.Errorf("the old set is %v", set)
+		}
+	})
+}
+
+func TestASetIsDeletedOnlyOnceItsApplicationsCanOutliveIt(t *testing.T) {
+	inSetScene(t, func(s *setScene) {
+		s.answerRefreshes(func() {})
+		var atDeletion object.Object
+		s.Refuse = func(verb string, kind kube.Kind, ref object.Ref) error {
+			switch verb {
+			case "delete":
+				atDeletion = s.Get(kind, ref)
+			case "create":
+				return store.ErrForbidden
+			}
+			return nil
+		}
+		want := s.declare("hello")
+		want.Ref.Name = "renamed"
+		_, err := s.apply(s.run(), &s.state, want)
+		s.expect(err, "forbidden")
+		if !slices.Contains(atDeletion.Metadata().Finalizers, "orphan") || appset.Refreshing(atDeletion) {
+			s.Errorf("the old set was deleted as %v", atDeletion)
+		}
+	})
+}
+
+func TestTheControllersOwnPolicyOverrulesThatOfASet(t *testing.T) {
+	const policy, override = "applicationsetcontroller.policy: sync", `applicationsetcontroller.enable.policy.override: "true"`
+	deployment := func(container string) string {
+		return `{metadata: {name: argocd-applicationset-controller}, spec: {template: {spec: {containers: [{` + container + `}]}}}}`
+	}
+	const variable = "env: [{name: ARGOCD_APPLICATIONSET_CONTROLLER_POLICY, value: sync}]"
+	for name, tc := range map[string]struct {
+		kind         kube.Kind
+		object, says string
+	}{
+		"no policy":            {kube.ConfigMaps, `{metadata: {name: argocd-cmd-params-cm}}`, ""},
+		"a policy":             {kube.ConfigMaps, `{metadata: {name: argocd-cmd-params-cm}, data: {` + policy + `}}`, "enable.policy.override"},
+		"an override":          {kube.ConfigMaps, `{metadata: {name: argocd-cmd-params-cm}, data: {` + policy + `, ` + override + `}}`, ""},
+		"a variable":           {kube.Deployments, deployment(variable), "enable.policy.override"},
+		"a flag that override": {kube.Deployments, deployment(variable + ", args: [--enable-policy-override]"), ""},
+		"nothing to read":      {kube.ConfigMaps, `{metadata: {name: other}}`, "unless the controller has a policy of its own"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			inSetScene(t, func(s *setScene) {
+				settings := s.parse("%s", tc.object)
+				settings.Child("metadata").SetString("namespace", memcluster.Namespace)
+				s.Put(tc.kind, settings)
+				want := s.declare("hello")
+				want.Spec = s.parse(`{generators: [{list: {elements: []}}], syncPolicy: {applicationsSync: create-update}}`)
+				findings := s.run().PlanSet(s.Context(), &s.state, want)
+				if tc.says != "" {
+					s.expect(findings, "deletes Applications", tc.says)
+				} else if len(findings) > 0 {
+					s.Error(findings)
+				}
+			})
+		})
+	}
+}
+
+// codesOf returns the codes that the checks give for a new set, under these parameters of Argo CD.
+func (s *setScene) codesOf(want DeclaredSet, parameters string) []finding.Code {
+	s.Put(kube.ConfigMaps, s.parse(`{metadata: {name: argocd-cmd-params-cm, namespace: argocd}, data: {%s}}`, parameters))
+	run := NewRun(s.Client(), audit.Settings{CheckRegistries: audit.Never, CheckGit: audit.Never})
+	var codes []finding.Code
+	for _, f := range run.PlanSet(s.Context(), nil, want) {
+		codes = append(codes, f.Code)
+	}
+	return codes
+}
+
+func TestASetMustBeInANamespaceThatItsControllerWatches(t *testing.T) {
+	inSetScene(t, func(s *setScene) {
+		want := s.declare("hello")
+		want.Ref.Namespace, want.Spec = "team", s.parse(`generators: [{git: {repoURL: r}}]`)
+		for parameters, fires := range map[string]bool{
+			"":                             true,
+			"application.namespaces: team": true,
+			"application.namespaces: team, applicationsetcontroller.namespaces: 'te*'": false,
+		} {
+			if codes := s.codesOf(want, parameters); slices.Contains(codes, finding.NamespaceNotEnabled) != fires {
+				s.Errorf("with %q, the findings are %q", parameters, codes)
+			}
+		}
+	})
+}
+
+func TestRollingSyncIsNamedUnderArgoCDWriteBack(t *testing.T) {
+	inSetScene(t, func(s *setScene) {
+		const progressive = `applicationsetcontroller.enable.progressive.syncs: "true"`
+		want := s.declare("hello")
+		want.Spec.SetChild("strategy", s.parse(`{type: RollingSync, rollingSync: {steps: [{maxUpdate: 1}]}}`))
+		fires := func(parameters string) bool { return slices.Contains(s.codesOf(want, parameters), finding.NoAutoSync) }
+		if !fires(progressive) || fires("") {
+			s.Errorf("it fires %v with progressive syncs, and %v without", fires(progressive), fires(""))
+		}
+		want.Template.Config.WriteBack = &updater.WriteBack{Method: "git"}
+		if fires(progressive) {
+			s.Error("it fires under git write-back")
+		}
+	})
+}

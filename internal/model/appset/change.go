@@ -1,0 +1,107 @@
+package appset
+
+import (
+	"slices"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
+)
+
+// A Change is a set before and after an apply.
+type Change struct {
+	// Before is nil for a new set, which takes over any unowned Applications of the names that it generates.
+	// In a replacement it is the old set, whose name may differ.
+	Before, After object.Object
+	Around        NamespaceState
+	// Preview is that of After.
+	Preview Preview
+	// Outcomes has one element for each Application that the set has, or takes over.
+	Outcomes []Outcome
+
+	earlier Preview
+}
+
+// An Outcome is what a change asks of one Application that exists.
+type Outcome struct {
+	Live object.Object
+	// Wanted is what the set will generate in its place, or nil. What cannot be known is an unknown string.
+	Wanted object.Object
+
+	// exact is set if Wanted comes from a list, and wasExact if Live did.
+	exact, wasExact bool
+	bound           bindings
+	// pruned names the entries that nothing tracks any more, and that the change lets go.
+	pruned []string
+}
+
+// NewChange works out a change, and gives after the rules that it needs. It fails if Argo CD could not parse one of them.
+func NewChange(before, after object.Object, want Declaration, around NamespaceState) (Change, error) {
+	c := Change{Before: before, After: after, Around: around, Preview: PreviewOf(after), earlier: PreviewOf(before)}
+	for _, app := range around.Applications {
+		_, listed := c.Preview.byName[app.Ref().Name]
+		if !app.Deleting() && (c.owns(app) || OwnerOf(app) == "" && listed) {
+			c.Outcomes = append(c.Outcomes, c.outcomeOf(app))
+		}
+	}
+	return c, c.writeRules(want)
+}
+
+// owns reports whether an Application is the set's, or was that of the set that it replaces.
+func (c Change) owns(app object.Object) bool {
+	if owner := OwnerOf(app); owner != "" {
+		return owner == c.After.Ref().Name || owner == c.Before.Ref().Name
+	}
+	return slices.Contains(c.Around.Released, app.Ref().Name)
+}
+
+func (c Change) outcomeOf(app object.Object) Outcome {
+	o := Outcome{Live: app}
+	_, o.wasExact = c.earlier.byName[app.Ref().Name]
+	o.Wanted, o.exact = c.Preview.byName[app.Ref().Name]
+	if o.exact || len(c.Preview.patterns) == 0 {
+		return o
+	}
+
+	// The updater's entries are not the template's work, so they must not be taken for its results.
+	ours, _ := splitRules(c.Before)
+	generated := withoutIgnored(withStatusOf(app, nil), ours)
+	origin := bestFit(c.earlier.patterns, generated)
+	if o.wasExact || origin == nil {
+		origin = bestFit(c.Preview.patterns, generated)
+	}
+	origin = withoutIgnored(origin, ours)
+	o.bound = bind(origin, generated)
+
+	var candidates []object.Object
+	for _, pattern := range c.Preview.patterns {
+		candidates = append(candidates, c.Preview.fill(pattern, o.bound))
+	}
+	if pattern := bestFit(candidates, generated); pattern != nil {
+		// What the change leaves alone stays as it is, also where the template's part in it is not known.
+		omitZeros(pattern)
+		o.Wanted = overlay(generated, difference(c.Preview.fill(origin, o.bound), pattern))
+		o.Wanted.Child("metadata").SetString("name", app.Ref().Name)
+	}
+	return o
+}
+
+// Result returns an Application as the controller leaves it. Its Outcome must have a Wanted.
+func (c Change) Result(o Outcome) object.Object {
+	if !c.Around.Controller.allows(c.After, "update") {
+		return o.Live.Clone()
+	}
+	// The apply waits until Argo CD has compared the current spec.
+	updated := reconcile(o.Live, o.Wanted, c.After, o.Live.Child("spec"))
+	metadata := updated.Ensure("metadata")
+	metadata.SetStringMap("labels", o.Wanted.Metadata().Labels)
+	metadata.SetStringMap("annotations", o.Wanted.Metadata().Annotations)
+	return updated
+}
+
+// Created returns the Applications that the set is known to generate, and that do not exist yet.
+func (c Change) Created() []object.Object {
+	existing := map[string]bool{}
+	for _, o := range c.Outcomes {
+		existing[o.Live.Ref().Name] = true
+	}
+	return slices.DeleteFunc(slices.Clone(c.Preview.Applications), func(app object.Object) bool { return existing[app.Ref().Name] })
+}

@@ -1,0 +1,122 @@
+package acceptance
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/appset"
+	"github.com/argoimage/terraform-provider-argoimage/test/testenv"
+)
+
+// A runningSet is a set with a git generator, whose Helm service api and Kustomize service web run the updater's 1.1.0.
+type runningSet struct {
+	ns       testenv.Namespace
+	w        *testenv.Workspace
+	registry *testenv.Registry
+	repo     *testenv.Repository
+	// config is its configuration.
+	config string
+}
+
+func startRunningSet(t *testing.T, a api, throughAPI bool) runningSet {
+	t.Helper()
+	ns, w := setWorkspace(t, a)
+	if throughAPI {
+		useSetAPI(t, a, ns, w)
+	}
+	registry := testenv.StartRegistry(t, testenv.RegistryOptions{})
+	image := func(name string) string { return registry.Push(t, "acme/"+name, "1.0.0", "1.0.5", "1.1.0") + ":1.0.0" }
+	repo := testenv.NewRepository(t, testenv.HelmChart("api", image("api")), testenv.KustomizeApp("web", image("web")))
+	generator := fmt.Sprintf("generator {\n git {\n repo_url = %q\n directory { path = \"*\" }\n }\n}\n# top", repo.URL)
+	config := wiredSet("services", registry.Host, ns, generator, sourceIn(repo, "")+"# template")
+	w.Config(t, config)
+	w.Apply(t)
+	testenv.Eventually(t, "the Applications", func() bool { return len(ns.List(t, "Application")) == 2 })
+	deployTag(t, ns, registry, "api", "web")
+	return runningSet{ns, w, registry, repo, config}
+}
+
+// configure writes the configuration with pairs of texts replaced.
+func (s runningSet) configure(t *testing.T, pairs ...string) {
+	t.Helper()
+	s.w.Config(t, strings.NewReplacer(pairs...).Replace(s.config))
+}
+
+// fingerprint changes if an Application or its Deployment is made anew, or if a Deployment is changed even for a moment.
+func (s runningSet) fingerprint(t *testing.T) string {
+	t.Helper()
+	var parts []any
+	for _, name := range []string{"api", "web"} {
+		app, workload := s.ns.Get(t, "Application", name).Child("metadata"), s.ns.Get(t, "Deployment", name).Child("metadata")
+		parts = append(parts, app["uid"], app["deletionTimestamp"], workload["uid"], workload["generation"])
+	}
+	return fmt.Sprintln(parts...)
+}
+
+func TestASetIsRenamedReplacedAndSwitchedToGitWithoutARestart(t *testing.T) {
+	t.Parallel()
+	for name, tc := range map[string]struct {
+		api        api
+		throughAPI bool
+	}{"Kubernetes": {oldestAPI, false}, "API": {newestAPI, true}} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := startRunningSet(t, tc.api, tc.throughAPI)
+			before := s.fingerprint(t)
+			expectUntouched := func(step, owner string) {
+				t.Helper()
+				reconcile(t, s.ns)
+				for _, app := range s.ns.List(t, "Application") {
+					expectInSpec(t, s.ns, app.Ref().Name, "1.1.0")
+					if appset.OwnerOf(app) != owner {
+						t.Errorf("after %s, %s belongs to %q", step, app.Ref().Name, appset.OwnerOf(app))
+					}
+				}
+				if after := s.fingerprint(t); after != before || len(s.ns.List(t, "ApplicationSet")) != 1 {
+					t.Fatalf("after %s, %s has become %s", step, before, after)
+				}
+			}
+
+			renamed := []string{`name        = "services"`, "name = \"renamed\"\nlifecycle { create_before_destroy = true }"}
+			s.configure(t, renamed...)
+			s.w.Apply(t).Refute(t, "Warning")
+			expectUntouched("a rename", "renamed")
+
+			inGit := []string{`name        = "services"`, `name = "renamed"`, "image_updater {", "image_updater {\nwrite_back { method = \"git\" }"}
+			s.configure(t, inGit...)
+			s.w.Apply(t).Refute(t, "Warning")
+			expectUntouched("a switch to git", "renamed")
+
+			s.w.Apply(t, "-replace=argoimage_application_set.services").Refute(t, "Warning")
+			expectUntouched("a replacement", "renamed")
+			s.w.NoChanges(t)
+
+			s.configure(t, append(inGit, "# template", "prune_overrides = true")...)
+			s.w.Apply(t)
+			s.ns.AwaitRunning(t, "api", s.registry.Host+"/acme/api:1.0.0")
+			s.ns.AwaitRunning(t, "web", s.registry.Host+"/acme/web:1.0.0")
+		})
+	}
+}
+
+func TestAChangedTemplateIsCheckedAgainstTheApplicationsOfAGitGenerator(t *testing.T) {
+	t.Parallel()
+	s := startRunningSet(t, newestAPI, false)
+	s.ns.DeclareUpdater(t, "0.18.0", s.registry.RegistriesConf())
+	s.w.Provider(t, "")
+	const constraint = `constraint = "~1"`
+	for setting, code := range map[string]string{
+		`constraint = "~2"`:       "no-eligible-tag",
+		`pin = "1.9.9"`:           "no-eligible-tag",
+		`ignore_tags = ["1.1.0"]`: "downgrade",
+	} {
+		s.configure(t, constraint, setting)
+		s.w.Plan(t).Expect(t, code+": "+s.ns.Name+"/services", "The same check fails for web")
+	}
+	s.configure(t, constraint, `constraint = "1.x"`)
+	s.w.Plan(t).Refute(t, "no-eligible-tag", "downgrade")
+
+	s.configure(t, "image_updater {", "image_updater {\nwrite_back { method = \"git\" }")
+	s.w.Plan(t).Expect(t, "override-orphaned", "prune_overrides = true")
+}
