@@ -7,23 +7,50 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 )
 
-// A Fleet is a number of identical services: one Helm chart, wired to one image.
+// A Fleet is a number of services, each a Helm chart that is wired to one image.
 type Fleet struct {
 	Size int
 	// Greeting is the value of a Helm parameter that the configuration owns.
 	Greeting string
-	// Image has the tags 1.0.0, which the chart runs, and 1.1.0.
-	Image      string
+	// Image has the tags 1.0.0, which the chart runs, and 1.1.0. Path is the chart's directory.
+	// In both, ownName stands for the name of the service.
+	Image, Path string
+	// RepositoryURL is where the Applications find the Repository.
+	RepositoryURL string
+	// Login, unless it is empty, is the YAML of the Secret with which Argo CD reads the Repository.
+	Login      string
 	Registry   *Registry
 	Repository *Repository
 }
 
-// NewFleet starts the registry and makes the repository of a fleet.
+const ownName = "NAME"
+
+// NewFleet starts the registry and makes the repository of a fleet whose services share one chart and one image.
 func NewFleet(t T, size int) *Fleet {
 	t.Helper()
 	f := &Fleet{Size: size, Greeting: "hello", Registry: StartRegistry(t, RegistryOptions{})}
 	f.Image = f.Registry.Push(t, "acme/service", "1.0.0", "1.1.0")
 	f.Repository = NewRepository(t, HelmChart("service", f.Image+":1.0.0"))
+	f.Path, f.RepositoryURL = "service", f.Repository.URL
+	return f
+}
+
+// NewDistinctFleet is NewFleet for services that each have an image of their own, and a chart in a private repository.
+func NewDistinctFleet(t T, size int) *Fleet {
+	t.Helper()
+	f := &Fleet{Size: size, Greeting: "hello", Registry: StartRegistry(t, RegistryOptions{})}
+	f.Image, f.Path = f.Registry.Host+"/acme/"+ownName, "services/"+ownName
+	var charts []Files
+	for _, name := range f.Names() {
+		image := f.Registry.Push(t, "acme/"+name, "1.0.0", "1.1.0")
+		charts = append(charts, HelmChart("services/"+name, image+":1.0.0"))
+	}
+	f.Repository = NewRepository(t, charts...)
+	f.RepositoryURL = f.Repository.ServeHTTPS(t, "argocd", "token")
+	f.Login = fmt.Sprintf(`
+kind: Secret
+metadata: {name: deploy, labels: {argocd.argoproj.io/secret-type: repository}}
+stringData: {type: git, url: %q, username: argocd, password: token, insecure: "true"}`, f.RepositoryURL)
 	return f
 }
 
@@ -41,14 +68,21 @@ func (f *Fleet) Locals() string {
 	return fmt.Sprintf(`locals {
   names    = toset(["%s"])
   repo_url = %q
+  path     = %q
   image    = %q
   greeting = %q
 }
-`, strings.Join(f.Names(), `", "`), f.Repository.URL, f.Image, f.Greeting)
+`, strings.Join(f.Names(), `", "`), f.RepositoryURL, f.Path, f.Image, f.Greeting)
 }
 
 // Config declares argoimage_application.fleet, by name.
 func (f *Fleet) Config() string { return f.Locals() + FleetResource }
+
+// These expressions give the chart's directory and the image of the service each.key.
+const (
+	FleetPath  = `replace(local.path, "` + ownName + `", each.key)`
+	FleetImage = `replace(local.image, "` + ownName + `", each.key)`
+)
 
 // FleetResource is Config without Locals.
 const FleetResource = `
@@ -63,7 +97,7 @@ const FleetArguments = `
   project = "default"
   source {
     repo_url        = local.repo_url
-    path            = "service"
+    path            = ` + FleetPath + `
     target_revision = "main"
     helm {
       parameter {
@@ -84,7 +118,7 @@ const FleetArguments = `
   image_updater {
     image {
       alias      = "app"
-      name       = local.image
+      name       = ` + FleetImage + `
       strategy   = "semver"
       constraint = "~1"
       helm {
@@ -110,7 +144,7 @@ func (f *Fleet) SetStatus(app object.Object, size int) {
 	}
 	status := syncedStatus(app.Clone().Child("spec"), []string{Helm}, revision)
 	status.SetChildren("resources", resources)
-	status.Ensure("summary").SetStrings("images", []string{f.Image + ":1.0.0"})
+	status.Ensure("summary").SetStrings("images", []string{strings.ReplaceAll(f.Image, ownName, app.Ref().Name) + ":1.0.0"})
 	status.SetChild("operationState", object.Object{"phase": "Succeeded", "startedAt": "2026-01-01T00:00:00Z",
 		"operation": map[string]any{}, "syncResult": map[string]any{"revision": revision}})
 	status.Child("operationState", "syncResult").SetChildren("resources", results)

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"flag"
 	"fmt"
 	"slices"
 
@@ -8,9 +9,15 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/test/testenv"
 )
 
+var shared = flag.Bool("shared", false, "give all Applications one chart and one image, in a public repository")
+
 // benchmarkApplications times the life cycle of a fleet with each contender.
 func benchmarkApplications(t testenv.T, size int) {
-	fleet := testenv.NewFleet(t, size)
+	newFleet := testenv.NewDistinctFleet
+	if *shared {
+		newFleet = testenv.NewFleet
+	}
+	fleet := newFleet(t, size)
 	var runs []*run
 	for _, c := range chosenContenders(t, size) {
 		runs = append(runs, newRun(t, c, fleet))

@@ -43,7 +43,7 @@ const argoCDConnection = `
 var contenders = []contender{
 	{
 		name: baseline, resourceType: "terraform_data", importID: "${each.key}",
-		resource: "resource \"terraform_data\" \"fleet\" {\n  for_each = local.names\n  input = " + manifest + "\n}\n" + annotations,
+		resource: "resource \"terraform_data\" \"fleet\" {\n  for_each = local.names\n  input = " + manifest + "\n}\n",
 	},
 	{
 		name: "argoimage", source: ourSource, resourceType: "argoimage_application", importID: "argocd/${each.key}",
@@ -60,15 +60,15 @@ var contenders = []contender{
 	},
 	{
 		name: incumbent, source: "argoproj-labs/argocd", resourceType: "argocd_application", importID: "${each.key}:argocd",
-		resource:      argoCDApplication + annotations,
-		set:           argoCDSet + annotations,
+		resource:      argoCDApplication,
+		set:           argoCDSet,
 		provider:      "provider \"argocd\" {" + argoCDConnection + "}\n",
 		throughArgoCD: true,
 	},
 	{
 		name: "kubernetes", source: "hashicorp/kubernetes", resourceType: "kubernetes_manifest", maxSize: 100,
 		importID: "apiVersion=argoproj.io/v1alpha1,kind=Application,namespace=argocd,name=${each.key}",
-		resource: "resource \"kubernetes_manifest\" \"fleet\" {\n  for_each = local.names\n  manifest = " + manifest + "\n}\n" + annotations,
+		resource: "resource \"kubernetes_manifest\" \"fleet\" {\n  for_each = local.names\n  manifest = " + manifest + "\n}\n",
 		provider: "provider \"kubernetes\" {\n  config_path = \"$kubeconfig\"\n}\n",
 	},
 }
@@ -115,26 +115,22 @@ func (c contender) plugin(t testenv.T) string {
 	return path
 }
 
-const annotations = `
-locals {
-  annotations = {
-    "argocd-image-updater.argoproj.io/image-list"          = "app=${local.image}:~1"
+const annotations = `{
+    "argocd-image-updater.argoproj.io/image-list"          = "app=${` + testenv.FleetImage + `}:~1"
     "argocd-image-updater.argoproj.io/app.update-strategy" = "semver"
     "argocd-image-updater.argoproj.io/app.helm.image-name" = "image.repository"
     "argocd-image-updater.argoproj.io/app.helm.image-tag"  = "image.tag"
-  }
-}
-`
+  }`
 
 const manifest = `{
     apiVersion = "argoproj.io/v1alpha1"
     kind       = "Application"
-    metadata   = { name = each.key, namespace = "argocd", labels = { team = "shop" }, annotations = local.annotations }
+    metadata   = { name = each.key, namespace = "argocd", labels = { team = "shop" }, annotations = ` + annotations + ` }
     spec = {
       project = "default"
       source = {
         repoURL        = local.repo_url
-        path           = "service"
+        path           = ` + testenv.FleetPath + `
         targetRevision = "main"
         helm           = { parameters = [{ name = "greeting", value = local.greeting }] }
       }
@@ -155,7 +151,7 @@ resource "argocd_application" "fleet" {
     name        = each.key
     namespace   = "argocd"
     labels      = { team = "shop" }
-    annotations = local.annotations
+    annotations = ` + annotations + `
   }
 ` + argoCDSpec + "}\n"
 
@@ -165,7 +161,7 @@ const argoCDSpec = `
     project = "default"
     source {
       repo_url        = local.repo_url
-      path            = "service"
+      path            = ` + testenv.FleetPath + `
       target_revision = "main"
       helm {
         parameter {

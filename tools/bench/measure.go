@@ -56,6 +56,9 @@ func newRun(t testenv.T, c contender, fleet *testenv.Fleet) *run {
 		connection = strings.NewReplacer("$kubeconfig", w.User.Kubeconfig)
 	}
 	r.namespace.DeclareUpdater(t, "0.18.0", fleet.Registry.RegistriesConf())
+	if fleet.Login != "" {
+		r.namespace.Create(t, fleet.Login)
+	}
 	for i := range *others {
 		r.namespace.Create(t, fmt.Sprintf("{kind: Application, metadata: {name: other-%d}, spec: {project: default, destination: {}}}", i))
 	}

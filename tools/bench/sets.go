@@ -66,7 +66,7 @@ resource "argocd_application_set" "fleet" {
     template {
       metadata {
         name        = "${each.key}-{{ .number }}"
-        annotations = local.annotations
+        annotations = ` + annotations + `
       }
 ` + argoCDSpec + `
     }
