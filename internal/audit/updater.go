@@ -62,7 +62,7 @@ func (s *Collector) Updater(ctx context.Context, before, after *updater.Resource
 			if !remote && c.Outage() == nil {
 				c.addSkipped(c.askRegistries(ctx, f, c.scope.Registries))
 			}
-			findings = append(findings, f.Check()...)
+			findings = append(findings, c.check(f)...)
 		}
 		for n, o := range selected {
 			app, err := check.ApplicationOf(o)

@@ -17,7 +17,6 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/client"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/argocd"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/kube"
-	"github.com/argoimage/terraform-provider-argoimage/internal/client/request"
 	"github.com/argoimage/terraform-provider-argoimage/internal/redact"
 )
 
@@ -43,9 +42,6 @@ func (c *connectionFlags) addFlags(flags *pflag.FlagSet) {
 	flags.BoolVar(&c.argoCD.Insecure, "argocd-insecure", false, "Do not verify that server's certificate")
 }
 
-var errOnlyArgoCD = request.Because(client.ErrNoKubernetes,
-	errors.New("the API of Argo CD serves only Applications and their sets. Add --context or --kubeconfig for the rest"))
-
 // connections returns the connections that the flags ask for.
 func (c *connectionFlags) connections(userAgent string) client.Connections {
 	connections := client.Connections{Kubernetes: func() (*kube.Client, error) { return c.kubernetes(userAgent) }}
@@ -63,7 +59,7 @@ func (c *connectionFlags) connections(userAgent string) client.Connections {
 	}
 	// The current context may be for another cluster than Argo CD's.
 	if !c.namesCluster() {
-		connections.Kubernetes = func() (*kube.Client, error) { return nil, errOnlyArgoCD }
+		connections.Kubernetes = func() (*kube.Client, error) { return nil, client.ErrNoKubernetes }
 	}
 	return connections
 }

@@ -1,9 +1,16 @@
 package command
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/client"
+)
 
 // withFlags turns the provider's arguments, as the messages of the lower packages name them, into the command's flags.
+// JSON stays as the data sources give it.
 var withFlags = strings.NewReplacer(
+	strings.TrimPrefix(client.ErrNoKubernetes.Error(), "the "),
+	"API of Argo CD serves only Applications and their sets. Add --context or --kubeconfig for the rest",
 	"Check the provider's kubernetes block", "Check the kubeconfig",
 	"Set cluster_ca_certificate, or tls_server_name", "Give --certificate-authority, or --tls-server-name",
 	"Set config_context", "Give --context",

@@ -10,14 +10,19 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
 )
 
-// following returns the case after a proposal, and fails t if validation would refuse the result.
-func (tc tagCase) following(t *testing.T, p proposal) tagCase {
-	t.Helper()
+// image returns the case's settings as a user declares them.
+func (tc tagCase) image() updater.Image {
 	image := updater.Image{Alias: "app", Pin: tc.pin, Settings: updater.Settings{
 		Strategy: tc.strategy, AllowTags: tc.allow, IgnoreTags: strings.Fields(tc.ignore), Platforms: strings.Fields(tc.platform),
 	}}
 	image.SetIdentifier(strings.TrimSuffix("ghcr.io/acme/api:"+tc.constraint, ":"), updater.Settings{})
-	image = applyTo(t, image, p)
+	return image
+}
+
+// following returns the case after a proposal, and fails t if validation would refuse the result.
+func (tc tagCase) following(t *testing.T, p proposal) tagCase {
+	t.Helper()
+	image := applyTo(t, tc.image(), p)
 	for _, fault := range updater.ValidateImages([]updater.Image{image}, updater.Settings{}) {
 		t.Errorf("after %v, validation says: %s", p, fault.Message)
 	}
@@ -35,6 +40,7 @@ func (tc tagCase) expectAdviceWorks(t *testing.T) {
 			widened.ignore = strings.TrimSuffix(glob, `".`)
 			expectCured(t, problem, widened.ignore, before, widened.findings(t))
 		}
+		tc.expectAdviceInAnnotationsWorks(t, problem, before)
 		for _, p := range proposalsOf(t, problem) {
 			if p.changesWiring(t) {
 				expectCured(t, problem, fmt.Sprintf("%v on %+v", p, tc), before, tc.following(t, p).findings(t))

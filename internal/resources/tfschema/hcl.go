@@ -16,8 +16,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
 	"github.com/zclconf/go-cty/cty/function/stdlib"
-
-	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
+	kjson "k8s.io/apimachinery/pkg/util/json"
 )
 
 // HCL returns the body of a block that configures an object's values, for hclwrite.Format to indent and align.
@@ -45,13 +44,16 @@ func (fs Fields) body(v tftypes.Value, depth int) string {
 	return body.String()
 }
 
+// identifying are the optional attributes that belong with a name.
+var identifying = []string{"alias", "constraint", "follow_tag"}
+
 // inReadingOrder puts first what says which thing a block is about.
 func inReadingOrder(a, b Field) int {
 	rank := func(f Field) int {
 		switch {
 		case f.codec == nil:
 			return 2
-		case f.required, f.name == "alias":
+		case f.required, slices.Contains(identifying, f.name):
 			return 0
 		}
 		return 1
@@ -74,11 +76,11 @@ func (f *Field) attributeLine(v tftypes.Value, depth int) string {
 func valueExpression(value any, depth int) string {
 	text, _ := value.(string)
 	var readable string
+	var document any
 	if strings.HasSuffix(text, "\n") {
 		readable = heredoc(text, depth)
-	} else if strings.HasPrefix(text, "{") {
-		document, _ := object.Parse([]byte(text)) // Any other text fails the comparison below.
-		readable = "jsonencode(" + expression(map[string]any(document), depth) + ")"
+	} else if strings.IndexAny(text, "{[") == 0 && kjson.Unmarshal([]byte(text), &document) == nil {
+		readable = "jsonencode(" + expression(document, depth) + ")"
 	}
 	if readable != "" && evaluatesTo(readable, text) {
 		return readable
