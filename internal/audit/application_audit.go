@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/audit/check"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client"
@@ -36,7 +37,23 @@ type inspection struct {
 	// settling is set if the user has asked what is stuck.
 	// Even what the provider's own settings hide is then a finding.
 	settling bool
+
+	// workloadsAfter is the time before which no workload may have been read.
+	workloadsAfter time.Time
+	// showsWorkloads is set if the workloads are part of the answer, so that they are read even where the stage is clear.
+	showsWorkloads bool
+	// awaitedTags are those of a wait's goals.
+	awaitedTags []string
 }
+
+// asOfNow has the workloads read again, so that they are no older than the Applications.
+// Waits poll at the same moments, so they still share each list.
+func (in inspection) asOfNow() inspection {
+	in.workloadsAfter = time.Now().Truncate(time.Second)
+	return in
+}
+
+func (in inspection) ignores(code finding.Code) bool { return in.auditor.Ignores(code, in.ignored) }
 
 func (a *Auditor) inspection(ignored []string) inspection {
 	scope := a.Scope(AllImages)
@@ -47,18 +64,20 @@ func (a *Auditor) inspection(ignored []string) inspection {
 // AuditApplication audits one Application, and has Argo CD render its sources.
 // The diagnostics say what was not checked.
 func (a *Auditor) AuditApplication(ctx context.Context, live object.Object, ignored []string) (Audit, []finding.Finding) {
-	in := a.inspection(ignored)
-	in.scope.Render = true
+	in := a.inspection(ignored).asOfNow()
+	in.scope.Render, in.showsWorkloads = true, true
 	result := in.audit(a.forDataSource(ctx), live)
-	in.addBehind(&result, check.ImageStatus.BehindFinding)
+	in.addBehind(&result)
 	return result, Reporter{Auditor: a, Ignored: ignored}.Say(result.skipped)
 }
 
 // audit gathers all but the findings on images that are behind, which depend on how long the caller has waited.
 func (in inspection) audit(ctx context.Context, live object.Object) Audit {
+	in.scope.Observe = in.observe
 	report := in.auditor.Collector.Application(ctx, live, in.scope)
 	result := Audit{Live: live, Configs: report.Configs, skipped: report.Skipped}
 	for _, wiring := range report.Configs {
+		wiring.App.Findings = report.Findings
 		for i := range wiring.Images {
 			result.Images = append(result.Images, wiring.Status(&wiring.Images[i]))
 		}
@@ -76,17 +95,41 @@ func (in inspection) audit(ctx context.Context, live object.Object) Audit {
 
 // add adds a finding unless it is ignored, or the audit has it already, as happens for a fault that wirings share.
 func (in inspection) add(result *Audit, f finding.Finding) {
-	if !in.silent && !in.auditor.Ignores(f.Code, in.ignored) {
+	if !in.silent && !in.ignores(f.Code) {
 		result.Findings = finding.Merge(append(result.Findings, f), finding.ByMessage)
 	}
 }
 
-// addBehind adds a finding for each image that is behind.
-func (in inspection) addBehind(result *Audit, problem func(check.ImageStatus) finding.Finding) {
+// addBehind adds a finding for each image that is not live.
+func (in inspection) addBehind(result *Audit) {
 	for _, image := range result.Images {
-		if image.Behind {
-			in.add(result, problem(image))
+		in.addIfNotLive(result, image)
+	}
+}
+
+func (in inspection) addIfNotLive(result *Audit, image check.ImageStatus) {
+	switch {
+	case image.Unseen:
+		in.add(result, image.UnseenFinding())
+	case image.Behind:
+		in.add(result, image.BehindFinding())
+	}
+}
+
+// addStuck reports an image that has been behind for all of a wait. If its cause is named, that alone is the error.
+func (in inspection) addStuck(result *Audit, image check.ImageStatus, waited time.Duration) {
+	named := false
+	for i, f := range result.Findings {
+		if image.IsExplainedBy(f) {
+			named, result.Findings[i].Severity = true, finding.Error
 		}
+	}
+	switch {
+	case named:
+	case image.Unseen:
+		in.add(result, image.UnseenFinding())
+	default:
+		in.add(result, image.StuckFinding(waited))
 	}
 }
 

@@ -16,6 +16,7 @@ type Auditor struct {
 	Settings
 	Collector *Collector
 
+	observer observer
 	// reported holds the key of each warning that the run has given.
 	reported cache.Map[string, bool]
 	// firstMissed holds the time at which a write first found each missing object missing.

@@ -57,12 +57,13 @@ func (a *Auditor) AuditApplications(ctx context.Context, request FleetAudit) (Re
 	var diagnostics []finding.Finding
 	for i := range audits {
 		result := &audits[i]
-		in.addBehind(result, func(image check.ImageStatus) finding.Finding {
+		for _, image := range result.Images {
 			if late.isStillLate(result.Live, image) {
-				return image.StuckFinding(*request.Settle)
+				in.addStuck(result, image, *request.Settle)
+			} else {
+				in.addIfNotLive(result, image)
 			}
-			return image.BehindFinding()
-		})
+		}
 		diagnostics = append(diagnostics, Reporter{Auditor: a, Ignored: request.Ignored}.Say(result.skipped)...)
 	}
 	if !tracksImages(audits) {
@@ -73,6 +74,7 @@ func (a *Auditor) AuditApplications(ctx context.Context, request FleetAudit) (Re
 }
 
 func (in inspection) auditAll(ctx context.Context, applications []object.Object) []Audit {
+	in = in.asOfNow()
 	return InParallel(applications, func(live object.Object) Audit { return in.audit(ctx, live) })
 }
 
@@ -165,7 +167,7 @@ func (l lateImages) find(live object.Object, image check.ImageStatus) *lateImage
 // predecessor went live has not had that long. The same tag has, if it was live only between two crashes.
 func (l lateImages) isStillLate(live object.Object, image check.ImageStatus) bool {
 	late := l.find(live, image)
-	if late == nil || image.Stage == check.Live || image.Held {
+	if late == nil || image.Stage == check.Live || image.Held || image.Unseen && !image.Behind {
 		return false
 	}
 	return !late.wasLive || image.Eligible == late.Eligible

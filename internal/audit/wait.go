@@ -50,7 +50,7 @@ type Watch struct {
 
 func newWatch(in inspection, goals []check.Goal) *Watch {
 	in.scope.Waiting = true
-	in.scope.Render = true
+	in.scope.Render, in.showsWorkloads = true, len(goals) > 0
 	w := &Watch{inspection: in}
 	if in.auditor.Collector.Phase() != client.Planning {
 		// What this wait depends on may just have pushed the image.
@@ -58,11 +58,13 @@ func newWatch(in inspection, goals []check.Goal) *Watch {
 	}
 	for _, goal := range goals {
 		w.gates = append(w.gates, &check.Gate{Goal: goal})
+		w.awaitedTags = append(w.awaitedTags, goal.Version())
 	}
 	return w
 }
 
-// WatchInApply returns a Watch for a wait that is part of an apply. ignored holds the resource's ignore_checks.
+// WatchInApply returns a Watch for a wait that is part of an apply. Beside the goals, it waits until the workloads run
+// the tag that each image has now, and fails on a sync that has failed for good. ignored holds the resource's ignore_checks.
 func (a *Auditor) WatchInApply(goals []check.Goal, ignored []string) *Watch {
 	in := a.inspection(ignored)
 	if a.Checks == ChecksOff {
@@ -72,6 +74,13 @@ func (a *Auditor) WatchInApply(goals []check.Goal, ignored []string) *Watch {
 	}
 	w := newWatch(in, goals)
 	w.applying = true
+	for _, gate := range w.gates {
+		gate.AcceptsIdle = true
+	}
+	if len(goals) == 0 {
+		// The spec and the workloads say which tags are meant to run.
+		w.scope.Registries, w.scope.Git, w.scope.Render = NoImage, NoImage, false
+	}
 	return w
 }
 
@@ -103,7 +112,7 @@ func (a *Auditor) AwaitGoals(ctx context.Context, ref object.Ref, wait Wait) (Au
 	case err == nil && w.looks > 1:
 		// The registry may have been read before the tag that is now live was pushed.
 		// The stable tags have to stay those that were waited for, because a promotion pins them.
-		fresh := w.audit(cache.Fresh(ctx), live)
+		fresh := w.asOfNow().audit(cache.Fresh(ctx), live)
 		sameStableTag := func(a, b check.ImageStatus) bool { return a.StableTag == b.StableTag }
 		if slices.EqualFunc(fresh.Images, w.last.Images, sameStableTag) {
 			w.last = fresh
@@ -113,37 +122,33 @@ func (a *Auditor) AwaitGoals(ctx context.Context, ref object.Ref, wait Wait) (Au
 	case errors.Is(err, context.DeadlineExceeded) && pollCtx.Err() != nil:
 		err = w.Failure(fmt.Sprintf("%s of %s has passed.", wait.TimeoutName, wait.Timeout))
 	}
-	w.addBehind(&w.last, check.ImageStatus.BehindFinding)
+	w.addBehind(&w.last)
 	return w.last, Reporter{Auditor: a, Ignored: wait.Ignored}.Say(w.last.skipped), err
 }
 
 // Look reports whether all goals are reached. It fails if waiting cannot help.
 func (w *Watch) Look(ctx context.Context, live object.Object) (bool, error) {
-	if len(w.gates) == 0 {
-		return true, nil
-	}
 	tick := time.Now().Truncate(goalRereadInterval)
 	if tick.After(w.readAfter) {
 		w.readAfter = tick
 	}
-	audit := w.audit(cache.NotBefore(ctx, w.readAfter), live)
+	audit := w.asOfNow().audit(cache.NotBefore(ctx, w.readAfter), live)
 	if ctx.Err() != nil {
 		return false, ctx.Err()
 	}
 	w.last = audit
 	w.looks++
 
-	causes := slices.DeleteFunc(slices.Clone(audit.Findings), func(f finding.Finding) bool { return f.MayResolveInApply && w.applying })
 	var unmet []string
 	terminal := false
-	for _, gate := range w.gates {
-		verdict := gate.Evaluate(audit.Configs, causes)
+	for _, verdict := range w.verdicts(audit) {
 		if !verdict.Reached {
-			unmet = append(unmet, verdict.Status)
+			unmet = append(unmet, strings.Split(verdict.Status, "\n")...)
 		}
 		terminal = terminal || verdict.Terminal
 	}
-	status := strings.Join(unmet, "\n")
+	slices.Sort(unmet)
+	status := strings.Join(slices.Compact(unmet), "\n")
 	if status != w.status {
 		w.status = status
 		slog.InfoContext(ctx, "Waiting for images", "application", live.Ref().String(), "status", status)
@@ -156,6 +161,19 @@ func (w *Watch) Look(ctx context.Context, live object.Object) (bool, error) {
 		return false, w.Failure("Waiting cannot help.")
 	}
 	return len(unmet) == 0, nil
+}
+
+func (w *Watch) verdicts(audit Audit) []check.Verdict {
+	causes := slices.DeleteFunc(slices.Clone(audit.Findings), func(f finding.Finding) bool { return f.MayResolveInApply && w.applying })
+	var verdicts []check.Verdict
+	for _, gate := range w.gates {
+		verdicts = append(verdicts, gate.Evaluate(audit.Configs, causes))
+	}
+	if w.applying {
+		app, _ := check.ApplicationOf(audit.Live) // The CRD gives it that shape.
+		verdicts = append(verdicts, check.Deployed(app, audit.Configs, w.ignores))
+	}
+	return verdicts
 }
 
 // confirmsTerminal reports whether a cause has lasted for confirmationDelay, by facts that were read after it appeared.

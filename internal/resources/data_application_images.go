@@ -29,9 +29,18 @@ var auditFields = tfschema.Fields{
 		tfschema.String("running_tag", "The tag that the updater compares with: the first that it finds among the "+
 			"Pods, or null. That tag may be failing, so promote `stable_tag` instead."),
 		tfschema.Strings("running_tags", "Every tag that the Pods run, sorted."),
-		tfschema.String("stable_tag", "The one tag that runs while the Application is Synced and Healthy. "+
-			"Null if the Application is not both, or if no Pod runs the image."),
-		tfschema.String("stable_since", "When the Application was last synced or became Healthy, whichever is later, "+
+		tfschema.String("stable_tag", "The tag that Pods run and that every workload has rolled out. "+
+			"Null if there is none, if the Application is not Synced, or if the sync of that tag has failed."),
+		tfschema.String("stable_since", "When the Application was last synced or its health last changed, whichever is later, "+
 			"in RFC 3339. Null without a `stable_tag`."),
+		outputObjects("workloads", "The workloads that have the image. What the provider could not see of one is null.",
+			tfschema.String("kind", "`Deployment`, `StatefulSet`, `DaemonSet`, `CronJob` or `Rollout`, or `Job` for one whose Pod fails."),
+			tfschema.String("namespace", "The workload's namespace."),
+			tfschema.String("name", "The workload's name."),
+			tfschema.String("tag", "The tag in its template."),
+			tfschema.Int("ready", "How many ready Pods have that tag."),
+			tfschema.Int("desired", "How many Pods it is meant to have."),
+			tfschema.String("reason", "Why it has not rolled that tag out, such as `CrashLoopBackOff` or `OnDelete`, or null."),
+		),
 	),
 }

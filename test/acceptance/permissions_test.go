@@ -22,9 +22,14 @@ func rulesOf(t *testing.T, files ...string) []object.Object {
 // userWithRoles returns a user who has only these Roles of the guide on permissions, in the namespace.
 func userWithRoles(t *testing.T, ns testenv.Namespace, files ...string) testenv.User {
 	t.Helper()
+	return ns.LimitedUser(t, rulesText(t, files...))
+}
+
+func rulesText(t *testing.T, files ...string) string {
+	t.Helper()
 	rules, err := json.Marshal(rulesOf(t, files...))
 	testenv.Must(t, err)
-	return ns.LimitedUser(t, string(rules))
+	return string(rules)
 }
 
 func TestEachRoleSufficesAndHasNothingToSpare(t *testing.T) {

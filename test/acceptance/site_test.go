@@ -15,14 +15,14 @@ import (
 type site struct {
 	testenv.Namespace
 	registry *testenv.Registry
+	kubelet  *testenv.Kubelet
 }
 
 const crashingTag = "1.10.0"
 
 func newSite(t *testing.T, ns testenv.Namespace, version string) site {
 	t.Helper()
-	s := site{ns, testenv.StartRegistry(t, testenv.RegistryOptions{})}
-	s.RunPods(t, ":"+crashingTag)
+	s := site{ns, testenv.StartRegistry(t, testenv.RegistryOptions{}), ns.RunPods(t, ":"+crashingTag)}
 	s.DeclareUpdater(t, version, s.registry.RegistriesConf())
 	// The Deployment's controller replaces the declared status with that of a Pod.
 	testenv.Eventually(t, "a ready Pod of the updater", func() bool {
@@ -117,6 +117,13 @@ type auditedImage struct {
 	RunningTags []string `json:"running_tags"`
 	StableTag   string   `json:"stable_tag"`
 	StableSince string   `json:"stable_since"`
+	Workloads   []auditedWorkload
+}
+
+type auditedWorkload struct {
+	Kind, Namespace, Name, Tag string
+	Ready, Desired             *int
+	Reason                     string
 }
 
 type auditedApplication struct {
@@ -127,6 +134,8 @@ type auditedApplication struct {
 
 type auditAnswer struct {
 	Applications []auditedApplication
+	AllLive      bool `json:"all_live"`
+	Report       string
 	Causes       []struct {
 		Code, Severity, Message string
 		Applications            []string

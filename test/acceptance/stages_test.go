@@ -24,6 +24,7 @@ func TestEveryStageWithRealArgoCD(t *testing.T) {
 	for _, name := range []string{"live", "unwritten", "manual", "frozen", "slow", "unlisted", "digest"} {
 		maps.Copy(files, rollingApp(name, api+":1.0.0", 600))
 	}
+	files["slow/deployment.yaml"] = strings.Replace(files["slow/deployment.yaml"], "name: app", "name: slow", 1)
 	repo := testenv.NewRepository(t, files)
 	argoCD.Project(t, s.Name)
 
@@ -31,6 +32,7 @@ func TestEveryStageWithRealArgoCD(t *testing.T) {
 		s.track(t, name, repo.URL, api+":~1.1", nil)
 	}
 	s.track(t, "frozen", repo.URL, api+":~1.1", nil, func(spec object.Object) { spec.SetString("project", s.Name) })
+	s.kubelet.SetContainer("slow", ":"+crashingTag, testenv.Hangs)
 	s.track(t, "slow", repo.URL, api+":~1", nil)
 	s.track(t, "crashing", repo.URL, api+":~1", nil)
 	s.track(t, "unlisted", repo.URL, api+":~2", nil)
@@ -67,7 +69,7 @@ func TestEveryStageWithRealArgoCD(t *testing.T) {
 		"manual":    {"not-synced", "no-auto-sync", "update-stuck"},
 		"frozen":    {"not-synced", "sync-window-closed", "image-behind"},
 		"slow":      {"rolling-out", "update-stuck"},
-		"crashing":  {"failing", "rollout-failing", "update-stuck"},
+		"crashing":  {"failing", "rollout-failing"},
 		"unlisted":  {"unknown", "no-eligible-tag"},
 	}
 	w, throughAPI := s.workspace(t), s.workspace(t)
@@ -93,7 +95,7 @@ func TestEveryStageWithRealArgoCD(t *testing.T) {
 
 	t.Log("the nightly audit fails, with the causes")
 	w.Config(t, testenv.Example(t, "audit/main.tf"))
-	w.Fails(t, "plan -var settle=0s", "rollout-failing in "+s.Name+"/crashing", "update-stuck", "/unlisted is unknown",
+	w.Fails(t, "plan -var settle=0s", "rollout-failing in "+s.Name+"/crashing", "update-stuck", "no-eligible-tag in "+s.Name+"/unlisted",
 		s.Name+"/crashing app failing 1.10.0 1.0.0 1.10.0")
 
 	t.Log("a gate fails at once where waiting cannot help, and otherwise at its timeout")
@@ -117,44 +119,53 @@ func TestEveryStageWithRealArgoCD(t *testing.T) {
 
 func TestSoundApplicationsGiveNoFinding(t *testing.T) {
 	t.Parallel()
-	s := newSite(t, sharedArgoCD(t).Cluster.Namespace(t), "0.18.0")
-	api := s.registry.Push(t, "acme/api", "1.0.0", "1.1.0")
-	files := cronJobApp("nightly", api+":1.0.0")
-	maps.Copy(files, rollingApp("pinned", api+":1.0.0", 600))
-	var ordinary []string
-	for i := range 28 {
-		ordinary = append(ordinary, fmt.Sprint("service-", i))
-		maps.Copy(files, rollingApp(ordinary[i], api+":1.1.0", 600))
+	// A second cluster would show in the findings of other tests, so this one has an Argo CD of its own.
+	argoCD := testenv.StartArgoCD(t, testenv.ArgoCD34, "argocd")
+	addRemoteCluster(t, argoCD)
+	r := newRollouts(t, argoCD)
+	r.registry.Push(t, "acme/api", "1.0.0")
+	shapes := [][]part{
+		{apiPart}, {apiPart, migratePart}, {nightlyPart}, {apiPart, nightlyPart},
+		{{kind: "StatefulSet", name: "db", initImage: newImage}, {kind: "DaemonSet", name: "agent"}},
 	}
-	repo := testenv.NewRepository(t, files)
-
-	s.track(t, "pinned", repo.URL, api, map[string]string{"update-strategy": "alphabetical", "allow-tags": `regexp:^1\.0\.0$`})
-	s.track(t, "nightly", repo.URL, api+":~1", map[string]string{"force-update": "true"}, func(spec object.Object) {
-		spec.Ensure("source", "kustomize").SetStrings("images", []string{api + ":1.1.0"})
+	charts, want := map[string][]part{}, map[string]string{}
+	for i := range 30 {
+		name := fmt.Sprint([]string{"local-", "remote-"}[i%2], i)
+		charts[name], want[name] = shapes[i%len(shapes)], "live"
+	}
+	r.deploy(t, charts, func(name string, spec object.Object) {
+		spec.Child("source", "helm").SetChildren("parameters", testenv.ParseYAML(t, "{name: image.tag, value: 1.1.0}"))
+		if strings.HasPrefix(name, "remote-") {
+			toRemoteCluster(spec)
+		}
 	})
-	for _, name := range ordinary {
-		s.track(t, name, repo.URL, api+":~1", nil)
+	workspaces := r.workspaces(t)
+	for name := range charts {
+		r.awaitSync(t, name, "Succeeded")
+		r.await(t, name, "Synced", "Healthy")
 	}
-	for _, name := range ordinary {
-		s.awaitLive(t, name, api+":1.1.0")
-	}
-	s.awaitLive(t, "pinned", api+":1.0.0")
-	s.awaitLive(t, "nightly")
 
-	// With nothing behind, the recipe does not wait for its ten minutes.
-	w := s.workspace(t)
-	w.Config(t, testenv.Example(t, "audit/main.tf")+`output "causes" { value = data.argoimage_applications.all.causes }`)
-	asked := len(s.registry.Requests())
-	w.Apply(t).Refute(t, "warning:")
-	var table string
-	var causes []reportedFinding
-	w.Output(t, "what_runs_where", &table)
-	w.Output(t, "causes", &causes)
-	if len(causes) > 0 || strings.Count(table, " live ") != 30 {
-		t.Errorf("got the causes %+v, and\n%s", causes, table)
-	}
-	if requests := strings.Join(s.registry.Requests()[asked:], " "); strings.Count(requests, "/tags/list") != 1 {
-		t.Errorf("30 Applications on one repository cost %s", requests)
+	for source, w := range workspaces {
+		auditUntil(t, w, source, "", want)
+		// With nothing behind, the recipe does not wait for its ten minutes.
+		w.Config(t, testenv.Example(t, "audit/main.tf")+`output "causes" { value = data.argoimage_applications.all.causes }`)
+		asked := len(r.registry.Requests())
+		requests := w.User.RequestsDuring(t, func() { w.Apply(t).Refute(t, "warning:") })
+		var table string
+		var causes []reportedFinding
+		w.Output(t, "what_runs_where", &table)
+		w.Output(t, "causes", &causes)
+		if len(causes) > 0 || strings.Count(table, " live ") != 30 {
+			t.Errorf("from %s, got the causes %+v, and\n%s", source, causes, table)
+		}
+		if requests := strings.Join(r.registry.Requests()[asked:], " "); strings.Count(requests, "/tags/list") != 1 {
+			t.Errorf("from %s, 30 Applications on one repository cost %s", source, requests)
+		}
+		// That is one list for the Pods, and one for each kind.
+		requests = slices.DeleteFunc(requests, func(request testenv.Request) bool { return !strings.Contains(request.URI, r.target.Name+"/") })
+		if len(requests) > 5 {
+			t.Errorf("from %s, one namespace of workloads cost %+v", source, requests)
+		}
 	}
 }
 

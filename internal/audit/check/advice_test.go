@@ -13,7 +13,7 @@ import (
 var literalAdvice = regexp.MustCompile(`(?:[Ww]rite|Rename it to|alias as|such as|entry:|alias:) "[^"<]+"[.:]`)
 
 // furtherStep matches advice whose settings are not enough by themselves.
-var furtherStep = regexp.MustCompile(`delete that file|Set path to a values file`)
+var furtherStep = regexp.MustCompile(`delete that file|Set path to a values file|To roll back`)
 
 // followed holds, by the name of a case, the scene after advice that is not a setting of an image or of the write-back.
 var followed = map[string]scene{
@@ -48,6 +48,10 @@ var followed = map[string]scene{
 	"a parameter that the file keeps under 1.3": {keys: helmKeys + ", " + inGit + ", write-back-target: helmvalues", edit: withFiles(chartFiles)},
 	"an override file for a chart":              {keys: writesValuesFile + "'helmvalues:/api/prod.yaml', git-repository: '" + repo + "'"},
 	"an unknown host key":                       {edit: listing("heads/main")},
+
+	// The apply of a pin also writes its tag.
+	"the new tag crashes":              rolledBack.scene(),
+	"a pin is about to undo the crash": rolledBack.scene(),
 
 	"a destination with no cluster":    {spec: "destination: {namespace: x, server: 'https://kubernetes.default.svc'}"},
 	"a namespace that Argo CD ignores": noObjection,

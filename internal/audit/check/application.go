@@ -16,6 +16,7 @@ import (
 // An Application is one as it is, or as a plan will leave it, with the status that still holds for it.
 type Application struct {
 	application.View
+	Observed
 	// Raw is the whole of it. Rules must not change it.
 	Raw object.Object
 	// Before is the Application that a plan changes, or nil.
@@ -49,7 +50,7 @@ type Application struct {
 // ApplicationOf fails on an object that is not shaped as an Application.
 func ApplicationOf(o object.Object) (*Application, error) {
 	view, err := application.ViewOf(o)
-	return &Application{View: view, Raw: o}, err
+	return &Application{View: view, Observed: observedIn(view.Status), Raw: o}, err
 }
 
 // AfterChangeFrom marks a as the result of changing before. It drops the parts of the status that no longer hold.

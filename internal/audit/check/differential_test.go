@@ -57,20 +57,20 @@ func TestAForcedImageThatLeftItsPlaceholderBehindIsReported(t *testing.T) {
 	}
 }
 
-func TestAnotherApplicationsFailureIsOnlyAWarning(t *testing.T) {
+func TestAnotherApplicationsFailureIsNotBlamedOnThisOne(t *testing.T) {
 	for name, tc := range map[string]struct {
 		reason, running string
 		want            finding.Severity
 	}{
-		"up to date":           {"PartialErrors", "1.1.0", finding.Warning},
-		"behind":               {"PartialErrors", "1.0.0", finding.Error},
+		"up to date":           {"PartialErrors", "1.1.0", ""},
+		"behind":               {"PartialErrors", "1.0.0", finding.Warning},
 		"a whole cycle failed": {"ReconcileError", "1.1.0", finding.Error},
 	} {
 		upToDate := rollout{tags: "1.0.0 1.1.0", written: tc.running, running: tc.running}
 		s := upToDate.scene().with(reporting("type: Error, status: 'True', observedGeneration: 2, reason: " + tc.reason))
 		s.edit = func(f *Facts) {
 			upToDate.addFacts(f)
-			f.Installation = &Installation{}
+			f.Installation, f.Audit = &Installation{}, true
 		}
 		got := severityOf(t, s, finding.UpdaterReportsError)
 		if got != tc.want {

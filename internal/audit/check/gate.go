@@ -17,8 +17,16 @@ type Goal struct {
 	Alias string
 	// Tag has to be live. If it is empty, any tag has to be stable.
 	Tag string
-	// StableFor is for how long the Application has to be Synced and Healthy with that tag.
+	// StableFor is for how long the Application has to be Synced, with that tag live.
 	StableFor time.Duration
+}
+
+// Version returns the goal's tag as "tag", "tag@digest" or "@digest".
+func (g Goal) Version() string {
+	if strings.HasPrefix(g.Tag, "sha256:") {
+		return "@" + g.Tag
+	}
+	return g.Tag
 }
 
 // A Verdict is what one look at an Application says of a Goal.
@@ -33,6 +41,9 @@ type Verdict struct {
 // A Gate follows a Goal through the looks of one wait.
 type Gate struct {
 	Goal
+	// AcceptsIdle lets a tag count that is deployed to workloads which have no Pod now.
+	AcceptsIdle bool
+
 	looked bool
 	// steadyTag is the tag that was stable at the last look,
 	// and steadySince the time of the look that first found it so.
@@ -87,17 +98,20 @@ func (g *Gate) lookForStableTag(f *Facts, image *Image, faults []finding.Finding
 	if tag != "" {
 		return g.judgeStableTime(f, image, tag, since)
 	}
-	if f.App.isStable() && len(f.ownTags(image)) == 0 {
+	isAtRest := f.App.isSynced() && f.App.isSettled() && f.App.Status.Health.Status == "Healthy" && f.App.Stale == ""
+	if isAtRest && len(f.ownTags(image)) == 0 {
 		return Verdict{Terminal: true, Status: fmt.Sprintf("No Pod runs %s, so no tag of it is stable. "+
 			"If it runs only now and then, as in a CronJob, set tag.", image.Name())}
 	}
 	status := fmt.Sprintf("No tag of %s is stable. The Application is %s and %s. %s",
 		image.Name(), cmp.Or(f.App.Status.Sync.Status, "not synced"),
 		cmp.Or(f.App.Status.Health.Status, "of unknown health"), f.podsRun(image))
-	if newest := image.newestTag(); newest != "" {
-		status += fmt.Sprintf(" The stage of %s is %s.", newest, f.Progress(image, newest).Stage)
+	newest := image.newestTag()
+	progress := f.Progress(image, newest)
+	if newest != "" {
+		status = strings.TrimSpace(status + " " + describeProgress(image, newest, progress))
 	}
-	return Verdict{Status: status, Terminal: blocks(faults, finding.BlocksSync|finding.BlocksHealth)}
+	return Verdict{Status: status, Terminal: blocks(faults, finding.BlocksSync) || progress.endsWait(faults)}
 }
 
 func (g *Gate) lookForTag(f *Facts, image *Image, faults []finding.Finding) Verdict {
@@ -110,8 +124,11 @@ func (g *Gate) lookForTag(f *Facts, image *Image, faults []finding.Finding) Verd
 		}
 	}
 	progress := f.Progress(image, tag)
+	if progress.idle && g.AcceptsIdle {
+		progress.Stage = Live
+	}
 	steadyTag := ""
-	if progress.Stage == Live && f.App.isStable() {
+	if progress.Stage == Live && f.App.isSynced() && f.App.isCompared() {
 		steadyTag = tag
 	}
 	since := g.observe(f, steadyTag)
@@ -121,46 +138,45 @@ func (g *Gate) lookForTag(f *Facts, image *Image, faults []finding.Finding) Verd
 	case steadyTag != "":
 		return g.judgeStableTime(f, image, tag, since)
 	case progress.Stage == Live:
-		return Verdict{Status: fmt.Sprintf("%s:%s is live, but the Application is not Synced and Healthy.",
+		return Verdict{Status: fmt.Sprintf("%s:%s is live, but the Application is not Synced.",
 			image.Name(), tag)}
 	}
 
-	verdict := Verdict{Status: fmt.Sprintf("The stage of %s:%s is %s. %s",
-		image.Name(), tag, progress.Stage, progress.Reason)}
-	needsUpdater := progress.Stage == NotWritten ||
-		progress.Stage == Unknown && !f.isWritten(image, tag) && !f.runsTag(image, tag)
+	verdict := Verdict{Status: describeProgress(image, tag, progress)}
 	switch {
 	case blocks(faults, finding.BlocksRender|finding.BlocksSync):
 		verdict.Terminal = true
-	case needsUpdater:
+	case progress.needsUpdater || progress.Stage == Unknown && !f.isWritten(image, tag) && !f.runsTag(image, tag):
 		why := f.whyNeverPicked(image, tag, progress.Stage)
 		if why != "" {
 			verdict.Status += fmt.Sprintf(" The updater will not pick it, because %s.", why)
 		}
 		verdict.Terminal = why != "" || blocks(faults, finding.BlocksWrite)
-	case progress.Stage == Failing:
-		verdict.Terminal = f.runsTag(image, tag) && blocks(faults, finding.BlocksHealth)
-	case progress.Stage == NotSynced:
-		verdict.Terminal = blocks(faults, finding.BlocksRollout)
+	default:
+		verdict.Terminal = progress.endsWait(faults)
 	}
 	return verdict
+}
+
+// endsWait reports whether waiting cannot help a tag that has been written. faults lacks the codes that the user ignores.
+func (p Progress) endsWait(faults []finding.Finding) bool {
+	if p.Stage == Failing {
+		return p.final && blocks(faults, finding.BlocksHealth)
+	}
+	return p.final || p.cause != "" && blocks(faults, finding.BlocksRollout)
 }
 
 // exactTag returns the goal's tag as the Pods will have it. Under the digest strategy the name alone would also
 // match the previous build, so it stands for the digest that the registry has now.
 func (g *Gate) exactTag(image *Image) (tag string, known bool) {
-	if strings.HasPrefix(g.Tag, "sha256:") {
-		return image.Tag + "@" + g.Tag, true
-	}
-	name, digest, _ := strings.Cut(g.Tag, "@")
+	tag = g.Version()
 	switch {
-	case image.isPinnedToDigest():
-		return g.Tag, true
-	case image.strategy() != updater.Digest:
-		// The updater writes no digest, so the Pods show none to compare with.
-		return cmp.Or(name, g.Tag), true
-	case digest != "" || name != image.Tag:
-		return g.Tag, true
+	case image.strategy() != updater.Digest || image.isPinnedToDigest():
+		return tag, true
+	case strings.HasPrefix(tag, "@"):
+		return image.Tag + tag, true
+	case tag != image.Tag:
+		return tag, true
 	}
 	return image.eligible(), strings.Contains(image.eligible(), "@")
 }
@@ -170,7 +186,10 @@ func (f *Facts) whyNeverPicked(image *Image, tag string, stage Stage) string {
 	if pin := image.Pinned(); pin != "" && !sameTag(pin, tag) {
 		return "the image is pinned to " + pin
 	}
-	if why := f.rejection(image, tag); why != "" {
+	if !image.followsDigests() {
+		tag = nameOf(tag)
+	}
+	if why := f.rejection(image, tag); why != "" && tag != "" {
 		return "it " + why
 	}
 	if image.Listing == nil || stage != NotWritten {

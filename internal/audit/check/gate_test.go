@@ -48,6 +48,14 @@ func TestGate(t *testing.T) {
 		"the tag replaces one that crashes": {Goal{Tag: "1.1.1"}, fixPushed, nil, "waits", "is not-written"},
 		"the manifests ignore it":           {Goal{Tag: "1.1.0"}, rollout{written: "1.1.0", running: "1.0.0"}, nil, "terminal", "no Pod has it"},
 
+		"the sync has failed": {Goal{Tag: "1.1.0"}, rollout{written: "1.1.0", running: "1.1.0", status: "operationState: {phase: Failed, message: denied}"}, nil, "terminal", "has failed: denied."},
+		"the sync is retried": {Goal{Tag: "1.1.0"}, rollout{written: "1.1.0", running: "1.1.0", status: "operationState: {phase: Running, retryCount: 1}"}, nil, "waits", "retrying"},
+		"Degraded before the sync": {Goal{Tag: "1.1.0"}, rollout{written: "1.1.0", running: "1.1.0", health: "Degraded, lastTransitionTime: '2026-01-01T00:00:00Z'",
+			status: "resources: [{kind: CronJob, name: backup}], operationState: {startedAt: '2026-01-02T00:00:00Z'}"}, nil, "waits", "CronJob/backup may be"},
+		"a canary is aborted":            {Goal{Tag: "1.1.0"}, rollout{written: "1.1.0", running: "1.0.0", health: "Degraded", status: "resources: [{kind: Rollout}]"}, nil, "terminal", "aborted"},
+		"a digest that nothing confirms": {Goal{Tag: "1.1.0@" + newDigest}, rollout{running: "1.1.0"}, nil, "waits", "has not confirmed"},
+		"a digest that the Pods name":    {Goal{Tag: "1.1.0@" + newDigest}, rollout{written: "1.1.0", running: "1.1.0@" + newDigest}, nil, "reached", "is live"},
+
 		"the previous build of a moving tag": {Goal{Tag: "main"}, oldBuild, nil, "waits", "main@" + newDigest},
 		"a moving tag with no digest":        {Goal{Tag: "main"}, unreadBuild, nil, "terminal", "unknown"},
 		"a pinned digest does not run":       {Goal{Tag: "main@" + oldDigest}, pinnedDigest(newDigest), nil, "terminal", "not-synced"},

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"io/fs"
-	"slices"
 	"strings"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/credentials"
@@ -66,11 +65,7 @@ func (f *Facts) SetGit(target *gitfiles.Commit, sources []*gitfiles.Commit) erro
 
 // SyncedToCommit reports whether the Application is Synced to the head of the branch that the updater commits to.
 func (f *Facts) SyncedToCommit() bool {
-	if f.Git == nil || f.Git.Commit == "" || !f.App.isSynced() {
-		return false
-	}
-	sync := f.App.Status.Sync
-	return sync.Revision == f.Git.Commit || slices.Contains(sync.Revisions, f.Git.Commit)
+	return f.Git != nil && f.App.isSynced() && f.App.comparedCommit(f.Git.Commit)
 }
 
 // tree returns the files of a source, or nil if they were not read.

@@ -11,6 +11,7 @@ import (
 var overrideRules = []Rule{
 	{Code: finding.OverrideFileMasksSpec, Needs: finding.Git, Config: fileLeftBehind},
 	{Code: finding.OverrideOrphaned, Needs: finding.Cluster, Config: overrideOrphaned},
+	{Code: finding.OverrideOrphaned, Needs: finding.Cluster, Config: nothingTracksEntries},
 	{Code: finding.StartingValueIgnored, Needs: finding.Config, Config: startingValueIgnored},
 }
 
@@ -30,6 +31,21 @@ func overrideOrphaned(f *Facts) *finding.Finding {
 	return findingAtField(f.App.sourceField(f.App.Orphans[0].Source), "The updater once wrote %s here, "+
 		"and no longer maintains that. It overrides what git says. The provider keeps it, since removing it would "+
 		"roll the image back. Put the tag where it now belongs, then set prune_overrides = true.", finding.Enumerate(entries))
+}
+
+// nothingTracksEntries is for an audit, which would otherwise pass over an Application whose updates have stopped.
+func nothingTracksEntries(f *Facts) *finding.Finding {
+	updatersRead := f.App.Updaters != nil || f.Version.Before(1, 0, 0)
+	if !f.App.Audited || f.Reference != nil || f.hasImages() || len(f.App.Selections) > 0 || !updatersRead {
+		return nil
+	}
+	entries := f.App.LeftByUpdater()
+	if len(entries) == 0 {
+		return nil
+	}
+	return findingAtField(f.App.sourceField(0), "The updater once wrote to this spec, which holds %s, and nothing tracks "+
+		"an image of the Application now. So it stays at that tag. Restore its ImageUpdater or its annotations, "+
+		"or put the tag into git and remove the entries.", finding.Enumerate(entries)).WithSeverity(finding.Error)
 }
 
 func startingValueIgnored(f *Facts) *finding.Finding {

@@ -3,12 +3,10 @@ package check
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
-	"time"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
-	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/workload"
 )
 
 // A Stage says how far a tag has come on its way from the registry to the Pods.
@@ -21,7 +19,7 @@ const (
 	RollingOut Stage = "rolling-out"
 	Failing    Stage = "failing"
 	Live       Stage = "live"
-	// Unknown means that something could not be read.
+	// Unknown means that something could not be seen.
 	Unknown Stage = "unknown"
 )
 
@@ -30,128 +28,165 @@ type Progress struct {
 	Stage Stage
 	// Reason gives the evidence for a stage other than Live, in whole sentences.
 	Reason string
-	// Behind is set if the tag is certainly not live. That can be so although its stage is unknown.
+	// Behind is set if the tag has a step yet to take. That can be so although its stage is unknown.
 	Behind bool
+	// Unseen is set if the stage is unknown for want of evidence on the workloads, which no other finding reports.
+	Unseen bool
+
+	// cause is the code of the finding that reports this, or "".
+	cause finding.Code
+	// final is set if waiting cannot help.
+	final bool
+	// needsUpdater is set if the next step is the updater's.
+	needsUpdater bool
+	// idle is set if the tag is deployed, and no Pod is meant to run it now.
+	idle bool
 }
 
 func behind(stage Stage, format string, args ...any) Progress {
-	return Progress{Stage: stage, Reason: fmt.Sprintf(format, args...), Behind: true}
+	return Progress{Stage: stage, Reason: strings.TrimSpace(fmt.Sprintf(format, args...)), Behind: true}
 }
 
-// An ImageStatus is what the data sources say of one tracked image.
-// A tag is "tag", "tag@digest", or "" if there is none.
-type ImageStatus struct {
-	Alias, Name string
-	// Progress is that of the eligible tag.
-	Progress
-	Eligible, Written, Committed string
-	// Running is the one of RunningTags that the updater compares with.
-	Running     string
-	RunningTags []string
-	StableTag   string
-	// StableSince is zero if there is no stable tag, or if Argo CD has recorded no time.
-	StableSince time.Time
-	// Held is set if a new tag is kept back on purpose, so that it is not stuck.
-	Held      bool
-	Workloads []WorkloadStatus
+func unseen(format string, args ...any) Progress {
+	return Progress{Stage: Unknown, Reason: strings.TrimSpace(fmt.Sprintf(format, args...)), Unseen: true}
 }
 
-// A WorkloadStatus is what the data sources say of one workload that has an image. What is not known is zero.
-type WorkloadStatus struct {
-	Kind, Namespace, Name string
-	// Tag is that of its template, and Ready counts the ready Pods that have it.
-	Tag            string
-	Ready, Desired *int
-	// Reason says why it has not rolled out, in Kubernetes' words.
-	Reason string
+func (p Progress) because(cause finding.Code, final bool) Progress {
+	p.cause, p.final = cause, final
+	return p
 }
 
-// Status describes one of the images of an Application's wiring.
-func (f *Facts) Status(image *Image) ImageStatus {
-	status := ImageStatus{
-		Alias: image.Alias, Name: image.Name(), Progress: f.Progress(image, image.eligible()),
-		Eligible: image.eligible(), Written: image.Written, Committed: image.Committed,
-		Running: image.RunningTag(), RunningTags: f.runningTags(image),
-		StableTag: f.stableTag(image), Held: f.heldByWindow(image) != "",
-	}
-	if status.StableTag != "" {
-		status.StableSince = f.App.lastChange()
-	}
-	return status
-}
-
-// Progress says how far a tag of an image has come. A tag is live only if Pods run it, whatever the spec or git says.
+// Progress says how far a tag of an image has come. A tag is live only if the workloads run it, whatever the spec or git says.
 func (f *Facts) Progress(image *Image, tag string) Progress {
-	if tag == "" {
+	switch {
+	case tag == "":
 		return Progress{Stage: Unknown, Reason: "No tag is eligible, or the registry was not read."}
-	}
-	if f.App.Status.Sync.Status == "" {
+	case f.App.Status.Sync.Status == "":
 		return behind(Unknown, "Argo CD has not looked at the Application. "+
 			"Check that its application controller runs, and watches this namespace.")
+	case f.App.Stale != "" && f.App.Workloads.Source != workload.Kubernetes:
+		return behind(Unknown, "%s", f.App.Stale)
 	}
-	if progress, stopped := f.progressBeforeSync(image, tag); stopped {
+	if progress, stopped := f.progressOfWrite(image, tag); stopped {
 		return progress
 	}
-	return f.progressAfterSync(image, tag)
+	if f.App.Status.Sync.Status == "Unknown" {
+		return behind(Unknown, "Argo CD cannot compare the Application with its source. See its conditions.")
+	}
+	return f.progressOfRollout(image, tag)
 }
 
-// progressBeforeSync reports whether the tag has yet to be written or synced.
-func (f *Facts) progressBeforeSync(image *Image, tag string) (Progress, bool) {
+// progressOfWrite reports whether the tag has yet to be written.
+func (f *Facts) progressOfWrite(image *Image, tag string) (Progress, bool) {
 	written, runs := image.writtenOrCommitted(), f.runsTag(image, tag)
+	var progress Progress
 	switch {
 	case !runs && f.WriteBack.InGit() && f.Git == nil:
-		progress := behind(Unknown, "Git was not read, so it is unknown whether the updater has committed it. %s",
-			f.podsRun(image))
-		progress.Behind = !f.isPeriodic(image)
-		return progress, true
+		progress = behind(Unknown, "Git was not read, so it is unknown whether the updater has committed it. %s", f.podsRun(image))
+		progress.Behind = len(f.ownTags(image)) > 0 && !f.mayBeCronJobImage(image)
+	case !runs && !f.isWritten(image, tag) && f.awaitsMerge(image, tag):
+		progress = behind(NotWritten, "It is in the branch %s, which has not been merged. %s",
+			f.App.proposals[image.label()].branch, f.podsRun(image))
 	case !runs && !f.isWritten(image, tag):
-		return behind(NotWritten, "The updater has not written it to %s. %s", f.writeTarget(), f.podsRun(image)), true
-	case written != "" && !sameTag(written, tag) && (!f.syncedToWrite() || f.runsTag(image, written)):
-		return behind(NotWritten, "It is being replaced, since %s holds %s.", f.writeTarget(), written), true
-	}
-
-	// An Application can be OutOfSync for other reasons, so a Pod with the tag also shows that it was synced.
-	// That does not hold for a pin, whose Pods may be left from before the rollout that it is to undo.
-	onlyTag := len(f.ownTags(image)) == 1
-	if f.syncedToWrite() || runs && (onlyTag || f.App.isCompared() && image.Pinned() == "") {
+		progress = behind(NotWritten, "The updater has not written it to %s. %s", f.writeTarget(), f.podsRun(image))
+	case written != "" && !sameWrite(written, tag) && (!f.syncedToWrite() || f.runsTag(image, written)):
+		progress = behind(NotWritten, "It is being replaced, since %s holds %s.", f.writeTarget(), written)
+	default:
 		return Progress{}, false
 	}
-	progress := behind(NotSynced, "It is in %s, and Argo CD has not synced that. %s", f.writeTarget(), f.podsRun(image))
-	if !f.App.Spec.AutoSync() {
-		progress.Reason += " Automated sync is off."
-	}
+	progress.needsUpdater = true
 	return progress, true
 }
 
-func (f *Facts) progressAfterSync(image *Image, tag string) Progress {
-	status, runs := f.App.Status, f.runsTag(image, tag)
-	health := cmp.Or(status.Health.Status, "Unknown")
+// progressOfRollout judges a tag by its own workloads and its own sync. The health of anything else does not count.
+func (f *Facts) progressOfRollout(image *Image, tag string) Progress {
+	r := f.rolloutOf(image, tag)
+	if failing := r.that(fails); len(failing) > 0 {
+		return behind(Failing, "%s", failing.describe()).because(finding.RolloutFailing, failing.failsForGood() && f.App.isCompared())
+	}
+	if progress, failed := f.progressOfFailedSync(image, tag); failed {
+		return progress
+	}
 	switch {
-	case status.Sync.Status == "Unknown" || health == "Unknown":
-		return behind(Unknown, "Argo CD cannot tell the state of the Application. See its conditions.")
-	case health == "Degraded":
-		return behind(Failing, "The Application is Degraded. %s", f.podsRun(image))
-	case health == "Missing":
-		return behind(NotSynced, "Some of the Application's resources do not exist. %s", f.podsRun(image))
-	case health == "Progressing":
-		return behind(RollingOut, "The Application is Progressing. %s", f.podsRun(image))
+	case len(r.that(keepsOtherTag)) > 0 && !(f.App.BehindIsIntended && r.anyHasRolledOut()):
+		return f.progressOfWorkloadsBehind(image, tag, r)
+	case len(r.that(isMissing)) > 0:
+		return behind(NotSynced, "%s", r.that(isMissing).describe())
+	case len(r.that(rollsOut)) > 0:
+		return behind(RollingOut, "%s", r.that(rollsOut).describe())
+	}
+	if tags, needed := f.tagsBeyond(image, tag, r); needed {
+		if progress, stopped := f.progressByStatus(image, tag, r, tags); stopped {
+			return progress
+		}
+	}
+	switch {
 	case f.App.isSyncing():
 		return behind(RollingOut, "A sync is under way. %s", f.podsRun(image))
-	case !runs && f.isPeriodic(image) && !f.manifestsIgnoreTag(image):
-		return Progress{Stage: Live}
-	case health == "Suspended" && (!runs || len(f.ownTags(image)) > 1):
-		return behind(RollingOut, "The rollout is paused. %s", f.podsRun(image))
-	case !runs:
-		return behind(NotSynced, "It is in %s and the Application is Synced, but no Pod has it. %s",
-			f.writeTarget(), f.podsRun(image))
-	case !f.App.isSynced() && (len(f.ownTags(image)) > 1 || f.App.runsJobs() && f.App.lastSyncFailed()):
-		// Argo CD leaves hooks out of the health, so a failed migration shows the new tag in a Healthy Application.
-		return behind(NotSynced, "The Application is OutOfSync, so the tag may not have reached all workloads, "+
-			"as after a hook that failed or a partial sync. %s", f.podsRun(image))
-	case len(f.ownTags(image)) > 1 && !f.App.keepsOldPods(f.Now):
-		return behind(RollingOut, "The old Pods have not gone yet. %s", f.podsRun(image))
+	case r.isScaledToZero() && !f.App.BehindIsIntended:
+		return f.idle(image, r.describe())
 	}
-	return Progress{Stage: Live}
+	return f.progressOfDigest(image, tag)
+}
+
+// progressOfWorkloadsBehind tells a sync that has yet to come from one that has left workloads out.
+func (f *Facts) progressOfWorkloadsBehind(image *Image, tag string, r rolloutOfTag) Progress {
+	switch {
+	case !f.syncIsOver() && r.anyTookTag() && f.App.isSyncing():
+		return behind(RollingOut, "A sync is under way. %s", r.that(keepsOtherTag).describe())
+	case !f.syncIsOver():
+		return f.notSyncedYet(image)
+	case !r.anyTookTag():
+		return f.ignoredByManifests(image, r.describe())
+	}
+	return behind(RollingOut, "The sync of %s:%s is over, but %s", image.Name(), tag, r.that(keepsOtherTag).describe()).
+		because(finding.WorkloadBehind, true)
+}
+
+func (f *Facts) notSyncedYet(image *Image) Progress {
+	progress := behind(NotSynced, "It is in %s, and Argo CD has not synced that. %s", f.writeTarget(), f.podsRun(image))
+	switch operation := f.App.Status.OperationState; {
+	case f.App.isHydrated() && !f.App.isCompared():
+		progress.Reason += " The source hydrator has yet to push it to the branch that Argo CD syncs, or that awaits a merge."
+	case f.App.isSyncing() && operation.RetryCount > 0:
+		progress.Reason += " Argo CD is still retrying the sync of an earlier change."
+	case f.App.isSyncing():
+		progress.Reason += " A sync is under way."
+	case !f.App.Spec.AutoSync():
+		progress.Reason += " Automated sync is off."
+	}
+	return progress
+}
+
+// ignoredByManifests is for a tag that has changed no workload.
+func (f *Facts) ignoredByManifests(image *Image, evidence string) Progress {
+	cause := finding.OverrideNotDeployed
+	if f.WriteBack.InGit() {
+		cause = finding.CommitNotDeployed
+	}
+	return behind(NotSynced, "It is in %s and the Application is Synced, but no Pod has it. %s", f.writeTarget(), evidence).
+		because(cause, false)
+}
+
+// idle is for a tag that is deployed to no Pod, so that nothing shows whether it works.
+func (f *Facts) idle(image *Image, evidence string) Progress {
+	progress := unseen("%s No Pod runs %s, so nothing shows that the tag works. If that is intended, add %q to ignore_checks.",
+		evidence, image.Name(), finding.WorkloadBehind)
+	progress.idle = true
+	return progress
+}
+
+// progressOfFailedSync reports whether the last sync was that of the tag, and has failed or is being retried.
+func (f *Facts) progressOfFailedSync(image *Image, tag string) (Progress, bool) {
+	failure := f.App.syncFailure()
+	isOfWrite := f.App.lastSyncIsCurrent() && f.comparedToWrite()
+	// A hook can fail after the workloads took the tag. No later commit that leaves them alone runs it again.
+	deployedTag := f.App.lastSyncAppliedWorkloads() && f.runsTag(image, tag)
+	if failure == "" || !isOfWrite && !deployedTag {
+		return Progress{}, false
+	}
+	final := !f.App.isSyncing() && (isOfWrite || f.syncedToWrite())
+	return behind(Failing, "%s", failure).because(finding.SyncFailed, final), true
 }
 
 func (i *Image) eligible() string {
@@ -163,23 +198,19 @@ func (i *Image) eligible() string {
 
 func (i *Image) writtenOrCommitted() string { return cmp.Or(i.Written, i.Committed) }
 
+// newestTag is the tag that was last written or, if that is not known, the eligible one.
+func (i *Image) newestTag() string { return cmp.Or(i.writtenOrCommitted(), i.eligible()) }
+
 // isWritten reports whether the spec or git says to deploy the tag, whether the updater or a person put it there.
 func (f *Facts) isWritten(image *Image, tag string) bool {
 	written := image.writtenOrCommitted()
 	if written == "" && f.Git != nil && (f.WriteBack.InGit() || f.SyncedToCommit()) {
 		written = image.FromGit
 	}
-	return sameTag(written, tag)
-}
-
-// sameTag reports whether a "tag", "tag@digest" or "@digest" is the wanted one. A wanted digest decides alone.
-func sameTag(found, wanted string) bool {
-	foundTag, foundDigest, _ := strings.Cut(found, "@")
-	wantedTag, wantedDigest, _ := strings.Cut(wanted, "@")
-	if wantedDigest != "" {
-		return foundDigest == wantedDigest
+	if image.followsDigests() {
+		return sameTag(written, tag)
 	}
-	return foundTag == wantedTag
+	return sameWrite(written, tag)
 }
 
 func (f *Facts) writeTarget() string {
@@ -189,114 +220,17 @@ func (f *Facts) writeTarget() string {
 	return "the spec"
 }
 
-// syncedToWrite reports whether the Application is Synced to the spec, or the commit, that the updater last wrote.
-func (f *Facts) syncedToWrite() bool {
-	if f.WriteBack.InGit() && f.Git != nil && !f.SyncedToCommit() {
+// comparedToWrite reports whether the status is about the spec, or the commit, that the updater last wrote.
+func (f *Facts) comparedToWrite() bool {
+	if f.WriteBack.InGit() && f.Git != nil && !f.App.comparedCommit(f.Git.Commit) {
 		return false
 	}
-	return f.App.isSynced() && f.App.isCompared()
+	return f.App.isCompared()
 }
 
-// runningTags returns every tag of the image that a Pod has, also if the Pods spell its name in another way.
-func (f *Facts) runningTags(image *Image) []string {
-	tags := f.App.versions(image.Reference)
-	if image.Running != nil {
-		tags = append(tags, f.App.versions(*image.Running)...)
-	} else if similar := f.similarRunningName(image); similar != "" {
-		tags = f.App.versions(updater.ParseReference(similar))
-	}
-	// A container whose image has no tag has none to list.
-	tags = slices.DeleteFunc(tags, func(tag string) bool { return tag == "" })
-	slices.Sort(tags)
-	return slices.Compact(tags)
-}
+func (f *Facts) syncedToWrite() bool { return f.App.isSynced() && f.comparedToWrite() }
 
-// ownTags is runningTags without those that belong to another alias of the same repository.
-func (f *Facts) ownTags(image *Image) []string {
-	return slices.DeleteFunc(f.runningTags(image), func(tag string) bool {
-		return slices.ContainsFunc(f.Images, func(other Image) bool {
-			return other.Alias != image.Alias && other.SameImage(image.Reference) &&
-				f.rejection(&other, tag) == "" && f.rejection(image, tag) != ""
-		})
-	})
-}
-
-// rejection says why the image's settings rule out a tag by its name. It is "" if they do not.
-func (f *Facts) rejection(image *Image, tag string) string {
-	name, _, _ := strings.Cut(tag, "@")
-	// With a sort mode the selector asks for no manifest.
-	listing := updater.Listing{Tags: []string{name}, SortMode: "latest-last"}
-	rejected := image.Selector(f.Version).Select(listing, "").Rejected
-	if len(rejected) == 0 {
-		return ""
-	}
-	return rejected[0].Why()
-}
-
-func (f *Facts) runsTag(image *Image, tag string) bool {
-	if slices.ContainsFunc(f.runningTags(image), func(running string) bool { return sameTag(running, tag) }) {
-		return true
-	}
-	// A chart may add a prefix or a suffix to the tag that it is given.
-	return f.isWritten(image, tag) && f.syncedToWrite() && len(f.runningTags(image)) > 0 && f.App.runs(image, tag)
-}
-
-// isPeriodic reports whether it is normal that no Pod has the image's current tag, as for a CronJob between runs.
-func (f *Facts) isPeriodic(image *Image) bool {
-	status := f.App.Status
-	if len(f.ownTags(image)) == 0 {
-		return image.Forced() || status.Deploys("CronJob")
-	}
-	// The Pods of a CronJob's last run stay until its next. Argo CD does not say which workload has which image.
-	// So if there are other workloads, the image counts as the CronJob's only if it is forced and other images run too.
-	othersRun := len(status.Summary.Images) > len(f.runningTags(image))
-	return status.Deploys("CronJob") && (!f.App.runsPermanentPods() || image.Forced() && othersRun)
-}
-
-// manifestsIgnoreTag reports whether a rule has found that what the updater writes does not reach the manifests.
-func (f *Facts) manifestsIgnoreTag(image *Image) bool {
-	return slices.ContainsFunc(f.Check(), func(problem finding.Finding) bool {
-		return concerns(problem, image) && problem.Severity == finding.Error && problem.Code.Entry().Blocks == finding.BlocksRender
-	})
-}
-
-// concerns reports whether a finding is about the image, or about all images.
-func concerns(f finding.Finding, image *Image) bool { return f.Image == "" || f.Image == image.label() }
-
-func (f *Facts) podsRun(image *Image) string {
-	tags := f.ownTags(image)
-	if len(tags) == 0 {
-		return "No Pod runs the image."
-	}
-	return fmt.Sprintf("The Pods run %s.", finding.Enumerate(tags))
-}
-
-// BehindFinding returns the finding for an image whose eligible tag is not live. Only data sources report it,
-// because a tag that is on its way is no reason to warn in a plan.
-func (s ImageStatus) BehindFinding() finding.Finding {
-	return s.finding(finding.ImageBehind, finding.Warning, fmt.Sprintf("%s:%s is not live yet", s.Name, s.Eligible))
-}
-
-// StuckFinding returns the finding for an image that has been behind for all of the given time.
-func (s ImageStatus) StuckFinding(waited time.Duration) finding.Finding {
-	problem := s.finding(finding.UpdateStuck, finding.Error, fmt.Sprintf("%s:%s is still not live after %s",
-		s.Name, s.Eligible, waited))
-	problem.Message += " If no other finding gives the cause, " + whereToLook[s.Stage]
-	return problem
-}
-
-var whereToLook = map[Stage]string{
-	NotWritten: "read the updater's log.",
-	NotSynced:  "look at the Application's last sync and its manifests in Argo CD.",
-	RollingOut: "look at the events and logs of the new Pods.",
-	Failing:    "look at the events and logs of the new Pods.",
-	Unknown:    "read the updater's log and look at the Application in Argo CD.",
-}
-
-func (s ImageStatus) finding(code finding.Code, severity finding.Severity, headline string) finding.Finding {
-	return finding.Finding{
-		Code: code, Severity: severity, Needs: finding.Cluster | finding.Registry,
-		Image: cmp.Or(s.Alias, s.Name), Subject: "stage " + string(s.Stage),
-		Message: fmt.Sprintf("%s: its stage is %s. %s", headline, s.Stage, s.Reason),
-	}
+// syncIsOver reports whether Argo CD has done all that it will do about the updater's last write.
+func (f *Facts) syncIsOver() bool {
+	return f.syncedToWrite() && !f.App.isSyncing() && f.App.Stale == ""
 }

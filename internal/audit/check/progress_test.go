@@ -119,8 +119,8 @@ func TestStages(t *testing.T) {
 		"written, and ignored":              {rollout: rollout{written: "1.1.0", running: "1.0.0"}, want: NotSynced, stable: "1.0.0"},
 		"the new Pods start":                {rollout: rollout{written: "1.1.0", running: "1.0.0 1.1.0", health: "Progressing"}, want: RollingOut},
 		"the old Pods have gone first":      {rollout: rollout{written: "1.1.0", health: "Progressing"}, want: RollingOut},
-		"the old Pods are ending":           {rollout: rollout{written: "1.1.0", running: "1.0.0 1.1.0", status: deployedAt(1)}, want: RollingOut},
-		"an evicted Pod stays":              {rollout: rollout{written: "1.1.0", running: "1.0.0 1.1.0", status: deployedAt(60)}, want: Live},
+		"the old Pods are ending":           {rollout: rollout{written: "1.1.0", running: "1.0.0 1.1.0", status: deployedAt(1)}, want: Unknown},
+		"an old Pod stays for an hour":      {rollout: rollout{written: "1.1.0", running: "1.0.0 1.1.0", status: deployedAt(60)}, want: Unknown},
 		"a hook is running":                 {rollout: rollout{running: "1.1.0", status: "operationState: {phase: Running}"}, want: RollingOut},
 		"a canary is paused":                {rollout: rollout{written: "1.1.0", running: "1.0.0 1.1.0", health: "Suspended"}, want: RollingOut},
 		"the new Pods crash":                {rollout: rollout{written: "1.1.0", running: "1.0.0 1.1.0", health: "Degraded"}, want: Failing},
@@ -139,10 +139,10 @@ func TestStages(t *testing.T) {
 			rollout: rollout{keys: pinnedTo100, written: "1.0.0", running: "1.0.0 1.1.0", sync: "OutOfSync", health: "Degraded"}, want: NotSynced,
 		},
 		"only a hook that failed has it": {
-			rollout: rollout{written: "1.1.0", running: "1.0.0 1.1.0", sync: "OutOfSync", status: failedHook}, want: NotSynced,
+			rollout: rollout{written: "1.1.0", running: "1.0.0 1.1.0", sync: "OutOfSync", status: failedHook}, want: Failing,
 		},
 		"a hook of the first sync failed": {
-			rollout: rollout{written: "1.1.0", running: "1.1.0", sync: "OutOfSync", status: failedHook}, want: NotSynced,
+			rollout: rollout{written: "1.1.0", running: "1.1.0", sync: "OutOfSync", status: failedHook}, want: Failing,
 		},
 		"one of two workloads was synced": {
 			rollout: rollout{written: "1.1.0", running: "1.0.0 1.1.0", sync: "OutOfSync", status: deployedAt(60)}, want: NotSynced,
@@ -153,7 +153,15 @@ func TestStages(t *testing.T) {
 		"a CronJob that is out of sync": {rollout: rollout{written: "1.1.0", sync: "OutOfSync", status: cronJob}, want: NotSynced},
 		"a Deployment beside a CronJob": {
 			rollout: rollout{keys: "app.force-update: 'true'", written: "1.1.0", running: "1.0.0", status: "resources: [{kind: CronJob}, {kind: Deployment}]"},
-			want:    NotSynced, stable: "1.0.0",
+			want:    Unknown, stable: "1.0.0",
+		},
+		"two tags beside a CronJob": {
+			rollout: rollout{written: "1.1.0", running: "1.0.0 1.1.0", status: "resources: [{kind: CronJob}, {kind: Deployment}]"}, want: Unknown,
+		},
+		"a forced image that no workload has": {rollout: rollout{keys: "app.force-update: 'true'", written: "1.1.0"}, want: Unknown, unseen: true},
+		"the health is older than the sync": {
+			rollout: rollout{running: "1.1.0", status: "reconciledAt: '2026-01-01T00:00:00Z', operationState: {finishedAt: '2026-01-01T00:00:01Z'}"},
+			want:    RollingOut,
 		},
 		"no Pod has the image": {rollout: rollout{written: "1.1.0"}, want: NotSynced},
 
@@ -195,23 +203,5 @@ func TestStableSinceIsTheLaterOfTheSyncAndTheChangeOfHealth(t *testing.T) {
 		if got := f.Status(&f.Images[0]).StableSince; !got.Equal(want) {
 			t.Errorf("Healthy for %s: got %s, want %s", healthy, got, want)
 		}
-	}
-}
-
-func TestStableSinceCountsASyncThatFailed(t *testing.T) {
-	f := rollout{running: "1.1.0", status: failedHook + ", " + deployedAt(600)}.facts(t)
-	f.App.Status.OperationState.FinishedAt = noon
-	if got := f.Status(&f.Images[0]).StableSince; !got.Equal(noon) {
-		t.Errorf("got %s, want %s", got, noon)
-	}
-}
-
-func TestAForcedCronJobBesideADeploymentOfAnotherImageIsLive(t *testing.T) {
-	f := rollout{
-		keys: "app.force-update: 'true'", written: "1.1.0", running: "1.0.0", status: "resources: [{kind: CronJob}, {kind: Deployment}]",
-	}.facts(t)
-	f.App.Status.Summary.Images = append(f.App.Status.Summary.Images, "ghcr.io/acme/web:2.0.0")
-	if got := f.Status(&f.Images[0]); got.Stage != Live {
-		t.Errorf("got %+v", got)
 	}
 }

@@ -147,6 +147,10 @@ func registryUnreachable(f *Facts, image *Image) *finding.Finding {
 		}
 	default:
 		problem.MayResolveInApply = !access.Configured
+		// The updater has no login either, so it is refused too.
+		if f.Audit && errors.Is(err, updater.ErrRegistryRefused) {
+			problem.Severity = finding.Error
+		}
 		if errors.Is(err, updater.ErrRegistryRefused) && image.Alias == "" {
 			problem.Message += " An image needs an alias to have a pull_secret of its own."
 		}

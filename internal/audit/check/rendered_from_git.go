@@ -2,7 +2,6 @@ package check
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
@@ -69,23 +68,4 @@ func trialNotBuilt(f *Facts, image *Image) *finding.Finding {
 		"Write path = %q.", image.Name(), "/"+f.targetPath(), asTargetPath(dir))
 	problem.Code = finding.GitTargetNotRead
 	return problem
-}
-
-func commitNotDeployed(f *Facts, image *Image) *finding.Finding {
-	app := f.App
-	if image.Committed == "" || image.Running == nil || !f.SyncedToCommit() || !app.isSettled() ||
-		app.runs(image, image.Committed) || app.mayBeCronJobImage(image) {
-		return nil
-	}
-	if app.Status.Health.Status == "Progressing" && !app.isFirstSync() && f.justSynced() {
-		return nil
-	}
-	file := f.overrideFile()
-	if !writesOverrideFile(f.WriteBack) {
-		file = cmp.Or(f.targetPath(), "the kustomization")
-	}
-	evidence := fmt.Sprintf("In %s the commit %.8s gives %s the tag %s, and the Application is Synced to that commit, "+
-		"yet the Pods run %s.", file, f.Git.Commit, image.Name(), image.Committed, image.RunningTag())
-	entry, _ := tagEntry(image.Tracked, f.Tool)
-	return f.explainNotDeployed(evidence, entry, false)
 }

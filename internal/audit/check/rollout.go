@@ -2,6 +2,7 @@ package check
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -10,14 +11,23 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
 )
 
-// rolloutRules ask what has become of a tag after the updater wrote it.
+// rolloutRules ask what has become of a tag after the updater wrote it. They report what Progress finds.
 var rolloutRules = []Rule{
+	{Code: finding.StatusStale, Needs: finding.Cluster, Config: statusStale},
+	{Code: finding.AwaitingMerge, Needs: finding.Registry | finding.Git, Image: awaitingMerge},
 	{Code: finding.SyncWindowClosed, Needs: finding.Cluster, Image: syncWindowClosed},
+	{Code: finding.SyncFailed, Needs: finding.Cluster, Image: syncFailed},
+	{Code: finding.OverrideNotDeployed, Needs: finding.Cluster, Image: overrideNotDeployed},
+	{Code: finding.WorkloadBehind, Needs: finding.Cluster, Image: workloadBehind},
 	{Code: finding.RolloutFailing, Needs: finding.Cluster, Image: rolloutFailing},
 }
 
-// newestTag is the tag that was last written or, if that is not known, the eligible one.
-func (i *Image) newestTag() string { return cmp.Or(i.writtenOrCommitted(), i.eligible()) }
+func statusStale(f *Facts) *finding.Finding {
+	if f.App.Stale == "" {
+		return nil
+	}
+	return findingAt("", "%s", f.App.Stale).WithSubject("Argo CD's application controller")
+}
 
 // heldByWindow returns the tag that only a sync window keeps from being deployed, or "".
 func (f *Facts) heldByWindow(image *Image) string {
@@ -45,35 +55,84 @@ func syncWindowClosed(f *Facts, image *Image) *finding.Finding {
 		image.Name(), tag, f.App.project(), f.App.Admission.ClosedWindow)
 }
 
-func rolloutFailing(f *Facts, image *Image) *finding.Finding {
-	tag := image.newestTag()
+// stoppedBy returns the progress of an image's newest tag, and reports whether it has a certain cause.
+func (f *Facts) stoppedBy(cause finding.Code, image *Image) (Progress, bool) {
 	// While the settings change, the status is still about the rollout that the change may be there to undo.
-	if f.App.Status.Health.Status != "Degraded" || tag == "" || image.Changed {
-		return nil
+	if image.Changed || !f.App.isCompared() {
+		return Progress{}, false
 	}
-	if !f.runsTag(image, tag) || !f.App.isCompared() {
-		return nil
-	}
-	if image.Pinned() != "" && len(f.ownTags(image)) > 1 && !f.syncedToWrite() {
-		return nil
-	}
-	return findingAt("", "Pods run %s:%s, and the Application is Degraded. Look at their events and logs. "+
-		"To roll back, set pin to a tag that works, or add %[2]q to ignore_tags.", image.Name(), tag)
+	progress := f.Progress(image, image.newestTag())
+	return progress, progress.cause == cause
 }
 
-// justSynced reports whether the last sync is so recent that its new Pods may not have started yet.
-func (f *Facts) justSynced() bool {
-	return f.Now.Sub(f.App.Status.OperationState.FinishedAt) < rolloutGracePeriod
+func syncFailed(f *Facts, image *Image) *finding.Finding {
+	progress, stopped := f.stoppedBy(finding.SyncFailed, image)
+	if !stopped {
+		return nil
+	}
+	return findingAt("", "%s So %s:%s does not count as deployed. Remove the cause, and sync again or push another tag.",
+		progress.Reason, image.Name(), image.newestTag())
 }
 
-// explainNotDeployed adds the most likely cause to the evidence that an entry of the updater does not reach the Pods.
-func (f *Facts) explainNotDeployed(evidence, entry string, rollingOut bool) *finding.Finding {
-	evidence += " The updater reports success, and nothing is deployed."
-	health := f.App.Status.Health.Status
+func workloadBehind(f *Facts, image *Image) *finding.Finding {
+	progress, stopped := f.stoppedBy(finding.WorkloadBehind, image)
+	if !stopped {
+		return nil
+	}
+	fix := "Give each container the tag from the value that the updater writes, or track the others under an alias of their own."
+	for _, s := range f.rolloutOf(image, image.newestTag()).that(keepsOtherTag) {
+		switch {
+		case slices.ContainsFunc(s.otherTags, func(tag string) bool { return nameOf(tag) == nameOf(image.newestTag()) }):
+			fix = `That digest is not the one that the registry has for the tag, and the Pods pull by the digest. ` +
+				`If the chart appends it, set the chart's digest value to "".`
+		case s.tookTag && s.settlesForOldPods():
+			fix = "Under OnDelete or a partition, Kubernetes leaves the old Pods alone. Delete them, or change the updateStrategy."
+		}
+	}
+	return findingAt("", "%s %s If that is intended, add %q to ignore_checks.", progress.Reason, fix, finding.WorkloadBehind)
+}
+
+func rolloutFailing(f *Facts, image *Image) *finding.Finding {
+	progress, stopped := f.stoppedBy(finding.RolloutFailing, image)
+	if !stopped {
+		return nil
+	}
+	tag := image.newestTag()
+	return findingAt("", "%s:%s does not roll out. %s Look at the events and logs of its Pods. %s",
+		image.Name(), tag, progress.Reason, f.rollbackAdvice(image, tag, f.previousTag(image, tag)))
+}
+
+func overrideNotDeployed(f *Facts, image *Image) *finding.Finding {
+	if image.Written == "" || f.Progress(image, image.Written).cause != finding.OverrideNotDeployed {
+		return nil
+	}
+	entry, _ := tagEntry(image.Tracked, f.Tool)
+	problem := f.explainNotDeployed(image, fmt.Sprintf("The spec sets %s to %s and the Application is Synced", entry, image.Written))
+	if problem.At.Attribute != "" {
+		problem.Message += fmt.Sprintf(" If the file %s is in git, left from git write-back, it hides the spec: "+
+			"delete it.", f.overrideFile())
+	}
+	return problem
+}
+
+func commitNotDeployed(f *Facts, image *Image) *finding.Finding {
+	if image.Committed == "" || f.Progress(image, image.Committed).cause != finding.CommitNotDeployed {
+		return nil
+	}
+	file := f.overrideFile()
+	if !writesOverrideFile(f.WriteBack) {
+		file = cmp.Or(f.targetPath(), "the kustomization")
+	}
+	return f.explainNotDeployed(image, fmt.Sprintf("In %s the commit %.8s gives %s the tag %s, and the Application is Synced to that commit",
+		file, f.Git.Commit, image.Name(), image.Committed))
+}
+
+// explainNotDeployed adds the most likely cause to the clause which says that the updater has written a tag.
+func (f *Facts) explainNotDeployed(image *Image, written string) *finding.Finding {
+	entry, _ := tagEntry(image.Tracked, f.Tool)
+	evidence := fmt.Sprintf("%s, yet the Pods run %s:%s. The updater reports success, and nothing is deployed.",
+		written, image.Name(), finding.Enumerate(f.ownVersions(image, f.App.deployedImages())))
 	switch {
-	case rollingOut || health == "Suspended" || health == "Degraded":
-		return findingAt("", "%s The Application is %s, so look first for a rollout that is paused or whose Pods are "+
-			"refused.", evidence, health).WithSeverity(finding.Warning)
 	case f.App.ignoresImageDifferences():
 		return findingAtField("spec.ignoreDifferences", "%s A rule of ignore_difference covers an image, "+
 			"so Argo CD sees no change to sync. Remove it.", evidence)

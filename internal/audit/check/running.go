@@ -198,10 +198,14 @@ func (a *Application) runs(image *Image, written string) bool {
 		case digest != "":
 			return running.Digest == digest
 		}
-		// A chart may add to the tag, as in "v1.4.2" or "1.4.2-alpine".
-		rest, hasTag := strings.CutPrefix(strings.TrimPrefix(running.Tag, "v"), strings.TrimPrefix(tag, "v"))
-		return hasTag && (rest == "" || strings.HasPrefix(rest, "-") && !prerelease.MatchString(rest))
+		return addsToTag(running.Tag, tag)
 	})
+}
+
+// addsToTag reports whether a tag is the written one, or what a chart makes of it, as in "v1.4.2" or "1.4.2-alpine".
+func addsToTag(found, written string) bool {
+	rest, hasTag := strings.CutPrefix(strings.TrimPrefix(found, "v"), strings.TrimPrefix(written, "v"))
+	return hasTag && (rest == "" || strings.HasPrefix(rest, "-") && !prerelease.MatchString(rest))
 }
 
 // prerelease matches a suffix that makes a tag another build, so that no chart can have added it.

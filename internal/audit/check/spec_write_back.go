@@ -2,7 +2,6 @@ package check
 
 import (
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -20,7 +19,6 @@ var specRules = []Rule{
 	{Code: finding.WriteBackReverted, Needs: finding.Cluster, Config: writeBackReverted},
 	{Code: finding.NoAutoSync, Needs: finding.Cluster, Config: rollingSyncSkipsTags},
 	{Code: finding.NoAutoSync, Needs: finding.Cluster, Image: notSynced},
-	{Code: finding.OverrideNotDeployed, Needs: finding.Cluster, Image: notDeployed},
 }
 
 func nameAmbiguous(f *Facts) *finding.Finding {
@@ -142,36 +140,4 @@ func notSynced(f *Facts, image *Image) *finding.Finding {
 	return findingAtField("spec.syncPolicy", "The spec holds %s:%s, but the Pods still run %s. "+
 		"The updater starts no sync, and this Application has no automated one. "+
 		"Sync it, or add sync_policy { automated {} }.", image.Name(), image.Written, image.RunningTag())
-}
-
-// rollingOut reports whether a sync has deployed the written tag over earlier Pods,
-// and the Application is still Progressing. A tag that changes no manifest starts no sync, so it never gets here.
-func (f *Facts) rollingOut(image *Image) bool {
-	status := f.App.Status
-	deployed := status.OperationState.SyncResult.Sources
-	if one := status.OperationState.SyncResult.Source; len(deployed) == 0 && one != nil {
-		deployed = []application.Source{*one}
-	}
-	return status.Health.Status == "Progressing" && !f.App.isFirstSync() &&
-		(f.Source >= len(deployed) || writtenVersion(image.Tracked, f.Tool, deployed[f.Source]) == image.Written)
-}
-
-func notDeployed(f *Facts, image *Image) *finding.Finding {
-	app := f.App
-	if !app.isSynced() || !f.writtenTagNotRunning(image) || app.mayBeCronJobImage(image) {
-		return nil
-	}
-	rolling := f.rollingOut(image)
-	if rolling && f.justSynced() {
-		return nil
-	}
-	entry, _ := tagEntry(image.Tracked, f.Tool)
-	evidence := fmt.Sprintf("The spec sets %s to %s and the Application is Synced, yet the Pods run %s:%s.",
-		entry, image.Written, image.Running.Name(), image.RunningTag())
-	problem := f.explainNotDeployed(evidence, entry, rolling)
-	if problem.At.Attribute != "" {
-		problem.Message += fmt.Sprintf(" If the file %s is in git, left from git write-back, it hides the spec: "+
-			"delete it.", f.overrideFile())
-	}
-	return problem
 }

@@ -3,9 +3,9 @@ package check
 import (
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/application"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/appset"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
 )
@@ -31,10 +31,11 @@ func childOf(source string) string {
 
 var heldTag = application.Override{Tool: updater.Helm, Name: "image.tag", Value: "1.4.2"}
 
-// progressing is the status after a numbered sync of a tag, while the Pods run 1.0.0.
-func progressing(tag string, sync int, finished time.Time) string {
-	return fmt.Sprintf("sync: {status: Synced}, health: {status: Progressing}, summary: {images: ['%s:1.0.0']}, history: [{id: %d}], "+
-		"operationState: {phase: Succeeded, finishedAt: %q, syncResult: {source: {%s}}}", image, sync, finished.Format(time.RFC3339), tagged(tag))
+// progressing is the status after a sync of a tag, while the Pods run 1.0.0. applied is the image in the Deployment that it applied, if known.
+func progressing(tag, applied string) string {
+	return fmt.Sprintf("sync: {status: Synced}, health: {status: Progressing}, summary: {images: ['%s:1.0.0']}, resources: [{kind: Deployment}], "+
+		"operationState: {phase: Succeeded, syncResult: {source: {%s}, resources: [{kind: Deployment, status: Synced, images: [%s]}]}}",
+		image, tagged(tag), applied)
 }
 
 func unedited(*Facts) {}
@@ -54,7 +55,16 @@ var specCases = map[string]ruleCase{
 		miss:  scene{metadata: generated, edit: ignoring("/spec/source/helm", "/spec/source/kustomize")}},
 	"an ApplicationSet that ignores another field of the source": {code: "write-back-reverted", says: `ApplicationSet "fleet"`,
 		fires: scene{metadata: generated, edit: ignoring("/spec/source/targetRevision")},
-		miss:  scene{metadata: generated, edit: ownedBy(`{"template": {}, "syncPolicy": {"applicationsSync": "create-only"}}`)}},
+		miss: scene{metadata: generated, edit: func(f *Facts) {
+			ownedBy(`{"template": {}, "syncPolicy": {"applicationsSync": "create-only"}}`)(f)
+			f.SetController = appset.Controller{Known: true, SetsOverride: true}
+		}}},
+	"a RollingSync": {code: "no-auto-sync", says: "RollingSync",
+		fires: scene{metadata: generated, edit: func(f *Facts) {
+			ownedBy(`{"template": {}, "strategy": {"type": "RollingSync", "rollingSync": {"steps": [{}]}}}`)(f)
+			f.SetController.Policy = "create-only"
+		}},
+		miss: scene{keys: inGit}},
 	"a parent that declares the list": {code: "write-back-reverted", says: `Application "fleet"`,
 		fires: scene{source: helm, metadata: childOf(`{"helm": {"parameters": [{"name": "a"}]}}`), edit: ownedBy("{}")},
 		miss:  scene{metadata: childOf(`{"helm": {"releaseName": "api"}}`)}},
@@ -76,15 +86,11 @@ var specCases = map[string]ruleCase{
 	"an ignored image": {code: "override-not-deployed", says: "ignore_difference",
 		fires: scene{source: tagged("1.1.0"), status: synced(image + ":1.0.0"), spec: "ignoreDifferences: [{jsonPointers: [/spec/template/spec/containers/0/image]}]"},
 		miss:  scene{status: synced(image+":1.0.0") + ", resources: [{kind: CronJob}]"}},
-	"a paused rollout": {code: "override-not-deployed", says: "Suspended",
-		fires: scene{source: tagged("1.1.0"), status: "sync: {status: Synced}, health: {status: Suspended}, summary: {images: ['" + image + ":1.0.0']}"},
-		miss:  scene{status: progressing("1.1.0", 1, time.Now())}},
 	"a tag that started no sync, beside another rollout": {code: "override-not-deployed", says: "does not read",
-		fires: scene{source: tagged("1.1.0"), status: progressing("1.0.0", 1, time.Now())}, miss: scene{status: progressing("1.1.0", 1, time.Now())}},
-	"a first sync that deployed another tag": {code: "override-not-deployed", says: "does not read",
-		fires: scene{source: tagged("1.1.0"), status: progressing("1.1.0", 0, time.Now())}, miss: scene{source: tagged("1.0.0")}},
-	"a rollout that is stuck": {code: "override-not-deployed", says: "refused",
-		fires: scene{source: tagged("1.1.0"), status: progressing("1.1.0", 1, noon.AddDate(-10, 0, 0))}, miss: scene{status: progressing("1.1.0", 1, time.Now())}},
+		fires: scene{source: tagged("1.1.0"), status: progressing("1.0.0", "")}, miss: scene{status: progressing("1.1.0", "")}},
+	"a sync that applied another tag": {code: "override-not-deployed", says: "does not read",
+		fires: scene{source: tagged("1.1.0"), status: progressing("1.1.0", image+":1.0.0")},
+		miss:  scene{status: progressing("1.1.0", image+":1.1.0")}},
 
 	"a leftover entry": {code: "override-orphaned", says: `image.tag = "1.4.2"`,
 		fires: scene{list: none, edit: func(f *Facts) { f.App.Orphans = application.Overrides{heldTag} }}, miss: scene{edit: unedited}},

@@ -1,9 +1,11 @@
 package check
 
 import (
+	"errors"
 	"strings"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
 	"github.com/argoimage/terraform-provider-argoimage/internal/redact"
 )
 
@@ -45,22 +47,32 @@ func updaterReportsError(f *Facts) *finding.Finding {
 		message := strings.TrimRight(redact.URLsIn(condition.Message), ". \n")
 		problem := findingAt("", "The %s reports %s for its last cycle: %s. To find out which of its Applications "+
 			"failed, see %s", name, condition.Reason, message, logs).WithSubject(name)
-		// One Application that fails must not give an error to all the others of the same ImageUpdater.
-		if condition.Reason == "PartialErrors" && f.allImagesUpToDate() {
-			return problem.WithSeverity(finding.Warning)
+		if condition.Reason != "PartialErrors" {
+			return problem
 		}
-		return problem
+		if severity := f.shareOfPartialErrors(); severity != "" {
+			return problem.WithSeverity(severity)
+		}
 	}
 	return nil
 }
 
-// allImagesUpToDate reports whether every image runs the tag that the updater would pick.
-func (f *Facts) allImagesUpToDate() bool {
+// shareOfPartialErrors says how likely this Application is among those that failed, which the updater does not say.
+// It is "" if nothing points to it. The ImageUpdater's own plan always tells of the errors.
+func (f *Facts) shareOfPartialErrors() finding.Severity {
+	var severity finding.Severity
+	if f.usesReference() && f.Reference.Declared {
+		severity = finding.Warning
+	}
 	for i := range f.Images {
 		image := &f.Images[i]
-		if image.eligible() == "" || !f.runsTag(image, image.eligible()) {
-			return false
+		switch {
+		case !f.Audit || image.Listing == nil:
+		case errors.Is(image.Listing.Err, updater.ErrRegistryRefused), errors.Is(image.Listing.Err, updater.ErrNotInRegistry):
+			return finding.Error
+		case f.Status(image).Behind && f.Progress(image, image.eligible()).Stage == NotWritten:
+			severity = finding.Warning
 		}
 	}
-	return true
+	return severity
 }

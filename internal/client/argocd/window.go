@@ -3,6 +3,7 @@ package argocd
 import (
 	"cmp"
 	"fmt"
+	_ "time/tzdata" // Windows and the CLIs' container images have no zone files, and Argo CD's library then takes UTC.
 
 	"github.com/argoproj/argo-cd/v2/pkg/apis/application/v1alpha1"
 )

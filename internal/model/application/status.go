@@ -22,12 +22,45 @@ func Compared(live object.Object) bool {
 			return false
 		}
 	}
+	if drySource(spec) != nil {
+		return comparedHydrated(live)
+	}
+	return hasSourcesOf(spec, compared)
+}
+
+// hasSourcesOf compares the source or the sources of a spec with those that a status has recorded.
+func hasSourcesOf(spec, recorded object.Object) bool {
 	sources := func(o object.Object) string {
 		list := specWithSourceList(object.Object{"spec": map[string]any(o)})["sources"]
 		return byContent(object.Object{"sources": list})
 	}
-	// With a hydrator, Argo CD compares the hydrated branch, which is not one of the spec's sources.
-	return drySource(spec) != nil || sources(spec) == sources(compared)
+	return sources(spec) == sources(recorded)
+}
+
+// comparedHydrated reports whether the hydrator has rendered the spec as it is, and Argo CD has compared the result.
+// Until then the Application stays Synced to the commit before.
+func comparedHydrated(live object.Object) bool {
+	declared, status := live.Child("spec", "sourceHydrator"), live.Child("status")
+	current, last := status.Child("sourceHydrator", "currentOperation"), status.Child("sourceHydrator", "lastSuccessfulOperation")
+	phase := current.GetString("phase")
+	if phase == "Hydrating" || phase == "Failed" || byContent(last.Child("sourceHydrator")) != byContent(declared) {
+		return false
+	}
+	if status.At("sync.revision") == last["hydratedSHA"] {
+		return true
+	}
+	// Under hydrateTo a merge makes another commit, so only a sync since then shows that it has come.
+	// Kubernetes writes its times in UTC and in one format, so they can be compared as text.
+	history, finished := status.Children("history"), current.GetString("finishedAt")
+	return declared.Child("hydrateTo") != nil && finished != "" && len(history) > 0 &&
+		history[len(history)-1].GetString("deployStartedAt") > finished
+}
+
+// LastSyncHadSources reports whether the last sync was of the sources that the spec has now.
+// A hydrated branch is not among those, so only its commit can tell.
+func LastSyncHadSources(live object.Object) bool {
+	spec := live.Child("spec")
+	return drySource(spec) != nil || hasSourcesOf(spec, live.Child("status", "operationState", "syncResult"))
 }
 
 // Ready reports whether an Application is Synced to its current spec, and Healthy.

@@ -112,23 +112,23 @@ type Status struct {
 	} `json:"health,omitzero"`
 	Conditions     []Condition `json:"conditions,omitempty"`
 	OperationState struct {
-		Phase      string    `json:"phase,omitempty"`
-		Message    string    `json:"message,omitempty"`
-		FinishedAt time.Time `json:"finishedAt,omitzero"`
-		// SyncResult holds the sources that the last sync deployed.
-		SyncResult struct {
-			Source  *Source  `json:"source,omitempty"`
-			Sources []Source `json:"sources,omitempty"`
-		} `json:"syncResult,omitzero"`
+		Phase      string     `json:"phase,omitempty"`
+		Message    string     `json:"message,omitempty"`
+		RetryCount int        `json:"retryCount,omitempty"`
+		StartedAt  time.Time  `json:"startedAt,omitzero"`
+		FinishedAt time.Time  `json:"finishedAt,omitzero"`
+		SyncResult SyncResult `json:"syncResult,omitzero"`
 	} `json:"operationState,omitzero"`
 	// History has an element for each recent sync, numbered from 0.
 	History []struct {
-		ID         int       `json:"id"`
-		DeployedAt time.Time `json:"deployedAt,omitzero"`
+		ID              int       `json:"id"`
+		DeployStartedAt time.Time `json:"deployStartedAt,omitzero"`
+		DeployedAt      time.Time `json:"deployedAt,omitzero"`
 	} `json:"history,omitempty"`
-	Resources []struct {
-		Kind string `json:"kind"`
-	} `json:"resources,omitempty"`
+	Resources []Resource `json:"resources,omitempty"`
+	// ReconciledAt is when Argo CD last compared the Application with the newest commit of its source.
+	ReconciledAt   time.Time     `json:"reconciledAt,omitzero"`
+	SourceHydrator object.Object `json:"sourceHydrator,omitempty"`
 	// ControllerNamespace is the namespace of the Argo CD that has looked at the Application.
 	ControllerNamespace string   `json:"controllerNamespace,omitempty"`
 	SourceType          string   `json:"sourceType,omitempty"`
@@ -156,6 +156,8 @@ func Trim(data []byte) ([]byte, error) {
 	if err := json.Unmarshal(data, &kept); err != nil {
 		return nil, err
 	}
+	result := &kept.Status.OperationState.SyncResult
+	kept.Status.Resources, result.Resources = onlyWorkloadsAndHooks(kept.Status.Resources), onlyWorkloadsAndHooks(result.Resources)
 	if len(kept.Status.messages()) > 0 {
 		// A message may quote an earlier source, which is among what is left out.
 		whole, err := object.Parse(data)
@@ -282,16 +284,6 @@ func (s Source) Tool() updater.Tool {
 
 // IsValuesOnly reports whether the source renders nothing, and only provides files to the others.
 func (s Source) IsValuesOnly() bool { return s.Ref != "" && s.Path == "" && s.Chart == "" }
-
-// Deploys reports whether the Application has a resource of one of the kinds.
-func (s Status) Deploys(kinds ...string) bool {
-	for _, resource := range s.Resources {
-		if slices.Contains(kinds, resource.Kind) {
-			return true
-		}
-	}
-	return false
-}
 
 // Maintainer names the ApplicationSet that owns the Application, or the parent Application that its tracking metadata
 // points to.

@@ -1,0 +1,54 @@
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
+)
+
+// Deployed judges what wait = true asks beyond Synced and Healthy: that the sync has not failed,
+// and that the workloads run the tag which each image has now. It does not wait for the updater to find a newer one.
+func Deployed(app *Application, wirings []*Facts, ignores func(finding.Code) bool) Verdict {
+	failedForGood := app.lastSyncFailed() && !app.isSyncing() && app.isCompared() && app.lastSyncIsCurrent()
+	if failedForGood && !ignores(finding.SyncFailed) {
+		return Verdict{Terminal: true, Status: app.syncFailure()}
+	}
+	var verdict Verdict
+	var unmet []string
+	for _, f := range wirings {
+		for i := range f.Images {
+			image := &f.Images[i]
+			tag := f.currentTag(image)
+			progress := f.Progress(image, tag)
+			// What cannot be seen holds up only a pin, since nothing else here promises a tag.
+			if !progress.Behind || progress.Unseen && image.Pinned() == "" || ignores(progress.cause) {
+				continue
+			}
+			unmet = append(unmet, describeProgress(image, tag, progress))
+			verdict.Terminal = verdict.Terminal || progress.final || progress.cause.Entry().Blocks == finding.BlocksRollout
+		}
+	}
+	verdict.Reached, verdict.Status = len(unmet) == 0, strings.Join(unmet, "\n")
+	return verdict
+}
+
+// currentTag returns the tag that is pinned or written, or else the one in the templates. It is "" if no workload has the image.
+func (f *Facts) currentTag(image *Image) string {
+	if len(f.ownVersions(image, f.App.deployedImages())) == 0 {
+		return ""
+	}
+	var inTemplates []string
+	for _, s := range f.rolloutOf(image, "") {
+		inTemplates = append(inTemplates, s.tags...)
+	}
+	if inTemplates = sortedSet(inTemplates); len(inTemplates) != 1 {
+		inTemplates = []string{""}
+	}
+	return cmp.Or(image.Pinned(), image.writtenOrCommitted(), inTemplates[0])
+}
+
+func describeProgress(image *Image, tag string, progress Progress) string {
+	return fmt.Sprintf("The stage of %s:%s is %s. %s", image.Name(), tag, progress.Stage, progress.Reason)
+}
