@@ -118,11 +118,12 @@ func (w *ApplicationWrite) Wait(ctx context.Context) error {
 		context.Cause(ctx), application.Progress(w.Live))
 }
 
-// watchPins returns a watch for the pins that this write sets or changes, under either write-back.
+// watchPins returns a watch for the pins that this write sets, changes or tries again, under either write-back.
 func (w *ApplicationWrite) watchPins() *audit.Watch {
 	prior := pinGoals(w.priorOwnership.Prior)
+	priorTags := w.priorOwnership.Prior.Config.Pins()
 	goals := slices.DeleteFunc(pinGoals(w.Want.Declaration), func(goal check.Goal) bool {
-		return slices.Contains(prior, goal)
+		return slices.Contains(prior, goal) && !updater.IsMarkedPin(priorTags[goal.Alias])
 	})
 	return w.Run.Auditor.WatchInApply(goals, w.Want.Ignored)
 }

@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
-	"strings"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/audit"
 	"github.com/argoimage/terraform-provider-argoimage/internal/audit/check"
@@ -31,19 +31,17 @@ type PinnedApplication struct {
 
 // Pinned returns a live Application with the pins of this declaration.
 func (a DeclaredApplication) Pinned(live object.Object) PinnedApplication {
-	tags := map[string]string{}
-	for _, image := range updater.Deref(a.Config).Images {
-		if updater.UnmarkedPin(image.Pin) != "" {
-			tags[strings.TrimSpace(image.Alias)] = image.Pin
-		}
-	}
-	return PinnedApplication{Live: live, Tags: tags, Ignored: a.Ignored}
+	return PinnedApplication{Live: live, Tags: a.Config.Pins(), Ignored: a.Ignored}
 }
 
 // PlanApplicationPins is PlanPins for the update of an Application.
 func (r *Run) PlanApplicationPins(ctx context.Context, prior, want DeclaredApplication) []finding.Finding {
+	updates := prior.Spec != nil && !reflect.DeepEqual(prior, want)
+	if len(want.Config.Pins()) == 0 || !updates || !want.Annotations().Track(updater.Latest).WriteBack.InGit() {
+		return nil
+	}
 	applications, err := r.Store(kube.Applications)
-	if err != nil || len(want.Pinned(nil).Tags) == 0 || !want.Annotations().Track(updater.Latest).WriteBack.InGit() {
+	if err != nil {
 		return nil
 	}
 	live, err := applications.Read(request.FailFast(ctx), prior.Ref)
@@ -153,7 +151,7 @@ func (r *Run) UndeployedPins(ctx context.Context, app PinnedApplication) []strin
 	f, pins := r.pinsOf(ctx, app)
 	var aliases []string
 	for _, pin := range pins {
-		marked := app.Tags[pin.Alias] == updater.MarkedPin(app.Tags[pin.Alias])
+		marked := updater.IsMarkedPin(app.Tags[pin.Alias])
 		undeployed := marked
 		switch {
 		case !isSkipped(pin):

@@ -6,82 +6,80 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/cache"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/kube"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client/request"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/store"
-	"github.com/argoimage/terraform-provider-argoimage/internal/model/application"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/imageupdater"
-	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
-	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
 )
 
-// A digestPin is a pin with a digest in an ImageUpdater, for one Application that it applies to.
-type digestPin struct {
-	application.Pin
-	declared *imageupdater.Image
-	app      object.Object
-}
-
-// digestPins returns the ImageUpdater's pins that have a digest. It reads no Application unless there is one.
-func (r *Run) digestPins(ctx context.Context, u DeclaredUpdater) ([]digestPin, error) {
-	hasDigest := func(image imageupdater.Image) bool { return updater.PinDigest(image.Pin) != "" }
-	if !slices.ContainsFunc(u.Refs, func(ref imageupdater.Ref) bool { return slices.ContainsFunc(ref.Images, hasDigest) }) {
+// pinnedApplications returns, for each reference of an ImageUpdater, the Applications that its pins apply to.
+// It reads no Application unless there is a pin.
+func (r *Run) pinnedApplications(ctx context.Context, u DeclaredUpdater, ignored []string) ([][]PinnedApplication, error) {
+	resource := u.resource()
+	if resource == nil || !slices.ContainsFunc(u.Refs, func(ref imageupdater.Ref) bool { return len(ref.Pins()) > 0 }) {
 		return nil, nil
 	}
-	objectStore, err := r.Store(kube.Applications)
+	applications, err := r.Store(kube.Applications)
 	if err != nil {
 		return nil, err
 	}
-	resource := u.resource()
-	apps, err := objectStore.ListCached(ctx, store.Query{Namespace: cmp.Or(resource.Spec.Namespace, u.Namespace)})
-	var pins []digestPin
-	for _, app := range apps {
-		index, tracking, selected := resource.Choose(app.Ref(), app.Metadata())
-		// The references of raw_spec come after the typed ones, and have no pin.
-		if !selected || index >= len(u.Refs) || !tracking.WriteBack.InSpec() {
-			continue
-		}
-		for i, image := range u.Refs[index].Images {
-			if hasDigest(image) {
-				pins = append(pins, digestPin{application.PinOf(image.Image), &u.Refs[index].Images[i], app})
-			}
-		}
-	}
-	return pins, err
-}
-
-// DeployDigestPins writes each pinned digest into the Applications that an ImageUpdater selects, because the updater
-// can deploy only a tag. It only warns, since the next plan finds any digest that is still missing.
-func (r *Run) DeployDigestPins(ctx context.Context, u DeclaredUpdater) []finding.Finding {
-	var warnings []finding.Finding
-	warn := func(where object.Ref, err error) {
-		warnings = append(warnings, finding.Finding{
-			Summary: fmt.Sprintf("A pinned digest is not deployed in %s", where),
-			Message: finding.Sentence(err) + " The updater now leaves the image alone, but cannot deploy a digest. " +
-				"Fix this, and apply again.",
-		})
-	}
-	pins, err := r.digestPins(ctx, u)
+	apps, err := applications.ListCached(ctx, store.Query{Namespace: cmp.Or(resource.Spec.Namespace, u.Namespace)})
 	if err != nil {
-		warn(u.Ref, fmt.Errorf("the Applications cannot be listed: %w", err))
+		return nil, err
 	}
-	for _, pin := range pins {
-		objectStore, _ := r.Store(kube.Applications) // The Applications were just listed through it.
-		_, err := objectStore.Update(ctx, pin.app.Ref(), pin.Deploy)
-		if err != nil {
-			warn(pin.app.Ref(), err)
+	pinned := make([][]PinnedApplication, len(u.Refs))
+	for _, app := range apps {
+		// The references of raw_spec come after the typed ones, and have no pin.
+		if i, _, selected := resource.Choose(app.Ref(), app.Metadata()); selected && i < len(u.Refs) {
+			pinned[i] = append(pinned[i], PinnedApplication{Live: app, Updater: resource, Tags: u.Refs[i].Pins(), Ignored: ignored})
 		}
 	}
-	return warnings
+	return pinned, nil
 }
 
-// MarkMissingDigests removes the digest from each pin that one of its Applications lacks, so that the next plan
-// deploys it again. If the Applications cannot be read, the pins stay as they are.
-func (r *Run) MarkMissingDigests(ctx context.Context, u DeclaredUpdater) {
-	pins, _ := r.digestPins(ctx, u)
-	for _, pin := range pins {
-		if pin.LacksDigest(pin.app) {
-			pin.declared.Pin = pin.WithoutDigest()
+// PlanUpdaterPins is PlanPins for each Application that an ImageUpdater selects.
+func (r *Run) PlanUpdaterPins(ctx context.Context, u DeclaredUpdater, ignored []string) []finding.Finding {
+	pinned, _ := r.pinnedApplications(request.FailFast(ctx), u, ignored) // The apply reports a failure.
+	var findings []finding.Finding
+	for _, app := range slices.Concat(pinned...) {
+		findings = append(findings, r.PlanPins(ctx, app)...)
+	}
+	return findings
+}
+
+// DeployUpdaterPins is DeployPins for each Application that an ImageUpdater selects. It marks the pins of u that fail.
+func (r *Run) DeployUpdaterPins(ctx context.Context, u DeclaredUpdater, ignored []string) []finding.Finding {
+	pinned, err := r.pinnedApplications(cache.Fresh(ctx), u, ignored)
+	if err != nil {
+		// An account may manage ImageUpdaters and nothing else.
+		return r.reporter(u.String(), ignored).Say([]finding.Finding{{
+			Code: finding.PinNotDeployed, Summary: fmt.Sprintf("%s: %s", finding.PinNotDeployed, u.Ref),
+			Message: "The Applications cannot be listed, so the pins are left to the updater. It does not deploy a digest, " +
+				"a paused image, or a tag that some Pods still run. " + finding.Sentence(err),
+		}})
+	}
+	var findings []finding.Finding
+	for i, apps := range pinned {
+		var ofRef []finding.Finding
+		for _, app := range apps {
+			ofRef = append(ofRef, r.DeployPins(ctx, app)...)
 		}
+		u.Refs[i].MarkPins(FailedPins(ofRef))
+		findings = append(findings, ofRef...)
+	}
+	return findings
+}
+
+// MarkUpdaterPins marks each pin of u that one of its Applications lacks. If those cannot be read, the marks stay.
+func (r *Run) MarkUpdaterPins(ctx context.Context, u DeclaredUpdater, ignored []string) {
+	pinned, _ := r.pinnedApplications(ctx, u, ignored)
+	for i, apps := range pinned {
+		var undeployed []string
+		for _, app := range apps {
+			undeployed = append(undeployed, r.UndeployedPins(ctx, app)...)
+		}
+		u.Refs[i].MarkPins(undeployed)
 	}
 }

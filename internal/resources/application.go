@@ -78,7 +78,7 @@ func (r *applicationResource) Read(ctx context.Context, req resource.ReadRequest
 
 	owner := r.run.WithImageUpdaters(ctx, private.owner(prior), live)
 	state, owner := refreshed(r.run, req.State.Raw, owner, live)
-	resp.State.Raw = state
+	resp.State.Raw = markPins(state, r.run.UndeployedPins(ctx, applicationOf(state).Pinned(live)))
 	r.run.RememberRefresh(live)
 	apply.LogOverrides(ctx, prior.Ref, owner.PriorOverrides)
 	now := privateOf(live, owner)
@@ -105,7 +105,12 @@ func (r *applicationResource) Update(ctx context.Context, req resource.UpdateReq
 		resp.Diagnostics.Append(r.writeFailed("update", prior.Ref, err, locateInSpec))
 		return
 	}
-	if err := verifyAndWait(ctx, write, req.Plan.Raw, "update"); err != nil {
+	pinFindings := deployPins(ctx, write)
+	resp.Diagnostics.Append(diagnosticsOf(pinFindings, nil)...)
+	if failed := apply.FailedPins(pinFindings); len(failed) > 0 {
+		// A wait for these pins could only time out.
+		req.Plan.Raw = markPins(req.Plan.Raw, failed)
+	} else if err := verifyAndWait(ctx, write, req.Plan.Raw, "update"); err != nil {
 		summary := fmt.Sprintf("Application %s was updated, but is not ready", prior.Ref)
 		resp.Diagnostics.AddError(summary, finding.Sentence(err))
 	}

@@ -52,6 +52,7 @@ func (r *applicationResource) ModifyPlan(ctx context.Context, req resource.Modif
 		reported = r.run.CheckPlannedRename(ctx, prior, want)
 	} else {
 		reported = r.run.CheckPlannedApplication(ctx, owner, want)
+		reported = append(reported, r.run.PlanApplicationPins(ctx, prior, want)...)
 	}
 	resp.Diagnostics.Append(diagnosticsOf(reported, applicationLocator(want))...)
 }
@@ -75,10 +76,11 @@ func requireSource(plan tftypes.Value, want apply.DeclaredApplication) (diags di
 	return diags
 }
 
-// planOverrides leaves updater_overrides as they were, unless the update itself moves, removes or writes some.
+// planOverrides changes only those of updater_overrides that the update itself moves, removes or pins.
 func planOverrides(owner application.Ownership, want apply.DeclaredApplication, resp *resource.ModifyPlanResponse) {
 	kept, lost, _ := owner.PlanOverrides(want.Declaration)
-	mayWrite := len(owner.NewPins(want.Declaration)) > 0 || !knownIn(resp.Plan.Raw, "image_updater")
+	kept, pinsPlaced := kept.WithPins(owner.NewPins(want.Declaration))
+	mayWrite := !pinsPlaced || !knownIn(resp.Plan.Raw, "image_updater")
 	mayMoveOrRemove := len(owner.PriorOverrides) > 0 &&
 		!knownIn(resp.Plan.Raw, "source", "source_hydrator", "annotations", "unmanaged_overrides", "prune_overrides")
 	if mayWrite || mayMoveOrRemove {

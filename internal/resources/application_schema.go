@@ -7,7 +7,6 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/model/application"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/unknown"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
 	"github.com/argoimage/terraform-provider-argoimage/internal/resources/tfschema"
@@ -85,12 +84,7 @@ func validateApplication(config tftypes.Value) diag.Diagnostics {
 	meta := metadataOf(config).Metadata
 	if wiring := wiringOf(config); wiring != nil {
 		annotations := wiring.Annotations()
-		faults := wiring.Validate()
-		declared := application.Declaration{Metadata: meta, Config: wiring}
-		if declared.Annotations().Track(updater.Latest).WriteBack.InGit() {
-			faults = append(faults, updater.RefuseDigestPins(wiring.Images, updater.DigestPinInGit)...)
-		}
-		errs := wiringErrors(config, path.Empty(), faults, annotations)
+		errs := wiringErrors(config, path.Empty(), wiring.Validate(), annotations)
 		if errs.HasError() {
 			return append(diags, errs...)
 		}

@@ -120,7 +120,6 @@ func refreshed(
 	annotations, _ := updater.SplitAnnotations(live.Metadata().Annotations)
 	priorRaw, _ := updater.SplitAnnotations(owner.Prior.Metadata.Annotations)
 	wiring, raw := annotations.Redeclare(owner.Prior.Config, priorRaw)
-	wiring = application.MarkMissingDigests(wiring, live)
 
 	prior := state
 	if owner.Prior.Spec == nil {

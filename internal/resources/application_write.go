@@ -9,7 +9,6 @@ import (
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/apply"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
-	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
 )
 
 func (r *applicationResource) newWrite(want apply.DeclaredApplication) *apply.ApplicationWrite {
@@ -19,7 +18,7 @@ func (r *applicationResource) newWrite(want apply.DeclaredApplication) *apply.Ap
 // finishCreate waits for an Application that has been created, and checks it.
 // It only warns, since an error would taint the Application, and the next apply would replace it while it runs.
 func finishCreate(ctx context.Context, write *apply.ApplicationWrite, plan tftypes.Value, private privateState) diag.Diagnostics {
-	var diags diag.Diagnostics
+	diags := diagnosticsOf(asWarnings(deployPins(ctx, write)), nil)
 	if err := verifyAndWait(ctx, write, plan, "create"); err != nil {
 		diags.AddWarning(fmt.Sprintf("Application %s was created, but is not ready", write.Want.Ref), finding.Sentence(err))
 	}
@@ -32,18 +31,5 @@ func finishCreate(ctx context.Context, write *apply.ApplicationWrite, plan tftyp
 func reportWrite(ctx context.Context, write *apply.ApplicationWrite, private privateState) diag.Diagnostics {
 	diags := privateOf(write.Live, write.Ownership).save(ctx, private)
 	diags.Append(diagnosticsOf(write.Warnings, nil)...)
-	for _, pin := range write.NewPins() {
-		if pin.Deployable(write.Live) {
-			continue
-		}
-		summary, deployer := "waits for the updater", "the updater's next cycle"
-		if updater.PinDigest(pin.Tag) != "" {
-			summary, deployer = "is not deployed yet", "the first apply after Argo CD has rendered it"
-		}
-		diags.AddAttributeWarning(imageUpdaterPath,
-			fmt.Sprintf("The pin of %s in %s %s", pin.Image.Alias, write.Want.Ref, summary),
-			fmt.Sprintf("The Application does not show whether it uses Helm or Kustomize, so %s is deployed by %s. "+
-				"To deploy a pin at once, give the source a helm {} or kustomize {} block.", pin.Tag, deployer))
-	}
 	return append(diags, diagnosticsOf(write.Check(ctx), applicationLocator(write.Want))...)
 }

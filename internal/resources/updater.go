@@ -70,6 +70,9 @@ func (r *updaterResource) ModifyPlan(ctx context.Context, req resource.ModifyPla
 	}
 	plan := updaterOf(resp.Plan.Raw)
 	reported := r.run.CheckPlannedUpdater(ctx, prior, plan, ignoredCodes(resp.Plan.Raw))
+	if !resp.Plan.Raw.Equal(req.State.Raw) {
+		reported = append(reported, r.run.PlanUpdaterPins(ctx, plan, ignoredCodes(resp.Plan.Raw))...)
+	}
 	resp.Diagnostics.Append(diagnosticsOf(reported, updaterLocator(plan))...)
 }
 
@@ -82,7 +85,10 @@ func (r *updaterResource) Create(ctx context.Context, req resource.CreateRequest
 	}
 	resp.State.Raw = req.Plan.Raw
 	setIdentity(resp.Identity, plan.Ref)
-	resp.Diagnostics.Append(r.afterWrite(ctx, nil, plan, ignoredCodes(req.Plan.Raw))...)
+	ignored := ignoredCodes(req.Plan.Raw)
+	reported := r.run.CheckWrittenUpdater(ctx, nil, plan, ignored)
+	reported = append(reported, asWarnings(r.run.DeployUpdaterPins(ctx, plan, ignored))...)
+	resp.Diagnostics.Append(diagnosticsOf(reported, updaterLocator(plan))...)
 }
 
 func (r *updaterResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
@@ -93,16 +99,13 @@ func (r *updaterResource) Update(ctx context.Context, req resource.UpdateRequest
 		return
 	}
 	resp.State.Raw = req.Plan.Raw
-	resp.Diagnostics.Append(r.afterWrite(ctx, &prior, plan, ignoredCodes(req.Plan.Raw))...)
-}
-
-// afterWrite deploys the pins that the updater cannot, and runs the checks. prior is nil after a create.
-func (r *updaterResource) afterWrite(
-	ctx context.Context, prior *apply.DeclaredUpdater, plan apply.DeclaredUpdater, ignored []string,
-) diag.Diagnostics {
-	diags := diagnosticsOf(r.run.DeployDigestPins(ctx, plan), nil)
-	diags.Append(diagnosticsOf(r.run.CheckWrittenUpdater(ctx, prior, plan, ignored), updaterLocator(plan))...)
-	return diags
+	ignored := ignoredCodes(req.Plan.Raw)
+	reported := r.run.DeployUpdaterPins(ctx, plan, ignored)
+	if len(apply.FailedPins(reported)) > 0 {
+		resp.State.Raw = tfschema.Overlay(req.Plan.Raw, updaterSpecFields.Decode(jsonOf(plan.Updater), req.Plan.Raw))
+	}
+	reported = append(reported, r.run.CheckWrittenUpdater(ctx, &prior, plan, ignored)...)
+	resp.Diagnostics.Append(diagnosticsOf(reported, updaterLocator(plan))...)
 }
 
 // updaterFailed reports a failed write. If the CRD lacks some settings, it points at each of them.
@@ -146,7 +149,7 @@ func refreshedUpdater(ctx context.Context, run *apply.Run, state tftypes.Value, 
 		return tfschema.Overlay(state,
 			updaterMetadataFields.Import(meta.json()), updaterSpecFields.Import(jsonOf(u)), updaterOptions.Import(nil)), nil
 	}
-	run.MarkMissingDigests(ctx, apply.DeclaredUpdater{Ref: prior.Ref, Updater: u})
+	run.MarkUpdaterPins(ctx, apply.DeclaredUpdater{Ref: prior.Ref, Updater: u}, ignoredCodes(state))
 	u = u.HideDriftedLogins(prior.Updater)
 	return tfschema.Overlay(state,
 		updaterMetadataFields.Decode(meta.json(), state), updaterSpecFields.Decode(jsonOf(u), state)), nil

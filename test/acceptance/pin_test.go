@@ -131,22 +131,12 @@ func TestADigestPinRollsAMovingTagBack(t *testing.T) {
 	}
 }
 
-func TestADigestPinIsRefusedWhereNothingDeploysIt(t *testing.T) {
+func TestADigestPinNeedsItsTag(t *testing.T) {
 	t.Parallel()
-	const inGit = "write_back {\nmethod = \"git\"\n}\n"
 	digest := "sha256:" + strings.Repeat("a", 64)
-	pinned := fmt.Sprintf("pin = %q", "latest@"+digest)
 	w := testenv.NewWorkspace(t)
-	w.Config(t, updaterBlock(inGit, pinned)+
-		applicationBlock("typed", "helm", `name = "a"`, strings.Replace(wiringBlock(serviceImage, pinned), "image {", inGit+"image {", 1))+
-		applicationBlock("raw", "helm", `name = "b"`, `annotations = { "`+updaterKey+`write-back-method" = "git" }`,
-			wiringBlock(serviceImage, pinned))+
-		applicationBlock("bare", "helm", `name = "c"`, wiringBlock(serviceImage, fmt.Sprintf("pin = %q", digest))))
-	result := w.Try(t, "validate")
-	result.Expect(t, `Write "latest@`+digest)
-	if strings.Count(result.String(), "the provider never writes to git") != 3 {
-		t.Errorf("want three refusals under git write-back, but %s", result)
-	}
+	w.Config(t, applicationBlock("bare", "helm", `name = "c"`, wiringBlock(serviceImage, fmt.Sprintf("pin = %q", digest))))
+	w.Fails(t, "validate", `Write "latest@`+digest)
 }
 
 func TestAPinThatTurnsNullDuringTheApplyIsReported(t *testing.T) {

@@ -29,5 +29,5 @@ func updatesPaused(f *Facts) *finding.Finding {
 		where = "the ImageUpdater " + f.App.Selections[slices.IndexFunc(f.App.Selections, Selection.Adopts)].Updater.Ref().String()
 	}
 	return findingAt("paused", "Updates are paused in %s, and wherever else paused is set. The running tags stay, "+
-		"and a pin is still deployed. To resume, set paused = false.", where).WithSubject("new tags are not deployed")
+		"and a pin is still deployed. To resume, remove paused.", where).WithSubject("new tags are not deployed")
 }

@@ -33,6 +33,16 @@ var rollbackCases = map[string]ruleCase{
 		fires: scene{list: none, source: helm, edit: pruning(updater.Helm, "web.image", image+":1.1.0")},
 		miss:  scene{edit: pruning(updater.Helm, "web.image", image)},
 	},
+	"a paused image": {
+		code: "updates-paused", says: "paused in the Application argocd/api",
+		fires: scene{list: "web=ghcr.io/acme/web", keys: "paused-image-list: 'app=" + image + ",web=ghcr.io/acme/web'"},
+		miss:  scene{keys: "paused-image-list: 'web=ghcr.io/acme/web'"},
+	},
+	"annotations that a paused ImageUpdater adopts": {
+		code: "updates-paused", says: "paused in the ImageUpdater argocd/one",
+		fires: scene{declared: true, updaters: []string{"applicationRefs: [{namePattern: 'paused/*', useAnnotations: true}]"}},
+		miss:  scene{updaters: []string{adopter}},
+	},
 	"a pin that is removed": {
 		code: "pin-released", says: "at 1.0.0. At its next cycle the updater deploys the newest eligible tag",
 		fires: scene{edit: releasing("1.0.0")},

@@ -25,7 +25,7 @@ func PinOf(image updater.Image) Pin {
 	return Pin{tracked, strings.TrimSpace(image.Pin)}
 }
 
-// pins returns the pins that go into the spec. Under git write-back only the updater can deploy one.
+// pins returns the pins that go into the spec. Under git write-back there are none.
 func (d Declaration) pins() []Pin {
 	if d.Config == nil || !d.Annotations().Track(updater.Latest).WriteBack.InSpec() {
 		return nil
@@ -76,36 +76,29 @@ func (p Pin) Deploy(live object.Object) error {
 	return nil
 }
 
-// LacksDigest reports whether the pin has a digest that could be in a live Application, and is not.
-// The updater restores a pinned tag by itself, but never a digest.
-func (p Pin) LacksDigest(live object.Object) bool {
-	digest := updater.PinDigest(p.Tag)
-	source, tool := p.target(live)
-	return digest != "" && source != nil && !slices.ContainsFunc(entriesOf(source, tool), func(e entry) bool {
-		return p.Image.Overwrites(tool, e.Entry) && strings.HasSuffix(e.Value, digest)
-	})
-}
-
-// WithoutDigest returns the pin's tag alone.
-func (p Pin) WithoutDigest() string {
-	tag, _, _ := strings.Cut(p.Tag, "@")
-	return tag
-}
-
-// MarkMissingDigests returns the wiring without each pinned digest that a live Application lacks.
-// In state that is drift, so the next apply deploys the digest again.
-func MarkMissingDigests(wiring *updater.Config, live object.Object) *updater.Config {
-	if wiring == nil {
-		return nil
-	}
-	marked := *wiring
-	marked.Images = slices.Clone(wiring.Images)
-	for i, image := range marked.Images {
-		if updater.PinDigest(image.Pin) != "" && PinOf(image).LacksDigest(live) {
-			marked.Images[i].Pin = PinOf(image).WithoutDigest()
+// WithPins returns the overrides as deploying the pins leaves them. It reports false if they do not show where one goes.
+func (overrides Overrides) WithPins(pins []Pin) (Overrides, bool) {
+	result := slices.Clone(overrides)
+	for _, pin := range pins {
+		isReplaced := func(o Override) bool { return o.Claim == ByAnnotations && pin.Image.Overwrites(o.Tool, o.entry()) }
+		i := slices.IndexFunc(result, isReplaced)
+		if i == none {
+			// The updater writes all images into one source.
+			i = slices.IndexFunc(result, func(o Override) bool { return o.Claim == ByAnnotations })
+		}
+		if i == none {
+			return overrides, false
+		}
+		source, tool := result[i].Source, result[i].Tool
+		for _, e := range pin.Image.Writes(tool, pin.Tag) {
+			result = slices.DeleteFunc(result, func(o Override) bool {
+				return o.Source == source && o.Tool == tool && (o.Name == e.Name || tool == updater.Kustomize && isReplaced(o))
+			})
+			value := Ownership{}.visibleValue(tool, entry{Entry: e}, ByAnnotations)
+			result = append(result, Override{Source: source, Tool: tool, Name: e.Name, Value: value, Claim: ByAnnotations})
 		}
 	}
-	return &marked
+	return result.sorted(), true
 }
 
 // Deployable reports whether the Application shows where the pin goes. If not, a tag is left to the updater.

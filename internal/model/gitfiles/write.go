@@ -59,7 +59,10 @@ func WriteKustomization(text string, image updater.Tracked, version string) (str
 	d := draft{text: text}
 	images, name := step{key: "images"}, cmp.Or(image.Kustomize.Name, image.Name())
 	index, found := d.find(fieldIs("name", name), images)
-	if !found {
+	if found && image.Kustomize.Name == "" {
+		// The updater replaces the whole entry.
+		d.remove("newName", images, step{index: index})
+	} else if image.Kustomize.Name == "" {
 		index, found = d.find(fieldIs("newName", image.Name()), images)
 	}
 	entry := step{index: index}

@@ -5,6 +5,7 @@ package imageupdater
 import (
 	"cmp"
 	"path"
+	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -71,6 +72,24 @@ func (r Ref) selector() *metav1.LabelSelector {
 		return nil
 	}
 	return &metav1.LabelSelector{MatchLabels: r.MatchLabels, MatchExpressions: r.MatchExpressions}
+}
+
+// Pins returns the pins of the reference's images, by alias.
+func (r Ref) Pins() map[string]string {
+	pins := map[string]string{}
+	for _, image := range r.Images {
+		if updater.UnmarkedPin(image.Pin) != "" {
+			pins[image.alias()] = image.Pin
+		}
+	}
+	return pins
+}
+
+// MarkPins marks the pins with these aliases, and no others, as not deployed.
+func (r Ref) MarkPins(undeployed []string) {
+	for i, image := range r.Images {
+		r.Images[i].MarkPin(slices.Contains(undeployed, image.alias()))
+	}
 }
 
 // alias defaults to the last part of the name, since the CRD requires one.

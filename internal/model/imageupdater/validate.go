@@ -140,9 +140,6 @@ func (r Ref) validate(at place, parent Level) []finding.Finding {
 			image.Verification.validate(at.child(i), r.Verification, parent.Verification))
 	}
 	writeBack, parentWriteBack := r.writeBack(parent), updater.Deref(parent.WriteBack)
-	if writeBack.Written().WithDefaults(parentWriteBack.Written()).InGit() {
-		faults = append(faults, at.adopt(updater.RefuseDigestPins(images, updater.DigestPinInGit))...)
-	}
 	return slices.Concat(faults, at.adopt(r.Validate()), at.adopt(writeBack.Validate(parentWriteBack)),
 		at.adopt(updater.ValidateImages(images, r.WithDefaults(parent.Settings))))
 }

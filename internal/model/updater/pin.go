@@ -36,6 +36,9 @@ const notDeployedMark = " (not deployed)"
 // MarkedPin returns what state holds for a pin that is not deployed.
 func MarkedPin(pin string) string { return strings.TrimSuffix(pin, notDeployedMark) + notDeployedMark }
 
+// IsMarkedPin reports whether a state says that a pin is not deployed.
+func IsMarkedPin(pin string) bool { return strings.HasSuffix(pin, notDeployedMark) }
+
 // UnmarkedPin returns the "tag" or "tag@digest" of a pin in a configuration or a state.
 func UnmarkedPin(pin string) string {
 	return strings.TrimSpace(strings.TrimSuffix(pin, notDeployedMark))
@@ -47,6 +50,17 @@ func (i *Image) MarkPin(undeployed bool) {
 	if undeployed {
 		i.Pin += notDeployedMark
 	}
+}
+
+// Pins returns the pins of a wiring, which may be nil, by alias.
+func (w *Config) Pins() map[string]string {
+	pins := map[string]string{}
+	for _, image := range Deref(w).Images {
+		if UnmarkedPin(image.Pin) != "" {
+			pins[strings.TrimSpace(image.Alias)] = image.Pin
+		}
+	}
+	return pins
 }
 
 // PinDigest returns the digest of a pin, or "" if the pin is only a tag or is not known yet.
@@ -69,13 +83,9 @@ func (t Tracked) Pinned() string {
 	return pin
 }
 
-// The reasons for RefuseDigestPins.
-const (
-	DigestPinInGit = "Under git write-back a pin cannot have a digest. The updater commits only what it has chosen by " +
-		"tag, and the provider never writes to git. Push the old image under a tag of its own, and pin that tag."
-	DigestPinNotDeployed = "Here a pin cannot have a digest. The updater chooses only by tag, so a digest has to be " +
-		"deployed by argoimage_application or argoimage_updater. Pin it there, or pin a tag."
-)
+// DigestPinNotDeployed is the reason for RefuseDigestPins.
+const DigestPinNotDeployed = "Here a pin cannot have a digest. The updater chooses only by tag, so a digest has to be " +
+	"deployed by the resource that manages the Application or its ImageUpdater. Pin it there, or pin a tag."
 
 // RefuseDigestPins returns a fault for each image whose pin has a digest, for places where nothing could deploy it.
 func RefuseDigestPins(images []Image, reason string) []*finding.Finding {
