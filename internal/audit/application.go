@@ -105,7 +105,7 @@ func (s *Collector) Change(ctx context.Context, change Change, scope Scope) Repo
 		scope.Observe(ctx, app, wirings)
 	}
 	for _, f := range wirings {
-		c.report.Findings = append(c.report.Findings, f.Check()...)
+		c.report.Findings = append(c.report.Findings, c.checkForCauses(ctx, f, stored)...)
 		superseded := f == annotated && !adopted && len(app.Selections) > 0
 		if len(f.Images) > 0 && !superseded {
 			c.report.Configs = append(c.report.Configs, f)
@@ -116,6 +116,19 @@ func (s *Collector) Change(ctx context.Context, change Change, scope Scope) Repo
 		c.cause = nil
 	}
 	return c.finish()
+}
+
+// checkForCauses applies the rules. If they find a written tag that is not deployed, it reads git even though nothing
+// has changed, since only the files can tell why.
+func (c *collection) checkForCauses(ctx context.Context, f *check.Facts, stored object.Object) []finding.Finding {
+	findings := c.check(f)
+	notDeployed := slices.ContainsFunc(findings, func(found finding.Finding) bool { return found.Code == finding.OverrideNotDeployed })
+	if !notDeployed || f.Git != nil || c.scope.Git != ChangedImages {
+		return findings
+	}
+	c.scope.Git = AllImages
+	c.addFacts(ctx, f, stored, true)
+	return c.check(f)
 }
 
 // readUpdaters returns the ImageUpdaters that may select an Application.

@@ -173,7 +173,7 @@ func (c *collection) checkDependent(ctx context.Context, wirings []*check.Facts,
 			continue
 		}
 		own.addFacts(ctx, f, f.App.Raw, true)
-		for _, found := range f.Check() {
+		for _, found := range c.check(f) {
 			if d.covers(f, found) {
 				found.Applications = []string{f.Ref.String()}
 				own.report.Findings = append(own.report.Findings, found)

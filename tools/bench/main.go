@@ -24,6 +24,7 @@ var (
 	tags        = flag.Int("tags", 0, "instead, measure reading a repository with this many tags")
 	sets        = flag.Bool("sets", false, "instead, measure as many ApplicationSets as -sizes says")
 	audit       = flag.Bool("audit", false, "instead, measure an audit of Applications that write back to git")
+	branches    = flag.Bool("branches", false, "instead, measure an audit of Applications that each follow a branch of one large repository")
 	validate    = flag.Bool("validate", false, "turn on argocd_application's validate, which has Argo CD render each source")
 	token       = flag.Bool("token", false, "give Argo CD a token, and not a password, which it checks after a pause")
 	statusSize  = flag.Int("status", 50_000, "bytes of status in each Application")
@@ -59,6 +60,8 @@ func benchmark(t testenv.T, size int) {
 		benchmarkSets(t, size)
 	case *audit:
 		benchmarkAudit(t, size)
+	case *branches:
+		benchmarkBranches(t, size)
 	default:
 		benchmarkApplications(t, size)
 	}

@@ -2,6 +2,7 @@ package check
 
 import (
 	"cmp"
+	"fmt"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/application"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
@@ -31,7 +32,10 @@ func dropsField(f *Facts) *finding.Finding {
 	if len(erased) == 0 {
 		return nil
 	}
+	fix := fmt.Sprintf("Upgrade it to %s or later, or write back to git.", keepsAll)
+	if updater.Latest.Before(keepsAll.Major, keepsAll.Minor, keepsAll.Patch) {
+		fix = fmt.Sprintf("So does every release up to %s. Write back to git.", updater.Latest)
+	}
 	return findingAtField(firstField, "Updater %s writes back the whole spec without the fields that it does not "+
-		"know, so its next update erases %s. Upgrade it to %s or later, or write back to git.%s",
-		f.Version, finding.Enumerate(erased), keepsAll, warning)
+		"know, so its next update erases %s. %s%s", f.Version, finding.Enumerate(erased), fix, warning)
 }

@@ -62,18 +62,17 @@ func annotationsNotRead(f *Facts) *finding.Finding {
 	case !f.hasImages() || len(f.Faults) > 0 && f.adoptable():
 		return nil
 	case f.Version.Before(1, 1, 0):
-		problem := findingAt("", "Updater %s reads no annotations, so it never updates the images that they list. "+
-			"Upgrade it to 1.1 or later, or declare the images in an argoimage_updater.", f.Version)
-		problem.Needs = finding.Config
-		return problem
+		return findingAt("", "Updater %s reads no annotations, so it never updates the images that they list. "+
+			"Upgrade it to 1.1 or later, or declare the images in an argoimage_updater.", f.Version).WithSubject(theUpdater)
 	case app.Updaters == nil || slices.ContainsFunc(app.Selections, Selection.Adopts):
 		return nil
 	case len(app.Selections) > 0:
 		by := app.Selections[0]
-		return findingAt("", "These annotations are not read. The ImageUpdater %s selects the Application "+
-			"with the reference %q, which has images of its own. Only one reference applies to an Application. "+
+		return findingAt("", "The annotations of %s are not read, nor those of any other Application that the ImageUpdater %s "+
+			"selects with the reference %q, which has images of its own. Only one reference applies to an Application. "+
 			"Remove the annotations, or replace that reference's images with use_annotations = true.",
-			by.Updater.Ref(), by.spec().NamePattern).WithSeverity(finding.Warning).MarkMayResolveInApply()
+			f.Ref.Name, by.Updater.Ref(), by.spec().NamePattern).WithSeverity(finding.Warning).MarkMayResolveInApply().
+			WithSubject(fmt.Sprintf("ImageUpdater %s, reference %d", by.Updater.Ref(), by.Index+1))
 	}
 	var adopters []string
 	for _, r := range app.Updaters {
@@ -85,8 +84,9 @@ func annotationsNotRead(f *Facts) *finding.Finding {
 	}
 	const cause = "Updater %s reads an Application's annotations only if an ImageUpdater selects it with useAnnotations. "
 	if len(adopters) > 0 {
-		return findingAt("", cause+"None selects this Application, so its images never update. The ones that exist "+
-			"select %s. Widen one, or label the Application to match.", f.Version, finding.Enumerate(adopters)).MarkMayResolveInApply()
+		return findingAt("", cause+"The ones that exist select only %s. So the images of %s, and of every other Application "+
+			"that they leave out, never update. Widen one, or label the Applications to match.",
+			f.Version, finding.Enumerate(adopters), f.Ref.Name).MarkMayResolveInApply().WithSubject("namespace " + f.Ref.Namespace)
 	}
 	return findingAt("", cause+"The namespace %q has no such ImageUpdater, "+
 		"so the annotations of %s and of every other Application there do nothing. Add this once:\n\n"+adoptAll,

@@ -94,12 +94,13 @@ func (c *connector) open(ctx context.Context) (*session, error) {
 		return nil, err
 	}
 	if token == "" {
+		s.loggedIn = true
 		token, err = s.login(ctx, c.config.Username, c.config.Password)
 		if err != nil {
 			return nil, err
 		}
 	}
-	s.token = token
+	s.token, s.opened = token, time.Now()
 	s.redactor.Add(token)
 	return s, nil
 }

@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"regexp"
 	"time"
 
 	"github.com/argoproj/argo-cd/v2/util/localconfig"
@@ -22,6 +23,11 @@ const (
 	maxErrorBody = 64 << 10
 	checkAddress = "Check server_addr, and grpc_web_root_path if Argo CD is served under a path"
 )
+
+var errTokenTooNew = errors.New("token not valid yet")
+
+// tooNew matches what Argo CD's libraries say of a token that was issued after the server's own time.
+var tooNew = regexp.MustCompile(`(?i)not valid yet|used before issued|before the nbf`)
 
 // An apiError is a refusal by Argo CD itself, and not by something in front of it.
 type apiError struct {
@@ -98,11 +104,17 @@ func (s *session) explainReply(resp *http.Response) error {
 		return refusal
 	}
 	// A server that admits anonymous users takes an expired token for one of them, and denies permission.
-	const renew = `Set a new auth_token (or ARGOCD_AUTH_TOKEN), or with use_local_config run "argocd login" again`
+	renew := `Set a new auth_token (or ARGOCD_AUTH_TOKEN), or with use_local_config run "argocd login" again`
+	if s.loggedIn {
+		renew = "The provider got it with username and password, so run again for a new one"
+	}
 	claims, err := (&localconfig.User{AuthToken: s.token}).Claims()
 	switch {
 	case err == nil && claims.ExpiresAt != nil && claims.ExpiresAt.Before(time.Now()):
 		return fmt.Errorf("the token for %s expired at %s. %s", &s.base, claims.ExpiresAt.UTC().Format(time.RFC3339), renew)
+	case refusal.Code == codes.Unauthenticated && tooNew.MatchString(refusal.Message):
+		return request.Because(errTokenTooNew, fmt.Errorf("%s takes the token to be from the future. %w. "+
+			"Check that the clocks of Argo CD's servers agree with each other, and with the token's issuer", &s.base, refusal))
 	case refusal.Code == codes.Unauthenticated:
 		return fmt.Errorf("%s does not accept the token. %w. %s", &s.base, refusal, renew)
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"io"
 	"net/http"
 	"net/url"
@@ -13,12 +14,19 @@ import (
 
 	"github.com/Masterminds/semver/v3"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/client/request"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/redact"
 )
 
 // requestTimeout allows for a render, to which Argo CD gives 60 seconds, and for a list of thousands.
 const requestTimeout = 90 * time.Second
+
+const (
+	// maxClockSkew is for how long after connecting a token may be refused as too new.
+	maxClockSkew   = 15 * time.Second
+	clockSkewDelay = 250 * time.Millisecond
+)
 
 // A session makes requests to the REST gateway.
 type session struct {
@@ -27,6 +35,9 @@ type session struct {
 	// transport is the client's transport without the configured headers.
 	transport *http.Transport
 	token     string
+	// opened is when the session got its token. loggedIn is set if it got it with a password.
+	opened   time.Time
+	loggedIn bool
 	// proxyAuth is set if the configured headers use Authorization for a proxy.
 	proxyAuth bool
 	version   *semver.Version
@@ -46,6 +57,16 @@ type apiRequest struct {
 
 // stream makes a request and hands the body of a successful reply to read.
 func (s *session) stream(ctx context.Context, r apiRequest, read func(*json.Decoder) error) error {
+	for {
+		err := s.streamOnce(ctx, r, read)
+		// A replica whose clock is behind refuses a new token, and does nothing, until its clock has caught up.
+		if !errors.Is(err, errTokenTooNew) || time.Since(s.opened) > maxClockSkew || request.Sleep(ctx, clockSkewDelay) != nil {
+			return err
+		}
+	}
+}
+
+func (s *session) streamOnce(ctx context.Context, r apiRequest, read func(*json.Decoder) error) error {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	var body bytes.Buffer

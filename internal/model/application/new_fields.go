@@ -14,7 +14,8 @@ type NewField struct {
 	InSource bool
 	// ArgoCD is the first minor version of Argo CD that has the field.
 	ArgoCD string
-	// Updater is the first release of the updater that keeps it. It is zero where the updater needs no warning,
+	// Updater is the first release of the updater that keeps it, or the next one if none does yet. It is zero
+	// where the updater needs no warning,
 	// because a release that lacks the field never writes such an Application.
 	Updater updater.Version
 }
@@ -24,6 +25,7 @@ const AutomatedEnabled = "syncPolicy.automated.enabled"
 
 // NewFields lists the newest first.
 var NewFields = []NewField{
+	{"directory.disableExtensionFilter", true, "3.6", updater.Version{Major: 1, Minor: 4}},
 	{"tagPrefix", true, "3.5", updater.Version{Major: 1, Minor: 3}},
 	{"sourceHydrator.syncSource.repoURL", false, "3.5", updater.Version{}},
 	{"sourceHydrator.drySource.directory", false, "3.3", updater.Version{}},

@@ -70,6 +70,24 @@ var configurationName = regexp.MustCompile(`\.ya?ml\b|\.(json|tpl|env|properties
 // MayBeConfiguration reports whether a file with this name is worth reading, wherever it is.
 func MayBeConfiguration(name string) bool { return configurationName.MatchString(name) }
 
+// maxYAMLValues is the limit on the values of one YAML file. A parser needs some hundred bytes for each.
+const maxYAMLValues = 100_000
+
+// TooManyValues says why a YAML file must not be parsed, or returns "". It counts what can start a value.
+func TooManyValues(name, text string) string {
+	if len(text) < maxYAMLValues || !strings.Contains(name, ".yaml") && !strings.Contains(name, ".yml") {
+		return ""
+	}
+	count := 0
+	for _, start := range []string{"\n", ",", "[", "{", "- "} {
+		count += strings.Count(text, start)
+	}
+	if count <= maxYAMLValues {
+		return ""
+	}
+	return fmt.Sprintf("past the limit of %d lines, commas and brackets", maxYAMLValues)
+}
+
 // MarksSource reports whether a file with this name makes its directory a chart or a kustomization.
 // Rendering that may need any file below the directory.
 func MarksSource(name string) bool {

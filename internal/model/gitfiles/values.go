@@ -70,7 +70,14 @@ func (v *value) UnmarshalYAML(unmarshal func(any) error) error {
 	return unmarshal(&v.fields)
 }
 
+// maxNameBytes is far more than the name of any image's value has. Longer names would take memory
+// by the square of a file's depth.
+const maxNameBytes = 512
+
 func (v value) flatten(into Values, name string) {
+	if len(name) > maxNameBytes {
+		return
+	}
 	for key, child := range v.fields {
 		child.flatten(into, name+"."+key)
 	}

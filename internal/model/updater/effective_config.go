@@ -85,7 +85,10 @@ func (t EffectiveConfig) Faults() []*finding.Finding {
 		case nameErr == nil:
 			image.checkIdentifier(&fs)
 			strategy, _ := ParseStrategy(image.Strategy)
-			checkConstraint(&fs, strategy, tag)
+			// The pin block of a set leaves the constraint of its template in the image list, for when the pin goes.
+			if image.Pinned() == "" {
+				checkConstraint(&fs, strategy, tag)
+			}
 		case name != "" || t.Skipped == nil:
 			fs.add("name", nameErr)
 		}

@@ -1,0 +1,68 @@
+package acceptance
+
+import (
+	"io/fs"
+	"os"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/argoimage/terraform-provider-argoimage/test/testenv"
+)
+
+const docsOnGitHub = "https://github.com/argoimage/terraform-provider-argoimage/blob/main/docs/"
+
+var (
+	markdownLink    = regexp.MustCompile(`\]\(([^)\s]+)\)`)
+	markdownHeading = regexp.MustCompile(`(?m)^#+ (.*)$`)
+	notInAnchor     = regexp.MustCompile(`[^\w -]`)
+)
+
+// The registries' sites keep a relative link working only if it goes from one guide to another.
+func TestLinksWorkOnTheRegistriesSites(t *testing.T) {
+	t.Parallel()
+	root := os.DirFS(testenv.Checkout(t))
+	links := 0
+	testenv.Must(t, fs.WalkDir(root, "templates", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		text, err := fs.ReadFile(root, name)
+		for _, match := range markdownLink.FindAllStringSubmatch(string(text), -1) {
+			links++
+			target, anchor, _ := strings.Cut(match[1], "#")
+			page, isOurs := strings.CutPrefix(target, docsOnGitHub)
+			switch {
+			case isOurs:
+			case target == "" || strings.HasPrefix(target, "https://"):
+				continue
+			case path.Dir(name) == "templates/guides" && !strings.Contains(target, "/"):
+				page = "guides/" + target
+			default:
+				t.Errorf("%s: write the link to %s as a URL that starts with %s", name, target, docsOnGitHub)
+				continue
+			}
+			if !pageHas(root, page, anchor) {
+				t.Errorf("%s: %s leads nowhere", name, match[1])
+			}
+		}
+		return err
+	}))
+	if links == 0 {
+		t.Error("found no link")
+	}
+}
+
+// pageHas reports whether a page of the docs exists, with a heading if anchor is not empty.
+func pageHas(root fs.FS, page, anchor string) bool {
+	for _, name := range []string{"templates/" + page, "templates/" + page + ".tmpl", "docs/" + page} {
+		if text, err := fs.ReadFile(root, name); err == nil {
+			return anchor == "" || slices.ContainsFunc(markdownHeading.FindAllStringSubmatch(string(text), -1), func(heading []string) bool {
+				return strings.ReplaceAll(notInAnchor.ReplaceAllString(strings.ToLower(heading[1]), ""), " ", "-") == anchor
+			})
+		}
+	}
+	return false
+}
