@@ -11,6 +11,10 @@ rules:
   - apiGroups: [argoproj.io]
     resources: [applications]
     verbs: [list]
+  # To deploy a pin, to give an image another name, and to restore a tag that the controller has dropped.
+  - apiGroups: [argoproj.io]
+    resources: [applications]
+    verbs: [get, update]
   # To write rules for the images that an ImageUpdater tracks.
   - apiGroups: [argocd-image-updater.argoproj.io]
     resources: [imageupdaters]

@@ -64,7 +64,10 @@ func plannedApplications(change appset.Change) []audit.Change {
 		}
 	}
 	for _, app := range change.Created() {
-		changes = append(changes, audit.Change{After: app})
+		changes = append(changes, audit.Change{After: app.Clone()})
+	}
+	for _, planned := range changes {
+		change.Complete(planned.After)
 	}
 	return changes
 }
@@ -82,13 +85,9 @@ func (w *SetWrite) Check(ctx context.Context) []finding.Finding {
 		if !w.controllerActed {
 			return w.Run.checkSet(ctx, w.Want, set, plannedApplications(w.change), scope)
 		}
-		earlier := map[string]object.Object{}
-		for _, outcome := range w.change.Outcomes {
-			earlier[outcome.Live.Ref().Name] = outcome.Live
-		}
 		var changes []audit.Change
 		for _, app := range appset.Generated(set, around.Applications) {
-			changes = append(changes, audit.Change{Before: earlier[app.Ref().Name], After: app, Written: true})
+			changes = append(changes, audit.Change{Before: w.change.OutcomeOf(app).Live, After: app, Written: true})
 		}
 		return w.Run.checkSet(ctx, w.Want, set, changes, scope)
 	})

@@ -19,8 +19,8 @@ import (
 // controllerPatience is how long an apply that was not asked to wait gives the ApplicationSet controller.
 const controllerPatience = time.Minute
 
-// Finish sees a write through: it waits until the controller has acted, if anything depends on that, and makes sure
-// that each Application still has its entries.
+// Finish sees a write through: it waits until the controller has acted, if anything depends on that, makes sure
+// that each Application still has its entries, and deploys the pins.
 func (w *SetWrite) Finish(ctx context.Context) ([]finding.Finding, error) {
 	if !w.asked {
 		return nil, nil
@@ -34,29 +34,33 @@ func (w *SetWrite) Finish(ctx context.Context) ([]finding.Finding, error) {
 	if err := w.waitForController(patient); err != nil && w.WillWait {
 		return nil, err
 	} else if err != nil {
-		return []finding.Finding{{
+		return append(w.pinsNotDeployed(w.Undeployed, finding.Sentence(err)), finding.Finding{
 			Summary: fmt.Sprintf("The Applications of %s may not have this change yet", w.Want.Ref),
 			Message: finding.Sentence(err) + " So the apply could not confirm that they keep their tags.",
-		}}, nil
+		}), nil
 	}
 	w.controllerActed = true
 
 	objectStore, err := w.Run.Store(kube.Applications)
-	if err != nil || w.change.Around.ApplicationsUnread {
+	if err != nil || w.change.Around.ApplicationsUnread && len(w.Undeployed) == 0 {
 		return nil, err
 	}
 	restored, err := w.restoreEntries(ctx, objectStore)
 	findings := w.leftBehind(ctx)
-	if err != nil || len(restored) == 0 {
+	if err == nil && len(restored) > 0 {
+		err = w.confirmRestored(ctx, objectStore)
+	}
+	if err != nil {
 		return findings, err
 	}
-	if err := w.confirmRestored(ctx, objectStore); err != nil {
-		return findings, err
+	if len(restored) > 0 {
+		findings = append(findings, finding.Finding{
+			Summary: fmt.Sprintf("The controller of %s dropped entries, which were restored", w.Want.Ref),
+			Message: "Argo CD may have deployed the tag in git for a moment. The Applications have these again:\n" + listEntries(restored),
+		})
 	}
-	return append(findings, finding.Finding{
-		Summary: fmt.Sprintf("The controller of %s dropped entries, which were restored", w.Want.Ref),
-		Message: "Argo CD may have deployed the tag in git for a moment. The Applications have these again:\n" + listEntries(restored),
-	}), nil
+	completed, err := w.completeApplications(ctx, objectStore)
+	return append(findings, completed...), err
 }
 
 // restoreEntries writes back the entries that the rules should have kept, and returns them by the Application's name.

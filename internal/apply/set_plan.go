@@ -113,7 +113,7 @@ func (r *Run) PlanSet(ctx context.Context, prior *DeclaredSet, want DeclaredSet)
 	}
 
 	change, _ := changeOf(live, prior, want, around) // The write fails on that error.
-	findings := slices.Concat(r.faultFindings(want, change.Preview.Faults, live), r.limitsOfAPI(prior, want))
+	findings := slices.Concat(r.faultFindings(want, append(change.PinFaults(), change.Preview.Faults...), live), r.limitsOfAPI(prior, want))
 	if prior != nil && prior.Ref != want.Ref {
 		if err := r.checkNameIsFree(ctx, want.Ref); errors.Is(err, store.ErrExists) {
 			findings = append(findings, finding.Finding{
@@ -127,7 +127,7 @@ func (r *Run) PlanSet(ctx context.Context, prior *DeclaredSet, want DeclaredSet)
 	}
 	replaces := live != nil && (prior == nil || prior.Ref != want.Ref)
 	findings = append(findings, reporter.Say(slices.Concat(skipped, effectFindings(want, change, replaces)))...)
-	return append(findings, r.checkChangedSet(ctx, want, change)...)
+	return slices.Concat(findings, r.planOwnWrites(ctx, want, change), r.checkChangedSet(ctx, want, change))
 }
 
 // PlanSetDeletion says which Applications go with a set. moves is set if the set is created again in another namespace,

@@ -33,6 +33,8 @@ type SetWrite struct {
 	Want DeclaredSet
 	// WillWait has the write ask for a refresh, by which Wait can tell that the controller has seen it.
 	WillWait bool
+	// Undeployed holds the pins that the write has yet to deploy, or could not.
+	Undeployed []appset.Pin
 
 	// change is what was sent, and live is the set as it was last seen.
 	change appset.Change
@@ -118,10 +120,10 @@ func (w *SetWrite) Write(ctx context.Context, prior *DeclaredSet) error {
 
 // record keeps the change that is about to be sent. If anything depends on the controller, it asks for a refresh.
 func (w *SetWrite) record(change appset.Change, err error) error {
-	w.change = change
+	w.change, w.Undeployed = change, w.Want.AllPins()
 	holdsEntries := slices.ContainsFunc(change.Outcomes, func(o appset.Outcome) bool { return len(change.Held(o.Live)) > 0 })
 	changed := !reflect.DeepEqual(change.Before, change.After)
-	w.asked = w.asked || w.WillWait || changed && holdsEntries || len(change.Around.Released) > 0
+	w.asked = w.asked || w.WillWait || changed && holdsEntries || len(change.Around.Released) > 0 || len(w.Undeployed) > 0
 	if w.asked {
 		appset.RequestRefresh(change.After)
 	}

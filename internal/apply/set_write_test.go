@@ -340,3 +340,67 @@ func TestRollingSyncIsNamedUnderArgoCDWriteBack(t *testing.T) {
 		}
 	})
 }
+
+func TestAPinBlockHoldsAndDeploysOneApplication(t *testing.T) {
+	inSetScene(t, func(s *setScene) {
+		s.answerRefreshes(func() {})
+		want := s.declare("hello")
+		want.Pins = []appset.Pin{{Application: "apo", Tag: "1.4.0"}}
+		s.expect(s.run().PlanSet(s.Context(), &s.state, want), "pin-invalid", `Did you mean "api"?`)
+
+		want.Pins[0].Application = "api"
+		if findings, err := s.apply(s.run(), &s.state, want); err != nil || len(findings) > 0 {
+			s.Fatal(findings, err)
+		}
+		s.expect(s.Get(kube.Applications, generatedRef), "value:1.4.0", `app.allow-tags:regexp:^1\.4\.0$`)
+		undeployed := func() []appset.Pin {
+			return s.run().UndeployedSetPins(s.Context(), want, s.Get(kube.ApplicationSets, want.Ref))
+		}
+		if pins := undeployed(); len(pins) > 0 {
+			s.Errorf("a refresh marks %v", pins)
+		}
+		// An Application that is generated anew lacks the filter.
+		s.editApplication(func(app object.Object) { delete(app.Child("metadata", "annotations"), updater.Prefix+"app.allow-tags") })
+		if pins := undeployed(); !slices.Equal(pins, want.Pins) {
+			s.Errorf("a refresh marks %v", pins)
+		}
+	})
+}
+
+func TestAPinThatCannotBeWrittenFailsTheApply(t *testing.T) {
+	inSetScene(t, func(s *setScene) {
+		want := s.declare("hello")
+		want.Pins = []appset.Pin{{Application: "api", Tag: "1.4.0"}}
+		findings, _ := s.apply(s.run(), &s.state, want)
+		if len(FailedPins(findings)) != 1 {
+			s.Errorf("without a controller, the findings are %v", findings)
+		}
+
+		s.answerRefreshes(func() {})
+		s.Refuse = func(verb string, kind kube.Kind, _ object.Ref) error {
+			if verb == "update" && kind == kube.Applications {
+				return store.ErrForbidden
+			}
+			return nil
+		}
+		_, err := s.apply(s.run(), &s.state, want)
+		s.expect(err, "api cannot be updated: forbidden")
+	})
+}
+
+func TestANewImageNameReachesTheEntriesAndKeepsTheTag(t *testing.T) {
+	inSetScene(t, func(s *setScene) {
+		s.answerRefreshes(func() {
+			s.editApplication(func(app object.Object) {
+				app.Child("metadata", "annotations")[updater.Prefix+updater.KeyImageList] = "app=quay.io/acme/api"
+			})
+		})
+		want := s.declare("hello")
+		want.Template.Config.Images[0].Name = "quay.io/acme/{{service}}"
+		s.expect(s.run().PlanSet(s.Context(), &s.state, want), "api: acme/api becomes quay.io/acme/api")
+		if findings, err := s.apply(s.run(), &s.state, want); err != nil || len(findings) > 0 {
+			s.Fatal(findings, err)
+		}
+		s.expect(s.generatedSpec(), "value:quay.io/acme/api", "value:1.5.0")
+	})
+}

@@ -28,7 +28,7 @@ func importedState(ctx context.Context, run *apply.Run, kind kube.Kind, unread t
 	case kube.Applications:
 		return importedApplication(ctx, run, unread, live), nil
 	case kube.ApplicationSets:
-		return importedSetState(ctx, run, unread, live), nil
+		return readSet(ctx, run, unread, live), nil
 	}
 	return refreshedUpdater(ctx, run, unread, live)
 }
@@ -36,12 +36,6 @@ func importedState(ctx context.Context, run *apply.Run, kind kube.Kind, unread t
 func importedApplication(ctx context.Context, run *apply.Run, unread tftypes.Value, live object.Object) tftypes.Value {
 	state, _ := refreshed(run, unread, run.WithImageUpdaters(ctx, application.Ownership{}, live), live)
 	return state
-}
-
-func importedSetState(ctx context.Context, run *apply.Run, unread tftypes.Value, live object.Object) tftypes.Value {
-	state := refreshedSet(run, unread, live)
-	mode := run.RefreshSet(ctx, live, setOf(state).Declaration)
-	return tfschema.Overlay(state, tfschema.Values{"keep_overrides": stringValue(string(mode))})
 }
 
 // ImportHCL returns, for each of some Applications, ApplicationSets or ImageUpdaters, an import block and the

@@ -17,7 +17,6 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/unknown"
 	"github.com/argoimage/terraform-provider-argoimage/internal/resources/shortcut"
-	"github.com/argoimage/terraform-provider-argoimage/internal/resources/tfschema"
 )
 
 var (
@@ -122,6 +121,9 @@ func (r *setResource) Update(ctx context.Context, req resource.UpdateRequest, re
 		resp.Diagnostics.AddError(summary, finding.Sentence(err))
 	}
 	resp.State.Raw = req.Plan.Raw
+	if resp.Diagnostics.HasError() {
+		resp.State.Raw = markSetPins(req.Plan.Raw, write.Undeployed)
+	}
 	resp.Diagnostics.Append(diagnosticsOf(write.Check(ctx), setLocator(write.Want))...)
 }
 
@@ -143,8 +145,11 @@ func finishSet(ctx context.Context, write *apply.SetWrite, plan tftypes.Value, o
 	ctx, cancel := withTimeout(ctx, plan, operation)
 	defer cancel()
 	findings, err := write.Finish(ctx)
+	if operation == "create" {
+		findings = asWarnings(findings)
+	}
 	diags.Append(diagnosticsOf(findings, setLocator(write.Want))...)
-	if err != nil || !write.WillWait {
+	if err != nil || diags.HasError() || !write.WillWait {
 		return err
 	}
 	return write.Wait(ctx)
@@ -159,9 +164,7 @@ func (r *setResource) Read(ctx context.Context, req resource.ReadRequest, resp *
 	if live == nil {
 		return
 	}
-	state := refreshedSet(r.run, req.State.Raw, live)
-	mode := r.run.RefreshSet(ctx, live, setOf(state).Declaration)
-	resp.State.Raw = tfschema.Overlay(state, tfschema.Values{"keep_overrides": stringValue(string(mode))})
+	resp.State.Raw = readSet(ctx, r.run, req.State.Raw, live)
 	if isUnconfirmed(req.State.Raw) {
 		resp.Diagnostics.AddWarning(fmt.Sprintf("ApplicationSet %s was created, but is marked tainted", live.Ref()),
 			"An apply created it, but got no reply. Run untaint on it, or the next apply replaces it.")

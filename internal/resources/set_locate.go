@@ -13,7 +13,7 @@ import (
 // setLocator points findings at the arguments of a set.
 func setLocator(set apply.DeclaredSet) locator {
 	return func(f finding.Finding) path.Path {
-		if f.Code == finding.SetInvalid || f.Code == "" {
+		if f.Code == finding.SetInvalid || f.Code == "" || strings.HasPrefix(f.Field, pinsKey) {
 			return setFieldLocator(set)(f.Field)
 		}
 		return below(templatePath, locateInApplication(set.Template, f))

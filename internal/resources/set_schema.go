@@ -103,7 +103,7 @@ var (
 		timeoutsBlock("create", "update", "delete"),
 	}
 
-	setFields = slices.Concat(setMetadata, setSpecFields, templateField, setOptions)
+	setFields = slices.Concat(setMetadata, setSpecFields, templateField, setPinField, setOptions)
 )
 
 // setOptionArguments are the setOptions.

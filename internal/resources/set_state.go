@@ -1,7 +1,10 @@
 package resources
 
 import (
+	"context"
 	"maps"
+	"slices"
+	"strings"
 
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
@@ -32,10 +35,30 @@ func setOf(v tftypes.Value) apply.DeclaredSet {
 	set.Template, set.TemplateRef = template.Declaration, template.Ref
 	set.Spec = setSpecFields.Encode(v)
 	convertGenerators(set.Spec)
+	set.Pins = pinBlocksOf(v)
+	for i, pin := range set.Pins {
+		set.Pins[i].Alias = strings.TrimSpace(pin.Alias)
+	}
 	return set
 }
 
-// refreshedSet returns the state of a live set, except for keep_overrides. If the state has not been read yet, it imports.
+// readSet returns the whole state of a live set. If the state has not been read yet, it imports.
+func readSet(ctx context.Context, run *apply.Run, state tftypes.Value, live object.Object) tftypes.Value {
+	marked := setOf(state)
+	state = refreshedSet(run, markSetPins(state, nil), live)
+	declared := setOf(state)
+	if pins := appset.DeclaredPins(live, declared.Declaration); !slices.Equal(pins, declared.Pins) {
+		state = withPinBlocks(state, pins)
+	}
+	mode := run.RefreshSet(ctx, live, declared.Declaration)
+	state = tfschema.Overlay(state, tfschema.Values{"keep_overrides": stringValue(string(mode))})
+
+	// A pin that was marked stays so until it is seen to be deployed.
+	failed := slices.DeleteFunc(marked.AllPins(), func(pin appset.Pin) bool { return pin.Tag != updater.MarkedPin(pin.Tag) })
+	return markSetPins(state, run.UndeployedSetPins(ctx, setOf(markSetPins(state, failed)), live))
+}
+
+// refreshedSet returns the state of a live set, as far as the set itself shows it.
 func refreshedSet(run *apply.Run, state tftypes.Value, live object.Object) tftypes.Value {
 	prior := state
 	if isUnread(state) {

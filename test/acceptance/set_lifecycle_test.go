@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/appset"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
 	"github.com/argoimage/terraform-provider-argoimage/test/testenv"
 )
 
@@ -108,7 +109,7 @@ func TestAChangedTemplateIsCheckedAgainstTheApplicationsOfAGitGenerator(t *testi
 	const constraint = `constraint = "~1"`
 	for setting, code := range map[string]string{
 		`constraint = "~2"`:       "no-eligible-tag",
-		`pin = "1.9.9"`:           "no-eligible-tag",
+		`pin = "1.9.9"`:           "image-not-found",
 		`ignore_tags = ["1.1.0"]`: "downgrade",
 	} {
 		s.configure(t, constraint, setting)
@@ -119,4 +120,55 @@ func TestAChangedTemplateIsCheckedAgainstTheApplicationsOfAGitGenerator(t *testi
 
 	s.configure(t, "image_updater {", "image_updater {\nwrite_back { method = \"git\" }")
 	s.w.Plan(t).Expect(t, "override-orphaned", "prune_overrides = true")
+}
+
+func TestOneApplicationOfASetIsPinnedPausedAndReleased(t *testing.T) {
+	t.Parallel()
+	for name, tc := range map[string]struct {
+		api        api
+		throughAPI bool
+	}{"Kubernetes": {oldestAPI, false}, "API": {newestAPI, true}} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := startRunningSet(t, tc.api, tc.throughAPI)
+			expectRunning := func(apiTag, webTag string) {
+				t.Helper()
+				if program := testenv.RealUpdater(t); program != nil {
+					t.Log(program.Cycle(t, s.ns, s.registry.RegistriesConf()))
+				}
+				reconcile(t, s.ns)
+				for app, tag := range map[string]string{"api": apiTag, "web": webTag} {
+					expectInSpec(t, s.ns, app, tag)
+					s.ns.AwaitRunning(t, app, s.registry.Host+"/acme/"+app+":"+tag)
+				}
+				s.w.NoChanges(t)
+			}
+			const block = "pin {\n application = \"api\"\n tag = \"1.0.5\"\n}"
+
+			s.configure(t, "# top", block)
+			s.w.Apply(t).Refute(t, "Warning")
+			expectRunning("1.0.5", "1.1.0")
+
+			s.w.Remove(t, testenv.StateFile)
+			s.w.Import(t, "argoimage_application_set.services", s.ns.Name+"/services")
+			s.w.Plan(t).Show(t).Refute(t, "+ pin {", "+ tag ")
+			s.w.Apply(t)
+
+			// The block comes before the template's pin, and a pause stops neither.
+			s.configure(t, "# top", block, `constraint = "~1"`, "pin = \"1.0.0\"\npaused = true")
+			s.w.Apply(t)
+			expectRunning("1.0.5", "1.0.0")
+
+			s.configure(t)
+			s.w.Apply(t)
+			if annotations := s.ns.Get(t, "Application", "api").Metadata().Annotations; annotations[updater.Prefix+"app.allow-tags"] != "" {
+				t.Errorf("the pin has left %v", annotations)
+			}
+			if testenv.RealUpdater(t) != nil {
+				expectRunning("1.1.0", "1.1.0")
+			} else {
+				expectRunning("1.0.5", "1.0.0")
+			}
+		})
+	}
 }

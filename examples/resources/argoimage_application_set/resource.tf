@@ -35,11 +35,10 @@ resource "argoimage_application_set" "services" {
   }
 }
 
-# One chart on each production cluster, for each tenant. The tags also stay when a parameter changes.
+# One chart on each production cluster, for each tenant.
 resource "argoimage_application_set" "shop" {
-  name           = "shop"
-  go_template    = true
-  keep_overrides = "carry"
+  name        = "shop"
+  go_template = true
 
   generator {
     matrix {

@@ -3,7 +3,9 @@ package appset
 import (
 	"slices"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/application"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/unknown"
 )
 
 // A Change is a set before and after an apply.
@@ -17,7 +19,10 @@ type Change struct {
 	// Outcomes has one element for each Application that the set has, or takes over.
 	Outcomes []Outcome
 
+	want    Declaration
 	earlier Preview
+	// indexOf holds the position of each Outcome, by the name of its Application.
+	indexOf map[string]int
 }
 
 // An Outcome is what a change asks of one Application that exists.
@@ -35,14 +40,16 @@ type Outcome struct {
 
 // NewChange works out a change, and gives after the rules that it needs. It fails if Argo CD could not parse one of them.
 func NewChange(before, after object.Object, want Declaration, around NamespaceState) (Change, error) {
-	c := Change{Before: before, After: after, Around: around, Preview: PreviewOf(after), earlier: PreviewOf(before)}
+	c := Change{Before: before, After: after, Around: around, Preview: PreviewOf(after), earlier: PreviewOf(before), want: want}
+	c.indexOf = map[string]int{}
 	for _, app := range around.Applications {
 		_, listed := c.Preview.byName[app.Ref().Name]
 		if !app.Deleting() && (c.owns(app) || OwnerOf(app) == "" && listed) {
-			c.Outcomes = append(c.Outcomes, c.outcomeOf(app))
+			c.indexOf[app.Ref().Name] = len(c.Outcomes)
+			c.Outcomes = append(c.Outcomes, c.predict(app))
 		}
 	}
-	return c, c.writeRules(want)
+	return c, c.writeRules()
 }
 
 // owns reports whether an Application is the set's, or was that of the set that it replaces.
@@ -53,7 +60,7 @@ func (c Change) owns(app object.Object) bool {
 	return slices.Contains(c.Around.Released, app.Ref().Name)
 }
 
-func (c Change) outcomeOf(app object.Object) Outcome {
+func (c Change) predict(app object.Object) Outcome {
 	o := Outcome{Live: app}
 	_, o.wasExact = c.earlier.byName[app.Ref().Name]
 	o.Wanted, o.exact = c.Preview.byName[app.Ref().Name]
@@ -68,8 +75,7 @@ func (c Change) outcomeOf(app object.Object) Outcome {
 	if o.wasExact || origin == nil {
 		origin = bestFit(c.Preview.patterns, generated)
 	}
-	origin = withoutIgnored(origin, ours)
-	o.bound = bind(origin, generated)
+	o.bound = bind(withoutIgnored(origin, ours), generated)
 
 	var candidates []object.Object
 	for _, pattern := range c.Preview.patterns {
@@ -78,7 +84,7 @@ func (c Change) outcomeOf(app object.Object) Outcome {
 	if pattern := bestFit(candidates, generated); pattern != nil {
 		// What the change leaves alone stays as it is, also where the template's part in it is not known.
 		omitZeros(pattern)
-		o.Wanted = overlay(generated, difference(c.Preview.fill(origin, o.bound), pattern))
+		o.Wanted = overlay(generated, difference(withoutIgnored(c.Preview.fill(origin, o.bound), ours), pattern))
 		o.Wanted.Child("metadata").SetString("name", app.Ref().Name)
 	}
 	return o
@@ -97,11 +103,39 @@ func (c Change) Result(o Outcome) object.Object {
 	return updated
 }
 
+// Moves returns the images of an Application that get another name, and have entries with the old one.
+// after is the Application with the new annotations.
+func (o Outcome) Moves(after object.Object) []application.Move {
+	before := wiringOf(o.Live)
+	if !before.WriteBack.InSpec() {
+		return nil
+	}
+	return slices.DeleteFunc(application.Moves(before.Images, imagesOf(after)), func(move application.Move) bool {
+		moved := o.Live.Clone()
+		move.Apply(moved)
+		return unknown.In(move.To.Identifier) || equalObjects(moved, o.Live)
+	})
+}
+
+// Complete makes the edits to an Application that the controller cannot: it holds its pins, and renames its entries.
+func (c Change) Complete(app object.Object) {
+	c.want.Hold(app)
+	for _, move := range c.OutcomeOf(app).Moves(app) {
+		move.Apply(app)
+	}
+}
+
 // Created returns the Applications that the set is known to generate, and that do not exist yet.
 func (c Change) Created() []object.Object {
-	existing := map[string]bool{}
-	for _, o := range c.Outcomes {
-		existing[o.Live.Ref().Name] = true
+	return slices.DeleteFunc(slices.Clone(c.Preview.Applications), func(app object.Object) bool {
+		return c.OutcomeOf(app).Live != nil
+	})
+}
+
+// OutcomeOf returns the Outcome for the name of an Application. It is zero if there was no such Application.
+func (c Change) OutcomeOf(app object.Object) Outcome {
+	if i, exists := c.indexOf[app.Ref().Name]; exists {
+		return c.Outcomes[i]
 	}
-	return slices.DeleteFunc(slices.Clone(c.Preview.Applications), func(app object.Object) bool { return existing[app.Ref().Name] })
+	return Outcome{}
 }

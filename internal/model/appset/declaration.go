@@ -18,6 +18,7 @@ type Declaration struct {
 	Template    application.Declaration
 	TemplateRef object.Ref
 	Mode        Mode
+	Pins        []Pin
 }
 
 // goTemplate reports whether the set's texts are Go templates.

@@ -113,8 +113,7 @@ func serviceOf(app object.Object) []string {
 	for _, source := range application.SourcesOf(app) {
 		service = append(service, source.GetString("repoURL"), source.GetString("chart"), source.GetString("path"))
 	}
-	annotations, _ := updater.SplitAnnotations(app.Metadata().Annotations)
-	for _, image := range annotations.Track(updater.Latest).Images {
+	for _, image := range imagesOf(app) {
 		service = append(service, image.Name())
 	}
 	return service

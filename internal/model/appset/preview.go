@@ -90,14 +90,6 @@ func mayBeSecret(path string) bool {
 
 var publicText = regexp.MustCompile(`^metadata\.|^spec\.(project|destination\.\w+|sources?(\[\d+\])?\.(chart|path|targetRevision))$`)
 
-// mayPinNothing reports whether a pin renders as nothing, or is a condition with no else that only Argo CD can decide.
-func mayPinNothing(allowTags string) bool {
-	pin, isPin := strings.CutPrefix(allowTags, "regexp:^")
-	pin, hasEnd := strings.CutSuffix(pin, "$")
-	isCondition := maskPattern.FindString(pin) == pin && blockStart.MatchString(unmask(pin)) && !strings.Contains(unmask(pin), "else")
-	return isPin && hasEnd && (strings.TrimSpace(pin) == "" || isCondition)
-}
-
 func (p *previewer) addApplication(template object.Object, given parameters) {
 	app := mapTexts(template, func(path, text string) string {
 		rendered, err := p.render(text, given)

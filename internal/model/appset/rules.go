@@ -67,6 +67,12 @@ func splitRules(set object.Object) (ours, users []object.Object) {
 	return ours, users
 }
 
+// entryRules returns those of our rules that keep entries.
+func entryRules(set object.Object) []object.Object {
+	ours, _ := splitRules(set)
+	return slices.DeleteFunc(ours, isPinRule)
+}
+
 // RulesFor returns the jqPathExpressions that keep the entries of a wiring in any set.
 func RulesFor(wiring *updater.Config) ([]string, error) {
 	selected := selection{annotated: true}
@@ -76,13 +82,13 @@ func RulesFor(wiring *updater.Config) ([]string, error) {
 }
 
 // writeRules replaces our rules in the set. It fails, and changes nothing, if Argo CD could not parse one of them.
-func (c Change) writeRules(want Declaration) error {
+func (c Change) writeRules() error {
+	want := c.want
 	_, rules := splitRules(c.After)
 	if want.Mode != ModeNone {
 		// The patterns give rules to the Applications that a generator will find later.
 		ours := rulesFor(c.After, want, c.Around, c.Preview, c.Preview.patterns)
-		existing, _ := splitRules(c.Before)
-		for _, rule := range existing {
+		for _, rule := range entryRules(c.Before) {
 			// Without the Applications, nothing shows that a rule has no entries left to keep.
 			mayKeepEntries := c.Around.ApplicationsUnread && !want.Template.Prune
 			ofUpdater := strings.HasPrefix(markOf(rule), markStart+updaterWriter)
@@ -99,6 +105,7 @@ func (c Change) writeRules(want Declaration) error {
 		}
 		rules = append(rules, ours...)
 	}
+	rules = append(rules, want.pinRules()...)
 	if !slices.EqualFunc(rules, rulesOf(c.After), equalObjects) {
 		c.After.Child("spec").SetChildren(rulesKey, rules)
 	}
@@ -149,7 +156,7 @@ func equalObjects(a, b object.Object) bool { return reflect.DeepEqual(a, b) }
 
 // ModeOf returns the mode that a live set is in. That is ModeNone if it lacks a rule that one of its Applications needs.
 func ModeOf(set object.Object, declared Declaration, around NamespaceState) Mode {
-	existing, _ := splitRules(set)
+	existing := entryRules(set)
 	switch {
 	case hasCarryRules(set):
 		declared.Mode = ModeCarry

@@ -116,7 +116,6 @@ const sample = "40404"
 // ValidateConfig lists the faults of a template's wiring, as far as its fixed text shows them.
 func ValidateConfig(wiring *updater.Config) []*finding.Finding {
 	faults := maskConfig(wiring, false).Validate()
-	faults = append(faults, updater.RefuseDigestPins(wiring.Images, updater.DigestPinNotDeployed)...)
 	sampled := mapConfig(wiring, func(path, text string) string {
 		return replaceExpressions(text, func(expression string) string {
 			switch {
