@@ -41,6 +41,7 @@ type Collector struct {
 	sameNames  cache.Memo[store.Query, map[string][]string]
 	registries registry.Client
 	git        git.Client
+	trials     trials
 }
 
 // Planned holds what the plans of one run tell the checks of other resources, since the cluster does not have it yet.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/audit/check"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 )
 
@@ -24,19 +25,23 @@ func (c *collection) addFacts(ctx context.Context, f *check.Facts, stored object
 		c.readOwner(ctx, f)
 		c.readSameNames(ctx, f)
 	}
-	// Many Applications commit to few repositories, so git write-back is checked for all of them.
-	if (remote || f.WriteBack.InGit()) && c.wantsGit(f) {
+	var untried []finding.Finding
+	if c.wantsGit(f) {
 		c.addSkipped(c.askGit(ctx, f))
-	}
-	if !remote {
-		return
+		// No login or host key decides what a write does.
+		if f.App != nil && !c.ofDependents {
+			untried = c.tryWrites(ctx, f)
+		}
 	}
 	// The cluster says how to reach each registry. While it is down, we could be asking the wrong one.
-	if c.Outage() == nil {
+	if remote && c.Outage() == nil {
 		c.addSkipped(c.askRegistries(ctx, f, c.scope.Registries))
 	}
-	if f.App != nil {
+	if remote && f.App != nil {
 		c.addSkipped(c.askArgoCD(ctx, f, stored))
+	}
+	if f.Rendered == nil {
+		c.addSkipped(untried)
 	}
 }
 

@@ -32,7 +32,7 @@ func (c *collection) wantsGit(f *check.Facts) bool {
 // askGit sets the facts' GitAccess and Git. It follows the reading of the Secrets.
 func (c *collection) askGit(ctx context.Context, f *check.Facts) []finding.Finding {
 	if !f.WriteBack.InGit() {
-		// This write-back works without git, and many machines that plan cannot reach it. So an unread source is no gap.
+		// This write-back works without git, so all that an unread source costs is the trial, which says so.
 		commits, skipped := c.readSources(ctx, f, nil)
 		if slices.ContainsFunc(commits, func(commit *gitfiles.Commit) bool { return commit != nil }) {
 			logUnread(ctx, f.Ref.String(), f.SetGit(nil, commits))
@@ -115,7 +115,10 @@ func (c *collection) readSources(ctx context.Context, f *check.Facts, target *gi
 			if errors.Is(err, git.ErrRunLimit) {
 				return skippedGitChecks(source.URL, err)
 			}
-			logUnread(ctx, redact.URL(source.URL), err)
+			// A URL with no server, such as a file's, is one that only Argo CD can read.
+			if err != nil && credentials.GitHost(source.URL) != "" {
+				f.UnreadSource = unfetched(source.URL, err)
+			}
 			return nil
 		})...)
 	}
@@ -180,15 +183,18 @@ func skippedGitChecks(url string, err error) []finding.Finding {
 }
 
 // readGitForPrune gives the facts of pruned entries the files that a wiring has read,
-// or else reads them as Argo CD would.
+// or else reads them as Argo CD would. A render then shows what runs without those entries.
 func (c *collection) readGitForPrune(ctx context.Context, pruned *check.Facts, wirings []*check.Facts) {
 	for _, f := range wirings {
 		if f.Git != nil && f.Tool == pruned.Tool {
 			pruned.Git = f.Git
-			return
 		}
 	}
-	if len(pruned.Images) > 0 && c.wantsGit(pruned) {
+	if len(pruned.Images) == 0 || !c.wantsGit(pruned) {
+		return
+	}
+	if pruned.Git == nil {
 		c.addSkipped(c.askGit(ctx, pruned))
 	}
+	c.addSkipped(c.tryWrites(ctx, pruned))
 }

@@ -15,12 +15,11 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
 )
 
-// askArgoCD sets the facts' Rendered, if there is a connection to Argo CD's API. stored is the live Application,
-// or nil. Unless the scope says otherwise, it asks only about what changes.
-// A plan with no changes thus renders nothing.
+// askArgoCD sets the facts' Rendered, if there is no Trial and there is a connection to Argo CD's API.
+// stored is the live Application, or nil. Unless the scope says otherwise, it asks only about what changes.
 func (c *collection) askArgoCD(ctx context.Context, f *check.Facts, stored object.Object) []finding.Finding {
 	source := f.RawSource()
-	if !c.HasArgoCD() || source == nil || f.Tool == updater.Plugin || source.Child("plugin") != nil {
+	if f.Trial != nil || !c.HasArgoCD() || source == nil || f.Tool == updater.Plugin || source.Child("plugin") != nil {
 		return nil
 	}
 	spec := stored.Child("spec")
@@ -38,7 +37,7 @@ func (s *Collector) renderSource(ctx context.Context, f *check.Facts, isStored b
 	if err == nil {
 		key := renderKey(f, isStored)
 		f.Rendered, err = s.renders.Get(ctx, key, "the rendered source of "+f.Ref.String(), func() (*check.Rendered, error) {
-			return render(ctx, client, f, isStored)
+			return renderThroughAPI(ctx, client, f, isStored)
 		})
 	}
 	if err != nil {
@@ -57,7 +56,7 @@ func (s *Collector) renderSource(ctx context.Context, f *check.Facts, isStored b
 // renderKey is the same for Applications whose sources render the same images, so that Argo CD is asked once for all.
 func renderKey(f *check.Facts, isStored bool) string {
 	spec := f.App.Raw.Child("spec")
-	key := fmt.Sprint(f.Ref.Namespace, f.Ref.Project, isStored, f.Tool, f.Trial(), spec.Children("sources"))
+	key := fmt.Sprint(f.Ref.Namespace, f.Ref.Project, isStored, f.Tool, f.Preview(), spec.Children("sources"))
 	// A chart may build an image's name from the release's, so only Applications with the same images share.
 	for _, image := range f.Images {
 		key += " " + image.Name()
@@ -69,7 +68,7 @@ func renderKey(f *check.Facts, isStored bool) string {
 	return key
 }
 
-func render(ctx context.Context, client *argocd.Client, f *check.Facts, isStored bool) (*check.Rendered, error) {
+func renderThroughAPI(ctx context.Context, client *argocd.Client, f *check.Facts, isStored bool) (*check.Rendered, error) {
 	describe := client.Preview
 	if isStored {
 		describe = client.Describe
@@ -88,7 +87,7 @@ func render(ctx context.Context, client *argocd.Client, f *check.Facts, isStored
 		rendered.Images, err = client.RenderedImages(ctx, f.Ref)
 	case rendered.Tool == updater.Kustomize:
 		var trial argocd.Description
-		trial, err = client.Preview(ctx, f.Ref, f.Trial())
+		trial, err = client.Preview(ctx, f.Ref, f.Preview())
 		rendered.Images = trial.Images
 	}
 	return rendered, err

@@ -21,7 +21,7 @@ var (
 	// alternativeEnd matches the end of a sentence, or of one alternative within it.
 	alternativeEnd = regexp.MustCompile(`\. |; |,? or `)
 	adviceVerb     = regexp.MustCompile(`(?i)\b(write|set|add|use|give|widen|remove|such as|as in|with an?|constraint)\b`)
-	assignment     = regexp.MustCompile(`(?:^|[ ,{])([a-z_]+) = ("_*"|true|false|\["_*"])`)
+	assignment     = regexp.MustCompile(`(?:^|[ ,{])([a-z_]+) += ("_*"|true|false|\["_*"])`)
 	removal        = regexp.MustCompile(`[Rr]emove (constraint|allow_tags|repository|target|image_spec)\b`)
 )
 

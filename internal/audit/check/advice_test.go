@@ -13,7 +13,7 @@ import (
 var literalAdvice = regexp.MustCompile(`(?:[Ww]rite|Rename it to|alias as|such as|entry:|alias:) "[^"<]+"[.:]`)
 
 // furtherStep matches advice whose settings are not enough by themselves.
-var furtherStep = regexp.MustCompile(`delete that file|Set path to a values file|To roll back`)
+var furtherStep = regexp.MustCompile(`In the Application's values, set|Remove the parameter|delete that file|Set path to a values file|To roll back`)
 
 // followed holds, by the name of a case, the scene after advice that is not a setting of an image or of the write-back.
 var followed = map[string]scene{
@@ -52,6 +52,9 @@ var followed = map[string]scene{
 	// The apply of a pin also writes its tag.
 	"the new tag crashes":              rolledBack.scene(),
 	"a pin is about to undo the crash": rolledBack.scene(),
+
+	"a strict schema and a registry": {source: "helm: {valuesObject: {image: {registry: '', repository: " + image + "}}}"},
+	"a name that is doubled already": {keys: keysFor("unused.app", "images.tag"), source: helm, status: synced(image + ":0.9.0")},
 
 	"a destination with no cluster":    {spec: "destination: {namespace: x, server: 'https://kubernetes.default.svc'}"},
 	"a namespace that Argo CD ignores": noObjection,

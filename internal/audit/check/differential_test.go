@@ -45,10 +45,10 @@ func TestSettingsOfAnotherToolDoNotMoveAnImageToAnotherSource(t *testing.T) {
 }
 
 func TestAForcedImageThatLeftItsPlaceholderBehindIsReported(t *testing.T) {
-	for running, want := range map[string]finding.Severity{"api-image": finding.Warning, "nginx:1.27": ""} {
+	for running, want := range map[string]finding.Severity{"api-image": finding.Error, "nginx:1.27": finding.Error, image + ":1.1.0": ""} {
 		s := scene{
 			keys: "app.force-update: 'true'", source: "kustomize: {images: ['" + image + ":1.1.0']}", status: synced(running),
-			edit: withFiles(kustomizeFiles, files{"base/pod.yaml": "spec: {containers: [{image: '" + running + "'}]}"}),
+			edit: withFiles(kustomizeFiles, files{"base/pod.yaml": deploymentOf("api", running)}),
 		}
 		got := severityOf(t, s, finding.KustomizeNameMismatch)
 		if got != want {

@@ -26,6 +26,19 @@ func followsFrom(f, cause finding.Finding) bool {
 		return (sameImage || cause.At.Image == 0 && cause.Severity == finding.Error) && blamesTarget(f.Code)
 	case finding.HelmTargetInvalid:
 		return sameImage && blamesTarget(f.Code)
+	case finding.OverrideFileLeftover, finding.OverrideFileMisnamed, finding.OverrideFileMasksSpec, finding.OverrideOrphaned,
+		finding.GitTargetNotRead, finding.GitTargetInvalid, finding.GitTargetMissing, finding.HelmvaluesMaskedBySpec,
+		finding.TargetTypeMismatch:
+		return (sameImage || cause.At.Image == 0) && cause.Severity == finding.Error && blamesTarget(f.Code)
+	case finding.HelmParameterUnused, finding.KustomizeNameMismatch, finding.WriteHasSideEffects:
+		if cause.Severity != finding.Error {
+			return false
+		}
+		// Settings that give the image a value of its own also end a collision, whichever image that is reported at.
+		return f.Code == finding.HelmParameterCollision && cause.At.Image > 0 ||
+			sameImage && (f.Code == finding.OverrideNotDeployed || f.Code == finding.CommitNotDeployed || f.Code == finding.ImageNotRunning)
+	case finding.ImageSpellingMismatch:
+		return sameImage && f.Code == finding.ImageNotRunning
 	case finding.KustomizeEntryCollision:
 		// The image that loses its entry is another than the one at which the collision is reported.
 		return blamesTarget(f.Code) || sameImage && f.Code == finding.ImageRunningTwice
@@ -43,5 +56,5 @@ func followsFrom(f, cause finding.Finding) bool {
 // and suspects the name that it was written under.
 func blamesTarget(code finding.Code) bool {
 	return code == finding.OverrideNotDeployed || code == finding.CommitNotDeployed ||
-		code == finding.HelmParameterUnused || code == finding.KustomizeNameMismatch
+		code == finding.HelmParameterUnused || code == finding.KustomizeNameMismatch || code == finding.WriteHasSideEffects
 }

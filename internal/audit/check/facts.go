@@ -55,8 +55,14 @@ type Facts struct {
 	// Audit is set if the facts are for a data source, where an error stops nothing.
 	Audit bool
 
-	// Rendered is nil unless Argo CD's API was asked.
+	// Trial is nil unless the source was rendered, with a result that Argo CD does not contradict.
+	Trial *Trial
+	// UnreadSource says why a source could not be fetched from git.
+	UnreadSource error
+	// Rendered is nil unless Argo CD's API was asked in place of a Trial.
 	Rendered *Rendered
+	// pruned is set if the images stand for entries that a change prunes.
+	pruned bool
 
 	// ArgoCDNamespace is the one that the provider is configured with.
 	ArgoCDNamespace string
@@ -81,8 +87,7 @@ type Image struct {
 	Written string
 	// Committed is the same for the file that git write-back edits.
 	Committed string
-	// FromGit is the tag that Argo CD would deploy if the spec had no entry for the image,
-	// or "" if the files do not tell.
+	// FromGit is the version that a render of the source gives the image, or "" if there is no Trial.
 	FromGit string
 	// Listing is nil unless the registry was asked.
 	Listing *Listing

@@ -54,7 +54,6 @@ func (f *Facts) SetGit(target *gitfiles.Commit, sources []*gitfiles.Commit) erro
 	f.Git.source, err = f.readSourceFiles()
 	for i := range f.Images {
 		image := &f.Images[i]
-		image.FromGit = f.VersionFromGit(image.Tracked)
 		if target != nil && image.targetsKnown() {
 			committed, readErr := f.committedVersion(image.Tracked)
 			image.Committed, err = validVersion(committed), cmp.Or(readErr, err)

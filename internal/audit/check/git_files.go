@@ -1,9 +1,7 @@
 package check
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"slices"
 	"strings"
@@ -22,8 +20,6 @@ type sourceFiles struct {
 	// overrides are the override files that Argo CD reads, and merged is the source with them laid over it.
 	overrides []gitfiles.Override
 	merged    mergedSource
-	// chart is nil unless the source is a chart in git.
-	chart *gitfiles.Chart
 	// valuesFiles start with the chart's own, and each beats those before it. One that was not read has nil Values.
 	valuesFiles []gitfiles.ValuesFile
 }
@@ -37,6 +33,8 @@ type mergedSource struct {
 // entryLists names the list in each tool's block to which the updater writes.
 var entryLists = map[updater.Tool]string{updater.Helm: "parameters", updater.Kustomize: "images", updater.Plugin: "env"}
 
+func (f *Facts) hasSourceFiles() bool { return f.files() != nil }
+
 // readSourceFiles returns nil if it is not certain which source deploys the images, or if that was not read.
 func (f *Facts) readSourceFiles() (*sourceFiles, error) {
 	index := f.deployingSource()
@@ -44,19 +42,22 @@ func (f *Facts) readSourceFiles() (*sourceFiles, error) {
 		return nil, nil
 	}
 	s := &sourceFiles{index: index, tree: f.Git.tree(index)}
-	dir := f.App.Sources()[index].Path
-	shared := gitfiles.Join(dir, gitfiles.SharedOverrideFile)
-	own := gitfiles.Join(dir, gitfiles.OverrideFile(f.Ref, f.argoCDNamespace()))
-
 	var err error
-	s.overrides, s.merged, err = readOverrides(s.tree, f.App.rawSource(index), shared, own)
+	s.overrides, s.merged, err = f.overridesOf(index, s.tree, f.App.rawSource(index))
 	if err == nil && f.Tool == updater.Helm {
-		err = f.readChart(s)
+		err = f.readValuesFiles(s)
 	}
 	if err != nil {
 		return nil, err
 	}
 	return s, nil
+}
+
+// overridesOf lays the override files that Argo CD reads for a source over that source.
+func (f *Facts) overridesOf(index int, tree gitfiles.Tree, source object.Object) ([]gitfiles.Override, mergedSource, error) {
+	dir := f.App.Sources()[index].Path
+	return readOverrides(tree, source,
+		gitfiles.Join(dir, gitfiles.SharedOverrideFile), gitfiles.Join(dir, gitfiles.OverrideFile(f.Ref, f.argoCDNamespace())))
 }
 
 // deployingSource returns the index of the source that deploys the images, or -1 if several may.
@@ -102,12 +103,8 @@ func readOverrides(tree gitfiles.Tree, source object.Object, names ...string) ([
 	return overrides, merged, nil
 }
 
-func (f *Facts) readChart(s *sourceFiles) error {
+func (f *Facts) readValuesFiles(s *sourceFiles) error {
 	var err error
-	s.chart, err = s.tree.Chart(s.merged.view.Path)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
 	for _, name := range append([]string{"values.yaml"}, s.merged.raw.Child("helm").GetStrings("valueFiles")...) {
 		tree, path := s.tree, gitfiles.Join(s.merged.view.Path, name)
 		if index, rest := f.App.referencedSource(name); index >= 0 {
@@ -122,12 +119,6 @@ func (f *Facts) readChart(s *sourceFiles) error {
 		}
 		s.valuesFiles = append(s.valuesFiles, file)
 	}
-	if s.chart != nil {
-		// A chart may evaluate a value as a template, which can then read any other.
-		for _, value := range valuesOf(s.fileValues(), s.merged.raw.Child("helm")) {
-			s.chart.NoteUses(value)
-		}
-	}
 	return nil
 }
 
@@ -136,15 +127,6 @@ func (a *Application) referencedSource(valuesFile string) (index int, path strin
 	ref, path, _ := strings.Cut(valuesFile, "/")
 	hasRef := func(s application.Source) bool { return s.Ref != "" && "$"+s.Ref == ref }
 	return slices.IndexFunc(a.Sources(), hasRef), path
-}
-
-// fileValues returns the values that the values files give together.
-func (s *sourceFiles) fileValues() gitfiles.Values {
-	values := gitfiles.Values{}
-	for _, file := range s.valuesFiles {
-		maps.Copy(values, file.Values)
-	}
-	return values
 }
 
 // overriding returns the path of the last override file that sets a field of a tool's block, or "".
@@ -163,83 +145,4 @@ func (f *Facts) listOverride() string {
 		return ""
 	}
 	return f.files().overriding(f.Tool, entryLists[f.Tool])
-}
-
-// VersionFromGit returns the "tag" or "tag@digest" that Argo CD would deploy if the spec had no entry for an image.
-// It is "" if the files do not tell.
-func (f *Facts) VersionFromGit(image updater.Tracked) string {
-	s := f.files()
-	if s == nil {
-		return ""
-	}
-	version := writtenVersion(image, f.Tool, s.merged.view)
-	if f.listOverride() != "" && version != "" {
-		return version
-	}
-	switch f.Tool {
-	case updater.Helm:
-		return validVersion(s.helmVersion(image))
-	case updater.Kustomize:
-		others := slices.DeleteFunc(entriesOf(s.merged.view, f.Tool), func(entry updater.Entry) bool {
-			return image.Overwrites(f.Tool, entry)
-		})
-		return s.kustomizeVersion(image, others)
-	}
-	return ""
-}
-
-// helmVersion looks for an image's version in the inline values, and then in the values files.
-func (s *sourceFiles) helmVersion(image updater.Tracked) string {
-	name, whole := tagEntry(image, updater.Helm)
-	if s.chart != nil && !s.chart.MayRead(name) {
-		return ""
-	}
-	inline := gitfiles.ValuesFile{Values: gitfiles.Values{}}
-	for key, value := range inlineValues(s.merged.raw.Child("helm")) {
-		flatten(inline.Values, key, value)
-	}
-	for _, file := range slices.Backward(append(slices.Clone(s.valuesFiles), inline)) {
-		// Whether a later document counts depends on the version of Helm.
-		if _, disputed := file.Later[name]; disputed || file.Values == nil {
-			return ""
-		}
-		value, found := file.Values[name]
-		if value != "" {
-			return versionIn(value, whole)
-		}
-		if found {
-			break
-		}
-	}
-	if s.chart == nil || whole {
-		return ""
-	}
-	return s.chart.DefaultTag
-}
-
-func (s *sourceFiles) kustomizeVersion(image updater.Tracked, entries []updater.Entry) string {
-	dir, name := s.merged.view.Path, kustomizeName(image)
-	kustomization, err := s.tree.Kustomization(dir)
-	if err != nil {
-		return ""
-	}
-	// The source's own entry has the last word, whatever doubt there is about the rest.
-	if version := kustomization.Version(name, image.Name()); version != "" {
-		return version
-	}
-	build := kustomizeSource(s.tree, s.merged.raw, gitfiles.Edit{Dir: dir, Entries: entries, Sorted: true})
-	deployed, found := image.Running(build.Images)
-	if !found || !build.AllImages {
-		return ""
-	}
-	return versionOf(deployed)
-}
-
-// kustomizeSource follows a source's kustomization. The components and patches that the source adds to it leave doubt.
-func kustomizeSource(tree gitfiles.Tree, source object.Object, edits ...gitfiles.Edit) gitfiles.Build {
-	build := tree.Kustomize(source.GetString("path"), edits...)
-	added := source.Child("kustomize")
-	build.AllDirs = build.AllDirs && added["components"] == nil
-	build.AllImages = build.AllImages && added["components"] == nil && added["patches"] == nil
-	return build
 }

@@ -22,20 +22,16 @@ const (
 )
 
 var (
-	chartFiles = files{
-		"api/Chart.yaml":         "name: api\nappVersion: 0.9.0",
-		"api/values.yaml":        "image: {repository: " + image + ", tag: 1.0.0}",
-		"api/templates/pod.yaml": "image: {{ .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}",
-	}
+	chartFiles     = chartOf(usualValues, deploymentOf("api", "{{ .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}"))
 	kustomizeFiles = files{
 		"api/kustomization.yaml":  "resources: [../base]",
 		"base/kustomization.yaml": "resources: [pod.yaml]",
-		"base/pod.yaml":           "spec: {containers: [{image: '" + image + ":1.0.0'}]}",
+		"base/pod.yaml":           deploymentOf("api", image+":1.0.0"),
 	}
 	overridesTag   = files{ownOverride: "helm: {parameters: [{name: image.tag, value: 1.1.0, forcestring: true}]}"}
 	overridesImage = files{ownOverride: "kustomize: {images: ['" + image + ":1.1.0']}"}
 	renamesImage   = files{
-		"base/pod.yaml":          "spec: {containers: [{image: web}]}",
+		"base/pod.yaml":          deploymentOf("api", "web"),
 		"api/kustomization.yaml": "resources: [../base]\nimages: [{name: web, newName: " + image + ", newTag: 1.0.0}]",
 	}
 )
@@ -48,7 +44,7 @@ func commitOf(hash string, sets ...files) *gitfiles.Commit {
 	return &gitfiles.Commit{Hash: hash, Tree: gitfiles.NewTree(all)}
 }
 
-// withFiles gives every source in git, and the write-back, one commit. Later files replace earlier ones.
+// withFiles gives every source in git, and the write-back, one commit, and tries the writes. Later files replace earlier ones.
 func withFiles(sets ...files) func(*Facts) {
 	return func(f *Facts) {
 		commit := commitOf(head, sets...)
@@ -64,6 +60,7 @@ func withFiles(sets ...files) func(*Facts) {
 		if err := f.SetGit(commit, sources); err != nil {
 			panic(err)
 		}
+		_ = tryWrites(f) // Some sources are meant not to render.
 	}
 }
 
@@ -128,7 +125,7 @@ var gitFileCases = map[string]ruleCase{
 		fires: scene{keys: toKustomization + ":/other", edit: withFiles(kustomizeFiles, files{"other/Kustomization": "resources: [../base]"})},
 		miss:  scene{keys: toKustomization + ":/base"}},
 	"a kustomization that a remote base may include": {code: "git-target-not-read", says: "does not include",
-		fires: scene{keys: toKustomization + ":/base", edit: withFiles(kustomizeFiles, files{"api/kustomization.yaml": "resources: []"})},
+		fires: scene{keys: toKustomization + ":/base", edit: withFiles(kustomizeFiles, overlay("api", image))},
 		miss:  scene{edit: withFiles(kustomizeFiles, files{"api/kustomization.yaml": "resources: ['" + repo + "//base']"})}},
 	"a component that the source adds": {code: "git-target-not-read", says: "does not include",
 		fires: scene{keys: toKustomization + ":/tags", edit: withFiles(kustomizeFiles, files{"tags/Kustomization": "kind: Component"})},
@@ -140,6 +137,7 @@ var gitFileCases = map[string]ruleCase{
 	"another repository": {code: "git-target-not-read", says: "no source of this Application reads",
 		fires: scene{keys: toKustomization + ", git-repository: 'https://git.example.com/acme/other'", edit: func(f *Facts) {
 			_ = f.SetGit(commitOf("other", kustomizeFiles), []*gitfiles.Commit{commitOf(head, kustomizeFiles)})
+			_ = tryWrites(f)
 		}},
 		miss: scene{edit: withFiles(kustomizeFiles)}},
 	"a chart before the kustomization, and the advice": {code: "git-target-not-read", says: `Write path = "/api"`,
@@ -156,26 +154,8 @@ var gitFileCases = map[string]ruleCase{
 	"a values file of a source that only git shows to be a chart": {code: "git-target-not-read", says: "commit to api/prod.yaml",
 		fires: scene{keys: writesValuesFile + "'helmvalues:prod.yaml'", edit: withFiles(chartFiles)},
 		miss:  scene{edit: withFiles(chartFiles, files{"api/.argocd-source.yaml": "helm: {valueFiles: [prod.yaml]}"})}},
-	"a wrong values key": {code: "helm-parameter-unused", says: `image_tag = "image.tag"`,
-		fires: scene{keys: "app.helm.image-tag: image.version", edit: withFiles(chartFiles)},
-		miss:  scene{edit: withFiles(chartFiles, files{"api/templates/more.yaml": "{{ with .Values.image }}{{ .version }}{{ end }}"})}},
-	"a values key that a dependency may read": {code: "helm-parameter-unused", says: "no template",
-		fires: scene{keys: "app.helm.image-tag: db.tag", edit: withFiles(chartFiles)},
-		miss:  scene{edit: withFiles(chartFiles, files{"api/Chart.yaml": "dependencies: [{name: db}]"})}},
-	"a values key of a second chart": {code: "helm-parameter-unused", says: "no template", beside: "wrong-source",
-		fires: scene{keys: "app.helm.image-tag: db.tag", edit: withFiles(chartFiles)},
-		miss:  scene{spec: "sources: [{repoURL: '" + repo + "', path: api, " + helm + "}, {" + chartRepo + "}]"}},
-	"a chart with a registry of its own": {code: "helm-parameter-unused", says: "ghcr.io/" + image,
-		fires: scene{keys: helmKeys, edit: withFiles(chartFiles, files{"api/values.yaml": "image: {registry: ghcr.io, repository: acme/api, tag: 1.0.0}"})},
-		miss:  scene{keys: "app.helm.image-name: unused.app"}},
-	"a name that the kustomization gives": {code: "kustomize-name-mismatch", says: "name in the manifests",
+	"a name that the kustomization gives": {code: "kustomize-name-mismatch", says: `image_name = "web"`,
 		fires: scene{edit: withFiles(kustomizeFiles, renamesImage)}, miss: scene{keys: "app.kustomize.image-name: web"}},
-	"a wrong name beside a patch": {code: "kustomize-name-mismatch", says: `an entry for "app"`,
-		fires: scene{keys: toKustomization + ", app.kustomize.image-name: app", edit: withFiles(kustomizeFiles)},
-		miss:  scene{edit: withFiles(kustomizeFiles, files{"api/kustomization.yaml": "resources: [../base]\npatches: [{patch: 'image: app'}]"})}},
-	"a wrong name beside a patch of the source": {code: "kustomize-name-mismatch", says: `an entry for "app"`,
-		fires: scene{keys: toKustomization + ", app.kustomize.image-name: app", edit: withFiles(kustomizeFiles)},
-		miss:  scene{source: "kustomize: {patches: [{patch: 'image: app'}]}"}},
 
 	"a file under argocd write-back": {code: "override-file-leftover", says: ownOverride,
 		fires: scene{keys: helmKeys, edit: both(formerly(updater.RawWriteBack{Method: "git"}), withFiles(chartFiles, overridesTag))},
@@ -204,7 +184,7 @@ var gitFileCases = map[string]ruleCase{
 	"a commit whose change Argo CD ignores": {code: "commit-not-deployed", says: "ignore_difference",
 		fires: scene{keys: inGit, status: syncedAt(head, "1.0.0"), edit: withFiles(kustomizeFiles, overridesImage),
 			spec: "ignoreDifferences: [{kind: Deployment, jsonPointers: [/spec/template/spec/containers/0/image]}]"},
-		miss: scene{status: syncedAt(head, "1.1.0")}},
+		miss: scene{status: syncedAt(head, "1.1.0"), spec: "ignoreDifferences: [{jsonPointers: [/spec/replicas]}]"}},
 	"a commit that Argo CD has yet to see": {code: "commit-not-deployed", says: "3b9e1f07",
 		fires: scene{keys: inGit, status: syncedAt(head, "1.0.0"), edit: withFiles(kustomizeFiles, overridesImage)}, miss: scene{status: syncedAt("earlier", "1.0.0")}},
 }
@@ -218,19 +198,19 @@ func TestTheTagsInGit(t *testing.T) {
 		committed, fromGit string
 	}{
 		"an override file":    {scene{keys: helmKeys + ", " + inGit, edit: withFiles(chartFiles, overridesTag)}, "1.1.0", "1.1.0"},
-		"no override file":    {scene{keys: helmKeys + ", " + inGit, source: tagged("2.0.0"), edit: withFiles(chartFiles)}, "", "1.0.0"},
+		"no override file":    {scene{keys: helmKeys + ", " + inGit, source: tagged("2.0.0"), edit: withFiles(chartFiles)}, "", "2.0.0"},
 		"a Kustomize file":    {scene{keys: inGit, edit: withFiles(kustomizeFiles, overridesImage)}, "1.1.0", "1.1.0"},
 		"manifests alone":     {scene{keys: toKustomization, edit: withFiles(kustomizeFiles)}, "", "1.0.0"},
 		"a renaming entry":    {scene{keys: toKustomization, edit: withFiles(kustomizeFiles, renamesImage)}, "1.0.0", "1.0.0"},
-		"a values file":       {scene{keys: toProd, source: withValuesFile, edit: values("image:\r\n  tag: 1.10 # Ours.\r\n")}, "1.10", "1.10"},
+		"a values file":       {scene{keys: toProd, source: withValuesFile, edit: values("image:\r\n  tag: 1.10 # Ours.\r\n")}, "1.10", "1.1"},
 		"no key yet":          {scene{keys: toProd, source: withValuesFile, edit: values("replicas: 2")}, "", "1.0.0"},
 		"an empty tag":        {scene{keys: toProd, source: withValuesFile, edit: values("image: {tag: ''}")}, "", "0.9.0"},
 		"a template":          {scene{keys: toProd, source: withValuesFile, edit: values("image: {tag: '{{ .Chart.Version }}'}")}, "", ""},
-		"a second document":   {scene{keys: toProd, source: withValuesFile, edit: values("image: {tag: 1.1.0}\n---\nimage: {tag: 1.2.0}")}, "1.1.0", ""},
+		"a second document":   {scene{keys: toProd, source: withValuesFile, edit: values("image: {tag: 1.1.0}\n---\nimage: {tag: 1.2.0}")}, "1.1.0", "1.2.0"},
 		"inline values":       {scene{keys: helmKeys, source: "helm: {valuesObject: {image: {tag: 1.2.0}}}", edit: withFiles(chartFiles)}, "", "1.2.0"},
 		"values from the web": {scene{keys: helmKeys, source: "helm: {valueFiles: ['https://example.com/a.yaml']}", edit: withFiles(chartFiles)}, "", ""},
 		"a chart with $values": {scene{keys: writesValuesFile + "'helmvalues:/api/prod.yaml', git-repository: '" + repo + "'", spec: twoSources,
-			edit: values("image: {tag: 1.1.0@sha256:ab}")}, "1.1.0@sha256:ab", "1.1.0@sha256:ab"},
+			edit: values("image: {tag: 1.1.0@sha256:ab}")}, "1.1.0@sha256:ab", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			got := tc.scene.facts(t)[0].Images[0]

@@ -215,7 +215,7 @@ func valuesNotEditable(f *Facts, image *Image) *finding.Finding {
 	return nil
 }
 
-// targetNotIncluded follows the sources through their files. It fires only if none of them can reach the target.
+// targetNotIncluded fires only if none of the sources can reach the target.
 func targetNotIncluded(f *Facts) *finding.Finding {
 	if f.skipsTargetFiles() || writesOverrideFile(f.WriteBack) || kustomizationMissing(f) != nil {
 		return nil
@@ -227,11 +227,9 @@ func targetNotIncluded(f *Facts) *finding.Finding {
 			return nil
 		}
 		inRepository = inRepository || f.readsTarget(i)
-		if tool == updater.Kustomize {
-			build := kustomizeSource(f.Git.tree(i), f.App.rawSource(i))
-			if !build.AllDirs || f.readsTarget(i) && slices.Contains(build.Dirs, f.targetPath()) {
-				return nil
-			}
+		// Only a render shows which kustomizations a source reads, in its own repository or in another.
+		if tool == updater.Kustomize && (!f.hasTrial() || !f.writesKustomization()) {
+			return nil
 		}
 	}
 	if !inRepository {
@@ -239,7 +237,7 @@ func targetNotIncluded(f *Facts) *finding.Finding {
 			"but no source of this Application reads that repository, so nothing is deployed. "+
 			"Set repository to that of the source, or remove it.", redact.URL(f.Repository()))
 	}
-	if !f.writesKustomization() {
+	if !f.writesKustomization() || !f.hasTrial() || slices.Contains(f.Trial.current.Kustomizations, f.targetPath()) {
 		return nil
 	}
 	return findingAt("write_back.path", "The updater would edit the kustomization in %q, which the Application's own "+

@@ -14,6 +14,8 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/redact"
 )
 
+var sourceFileRules = []Rule{{Code: finding.OverrideFileLeftover, Needs: finding.Git, Config: overrideFileLeftover}}
+
 // argoCDNamespace returns the namespace that Argo CD runs in.
 func (f *Facts) argoCDNamespace() string {
 	return cmp.Or(f.App.Status.ControllerNamespace, f.ArgoCDNamespace, f.Ref.Namespace)

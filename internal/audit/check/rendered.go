@@ -11,14 +11,14 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
 )
 
-// Rendered is what Argo CD makes of the source that the updater changes.
+// Rendered is what Argo CD makes of the source that the updater changes. It stands in where there is no Trial.
 type Rendered struct {
 	// Tool is the source's type, as Argo CD finds it.
 	Tool updater.Tool
 	// Parameters are a chart's values by dotted name: its own, under those of the source's value files.
 	Parameters map[string]string
 	// Images are for Helm those of the Application's manifests, or nil before the source
-	// is stored. For Kustomize they are those that the Trial renders.
+	// is stored. For Kustomize they are those that the Preview renders.
 	Images []string
 }
 
@@ -42,27 +42,23 @@ func (f *Facts) RawSource() object.Object {
 	return nil
 }
 
-const trialTag = "argoimage-trial"
+const previewTag = "argoimage-trial"
 
 // trialEntries returns the Kustomize entries that the updater would write, had it found a new tag for every image.
 func (f *Facts) trialEntries() []updater.Entry {
 	var trials []updater.Entry
 	for _, image := range f.Images {
 		if !unknown.In(image.Identifier, image.Kustomize.Name) {
-			trials = append(trials, image.Writes(updater.Kustomize, trialTag)...)
+			trials = append(trials, image.Writes(updater.Kustomize, previewTag)...)
 		}
 	}
 	return trials
 }
 
-// Trial returns a Kustomize source as the updater would leave it, had it found a new tag for every image.
-func (f *Facts) Trial() object.Object {
-	var images []string
-	for _, entry := range slices.Concat(f.keptEntries(), f.trialEntries()) {
-		images = append(images, entry.KustomizeImage())
-	}
+// Preview returns a Kustomize source as the updater would leave it, had it found a new tag for every image.
+func (f *Facts) Preview() object.Object {
 	source := f.RawSource().Clone()
-	source.Ensure("kustomize").SetStrings("images", images)
+	source.Ensure("kustomize").SetStrings("images", kustomizeImages(slices.Concat(f.keptEntries(), f.trialEntries())))
 	return source
 }
 
@@ -87,13 +83,13 @@ func trialNotRendered(f *Facts, image *Image) *finding.Finding {
 
 // imageStaysBehind judges the images that come out of a trial.
 func imageStaysBehind(f *Facts, image *Image, rendered []string) *finding.Finding {
-	if slices.Contains(rendered, image.Name()+":"+trialTag) || renameLost(f, image) != nil {
+	if slices.Contains(rendered, image.Name()+":"+previewTag) || renameLost(f, image) != nil {
 		return nil
 	}
 	// Only containers' images are seen, so a miss counts only if the image is seen to stay behind.
 	for _, renderedName := range rendered {
 		left := updater.ParseReference(renderedName)
-		if left.Tag == trialTag || left.Repository != image.Repository {
+		if left.Tag == previewTag || left.Repository != image.Repository {
 			continue
 		}
 		name, sought := updater.ParseKustomizeImage(renderedName).Name, kustomizeName(image.Tracked)

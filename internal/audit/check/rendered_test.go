@@ -9,8 +9,6 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/application"
-	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
-	"github.com/argoimage/terraform-provider-argoimage/internal/model/gitfiles"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
 )
@@ -117,7 +115,7 @@ func TestHelmParameterUnused(t *testing.T) {
 }
 
 func TestKustomizeNameMismatch(t *testing.T) {
-	const old, tried = renderedImage + ":1.0", renderedImage + ":" + trialTag
+	const old, tried = renderedImage + ":1.0", renderedImage + ":" + previewTag
 	for name, tc := range map[string]struct{ images, settings, want string }{
 		"the trial arrives":             {images: tried + " redis:7"},
 		"a placeholder is renamed":      {images: tried, settings: "app.kustomize.image-name: app"},
@@ -135,40 +133,9 @@ func TestKustomizeNameMismatch(t *testing.T) {
 	}
 }
 
-func TestAdviceAfterATrialMakesTheTrialArrive(t *testing.T) {
-	for name, tc := range map[string]struct{ inManifests, settings string }{
-		"a name that nothing has":     {renderedImage + ":1.0", "app.kustomize.image-name: app"},
-		"the manifests name a mirror": {"mirror.example.com/acme/api:1.0", ""},
-		"a placeholder":               {"api-image", "force-update: 'true'"},
-	} {
-		t.Run(name, func(t *testing.T) {
-			tree := gitfiles.NewTree(files{
-				"api/kustomization.yaml": "resources: [pod.yaml]",
-				"api/pod.yaml":           "spec: {containers: [{image: '" + tc.inManifests + "'}]}",
-			})
-			checkWithTrial := func(f *Facts) []finding.Finding {
-				rendered := tree.Kustomize("api", gitfiles.Edit{Dir: "api", Entries: f.trialEntries()})
-				f.Rendered = &Rendered{Tool: updater.Kustomize, Images: rendered.Images}
-				return f.Check()
-			}
-			f := renderedFacts(t, tc.settings, "kustomize: {}")
-			before := checkWithTrial(f)
-			i := slices.IndexFunc(before, func(f finding.Finding) bool { return f.Code == finding.KustomizeNameMismatch })
-			if i < 0 {
-				t.Fatalf("got %+v, want kustomize-name-mismatch", before)
-			}
-			proposals := proposalsOf(t, before[i])
-			if len(proposals) != 1 {
-				t.Fatalf("got the proposals %v from %s", proposals, before[i].Message)
-			}
-			expectCured(t, before[i], proposals[0], before, checkWithTrial(f.following(t, before[i], proposals[0])))
-		})
-	}
-}
-
-func TestTrialWritesAsTheUpdaterWould(t *testing.T) {
+func TestAPreviewWritesAsTheUpdaterWould(t *testing.T) {
 	f := renderedFacts(t, "app.kustomize.image-name: app", `kustomize: {images: ["old=mirror.example.com/acme/api:1.0", "redis:7"]}`)
-	got, want := f.Trial().Child("kustomize").GetStrings("images"), []string{"redis:7", "app=" + renderedImage + ":" + trialTag}
+	got, want := f.Preview().Child("kustomize").GetStrings("images"), []string{"redis:7", "app=" + renderedImage + ":" + previewTag}
 	if !slices.Equal(got, want) || slices.Equal(f.RawSource().Child("kustomize").GetStrings("images"), want) {
 		t.Errorf("got %q, want %q and the source unchanged", got, want)
 	}

@@ -22,7 +22,7 @@ var (
 // OfPruned starts the facts for the entries that a change prunes. Its images are those that the entries deploy,
 // since nothing may track them any more.
 func OfPruned(app *Application, version updater.Version, pruned application.Overrides) *Facts {
-	f := &Facts{Ref: app.Ref(), Version: version, App: app}
+	f := &Facts{Ref: app.Ref(), Version: version, App: app, pruned: true}
 	for _, override := range pruned {
 		image, holdsVersion := imageDeployedBy(override)
 		if holdsVersion {
@@ -65,7 +65,7 @@ func pruneRollsBack(f *Facts) *finding.Finding {
 	var changes []string
 	for _, image := range pruned.Images {
 		startingValue := writtenVersion(image.Tracked, pruned.Tool, pruned.source())
-		next := cmp.Or(startingValue, pruned.VersionFromGit(image.Tracked))
+		next := cmp.Or(startingValue, image.FromGit)
 		if next != image.Written {
 			next = cmp.Or(next, "whatever git says, which is not known here")
 			changes = append(changes, fmt.Sprintf("%s from %s to %s", image.Alias, image.Written, next))

@@ -2,7 +2,6 @@ package check
 
 import (
 	"fmt"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -42,11 +41,14 @@ func (f *Facts) similarRunningName(image *Image) string {
 		tracked := slices.ContainsFunc(f.Images, func(other Image) bool {
 			return other.Running != nil && other.Running.SameImage(running)
 		})
+		// A host with a port that appears twice makes a name that the updater's parser cuts short.
+		if strings.HasSuffix(imageName(podImage), "/"+image.Name()) && !tracked {
+			return imageName(podImage)
+		}
 		similar := strings.HasSuffix(pathOf(running), pathOf(image.Reference)) ||
 			strings.HasSuffix(pathOf(image.Reference), pathOf(running))
 		if similar && !tracked {
-			// Unlike Name, this keeps a host that appears twice.
-			return path.Join(running.Registry, running.Repository)
+			return running.Name()
 		}
 	}
 	return ""

@@ -159,7 +159,7 @@ func (s scene) findings(t *testing.T) []finding.Finding {
 func allCases() []map[string]ruleCase {
 	return []map[string]ruleCase{
 		annotationCases, settingCases, selectionCases, sourceCases, runningCases, specCases,
-		gitCases, gitFileCases, targetCases, versionCases, installationCases, deploymentCases, credentialCases, rollbackCases,
+		gitCases, gitFileCases, trialCases, targetCases, versionCases, installationCases, deploymentCases, credentialCases, rollbackCases,
 	}
 }
 

@@ -3,16 +3,15 @@ package check
 import (
 	"encoding/json"
 	"fmt"
-	"maps"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/rendering"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/application"
-	"github.com/argoimage/terraform-provider-argoimage/internal/model/gitfiles"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
 )
 
@@ -57,7 +56,7 @@ func (f *Facts) unusedTarget(image *Image) updater.Tool {
 func targetOfOtherSource(f *Facts, image *Image) *finding.Finding {
 	tool := f.unusedTarget(image)
 	right := slices.Index(f.App.sourceTypes(), tool)
-	if tool == "" || right < 0 || right == f.Source || f.chosenSourceHas(image) {
+	if tool == "" || right < 0 || right == f.Source || f.rendersImage(f.Source, image) {
 		return nil
 	}
 	problem := findingAt("", "The updater changes only one source of an Application, and here that is %s. "+
@@ -70,18 +69,11 @@ func targetOfOtherSource(f *Facts, image *Image) *finding.Finding {
 	return f.dependsOnSourceType(problem)
 }
 
-// chosenSourceHas reports whether the files of the source that the updater changes are seen to name an image.
-func (f *Facts) chosenSourceHas(image *Image) bool {
-	files := f.files()
-	if files == nil || files.index != f.Source {
-		return false
-	}
-	if f.Tool == updater.Helm {
-		return slices.Contains(slices.Collect(maps.Values(files.fileValues())), image.Name())
-	}
-	dir := files.merged.view.Path
-	_, found := image.Tracked.Running(files.tree.Kustomize(dir, gitfiles.Edit{Dir: dir}).Images)
-	return found
+// rendersImage reports whether the trial has seen an image in a source.
+func (f *Facts) rendersImage(source int, image *Image) bool {
+	return f.hasTrial() && slices.ContainsFunc(f.verdictOf(image).containers, func(c rendering.Container) bool {
+		return c.Source == source && sameName(imageName(c.Image), image.Name())
+	})
 }
 
 // sourceFix says how to get an image into the source that deploys it.
@@ -98,8 +90,9 @@ func (f *Facts) sourceFix(right int) string {
 }
 
 // sourceOfOtherImage finds an image that only a source other than the chosen one sets, or is named after.
+// Like sourceUncertain, it guesses what a trial knows.
 func sourceOfOtherImage(f *Facts, image *Image) *finding.Finding {
-	if !f.sourceChoiceMatters() {
+	if !f.sourceChoiceMatters() || f.hasTrial() {
 		return nil
 	}
 	right := f.likelySource(image)
@@ -136,7 +129,7 @@ func valuesOfOtherChart(f *Facts, image *Image) *finding.Finding {
 
 // sourceUncertain warns if the images could as well be in a sibling of the chosen source, and nothing says which.
 func sourceUncertain(f *Facts) *finding.Finding {
-	if !f.sourceChoiceMatters() {
+	if !f.sourceChoiceMatters() || f.hasTrial() {
 		return nil
 	}
 	// A chart from another repository is usually a dependency, such as a database, and runs no tracked image.
@@ -175,7 +168,7 @@ func (f *Facts) writeHadNoEffect(image *Image) bool {
 // It tries the strongest evidence first.
 func (f *Facts) likelySource(image *Image) int {
 	sources, types := f.App.Sources(), f.App.sourceTypes()
-	hasImageInGit := func(i int) bool { return filesHaveImage(f.Git.tree(i), sources[i].Path, image) }
+	rendersImage := func(i int) bool { return f.rendersImage(i, image) }
 	deployedWrittenTag := func(i int) bool {
 		tag := image.writtenOrCommitted()
 		return i == f.Source && tag != "" && f.App.runs(image, tag)
@@ -187,7 +180,7 @@ func (f *Facts) likelySource(image *Image) int {
 	isNamedAfterImage := func(i int) bool {
 		return slices.ContainsFunc(sourceNames(sources[i]), image.goesBy)
 	}
-	for _, test := range []func(int) bool{hasImageInGit, deployedWrittenTag, setsImage, isNamedAfterImage} {
+	for _, test := range []func(int) bool{rendersImage, deployedWrittenTag, setsImage, isNamedAfterImage} {
 		if test(f.Source) {
 			return f.Source
 		}
@@ -198,25 +191,6 @@ func (f *Facts) likelySource(image *Image) int {
 		}
 	}
 	return -1
-}
-
-// filesHaveImage reports whether the kustomization or the chart's values in a directory name an image.
-// The tree may be nil.
-func filesHaveImage(tree gitfiles.Tree, dir string, image *Image) bool {
-	if tree == nil {
-		return false
-	}
-	values, _ := tree.ValuesFile(gitfiles.Join(dir, "values.yaml")) // A file that cannot be read names no image.
-	names := slices.AppendSeq(tree.Kustomize(dir).Images, maps.Values(values.Values))
-	inManifests := updater.ParseReference(kustomizeName(image.Tracked)).Repository
-	return slices.ContainsFunc(names, func(name string) bool {
-		// Most values are not images, and parsing a reference is slow.
-		if !strings.Contains(name, image.Repository) && !strings.Contains(name, inManifests) {
-			return false
-		}
-		repository := updater.ParseReference(name).Repository
-		return repository == image.Repository || repository == inManifests
-	})
 }
 
 // setsImage reports whether a source's own settings name an image, or set the Helm parameter that takes its tag.

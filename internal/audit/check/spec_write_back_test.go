@@ -85,7 +85,7 @@ var specCases = map[string]ruleCase{
 		miss:  scene{status: synced(image + "@sha256:b")}},
 	"an ignored image": {code: "override-not-deployed", says: "ignore_difference",
 		fires: scene{source: tagged("1.1.0"), status: synced(image + ":1.0.0"), spec: "ignoreDifferences: [{jsonPointers: [/spec/template/spec/containers/0/image]}]"},
-		miss:  scene{status: synced(image+":1.0.0") + ", resources: [{kind: CronJob}]"}},
+		miss:  scene{status: synced(image+":1.0.0") + ", resources: [{kind: CronJob}]", spec: "ignoreDifferences: [{jsonPointers: [/spec/replicas]}]"}},
 	"a tag that started no sync, beside another rollout": {code: "override-not-deployed", says: "does not read",
 		fires: scene{source: tagged("1.1.0"), status: progressing("1.0.0", "")}, miss: scene{status: progressing("1.1.0", "")}},
 	"a sync that applied another tag": {code: "override-not-deployed", says: "does not read",

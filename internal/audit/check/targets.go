@@ -57,7 +57,7 @@ func targetMismatch(f *Facts, image *Image) *finding.Finding {
 		problem := f.dependsOnSourceType(findingAt(string(unused), "The updater treats this Application as Helm, "+
 			"so it ignores these %s settings, and sets the parameters image.name and image.tag instead. "+
 			"Replace them with helm { image_name, image_tag }.", unused))
-		if f.defaultParametersFit(image) {
+		if f.hasTrial() && f.verdictOf(image).problem == nil {
 			return problem.WithSeverity(finding.Warning)
 		}
 		return problem
@@ -65,16 +65,6 @@ func targetMismatch(f *Facts, image *Image) *finding.Finding {
 	return f.dependsOnSourceType(findingAt(string(unused), "The updater treats this Application as Kustomize, "+
 		"so it ignores these %s settings, and replaces the image that the manifests call %q. Remove them. If the "+
 		"manifests use another name, put it in kustomize { image_name }.", unused, image.Name()).WithSeverity(finding.Warning))
-}
-
-// defaultParametersFit reports whether the chart is seen to keep this image beside image.tag,
-// which the updater sets by default.
-func (f *Facts) defaultParametersFit(image *Image) bool {
-	if f.files() == nil {
-		return false
-	}
-	values := f.files().fileValues()
-	return values["image.name"] == image.Name() || values["image.repository"] == image.Name()
 }
 
 func helmParametersOverlap(f *Facts, image *Image) *finding.Finding {

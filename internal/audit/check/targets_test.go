@@ -20,7 +20,7 @@ const (
 )
 
 func overlay(dir, image string) files {
-	return files{dir + "/kustomization.yaml": "resources: [pod.yaml]", dir + "/pod.yaml": "spec: {containers: [{image: '" + image + ":1.0.0'}]}"}
+	return files{dir + "/kustomization.yaml": "resources: [pod.yaml]", dir + "/pod.yaml": deploymentOf(dir, image+":1.0.0")}
 }
 
 var targetCases = map[string]ruleCase{
@@ -41,7 +41,7 @@ var targetCases = map[string]ruleCase{
 	"nothing says which overlay has which image": {code: "wrong-source", says: "never changes source 2 (two)",
 		fires: scene{list: twoImages, spec: sourcesOf(inGitAt("one", kustomize), inGitAt("two", kustomize))},
 		miss:  scene{spec: sourcesOf(inGitAt("one", "kustomize: {images: [ghcr.io/acme/a, ghcr.io/acme/b]}"), inGitAt("two", kustomize))}},
-	"git shows which overlay has the image": {code: "wrong-source", says: "it is source 2 (two)",
+	"a render shows that the first overlay lacks the image": {code: "wrong-source", says: "may be in source 2 (two)",
 		fires: scene{spec: sourcesOf(inGitAt("one", kustomize), inGitAt("two", kustomize)), edit: withFiles(overlay("one", "redis"), overlay("two", image))},
 		miss:  scene{edit: withFiles(overlay("one", image), overlay("two", "redis"))}},
 	"Kustomize settings behind a chart": {code: "wrong-source", says: "are for source 2 (two)",

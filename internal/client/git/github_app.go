@@ -20,7 +20,7 @@ func (c *Client) installationToken(ctx context.Context, remote Remote) (string, 
 	api := Remote{URL: app.API(), Login: remote.Login, Certificates: remote.AppCertificates, Insecure: remote.Insecure}
 	ctx = cache.NotBefore(ctx, time.Now().Add(-tokenReuse))
 	return c.tokens.Get(ctx, api, "the token of a GitHub App", func() (string, error) {
-		roundTripper, err := newTransport(api, api.Certificates)
+		roundTripper, err := api.Transport()
 		if err != nil {
 			return "", err
 		}

@@ -41,7 +41,7 @@ func newHTTPServer(remote Remote) (*httpServer, error) {
 	if address.Host == "" || address.Scheme != "https" && address.Scheme != "http" {
 		return nil, errors.New("the provider reads git only over HTTPS, HTTP and SSH")
 	}
-	roundTripper, err := newTransport(remote, remote.Certificates)
+	roundTripper, err := remote.Transport()
 	if err != nil {
 		return nil, err
 	}
@@ -57,17 +57,18 @@ func newHTTPServer(remote Remote) (*httpServer, error) {
 	return server, nil
 }
 
-func newTransport(remote Remote, certificates string) (*http.Transport, error) {
-	config := &tls.Config{InsecureSkipVerify: remote.Insecure} //nolint:gosec // As Argo CD's Secret says.
-	if certificates != "" {
+// Transport returns one that verifies the server, and shows a client certificate, as the remote says.
+func (r Remote) Transport() (*http.Transport, error) {
+	config := &tls.Config{InsecureSkipVerify: r.Insecure} //nolint:gosec // As Argo CD's Secret says.
+	if r.Certificates != "" {
 		pool, err := x509.SystemCertPool()
 		if err != nil {
 			return nil, err
 		}
-		pool.AppendCertsFromPEM([]byte(certificates))
+		pool.AppendCertsFromPEM([]byte(r.Certificates))
 		config.RootCAs = pool
 	}
-	if login := remote.Login; login.ClientCertificate != "" && login.ClientKey != "" {
+	if login := r.Login; login.ClientCertificate != "" && login.ClientKey != "" {
 		pair, err := tls.X509KeyPair([]byte(login.ClientCertificate), []byte(login.ClientKey))
 		if err != nil {
 			return nil, errors.New("the client certificate in the Secret cannot be read")

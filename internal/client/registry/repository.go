@@ -57,7 +57,7 @@ var acceptedTypes = strings.Join([]string{
 	string(types.DockerManifestList), string(types.DockerManifestSchema2), "application/json",
 }, ",")
 
-// fetch sends a request, and decodes the JSON of the response into target unless that is nil.
+// fetch sends a request, and decodes the JSON of the response into target unless that is nil. A *[]byte gets it as it is.
 func fetch(ctx context.Context, client *http.Client, method string, u *url.URL, target any) (response, error) {
 	req, err := http.NewRequestWithContext(ctx, method, u.String(), nil)
 	if err != nil {
@@ -73,7 +73,9 @@ func fetch(ctx context.Context, client *http.Client, method string, u *url.URL, 
 		return response{}, statusError(resp.StatusCode)
 	}
 	body := resp.Body.(bufferedBody).Bytes() // Every client sends through host.RoundTrip.
-	if target != nil && json.Unmarshal(body, target) != nil {
+	if raw, wantsBytes := target.(*[]byte); wantsBytes {
+		*raw = body
+	} else if target != nil && json.Unmarshal(body, target) != nil {
 		return response{}, errMalformed
 	}
 	return response{resp.Header, sha256.Sum256(body)}, nil
@@ -116,7 +118,7 @@ func (r *Repository) head(ctx context.Context, reference string) (string, error)
 	})
 }
 
-// blob downloads the JSON document that a descriptor names.
+// blob downloads the document that a descriptor names.
 func (r *Repository) blob(ctx context.Context, d descriptor, target any) (response, error) {
 	if d.Digest == "" {
 		return response{}, errMalformed

@@ -63,6 +63,7 @@ var (
 	TargetTypeMismatch      = define("target-type-mismatch", Error, Config|Cluster, BlocksNothing, everyUpdater)
 	TargetBothKinds         = define("target-both-kinds", Error, Config, BlocksWrite, everyUpdater)
 	HelmParameterUnused     = define("helm-parameter-unused", Error, Git, BlocksRender, everyUpdater)
+	WriteHasSideEffects     = define("write-has-side-effects", Error, Git, BlocksNothing, everyUpdater)
 	KustomizeNameMismatch   = define("kustomize-name-mismatch", Error, Cluster|Git, BlocksRender, everyUpdater)
 )
 

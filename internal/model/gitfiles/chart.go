@@ -1,6 +1,9 @@
 package gitfiles
 
 import (
+	"cmp"
+	"fmt"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -8,71 +11,115 @@ import (
 	"gopkg.in/yaml.v2"
 )
 
-// A Chart is what a Helm chart's files show without rendering it.
-type Chart struct {
-	// DefaultTag is the chart's appVersion, if a template falls back to that. Otherwise it is "".
-	DefaultTag string
-	// used holds the dotted names that its templates refer to. The empty name stands for all values.
-	used []string
+// maxChartEntries ends the reading of a chart whose links or dependencies lead back to itself.
+const maxChartEntries = 10_000
+
+// ChartFiles are a chart in git, as "helm dependency build" would leave it.
+type ChartFiles struct {
+	// Files holds the text of each file, by its path within the chart.
+	Files map[string]string
+	// Downloads holds the dependencies that git lacks, by the path that their archive should have within the chart.
+	Downloads map[string]Dependency
+
+	tree    Tree
+	entries int
 }
 
-var (
-	// valuesReference matches .Values.image.tag and the like, and also a bare .Values or "Values".
-	valuesReference   = regexp.MustCompile(`[."]Values\b((?:\.\w+)*)`)
-	appVersionDefault = regexp.MustCompile(`default\s+\$?\.Chart\.AppVersion`)
-	// valuesMethods look like values, but are methods that reach any value.
-	valuesMethods = []string{"AsMap", "PathValue", "Table", "YAML"}
-)
+// A Dependency is a chart in a Helm or OCI repository. Its version may be a range.
+type Dependency struct {
+	Name       string `yaml:"name"`
+	Version    string `yaml:"version"`
+	Repository string `yaml:"repository"`
+}
 
-// Chart reads the chart in a directory. The error matches fs.ErrNotExist if there is none.
-func (t Tree) Chart(dir string) (*Chart, error) {
-	name := Join(dir, "Chart.yaml")
-	text, err := t.Read(name)
+// ChartFiles collects the chart in a directory, and the charts of the same commit that it depends on.
+func (t Tree) ChartFiles(dir string) (*ChartFiles, error) {
+	chart := &ChartFiles{Files: map[string]string{}, Downloads: map[string]Dependency{}, tree: t}
+	return chart, chart.addChart(Join(dir, ""), "")
+}
+
+// addChart adds the chart in a directory of the tree, under a directory of the result.
+func (c *ChartFiles) addChart(dir, as string) error {
+	if !c.tree.Follow(dir).IsDir() {
+		return fmt.Errorf("%s is not a directory of the repository", dir)
+	}
+	if err := c.addDir(dir, as); err != nil {
+		return err
+	}
+	wanted, err := c.dependencies(as, "Chart.yaml", "requirements.yaml")
 	if err != nil {
-		return nil, err
+		return err
 	}
-	var metadata struct {
-		AppVersion   string     `yaml:"appVersion"`
-		Dependencies []struct{} `yaml:"dependencies"`
-	}
-	if yaml.Unmarshal([]byte(text), &metadata) != nil {
-		return nil, malformed(name)
-	}
-
-	chart := &Chart{}
-	// A dependency may be a library, whose templates can read any value.
-	seesAll := len(metadata.Dependencies) == 0
-	// Every file counts, since a template can evaluate other files, and values too.
-	for _, name := range t.Under(dir) {
-		file := t.Lookup(name)
-		if file.Unreadable != "" || strings.HasPrefix(name, Join(dir, "charts")+"/") || name == Join(dir, "requirements.yaml") {
-			seesAll = false
+	locked, _ := c.dependencies(as, "Chart.lock", "requirements.lock") // Helm reports a lock file that is malformed.
+	for i, dependency := range wanted {
+		// The lock file lists the dependencies in the order of Chart.yaml.
+		if i < len(locked) && locked[i].Name == dependency.Name {
+			dependency.Version = locked[i].Version
 		}
-		chart.NoteUses(file.Text)
-		if appVersionDefault.MatchString(file.Text) {
-			chart.DefaultTag = metadata.AppVersion
+		if err := c.addDependency(dir, as, dependency); err != nil {
+			return err
 		}
 	}
-	if !seesAll {
-		chart.used = append(chart.used, "")
-	}
-	return chart, nil
+	return nil
 }
 
-// NoteUses records the values that a text refers to, in case the chart evaluates it as a template.
-func (c *Chart) NoteUses(text string) {
-	for _, match := range valuesReference.FindAllStringSubmatch(text, -1) {
-		name := strings.TrimPrefix(match[1], ".")
-		if slices.Contains(valuesMethods, name) {
-			name = ""
-		}
-		c.used = append(c.used, name)
+func (c *ChartFiles) addDependency(dir, as string, dependency Dependency) error {
+	subchart := path.Join(as, "charts", dependency.Name)
+	local, isLocal := strings.CutPrefix(dependency.Repository, "file://")
+	switch {
+	case dependency.Repository == "" || c.hasSubchart(subchart):
+	case isLocal:
+		return c.addChart(Join(dir, local), subchart)
+	default:
+		c.Downloads[subchart+"-"+dependency.Version+".tgz"] = dependency
 	}
+	return nil
 }
 
-// MayRead is false only if the chart certainly does not read the value with a dotted name.
-func (c *Chart) MayRead(name string) bool {
-	return slices.ContainsFunc(c.used, func(used string) bool {
-		return used == "" || used == name || strings.HasPrefix(name, used+".") || strings.HasPrefix(name, used+"[")
-	})
+// archiveEnd matches what follows a chart's name in the name of its archive.
+var archiveEnd = regexp.MustCompile(`^-v?\d[^/]*\.tgz$`)
+
+// hasSubchart reports whether a chart is there already, as a directory or as an archive.
+func (c *ChartFiles) hasSubchart(subchart string) bool {
+	for name := range c.Files {
+		if end, found := strings.CutPrefix(name, subchart); found && (end == "/Chart.yaml" || archiveEnd.MatchString(end)) {
+			return true
+		}
+	}
+	return false
+}
+
+func (c *ChartFiles) addDir(dir, as string) error {
+	for _, listed := range c.tree.Follow(dir).Dir {
+		if c.entries++; c.entries > maxChartEntries {
+			return fmt.Errorf("the chart has more than %d files, which is the limit", maxChartEntries)
+		}
+		name, nameInChart := path.Join(dir, listed.Name), path.Join(as, listed.Name)
+		entry := c.tree.Follow(name)
+		switch {
+		case entry == nil:
+		case entry.IsDir():
+			if err := c.addDir(name, nameInChart); err != nil {
+				return err
+			}
+		case entry.Unreadable == "":
+			c.Files[nameInChart] = entry.Text
+		// Other large files are pictures, CRDs, or archives that can be downloaded instead.
+		case listed.Name == "values.yaml" || slices.Contains(strings.Split(as, "/"), "templates"):
+			return fmt.Errorf("%s is %s", name, entry.Unreadable)
+		}
+	}
+	return nil
+}
+
+// dependencies returns those in a file of a collected chart, or else in the file that Helm 2 had in its place.
+func (c *ChartFiles) dependencies(dir, name, helm2Name string) ([]Dependency, error) {
+	var file struct {
+		Dependencies []Dependency `yaml:"dependencies"`
+	}
+	text := cmp.Or(c.Files[path.Join(dir, helm2Name)], c.Files[path.Join(dir, name)])
+	if yaml.Unmarshal([]byte(text), &file) != nil {
+		return nil, malformed(path.Join(dir, name))
+	}
+	return file.Dependencies, nil
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
-	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
 )
 
 // treeOf takes paths and texts in turn.
@@ -59,7 +58,7 @@ func TestAMalformedFileIsRefusedWithoutBeingQuoted(t *testing.T) {
 	for i := 1; i < 30; i++ {
 		aliasBomb += fmt.Sprintf("a%d: &a%[1]d [*a%[2]d, *a%[2]d, *a%[2]d]\n", i, i-1)
 	}
-	for _, text := range []string{"hunter2", "a: *hunter2", "a: &a [*a]", aliasBomb} {
+	for _, text := range []string{"hunter2", "a: *hunter2", "images: &a [*a]", aliasBomb + "images: *a29"} {
 		tree := treeOf("kustomization.yaml", text)
 		_, valuesErr := tree.ValuesFile("kustomization.yaml")
 		_, overrideErr := tree.Overrides("kustomization.yaml")
@@ -106,65 +105,5 @@ func TestAnOverrideReplacesListsAndKeepsTheRest(t *testing.T) {
 	got, err := overrides[0].Apply(source)
 	if diff := cmp.Diff(want, got); err != nil || diff != "" {
 		t.Errorf("%v (-want +got):\n%s", err, diff)
-	}
-}
-
-func TestAChartIsSaidNotToReadAValueOnlyWithoutDoubt(t *testing.T) {
-	for template, want := range map[string]bool{
-		"{{ .Values.image.tag }}":                            true,
-		"{{ $.Values.image.tag | quote }}":                   true,
-		"{{ with .Values.image }}{{ .tag }}{{ end }}":        true,
-		`{{ index .Values "image" "tag" }}`:                  true,
-		`{{ dig "image" "tag" "" .Values.AsMap }}`:           true,
-		"{{ (.Values.image).tag }}":                          true,
-		"{{ .Values.image.tagSuffix }} {{ .Values.images }}": false,
-	} {
-		chart, err := treeOf("api/Chart.yaml", "name: api", "api/templates/_a.tpl", template, "api/README.md", "",
-			"api2/a", "{{ .Values }}").Chart("api")
-		if err != nil || chart.MayRead("image.tag") != want {
-			t.Errorf("%s: got %v, want MayRead to be %v", template, err, want)
-		}
-	}
-}
-
-func TestAChartIsFoundUnderAnySpellingOfItsPath(t *testing.T) {
-	for dir, prefix := range map[string]string{"api/": "api/", "./api": "api/", ".": "", "./": ""} {
-		chart, err := treeOf(prefix+"Chart.yaml", "name: api", prefix+"templates/a.yaml", "{{ .Values.tag }}").Chart(dir)
-		if err != nil || !chart.MayRead("tag") || chart.MayRead("version") {
-			t.Errorf("%q: got %+v, %v", dir, chart, err)
-		}
-	}
-}
-
-func TestKustomize(t *testing.T) {
-	const pods = "# Two.\r\nspec: {initContainers: [{image: &i 'host:5000/a:1'}], containers: [{image: *i}]}\r\n---\r\n---\r\nspec: {containers: [{image: b}]}\r\n"
-	trial := Edit{Dir: "api/", Entries: []updater.Entry{{Name: "a", Value: "a:new"}}}
-	sorted := trial
-	sorted.Sorted = true
-	for name, tc := range map[string]struct {
-		overlay string
-		edit    Edit
-		// want is "" where the images are in doubt.
-		want string
-	}{
-		"no entries":                {"", Edit{}, "host:5000/a:1 host:5000/a:1 b"},
-		"a tag that is a number":    {"images: [{name: 'host:5000/a', newTag: 1.10}]", Edit{}, "host:5000/a:1.10 host:5000/a:1.10 b"},
-		"a digest replaces the tag": {"images: [{name: 'host:5000/a', newName: c, digest: 'sha256:1'}]", Edit{}, "c@sha256:1 c@sha256:1 b"},
-		"a component":               {"components: [../component]", Edit{}, "host:5000/a:1 host:5000/a:1 b:2"},
-		"the updater appends":       {"images: [{name: b, newName: a}]", trial, "host:5000/a:1 host:5000/a:1 a:new"},
-		"Argo CD sorts":             {"images: [{name: b, newName: a}]", sorted, "host:5000/a:1 host:5000/a:1 a"},
-		"a patch of something else": {"patches: [{patch: 'spec: {replicas: 2}'}]", Edit{}, "host:5000/a:1 host:5000/a:1 b"},
-		"a patch of an image":       {"patchesStrategicMerge: [../base/pods.yaml]", Edit{}, ""},
-		"a chart":                   {"helmCharts: [{name: db}]", Edit{}, ""},
-		"a remote base":             {"bases: ['https://git.example.com/base']", Edit{}, ""},
-		"a cycle":                   {"bases: [.]", Edit{}, ""},
-	} {
-		t.Run(name, func(t *testing.T) {
-			build := treeOf("api/kustomization.yml", "resources: [../base]\n"+tc.overlay, "base/Kustomization", "resources: [pods.yaml]",
-				"base/pods.yaml", pods, "component/kustomization.yaml", "images: [{name: b, newTag: '2'}]").Kustomize("./api", tc.edit)
-			if got := strings.Join(build.Images, " "); build.AllImages != (tc.want != "") || build.AllImages && got != tc.want {
-				t.Errorf("got %.80q, certain: %v, want %q", got, build.AllImages, tc.want)
-			}
-		})
 	}
 }

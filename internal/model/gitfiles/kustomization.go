@@ -1,18 +1,14 @@
 package gitfiles
 
 import (
-	"cmp"
 	"errors"
 	"io"
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"gopkg.in/yaml.v2"
-
-	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
 )
 
 // kustomizationNames are the names that a kustomization may have, in the order in which the updater tries them.
@@ -24,31 +20,16 @@ type Kustomization struct {
 	// Documents counts the file's YAML documents that are not empty. The other fields are those of the first.
 	Documents int     `yaml:"-"`
 	Images    []Image `yaml:"images"`
-
-	Resources  []string `yaml:"resources"`
-	Bases      []string `yaml:"bases"`
-	Components []string `yaml:"components"`
-
-	Patches               []patch  `yaml:"patches"`
-	PatchesJSON6902       []patch  `yaml:"patchesJson6902"`
-	PatchesStrategicMerge []string `yaml:"patchesStrategicMerge"`
-	// Others holds the remaining fields, some of which can add or change any image.
-	Others map[string]value `yaml:",inline"`
-}
-
-// A patch is in a file, or inline.
-type patch struct {
-	Path  string `yaml:"path"`
-	Patch string `yaml:"patch"`
+	// Replacements are applied after Images, and so can undo them.
+	Replacements []struct{} `yaml:"replacements"`
 }
 
 // An Image is an entry of a kustomization's images.
 type Image struct {
-	Name      string `yaml:"name"`
-	NewName   string `yaml:"newName"`
-	NewTag    string `yaml:"newTag"`
-	TagSuffix string `yaml:"tagSuffix"`
-	Digest    string `yaml:"digest"`
+	Name    string `yaml:"name"`
+	NewName string `yaml:"newName"`
+	NewTag  string `yaml:"newTag"`
+	Digest  string `yaml:"digest"`
 }
 
 // Kustomization reads the kustomization of a directory. The error matches fs.ErrNotExist if there is none.
@@ -120,32 +101,4 @@ func (k *Kustomization) Version(name, newName string) string {
 		return k.Images[index].NewTag
 	}
 	return k.Images[index].NewTag + "@" + k.Images[index].Digest
-}
-
-// imageOf converts an element of an Application's kustomize.images.
-func imageOf(entry updater.Entry) Image {
-	name, tag, digest := updater.SplitImage(entry.Value)
-	return Image{Name: entry.Name, NewName: name, NewTag: tag, Digest: digest}
-}
-
-// apply returns a container's image as the entry leaves it.
-func (i Image) apply(reference string) string {
-	name, tag, digest := updater.SplitImage(reference)
-	// Kustomize takes the entry's name for a regular expression.
-	if matched, _ := regexp.MatchString("^"+i.Name+"$", name); !matched {
-		return reference
-	}
-	if i.NewTag != "" || i.Digest != "" {
-		tag, digest = i.NewTag, i.Digest
-	} else if i.TagSuffix != "" {
-		tag, digest = tag+i.TagSuffix, ""
-	}
-	reference = cmp.Or(i.NewName, name)
-	if tag != "" {
-		reference += ":" + tag
-	}
-	if digest != "" {
-		reference += "@" + digest
-	}
-	return reference
 }
