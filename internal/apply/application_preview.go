@@ -133,7 +133,7 @@ func (r *Run) withheld(ref object.Ref, handover application.Handover) []finding.
 		Message: "An entry passes only to an Application that tracks its image, admits its tag, and keeps the source or the " +
 			"destination. These do not pass, so the tag in git runs until the updater's next cycle:\n" + handover.Withheld.List() +
 			"\n\nIf the two are different services, that is as it should be. " +
-			"If they are one, change its name in an apply of its own. " + restoreAdvice,
+			"If they are one, it loses its running tag, unless you change its name in an apply of its own. " + restoreAdvice,
 	}}
 }
 

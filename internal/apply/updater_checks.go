@@ -20,11 +20,12 @@ func (r *Run) CheckPlannedUpdater(ctx context.Context, prior *DeclaredUpdater, w
 ) []finding.Finding {
 	before, after := prior.resource(), want.resource()
 	changing := !reflect.DeepEqual(before, after)
-	return r.updaterReporter(want, ignored).AtPlan(changing, func(scope audit.Scope) audit.Report {
+	findings := r.updaterReporter(want, ignored).AtPlan(changing, func(scope audit.Scope) audit.Report {
 		report := r.checkUpdater(ctx, before, after, want, scope)
 		report.Findings = append(report.Findings, r.droppedFields(ctx, after, want)...)
 		return report
 	})
+	return append(findings, r.describeMoves(ctx, before, after, movesPlanned)...)
 }
 
 // CheckWrittenUpdater checks an ImageUpdater that has just been written. prior is nil for a new one.
@@ -32,9 +33,10 @@ func (r *Run) CheckWrittenUpdater(ctx context.Context, prior *DeclaredUpdater, w
 	ignored []string,
 ) []finding.Finding {
 	before, after := prior.resource(), want.resource()
-	return r.updaterReporter(want, ignored).AfterWrite(ctx, func(scope audit.Scope) audit.Report {
+	findings := r.updaterReporter(want, ignored).AfterWrite(ctx, func(scope audit.Scope) audit.Report {
 		return r.checkUpdater(ctx, before, after, want, scope)
 	})
+	return append(findings, r.describeMoves(ctx, before, after, movesFailed)...)
 }
 
 func (r *Run) updaterReporter(want DeclaredUpdater, ignored []string) audit.Reporter {

@@ -44,6 +44,7 @@ func (r *Run) CreateUpdater(ctx context.Context, want DeclaredUpdater) error {
 
 // UpdateUpdater applies the difference between two declarations to the live ImageUpdater.
 func (r *Run) UpdateUpdater(ctx context.Context, prior, want DeclaredUpdater) error {
+	r.moveImages(ctx, prior, want)
 	return r.writeUpdater(ctx, want, func(objectStore *store.Store, _ object.Object, required []string) error {
 		_, err := objectStore.Update(ctx, want.Ref, func(live object.Object) error {
 			live.MergeMetadata(prior.Metadata, want.Metadata)

@@ -121,7 +121,7 @@ func releaseServices(t *testing.T, ns testenv.Namespace, w *testenv.Workspace, n
 	w.Apply(t)
 	for i, service := range services {
 		tags[service] = fmt.Sprintf("1.%d.0", i+1)
-		ns.StandIn(t, service, testenv.Update{Image: "registry.invalid/acme/" + service, Tool: "helm", Tag: tags[service]})
+		ns.StandIn(t, service, testenv.Update{Image: "registry.invalid/acme/" + service, Tool: testenv.Helm, Tag: tags[service]})
 	}
 	return services, tags
 }
@@ -284,6 +284,15 @@ func TestEntriesFollowTheirTracking(t *testing.T) {
 		w.NoChanges(t).Refute(t, "override-orphaned")
 		expectTags(t, ns, map[string]string{name: "1.5.0"})
 	}
+
+	t.Log("the image moves again, in the ImageUpdater")
+	w.Config(t, applicationBlock("api", "helm", `name = "shop"`)+strings.ReplaceAll(tracker, serviceImage, "new.invalid/shop"))
+	plan = w.Plan(t)
+	plan.Expect(t, "/shop: "+serviceImage+" becomes new.invalid/shop")
+	w.Apply(t, plan.File).Refute(t, "could not be changed")
+	expectEqual(t, "the image's name", "new.invalid/shop", testenv.HelmParameter(ns.Get(t, "Application", "shop"), "image.name"))
+	expectTags(t, ns, map[string]string{"shop": "1.5.0"})
+	w.NoChanges(t)
 }
 
 func TestTheTagOutlivesAnImageUpdater(t *testing.T) {

@@ -78,7 +78,7 @@ func (k *servicesWalk) step(n int) {
 		if k.IntN(2) == 0 {
 			k.releases++
 			k.tags[service] = fmt.Sprintf("2.%d.0", k.releases)
-			k.ns.StandIn(k, service+k.suffix(), testenv.Update{Image: "registry.invalid/acme/" + service, Tool: "helm", Tag: k.tags[service]})
+			k.ns.StandIn(k, service+k.suffix(), testenv.Update{Image: "registry.invalid/acme/" + service, Tool: testenv.Helm, Tag: k.tags[service]})
 		}
 	}
 	change, arguments := k.change()

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 )
@@ -19,7 +20,7 @@ var CloudLogins = map[string]string{
 // A Cloud stands in, on loopback, for the services that the login scripts of cloud_registry call.
 type Cloud struct {
 	// Env is a script's whole environment. It points every endpoint at the stand-in,
-	// and its PATH holds only BusyBox and a stand-in for the AWS CLI.
+	// and its PATH holds only BusyBox, Python and a stand-in for the AWS CLI.
 	Env map[string]string
 }
 
@@ -43,6 +44,9 @@ func StartCloud(t T, intercept http.HandlerFunc) *Cloud {
 	for _, applet := range []string{"sh", "grep", "mkdir", "sed", "timeout", "tr", "wget"} {
 		Must(t, os.Symlink(BusyBox(t), filepath.Join(bin, applet)))
 	}
+	// The python3 on PATH may be a wrapper that needs more than this PATH.
+	python := Output(t, exec.Command("python3", "-c", "import sys; print(sys.executable)"))
+	Must(t, os.Symlink(strings.TrimSpace(python), filepath.Join(bin, "python3")))
 	WriteProgram(t, bin, "aws", "#!"+bin+"/sh\n"+awsStandIn)
 	return &Cloud{Env: map[string]string{
 		"PATH":   bin,

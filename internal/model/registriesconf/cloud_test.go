@@ -1,9 +1,15 @@
 package registriesconf
 
 import (
+	"io"
+	"net"
 	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"os/exec"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/argoimage/terraform-provider-argoimage/test/testenv"
@@ -113,4 +119,43 @@ func TestAFailingScriptSaysWhyAndPrintsNoLogin(t *testing.T) {
 	expectFailure(working, azureHost, "cannot be read")
 	delete(working.Env, "AZURE_CLIENT_ID")
 	expectFailure(working, azureHost, "azure.workload.identity/use=true")
+}
+
+func TestTheAzureScriptTunnelsThroughAProxy(t *testing.T) {
+	cloud, certificate := testenv.StartCloud(t, nil), testenv.NewCertificate(t)
+	standIn, err := url.Parse(cloud.Env["ACR_ENDPOINT"])
+	testenv.Must(t, err)
+	azure := httptest.NewUnstartedServer(httputil.NewSingleHostReverseProxy(standIn))
+	azure.TLS = certificate.TLS.Clone()
+	azure.StartTLS()
+	defer azure.Close()
+
+	var tunnels atomic.Int32
+	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+		if req.Method != http.MethodConnect {
+			t.Errorf("the proxy could read a %s request", req.Method)
+			return
+		}
+		tunnels.Add(1)
+		server, err := net.Dial("tcp", azure.Listener.Addr().String())
+		testenv.Must(t, err)
+		defer server.Close()
+		client, _, err := http.NewResponseController(w).Hijack()
+		testenv.Must(t, err)
+		defer client.Close()
+		_, _ = io.WriteString(client, "HTTP/1.1 200 OK\r\n\r\n")
+		go func() { _, _ = io.Copy(server, client) }()
+		_, _ = io.Copy(client, server)
+	}))
+	defer proxy.Close()
+	cloud.Env["ACR_ENDPOINT"], cloud.Env["AZURE_AUTHORITY_HOST"] = azure.URL, azure.URL
+	cloud.Env["SSL_CERT_FILE"], cloud.Env["http_proxy"], cloud.Env["https_proxy"] = certificate.File, proxy.URL, proxy.URL
+
+	for noProxy, want := range map[string]int32{"": 2, "127.0.0.1": 0} {
+		cloud.Env["no_proxy"] = noProxy
+		_, stderr, err := run(t, cloud, azureHost)
+		if got := tunnels.Swap(0); err != nil || got != want {
+			t.Errorf("with no_proxy=%q: %d tunnels, want %d: %v %s", noProxy, got, want, err, stderr)
+		}
+	}
 }

@@ -18,9 +18,20 @@ fail() {
 
 # request_token URL FORM FIELD posts a form and prints one field of the JSON reply. It fails if there is none.
 # The updater stops a script after ten seconds, so each of the two requests gets four.
+# It uses the Python of the updater's image, because BusyBox's wget would hand a proxy the form unencrypted.
 request_token() {
-  reply=$(timeout 4 wget -q -O - --post-data "$2" "$1") || return 1
-  printf '%s' "$reply" | tr -d '\r\n' | sed -n "s/.*\"$3\" *: *\"\([^\"]*\)\".*/\1/p" | grep .
+  printf '%s' "$2" | timeout 4 python3 -I -c '
+import json, sys, urllib.error, urllib.request
+try:
+    with urllib.request.urlopen(sys.argv[1], sys.stdin.buffer.read()) as reply:
+        print(json.load(reply)[sys.argv[2]])
+except urllib.error.HTTPError as error:
+    sys.exit(f"{sys.argv[1]} answered with HTTP {error.code}.")
+except OSError as error:
+    sys.exit(f"{sys.argv[1]} cannot be reached. Check https_proxy and no_proxy: {error}")
+except (ValueError, LookupError, TypeError):
+    sys.exit(f"The reply of {sys.argv[1]} holds no token.")
+' "$1" "$3"
 }
 
 if [ -z "${AZURE_CLIENT_ID:-}" ] || [ -z "${AZURE_TENANT_ID:-}" ] || [ -z "${AZURE_FEDERATED_TOKEN_FILE:-}" ]; then
