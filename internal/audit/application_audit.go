@@ -142,7 +142,8 @@ func (in inspection) skippedThatHideImages(result Audit) []finding.Finding {
 			return errors.Is(gap.Err, client.ErrNoKubernetes) && !in.settling
 		})
 	}
-	unknown := slices.IndexFunc(result.Images, func(image check.ImageStatus) bool { return image.Stage == check.Unknown })
+	// An image that is Unseen has a finding of its own.
+	unknown := slices.IndexFunc(result.Images, func(image check.ImageStatus) bool { return image.Stage == check.Unknown && !image.Unseen })
 	if unknown < 0 {
 		return nil
 	}

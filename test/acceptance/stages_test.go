@@ -147,6 +147,7 @@ func TestSoundApplicationsGiveNoFinding(t *testing.T) {
 
 	for source, w := range workspaces {
 		auditUntil(t, w, source, "", want)
+		trees := r.trees.reads.Load()
 		// With nothing behind, the recipe does not wait for its ten minutes.
 		w.Config(t, testenv.Example(t, "audit/main.tf")+`output "causes" { value = data.argoimage_applications.all.causes }`)
 		asked := len(r.registry.Requests())
@@ -160,6 +161,9 @@ func TestSoundApplicationsGiveNoFinding(t *testing.T) {
 		}
 		if requests := strings.Join(r.registry.Requests()[asked:], " "); strings.Count(requests, "/tags/list") != 1 {
 			t.Errorf("from %s, 30 Applications on one repository cost %s", source, requests)
+		}
+		if reads := r.trees.reads.Load() - trees; reads > 0 {
+			t.Errorf("from %s, %d trees were read that could not change the answer", source, reads)
 		}
 		// That is one list for the Pods, and one for each kind.
 		requests = slices.DeleteFunc(requests, func(request testenv.Request) bool { return !strings.Contains(request.URI, r.target.Name+"/") })

@@ -3,7 +3,9 @@ package acceptance
 import (
 	"fmt"
 	"maps"
+	"net/http"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
@@ -75,11 +77,37 @@ type rollouts struct {
 	argoCD *testenv.ArgoCD
 	target testenv.Namespace
 	image  string
+	// trees is between the provider and Argo CD's API.
+	trees *treeProxy
+}
+
+// A treeProxy counts the reads of resource trees, and can leave them unanswered as a server without its controller does.
+type treeProxy struct {
+	*testenv.Proxy
+	reads atomic.Int64
+	hangs atomic.Bool
+}
+
+func startTreeProxy(t *testing.T, argoCD *testenv.ArgoCD) *treeProxy {
+	t.Helper()
+	p := &treeProxy{Proxy: testenv.StartProxy(t, argoCD.Address, argoCD.Certificate)}
+	p.Inject(func(w http.ResponseWriter, req *http.Request, server http.Handler) {
+		if strings.HasSuffix(req.URL.Path, "/resource-tree") {
+			p.reads.Add(1)
+			if p.hangs.Load() {
+				<-req.Context().Done()
+				return
+			}
+		}
+		server.ServeHTTP(w, req)
+	})
+	return p
 }
 
 func newRollouts(t *testing.T, argoCD *testenv.ArgoCD) rollouts {
 	t.Helper()
 	r := rollouts{site: newSite(t, argoCD.Cluster.Namespace(t), "0.18.0"), argoCD: argoCD, target: argoCD.Cluster.Namespace(t)}
+	r.trees = startTreeProxy(t, argoCD)
 	r.image = r.registry.Push(t, "acme/api", "1.1.0")
 	r.kubelet = r.target.RunPods(t)
 	for container, behavior := range map[string]testenv.Behavior{
@@ -153,7 +181,7 @@ func (r rollouts) workspaces(t *testing.T) map[string]*testenv.Workspace {
 			r.target.Grant(t, w.User, rulesText(t, "role-workloads.yaml"))
 		case fromTree:
 			token := r.argoCD.Account(t, "p, terraform, applications, get, *, allow\n"+testenv.Example(t, "permissions/policy-checks.csv"))
-			blocks += api{server: func(testenv.T) *testenv.ArgoCD { return r.argoCD }}.block(t, token)
+			blocks += fmt.Sprintf("argocd {\n server_addr = %q\n cert_file = %q\n auth_token = %q\n}", r.trees.Address, r.argoCD.Certificate.File, token)
 		}
 		writeProvider(t, w, r.Namespace, namesakesIgnored+"\ncheck_git = \"never\"", blocks)
 		workspaces[source] = w

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/application"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 	"github.com/argoimage/terraform-provider-argoimage/test/testenv"
 )
@@ -82,6 +83,14 @@ func isSound(parts []part) bool {
 	})
 }
 
+// hasStartedSync keeps the test from ending before a release that is not sound has had a chance to look live.
+func (r rollouts) hasStartedSync(t *testing.T, name string) bool {
+	t.Helper()
+	app := r.Get(t, "Application", name)
+	synced := object.Object{"spec": app.At("status.operationState.syncResult")}
+	return testenv.HelmParameter(synced, "image.tag") == "1.1.0" || application.Ready(app)
+}
+
 func TestTheVerdictAgreesWithThePods(t *testing.T) {
 	t.Parallel()
 	onEachAPI(t, func(t *testing.T, a api) {
@@ -124,7 +133,7 @@ func TestTheVerdictAgreesWithThePods(t *testing.T) {
 					}
 					// The status cannot tell a Pod that has ended from one that runs.
 					cannotTell := source == fromStatus && len(answer.image(name).RunningTags) > 1
-					done = done && (live || !isSound(parts) || cannotTell)
+					done = done && (live || !isSound(parts) || cannotTell) && r.hasStartedSync(t, name)
 				}
 			}
 			return done

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -180,6 +181,16 @@ func TestLiveMeansThatTheWorkloadsRunTheTag(t *testing.T) {
 			})
 		}
 	})
+	t.Run("a tree that does not come leaves the status", func(t *testing.T) {
+		r.trees.hangs.Store(true)
+		defer r.trees.hangs.Store(false)
+		before := r.trees.reads.Load()
+		answer, _ := audit(t, workspaces[fromTree], "")
+		// Ten Applications are audited at a time, and none asks after the first has timed out.
+		if reads := r.trees.reads.Load() - before; reads > 10 || answer.image("crash").Stage != "rolling-out" {
+			t.Errorf("after %d reads:\n%s", reads, answer.Report)
+		}
+	})
 	t.Run("a hotfix is not blamed for the crash before it", func(t *testing.T) { expectHotfixPasses(t, r, workspaces) })
 	t.Run("the controller is dead", func(t *testing.T) { expectStaleStatus(t, r, workspaces) })
 }
@@ -283,6 +294,15 @@ func expectStaleStatus(t *testing.T, r rollouts, workspaces map[string]*testenv.
 		if answer := auditUntil(t, w, source, `settle = "0s"`, want); answer.image("sound").StableTag != "" {
 			t.Errorf("from %s, a Deployment that is gone has a stable tag", source)
 		}
+	}
+}
+
+// The container images of both CLIs have no zone files, and neither has Windows. A sync window would be read as UTC there.
+func TestTheProviderCarriesTheTimeZones(t *testing.T) {
+	t.Parallel()
+	program := testenv.ReadFile(t, filepath.Join(testenv.ProviderDir(t), "terraform-provider-argoimage"))
+	if !strings.Contains(program, "Asia/Tokyo") {
+		t.Error("the program does not link time/tzdata")
 	}
 }
 

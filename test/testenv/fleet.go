@@ -129,17 +129,21 @@ const FleetArguments = `
   }
 `
 
-// SetStatus gives an Application of the fleet the status that Argo CD would, with enough resources to fill about size bytes.
+// SetStatus gives an Application of the fleet the status that Argo CD would, with a Deployment of its own name,
+// and enough other resources to fill about size bytes.
 func (f *Fleet) SetStatus(app object.Object, size int) {
 	const revision, bytesPerResource = "5d1f0c7be1a94d0f8a3c6e2b7d9f4a1c0e8b6d2f", 425
 	var resources, results []object.Object
 	for i := range size / bytesPerResource {
-		resource := object.Object{"group": "apps", "version": "v1", "kind": "Deployment", "namespace": app.Ref().Name}
-		resource["name"] = fmt.Sprintf("worker-%03d", i)
+		resource := object.Object{"version": "v1", "kind": "ConfigMap", "name": fmt.Sprintf("settings-of-worker-%03d", i)}
+		if i == 0 {
+			resource = object.Object{"group": "apps", "version": "v1", "kind": "Deployment", "name": app.Ref().Name}
+		}
+		resource["namespace"] = app.Child("spec", "destination").GetString("namespace")
 		result := resource.Clone()
 		resource["status"], resource["health"] = "Synced", map[string]any{"status": "Healthy"}
 		result["status"], result["hookPhase"], result["syncPhase"] = "Synced", "Running", "Sync"
-		result["message"] = "deployment.apps/" + resource.GetString("name") + " configured. All replicas are up to date."
+		result["message"] = resource.GetString("name") + " configured. It has been applied as it is in git."
 		resources, results = append(resources, resource), append(results, result)
 	}
 	status := syncedStatus(app.Clone().Child("spec"), []string{Helm}, revision)

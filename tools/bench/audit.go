@@ -6,13 +6,15 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 	"github.com/argoimage/terraform-provider-argoimage/test/testenv"
 )
 
-// The audit's Applications share this many image repositories and git repositories.
+// The audit's Applications share this many image repositories, git repositories and namespaces.
 const (
 	auditImages       = 100
 	auditRepositories = 10
+	auditNamespaces   = 20
 )
 
 const auditedApplication = `
@@ -26,9 +28,40 @@ metadata:
 spec:
   project: default
   source: {repoURL: %[3]q, path: %[1]s, targetRevision: main}
-  destination: {server: https://kubernetes.default.svc, namespace: %[1]s}
+  destination: {server: https://kubernetes.default.svc, namespace: %[4]s}
   syncPolicy: {automated: {}}
 `
+
+const auditedDeployment = `
+kind: Deployment
+metadata: {name: %[1]s}
+spec:
+  replicas: 2
+  selector: {matchLabels: {app: %[1]s}}
+  template: {metadata: {labels: {app: %[1]s}}, spec: {containers: [{name: app, image: %[2]q}]}}
+`
+
+const auditedPod = `
+kind: Pod
+metadata:
+  generateName: %[1]s-
+  labels: {app: %[1]s, pod-template-hash: 5d9c7b}
+  ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: %[1]s-5d9c7b, uid: "1", controller: true}]
+spec: {containers: [{name: app, image: %[2]q}]}
+`
+
+// runWorkload creates a Deployment that has rolled an image out to two Pods.
+func runWorkload(t testenv.T, ns testenv.Namespace, name, image string) {
+	ns.Create(t, fmt.Sprintf(auditedDeployment, name, image))
+	setStatus := func(kind, name, status string) {
+		ns.UpdateStatus(t, kind, name, func(o object.Object) { o.SetChild("status", testenv.ParseYAML(t, status)[0]) })
+	}
+	setStatus("Deployment", name, "{observedGeneration: 1, replicas: 2, updatedReplicas: 2, readyReplicas: 2, availableReplicas: 2}")
+	for range 2 {
+		pod := ns.Create(t, fmt.Sprintf(auditedPod, name, image))
+		setStatus("Pod", pod.Ref().Name, `{phase: Running, conditions: [{type: Ready, status: "True"}]}`)
+	}
+}
 
 // benchmarkAudit times argoimage_applications over Applications that write back to git and run the newest tag.
 func benchmarkAudit(t testenv.T, size int) {
@@ -44,9 +77,15 @@ func benchmarkAudit(t testenv.T, size int) {
 		files[i%auditRepositories] = append(files[i%auditRepositories], app)
 	}
 	urls, gitRequests := serveRepositories(t, r.namespace, files)
+	var namespaces []testenv.Namespace
+	for range auditNamespaces {
+		namespaces = append(namespaces, r.namespace.Cluster.Namespace(t))
+	}
 	for i, name := range fleet.Names() {
 		fleet.Image = images[i%auditImages]
-		app := testenv.ParseYAML(t, fmt.Sprintf(auditedApplication, name, fleet.Image, urls[i%auditRepositories]))[0]
+		destination := namespaces[i%auditNamespaces]
+		runWorkload(t, destination, name, fleet.Image+":1.0.0")
+		app := testenv.ParseYAML(t, fmt.Sprintf(auditedApplication, name, fleet.Image, urls[i%auditRepositories], destination.Name))[0]
 		fleet.SetStatus(app, *statusSize)
 		app.Child("status").SetString("sourceType", testenv.Kustomize)
 		r.namespace.CreateObject(t, app)
@@ -65,8 +104,8 @@ output "live" {
 		live, size, len(fleet.Registry.Requests())-registryBefore, gitRequests.Load()-gitBefore)
 
 	measurePhase(t, []*run{r}, plan, *rounds, func(*run, int) {}, "plan")
-	report(t, fmt.Sprintf("An audit of %d Applications with %d kB of status each, over %d image and %d git repositories",
-		size, *statusSize/1000, auditImages, auditRepositories), []*run{r})
+	report(t, fmt.Sprintf("An audit of %d Applications with %d kB of status each, over %d image and %d git repositories and %d namespaces",
+		size, *statusSize/1000, auditImages, auditRepositories, auditNamespaces), []*run{r})
 }
 
 // serveRepositories publishes one repository for each set of files, behind a proxy that counts the requests.

@@ -83,6 +83,19 @@ func TestGate(t *testing.T) {
 	}
 }
 
+func TestAGateWaitsForTheHydrator(t *testing.T) {
+	f := scene{
+		spec: "sourceHydrator: {drySource: {repoURL: '" + repo + "', path: api, kustomize: {images: ['" + image + ":1.1.0']}}}",
+		status: "sync: {status: Synced, comparedTo: {source: {path: hydrated}}}, health: {status: Healthy}, " +
+			"summary: {images: ['" + image + ":1.0.0']}, sourceHydrator: {currentOperation: {phase: Hydrating}}",
+		version: "1.3.0",
+	}.facts(t)[0]
+	gate := Gate{Goal: Goal{Tag: "1.1.0"}}
+	if got := gate.Evaluate([]*Facts{f}, f.Check()); outcome(got) != "waits" || !strings.Contains(got.Status, "hydrator") {
+		t.Errorf("it %s, saying %q", outcome(got), got.Status)
+	}
+}
+
 // Before 2.14, Argo CD records the time of a sync, but not that of a change of health.
 func TestASoakStartsAgainAfterALapseThatTheWaitSaw(t *testing.T) {
 	gate := Gate{Goal: Goal{StableFor: 10 * time.Minute}}

@@ -83,8 +83,8 @@ func workloadBehind(f *Facts, image *Image) *finding.Finding {
 	for _, s := range f.rolloutOf(image, image.newestTag()).that(keepsOtherTag) {
 		switch {
 		case slices.ContainsFunc(s.otherTags, func(tag string) bool { return nameOf(tag) == nameOf(image.newestTag()) }):
-			fix = `That digest is not the one that the registry has for the tag, and the Pods pull by the digest. ` +
-				`If the chart appends it, set the chart's digest value to "".`
+			return findingAt("", "%s That digest is not the one that the registry has for the tag, and the Pods pull by the digest. "+
+				`If the chart appends it, set the chart's digest value to "".`, progress.Reason)
 		case s.tookTag && s.settlesForOldPods():
 			fix = "Under OnDelete or a partition, Kubernetes leaves the old Pods alone. Delete them, or change the updateStrategy."
 		}
@@ -131,7 +131,7 @@ func commitNotDeployed(f *Facts, image *Image) *finding.Finding {
 func (f *Facts) explainNotDeployed(image *Image, written string) *finding.Finding {
 	entry, _ := tagEntry(image.Tracked, f.Tool)
 	evidence := fmt.Sprintf("%s, yet the Pods run %s:%s. The updater reports success, and nothing is deployed.",
-		written, image.Name(), finding.Enumerate(f.ownVersions(image, f.App.deployedImages())))
+		written, image.Name(), finding.Enumerate(f.ownVersions(image, f.evidenceFor(image))))
 	switch {
 	case f.App.ignoresImageDifferences():
 		return findingAtField("spec.ignoreDifferences", "%s A rule of ignore_difference covers an image, "+

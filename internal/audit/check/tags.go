@@ -79,7 +79,7 @@ func (f *Facts) BuildsToConfirm(image *Image, awaited []string) []string {
 	if image.followsDigests() {
 		return nil
 	}
-	images := f.App.deployedImages()
+	images := f.evidenceFor(image)
 	if slices.ContainsFunc(awaited, func(tag string) bool { return strings.Contains(tag, "@") }) {
 		for _, w := range f.App.Workloads.Workloads {
 			for _, pod := range w.Pods {
@@ -98,7 +98,7 @@ func (f *Facts) BuildsToConfirm(image *Image, awaited []string) []string {
 
 // progressOfDigest is the last step for a tag that the workloads have by its name.
 func (f *Facts) progressOfDigest(image *Image, tag string) Progress {
-	for _, found := range f.ownVersions(image, f.App.deployedImages()) {
+	for _, found := range f.ownVersions(image, f.evidenceFor(image)) {
 		for _, build := range buildsToConfirm(found, tag) {
 			if _, asked := f.App.Builds[image.Name()+":"+build]; !asked && !image.followsDigests() && f.isTag(image, found, tag) {
 				name, digest, _ := strings.Cut(build, "@")
@@ -131,7 +131,15 @@ func (a *Application) deployedImages() []string {
 
 // runsTag reports whether a tag has reached a workload or a Pod.
 func (f *Facts) runsTag(image *Image, tag string) bool {
-	return slices.ContainsFunc(f.versionsIn(image, f.App.deployedImages()), func(found string) bool { return f.isTag(image, found, tag) })
+	return slices.ContainsFunc(f.versionsIn(image, f.evidenceFor(image)), func(found string) bool { return f.isTag(image, found, tag) })
+}
+
+// evidenceFor returns the images by which an image is judged. Jobs count only for one that no other workload has.
+func (f *Facts) evidenceFor(image *Image) []string {
+	if images := f.App.deployedImages(); len(f.ownVersions(image, images)) > 0 {
+		return images
+	}
+	return slices.Clone(f.App.Status.Summary.Images)
 }
 
 // versionsIn returns the tags that an image has among some images, also if they spell its name in another way.
@@ -143,7 +151,7 @@ func (f *Facts) versionsIn(image *Image, images []string) []string {
 	var versions []string
 	for _, text := range images {
 		found := updater.ParseReference(text)
-		isImage := found.SameImage(image.Reference) || found.Name() == image.Name() ||
+		isImage := shortName(found) == shortName(image.Reference) ||
 			image.Running != nil && found.SameImage(*image.Running) || path.Join(found.Registry, found.Repository) == similar
 		// A container whose image has no tag has none to list.
 		if isImage && versionOf(found) != "" {
@@ -151,6 +159,11 @@ func (f *Facts) versionsIn(image *Image, images []string) []string {
 		}
 	}
 	return sortedSet(versions)
+}
+
+// shortName returns a name without the parts that may be left out for Docker Hub.
+func shortName(r updater.Reference) string {
+	return strings.TrimPrefix(strings.TrimPrefix(r.Name(), "docker.io/"), "library/")
 }
 
 // ownVersions is versionsIn without the tags that belong to another alias of the same repository.

@@ -130,7 +130,8 @@ func (s standing) settlesForOldPods() bool {
 	return s.Kind == workload.StatefulSet || s.Kind == workload.DaemonSet
 }
 
-// templateKeepsOtherTag trusts the template that the last sync applied only as long as no Pod contradicts it.
+// templateKeepsOtherTag allows for a change by hand since the last sync. That has happened if Argo CD
+// sees nothing to sync, and all Pods have the newest tag.
 func (f *Facts) templateKeepsOtherTag(image *Image, tag string, s standing) bool {
 	isOther := func(found string) bool { return !f.isTag(image, found, tag) }
 	running := s.podTags
@@ -138,6 +139,8 @@ func (f *Facts) templateKeepsOtherTag(image *Image, tag string, s standing) bool
 	case !slices.ContainsFunc(s.tags, isOther):
 		return false
 	case f.App.Workloads.Source == workload.Kubernetes || s.Kind == workload.CronJob:
+		return true
+	case !f.syncedToWrite() || !sameWrite(image.newestTag(), tag):
 		return true
 	case f.App.Workloads.Source == workload.LastSync:
 		running = f.ownTags(image)
