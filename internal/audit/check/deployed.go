@@ -11,12 +11,8 @@ import (
 // Deployed judges what wait = true asks beyond Synced and Healthy: that the sync has not failed,
 // and that the workloads run the tag which each image has now. It does not wait for the updater to find a newer one.
 func Deployed(app *Application, wirings []*Facts, ignores func(finding.Code) bool) Verdict {
-	failedForGood := app.lastSyncFailed() && !app.isSyncing() && app.isCompared() && app.lastSyncIsCurrent()
-	if failedForGood && !ignores(finding.SyncFailed) {
-		return Verdict{Terminal: true, Status: app.syncFailure()}
-	}
-	var verdict Verdict
 	var unmet []string
+	var terminal, pinOnItsWay bool
 	for _, f := range wirings {
 		for i := range f.Images {
 			image := &f.Images[i]
@@ -27,11 +23,16 @@ func Deployed(app *Application, wirings []*Facts, ignores func(finding.Code) boo
 				continue
 			}
 			unmet = append(unmet, describeProgress(image, tag, progress))
-			verdict.Terminal = verdict.Terminal || progress.final || progress.cause.Entry().Blocks == finding.BlocksRollout
+			terminal = terminal || progress.final || progress.cause.Entry().Blocks == finding.BlocksRollout
+			pinOnItsWay = pinOnItsWay || image.Pinned() != "" && !(f.isWritten(image, tag) && f.comparedToWrite())
 		}
 	}
-	verdict.Reached, verdict.Status = len(unmet) == 0, strings.Join(unmet, "\n")
-	return verdict
+	failedForGood := app.lastSyncFailed() && !app.isSyncing() && app.isCompared() && app.lastSyncIsCurrent()
+	if failedForGood && !terminal && !ignores(finding.SyncFailed) {
+		terminal, unmet = true, append(unmet, app.syncFailure())
+	}
+	// Until Argo CD has seen a pin, what has failed is the release that the pin is there to undo.
+	return Verdict{Reached: len(unmet) == 0, Terminal: terminal && !pinOnItsWay, Status: strings.Join(unmet, "\n")}
 }
 
 // currentTag returns the tag that is pinned or written, or else the one in the templates. It is "" if no workload has the image.

@@ -96,6 +96,26 @@ func TestAGateWaitsForTheHydrator(t *testing.T) {
 	}
 }
 
+func TestAPinIsNotBlamedForTheReleaseThatItUndoes(t *testing.T) {
+	failed := strings.Replace(applying("1.1.0", "1.1.0"), "Succeeded", "Failed", 1)
+	for name, r := range map[string]rollout{
+		"git was not read":          {git: none},
+		"the commit is yet to come": {git: "head", written: "1.1.0"},
+		"Argo CD has yet to see it": {git: "older", written: "1.0.0"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r.list, r.keys, r.running, r.status = "app="+image, pinnedTo100, "1.0.0 1.1.0", failed
+			f := r.facts(t)
+			gate := Gate{Goal: Goal{Tag: "1.0.0"}}
+			for _, got := range []Verdict{gate.Evaluate([]*Facts{f}, f.Check()), Deployed(f.App, []*Facts{f}, func(finding.Code) bool { return false })} {
+				if outcome(got) != "waits" {
+					t.Errorf("it %s, saying %q", outcome(got), got.Status)
+				}
+			}
+		})
+	}
+}
+
 // Before 2.14, Argo CD records the time of a sync, but not that of a change of health.
 func TestASoakStartsAgainAfterALapseThatTheWaitSaw(t *testing.T) {
 	gate := Gate{Goal: Goal{StableFor: 10 * time.Minute}}

@@ -104,7 +104,7 @@ func (f *Facts) progressOfRollout(image *Image, tag string) Progress {
 	if failing := r.that(fails); len(failing) > 0 {
 		return behind(Failing, "%s", failing.describe()).because(finding.RolloutFailing, failing.failsForGood() && f.App.isCompared())
 	}
-	if progress, failed := f.progressOfFailedSync(image, tag); failed {
+	if progress, failed := f.progressOfFailedSync(image, tag, r); failed {
 		return progress
 	}
 	switch {
@@ -131,12 +131,18 @@ func (f *Facts) progressOfRollout(image *Image, tag string) Progress {
 
 // progressOfWorkloadsBehind tells a sync that has yet to come from one that has left workloads out.
 func (f *Facts) progressOfWorkloadsBehind(image *Image, tag string, r rolloutOfTag) Progress {
+	// The status has no init containers, so there a Pod may have the tag although no template shows it.
+	tookTag := r.anyTookTag() || f.App.Workloads.Source == workload.LastSync && f.runsTag(image, tag)
 	switch {
+	case !r.anyTookTag() && !f.isWritten(image, tag):
+		progress := behind(NotWritten, "It is being replaced. %s", r.describe())
+		progress.needsUpdater = true
+		return progress
 	case !f.syncIsOver() && r.anyTookTag() && f.App.isSyncing():
 		return behind(RollingOut, "A sync is under way. %s", r.that(keepsOtherTag).describe())
 	case !f.syncIsOver():
 		return f.notSyncedYet(image)
-	case !r.anyTookTag():
+	case !tookTag:
 		return f.ignoredByManifests(image, r.describe())
 	}
 	return behind(RollingOut, "The sync of %s:%s is over, but %s", image.Name(), tag, r.that(keepsOtherTag).describe()).
@@ -177,11 +183,12 @@ func (f *Facts) idle(image *Image, evidence string) Progress {
 }
 
 // progressOfFailedSync reports whether the last sync was that of the tag, and has failed or is being retried.
-func (f *Facts) progressOfFailedSync(image *Image, tag string) (Progress, bool) {
+func (f *Facts) progressOfFailedSync(image *Image, tag string, r rolloutOfTag) (Progress, bool) {
 	failure := f.App.syncFailure()
-	isOfWrite := f.App.lastSyncIsCurrent() && f.comparedToWrite()
+	inTemplates := len(r.that(keepsOtherTag)) == 0
+	isOfWrite := f.App.lastSyncIsCurrent() && f.comparedToWrite() && (inTemplates || f.isWritten(image, tag))
 	// A hook can fail after the workloads took the tag. No later commit that leaves them alone runs it again.
-	deployedTag := f.App.lastSyncAppliedWorkloads() && f.runsTag(image, tag)
+	deployedTag := f.App.lastSyncAppliedWorkloads() && f.runsTag(image, tag) && inTemplates && !f.lastSyncLacksWrite(image)
 	if failure == "" || !isOfWrite && !deployedTag {
 		return Progress{}, false
 	}

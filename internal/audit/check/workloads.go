@@ -88,8 +88,15 @@ func (f *Facts) sortPods(image *Image, tag string, w workload.Workload) standing
 		if isOther(found) {
 			s.otherTags = append(s.otherTags, found)
 		}
-		s.tookTag = s.tookTag || !isOther(found) || !image.followsDigests() && sameWrite(found, nameOf(tag))
 	}
+	// A Pod on a tag that the template no longer has is on its way out. One with two tags may have it in an init container.
+	taken := s.tags
+	if len(s.tags) == 0 || len(s.current) == 0 {
+		taken = slices.Concat(s.tags, s.podTags)
+	}
+	s.tookTag = slices.ContainsFunc(taken, func(found string) bool {
+		return !isOther(found) || !image.followsDigests() && sameWrite(found, nameOf(tag))
+	})
 	return s
 }
 
