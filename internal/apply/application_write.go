@@ -77,8 +77,8 @@ func (w *ApplicationWrite) apply(ctx context.Context, live object.Object) {
 	w.changedByOthers = w.Ownership.Missing(live, w.Normalize)
 }
 
-// Wait returns once the Application is Synced and Healthy, and its Pods run each new pin.
-// It fails when ctx ends, or as soon as it sees that a pin cannot arrive.
+// Wait returns once the Application is Synced and Healthy, and its workloads run each image's tag, which may be a new pin.
+// It fails when ctx ends, or as soon as it sees that waiting cannot help.
 func (w *ApplicationWrite) Wait(ctx context.Context) error {
 	store, err := w.Run.Store(kube.Applications)
 	if err != nil {
@@ -111,7 +111,7 @@ func (w *ApplicationWrite) Wait(ctx context.Context) error {
 	case err == nil || ctx.Err() == nil:
 		return err
 	case pins.Waiting():
-		return pins.Failure(fmt.Sprintf("Stopped waiting for the pin to run: %s.\n\n%s",
+		return pins.Failure(fmt.Sprintf("Stopped waiting for the images to run: %s.\n\n%s",
 			context.Cause(ctx), application.Progress(w.Live)))
 	}
 	return fmt.Errorf("stopped waiting for Synced and Healthy: %w.\n\n%s",

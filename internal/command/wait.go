@@ -54,7 +54,7 @@ It fails when the time is up, or sooner if waiting cannot help.`,
 	flags := cmd.Flags()
 	flags.StringVar(&goal.Alias, "alias", "", "The image's `alias` or name, if the Application tracks several")
 	flags.StringVar(&goal.Tag, "tag", "", "The `tag` to wait for, which may end in @sha256:…")
-	flags.DurationVar(&goal.StableFor, "stable-for", 0, "How long the Application must have been Synced and Healthy with it")
+	flags.DurationVar(&goal.StableFor, "stable-for", 0, "How long the Application must have been Synced, with the tag live")
 	flags.DurationVar(&timeout, "timeout", defaultTimeout, "When to give up. --stable-for is added to the default")
 	o.addAuditFlags(cmd)
 	return cmd

@@ -43,7 +43,7 @@ var (
 		tfschema.Bool("prune_overrides", "Remove the entries of `updater_overrides` that the updater no longer writes. "+
 			"The image then goes back to the tag in git."),
 		tfschema.Bool("wait", "After a create or an update, wait until the Application is Synced and Healthy, "+
-			"and its Pods run any new `pin`. A timeout fails an update. "+
+			"and its workloads run the tag that each image has, or its `pin`. A timeout, a failed sync or a crash loop fails an update. "+
 			"On a create it is only a warning, because after an error the next apply would replace the Application."),
 		ignoreChecksField("Application"),
 		timeoutsBlock("create", "update", "delete"),

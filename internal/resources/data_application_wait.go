@@ -32,7 +32,7 @@ var waitForFields = tfschema.Fields{
 		tfschema.String("alias", "The image's alias, or its name. It may be left out if the Application tracks one image."),
 		tfschema.String("tag", "The tag to wait for. Under the `digest` strategy it stands for the digest that the "+
 			"registry has now, unless it ends in `@sha256:…`. Default: whichever tag is stable.").CheckEvenEmpty(check.CheckAwaitedTag),
-		tfschema.String("stable_for", "How long the Application must have been Synced and Healthy with that tag, "+
+		tfschema.String("stable_for", "How long the Application must have been Synced, with that tag live, "+
 			"such as `10m`. Time that passed before the read counts too. Default: `0`.").CheckEvenEmpty(checkDuration),
 	),
 	tfschema.Block("timeouts", timeoutsDoc,

@@ -96,7 +96,8 @@ var (
 			"If the live set lacks a rule that it needs, a refresh shows `none`.").
 			Default(string(appset.ModeCarry)).Check(checkMode),
 		tf.Bool("wait", "After a create or an update, wait until the ApplicationSet controller has acted and all "+
-			"Applications are Synced and Healthy. An error of the controller, or a timeout, fails an update. "+
+			"Applications are Synced and Healthy, and run their tags. "+
+			"An error of the controller, a failed sync, a crash loop or a timeout fails an update. "+
 			"On a create it is only a warning, because after an error the next apply would replace the set. "+
 			"A destroy waits until the Applications are gone."),
 		ignoreChecksField("ApplicationSet"),

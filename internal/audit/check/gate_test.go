@@ -107,7 +107,9 @@ func TestAPinIsNotBlamedForTheReleaseThatItUndoes(t *testing.T) {
 			r.list, r.keys, r.running, r.status = "app="+image, pinnedTo100, "1.0.0 1.1.0", failed
 			f := r.facts(t)
 			gate := Gate{Goal: Goal{Tag: "1.0.0"}}
-			for _, got := range []Verdict{gate.Evaluate([]*Facts{f}, f.Check()), Deployed(f.App, []*Facts{f}, func(finding.Code) bool { return false })} {
+			faults := []finding.Finding{{Code: finding.SyncFailed, Severity: finding.Error}}
+			ignores := func(finding.Code) bool { return false }
+			for _, got := range []Verdict{gate.Evaluate([]*Facts{f}, faults), Deployed(f.App, []*Facts{f}, ignores)} {
 				if outcome(got) != "waits" {
 					t.Errorf("it %s, saying %q", outcome(got), got.Status)
 				}

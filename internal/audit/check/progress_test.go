@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/gitfiles"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
 )
 
@@ -67,7 +68,7 @@ func (r rollout) addFacts(f *Facts) {
 		f.App.Admission.ClosedWindow = "the deny window is active"
 	}
 	if r.git != "" && r.git != none {
-		f.Git = &GitState{Commit: "head"}
+		f.Git = &GitState{Commit: "head", commits: []*gitfiles.Commit{nil}}
 		f.Images[0].Committed = r.written
 	}
 	for i := range f.Images {
