@@ -11,6 +11,7 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/registriesconf"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/unknown"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
+	"github.com/argoimage/terraform-provider-argoimage/internal/redact"
 )
 
 // credentialRules ask whether the updater can log in to the registries and to git.
@@ -127,7 +128,15 @@ func (f *Facts) secretForbidden(attribute string, ref object.Ref) *finding.Findi
 		"Its stock role covers only %q. Put the Secret there, or bind a Role in %q that lets it get this Secret.",
 		ref, f.Installation.Namespace, ref.Namespace)
 	problem.Code = finding.SecretUnreadable
-	return problem.MarkMayResolveInApply()
+	return aboutSecret(ref, problem).MarkMayResolveInApply()
+}
+
+// aboutSecret makes a finding, which may be nil, one about a Secret that many Applications may name.
+func aboutSecret(ref object.Ref, problem *finding.Finding) *finding.Finding {
+	if problem == nil {
+		return nil
+	}
+	return problem.WithSubject("Secret " + ref.String())
 }
 
 func cosignKeyForbidden(f *Facts, image *Image) *finding.Finding {
@@ -152,12 +161,14 @@ func loginUnusable(f *Facts, image *Image) *finding.Finding {
 	}
 	entry, certain := f.registryEntry(image)
 	_, err := credentials.ReadLogin(c, secret, entry.APIURL)
-	problem := findingFromFault("pull_secret", err)
+	problem := aboutSecret(c.Secret, findingFromFault("pull_secret", err))
 	switch {
 	case problem == nil:
 		problem = f.secretForbidden("pull_secret", c.Secret)
 	case problem.Code == finding.PullsecretHostMismatch && !certain:
 		return nil // The file may give the registry another address.
+	case problem.Code == finding.PullsecretHostMismatch:
+		problem.Subject += ", registry " + entry.ID()
 	default:
 		problem.MayResolveInApply = secret == nil
 	}
@@ -233,11 +244,11 @@ func pushUnusable(f *Facts) *finding.Finding {
 		case !read:
 			return nil
 		case secret == nil:
-			return findingFromFault(at, credentials.Absent(ref)).MarkMayResolveInApply()
+			return aboutSecret(ref, findingFromFault(at, credentials.Absent(ref))).MarkMayResolveInApply()
 		case push.URL == "":
 			return f.secretForbidden(at, ref)
 		}
-		return cmp.Or(findingFromFault(at, push.CheckSecret(ref, secret)), f.secretForbidden(at, ref))
+		return cmp.Or(aboutSecret(ref, findingFromFault(at, push.CheckSecret(ref, secret))), f.secretForbidden(at, ref))
 	}
 	// Which of Argo CD's credentials apply depends on the Application's project.
 	if f.RepoCreds == nil || f.App == nil || unknown.In(push.Project) {
@@ -246,6 +257,7 @@ func pushUnusable(f *Facts) *finding.Finding {
 	problem := findingFromFault(at, push.CheckRepoCreds(f.RepoCreds))
 	if problem != nil {
 		problem.MayResolveInApply = !push.HasRepoCreds(f.RepoCreds)
+		problem.Subject = "repository " + redact.URL(push.URL)
 	}
 	return problem
 }

@@ -13,6 +13,7 @@ import (
 // settingRules need only the wiring and the updater's version.
 var settingRules = []Rule{
 	{Code: finding.ConstraintPinsVersion, Needs: finding.Config, Image: constraintPins},
+	{Code: finding.ConstraintIgnored, Needs: finding.Config, Image: latestIgnored},
 	{Code: finding.PlatformsIgnored, Needs: finding.Config, Image: platformsIgnored},
 	{Code: finding.ForceUpdateDropsConstraint, Needs: finding.Config, Image: forceDropsConstraint},
 	{Code: finding.AllowTagsInvalid, Needs: finding.Config, Image: filterWithWhitespace},
@@ -22,6 +23,15 @@ var settingRules = []Rule{
 	{Code: finding.GitTargetInvalid, Needs: finding.Config, Config: pathWithLineBreak},
 	{Code: finding.HelmvaluesNeedsPaths, Needs: finding.Config, Image: valuesNeedPaths},
 	{Code: finding.HelmvaluesOverwritten, Needs: finding.Config, Config: valuesOverwritten},
+}
+
+func latestIgnored(_ *Facts, image *Image) *finding.Finding {
+	if !image.IgnoresLatest() || image.Pinned() != "" {
+		return nil
+	}
+	return findingAt("constraint", "The %s strategy ignores the tag latest after the image's name, and chooses among all "+
+		"tags. Remove that tag. If the image is meant to follow it, use the digest strategy.",
+		image.strategy()).WithSeverity(finding.Warning)
 }
 
 var exactVersion = regexp.MustCompile(`^=?\s*v?(\d+\.\d+)\.\d+([-+][\w.+-]+)?$`)

@@ -69,6 +69,12 @@ var versionCases = map[string]ruleCase{
 		fires: scene{version: "1.0.0", list: none, updaters: []string{forcedInCR}}, miss: scene{version: "1.0.1"}},
 	"a field of Argo CD 2.14 under 0.16": {code: "updater-drops-field", says: "helm.skipTests. Upgrade it to 0.17.0",
 		fires: scene{version: "0.16.0", source: "helm: {skipTests: true}"}, miss: scene{version: "0.17.0"}},
+	"a field that no release keeps": {code: "updater-drops-field", says: "every release up to 1.3.0",
+		fires: scene{version: "1.3.0", spec: "sources: [{repoURL: " + repo + ", path: api, helm: {}}, " +
+			"{repoURL: " + repo + ", path: extra, directory: {disableExtensionFilter: true}}]"},
+		miss: scene{spec: "sources: [{repoURL: " + repo + ", path: api, helm: {}}, {repoURL: " + repo + ", path: extra, directory: {recurse: true}}]"}},
+	"latest, out of habit": {code: "constraint-ignored", says: "ignores the tag latest",
+		fires: scene{list: image + ":latest", keys: "update-strategy: newest-build"}, miss: scene{keys: "update-strategy: digest"}},
 	"fields of two releases": {code: "updater-drops-field", says: "tagPrefix and name. Upgrade it to 1.3.0",
 		fires: scene{version: "0.16.0", source: "name: api, tagPrefix: api/"}, miss: scene{version: "1.3.0"}},
 	"library up to 1.3": {code: "library-path-stripped", says: "quay.io/api",

@@ -101,7 +101,7 @@ var (
 var (
 	WriteBackReverted             = define("write-back-reverted", Error, Cluster, BlocksWrite, everyUpdater)
 	NoAutoSync                    = define("no-auto-sync", Warning, Cluster, BlocksNothing, everyUpdater)
-	UpdaterDropsField             = define("updater-drops-field", Error, Config, BlocksNothing, everyUpdater.before(1, 3, 0))
+	UpdaterDropsField             = define("updater-drops-field", Error, Config, BlocksNothing, everyUpdater.before(1, 4, 0))
 	AppNameAmbiguous              = define("app-name-ambiguous", Error, Cluster, BlocksWrite, everyUpdater.before(1, 0, 0))
 	OverrideNotDeployed           = define("override-not-deployed", Error, Cluster, BlocksRollout, everyUpdater)
 	OverrideOrphaned              = define("override-orphaned", Warning, Cluster, BlocksNothing, everyUpdater)

@@ -86,7 +86,7 @@ func (t EffectiveConfig) Faults() []*finding.Finding {
 			image.checkIdentifier(&fs)
 			strategy, _ := ParseStrategy(image.Strategy)
 			// The pin block of a set leaves the constraint of its template in the image list, for when the pin goes.
-			if image.Pinned() == "" {
+			if image.Pinned() == "" && !image.IgnoresLatest() {
 				checkConstraint(&fs, strategy, tag)
 			}
 		case name != "" || t.Skipped == nil:
@@ -114,6 +114,13 @@ func checkConstraint(fs *faults, strategy Strategy, tag string) {
 		fs.addf("constraint", finding.ConstraintIgnored, "The %s strategy ignores the constraint %q, and would deploy "+
 			`tags outside it. Limit the tags with allow_tags, or use strategy = "semver".`, strategy, tag)
 	}
+}
+
+// IgnoresLatest reports whether the image is written with the tag latest, and its strategy ignores that.
+// People write that tag out of habit, and mean no constraint by it.
+func (t Tracked) IgnoresLatest() bool {
+	strategy, err := ParseStrategy(t.Strategy)
+	return t.Tag == "latest" && err == nil && strategy != Semver && strategy != Digest
 }
 
 // BareName returns the image's name as the user wrote it, without a constraint or digest.
