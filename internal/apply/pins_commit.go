@@ -14,6 +14,7 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/cache"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/git"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/kube"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/credentials"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 )
@@ -34,7 +35,7 @@ func (r *Run) commitPins(ctx context.Context, f audit.PinFacts, pins []check.Pin
 		return nil
 	}
 	// The resources of one apply would otherwise move the branch under each other.
-	lock, _ := r.pushLocks.PutIfAbsent(f.Repository(), &sync.Mutex{})
+	lock, _ := r.pushLocks.PutIfAbsent(credentials.RepositoryPath(f.Repository()), &sync.Mutex{})
 	lock.Lock()
 	defer lock.Unlock()
 

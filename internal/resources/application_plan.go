@@ -15,6 +15,7 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/apply"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/application"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/unknown"
 	"github.com/argoimage/terraform-provider-argoimage/internal/resources/tfschema"
 )
 
@@ -79,18 +80,44 @@ func requireSource(plan tftypes.Value, want apply.DeclaredApplication) (diags di
 // planOverrides changes only those of updater_overrides that the update itself moves, removes or pins.
 func planOverrides(owner application.Ownership, want apply.DeclaredApplication, resp *resource.ModifyPlanResponse) {
 	kept, lost, _ := owner.PlanOverrides(want.Declaration)
-	kept, pinsPlaced := kept.WithPins(owner.NewPins(want.Declaration))
-	mayWrite := !pinsPlaced || !knownIn(resp.Plan.Raw, "image_updater")
+	pinned, pinsPlaced := kept.WithPins(owner.NewPins(want.Declaration))
+	// A pin that is not known yet may turn out null, and then adds no entry.
+	pinsKnown := knownIn(resp.Plan.Raw, "image_updater") || len(pinned) == len(kept) && onlyPinsUnknown(resp.Plan.Raw)
+	mayWrite := !pinsPlaced || !pinsKnown
 	mayMoveOrRemove := len(owner.PriorOverrides) > 0 &&
 		!knownIn(resp.Plan.Raw, "source", "source_hydrator", "annotations", "unmanaged_overrides", "prune_overrides")
 	if mayWrite || mayMoveOrRemove {
 		planUnknownOverrides(resp)
 		return
 	}
-	if !slices.Equal(kept, owner.PriorOverrides) {
-		resp.Plan.Raw = tfschema.Overlay(resp.Plan.Raw, overridesValue(kept, resp.Plan.Raw))
+	if !slices.Equal(pinned, owner.PriorOverrides) {
+		resp.Plan.Raw = tfschema.Overlay(resp.Plan.Raw, withUnknownStrings(overridesValue(pinned, resp.Plan.Raw)))
 	}
 	resp.Diagnostics.Append(lostWarning(want.Ref, lost)...)
+}
+
+// onlyPinsUnknown reports whether all else in the image_updater block is known.
+func onlyPinsUnknown(plan tftypes.Value) bool {
+	known := true
+	_ = tftypes.Walk(tfschema.Split(plan)["image_updater"], func(at *tftypes.AttributePath, part tftypes.Value) (bool, error) {
+		known = known && (part.IsKnown() || at.LastStep() == tftypes.AttributeName("pin"))
+		return known, nil
+	}) // It fails only if the visitor does.
+	return known
+}
+
+// withUnknownStrings makes each string unknown that was built from an unknown one.
+func withUnknownStrings(values tfschema.Values) tfschema.Values {
+	for name, value := range values {
+		values[name], _ = tftypes.Transform(value, func(_ *tftypes.AttributePath, part tftypes.Value) (tftypes.Value, error) {
+			var text string
+			if part.Type().Is(tftypes.String) && part.As(&text) == nil && unknown.In(text) {
+				return tftypes.NewValue(tftypes.String, tftypes.UnknownValue), nil
+			}
+			return part, nil
+		}) // It keeps every type, so it cannot fail.
+	}
+	return values
 }
 
 func planUnknownOverrides(resp *resource.ModifyPlanResponse) {

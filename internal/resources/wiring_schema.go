@@ -81,7 +81,9 @@ func (form wiringForm) platforms() tfschema.Field {
 
 // pausedField declares the switch that stops the updates of what is named.
 func pausedField(what string) tfschema.Field {
-	return tfschema.Bool("paused", "Stop the updates of "+what+". The running tags stay, and a `pin` is still deployed.")
+	// A default would be planned as a change in a state that is older than the field.
+	return tfschema.OptionalBool("paused", "Stop the updates of "+what+". "+
+		"The running tags stay, and a `pin` is still deployed. Default: `false`.").OmitZero()
 }
 
 // image declares the fields of an image block.

@@ -88,6 +88,9 @@ func pinReleased(_ *Facts, image *Image) *finding.Finding {
 		next = image.Listing.Eligible
 	}
 	outcome := "At its next cycle the updater deploys " + next + "."
+	if image.Paused {
+		outcome = "Once updates resume, the updater deploys " + next + "."
+	}
 	if next == image.PriorPin {
 		outcome = "That is still the newest eligible tag, so it runs until another is pushed."
 	}

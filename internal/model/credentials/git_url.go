@@ -29,11 +29,12 @@ func NormalizeGitURL(repository string) string {
 
 // SameRepository reports whether two URLs probably name one repository. It compares only their paths,
 // since one server often has several addresses, such as one for HTTPS and one for SSH.
-func SameRepository(a, b string) bool { return strings.EqualFold(repositoryPath(a), repositoryPath(b)) }
+func SameRepository(a, b string) bool { return strings.EqualFold(RepositoryPath(a), RepositoryPath(b)) }
 
 // pathOfURL captures what follows "scheme://host/" or "host:", without a final ".git" or "/".
 var pathOfURL = regexp.MustCompile(`^(?:\w+://[^/]*/|[^/:]*:/?)(.*?)(?:\.git)?/*$`)
 
-func repositoryPath(repository string) string {
+// RepositoryPath returns the part of a URL that is the same over HTTPS and SSH.
+func RepositoryPath(repository string) string {
 	return pathOfURL.ReplaceAllString(strings.TrimSpace(repository), "$1")
 }

@@ -162,9 +162,12 @@ func (f Field) KeepEmpty() Field {
 	return f
 }
 
-// OmitZero makes a number's zero mean the same as unset.
+// OmitZero makes a number's zero, or false, mean the same as unset.
 func (f Field) OmitZero() Field {
 	f.omittedValue = int64(0)
+	if f.codec == boolCodec {
+		f.omittedValue = false
+	}
 	return f
 }
 
