@@ -61,7 +61,7 @@ func releaseCases(oldDigest string) map[string]releaseCase {
 		"crash":      {parts: []part{apiPart.with("crashes")}, want: failing, byStatus: progressing},
 		"stumble":    {parts: []part{apiPart.with("stumbles")}, want: failing, byStatus: progressing},
 		"pull":       {parts: []part{apiPart.with("unpullable")}, want: failing, byStatus: progressing},
-		"hook-pull":  {parts: []part{apiPart, migratePart.with("unpullable")}, want: failing, byStatus: progressing},
+		"hook-pull":  {parts: []part{apiPart, migratePart.with("unpullable")}, want: failing, byStatus: "not-synced update-stuck"},
 		"backup":     {parts: []part{apiPart, {kind: "CronJob", name: "backup", image: "backup:1"}}, want: "live", byStatus: unseen},
 		"canary":     {parts: []part{{kind: "Rollout", name: "api"}}, want: failing},
 	}
