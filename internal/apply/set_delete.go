@@ -93,7 +93,7 @@ func (r *Run) checkNameIsFree(ctx context.Context, ref object.Ref) error {
 	_, err = objectStore.Get(ctx, ref)
 	if err == nil {
 		return request.Because(store.ErrExists, fmt.Errorf("the ApplicationSet %s exists already. Choose another name, "+
-			"or remove that set in an earlier apply", ref))
+			"or remove that set in an earlier apply. If only its address in the configuration has changed, write a moved block", ref))
 	} else if store.IsAbsent(err) {
 		return nil
 	}

@@ -74,7 +74,7 @@ func (r *Run) planOwnWrites(ctx context.Context, want DeclaredSet, change appset
 	return append(findings, r.setReporter(want).Say([]finding.Finding{{
 		Summary: fmt.Sprintf("The running tags of %s move to other images", want.name()),
 		Message: "The apply gives the updater's entries the new names, and keeps their tags. " +
-			"Make sure that the new repositories have those tags.\n\n" + strings.Join(moves, "\n"),
+			"That needs the right to update the Applications. Make sure that the new repositories have those tags.\n\n" + strings.Join(moves, "\n"),
 	}})...)
 }
 

@@ -58,6 +58,7 @@ func (w *SetWrite) Prepare(ctx context.Context, prior *DeclaredSet) error {
 		}
 	}
 	var lagging []object.Object
+	start, acceptsLoss := time.Now(), w.Run.Auditor.Ignores(finding.SetDropsOverrides, w.Want.Ignored)
 	err := request.Poll(ctx, func(time.Time) (bool, error) {
 		// A new set seldom has Applications, and listing them for each would be slow.
 		if objectStore, err := w.Run.Store(kube.Applications); err == nil && (old.set != nil || len(lagging) > 0) {
@@ -68,7 +69,7 @@ func (w *SetWrite) Prepare(ctx context.Context, prior *DeclaredSet) error {
 			return false, ctx.Err()
 		}
 		lagging = change.Uncompared()
-		return len(lagging) == 0 || w.Run.Auditor.Ignores(finding.SetDropsOverrides, w.Want.Ignored), err
+		return len(lagging) == 0 || acceptsLoss && time.Since(start) > controllerPatience, err
 	})
 	switch {
 	case err != nil && len(lagging) > 0:
@@ -138,7 +139,7 @@ type writtenSets struct {
 	// updaterChanged is set before the run first writes or deletes an ImageUpdater.
 	updaterChanged atomic.Bool
 	// released holds each set that the run has replaced, by the address of its successor. If the apply stops,
-	// the Applications keep running, and the next create takes them over with the entries that are tracked.
+	// the Applications keep running, and the next create takes them over with the entries of their images.
 	released cache.Map[object.Ref, releasedSet]
 }
 

@@ -43,8 +43,7 @@ func NewChange(before, after object.Object, want Declaration, around NamespaceSt
 	c := Change{Before: before, After: after, Around: around, Preview: PreviewOf(after), earlier: PreviewOf(before), want: want}
 	c.indexOf = map[string]int{}
 	for _, app := range around.Applications {
-		_, listed := c.Preview.byName[app.Ref().Name]
-		if !app.Deleting() && (c.owns(app) || OwnerOf(app) == "" && listed) {
+		if !app.Deleting() && (c.owns(app) || c.takesOver(app)) {
 			c.indexOf[app.Ref().Name] = len(c.Outcomes)
 			c.Outcomes = append(c.Outcomes, c.predict(app))
 		}
@@ -58,6 +57,19 @@ func (c Change) owns(app object.Object) bool {
 		return owner == c.After.Ref().Name || owner == c.Before.Ref().Name
 	}
 	return slices.Contains(c.Around.Released, app.Ref().Name)
+}
+
+// takesOver reports whether the set generates an Application that has no owner. Where only Argo CD can tell, a new
+// set is expected to take those that fit its template in name, sources and images.
+func (c Change) takesOver(app object.Object) bool {
+	if OwnerOf(app) != "" {
+		return false
+	}
+	fits := func(pattern object.Object) bool {
+		return canRenderAs(pattern.Ref().Name, app.Ref().Name) && len(imagesOf(app)) > 0 &&
+			slices.EqualFunc(serviceOf(pattern), serviceOf(app), canRenderAs)
+	}
+	return c.Preview.byName[app.Ref().Name] != nil || c.Before == nil && slices.ContainsFunc(c.Preview.patterns, fits)
 }
 
 func (c Change) predict(app object.Object) Outcome {
@@ -81,12 +93,16 @@ func (c Change) predict(app object.Object) Outcome {
 	for _, pattern := range c.Preview.patterns {
 		candidates = append(candidates, c.Preview.fill(pattern, o.bound))
 	}
-	if pattern := bestFit(candidates, generated); pattern != nil {
-		// What the change leaves alone stays as it is, also where the template's part in it is not known.
-		omitZeros(pattern)
-		o.Wanted = overlay(generated, difference(withoutIgnored(c.Preview.fill(origin, o.bound), ours), pattern))
-		o.Wanted.Child("metadata").SetString("name", app.Ref().Name)
+	o.Wanted = bestFit(candidates, generated)
+	if o.Wanted == nil {
+		return o
 	}
+	omitZeros(o.Wanted)
+	if c.Before != nil {
+		// What the change leaves alone stays as it is, also where the template's part in it is not known.
+		o.Wanted = overlay(generated, difference(withoutIgnored(c.Preview.fill(origin, o.bound), ours), o.Wanted))
+	}
+	o.Wanted.Child("metadata").SetString("name", app.Ref().Name)
 	return o
 }
 

@@ -73,6 +73,21 @@ func TestASwitchToGitKeepsTheEntries(t *testing.T) {
 	}
 }
 
+func TestANewSetKeepsTheEntriesOfTheApplicationsThatItTakesOver(t *testing.T) {
+	const inGit = "argocd-image-updater.argoproj.io/write-back-method: git"
+	for _, generator := range []string{twoServices, directories} {
+		around := running(fleet(t, twoServices, "{{.service}}", ownImage, inGit), updater.Helm)
+		for _, app := range around.Applications {
+			delete(app.Child("metadata"), "ownerReferences")
+		}
+		around.Applications = append(around.Applications, parse(t, "{metadata: {name: other}, spec: {source: {repoURL: r, path: other}}}"))
+		change := newChange(t, nil, fleet(t, generator, "{{.service}}", ownImage, inGit), Declaration{Mode: ModeCarry}, around)
+		if len(change.Outcomes) != 2 || len(Orphans(change.After, change.Result(change.Outcomes[0]))) != 2 {
+			t.Errorf("it takes over %d Applications, with the rules %v", len(change.Outcomes), rulesOf(change.After))
+		}
+	}
+}
+
 func TestANewNameForAnApplicationDropsItsTagAndARemovalDoesNot(t *testing.T) {
 	around := running(fleet(t, twoServices, "{{.service}}", ownImage, ""), updater.Helm)
 	for name, tc := range map[string]struct {

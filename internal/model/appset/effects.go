@@ -25,7 +25,7 @@ type Effects struct {
 // Effects predicts what the controller will do.
 func (c Change) Effects() Effects {
 	effects := Effects{Dropped: map[string]application.Overrides{}}
-	deletes, narrows := c.Around.Controller.allows(c.After, "delete"), c.mayNarrow()
+	deletes, narrows := c.Before != nil && c.Around.Controller.allows(c.After, "delete"), c.mayNarrow()
 	for _, o := range c.Outcomes {
 		switch {
 		case deletes && o.Wanted == nil:

@@ -12,11 +12,14 @@ import (
 // orphanWriter marks the rule for entries that nothing tracks any more. Removing them would roll their images back.
 const orphanWriter = "entries that stay until prune_overrides"
 
-// untracked returns the entries of an Application that our rules kept before the change, that the given rules do
+// untracked returns the entries of an Application that were kept before the change, that the given rules do
 // not keep, and that the template does not take over by declaring them with their values.
 func (c Change) untracked(o Outcome, rules []object.Object) application.Overrides {
 	ours, _ := splitRules(c.Before)
 	keptBefore := ignoredEntries(o.Live, ours)
+	if !c.owns(o.Live) {
+		keptBefore = entriesOfImages(o.Live)
+	}
 	if len(keptBefore) == 0 || o.Wanted == nil {
 		return nil
 	}
@@ -27,6 +30,19 @@ func (c Change) untracked(o Outcome, rules []object.Object) application.Override
 		value, _ := valueOf(o.Live, e)
 		return found && declared == value
 	})
+}
+
+// entriesOfImages returns the names of the entries that deploy an Application's tracked images, under any write-back.
+func entriesOfImages(app object.Object) []string {
+	var names []string
+	for _, image := range imagesOf(app) {
+		for _, tool := range updater.Tools {
+			for _, entry := range image.Writes(tool, "") {
+				names = append(names, entry.Name)
+			}
+		}
+	}
+	return slices.DeleteFunc(application.EntryNames(app), func(name string) bool { return !slices.Contains(names, name) })
 }
 
 // named returns the entries of an Application that have one of the names, as orphans.
