@@ -66,7 +66,7 @@ func execute(ctx context.Context, root *cobra.Command) exitCode {
 	case err == nil, answered:
 		return code
 	}
-	note(root, "Error: %s", strings.Join(strings.Fields(finding.Sentence(err)), " "))
+	note(root, "Error: %s", oneLine(finding.Sentence(err)))
 	return exitUnseen
 }
 
@@ -110,3 +110,5 @@ be seen or the call is wrong.`,
 func note(cmd *cobra.Command, format string, args ...any) {
 	cmd.PrintErrln(withFlags.Replace(fmt.Sprintf(format, args...)))
 }
+
+func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

@@ -103,15 +103,14 @@ func (c *connectionFlags) argoCDConfig(server string) (argocd.Config, error) {
 	if err := addArgoCDOptions(&config, env("ARGOCD_OPTS")); err != nil {
 		return config, err
 	}
-	if config.AuthToken != "" || config.Username != "" && config.Password != "" {
+	// A context also has the server's TLS settings, so it is of use beside a token.
+	context, err := config.ContextForServer()
+	hasPassword := config.Username != "" && config.Password != ""
+	config.UseLocalConfig, config.Context = context != "" && !hasPassword, context
+	if config.UseLocalConfig || config.AuthToken != "" || hasPassword {
 		return config, nil
 	}
-	context, err := config.ContextForServer()
-	if err == nil && context == "" {
-		err = fmt.Errorf(`there is no login for %s. Run "argocd login", or set ARGOCD_AUTH_TOKEN`, redact.URL(server))
-	}
-	config.UseLocalConfig, config.Context = true, context
-	return config, err
+	return config, cmp.Or(err, fmt.Errorf(`there is no login for %s. Run "argocd login", or set ARGOCD_AUTH_TOKEN`, redact.URL(server)))
 }
 
 // addArgoCDOptions reads the argocd CLI's flags that are about the connection. It passes over the others.

@@ -123,7 +123,8 @@ func (j journey) settings() string {
 	if j.facts.Reference != nil {
 		source = "from the ImageUpdater " + j.facts.Reference.Updater.Ref().String()
 	}
-	return strings.Join(append(parts, source), ", ")
+	// A setting may have a stray line break, which its finding shows.
+	return oneLine(strings.Join(append(parts, source), ", "))
 }
 
 func (j journey) registry() string {

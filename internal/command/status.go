@@ -32,6 +32,9 @@ tags of that Application from the registry to the Pods, and say what to do.`,
 			if settle < 0 {
 				return errors.New("--settle cannot be negative")
 			}
+			if len(names) > 0 && o.selector+o.project != "" {
+				return errors.New("give either a name, or -l and --project")
+			}
 			s, err := o.start()
 			if err != nil {
 				return err

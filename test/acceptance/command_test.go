@@ -157,6 +157,7 @@ func TestAWrongCallGetsOneLine(t *testing.T) {
 		"adopt -n storefrnt":                        "Did you mean -n storefront?",
 		"status -n storefront -l team=none":         "that -l and --project select",
 		"status -n storefront -l a=b=c":             "is not a label selector",
+		"status checkout -l team=shop":              "either a name, or -l",
 		"status -n Storefront":                      "lower-case",
 		"status --token wrong":                      "refused the credentials",
 		"status --context nowhere":                  `"nowhere" does not exist`,

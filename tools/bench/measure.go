@@ -115,12 +115,7 @@ func (r *run) measure(t testenv.T, args ...string) sample {
 		s.wall = time.Since(started)
 	}
 	if user := r.workspace.User; user.Name != "" {
-		for _, request := range user.RequestsDuring(t, command) {
-			s.requests++
-			if request.Resource == "applications" && request.Verb == "list" {
-				s.lists++
-			}
-		}
+		s.count(user.RequestsDuring(t, command))
 	} else {
 		command()
 	}
@@ -131,6 +126,24 @@ func (r *run) measure(t testenv.T, args ...string) sample {
 		s.cpu, s.memory = s.cpu+process.cpu, max(s.memory, process.memory)
 	}
 	return s
+}
+
+func (s *sample) count(requests []testenv.Request) {
+	for _, request := range requests {
+		s.requests++
+		if request.Resource == "applications" && request.Verb == "list" {
+			s.lists++
+		}
+	}
+}
+
+// usageOf returns the CPU time of a process that has ended, and the peak of its memory in bytes.
+func usageOf(process *os.ProcessState) (cpu time.Duration, memory int64) {
+	memory = process.SysUsage().(*syscall.Rusage).Maxrss
+	if runtime.GOOS == "linux" {
+		memory *= 1024
+	}
+	return process.UserTime() + process.SystemTime(), memory
 }
 
 // Only a process's parent learns what it used. So the CLI is given this program under the
@@ -146,12 +159,9 @@ func meterPlugin(t testenv.T) {
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
 	testenv.Must(t, cmd.Run())
 
-	memory := cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss
-	if runtime.GOOS == "linux" {
-		memory *= 1024
-	}
+	cpu, memory := usageOf(cmd.ProcessState)
 	file, err := os.OpenFile(os.Getenv(usageVariable), os.O_APPEND|os.O_WRONLY, 0)
 	testenv.Must(t, err)
 	defer file.Close()
-	fmt.Fprintf(file, "%d %d\n", cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime(), memory)
+	fmt.Fprintf(file, "%d %d\n", cpu, memory)
 }

@@ -109,10 +109,19 @@ func (s scene) withEntries(t *testing.T, facts *Facts, p entryProposal) scene {
 	return s
 }
 
+func (s scene) factsInYAML(t *testing.T) []*Facts {
+	t.Helper()
+	all := s.facts(t)
+	for _, f := range all {
+		f.InYAML = InYAML{Application: true, Settings: true}
+	}
+	return all
+}
+
 // spelledProposals returns the proposals of a finding for a reader with no HCL. It fails t if the HCL has others.
 func (f *Facts) spelledProposals(t *testing.T, problem finding.Finding) (finding.Finding, []entryProposal) {
 	t.Helper()
-	spelled := f.Spelled(problem, InHCL{})
+	spelled := f.Spelled(problem)
 	proposals := entryProposalsOf(t, spelled.Message, func(key string) string { return f.Annotations[key] })
 	inHCL := slices.DeleteFunc(proposalsOf(t, problem), func(p proposal) bool { return !p.changesWiring(t) })
 	if len(proposals) != len(inHCL) && !strings.Contains(problem.Message, `resource "`) {
@@ -127,9 +136,9 @@ func TestFollowingAdviceInYAMLRemovesTheFindingAndRaisesNoOther(t *testing.T) {
 		for name, tc := range cases {
 			t.Run(name, func(t *testing.T) {
 				before := tc.fires.findings(t)
-				for _, facts := range tc.fires.facts(t) {
+				for _, facts := range tc.fires.factsInYAML(t) {
 					for _, problem := range facts.Check() {
-						if string(problem.Code) != tc.code || furtherStep.MatchString(problem.Message) {
+						if string(problem.Code) != tc.code || furtherStep.MatchString(problem.Message) || problem.Code == finding.RolloutFailing {
 							continue
 						}
 						spelled, proposals := facts.spelledProposals(t, problem)
@@ -148,7 +157,7 @@ func TestFollowingAdviceInYAMLRemovesTheFindingAndRaisesNoOther(t *testing.T) {
 // expectAdviceInAnnotationsWorks is for a finding of the case.
 func (tc tagCase) expectAdviceInAnnotationsWorks(t *testing.T, problem finding.Finding, before []finding.Finding) {
 	t.Helper()
-	facts := &Facts{Annotations: updater.Config{Images: []updater.Image{tc.image()}}.Annotations()}
+	facts := &Facts{InYAML: InYAML{true, true}, Annotations: updater.Config{Images: []updater.Image{tc.image()}}.Annotations()}
 	spelled, proposals := facts.spelledProposals(t, problem)
 	for _, p := range proposals {
 		image := p.applyToAnnotations(facts.Annotations).Track(updater.Latest).Images[0]
@@ -172,9 +181,9 @@ var notOfManifests = []string{
 func TestAdviceForYAMLHasNoHCLLeft(t *testing.T) {
 	for _, cases := range allCases() {
 		for name, tc := range cases {
-			for _, facts := range tc.fires.facts(t) {
+			for _, facts := range tc.fires.factsInYAML(t) {
 				for _, problem := range facts.Check() {
-					message := facts.Spelled(problem, InHCL{}).Message
+					message := facts.Spelled(problem).Message
 					for _, left := range leftInHCL.FindAllStringSubmatch(quotedYAML.ReplaceAllString(message, ""), -1) {
 						if !slices.Contains(notOfManifests, left[1]) {
 							t.Errorf("%s: package advice has no spelling for %q in: %s", name, left[0], message)
@@ -182,6 +191,39 @@ func TestAdviceForYAMLHasNoHCLLeft(t *testing.T) {
 					}
 				}
 			}
+		}
+	}
+}
+
+// A rollback takes two steps, of which the scenes of the other tests can make only the first.
+func TestRollbackAdviceInYAMLIgnoresTheTagAndWritesTheOldOne(t *testing.T) {
+	facts := crashing.scene().with(scene{keys: "app.ignore-tags: '*-rc*'"}).factsInYAML(t)[0]
+	message := facts.Spelled(facts.Check()[0]).Message
+	for _, want := range []string{updater.Prefix + "app.ignore-tags: '*-rc*,1.1.0'", "Then ", "1.0.0"} {
+		if !strings.Contains(message, want) {
+			t.Errorf("want %q in: %s", want, message)
+		}
+	}
+}
+
+func TestAdviceIsInHCLForWhatTheProviderHasWritten(t *testing.T) {
+	const ours, reference = "managedFields: [{manager: argoimage}]", "applicationRefs: [{namePattern: api, images: [{alias: a, imageName: a}]}]"
+	for name, tc := range map[string]struct {
+		scene   scene
+		planned bool
+		want    InYAML
+	}{
+		"kept in YAML":            {scene{}, false, InYAML{true, true}},
+		"a resource of this plan": {scene{}, true, InYAML{}},
+		"written by the provider": {scene{metadata: ours}, false, InYAML{}},
+		"only the Application":    {scene{metadata: ours, updaters: []string{reference}}, false, InYAML{Settings: true}},
+		"only the ImageUpdater": {scene{updaters: []string{"metadata: {" + ours + "}, spec: {" + reference + "}"}}, false,
+			InYAML{Application: true}},
+	} {
+		all := tc.scene.facts(t)
+		facts := all[len(all)-1]
+		if facts.FindLanguage(tc.planned); facts.InYAML != tc.want {
+			t.Errorf("%s: got %+v, want %+v", name, facts.InYAML, tc.want)
 		}
 	}
 }

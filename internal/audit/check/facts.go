@@ -54,6 +54,8 @@ type Facts struct {
 	ForbiddenVerb string
 	// Audit is set if the facts are for a data source, where an error stops nothing.
 	Audit bool
+	// InYAML decides the language of the advice.
+	InYAML InYAML
 
 	// Trial is nil unless the source was rendered, with a result that Argo CD does not contradict.
 	Trial *Trial

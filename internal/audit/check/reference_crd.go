@@ -34,7 +34,7 @@ func (r *Reference) asApplied() (updater.Spec, updater.ApplicationRef, bool) {
 // managedByProvider reports whether this provider writes the ImageUpdater, and so leaves nothing to the CRD's defaults.
 func (r *Reference) managedByProvider() bool {
 	return r.Declared || slices.ContainsFunc(r.Updater.Metadata.ManagedFields,
-		func(m metav1.ManagedFieldsEntry) bool { return m.Manager == "argoimage" })
+		func(m metav1.ManagedFieldsEntry) bool { return m.Manager == providerManager })
 }
 
 // hasCRDDefaults reports whether every settings block has the two fields that the CRD fills in up to 1.3.

@@ -2,6 +2,7 @@ package check
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"path"
 	"slices"
@@ -19,15 +20,14 @@ func (f *Facts) rollbackAdvice(image *Image, failing, previous string) string {
 		return fmt.Sprintf("The pin to %s is not deployed yet, and an apply of the resource that has it deploys it. "+
 			"To do that by hand, %s", pin, f.writeByHand(image, pin))
 	}
-	tag := cmp.Or(previous, "<tag>")
-	advice := fmt.Sprintf("To roll back to %s, write this %s, and apply:\n\n%s",
-		cmp.Or(previous, "a tag that works"), f.placeOfPin(), f.pinLines(image, tag))
-	// A plan checks only the Applications and the ImageUpdaters that its configuration has.
-	if !f.Audit && (!f.usesReference() || f.Reference.Declared) {
-		return advice
+	tag, goal := cmp.Or(previous, "<tag>"), cmp.Or(previous, "a tag that works")
+	if !f.InYAML.Settings {
+		return fmt.Sprintf("To roll back to %s, write this %s, and apply:\n\n%s", goal, f.placeOfPin(), f.pinLines(image, tag))
 	}
-	return fmt.Sprintf("%s\n\nIf those settings are kept elsewhere, set this there:\n\n  %s\n\nThen %s",
-		advice, f.ignoreLine(image, failing), f.writeByHand(image, tag))
+	failingTag, _, _ := strings.Cut(failing, "@")
+	ignored, _ := json.Marshal(append(slices.Clone(image.IgnoreTags), failingTag)) // They are strings.
+	return fmt.Sprintf("To roll back to %s, one apply of a pin is enough if Terraform manages these settings. "+
+		"Otherwise set this where they are kept:\n\n  ignore_tags = %s\n\nThen %s", goal, ignored, f.writeByHand(image, tag))
 }
 
 // generatingSet returns the name of the ApplicationSet that the Application and its wiring come from, or "".
@@ -66,17 +66,6 @@ func (f *Facts) pinLines(image *Image, tag string) string {
 		lines += fmt.Sprintf("\n\nAlso give the template's image alias = %q.", image.pinAlias())
 	}
 	return lines
-}
-
-// ignoreLine returns the annotation, or the field of an ImageUpdater's image, that keeps the updater from a tag.
-func (f *Facts) ignoreLine(image *Image, version string) string {
-	tag, _, _ := strings.Cut(version, "@")
-	globs := slices.Concat(image.IgnoreTags, []string{tag})
-	if f.usesReference() {
-		return fmt.Sprintf(`commonUpdateSettings.ignoreTags: ["%s"]`, strings.Join(globs, `", "`))
-	}
-	key := strings.TrimPrefix(image.Alias+"."+updater.KeyIgnoreTags, ".")
-	return fmt.Sprintf("%s%s: %q", updater.Prefix, key, strings.Join(globs, ","))
 }
 
 // writeByHand describes the write that deploys a tag, as the end of a sentence.

@@ -1,20 +1,46 @@
 package check
 
 import (
+	"slices"
+
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/advice"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/redact"
 )
 
-// InHCL says which objects are resources of a Terraform configuration.
-type InHCL struct {
+// InYAML says which objects are not known to be resources of a Terraform configuration.
+type InYAML struct {
 	// Settings is about the object that holds the updater's settings: the Application, or an ImageUpdater.
 	Application, Settings bool
 }
 
+// FindLanguage sets InYAML by the objects' managed fields. planned says that the Application is a resource of this run.
+func (f *Facts) FindLanguage(planned bool) {
+	f.InYAML.Application = f.App != nil && !planned && !f.App.managedByProvider()
+	f.InYAML.Settings = f.InYAML.Application
+	if f.Reference != nil {
+		f.InYAML.Settings = !f.Reference.managedByProvider()
+	}
+}
+
+// managedByProvider reports whether the provider has written the Application, or the set that generates it.
+func (a *Application) managedByProvider() bool {
+	isOurs := func(o object.Object) bool {
+		return slices.ContainsFunc(o.Child("metadata").Children("managedFields"), func(record object.Object) bool {
+			return record.GetString("manager") == providerManager
+		})
+	}
+	set, _ := a.Metadata.Maintainer()
+	return isOurs(a.Raw) || set != "" && isOurs(a.Owner)
+}
+
+// providerManager is the name under which the API server records the provider's writes.
+const providerManager = "argoimage"
+
 // Spelled returns a finding of these facts with its advice in the language of the objects that it is about.
-func (f *Facts) Spelled(problem finding.Finding, inHCL InHCL) finding.Finding {
-	if !inHCL.Settings {
+func (f *Facts) Spelled(problem finding.Finding) finding.Finding {
+	if f.InYAML.Settings {
 		// Advice on all images takes the first as its example.
 		image := max(problem.At.Image-1, 0)
 		form := advice.InAnnotations(f.Annotations, image)
@@ -24,7 +50,7 @@ func (f *Facts) Spelled(problem finding.Finding, inHCL InHCL) finding.Finding {
 		// A key's whole value may bring in a repository's URL.
 		problem.Message = redact.URLsIn(form.Spell(problem), f.urls()...)
 	}
-	if !inHCL.Application {
+	if f.InYAML.Application {
 		problem.Message = advice.InManifests(problem.Message)
 	}
 	return problem

@@ -3,7 +3,6 @@ package advice
 import (
 	"cmp"
 	"encoding/json"
-	"regexp"
 	"strings"
 
 	"sigs.k8s.io/yaml"
@@ -16,7 +15,8 @@ import (
 // fieldNames gives the arguments outside the updater's settings, as their manifests spell them.
 var fieldNames = map[string]string{
 	"repo_url": "repoURL", "target_revision": "targetRevision", "value_files": "valueFiles", "values_object": "valuesObject",
-	"ignore_difference": "ignoreDifferences", "server": "server", "namespace": "namespace",
+	"ignore_difference": "ignoreDifferences", "skip_schema_validation": "skipSchemaValidation",
+	"server": "server", "namespace": "namespace",
 	"use_annotations": "useAnnotations", "name_pattern": "namePattern", "application_namespace": "spec.namespace",
 	"credentials_expire": "credsexpire", "default_namespace": "defaultns",
 }
@@ -34,15 +34,16 @@ var phrases = strings.NewReplacer(
 	", or use the reference of an argoimage_git_credentials", "",
 	"an argoimage_git_credentials with an argocd_repository block", "the repository's login to Argo CD",
 	"an argoimage_known_host with host = ", "to the ConfigMap argocd-ssh-known-hosts-cm the host ",
+	", for instance with prune_overrides", "",
 	"prune_overrides = true removes it", "remove it from the spec",
 )
 
-var field = regexp.MustCompile(`\b(?:` + assignment + `|` + joinedName + `)`)
+var field = lazily(`\b(?:` + assignment + `|` + joinedName + `)`)
 
 // InManifests returns a message with the rest of its HCL, which is not about the updater's settings, in YAML's words.
 func InManifests(message string) string {
-	message = updaterResource.ReplaceAllStringFunc(message, manifestOf)
-	return replace(phrases.Replace(message), field, func(match, _ string) string {
+	message = updaterResource().ReplaceAllStringFunc(message, manifestOf)
+	return replace(phrases.Replace(message), field(), func(match, _ string) string {
 		name, literal, assigned := strings.Cut(match, " = ")
 		var parsed any
 		if !assigned || fieldNames[name] == "" || json.Unmarshal([]byte(toJSON(literal)), &parsed) != nil {
@@ -53,7 +54,7 @@ func InManifests(message string) string {
 }
 
 // updaterResource matches an example of a whole argoimage_updater, which has one reference and no images.
-var updaterResource = regexp.MustCompile(`(?s)resource "argoimage_updater" .*?\n  }`)
+var updaterResource = lazily(`(?s)resource "argoimage_updater" .*?\n  }`)
 
 func manifestOf(resource string) string {
 	var declared struct {

@@ -6,13 +6,14 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
 )
 
 // These patterns match HCL in a masked message.
 const (
-	value      = `(?:"_*"|true|false|\[(?:"_*"(?:, )?)*\])`
+	value      = `(?:"_*"|true|false|\[(?:"_*"(?:, ?)?)*\])`
 	assignment = `[a-z_]+ += ` + value
 	argument   = `[a-z_]+(?: += ` + value + `)?`
 	block      = `(?:helm|kustomize|plugin|write_back) \{\s*` + argument + `(?:,?\s+` + argument + `)*\s*\}`
@@ -25,18 +26,23 @@ const (
 )
 
 var (
-	hcl = regexp.MustCompile(`\b(?:` + block + `|` + verb + `(?:` + run + `)|` + run + `|` + plainName + `|` + joinedName + `)`)
+	hcl = lazily(`\b(?:` + block + `|` + verb + `(?:` + run + `)|` + run + `|` + plainName + `|` + joinedName + `)`)
 	// opening matches what comes before the first argument of a match.
-	opening      = regexp.MustCompile(`^(?:(` + verb + `)|([a-z_]+) \{\s*)`)
-	arguments    = regexp.MustCompile(`([a-z_]+) += (` + value + `)`)
-	names        = regexp.MustCompile(`[a-z_]+`)
-	quotedString = regexp.MustCompile(`"(?:\\.|[^"\\\n])*"`)
-	alternative  = regexp.MustCompile(`\b(?:[Oo]r|Otherwise)\b`)
+	opening      = lazily(`^(?:(` + verb + `)|([a-z_]+) \{\s*)`)
+	arguments    = lazily(`([a-z_]+) += (` + value + `)`)
+	names        = lazily(`[a-z_]+`)
+	quotedString = lazily(`"(?:\\.|[^"\\\n])*"`)
+	alternative  = lazily(`\b(?:[Oo]r|Otherwise)\b`)
 )
+
+// lazily compiles a pattern when it is first used, since the CLI starts the plugin several times for each plan.
+func lazily(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
 
 // mask blanks what is in quotes, since none of that is syntax. Each position stays the same.
 func mask(message string) string {
-	return quotedString.ReplaceAllStringFunc(message, func(s string) string { return `"` + strings.Repeat("_", len(s)-2) + `"` })
+	return quotedString().ReplaceAllStringFunc(message, func(s string) string { return `"` + strings.Repeat("_", len(s)-2) + `"` })
 }
 
 // replace replaces each match in the masked message. It passes over a match that is part of a path or a longer name.
@@ -45,7 +51,7 @@ func replace(message string, pattern *regexp.Regexp, spell func(match, gap strin
 	var spelled strings.Builder
 	masked, done := mask(message), 0
 	for _, at := range pattern.FindAllStringIndex(masked, -1) {
-		if strings.ContainsAny(masked[max(at[0]-1, 0):at[0]], "./-") || continuesName.MatchString(masked[at[1]:]) {
+		if strings.ContainsAny(masked[max(at[0]-1, 0):at[0]], "./-") || continuesName().MatchString(masked[at[1]:]) {
 			continue
 		}
 		gap := message[done:at[0]]
@@ -55,7 +61,7 @@ func replace(message string, pattern *regexp.Regexp, spell func(match, gap strin
 	return spelled.String() + message[done:]
 }
 
-var continuesName = regexp.MustCompile(`^[./-]\w`)
+var continuesName = lazily(`^[./-]\w`)
 
 // rewording mends the sentences that would not hold with another name in them.
 var rewording = strings.NewReplacer(
@@ -72,8 +78,8 @@ func (f Form) Spell(problem finding.Finding) string {
 		tool = "helm"
 	}
 	var earlier []setting
-	return replace(rewording.Replace(problem.Message), hcl, func(match, gap string) string {
-		if alternative.MatchString(mask(gap)) {
+	return replace(rewording.Replace(problem.Message), hcl(), func(match, gap string) string {
+		if alternative().MatchString(mask(gap)) {
 			earlier = nil
 		}
 		verb, settings := parse(match, tool)
@@ -110,17 +116,17 @@ func (f Form) pin() []string {
 
 // parse reads a match of hcl. The settings have no values if it only names them.
 func parse(match, tool string) (verb string, settings []setting) {
-	if start := opening.FindStringSubmatch(match); start != nil {
+	if start := opening().FindStringSubmatch(match); start != nil {
 		verb, match = start[1], match[len(start[0]):]
 		if start[2] != "" {
 			tool = start[2]
 		}
 	}
-	for _, at := range arguments.FindAllStringSubmatchIndex(mask(match), -1) {
+	for _, at := range arguments().FindAllStringSubmatchIndex(mask(match), -1) {
 		settings = append(settings, setting{name: match[at[2]:at[3]], value: toJSON(match[at[4]:at[5]])})
 	}
 	if settings == nil {
-		for _, name := range names.FindAllString(match, -1) {
+		for _, name := range names().FindAllString(match, -1) {
 			settings = append(settings, setting{name: name})
 		}
 	}
@@ -134,7 +140,7 @@ func parse(match, tool string) (verb string, settings []setting) {
 
 // toJSON converts a value as a rule has quoted it.
 func toJSON(literal string) string {
-	return quotedString.ReplaceAllStringFunc(literal, func(quoted string) string {
+	return quotedString().ReplaceAllStringFunc(literal, func(quoted string) string {
 		text, _ := strconv.Unquote(quoted) // Rules quote with %q.
 		encoded, _ := json.Marshal(text)   // It is a string.
 		return string(encoded)
