@@ -45,6 +45,8 @@ func run(t testenv.T) {
 	step("The parameter has changed, and the version has stayed")
 	d.showDeployments(newTag, "bonjour")
 
+	d.showCommand()
+
 	step("Plan examples/demo/git: write-back to a git forge, with a read-only token and a wrong path")
 	d.planGitMistakes()
 
@@ -77,9 +79,15 @@ func start(t testenv.T) demo {
 		argocd.Cluster.InstallCRD(t, testenv.NewestUpdaterCRD(t))
 		d.workspace.Write(t, "updater.tf", readAnnotations)
 	}
-	d.argocd.DeclareUpdater(t, version, d.registry.RegistriesConf())
-	// The cluster has no nodes, so the updater's Deployment never has a ready Pod.
-	d.workspace.Provider(t, `ignore_checks = ["updater-not-running"]`)
+	route := fmt.Sprintf("- {name: example, prefix: %s, api_url: %q}\n", exampleRegistry, d.registry.URL)
+	d.argocd.DeclareUpdater(t, version, d.registry.RegistriesConf()+route)
+	// The cluster has no nodes, so a stand-in for the kubelet makes the Pods ready.
+	d.argocd.RunPods(t)
+	d.shop.RunPods(t)
+	testenv.Eventually(t, "a ready Pod of the updater", func() bool {
+		status := d.argocd.Get(t, "Deployment", "argocd-image-updater").Child("status")
+		return status["observedGeneration"] != nil && status["readyReplicas"] != nil
+	})
 	fmt.Printf("Kubernetes  %s\nArgo CD     https://%s\nRegistry    %s\n", argocd.Cluster.URL, argocd.Address, d.registry.URL)
 	return d
 }
