@@ -146,9 +146,12 @@ func (c *Client) SavesSnapshotsInCluster(ctx context.Context) bool {
 	}
 	ref := c.snapshotsRef()
 	ctx = request.FailFast(ctx)
-	// Kubernetes cannot limit a create to one name.
-	return cluster.Allows(ctx, "get", kube.ConfigMaps, ref) && cluster.Allows(ctx, "update", kube.ConfigMaps, ref) &&
-		cluster.Allows(ctx, "create", kube.ConfigMaps, object.Ref{Namespace: ref.Namespace})
+	if !cluster.Allows(ctx, "get", kube.ConfigMaps, ref) || !cluster.Allows(ctx, "update", kube.ConfigMaps, ref) {
+		return false
+	}
+	// Kubernetes cannot limit a create to one name, so a careful role has none, and the ConfigMap is made for it.
+	_, err = cluster.API(kube.ConfigMaps).Get(ctx, ref)
+	return err == nil || cluster.Allows(ctx, "create", kube.ConfigMaps, object.Ref{Namespace: ref.Namespace})
 }
 
 func (c *Client) snapshotsRef() object.Ref {

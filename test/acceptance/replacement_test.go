@@ -167,7 +167,6 @@ func TestTagsStayWithTheirServicesWhenNamesMoveBetweenAddresses(t *testing.T) {
 
 func TestAStoppedReplacementLosesNoTag(t *testing.T) {
 	t.Parallel()
-	const applicationsOnly = `[{apiGroups: [argoproj.io], resources: [applications], verbs: [get, create, update, delete]}]`
 	for name, tc := range map[string]struct {
 		signal  syscall.Signal
 		limited bool
@@ -179,9 +178,11 @@ func TestAStoppedReplacementLosesNoTag(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			ns, w := throughKubernetes(t)
-			if tc.limited {
-				w.User = ns.LimitedUser(t, applicationsOnly)
+			roles := []string{"role-applications.yaml"}
+			if !tc.limited {
+				roles = append(roles, "role-saved-tags.yaml")
 			}
+			w.User = userWithRoles(t, ns, roles...)
 			proxy, kubeconfig := w.User.StartProxy(t)
 			w.User.Kubeconfig = kubeconfig
 			w.Provider(t, `checks = "off"`)
@@ -193,6 +194,10 @@ func TestAStoppedReplacementLosesNoTag(t *testing.T) {
 				t.Errorf("whether the plan names the risk: got %t, want %t", said, tc.limited)
 			}
 			stopApply(t, w, proxy, tc.signal, 2)
+			if !tc.limited {
+				// The next apply may run on another machine.
+				w.Home = t.TempDir()
+			}
 			converge(t, w)
 			expectTags(t, ns, tags)
 
