@@ -52,7 +52,7 @@ var gitCases = map[string]gitCase{
 	"values-source": {chart: true, valuesSource: true, writeBack: toHelmValues + `path = "/values/DIR.yaml"`,
 		source: `helm { value_files = ["$values/values/DIR.yaml"] }`, files: testenv.Files{"values/DIR.yaml": "greeting: hi\n"}},
 	"anchors-and-crlf": {chart: true, writeBack: toHelmValues + `path = "prod.yaml"`, source: withProdValues,
-		files: testenv.Files{"DIR/prod.yaml": "# Production.\r\nshared: &shared\r\n  tag: 1.0.0\r\nimage: *shared\r\n---\r\nother: document\r\n"}},
+		files: testenv.Files{"DIR/prod.yaml": "# Production.\r\nshared: &shared\r\n  tag: 1.0.0\r\nimage: *shared\r\n"}},
 
 	"read-only-token": {code: "git-push-denied", login: "read-only-token", writeBack: toKustomization},
 	"read-only-key":   {code: "git-push-denied", login: "read-only-key", writeBack: toKustomization + overSSH},

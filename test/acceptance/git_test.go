@@ -46,7 +46,7 @@ func TestEachGitMistakeIsNamedAtPlanAndInTheAudit(t *testing.T) {
 		writeBack: toKustomization + `repository = replace(local.ssh_url, "/deploy-[0-9]+/", "created-by-a-check")`}
 	cases["known-host"] = gitCase{login: "repocreds", writeBack: toKustomization + overSSH}
 	remoteChart := cases["values-source"]
-	remoteChart.location = "repo_url = \"https://charts.example.com\"\nchart = \"api\"\ntarget_revision = \"1.0.0\""
+	remoteChart.location, _ = serveChart(t, ns)
 	remoteChart.writeBack += "\nrepository = local.url"
 	cases["remote-chart"] = remoteChart
 	forge := newGitForge(t, ns, gitImage, cases)
@@ -224,8 +224,8 @@ func TestACommitThatNoPodRunsIsNamed(t *testing.T) {
 	argocd := sharedArgoCD(t)
 	ns := argocd.Cluster.Namespace(t)
 	ns.DeclareUpdater(t, "0.18.0", "")
-	// A chart that takes all of .Values.image leaves the files in doubt about which of its keys count.
-	inDoubt := testenv.Files{"DIR/templates/NOTES.txt": "{{ toYaml .Values.image }}"}
+	// Only Argo CD can render a chart that asks for the cluster's kinds, so no trial gives the cause.
+	inDoubt := testenv.Files{"DIR/templates/NOTES.txt": `{{ if not (.Capabilities.APIVersions.Has "argoproj.io/v1alpha1") }}{{ fail "no" }}{{ end }}`}
 	wrongKey := gitCases["wrong-key"]
 	wrongKey.files = inDoubt
 	forge := newGitForge(t, ns, gitImage, map[string]gitCase{
