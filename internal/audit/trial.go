@@ -94,7 +94,9 @@ func skippedTrial(f *check.Facts, err error) []finding.Finding {
 	if err == nil || !f.NeedsTrial() {
 		return nil
 	}
-	subject := "the source of " + f.Ref.String()
+	// Applications that cannot render one chart share a finding, whatever their values.
+	source := f.App.Sources()[f.Source]
+	subject := fmt.Sprintf("%s in %s", cmp.Or(source.Chart, source.Path, "the source"), redact.URL(source.RepoURL))
 	message := fmt.Sprintf("Whether the updater's write reaches the manifests of %s is not checked, because %s.",
 		f.Ref, strings.TrimSuffix(err.Error(), "."))
 	if _, isUnfetched := errors.AsType[unfetchedError](err); isUnfetched {

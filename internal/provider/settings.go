@@ -50,7 +50,7 @@ var settingsFields = tfschema.Fields{
 	tfschema.String("check_registries", "When a plan asks registries which tag an image would get: "+
 		"`changes` (when its settings, its login, its registry's entry or the updater's version change), `always` or `never`. Default: `changes`.").
 		CheckEvenEmpty(checkFrequency),
-	tfschema.String("check_git", "When a plan reads git: `changes` (when the image settings, the Application's spec, "+
+	tfschema.String("check_git", "When a plan reads git, and fetches and renders sources: `changes` (when the image settings, the Application's spec, "+
 		"the login or the updater's version change), `always` or `never`. The data sources read it unless this is `never`. Default: "+
 		"the value of `check_registries`.").CheckEvenEmpty(checkFrequency),
 	tfschema.BoolDefault("commit_pins", "Under git write-back, let an apply commit a `pin` that the updater would not, "+

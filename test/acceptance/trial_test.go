@@ -157,7 +157,7 @@ resource "argoimage_application_set" "set" {
   name        = "set"
   go_template = true
   generator {
-    list { elements = [{ name = "one" }, { name = "two" }] }
+    list { elements = jsonencode([{ name = "one" }, { name = "two" }]) }
   }
   template {
     name = "{{ .name }}"

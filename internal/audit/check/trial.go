@@ -67,7 +67,8 @@ func (f *Facts) NeedsTrial() bool {
 		written := image.writtenOrCommitted()
 		return image.Changed || written == "" || !sameTag(image.RunningTag(), written)
 	})
-	return unproven && !f.pruned && f.Tool != updater.Plugin
+	// If Argo CD cannot render the source either, that is the finding.
+	return unproven && !f.pruned && f.Tool != updater.Plugin && applicationError(f) == nil
 }
 
 // TrialKey identifies all that decides the images of a trial. It is "" if there is nothing to render,

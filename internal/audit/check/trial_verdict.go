@@ -1,6 +1,7 @@
 package check
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -84,8 +85,13 @@ func (t *imageTrial) judge() verdict {
 		}
 	}
 	v.outsideContainers = e.elsewhere && len(e.arrived) == 0
-	if !t.pruned {
-		v.problem = t.problem(e)
+	if t.pruned {
+		return v
+	}
+	v.problem = t.problem(e)
+	// A probe that the chart cannot bear costs the fix, and not the verdict.
+	if !errors.Is(t.err, context.Canceled) && !errors.Is(t.err, context.DeadlineExceeded) {
+		t.err = nil
 	}
 	return v
 }

@@ -25,7 +25,15 @@ type Renderer struct {
 	once sync.Once
 	// idle holds the child while no render uses it. It holds nil if none is running.
 	idle chan *child
+	// crashes holds the errors of each source whose render has ended the child. Only the holder of the child uses it.
+	crashes map[origin][]error
 }
+
+// An origin is where a source comes from, whatever its settings.
+type origin struct{ url, revision, path, chart string }
+
+// maxCrashes is how often a source may end the child, with one Application's values or another's, before it is given up.
+const maxCrashes = 3
 
 // A Downloader returns the archive of a chart.
 type Downloader func(gitfiles.Dependency) (string, error)
@@ -57,7 +65,7 @@ func (r *Renderer) Render(ctx context.Context, input rendering.Input, download D
 		return rendering.Output{}, err
 	}
 	r.once.Do(func() {
-		r.idle = make(chan *child, 1)
+		r.idle, r.crashes = make(chan *child, 1), map[origin][]error{}
 		r.idle <- nil
 	})
 	var process *child
@@ -68,6 +76,10 @@ func (r *Renderer) Render(ctx context.Context, input rendering.Input, download D
 	}
 	defer func() { r.idle <- process }()
 
+	from := origin{input.Source.RepoURL, input.Source.TargetRevision, input.Source.Path, input.Source.Chart}
+	if crashes := r.crashes[from]; len(crashes) >= maxCrashes {
+		return rendering.Output{}, crashes[0]
+	}
 	if process == nil {
 		if process, err = startChild(); err != nil {
 			return rendering.Output{}, fmt.Errorf("the provider cannot start a process to render it: %w", err)
@@ -77,6 +89,9 @@ func (r *Renderer) Render(ctx context.Context, input rendering.Input, download D
 	output, err := process.render(ctx, work, input.Tree)
 	if err != nil {
 		process = nil
+	}
+	if err != nil && ctx.Err() == nil {
+		r.crashes[from] = append(r.crashes[from], err)
 	}
 	return output, err
 }

@@ -133,6 +133,7 @@ func TestASourceThatCannotEndCostsOnlyItsOwnRender(t *testing.T) {
 		"a text that doubles":              {chartInput(chartWith("api", `{{ $a := "a" }}{{ range until 40 }}{{ $a = print $a $a }}{{ end }}`, nil)), "more than 256 MiB"},
 		"an archive of gigabytes":          {rendering.Input{IsChart: true}, "more than 32 MiB"},
 	} {
+		tc.input.Source.RepoURL = name
 		if got := outcome(t, tc.input, download); !strings.Contains(got, tc.want) {
 			t.Errorf("%s: got %q", name, got)
 		}
