@@ -18,7 +18,9 @@ type Updater struct {
 	Controller bool
 	// Version is what the program reports, such as 1.2.0.
 	Version string
-	path    string
+	// Env holds further variables for its cycles.
+	Env  []string
+	path string
 }
 
 // RealUpdater returns the program that ARGOIMAGE_UPDATER_BIN names, or nil if that is not set.
@@ -106,6 +108,7 @@ func (u *Updater) Cycle(t T, n Namespace, registriesConf string) string {
 	cmd := exec.CommandContext(ctx, u.path, args...)
 	cmd.Env = append(cleanEnv(dir), "KUBECONFIG="+kubeconfig, "POD_NAMESPACE="+n.Name, "IMAGE_UPDATER_WATCH_NAMESPACES="+n.Name,
 		"ARGOCD_ASK_PASS_SOCK="+filepath.Join(dir, "askpass.sock"))
+	cmd.Env = append(cmd.Env, u.Env...)
 	return Output(t, cmd)
 }
 
