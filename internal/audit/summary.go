@@ -55,6 +55,15 @@ func tracksImages(audits []Audit) bool {
 	return slices.ContainsFunc(audits, func(a Audit) bool { return len(a.Images) > 0 })
 }
 
+// explainsAllThatIsBehind reports whether an error names the cause for each image that is behind.
+// That they are behind is then an effect, and no cause.
+func (a Audit) explainsAllThatIsBehind() bool {
+	return !slices.ContainsFunc(a.Images, func(image check.ImageStatus) bool {
+		explains := func(f finding.Finding) bool { return f.Severity == finding.Error && image.IsExplainedBy(f) }
+		return image.Behind && !slices.ContainsFunc(a.Findings, explains)
+	})
+}
+
 // Summarize merges audits into one result, which has each cause once.
 func Summarize(audits []Audit) Result {
 	result := Result{Applications: []ApplicationResult{}, Causes: []Cause{}, Audits: audits}
@@ -62,6 +71,9 @@ func Summarize(audits []Audit) Result {
 	for _, audited := range audits {
 		result.Applications = append(result.Applications, audited.Result())
 		for _, f := range audited.Findings {
+			if f.Code == finding.ImageBehind && audited.explainsAllThatIsBehind() {
+				continue
+			}
 			f.Applications = []string{audited.Live.Ref().String()}
 			findings = append(findings, f)
 		}

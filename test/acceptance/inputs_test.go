@@ -199,7 +199,8 @@ resource "argoimage_git_credentials" "bot" {
   name     = "bot"
   username = "bot"
   password = "first"
-}`
+}
+`
 	w.Config(t, config)
 	w.Apply(t)
 	expectFindings(t, w.NoChanges(t))
