@@ -78,7 +78,7 @@ var (
 	templateOptions = tf.Fields{
 		tf.StringSet("unmanaged_overrides", unmanagedDoc+"`keep_overrides` keeps them, "+
 			"as it keeps those that the updater writes."),
-		tf.Bool("prune_overrides", "Remove the entries that the updater no longer writes, as after a switch to git "+
+		tf.OptionalBool("prune_overrides", "Remove the entries that the updater no longer writes, as after a switch to git "+
 			"write-back. The image then goes back to the tag in git."),
 	}
 
