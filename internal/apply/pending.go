@@ -17,6 +17,8 @@ type Pending struct {
 	// writtenSets lets the write of an ImageUpdater add its rules to the sets that were written before it.
 	// If the apply stops, the next plan finds the rules missing, and adds them.
 	writtenSets writtenSets
+	// plannedSets lets a plan see that it destroys a set and creates it again. No write depends on it.
+	plannedSets plannedSets
 	// keptSecrets holds each Secret from which the run has removed one of several logins, so that the create of a
 	// replacement may write into it. If the apply stops, the other logins stay, and the next create asks for an import.
 	keptSecrets cache.Map[object.Ref, bool]

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/audit"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/kube"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/request"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/store"
@@ -121,6 +122,9 @@ func (r *Run) PlanSet(ctx context.Context, prior *DeclaredSet, want DeclaredSet)
 			})
 		}
 	}
+	if prior == nil && r.Phase() != client.Applying {
+		findings = append(findings, r.Pending.plannedSets.create(change)...)
+	}
 	findings = reporter.Say(findings)
 	if slices.ContainsFunc(findings, func(f finding.Finding) bool { return f.Fails }) {
 		return findings
@@ -148,6 +152,8 @@ func (r *Run) PlanSetDeletion(ctx context.Context, prior DeclaredSet, moves bool
 				dropped[app.Ref().Name] = held
 			}
 		}
+	} else {
+		findings = append(findings, r.Pending.plannedSets.destroy(prior.Ref, deleted)...)
 	}
 	findings = slices.Concat(findings, deletionWarning(summary, prior, deleted, advice),
 		dropFinding(prior, dropped, "An Application cannot take them to another namespace. "+moveTagsToGit))

@@ -226,6 +226,25 @@ func TestAPlanThatLosesATagFailsUntilThatIsAccepted(t *testing.T) {
 	})
 }
 
+func TestASetThatIsDestroyedAndCreatedUnderAnotherAddressFailsThePlan(t *testing.T) {
+	inSetScene(t, func(s *setScene) {
+		renamed, unrelated := s.declare("hello"), s.declare("hello")
+		renamed.Ref.Name, unrelated.Ref.Name, unrelated.TemplateRef.Name = "renamed", "other", "other-{{service}}"
+		for _, want := range []DeclaredSet{s.state, renamed, unrelated} {
+			destroysFirst, createsFirst := s.run(), s.run()
+			destroysFirst.PlanSetDeletion(s.Context(), s.state, false)
+			createsFirst.PlanSet(s.Context(), nil, want)
+			for _, findings := range [][]finding.Finding{
+				destroysFirst.PlanSet(s.Context(), nil, want), createsFirst.PlanSetDeletion(s.Context(), s.state, false),
+			} {
+				if refused := strings.Contains(fmt.Sprint(findings), "moved block"); refused != (want.Ref != unrelated.Ref) {
+					s.Errorf("for %s, the findings are %v", want.Ref, findings)
+				}
+			}
+		}
+	})
+}
+
 func TestARenameToATakenNameDeletesNothing(t *testing.T) {
 	inSetScene(t, func(s *setScene) {
 		want := s.declare("hello")

@@ -79,6 +79,9 @@ func TestASetIsRenamedReplacedAndSwitchedToGitWithoutARestart(t *testing.T) {
 				}
 			}
 
+			s.configure(t, `"services" {`, `"elsewhere" {`)
+			s.w.Fails(t, "plan", "set-drops-overrides", "write a moved block")
+
 			renamed := []string{`name        = "services"`, "name = \"renamed\"\nlifecycle { create_before_destroy = true }"}
 			s.configure(t, renamed...)
 			s.w.Apply(t).Refute(t, "Warning")

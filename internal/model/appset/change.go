@@ -59,17 +59,18 @@ func (c Change) owns(app object.Object) bool {
 	return slices.Contains(c.Around.Released, app.Ref().Name)
 }
 
-// takesOver reports whether the set generates an Application that has no owner. Where only Argo CD can tell, a new
-// set is expected to take those that fit its template in name, sources and images.
+// takesOver reports whether the set generates an Application that has no owner. Only a new set is expected to take
+// one that it does not list.
 func (c Change) takesOver(app object.Object) bool {
-	if OwnerOf(app) != "" {
-		return false
-	}
-	fits := func(pattern object.Object) bool {
+	return OwnerOf(app) == "" && (c.Preview.byName[app.Ref().Name] != nil || c.Before == nil && c.Preview.Generates(app))
+}
+
+// Generates reports whether a set lists an Application, or has a template that fits it in name, sources and images.
+func (p Preview) Generates(app object.Object) bool {
+	return p.byName[app.Ref().Name] != nil || slices.ContainsFunc(p.patterns, func(pattern object.Object) bool {
 		return canRenderAs(pattern.Ref().Name, app.Ref().Name) && len(imagesOf(app)) > 0 &&
 			slices.EqualFunc(serviceOf(pattern), serviceOf(app), canRenderAs)
-	}
-	return c.Preview.byName[app.Ref().Name] != nil || c.Before == nil && slices.ContainsFunc(c.Preview.patterns, fits)
+	})
 }
 
 func (c Change) predict(app object.Object) Outcome {

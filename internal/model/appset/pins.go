@@ -165,7 +165,8 @@ func (c Change) PinFaults() []finding.Finding {
 			apps[o.Live.Ref().Name] = o.Wanted
 		}
 	}
-	sameGenerators := slices.EqualFunc(c.Before.Child("spec").Children("generators"), c.After.Child("spec").Children("generators"), SameGenerator)
+	generatorsOf := func(set object.Object) []object.Object { return set.Child("spec").Children("generators") }
+	sameGenerators := slices.EqualFunc(generatorsOf(c.Before), generatorsOf(c.After), SameGenerator)
 	allKnown := len(c.Preview.patterns) == 0 || sameGenerators && len(c.Outcomes) > 0
 
 	var faults []finding.Finding
