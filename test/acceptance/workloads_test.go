@@ -261,8 +261,9 @@ func expectHotfixPasses(t *testing.T, r rollouts, workspaces map[string]*testenv
 	for _, w := range workspaces {
 		w.Config(t, gate("hotfix", `tag = "1.1.1"`, "7s"))
 		plans = append(plans, testenv.Spawn(func(t testenv.T) {
-			if result := w.Fails(t, "plan", "timeouts.read of 7s has passed"); result.Says("rollout-failing") {
-				t.Fatalf("the hotfix is blamed: %s", result)
+			failure := fmt.Sprint(w.Try(t, "plan").Diagnostics)
+			if !strings.Contains(failure, "timeouts.read of 7s has passed") || strings.Contains(failure, "rollout-failing") {
+				t.Fatalf("the hotfix is blamed: %s", failure)
 			}
 		}))
 	}
