@@ -51,7 +51,7 @@ var (
 
 	overridesField = tfschema.Fields{tfschema.Blocks("updater_overrides", "updater_overrides",
 		"The Helm parameters, Kustomize images and plugin variables that the updater has written into the spec. "+
-			"They are sorted by source, kind and name. "+
+			"A refresh sorts them by source, kind and name. "+
 			"An entry that the updater writes during an apply shows at the next refresh.",
 		tfschema.Int("source",
 			"The position of the `source` block, from 0. A hydrator's `dry_source` comes last.").ReadOnly(),

@@ -156,6 +156,13 @@ func TestThePlanOfAPinShowsOnlyItsEntry(t *testing.T) {
 		sidecar := "}\nimage {\nalias = \"side\"\nname = \"acme/sidecar\"\nhelm {\nimage_spec = \"sidecar\"\n}"
 		w.Config(t, applicationBlock("app", "helm", `name = "app"`, wiringBlock(serviceImage, "pin = "+pin+"\n"+sidecar)))
 	}
+	overrides := func() map[string]object.Object {
+		byName := map[string]object.Object{}
+		for _, override := range w.State(t)["argoimage_application.app"].Children("updater_overrides") {
+			byName[override.GetString("name")] = override
+		}
+		return byName
+	}
 	configure("null")
 	w.Apply(t)
 	ns.StandIn(t, "app", testenv.Update{Image: "acme/sidecar", Tag: "1.5.0"})
@@ -173,6 +180,8 @@ func TestThePlanOfAPinShowsOnlyItsEntry(t *testing.T) {
 		shown.Expect(t, step.shows)
 		shown.Refute(t, "-> null", "1.5.0")
 		w.Apply(t, plan.File)
-		expectEqual(t, "what a refresh finds", []object.Object(nil), w.Plan(t, "-refresh-only").JSON(t).Children("resource_drift"))
+		planned := overrides()
+		w.Apply(t, "-refresh-only")
+		expectEqual(t, "the entries that a refresh finds", planned, overrides())
 	}
 }

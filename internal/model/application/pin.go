@@ -91,14 +91,20 @@ func (overrides Overrides) WithPins(pins []Pin) (Overrides, bool) {
 		}
 		source, tool := result[i].Source, result[i].Tool
 		for _, e := range pin.Image.Writes(tool, pin.Tag) {
-			result = slices.DeleteFunc(result, func(o Override) bool {
+			written := Override{Source: source, Tool: tool, Name: e.Name, Claim: ByAnnotations}
+			written.Value = Ownership{}.visibleValue(tool, entry{Entry: e}, ByAnnotations)
+			i := slices.IndexFunc(result, func(o Override) bool {
 				return o.Source == source && o.Tool == tool && (o.Name == e.Name || tool == updater.Kustomize && isReplaced(o))
 			})
-			value := Ownership{}.visibleValue(tool, entry{Entry: e}, ByAnnotations)
-			result = append(result, Override{Source: source, Tool: tool, Name: e.Name, Value: value, Claim: ByAnnotations})
+			if i == none {
+				// The CLI compares lists by position, so an entry in its sorted place would show all after it as changed.
+				result = append(result, written)
+			} else {
+				result[i] = written
+			}
 		}
 	}
-	return result.sorted(), true
+	return result, true
 }
 
 // Deployable reports whether the Application shows where the pin goes. If not, a tag is left to the updater.
