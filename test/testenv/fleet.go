@@ -135,7 +135,7 @@ func (f *Fleet) SetStatus(app object.Object, size int) {
 	const revision, bytesPerResource = "5d1f0c7be1a94d0f8a3c6e2b7d9f4a1c0e8b6d2f", 425
 	var resources, results []object.Object
 	for i := range size / bytesPerResource {
-		resource := object.Object{"version": "v1", "kind": "ConfigMap", "name": fmt.Sprintf("settings-of-worker-%03d", i)}
+		resource := object.Object{"group": "", "version": "v1", "kind": "ConfigMap", "name": fmt.Sprintf("settings-of-worker-%03d", i)}
 		if i == 0 {
 			resource = object.Object{"group": "apps", "version": "v1", "kind": "Deployment", "name": app.Ref().Name}
 		}
