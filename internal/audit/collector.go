@@ -39,6 +39,7 @@ type Collector struct {
 	renders    cache.Responses[string, *check.Rendered]
 	owners     cache.Memo[ownerKey, object.Object]
 	sameNames  cache.Memo[store.Query, map[string][]string]
+	gitEntries gitEntries
 	registries registry.Client
 	git        git.Client
 	trials     trials

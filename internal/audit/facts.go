@@ -21,6 +21,9 @@ func (c *collection) addFacts(ctx context.Context, f *check.Facts, stored object
 	f.Audit = c.scope.Audit
 	c.readUpdaterAccess(ctx, f)
 	c.readCredentials(ctx, f)
+	if f.App != nil {
+		c.readOtherGitEntries(ctx, f)
+	}
 	if f.App != nil && f.WriteBack.InSpec() && c.Namespace != "" && c.Outage() == nil {
 		c.readOwner(ctx, f)
 		c.readSameNames(ctx, f)

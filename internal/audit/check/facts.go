@@ -70,6 +70,8 @@ type Facts struct {
 	ArgoCDNamespace string
 	// SetController is read if an ApplicationSet owns the Application, under argocd write-back.
 	SetController appset.Controller
+	// OtherGitEntries are the entries that the updater commits for other Applications, under the same path as for this one.
+	OtherGitEntries []GitEntry
 	// GitAccess is nil unless the git server gave a verdict on the updater's login.
 	GitAccess *GitAccess
 	// Git is nil unless git was read. Under git write-back, that includes the branch that the updater commits to.

@@ -26,6 +26,7 @@ var gitRules = []Rule{
 	{Code: finding.GitTargetInvalid, Needs: finding.Git, Image: valuesNotEditable},
 	{Code: finding.GitTargetNotRead, Needs: finding.Git, Config: targetNotIncluded},
 	{Code: finding.GitTargetNotRead, Needs: finding.Git, Image: valuesOverriddenByLaterFile},
+	{Code: finding.GitEntryShared, Needs: finding.Config | finding.Cluster, Image: gitEntryShared},
 	{Code: finding.HelmvaluesMaskedBySpec, Needs: finding.Config, Image: valuesMasked},
 	{Code: finding.OverrideOrphaned, Needs: finding.Cluster, Image: kustomizationMasked},
 	{Code: finding.OverrideFileMisnamed, Needs: finding.Cluster, Config: overrideFileMisnamed},

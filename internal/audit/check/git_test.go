@@ -18,7 +18,24 @@ func formerly(back updater.RawWriteBack) func(*Facts) {
 	}
 }
 
+// besideOtherWriter gives the Application a neighbour that commits to the same entry, but for one edit.
+func besideOtherWriter(edit func(*GitEntry)) func(*Facts) {
+	return func(f *Facts) {
+		f.OtherGitEntries = f.GitEntries()
+		f.OtherGitEntries[0].Application.Name = "prod"
+		edit(&f.OtherGitEntries[0])
+	}
+}
+
 var gitCases = map[string]ruleCase{
+	"one entry, and another choice of tag": {code: "git-entry-shared", says: "argocd/prod",
+		fires: scene{keys: writesValuesFile + "helmvalues", source: helm, edit: besideOtherWriter(func(e *GitEntry) { e.Choice = "pin" })},
+		miss:  scene{edit: besideOtherWriter(func(*GitEntry) {})}},
+	"one entry over SSH, and the same on another branch": {code: "git-entry-shared", says: "argocd/prod",
+		fires: scene{keys: writesValuesFile + "helmvalues", source: helm, edit: besideOtherWriter(func(e *GitEntry) {
+			e.Choice, e.Repository = "pin", "git@git.example.com:acme/deploy"
+		})},
+		miss: scene{edit: besideOtherWriter(func(e *GitEntry) { e.Choice, e.Revision = "pin", "prod" })}},
 	"the chart's repository by name": {code: "git-repository-not-git", says: "charts.example.com", beside: "git-target-not-read",
 		fires: scene{source: chartRepo, keys: inGit + ", git-branch: main, git-repository: 'https://charts.example.com'"},
 		miss:  scene{keys: inGit + ", git-branch: main, git-repository: '" + repo + "'"}},

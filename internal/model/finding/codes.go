@@ -117,6 +117,7 @@ var (
 	GitBranchNotTracked           = define("git-branch-not-tracked", Warning, Config|Git, BlocksNothing, everyUpdater)
 	GitTargetInvalid              = define("git-target-invalid", Error, Config, BlocksNothing, everyUpdater)
 	GitTargetNotRead              = define("git-target-not-read", Error, Config|Git, BlocksRender, everyUpdater)
+	GitEntryShared                = define("git-entry-shared", Error, Config|Cluster, BlocksNothing, everyUpdater)
 	ForceUpdateRepeatsPullRequest = define("force-update-repeats-pull-request", Warning, Cluster, BlocksNothing, withPullRequests)
 	HelmvaluesNeedsPaths          = define("helmvalues-needs-paths", Error, Config, BlocksWrite, everyUpdater.before(1, 3, 0))
 	HelmvaluesOverwritten         = define("helmvalues-overwritten", Error, Config, BlocksNothing, since(1, 0, 0).before(1, 0, 1))

@@ -1,0 +1,38 @@
+package acceptance
+
+import (
+	"fmt"
+	"testing"
+)
+
+func TestTwoApplicationsThatCommitToOneEntryAreNamed(t *testing.T) {
+	t.Parallel()
+	ns := sharedCluster(t).Namespace(t)
+	ns.DeclareUpdater(t, "0.18.0", "")
+	w := ns.Workspace(t)
+	w.Provider(t, "check_registries = \"never\"\ncheck_git = \"never\"\n"+`ignore_checks = ["git-credentials-missing"]`)
+	committing := func(name, source, image, writeBack string) string {
+		return labelled(name, name, source, fmt.Sprintf(
+			"image_updater {\nimage {\nalias = \"app\"\nname = %q\n%s\n}\nwrite_back {\nmethod = \"git\"\n%s\n}\n}", serviceImage, image, writeBack))
+	}
+	const (
+		values, base = `target = "helmvalues"`, "target = \"kustomization\"\npath = \"/base\""
+		parameters   = "\nhelm {\nimage_name = \"image.repository\"\nimage_tag = \"image.tag\"\n}"
+	)
+	staging := committing("staging", "helm {}", `constraint = "2.x"`+parameters, values)
+	overlays := committing("east", "kustomize {}", `constraint = "~1.0"`, base) + committing("west", "kustomize {}", `constraint = "~1.0"`, base)
+
+	t.Log("two overlays that always choose the same tag")
+	w.Config(t, staging+overlays)
+	w.Apply(t).Refute(t, "git-entry-shared")
+
+	t.Log("a pin on the same values, and an overlay without a constraint")
+	w.Config(t, staging+overlays+committing("prod", "helm {}", `pin = "1.0.0"`+parameters, values)+committing("edge", "kustomize {}", "", base))
+	w.Plan(t).Expect(t, "git-entry-shared: "+ns.Name+"/prod", `image.tag in "/app/values.yaml", and does the same for `+ns.Name+"/staging",
+		"git-entry-shared: "+ns.Name+"/edge", ns.Name+"/east and "+ns.Name+"/west")
+
+	t.Log("the advice")
+	w.Config(t, staging+overlays+committing("prod", `helm { value_files = ["prod.yaml"] }`, `pin = "1.0.0"`+parameters, values+"\npath = \"prod.yaml\"")+
+		committing("edge", "kustomize {}", "", ""))
+	w.Plan(t).Refute(t, "git-entry-shared")
+}
