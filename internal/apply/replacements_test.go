@@ -273,3 +273,18 @@ func TestACreateFailsRatherThanMissTheSavedTags(t *testing.T) {
 		f.expect("api", "gone")
 	})
 }
+
+func TestThePlanOfARenameNamesTheOverrideFileToCopy(t *testing.T) {
+	for target, want := range map[string]int{"": 1, updater.TargetHelmValues: 0} {
+		inFleet(t, func(f *fleet) {
+			old, renamed := declareService("old", "api"), declareService("new", "api")
+			old.Config.WriteBack = &updater.WriteBack{Method: updater.MethodGit, Target: target}
+			renamed.Config = old.Config
+			deletion := Deletion{Ref: old.Ref, Ownership: application.Ownership{Prior: old.Declaration}}
+			findings := f.newRun().PreviewCreate(f.Context(), renamed, &deletion).Findings
+			if len(findings) != want || want > 0 && !strings.Contains(findings[0].Message, ".argocd-source-new.yaml") {
+				f.Errorf("with the target %q, the plan says %+v", target, findings)
+			}
+		})
+	}
+}

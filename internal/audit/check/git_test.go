@@ -31,7 +31,7 @@ var gitCases = map[string]ruleCase{
 	"one entry, and another choice of tag": {code: "git-entry-shared", says: "argocd/prod",
 		fires: scene{keys: writesValuesFile + "helmvalues", source: helm, edit: besideOtherWriter(func(e *GitEntry) { e.Choice = "pin" })},
 		miss:  scene{edit: besideOtherWriter(func(*GitEntry) {})}},
-	"one entry over SSH, and the same on another branch": {code: "git-entry-shared", says: "argocd/prod",
+	"one entry over SSH, and another branch": {code: "git-entry-shared", says: "argocd/prod",
 		fires: scene{keys: writesValuesFile + "helmvalues", source: helm, edit: besideOtherWriter(func(e *GitEntry) {
 			e.Choice, e.Repository = "pin", "git@git.example.com:acme/deploy"
 		})},

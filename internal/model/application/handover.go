@@ -115,6 +115,16 @@ func (o Ownership) Displaces(want Declaration, holder object.Object) bool {
 		byContent(want.Spec.Child("destination")) == byContent(holder.Child("spec", "destination"))
 }
 
+// LeavesOverrideFile reports whether the updater commits the tags of a renamed Application, which Prior declares, to a
+// file that is named after it. The file of the old name then holds the running tags, and Argo CD no longer reads it.
+func (o Ownership) LeavesOverrideFile(app object.Object, old Declaration) bool {
+	t := o.trackersOf(app)
+	return sameSources(o.Prior.Spec, old.Spec) &&
+		slices.ContainsFunc(slices.Concat(t.annotations, t.resources), func(tracking updater.EffectiveConfig) bool {
+			return len(tracking.Images) > 0 && tracking.WriteBack.InGit() && tracking.WriteBack.Target == ""
+		})
+}
+
 func sameSources(a, b object.Object) bool {
 	return slices.EqualFunc(sourcesOfSpec(a), sourcesOfSpec(b), func(x, y object.Object) bool {
 		return byRepositoryAndLocation(x) == byRepositoryAndLocation(y)
