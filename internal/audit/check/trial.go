@@ -30,10 +30,8 @@ type Trial struct {
 type verdict struct {
 	// problem is nil if the tag arrives and nothing else changes.
 	problem *finding.Finding
-	// containers are those that have the image now, or would get it.
+	// containers are those that the write reaches or, if there are none, those that have the image.
 	containers []rendering.Container
-	// outsideContainers is set if the tag goes only to other fields, such as an operator's setting.
-	outsideContainers bool
 }
 
 // A Renderer renders one source. It returns an error if it could not try.
@@ -51,6 +49,13 @@ func trialProblem(f *Facts, image *Image) *finding.Finding {
 	aboutPods := problem != nil && problem.At.Attribute == "name"
 	if problem == nil || aboutPods && (image.Running != nil || f.podsLack(image)) {
 		return nil
+	}
+	// Containers that stay behind may be those that another alias of the image is meant for.
+	for i, other := range f.Trial.verdicts {
+		otherFails := other.problem != nil && other.problem.Severity != finding.Warning
+		if problem.Severity == finding.Warning && otherFails && f.Images[i].SameImage(image.Reference) {
+			return nil
+		}
 	}
 	return new(*problem)
 }
@@ -147,7 +152,7 @@ func (f *Facts) contradicts(v verdict, image *Image) bool {
 		return false
 	}
 	if len(v.containers) == 0 {
-		return v.problem != nil && !v.outsideContainers
+		return v.problem != nil && v.problem.Code != finding.WrongSource
 	}
 	// Only of a Deployment does Healthy say that its Pods have the template's image.
 	isDeployment := func(c rendering.Container) bool { return c.Kind == "Deployment" }

@@ -32,6 +32,14 @@ type change struct {
 	after string
 }
 
+func containersOf(changes []change) []rendering.Container {
+	containers := make([]rendering.Container, len(changes))
+	for i, c := range changes {
+		containers[i] = c.Container
+	}
+	return containers
+}
+
 // delivers reports whether the version gets where it belongs, whatever else happens.
 func (e effect) delivers() bool {
 	return len(e.garbled)+len(e.masked) == 0 && (len(e.arrived) > 0 || len(e.unchanged) == 0 && e.elsewhere)

@@ -3,10 +3,12 @@ package check
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/gitfiles"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/rendering"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
 )
 
@@ -28,7 +30,7 @@ func (t *imageTrial) findFix(wrong effect) remedy {
 	}
 	var best write
 	var bestEffect effect
-	for candidate := range t.helmCandidates(t.ownContainers()) {
+	for candidate := range t.helmCandidates(t.withoutOtherAliases(t.ownContainers())) {
 		e := t.try(candidate)
 		if rank(e) > rank(bestEffect) {
 			best, bestEffect = candidate, e
@@ -64,13 +66,13 @@ func rank(e effect) int {
 }
 
 // findFixForRest looks for a write that also moves the containers that stay behind, or else for a second one that does.
-func (t *imageTrial) findFixForRest(behind []change) remedy {
+func (t *imageTrial) findFixForRest(behind []rendering.Container) remedy {
 	intro := fmt.Sprintf("If that is meant, add %q to ignore_checks. ", t.notDeliveredCode())
 	if t.Tool == updater.Kustomize {
 		return remedy{text: intro + t.generalKustomizeAdvice(behind[0])}
 	}
 	var second *write
-	for candidate := range t.helmCandidates(containersOf(behind)) {
+	for candidate := range t.helmCandidates(behind) {
 		e := t.try(candidate)
 		if rank(e) == flawless {
 			return remedy{text: intro + t.describeHelmFix(candidate), found: true}
@@ -102,7 +104,7 @@ func (t *imageTrial) findKustomizeFix(wrong effect) remedy {
 		}
 	}
 	if len(wrong.unchanged) > 0 {
-		return remedy{text: t.generalKustomizeAdvice(wrong.unchanged[0])}
+		return remedy{text: t.generalKustomizeAdvice(wrong.unchanged[0].Container)}
 	}
 	return remedy{text: "Set kustomize { image_name } to a name that only this image has in the manifests."}
 }
@@ -148,8 +150,11 @@ func (t *imageTrial) kustomizations() []*gitfiles.Kustomization {
 	return all
 }
 
+// listIndex matches an index in a JSON pointer.
+var listIndex = regexp.MustCompile(`/\d+\b`)
+
 // generalKustomizeAdvice is for a container that no entry reaches, whatever its name.
-func (t *imageTrial) generalKustomizeAdvice(unreached change) string {
+func (t *imageTrial) generalKustomizeAdvice(unreached rendering.Container) string {
 	if unreached.Name == "" {
 		return fmt.Sprintf("Kustomize changes only the images of containers. Add a file to the kustomization's configurations, "+
 			`with "images: [{kind: %s, path: %s}]".`, unreached.Kind, listIndex.ReplaceAllString(unreached.Pointer, "")[1:])

@@ -13,17 +13,6 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
 )
 
-// listIndex matches an index in a JSON pointer.
-var listIndex = regexp.MustCompile(`/\d+\b`)
-
-func containersOf(changes []change) []rendering.Container {
-	containers := make([]rendering.Container, len(changes))
-	for i, c := range changes {
-		containers[i] = c.Container
-	}
-	return containers
-}
-
 // helmCandidates yields writes that may give some containers the image's version, the simplest first.
 func (t *imageTrial) helmCandidates(containers []rendering.Container) iter.Seq[write] {
 	return func(yield func(write) bool) {

@@ -40,6 +40,10 @@ func (f *Facts) trialSources() []int {
 	if !f.hasSource() || !f.GitKnown() || f.Tool != updater.Helm && f.Tool != updater.Kustomize {
 		return nil
 	}
+	// Without the branch that it commits to, the updater writes nothing, and another finding says why.
+	if f.WriteBack.InGit() && f.Git == nil {
+		return nil
+	}
 	var indexes []int
 	for i, tool := range f.App.sourceTypes() {
 		// The spec's list and the override file belong to the source that the updater picks.

@@ -79,14 +79,12 @@ func (t *imageTrial) judge() verdict {
 		return v
 	}
 	e := t.compare(after)
-	if len(v.containers) == 0 {
-		for _, c := range slices.Concat(e.arrived, e.others) {
-			v.containers = append(v.containers, c.Container)
-		}
-	}
-	v.outsideContainers = e.elsewhere && len(e.arrived) == 0
 	if t.pruned {
-		return v
+		// A pruned tag may come with no name, so its containers are all that it reaches.
+		return verdict{containers: containersOf(slices.Concat(e.arrived, e.others))}
+	}
+	if len(e.arrived) > 0 {
+		v.containers = containersOf(e.arrived)
 	}
 	v.problem = t.problem(e)
 	// A probe that the chart cannot bear costs the fix, and not the verdict.
@@ -116,7 +114,7 @@ func (t *imageTrial) problem(e effect) *finding.Finding {
 		}
 		return t.explain(finding.WriteHasSideEffects, t.describeOthers(e), fix)
 	}
-	if behind := t.leftBehind(e); len(behind) > 0 {
+	if behind := t.withoutOtherAliases(containersOf(e.unchanged)); len(behind) > 0 {
 		evidence := fmt.Sprintf("%s gets the new tag, but %s still runs %s.", e.arrived[0].Where(), describe(behind[0]), behind[0].Image)
 		return t.explain(t.notDeliveredCode(), evidence, t.findFixForRest(behind)).WithSeverity(finding.Warning)
 	}
@@ -153,12 +151,12 @@ func (t *imageTrial) notDelivered(e effect) *finding.Finding {
 	var evidence string
 	switch {
 	case len(e.garbled) > 0:
-		evidence = fmt.Sprintf("%s gets the image %s.", describe(e.garbled[0]), t.display(e.garbled[0].after))
+		evidence = fmt.Sprintf("%s gets the image %s.", describe(e.garbled[0].Container), t.display(e.garbled[0].after))
 	case len(e.masked) > 0:
 		evidence = fmt.Sprintf("%s gets %s. The digest decides what runs, so it stays on the old build.",
-			describe(e.masked[0]), t.display(e.masked[0].after))
+			describe(e.masked[0].Container), t.display(e.masked[0].after))
 	default:
-		evidence = fmt.Sprintf("%s still runs %s.", describe(e.unchanged[0]), e.unchanged[0].Image)
+		evidence = fmt.Sprintf("%s still runs %s.", describe(e.unchanged[0].Container), e.unchanged[0].Image)
 	}
 	if len(e.others) > 0 {
 		evidence += " And " + t.describeOthers(e)
@@ -248,21 +246,20 @@ func (t *imageTrial) nameNotFound(e effect) *finding.Finding {
 	return problem
 }
 
-// leftBehind returns the containers of the image that neither this write moves, nor that of another alias.
-func (t *imageTrial) leftBehind(e effect) []change {
-	behind := e.unchanged
+// withoutOtherAliases drops the containers that another alias of the same image moves.
+func (t *imageTrial) withoutOtherAliases(containers []rendering.Container) []rendering.Container {
 	for i := range t.Images {
 		other := &t.Images[i]
-		if len(behind) == 0 || other == t.image || !sameName(other.Name(), t.image.Name()) {
+		if len(containers) == 0 || other == t.image || !sameName(other.Name(), t.image.Name()) {
 			continue
 		}
 		if !other.targetsKnown() {
 			return nil
 		}
-		stay := t.try(write{image: other.Tracked}).unchanged
-		behind = slices.DeleteFunc(slices.Clone(behind), func(c change) bool { return !slices.Contains(stay, c) })
+		moved := containersOf(t.try(write{image: other.Tracked}).arrived)
+		containers = slices.DeleteFunc(containers, func(c rendering.Container) bool { return slices.Contains(moved, c) })
 	}
-	return behind
+	return containers
 }
 
 func (t *imageTrial) describeBreak(e effect) string {
@@ -289,11 +286,11 @@ func (t *imageTrial) describeBreak(e effect) string {
 
 func (t *imageTrial) describeOthers(e effect) string {
 	other := e.others[0]
-	return fmt.Sprintf("the image of %s changes from %s to %s.", describe(other), other.Image, t.display(other.after))
+	return fmt.Sprintf("the image of %s changes from %s to %s.", describe(other.Container), other.Image, t.display(other.after))
 }
 
 // describe names a container by its workload.
-func describe(c change) string {
+func describe(c rendering.Container) string {
 	if c.Name == "" {
 		return fmt.Sprintf("the field %s of %s", c.Pointer, c.Where())
 	}
