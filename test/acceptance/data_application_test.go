@@ -269,7 +269,7 @@ func TestABrokenRegistryCostsOneWarning(t *testing.T) {
 			ns.DeclareUpdater(t, "0.18.0", routeTo(registry))
 			ns.Create(t, `{kind: Secret, metadata: {name: login}, stringData: {login: "robot:old"}}`)
 			w := ns.Workspace(t)
-			w.Provider(t, `checks = "error"`)
+			w.Provider(t, "checks = \"error\"\ncheck_git = \"never\"")
 			w.Config(t, wiredFleet(ns, 30, "acme/app-${count.index}", fmt.Sprintf(`pull_secret = "secret:%s/login#login"`, ns.Name)))
 			result := w.Try(t, "plan")
 			result.Expect(t, "registry-unreachable", says)

@@ -171,7 +171,8 @@ resource "argoimage_application_set" "set" {
     %s
   }
 }`, fromRepository, testenv.InCluster, wiringBlock(gitImage, `helm { image_tag = "tag" }`))
-	w.Config(t, forge.config()+set)
+	w.Config(t, forge.config())
+	w.Write(t, "set.tf", set)
 
 	once, want := []string{"/index.yaml", "/api.tgz"}, forge.codes()
 	want["argoimage_application_set.set"] = []string{unused}
@@ -179,8 +180,9 @@ resource "argoimage_application_set" "set" {
 	expectEqual(t, "the plan", want, codesByName(plan.Result))
 	plan.Expect(t, `image_tag  = "api.image.tag"`, "Deployment/wrong still runs", "The same check fails for")
 	expectEqual(t, "the plan's requests", once, requested())
-	w.Apply(t, plan.File)
-	expectEqual(t, "the apply's requests", once, requested())
+	w.Remove(t, "set.tf") // This cluster does not serve sets.
+	w.Apply(t)
+	expectEqual(t, "the requests of a plan and its apply", slices.Repeat(once, 2), requested())
 	expectFindings(t, w.NoChanges(t))
 	expectEqual(t, "the requests of a plan with no changes", nil, requested())
 }
