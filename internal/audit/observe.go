@@ -70,7 +70,7 @@ func (in inspection) readWorkloads(ctx context.Context, app *check.Application, 
 		}
 	}
 	// Each tree costs a request. It comes from the application controller, so it is as old as the status.
-	worthReading := in.showsWorkloads || slices.ContainsFunc(wirings, (*check.Facts).NeedsPods)
+	worthReading := in.showsWorkloads || slices.ContainsFunc(wirings, (*check.Facts).NeedsTree)
 	if in.auditor.Collector.HasArgoCD() && app.Stale == "" && !app.Status.ReconciledAt.IsZero() && worthReading {
 		if err := in.auditor.readFromTree(ctx, app); err != nil {
 			app.PodsUnread = "The provider cannot read its resource tree: " + strings.TrimSuffix(err.Error(), ".") + "."
@@ -145,9 +145,13 @@ func (a *Auditor) readFromTree(ctx context.Context, app *check.Application) erro
 	ctx, cancel := context.WithTimeoutCause(ctx, treeTimeout, errSlow)
 	defer cancel()
 	nodes, err := argoCD.ResourceTree(ctx, app.Ref())
+	var cronJobs []workload.Stored
+	if err == nil && app.Workloads.Has(workload.CronJob) {
+		cronJobs, err = argoCD.CronJobs(ctx, app.Ref())
+	}
 	switch {
 	case err == nil:
-		app.Workloads = workload.FromTree(app.Status, nodes)
+		app.Workloads = workload.FromTree(app.Status, nodes, cronJobs)
 	case errors.Is(context.Cause(ctx), errSlow):
 		a.observer.treeTimedOut.Store(new(time.Now()))
 		return errSlow

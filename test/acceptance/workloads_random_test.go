@@ -128,7 +128,11 @@ func TestTheVerdictAgreesWithThePods(t *testing.T) {
 				pods := r.target.List(t, "Pod")
 				for name, parts := range charts {
 					live := answer.image(name).Stage == "live"
-					if live && slices.ContainsFunc(parts, func(p part) bool { return !r.podsAgree(t, name, p, pods) }) {
+					// A CronJob has no Pod to disagree, and the status shows only part of its template, or before 3.1 none.
+					disagrees := func(p part) bool {
+						return !(source == fromStatus && p.kind == "CronJob") && !r.podsAgree(t, name, p, pods)
+					}
+					if live && slices.ContainsFunc(parts, disagrees) {
 						t.Fatalf("from %s, %s is live, and its Pods disagree. It has %+v\n%s", source, name, parts, answer.Report)
 					}
 					// The status cannot tell a Pod that has ended from one that runs.

@@ -144,8 +144,12 @@ func (f *Facts) manifestsIgnoreTag(image *Image) bool {
 // concerns reports whether a finding is about the image, or about all images.
 func concerns(f finding.Finding, image *Image) bool { return f.Image == "" || f.Image == image.label() }
 
-// NeedsPods reports whether a look at the Pods could change what the Application's status says of an image.
-func (f *Facts) NeedsPods() bool {
+// NeedsTree reports whether a look at the workloads could change what the Application's status says of an image.
+func (f *Facts) NeedsTree() bool {
+	lacksTemplate := func(w workload.Workload) bool { return w.Kind == workload.CronJob && w.Template == nil }
+	if f.hasImages() && slices.ContainsFunc(f.App.Workloads.Workloads, lacksTemplate) {
+		return true
+	}
 	for i := range f.Images {
 		image := &f.Images[i]
 		tag := image.newestTag()

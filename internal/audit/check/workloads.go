@@ -112,7 +112,7 @@ func (f *Facts) stepOf(image *Image, tag string, s standing) step {
 	case s.failingPod().Failure != "":
 		return fails
 	// An abort removes the new Pods, so without a template only the sync shows which tag has failed.
-	case s.State == workload.Failed && (s.tookTag || f.syncedToWrite()) && !s.OutOfSync:
+	case s.State == workload.Failed && s.Kind != workload.Job && (s.tookTag || f.syncedToWrite()) && !s.OutOfSync:
 		return fails
 	case len(s.tags) == 0 && !s.tookTag && (s.OutOfSync || !f.syncedToWrite()):
 		return keepsOtherTag

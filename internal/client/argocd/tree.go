@@ -27,3 +27,26 @@ func (c *Client) ResourceTree(ctx context.Context, ref object.Ref) ([]workload.N
 	})
 	return nodes, err
 }
+
+// CronJobs returns those of an Application. The tree lacks their templates, which are all that counts of them.
+// Like ResourceTree, it needs a deadline.
+func (c *Client) CronJobs(ctx context.Context, ref object.Ref) ([]workload.Stored, error) {
+	s, err := c.connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	r := applicationRequest(http.MethodGet, ref)
+	r.path += "/managed-resources"
+	r.query.Set("kind", workload.CronJob)
+	r.query.Set("fields", "items.liveState")
+	var cronJobs []workload.Stored
+	err = s.stream(ctx, r, func(d *json.Decoder) error {
+		return eachElement(d, "items", func(item struct{ LiveState string }) error {
+			// The state of one that does not exist is "null".
+			cronJob, err := workload.Parse(workload.CronJob, []byte(item.LiveState))
+			cronJobs = append(cronJobs, cronJob)
+			return err
+		})
+	})
+	return cronJobs, err
+}

@@ -22,7 +22,8 @@ type Node struct {
 }
 
 // FromTree adds the Pods and the health in a resource tree to what an Application's status tells.
-func FromTree(status application.Status, nodes []Node) Inventory {
+// cronJobs may add the templates of those.
+func FromTree(status application.Status, nodes []Node, cronJobs []Stored) Inventory {
 	inventory := FromLastSync(status)
 	inventory.Source, inventory.OtherImages = Tree, nil
 	byID := make(map[ID]Node, len(nodes))
@@ -36,6 +37,9 @@ func FromTree(status application.Status, nodes []Node) Inventory {
 			w.setHealth(node.Health.Status)
 		} else {
 			w.setHealth("Missing")
+		}
+		if cronJob, found := findStored(cronJobs, w.ID); found {
+			w.Template = cronJob.Template
 		}
 	}
 	for _, node := range nodes {

@@ -114,7 +114,7 @@ func TestWhichPodsOfATreeCount(t *testing.T) {
 				t.Fatal(err)
 			}
 			got := "ended"
-			for _, w := range FromTree(application.Status{}, tree.Nodes).Workloads {
+			for _, w := range FromTree(application.Status{}, tree.Nodes, nil).Workloads {
 				if got = w.Pods[0].Failure; w.Pods[0].Ready {
 					got = "ready"
 				}
