@@ -41,6 +41,7 @@ func TestPromotionTakesOnlyWhatIsStableInStaging(t *testing.T) {
 
 	t.Log("rolling out")
 	s.registry.Push(t, "acme/api", crashingTag)
+	s.kubelet.Set(":"+crashingTag, testenv.Hangs)
 	s.StandIn(t, "api-staging", testenv.Update{Image: api, Tag: crashingTag})
 	s.AwaitRunning(t, "api-staging", api+":1.1.0", api+":"+crashingTag)
 	w.Write(t, "short_override.tf", "data \"argoimage_application\" \"staging\" {\n  timeouts { read = \"3s\" }\n}")
@@ -48,8 +49,7 @@ func TestPromotionTakesOnlyWhatIsStableInStaging(t *testing.T) {
 	w.Remove(t, "short_override.tf")
 
 	t.Log("failing")
-	repo.Commit(t, rollingApp("api-staging", api+":1.1.0", 1))
-	s.Refresh(t, "api-staging")
+	s.kubelet.Set(":"+crashingTag, testenv.Crashes)
 	w.Fails(t, "apply", "Waiting cannot help", "rollout-failing")
 
 	t.Log("a CronJob, which has no Pod to go by")

@@ -357,7 +357,7 @@ func TestAnAuditThatSeesNothingIsNotGreen(t *testing.T) {
 	ns.Create(t, `{kind: ImageUpdater, metadata: {name: media}, spec: {applicationRefs: [{namePattern: media,
   images: [{alias: app, imageName: "private.example.com/acme/media:~1"}]}]}}`)
 	ns.Create(t, deployedApplication("media", "default", "", "private.example.com/acme/media:1.0.0"))
-	w.Fails(t, "plan", "error: registry-unreachable in "+ns.Name+"/media", "set pull_secret")
+	w.Fails(t, "plan", "error: registry-unreachable in "+ns.Name+"/media", "without a login", "pullSecret")
 }
 
 func TestATagOnAPushBranchAwaitsItsMerge(t *testing.T) {

@@ -185,11 +185,14 @@ func (f *Facts) idle(image *Image, evidence string) Progress {
 // progressOfFailedSync reports whether the last sync was that of the tag, and has failed or is being retried.
 func (f *Facts) progressOfFailedSync(image *Image, tag string, r rolloutOfTag) (Progress, bool) {
 	failure := f.App.syncFailure()
+	if failure == "" {
+		return Progress{}, false
+	}
 	inTemplates := len(r.that(keepsOtherTag)) == 0
 	isOfWrite := f.App.lastSyncIsCurrent() && f.comparedToWrite() && (inTemplates || f.isWritten(image, tag))
 	// A hook can fail after the workloads took the tag. No later commit that leaves them alone runs it again.
 	deployedTag := f.App.lastSyncAppliedWorkloads() && f.runsTag(image, tag) && inTemplates && !f.lastSyncLacksWrite(image)
-	if failure == "" || !isOfWrite && !deployedTag {
+	if !isOfWrite && !deployedTag {
 		return Progress{}, false
 	}
 	final := !f.App.isSyncing() && (isOfWrite || f.syncedToWrite())
