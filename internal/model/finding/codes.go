@@ -138,7 +138,7 @@ var (
 
 // ApplicationSets.
 var (
-	SetDropsOverrides = define("set-drops-overrides", Warning, Cluster, BlocksNothing, everyUpdater)
+	SetDropsOverrides = define("set-drops-overrides", Error, Cluster, BlocksNothing, everyUpdater)
 	SetInvalid        = define("set-invalid", Error, Config, BlocksNothing, everyUpdater)
 	SetError          = define("set-error", Error, Cluster, BlocksNothing, everyUpdater)
 )
