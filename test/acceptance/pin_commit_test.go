@@ -19,6 +19,8 @@ type crashingShop struct {
 	repository *testenv.GiteaRepository
 	// url is where the updater commits, and writeBack holds more arguments of that block.
 	url, writeBack string
+	// inUpdater puts the settings into an argoimage_updater.
+	inUpdater, paused bool
 }
 
 func shopKustomization(tag string) testenv.Files {
@@ -29,7 +31,10 @@ func newCrashingShop(t *testing.T, writeBack string) *crashingShop {
 	t.Helper()
 	gitea := testenv.SharedGitea(t)
 	s := &crashingShop{repository: gitea.NewRepository(t, shopKustomization("1.3.0")), writeBack: writeBack}
-	s.ns, s.w = gitWorkspace(t)
+	s.ns = sharedUpdaterCluster(t).Namespace(t)
+	s.ns.DeclareUpdater(t, "1.3.0", "")
+	s.w = s.ns.Workspace(t)
+	s.w.Provider(t, onlyGit)
 	s.url = s.repository.URL
 	gitea.Trust(t, s.ns)
 	s.ns.Create(t, fmt.Sprintf("{kind: Secret, metadata: {name: git}, stringData: {username: %s, password: %s}}",
@@ -44,13 +49,13 @@ func newCrashingShop(t *testing.T, writeBack string) *crashingShop {
 
 func (s *crashingShop) pin(t *testing.T, pin string) {
 	t.Helper()
-	s.w.Config(t, deployed("shop", s.url, "shop", s.ns, "kustomize {}", automatedSync+fmt.Sprintf(`
-  image_updater {
+	wiring := fmt.Sprintf(`
     image {
       alias      = "app"
       name       = %q
       constraint = "~1"
       pin        = %q
+      paused     = %t
     }
     write_back {
       method      = "git"
@@ -58,7 +63,12 @@ func (s *crashingShop) pin(t *testing.T, pin string) {
       target      = "kustomization"
       %s
     }
-  }`, gitImage, pin, s.ns.Name, s.writeBack)))
+`, gitImage, pin, s.paused, s.ns.Name, s.writeBack)
+	own, updater := "image_updater {"+wiring+"}", annotationsUpdater
+	if s.inUpdater {
+		own, updater = "", strings.Replace(annotationsUpdater, "use_annotations = true", wiring, 1)
+	}
+	s.w.Config(t, deployed("shop", s.url, "shop", s.ns, "kustomize {}", automatedSync+own)+updater)
 }
 
 func (s *crashingShop) committed(t *testing.T, name string) string {
@@ -75,6 +85,10 @@ func TestAPinThatMayNotBeCommittedFailsTheApply(t *testing.T) {
 	}{
 		"push branch": {writeBack: `push_branch = "updates"`, says: "go through a push branch"},
 		"commit_pins": {says: "commit_pins = false", setUp: func(t *testing.T, s *crashingShop) {
+			s.w.Provider(t, onlyGit+"\ncommit_pins = false")
+		}},
+		"commit_pins in an ImageUpdater": {says: "commit_pins = false", setUp: func(t *testing.T, s *crashingShop) {
+			s.inUpdater = true
 			s.w.Provider(t, onlyGit+"\ncommit_pins = false")
 		}},
 		"protected branch": {says: "protected branch", setUp: func(t *testing.T, s *crashingShop) { s.repository.Protect(t, nil) }},
@@ -102,7 +116,7 @@ func TestAPinThatMayNotBeCommittedFailsTheApply(t *testing.T) {
 			s.w.Fails(t, "apply", "pin-not-deployed", c.says, "repository: "+s.url, "branch: main", "file: shop/kustomization.yaml",
 				"key: images[name="+gitImage+"].newTag", "value: 1.2.0").Refute(t, testenv.GiteaPassword)
 			expectEqual(t, "the references", refs, s.repository.Refs(t))
-			if name != "commit_pins" {
+			if !strings.HasPrefix(name, "commit_pins") {
 				return
 			}
 
@@ -146,6 +160,21 @@ func TestAPinIsCommittedAgainIfTheBranchHasMoved(t *testing.T) {
 	})
 	s.w.Apply(t).Expect(t, "1 changed")
 	expectEqual(t, "the kustomization", want, s.committed(t, "shop/kustomization.yaml"))
+}
+
+func TestAPinThatNoPodRunsIsLeftToTheUpdaterUnlessThatIsPaused(t *testing.T) {
+	t.Parallel()
+	s := newCrashingShop(t, "")
+	refs := s.repository.Refs(t)
+	s.pin(t, "1.3.1")
+	s.w.Apply(t)
+	expectEqual(t, "the references", refs, s.repository.Refs(t))
+
+	s.paused = true
+	s.pin(t, "1.3.1")
+	s.w.Apply(t).Expect(t, "The apply commits a pin to git", "its updates are paused")
+	expectEqual(t, "the kustomization", shopKustomization("1.3.1")["shop/kustomization.yaml"], s.committed(t, "shop/kustomization.yaml"))
+	t.Log(s.repository.Clone.Git(t, "log", "-1", "--format=fuller", "origin/main"))
 }
 
 func TestThePlanOfAPinShowsOnlyItsEntry(t *testing.T) {

@@ -151,7 +151,8 @@ func (d badDay) config(pin func(incident) string) string {
 		}
 		switch i.owner {
 		case "application":
-			config.WriteString(deployed(i.name(), d.repository.URL, i.name(), d.Namespace, tool, automatedSync+"image_updater {\n"+wiring+"}"))
+			top := fmt.Sprintf("wait = %t\n%simage_updater {\n%s}", imagePin != "", automatedSync, wiring)
+			config.WriteString(deployed(i.name(), d.repository.URL, i.name(), d.Namespace, tool, top))
 		case "updater":
 			config.WriteString(deployed(i.name(), d.repository.URL, i.name(), d.Namespace, tool, automatedSync))
 			fmt.Fprintf(&refs, "application_ref {\nname_pattern = %q\n%s}\n", i.name(), wiring)
