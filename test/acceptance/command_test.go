@@ -101,6 +101,15 @@ output "one" { value = data.argoimage_application.one }`)
 		t.Errorf("want the first look and the progress on standard error, but %s", settled)
 	}
 
+	t.Log("its advice is an annotation, which cures the finding")
+	_, advice, _ := strings.Cut(command(w, 1, "status", "filtered").Stdout, "write "+updaterKey)
+	s.Update(t, "Application", "filtered", func(app object.Object) {
+		maps.Copy(app.Child("metadata", "annotations"), testenv.ParseYAML(t, updaterKey+strings.TrimSuffix(advice, ".\n"))[0])
+	})
+	cured := command(w, 1, "status", "filtered")
+	cured.Expect(t, "✓ registry 1.1.0")
+	cured.Refute(t, "no-eligible-tag")
+
 	t.Log("a wait ends by its timeout, by Ctrl-C, or when the tag is live")
 	command(w, 1, "wait", "behind", "--tag", "1.1.0", "--timeout", "1s").Expect(t, "--timeout of 1s has passed", "not-written")
 	command(w, 2, "wait", "behind", "--alias", "ap").Expect(t, `no image with the alias "ap"`)
@@ -130,6 +139,8 @@ contexts: [{name: other, server: "127.0.0.1:0", user: other}, {name: test, serve
 servers: [{server: "127.0.0.1:0"}, {server: %[1]q, insecure: true}]
 users: [{name: other}, {name: test, auth-token: %[2]q}]`, argoCD.Address, token))
 	command(w, 0, "status", "current", "--argocd-server", "https://"+argoCD.Address, "--context", "test")
+	w.Argoimage(t, 0, "adopt", "-n", s.Name, "--argocd-server", argoCD.Address).
+		Expect(t, `resource "argoimage_application" "current"`, "Skipped all ImageUpdaters. The API of Argo CD serves only")
 	delete(w.Env, "ARGOCD_OPTS")
 	expectOneLine(t, command(w, 2, append([]string{"status"}, viaAPI...)...), `Run "argocd login", or set ARGOCD_AUTH_TOKEN`)
 	w.Env["ARGOCD_AUTH_TOKEN"] = "not-a-token"
