@@ -11,9 +11,9 @@ import (
 
 // benchmarkCommand times the argoimage command over the Applications of a run. name is one of them.
 func benchmarkCommand(t testenv.T, r *run, name string) {
-	const row = "| %-29s | %8s | %8s | %8s | %16s |\n"
-	fmt.Printf("\n"+row, "Command", "Time", "CPU", "Memory", "Requests (lists)")
-	fmt.Printf(row, "---", "--:", "--:", "--:", "--:")
+	const row = "| %-29s | %8s | %8s | %16s |\n"
+	fmt.Printf("\n"+row, "Command", "Time", "CPU", "Requests (lists)")
+	fmt.Printf(row, "---", "--:", "--:", "--:")
 	for _, call := range []string{"status " + name, "status", "adopt"} {
 		var samples []sample
 		for range *rounds {
@@ -21,7 +21,7 @@ func benchmarkCommand(t testenv.T, r *run, name string) {
 		}
 		s := median(samples)
 		fmt.Printf(row, "argoimage "+call, fmt.Sprintf("%.2f s", s.wall.Seconds()), fmt.Sprintf("%.2f s", s.cpu.Seconds()),
-			fmt.Sprintf("%d MB", s.memory/1e6), fmt.Sprintf("%d (%d)", s.requests, s.lists))
+			fmt.Sprintf("%d (%d)", s.requests, s.lists))
 	}
 }
 
@@ -34,6 +34,7 @@ func (r *run) measureCommand(t testenv.T, args []string) sample {
 		testenv.Must(t, cmd.Run())
 		s.wall = time.Since(started)
 	}))
-	s.cpu, s.memory = usageOf(cmd.ProcessState)
+	// The peak of memory would be that of this program, which a child inherits.
+	s.cpu, _ = usageOf(cmd.ProcessState)
 	return s
 }
