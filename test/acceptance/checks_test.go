@@ -76,6 +76,8 @@ func TestEachCaseGetsItsCodeAndNoOther(t *testing.T) {
 		expectEqual(t, "the plan under "+version, want, codesByName(w.Apply(t)))
 		var audited map[string][]string
 		w.Output(t, "codes", &audited)
+		// Only an audit minds the age of a status, and no controller has looked at this one since its export.
+		want["exported-live-object"] = []string{"status-stale"}
 		expectEqual(t, "the data source under "+version, want, audited)
 	}
 
