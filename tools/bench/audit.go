@@ -106,7 +106,7 @@ output "live" {
 	measurePhase(t, []*run{r}, plan, *rounds, func(*run, int) {}, "plan")
 	report(t, fmt.Sprintf("An audit of %d Applications with %d kB of status each, over %d image and %d git repositories and %d namespaces",
 		size, *statusSize/1000, auditImages, auditRepositories, auditNamespaces), []*run{r})
-	benchmarkCommand(t, r, fleet.Names()[0])
+	benchmarkCommand(t, r, fleet.Names())
 }
 
 // serveRepositories publishes one repository for each set of files, behind a proxy that counts the requests.

@@ -6,15 +6,23 @@ import (
 	"strings"
 	"time"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
 	"github.com/argoimage/terraform-provider-argoimage/test/testenv"
 )
 
-// benchmarkCommand times the argoimage command over the Applications of a run. name is one of them.
-func benchmarkCommand(t testenv.T, r *run, name string) {
+// benchmarkCommand times the argoimage command over the Applications of a run, which have these names.
+func benchmarkCommand(t testenv.T, r *run, names []string) {
+	// Only an Application that may share a file in git has to be compared with the others. The last one gets its own.
+	first, last := names[0], names[len(names)-1]
+	r.namespace.Update(t, "Application", last, func(app object.Object) {
+		delete(app.Child("metadata", "annotations"), updater.Prefix+updater.KeyTarget)
+	})
+	fmt.Printf("\n%s commits to a kustomization, and %s to its own override file.\n", first, last)
 	const row = "| %-29s | %8s | %8s | %16s |\n"
 	fmt.Printf("\n"+row, "Command", "Time", "CPU", "Requests (lists)")
 	fmt.Printf(row, "---", "--:", "--:", "--:")
-	for _, call := range []string{"status " + name, "status", "adopt"} {
+	for _, call := range []string{"status " + last, "status " + first, "status", "adopt"} {
 		var samples []sample
 		for range *rounds {
 			samples = append(samples, r.measureCommand(t, strings.Fields(call)))
@@ -31,7 +39,11 @@ func (r *run) measureCommand(t testenv.T, args []string) sample {
 	var s sample
 	s.count(r.workspace.User.RequestsDuring(t, func() {
 		started := time.Now()
-		testenv.Must(t, cmd.Run())
+		err := cmd.Run()
+		// An image that is not live is an answer too.
+		if cmd.ProcessState.ExitCode() != 1 {
+			testenv.Must(t, err)
+		}
 		s.wall = time.Since(started)
 	}))
 	// The peak of memory would be that of this program, which a child inherits.
