@@ -19,7 +19,7 @@ func TestAdviceOnAnUnreachableRegistryWorks(t *testing.T) {
 	ns.DeclareUpdater(t, "0.18.0", private.RegistriesConf())
 	ns.Create(t, `{kind: Secret, metadata: {name: login}, stringData: {login: "robot:right"}}`)
 	w := ns.Workspace(t)
-	w.Provider(t, `check_registries = "always"`)
+	w.Provider(t, "check_registries = \"always\"\ncheck_git = \"never\"")
 	apply := func(alias, pullSecret, registries string) testenv.Result {
 		w.Config(t, fmt.Sprintf(`
 resource "argoimage_application" "app" {

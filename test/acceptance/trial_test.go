@@ -181,8 +181,19 @@ resource "argoimage_application_set" "set" {
 	plan.Expect(t, `image_tag  = "api.image.tag"`, "Deployment/wrong still runs", "The same check fails for")
 	expectEqual(t, "the plan's requests", once, requested())
 	w.Remove(t, "set.tf") // This cluster does not serve sets.
-	w.Apply(t)
+
+	rendersDuring := func(command func()) int {
+		log := filepath.Join(testenv.TempDir(t), "log")
+		w.Env["TF_LOG_PROVIDER"], w.Env["TF_LOG_PATH"] = "debug", log
+		command()
+		return strings.Count(testenv.ReadFile(t, log), "Rendering a source")
+	}
+	planned := rendersDuring(func() { plan = w.Plan(t) })
+	applied := rendersDuring(func() { w.Apply(t, plan.File) })
+	if planned == 0 || applied != planned {
+		t.Errorf("the plan made %d renders, and its apply %d", planned, applied)
+	}
 	expectEqual(t, "the requests of a plan and its apply", slices.Repeat(once, 2), requested())
-	expectFindings(t, w.NoChanges(t))
+	expectEqual(t, "the renders of a plan with no changes", 0, rendersDuring(func() { expectFindings(t, w.NoChanges(t)) }))
 	expectEqual(t, "the requests of a plan with no changes", nil, requested())
 }

@@ -99,10 +99,12 @@ func TestDependenciesComeFromTheCommitOrElseFromTheirRepository(t *testing.T) {
 		"api/charts/kept-1.0.0.tgz": archiveOf(t, chartWith("kept", "kept:1", nil)),
 		"api/.helmignore":           "old/",
 		"api/templates/old/a.yaml":  "{{ fail 1 }}",
+		"api/templates/crds.yaml":   "",
 		"linked":                    "lib",
 	}))
 	input := chartInput(files)
 	input.Tree.Lookup("linked").Mode = filemode.Symlink
+	input.Tree.Lookup("api/templates/crds.yaml").Unreadable = "larger than 1 MiB"
 	var downloaded []gitfiles.Dependency
 	got := outcome(t, input, func(chart gitfiles.Dependency) (string, error) {
 		downloaded = append(downloaded, chart)

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"path"
 	"regexp"
-	"slices"
 	"strings"
 
 	"gopkg.in/yaml.v2"
@@ -104,8 +103,8 @@ func (c *ChartFiles) addDir(dir, as string) error {
 			}
 		case entry.Unreadable == "":
 			c.Files[nameInChart] = entry.Text
-		// Other large files are pictures, CRDs, or archives that can be downloaded instead.
-		case listed.Name == "values.yaml" || slices.Contains(strings.Split(as, "/"), "templates"):
+		// Any other file that is too large to read is a CRD, a dashboard, a picture, or an archive that can be downloaded.
+		case listed.Name == "values.yaml":
 			return fmt.Errorf("%s is %s", name, entry.Unreadable)
 		}
 	}
