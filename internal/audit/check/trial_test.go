@@ -255,6 +255,26 @@ func TestWiringsThatWorkInUnusualWaysAreQuiet(t *testing.T) {
 	}
 }
 
+func TestAFileThatHidesTheWriteIsTheOnlyFinding(t *testing.T) {
+	leftover := withFiles(kustomizeFiles, files{"api/.argocd-source.yaml": "kustomize: {images: ['" + image + ":1.0.0']}"})
+	throughAPI := func(f *Facts) {
+		f.Trial, f.Rendered = nil, &Rendered{Tool: updater.Kustomize, Images: []string{image + ":1.0.0"}}
+	}
+	committed := withFiles(usualChart, files{"api/prod.yaml": "image: {tag: 1.1.0}"})
+	for _, tc := range []struct {
+		scene scene
+		want  string
+	}{
+		{scene{edit: leftover}, "override-file-leftover"},
+		{scene{edit: both(leftover, throughAPI)}, "override-file-leftover"},
+		{scene{keys: toValues + ", " + helmKeys, status: syncedAt(head, "1.0.0"), edit: committed}, "git-target-not-read"},
+	} {
+		if got := tc.scene.findings(t); len(got) != 1 || string(got[0].Code) != tc.want {
+			t.Errorf("got %+v, want only %s", got, tc.want)
+		}
+	}
+}
+
 func TestARenderThatArgoCDContradictsIsNotTrusted(t *testing.T) {
 	for tag, trusted := range map[string]bool{"1.0.0": true, "2.0.0": false} {
 		f := scene{status: syncedAt(head, tag), edit: withFiles(usualChart)}.facts(t)[0]
