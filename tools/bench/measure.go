@@ -158,17 +158,19 @@ func meterPlugin(t testenv.T) {
 	cmd := exec.Command(os.Getenv(pluginVariable))
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
 	adoptOrphans()
-	testenv.Must(t, cmd.Run())
+	testenv.Must(t, cmd.Start())
+	renderPeak := watchChildren(cmd.Process.Pid)
+	testenv.Must(t, cmd.Wait())
 
 	cpu, memory := usageOf(cmd.ProcessState)
 	// The process that renders ends just after the plugin. Its peak is added, as if the two had coincided.
+	memory += renderPeak.Load()
 	for {
 		var usage syscall.Rusage
 		if _, err := syscall.Wait4(-1, nil, 0, &usage); err != nil {
 			break
 		}
 		cpu += time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
-		memory += usage.Maxrss * 1024
 	}
 	file, err := os.OpenFile(os.Getenv(usageVariable), os.O_APPEND|os.O_WRONLY, 0)
 	testenv.Must(t, err)
