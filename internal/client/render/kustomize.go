@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
+	"sigs.k8s.io/kustomize/kyaml/openapi"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/gitfiles"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/rendering"
@@ -28,6 +29,7 @@ func buildKustomization(source rendering.Source, ask func(string) file, found *s
 	if err := files.applySettings(gitfiles.Join(source.Path, ""), source.Kustomize); err != nil {
 		return err
 	}
+	defer forgetCustomSchema()
 	options := krusty.MakeDefaultOptions()
 	// Argo CD's kustomize.buildOptions may allow this, and there is nothing but the commit to read.
 	options.LoadRestrictions = types.LoadRestrictionsNone
@@ -41,6 +43,16 @@ func buildKustomization(source rendering.Source, ask func(string) file, found *s
 	}
 	return nil
 }
+
+// forgetCustomSchema drops the schema that a kustomization names under openapi. The library keeps it in a global variable,
+// and would merge the patches of every later build by it. The built-in schema stays, because it is slow to load.
+func forgetCustomSchema() {
+	if openapi.GetSchemaVersion() != builtInSchema {
+		openapi.ResetOpenAPI()
+	}
+}
+
+var builtInSchema = openapi.GetSchemaVersion()
 
 // explainBuildError replaces Kustomize's error, which may quote a file. It has no types to tell its causes by.
 func explainBuildError(err error) error {

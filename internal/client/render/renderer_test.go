@@ -205,3 +205,22 @@ func TestTheSourcesSettingsGoIntoTheTopKustomization(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestAKustomizationsOwnSchemaIsNotKeptForTheNext(t *testing.T) {
+	const patched = "resources: [pod.yaml]\npatches: [{path: patch.yaml}]\n"
+	files := map[string]string{
+		"kustomization.yaml": patched + "openapi: {path: schema.json}",
+		"schema.json":        `{"definitions": {}}`,
+		"pod.yaml":           fmt.Sprintf(podTemplate, "api:1"),
+		"patch.yaml":         "{apiVersion: v1, kind: Pod, metadata: {name: api}, spec: {containers: [{name: side, image: 'side:1'}]}}",
+	}
+	// Only a new child has not loaded the schema of Kubernetes yet, which says that containers are merged by name.
+	var fresh Renderer
+	if _, err := fresh.Render(t.Context(), rendering.Input{Tree: gitfiles.NewTree(files)}, nil); err != nil {
+		t.Fatal(err)
+	}
+	files["kustomization.yaml"] = patched
+	if got, err := fresh.Render(t.Context(), rendering.Input{Tree: gitfiles.NewTree(files)}, nil); len(got.Containers) != 2 {
+		t.Errorf("got %+v and %v, want both containers", got, err)
+	}
+}
