@@ -224,3 +224,19 @@ func TestAKustomizationsOwnSchemaIsNotKeptForTheNext(t *testing.T) {
 		t.Errorf("got %+v and %v, want both containers", got, err)
 	}
 }
+
+func TestATemplateIsSplitIntoManifestsAsHelmSplitsIt(t *testing.T) {
+	const (
+		pod    = "kind: Pod\nspec:\n  containers: [{name: app, image: 'side:1'}]\n"
+		secret = "kind: Secret\n"
+	)
+	for name, template := range map[string]string{
+		"a separator that has lost its line end": secret + "---\n{{- print `` -}}\n" + pod,
+		"an indented manifest":                   secret + "---\n{{ print `  ` }}" + pod,
+		"a CRD first":                            "kind: CustomResourceDefinition\n---\n" + pod,
+	} {
+		if got := outcome(t, chartInput(chartWith("api", "api:1", map[string]string{"api/templates/more.yaml": template})), nil); got != "api:1 side:1" {
+			t.Errorf("%s: got %q", name, got)
+		}
+	}
+}

@@ -1,14 +1,14 @@
 package render
 
 import (
-	"errors"
 	"fmt"
-	"io"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	releaseutil "helm.sh/helm/v4/pkg/release/v1/util"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
@@ -33,21 +33,22 @@ var (
 
 // scanText scans the manifests that one template gives.
 func (s *scanner) scanText(template, text string) error {
-	if strings.Count(text, "\nkind:") <= 1 && definitionKind.MatchString(text) {
-		return nil
-	}
-	decoder := yaml.NewDecoder(strings.NewReader(text))
-	for i := 0; ; i++ {
-		var document yaml.Node
-		err := decoder.Decode(&document)
-		if errors.Is(err, io.EOF) {
-			return nil
+	// Helm's way of splitting also accepts a separator that a template has joined to the next line.
+	manifests := releaseutil.SplitManifests(text)
+	for _, key := range slices.Sorted(maps.Keys(manifests)) {
+		if definitionKind.MatchString(manifests[key]) {
+			continue
 		}
-		if err != nil {
+		var document yaml.Node
+		if err := yaml.Unmarshal([]byte(manifests[key]), &document); err != nil {
 			return err
 		}
-		s.scanManifest(template+"#"+strconv.Itoa(i), document.Content[0])
+		// One that has only comments has no content.
+		for _, manifest := range document.Content {
+			s.scanManifest(template+"#"+key, manifest)
+		}
 	}
+	return nil
 }
 
 func (s *scanner) scanManifest(origin string, manifest *yaml.Node) {
