@@ -18,6 +18,7 @@ import (
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
 	"helm.sh/helm/v4/pkg/engine"
 	"helm.sh/helm/v4/pkg/ignore"
+	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/rendering"
 )
@@ -123,9 +124,21 @@ func capabilities(settings rendering.Helm) *common.Capabilities {
 	assumed := common.DefaultCapabilities.Copy()
 	// Many charts fail on purpose if they are told to make a ServiceMonitor, and the cluster has no such kind.
 	monitoring := []string{"monitoring.coreos.com/v1", "monitoring.coreos.com/v1/ServiceMonitor"}
-	assumed.APIVersions = slices.Concat(assumed.APIVersions, monitoring, settings.APIVersions)
+	assumed.APIVersions = slices.Concat(assumed.APIVersions, stableKinds(), monitoring, settings.APIVersions)
 	if version, err := common.ParseKubeVersion(settings.KubeVersion); err == nil {
 		assumed.KubeVersion = *version
 	}
 	return assumed
+}
+
+// stableKinds returns the kinds that every cluster has, as in "batch/v1/CronJob". Argo CD passes kinds too, which
+// Helm's defaults lack.
+func stableKinds() []string {
+	var kinds []string
+	for known := range scheme.Scheme.AllKnownTypes() {
+		if known.Version == "v1" || known.Version == "v2" {
+			kinds = append(kinds, known.GroupVersion().String()+"/"+known.Kind)
+		}
+	}
+	return kinds
 }

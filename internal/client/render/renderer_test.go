@@ -240,3 +240,13 @@ func TestATemplateIsSplitIntoManifestsAsHelmSplitsIt(t *testing.T) {
 		}
 	}
 }
+
+func TestAChartFindsTheKindsThatEveryClusterHas(t *testing.T) {
+	for kind, want := range map[string]string{
+		"batch/v1/CronJob": "api:true", "v1/Service": "api:true", "networking.k8s.io/v1/Ingress": "api:true", "batch/v1beta1/CronJob": "api:false",
+	} {
+		if got := outcome(t, chartInput(chartWith("api", `api:{{ .Capabilities.APIVersions.Has "`+kind+`" }}`, nil)), nil); got != want {
+			t.Errorf("%s: got %q, want %q", kind, got, want)
+		}
+	}
+}
