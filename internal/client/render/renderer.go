@@ -13,6 +13,7 @@ import (
 	"log/slog"
 	"os"
 	"os/exec"
+	"strings"
 	"sync"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/gitfiles"
@@ -99,14 +100,14 @@ func (r *Renderer) Render(ctx context.Context, input rendering.Input, download D
 func newJob(input rendering.Input, download Downloader) (job, error) {
 	work, source := job{Input: input}, input.Source
 	work.Input.Tree = nil
-	if !input.IsChart {
-		return work, nil
-	}
 	var err error
-	if input.Tree == nil {
-		work.Archive, err = download(gitfiles.Dependency{
-			Repository: source.RepoURL, Name: source.Chart, Version: source.TargetRevision,
-		})
+	switch {
+	case !input.IsChart && input.Tree == nil:
+		return job{}, errors.New("the provider reads a kustomization only from git")
+	case !input.IsChart:
+		return work, nil
+	case input.Tree == nil:
+		work.Archive, err = download(chartOf(source))
 		return work, err
 	}
 	chart, err := input.Tree.ChartFiles(source.Path)
@@ -120,6 +121,16 @@ func newJob(input rendering.Input, download Downloader) (job, error) {
 		}
 	}
 	return work, nil
+}
+
+// chartOf returns the chart of a source that is not in git.
+func chartOf(source rendering.Source) gitfiles.Dependency {
+	chart := gitfiles.Dependency{Repository: source.RepoURL, Version: source.TargetRevision}
+	// Argo CD takes a URL with this scheme for the whole name of the artifact, and ignores the chart's name.
+	if !strings.HasPrefix(source.RepoURL, "oci://") {
+		chart.Name = source.Chart
+	}
+	return chart
 }
 
 // A child is a process that runs serve.

@@ -250,3 +250,20 @@ func TestAChartFindsTheKindsThatEveryClusterHas(t *testing.T) {
 		}
 	}
 }
+
+func TestAnOCISourceIsTheArtifactThatItsURLNames(t *testing.T) {
+	const url = "oci://registry.test/charts/api"
+	download := func(chart gitfiles.Dependency) (string, error) {
+		if chart != (gitfiles.Dependency{Repository: url, Version: "1.0.0"}) {
+			return "", fmt.Errorf("it asks for %+v", chart)
+		}
+		return archiveOf(t, chartWith("api", "api:1", nil)), nil
+	}
+	source := rendering.Source{RepoURL: url, Chart: "api", TargetRevision: "1.0.0"}
+	if got := outcome(t, rendering.Input{IsChart: true, Source: source}, download); got != "api:1" {
+		t.Errorf("a chart: got %q", got)
+	}
+	if got := outcome(t, rendering.Input{Source: source}, download); !strings.Contains(got, "only from git") {
+		t.Errorf("a kustomization: got %q", got)
+	}
+}
