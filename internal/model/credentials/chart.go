@@ -16,17 +16,22 @@ func ChartLogin(repository, project string, secrets []object.Object) (url string
 	url = strings.TrimSpace(repository)
 	name, isName := strings.CutPrefix(strings.Replace(url, "alias:", "@", 1), "@")
 	var own, template object.Object
-	longest := 0
+	best, longest := 0, 0
 	for _, secret := range secrets {
 		data := dataOf(secret)
 		known := chartURL(data[keyURL])
-		// A registry's login also serves the paths below it.
-		covers := known == chartURL(url) || strings.HasPrefix(known, ociScheme) && strings.HasPrefix(chartURL(url), known+"/")
-		inProject := data[keyProject] == project || data[keyProject] == "" && own == nil
+		fit := fitOf(known, chartURL(url))
+		if isName && data["name"] == name {
+			fit = sameRepository
+		}
+		if fit > 0 && data[keyProject] != "" {
+			fit++
+		}
+		inProject := data[keyProject] == project || data[keyProject] == ""
 		switch {
 		case known == "":
-		case secretType(secret) == typeRepository && inProject && (covers || isName && data["name"] == name):
-			own = secret
+		case secretType(secret) == typeRepository && inProject && fit > best:
+			own, best = secret, fit
 		case secretType(secret) == typeTemplate && len(known) > longest && strings.HasPrefix(chartURL(url), known):
 			template, longest = secret, len(known)
 		}
@@ -49,6 +54,25 @@ func ChartLogin(repository, project string, secrets []object.Object) (url string
 		login = loginOf(dataOf(secret), ByPassword)
 	}
 	return url, login, SaysInsecure(own), nil
+}
+
+// How well a repository's Secret fits a URL. One of the Application's own project counts one more.
+const (
+	sameRegistry   = 1
+	sameRepository = 3
+)
+
+// fitOf compares the URL of a repository's Secret with the one that is wanted. It is 0 if the Secret does not serve it.
+func fitOf(known, wanted string) int {
+	// A registry's login also serves the paths below it and above it.
+	nested := strings.HasPrefix(wanted, known+"/") || strings.HasPrefix(known, wanted+"/")
+	switch {
+	case known == wanted:
+		return sameRepository
+	case nested && strings.HasPrefix(known, ociScheme):
+		return sameRegistry
+	}
+	return 0
 }
 
 // chartURL spells a repository of charts in one way. Argo CD takes one with no scheme for a registry.
