@@ -8,6 +8,7 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/apply"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
 	"github.com/argoimage/terraform-provider-argoimage/internal/resources/tfschema"
 )
@@ -81,15 +82,9 @@ func withTimeout(ctx context.Context, v tftypes.Value, operation string) (contex
 	return context.WithTimeoutCause(ctx, limit, fmt.Errorf("timeouts.%s of %s has passed", operation, limit))
 }
 
-// A pendingWrite has been sent, and Argo CD has yet to act on it.
-type pendingWrite interface {
-	Verify() error
-	Wait(ctx context.Context) error
-}
-
-// verifyAndWait confirms that a write was stored whole and, if the plan has wait = true, waits for Argo CD.
+// verifyAndWait confirms that an Application was stored whole and, if the plan has wait = true, waits for Argo CD.
 // The operation is "create" or "update".
-func verifyAndWait(ctx context.Context, write pendingWrite, plan tftypes.Value, operation string) error {
+func verifyAndWait(ctx context.Context, write *apply.ApplicationWrite, plan tftypes.Value, operation string) error {
 	if err := write.Verify(); err != nil || !waitOf(plan).Wait {
 		return err
 	}
