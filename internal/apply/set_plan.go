@@ -131,7 +131,8 @@ func (r *Run) PlanSet(ctx context.Context, prior *DeclaredSet, want DeclaredSet)
 	}
 	replaces := live != nil && (prior == nil || prior.Ref != want.Ref)
 	findings = append(findings, reporter.Say(slices.Concat(skipped, effectFindings(want, change, replaces)))...)
-	return slices.Concat(findings, r.planOwnWrites(ctx, want, change), r.checkChangedSet(ctx, want, change))
+	return slices.Concat(findings, r.planOwnWrites(ctx, want, change), r.warnIfUpdatesAreDenied(ctx, want, change),
+		r.checkChangedSet(ctx, want, change))
 }
 
 // PlanSetDeletion says which Applications go with a set. moves is set if the set is created again in another namespace,

@@ -5,6 +5,7 @@ package memcluster
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"maps"
 	"slices"
 	"strconv"
@@ -97,6 +98,10 @@ func (a api) serve(verb string, ref object.Ref, handle func(stored object.Object
 		return nil, err
 	}
 	return json.Marshal(result)
+}
+
+func (a api) Denies(_ context.Context, verb string, ref object.Ref) bool {
+	return a.cluster.Refuse != nil && errors.Is(a.cluster.Refuse(verb, a.kind, ref), store.ErrForbidden)
 }
 
 func (a api) Get(_ context.Context, ref object.Ref) ([]byte, error) {

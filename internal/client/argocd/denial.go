@@ -46,7 +46,26 @@ func (s *session) shouldRead(ctx context.Context, argoNamespace string, ref obje
 			return nil
 		})
 	}
-	path := &url.URL{Path: "/api/v1/account/can-i/applications/get/" + ref.Project + "/" + name}
+	return served && s.canI(ctx, "get", ref.Project+"/"+name) == "yes"
+}
+
+// Denies implements store.Authorizer.
+func (c *Client) Denies(ctx context.Context, verb string, ref object.Ref) bool {
+	s, err := c.connect(ctx)
+	if err != nil {
+		return false
+	}
+	argoNamespace, _ := s.readNamespace(ctx)
+	name := ref.Name
+	if argoNamespace != "" && argoNamespace != ref.Namespace {
+		name = ref.String()
+	}
+	return s.canI(ctx, verb, ref.Project+"/"+name) == "no"
+}
+
+// canI asks whether the policy allows an action on an Application. It returns "yes", "no", or "" if there is no answer.
+func (s *session) canI(ctx context.Context, action, application string) string {
+	path := &url.URL{Path: "/api/v1/account/can-i/applications/" + action + "/" + application}
 	answer, _ := ask[struct{ Value string }](ctx, s, apiRequest{method: http.MethodGet, path: path.EscapedPath()})
-	return served && answer.Value == "yes"
+	return answer.Value
 }

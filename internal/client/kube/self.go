@@ -15,6 +15,16 @@ func (c *Client) Host() string { return c.host }
 
 // Allows reports whether the server says that this connection may do something. Every account may ask that.
 func (c *Client) Allows(ctx context.Context, verb string, kind Kind, ref object.Ref) bool {
+	allowed, err := c.review(ctx, verb, kind, ref)
+	return err == nil && allowed
+}
+
+func (c collection) Denies(ctx context.Context, verb string, ref object.Ref) bool {
+	allowed, err := c.client.review(ctx, verb, c.kind, ref)
+	return err == nil && !allowed
+}
+
+func (c *Client) review(ctx context.Context, verb string, kind Kind, ref object.Ref) (allowed bool, err error) {
 	review := ownAccessReviews.New(object.Ref{})
 	review.Ensure("spec").SetStringMap("resourceAttributes", map[string]string{
 		"verb": verb, "group": schema.FromAPIVersionAndKind(kind.APIVersion, kind.Kind).Group, "resource": kind.Plural,
@@ -22,8 +32,8 @@ func (c *Client) Allows(ctx context.Context, verb string, kind Kind, ref object.
 	})
 	data, err := c.API(ownAccessReviews).Create(ctx, review)
 	if err != nil {
-		return false
+		return false, err
 	}
 	answer, err := object.Parse(data)
-	return err == nil && answer.Child("status")["allowed"] == true
+	return answer.Child("status")["allowed"] == true, err
 }

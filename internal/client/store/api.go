@@ -18,7 +18,7 @@ type API interface {
 	Create(ctx context.Context, o object.Object) ([]byte, error)
 	// Replace writes the whole of o. Where the API supports it, the write fails if o's resourceVersion is stale.
 	Replace(ctx context.Context, o object.Object) ([]byte, error)
-	// Delete does what kubectl delete does, and returns without waiting for finalizers.
+	// Delete returns without waiting for finalizers. What the object owns goes with it, unless it has the finalizer "orphan".
 	Delete(ctx context.Context, ref object.Ref) error
 }
 
@@ -27,6 +27,13 @@ type Mender interface {
 	// ReplaceAndMend writes changed, which is what change has made of read. If that undoes the write of another,
 	// it calls change on what the other had written, and writes again.
 	ReplaceAndMend(ctx context.Context, read, changed object.Object, change func(object.Object) error) ([]byte, error)
+}
+
+// An Authorizer is an API that can be asked for a permission before it is needed.
+type Authorizer interface {
+	// Denies reports whether the server says that the account may not "get" or "update" an object.
+	// It is false if there is no answer.
+	Denies(ctx context.Context, verb string, ref object.Ref) bool
 }
 
 // A Query selects objects. An empty field selects all.

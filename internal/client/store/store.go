@@ -117,6 +117,12 @@ func (s *Store) Update(ctx context.Context, ref object.Ref, change func(live obj
 	return live, nil
 }
 
+// DeniesUpdate reports whether Update is known to fail for lack of a permission.
+func (s *Store) DeniesUpdate(ctx context.Context, ref object.Ref) bool {
+	authorizer, ok := s.api.(Authorizer)
+	return ok && (authorizer.Denies(ctx, "update", ref) || authorizer.Denies(ctx, "get", ref))
+}
+
 // Delete deletes an object and waits until its finalizers let it go, or ctx ends.
 // One that is gone already is a success.
 func (s *Store) Delete(ctx context.Context, ref object.Ref) error {

@@ -184,6 +184,11 @@ func (c Change) Uncompared() []object.Object {
 	return apps
 }
 
+// Carries reports whether an Application keeps an entry only because the rules of ModeCarry copy it from the status.
+func (c Change) Carries(o Outcome) bool {
+	return o.Wanted != nil && len(c.removed(o, nil)) > len(c.removed(o, o.Live.Child("spec")))
+}
+
 // Restore writes back into an Application the entries that the change was to keep, and that the controller has removed
 // or reset to the template's. It returns those entries. A tag that the updater has written since stays.
 func (c Change) Restore(o Outcome, app object.Object) application.Overrides {
