@@ -2,7 +2,10 @@ package apply
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/cache"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/kube"
@@ -17,6 +20,13 @@ import (
 func (r *Run) DeleteSet(ctx context.Context, ref object.Ref, wait bool) error {
 	objectStore, err := r.Store(kube.ApplicationSets)
 	if err != nil {
+		return err
+	}
+	_, err = objectStore.Update(ctx, ref, func(live object.Object) error {
+		appset.UndoRelease(live)
+		return nil
+	})
+	if err != nil && !store.IsAbsent(err) {
 		return err
 	}
 	if err := objectStore.Delete(ctx, ref); err != nil || !wait {
@@ -51,19 +61,26 @@ func (r *Run) ReleaseSet(ctx context.Context, ref, successor object.Ref) error {
 	if err != nil {
 		return err
 	}
-	var old releasedSet
+	set, err := objectStore.Get(ctx, ref)
+	if store.IsAbsent(err) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	appset.UndoRelease(set)
+	// Argo CD's API silently leaves out of a list what the account may not read, so the set's status is asked too.
+	old := releasedSet{set, appset.NamesInStatus(set)}
 	around, _ := r.namespaceState(cache.Fresh(ctx), ref.Namespace) // The plan has said what cannot be read.
-	for _, app := range appset.Generated(kube.ApplicationSets.New(ref), around.Applications) {
-		old.applications = append(old.applications, app.Ref().Name)
+	for _, app := range appset.Generated(set, around.Applications) {
+		if name := app.Ref().Name; !slices.Contains(old.applications, name) {
+			old.applications = append(old.applications, name)
+		}
 	}
 	if len(old.applications) == 0 && !around.ApplicationsUnread {
 		return objectStore.Delete(ctx, ref)
 	}
 
 	_, err = objectStore.Update(ctx, ref, func(live object.Object) error {
-		if old.set == nil {
-			old.set = live.Clone()
-		}
 		appset.Release(live)
 		appset.RequestRefresh(live)
 		return nil
@@ -80,8 +97,31 @@ func (r *Run) ReleaseSet(ctx context.Context, ref, successor object.Ref) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
+	if err := objectStore.Delete(ctx, ref); err != nil {
+		return err
+	}
 	r.Pending.writtenSets.released.Put(successor, old)
-	return objectStore.Delete(ctx, ref)
+	return nil
+}
+
+// Recover follows a Prepare or a Write that has failed with cause, and returns the error to report.
+// The old set of a rename is still in the state, so it is put back, and takes its Applications over again.
+func (w *SetWrite) Recover(ctx context.Context, prior *DeclaredSet, cause error) error {
+	old, _ := w.Run.Pending.writtenSets.released.Get(w.Want.Ref)
+	if len(old.applications) == 0 {
+		return cause
+	}
+	if _, mayExist := errors.AsType[*store.UnconfirmedError](cause); prior != nil && !mayExist {
+		objectStore, _ := w.Run.Store(kube.ApplicationSets) // The old set was just deleted through it.
+		set := kube.ApplicationSets.New(old.set.Ref())
+		set.MergeMetadata(object.Metadata{}, old.set.Metadata())
+		set.SetChild("spec", old.set.Child("spec"))
+		if _, err := objectStore.Create(ctx, set); err == nil {
+			return fmt.Errorf("%w. The set is back under its old name, with its Applications", cause)
+		}
+	}
+	return fmt.Errorf("%w. The old set is gone. These Applications keep running without an owner, "+
+		"until an apply creates the new set: %s", cause, strings.Join(old.applications, ", "))
 }
 
 // checkNameIsFree fails with store.ErrExists if there is a set at an address. A rename asks before it deletes the old set.

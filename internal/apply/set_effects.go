@@ -28,6 +28,8 @@ func effectFindings(set DeclaredSet, change appset.Change, replaces bool) []find
 	} else {
 		advice := cmp.Or(controller.PolicyNote(change.After, "delete"), strings.TrimSpace(
 			`To keep the Applications, set sync_policy { applications_sync = "create-update" }. `+controller.OverrideAdvice()))
+		// The CLI shows the warnings of this plan even if -replace then overrules it, and does not tell a provider.
+		advice += " Under -replace none is deleted: they keep running without an owner."
 		findings = slices.Concat(
 			deletionWarning("This change to ApplicationSet %s deletes Applications", set, effects.Deleted, advice),
 			deletionWarning("This change to ApplicationSet %s may delete Applications", set, effects.Doubtful,

@@ -3,6 +3,7 @@ package apply
 import (
 	"context"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -82,7 +83,7 @@ func (s *setScene) apply(run *Run, prior *DeclaredSet, want DeclaredSet) ([]find
 		return nil, err
 	}
 	if err := write.Write(ctx, prior); err != nil {
-		return nil, err
+		return nil, write.Recover(ctx, prior, err)
 	}
 	return write.Finish(ctx)
 }
@@ -275,10 +276,88 @@ func TestASetIsDeletedOnlyOnceItsApplicationsCanOutliveIt(t *testing.T) {
 		want := s.declare("hello")
 		want.Ref.Name = "renamed"
 		_, err := s.apply(s.run(), &s.state, want)
-		s.expect(err, "forbidden")
+		s.expect(err, "forbidden", "keep running without an owner", ": api")
 		if !slices.Contains(atDeletion.Metadata().Finalizers, "orphan") || appset.Refreshing(atDeletion) {
 			s.Errorf("the old set was deleted as %v", atDeletion)
 		}
+	})
+}
+
+// watchDeletion returns where the set is noted as it is when it gets deleted.
+func (s *setScene) watchDeletion() *object.Object {
+	var set object.Object
+	s.Refuse = func(verb string, kind kube.Kind, ref object.Ref) error {
+		if verb == "delete" {
+			set = s.Get(kind, ref)
+		}
+		return nil
+	}
+	return &set
+}
+
+func TestARenameWhoseCreateIsRefusedPutsTheOldSetBack(t *testing.T) {
+	inSetScene(t, func(s *setScene) {
+		s.answerRefreshes(func() {})
+		before, want := s.Get(kube.ApplicationSets, s.state.Ref), s.declare("bonjour")
+		want.Ref.Name = "renamed"
+		s.Refuse = func(verb string, _ kube.Kind, ref object.Ref) error {
+			if verb == "create" && ref == want.Ref {
+				return store.ErrForbidden
+			}
+			return nil
+		}
+		_, err := s.apply(s.run(), &s.state, want)
+		s.expect(err, "forbidden", "back under its old name")
+		after := s.Get(kube.ApplicationSets, s.state.Ref)
+		if !reflect.DeepEqual(after["spec"], before["spec"]) || len(after.Metadata().Finalizers) > 0 {
+			s.Errorf("the old set is %v", after)
+		}
+	})
+}
+
+func TestADestroyAfterAStoppedReplacementDeletesTheApplications(t *testing.T) {
+	for name, tc := range map[string]struct {
+		own     []string
+		updates bool
+	}{"at once": {}, "after an update": {updates: true}, "unless the user has set the finalizer": {own: []string{"orphan"}}} {
+		t.Run(name, func(t *testing.T) {
+			inSetScene(t, func(s *setScene) {
+				set := s.Get(kube.ApplicationSets, s.state.Ref)
+				set.MergeMetadata(object.Metadata{}, object.Metadata{Finalizers: tc.own})
+				s.Put(kube.ApplicationSets, set)
+				for range 2 {
+					interrupted, cancel := context.WithTimeout(s.Context(), time.Second)
+					s.expect(s.run().ReleaseSet(interrupted, s.state.Ref, s.state.Ref), "deadline")
+					cancel()
+				}
+				if tc.updates {
+					if _, err := s.apply(s.run(), &s.state, s.declare("bonjour")); err != nil {
+						s.Fatal(err)
+					}
+				}
+				if findings := s.run().PlanSetDeletion(s.Context(), s.state, false); (len(findings) > 0) != (tc.own == nil) {
+					s.Errorf("the plan of the destroy says %v", findings)
+				}
+				deleted := s.watchDeletion()
+				if err := s.run().DeleteSet(s.Context(), s.state.Ref, false); err != nil || !slices.Equal(deleted.Metadata().Finalizers, tc.own) {
+					s.Errorf("the set was deleted as %v: %v", *deleted, err)
+				}
+			})
+		})
+	}
+}
+
+func TestAReplacementKeepsApplicationsThatTheAccountCannotSee(t *testing.T) {
+	inSetScene(t, func(s *setScene) {
+		hidden := kube.ApplicationSets.New(object.Ref{Namespace: memcluster.Namespace, Name: "hidden"})
+		hidden.Ensure("spec")
+		hidden.Ensure("status").SetChildren("resources", []object.Object{{"name": "billing"}})
+		s.Put(kube.ApplicationSets, hidden)
+		deleted := s.watchDeletion()
+		if err := s.run().ReleaseSet(s.Context(), hidden.Ref(), hidden.Ref()); err != nil {
+			s.Fatal(err)
+		}
+		s.expect(deleted.Metadata().Finalizers, "orphan")
 	})
 }
 
@@ -308,7 +387,7 @@ func TestTheControllersOwnPolicyOverrulesThatOfASet(t *testing.T) {
 				want.Spec = s.parse(`{generators: [{list: {elements: []}}], syncPolicy: {applicationsSync: create-update}}`)
 				findings := s.run().PlanSet(s.Context(), &s.state, want)
 				if tc.says != "" {
-					s.expect(findings, "deletes Applications", tc.says)
+					s.expect(findings, "deletes Applications", tc.says, "Under -replace none is deleted")
 				} else if len(findings) > 0 {
 					s.Error(findings)
 				}
@@ -396,15 +475,45 @@ func TestAPinThatCannotBeWrittenFailsTheApply(t *testing.T) {
 		}
 
 		s.answerRefreshes(func() {})
-		s.Refuse = func(verb string, kind kube.Kind, _ object.Ref) error {
-			if verb == "update" && kind == kube.Applications {
-				return store.ErrForbidden
-			}
-			return nil
-		}
+		s.denyUpdatesOfApplications()
 		_, err := s.apply(s.run(), &s.state, want)
 		s.expect(err, "api cannot be updated: forbidden")
 	})
+}
+
+func (s *setScene) denyUpdatesOfApplications() {
+	s.Refuse = func(verb string, kind kube.Kind, _ object.Ref) error {
+		if verb == "update" && kind == kube.Applications {
+			return store.ErrForbidden
+		}
+		return nil
+	}
+}
+
+func TestAPlanSaysWhatARoleRisksThatMayNotUpdateApplications(t *testing.T) {
+	for risk, edit := range map[string]func(s *setScene, want *DeclaredSet){
+		"A new pin block":       func(_ *setScene, want *DeclaredSet) { want.Pins = []appset.Pin{{Application: "api", Tag: "1.4.0"}} },
+		"A pin of the template": func(_ *setScene, want *DeclaredSet) { want.Template.Config.Images[0].Pin = "1.4.0" },
+		"keep the old name":     func(_ *setScene, want *DeclaredSet) { want.Template.Config.Images[0].Name = "new/{{service}}" },
+		"cannot restore":        func(s *setScene, want *DeclaredSet) { *want = s.declare("bonjour") },
+		"":                      func(_ *setScene, want *DeclaredSet) { want.Template.Spec.SetString("project", "other") },
+	} {
+		inSetScene(t, func(s *setScene) {
+			want := s.declare("hello")
+			edit(s, &want)
+			warned := func() bool {
+				return strings.Contains(fmt.Sprint(s.run().PlanSet(s.Context(), &s.state, want)), "may not update")
+			}
+			if warned() {
+				s.Errorf("a role with the permission is warned of %q", risk)
+			}
+			s.denyUpdatesOfApplications()
+			if warned() != (risk != "") {
+				s.Errorf("the warning of %q is wrong", risk)
+			}
+			s.expect(s.run().PlanSet(s.Context(), &s.state, want), risk)
+		})
+	}
 }
 
 func TestANewImageNameReachesTheEntriesAndKeepsTheTag(t *testing.T) {

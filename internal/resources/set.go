@@ -131,10 +131,14 @@ func (r *setResource) Update(ctx context.Context, req resource.UpdateRequest, re
 func writeSet(ctx context.Context, write *apply.SetWrite, prior *apply.DeclaredSet, plan tftypes.Value, operation string) error {
 	limited, cancel := withTimeout(ctx, plan, operation)
 	defer cancel()
-	if err := write.Prepare(limited, prior); err != nil {
-		return err
+	err := write.Prepare(limited, prior)
+	if err == nil {
+		err = write.Write(ctx, prior)
 	}
-	return write.Write(ctx, prior)
+	if err != nil {
+		return write.Recover(ctx, prior, err)
+	}
+	return nil
 }
 
 // finishSet confirms a write and, if the plan has wait = true, waits for the Applications.

@@ -82,6 +82,10 @@ func TestASetIsRenamedReplacedAndSwitchedToGitWithoutARestart(t *testing.T) {
 			s.configure(t, `"services" {`, `"elsewhere" {`)
 			s.w.Fails(t, "plan", "set-drops-overrides", "write a moved block")
 
+			s.configure(t, `name        = "services"`, `name = "refused"`, "# top", `sync_policy { applications_sync = "unknown" }`)
+			s.w.Fails(t, "apply", "back under its old name")
+			expectUntouched("a refused rename", "services")
+
 			renamed := []string{`name        = "services"`, "name = \"renamed\"\nlifecycle { create_before_destroy = true }"}
 			s.configure(t, renamed...)
 			s.w.Apply(t).Refute(t, "Warning")
@@ -100,6 +104,13 @@ func TestASetIsRenamedReplacedAndSwitchedToGitWithoutARestart(t *testing.T) {
 			s.w.Apply(t)
 			s.ns.AwaitRunning(t, "api", s.registry.Host+"/acme/api:1.0.0")
 			s.ns.AwaitRunning(t, "web", s.registry.Host+"/acme/web:1.0.0")
+
+			// A replacement that is stopped before its delete leaves the set like this.
+			s.ns.Update(t, "ApplicationSet", "renamed", appset.Release)
+			s.w.Destroy(t)
+			testenv.Eventually(t, "the deletion of the Applications and their workloads", func() bool {
+				return len(s.ns.List(t, "Application"))+len(s.ns.List(t, "Deployment")) == 0
+			})
 		})
 	}
 }
@@ -157,6 +168,14 @@ func TestOneApplicationOfASetIsPinnedPausedAndReleased(t *testing.T) {
 			s.w.Plan(t).Show(t).Refute(t, "+ pin {", "+ tag ")
 			s.w.Apply(t)
 
+			withDigest := func(app string) string {
+				return "1.0.6@" + s.registry.PushImage(t, "acme/"+app, testenv.Image{Tag: "1.0.6"})
+			}
+			apiPin, webPin := withDigest("api"), withDigest("web")
+			s.configure(t, "# top", strings.Replace(block, "1.0.5", apiPin, 1), `constraint = "~1"`, fmt.Sprintf("pin = %q", webPin))
+			s.w.Apply(t).Refute(t, "Warning")
+			expectRunning(apiPin, webPin)
+
 			// The block comes before the template's pin, and a pause stops neither.
 			s.configure(t, "# top", block, `constraint = "~1"`, "pin = \"1.0.0\"\npaused = true")
 			s.w.Apply(t)
@@ -172,6 +191,16 @@ func TestOneApplicationOfASetIsPinnedPausedAndReleased(t *testing.T) {
 			} else {
 				expectRunning("1.0.5", "1.0.0")
 			}
+
+			s.configure(t, "# top", strings.Replace(block, "1.0.5", "1.0.0", 1))
+			if tc.throughAPI {
+				policy := strings.ReplaceAll(testenv.Example(t, "permissions/policy-sets.csv"), "applications, update", "applications, get")
+				writeProvider(t, s.w, s.ns, `checks = "off"`, tc.api.block(t, tc.api.server(t).Account(t, policy)))
+			} else {
+				s.w.User = s.ns.LimitedUser(t, `[{apiGroups: [argoproj.io], resources: [applicationsets, applications], verbs: [get, list]}]`)
+				s.w.Provider(t, `checks = "off"`)
+			}
+			s.w.Plan(t).Expect(t, "may not update the Applications", "A new pin block")
 		})
 	}
 }

@@ -24,9 +24,10 @@ type Declaration struct {
 // goTemplate reports whether the set's texts are Go templates.
 func (d Declaration) goTemplate() bool { return d.Spec["goTemplate"] == true }
 
-// Apply changes a live set by the difference between prior and want, and by nothing else. It leaves our rules to
-// NewChange.
+// Apply changes a live set by the difference between prior and want, and clears up after a replacement that was stopped.
+// It leaves our other rules to NewChange.
 func Apply(live object.Object, prior, want Declaration) {
+	UndoRelease(live)
 	live.MergeMetadata(prior.Metadata, want.Metadata)
 	spec := live.Ensure("spec")
 	application.Merge(prior.Spec, want.Spec, spec, "generators", rulesKey)
