@@ -31,18 +31,17 @@ type trials struct {
 func (c *collection) tryWrites(ctx context.Context, f *check.Facts) []finding.Finding {
 	key, err := f.TrialKey()
 	if key == "" {
-		return skippedTrial(f, cmp.Or(err, f.UnreadSource))
+		return c.skippedTrial(ctx, f, cmp.Or(err, f.UnreadSource))
 	}
 	return c.withDeadline(ctx, "the rendering of sources", func(ctx context.Context) []finding.Finding {
 		trial, err := c.trial(ctx, f, key)
-		// A finding names workloads, and a chart names those after the Application.
-		if err == nil && trial.HasProblems() && trial.Application != f.Ref.Name {
+		if err == nil && !trial.Serves(f) {
 			trial, err = c.trial(ctx, f, key+f.Ref.Name)
 		}
 		if err == nil {
 			err = f.SetTrial(trial)
 		}
-		return skippedTrial(f, err)
+		return c.skippedTrial(ctx, f, err)
 	})
 }
 
@@ -90,7 +89,7 @@ func (e unfetchedError) Error() string { return fmt.Sprintf("%s cannot be read: 
 func (e unfetchedError) Unwrap() error { return e.err }
 
 // skippedTrial says why there is no trial. All sources that cannot be fetched share one finding.
-func skippedTrial(f *check.Facts, err error) []finding.Finding {
+func (c *collection) skippedTrial(ctx context.Context, f *check.Facts, err error) []finding.Finding {
 	if err == nil || !f.NeedsTrial() {
 		return nil
 	}
@@ -101,6 +100,9 @@ func skippedTrial(f *check.Facts, err error) []finding.Finding {
 		f.Ref, strings.TrimSuffix(err.Error(), "."))
 	if _, isUnfetched := errors.AsType[unfetchedError](err); isUnfetched {
 		subject = "the sources of Applications"
+		if _, unread := c.repositorySecrets(ctx, c.Namespace); unread != nil {
+			message += " The provider has no login for it, since it cannot read Argo CD's Secrets."
+		}
 		message += ` To do without the sources, set check_git = "never".`
 	}
 	return []finding.Finding{{Code: finding.NotChecked, Subject: subject, Message: message, Err: err}}

@@ -19,8 +19,8 @@ import (
 // A Trial is the outcome of rendering an Application's source as it is, and with the updater's write of each image.
 // It does not depend on the status, so Applications with the same TrialKey can share one.
 type Trial struct {
-	// Application is the name of the one that was rendered, whose workloads the findings name.
-	Application string
+	// application is the name of the one that was rendered, whose workloads the findings name.
+	application string
 	// current is the render of the source as it is.
 	current  rendering.Output
 	verdicts []verdict
@@ -60,9 +60,11 @@ func trialProblem(f *Facts, image *Image) *finding.Finding {
 	return new(*problem)
 }
 
-// HasProblems reports whether any write goes wrong.
-func (t *Trial) HasProblems() bool {
-	return slices.ContainsFunc(t.verdicts, func(v verdict) bool { return v.problem != nil })
+// Serves reports whether an Application with the same TrialKey can do without a trial of its own. A chart names its
+// workloads after the Application. Those names matter to a finding, and to a rule that ignores differences.
+func (t *Trial) Serves(f *Facts) bool {
+	hasProblems := slices.ContainsFunc(t.verdicts, func(v verdict) bool { return v.problem != nil })
+	return t.application == f.Ref.Name || !hasProblems && !f.App.ignoresImageDifferences()
 }
 
 // NeedsTrial reports whether a trial that is missing leaves anything unknown.
@@ -114,7 +116,7 @@ func (f *Facts) RunTrial(render Renderer) (*Trial, error) {
 	if err != nil {
 		return nil, err
 	}
-	trial := &Trial{Application: f.Ref.Name, current: current, verdicts: make([]verdict, len(f.Images))}
+	trial := &Trial{application: f.Ref.Name, current: current, verdicts: make([]verdict, len(f.Images))}
 	for i := range f.Images {
 		image := &f.Images[i]
 		if !image.targetsKnown() || unknown.In(image.Name(), image.Strategy) {
