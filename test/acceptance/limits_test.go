@@ -21,16 +21,20 @@ import (
 const memoryCapKiB = 300 << 10
 
 func cappedWorkspace(t *testing.T) *testenv.Workspace {
+	w := testenv.NewWorkspace(t)
+	capMemory(t, w)
+	return w
+}
+
+func capMemory(t *testing.T, w *testenv.Workspace) {
 	if testenv.Race {
 		t.Skip("the race detector reserves more than the cap")
 	}
 	const plugin = "terraform-provider-argoimage"
-	w := testenv.NewWorkspace(t)
 	capped := testenv.WriteProgram(t, testenv.TempDir(t), plugin,
 		fmt.Sprintf("#!/bin/sh\nulimit -d %d && exec \"$PLUGIN\"\n", memoryCapKiB))
 	w.Env["PLUGIN"] = filepath.Join(testenv.ProviderDir(t), plugin)
 	w.UseProviders(t, map[string]string{"argoimage/argoimage": filepath.Dir(capped)})
-	return w
 }
 
 func TestInputPastALimitIsRefusedUnderAMemoryCap(t *testing.T) {

@@ -1,7 +1,6 @@
 package git
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -158,7 +157,6 @@ func (r *treeReader) entry(key entryKey) (*gitfiles.Entry, error) {
 		entry.Unreadable = "a symbolic link"
 	case key.inSource || gitfiles.MayBeConfiguration(key.Name):
 		err = r.readText(entry)
-		entry.Unreadable = cmp.Or(entry.Unreadable, gitfiles.TooManyValues(entry.Name, entry.Text))
 	default:
 		entry.Unreadable = "not named like a YAML or JSON file"
 	}

@@ -117,6 +117,9 @@ func (c *ChartFiles) dependencies(dir, name, helm2Name string) ([]Dependency, er
 		Dependencies []Dependency `yaml:"dependencies"`
 	}
 	text := cmp.Or(c.Files[path.Join(dir, helm2Name)], c.Files[path.Join(dir, name)])
+	if err := checkYAMLSize(path.Join(dir, name), text); err != nil {
+		return nil, err
+	}
 	if yaml.Unmarshal([]byte(text), &file) != nil {
 		return nil, malformed(path.Join(dir, name))
 	}

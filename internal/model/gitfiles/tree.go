@@ -70,22 +70,20 @@ var configurationName = regexp.MustCompile(`\.ya?ml\b|\.(json|tpl|env|properties
 // MayBeConfiguration reports whether a file with this name is worth reading, wherever it is.
 func MayBeConfiguration(name string) bool { return configurationName.MatchString(name) }
 
-// maxYAMLValues is the limit on the values of one YAML file. A parser needs some hundred bytes for each.
-const maxYAMLValues = 100_000
+// maxYAMLValues is the limit on the values of one YAML file that the provider parses outside the trial render.
+// A parser needs some hundred bytes for each, and a plan checks ten Applications at once.
+const maxYAMLValues = 20_000
 
-// TooManyValues says why a YAML file must not be parsed, or returns "". It counts what can start a value.
-func TooManyValues(name, text string) string {
-	if len(text) < maxYAMLValues || !strings.Contains(name, ".yaml") && !strings.Contains(name, ".yml") {
-		return ""
-	}
+// checkYAMLSize refuses a file that would take too much memory to parse. It counts what can start a value.
+func checkYAMLSize(name, text string) error {
 	count := 0
 	for _, start := range []string{"\n", ",", "[", "{", "- "} {
 		count += strings.Count(text, start)
 	}
-	if count <= maxYAMLValues {
-		return ""
+	if count > maxYAMLValues {
+		return fmt.Errorf("%s is past the limit of %d lines, commas and brackets", name, maxYAMLValues)
 	}
-	return fmt.Sprintf("past the limit of %d lines, commas and brackets", maxYAMLValues)
+	return nil
 }
 
 // MarksSource reports whether a file with this name makes its directory a chart or a kustomization.
@@ -118,7 +116,8 @@ func (t Tree) Lookup(name string) *Entry {
 	return t[index]
 }
 
-// Read returns a file's text. The error matches fs.ErrNotExist only if the file certainly does not exist.
+// Read returns the text of a file that is to be parsed as YAML.
+// The error matches fs.ErrNotExist only if the file certainly does not exist.
 func (t Tree) Read(name string) (string, error) {
 	// A link or a submodule may stand in place of any directory on the way.
 	for prefix := name; prefix != "." && prefix != "/"; prefix = path.Dir(prefix) {
@@ -129,6 +128,9 @@ func (t Tree) Read(name string) (string, error) {
 	entry := t.Lookup(name)
 	if entry == nil || entry.Mode == filemode.Dir {
 		return "", fmt.Errorf("%s: %w", name, fs.ErrNotExist)
+	}
+	if err := checkYAMLSize(name, entry.Text); err != nil {
+		return "", err
 	}
 	return entry.Text, nil
 }
