@@ -39,7 +39,7 @@ func (r versionRecorder) PlanResourceChange(ctx context.Context, req *tfprotov6.
 ) (*tfprotov6.PlanResourceChangeResponse, error) {
 	recorded := takeVersion(&req.PriorPrivate)
 	// A plan may come without a refresh.
-	if recorded != "" {
+	if isNew, _ := req.PriorState.IsNull(); !isNew {
 		recorded = r.currentVersion(ctx, req.TypeName, recorded, nil)
 	}
 	resp, err := r.Framework.PlanResourceChange(ctx, req)
