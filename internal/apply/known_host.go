@@ -50,7 +50,11 @@ func (r *Run) ReadKnownHost(ctx context.Context, host KnownHost) ([]string, erro
 // CheckPlannedKnownHost tells the checks of git about the host, and runs them if its keys change.
 // It also warns if another tool would undo its lines.
 func (r *Run) CheckPlannedKnownHost(ctx context.Context, host KnownHost) []finding.Finding {
-	r.Auditor.Collector.PlanKnownHost(host.Namespace, host.KnownHost)
+	// Keys that are not known yet are tried after the write.
+	keysKnown := len(host.Keys) > 0
+	if keysKnown {
+		r.Auditor.Collector.PlanKnownHost(host.Namespace, host.KnownHost)
+	}
 	objectStore, err := r.Store(kube.ConfigMaps)
 	if err != nil || !r.Auditor.ChecksPlans() || r.Outage() != nil {
 		return nil
@@ -60,12 +64,15 @@ func (r *Run) CheckPlannedKnownHost(ctx context.Context, host KnownHost) []findi
 	configMap, _ := objectStore.GetCached(readCtx, host.ConfigMap()) // The refresh or the write reports a failure.
 	findings := r.checkKnownHostsOwner(host, configMap)
 	live := credentials.FindKnownHost(configMap.Child("data").GetString(credentials.KnownHostsKey), host.Host)
-	if slices.Equal(live.Keys, host.Keys) {
+	if !keysKnown || slices.Equal(live.Keys, host.Keys) {
 		return findings
 	}
-	return append(findings, r.reporter(host.Host, host.Ignored).AtPlan(true, func(scope audit.Scope) audit.Report {
-		return r.Auditor.Collector.KnownHost(ctx, host.Host, scope)
-	})...)
+	return append(findings, r.reporter(host.Host, host.Ignored).AtPlan(true, r.checkRepositoriesOn(ctx, host))...)
+}
+
+// checkRepositoriesOn returns the check of the Applications that commit to a host.
+func (r *Run) checkRepositoriesOn(ctx context.Context, host KnownHost) audit.CheckFunc {
+	return func(scope audit.Scope) audit.Report { return r.Auditor.Collector.KnownHost(ctx, host.Host, scope) }
 }
 
 // CreateKnownHost adds a host's lines. It fails with store.ErrExists if the file has keys for the host already.
@@ -101,11 +108,15 @@ func (r *Run) editKnownHosts(ctx context.Context, host KnownHost, edit func(stri
 		"app.kubernetes.io/name":    credentials.KnownHostsConfigMap,
 		"app.kubernetes.io/part-of": "argocd",
 	})
-	configMap, _, err := client.EditFile(ctx, objectStore, blank, credentials.KnownHostsKey, edit)
+	configMap, changed, err := client.EditFile(ctx, objectStore, blank, credentials.KnownHostsKey, edit)
 	if err != nil || len(host.Keys) == 0 {
 		return nil, err
 	}
-	return r.checkKnownHostsOwner(host, configMap), nil
+	findings := r.checkKnownHostsOwner(host, configMap)
+	if changed {
+		findings = append(findings, r.reporter(host.Host, host.Ignored).AfterWrite(ctx, r.checkRepositoriesOn(ctx, host))...)
+	}
+	return findings, nil
 }
 
 func (r *Run) checkKnownHostsOwner(host KnownHost, configMap object.Object) []finding.Finding {
