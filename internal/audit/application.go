@@ -60,9 +60,6 @@ func (s *Collector) Change(ctx context.Context, change Change, scope Scope) Repo
 	if !scope.Audit {
 		c.planned.annotations.Put(app.Ref().String(), app.Metadata.Annotations)
 	}
-	if change.After != nil {
-		c.planned.changed.Put(app.Ref().String(), true)
-	}
 	c.applicationChanged = change.editsSpec()
 	stored := change.Before
 	if change.Written {
@@ -95,6 +92,11 @@ func (s *Collector) Change(ctx context.Context, change Change, scope Scope) Repo
 		if change.After != nil && f.NewlySelected(before) {
 			markChanged(f, nil)
 		}
+	}
+	if change.After != nil {
+		c.planned.changed.Put(app.Ref().String(), c.unchangedPartsOf(wirings))
+	}
+	for _, f := range wirings {
 		c.addFacts(ctx, f, stored, true)
 	}
 	if len(change.Pruned) > 0 {

@@ -50,8 +50,9 @@ type Planned struct {
 	// annotations holds those that the run leaves on each Application that it has checked, by id.
 	// The checks of an ImageUpdater use them in place of the live ones, which the same apply may be about to change.
 	annotations cache.Map[string, map[string]string]
-	// changed marks the Applications that the run changes, by id. Each is checked by its own resource, as it will be.
-	changed cache.Map[string, bool]
+	// changed holds what stays the same in each Application that the run changes, by id.
+	// Its own resource checks the rest, as that will be.
+	changed cache.Map[string, unchangedParts]
 	// hosts holds the keys that the run gives to each SSH host.
 	hosts cache.Map[plannedHost, credentials.KnownHost]
 	// secrets holds the Secrets whose login the run changes.

@@ -25,8 +25,13 @@ func (c *collection) wantsGit(f *check.Facts) bool {
 	if c.scope.Git == NoImage || !f.GitKnown() || c.Outage() != nil || c.Namespace == "" {
 		return false
 	}
+	return c.scope.Git == AllImages || c.changesGit(f)
+}
+
+// changesGit reports whether the change bears on what a wiring reads from git or writes to it.
+func (c *collection) changesGit(f *check.Facts) bool {
 	writeBackChanged := f.Before != nil && *f.Before != f.WriteBack
-	return c.scope.Git == AllImages || c.applicationChanged || anyImageChanged(f) || writeBackChanged
+	return c.applicationChanged || anyImageChanged(f) || writeBackChanged
 }
 
 // askGit sets the facts' GitAccess and Git. It follows the reading of the Secrets.

@@ -109,6 +109,32 @@ type dependence struct {
 	git bool
 }
 
+// unchangedParts are those of a changed Application that its own resource has no reason to check.
+type unchangedParts struct {
+	// images holds the names of images.
+	images []string
+	git    bool
+}
+
+func (c *collection) unchangedPartsOf(wirings []*check.Facts) unchangedParts {
+	parts := unchangedParts{git: !slices.ContainsFunc(wirings, c.changesGit)}
+	for _, f := range wirings {
+		for _, image := range f.Images {
+			if !image.Changed {
+				parts.images = append(parts.images, image.Name())
+			}
+		}
+	}
+	return parts
+}
+
+// within leaves out what the run changes, since the live Application says nothing about that.
+func (d dependence) within(parts unchangedParts) dependence {
+	return dependence{git: d.git && parts.git, image: func(image *check.Image) bool {
+		return d.image != nil && d.image(image) && slices.Contains(parts.images, image.Name())
+	}}
+}
+
 // covers reports whether a finding may be due to the input. Advice on a choice of tags is not, and the Application's
 // own resource may ignore it.
 func (d dependence) covers(f *check.Facts, found finding.Finding) bool {
@@ -157,11 +183,11 @@ func (c *collection) checkDependents(ctx context.Context, namespace string, depe
 func (c *collection) checkDependent(ctx context.Context, wirings []*check.Facts, depends func(*check.Facts) dependence) Report {
 	own := &collection{Collector: c.Collector, version: c.version, installed: c.installed, ofDependents: true}
 	for _, f := range wirings {
-		if _, checkedByItself := c.planned.changed.Get(f.Ref.String()); checkedByItself {
-			continue
-		}
 		f.Installation = c.installed
 		d := depends(f)
+		if unchanged, changes := c.planned.changed.Get(f.Ref.String()); changes {
+			d = d.within(unchanged)
+		}
 		own.scope = Scope{}
 		if d.git {
 			own.scope.Git = c.scope.Git.withAllChanged()
