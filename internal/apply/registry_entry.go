@@ -3,6 +3,8 @@ package apply
 import (
 	"context"
 	"errors"
+	"fmt"
+	"slices"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
 
@@ -80,6 +82,30 @@ func (r *Run) CheckPlannedEntry(ctx context.Context, entry RegistryEntry, changi
 	return findings
 }
 
+// CheckPlannedRemoval checks the images that would lose an entry. Only an ordinary plan does so:
+// one that destroys the whole configuration has no refresh, and takes the Applications too.
+func (r *Run) CheckPlannedRemoval(ctx context.Context, entry RegistryEntry) []finding.Finding {
+	finder, err := r.Finder(entry.ConfigMap.Namespace)
+	if err != nil || !r.Auditor.ChecksPlans() || r.Phase() != client.Planning || r.Outage() != nil {
+		return nil
+	}
+	readCtx, cancel := audit.WithClusterTimeout(ctx)
+	defer cancel()
+	configMap, err := finder.ReadConfigMap(readCtx, entry.ConfigMap.Name)
+	if err != nil {
+		return nil // The refresh reports it.
+	}
+	text := client.RegistriesConf(configMap)
+	conf, _ := registriesconf.ParseLenient(text) // A malformed file has no entry to lose.
+	conf = slices.DeleteFunc(conf, func(other registriesconf.Entry) bool { return other.ID() == entry.ID() })
+	findings := r.entryReporter(entry).AtPlan(true, r.checkImagesOf(ctx, entry.ConfigMap, text, conf))
+	for i, f := range findings {
+		findings[i].Message = finding.AddSentence(f.Message, fmt.Sprintf("This was checked without the entry %q, which the plan removes. "+
+			"If it also removes those Applications, or adds the entry again, you can ignore this warning.", entry.ID()))
+	}
+	return findings
+}
+
 // checkImagesOf returns the check of the images whose entry changes, if the file is the one that the updater reads.
 func (r *Run) checkImagesOf(ctx context.Context, configMap object.Ref, textBefore string, after registriesconf.Config) audit.CheckFunc {
 	return func(scope audit.Scope) audit.Report {
@@ -135,7 +161,7 @@ func (r *Run) EditRegistries(ctx context.Context, entry RegistryEntry, edit Regi
 		findings = append(findings, check.RestartFailed(ref, err))
 	}
 	findings = r.entryReporter(entry).Say(findings)
-	// A destroy removes the entry while Applications that need it may still be there, so a removal is not checked.
+	// Only the plan checks a removal, since it can tell one from the end of the whole configuration.
 	if changed && inFile {
 		findings = append(findings, r.entryReporter(entry).AfterWrite(ctx, r.checkImagesOf(ctx, ref, textBefore, conf))...)
 	}

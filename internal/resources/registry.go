@@ -127,7 +127,11 @@ func refuseNewBadValues(config, state tftypes.Value) diag.Diagnostics {
 }
 
 func (r *registryResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
-	if req.Plan.Raw.IsNull() || r.lacksKubernetes(&resp.Diagnostics) {
+	if req.Plan.Raw.IsNull() {
+		resp.Diagnostics.Append(diagnosticsOf(r.run.CheckPlannedRemoval(ctx, registryOf(req.State.Raw).declared()), nil)...)
+		return
+	}
+	if r.lacksKubernetes(&resp.Diagnostics) {
 		return
 	}
 	resp.Diagnostics.Append(refuseNewBadValues(req.Config.Raw, req.State.Raw)...)

@@ -2,6 +2,7 @@ package acceptance
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -52,9 +53,29 @@ func TestAnotherVersionOfTheUpdaterRunsTheChecks(t *testing.T) {
 	setRunning(t, ns, "api", image+":2.1.0-alpine")
 	expectQuietPlan(t, w, registry)
 
+	// Such a plan does not know which tag runs, so it cannot see the downgrade.
+	expectChecksWithoutRefresh := func() {
+		t.Helper()
+		before := len(registry.Requests())
+		expectFindings(t, w.NoChanges(t, "-refresh=false"), "warning annotations-not-read")
+		if len(registry.Requests()) == before {
+			t.Error("a plan without a refresh did not ask the registry")
+		}
+	}
+
 	t.Log("the version is declared ahead of the upgrade")
 	w.Provider(t, onlyRegistries+`updater_version = "1.3.0"`)
 	expectFindings(t, w.NoChanges(t), "warning annotations-not-read", "warning downgrade")
+	expectChecksWithoutRefresh()
+
+	t.Log("the state is from a release that recorded no version")
+	state := w.Read(t, testenv.StateFile)
+	w.Write(t, testenv.StateFile, regexp.MustCompile(`"private": ?"[^"]*"`).ReplaceAllString(state, `"private": ""`))
+	expectFindings(t, w.NoChanges(t), "warning annotations-not-read", "warning downgrade")
+	expectChecksWithoutRefresh()
+	w.Provider(t, onlyRegistries)
+	expectQuietPlan(t, w, registry)
+	w.Write(t, testenv.StateFile, state)
 
 	t.Log("someone else upgrades the updater")
 	w.Provider(t, onlyRegistries)
@@ -139,6 +160,92 @@ resource "argoimage_registry" "entry" {
 
 	configure("right-password", registry.URL)
 	expectFindings(t, w.Plan(t).Result)
+}
+
+func TestAnEntryIsTriedBesideAnUnrelatedChangeAndWhenItIsRemoved(t *testing.T) {
+	t.Parallel()
+	registry, mirror := testenv.StartRegistry(t, testenv.RegistryOptions{}), testenv.StartRegistry(t, testenv.RegistryOptions{})
+	registry.Push(t, "acme/api", "1.0.0", "1.1.0")
+	mirror.Push(t, "acme/api", "1.0.0")
+	const image = "registry.invalid/acme/api"
+	ns := sharedCluster(t).Namespace(t)
+	ns.DeclareUpdater(t, "0.18.0", "")
+	w := ns.Workspace(t)
+	w.Provider(t, onlyRegistries)
+	application := func(team string) string {
+		return labelled("api", "api", "helm {}", fmt.Sprintf("labels = { team = %q }\n", team)+wiringBlock(image, ""))
+	}
+	// The Application is planned and written first, as it may be whenever nothing orders the two.
+	entry := func(apiURL string) string {
+		return fmt.Sprintf(`
+resource "argoimage_registry" "entry" {
+  name       = "test"
+  prefix     = "registry.invalid"
+  api_url    = %q
+  depends_on = [argoimage_application.api]
+}`, apiURL)
+	}
+	w.Config(t, application("a")+entry(registry.URL))
+	w.Apply(t)
+	setRunning(t, ns, "api", image+":1.1.0")
+
+	w.Config(t, application("b")+entry(mirror.URL))
+	plan := w.Plan(t)
+	expectFindings(t, plan.Result, "warning downgrade")
+	expectFindings(t, w.Apply(t, plan.File), "warning downgrade")
+
+	w.Config(t, application("b"))
+	plan = w.Plan(t)
+	expectFindings(t, plan.Result, "warning registry-unreachable")
+	plan.Expect(t, "This affects "+ns.Name+"/api", "which the plan removes")
+
+	w.Config(t, application("b")+entry(mirror.URL))
+	expectFindings(t, w.Destroy(t))
+}
+
+func TestAChangedHostKeyIsTriedOnTheRepositoriesOfThatHost(t *testing.T) {
+	t.Parallel()
+	ns, w := gitWorkspace(t)
+	forge := newGitForge(t, ns, gitImage, map[string]gitCase{"api": gitCases["unknown-host"]})
+	host, trueKey, _ := strings.Cut(strings.ReplaceAll(testenv.SharedGitea(t).KnownHosts, "127.0.0.1", "localhost"), " ")
+	_, otherKey := testenv.NewSSHKey(t)
+	configure := func(key, keys string) {
+		w.Config(t, forge.config()+fmt.Sprintf(`
+resource "terraform_data" "scan" { input = %q }
+resource "argoimage_known_host" "forge" {
+  host = %q
+  keys = [%s]
+}`, key, host, keys))
+	}
+	const known, knownAfterApply = "terraform_data.scan.input", "terraform_data.scan.output"
+	configure(trueKey, known)
+	w.Apply(t)
+	expectFindings(t, w.NoChanges(t))
+
+	configure(otherKey, known)
+	plan := w.Plan(t)
+	expectFindings(t, plan.Result, "warning git-host-key-unknown")
+	plan.Expect(t, "This affects "+ns.Name+"/api")
+
+	t.Log("the key is not known before the apply")
+	configure(otherKey, knownAfterApply)
+	plan = w.Plan(t)
+	expectFindings(t, plan.Result)
+	expectFindings(t, w.Apply(t, plan.File), "warning git-host-key-unknown")
+	configure(trueKey, knownAfterApply)
+	expectFindings(t, w.Apply(t))
+}
+
+func TestAnnotationsThatNoReferenceAdoptsAreOneFinding(t *testing.T) {
+	t.Parallel()
+	ns := sharedUpdaterCluster(t).Namespace(t)
+	ns.DeclareUpdater(t, "1.3.0", "")
+	ns.Create(t, "kind: ImageUpdater\nmetadata: {name: some}\nspec: {applicationRefs: [{namePattern: 'in-*', useAnnotations: true}]}")
+	w := ns.Workspace(t)
+	w.Provider(t, onlyRegistries+`check_registries = "never"`)
+	w.Config(t, tracking("in-a", gitImage, "~1")+tracking("out-a", gitImage, "~1")+tracking("out-b", gitImage, "~1"))
+	w.Apply(t)
+	expectFindings(t, w.NoChanges(t), "warning annotations-not-read")
 }
 
 func TestAChangedGitLoginIsTriedOnTheRepositoriesThatUseIt(t *testing.T) {

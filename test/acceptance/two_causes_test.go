@@ -11,11 +11,11 @@ import (
 )
 
 // fleetWithTwoFaults has 25 Applications. Five name a pull Secret that does not exist, and one has a constraint that
-// allows a single version. The locals say how the Applications 23 and 24 are wired.
+// allows a single version. The locals say how the Applications 22 to 24 are named and wired.
 const fleetWithTwoFaults = `
 resource "argoimage_application" "app" {
   count           = 25
-  name            = "app-${count.index}"
+  name            = count.index == 22 && local.renamed ? "renamed" : "app-${count.index}"
   prune_overrides = count.index == 24 && local.prune
   source {
     repo_url        = local.url
@@ -87,7 +87,7 @@ func TestTwoFaultsAreReportedAsTwoCausesAlsoAfterEachGuide(t *testing.T) {
 	apply := func(steps ...string) testenv.Result {
 		done = steps
 		locals := fmt.Sprintf("url = %q\nnamespace = %q\nimage = %q\nmoving_image = %q\n", forge.URL, s.Name, image, moving)
-		for _, step := range []string{"upgraded", "moved", "in_git", "prune"} {
+		for _, step := range []string{"upgraded", "moved", "in_git", "prune", "renamed"} {
 			locals += fmt.Sprintf("%s = %t\n", step, slices.Contains(steps, step))
 		}
 		w.Config(t, "locals {\n"+locals+"}\n"+fleetWithTwoFaults)
@@ -160,5 +160,10 @@ func TestTwoFaultsAreReportedAsTwoCausesAlsoAfterEachGuide(t *testing.T) {
 	expectCauses()
 	apply("upgraded", "moved")
 	awaitMoving("1.1.0")
+	expectCauses()
+
+	t.Log("rename an Application")
+	apply("upgraded", "moved", "renamed")
+	s.awaitLive(t, "renamed", image+":1.0.0")
 	expectCauses()
 }
