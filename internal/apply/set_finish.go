@@ -32,18 +32,22 @@ func (w *SetWrite) Finish(ctx context.Context) ([]finding.Finding, error) {
 		defer cancel()
 	}
 	if err := w.waitForController(patient); err != nil && w.WillWait {
-		return nil, err
+		return nil, fmt.Errorf("%w%s", err, w.movesByHand())
 	} else if err != nil {
 		return append(w.pinsNotDeployed(w.Undeployed, finding.Sentence(err)), finding.Finding{
 			Summary: fmt.Sprintf("The Applications of %s may not have this change yet", w.Want.Ref),
-			Message: finding.Sentence(err) + " So the apply could not confirm that they keep their tags.",
+			Message: finding.Sentence(err) + " So the apply could not confirm that they keep their tags." + w.movesByHand(),
 		}), nil
 	}
 	w.controllerActed = true
 
 	objectStore, err := w.Run.Store(kube.Applications)
-	if err != nil || w.change.Around.ApplicationsUnread && len(w.Undeployed) == 0 {
+	if err != nil {
 		return nil, err
+	}
+	// A role that cannot reach the Applications can still do everything but apply a pin block.
+	if w.change.Around.ApplicationsUnread && len(w.Want.Pins) == 0 {
+		return w.pinsLeftToUpdater(), nil
 	}
 	restored, err := w.restoreEntries(ctx, objectStore)
 	findings := w.leftBehind(ctx)
@@ -60,7 +64,37 @@ func (w *SetWrite) Finish(ctx context.Context) ([]finding.Finding, error) {
 		})
 	}
 	completed, err := w.completeApplications(ctx, objectStore)
+	if errors.Is(err, store.ErrForbidden) && len(w.Undeployed) == 0 {
+		return append(slices.Concat(findings, completed), finding.Finding{
+			Summary: fmt.Sprintf("Applications of %s keep the old name of an image", w.Want.Ref), Message: finding.Sentence(err),
+		}), nil
+	}
 	return append(findings, completed...), err
+}
+
+func (w *SetWrite) pinsLeftToUpdater() []finding.Finding {
+	if len(w.Undeployed) == 0 {
+		return nil
+	}
+	return w.Run.setReporter(w.Want).Say([]finding.Finding{{
+		Code: finding.PinNotDeployed, Summary: fmt.Sprintf("%s: %s", finding.PinNotDeployed, w.Want.Ref),
+		Message: "The Applications cannot be listed, so the template's pin is left to the updater. " +
+			"That does not write a digest, or a tag that some Pods still run.",
+	}})
+}
+
+// movesByHand lists the entries that only this apply would have renamed. The next plan no longer sees the old name.
+func (w *SetWrite) movesByHand() string {
+	var moves string
+	for _, o := range w.change.Outcomes {
+		if o.Wanted == nil {
+			continue
+		}
+		for _, move := range o.Moves(w.change.Result(o)) {
+			moves += fmt.Sprintf("\n\nIn the spec of %s, replace %s with %s by hand.", o.Live.Ref().Name, move.From.Name(), move.To.Name())
+		}
+	}
+	return moves
 }
 
 // restoreEntries writes back the entries that the rules should have kept, and returns them by the Application's name.

@@ -516,6 +516,48 @@ func TestAPlanSaysWhatARoleRisksThatMayNotUpdateApplications(t *testing.T) {
 	}
 }
 
+func TestANewImageNameThatCannotBeWrittenIsAWarning(t *testing.T) {
+	inSetScene(t, func(s *setScene) {
+		want := s.declare("hello")
+		want.Template.Config.Images[0].Name = "quay.io/acme/{{service}}"
+		before := s.Get(kube.ApplicationSets, s.state.Ref)
+		findings, _ := s.apply(s.run(), &s.state, want)
+		s.expect(findings, "controller running", "api, replace acme/api with quay.io/acme/api by hand")
+
+		s.Put(kube.ApplicationSets, before)
+		s.answerRefreshes(func() {
+			s.editApplication(func(app object.Object) {
+				app.Child("metadata", "annotations")[updater.Prefix+updater.KeyImageList] = "app=quay.io/acme/api"
+			})
+		})
+		s.denyUpdatesOfApplications()
+		findings, err := s.apply(s.run(), &s.state, want)
+		if err != nil || len(findings) != 1 || findings[0].Fails {
+			s.Fatal(findings, err)
+		}
+		s.expect(findings, "Replace acme/api with quay.io/acme/api")
+	})
+}
+
+func TestAPinOfTheTemplateIsLeftToTheUpdaterByARoleThatCannotListApplications(t *testing.T) {
+	inSetScene(t, func(s *setScene) {
+		s.answerRefreshes(func() {})
+		s.Refuse = func(_ string, kind kube.Kind, _ object.Ref) error {
+			if kind == kube.Applications {
+				return store.ErrForbidden
+			}
+			return nil
+		}
+		want := s.declare("hello")
+		want.Template.Config.Images[0].Pin = "1.4.0"
+		findings, err := s.apply(s.run(), &s.state, want)
+		if err != nil || len(findings) != 1 || findings[0].Fails {
+			s.Fatal(findings, err)
+		}
+		s.expect(findings, "left to the updater")
+	})
+}
+
 func TestANewImageNameReachesTheEntriesAndKeepsTheTag(t *testing.T) {
 	inSetScene(t, func(s *setScene) {
 		s.answerRefreshes(func() {
