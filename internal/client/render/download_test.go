@@ -86,3 +86,30 @@ func TestAChartIsPulledFromARegistry(t *testing.T) {
 		}
 	}
 }
+
+func TestARegistrysLoginDoesNotFollowARedirectToItsStorage(t *testing.T) {
+	storage := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		_, _ = fmt.Fprint(w, "archive", r.Header.Get("Authorization"))
+	}))
+	defer storage.Close()
+	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch _, password, _ := r.BasicAuth(); {
+		case password != "secret":
+			w.Header().Set("WWW-Authenticate", `Basic realm="charts"`)
+			w.WriteHeader(http.StatusUnauthorized)
+		case r.URL.Path == "/v2/charts/api/manifests/1.0.0":
+			_, _ = fmt.Fprint(w, `{"layers": [{"mediaType": "application/tar+gzip", "digest": "sha256:1"}]}`)
+		default:
+			http.Redirect(w, r, storage.URL, http.StatusTemporaryRedirect)
+		}
+	}))
+	defer server.Close()
+
+	var charts Charts
+	login := credentials.GitLogin{Username: "ci", Password: "secret"}
+	// The URL of an oci:// source has the chart's name in it.
+	repository := git.Remote{URL: "oci://" + server.Listener.Addr().String() + "/charts/api", Login: login, Insecure: true}
+	if got, err := charts.Download(t.Context(), repository, "", "1.0.0"); got != "archive" {
+		t.Errorf("got %q and %v", got, err)
+	}
+}
