@@ -267,3 +267,16 @@ func TestAnOCISourceIsTheArtifactThatItsURLNames(t *testing.T) {
 		t.Errorf("a kustomization: got %q", got)
 	}
 }
+
+func TestAChartIsNotRenderedWithoutItsManifestsInASubmodule(t *testing.T) {
+	for dir, want := range map[string]string{
+		"api/charts/web": "api/charts/web is a submodule", "api/templates/shared": "api/templates/shared is a submodule", "api/docs": "api:1",
+	} {
+		input := chartInput(chartWith("api", "api:1", map[string]string{dir: ""}))
+		entry := input.Tree.Lookup(dir)
+		entry.Mode, entry.Unreadable = filemode.Submodule, "a submodule"
+		if got := outcome(t, input, nil); got != want {
+			t.Errorf("%s: got %q, want %q", dir, got, want)
+		}
+	}
+}

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/go-git/go-git/v5/plumbing/filemode"
 	"gopkg.in/yaml.v2"
 )
 
@@ -88,6 +89,9 @@ func (c *ChartFiles) hasSubchart(subchart string) bool {
 	return false
 }
 
+// givesManifests matches the paths within a chart from which Helm takes templates.
+var givesManifests = regexp.MustCompile(`^(charts|templates)(/|$)`)
+
 func (c *ChartFiles) addDir(dir, as string) error {
 	for _, listed := range c.tree.Follow(dir).Dir {
 		if c.entries++; c.entries > maxChartEntries {
@@ -104,7 +108,7 @@ func (c *ChartFiles) addDir(dir, as string) error {
 		case entry.Unreadable == "":
 			c.Files[nameInChart] = entry.Text
 		// Any other file that is too large to read is a CRD, a dashboard, a picture, or an archive that can be downloaded.
-		case listed.Name == "values.yaml":
+		case listed.Name == "values.yaml", entry.Mode == filemode.Submodule && givesManifests.MatchString(nameInChart):
 			return fmt.Errorf("%s is %s", name, entry.Unreadable)
 		}
 	}
