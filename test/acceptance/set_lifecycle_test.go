@@ -82,7 +82,8 @@ func TestASetIsRenamedReplacedAndSwitchedToGitWithoutARestart(t *testing.T) {
 			s.configure(t, `"services" {`, `"elsewhere" {`)
 			s.w.Fails(t, "plan", "set-drops-overrides", "write a moved block")
 
-			s.configure(t, `name        = "services"`, `name = "refused"`, "# top", `sync_policy { applications_sync = "unknown" }`)
+			const refused = `sync_policy { applications_sync = "unknown" }`
+			s.configure(t, `name        = "services"`, `name = "refused"`, "# top", refused)
 			s.w.Fails(t, "apply", "back under its old name")
 			expectUntouched("a refused rename", "services")
 
@@ -99,6 +100,13 @@ func TestASetIsRenamedReplacedAndSwitchedToGitWithoutARestart(t *testing.T) {
 			s.w.Apply(t, "-replace=argoimage_application_set.services").Refute(t, "Warning")
 			expectUntouched("a replacement", "renamed")
 			s.w.NoChanges(t)
+
+			// This leaves what a kill between the delete and the create leaves.
+			s.configure(t, append(inGit, "# top", refused)...)
+			s.w.Fails(t, "apply -replace=argoimage_application_set.services", "keep running without an owner")
+			s.configure(t, inGit...)
+			s.w.Apply(t)
+			expectUntouched("a refused replacement", "renamed")
 
 			s.configure(t, append(inGit, "# template", "prune_overrides = true")...)
 			s.w.Apply(t)
