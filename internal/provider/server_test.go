@@ -71,7 +71,7 @@ resource "argoimage_application" "app" {
 						Check: resource.TestCheckResourceAttr(address, "updater_overrides.0.value", "registry.invalid/app:v2"),
 					},
 					{ResourceName: address, ImportState: true, ImportStateVerify: true},
-					{Config: config("two"), ConfigPlanChecks: plans(plancheck.ResourceActionReplace)},
+					{Config: config("two"), ConfigPlanChecks: plans(plancheck.ResourceActionUpdate)},
 				},
 			})
 		})
