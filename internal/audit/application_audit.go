@@ -64,11 +64,23 @@ func (a *Auditor) inspection(ignored []string) inspection {
 // AuditApplication audits one Application, and has Argo CD render its sources.
 // The diagnostics say what was not checked.
 func (a *Auditor) AuditApplication(ctx context.Context, live object.Object, ignored []string) (Audit, []finding.Finding) {
-	in := a.inspection(ignored).asOfNow()
+	return a.inspection(ignored).auditInDetail(ctx, live)
+}
+
+// GlanceAtApplication is AuditApplication without the check git-entry-shared,
+// so that its time does not depend on how many other Applications there are.
+func (a *Auditor) GlanceAtApplication(ctx context.Context, live object.Object) (Audit, []finding.Finding) {
+	in := a.inspection(nil)
+	in.scope.Glance = true
+	return in.auditInDetail(ctx, live)
+}
+
+func (in inspection) auditInDetail(ctx context.Context, live object.Object) (Audit, []finding.Finding) {
+	in = in.asOfNow()
 	in.scope.Render, in.showsWorkloads = true, true
-	result := in.audit(a.forDataSource(ctx), live)
+	result := in.audit(in.auditor.forDataSource(ctx), live)
 	in.addBehind(&result)
-	return result, Reporter{Auditor: a, Ignored: ignored}.Say(result.skipped)
+	return result, Reporter{Auditor: in.auditor, Ignored: in.ignored}.Say(result.skipped)
 }
 
 // audit gathers all but the findings on images that are behind, which depend on how long the caller has waited.

@@ -73,6 +73,8 @@ type Scope struct {
 	Audit bool
 	// Waiting is set for the polls of a wait, which has a timeout of its own in place of the run's deadline.
 	Waiting bool
+	// Glance does not look for other Applications that commit to the same entry in git, which takes a list of them all.
+	Glance bool
 	// Observe, if it is set, adds what runs to the facts before the rules are applied.
 	Observe func(ctx context.Context, app *check.Application, wirings []*check.Facts)
 }

@@ -2,7 +2,6 @@ package audit
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"sync"
 
@@ -14,14 +13,28 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 )
 
-// gitEntries knows where in git the updater commits for each Application. Its maps are by the Application's id.
+// gitEntries knows where in git the updater commits for each Application.
 type gitEntries struct {
-	// live holds those of each namespace, as the run first found them.
+	// listed holds all Applications of each namespace that an audit has listed already.
+	listed cache.Map[string, []object.Object]
+	// live holds the entries of each namespace by their path, as the run first found them.
 	live cache.Memo[string, map[string][]check.GitEntry]
 
 	mu sync.Mutex
-	// checked holds those of the Applications that the run has checked, which a plan may be about to create or change.
+	// checked holds, by id, those of the Applications that the run has checked, which a plan may be about to create or change.
 	checked map[string][]check.GitEntry
+}
+
+// useList saves listing the namespaces again. The list has to have all Applications of each of its namespaces.
+func (g *gitEntries) useList(applications []object.Object) {
+	byNamespace := map[string][]object.Object{}
+	for _, live := range applications {
+		namespace := live.Ref().Namespace
+		byNamespace[namespace] = append(byNamespace[namespace], live)
+	}
+	for namespace, listed := range byNamespace {
+		g.listed.Put(namespace, listed)
+	}
 }
 
 func (g *gitEntries) record(app object.Ref, entries []check.GitEntry) {
@@ -33,50 +46,69 @@ func (g *gitEntries) record(app object.Ref, entries []check.GitEntry) {
 	g.checked[app.String()] = entries
 }
 
+// at returns the entries at a path. What the run has checked of an Application replaces its live entries.
+func (g *gitEntries) at(path string, live map[string][]check.GitEntry) []check.GitEntry {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	found := slices.DeleteFunc(slices.Clone(live[path]), func(entry check.GitEntry) bool {
+		_, checked := g.checked[entry.Application.String()]
+		return checked
+	})
+	for _, entries := range g.checked {
+		for _, entry := range entries {
+			if entry.Path == path {
+				found = append(found, entry)
+			}
+		}
+	}
+	return found
+}
+
 // readOtherGitEntries finds where the updater commits for other Applications, if this one could share a file with them.
 func (c *collection) readOtherGitEntries(ctx context.Context, f *check.Facts) {
 	own := f.GitEntries()
 	c.gitEntries.record(f.Ref, own)
-	if len(own) == 0 {
+	if len(own) == 0 || c.scope.Glance {
 		return
 	}
-	all := map[string][]check.GitEntry{}
+	var live map[string][]check.GitEntry
 	if object.CheckNamespace(f.Ref.Namespace) == nil && c.Outage() == nil {
-		live, err := c.gitEntries.live.Do(f.Ref.Namespace, func() (map[string][]check.GitEntry, error) {
+		var err error
+		live, err = c.gitEntries.live.Do(f.Ref.Namespace, func() (map[string][]check.GitEntry, error) {
 			return c.liveGitEntries(ctx, f.Ref.Namespace)
 		})
 		c.recordRead("the Applications of "+f.Ref.Namespace, err)
-		maps.Copy(all, live)
 	}
-	c.gitEntries.mu.Lock()
-	maps.Copy(all, c.gitEntries.checked)
-	c.gitEntries.mu.Unlock()
-	delete(all, f.Ref.String())
-	for _, entries := range all {
-		for _, entry := range entries {
-			if slices.ContainsFunc(own, func(mine check.GitEntry) bool { return mine.Path == entry.Path }) {
-				f.OtherGitEntries = append(f.OtherGitEntries, entry)
-			}
-		}
-	}
+	// All images of a wiring are committed to one path.
+	f.OtherGitEntries = slices.DeleteFunc(c.gitEntries.at(own[0].Path, live), func(entry check.GitEntry) bool {
+		return entry.Application.String() == f.Ref.String()
+	})
 }
 
 func (c *collection) liveGitEntries(ctx context.Context, namespace string) (map[string][]check.GitEntry, error) {
-	apps, err := c.list(request.FailFast(ctx), kube.Applications, store.Query{Namespace: namespace})
+	var err error
+	apps, listed := c.gitEntries.listed.Get(namespace)
+	if !listed {
+		apps, err = c.list(request.FailFast(ctx), kube.Applications, store.Query{Namespace: namespace})
+	}
 	updaters, _ := c.updaters(ctx, namespace) // The check of the Application itself reports a failure.
-	entries := map[string][]check.GitEntry{}
+	byPath := map[string][]check.GitEntry{}
+	add := func(f *check.Facts) {
+		for _, entry := range f.GitEntries() {
+			byPath[entry.Path] = append(byPath[entry.Path], entry)
+		}
+	}
 	for _, live := range apps {
 		app, err := check.ApplicationOf(live)
 		if err != nil {
 			continue
 		}
-		id := app.Ref().String()
 		for _, reference := range app.SelectAmong(slices.Clone(updaters), c.version) {
-			entries[id] = append(entries[id], check.OfReference(reference, app, c.version).GitEntries()...)
+			add(check.OfReference(reference, app, c.version))
 		}
 		if adopted := slices.ContainsFunc(app.Selections, check.Selection.Adopts); adopted || len(app.Selections) == 0 {
-			entries[id] = append(entries[id], check.OfAnnotations(app, c.version, adopted).GitEntries()...)
+			add(check.OfAnnotations(app, c.version, adopted))
 		}
 	}
-	return entries, err
+	return byPath, err
 }

@@ -24,6 +24,8 @@ type FleetAudit struct {
 	Applications []object.Object
 	// Query finds those Applications again, and maybe others.
 	Query store.Query
+	// Unfiltered is set if no Application of their namespaces is missing, so that no check has to list them again.
+	Unfiltered bool
 	// Settle is how long to wait for images that are behind. If it is nil, no image counts as stuck.
 	Settle  *time.Duration
 	Ignored []string
@@ -38,6 +40,9 @@ type FleetAudit struct {
 func (a *Auditor) AuditApplications(ctx context.Context, request FleetAudit) (Result, []finding.Finding, error) {
 	in := a.inspection(request.Ignored)
 	in.settling = request.Settle != nil
+	if request.Unfiltered {
+		a.Collector.gitEntries.useList(request.Applications)
+	}
 	audits := in.auditAll(a.forDataSource(ctx), request.Applications)
 	var late lateImages
 	if in.settling {

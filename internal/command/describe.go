@@ -15,8 +15,8 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/redact"
 )
 
-// describe follows each image of an Application from the registry to the Pods, and ends with what to do.
-func describe(audited audit.Audit) string {
+// journeys follows each image of an Application from the registry to the Pods.
+func journeys(audited audit.Audit) string {
 	var text strings.Builder
 	fmt.Fprintln(&text, bold("Application "+audited.Live.Ref().String()))
 	statuses := audited.Images
@@ -26,11 +26,15 @@ func describe(audited audit.Audit) string {
 			statuses = statuses[1:]
 		}
 	}
-	fmt.Fprintf(&text, "\n%s\n%s", bold("What to do"), indent(whatToDo(audited)))
 	return text.String()
 }
 
+// whatToDo is the section that follows the journeys.
 func whatToDo(audited audit.Audit) string {
+	return fmt.Sprintf("\n%s\n%s", bold("What to do"), indent(advice(audited)))
+}
+
+func advice(audited audit.Audit) string {
 	findings := slices.Clone(audited.Findings)
 	// "error" sorts before "warning".
 	slices.SortStableFunc(findings, func(a, b finding.Finding) int { return cmp.Compare(a.Severity, b.Severity) })

@@ -49,12 +49,18 @@ func (p printer) answer(result any, text string, code exitCode) (err error) {
 		encoder.SetEscapeHTML(false)
 		err = encoder.Encode(result)
 	} else {
-		_, err = fmt.Fprint(p.cmd.OutOrStdout(), withFlags.Replace(strings.TrimLeft(text, "\n")))
+		err = p.text(strings.TrimLeft(text, "\n"))
 	}
 	if err != nil {
 		return err
 	}
 	return code
+}
+
+// text prints an answer in the text format, or a part of one.
+func (p printer) text(text string) error {
+	_, err := fmt.Fprint(p.cmd.OutOrStdout(), withFlags.Replace(text))
+	return err
 }
 
 // firstLook shows where the images stand before the audit settles.

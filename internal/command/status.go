@@ -1,14 +1,17 @@
 package command
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/audit"
+	"github.com/argoimage/terraform-provider-argoimage/internal/audit/check"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/kube"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/store"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
@@ -64,6 +67,7 @@ func (s *session) statusOfAll(ctx context.Context, out printer, request audit.Fl
 	if len(request.Applications) == 0 {
 		return s.notFound(ctx, "Application", object.Ref{Namespace: s.selection.Namespace})
 	}
+	request.Unfiltered = s.selection.Selector == "" && s.selection.Project == ""
 	s.locate(ctx, request.Applications...)
 	result, skipped, err := s.Auditor.AuditApplications(ctx, request)
 	if err != nil {
@@ -78,13 +82,53 @@ func (s *session) statusOfOne(ctx context.Context, out printer, request audit.Fl
 	if err != nil {
 		return err
 	}
+	if request.Settle == nil && out.format == formatText {
+		return s.statusAtOnce(ctx, out, live)
+	}
 	audited, skipped, err := s.auditOne(ctx, request, live)
 	if err != nil {
 		return err
 	}
 	result := audit.Summarize([]audit.Audit{audited})
 	out.skipped(skipped, result)
-	return out.answer(audited.DetailedResult(), describe(audited), exitCode(result.Verdict))
+	return out.answer(audited.DetailedResult(), journeys(audited)+whatToDo(audited), exitCode(result.Verdict))
+}
+
+const sharingNotChecked = `
+Not checked: whether another Application commits to the same entry in git.
+"argoimage status" without a name checks that.
+`
+
+// statusAtOnce prints the journeys before it reads any other Application. It then looks for one that commits to
+// the same entry in git, if that could be what holds a tag up. Otherwise it says that it has not looked.
+func (s *session) statusAtOnce(ctx context.Context, out printer, live object.Object) error {
+	audited, skipped := s.Auditor.GlanceAtApplication(ctx, live)
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	if err := out.text(journeys(audited)); err != nil {
+		return err
+	}
+	mayShare := !s.Auditor.Ignores(finding.GitEntryShared, nil) &&
+		slices.ContainsFunc(audited.Configs, func(f *check.Facts) bool { return len(f.GitEntries()) > 0 })
+	// At any later stage, git has the tag that this Application's own settings choose.
+	mayLackCommit := slices.ContainsFunc(audited.Images, func(image check.ImageStatus) bool {
+		return image.Stage == check.NotWritten || image.Stage == check.Unknown
+	})
+	var caveat string
+	if mayShare && mayLackCommit {
+		var alsoSkipped []finding.Finding
+		audited, alsoSkipped = s.Auditor.AuditApplication(ctx, live, nil)
+		skipped = append(skipped, alsoSkipped...)
+	} else if mayShare {
+		caveat = sharingNotChecked
+	}
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	result := audit.Summarize([]audit.Audit{audited})
+	out.skipped(skipped, result)
+	return cmp.Or[error](out.text(caveat+whatToDo(audited)), exitCode(result.Verdict))
 }
 
 func (s *session) auditOne(ctx context.Context, request audit.FleetAudit, live object.Object,
@@ -93,7 +137,7 @@ func (s *session) auditOne(ctx context.Context, request audit.FleetAudit, live o
 		audited, skipped := s.Auditor.AuditApplication(ctx, live, nil)
 		return audited, skipped, ctx.Err()
 	}
-	request.Applications, request.Query = []object.Object{live}, store.Query{Namespace: live.Ref().Namespace}
+	request.Applications, request.Query = []object.Object{live}, store.Query{Namespace: live.Ref().Namespace, Name: live.Ref().Name}
 	result, skipped, err := s.Auditor.AuditApplications(ctx, request)
 	if err != nil {
 		return audit.Audit{}, nil, err

@@ -64,9 +64,11 @@ func (d *applicationsData) Read(ctx context.Context, req datasource.ReadRequest,
 	if resp.Diagnostics.HasError() {
 		return
 	}
-	if set := strings.TrimSpace(arguments.ApplicationSet); set != "" {
+	set := strings.TrimSpace(arguments.ApplicationSet)
+	if set != "" {
 		request.Applications = generatedBy(set, request.Applications, &resp.Diagnostics)
 	}
+	request.Unfiltered = set == "" && filter.Project == "" && request.Query.Selector == ""
 	if settle, err := parseDuration(arguments.Settle); err == nil {
 		request.Settle = &settle
 	}

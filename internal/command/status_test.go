@@ -1,0 +1,122 @@
+package command
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/spf13/cobra"
+	"sigs.k8s.io/yaml"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/apply"
+	"github.com/argoimage/terraform-provider-argoimage/internal/audit"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client/kube"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
+	"github.com/argoimage/terraform-provider-argoimage/test/memcluster"
+)
+
+// A shop is a cluster with an updater, and a registry in which every image has 1.0.0 and 1.1.0.
+type shop struct {
+	t *testing.T
+	memcluster.Cluster
+	// lists counts the requests that list Applications.
+	lists atomic.Int64
+}
+
+func newShop(t *testing.T) *shop {
+	t.Helper()
+	registry := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = fmt.Fprint(w, `{"tags": ["1.0.0", "1.1.0"]}`)
+	}))
+	t.Cleanup(registry.Close)
+	s := &shop{t: t}
+	s.Refuse = func(verb string, kind kube.Kind, _ object.Ref) error {
+		if verb == "list" && kind == kube.Applications {
+			s.lists.Add(1)
+		}
+		return nil
+	}
+	s.put(kube.ConfigMaps, `metadata: {name: argocd-image-updater-config, namespace: argocd},
+  data: {registries.conf: "registries: [{name: own, prefix: registry.example.com, api_url: '%s'}]"}`, registry.URL)
+	s.put(kube.Deployments, `metadata: {name: argocd-image-updater, namespace: argocd, labels: {app.kubernetes.io/name: argocd-image-updater}},
+  spec: {template: {spec: {containers: [{name: argocd-image-updater, image: "argocd-image-updater:v0.18.0"}]}}}, status: {readyReplicas: 1}`)
+	return s
+}
+
+func (s *shop) put(kind kube.Kind, format string, args ...any) {
+	s.t.Helper()
+	var o object.Object
+	if err := yaml.Unmarshal([]byte("{"+fmt.Sprintf(format, args...)+"}"), &o); err != nil {
+		s.t.Fatal(err)
+	}
+	s.Put(kind, o)
+}
+
+const toKustomization = "argocd-image-updater.argoproj.io/write-back-method: git, " +
+	"argocd-image-updater.argoproj.io/write-back-target: kustomization"
+
+// track adds a Synced Application whose Pods run 1.0.0. All have the same source. annotations is YAML without its braces.
+func (s *shop) track(name, constraint, health, annotations string) {
+	s.t.Helper()
+	const image = "registry.example.com/acme/api"
+	const spec = `destination: {name: other, namespace: shop},
+  source: {repoURL: "https://git.example.com/deploy.git", path: api, kustomize: {}}`
+	s.put(kube.Applications, `metadata: {name: %[1]s, namespace: argocd, labels: {name: %[1]s},
+    annotations: {argocd-image-updater.argoproj.io/image-list: "app=%[2]s:%[3]s", %[4]s}},
+  spec: {project: default, syncPolicy: {automated: {}}, %[5]s},
+  status: {sync: {status: Synced, comparedTo: {%[5]s}}, health: {status: %[6]s}, summary: {images: ["%[2]s:1.0.0"]}}`,
+		name, image, constraint, annotations, spec, health)
+}
+
+// status returns the standard output of one run, which reads no git server. name and selector may be empty.
+func (s *shop) status(output format, name, selector string) string {
+	s.t.Helper()
+	s.lists.Store(0)
+	run := &session{Run: apply.NewRun(s.Client(), audit.Settings{
+		CheckGit: audit.Never, IgnoreChecks: []string{"git-credentials-missing", "project-missing"},
+	})}
+	run.selection.Namespace, run.selection.Selector = memcluster.Namespace, selector
+	var stdout strings.Builder
+	cmd := &cobra.Command{}
+	cmd.SetOut(&stdout)
+	cmd.SetErr(s.t.Output())
+	out, request := printer{cmd, output}, audit.FleetAudit{Query: run.selection.Query}
+	var err error
+	if name == "" {
+		err = run.statusOfAll(s.t.Context(), out, request)
+	} else {
+		err = run.statusOfOne(s.t.Context(), out, request, name)
+	}
+	if _, answered := errors.AsType[exitCode](err); !answered {
+		s.t.Fatal(err)
+	}
+	return stdout.String()
+}
+
+func TestStatusListsTheApplicationsOnlyWhereItMust(t *testing.T) {
+	s := newShop(t)
+	s.track("live", "~1.0", "Healthy", toKustomization)
+	s.track("behind", "~1", "Healthy", toKustomization)
+	const shared = "git-entry-shared"
+	for name, tc := range map[string]struct {
+		output         format
+		name, selector string
+		lists          int64
+		says           string
+	}{
+		"an image that is live":            {formatText, "live", "", 0, sharingNotChecked},
+		"a tag that may not be committed":  {formatText, "behind", "", 1, shared},
+		"JSON is that of the data source":  {formatJSON, "live", "", 1, shared},
+		"all share the list of the audit":  {formatText, "", "", 1, shared},
+		"the other one is not in the list": {formatText, "", "name=live", 2, shared},
+	} {
+		got := s.status(tc.output, tc.name, tc.selector)
+		if s.lists.Load() != tc.lists || !strings.Contains(got, tc.says) {
+			t.Errorf("%s: want %d lists and %q, got %d and\n%s", name, tc.lists, tc.says, s.lists.Load(), got)
+		}
+	}
+}
