@@ -44,6 +44,12 @@ func (c Change) editsSpec() bool {
 	return len(c.Pruned) > 0 || c.After != nil && !reflect.DeepEqual(c.Before["spec"], c.After["spec"])
 }
 
+// editsSources reports whether the change creates the Application or edits its sources.
+func (c Change) editsSources() bool {
+	before, after := c.Before.Child("spec"), c.Result().Child("spec")
+	return !reflect.DeepEqual(before["source"], after["source"]) || !reflect.DeepEqual(before["sources"], after["sources"])
+}
+
 // Application checks a live Application, whoever manages it.
 func (s *Collector) Application(ctx context.Context, live object.Object, scope Scope) Report {
 	return s.Change(ctx, Change{Before: live}, scope)
@@ -60,7 +66,7 @@ func (s *Collector) Change(ctx context.Context, change Change, scope Scope) Repo
 	if !scope.Audit {
 		c.planned.annotations.Put(app.Ref().String(), app.Metadata.Annotations)
 	}
-	c.applicationChanged = change.editsSpec()
+	c.applicationChanged, c.sourcesChanged = change.editsSpec(), change.editsSources()
 	stored := change.Before
 	if change.Written {
 		stored = change.After

@@ -36,6 +36,8 @@ type collection struct {
 	installed *check.Installation
 	// applicationChanged is set if the change creates an Application or edits its spec.
 	applicationChanged bool
+	// sourcesChanged is set if it creates one or edits its sources.
+	sourcesChanged bool
 	// ofDependents is set if the object is checked because one of its inputs changes.
 	ofDependents bool
 	// unread lists what could not be read from the cluster, and cause is the first error.

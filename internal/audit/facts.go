@@ -43,7 +43,8 @@ func (c *collection) addFacts(ctx context.Context, f *check.Facts, stored object
 	if remote && f.App != nil {
 		c.addSkipped(c.askArgoCD(ctx, f, stored))
 	}
-	if f.Rendered == nil {
+	// That a source cannot be tried is no news to someone who edits another part of the spec.
+	if f.Rendered == nil && (c.scope.Git == AllImages || c.sourcesChanged || wiringChanged(f)) {
 		c.addSkipped(untried)
 	}
 }
@@ -81,4 +82,8 @@ func markPriorPins(f, earlier *check.Facts) {
 
 func anyImageChanged(f *check.Facts) bool {
 	return slices.ContainsFunc(f.Images, func(image check.Image) bool { return image.Changed })
+}
+
+func wiringChanged(f *check.Facts) bool {
+	return anyImageChanged(f) || f.Before != nil && *f.Before != f.WriteBack
 }

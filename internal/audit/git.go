@@ -29,10 +29,7 @@ func (c *collection) wantsGit(f *check.Facts) bool {
 }
 
 // changesGit reports whether the change bears on what a wiring reads from git or writes to it.
-func (c *collection) changesGit(f *check.Facts) bool {
-	writeBackChanged := f.Before != nil && *f.Before != f.WriteBack
-	return c.applicationChanged || anyImageChanged(f) || writeBackChanged
-}
+func (c *collection) changesGit(f *check.Facts) bool { return c.applicationChanged || wiringChanged(f) }
 
 // askGit sets the facts' GitAccess and Git. It follows the reading of the Secrets.
 func (c *collection) askGit(ctx context.Context, f *check.Facts) []finding.Finding {

@@ -142,3 +142,15 @@ func TestAnUnfetchedSourceSaysThatItsLoginWasUnread(t *testing.T) {
 		}
 	}
 }
+
+func TestAnUnfetchedSourceIsNotReportedForAnEditOfSomethingElse(t *testing.T) {
+	before := chartApp(t, "api", serveChart(t)+"/private", "image.tag")
+	for field, reported := range map[string]bool{"source": true, "destination": false} {
+		after := before.Clone()
+		after.Ensure("spec", field).SetString("name", "other")
+		report := collectorIn(new(memcluster.Cluster)).Change(t.Context(), Change{Before: before, After: after}, onChanges)
+		if got := untried(report); (got != "") != reported {
+			t.Errorf("after an edit of the %s, got %q", field, got)
+		}
+	}
+}
