@@ -40,6 +40,8 @@ type collection struct {
 	sourcesChanged bool
 	// ofDependents is set if the object is checked because one of its inputs changes.
 	ofDependents bool
+	// skipsTrial is set if that input, such as a login or a host key, cannot change what a write does.
+	skipsTrial bool
 	// unread lists what could not be read from the cluster, and cause is the first error.
 	unread []string
 	cause  error

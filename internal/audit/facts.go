@@ -31,8 +31,7 @@ func (c *collection) addFacts(ctx context.Context, f *check.Facts, stored object
 	var untried []finding.Finding
 	if c.wantsGit(f) {
 		c.addSkipped(c.askGit(ctx, f))
-		// No login or host key decides what a write does.
-		if f.App != nil && !c.ofDependents {
+		if f.App != nil && !c.skipsTrial {
 			untried = c.tryWrites(ctx, f)
 		}
 	}

@@ -107,6 +107,8 @@ type dependence struct {
 	image func(*check.Image) bool
 	// git is set if it decides whether the updater can commit.
 	git bool
+	// write is set if it also decides what the updater writes, which takes a trial render.
+	write bool
 }
 
 // unchangedParts are those of a changed Application that its own resource has no reason to check.
@@ -130,7 +132,7 @@ func (c *collection) unchangedPartsOf(wirings []*check.Facts) unchangedParts {
 
 // within leaves out what the run changes, since the live Application says nothing about that.
 func (d dependence) within(parts unchangedParts) dependence {
-	return dependence{git: d.git && parts.git, image: func(image *check.Image) bool {
+	return dependence{git: d.git && parts.git, write: d.write && parts.git, image: func(image *check.Image) bool {
 		return d.image != nil && d.image(image) && slices.Contains(parts.images, image.Name())
 	}}
 }
@@ -188,7 +190,7 @@ func (c *collection) checkDependent(ctx context.Context, wirings []*check.Facts,
 		if unchanged, changes := c.planned.changed.Get(f.Ref.String()); changes {
 			d = d.within(unchanged)
 		}
-		own.scope = Scope{}
+		own.scope, own.skipsTrial = Scope{}, !d.write
 		if d.git {
 			own.scope.Git = c.scope.Git.withAllChanged()
 		}

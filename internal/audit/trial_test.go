@@ -154,3 +154,14 @@ func TestAnUnfetchedSourceIsNotReportedForAnEditOfSomethingElse(t *testing.T) {
 		}
 	}
 }
+
+func TestAnImageUpdaterTriesTheWritesOfTheApplicationsThatItStartsToAdopt(t *testing.T) {
+	cluster := new(memcluster.Cluster)
+	cluster.Put(kube.Applications, chartApp(t, "api", serveChart(t), "tag"))
+	adopting, err := object.As[updater.Resource](testenv.ParseYAML(t,
+		"{metadata: {name: all, namespace: argocd}, spec: {applicationRefs: [{namePattern: '*', useAnnotations: true}]}}")[0])
+	testenv.Must(t, err)
+	if report := collectorIn(cluster).Updater(t.Context(), nil, &adopting, onChanges); !hasCode(report, finding.HelmParameterUnused) {
+		t.Errorf("got %+v and %+v", report.Findings, report.Skipped)
+	}
+}

@@ -103,7 +103,7 @@ func (c *collection) checkNewlyAdopted(ctx context.Context, before *updater.Reso
 			return Report{}
 		}
 		return c.checkDependent(ctx, []*check.Facts{check.OfAnnotations(app, c.version, true)}, func(*check.Facts) dependence {
-			return dependence{git: true, image: func(*check.Image) bool { return true }}
+			return dependence{git: true, write: true, image: func(*check.Image) bool { return true }}
 		})
 	}))
 }
