@@ -1,6 +1,7 @@
 package acceptance
 
 import (
+	"cmp"
 	"io/fs"
 	"os"
 	"path"
@@ -36,8 +37,10 @@ func TestLinksWorkOnTheRegistriesSites(t *testing.T) {
 			page, isOurs := strings.CutPrefix(target, docsOnGitHub)
 			switch {
 			case isOurs:
-			case target == "" || strings.HasPrefix(target, "https://"):
+			case strings.HasPrefix(target, "https://"):
 				continue
+			case target == "":
+				page = strings.TrimPrefix(name, "templates/")
 			case path.Dir(name) == "templates/guides" && !strings.Contains(target, "/"):
 				page = "guides/" + target
 			default:
@@ -55,14 +58,39 @@ func TestLinksWorkOnTheRegistriesSites(t *testing.T) {
 	}
 }
 
-// pageHas reports whether a page of the docs exists, with a heading if anchor is not empty.
-func pageHas(root fs.FS, page, anchor string) bool {
-	for _, name := range []string{"templates/" + page, "templates/" + page + ".tmpl", "docs/" + page} {
-		if text, err := fs.ReadFile(root, name); err == nil {
-			return anchor == "" || slices.ContainsFunc(markdownHeading.FindAllStringSubmatch(string(text), -1), func(heading []string) bool {
-				return strings.ReplaceAll(notInAnchor.ReplaceAllString(strings.ToLower(heading[1]), ""), " ", "-") == anchor
-			})
+func TestLinksWorkInTheRepository(t *testing.T) {
+	t.Parallel()
+	root := os.DirFS(testenv.Checkout(t))
+	for _, name := range []string{"README.md", "CHANGELOG.md", "CONTRIBUTING.md"} {
+		text, err := fs.ReadFile(root, name)
+		testenv.Must(t, err)
+		for _, match := range markdownLink.FindAllStringSubmatch(string(text), -1) {
+			if strings.HasPrefix(match[1], "https://") {
+				continue
+			}
+			target, anchor, _ := strings.Cut(match[1], "#")
+			if !fileHas(root, cmp.Or(target, name), anchor) {
+				t.Errorf("%s: %s leads nowhere", name, match[1])
+			}
 		}
 	}
-	return false
+}
+
+// pageHas reports whether a page of the docs exists, with a heading if anchor is not empty.
+// A guide is looked up in its template alone, since docs/ keeps a removed one until it is generated again.
+func pageHas(root fs.FS, page, anchor string) bool {
+	return fileHas(root, "templates/"+page, anchor) || fileHas(root, "templates/"+page+".tmpl", anchor) ||
+		path.Dir(page) != "guides" && fileHas(root, "docs/"+page, anchor)
+}
+
+// fileHas reports whether a file or a directory exists, with a heading if anchor is not empty.
+func fileHas(root fs.FS, name, anchor string) bool {
+	if anchor == "" {
+		_, err := fs.Stat(root, name)
+		return err == nil
+	}
+	text, err := fs.ReadFile(root, name)
+	return err == nil && slices.ContainsFunc(markdownHeading.FindAllStringSubmatch(string(text), -1), func(heading []string) bool {
+		return strings.ReplaceAll(notInAnchor.ReplaceAllString(strings.ToLower(heading[1]), ""), " ", "-") == anchor
+	})
 }

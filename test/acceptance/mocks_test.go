@@ -3,6 +3,7 @@ package acceptance
 import (
 	"path/filepath"
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/argoimage/terraform-provider-argoimage/test/testenv"
@@ -10,8 +11,9 @@ import (
 
 func TestTheGuideToMocksPasses(t *testing.T) {
 	t.Parallel()
-	guide := testenv.ReadFile(t, filepath.Join(testenv.Checkout(t), "templates", "guides", "testing.md"))
-	blocks := hclFence.FindAllStringSubmatch(guide, -1)
+	guide := testenv.ReadFile(t, filepath.Join(testenv.Checkout(t), "templates", "guides", "pipelines.md.tmpl"))
+	_, section, _ := strings.Cut(guide, "\n## Test a module\n")
+	blocks := hclFence.FindAllStringSubmatch(section, -1)
 	module, test := blocks[0][1], blocks[1][1]
 	mockedResources := regexp.MustCompile(`(?s)mock_resource .*?\n  }`)
 
