@@ -3,7 +3,6 @@ package command
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/fatih/color"
@@ -27,31 +26,6 @@ func journeys(audited audit.Audit) string {
 		}
 	}
 	return text.String()
-}
-
-// whatToDo is the section that follows the journeys.
-func whatToDo(audited audit.Audit) string {
-	return fmt.Sprintf("\n%s\n%s", bold("What to do"), indent(advice(audited)))
-}
-
-func advice(audited audit.Audit) string {
-	findings := slices.Clone(audited.Findings)
-	// "error" sorts before "warning".
-	slices.SortStableFunc(findings, func(a, b finding.Finding) int { return cmp.Compare(a.Severity, b.Severity) })
-	var paragraphs []string
-	for _, f := range findings {
-		paragraphs = append(paragraphs, fmt.Sprintf("%s: %s: %s\n", f.Severity, f.Code, f.Message))
-	}
-	switch {
-	case len(paragraphs) > 0:
-		return strings.Join(paragraphs, "\n")
-	case len(audited.Images) == 0:
-		return fmt.Sprintf("No image is tracked. Add the annotation %s, or an ImageUpdater that selects the Application.\n",
-			updater.Prefix+updater.KeyImageList)
-	case slices.ContainsFunc(audited.Images, func(image check.ImageStatus) bool { return image.Stage != check.Live }):
-		return "No check that ran has found a cause.\n"
-	}
-	return "Nothing. Every image is live.\n"
 }
 
 // A journey is the way of one image's tag.
@@ -146,7 +120,7 @@ func (j journey) registry() string {
 
 func (j journey) write() string {
 	if !j.facts.WriteBack.InGit() {
-		return cmp.Or(j.status.Written, "nothing") + " is in the Application's spec"
+		return j.holds("the Application's spec", j.status.Written)
 	}
 	place := "git"
 	if sources := j.facts.App.Sources(); j.facts.Source >= 0 && j.facts.Source < len(sources) {
@@ -155,7 +129,18 @@ func (j journey) write() string {
 	if j.facts.Git == nil {
 		return place + " was not read"
 	}
-	return cmp.Or(j.status.Committed, "nothing") + " is committed to " + place
+	return j.holds(place, j.status.Committed)
+}
+
+// holds says which tag a place of the write-back has. The tag may be "".
+func (j journey) holds(place, tag string) string {
+	if tag != "" {
+		return tag + " is in " + place
+	}
+	if position, known := j.position(); known && position > atWrite {
+		return "none is needed, since the source has the tag"
+	}
+	return "the updater has written no tag to " + place
 }
 
 func (j journey) sync() string {
@@ -192,14 +177,3 @@ func (j journey) workloads() []string {
 }
 
 func bold(text string) string { return color.New(color.Bold).Sprint(text) }
-
-func indent(text string) string {
-	var indented strings.Builder
-	for line := range strings.Lines(text) {
-		if line != "\n" {
-			indented.WriteString("  ")
-		}
-		indented.WriteString(line)
-	}
-	return indented.String()
-}

@@ -120,3 +120,19 @@ func TestStatusListsTheApplicationsOnlyWhereItMust(t *testing.T) {
 		}
 	}
 }
+
+func TestStatusEndsWithWhatToDo(t *testing.T) {
+	s := newShop(t)
+	s.track("live", "~1.0", "Healthy", "")
+	s.track("behind", "~1", "Healthy", "")
+	s.track("failing", "~1.0", "Degraded", "")
+	for name, tc := range map[string]struct{ says, omits string }{
+		"live":    {"✓ write      none is needed", "warning"},
+		"behind":  {"--settle 10m waits for it. If it does not move, read the updater's log.\n", "error"},
+		"failing": {"What to do\n  error: rollout-failing", "image-behind"},
+	} {
+		if got := s.status(formatText, name, ""); !strings.Contains(got, tc.says) || strings.Contains(got, tc.omits) {
+			t.Errorf("want %q and no %q, got\n%s", tc.says, tc.omits, got)
+		}
+	}
+}

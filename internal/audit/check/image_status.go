@@ -144,9 +144,12 @@ func (s ImageStatus) UnseenFinding() finding.Finding {
 func (s ImageStatus) StuckFinding(waited time.Duration) finding.Finding {
 	problem := s.finding(finding.UpdateStuck, finding.Error, fmt.Sprintf("%s:%s is still not live after %s",
 		s.Name, s.Eligible, waited))
-	problem.Message += " If no other finding gives the cause, " + whereToLook[s.Stage]
+	problem.Message += " If no other finding gives the cause, " + s.WhereToLook()
 	return problem
 }
+
+// WhereToLook ends a sentence on what to do about an image that is behind for no known cause.
+func (s ImageStatus) WhereToLook() string { return whereToLook[s.Stage] }
 
 var whereToLook = map[Stage]string{
 	NotWritten: "read the updater's log.",
