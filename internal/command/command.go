@@ -108,7 +108,7 @@ be seen or the call is wrong.`,
 
 // note writes a line to standard error.
 func note(cmd *cobra.Command, format string, args ...any) {
-	cmd.PrintErrln(withFlags.Replace(fmt.Sprintf(format, args...)))
+	cmd.PrintErrln(withFlags(fmt.Sprintf(format, args...)))
 }
 
 func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

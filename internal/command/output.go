@@ -59,7 +59,7 @@ func (p printer) answer(result any, text string, code exitCode) (err error) {
 
 // text prints an answer in the text format, or a part of one.
 func (p printer) text(text string) error {
-	_, err := fmt.Fprint(p.cmd.OutOrStdout(), withFlags.Replace(text))
+	_, err := fmt.Fprint(p.cmd.OutOrStdout(), withFlags(text))
 	return err
 }
 
