@@ -13,16 +13,17 @@ import (
 
 // benchmarkCommand times the argoimage command over the Applications of a run, which have these names.
 func benchmarkCommand(t testenv.T, r *run, names []string) {
-	// Only an Application that may share a file in git has to be compared with the others. The last one gets its own.
+	// Only an Application that may share a file in git is compared with the others, which -o json always does.
+	// The last one gets a file of its own.
 	first, last := names[0], names[len(names)-1]
 	r.namespace.Update(t, "Application", last, func(app object.Object) {
 		delete(app.Child("metadata", "annotations"), updater.Prefix+updater.KeyTarget)
 	})
 	fmt.Printf("\n%s commits to a kustomization, and %s to its own override file.\n", first, last)
-	const row = "| %-29s | %8s | %8s | %16s |\n"
+	const row = "| %-37s | %8s | %8s | %16s |\n"
 	fmt.Printf("\n"+row, "Command", "Time", "CPU", "Requests (lists)")
 	fmt.Printf(row, "---", "--:", "--:", "--:")
-	for _, call := range []string{"status " + last, "status " + first, "status", "adopt"} {
+	for _, call := range []string{"status " + last, "status " + first, "status " + first + " -o json", "status", "adopt"} {
 		var samples []sample
 		for range *rounds {
 			samples = append(samples, r.measureCommand(t, strings.Fields(call)))
