@@ -21,6 +21,10 @@ type outage struct {
 	timeouts, failFastTimeouts timeouts
 	// failedCheck is the error on which a check last gave up.
 	failedCheck error
+	// hungCheck is the error of the check that last ran into its deadline, at hungAt. Other answers do not clear it:
+	// one list may hang while the rest of the server works, and no cache holds a request that was cut short.
+	hungCheck error
+	hungAt    time.Time
 }
 
 // timeouts counts the callers that have waited in vain for a server.
@@ -78,6 +82,13 @@ func (o *outage) recordGivingUp(err error, took time.Duration, failFast bool) {
 	}
 }
 
+// recordHungCheck records the error of a check that has run into its deadline.
+func (o *outage) recordHungCheck(err error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.hungCheck, o.hungAt = err, time.Now()
+}
+
 // check fails while the server lets requests time out, so that each caller does not wait for the same timeout in turn.
 func (o *outage) check(failFast bool) error {
 	o.mu.Lock()
@@ -96,11 +107,14 @@ func (o *outage) check(failFast bool) error {
 	return Because(ErrUnreachable, fmt.Errorf("not tried, since other requests have just timed out: %s", seen.last.Error()))
 }
 
-// current returns the error on which a check last gave up, unless the server has worked since.
+// current returns the error of a check that has just hung, or has given up on a server that has not worked since.
 func (o *outage) current() error {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if o.expired() {
+	switch {
+	case time.Since(o.hungAt) <= outageExpiry:
+		return o.hungCheck
+	case o.expired():
 		return nil
 	}
 	return o.failedCheck

@@ -58,6 +58,9 @@ func (p *RetryPolicy) Do(ctx context.Context, attempt func(context.Context) erro
 			p.outage.end()
 			return err
 		}
+		if checkTimedOut {
+			p.outage.recordHungCheck(err)
+		}
 		failingFor := max(time.Since(started), p.outage.recordFailure(err))
 		remaining := p.timeout(failFast) - failingFor
 		throttled, _ := errors.AsType[throttledError](err)
@@ -73,7 +76,7 @@ func (p *RetryPolicy) Do(ctx context.Context, attempt func(context.Context) erro
 	}
 }
 
-// Outage returns the error on which a check has just given up, or nil if the server has worked since.
+// Outage returns the error on which a check has just given up, or nil.
 // Checks that make many requests ask this first, so that they do not each wait for the same failure.
 func (p *RetryPolicy) Outage() error { return p.outage.current() }
 
