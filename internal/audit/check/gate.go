@@ -144,7 +144,8 @@ func (g *Gate) lookForTag(f *Facts, image *Image, faults []finding.Finding) Verd
 
 	verdict := Verdict{Status: describeProgress(image, tag, progress)}
 	switch {
-	case blocks(faults, finding.BlocksRender|finding.BlocksSync):
+	// A tag that is rolling out is past both steps, for instance because a person has put it where the manifests read it.
+	case progress.Stage != RollingOut && blocks(faults, finding.BlocksRender|finding.BlocksSync):
 		verdict.Terminal = true
 	case progress.needsUpdater || progress.Stage == Unknown && !f.isWritten(image, tag) && !f.runsTag(image, tag):
 		why := f.whyNeverPicked(image, tag, progress.Stage)
