@@ -50,7 +50,7 @@ func (c *collection) hiddenFromUpdater(ctx context.Context, ref object.Ref) bool
 }
 
 // updaterMayNot reports whether the API server denies the updater an access.
-// Few accounts may ask what another is allowed, so a failure to ask is no gap.
+// Few accounts may ask what another is allowed, so a failure to ask is not reported.
 func (c *collection) updaterMayNot(ctx context.Context, wanted access) bool {
 	// One answer for the whole namespace serves all its objects. Only a refusal is asked again by name.
 	wholeNamespace := wanted

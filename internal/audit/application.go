@@ -5,10 +5,9 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
-
 	"github.com/argoimage/terraform-provider-argoimage/internal/audit/check"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/application"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
 )
@@ -144,7 +143,7 @@ func (c *collection) checkForCauses(ctx context.Context, f *check.Facts, stored 
 func (c *collection) readUpdaters(ctx context.Context, app *check.Application) []*updater.Resource {
 	what := "the ImageUpdaters of " + app.Metadata.Namespace
 	updaters, err := c.updaters(ctx, app.Metadata.Namespace)
-	// An outage is recorded at once, so that the next read does not wait for it too.
+	// An outage is reported whatever the updater's version, which it may hide too.
 	if isOutage(err) {
 		c.recordRead(what, err)
 	}

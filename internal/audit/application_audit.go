@@ -145,13 +145,13 @@ func (in inspection) addStuck(result *Audit, image check.ImageStatus, waited tim
 	}
 }
 
-// skippedThatHideImages returns the skipped that hide where an image stands. They become findings,
+// skippedThatHideImages returns the skipped checks that hide where an image stands. They become findings,
 // since an audit without findings has to mean that the images run.
 func (in inspection) skippedThatHideImages(result Audit) []finding.Finding {
 	if len(result.Images) == 0 {
 		// An ImageUpdater that could not be read may track some.
-		return slices.DeleteFunc(slices.Clone(result.skipped), func(gap finding.Finding) bool {
-			return errors.Is(gap.Err, client.ErrNoKubernetes) && !in.settling
+		return slices.DeleteFunc(slices.Clone(result.skipped), func(skipped finding.Finding) bool {
+			return errors.Is(skipped.Err, client.ErrNoKubernetes) && !in.settling
 		})
 	}
 	// An image that is Unseen has a finding of its own.

@@ -5,11 +5,10 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/client"
-	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
-
 	"github.com/argoimage/terraform-provider-argoimage/internal/audit/check"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/store"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
 )
 
 func TestWhatHidesAnImageIsAFinding(t *testing.T) {

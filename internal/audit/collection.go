@@ -9,12 +9,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
-
 	"github.com/argoimage/terraform-provider-argoimage/internal/audit/check"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/kube"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/request"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/store"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
 )
@@ -69,7 +68,7 @@ func (c *collection) addSkipped(skipped []finding.Finding) {
 	c.report.Skipped = append(c.report.Skipped, skipped...)
 }
 
-// finish returns the report, with one gap for all that the cluster would not show.
+// finish returns the report, with one not-checked finding for all that the cluster would not show.
 func (c *collection) finish() Report {
 	if c.cause == nil {
 		return c.report

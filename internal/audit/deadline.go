@@ -8,10 +8,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/cache"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
-
-	"github.com/argoimage/terraform-provider-argoimage/internal/cache"
 )
 
 const (
@@ -41,7 +40,7 @@ type deadline struct {
 }
 
 // withDeadline runs a check that contacts a server, which is named as in "the registry ghcr.io".
-// If the deadline cancels or skips the check, the result is the one gap that all such checks share.
+// If the deadline cancels or skips the check, the result is the one finding that all such checks share.
 func (c *collection) withDeadline(ctx context.Context, server string, check func(context.Context) []finding.Finding) []finding.Finding {
 	if c.scope.Waiting {
 		return check(ctx)

@@ -8,12 +8,11 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/client"
-	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
-
 	"golang.org/x/sync/errgroup"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/client"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/request"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
 )
 
 // The clock of this test is simulated. Like the CLI, it runs ten checks at a time.

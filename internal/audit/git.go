@@ -10,11 +10,10 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
-
 	"github.com/argoimage/terraform-provider-argoimage/internal/audit/check"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/git"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/credentials"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/gitfiles"
 	"github.com/argoimage/terraform-provider-argoimage/internal/redact"
 )
@@ -41,7 +40,7 @@ func (c *collection) askGit(ctx context.Context, f *check.Facts) []finding.Findi
 		}
 		return skipped
 	}
-	// Where the updater has no usable login, another finding or gap already says so.
+	// Where the updater has no usable login, another finding already says so.
 	if f.Repository() == "" || !f.CanLogInToGit() {
 		return nil
 	}
@@ -156,7 +155,7 @@ func logUnread(ctx context.Context, what string, err error) {
 	}
 }
 
-// skippedGitChecks says why a repository could not be checked. All repositories of a server that is down share one gap.
+// skippedGitChecks says why a repository could not be checked. All repositories of a server that is down share one finding.
 func skippedGitChecks(url string, err error) []finding.Finding {
 	if err == nil {
 		return nil

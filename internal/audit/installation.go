@@ -6,14 +6,13 @@ import (
 	"errors"
 	"time"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
-
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/audit/check"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/kube"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/store"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/registriesconf"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
 )
@@ -38,7 +37,7 @@ func (c *collection) readInstallation(ctx context.Context) {
 	c.version = finder.Version(ctx)
 	if found {
 		i.Deployment = &deployment
-		// A setting that only the Pod can resolve is no gap worth a warning.
+		// A setting that only the Pod can resolve is not worth a warning.
 		scope, err := finder.Scope(ctx)
 		if err == nil {
 			i.Scope = &scope

@@ -78,7 +78,7 @@ func (c *collection) readSameNames(ctx context.Context, f *check.Facts) {
 	}
 	ctx, cancel := WithClusterTimeout(ctx)
 	defer cancel()
-	// An account that is confined to its namespaces cannot list all, and that is no gap.
+	// An account that is confined to its namespaces cannot list all, and that is not reported.
 	namespaces, _ := c.sameNames.Do(query, func() (map[string][]string, error) { return c.namespacesByName(ctx, query) })
 	f.App.SameNameIn = slices.DeleteFunc(slices.Clone(namespaces[f.Ref.Name]), func(namespace string) bool {
 		return namespace == f.Ref.Namespace

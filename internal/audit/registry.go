@@ -5,10 +5,9 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
-
 	"github.com/argoimage/terraform-provider-argoimage/internal/audit/check"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/registry"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
 )
 
@@ -33,7 +32,7 @@ func (c *collection) askRegistries(ctx context.Context, f *check.Facts, reach Re
 }
 
 func (s *Collector) askRegistry(ctx context.Context, f *check.Facts, image *check.Image, r route) []finding.Finding {
-	// A Secret or a registries.conf that could not be read is a gap already.
+	// A Secret or a registries.conf that could not be read is reported already.
 	_, secretWasRead := f.Secrets[r.credential.Secret]
 	if r.fallback == "" && r.credential.Secret.Name != "" && !secretWasRead {
 		return nil
@@ -54,7 +53,7 @@ func (s *Collector) askRegistry(ctx context.Context, f *check.Facts, image *chec
 	case ctx.Err() != nil:
 		// The run was interrupted, or the deadline reports it.
 	case r.noUpdaterLogin == confUnreadable && r.fallback == "" && isDenial(err):
-		// The gap about registries.conf covers this.
+		// The finding about registries.conf covers this.
 	case r.providerLimitation(err) != "":
 		return []finding.Finding{{Code: finding.NotChecked, Subject: "registry " + r.Host, Message: r.providerLimitation(err)}}
 	case errors.Is(err, registry.ErrLimit), listing != nil && !isDown:

@@ -6,9 +6,8 @@ import (
 	"slices"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/client"
-	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
-
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/kube"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
 )
 

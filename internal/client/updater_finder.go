@@ -1,4 +1,3 @@
-// Package client finds the updater in a cluster: its Deployment, its version and its registries.conf.
 package client
 
 import (
@@ -82,7 +81,7 @@ func (f *UpdaterFinder) ConfigMap(ctx context.Context) object.Ref {
 }
 
 // Registries returns the updater's registries.conf, which is nil if there is none. Callers must not change it.
-// The error is an *updater.Fault if this updater would refuse the file, and otherwise says why it could not be read.
+// The error is a *finding.Finding if this updater would refuse the file, and otherwise says why it could not be read.
 func (f *UpdaterFinder) Registries(ctx context.Context) (registriesconf.Config, error) {
 	configMap, err := f.ReadConfigMap(ctx, f.ConfigMap(ctx).Name)
 	if err != nil {

@@ -1,9 +1,8 @@
 package provider
 
 import (
-	"k8s.io/client-go/rest"
-
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
+	"k8s.io/client-go/rest"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/client"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/argocd"

@@ -5,14 +5,13 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
-
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/apply"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/kube"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/credentials"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/registriesconf"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"

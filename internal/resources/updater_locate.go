@@ -3,9 +3,8 @@ package resources
 import (
 	"github.com/hashicorp/terraform-plugin-framework/path"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
-
 	"github.com/argoimage/terraform-provider-argoimage/internal/apply"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/imageupdater"
 )
 

@@ -22,7 +22,7 @@ func findingAtField(field, format string, args ...any) *finding.Finding {
 	return &finding.Finding{Message: fmt.Sprintf(format, args...), Field: field}
 }
 
-// findingFromFault turns the *finding.Finding of another package into a finding with its code.
+// findingFromFault copies the code and the message of an error that is a finding, and places them at an attribute.
 // It is nil for any other error.
 func findingFromFault(attribute string, err error) *finding.Finding {
 	fault, ok := errors.AsType[*finding.Finding](err)

@@ -7,10 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
-
 	"github.com/Masterminds/semver/v3"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
 )
 

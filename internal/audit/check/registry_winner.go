@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
-
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
 )
 

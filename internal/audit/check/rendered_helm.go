@@ -6,10 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
-
 	"sigs.k8s.io/yaml"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
 )

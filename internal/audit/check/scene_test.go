@@ -7,10 +7,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
-
 	"sigs.k8s.io/yaml"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/unknown"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"

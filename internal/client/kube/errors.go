@@ -24,7 +24,7 @@ import (
 // unknownField finds the fields in a refusal by strict validation, which names them only in its message.
 var unknownField = regexp.MustCompile(`unknown field "([^"]+)"`)
 
-// classify explains an error, and marks it with its cause from package store or retry.
+// classify explains an error, and marks it with its cause from package store or request.
 func (c collection) classify(ctx context.Context, err error, connected bool) error {
 	var status *apierrors.StatusError
 	if !errors.As(err, &status) {

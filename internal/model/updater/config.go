@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// MaxImages is the most images that one Wiring may declare.
+// MaxImages is the most images that one Config may declare.
 const MaxImages = 200
 
 // A Config is what a user declares for one Application, in the user's own spelling.

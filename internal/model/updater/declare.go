@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// Declare is the inverse of Wiring.Annotations. It returns the wiring, nil if there is none, and the
+// Declare is the inverse of Config.Annotations. It returns the wiring, nil if there is none, and the
 // annotations that stay raw. A value becomes typed only if it is valid and renders back to the same
 // meaning, so that broken wiring is imported without loss. The keys of keepRaw always stay raw.
 func (a Annotations) Declare(keepRaw Annotations) (*Config, Annotations) {

@@ -6,10 +6,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
-
 	"github.com/google/go-cmp/cmp"
 	"sigs.k8s.io/yaml"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
 )
 
 // decode reads a value by its JSON names from the inside of a YAML flow mapping.
