@@ -18,8 +18,12 @@ func Deployed(app *Application, wirings []*Facts, ignores func(finding.Code) boo
 			image := &f.Images[i]
 			tag := f.currentTag(image)
 			progress := f.Progress(image, tag)
-			// What cannot be seen holds up only a pin, since nothing else here promises a tag.
-			if !progress.Behind || progress.Unseen && image.Pinned() == "" || ignores(progress.cause) {
+			waits := progress.Behind && !progress.Unseen
+			if image.Pinned() != "" && tag != "" {
+				// What cannot be seen holds up only a pin, since nothing else here promises a tag.
+				waits = progress.Stage != Live && !progress.idle
+			}
+			if !waits || ignores(progress.cause) {
 				continue
 			}
 			unmet = append(unmet, describeProgress(image, tag, progress))

@@ -118,6 +118,34 @@ func TestAPinIsNotBlamedForTheReleaseThatItUndoes(t *testing.T) {
 	}
 }
 
+func TestWhatWaitAsksOfAnImage(t *testing.T) {
+	const forced = "app.force-update: 'true'"
+	const workloads = "resources: [{kind: Deployment, name: api, status: Synced, images: ['" + image + ":1.1.0']}, " +
+		"{kind: CronJob, name: nightly, status: Synced, images: ['" + image + ":1.1.0']}]"
+	besideCronJob := workloads + ", operationState: {syncResult: {" + workloads + "}}"
+	for name, tc := range map[string]struct {
+		rollout
+		want string
+	}{
+		"a pin runs":                          {rollout{keys: pinnedTo100, git: none, running: "1.0.0"}, "reached"},
+		"a pin has yet to be committed":       {rollout{keys: pinnedTo100, git: none, running: "1.1.0"}, "waits"},
+		"the same, and a CronJob has the tag": {rollout{keys: pinnedTo100, git: none, running: "1.1.0", status: besideCronJob}, "waits"},
+		"a pin has a digest of the chart's":   {rollout{keys: pinnedTo100, written: "1.0.0", running: "1.0.0@" + newDigest}, "waits"},
+		"a pin at zero replicas":              {rollout{keys: pinnedTo100, written: "1.0.0", status: applying("1.0.0", "1.0.0")}, "reached"},
+		"a tag at zero replicas":              {rollout{written: "1.1.0", status: applying("1.1.0", "1.1.0")}, "reached"},
+		"no workload has a forced image":      {rollout{keys: forced, written: "1.1.0"}, "reached"},
+		"two tags, and no Pod can be read":    {rollout{written: "1.1.0", running: "1.0.0 1.1.0", status: besideCronJob}, "reached"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			tc.list = "app=" + image
+			f := tc.facts(t)
+			if got := Deployed(f.App, []*Facts{f}, func(finding.Code) bool { return false }); outcome(got) != tc.want {
+				t.Errorf("it %s, saying %q", outcome(got), got.Status)
+			}
+		})
+	}
+}
+
 // Before 2.14, Argo CD records the time of a sync, but not that of a change of health.
 func TestASoakStartsAgainAfterALapseThatTheWaitSaw(t *testing.T) {
 	gate := Gate{Goal: Goal{StableFor: 10 * time.Minute}}
