@@ -44,6 +44,12 @@ func crashed(times int) moment {
 	return m
 }
 
+var (
+	cannotPull  = moment{written: "1.1.0", template: "1.1.0", pod: "1.1.0", container: "state: {waiting: {reason: ImagePullBackOff}}"}
+	fourthStart = moment{written: "1.1.0", template: "1.1.0", pod: "1.1.0",
+		container: "restartCount: 3, state: {running: {}}, lastState: {terminated: {exitCode: 1}}"}
+)
+
 // inShop runs a test on a clock of its own.
 func inShop(t *testing.T, test func(*testing.T, *shop)) {
 	t.Helper()
@@ -130,6 +136,8 @@ func TestAGateEndsAsSoonAsItsAnswerIsCertain(t *testing.T) {
 		"the tag goes live":            {moments: []moment{beforeRelease, starting, released}, minute: 2},
 		"it recovers from two crashes": {moments: []moment{starting, crashed(2), released}, minute: 2},
 		"it keeps crashing":            {moments: []moment{starting, crashed(2), crashed(3)}, minute: 2, says: "Deployment/api is failing (CrashLoopBackOff)"},
+		"its fourth start works":       {moments: []moment{crashed(2), fourthStart, released}, minute: 2},
+		"it never pulls":               {moments: []moment{cannotPull}, says: "Deployment/api is failing (ImagePullBackOff)"},
 		"a retry of the sync works":    {moments: []moment{retried, released}, minute: 1},
 		"the last retry fails":         {moments: []moment{retried, failed}, minute: 1, says: "the smoke test failed"},
 		"the updater never writes it":  {moments: []moment{beforeRelease}, minute: 10, says: "--timeout of 10m0s has passed"},
@@ -145,6 +153,16 @@ func TestAGateEndsAsSoonAsItsAnswerIsCertain(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestAGateLetsTheKubeletTryAPullAgain(t *testing.T) {
+	inShop(t, func(t *testing.T, s *shop) {
+		start := time.Now()
+		s.set(cannotPull)
+		time.AfterFunc(20*time.Second, func() { s.set(released) })
+		_, _, err := s.auditor().AwaitGoals(t.Context(), shopRef, Wait{Goals: []check.Goal{{Tag: "1.1.0"}}, Timeout: time.Minute})
+		expectEnd(t, start, 0, err, "")
+	})
 }
 
 func TestTheWaitOfASetGoesByTheWorkloads(t *testing.T) {

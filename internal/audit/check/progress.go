@@ -102,7 +102,7 @@ func (f *Facts) progressOfWrite(image *Image, tag string) (Progress, bool) {
 func (f *Facts) progressOfRollout(image *Image, tag string) Progress {
 	r := f.rolloutOf(image, tag)
 	if failing := r.that(fails); len(failing) > 0 {
-		return behind(Failing, "%s", failing.describe()).because(finding.RolloutFailing, failing.failsForGood() && f.App.isCompared())
+		return behind(Failing, "%s", failing.describe()).because(finding.RolloutFailing, failing.failsForGood(f.Now) && f.App.isCompared())
 	}
 	if progress, failed := f.progressOfFailedSync(image, tag, r); failed {
 		return progress

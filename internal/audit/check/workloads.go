@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/workload"
@@ -35,6 +36,8 @@ type standing struct {
 	tookTag bool
 	// current are the Pods that have the tag and no other, and old the rest of those that have the image.
 	current, old []workload.Pod
+	// failing is the worst of the current Pods, or zero if none fails.
+	failing workload.Pod
 }
 
 // A rolloutOfTag holds the standing of each workload that has an image.
@@ -83,7 +86,7 @@ func (f *Facts) sortPods(image *Image, tag string, w workload.Workload) standing
 			s.current = append(s.current, pod)
 		}
 	}
-	s.podTags = sortedSet(s.podTags)
+	s.podTags, s.failing = sortedSet(s.podTags), failingPod(s.current, f.Now)
 	for _, found := range sortedSet(slices.Concat(s.tags, s.podTags)) {
 		if isOther(found) {
 			s.otherTags = append(s.otherTags, found)
@@ -109,7 +112,7 @@ func (f *Facts) stepOf(image *Image, tag string, s standing) step {
 		return keepsOtherTag
 	case s.Kind == workload.CronJob:
 		return hasRolledOut
-	case s.failingPod().Failure != "":
+	case s.failing.Failure != "":
 		return fails
 	// An abort removes the new Pods, so without a template only the sync shows which tag has failed.
 	case s.State == workload.Failed && s.Kind != workload.Job && (s.tookTag || f.syncedToWrite()) && !s.OutOfSync:
@@ -155,16 +158,16 @@ func (f *Facts) templateKeepsOtherTag(image *Image, tag string, s standing) bool
 	return len(running) == 0 || slices.ContainsFunc(running, isOther)
 }
 
-// failingPod returns the worst of the Pods that have the tag, or a zero Pod if none fails. It looks only at the newest
+// failingPod returns the worst of some Pods, or a zero Pod if none fails. It looks only at the newest
 // revision, since a later change with the same tag may be the cure for the Pods before it.
-func (s standing) failingPod() workload.Pod {
+func failingPod(pods []workload.Pod, now time.Time) workload.Pod {
 	var worst workload.Pod
-	if len(s.current) == 0 {
+	if len(pods) == 0 {
 		return worst
 	}
-	newest := slices.MaxFunc(s.current, func(a, b workload.Pod) int { return a.Created.Compare(b.Created) })
-	for _, pod := range s.current {
-		if pod.Revision == newest.Revision && pod.Failure != "" && !worst.FailsForGood() {
+	newest := slices.MaxFunc(pods, func(a, b workload.Pod) int { return a.Created.Compare(b.Created) })
+	for _, pod := range pods {
+		if pod.Revision == newest.Revision && pod.Failure != "" && !worst.FailsForGood(now) {
 			worst = pod
 		}
 	}
@@ -175,7 +178,7 @@ func (s standing) reason() string {
 	if s.step == hasRolledOut {
 		return ""
 	}
-	return cmp.Or(s.failingPod().Failure, s.Reason)
+	return cmp.Or(s.failing.Failure, s.Reason)
 }
 
 func countReady(pods []workload.Pod) int {
@@ -235,9 +238,9 @@ func (r rolloutOfTag) allSettled() bool {
 }
 
 // failsForGood reports false for a workload that a sync is about to change, since that may cure it.
-func (r rolloutOfTag) failsForGood() bool {
+func (r rolloutOfTag) failsForGood(now time.Time) bool {
 	return slices.ContainsFunc(r, func(s standing) bool {
-		return !s.OutOfSync && (s.State == workload.Failed || s.failingPod().FailsForGood())
+		return !s.OutOfSync && (s.State == workload.Failed || s.failing.FailsForGood(now))
 	})
 }
 

@@ -154,6 +154,7 @@ type containerStatus struct {
 	RestartCount     int
 	State, LastState struct {
 		Waiting    struct{ Reason string }
+		Running    *struct{}
 		Terminated *struct {
 			Reason   string
 			ExitCode int
@@ -194,7 +195,7 @@ func ParsePod(data []byte) (StoredPod, error) {
 	digests := map[string]string{}
 	for _, container := range slices.Concat(p.Status.InitContainerStatuses, p.Status.ContainerStatuses) {
 		if failure := container.failure(); failure != "" && pod.Failure == "" {
-			pod.Failure, pod.Restarts = failure, container.RestartCount
+			pod.Failure, pod.Restarts, pod.Restarting = failure, container.RestartCount, container.State.Running != nil
 		}
 		_, digests[container.Name], _ = strings.Cut(container.ImageID, "@")
 	}

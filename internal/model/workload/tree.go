@@ -106,7 +106,7 @@ func (n Node) pod(ownerIsHealthy bool) (Pod, bool) {
 	case n.Health.Status == "Degraded" && !isRetried && (restarts == 0 || ownerIsHealthy || reason == "Evicted"):
 		return pod, false
 	case n.Health.Status == "Degraded" && reason == "Running":
-		pod.Failure = "Error" // It is between two crashes.
+		pod.Failure, pod.Restarting = "Error", true
 	case n.Health.Status == "Degraded" || isFailure(reason):
 		pod.Failure = cmp.Or(reason, "Degraded")
 	}

@@ -87,18 +87,31 @@ type Pod struct {
 	// Failure is why a container cannot run, such as CrashLoopBackOff, or "".
 	Failure  string
 	Restarts int
+	// Restarting is set if the container that has failed runs again, and may yet become ready.
+	Restarting bool
 	// Revision is the same for the Pods of one version of the template.
 	Revision string
 	Created  time.Time
 }
 
-// toleratedRestarts lets a container wait for a database or a sidecar by crashing, as many do.
-const toleratedRestarts = 2
+const (
+	// toleratedRestarts lets a container wait for a database or a sidecar by crashing, as many do.
+	toleratedRestarts = 2
+	// pullRetryTime lets the kubelet try a pull again. It backs off after the first failure, even if the registry was only busy.
+	pullRetryTime = 30 * time.Second
+)
 
 // FailsForGood reports whether waiting for the Pod is pointless.
-func (p Pod) FailsForGood() bool {
-	cannotPull := []string{"ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull"}
-	return p.Failure != "" && (p.Restarts > toleratedRestarts || slices.Contains(cannotPull, p.Failure))
+func (p Pod) FailsForGood(now time.Time) bool {
+	switch p.Failure {
+	case "":
+		return false
+	case "InvalidImageName", "ErrImageNeverPull":
+		return true
+	case "ImagePullBackOff":
+		return now.Sub(p.Created) >= pullRetryTime
+	}
+	return p.Restarts > toleratedRestarts && !p.Restarting
 }
 
 // isFailure reports whether a container's reason for waiting is a failure, by Argo CD's rule.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"testing"
+	"time"
 
 	"sigs.k8s.io/yaml"
 
@@ -58,13 +59,14 @@ func TestTheFailureOfAPod(t *testing.T) {
 		"it starts":                   {"containerStatuses: [{state: {waiting: {reason: ContainerCreating}}}]", "", false},
 		"it has recovered":            {"containerStatuses: [{ready: true, restartCount: 9, " + crashed + "}]", "", false},
 		"it is between two crashes":   {"containerStatuses: [{restartCount: 2, state: {running: {}}, " + crashed + "}]", "OOMKilled", false},
+		"its fourth start may work":   {"containerStatuses: [{restartCount: 3, state: {running: {}}, " + crashed + "}]", "OOMKilled", false},
 		"an init container loops":     {"initContainerStatuses: [{restartCount: 3, state: {waiting: {reason: CrashLoopBackOff}}}]", "CrashLoopBackOff", true},
 		"an init container got there": {"initContainerStatuses: [{restartCount: 3, state: {terminated: {exitCode: 0}}, " + crashed + "}]", "", false},
 		"a Secret may yet come":       {"containerStatuses: [{state: {waiting: {reason: CreateContainerConfigError}}}]", "CreateContainerConfigError", false},
 	} {
 		t.Run(name, func(t *testing.T) {
 			got, err := ParsePod(jsonOf(t, "status: {"+tc.status+"}"))
-			if err != nil || got.Failure != tc.want || got.FailsForGood() != tc.forGood {
+			if err != nil || got.Failure != tc.want || got.FailsForGood(time.Now()) != tc.forGood {
 				t.Errorf("got %+v and %v", got, err)
 			}
 		})
