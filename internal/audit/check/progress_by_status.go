@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/rendering"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/workload"
 )
 
@@ -50,8 +51,8 @@ func (f *Facts) progressByStatus(image *Image, tag string, r rolloutOfTag, tags 
 	case runs && !others:
 		return Progress{}, false
 	case byCronJob && (len(tags) == 0 || !f.App.keepsPods()) && !f.manifestsIgnoreTag(image):
-		// Nothing shows the CronJob's template, and the Pods of its earlier runs prove nothing.
-		return Progress{}, false
+		// The Pods of its earlier runs prove nothing.
+		return f.progressOfUnseenCronJob(image, runs)
 	case !others:
 		return f.progressWithoutPods(image, r)
 	case !runs && r.anyTookTag() && !f.App.Workloads.Has(workload.CronJob):
@@ -121,7 +122,28 @@ func (f *Facts) progressWithoutPods(image *Image, r rolloutOfTag) (Progress, boo
 	return f.idle(image, "It is in "+f.writeTarget()+", and the Application is Synced."), true
 }
 
-// mayBeCronJobImage reports whether the image may be in the template of a CronJob, which could not be seen.
+// progressOfUnseenCronJob is for a synced Application whose status lacks the template of a CronJob.
+// It reports false if something else shows that the tag has reached that template.
+func (f *Facts) progressOfUnseenCronJob(image *Image, runs bool) (Progress, bool) {
+	// A tag that changes no manifest starts no sync. So where there are only CronJobs, a sync of the tag has changed one.
+	synced := !f.App.keepsPods() && !f.lastSyncLacksWrite(image)
+	if runs || synced || f.rendersIntoCronJob(image) || f.App.BehindIsIntended {
+		return Progress{}, false
+	}
+	progress := unseen("It is in %s, but no Pod has it, and Argo CD's status does not show whether a CronJob has. %s",
+		f.writeTarget(), f.App.whyPodsAreUnseen())
+	progress.idle = true
+	return progress, true
+}
+
+// rendersIntoCronJob reports whether the trial render has found the image in a CronJob.
+func (f *Facts) rendersIntoCronJob(image *Image) bool {
+	index := slices.IndexFunc(f.Images, func(other Image) bool { return other.label() == image.label() })
+	isCronJob := func(c rendering.Container) bool { return c.Kind == workload.CronJob }
+	return f.Trial != nil && slices.ContainsFunc(f.Trial.verdicts[index].containers, isCronJob)
+}
+
+// mayBeCronJobImage reports whether the image is in the template of a CronJob, or one of those could not be seen.
 func (f *Facts) mayBeCronJobImage(image *Image) bool {
 	return slices.ContainsFunc(f.App.Workloads.Workloads, func(w workload.Workload) bool {
 		return w.Kind == workload.CronJob && (w.Template == nil || len(f.ownVersions(image, w.Template)) > 0)

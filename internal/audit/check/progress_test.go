@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/gitfiles"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/rendering"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
 )
 
@@ -152,6 +153,9 @@ func TestStages(t *testing.T) {
 		"a CronJob with an old Pod":     {rollout: rollout{written: "1.1.0", running: "1.0.0", status: cronJob}, want: Live, stable: "1.0.0"},
 		"a CronJob with both":           {rollout: rollout{written: "1.1.0", running: "1.0.0 1.1.0", status: cronJob}, want: Live, stable: "1.1.0"},
 		"a CronJob that is out of sync": {rollout: rollout{written: "1.1.0", sync: "OutOfSync", status: cronJob}, want: NotSynced},
+		"no sync came of a CronJob's tag": {
+			rollout: rollout{written: "1.1.0", status: cronJob + ", operationState: {syncResult: {source: {path: api}}}"}, want: Unknown, unseen: true,
+		},
 		"a Deployment beside a CronJob": {
 			rollout: rollout{keys: "app.force-update: 'true'", written: "1.1.0", running: "1.0.0", status: "resources: [{kind: CronJob}, {kind: Deployment}]"},
 			want:    Unknown, stable: "1.0.0",
@@ -193,6 +197,18 @@ func TestStages(t *testing.T) {
 				t.Errorf("the running tags are %q", got.RunningTags)
 			}
 		})
+	}
+}
+
+func TestTheRenderTellsACronJobFromADeploymentWithNoPod(t *testing.T) {
+	for kind, want := range map[string]Stage{"CronJob": Live, "Deployment": Unknown, "": Unknown} {
+		f := rollout{written: "1.1.0", status: "resources: [{kind: CronJob}, {kind: Deployment}]"}.facts(t)
+		if kind != "" {
+			f.Trial = &Trial{verdicts: []verdict{{containers: []rendering.Container{{Kind: kind}}}}}
+		}
+		if got := f.Status(&f.Images[0]); got.Stage != want {
+			t.Errorf("with the image in %q, got %+v", kind, got.Progress)
+		}
 	}
 }
 
