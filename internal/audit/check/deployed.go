@@ -44,14 +44,19 @@ func (f *Facts) currentTag(image *Image) string {
 	if len(f.ownVersions(image, f.App.deployedImages())) == 0 {
 		return ""
 	}
-	var inTemplates []string
+	return cmp.Or(image.Pinned(), image.writtenOrCommitted(), f.tagInTemplates(image))
+}
+
+// tagInTemplates returns the tag that the workloads' templates give an image, or "" if they have none or several.
+func (f *Facts) tagInTemplates(image *Image) string {
+	var tags []string
 	for _, s := range f.rolloutOf(image, "") {
-		inTemplates = append(inTemplates, s.tags...)
+		tags = append(tags, s.tags...)
 	}
-	if inTemplates = sortedSet(inTemplates); len(inTemplates) != 1 {
-		inTemplates = []string{""}
+	if tags = sortedSet(tags); len(tags) != 1 {
+		return ""
 	}
-	return cmp.Or(image.Pinned(), image.writtenOrCommitted(), inTemplates[0])
+	return tags[0]
 }
 
 func describeProgress(image *Image, tag string, progress Progress) string {

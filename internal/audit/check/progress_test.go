@@ -11,6 +11,7 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/gitfiles"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/rendering"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/workload"
 )
 
 // A rollout describes a Kustomize Application by its tags. By default it is Synced and Healthy, and 1.1.0 is eligible.
@@ -208,6 +209,29 @@ func TestTheRenderTellsACronJobFromADeploymentWithNoPod(t *testing.T) {
 		}
 		if got := f.Status(&f.Images[0]); got.Stage != want {
 			t.Errorf("with the image in %q, got %+v", kind, got.Progress)
+		}
+	}
+}
+
+func TestATagThatIsHeldBackDoesNotHideACrash(t *testing.T) {
+	running := []string{image + ":1.0.0"}
+	for name, hold := range map[string]func(*Facts){
+		"a pause":  func(f *Facts) { f.Images[0].Paused = true },
+		"a review": func(f *Facts) { f.App.proposals["app"] = proposedTag{"review", "1.1.0"} },
+		"a window": func(f *Facts) {
+			f.App.Admission.ClosedWindow, f.App.Status.Sync.Status, f.Images[0].Written = "it denies", "OutOfSync", "1.1.0"
+		},
+	} {
+		for _, failure := range []string{"", "CrashLoopBackOff"} {
+			f := rollout{running: "1.0.0"}.facts(t)
+			hold(f)
+			f.App.Audited, f.App.Workloads = true, workload.Inventory{Source: workload.Kubernetes, Workloads: []workload.Workload{{
+				ID: workload.ID{Kind: workload.Deployment, Name: "api"}, Template: running, State: workload.Settled,
+				Pods: []workload.Pod{{Images: running, Ready: failure == "", Failure: failure}},
+			}}}
+			if got := rolloutFailing(f, &f.Images[0]); (got != nil) != (failure != "") || !f.Status(&f.Images[0]).Held {
+				t.Errorf("under %s, with the failure %q, got %+v", name, failure, got)
+			}
 		}
 	}
 }

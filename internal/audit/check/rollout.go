@@ -93,11 +93,17 @@ func workloadBehind(f *Facts, image *Image) *finding.Finding {
 }
 
 func rolloutFailing(f *Facts, image *Image) *finding.Finding {
+	tag := image.newestTag()
 	progress, stopped := f.stoppedBy(finding.RolloutFailing, image)
+	// An audit excuses a tag that is held back, so the one that stays in its place has to work.
+	if !stopped && f.App.Audited && (f.writeIsHeld(image) || f.heldByWindow(image) != "") {
+		tag = f.tagInTemplates(image)
+		progress = f.progressOfRollout(image, tag)
+		stopped = tag != "" && progress.cause == finding.RolloutFailing
+	}
 	if !stopped {
 		return nil
 	}
-	tag := image.newestTag()
 	return findingAt("", "%s:%s does not roll out. %s Look at the events and logs of its Pods. %s",
 		image.Name(), tag, progress.Reason, f.rollbackAdvice(image, tag, f.previousTag(image, tag)))
 }
@@ -156,4 +162,9 @@ func (a *Application) ignoresImageDifferences() bool {
 // ignoredPaths returns the paths of one rule of an Application's ignoreDifferences.
 func ignoredPaths(rule object.Object) []string {
 	return slices.Concat(rule.GetStrings("jsonPointers"), rule.GetStrings("jqPathExpressions"))
+}
+
+// writeIsHeld reports whether a pause or a review keeps the eligible tag out of the spec or git.
+func (f *Facts) writeIsHeld(image *Image) bool {
+	return image.Paused && image.Pinned() == "" || f.awaitsMerge(image, image.eligible())
 }
