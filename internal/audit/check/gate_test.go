@@ -49,6 +49,9 @@ func TestGate(t *testing.T) {
 		"the manifests ignore it":           {Goal{Tag: "1.1.0"}, rollout{written: "1.1.0", running: "1.0.0"}, nil, "terminal", "no Pod has it"},
 
 		"the sync has failed": {Goal{Tag: "1.1.0"}, rollout{written: "1.1.0", running: "1.1.0", status: "operationState: {phase: Failed, message: denied}"}, nil, "terminal", "has failed: denied."},
+		"a digest makes a label invalid": {Goal{Tag: "main"}, rollout{list: oldBuild.list, keys: followsDigest, tags: "main", digest: newDigest,
+			written: "main@" + newDigest, running: "main@" + oldDigest, sync: "OutOfSync",
+			status: "operationState: {phase: Failed, message: Invalid value}"}, nil, "terminal", "has failed: Invalid value."},
 		"the sync is retried": {Goal{Tag: "1.1.0"}, rollout{written: "1.1.0", running: "1.1.0", status: "operationState: {phase: Running, retryCount: 1}"}, nil, "waits", "retrying"},
 		"Degraded before the sync": {Goal{Tag: "1.1.0"}, rollout{written: "1.1.0", running: "1.1.0", health: "Degraded, lastTransitionTime: '2026-01-01T00:00:00Z'",
 			status: "resources: [{kind: CronJob, name: backup}], operationState: {startedAt: '2026-01-02T00:00:00Z'}"}, nil, "waits", "CronJob/backup may be"},
