@@ -28,6 +28,8 @@ const (
 type observer struct {
 	workloads cache.Responses[kindInNamespace, []workload.Stored]
 	pods      cache.Responses[string, []workload.StoredPod]
+	// sameCluster says whether the Kubernetes connection reaches the cluster that Argo CD runs in.
+	sameCluster cache.Responses[struct{}, bool]
 	// treeTimedOut is when a read of a tree last did, or nil.
 	treeTimedOut atomic.Pointer[time.Time]
 }
@@ -84,6 +86,9 @@ func (a *Auditor) readFromKubernetes(ctx context.Context, app *check.Application
 	}
 	ctx, cancel := WithClusterTimeout(ctx)
 	defer cancel()
+	if err := a.confirmSameCluster(ctx, app); err != nil {
+		return err
+	}
 	var workloads []workload.Stored
 	var pods []workload.StoredPod
 	namespaces, kinds := map[string]bool{}, map[kindInNamespace]bool{}
@@ -106,6 +111,22 @@ func (a *Auditor) readFromKubernetes(ctx context.Context, app *check.Application
 	}
 	app.Workloads = workload.FromKubernetes(app.Status, workloads, pods)
 	return nil
+}
+
+// confirmSameCluster fails unless the Kubernetes connection reaches the cluster that Argo CD runs in.
+// The provider's two connections need not agree, and another cluster may have workloads of the same names.
+func (a *Auditor) confirmSameCluster(ctx context.Context, app *check.Application) error {
+	if !a.Collector.HasArgoCD() {
+		return nil
+	}
+	same, err := a.observer.sameCluster.Get(ctx, struct{}{}, "the cluster of Argo CD", func() (bool, error) {
+		stored, err := a.Collector.ApplicationInKubernetes(ctx, app.Ref())
+		return stored != nil && stored.Child("metadata").GetString("uid") == app.Metadata.UID, err
+	})
+	if err == nil && !same {
+		return errors.New("its kubernetes block reaches another cluster than the one that Argo CD runs in")
+	}
+	return err
 }
 
 func (a *Auditor) listPods(ctx context.Context, namespace string) ([]workload.StoredPod, error) {

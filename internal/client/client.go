@@ -4,6 +4,7 @@ package client
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"sync"
 	"sync/atomic"
@@ -14,6 +15,7 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/request"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/store"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/application"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
 )
 
@@ -102,15 +104,9 @@ func (c *Client) Store(kind kube.Kind) (*store.Store, error) {
 }
 
 func (c *Client) api(kind kube.Kind) (store.API, *request.RetryPolicy, error) {
-	if c.connections.Objects != nil {
-		return c.connections.Objects(kind), c.clusterRetries, nil
-	}
-	if !c.HasArgoCD() || kind != kube.Applications && kind != kube.ApplicationSets {
-		cluster, err := c.Kubernetes()
-		if err != nil {
-			return nil, nil, err
-		}
-		return cluster.API(kind), c.clusterRetries, nil
+	if c.connections.Objects != nil || !c.HasArgoCD() || kind != kube.Applications && kind != kube.ApplicationSets {
+		api, err := c.kubernetesAPI(kind)
+		return api, c.clusterRetries, err
 	}
 	argoCD, err := c.ArgoCD()
 	switch {
@@ -120,6 +116,26 @@ func (c *Client) api(kind kube.Kind) (store.API, *request.RetryPolicy, error) {
 		return argoCD.ApplicationSets(), c.argoCDRetries, nil
 	}
 	return argoCD, c.argoCDRetries, nil
+}
+
+func (c *Client) kubernetesAPI(kind kube.Kind) (store.API, error) {
+	if c.connections.Objects != nil {
+		return c.connections.Objects(kind), nil
+	}
+	cluster, err := c.Kubernetes()
+	if err != nil {
+		return nil, err
+	}
+	return cluster.API(kind), nil
+}
+
+// ApplicationInKubernetes reads an Application from the cluster, even if the provider has a connection to Argo CD's API.
+func (c *Client) ApplicationInKubernetes(ctx context.Context, ref object.Ref) (object.Object, error) {
+	api, err := c.kubernetesAPI(kube.Applications)
+	if err != nil {
+		return nil, err
+	}
+	return store.New(kube.Applications.Kind, api, c.clusterRetries, nil).Get(ctx, ref)
 }
 
 // Finder returns the UpdaterFinder for the updater in a namespace. The namespace is empty while it is unknown.

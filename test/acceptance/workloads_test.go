@@ -296,6 +296,11 @@ func expectStaleStatus(t *testing.T, r rollouts, workspaces map[string]*testenv.
 			t.Errorf("from %s, a Deployment that is gone has a stable tag", source)
 		}
 	}
+
+	t.Log("beside an argocd block, Kubernetes counts too, since it has the same Applications")
+	both := workspaces[fromTree]
+	r.target.Grant(t, both.User, rulesText(t, "role-workloads.yaml"))
+	auditUntil(t, both, "both connections", `settle = "0s"`, map[string]string{"leftovers": "live status-stale"})
 }
 
 // The container images of both CLIs have no zone files, and neither has Windows. A sync window would be read as UTC there.

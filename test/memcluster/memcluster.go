@@ -36,10 +36,15 @@ type Cluster struct {
 
 // Client starts a run against the cluster.
 func (c *Cluster) Client() *client.Client {
-	return client.New(client.Settings{Namespace: Namespace, UpdaterNamespace: Namespace}, client.Connections{
+	return client.New(client.Settings{Namespace: Namespace, UpdaterNamespace: Namespace}, c.Connections())
+}
+
+// Connections reach the cluster, and no API of Argo CD.
+func (c *Cluster) Connections() client.Connections {
+	return client.Connections{
 		Kubernetes: func() (*kube.Client, error) { return nil, client.ErrNoKubernetes },
 		Objects:    func(kind kube.Kind) store.API { return api{c, kind} },
-	})
+	}
 }
 
 // Put stores an object as another writer would, in place of any that has its address.

@@ -39,6 +39,7 @@ func Cascade(live object.Object) (policy string, cascades bool) {
 type Metadata struct {
 	Name              string                  `json:"name"`
 	Namespace         string                  `json:"namespace"`
+	UID               string                  `json:"uid,omitempty"`
 	ResourceVersion   string                  `json:"resourceVersion,omitempty"`
 	Labels            map[string]string       `json:"labels,omitempty"`
 	Annotations       map[string]string       `json:"annotations,omitempty"`
