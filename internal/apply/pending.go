@@ -17,6 +17,9 @@ type Pending struct {
 	// writtenSets lets the write of an ImageUpdater add its rules to the sets that were written before it.
 	// If the apply stops, the next plan finds the rules missing, and adds them.
 	writtenSets writtenSets
+	// pinsLeftToUpdater holds each Application whose annotations have a pin that the updater is expected to commit, so that
+	// a later write which pauses the updater deploys it. If the apply stops, the next plan finds the pin undeployed.
+	pinsLeftToUpdater cache.Map[object.Ref, PinnedApplication]
 	// plannedSets lets a plan see that it destroys a set and creates it again. No write depends on it.
 	plannedSets plannedSets
 	// keptSecrets holds each Secret from which the run has removed one of several logins, so that the create of a

@@ -78,6 +78,10 @@ func (r *Run) pinsOf(ctx context.Context, app PinnedApplication) (audit.PinFacts
 // DeployPins writes an Application's pins into its spec or, where the updater would not, commits them to git.
 // It returns a finding for each pin that it could not deploy.
 func (r *Run) DeployPins(ctx context.Context, app PinnedApplication) []finding.Finding {
+	// This comes before the ImageUpdaters are read, so that a pause is either seen here or finds the Application there.
+	if app.Updater == nil {
+		r.Pending.pinsLeftToUpdater.Put(app.Live.Ref(), app)
+	}
 	f, pins := r.pinsOf(ctx, app)
 	var findings []finding.Finding
 	switch {
@@ -86,6 +90,10 @@ func (r *Run) DeployPins(ctx context.Context, app PinnedApplication) []finding.F
 		findings = r.writePins(ctx, app.Live, pins)
 	case f.WriteBack.InGit():
 		findings = r.commitPins(ctx, f, pins)
+	}
+	leftToUpdater := slices.ContainsFunc(pins, func(pin check.Pin) bool { return !isSkipped(pin) && f.WriteBack.InGit() })
+	if app.Updater == nil && (!leftToUpdater || len(findings) > 0) {
+		r.Pending.pinsLeftToUpdater.Take(app.Live.Ref())
 	}
 	return r.reporter(app.Live.Ref().String(), app.Ignored).Say(findings)
 }

@@ -49,8 +49,18 @@ func (r *Run) PlanUpdaterPins(ctx context.Context, u DeclaredUpdater, ignored []
 	return findings
 }
 
-// DeployUpdaterPins is DeployPins for each Application that an ImageUpdater selects. It marks the pins of u that fail.
+// DeployUpdaterPins follows the write of an ImageUpdater. It deploys the pins of u, and marks those that fail.
+// It also deploys the pins that earlier writes of the run have left to an updater which is now paused.
 func (r *Run) DeployUpdaterPins(ctx context.Context, u DeclaredUpdater, ignored []string) []finding.Finding {
+	findings := r.deployOwnPins(ctx, u, ignored)
+	for _, app := range r.Pending.pinsLeftToUpdater.Values() {
+		findings = append(findings, r.DeployPins(ctx, app)...)
+	}
+	return findings
+}
+
+// deployOwnPins is DeployPins for each Application that an ImageUpdater selects.
+func (r *Run) deployOwnPins(ctx context.Context, u DeclaredUpdater, ignored []string) []finding.Finding {
 	pinned, err := r.pinnedApplications(cache.Fresh(ctx), u, ignored)
 	if err != nil {
 		// An account may manage ImageUpdaters and nothing else.

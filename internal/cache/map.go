@@ -23,6 +23,16 @@ func (m *Map[K, V]) Get(key K) (V, bool) {
 	return value, found
 }
 
+// Values returns every value, in no order.
+func (m *Map[K, V]) Values() []V {
+	var values []V
+	for _, stored := range m.values.Range {
+		value, _ := stored.(V)
+		values = append(values, value)
+	}
+	return values
+}
+
 // Take is Get, and also removes the value.
 func (m *Map[K, V]) Take(key K) (V, bool) {
 	stored, found := m.values.LoadAndDelete(key)
