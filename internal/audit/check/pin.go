@@ -88,18 +88,19 @@ func (p Pin) DescribeEdit() string {
 
 func (p Pin) describeKey() string {
 	f := p.facts
-	const format = "%s\n  value:      %s"
+	// The value has quotes where it needs them, since it will be pasted.
+	describe := func(key, value string) string { return key + "\n  value:      " + gitfiles.Scalar(value) }
 	if f.writesKustomization() {
 		key := fmt.Sprintf("images[name=%s].newTag", kustomizeName(p.Tracked))
 		tag, digest, _ := strings.Cut(p.Tag, "@")
 		if digest != "" {
-			return fmt.Sprintf(format+", with digest: %s beside it", key, tag, digest)
+			return fmt.Sprintf("%s, with digest: %s beside it", describe(key, tag), digest)
 		}
-		return fmt.Sprintf(format, key, tag)
+		return describe(key, tag)
 	}
 	tool := f.pinTool()
 	if tool == "" {
-		return fmt.Sprintf(format, "the entry of "+p.Name(), p.Tag)
+		return describe("the entry of "+p.Name(), p.Tag)
 	}
 	entries := p.Writes(tool, p.Tag)
 	entry := updater.Entry{Value: p.Tag}
@@ -108,11 +109,11 @@ func (p Pin) describeKey() string {
 	}
 	switch {
 	case f.writesValuesFile():
-		return fmt.Sprintf(format, entry.Name, entry.Value)
+		return describe(entry.Name, entry.Value)
 	case tool == updater.Kustomize:
-		return fmt.Sprintf(format, "kustomize.images", entry.KustomizeImage())
+		return describe("kustomize.images", entry.KustomizeImage())
 	}
-	return fmt.Sprintf(format, fmt.Sprintf("%s.%s[name=%s].value", tool, gitfiles.OverrideLists[tool], entry.Name), entry.Value)
+	return describe(fmt.Sprintf("%s.%s[name=%s].value", tool, gitfiles.OverrideLists[tool], entry.Name), entry.Value)
 }
 
 func (f *Facts) pinTool() updater.Tool {
@@ -157,10 +158,23 @@ func (f *Facts) EditForPins(pins []Pin) (path, text string, err error) {
 			text, err = gitfiles.WriteOverrides(text, f.Tool, pin.Writes(f.Tool, pin.Tag))
 		}
 	}
+	if err == nil && !f.holdsPins(path, text, pins) {
+		err = errors.New("another entry would overrule the one that the updater edits, as when a key appears twice")
+	}
 	if err != nil {
 		return "", "", fmt.Errorf("%s cannot be edited: %w", path, err)
 	}
 	return path, text, nil
+}
+
+// holdsPins reports whether Argo CD would read the pins from the file that git write-back edits, if it had this text.
+func (f *Facts) holdsPins(path, text string, pins []Pin) bool {
+	edited := *f
+	edited.Git = &GitState{target: gitfiles.NewTree(map[string]string{path: text})}
+	return !slices.ContainsFunc(pins, func(pin Pin) bool {
+		version, err := edited.committedVersion(pin.Tracked)
+		return err != nil || version != pin.Tag
+	})
 }
 
 // withOverrideList starts the list of an override file that has none with the spec's entries, since it will replace them.

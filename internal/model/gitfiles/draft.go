@@ -152,6 +152,9 @@ func nodeOf[T any](value T) *yamlv3.Node {
 	return &node
 }
 
+// Scalar spells a text as a YAML value.
+func Scalar(text string) string { return strings.TrimSpace(encode(nodeOf(text))) }
+
 func encode(node *yamlv3.Node) string {
 	var text strings.Builder
 	encoder := yamlv3.NewEncoder(&text)
