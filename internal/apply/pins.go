@@ -25,6 +25,8 @@ type PinnedApplication struct {
 	Updater *updater.Resource
 	// Tags holds each pin by the alias of its image, as a plan or a state has it.
 	Tags map[string]string
+	// PriorTags holds the same from before an update.
+	PriorTags map[string]string
 	// Ignored holds the resource's ignore_checks.
 	Ignored []string
 }
@@ -50,6 +52,13 @@ func (r *Run) PlanApplicationPins(ctx context.Context, prior, want DeclaredAppli
 	}
 	application.Ownership{Prior: prior.Declaration}.Apply(live, want.Declaration)
 	return r.PlanPins(ctx, want.Pinned(live))
+}
+
+// Pinned returns the Application that has been written, with its pins.
+func (w *ApplicationWrite) Pinned() PinnedApplication {
+	pinned := w.Want.Pinned(w.Live)
+	pinned.PriorTags = w.priorOwnership.Prior.Config.Pins()
+	return pinned
 }
 
 // FailedPins returns the aliases of the pins for which DeployPins has returned an error.
@@ -89,7 +98,7 @@ func (r *Run) DeployPins(ctx context.Context, app PinnedApplication) []finding.F
 	case f.WriteBack.InSpec():
 		findings = r.writePins(ctx, app.Live, pins)
 	case f.WriteBack.InGit():
-		findings = r.commitPins(ctx, f, pins)
+		findings = r.commitPins(ctx, app, f, pins)
 	}
 	leftToUpdater := slices.ContainsFunc(pins, func(pin check.Pin) bool { return !isSkipped(pin) && f.WriteBack.InGit() })
 	if app.Updater == nil && (!leftToUpdater || len(findings) > 0) {
@@ -160,14 +169,16 @@ func (r *Run) UndeployedPins(ctx context.Context, app PinnedApplication) []strin
 	var aliases []string
 	for _, pin := range pins {
 		marked := updater.IsMarkedPin(app.Tags[pin.Alias])
-		undeployed := marked
+		var undeployed bool
 		switch {
 		case !isSkipped(pin):
-			undeployed = false
 		case f.WriteBack.InSpec():
 			undeployed = !pin.InPlace() && specPin(pin).Deployable(app.Live)
 		case (marked || !pin.Settled()) && r.readForPlan(ctx, f):
 			undeployed = !pin.InPlace()
+		default:
+			// Without git, only the Pods tell.
+			undeployed = marked && !pin.Settled() || pin.Absent()
 		}
 		if undeployed {
 			aliases = append(aliases, pin.Alias)

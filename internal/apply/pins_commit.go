@@ -28,7 +28,7 @@ const (
 
 // commitPins commits the pins of one Application, unless the updater will. They go into one commit, so that they are
 // deployed together.
-func (r *Run) commitPins(ctx context.Context, f audit.PinFacts, pins []check.Pin) []finding.Finding {
+func (r *Run) commitPins(ctx context.Context, app PinnedApplication, f audit.PinFacts, pins []check.Pin) []finding.Finding {
 	// Pinning the tag that runs must also work from a machine that does not reach git.
 	unsettled := slices.DeleteFunc(slices.Clone(pins), func(pin check.Pin) bool { return pin.Settled() || !isSkipped(pin) })
 	if !slices.ContainsFunc(pins, isSkipped) || len(unsettled) == 0 && r.Auditor.CheckGit == audit.Never {
@@ -44,7 +44,11 @@ func (r *Run) commitPins(ctx context.Context, f audit.PinFacts, pins []check.Pin
 	for pushes := 0; ; pushes++ {
 		branch, err := f.ReadBranch(cache.Fresh(ctx))
 		if err != nil {
-			return commitByHand(f.Ref, unsettled, err, true)
+			// An Application is OutOfSync for many reasons, so that alone is no doubt about a pin that was deployed before.
+			doubtful := slices.DeleteFunc(unsettled, func(pin check.Pin) bool {
+				return pin.RunsAlone() && app.PriorTags[pin.Alias] == app.Tags[pin.Alias]
+			})
+			return commitByHand(f.Ref, doubtful, err, true)
 		}
 		pending := pendingPins(pins)
 		switch {
@@ -111,7 +115,7 @@ func commitByHand(app object.Ref, pins []check.Pin, cause error, fails bool) []f
 	for _, pin := range pins {
 		findings = append(findings, pinNotDeployed(app, pin, fails,
 			"%s The provider does not either, because %s. Commit this by hand:\n\n%s\n\n"+
-				"Until git has it, each apply tries again, and fails.",
+				"Each apply tries again, and fails, until git has it or, where the provider cannot read git, until it has rolled out.",
 			explainSkip(pin), strings.TrimSuffix(cause.Error(), "."), pin.DescribeEdit()))
 	}
 	return findings

@@ -95,6 +95,7 @@ func (w *SetWrite) completeApplications(ctx context.Context, objectStore *store.
 			continue
 		}
 		pinned, pins := w.Want.pinned(apps[i])
+		_, pinned.PriorTags = w.prior.PinsIn(apps[i])
 		deployed := w.Run.DeployPins(ctx, pinned)
 		findings = append(findings, deployed...)
 		for _, alias := range FailedPins(deployed) {

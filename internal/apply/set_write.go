@@ -36,6 +36,8 @@ type SetWrite struct {
 	// Undeployed holds the pins that the write has yet to deploy, or could not.
 	Undeployed []appset.Pin
 
+	// prior is the set as it was declared before an update.
+	prior DeclaredSet
 	// change is what was sent, and live is the set as it was last seen.
 	change appset.Change
 	live   object.Object
@@ -102,6 +104,7 @@ func (w *SetWrite) Write(ctx context.Context, prior *DeclaredSet) error {
 		return err
 	}
 	if prior != nil && prior.Ref == w.Want.Ref {
+		w.prior = *prior
 		w.live, err = objectStore.Update(ctx, w.Want.Ref, func(live object.Object) error {
 			return w.record(update(live, prior.Declaration, w.Want.Declaration, w.namespaceState(ctx)))
 		})

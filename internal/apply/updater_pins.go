@@ -51,8 +51,9 @@ func (r *Run) PlanUpdaterPins(ctx context.Context, u DeclaredUpdater, ignored []
 
 // DeployUpdaterPins follows the write of an ImageUpdater. It deploys the pins of u, and marks those that fail.
 // It also deploys the pins that earlier writes of the run have left to an updater which is now paused.
-func (r *Run) DeployUpdaterPins(ctx context.Context, u DeclaredUpdater, ignored []string) []finding.Finding {
-	findings := r.deployOwnPins(ctx, u, ignored)
+// prior is zero for a create.
+func (r *Run) DeployUpdaterPins(ctx context.Context, prior, u DeclaredUpdater, ignored []string) []finding.Finding {
+	findings := r.deployOwnPins(ctx, prior, u, ignored)
 	for _, app := range r.Pending.pinsLeftToUpdater.Values() {
 		findings = append(findings, r.DeployPins(ctx, app)...)
 	}
@@ -60,7 +61,7 @@ func (r *Run) DeployUpdaterPins(ctx context.Context, u DeclaredUpdater, ignored 
 }
 
 // deployOwnPins is DeployPins for each Application that an ImageUpdater selects.
-func (r *Run) deployOwnPins(ctx context.Context, u DeclaredUpdater, ignored []string) []finding.Finding {
+func (r *Run) deployOwnPins(ctx context.Context, prior, u DeclaredUpdater, ignored []string) []finding.Finding {
 	pinned, err := r.pinnedApplications(cache.Fresh(ctx), u, ignored)
 	if err != nil {
 		// An account may manage ImageUpdaters and nothing else.
@@ -73,7 +74,11 @@ func (r *Run) deployOwnPins(ctx context.Context, u DeclaredUpdater, ignored []st
 	var findings []finding.Finding
 	for i, apps := range pinned {
 		var ofRef []finding.Finding
+		before := slices.IndexFunc(prior.Refs, func(ref imageupdater.Ref) bool { return ref.NamePattern == u.Refs[i].NamePattern })
 		for _, app := range apps {
+			if before >= 0 {
+				app.PriorTags = prior.Refs[before].Pins()
+			}
 			ofRef = append(ofRef, r.DeployPins(ctx, app)...)
 		}
 		u.Refs[i].MarkPins(FailedPins(ofRef))

@@ -17,7 +17,7 @@ import (
 // deployPins finishes the deployment of the pins of an Application that has just been written.
 func deployPins(ctx context.Context, write *apply.ApplicationWrite) []finding.Finding {
 	if write.Want.Annotations().Track(updater.Latest).WriteBack.InGit() {
-		return write.Run.DeployPins(ctx, write.Want.Pinned(write.Live))
+		return write.Run.DeployPins(ctx, write.Pinned())
 	}
 	// The write itself has put each pin into the spec, if it knew where.
 	var warnings []finding.Finding

@@ -87,7 +87,7 @@ func (r *updaterResource) Create(ctx context.Context, req resource.CreateRequest
 	setIdentity(resp.Identity, plan.Ref)
 	ignored := ignoredCodes(req.Plan.Raw)
 	reported := r.run.CheckWrittenUpdater(ctx, nil, plan, ignored)
-	reported = append(reported, asWarnings(r.run.DeployUpdaterPins(ctx, plan, ignored))...)
+	reported = append(reported, asWarnings(r.run.DeployUpdaterPins(ctx, apply.DeclaredUpdater{}, plan, ignored))...)
 	resp.Diagnostics.Append(diagnosticsOf(reported, updaterLocator(plan))...)
 }
 
@@ -100,7 +100,7 @@ func (r *updaterResource) Update(ctx context.Context, req resource.UpdateRequest
 	}
 	resp.State.Raw = req.Plan.Raw
 	ignored := ignoredCodes(req.Plan.Raw)
-	reported := r.run.DeployUpdaterPins(ctx, plan, ignored)
+	reported := r.run.DeployUpdaterPins(ctx, prior, plan, ignored)
 	if len(apply.FailedPins(reported)) > 0 {
 		resp.State.Raw = tfschema.Overlay(req.Plan.Raw, updaterSpecFields.Decode(jsonOf(plan.Updater), req.Plan.Raw))
 	}

@@ -38,13 +38,23 @@ func (p Pin) String() string { return p.Name() + ":" + p.Tag }
 // InPlace reports whether the spec or git holds the pin, or needs no entry for it.
 func (p Pin) InPlace() bool {
 	held := p.writtenOrCommitted()
-	return held == p.Tag || held == "" && p.runsAlone()
+	return held == p.Tag || held == "" && p.RunsAlone()
 }
 
 // Settled reports whether the Application is Synced, and its Pods have no other tag. Git can then be taken to hold the pin.
-func (p Pin) Settled() bool { return p.runsAlone() && p.facts.App.isSynced() }
+func (p Pin) Settled() bool { return p.RunsAlone() && p.facts.App.isSynced() }
 
-func (p Pin) runsAlone() bool {
+// Absent reports whether the Application is Synced, and its Pods have only other tags. Git can then be taken to lack the pin.
+func (p Pin) Absent() bool {
+	return p.facts.App.isSynced() && len(p.facts.ownTags(p.Image)) > 0 && !p.runs()
+}
+
+func (p Pin) runs() bool {
+	return slices.ContainsFunc(p.facts.ownTags(p.Image), func(tag string) bool { return sameTag(tag, p.Tag) })
+}
+
+// RunsAlone reports whether the Pods have the pin, and no other tag.
+func (p Pin) RunsAlone() bool {
 	tags := p.facts.ownTags(p.Image)
 	return len(tags) > 0 && !slices.ContainsFunc(tags, func(tag string) bool { return !sameTag(tag, p.Tag) })
 }
@@ -59,7 +69,7 @@ func (p Pin) WhyUpdaterSkips() string {
 	case updater.PinDigest(p.Tag) != "":
 		return "it cannot deploy a digest"
 	// The updater compares with one Pod's tag. Which one that is changes as Pods come and go.
-	case slices.ContainsFunc(f.ownTags(p.Image), func(tag string) bool { return sameTag(tag, p.Tag) }):
+	case p.runs():
 		return "some Pods still run that tag, so it takes the tag for deployed"
 	case p.Verification != nil:
 		// Only the updater checks the signature, so the tag has to wait for it.
