@@ -73,6 +73,7 @@ func (r *Run) commitPins(ctx context.Context, app PinnedApplication, f audit.Pin
 // pinCommit returns the commit that deploys the pins, or the reason why the provider does not make it.
 func (r *Run) pinCommit(ctx context.Context, f audit.PinFacts, pins []check.Pin) (git.Change, error) {
 	back, committer := f.WriteBack.Declared(), f.Committer(ctx)
+	demandsSignatures, projectErr := f.DemandsSignatures(ctx)
 	switch {
 	case !r.CommitPins:
 		return git.Change{}, errors.New("the provider has commit_pins = false")
@@ -82,8 +83,14 @@ func (r *Run) pinCommit(ctx context.Context, f audit.PinFacts, pins []check.Pin)
 		return git.Change{}, errors.New("changes to this branch go through a push branch")
 	case committer.Signs:
 		return git.Change{}, errors.New("the updater signs its commits, and the provider cannot")
-	case f.DemandsSignatures(ctx):
+	case demandsSignatures:
 		return git.Change{}, errors.New("the Application's project accepts only signed commits, and the provider cannot sign")
+	// An unsigned commit would stop every Application that follows the branch under such a project.
+	case projectErr != nil:
+		return git.Change{}, fmt.Errorf("it cannot tell whether the Application's project accepts only signed commits: %w", projectErr)
+	case f.LacksHostKey(ctx):
+		return git.Change{}, errors.New("it has no host key to verify the SSH server with. " +
+			"Add an argoimage_known_host, or let the provider read " + credentials.KnownHostsConfigMap)
 	}
 	path, text, err := f.EditForPins(pins)
 	var message strings.Builder

@@ -19,6 +19,8 @@ type gitRoute struct {
 	git.Remote
 	// secret holds the login.
 	secret object.Ref
+	// lacksHostKey is set if the server is not verified although no Secret says insecure.
+	lacksHostKey bool
 	// trustErr is set if Argo CD's known hosts or certificates could not be read.
 	trustErr error
 	// updaters is the part of the known hosts or certificates that the updater's Pod has.
@@ -45,10 +47,10 @@ func (c *collection) updaterRoute(ctx context.Context, f *check.Facts) (gitRoute
 	insecure := credentials.SaysInsecure(f.Secrets[ref]) || push.Insecure(c.argoCDSecrets(ctx))
 	route := c.trustingRoute(ctx, git.Remote{URL: push.URL, Login: login, Insecure: insecure})
 	route.secret = ref
-	// With such a reference the updater verifies no server. The provider follows it only where Argo CD has no
-	// host key to verify with. That gives nothing away, since SSH never sends the private key.
-	if credentials.IsSSH(push.URL) && len(credentials.HostKeysFor(route.KnownHosts, credentials.GitHost(push.URL))) == 0 {
-		route.Insecure = true
+	// With such a reference the updater verifies no server. The provider follows it only to read, and only where
+	// Argo CD has no host key to verify with. That gives nothing away, since SSH never sends the private key.
+	if !insecure && credentials.IsSSH(push.URL) && len(credentials.HostKeysFor(route.KnownHosts, credentials.GitHost(push.URL))) == 0 {
+		route.Insecure, route.lacksHostKey = true, true
 	}
 	return route, nil
 }

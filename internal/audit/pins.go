@@ -95,9 +95,19 @@ func (f PinFacts) Committer(ctx context.Context) updater.Committer {
 	})
 }
 
-// DemandsSignatures reports whether the Application's project is seen to accept only signed commits.
-func (f PinFacts) DemandsSignatures(ctx context.Context) bool {
+// LacksHostKey reports whether the branch is read from an SSH server that the provider has no key to verify.
+func (f PinFacts) LacksHostKey(ctx context.Context) bool {
+	route, _ := f.collection.updaterRoute(ctx, f.Facts) // ReadBranch has just used it.
+	return route.lacksHostKey
+}
+
+// DemandsSignatures reports whether the Application's project accepts only signed commits.
+// It fails if it can read neither the project nor the updater's Deployment.
+func (f PinFacts) DemandsSignatures(ctx context.Context) (bool, error) {
+	project, err := f.collection.project(ctx, f.App.View)
 	// Under a project that demands signatures the updater has to sign, which Committer tells.
-	project, _ := f.collection.project(ctx, f.App.View)
-	return project != nil && project.DemandsSignatures(f.Repository())
+	if f.Installation.Deployment != nil {
+		err = nil
+	}
+	return project != nil && project.DemandsSignatures(f.Repository()), err
 }
