@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 
@@ -104,7 +105,22 @@ func (r *Run) DeployPins(ctx context.Context, app PinnedApplication) []finding.F
 	if app.Updater == nil && (!leftToUpdater || len(findings) > 0) {
 		r.Pending.pinsLeftToUpdater.Take(app.Live.Ref())
 	}
-	return r.reporter(app.Live.Ref().String(), app.Ignored).Say(findings)
+	return r.reporter(app.Live.Ref().String(), app.Ignored).Say(append(findings, invalidPins(app)...))
+}
+
+// invalidPins warns of each pin that a set's template has rendered as something other than a tag, such as "<no value>".
+func invalidPins(app PinnedApplication) []finding.Finding {
+	var findings []finding.Finding
+	for _, alias := range slices.Sorted(maps.Keys(app.Tags)) {
+		if err := updater.CheckPin(updater.UnmarkedPin(app.Tags[alias])); err != nil {
+			findings = append(findings, finding.Finding{
+				Code: finding.PinInvalid, Image: alias, Applications: []string{app.Live.Ref().Name},
+				Summary: fmt.Sprintf("%s: %s, image %s", finding.PinInvalid, app.Live.Ref(), alias),
+				Message: finding.Sentence(err) + " The image keeps its tag, and is not updated.",
+			})
+		}
+	}
+	return findings
 }
 
 // writePins writes pins into an Application's spec, all in one update.

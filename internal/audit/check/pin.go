@@ -20,13 +20,13 @@ type Pin struct {
 	facts *Facts
 }
 
-// Pins returns the images that have a known pin, given the pins by alias.
+// Pins returns the images that have a known and valid pin, given the pins by alias.
 func (f *Facts) Pins(tags map[string]string) []Pin {
 	var pins []Pin
 	for i := range f.Images {
 		image := &f.Images[i]
 		tag := updater.UnmarkedPin(tags[image.Alias])
-		if f.hasSource() && unknown.IsSet(tag) && !unknown.In(image.Identifier) && image.targetsKnown() {
+		if f.hasSource() && unknown.IsSet(tag) && updater.CheckPin(tag) == nil && !unknown.In(image.Identifier) && image.targetsKnown() {
 			pins = append(pins, Pin{Image: image, Tag: tag, facts: f})
 		}
 	}

@@ -14,8 +14,8 @@ import (
 
 var pinnedDigestPattern = regexp.MustCompile(`^sha256:[0-9a-f]{64}$`)
 
-// checkPin fails on a string that is neither a tag nor "tag@sha256:…".
-func checkPin(pin string) error {
+// CheckPin fails on a string that is neither a tag nor "tag@sha256:…".
+func CheckPin(pin string) error {
 	tag, digest, hasDigest := strings.Cut(pin, "@")
 	switch {
 	case pinnedDigestPattern.MatchString(strings.TrimPrefix(pin, "@")):

@@ -144,7 +144,7 @@ func (i Image) checkFields(fs *faults, effective Settings) {
 		fs.addf("alias", finding.AliasInvalid, `%q cannot be an alias. Use letters, digits, ".", "_" and "-", starting `+
 			"with a letter or digit.", i.Alias)
 	}
-	if err := checkPin(i.Pin); err != nil && unknown.IsSet(i.Pin) {
+	if err := CheckPin(i.Pin); err != nil && unknown.IsSet(i.Pin) {
 		fs.addf("pin", finding.PinInvalid, "This cannot be pinned: %s.", err)
 	}
 	if len(slices.DeleteFunc([]*Target{i.Helm, i.Kustomize, i.Plugin}, (*Target).mayBeEmpty)) > 1 {
