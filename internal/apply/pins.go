@@ -16,6 +16,7 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/application"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/unknown"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
 )
 
@@ -37,11 +38,16 @@ func (a DeclaredApplication) Pinned(live object.Object) PinnedApplication {
 	return PinnedApplication{Live: live, Tags: a.Config.Pins(), Ignored: a.Ignored}
 }
 
-// PlanApplicationPins is PlanPins for the update of an Application.
+// PlanApplicationPins is PlanPins for the create or the update of an Application.
 func (r *Run) PlanApplicationPins(ctx context.Context, prior, want DeclaredApplication) []finding.Finding {
-	updates := prior.Spec != nil && !reflect.DeepEqual(prior, want)
-	if len(want.Config.Pins()) == 0 || !updates || !want.Annotations().Track(updater.Latest).WriteBack.InGit() {
+	commits := len(want.Config.Pins()) > 0 && want.Annotations().Track(updater.Latest).WriteBack.InGit()
+	if !commits || reflect.DeepEqual(prior, want) || unknown.In(want.Ref.Namespace, want.Ref.Name) {
 		return nil
+	}
+	if prior.Spec == nil {
+		created := kube.Applications.New(want.Ref)
+		ownershipOfNothing().Apply(created, want.Declaration)
+		return r.PlanPins(ctx, want.Pinned(created))
 	}
 	applications, err := r.Store(kube.Applications)
 	if err != nil {
