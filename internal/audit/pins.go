@@ -58,7 +58,7 @@ func (f PinFacts) ReadBranch(ctx context.Context) (Branch, error) {
 		return Branch{}, errors.New("the write-back settings name no place in git")
 	case !f.CanLogInToGit():
 		cause := cmp.Or(c.Outage(), c.cause, errors.New("it is missing or unusable"))
-		return Branch{}, fmt.Errorf("the provider does not have the updater's login for git: %w", cause)
+		return Branch{}, fmt.Errorf("it does not have the updater's login for git: %w", cause)
 	}
 	route, err := c.updaterRoute(ctx, f.Facts)
 	if err != nil {

@@ -129,6 +129,28 @@ func TestAPinThatMayNotBeCommittedFailsTheApply(t *testing.T) {
 	}
 }
 
+func TestWithOnlyArgoCDsAPIAPinIsCommittedByHand(t *testing.T) {
+	t.Parallel()
+	ns, w := newestIdleAPI.connection(t)
+	repository := testenv.NewRepository(t, testenv.Files{"shop/kustomization.yaml": "resources: []\n"})
+	pin := func(tag string) {
+		w.Config(t, deployed("by-hand", repository.URL, "shop", ns, `kustomize { name_prefix = "a-" }`, fmt.Sprintf(`
+  image_updater {
+    paused = true
+    image {
+      alias = "app"
+      name  = %q
+      pin   = %q
+    }
+    write_back { method = "git" }
+  }`, gitImage, tag)))
+	}
+	pin("1.1.0")
+	w.Apply(t).Expect(t, "pin-not-deployed", gitImage+":1.1.0")
+	pin("1.2.0")
+	w.Fails(t, "apply", "pin-not-deployed", "Add a kubernetes block", "key: kustomize.images", gitImage+":1.2.0")
+}
+
 func TestAPinIsCommittedAgainIfTheBranchHasMoved(t *testing.T) {
 	t.Parallel()
 	s := newCrashingShop(t, "")

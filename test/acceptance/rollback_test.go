@@ -331,6 +331,41 @@ func TestOneApplyRollsBackACrashingRelease(t *testing.T) {
 	d.awaitOnly(t, func(i incident) string { return i.tags().fix })
 }
 
+func TestThePausedUpdaterCommitsNothingAndADigestPinIsStillDeployed(t *testing.T) {
+	t.Parallel()
+	if testenv.RealUpdater(t) == nil {
+		t.Skip("it needs a real updater")
+	}
+	d := startBadDay(t, []incident{
+		{owner: "application", writeBack: "kustomization", release: "version", overSSH: true},
+		{owner: "application", writeBack: "kustomize-override", release: "version"},
+		{owner: "set", writeBack: "values", release: "version"},
+		{owner: "updater", writeBack: "helm-override", release: "version"},
+	})
+	w := d.Workspace(t)
+	pause := func(pin func(incident) string) {
+		t.Helper()
+		w.Config(t, strings.ReplaceAll(d.config(pin), "image {\n", "image {\npaused = true\n"))
+		w.Apply(t).Refute(t, "pin-not-deployed")
+		testenv.Eventually(t, "the set's Application", func() bool { return len(d.List(t, "Application")) == len(d.incidents) })
+	}
+	expectNoCommit := func() {
+		t.Helper()
+		refs := d.repository.Refs(t)
+		d.cycle(t)
+		expectEqual(t, "the references", refs, d.repository.Refs(t))
+	}
+	pause(unpinned)
+	d.awaitOnly(t, goodTag)
+	expectNoCommit()
+
+	build := "1.2.1@" + d.registry.PushImage(t, "acme/version", testenv.Image{Tag: "1.2.1"})
+	pause(func(incident) string { return build })
+	d.awaitOnly(t, func(incident) string { return build })
+	expectNoCommit()
+	w.NoChanges(t)
+}
+
 func countDiagnostics(result testenv.Result, summary string) int {
 	count := 0
 	for _, diagnostic := range result.Diagnostics {

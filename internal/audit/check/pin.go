@@ -169,7 +169,7 @@ func (f *Facts) EditForPins(pins []Pin) (path, text string, err error) {
 		}
 	}
 	if err == nil && !f.holdsPins(path, text, pins) {
-		err = errors.New("another entry would overrule the one that the updater edits, as when a key appears twice")
+		err = errors.New("the updater's edit would not set the tag, as when a key appears twice")
 	}
 	if err != nil {
 		return "", "", fmt.Errorf("%s cannot be edited: %w", path, err)
