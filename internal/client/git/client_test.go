@@ -188,10 +188,15 @@ func TestAGitHubAppLogsInWithItsInstallationsToken(t *testing.T) {
 
 	for installation, want := range map[int64]error{7: nil, 8: ErrRefused} {
 		app := credentials.GitHubApp{ID: 1, InstallationID: installation, EnterpriseBaseURL: api.URL + "/api/v3/"}
-		_, _, err := readMain(t.Context(), &Client{}, Remote{
+		client, remote := &Client{}, Remote{
 			URL: repo.URL, Login: credentials.GitLogin{App: app, AppKey: string(keyPEM)},
 			Certificates: gitea.Certificate.PEM, AppCertificates: gitea.Certificate.PEM,
-		})
+		}
+		head, _, err := readMain(t.Context(), client, remote)
+		if err == nil {
+			repository, _ := client.List(t.Context(), remote) // It has just been listed.
+			err = repository.Push(t.Context(), "main", head, Change{Path: "a", Author: "a", Committer: "a", Email: "a@example.com"})
+		}
 		if !errors.Is(err, want) {
 			t.Errorf("installation %d: got %v, want %v", installation, err, want)
 		}
