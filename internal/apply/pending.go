@@ -16,6 +16,7 @@ type Pending struct {
 	Replacements Replacements
 	// writtenSets lets the write of an ImageUpdater add its rules to the sets that were written before it.
 	// If the apply stops, the next plan finds the rules missing, and adds them.
+	// It also carries a replaced set to its successor. If the apply stops, the next create takes the Applications over.
 	writtenSets writtenSets
 	// pinsLeftToUpdater holds each Application whose annotations have a pin that the updater is expected to commit, so that
 	// a later write which pauses the updater deploys it. If the apply stops, the next plan finds the pin undeployed.
@@ -28,7 +29,7 @@ type Pending struct {
 	// nextDefaults holds, for each ConfigMap, the ID of the registry entry that waits to become the default.
 	// If the apply stops, the old default stays, and the next plan finds that the new entry is not the default yet.
 	nextDefaults cache.Map[object.Ref, string]
-	// planned tells the checks of one resource about the host keys and the annotations that others will write.
+	// planned tells the checks of one resource about what others will write, such as host keys, logins and Applications.
 	// Only findings depend on it, so nothing is lost if the apply stops.
 	planned audit.Planned
 }
