@@ -48,8 +48,7 @@ func (f *Facts) Status(image *Image) ImageStatus {
 		Running: image.RunningTag(), RunningTags: f.runningTags(image),
 		StableTag: f.stableTag(image), Workloads: f.workloadStatuses(image), label: image.label(),
 	}
-	paused := image.Paused && image.Pinned() == ""
-	if status.needsUpdater && (paused || f.awaitsMerge(image, status.Eligible)) {
+	if status.needsUpdater && f.writeIsHeld(image) {
 		status.Held, status.Behind = true, false
 	}
 	status.Held = status.Held || f.heldByWindow(image) != ""
