@@ -118,6 +118,9 @@ func (t *imageTrial) writesTo(path string, paths rendering.ValuePaths) []write {
 func (t *imageTrial) writesToTag(path string, paths rendering.ValuePaths) []write {
 	var writes []write
 	current, name := t.image.HelmParameters(), nearestPath(path, paths.Names)
+	if name != "" && !t.decidesName(name) {
+		name = ""
+	}
 	// The settings may be right, and a value be in the way.
 	if current.Tag == path {
 		writes = append(writes, t.writeTo(current))
@@ -143,6 +146,14 @@ func (t *imageTrial) writesToTag(path string, paths rendering.ValuePaths) []writ
 	}
 	unread.skipSchema = true
 	return append(writes, unread)
+}
+
+// decidesName reports whether a value has a part in the image's name. One that only looks so has some other purpose.
+func (t *imageTrial) decidesName(path string) bool {
+	const otherName = "name" + marker
+	output, _ := t.output(write{values: []updater.Entry{{Name: path, Value: otherName}}, copyDefaults: true, skipSchema: true})
+	// A template that refuses the name has read it.
+	return output.Failure != "" || strings.Contains(strings.Join(imagesOf(t.ownContainers(), output), " "), otherName)
 }
 
 func (t *imageTrial) writeTo(target updater.Target) write {
