@@ -13,7 +13,6 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/store"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/application"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
-	"github.com/argoimage/terraform-provider-argoimage/internal/model/gitfiles"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
 )
@@ -62,13 +61,8 @@ func (r *Run) PreviewCreate(ctx context.Context, want DeclaredApplication, renam
 				"the rename will fail, and %s will stay as it is.", renamed.Ref),
 		})
 	}
-	if old != nil && owner.LeavesOverrideFile(app, renamed.Ownership.Prior) {
-		preview.Findings = append(preview.Findings, finding.Finding{
-			Summary: fmt.Sprintf("The tags of Application %s in git do not follow a rename", renamed.Ref),
-			Message: fmt.Sprintf("The updater commits them to %s in the source's directory, and Argo CD reads %s for the new name. "+
-				"Copy the file to that name before you apply, or the Application loses its running tag until the updater's next cycle.",
-				gitfiles.OverrideFile(renamed.Ref, r.Namespace), gitfiles.OverrideFile(want.Ref, r.Namespace)),
-		})
+	if renamed != nil {
+		preview.Findings = append(preview.Findings, r.CheckOverrideFile(ctx, *renamed, want)...)
 	}
 	if len(handover.Passed) > 0 {
 		preview.Findings = append(preview.Findings, passed(want.Ref, handover, holder))

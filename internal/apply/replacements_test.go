@@ -288,3 +288,16 @@ func TestThePlanOfARenameNamesTheOverrideFileToCopy(t *testing.T) {
 		})
 	}
 }
+
+func TestThePlanDoesNotAdviseCopyingTheOverrideFileOfAnotherService(t *testing.T) {
+	inFleet(t, func(f *fleet) {
+		billing, auth := declareService("billing", "billing"), declareService("auth", "auth")
+		auth.Spec = billing.Spec
+		billing.Config.WriteBack = &updater.WriteBack{Method: updater.MethodGit}
+		auth.Config.WriteBack = billing.Config.WriteBack
+		deletion := Deletion{Ref: billing.Ref, Ownership: application.Ownership{Prior: billing.Declaration}}
+		if findings := f.newRun().PreviewCreate(f.Context(), auth, &deletion).Findings; len(findings) > 0 {
+			f.Errorf("the plan says %+v", findings)
+		}
+	})
+}

@@ -89,6 +89,11 @@ func (r *applicationResource) rename(ctx context.Context, write *apply.Applicati
 	req resource.UpdateRequest, resp *resource.UpdateResponse,
 ) {
 	old := applicationOf(req.State.Raw).Ref
+	// The plan may not have known the new name, and the updater may have committed since.
+	resp.Diagnostics.Append(diagnosticsOf(r.run.CheckOverrideFile(ctx, apply.Deletion{Ref: old, Ownership: owner}, write.Want), nil)...)
+	if resp.Diagnostics.HasError() {
+		return
+	}
 	renameCtx, cancel := withTimeout(ctx, req.Plan.Raw, "delete")
 	defer cancel()
 	err := write.Rename(renameCtx, old, owner)

@@ -356,3 +356,44 @@ func TestTheTagOutlivesAnImageUpdater(t *testing.T) {
 		})
 	}
 }
+
+func TestARenameWaitsForItsOverrideFile(t *testing.T) {
+	t.Parallel()
+	ns := sharedCluster(t).Namespace(t)
+	ns.DeclareUpdater(t, "0.18.0", "")
+	w := ns.Workspace(t)
+	w.Provider(t, onlyGit)
+	overrideFile := func(name, tag string) testenv.Files {
+		return testenv.Files{"shop/.argocd-source-" + name + ".yaml": fmt.Sprintf("kustomize: {images: ['%s:%s']}\n", gitImage, tag)}
+	}
+	gitea := testenv.SharedGitea(t)
+	repository := gitea.NewRepository(t, testenv.KustomizeApp("shop", gitImage+":1.0.0"), overrideFile("shop", "1.3.0"))
+	gitea.Trust(t, ns)
+	ns.Create(t, fmt.Sprintf("{kind: Secret, metadata: {name: git}, stringData: {username: %s, password: %s}}",
+		testenv.GiteaUser, testenv.GiteaPassword))
+	configure := func(name string) {
+		wiring := fmt.Sprintf("image_updater {\nimage {\nalias = \"app\"\nname = %q\n}\n"+
+			"write_back {\nmethod = \"git\"\ncredentials = \"secret:%s/git\"\n}\n}", gitImage, ns.Name)
+		w.Config(t, applicationConfig{
+			label: "shop", name: name, repository: repository.URL, path: "shop", source: "kustomize {}",
+			destination: fmt.Sprintf("server = %q\nnamespace = %q", testenv.InCluster, ns.Name), top: wiring,
+		}.String())
+	}
+	configure("shop")
+	w.Apply(t)
+
+	configure("store")
+	w.Fails(t, "plan", "override-file-leftover: "+ns.Name+"/shop", gitImage+" at 1.3.0", "shop/.argocd-source-store.yaml")
+
+	t.Log("the file is copied, and the updater commits again before the apply")
+	repository.Commit(t, overrideFile("store", "1.3.0"))
+	plan := w.Plan(t)
+	plan.Refute(t, "running tag")
+	repository.Commit(t, overrideFile("shop", "1.4.0"))
+	w.Fails(t, "apply "+plan.File, gitImage+" at 1.4.0")
+	ns.Get(t, "Application", "shop")
+
+	repository.Commit(t, overrideFile("store", "1.4.0"))
+	w.Apply(t).Refute(t, "running tag")
+	ns.Get(t, "Application", "store")
+}

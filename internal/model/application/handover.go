@@ -3,6 +3,7 @@ package application
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
@@ -115,14 +116,25 @@ func (o Ownership) Displaces(want Declaration, holder object.Object) bool {
 		byContent(want.Spec.Child("destination")) == byContent(holder.Child("spec", "destination"))
 }
 
-// LeavesOverrideFile reports whether the updater commits the tags of a renamed Application, which Prior declares, to a
-// file that is named after it. The file of the old name then holds the running tags, and Argo CD no longer reads it.
-func (o Ownership) LeavesOverrideFile(app object.Object, old Declaration) bool {
+// LeavesOverrideFile reports whether the updater commits the tags of an Application, which Prior declares, to a file that
+// is named after it, and whether that file is still of use under the new name that want is for.
+func (o Ownership) LeavesOverrideFile(app object.Object, want Declaration) bool {
 	t := o.trackersOf(app)
-	return sameSources(o.Prior.Spec, old.Spec) &&
+	return sameSources(o.Prior.Spec, want.Spec) &&
 		slices.ContainsFunc(slices.Concat(t.annotations, t.resources), func(tracking updater.EffectiveConfig) bool {
-			return len(tracking.Images) > 0 && tracking.WriteBack.InGit() && tracking.WriteBack.Target == ""
+			return tracking.WriteBack.InGit() && tracking.WriteBack.Target == "" &&
+				slices.ContainsFunc(tracking.Images, func(image updater.Tracked) bool { return want.Continues(image, "") })
 		})
+}
+
+// Continues reports whether a renamed Application should go on running a version of an image, which may be "" for any.
+// One that tracks nothing by itself does, since an ImageUpdater may follow it to its new name.
+func (d Declaration) Continues(image updater.Tracked, version string) bool {
+	tag, _, _ := strings.Cut(version, "@")
+	own := d.Annotations().Track(updater.Latest).Images
+	return len(own) == 0 || slices.ContainsFunc(own, func(successor updater.Tracked) bool {
+		return successor.Name() == image.Name() && (admits(successor, tag) || !admits(image, tag))
+	})
 }
 
 func sameSources(a, b object.Object) bool {
