@@ -55,13 +55,10 @@ func (r *Run) PreviewCreate(ctx context.Context, want DeclaredApplication, renam
 	handover := owner.PlanHandover(app, candidates...)
 
 	if holder != nil && renamed != nil && !preview.Displaces {
-		preview.Findings = append(preview.Findings, finding.Finding{
-			Summary: fmt.Sprintf("The name %s is taken", want.Ref),
-			Message: fmt.Sprintf("Unless this plan also destroys or renames the Application of that name, "+
-				"the rename will fail, and %s will stay as it is.", renamed.Ref),
-		})
+		preview.Findings = append(preview.Findings, nameTaken(renamed.Ref, holder))
 	}
 	if renamed != nil {
+		preview.Findings = append(preview.Findings, r.warnIfNamespaceMissing(ctx, renamed.Ref, want.Ref)...)
 		preview.Findings = append(preview.Findings, r.CheckOverrideFile(ctx, *renamed, want)...)
 	}
 	if len(handover.Passed) > 0 {
@@ -74,6 +71,42 @@ func (r *Run) PreviewCreate(ctx context.Context, want DeclaredApplication, renam
 		preview.Findings = append(preview.Findings, r.withheld(want.Ref, handover)...)
 	}
 	return preview
+}
+
+// ownManagers are the names under which the API server records the provider's writes, through either connection.
+var ownManagers = []string{kube.FieldManager, "argocd-server"}
+
+// nameTaken refuses a rename to the name of an Application that the provider has never written. Any other may be about to
+// give its name up in the same plan, which the CLI does not tell a provider.
+func nameTaken(old object.Ref, holder object.Object) finding.Finding {
+	taken := finding.Finding{
+		Summary: fmt.Sprintf("The name %s is taken", holder.Ref()),
+		Message: fmt.Sprintf("Unless this plan also destroys or renames the Application of that name, "+
+			"the rename will fail, and %s will stay as it is.", old),
+	}
+	writes := holder.Child("metadata").Children("managedFields")
+	isOwn := func(write object.Object) bool { return slices.Contains(ownManagers, write.GetString("manager")) }
+	if len(writes) > 0 && !slices.ContainsFunc(writes, isOwn) && !holder.Deleting() {
+		taken.Fails = true
+		taken.Message = fmt.Sprintf("Another tool has created an Application of that name. "+
+			"Choose another name for %s, or first delete or rename that Application in a step of its own.", old)
+	}
+	return taken
+}
+
+// warnIfNamespaceMissing does not refuse the rename, since another provider may create the namespace in the same apply.
+func (r *Run) warnIfNamespaceMissing(ctx context.Context, old, renamed object.Ref) []finding.Finding {
+	namespaces, err := r.Store(kube.Namespaces)
+	if err != nil || renamed.Namespace == old.Namespace {
+		return nil
+	}
+	if _, err := namespaces.GetCached(ctx, object.Ref{Name: renamed.Namespace}); !errors.Is(err, store.ErrNotFound) {
+		return nil
+	}
+	return []finding.Finding{{
+		Summary: fmt.Sprintf("The namespace of Application %s does not exist", renamed),
+		Message: fmt.Sprintf("Unless this plan creates it first, the rename will fail, and %s will stay as it is.", old),
+	}}
 }
 
 // plannedSnapshot returns the snapshot of an Application as its refresh found it, or else as the state has it.

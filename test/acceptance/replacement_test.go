@@ -253,13 +253,24 @@ func TestARenameThatIsRefusedKeepsTheOldApplication(t *testing.T) {
 	}
 	ns.Create(t, `{kind: Application, metadata: {name: taken}, spec: {project: default, destination: {}}}`)
 
-	configure(`name = "taken"`, "name = \"second\"\nnamespace = \"missing\"", "late-2")
-	w.Fails(t, "apply", "The name "+ns.Name+"/taken is taken", "cannot tell which tags of Application "+ns.Name+"/late",
-		"Cannot create Application "+ns.Name+"/taken", "Cannot create Application missing/second")
+	configure(`name = "taken"`, `name = "second"`, "late")
+	w.Fails(t, "plan", "The name "+ns.Name+"/taken is taken", "Another tool")
+
+	configure(`name = "second"`, "name = \"second\"\nnamespace = \"missing\"", "late-2")
+	w.Fails(t, "apply", "The name "+ns.Name+"/second is taken", "The namespace of Application missing/second does not exist",
+		"cannot tell which tags of Application "+ns.Name+"/late",
+		"Cannot create Application "+ns.Name+"/second", "Cannot create Application missing/second")
 	expectTags(t, ns, map[string]string{"first": "1.1.0", "second": "1.2.0", "late-2": "1.3.0", "taken": ""})
 
 	configure(`name = "first"`, `name = "second"`, "late-2")
 	w.NoChanges(t)
+
+	t.Log("the CLI shows the warnings of a taint's replacement, but not those of -replace")
+	w.Plan(t, "-replace=argoimage_application.first").Refute(t, "starts with the tags")
+	w.Must(t, "taint", "argoimage_application.first")
+	w.Plan(t).Expect(t, "/first starts with the tags")
+	w.Must(t, "untaint", "argoimage_application.first")
+
 	w.Apply(t, "-refresh-only")
 	ns.Delete(t, "Application", "first")
 	w.Plan(t).Expect(t, "/first was deleted", "image.tag = 1.1.0", "set pin")
