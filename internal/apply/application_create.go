@@ -151,6 +151,10 @@ func (w *ApplicationWrite) Finish(ctx context.Context) []finding.Finding {
 	ctx = request.FailFast(context.WithoutCancel(ctx))
 	w.Run.retireSnapshots(ctx, w.Want.Ref)
 	warnings := w.Run.withheld(w.Want.Ref, w.handover)
+	if len(w.handover.Passed) > 0 && !w.handover.From.SavedAt.IsZero() {
+		// The plan may not have known the name, or may be older than the delete.
+		warnings = append(warnings, passed(w.Want.Ref, w.handover, nil))
+	}
 	if !isUnfinishedReplacement(w.Live) {
 		return warnings
 	}

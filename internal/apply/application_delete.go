@@ -12,6 +12,9 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 )
 
+// UnknownSuccessor stands for the id of a new Application whose name or namespace is not known at plan.
+const UnknownSuccessor = "(known after apply)"
+
 // A Deletion is the delete of one Application.
 type Deletion struct {
 	Ref       object.Ref
@@ -83,10 +86,11 @@ func (r *Run) saveEntries(ctx context.Context, d Deletion, snapshot application.
 			Message: finding.Sentence(err) + " An Application that takes its name in this apply still gets them, " +
 				"but not one in a later apply:" + entries,
 		}}
-	case d.CreatedFirst:
+	case d.CreatedFirst || d.Successor == UnknownSuccessor:
 		return []finding.Finding{{
 			Summary: fmt.Sprintf("The tags of Application %s stay with its name", d.Ref),
-			Message: "The CLI has replaced it under create_before_destroy, and does not tell a provider by what. " +
+			Message: "The CLI replaces it, and does not tell a provider by what if the new name was not known at plan, " +
+				"or under create_before_destroy. " +
 				"An Application that takes this name gets these entries, and one with another name does not:" + entries,
 		}}
 	case d.Successor == snapshot.ID:

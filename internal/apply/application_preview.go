@@ -73,6 +73,23 @@ func (r *Run) PreviewCreate(ctx context.Context, want DeclaredApplication, renam
 	return preview
 }
 
+// PreviewSaved lists the saved entries that a new Application may start with, while its settings are not known.
+func (r *Run) PreviewSaved(ctx context.Context, ref object.Ref) []finding.Finding {
+	if r.Phase() == client.Applying || r.Outage() != nil {
+		return nil
+	}
+	candidates, _ := r.candidates(request.FailFast(ctx), ref, nil) // The create asks again.
+	var findings []finding.Finding
+	for _, saved := range candidates {
+		findings = append(findings, finding.Finding{
+			Summary: fmt.Sprintf("Application %s may start with the saved tags of %s", ref, saved.ID),
+			Message: "Some of its settings are not known yet. Each of these entries passes if it tracks that image, " +
+				"admits the tag, and keeps the source or the destination:\n" + saved.Overrides().List(),
+		})
+	}
+	return findings
+}
+
 // ownManagers are the names under which the API server records the provider's writes, through either connection.
 var ownManagers = []string{kube.FieldManager, "argocd-server"}
 

@@ -13,6 +13,7 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/kube"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/store"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/application"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
 	"github.com/argoimage/terraform-provider-argoimage/test/memcluster"
@@ -300,4 +301,27 @@ func TestThePlanDoesNotAdviseCopyingTheOverrideFileOfAnotherService(t *testing.T
 			f.Errorf("the plan says %+v", findings)
 		}
 	})
+}
+
+func TestSavedTagsNeverArriveUnannounced(t *testing.T) {
+	inFleet(t, func(f *fleet) {
+		api := declareService("api", "api")
+		deletion := f.running(api, "1.4.0")
+		deletion.Successor = UnknownSuccessor
+		warnings, err := f.newRun().DeleteApplication(f.Context(), deletion)
+		f.must(err)
+		f.expectSaid("the delete for an unknown successor", warnings, "image.tag = 1.4.0")
+		f.expectSaid("a plan with unknown settings", f.newRun().PreviewSaved(f.Context(), api.Ref), "image.tag = 1.4.0")
+
+		write := writeOf(f.newRun(), api)
+		f.must(write.Create(f.Context()))
+		f.expectSaid("the create", write.Finish(f.Context()), "image.tag = 1.4.0")
+	})
+}
+
+func (f *fleet) expectSaid(step string, findings []finding.Finding, want string) {
+	f.Helper()
+	if len(findings) != 1 || !strings.Contains(findings[0].Message, want) {
+		f.Errorf("%s says %+v, want %q", step, findings, want)
+	}
 }

@@ -15,9 +15,6 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/resources/tfschema"
 )
 
-// unknownSuccessor stands for the id of a new Application whose name or namespace is not known at plan.
-const unknownSuccessor = "(known after apply)"
-
 // planDestroy tells the delete what it is part of, which the phase of the run shows. An ordinary plan has just refreshed
 // the Application. Destroying the whole configuration refreshes in a run of its own. An apply plans a destroy only under
 // create_before_destroy.
@@ -36,7 +33,7 @@ func (r *applicationResource) planCreate(ctx context.Context, want apply.Declare
 		return
 	}
 	private := loadPrivate(ctx, req.Private, req.State.Raw)
-	private.Successor = unknownSuccessor
+	private.Successor = apply.UnknownSuccessor
 	if idOf(resp.Plan.Raw) != "" {
 		private.Successor = want.Ref.String()
 	}
@@ -45,6 +42,8 @@ func (r *applicationResource) planCreate(ctx context.Context, want apply.Declare
 	if !unfinished {
 		if canPreview(resp.Plan.Raw) {
 			resp.Diagnostics.Append(diagnosticsOf(r.run.PreviewCreate(ctx, want, nil).Findings, nil)...)
+		} else {
+			resp.Diagnostics.Append(diagnosticsOf(r.run.PreviewSaved(ctx, want.Ref), nil)...)
 		}
 		return
 	}
