@@ -2,9 +2,11 @@ package apply
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/client"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/kube"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/store"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/application"
@@ -78,8 +80,14 @@ func (r *Run) saveEntries(ctx context.Context, d Deletion, snapshot application.
 		return nil
 	}
 	entries := "\n" + snapshot.Overrides().List() + "\n\n" + restoreAdvice
-	err := r.SaveSnapshot(ctx, snapshot)
+	err := r.saveSnapshot(ctx, snapshot)
 	switch {
+	case errors.Is(err, client.ErrSavedLocally):
+		return []finding.Finding{{
+			Summary: fmt.Sprintf("The tags of Application %s are saved only on this machine", d.Ref),
+			Message: fmt.Sprintf("The ConfigMap %s did not take them. %s A later apply finds them only on this machine, "+
+				"in the same directory:%s", client.SnapshotsName, finding.Sentence(err), entries),
+		}}
 	case err != nil:
 		return []finding.Finding{{
 			Summary: fmt.Sprintf("The tags of Application %s could not be saved", d.Ref),

@@ -31,6 +31,8 @@ type Replacements struct {
 	// left holds each snapshot of this run under the name of its Application, and under that of a planned successor.
 	// Unlike a saved snapshot, it includes the entries that may be secrets.
 	left, leftFor cache.Map[string, application.Snapshot]
+	// saving is held for each write of a saved snapshot. They all go to one ConfigMap, so writes at once would only conflict.
+	saving sync.Mutex
 }
 
 // An applicationName is locked by each create and each delete of that name, so that neither sees half of the other.
@@ -86,6 +88,18 @@ func (r *Run) savedSnapshots(ctx context.Context) ([]application.Snapshot, error
 	return saved, nil
 }
 
+func (r *Run) saveSnapshot(ctx context.Context, snapshot application.Snapshot) error {
+	r.Pending.Replacements.saving.Lock()
+	defer r.Pending.Replacements.saving.Unlock()
+	return r.SaveSnapshot(ctx, snapshot)
+}
+
+func (r *Run) removeSnapshot(ctx context.Context, id string) error {
+	r.Pending.Replacements.saving.Lock()
+	defer r.Pending.Replacements.saving.Unlock()
+	return r.RemoveSnapshot(ctx, id)
+}
+
 // retireSnapshots removes what was saved for a name that has a new Application, or none for good.
 // A failure is only logged, since a snapshot expires by itself.
 func (r *Run) retireSnapshots(ctx context.Context, ref object.Ref) {
@@ -94,10 +108,10 @@ func (r *Run) retireSnapshots(ctx context.Context, ref object.Ref) {
 		var err error
 		switch id := ref.String(); {
 		case snapshot.ID == id:
-			err = r.RemoveSnapshot(ctx, id)
+			err = r.removeSnapshot(ctx, id)
 		case snapshot.Successor == id && !snapshot.HandedOver:
 			snapshot.HandedOver = true
-			err = r.SaveSnapshot(ctx, snapshot)
+			err = r.saveSnapshot(ctx, snapshot)
 		}
 		if err != nil {
 			slog.WarnContext(ctx, "Saved tags could not be removed", "application", snapshot.ID, "error", err.Error())

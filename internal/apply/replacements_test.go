@@ -2,8 +2,10 @@ package apply
 
 import (
 	"errors"
+	"runtime"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -324,4 +326,51 @@ func (f *fleet) expectSaid(step string, findings []finding.Finding, want string)
 	if len(findings) != 1 || !strings.Contains(findings[0].Message, want) {
 		f.Errorf("%s says %+v, want %q", step, findings, want)
 	}
+}
+
+func TestADeleteSaysThatTheConfigMapIsFull(t *testing.T) {
+	inFleet(t, func(f *fleet) {
+		api := declareService("api", "api")
+		deletion := f.running(api, "1.4.0")
+		f.Refuse = func(verb string, kind kube.Kind, _ object.Ref) error {
+			if kind == kube.ConfigMaps && verb != "get" {
+				return errors.New("may not be more than 1048576 bytes")
+			}
+			return nil
+		}
+		warnings, err := f.newRun().DeleteApplication(f.Context(), deletion)
+		f.must(err)
+		f.expectSaid("the delete", warnings, "1048576 bytes")
+		f.must(f.create(f.newRun(), api))
+		f.expect("api", "1.4.0")
+	})
+}
+
+func TestDeletesAtOnceWriteTheConfigMapOnceEach(t *testing.T) {
+	inFleet(t, func(f *fleet) {
+		var deletions []Deletion
+		for _, name := range strings.Fields("a b c d e f g h i j") {
+			deletions = append(deletions, f.running(declareService(name, name), "1.4.0"))
+		}
+		var writes atomic.Int64
+		f.Refuse = func(verb string, kind kube.Kind, _ object.Ref) error {
+			if kind == kube.ConfigMaps && verb != "get" {
+				writes.Add(1)
+				// Any other delete now reads the version that this write replaces.
+				runtime.Gosched()
+			}
+			return nil
+		}
+		run := f.newRun()
+		var deletes sync.WaitGroup
+		for _, deletion := range deletions {
+			deletes.Go(func() { f.delete(run, deletion) })
+		}
+		deletes.Wait()
+		saved, err := f.newRun().Snapshots(f.Context())
+		f.must(err)
+		if len(saved) != len(deletions) || int(writes.Load()) != len(deletions) {
+			f.Errorf("%d deletes saved %d snapshots in %d writes", len(deletions), len(saved), writes.Load())
+		}
+	})
 }

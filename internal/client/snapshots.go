@@ -27,6 +27,10 @@ const SnapshotsName = "argoimage-saved-tags"
 // snapshotLifetime lets an apply that stopped on a Friday be finished in the next week.
 const snapshotLifetime = 7 * 24 * time.Hour
 
+// ErrSavedLocally means that a snapshot is only in the cache directory, although the run may write the ConfigMap.
+// That happens when the ConfigMap has reached Kubernetes' limit of 1 MiB.
+var ErrSavedLocally = errors.New("the snapshot is saved only on this machine")
+
 // Snapshots returns the saved snapshots, the newest first.
 func (c *Client) Snapshots(ctx context.Context) ([]application.Snapshot, error) {
 	inCluster, err := c.snapshotsInCluster(ctx)
@@ -90,7 +94,10 @@ func (c *Client) SaveSnapshot(ctx context.Context, snapshot application.Snapshot
 	if err != nil {
 		return errors.Join(clusterErr, err)
 	}
-	return nil
+	if errors.Is(clusterErr, store.ErrForbidden) || errors.Is(clusterErr, ErrNoKubernetes) {
+		return nil
+	}
+	return request.Because(ErrSavedLocally, clusterErr)
 }
 
 // RemoveSnapshot removes the snapshot of an Application, wherever it is saved.
