@@ -31,6 +31,20 @@ func TestTwoApplicationsThatCommitToOneEntryAreNamed(t *testing.T) {
 	w.Plan(t).Expect(t, "git-entry-shared: "+ns.Name+"/prod", `image.tag in "/app/values.yaml", and does the same for `+ns.Name+"/staging",
 		"git-entry-shared: "+ns.Name+"/edge", ns.Name+"/east and "+ns.Name+"/west")
 
+	t.Log("an audit of the same")
+	w.Apply(t)
+	auditor := ns.Workspace(t)
+	auditor.Provider(t, "check_registries = \"never\"\ncheck_git = \"never\"")
+	auditor.Config(t, `
+data "argoimage_applications" "all" {}
+output "sharing" {
+  value = join(",", [for app in data.argoimage_applications.all.applications : app.name if contains(app.findings[*].code, "git-entry-shared")])
+}`)
+	auditor.Apply(t)
+	var sharing string
+	auditor.Output(t, "sharing", &sharing)
+	expectEqual(t, "the Applications that share an entry", "east,edge,prod,staging,west", sharing)
+
 	t.Log("the advice")
 	w.Config(t, staging+overlays+committing("prod", `helm { value_files = ["prod.yaml"] }`, `pin = "1.0.0"`+parameters, values+"\npath = \"prod.yaml\"")+
 		committing("edge", "kustomize {}", "", ""))
