@@ -31,7 +31,7 @@ var ErrNoKubernetes = errors.New("the provider has only an argocd block, which c
 
 // Settings say where Argo CD and the updater are.
 type Settings struct {
-	// Namespace is Argo CD's, and UpdaterNamespace is the updater'c. Each is empty while it is unknown.
+	// Namespace is Argo CD's, and UpdaterNamespace is the updater's. Each is empty while it is unknown.
 	Namespace        string
 	UpdaterNamespace string
 	// UpdaterVersion is set if the user overrides its detection.
