@@ -19,6 +19,10 @@ linters:
     # The layers of CONTRIBUTING.md. Each imports only those below it.
     depguard:
       rules:
+        command:
+          files: ["**/internal/command/**", "!$test"]
+          deny:
+            - { pkg: github.com/argoimage/terraform-provider-argoimage/internal/provider, desc: it is a higher layer }
         resources:
           files: ["**/internal/resources/**", "!$test"]
           deny:
@@ -61,6 +65,8 @@ linters:
             - { pkg: k8s.io/client-go, desc: these packages do no I/O }
             - { pkg: google.golang.org/grpc, desc: these packages do no I/O }
             - { pkg: github.com/google/go-containerregistry, desc: these packages do no I/O }
+            - { pkg: helm.sh/helm, desc: only the child process of package render runs it }
+            - { pkg: sigs.k8s.io/kustomize/api, desc: only the child process of package render runs it }
         terraform:
           files: ["**/internal/**", "!**/internal/provider/**", "!**/internal/resources/**"]
           deny:
