@@ -17,6 +17,8 @@ type Stored struct {
 	Workload
 	// templateIn names the Deployment that holds a Rollout's template, or is "".
 	templateIn string
+	// hasOwner is set if something, such as an operator, has made it from another resource.
+	hasOwner bool
 }
 
 type podSpec struct {
@@ -38,6 +40,7 @@ type manifest struct {
 	Metadata struct {
 		Namespace, Name string
 		Generation      int
+		OwnerReferences []struct{}
 	}
 	Spec struct {
 		Replicas    *int
@@ -85,7 +88,7 @@ func Parse(kind string, data []byte) (Stored, error) {
 	if m.Status.ObservedGeneration.IntValue() >= m.Metadata.Generation {
 		w.State, w.Reason = m.state(kind, *w.Desired)
 	}
-	return Stored{Workload: w, templateIn: m.Spec.WorkloadRef.Name}, nil
+	return Stored{Workload: w, templateIn: m.Spec.WorkloadRef.Name, hasOwner: len(m.Metadata.OwnerReferences) > 0}, nil
 }
 
 // state reads the status of a workload whose controller has seen its spec.
@@ -245,18 +248,29 @@ func FromKubernetes(status application.Status, workloads []Stored, pods []Stored
 			w.Template = holder.Template
 		}
 	}
-	placed := map[string]bool{}
+	// An image of the Application is placed once some Pod accounts for it, unless a Pod of an operator may run it too.
+	placed, mayRunElsewhere := map[string]bool{}, map[string]bool{}
 	for _, pod := range pods {
 		w := inventory.find(pod.owner)
 		if w != nil && pod.active {
 			w.Pods = append(w.Pods, pod.Pod)
 		}
+		accounted := w != nil || !pod.active || pod.owner.Kind == Job
 		for _, image := range pod.Images {
-			placed[image] = placed[image] || w != nil || !pod.active || pod.owner.Kind == Job
+			placed[image] = placed[image] || accounted
+			mayRunElsewhere[image] = mayRunElsewhere[image] || !accounted && !isDeclared(workloads, pod.owner)
 		}
 	}
-	inventory.OtherImages = slices.DeleteFunc(slices.Clone(inventory.OtherImages), func(image string) bool { return placed[image] })
+	inventory.OtherImages = slices.DeleteFunc(slices.Clone(inventory.OtherImages), func(image string) bool {
+		return placed[image] && !mayRunElsewhere[image]
+	})
 	return inventory
+}
+
+// isDeclared reports whether a workload is known to have no owner. If the Application does not list it, it is another's.
+func isDeclared(workloads []Stored, id ID) bool {
+	stored, found := findStored(workloads, id)
+	return found && !stored.hasOwner
 }
 
 func findStored(workloads []Stored, id ID) (Stored, bool) {
