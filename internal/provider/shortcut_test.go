@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -111,6 +112,11 @@ func (g generator) validConfig(c cli, name string) tftypes.Value {
 var sameToTheCLI = cmp.Options{
 	cmpopts.EquateEmpty(),
 	cmpopts.SortSlices(func(a, b *tfprotov6.Diagnostic) bool { return fmt.Sprint(a) < fmt.Sprint(b) }),
+	// The API server lists several invalid fields in any order.
+	cmp.FilterPath(func(path cmp.Path) bool { return path.Last().String() == ".Detail" },
+		cmp.Transformer("words", func(detail string) []string {
+			return slices.Sorted(strings.FieldsFuncSeq(detail, func(r rune) bool { return strings.ContainsRune(" [],", r) }))
+		})),
 	cmp.Transformer("identity", func(identity *tfprotov6.ResourceIdentityData) string {
 		if identity == nil {
 			return ""
