@@ -36,7 +36,7 @@ func (d DeclaredSet) unheldPins(apps []object.Object) []appset.Pin {
 
 // UndeployedSetPins returns the pins of a set that only another apply would deploy. A refresh marks them in state.
 func (r *Run) UndeployedSetPins(ctx context.Context, declared DeclaredSet, live object.Object) []appset.Pin {
-	if len(declared.AllPins()) == 0 {
+	if len(declared.AllPins()) == 0 || r.Auditor.Ignores(finding.PinNotDeployed, declared.Ignored) {
 		return nil
 	}
 	around, _ := r.namespaceState(ctx, declared.Ref.Namespace) // The plan reports what was skipped.
@@ -103,7 +103,7 @@ func (w *SetWrite) completeApplications(ctx context.Context, objectStore *store.
 		}
 	}
 	unheld := w.Want.unheldPins(apps)
-	w.Undeployed = append(undeployed, unheld...)
+	w.Undeployed = slices.Concat(undeployed, unheld)
 	if len(failures) == 0 {
 		findings = append(findings, w.pinsNotDeployed(unheld, "The set has generated no such Application, or it does not track that image.")...)
 	}
