@@ -43,8 +43,9 @@ func TestArgoCDBlockAloneReadsNoKubeconfig(t *testing.T) {
 	w.Fails(t, "apply", "Check username and password").Refute(t, server.Password)
 	w.Env["ARGOCD_AUTH_USERNAME"] = "admin"
 	w.Apply(t)
-	if logins.Load() != 2 {
-		t.Errorf("two runs logged in %d times", logins.Load())
+	// Each command plans and applies, and the plan of a create looks whether the name is taken.
+	if logins.Load() != 4 {
+		t.Errorf("four runs logged in %d times", logins.Load())
 	}
 
 	w.Config(t, apps+pullCredentials+annotationsUpdater+`

@@ -147,9 +147,9 @@ func applicationBlock(label, kind string, arguments ...string) string {
 }
 
 // updaterBlock returns an ImageUpdater that tracks serviceImage in every Application.
-func updaterBlock(arguments, imageArguments string) string {
+func updaterBlock(arguments string) string {
 	return fmt.Sprintf("resource \"argoimage_updater\" \"all\" {\nname = \"all\"\n%s\napplication_ref {\nname_pattern = \"*\"\n"+
-		"image {\nalias = \"app\"\nname = %q\n%s\n}\n}\n}\n", arguments, serviceImage, imageArguments)
+		"image {\nalias = \"app\"\nname = %q\n}\n}\n}\n", arguments, serviceImage)
 }
 
 func importBlock(address, id string) string {

@@ -37,7 +37,7 @@ func TestASlowRegistryCostsAPlanOneWarning(t *testing.T) {
 		config.WriteString(tracking(fmt.Sprint("app-", i), fmt.Sprint(slow.Host, "/acme/api-", i), "~1"))
 	}
 	w := ns.Workspace(t)
-	w.Provider(t, `checks = "error"`)
+	w.Provider(t, "checks = \"error\"\ncheck_git = \"never\"") // The sources do not exist.
 	w.Config(t, config.String())
 	plan := w.Plan(t)
 	expectFindings(t, plan.Result, "warning not-checked")

@@ -293,7 +293,7 @@ func TestEntriesFollowTheirTracking(t *testing.T) {
 	expectEqual(t, "the image's name", serviceImage, testenv.HelmParameter(ns.Get(t, "Application", "api"), "image.name"))
 
 	t.Log("its settings move into an ImageUpdater, which then follows a rename")
-	tracker := strings.Replace(updaterBlock("", ""), `"*"`, "argoimage_application.api.name", 1)
+	tracker := strings.Replace(updaterBlock(""), `"*"`, "argoimage_application.api.name", 1)
 	for _, name := range []string{"api", "shop"} {
 		w.Config(t, applicationBlock("api", "helm", fmt.Sprintf("name = %q", name))+tracker)
 		w.Apply(t).Refute(t, "override-orphaned")
@@ -320,7 +320,7 @@ func TestTheTagOutlivesAnImageUpdater(t *testing.T) {
 	}
 	apps = strings.Replace(apps, `name_prefix = "web-"`, fmt.Sprintf("images = [%q]", serviceImage+":1.0.0"), 1)
 	tracker := func(writeBack string) string {
-		return updaterBlock("depends_on = [argoimage_application.helm, argoimage_application.kustomize, argoimage_application.multi]\n"+writeBack, "")
+		return updaterBlock("depends_on = [argoimage_application.helm, argoimage_application.kustomize, argoimage_application.multi]\n" + writeBack)
 	}
 	write := func(t *testing.T, ns testenv.Namespace) {
 		t.Helper()
@@ -342,7 +342,7 @@ func TestTheTagOutlivesAnImageUpdater(t *testing.T) {
 		"destroyed with -target": func(t *testing.T, ns testenv.Namespace, w *testenv.Workspace) {
 			write(t, ns)
 			// With depends_on, the destroy would refresh the Applications while they are still tracked.
-			w.Config(t, apps+updaterBlock("", ""))
+			w.Config(t, apps+updaterBlock(""))
 			w.Destroy(t, "-target=argoimage_updater.all")
 			w.Config(t, apps)
 		},

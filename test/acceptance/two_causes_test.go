@@ -84,14 +84,14 @@ func TestTwoFaultsAreReportedAsTwoCausesAlsoAfterEachGuide(t *testing.T) {
 
 	w, auditor := s.workspace(t), s.workspace(t)
 	var done []string
-	apply := func(steps ...string) testenv.Result {
+	apply := func(steps ...string) {
 		done = steps
 		locals := fmt.Sprintf("url = %q\nnamespace = %q\nimage = %q\nmoving_image = %q\n", forge.URL, s.Name, image, moving)
 		for _, step := range []string{"upgraded", "moved", "in_git", "prune", "renamed"} {
 			locals += fmt.Sprintf("%s = %t\n", step, slices.Contains(steps, step))
 		}
 		w.Config(t, "locals {\n"+locals+"}\n"+fleetWithTwoFaults)
-		return w.Apply(t)
+		w.Apply(t)
 	}
 	expectCauses := func(further ...string) {
 		t.Helper()

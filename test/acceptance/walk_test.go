@@ -77,7 +77,7 @@ func (k *walk) writeConfig() {
 		config += app.config()
 	}
 	if k.updater != "" {
-		block := updaterBlock(fmt.Sprintf("write_back {\nmethod = %q\n}", k.updater), "")
+		block := updaterBlock(fmt.Sprintf("write_back {\nmethod = %q\n}", k.updater))
 		config += strings.Replace(block, `name_pattern = "*"`, "name_pattern = \"*\"\nmatch_labels = { tracking = \"label\" }", 1)
 	}
 	k.w.Config(k, config)

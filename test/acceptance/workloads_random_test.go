@@ -130,7 +130,7 @@ func TestTheVerdictAgreesWithThePods(t *testing.T) {
 					live := answer.image(name).Stage == "live"
 					// A CronJob has no Pod to disagree, and the status shows only part of its template, or before 3.1 none.
 					disagrees := func(p part) bool {
-						return !(source == fromStatus && p.kind == "CronJob") && !r.podsAgree(t, name, p, pods)
+						return (source != fromStatus || p.kind != "CronJob") && !r.podsAgree(t, name, p, pods)
 					}
 					if live && slices.ContainsFunc(parts, disagrees) {
 						t.Fatalf("from %s, %s is live, and its Pods disagree. It has %+v\n%s", source, name, parts, answer.Report)

@@ -28,7 +28,8 @@ func Deployed(app *Application, wirings []*Facts, ignores func(finding.Code) boo
 			}
 			unmet = append(unmet, describeProgress(image, tag, progress))
 			terminal = terminal || progress.final || progress.cause.Entry().Blocks == finding.BlocksRollout
-			pinOnItsWay = pinOnItsWay || image.Pinned() != "" && !(f.isWritten(image, tag) && f.comparedToWrite())
+			compared := f.isWritten(image, tag) && f.comparedToWrite()
+			pinOnItsWay = pinOnItsWay || image.Pinned() != "" && !compared
 		}
 	}
 	failedForGood := app.lastSyncFailed() && !app.isSyncing() && app.isCompared() && app.lastSyncIsCurrent()

@@ -107,8 +107,9 @@ func (f *Facts) progressOfRollout(image *Image, tag string) Progress {
 	if progress, failed := f.progressOfFailedSync(image, tag, r); failed {
 		return progress
 	}
+	mayStayBehind := f.App.BehindIsIntended && r.anyHasRolledOut()
 	switch {
-	case len(r.that(keepsOtherTag)) > 0 && !(f.App.BehindIsIntended && r.anyHasRolledOut()):
+	case len(r.that(keepsOtherTag)) > 0 && !mayStayBehind:
 		return f.progressOfWorkloadsBehind(image, tag, r)
 	case len(r.that(isMissing)) > 0:
 		return behind(NotSynced, "%s", r.that(isMissing).describe())
@@ -143,7 +144,7 @@ func (f *Facts) progressOfWorkloadsBehind(image *Image, tag string, r rolloutOfT
 	case !f.syncIsOver():
 		return f.notSyncedYet(image)
 	case !tookTag:
-		return f.ignoredByManifests(image, r.describe())
+		return f.ignoredByManifests(r.describe())
 	}
 	return behind(RollingOut, "The sync of %s:%s is over, but %s", image.Name(), tag, r.that(keepsOtherTag).describe()).
 		because(finding.WorkloadBehind, true)
@@ -165,7 +166,7 @@ func (f *Facts) notSyncedYet(image *Image) Progress {
 }
 
 // ignoredByManifests is for a tag that has changed no workload.
-func (f *Facts) ignoredByManifests(image *Image, evidence string) Progress {
+func (f *Facts) ignoredByManifests(evidence string) Progress {
 	cause := finding.OverrideNotDeployed
 	if f.WriteBack.InGit() {
 		cause = finding.CommitNotDeployed

@@ -42,7 +42,7 @@ func (f *Facts) progressByStatus(image *Image, tag string, r rolloutOfTag, tags 
 	case f.App.isSyncing() || f.App.healthPredatesSync():
 		return behind(RollingOut, "A sync is under way. %s", f.podsRun(image)), true
 	case !runs && others && !byCronJob && f.lastSyncLacksWrite(image):
-		return f.ignoredByManifests(image, f.podsRun(image)), true
+		return f.ignoredByManifests(f.podsRun(image)), true
 	}
 	if progress, stopped := f.progressByHealth(image, r, runs && !others); stopped {
 		return progress, true
@@ -59,7 +59,7 @@ func (f *Facts) progressByStatus(image *Image, tag string, r rolloutOfTag, tags 
 		return behind(RollingOut, "The sync of %s:%s is over, but %s %s", image.Name(), tag, r.describe(), f.podsRun(image)).
 			because(finding.WorkloadBehind, true), true
 	case !runs && !r.anyTookTag() && (!byCronJob || f.manifestsIgnoreTag(image)):
-		return f.ignoredByManifests(image, f.podsRun(image)), true
+		return f.ignoredByManifests(f.podsRun(image)), true
 	case f.App.Workloads.Source != workload.LastSync:
 		return behind(RollingOut, "%s Some of them belong to none of its workloads.", f.podsRun(image)), true
 	}

@@ -142,7 +142,8 @@ func sameContent(a, b *yamlv3.Node) bool {
 
 func hasSecondDocument(text string) bool {
 	decoder := yamlv3.NewDecoder(strings.NewReader(text))
-	return decoder.Decode(&yamlv3.Node{}) == nil && decoder.Decode(&yamlv3.Node{}) == nil
+	var first, second yamlv3.Node
+	return decoder.Decode(&first) == nil && decoder.Decode(&second) == nil
 }
 
 // nodeOf encodes texts, switches and structs of them. A text that YAML would take for a number gets quotes.
