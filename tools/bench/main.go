@@ -15,7 +15,7 @@ import (
 
 var (
 	sizes       = flag.String("sizes", "100,1000", "numbers of Applications")
-	providers   = flag.String("providers", "terraform_data,argoimage,argocd,kubernetes", "what to measure; argoimage-api connects through Argo CD")
+	providers   = flag.String("providers", "argoimage,argoimage-api,argocd", "what to measure; there are also terraform_data and kubernetes")
 	rounds      = flag.Int("rounds", 3, "how often to repeat the plan, of which the median counts")
 	writeRounds = flag.Int("write-rounds", 1, "how often to repeat the update and the import, of which the median counts")
 	last        = flag.String("until", adopt, "the last command to time: "+strings.Join(phases, ", "))
@@ -25,9 +25,9 @@ var (
 	sets        = flag.Bool("sets", false, "instead, measure as many ApplicationSets as -sizes says")
 	audit       = flag.Bool("audit", false, "instead, measure an audit of Applications that write back to git")
 	branches    = flag.Bool("branches", false, "instead, measure an audit of Applications that each follow a branch of one large repository")
-	validate    = flag.Bool("validate", false, "turn on argocd_application's validate, which has Argo CD render each source")
-	token       = flag.Bool("token", false, "give Argo CD a token, and not a password, which it checks after a pause")
-	statusSize  = flag.Int("status", 50_000, "bytes of status in each Application")
+	validate    = flag.Bool("validate", true, "argocd_application's validate, which has Argo CD render each source")
+	token       = flag.Bool("token", true, "give Argo CD a token, and not a password, which it checks after a pause")
+	statusSize  = flag.Int("status", 4_000, "bytes of status in each Application")
 )
 
 func main() {
