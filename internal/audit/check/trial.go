@@ -96,7 +96,7 @@ func (f *Facts) TrialKey() (string, error) {
 		}
 	}
 	for _, image := range f.Images {
-		key = append(key, image.Alias, image.Name(), image.Helm, image.Kustomize, image.Forced(), image.trialVersion(""))
+		key = append(key, image.Alias, image.Name(), image.Helm, image.Kustomize, image.Forced(), image.Paused, image.trialVersion(""))
 	}
 	encoded, err := json.Marshal(key)
 	return fmt.Sprintf("%x", sha256.Sum256(encoded)), err

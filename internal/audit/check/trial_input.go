@@ -112,9 +112,24 @@ func (f *Facts) renderInputs(w write) ([]rendering.Input, error) {
 // specEntries returns the list of the source that the updater picks, as it is once the updater has set a version in it.
 func (f *Facts) specEntries(w write) []updater.Entry {
 	kept := slices.DeleteFunc(slices.Clone(entriesOf(f.source(), f.Tool)), func(entry updater.Entry) bool {
-		return w.image.Overwrites(f.Tool, entry)
+		return w.image.Overwrites(f.Tool, entry) || f.isOutdatedByCommit(entry)
 	})
 	return append(kept, f.entriesWritten(w)...)
+}
+
+// isOutdatedByCommit reports whether an entry of the spec belongs to an image whose tag the updater has committed.
+// With one image the updater also writes the others, with the tags that run, so such an entry is never copied to git.
+func (f *Facts) isOutdatedByCommit(entry updater.Entry) bool {
+	if f.Git == nil || f.Git.target == nil {
+		return false
+	}
+	return slices.ContainsFunc(f.Images, func(image Image) bool {
+		if image.Paused || !image.Overwrites(f.Tool, entry) {
+			return false
+		}
+		committed, _ := f.committedVersion(image.Tracked) // A file that cannot be read fails the write.
+		return committed != ""
+	})
 }
 
 func (f *Facts) entriesWritten(w write) []updater.Entry {

@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/render"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/gitfiles"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/rendering"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
@@ -292,5 +294,30 @@ func TestAPruneNamesTheTagThatTheSourceRendersWithoutTheEntry(t *testing.T) {
 	withFiles(usualChart)(f.App.Pruned)
 	if got := f.Check(); len(got) != 1 || !strings.Contains(got[0].Message, "takes image.tag from 1.1.0 to 1.0.0") {
 		t.Errorf("got %+v", got)
+	}
+}
+
+// With one image, the updater also writes each other one that it tracks, with the tag that runs.
+func TestTheSpecsOldEntryOfAnotherImageIsNoSideEffect(t *testing.T) {
+	const web = "ghcr.io/acme/web"
+	committed := scene{
+		list: "app=" + image + ",web=" + web, keys: inGit, source: "kustomize: {images: ['" + web + ":1.0.0']}",
+		status: "sourceType: Kustomize, summary: {images: ['" + image + ":1.0.0', '" + web + ":2.0.0']}",
+		edit: withFiles(files{
+			"api/kustomization.yaml":      "resources: [pod.yaml]",
+			"api/pod.yaml":                deploymentOf("api", image+":1.0.0", web+":1.0.0"),
+			"api/.argocd-source-api.yaml": "kustomize: {images: ['" + web + ":2.0.0']}",
+		}),
+	}
+	untracked := committed
+	untracked.list = "app=" + image
+	hasSideEffect := func(s scene) bool {
+		return slices.ContainsFunc(s.findings(t), func(f finding.Finding) bool { return f.Code == finding.WriteHasSideEffects })
+	}
+	if hasSideEffect(committed) {
+		t.Errorf("with both images tracked, got %+v", committed.findings(t))
+	}
+	if !hasSideEffect(untracked) {
+		t.Errorf("the spec's entry takes an untracked image back, but got %+v", untracked.findings(t))
 	}
 }
