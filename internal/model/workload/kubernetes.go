@@ -258,7 +258,7 @@ func FromKubernetes(status application.Status, workloads []Stored, pods []Stored
 		accounted := w != nil || !pod.active || pod.owner.Kind == Job
 		for _, image := range pod.Images {
 			placed[image] = placed[image] || accounted
-			mayRunElsewhere[image] = mayRunElsewhere[image] || !accounted && !isDeclared(workloads, pod.owner)
+			mayRunElsewhere[image] = mayRunElsewhere[image] || !accounted && madeByOperator(workloads, pod.owner)
 		}
 	}
 	inventory.OtherImages = slices.DeleteFunc(slices.Clone(inventory.OtherImages), func(image string) bool {
@@ -267,10 +267,11 @@ func FromKubernetes(status application.Status, workloads []Stored, pods []Stored
 	return inventory
 }
 
-// isDeclared reports whether a workload is known to have no owner. If the Application does not list it, it is another's.
-func isDeclared(workloads []Stored, id ID) bool {
-	stored, found := findStored(workloads, id)
-	return found && !stored.hasOwner
+// madeByOperator reports whether a workload is known to have an owner. Such a workload may belong to an Application
+// that does not list it.
+func madeByOperator(workloads []Stored, id ID) bool {
+	stored, _ := findStored(workloads, id)
+	return stored.hasOwner
 }
 
 func findStored(workloads []Stored, id ID) (Stored, bool) {

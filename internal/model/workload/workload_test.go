@@ -93,21 +93,22 @@ func TestARolloutGetsItsPodsAndTheTemplateThatItRefersTo(t *testing.T) {
 
 func TestAFinishedJobDoesNotHideThePodOfAnOperator(t *testing.T) {
 	for name, tc := range map[string]struct {
-		owners string
-		want   []string
+		name, owners string
+		want         []string
 	}{
-		"an operator has made the workload":     {"[{kind: Database}]", []string{"db:1"}},
-		"the workload is another Application's": {"[]", nil},
+		"the workload was not read":             {"other", "[{kind: Database}]", nil},
+		"an operator has made the workload":     {"db", "[{kind: Database}]", []string{"db:1"}},
+		"the workload is another Application's": {"db", "[]", nil},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var status application.Status
 			status.Summary.Images = []string{"db:1"}
-			stored, err := Parse(StatefulSet, jsonOf(t, "metadata: {name: db, ownerReferences: "+tc.owners+"}"))
+			stored, err := Parse(StatefulSet, jsonOf(t, "metadata: {name: "+tc.name+", ownerReferences: "+tc.owners+"}"))
 			if err != nil {
 				t.Fatal(err)
 			}
 			pod := Pod{Images: []string{"db:1"}}
-			pods := []StoredPod{{Pod: pod, owner: ID{Job, "", "migrate"}}, {Pod: pod, owner: stored.ID, active: true}}
+			pods := []StoredPod{{Pod: pod, owner: ID{Job, "", "migrate"}}, {Pod: pod, owner: ID{StatefulSet, "", "db"}, active: true}}
 			if got := FromKubernetes(status, []Stored{stored}, pods).OtherImages; !slices.Equal(got, tc.want) {
 				t.Errorf("the other images are %q, want %q", got, tc.want)
 			}
