@@ -159,7 +159,9 @@ func (f *Facts) contradicts(v verdict, image *Image) bool {
 	// Only of a Deployment does Healthy say that its Pods have the template's image.
 	isDeployment := func(c rendering.Container) bool { return c.Kind == "Deployment" }
 	runs := func(c rendering.Container) bool {
-		return slices.Contains(app.versions(*image.Running), versionOf(updater.ParseReference(c.Image)))
+		// A wrong target reaches the container of another image, which the Pods may well have as it is rendered.
+		return slices.Contains(app.Status.Summary.Images, c.Image) ||
+			slices.Contains(app.versions(*image.Running), versionOf(updater.ParseReference(c.Image)))
 	}
 	return f.syncedToRendered() && !app.ignoresImageDifferences() &&
 		slices.ContainsFunc(v.containers, isDeployment) && !slices.ContainsFunc(v.containers, runs)
