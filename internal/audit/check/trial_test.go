@@ -321,3 +321,15 @@ func TestTheSpecsOldEntryOfAnotherImageIsNoSideEffect(t *testing.T) {
 		t.Errorf("the spec's entry takes an untracked image back, but got %+v", untracked.findings(t))
 	}
 }
+
+func TestAWriteThatHitsAnotherImageDoesNotDiscreditTheRender(t *testing.T) {
+	s := scene{keys: helmKeys, status: strings.Replace(syncedAt(head, "1.0.0"), "images: [", "images: ['ghcr.io/acme/web:6.1.0', ", 1)}
+	s.edit = func(f *Facts) {
+		// The tracked image runs too, but comes from elsewhere.
+		withFiles(chartOf("image: {repository: ghcr.io/acme/web, tag: 6.1.0}", deploymentOf("web", from("image"))))(f)
+		if err := tryWrites(f); err != nil {
+			t.Error(err)
+		}
+	}
+	s.findings(t)
+}
