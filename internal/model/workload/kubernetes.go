@@ -250,6 +250,7 @@ func FromKubernetes(status application.Status, workloads []Stored, pods []Stored
 	}
 	// An image of the Application is placed once some Pod accounts for it, unless a Pod of an operator may run it too.
 	placed, mayRunElsewhere := map[string]bool{}, map[string]bool{}
+	madeByOperator := withOwner(workloads)
 	for _, pod := range pods {
 		w := inventory.find(pod.owner)
 		if w != nil && pod.active {
@@ -258,7 +259,7 @@ func FromKubernetes(status application.Status, workloads []Stored, pods []Stored
 		accounted := w != nil || !pod.active || pod.owner.Kind == Job
 		for _, image := range pod.Images {
 			placed[image] = placed[image] || accounted
-			mayRunElsewhere[image] = mayRunElsewhere[image] || !accounted && madeByOperator(workloads, pod.owner)
+			mayRunElsewhere[image] = mayRunElsewhere[image] || !accounted && madeByOperator[pod.owner]
 		}
 	}
 	inventory.OtherImages = slices.DeleteFunc(slices.Clone(inventory.OtherImages), func(image string) bool {
@@ -267,11 +268,15 @@ func FromKubernetes(status application.Status, workloads []Stored, pods []Stored
 	return inventory
 }
 
-// madeByOperator reports whether a workload is known to have an owner. Such a workload may belong to an Application
-// that does not list it.
-func madeByOperator(workloads []Stored, id ID) bool {
-	stored, _ := findStored(workloads, id)
-	return stored.hasOwner
+// withOwner returns the workloads that have an owner. Such a workload may belong to an Application that does not list it.
+func withOwner(workloads []Stored) map[ID]bool {
+	owned := map[ID]bool{}
+	for _, stored := range workloads {
+		if stored.hasOwner {
+			owned[stored.ID] = true
+		}
+	}
+	return owned
 }
 
 func findStored(workloads []Stored, id ID) (Stored, bool) {
