@@ -39,6 +39,8 @@ func echoLogins() http.HandlerFunc {
 			reply = object.Object{"apiVersion": "v1", "kind": "Status", "status": "Failure", "code": status, "message": echo}
 		case strings.HasPrefix(path, "/api/v1/"):
 			reply["code"] = 3
+		case r.Header.Get("Authorization") == "":
+			status = http.StatusUnauthorized
 		default:
 			w.Header().Set("Content-Type", "text/plain")
 		}

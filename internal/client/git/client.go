@@ -83,8 +83,8 @@ type Repository struct {
 type server interface {
 	// advertise starts a service, and returns the references and capabilities that it opens with.
 	advertise(ctx context.Context, service string) (*packp.AdvRefs, error)
-	// call sends a request to a service, and returns the whole reply.
-	call(ctx context.Context, service string, req []byte) ([]byte, error)
+	// call sends a request to a service, and reads all of its answer.
+	call(ctx context.Context, service string, req []byte, into *reply) error
 }
 
 // List asks for a repository's branches and tags.

@@ -22,12 +22,8 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/redact"
 )
 
-const (
-	// maxPackBytes is the limit on the download of one commit.
-	maxPackBytes = 32 << 20
-	// maxHaves is how many earlier commits a request names. Each costs the server a walk over its tree.
-	maxHaves = 16
-)
+// maxHaves is how many earlier commits a request names. Each costs the server a walk over its tree.
+const maxHaves = 16
 
 type fetchKey struct {
 	remote Remote
@@ -140,27 +136,19 @@ func (r *Repository) download(ctx context.Context, req *packp.UploadPackRequest)
 	if err != nil {
 		return nil, err
 	}
-	var reply []byte
-	err = r.client.request(ctx, r.remote, "fetch", fetchTimeout, func(ctx context.Context) (err error) {
-		reply, err = r.server.call(ctx, transport.UploadPackServiceName, encoded.Bytes())
-		return err
+	var answer reply
+	defer answer.release()
+	err = r.client.request(ctx, r.remote, "fetch", fetchTimeout, func(ctx context.Context) error {
+		return r.server.call(ctx, transport.UploadPackServiceName, encoded.Bytes(), &answer)
 	})
 	if err != nil {
 		return nil, err
 	}
-	commit, err := r.unpack(req, reply)
+	commit, err := r.unpack(req, answer.data)
 	if err != nil && !errors.Is(err, ErrLimit) {
 		return nil, errors.New("it did not send the commit that it had listed")
 	}
 	return commit, err
-}
-
-func readPack(reply io.Reader) ([]byte, error) {
-	data, err := io.ReadAll(io.LimitReader(reply, maxPackBytes+1))
-	if len(data) > maxPackBytes {
-		return nil, tooLarge("the download of one commit is", maxPackBytes)
-	}
-	return data, err
 }
 
 // unpack turns the reply to a request into the files of the commit that it asked for.

@@ -226,6 +226,32 @@ func TestALargeFileIsNeverHeld(t *testing.T) {
 	}
 }
 
+func TestLargeDownloadsTakeTurns(t *testing.T) {
+	small := serve(t, testenv.Files{"values.yaml": "tag: 1"})
+	large := serve(t, testenv.Files{"values.yaml": "tag: 2", "picture.png": noise(2 * largeDownload)})
+	var client Client
+	testenv.Must(t, largeDownloadSlots.Acquire(t.Context(), maxLargeDownloads))
+	expectFile(t, &client, small.remote, "main", "values.yaml", "tag: 1")
+
+	var done atomic.Bool
+	var reader sync.WaitGroup
+	reader.Go(func() {
+		expectFile(t, &client, large.remote, "main", "values.yaml", "tag: 2")
+		done.Store(true)
+	})
+	// A semaphore refuses even nothing while someone waits for it.
+	testenv.Eventually(t, "the download to wait or to end", func() bool { return done.Load() || !largeDownloadSlots.TryAcquire(0) })
+	if done.Load() {
+		t.Error("the large download did not wait for its turn")
+	}
+	largeDownloadSlots.Release(maxLargeDownloads)
+	reader.Wait()
+	if !largeDownloadSlots.TryAcquire(maxLargeDownloads) {
+		t.Fatal("the download has kept its slot")
+	}
+	largeDownloadSlots.Release(maxLargeDownloads)
+}
+
 func TestACommitThatIsHugeUnpackedIsRefused(t *testing.T) {
 	files := testenv.Files{}
 	for i := range 70 {

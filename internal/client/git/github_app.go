@@ -50,6 +50,5 @@ func tokenError(err error) error {
 	case failed.Response == nil:
 		return connectionError(failed.RootCause)
 	}
-	_ = failed.Response.Body.Close()
-	return statusError("asked for the App's token, GitHub's API", failed.Response.StatusCode)
+	return statusError("asked for the App's token, GitHub's API", failed.Response)
 }

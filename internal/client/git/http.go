@@ -8,6 +8,7 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"net/url"
@@ -23,6 +24,8 @@ import (
 const (
 	advertisementPath = "/info/refs"
 	maxRedirects      = 5
+	// maxReasonBytes is how much of the text of a refusal is read.
+	maxReasonBytes = 1024
 )
 
 // An httpServer speaks git's smart HTTP protocol.
@@ -97,7 +100,11 @@ func stayOnHost(next *http.Request, earlier []*http.Request) error {
 }
 
 func (s *httpServer) advertise(ctx context.Context, service string) (*packp.AdvRefs, error) {
-	response, err := s.send(ctx, http.MethodGet, advertisementPath+"?service="+service, nil)
+	path := advertisementPath + "?service=" + service
+	response, err := s.send(ctx, http.MethodGet, path, nil)
+	if service == transport.UploadPackServiceName && errors.Is(err, errForbidden) && s.turnsAwayStrangers(ctx, path) {
+		return nil, request.ErrAddress
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -109,13 +116,24 @@ func (s *httpServer) advertise(ctx context.Context, service string) (*packp.AdvR
 	return advertised, err
 }
 
-func (s *httpServer) call(ctx context.Context, service string, req []byte) ([]byte, error) {
+// turnsAwayStrangers reports whether the server answers 403 to a listing with no login. Git always starts with such a
+// request, and logs in only after a 401. So a server that git can use at all gives that answer only to other addresses.
+func (s *httpServer) turnsAwayStrangers(ctx context.Context, path string) bool {
+	stranger := httpServer{client: s.client, url: s.url}
+	response, err := stranger.send(ctx, http.MethodGet, path, nil)
+	if err == nil {
+		_ = response.Body.Close()
+	}
+	return errors.Is(err, errForbidden)
+}
+
+func (s *httpServer) call(ctx context.Context, service string, req []byte, into *reply) error {
 	response, err := s.send(ctx, http.MethodPost, "/"+service, req)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer response.Body.Close()
-	return readPack(response.Body)
+	return into.read(ctx, response.Body)
 }
 
 // send returns a response only if its status is 200.
@@ -142,8 +160,7 @@ func (s *httpServer) send(ctx context.Context, method, path string, body []byte)
 		return nil, redactor.Error(connectionError(err))
 	}
 	if response.StatusCode != http.StatusOK {
-		_ = response.Body.Close()
-		return nil, statusError("it", response.StatusCode)
+		return nil, statusError("it", response)
 	}
 	return response, nil
 }
@@ -158,11 +175,23 @@ func connectionError(err error) error {
 	return err
 }
 
-func statusError(who string, status int) error {
+// errForbidden is the refusal with the status 403, which may be meant for the login or for the address.
+var errForbidden = fmt.Errorf("%w with the status 403", ErrRefused)
+
+// statusError describes a response other than 200, and closes it.
+func statusError(who string, response *http.Response) error {
+	defer response.Body.Close()
+	status := response.StatusCode
 	err := fmt.Errorf("%s answers %d %s", who, status, http.StatusText(status))
 	switch {
+	case status == http.StatusForbidden:
+		reason, _ := io.ReadAll(io.LimitReader(response.Body, maxReasonBytes)) // Without a reason, the status counts.
+		if request.BlamesAddress(reason) {
+			return request.ErrAddress
+		}
+		return request.Because(errForbidden, err)
 	// Forges answer 404 for a private repository that the login may not see, and Bitbucket 410 for a retired kind of login.
-	case status == http.StatusUnauthorized, status == http.StatusForbidden, status == http.StatusNotFound, status == http.StatusGone:
+	case status == http.StatusUnauthorized, status == http.StatusNotFound, status == http.StatusGone:
 		return request.Because(ErrRefused, err)
 	case request.IsTransientStatus(status):
 		return request.Because(request.ErrUnavailable, err)

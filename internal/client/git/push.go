@@ -57,11 +57,12 @@ func (r *Repository) Push(ctx context.Context, branch string, parent *gitfiles.C
 		return err
 	}
 	return r.client.request(ctx, r.remote, "push", fetchTimeout, func(ctx context.Context) error {
-		reply, err := r.server.call(ctx, transport.ReceivePackServiceName, encoded.Bytes())
-		if err != nil {
+		var answer reply
+		defer answer.release()
+		if err := r.server.call(ctx, transport.ReceivePackServiceName, encoded.Bytes(), &answer); err != nil {
 			return err
 		}
-		return pushError(reply)
+		return pushError(answer.data)
 	})
 }
 

@@ -87,15 +87,13 @@ func (s *sshServer) advertise(ctx context.Context, service string) (advertised *
 	return advertised, err
 }
 
-func (s *sshServer) call(ctx context.Context, service string, req []byte) (pack []byte, err error) {
-	err = s.run(ctx, service, req, func(reply io.Reader) error {
-		if _, err := readAdvertisement(reply); err != nil {
+func (s *sshServer) call(ctx context.Context, service string, req []byte, into *reply) error {
+	return s.run(ctx, service, req, func(output io.Reader) error {
+		if _, err := readAdvertisement(output); err != nil {
 			return err
 		}
-		pack, err = readPack(reply)
-		return err
+		return into.read(ctx, output)
 	})
-	return pack, err
 }
 
 // run starts a service on a connection of its own, sends it a request and has read take the reply.
@@ -124,8 +122,11 @@ func (s *sshServer) run(ctx context.Context, service string, req []byte, read fu
 	// SSH has no status for a refusal: the service prints a reason, and fails.
 	_, _ = io.Copy(io.Discard, reply)
 	_, failed := errors.AsType[*ssh.ExitError](session.Wait())
-	if !failed || serverTrouble.Match(slices.Concat(output, errorOutput)) {
+	switch reason := slices.Concat(output, errorOutput); {
+	case !failed || serverTrouble.Match(reason):
 		return errors.New("it failed to start " + service)
+	case request.BlamesAddress(reason):
+		return request.ErrAddress
 	}
 	return request.Because(ErrRefused, errors.New("it accepts the SSH key, but refuses it "+service+" on this repository"))
 }
@@ -168,11 +169,11 @@ func handshakeError(err error) error {
 	return err
 }
 
-// An outputStart keeps the first kilobyte that is written to it.
+// An outputStart keeps the first maxReasonBytes that are written to it.
 type outputStart []byte
 
 func (o *outputStart) Write(data []byte) (int, error) {
-	room := 1024 - len(*o)
+	room := maxReasonBytes - len(*o)
 	*o = append(*o, data[:min(room, len(data))]...)
 	return len(data), nil
 }
