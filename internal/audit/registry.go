@@ -42,6 +42,9 @@ func (s *Collector) askRegistry(ctx context.Context, f *check.Facts, image *chec
 		running = image.Running.Tag
 	}
 	repository, listing, err := s.selectTag(ctx, r, image.Selector(f.Version), running)
+	if err == nil && r.noUpdaterLogin == "" && repository.DemandedMetadataScope() && f.Version.OmitsMetadataScope(r.entry.APIURL) {
+		listing, err = nil, updater.ErrRegistryScope
+	}
 	if err == nil {
 		err = inspectTags(ctx, repository, f, image, listing)
 	}

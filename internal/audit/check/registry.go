@@ -97,6 +97,11 @@ func (a Access) Explain(err error) string {
 	case errors.Is(err, updater.ErrNotInRegistry):
 		return fmt.Sprintf("The registry %s has no repository %q, or hides it. "+
 			"Correct the image's name, push the image, or give the login access to it.", a.Host, a.Path)
+	case errors.Is(err, updater.ErrRegistryScope):
+		return fmt.Sprintf("The registry %s lists the tags of %q only if the login asks for the scope %s, as Azure's does with "+
+			"a scope-map token. The updater asks for that scope only since 1.2, and only at *.azurecr.io, so it is refused. "+
+			"Upgrade it, or log in with a service principal or an identity that has the role AcrPull.",
+			a.Host, a.Path, updater.MetadataScope)
 	case errors.Is(err, updater.ErrRegistryRefused) && a.Credentials == "":
 		return fmt.Sprintf("The registry %s refuses to list the tags of %q without a login: %s. "+
 			"Check the name, and set pull_secret or the credentials of an argoimage_registry. "+

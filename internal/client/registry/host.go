@@ -140,12 +140,23 @@ func (h *host) attempt(ctx context.Context, req *http.Request) (*http.Response, 
 		_ = resp.Body.Close()
 		return nil, timeoutError("it takes more than %s for every answer", slowResponse)
 	}
+	if refusesAddress(req, resp) {
+		_ = resp.Body.Close()
+		return nil, request.Because(updater.ErrRegistryDown, request.ErrAddress)
+	}
 	if !request.IsTransientStatus(resp.StatusCode) {
 		return resp, nil
 	}
 	_ = resp.Body.Close()
 	seconds, _ := strconv.Atoi(resp.Header.Get("Retry-After")) // Without a number, the usual backoff applies.
 	return nil, request.RetryAfter(time.Duration(seconds)*time.Second, statusError(resp.StatusCode))
+}
+
+// refusesAddress reports whether a response turns this machine away, and not its login. A registry has to tell
+// every client that it admits how to log in, so it does not answer 403 to that question.
+func refusesAddress(req *http.Request, resp *http.Response) bool {
+	asksHowToLogIn := strings.HasSuffix(req.URL.Path, "/v2/") && req.Header.Get("Authorization") == ""
+	return resp.StatusCode == http.StatusForbidden && (asksHowToLogIn || request.BlamesAddress(resp.Body.(bufferedBody).Bytes()))
 }
 
 // send reads the whole response before it returns, so that the timeout and the slot cover the body too.

@@ -31,7 +31,8 @@ type refusal struct {
 }
 
 // connect returns a client that sends the login only to this registry, or to the token service that it names.
-func (h *host) connect(ctx context.Context, login credentials.Login, scopes ...string) (*http.Client, error) {
+// Its requests go through inner, which has to pass them on to the host.
+func (h *host) connect(ctx context.Context, inner http.RoundTripper, login credentials.Login, scopes ...string) (*http.Client, error) {
 	challenge, err := h.ping(ctx)
 	if err != nil {
 		return nil, err
@@ -50,7 +51,7 @@ func (h *host) connect(ctx context.Context, login credentials.Login, scopes ...s
 		}
 		token.Token = cmp.Or(token.Token, token.AccessToken)
 	}
-	authorized, err := transport.FromToken(h.registry, auth, h, challenge, token)
+	authorized, err := transport.FromToken(h.registry, auth, inner, challenge, token)
 	if err != nil {
 		return nil, libraryError(err)
 	}
@@ -121,7 +122,7 @@ func (c *Client) CheckLogin(ctx context.Context, endpoint Endpoint, login creden
 // checkLogin finds out whether a login is refused as such, and records a refusal so that it is not sent again.
 func (h *host) checkLogin(ctx context.Context, login credentials.Login) error {
 	_, err := h.loginChecks.Get(ctx, login, "whether "+h.url.Host+" accepts a login", func() (struct{}, error) {
-		client, err := h.connect(ctx, login)
+		client, err := h.connect(ctx, h, login)
 		if err == nil {
 			_, err = fetch(ctx, client, http.MethodGet, h.apiURL(""), nil)
 		}

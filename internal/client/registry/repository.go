@@ -32,10 +32,12 @@ type Repository struct {
 	verdicts  cache.Responses[verdictKey, updater.Verdict]
 	// downloaded maps a tag or a digest to the manifest that was last downloaded for it.
 	downloaded sync.Map
+	scopes     scopeObserver
 }
 
 func newRepository(key repositoryKey) *Repository {
 	r := &Repository{repositoryKey: key}
+	r.scopes.host = key.host
 	r.client.KeepSuccess = true // It renews its own token.
 	r.configs.KeepSuccess = true
 	return r
@@ -84,7 +86,7 @@ func fetch(ctx context.Context, client *http.Client, method string, u *url.URL, 
 // request is fetch for a path below the repository's, such as "manifests/1.0".
 func (r *Repository) request(ctx context.Context, method, path, query string, target any) (response, error) {
 	client, err := r.client.Get(ctx, struct{}{}, r.describe("the login"), func() (*http.Client, error) {
-		return r.host.connect(ctx, r.login, "repository:"+r.path+":"+transport.PullScope)
+		return r.host.connect(ctx, &r.scopes, r.login, "repository:"+r.path+":"+transport.PullScope)
 	})
 	var resp response
 	if err == nil {

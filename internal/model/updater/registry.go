@@ -1,6 +1,10 @@
 package updater
 
-import "errors"
+import (
+	"errors"
+	"fmt"
+	"strings"
+)
 
 // The ways in which reading a registry fails, for the updater as for the provider.
 var (
@@ -13,7 +17,17 @@ var (
 	ErrRegistryCertificate = errors.New("certificate not trusted")
 	// ErrRegistryRateLimit is an answer of 429. It comes with ErrRegistryDown.
 	ErrRegistryRateLimit = errors.New("rate limit reached")
+	// ErrRegistryScope is the refusal of a token that lacks MetadataScope.
+	ErrRegistryScope = fmt.Errorf("%w without the scope %s", ErrRegistryRefused, MetadataScope)
 )
+
+// MetadataScope is what Azure's registry demands of a scope-map token, beside pull, before it lists tags.
+const MetadataScope = "metadata_read"
+
+// OmitsMetadataScope reports whether this version is known to ask a registry for no more than pull.
+func (v Version) OmitsMetadataScope(apiURL string) bool {
+	return v.Before(1, 2, 0) || !strings.Contains(apiURL, ".azurecr.io")
+}
 
 // A Verdict is the outcome of looking for a signature.
 type Verdict int
