@@ -99,12 +99,14 @@ func TestDependenciesComeFromTheCommitOrElseFromTheirRepository(t *testing.T) {
 		"api/charts/kept-1.0.0.tgz": archiveOf(t, chartWith("kept", "kept:1", nil)),
 		"api/.helmignore":           "old/",
 		"api/templates/old/a.yaml":  "{{ fail 1 }}",
-		"api/templates/crds.yaml":   "",
+		"api/crds/crds.yaml":        "",
+		"api/charts/db-1.0.0.tgz":   "",
 		"linked":                    "lib",
 	}))
 	input := chartInput(files)
 	input.Tree.Lookup("linked").Mode = filemode.Symlink
-	input.Tree.Lookup("api/templates/crds.yaml").Unreadable = "larger than 1 MiB"
+	input.Tree.Lookup("api/crds/crds.yaml").Unreadable = "larger than 1 MiB"
+	input.Tree.Lookup("api/charts/db-1.0.0.tgz").Unreadable = "larger than 1 MiB"
 	var downloaded []gitfiles.Dependency
 	got := outcome(t, input, func(chart gitfiles.Dependency) (string, error) {
 		downloaded = append(downloaded, chart)
@@ -112,6 +114,19 @@ func TestDependenciesComeFromTheCommitOrElseFromTheirRepository(t *testing.T) {
 	})
 	if want := []gitfiles.Dependency{{Name: "db", Version: "1.0.0", Repository: "https://charts.test"}}; got != "api:1 db:1 kept:1 lib:1" || !slices.Equal(downloaded, want) {
 		t.Errorf("got %s, and downloaded %v", got, downloaded)
+	}
+}
+
+func TestAChartIsNotRenderedWithoutAFileThatMayHoldAnImage(t *testing.T) {
+	for _, name := range []string{
+		"api/templates/workers.yaml", "api/values.yaml", "api/charts/db/templates/pod.yaml", "api/charts/db/Chart.yaml",
+		"api/charts/vendored-1.0.0.tgz",
+	} {
+		input := chartInput(chartWith("api", "api:1", map[string]string{name: ""}))
+		input.Tree.Lookup(name).Unreadable = "larger than 1 MiB"
+		if got, want := outcome(t, input, nil), name+" is larger than 1 MiB"; got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
 	}
 }
 

@@ -3,8 +3,10 @@ package gitfiles
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing/filemode"
@@ -23,6 +25,8 @@ type ChartFiles struct {
 
 	tree    Tree
 	entries int
+	// unreadArchives says why each subchart's archive is missing, unless a dependency takes its place.
+	unreadArchives map[string]error
 }
 
 // A Dependency is a chart in a Helm or OCI repository. Its version may be a range.
@@ -34,8 +38,14 @@ type Dependency struct {
 
 // ChartFiles collects the chart in a directory, and the charts of the same commit that it depends on.
 func (t Tree) ChartFiles(dir string) (*ChartFiles, error) {
-	chart := &ChartFiles{Files: map[string]string{}, Downloads: map[string]Dependency{}, tree: t}
-	return chart, chart.addChart(Join(dir, ""), "")
+	chart := &ChartFiles{Files: map[string]string{}, Downloads: map[string]Dependency{}, tree: t, unreadArchives: map[string]error{}}
+	if err := chart.addChart(Join(dir, ""), ""); err != nil {
+		return nil, err
+	}
+	if names := slices.Sorted(maps.Keys(chart.unreadArchives)); len(names) > 0 {
+		return nil, chart.unreadArchives[names[0]]
+	}
+	return chart, nil
 }
 
 // addChart adds the chart in a directory of the tree, under a directory of the result.
@@ -65,32 +75,37 @@ func (c *ChartFiles) addChart(dir, as string) error {
 
 func (c *ChartFiles) addDependency(dir, as string, dependency Dependency) error {
 	subchart := path.Join(as, "charts", dependency.Name)
-	local, isLocal := strings.CutPrefix(dependency.Repository, "file://")
-	switch {
-	case dependency.Repository == "" || c.hasSubchart(subchart):
-	case isLocal:
-		return c.addChart(Join(dir, local), subchart)
-	default:
-		c.Downloads[subchart+"-"+dependency.Version+".tgz"] = dependency
+	if dependency.Repository == "" || c.hasSubchart(subchart) {
+		return nil
 	}
+	maps.DeleteFunc(c.unreadArchives, func(name string, _ error) bool { return isArchiveOf(subchart, name) })
+	if local, isLocal := strings.CutPrefix(dependency.Repository, "file://"); isLocal {
+		return c.addChart(Join(dir, local), subchart)
+	}
+	c.Downloads[subchart+"-"+dependency.Version+".tgz"] = dependency
 	return nil
 }
 
 // archiveEnd matches what follows a chart's name in the name of its archive.
 var archiveEnd = regexp.MustCompile(`^-v?\d[^/]*\.tgz$`)
 
+func isArchiveOf(subchart, name string) bool {
+	end, found := strings.CutPrefix(name, subchart)
+	return found && archiveEnd.MatchString(end)
+}
+
 // hasSubchart reports whether a chart is there already, as a directory or as an archive.
 func (c *ChartFiles) hasSubchart(subchart string) bool {
 	for name := range c.Files {
-		if end, found := strings.CutPrefix(name, subchart); found && (end == "/Chart.yaml" || archiveEnd.MatchString(end)) {
+		if name == subchart+"/Chart.yaml" || isArchiveOf(subchart, name) {
 			return true
 		}
 	}
 	return false
 }
 
-// givesManifests matches the paths within a chart from which Helm takes templates.
-var givesManifests = regexp.MustCompile(`^(charts|templates)(/|$)`)
+// shapesManifests matches the paths within a chart, or within its subcharts, that a render cannot do without.
+var shapesManifests = regexp.MustCompile(`^(charts/[^/]+/)*((Chart|values|requirements)\.yaml|charts|templates(/.*)?)$`)
 
 func (c *ChartFiles) addDir(dir, as string) error {
 	for _, listed := range c.tree.Follow(dir).Dir {
@@ -107,9 +122,11 @@ func (c *ChartFiles) addDir(dir, as string) error {
 			}
 		case entry.Unreadable == "":
 			c.Files[nameInChart] = entry.Text
-		// Any other file that is too large to read is a CRD, a dashboard, a picture, or an archive that can be downloaded.
-		case listed.Name == "values.yaml", entry.Mode == filemode.Submodule && givesManifests.MatchString(nameInChart):
+		case shapesManifests.MatchString(nameInChart), entry.Mode == filemode.Submodule && strings.HasPrefix(nameInChart, "charts/"):
 			return fmt.Errorf("%s is %s", name, entry.Unreadable)
+		// Any other file that is too large to read is an archive, or else a CRD, a dashboard or a picture.
+		case path.Base(as) == "charts" && path.Ext(name) == ".tgz":
+			c.unreadArchives[nameInChart] = fmt.Errorf("%s is %s", name, entry.Unreadable)
 		}
 	}
 	return nil
