@@ -57,9 +57,8 @@ func (r *Run) CheckPlannedEntry(ctx context.Context, entry RegistryEntry, changi
 	}
 	text, version := client.RegistriesConf(configMap), finder.Version(readCtx)
 	if changing {
-		_, findErr := FindRegistryEntry(text, entry.ID())
-		if findErr == nil && otherDefault(text, entry.ID()) != "" {
-			// The same apply may move the default here. If it does not, the update says so.
+		if otherDefault(text, entry.ID()) != "" {
+			// The same apply may move the default here. If it does not, the write says so.
 			entry.Default = false
 		}
 		text, err = registriesconf.Put(text, entry.Entry, version)

@@ -52,10 +52,11 @@ func adoptionWarnings(live object.Object, moved *movedFrom, cascades bool) (diag
 	}
 	switch {
 	case moved == nil:
+	// The refresh that warns does not see the configuration.
 	case moved.Cascade && !cascades:
-		diags.AddWarning(fmt.Sprintf("Destroying Application %s will no longer delete its workloads", ref),
-			fmt.Sprintf("argocd_application had cascade = true, but this resource goes by the finalizer, "+
-				"and the Application has none. To keep that behaviour, add finalizers = [%q].", application.CascadeFinalizer))
+		diags.AddWarning(fmt.Sprintf("Without a finalizer, destroying Application %s will no longer delete its workloads", ref),
+			fmt.Sprintf("argocd_application had cascade = true, but this resource goes by the finalizer, and the Application "+
+				"has none yet. If the configuration has finalizers = [%q], the apply adds it, and nothing else is needed.", application.CascadeFinalizer))
 	case !moved.Cascade && cascades:
 		diags.AddWarning(fmt.Sprintf("Destroying Application %s will now delete its workloads", ref),
 			"argocd_application had cascade = false, but this resource goes by the finalizer, "+

@@ -101,7 +101,9 @@ resource "argoimage_registry" "first" {
   api_url    = "https://first.test"
   depends_on = [argoimage_registry.new]
 }`)
-	w.Apply(t).Expect(t, "new.test is not the default yet")
+	moved := w.Apply(t)
+	moved.Expect(t, "new.test is not the default yet")
+	moved.Refute(t, "registries-conf-invalid")
 	expectDefault("new")
 	w.NoChanges(t)
 }
