@@ -17,7 +17,8 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
 )
 
-// maxSampledApplications is for how many of a reference's Applications the source is read and rendered.
+// maxSampledApplications is for how many of a reference's Applications Argo CD is asked to render a source that the
+// provider cannot. The others then get not-checked.
 const maxSampledApplications = 10
 
 // Updater checks an ImageUpdater as it will be, with the Applications that it selects. before is nil for a new one.
