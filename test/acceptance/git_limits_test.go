@@ -3,6 +3,7 @@ package acceptance
 import (
 	"fmt"
 	"maps"
+	"net/http"
 	"strings"
 	"testing"
 
@@ -67,4 +68,28 @@ func TestValuesFilesInGitFitUnderAMemoryCap(t *testing.T) {
 	ns.Create(t, "kind: Secret\nmetadata: {name: git}\nstringData: {username: bot, password: secret, insecure: 'true'}")
 	w.Config(t, fmt.Sprintf(chartsWithValues, names, url, gitImage, ns.Name))
 	w.Plan(t).Expect(t, "14 to add", "is past the limit")
+}
+
+func TestWhatThisMachineCannotReadOfGitIsNotChecked(t *testing.T) {
+	t.Parallel()
+	ns, w := gitWorkspace(t)
+	gitea := testenv.SharedGitea(t)
+	gitea.Trust(t, ns)
+	chart := testenv.HelmChart("api", gitImage+":1.0.0")
+	chart["api/templates/deployment.yaml"] += strings.Repeat("# A long comment.\n", 70_000)
+	repo := gitea.NewRepository(t, chart)
+	ns.Create(t, fmt.Sprintf("kind: Secret\nmetadata: {name: bot}\nstringData: {username: %s, password: %s}",
+		testenv.GiteaUser, testenv.GiteaPassword))
+	ingress := testenv.StartProxy(t, gitea.Address, gitea.Certificate)
+	ingress.Inject(testenv.Status(http.StatusForbidden))
+
+	for url, reason := range map[string]string{
+		repo.URL: "api/templates/deployment.yaml is larger than 1 MiB",
+		strings.Replace(repo.URL, gitea.Address, ingress.Address, 1): "does not admit this machine's address",
+	} {
+		w.Config(t, fleetOnGit("api", 1, url, ns.Name+"/bot"))
+		plan := w.Plan(t)
+		expectFindings(t, plan.Result, "warning not-checked")
+		plan.Expect(t, reason)
+	}
 }
