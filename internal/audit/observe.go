@@ -109,7 +109,16 @@ func (a *Auditor) readFromKubernetes(ctx context.Context, app *check.Application
 			kinds[key], workloads = true, append(workloads, listed...)
 		}
 	}
-	app.Workloads = workload.FromKubernetes(app.Status, workloads, pods)
+	inventory, doubts := workload.FromKubernetes(app.Status, workloads, pods)
+	for _, owner := range doubts {
+		key := kindInNamespace{owner.Kind, owner.Namespace}
+		if _, listable := kube.Workloads[key.kind]; listable && !kinds[key] {
+			listed, _ := a.listWorkloads(ctx, key) // The doubt then stays.
+			kinds[key], workloads = true, append(workloads, listed...)
+			inventory, _ = workload.FromKubernetes(app.Status, workloads, pods)
+		}
+	}
+	app.Workloads = inventory
 	return nil
 }
 

@@ -231,8 +231,9 @@ func controllerOf(pod *metav1.ObjectMeta) (ID, string) {
 }
 
 // FromKubernetes picks an Application's workloads and Pods from all those of its namespaces.
-func FromKubernetes(status application.Status, workloads []Stored, pods []StoredPod) Inventory {
-	inventory := FromLastSync(status)
+// doubts are the owners of further Pods that it counts as the Application's, unless workloads shows that they are not.
+func FromKubernetes(status application.Status, workloads []Stored, pods []StoredPod) (inventory Inventory, doubts []ID) {
+	inventory = FromLastSync(status)
 	inventory.Source = Kubernetes
 	for i := range inventory.Workloads {
 		w := &inventory.Workloads[i]
@@ -248,35 +249,44 @@ func FromKubernetes(status application.Status, workloads []Stored, pods []Stored
 			w.Template = holder.Template
 		}
 	}
-	// An image of the Application is placed once some Pod accounts for it, unless a Pod of an operator may run it too.
-	placed, mayRunElsewhere := map[string]bool{}, map[string]bool{}
-	madeByOperator := withOwner(workloads)
+	// An image of the Application is placed once some Pod accounts for it.
+	placed := map[string]bool{}
+	var foreign []StoredPod
 	for _, pod := range pods {
 		w := inventory.find(pod.owner)
+		if w == nil && pod.active && pod.owner.Kind != Job {
+			foreign = append(foreign, pod)
+			continue
+		}
 		if w != nil && pod.active {
 			w.Pods = append(w.Pods, pod.Pod)
 		}
-		accounted := w != nil || !pod.active || pod.owner.Kind == Job
 		for _, image := range pod.Images {
-			placed[image] = placed[image] || accounted
-			mayRunElsewhere[image] = mayRunElsewhere[image] || !accounted && madeByOperator[pod.owner]
+			placed[image] = slices.Contains(inventory.OtherImages, image)
+		}
+	}
+	// Argo CD does not list what an operator has made from a resource of the Application.
+	// So a Pod is certainly another's only if its workload is seen to have no owner.
+	unowned, doubtful := withoutOwner(workloads), map[string]bool{}
+	for _, pod := range foreign {
+		for _, image := range pod.Images {
+			if placed[image] && !unowned[pod.owner] {
+				doubtful[image], doubts = true, append(doubts, pod.owner)
+			}
 		}
 	}
 	inventory.OtherImages = slices.DeleteFunc(slices.Clone(inventory.OtherImages), func(image string) bool {
-		return placed[image] && !mayRunElsewhere[image]
+		return placed[image] && !doubtful[image]
 	})
-	return inventory
+	return inventory, doubts
 }
 
-// withOwner returns the workloads that have an owner. Such a workload may belong to an Application that does not list it.
-func withOwner(workloads []Stored) map[ID]bool {
-	owned := map[ID]bool{}
+func withoutOwner(workloads []Stored) map[ID]bool {
+	unowned := map[ID]bool{}
 	for _, stored := range workloads {
-		if stored.hasOwner {
-			owned[stored.ID] = true
-		}
+		unowned[stored.ID] = !stored.hasOwner
 	}
-	return owned
+	return unowned
 }
 
 func findStored(workloads []Stored, id ID) (Stored, bool) {

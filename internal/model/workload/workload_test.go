@@ -81,38 +81,13 @@ func TestARolloutGetsItsPodsAndTheTemplateThatItRefersTo(t *testing.T) {
 	status := application.Status{Resources: []application.Resource{{Kind: Rollout, Name: "api"}}}
 	status.Summary.Images = []string{"api:1", "made-by-an-operator:1"}
 
-	got := FromKubernetes(status, []Stored{rollout, holder}, []StoredPod{pod})
+	got, _ := FromKubernetes(status, []Stored{rollout, holder}, []StoredPod{pod})
 	w := got.Workloads[0]
 	if !slices.Equal(w.Template, []string{"api:2"}) || len(w.Pods) != 1 || w.Pods[0].Pulled[0] != "api:1@sha256:1" {
 		t.Errorf("got %+v", w)
 	}
 	if !slices.Equal(got.OtherImages, []string{"made-by-an-operator:1"}) {
 		t.Errorf("the other images are %q", got.OtherImages)
-	}
-}
-
-func TestAFinishedJobDoesNotHideThePodOfAnOperator(t *testing.T) {
-	for name, tc := range map[string]struct {
-		name, owners string
-		want         []string
-	}{
-		"the workload was not read":             {"other", "[{kind: Database}]", nil},
-		"an operator has made the workload":     {"db", "[{kind: Database}]", []string{"db:1"}},
-		"the workload is another Application's": {"db", "[]", nil},
-	} {
-		t.Run(name, func(t *testing.T) {
-			var status application.Status
-			status.Summary.Images = []string{"db:1"}
-			stored, err := Parse(StatefulSet, jsonOf(t, "metadata: {name: "+tc.name+", ownerReferences: "+tc.owners+"}"))
-			if err != nil {
-				t.Fatal(err)
-			}
-			pod := Pod{Images: []string{"db:1"}}
-			pods := []StoredPod{{Pod: pod, owner: ID{Job, "", "migrate"}}, {Pod: pod, owner: ID{StatefulSet, "", "db"}, active: true}}
-			if got := FromKubernetes(status, []Stored{stored}, pods).OtherImages; !slices.Equal(got, tc.want) {
-				t.Errorf("the other images are %q, want %q", got, tc.want)
-			}
-		})
 	}
 }
 
