@@ -61,26 +61,19 @@ func (a *Auditor) inspection(ignored []string) inspection {
 	return inspection{auditor: a, scope: scope, ignored: ignored}
 }
 
-// AuditApplication audits one Application, and has Argo CD render its sources.
-// The diagnostics say what was not checked.
+// ofOne is for the audit of a single Application. Argo CD renders its sources, and its workloads are read.
+// No other Application is, so that the time does not depend on how many there are.
+func (in inspection) ofOne() inspection {
+	in.scope.Render, in.scope.Glance, in.showsWorkloads = true, true, true
+	return in
+}
+
+// AuditApplication audits one Application. The diagnostics say what was not checked.
 func (a *Auditor) AuditApplication(ctx context.Context, live object.Object, ignored []string) (Audit, []finding.Finding) {
-	return a.inspection(ignored).auditInDetail(ctx, live)
-}
-
-// GlanceAtApplication is AuditApplication without the check git-entry-shared,
-// so that its time does not depend on how many other Applications there are.
-func (a *Auditor) GlanceAtApplication(ctx context.Context, live object.Object) (Audit, []finding.Finding) {
-	in := a.inspection(nil)
-	in.scope.Glance = true
-	return in.auditInDetail(ctx, live)
-}
-
-func (in inspection) auditInDetail(ctx context.Context, live object.Object) (Audit, []finding.Finding) {
-	in = in.asOfNow()
-	in.scope.Render, in.showsWorkloads = true, true
-	result := in.audit(in.auditor.forDataSource(ctx), live)
+	in := a.inspection(ignored).ofOne().asOfNow()
+	result := in.audit(a.forDataSource(ctx), live)
 	in.addBehind(&result)
-	return result, Reporter{Auditor: in.auditor, Ignored: in.ignored}.Say(result.skipped)
+	return result, Reporter{Auditor: a, Ignored: ignored}.Say(result.skipped)
 }
 
 // audit gathers all but the findings on images that are behind, which depend on how long the caller has waited.
@@ -94,55 +87,60 @@ func (in inspection) audit(ctx context.Context, live object.Object) Audit {
 			result.Images = append(result.Images, wiring.Status(&wiring.Images[i]))
 		}
 	}
+	var findings []finding.Finding
 	for _, f := range report.Findings {
 		f.Message = messageWithUpdater(f)
-		in.add(&result, f)
+		findings = append(findings, f)
 	}
 	for _, skipped := range in.skippedThatHideImages(result) {
 		skipped.Severity = finding.Warning
-		in.add(&result, skipped)
+		findings = append(findings, skipped)
 	}
+	in.add(&result, findings...)
 	return result
 }
 
-// add adds a finding unless it is ignored, or the audit has it already, as happens for a fault that wirings share.
-func (in inspection) add(result *Audit, f finding.Finding) {
-	if !in.silent && !in.ignores(f.Code) {
-		result.Findings = finding.Merge(append(result.Findings, f), finding.ByMessage)
-	}
+// add adds the findings that are not ignored, and that the audit does not have already, as happens for a fault that wirings share.
+func (in inspection) add(result *Audit, findings ...finding.Finding) {
+	findings = slices.DeleteFunc(findings, func(f finding.Finding) bool { return in.silent || in.ignores(f.Code) })
+	result.Findings = finding.Merge(append(result.Findings, findings...), finding.ByMessage)
 }
 
 // addBehind adds a finding for each image that is not live.
 func (in inspection) addBehind(result *Audit) {
+	var findings []finding.Finding
 	for _, image := range result.Images {
-		in.addIfNotLive(result, image)
+		findings = append(findings, ifNotLive(image)...)
 	}
+	in.add(result, findings...)
 }
 
-func (in inspection) addIfNotLive(result *Audit, image check.ImageStatus) {
+func ifNotLive(image check.ImageStatus) []finding.Finding {
 	switch {
 	case image.Unseen:
-		in.add(result, image.UnseenFinding())
+		return []finding.Finding{image.UnseenFinding()}
 	case image.Behind:
-		in.add(result, image.BehindFinding())
+		return []finding.Finding{image.BehindFinding()}
 	}
+	return nil
 }
 
-// addStuck reports an image that has been behind for all of a wait. If its cause is named, that alone is the error.
-func (in inspection) addStuck(result *Audit, image check.ImageStatus, waited time.Duration) {
+// markStuck is for an image that has been behind for all of a wait. If the audit names its cause, that alone becomes
+// the error. Otherwise it returns the finding to add.
+func (a *Audit) markStuck(image check.ImageStatus, waited time.Duration) []finding.Finding {
 	named := false
-	for i, f := range result.Findings {
+	for i, f := range a.Findings {
 		if image.IsExplainedBy(f) {
-			named, result.Findings[i].Severity = true, finding.Error
+			named, a.Findings[i].Severity = true, finding.Error
 		}
 	}
 	switch {
 	case named:
+		return nil
 	case image.Unseen:
-		in.add(result, image.UnseenFinding())
-	default:
-		in.add(result, image.StuckFinding(waited))
+		return []finding.Finding{image.UnseenFinding()}
 	}
+	return []finding.Finding{image.StuckFinding(waited)}
 }
 
 // skippedThatHideImages returns the skipped checks that hide where an image stands. They become findings,

@@ -66,9 +66,13 @@ func (g *gitEntries) at(path string, live map[string][]check.GitEntry) []check.G
 
 // readOtherGitEntries finds where the updater commits for other Applications, if this one could share a file with them.
 func (c *collection) readOtherGitEntries(ctx context.Context, f *check.Facts) {
+	if c.scope.Glance {
+		f.OthersUnread = true
+		return
+	}
 	own := f.GitEntries()
 	c.gitEntries.record(f.Ref, own)
-	if len(own) == 0 || c.scope.Glance {
+	if len(own) == 0 {
 		return
 	}
 	var live map[string][]check.GitEntry

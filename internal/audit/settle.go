@@ -21,7 +21,7 @@ const settleRereadInterval = 30 * time.Second
 // A FleetAudit asks for an audit of many Applications.
 type FleetAudit struct {
 	Applications []object.Object
-	// Query finds those Applications again, and maybe others.
+	// Query finds those Applications again, and maybe others. If it has a name, the audit is that of AuditApplication.
 	Query store.Query
 	// Unfiltered is set if no Application of their namespaces is missing, so that no check has to list them again.
 	Unfiltered bool
@@ -38,6 +38,9 @@ type FleetAudit struct {
 // The findings beside the result say what was not checked.
 func (a *Auditor) AuditApplications(ctx context.Context, request FleetAudit) (Result, []finding.Finding, error) {
 	in := a.inspection(request.Ignored)
+	if request.Query.Name != "" {
+		in = in.ofOne()
+	}
 	in.settling = request.Settle != nil
 	if request.Unfiltered {
 		a.Collector.gitEntries.useList(request.Applications)
@@ -61,13 +64,15 @@ func (a *Auditor) AuditApplications(ctx context.Context, request FleetAudit) (Re
 	var diagnostics []finding.Finding
 	for i := range audits {
 		result := &audits[i]
+		var behind []finding.Finding
 		for _, image := range result.Images {
 			if late.isStillLate(result.Live, image) {
-				in.addStuck(result, image, *request.Settle)
+				behind = append(behind, result.markStuck(image, *request.Settle)...)
 			} else {
-				in.addIfNotLive(result, image)
+				behind = append(behind, ifNotLive(image)...)
 			}
 		}
+		in.add(result, behind...)
 		diagnostics = append(diagnostics, Reporter{Auditor: a, Ignored: request.Ignored}.Say(result.skipped)...)
 	}
 	if !tracksImages(audits) {

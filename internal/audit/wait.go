@@ -48,8 +48,8 @@ type Watch struct {
 }
 
 func newWatch(in inspection, goals []check.Goal) *Watch {
-	in.scope.Waiting = true
-	in.scope.Render, in.showsWorkloads = true, len(goals) > 0
+	in = in.ofOne()
+	in.scope.Waiting, in.showsWorkloads = true, len(goals) > 0
 	w := &Watch{inspection: in}
 	if in.auditor.Collector.Phase() != client.Planning {
 		// What this wait depends on may just have pushed the image.

@@ -60,7 +60,9 @@ func (s *session) application(ctx context.Context, name string) (object.Object, 
 
 // namespaceOf finds the one namespace that has a selected Application of some name.
 func (s *session) namespaceOf(ctx context.Context, ref object.Ref) (string, error) {
-	all, err := s.selection.List(ctx, s.Client, kube.Applications)
+	selection := s.selection
+	selection.Name = ref.Name
+	all, err := selection.List(ctx, s.Client, kube.Applications)
 	var namespaces []string
 	for _, live := range all {
 		if isNamed(live, ref) {

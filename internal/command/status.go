@@ -1,17 +1,14 @@
 package command
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/audit"
-	"github.com/argoimage/terraform-provider-argoimage/internal/audit/check"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/kube"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/store"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
@@ -82,9 +79,6 @@ func (s *session) statusOfOne(ctx context.Context, out printer, request audit.Fl
 	if err != nil {
 		return err
 	}
-	if request.Settle == nil && out.format == formatText {
-		return s.statusAtOnce(ctx, out, live)
-	}
 	audited, skipped, err := s.auditOne(ctx, request, live)
 	if err != nil {
 		return err
@@ -92,43 +86,6 @@ func (s *session) statusOfOne(ctx context.Context, out printer, request audit.Fl
 	result := audit.Summarize([]audit.Audit{audited})
 	out.skipped(skipped, result)
 	return out.answer(audited.DetailedResult(), journeys(audited)+whatToDo(audited), exitCode(result.Verdict))
-}
-
-const sharingNotChecked = `
-Not checked: whether another Application commits to the same entry in git.
-"argoimage status" without a name checks that.
-`
-
-// statusAtOnce prints the journeys before it reads any other Application. It then looks for one that commits to
-// the same entry in git, if that could be what holds a tag up. Otherwise it says that it has not looked.
-func (s *session) statusAtOnce(ctx context.Context, out printer, live object.Object) error {
-	audited, skipped := s.Auditor.GlanceAtApplication(ctx, live)
-	if ctx.Err() != nil {
-		return ctx.Err()
-	}
-	if err := out.text(journeys(audited)); err != nil {
-		return err
-	}
-	mayShare := !s.Auditor.Ignores(finding.GitEntryShared, nil) &&
-		slices.ContainsFunc(audited.Configs, func(f *check.Facts) bool { return len(f.GitEntries()) > 0 })
-	// At any later stage, git has the tag that this Application's own settings choose.
-	mayLackCommit := slices.ContainsFunc(audited.Images, func(image check.ImageStatus) bool {
-		return image.Stage == check.NotWritten || image.Stage == check.Unknown
-	})
-	var caveat string
-	if mayShare && mayLackCommit {
-		var alsoSkipped []finding.Finding
-		audited, alsoSkipped = s.Auditor.AuditApplication(ctx, live, nil)
-		skipped = append(skipped, alsoSkipped...)
-	} else if mayShare {
-		caveat = sharingNotChecked
-	}
-	if ctx.Err() != nil {
-		return ctx.Err()
-	}
-	result := audit.Summarize([]audit.Audit{audited})
-	out.skipped(skipped, result)
-	return cmp.Or[error](out.text(caveat+whatToDo(audited)), exitCode(result.Verdict))
 }
 
 func (s *session) auditOne(ctx context.Context, request audit.FleetAudit, live object.Object,

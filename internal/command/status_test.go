@@ -72,8 +72,8 @@ func (s *shop) track(name, constraint, health, annotations string) {
 		name, image, constraint, annotations, spec, health)
 }
 
-// status returns the standard output of one run, which reads no git server. name and selector may be empty.
-func (s *shop) status(output format, name, selector string) string {
+// status returns the standard output and the exit code of one run, which reads no git server. name and selector may be empty.
+func (s *shop) status(output format, name, selector string) (string, exitCode) {
 	s.t.Helper()
 	s.lists.Store(0)
 	run := &session{Run: apply.NewRun(s.Client(), audit.Settings{
@@ -91,32 +91,32 @@ func (s *shop) status(output format, name, selector string) string {
 	} else {
 		err = run.statusOfOne(s.t.Context(), out, request, name)
 	}
-	if _, answered := errors.AsType[exitCode](err); !answered {
+	code, answered := errors.AsType[exitCode](err)
+	if !answered {
 		s.t.Fatal(err)
 	}
-	return stdout.String()
+	return stdout.String(), code
 }
 
-func TestStatusListsTheApplicationsOnlyWhereItMust(t *testing.T) {
+func TestOnlyTheStatusOfManyComparesApplications(t *testing.T) {
 	s := newShop(t)
 	s.track("live", "~1.0", "Healthy", toKustomization)
 	s.track("behind", "~1", "Healthy", toKustomization)
-	const shared = "git-entry-shared"
 	for name, tc := range map[string]struct {
-		output         format
 		name, selector string
 		lists          int64
-		says           string
+		exit           exitCode
 	}{
-		"an image that is live":            {formatText, "live", "", 0, sharingNotChecked},
-		"a tag that may not be committed":  {formatText, "behind", "", 1, shared},
-		"JSON is that of the data source":  {formatJSON, "live", "", 1, shared},
-		"all share the list of the audit":  {formatText, "", "", 1, shared},
-		"the other one is not in the list": {formatText, "", "name=live", 2, shared},
+		"an image that is live":            {"live", "", 0, exitOK},
+		"a tag that may not be committed":  {"behind", "", 0, exitUnseen},
+		"all share the list of the audit":  {"", "", 1, exitNotLive},
+		"the other one is not in the list": {"", "name=live", 2, exitNotLive},
 	} {
-		got := s.status(tc.output, tc.name, tc.selector)
-		if s.lists.Load() != tc.lists || !strings.Contains(got, tc.says) {
-			t.Errorf("%s: want %d lists and %q, got %d and\n%s", name, tc.lists, tc.says, s.lists.Load(), got)
+		for _, output := range []format{formatText, formatJSON} {
+			got, exit := s.status(output, tc.name, tc.selector)
+			if s.lists.Load() != tc.lists || exit != tc.exit || strings.Contains(got, "git-entry-shared") != (tc.name == "") {
+				t.Errorf("%s, as %s: want %d lists and %v, got %d, %v and\n%s", name, output, tc.lists, tc.exit, s.lists.Load(), exit, got)
+			}
 		}
 	}
 }
@@ -131,7 +131,7 @@ func TestStatusEndsWithWhatToDo(t *testing.T) {
 		"behind":  {"--settle 10m waits for it. If it does not move, read the updater's log.\n", "error"},
 		"failing": {"What to do\n  error: rollout-failing", "image-behind"},
 	} {
-		if got := s.status(formatText, name, ""); !strings.Contains(got, tc.says) || strings.Contains(got, tc.omits) {
+		if got, _ := s.status(formatText, name, ""); !strings.Contains(got, tc.says) || strings.Contains(got, tc.omits) {
 			t.Errorf("want %q and no %q, got\n%s", tc.says, tc.omits, got)
 		}
 	}

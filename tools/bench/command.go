@@ -12,18 +12,19 @@ import (
 )
 
 // benchmarkCommand times the argoimage command over the Applications of a run, which have these names.
+// Each commits to a kustomization, which another could share.
 func benchmarkCommand(t testenv.T, r *run, names []string) {
-	// Only an Application that may share a file in git is compared with the others, which -o json always does.
-	// The last one gets a file of its own.
-	first, last := names[0], names[len(names)-1]
-	r.namespace.Update(t, "Application", last, func(app object.Object) {
-		delete(app.Child("metadata", "annotations"), updater.Prefix+updater.KeyTarget)
+	live, behind := names[0], names[len(names)-1]
+	r.namespace.Update(t, "Application", behind, func(app object.Object) {
+		annotations, key := app.Child("metadata", "annotations"), updater.Prefix+updater.KeyImageList
+		annotations.SetString(key, strings.Replace(annotations.GetString(key), ":~1", ":~0.9", 1))
 	})
-	fmt.Printf("\n%s commits to a kustomization, and %s to its own override file.\n", first, last)
+	fmt.Printf("\nThe tag of %s is live, and that of %s is not written.\n", live, behind)
 	const row = "| %-37s | %8s | %8s | %16s |\n"
 	fmt.Printf("\n"+row, "Command", "Time", "CPU", "Requests (lists)")
 	fmt.Printf(row, "---", "--:", "--:", "--:")
-	for _, call := range []string{"status " + last, "status " + first, "status " + first + " -o json", "status", "adopt"} {
+	calls := []string{"status " + live, "status " + live + " -o json", "status " + behind, "status " + behind + " -o json", "status", "adopt"}
+	for _, call := range calls {
 		var samples []sample
 		for range *rounds {
 			samples = append(samples, r.measureCommand(t, strings.Fields(call)))

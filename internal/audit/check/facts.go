@@ -49,6 +49,8 @@ type Facts struct {
 	// RepoCreds are Argo CD's repository Secrets. It is nil if they were not read.
 	RepoCreds []object.Object
 
+	// MayBePaused is set if an ImageUpdater that could not be read may pause the annotations. Only pins need it.
+	MayBePaused bool
 	// ForbiddenVerb is what the updater's service account has to do to the Application and may not, or "".
 	ForbiddenVerb string
 	// Audit is set if the facts are for a data source, where an error stops nothing.
@@ -71,6 +73,8 @@ type Facts struct {
 	SetController appset.Controller
 	// OtherGitEntries are the entries that the updater commits for other Applications, under the same path as for this one.
 	OtherGitEntries []GitEntry
+	// OthersUnread is set if those were not looked for.
+	OthersUnread bool
 	// GitAccess is nil unless the git server gave a verdict on the updater's login.
 	GitAccess *GitAccess
 	// Git is nil unless git was read. Under git write-back, that includes the branch that the updater commits to.

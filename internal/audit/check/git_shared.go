@@ -51,6 +51,15 @@ func (f *Facts) gitEntry(image *Image) (GitEntry, bool) {
 	return entry, !unknown.In(f.Ref.Name, entry.Key, entry.Choice)
 }
 
+// sharingHint returns a sentence for an image whose tag another Application may have overwritten, or "".
+func (f *Facts) sharingHint(image *Image) string {
+	if _, mayShare := f.gitEntry(image); !mayShare || !f.OthersUnread || image.Committed == "" {
+		return ""
+	}
+	return fmt.Sprintf(` Git has %s. If another Application commits to the same entry, `+
+		`"argoimage status" without a name, or argoimage_applications, names it.`, image.Committed)
+}
+
 // gitEntryShared finds another Application that commits to the image's entry. Two that always choose the same tag,
 // as one service in several clusters does, may share it.
 func gitEntryShared(f *Facts, image *Image) *finding.Finding {

@@ -51,6 +51,9 @@ func (f *Facts) Status(image *Image) ImageStatus {
 	if status.needsUpdater && f.writeIsHeld(image) {
 		status.Held, status.Behind = true, false
 	}
+	if status.Stage == NotWritten {
+		status.Reason += f.sharingHint(image)
+	}
 	status.Held = status.Held || f.heldByWindow(image) != ""
 	if status.StableTag != "" {
 		status.StableSince = f.App.lastChange()

@@ -48,7 +48,12 @@ func (c *Client) List(ctx context.Context, query store.Query, each func(item []b
 	if err != nil {
 		return err
 	}
-	return s.list(ctx, url.Values{"appNamespace": {query.Namespace}, "selector": {query.Selector}}, each)
+	filter := url.Values{"appNamespace": {query.Namespace}, "selector": {query.Selector}}
+	// Argo CD stops at the first Application of a name, so it would miss those of other namespaces.
+	if query.Name != "" && query.Namespace != "" {
+		filter.Set("name", query.Name)
+	}
+	return s.list(ctx, filter, each)
 }
 
 func (s *session) list(ctx context.Context, query url.Values, each func([]byte) error) error {

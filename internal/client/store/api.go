@@ -41,7 +41,7 @@ type Query struct {
 	Namespace string
 	// Selector is a label selector in Kubernetes' syntax.
 	Selector string
-	// Name selects the objects of that name, in any namespace. Only Kubernetes' API supports it.
+	// Name selects the objects of that name, in any namespace. Argo CD's API may return others too.
 	Name string
 }
 
