@@ -31,6 +31,8 @@ type PinnedApplication struct {
 	PriorTags map[string]string
 	// Ignored holds the resource's ignore_checks.
 	Ignored []string
+	// Awaited is set if the apply goes on to wait until the pins run, and fails if they do not.
+	Awaited bool
 }
 
 // Pinned returns a live Application with the pins of this declaration.
@@ -173,7 +175,8 @@ func pendingPins(pins []check.Pin) []check.Pin {
 	})
 }
 
-func isSkipped(pin check.Pin) bool { return pin.WhyUpdaterSkips() != "" }
+// isSkipped reports whether a pin cannot be left to the updater.
+func isSkipped(pin check.Pin) bool { return pin.WhyUpdaterSkips() != "" || pin.InDoubt() }
 
 func pinNotDeployed(app object.Ref, pin check.Pin, fails bool, format string, args ...any) finding.Finding {
 	return finding.Finding{
@@ -233,7 +236,7 @@ func (r *Run) PlanPins(ctx context.Context, app PinnedApplication) []finding.Fin
 	}
 	reporter := r.reporter(f.Ref.String(), app.Ignored)
 	if _, err := r.pinCommit(ctx, f, pins); err != nil {
-		return reporter.Say(commitByHand(f.Ref, pins, err, false))
+		return reporter.Say(commitByHand(app, pins, err, false))
 	}
 	var news []finding.Finding
 	for _, pin := range pins {

@@ -48,7 +48,7 @@ func (r *Run) commitPins(ctx context.Context, app PinnedApplication, f audit.Pin
 			doubtful := slices.DeleteFunc(unsettled, func(pin check.Pin) bool {
 				return pin.RunsAlone() && app.PriorTags[pin.Alias] == app.Tags[pin.Alias]
 			})
-			return commitByHand(f.Ref, doubtful, err, true)
+			return commitByHand(app, doubtful, err, true)
 		}
 		pending := pendingPins(pins)
 		switch {
@@ -56,11 +56,11 @@ func (r *Run) commitPins(ctx context.Context, app PinnedApplication, f audit.Pin
 		case !slices.ContainsFunc(pending, isSkipped):
 			return nil
 		case branch.Head.Hash == lastHead || pushes == maxPushes:
-			return commitByHand(f.Ref, pending, fmt.Errorf("the push to the git server fails: %w", pushErr), true)
+			return commitByHand(app, pending, fmt.Errorf("the push to the git server fails: %w", pushErr), true)
 		}
 		change, err := r.pinCommit(ctx, f, pending)
 		if err != nil {
-			return commitByHand(f.Ref, pending, err, true)
+			return commitByHand(app, pending, err, true)
 		}
 		lastHead, pushErr = branch.Head.Hash, branch.Repository.Push(ctx, branch.Name, branch.Head, change)
 		if pushErr == nil {
@@ -110,20 +110,29 @@ func (r *Run) pinCommit(ctx context.Context, f audit.PinFacts, pins []check.Pin)
 
 // explainSkip says why a pin is not left to the updater.
 func explainSkip(pin check.Pin) string {
-	if !isSkipped(pin) {
+	switch {
+	case pin.InDoubt():
+		return fmt.Sprintf("%s is pinned. The ImageUpdaters cannot be read, so updates may be paused, "+
+			"and Image Updater then does not commit it.", pin)
+	case !isSkipped(pin):
 		return fmt.Sprintf("%s is pinned together with the Application's other pins.", pin)
 	}
 	return fmt.Sprintf("%s is pinned, and Image Updater does not commit it, because %s.", pin, pin.WhyUpdaterSkips())
 }
 
 // commitByHand returns the findings for pins that the provider does not commit.
-func commitByHand(app object.Ref, pins []check.Pin, cause error, fails bool) []finding.Finding {
+func commitByHand(app PinnedApplication, pins []check.Pin, cause error, fails bool) []finding.Finding {
 	var findings []finding.Finding
 	for _, pin := range pins {
-		findings = append(findings, pinNotDeployed(app, pin, fails,
-			"%s The provider does not either, because %s. Commit this by hand:\n\n%s\n\n"+
-				"Each apply tries again, and fails, until git has it or, where the provider cannot read git, until it has rolled out.",
-			explainSkip(pin), strings.TrimSuffix(cause.Error(), "."), pin.DescribeEdit()))
+		outlook := "Each apply tries again, and fails, until git has it or, where the provider cannot read git, until it has rolled out."
+		if pin.InDoubt() {
+			outlook = "If updates are not paused, the updater commits it in its next cycle instead. " +
+				"With wait = true, the apply waits for that. Otherwise it fails until the pin has rolled out."
+		}
+		leftToWait := pin.InDoubt() && app.Awaited
+		findings = append(findings, pinNotDeployed(app.Live.Ref(), pin, fails && !leftToWait,
+			"%s The provider does not either, because %s. Commit this by hand:\n\n%s\n\n%s",
+			explainSkip(pin), strings.TrimSuffix(cause.Error(), "."), pin.DescribeEdit(), outlook))
 	}
 	return findings
 }

@@ -124,6 +124,34 @@ func TestAPinIsCommittedIfTheSameApplyPausesItsUpdaterAfterwards(t *testing.T) {
 	s.expect(s.committed("kustomization.yaml"), "1.3.1")
 }
 
+func TestAPinIsNotLeftToAnUpdaterThatMayBePaused(t *testing.T) {
+	s := newPinScene(t, "1.3.1")
+	s.forbid(kube.ImageUpdaters, kube.Secrets)
+	findings := s.run().DeployPins(t.Context(), s.crashing())
+	s.expect(findings, "may be paused", "value:      1.3.1")
+	s.expect(FailedPins(findings), "app")
+	s.expect(s.run().UndeployedPins(t.Context(), s.crashing()), "app")
+
+	t.Log("a wait will show whether the updater commits it")
+	awaited := s.crashing()
+	awaited.Awaited = true
+	findings = s.run().DeployPins(t.Context(), awaited)
+	s.expect(findings, "value:      1.3.1")
+	if failed := FailedPins(findings); len(failed) > 0 {
+		t.Errorf("the pins %v fail before the wait", failed)
+	}
+
+	t.Log("an updater before 1.0 has no ImageUpdaters")
+	run := s.run()
+	run.UpdaterVersion = updater.Version{Minor: 18}
+	s.expectNone(run.DeployPins(t.Context(), s.crashing()))
+
+	t.Log("with the updater's login, the apply commits it")
+	s.forbid(kube.ImageUpdaters)
+	s.expectNone(s.run().DeployPins(t.Context(), s.crashing()))
+	s.expect(s.committed("kustomization.yaml"), "1.3.1")
+}
+
 func TestAPinIsCommittedWithEachLogin(t *testing.T) {
 	for name, setUp := range map[string]func(*pinScene){
 		"repocreds": func(s *pinScene) {

@@ -32,9 +32,10 @@ func (s *Collector) PinFacts(ctx context.Context, live object.Object, resource *
 	c.readInstallation(ctx)
 	f := &check.Facts{App: app}
 	if resource == nil {
-		updaters, _ := c.updaters(ctx, app.Metadata.Namespace) // They only tell whether the annotations are paused.
+		updaters, err := c.updaters(ctx, app.Metadata.Namespace)
 		app.SelectAmong(updaters, c.version)
 		f = check.OfAnnotations(app, c.version, slices.ContainsFunc(app.Selections, check.Selection.Adopts))
+		f.MayBePaused = err != nil && !c.version.Before(1, 0, 0)
 	} else if index, _, selected := resource.Choose(live.Ref(), live.Metadata()); selected {
 		f = check.OfReference(check.Reference{Updater: resource, Index: index}, app, c.version)
 	}

@@ -59,7 +59,7 @@ func (p Pin) RunsAlone() bool {
 	return len(tags) > 0 && !slices.ContainsFunc(tags, func(tag string) bool { return !sameTag(tag, p.Tag) })
 }
 
-// WhyUpdaterSkips says why the updater cannot be relied on to write the pin. It is "" if it can.
+// WhyUpdaterSkips says why the updater would not write the pin. It is "" if no reason is known.
 func (p Pin) WhyUpdaterSkips() string {
 	f := p.facts
 	deployment := updater.Deref(f.Installation).Deployment
@@ -80,6 +80,11 @@ func (p Pin) WhyUpdaterSkips() string {
 		return "it is stopped"
 	}
 	return ""
+}
+
+// InDoubt reports whether the updater commits the pin only if an ImageUpdater that could not be read lets it.
+func (p Pin) InDoubt() bool {
+	return p.facts.MayBePaused && p.facts.WriteBack.InGit() && p.WhyUpdaterSkips() == ""
 }
 
 // DescribeEdit says where in git the pin belongs, so that a person could commit it.
