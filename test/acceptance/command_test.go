@@ -103,8 +103,9 @@ output "one" { value = data.argoimage_application.one }`)
 
 	t.Log("its advice is an annotation, which cures the finding")
 	_, advice, _ := strings.Cut(command(w, 1, "status", "filtered").Stdout, "write "+updaterKey)
+	advice, _, _ = strings.Cut(advice, ".\n")
 	s.Update(t, "Application", "filtered", func(app object.Object) {
-		maps.Copy(app.Child("metadata", "annotations"), testenv.ParseYAML(t, updaterKey+strings.TrimSuffix(advice, ".\n"))[0])
+		maps.Copy(app.Child("metadata", "annotations"), testenv.ParseYAML(t, updaterKey+advice)[0])
 	})
 	cured := command(w, 1, "status", "filtered")
 	cured.Expect(t, "✓ registry 1.1.0")

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/gitfiles"
-	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
 )
 
@@ -22,35 +21,34 @@ func (f *Facts) rollbackAdvice(image *Image, failing, previous string) string {
 	}
 	tag, goal := cmp.Or(previous, "<tag>"), cmp.Or(previous, "a tag that works")
 	if !f.InYAML.Settings {
-		return fmt.Sprintf("To roll back to %s, write this %s, and apply:\n\n%s", goal, f.placeOfPin(), f.pinLines(image, tag))
+		return fmt.Sprintf("To roll back to %s, add %s, and apply:\n\n%s", goal, f.pinAndPlace(), f.pinLines(image, tag))
 	}
 	failingTag, _, _ := strings.Cut(failing, "@")
 	ignored, _ := json.Marshal(append(slices.Clone(image.IgnoreTags), failingTag)) // They are strings.
-	return fmt.Sprintf("To roll back to %s, one apply of a pin is enough if Terraform manages these settings. "+
-		"Otherwise set this where they are kept:\n\n  ignore_tags = %s\n\nThen %s", goal, ignored, f.writeByHand(image, tag))
+	return fmt.Sprintf("To roll back to %s, set this where the settings are kept:\n\n  ignore_tags = %s\n\nThen %s",
+		goal, ignored, f.writeByHand(image, tag))
 }
 
 // generatingSet returns the name of the ApplicationSet that the Application and its wiring come from, or "".
 func (f *Facts) generatingSet() string {
-	owners := f.App.Raw.Child("metadata").Children("ownerReferences")
-	i := slices.IndexFunc(owners, func(owner object.Object) bool { return owner.GetString("kind") == "ApplicationSet" })
-	if i < 0 || f.usesReference() {
+	if f.usesReference() {
 		return ""
 	}
-	return owners[i].GetString("name")
+	return f.App.setName()
 }
 
-func (f *Facts) placeOfPin() string {
+// pinAndPlace says what to add where. An image block is there already, and has to keep its other settings.
+func (f *Facts) pinAndPlace() string {
 	switch {
 	case f.generatingSet() != "":
-		return fmt.Sprintf("in the argoimage_application_set %q", f.generatingSet())
+		return fmt.Sprintf("this block to the argoimage_application_set %q", f.generatingSet())
 	case f.usesReference() && strings.ContainsAny(f.Reference.spec().NamePattern, "*?["):
-		return fmt.Sprintf("in the argoimage_updater %q, in a copy of the application_ref %q that has name_pattern = %q",
+		return fmt.Sprintf("the pin to this image in the argoimage_updater %q, in a copy of the application_ref %q that has name_pattern = %q",
 			f.Reference.Updater.Metadata.Name, f.Reference.spec().NamePattern, f.Ref.Name)
 	case f.usesReference():
-		return fmt.Sprintf("in the argoimage_updater %q", f.Reference.Updater.Metadata.Name)
+		return fmt.Sprintf("the pin to this image in the argoimage_updater %q", f.Reference.Updater.Metadata.Name)
 	}
-	return "in the Application's image_updater block"
+	return "the pin to this image in the Application's image_updater block"
 }
 
 // pinAlias returns the image's alias, or one to give it, since a pin needs one.
