@@ -11,10 +11,14 @@ rules:
   - apiGroups: [argoproj.io]
     resources: [applications]
     verbs: [list]
-  # To deploy a pin, to give an image another name, and to restore a tag that the controller has dropped.
+  # To deploy or lift a pin, to give an image another name, and to restore a tag that the controller has dropped.
   - apiGroups: [argoproj.io]
     resources: [applications]
     verbs: [get, update]
+  # To destroy a set whose replacement was stopped while its Applications had no owner.
+  - apiGroups: [argoproj.io]
+    resources: [applications]
+    verbs: [delete]
   # To write rules for the images that an ImageUpdater tracks.
   - apiGroups: [argocd-image-updater.argoproj.io]
     resources: [imageupdaters]

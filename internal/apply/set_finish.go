@@ -32,11 +32,11 @@ func (w *SetWrite) Finish(ctx context.Context) ([]finding.Finding, error) {
 		defer cancel()
 	}
 	if err := w.waitForController(patient); err != nil && w.WillWait {
-		return nil, fmt.Errorf("%w%s", err, w.movesByHand())
+		return nil, err
 	} else if err != nil {
 		return append(w.pinsNotDeployed(w.Undeployed, finding.Sentence(err)), finding.Finding{
 			Summary: fmt.Sprintf("The Applications of %s may not have this change yet", w.Want.Ref),
-			Message: finding.Sentence(err) + " So the apply could not confirm that they keep their tags." + w.movesByHand(),
+			Message: finding.Sentence(err) + " So the apply could not confirm that they keep their tags.",
 		}), nil
 	}
 	w.controllerActed = true
@@ -66,7 +66,7 @@ func (w *SetWrite) Finish(ctx context.Context) ([]finding.Finding, error) {
 	completed, err := w.completeApplications(ctx, objectStore)
 	if errors.Is(err, store.ErrForbidden) && len(w.Undeployed) == 0 {
 		return append(slices.Concat(findings, completed), finding.Finding{
-			Summary: fmt.Sprintf("Applications of %s keep the old name of an image", w.Want.Ref), Message: finding.Sentence(err),
+			Summary: fmt.Sprintf("The Applications of %s do not have all of this change", w.Want.Ref), Message: finding.Sentence(err),
 		}), nil
 	}
 	return append(findings, completed...), err
@@ -81,20 +81,6 @@ func (w *SetWrite) pinsLeftToUpdater() []finding.Finding {
 		Message: "The Applications cannot be listed, so the template's pin is left to the updater. " +
 			"That does not write a digest, or a tag that some Pods still run.",
 	}})
-}
-
-// movesByHand lists the entries that only this apply would have renamed. The next plan no longer sees the old name.
-func (w *SetWrite) movesByHand() string {
-	var moves string
-	for _, o := range w.change.Outcomes {
-		if o.Wanted == nil {
-			continue
-		}
-		for _, move := range o.Moves(w.change.Result(o)) {
-			moves += fmt.Sprintf("\n\nIn the spec of %s, replace %s with %s by hand.", o.Live.Ref().Name, move.From.Name(), move.To.Name())
-		}
-	}
-	return moves
 }
 
 // restoreEntries writes back the entries that the rules should have kept, and returns them by the Application's name.

@@ -34,6 +34,11 @@ func (r *Run) warnIfUpdatesAreDenied(ctx context.Context, want DeclaredSet, chan
 		want.Hold(held)
 		return !reflect.DeepEqual(held, o.Live)
 	})
+	consider("A removed pin block keeps holding its Application, since the controller may not update it.", func(o appset.Outcome) bool {
+		lifted := change.Result(o)
+		o.Unpin(lifted)
+		return !reflect.DeepEqual(lifted, change.Result(o))
+	})
 	consider("A pin of the template is left to the updater. If the updater would not write it, the apply fails.",
 		func(o appset.Outcome) bool {
 			pinned, pins := want.pinned(change.Result(o))

@@ -78,7 +78,7 @@ func (r *Run) planOwnWrites(ctx context.Context, want DeclaredSet, change appset
 	}})...)
 }
 
-// completeApplications holds and deploys the pins of a set that its controller has acted on, and renames entries.
+// completeApplications holds, lifts and deploys the pins of a set that its controller has acted on, and renames entries.
 // It takes one Application after the other, since their commits may go to one branch.
 func (w *SetWrite) completeApplications(ctx context.Context, objectStore *store.Store) ([]finding.Finding, error) {
 	listed, err := objectStore.ListCached(ctx, store.Query{Namespace: w.Want.Ref.Namespace})
@@ -126,7 +126,7 @@ func (w *SetWrite) complete(ctx context.Context, objectStore *store.Store, app o
 	}
 	advice := "Fix that, and apply again"
 	for _, move := range w.change.OutcomeOf(app).Moves(app) {
-		advice = fmt.Sprintf("Replace %s with %s in its spec by hand", move.From.Name(), move.To.Name())
+		advice += fmt.Sprintf(". Or replace %s with %s in its spec by hand", move.From.Name(), move.To.Name())
 	}
 	return app, fmt.Errorf("the Application %s cannot be updated: %w. %s", app.Ref().Name, err, advice)
 }

@@ -47,29 +47,42 @@ func (r *Run) namespaceState(ctx context.Context, namespace string) (appset.Name
 }
 
 // RefreshSet keeps a refreshed set for its plan, and returns the value of keep_overrides that it has.
-func (r *Run) RefreshSet(ctx context.Context, live object.Object, declared appset.Declaration,
-) appset.Mode {
+// An import never gets ModeUnfinished, which would end up in generated configuration.
+func (r *Run) RefreshSet(ctx context.Context, live object.Object, declared appset.Declaration, importing bool) appset.Mode {
 	r.refreshedSets.Put(live.Ref().String(), live)
 	around, _ := r.namespaceState(ctx, live.Ref().Namespace) // The plan reports what was skipped.
+	if appset.IsUnfinished(live, declared, around) && !importing {
+		return appset.ModeUnfinished
+	}
 	return appset.ModeOf(live, declared, around)
 }
 
-// liveSet returns a set as its refresh found it. Without a refresh it reads the set, and is nil if that fails.
+// liveSet returns a set as its refresh found it. Without a refresh it reads the set.
 func (r *Run) liveSet(ctx context.Context, ref object.Ref) object.Object {
-	live, found := r.refreshedSets.Take(ref.String())
-	if objectStore, err := r.Store(kube.ApplicationSets); !found && err == nil {
-		live, _ = objectStore.GetCached(request.FailFast(ctx), ref) // The write reports why it cannot be read.
+	if live, found := r.refreshedSets.Take(ref.String()); found {
+		return live
 	}
+	return r.readSet(ctx, ref)
+}
+
+// readSet returns a set, or nil if it cannot be read. A write reports why.
+func (r *Run) readSet(ctx context.Context, ref object.Ref) object.Object {
+	objectStore, err := r.Store(kube.ApplicationSets)
+	if err != nil {
+		return nil
+	}
+	live, _ := objectStore.GetCached(request.FailFast(ctx), ref)
 	return live
 }
 
 // priorSet returns a live set, or else the set as its state declares it.
-func (r *Run) priorSet(ctx context.Context, prior DeclaredSet, around appset.NamespaceState) object.Object {
+// isGone is set if a stopped replacement has deleted it.
+func (r *Run) priorSet(ctx context.Context, prior DeclaredSet, around appset.NamespaceState) (set object.Object, isGone bool) {
 	if live := r.liveSet(ctx, prior.Ref); live != nil {
-		return live
+		return live, false
 	}
 	change, _ := creation(nil, prior, around) // The write fails on that error.
-	return change.After
+	return change.After, prior.Mode == appset.ModeUnfinished
 }
 
 // creation returns the change that creates a set. replaced is the set whose Applications it takes over, or nil.
@@ -100,12 +113,22 @@ func (r *Run) PlanSet(ctx context.Context, prior *DeclaredSet, want DeclaredSet)
 	around, skipped := r.namespaceState(ctx, want.Ref.Namespace)
 	reporter := r.setReporter(want)
 	var live object.Object
-	switch {
-	case prior != nil:
-		live = r.priorSet(ctx, *prior, around)
-	case len(appset.Generated(kube.ApplicationSets.New(want.Ref), around.Applications)) > 0:
+	if prior != nil {
+		var isGone bool
+		if live, isGone = r.priorSet(ctx, *prior, around); isGone {
+			around.Predecessor = prior.Ref.Name
+			live, prior = nil, nil
+		}
+	}
+	if prior == nil && len(appset.Generated(kube.ApplicationSets.New(want.Ref), around.Applications)) > 0 {
 		// The CLI plans a replacement as if the set were new. Its Applications show that it is not.
 		live = r.liveSet(ctx, want.Ref)
+	}
+	if appset.WaitsForApplications(live) {
+		// An earlier apply has created it, and was refused the destroy of the set that it replaces.
+		if refused := reporter.Say(r.Pending.plannedSets.create(appset.Change{After: live, Preview: appset.PreviewOf(live)})); len(refused) > 0 {
+			return refused
+		}
 	}
 	if prior != nil && prior.Ref == want.Ref && reflect.DeepEqual(prior.Declaration, want.Declaration) {
 		faults := appset.PreviewOf(live).Faults
@@ -139,16 +162,21 @@ func (r *Run) PlanSet(ctx context.Context, prior *DeclaredSet, want DeclaredSet)
 // where its Applications cannot follow.
 func (r *Run) PlanSetDeletion(ctx context.Context, prior DeclaredSet, moves bool) []finding.Finding {
 	around, findings := r.namespaceState(ctx, prior.Ref.Namespace)
-	set := r.priorSet(ctx, prior, around)
+	set, isGone := r.priorSet(ctx, prior, around)
 	deleted := appset.DeletedWith(set, around)
 	summary, advice := "Destroying ApplicationSet %s deletes its Applications", keepOnDestroy
 	if _, hasFinalizer := application.Cascade(set); hasFinalizer {
 		advice = strings.TrimSpace(advice + " " + around.Controller.PolicyNote(set, "delete"))
 	}
+	apps := appset.Generated(set, around.Applications)
+	if isGone {
+		deleted = appset.ReleasedBy(prior.Ref.Name, around.Applications)
+		apps, advice = deleted, "A stopped replacement has left them without an owner. To keep them, remove the set from the state."
+	}
 	dropped := map[string]application.Overrides{}
 	if moves {
 		summary = "Moving ApplicationSet %s to another namespace deletes its Applications"
-		for _, app := range appset.Generated(set, around.Applications) {
+		for _, app := range apps {
 			if held := (appset.Change{Before: set, Around: around}).Held(app); len(held) > 0 {
 				dropped[app.Ref().Name] = held
 			}

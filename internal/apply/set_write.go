@@ -13,6 +13,7 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/cache"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/kube"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/request"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client/store"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/application"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/appset"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
@@ -36,8 +37,9 @@ type SetWrite struct {
 	// Undeployed holds the pins that the write has yet to deploy, or could not.
 	Undeployed []appset.Pin
 
-	// prior is the set as it was declared before an update.
-	prior DeclaredSet
+	// prior is the set as it was declared before an update, and inPlace is set if that set is the one to write.
+	prior   DeclaredSet
+	inPlace bool
 	// change is what was sent, and live is the set as it was last seen.
 	change appset.Change
 	live   object.Object
@@ -49,24 +51,36 @@ type SetWrite struct {
 // has compared the last write to each one whose entries the controller must carry over.
 // Before a rename, it has the old set release its Applications. prior is nil for a create.
 func (w *SetWrite) Prepare(ctx context.Context, prior *DeclaredSet) error {
-	old, _ := w.Run.Pending.writtenSets.released.Get(w.Want.Ref)
+	objectStore, err := w.Run.Store(kube.ApplicationSets)
+	if err != nil {
+		return err
+	}
+	var before object.Object
 	if prior != nil {
-		objectStore, err := w.Run.Store(kube.ApplicationSets)
-		if err == nil {
-			old.set, err = objectStore.Get(ctx, prior.Ref)
-		}
-		if err != nil {
+		w.prior = *prior
+		before, err = objectStore.Get(ctx, prior.Ref)
+		if store.IsAbsent(err) && prior.Mode == appset.ModeUnfinished {
+			prior = nil // A stopped replacement has deleted it, so only the create is left.
+		} else if err != nil {
 			return err
 		}
 	}
+	if prior == nil {
+		if err := w.releaseUnrecorded(ctx); err != nil {
+			return err
+		}
+		old, _ := w.Run.Pending.writtenSets.released.Get(w.Want.Ref)
+		before = old.set
+	}
+	w.inPlace = prior != nil && prior.Ref == w.Want.Ref
 	var lagging []object.Object
 	start, acceptsLoss := time.Now(), w.Run.Auditor.Ignores(finding.SetDropsOverrides, w.Want.Ignored)
-	err := request.Poll(ctx, func(time.Time) (bool, error) {
+	err = request.Poll(ctx, func(time.Time) (bool, error) {
 		// A new set seldom has Applications, and listing them for each would be slow.
-		if objectStore, err := w.Run.Store(kube.Applications); err == nil && (old.set != nil || len(lagging) > 0) {
+		if objectStore, err := w.Run.Store(kube.Applications); err == nil && (before != nil || len(lagging) > 0) {
 			objectStore.Invalidate()
 		}
-		change, err := changeOf(old.set, prior, w.Want, w.namespaceState(ctx))
+		change, err := changeOf(before, prior, w.Want, w.namespaceState(ctx))
 		if ctx.Err() != nil {
 			return false, ctx.Err()
 		}
@@ -78,7 +92,7 @@ func (w *SetWrite) Prepare(ctx context.Context, prior *DeclaredSet) error {
 		return fmt.Errorf("%w, and Argo CD has not compared the last write to %s. The change would bring back an older "+
 			"tag there, so nothing was written. Apply again once Argo CD has caught up.\n\n%s: %s",
 			context.Cause(ctx), namesOf(lagging), lagging[0].Ref().Name, application.Progress(lagging[0]))
-	case err != nil || prior == nil || prior.Ref == w.Want.Ref:
+	case err != nil || prior == nil || w.inPlace:
 		return err
 	}
 	if err := w.Run.checkNameIsFree(ctx, w.Want.Ref); err != nil {
@@ -92,25 +106,27 @@ func (w *SetWrite) namespaceState(ctx context.Context) appset.NamespaceState {
 	_, _ = w.Run.ImageUpdaters(cache.Fresh(ctx), w.Want.Ref.Namespace) // This renews them in the cache.
 	around, _ := w.Run.namespaceState(ctx, w.Want.Ref.Namespace)       // The plan has said what cannot be read.
 	old, _ := w.Run.Pending.writtenSets.released.Get(w.Want.Ref)
-	around.Released = old.applications
+	around.Released, around.Predecessor = old.applications, w.prior.Ref.Name
 	return around
 }
 
-// Write creates the set if prior is nil. Otherwise it applies the difference between prior and Want to the live set.
-// Under a new name it creates a set, which takes over the Applications of the old one.
-func (w *SetWrite) Write(ctx context.Context, prior *DeclaredSet) error {
+// Write follows Prepare. It applies the difference between the prior declaration and Want to the live set,
+// or else creates a set, which takes over the Applications of the one that it replaces.
+func (w *SetWrite) Write(ctx context.Context) error {
 	objectStore, err := w.Run.Store(kube.ApplicationSets)
 	if err != nil {
 		return err
 	}
-	if prior != nil && prior.Ref == w.Want.Ref {
-		w.prior = *prior
+	if w.inPlace {
 		w.live, err = objectStore.Update(ctx, w.Want.Ref, func(live object.Object) error {
-			return w.record(update(live, prior.Declaration, w.Want.Declaration, w.namespaceState(ctx)))
+			return w.record(update(live, w.prior.Declaration, w.Want.Declaration, w.namespaceState(ctx)))
 		})
 	} else {
 		old, _ := w.Run.Pending.writtenSets.released.Get(w.Want.Ref)
 		if err = w.record(creation(old.set, w.Want, w.namespaceState(ctx))); err == nil {
+			if predecessor := w.predecessor(); predecessor != "" {
+				appset.MarkSuccessor(w.change.After, predecessor)
+			}
 			w.live, err = objectStore.Create(ctx, w.change.After)
 		}
 	}
@@ -127,7 +143,8 @@ func (w *SetWrite) record(change appset.Change, err error) error {
 	w.change, w.Undeployed = change, w.Want.AllPins()
 	holdsEntries := slices.ContainsFunc(change.Outcomes, func(o appset.Outcome) bool { return len(change.Held(o.Live)) > 0 })
 	changed := !reflect.DeepEqual(change.Before, change.After)
-	w.asked = w.asked || w.WillWait || changed && holdsEntries || len(change.Around.Released) > 0 || len(w.Undeployed) > 0
+	takesOver := len(change.Around.Released) > 0 || w.prior.Mode == appset.ModeUnfinished
+	w.asked = w.asked || w.WillWait || changed && holdsEntries || takesOver || change.HasFollowUps() || len(w.Undeployed) > 0
 	if w.asked {
 		appset.RequestRefresh(change.After)
 	}

@@ -82,9 +82,10 @@ func (s *setScene) apply(run *Run, prior *DeclaredSet, want DeclaredSet) ([]find
 	if err := write.Prepare(ctx, prior); err != nil {
 		return nil, err
 	}
-	if err := write.Write(ctx, prior); err != nil {
-		return nil, write.Recover(ctx, prior, err)
+	if err := write.Write(ctx); err != nil {
+		return nil, write.Recover(ctx, err)
 	}
+	defer write.Conclude(ctx)
 	return write.Finish(ctx)
 }
 
@@ -307,7 +308,7 @@ func TestARenameWhoseCreateIsRefusedPutsTheOldSetBack(t *testing.T) {
 			return nil
 		}
 		_, err := s.apply(s.run(), &s.state, want)
-		s.expect(err, "forbidden", "back under its old name")
+		s.expect(err, "forbidden", "old set is back")
 		after := s.Get(kube.ApplicationSets, s.state.Ref)
 		if !reflect.DeepEqual(after["spec"], before["spec"]) || len(after.Metadata().Finalizers) > 0 {
 			s.Errorf("the old set is %v", after)
@@ -520,11 +521,6 @@ func TestANewImageNameThatCannotBeWrittenIsAWarning(t *testing.T) {
 	inSetScene(t, func(s *setScene) {
 		want := s.declare("hello")
 		want.Template.Config.Images[0].Name = "quay.io/acme/{{service}}"
-		before := s.Get(kube.ApplicationSets, s.state.Ref)
-		findings, _ := s.apply(s.run(), &s.state, want)
-		s.expect(findings, "controller running", "api, replace acme/api with quay.io/acme/api by hand")
-
-		s.Put(kube.ApplicationSets, before)
 		s.answerRefreshes(func() {
 			s.editApplication(func(app object.Object) {
 				app.Child("metadata", "annotations")[updater.Prefix+updater.KeyImageList] = "app=quay.io/acme/api"
@@ -535,7 +531,7 @@ func TestANewImageNameThatCannotBeWrittenIsAWarning(t *testing.T) {
 		if err != nil || len(findings) != 1 || findings[0].Fails {
 			s.Fatal(findings, err)
 		}
-		s.expect(findings, "Replace acme/api with quay.io/acme/api")
+		s.expect(findings, "replace acme/api with quay.io/acme/api")
 	})
 }
 
@@ -572,5 +568,36 @@ func TestANewImageNameReachesTheEntriesAndKeepsTheTag(t *testing.T) {
 			s.Fatal(findings, err)
 		}
 		s.expect(s.generatedSpec(), "value:quay.io/acme/api", "value:1.5.0")
+	})
+}
+
+func TestARemovedPinBlockIsLiftedIfTheControllerLeavesItsFilter(t *testing.T) {
+	inSetScene(t, func(s *setScene) {
+		s.answerRefreshes(func() {})
+		s.Put(kube.ConfigMaps, s.parse(`{metadata: {name: argocd-cmd-params-cm, namespace: argocd},
+  data: {applicationsetcontroller.policy: create-only}}`))
+		before, pinned := s.Get(kube.Applications, generatedRef).Metadata().Annotations, s.declare("hello")
+		pinned.Pins = []appset.Pin{{Application: "api", Tag: "1.4.0"}}
+		if _, err := s.apply(s.run(), &s.state, pinned); err != nil {
+			s.Fatal(err)
+		}
+		mode := func() appset.Mode {
+			return s.run().RefreshSet(s.Context(), s.Get(kube.ApplicationSets, s.state.Ref), s.state.Declaration, false)
+		}
+
+		s.denyUpdatesOfApplications()
+		s.expect(s.run().PlanSet(s.Context(), &pinned, s.state), "A removed pin block")
+		findings, _ := s.apply(s.run(), &pinned, s.state)
+		s.expect(findings, "api cannot be updated")
+		s.expect(mode(), "unfinished")
+
+		s.Refuse = nil
+		if findings, err := s.apply(s.run(), &s.state, s.state); err != nil || len(findings) > 0 {
+			s.Fatal(findings, err)
+		}
+		if after := s.Get(kube.Applications, generatedRef).Metadata().Annotations; !reflect.DeepEqual(after, before) {
+			s.Errorf("the annotations are %v", after)
+		}
+		s.expect(mode(), "carry")
 	})
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/apply"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/kube"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/appset"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/unknown"
@@ -95,6 +96,10 @@ func (r *setResource) Create(ctx context.Context, req resource.CreateRequest, re
 	ref := write.Want.Ref
 	if err := writeSet(ctx, write, nil, req.Plan.Raw, "create"); err != nil {
 		resp.Diagnostics.Append(r.writeFailed("create", ref, err, setFieldLocator(write.Want)))
+		if old, found := write.Replaced(); found {
+			resp.State.Raw = stateOfSetAt(req.Plan.Raw, old)
+			setIdentity(resp.Identity, old)
+		}
 		keepUnconfirmed(ctx, err, req.Plan.Raw, resp, nil)
 		return
 	}
@@ -133,16 +138,17 @@ func writeSet(ctx context.Context, write *apply.SetWrite, prior *apply.DeclaredS
 	defer cancel()
 	err := write.Prepare(limited, prior)
 	if err == nil {
-		err = write.Write(ctx, prior)
+		err = write.Write(ctx)
 	}
 	if err != nil {
-		return write.Recover(ctx, prior, err)
+		return write.Recover(ctx, err)
 	}
 	return nil
 }
 
 // finishSet confirms a write and, if the plan has wait = true, waits for the Applications.
 func finishSet(ctx context.Context, write *apply.SetWrite, plan tftypes.Value, operation string, diags *diag.Diagnostics) error {
+	defer write.Conclude(ctx)
 	if err := write.Verify(); err != nil {
 		return err
 	}
@@ -164,7 +170,11 @@ func (r *setResource) newWrite(plan tftypes.Value) *apply.SetWrite {
 }
 
 func (r *setResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
-	live := r.readLive(ctx, readTarget{ref: metadataOf(req.State.Raw).Ref}, req, resp)
+	ref := metadataOf(req.State.Raw).Ref
+	live := r.readLive(ctx, readTarget{ref: ref}, req, resp)
+	if resp.State.Raw.IsNull() {
+		r.readGone(ctx, ref, req.State.Raw, resp)
+	}
 	if live == nil {
 		return
 	}
@@ -172,6 +182,18 @@ func (r *setResource) Read(ctx context.Context, req resource.ReadRequest, resp *
 	if isUnconfirmed(req.State.Raw) {
 		resp.Diagnostics.AddWarning(fmt.Sprintf("ApplicationSet %s was created, but is marked tainted", live.Ref()),
 			"An apply created it, but got no reply. Run untaint on it, or the next apply replaces it.")
+	}
+}
+
+// readGone keeps a set that is gone in the state if a stopped replacement has left something of it,
+// so that the next apply finishes the replacement, and a destroy deletes the Applications.
+func (r *setResource) readGone(ctx context.Context, ref object.Ref, state tftypes.Value, resp *resource.ReadResponse) {
+	switch successor, hasReleased := r.run.TraceSet(ctx, ref); {
+	case successor != nil:
+		resp.State.Raw = readSet(ctx, r.run, stateOfSetAt(state, successor.Ref()), successor)
+		setIdentity(resp.Identity, successor.Ref())
+	case hasReleased:
+		resp.State.Raw = withMode(stateOfSetAt(state, ref), appset.ModeUnfinished)
 	}
 }
 

@@ -93,7 +93,8 @@ var (
 		tf.String("keep_overrides", "How the updater's tags are kept under `argocd` write-back. "+
 			"`carry` makes the set ignore them, and carry them over when it replaces the list that holds them. "+
 			"`rules` only makes it ignore them, and `none` writes no rules. "+
-			"If the live set lacks a rule that it needs, a refresh shows `none`.").
+			"If the live set lacks a rule that it needs, a refresh shows `none`. "+
+			"If an apply was stopped before it had finished with the set, a refresh shows `unfinished`.").
 			Default(string(appset.ModeCarry)).Check(checkMode),
 		tf.Bool("wait", "After a create or an update, wait until the ApplicationSet controller has acted and all "+
 			"Applications are Synced and Healthy, and run their tags. "+

@@ -44,18 +44,27 @@ func setOf(v tftypes.Value) apply.DeclaredSet {
 
 // readSet returns the whole state of a live set. If the state has not been read yet, it imports.
 func readSet(ctx context.Context, run *apply.Run, state tftypes.Value, live object.Object) tftypes.Value {
-	marked := setOf(state)
+	marked, importing := setOf(state), isUnread(state)
 	state = refreshedSet(run, markSetPins(state, nil), live)
 	declared := setOf(state)
 	if pins := appset.DeclaredPins(live, declared.Declaration); !slices.Equal(pins, declared.Pins) {
-		state = withPinBlocks(state, pins)
+		state, declared.Pins = withPinBlocks(state, pins), pins
 	}
-	mode := run.RefreshSet(ctx, live, declared.Declaration)
-	state = tfschema.Overlay(state, tfschema.Values{"keep_overrides": stringValue(string(mode))})
+	mode := run.RefreshSet(ctx, live, declared.Declaration, importing)
+	state = withMode(state, mode)
 
 	// A pin that was marked stays so until it is seen to be deployed.
 	failed := slices.DeleteFunc(marked.AllPins(), func(pin appset.Pin) bool { return pin.Tag != updater.MarkedPin(pin.Tag) })
 	return markSetPins(state, run.UndeployedSetPins(ctx, setOf(markSetPins(state, failed)), live))
+}
+
+func withMode(state tftypes.Value, mode appset.Mode) tftypes.Value {
+	return tfschema.Overlay(state, tfschema.Values{"keep_overrides": stringValue(string(mode))})
+}
+
+// stateOfSetAt returns a state with another name and id.
+func stateOfSetAt(state tftypes.Value, ref object.Ref) tftypes.Value {
+	return tfschema.Overlay(state, refValues(ref), tfschema.Values{"id": stringValue(ref.String())})
 }
 
 // refreshedSet returns the state of a live set, as far as the set itself shows it.

@@ -82,9 +82,8 @@ func TestASetIsRenamedReplacedAndSwitchedToGitWithoutARestart(t *testing.T) {
 			s.configure(t, `"services" {`, `"elsewhere" {`)
 			s.w.Fails(t, "plan", "set-drops-overrides", "write a moved block")
 
-			const refused = `sync_policy { applications_sync = "unknown" }`
-			s.configure(t, `name        = "services"`, `name = "refused"`, "# top", refused)
-			s.w.Fails(t, "apply", "back under its old name")
+			s.configure(t, `name        = "services"`, `name = "refused"`, "# top", refusedPolicy)
+			s.w.Fails(t, "apply", "old set is back")
 			expectUntouched("a refused rename", "services")
 
 			renamed := []string{`name        = "services"`, "name = \"renamed\"\nlifecycle { create_before_destroy = true }"}
@@ -101,9 +100,8 @@ func TestASetIsRenamedReplacedAndSwitchedToGitWithoutARestart(t *testing.T) {
 			expectUntouched("a replacement", "renamed")
 			s.w.NoChanges(t)
 
-			// This leaves what a kill between the delete and the create leaves.
-			s.configure(t, append(inGit, "# top", refused)...)
-			s.w.Fails(t, "apply -replace=argoimage_application_set.services", "keep running without an owner")
+			s.configure(t, append(inGit, "# top", refusedPolicy)...)
+			s.w.Fails(t, "apply -replace=argoimage_application_set.services", "old set is back")
 			s.configure(t, inGit...)
 			s.w.Apply(t)
 			expectUntouched("a refused replacement", "renamed")

@@ -3,9 +3,7 @@ package appset
 import (
 	"slices"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/model/application"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
-	"github.com/argoimage/terraform-provider-argoimage/internal/model/unknown"
 )
 
 // A Change is a set before and after an apply.
@@ -35,17 +33,26 @@ type Outcome struct {
 	exact, wasExact bool
 	bound           bindings
 	// pruned names the entries that nothing tracks any more, and that the change lets go.
-	pruned []string
+	pruned   []string
+	followUp followUp
 }
 
 // NewChange works out a change, and gives after the rules that it needs. It fails if Argo CD could not parse one of them.
 func NewChange(before, after object.Object, want Declaration, around NamespaceState) (Change, error) {
 	c := Change{Before: before, After: after, Around: around, Preview: PreviewOf(after), earlier: PreviewOf(before), want: want}
 	c.indexOf = map[string]int{}
+	recorded, pinsBefore := recordedFollowUps(before), DeclaredPins(before, Declaration{})
 	for _, app := range around.Applications {
 		if !app.Deleting() && (c.owns(app) || c.takesOver(app)) {
 			c.indexOf[app.Ref().Name] = len(c.Outcomes)
-			c.Outcomes = append(c.Outcomes, c.predict(app))
+			left := recorded[app.Ref().Name]
+			left.OldPins = c.oldPinsOf(app, left.OldPins, pinsBefore)
+			o := c.predict(app, left.OldPins)
+			if o.Wanted != nil {
+				o.followUp = left
+				o.followUp.OldNames = o.oldNames()
+			}
+			c.Outcomes = append(c.Outcomes, o)
 		}
 	}
 	return c, c.writeRules()
@@ -60,9 +67,11 @@ func (c Change) owns(app object.Object) bool {
 }
 
 // takesOver reports whether the set generates an Application that has no owner. Only a new set is expected to take
-// one that it does not list.
+// one that it does not list: one that fits its template, or that a stopped replacement has released for it.
 func (c Change) takesOver(app object.Object) bool {
-	return OwnerOf(app) == "" && (c.Preview.byName[app.Ref().Name] != nil || c.Before == nil && c.Preview.Generates(app))
+	releaser := ReleaserOf(app)
+	inherits := releaser != "" && (releaser == c.After.Ref().Name || releaser == c.Around.Predecessor)
+	return OwnerOf(app) == "" && (c.Preview.byName[app.Ref().Name] != nil || c.Before == nil && (inherits || c.Preview.Generates(app)))
 }
 
 // Generates reports whether a set lists an Application, or has a template that fits it in name, sources and images.
@@ -73,7 +82,7 @@ func (p Preview) Generates(app object.Object) bool {
 	})
 }
 
-func (c Change) predict(app object.Object) Outcome {
+func (c Change) predict(app object.Object, oldPins map[string]string) Outcome {
 	o := Outcome{Live: app}
 	_, o.wasExact = c.earlier.byName[app.Ref().Name]
 	o.Wanted, o.exact = c.Preview.byName[app.Ref().Name]
@@ -81,8 +90,11 @@ func (c Change) predict(app object.Object) Outcome {
 		return o
 	}
 
-	// The updater's entries are not the template's work, so they must not be taken for its results.
+	// The updater's entries and the filters of pins are not the template's work, so they must not be taken for its results.
 	ours, _ := splitRules(c.Before)
+	for alias, tag := range oldPins {
+		ours = append(ours, pinRule(app.Ref().Name, alias, tag))
+	}
 	generated := withoutIgnored(withStatusOf(app, nil), ours)
 	origin := bestFit(c.earlier.patterns, generated)
 	if o.wasExact || origin == nil {
@@ -118,28 +130,6 @@ func (c Change) Result(o Outcome) object.Object {
 	metadata.SetStringMap("labels", o.Wanted.Metadata().Labels)
 	metadata.SetStringMap("annotations", o.Wanted.Metadata().Annotations)
 	return updated
-}
-
-// Moves returns the images of an Application that get another name, and have entries with the old one.
-// after is the Application with the new annotations.
-func (o Outcome) Moves(after object.Object) []application.Move {
-	before := wiringOf(o.Live)
-	if !before.WriteBack.InSpec() {
-		return nil
-	}
-	return slices.DeleteFunc(application.Moves(before.Images, imagesOf(after)), func(move application.Move) bool {
-		moved := o.Live.Clone()
-		move.Apply(moved)
-		return unknown.In(move.To.Identifier) || equalObjects(moved, o.Live)
-	})
-}
-
-// Complete makes the edits to an Application that the controller cannot: it holds its pins, and renames its entries.
-func (c Change) Complete(app object.Object) {
-	c.want.Hold(app)
-	for _, move := range c.OutcomeOf(app).Moves(app) {
-		move.Apply(app)
-	}
 }
 
 // Created returns the Applications that the set is known to generate, and that do not exist yet.

@@ -44,39 +44,3 @@ func DeletedWith(set object.Object, around NamespaceState) []object.Object {
 	}
 	return Generated(set, around.Applications)
 }
-
-// These are the rules that Release adds.
-var (
-	// Without releaseRule, a pass that is under way could claim a released Application again,
-	// and Kubernetes would then delete it.
-	releaseRule = newRule("the set that replaces this one", ".metadata.ownerReferences")
-	// addedFinalizerMark ignores nothing. It tells the finalizer that Release has added from one that the user has set.
-	addedFinalizerMark = newRule("its finalizer " + orphanFinalizer)
-)
-
-// Release edits a set so that its Applications outlive it, for another set to take them over.
-func Release(set object.Object) {
-	UndoRelease(set)
-	rules := append(rulesOf(set), releaseRule.Clone())
-	if !slices.Contains(set.Metadata().Finalizers, orphanFinalizer) {
-		set.MergeMetadata(object.Metadata{}, object.Metadata{Finalizers: []string{orphanFinalizer}})
-		rules = append(rules, addedFinalizerMark.Clone())
-	}
-	set.Child("spec").SetChildren(rulesKey, rules)
-	// With this order, the controller deletes the Applications itself.
-	delete(set.Child("spec", "strategy"), "deletionOrder")
-}
-
-// UndoRelease removes what Release has added to a set whose replacement was stopped before its delete.
-func UndoRelease(set object.Object) {
-	rules := rulesOf(set)
-	if !containsRule(rules, releaseRule) {
-		return
-	}
-	if containsRule(rules, addedFinalizerMark) {
-		set.MergeMetadata(object.Metadata{Finalizers: []string{orphanFinalizer}}, object.Metadata{})
-	}
-	set.Child("spec").SetChildren(rulesKey, slices.DeleteFunc(rules, func(rule object.Object) bool {
-		return equalObjects(rule, releaseRule) || equalObjects(rule, addedFinalizerMark)
-	}))
-}

@@ -16,7 +16,7 @@ import (
 // A Pin holds an image at one tag, in one generated Application.
 //
 // No template can single out an Application under every generator. So the apply writes the pin's filter into the
-// Application's own annotations, and a rule has the controller leave them alone. When the rule goes, it resets them.
+// Application's own annotations, and a rule has the controller leave them alone.
 type Pin struct {
 	// Application is empty for the pin of an image in the template, which covers them all.
 	Application string `json:"application"`
@@ -44,6 +44,22 @@ func filterOf(alias, tag string) map[string]string {
 
 func platformsKey(alias string) string { return updater.Prefix + alias + "." + updater.KeyPlatforms }
 
+// keysOfPin returns the keys of the annotations that a pin sets or removes.
+func keysOfPin(alias, tag string) []string {
+	return append(slices.Sorted(maps.Keys(filterOf(alias, tag))), platformsKey(alias))
+}
+
+// hasFilter reports whether an Application's annotations hold an image at a tag.
+func hasFilter(app object.Object, alias, tag string) bool {
+	annotations := app.Metadata().Annotations
+	for key, value := range filterOf(alias, tag) {
+		if annotations[key] != value {
+			return false
+		}
+	}
+	return true
+}
+
 // pinMark finds the alias and the tag in the mark of a pin's rule.
 var pinMark = regexp.MustCompile("^" + markStart + `the pin of (\S+) at (\S+)"`)
 
@@ -51,13 +67,15 @@ var pinMark = regexp.MustCompile("^" + markStart + `the pin of (\S+) at (\S+)"`)
 func (d Declaration) pinRules() []object.Object {
 	var rules []object.Object
 	for _, pin := range d.Pins {
-		alias, tag := d.aliasOf(pin), updater.UnmarkedPin(pin.Tag)
-		keys := append(slices.Sorted(maps.Keys(filterOf(alias, tag))), platformsKey(alias))
-		rule := newRule("the pin of "+alias+" at "+tag, ".metadata.annotations["+quoteEach(keys)+"]")
-		rule.SetString("name", pin.Application)
-		rules = append(rules, rule)
+		rules = append(rules, pinRule(pin.Application, d.aliasOf(pin), updater.UnmarkedPin(pin.Tag)))
 	}
 	return rules
+}
+
+func pinRule(app, alias, tag string) object.Object {
+	rule := newRule("the pin of "+alias+" at "+tag, ".metadata.annotations["+quoteEach(keysOfPin(alias, tag))+"]")
+	rule.SetString("name", app)
+	return rule
 }
 
 func isPinRule(rule object.Object) bool { return pinMark.MatchString(markOf(rule)) }

@@ -23,6 +23,9 @@ const (
 	ModeCarry Mode = "carry"
 	// ModeNone writes no rules.
 	ModeNone Mode = "none"
+	// ModeUnfinished cannot be configured. A refresh puts it into the state, so that the plan has an update
+	// which finishes an apply that was stopped.
+	ModeUnfinished Mode = "unfinished"
 )
 
 // NamespaceState is what the cluster holds in a set's namespace.
@@ -34,8 +37,10 @@ type NamespaceState struct {
 	// ApplicationsUnread is set if the Applications could not be listed.
 	ApplicationsUnread bool
 	// Released names the Applications that a replaced set has left without an owner.
-	Released   []string
-	Controller Controller
+	Released []string
+	// Predecessor is the name of a set that a stopped rename has deleted.
+	Predecessor string
+	Controller  Controller
 }
 
 // Each of our rules starts with an expression that ignores nothing and says whose entries it keeps.
@@ -43,6 +48,7 @@ type NamespaceState struct {
 const (
 	markStart     = `"Written by argoimage for `
 	updaterWriter = "the ImageUpdater "
+	ignoreNothing = " | empty"
 )
 
 func isOurs(rule object.Object) bool { return strings.HasPrefix(markOf(rule), markStart) }
@@ -70,7 +76,9 @@ func splitRules(set object.Object) (ours, users []object.Object) {
 // entryRules returns those of our rules that keep entries.
 func entryRules(set object.Object) []object.Object {
 	ours, _ := splitRules(set)
-	return slices.DeleteFunc(ours, isPinRule)
+	return slices.DeleteFunc(ours, func(rule object.Object) bool {
+		return isPinRule(rule) || isFollowUpRule(rule) || isReleaseRule(rule) || isSuccessorRule(rule)
+	})
 }
 
 // RulesFor returns the jqPathExpressions that keep the entries of a wiring in any set.
@@ -105,7 +113,7 @@ func (c Change) writeRules() error {
 		}
 		rules = append(rules, ours...)
 	}
-	rules = append(rules, want.pinRules()...)
+	rules = slices.Concat(rules, want.pinRules(), c.followUpRules())
 	if !slices.EqualFunc(rules, rulesOf(c.After), equalObjects) {
 		c.After.Child("spec").SetChildren(rulesKey, rules)
 	}
@@ -125,7 +133,7 @@ func AddRules(set object.Object, want Declaration, around NamespaceState) {
 // newRule returns one of our rules.
 func newRule(writer string, expressions ...string) object.Object {
 	rule := object.Object{}
-	rule.SetStrings(expressionsKey, append([]string{quote(markStart[1:]+writer) + " | empty"}, expressions...))
+	rule.SetStrings(expressionsKey, append([]string{quote(markStart[1:]+writer) + ignoreNothing}, expressions...))
 	return rule
 }
 
@@ -162,6 +170,8 @@ func ModeOf(set object.Object, declared Declaration, around NamespaceState) Mode
 		declared.Mode = ModeCarry
 	case len(existing) > 0:
 		declared.Mode = ModeRules
+	case declared.Mode == ModeUnfinished:
+		declared.Mode = ModeCarry
 	}
 	for _, needed := range rulesFor(set, declared, around, PreviewOf(set), nil) {
 		if !containsRule(existing, needed) {

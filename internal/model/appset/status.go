@@ -1,6 +1,10 @@
 package appset
 
-import "github.com/argoimage/terraform-provider-argoimage/internal/model/object"
+import (
+	"strings"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
+)
 
 // RefreshAnnotation asks the controller to look at a set. The controller removes it once it has written the
 // Applications. A set's status has no observed generation, so nothing else shows that it has seen a change.
@@ -24,4 +28,9 @@ func ErrorOf(set object.Object) string {
 		}
 	}
 	return ""
+}
+
+// WaitsForApplications reports whether the controller cannot give a set its Applications, because another set owns them.
+func WaitsForApplications(set object.Object) bool {
+	return strings.Contains(ErrorOf(set), "already owned by another ApplicationSet")
 }
