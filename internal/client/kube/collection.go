@@ -59,7 +59,33 @@ func (c collection) Get(ctx context.Context, ref object.Ref) ([]byte, error) {
 	return c.do(ctx, c.request(http.MethodGet, ref))
 }
 
+// List asks for the next page while each goes through the last, so that the server and the client work at the same time.
 func (c collection) List(ctx context.Context, query store.Query, each func([]byte) error) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	pages := make(chan page)
+	var listErr error
+	go func() {
+		defer close(pages)
+		listErr = c.sendPages(ctx, query, pages)
+	}()
+	for p := range pages {
+		for _, item := range p.Items {
+			if err := each(item); err != nil {
+				return err
+			}
+		}
+	}
+	return listErr
+}
+
+// A page is one reply to a list.
+type page struct {
+	Metadata metav1.ListMeta
+	Items    []json.RawMessage
+}
+
+func (c collection) sendPages(ctx context.Context, query store.Query, pages chan<- page) error {
 	for next := ""; ; {
 		req := c.request(http.MethodGet, object.Ref{Namespace: query.Namespace}).Param("limit", pageSize)
 		if query.Selector != "" {
@@ -75,19 +101,16 @@ func (c collection) List(ctx context.Context, query store.Query, each func([]byt
 		if err != nil {
 			return err
 		}
-		var page struct {
-			Metadata metav1.ListMeta
-			Items    []json.RawMessage
-		}
-		if err := json.Unmarshal(data, &page); err != nil {
+		var p page
+		if err := json.Unmarshal(data, &p); err != nil {
 			return err
 		}
-		for _, item := range page.Items {
-			if err := each(item); err != nil {
-				return err
-			}
+		select {
+		case pages <- p:
+		case <-ctx.Done():
+			return ctx.Err()
 		}
-		next = page.Metadata.Continue
+		next = p.Metadata.Continue
 		if next == "" {
 			return nil
 		}
