@@ -159,6 +159,10 @@ func (j journey) workloads() []string {
 	var lines []string
 	for _, w := range j.status.Workloads {
 		line := fmt.Sprintf("%s %s/%s has %s", w.Kind, w.Namespace, w.Name, cmp.Or(w.Tag, "no tag"))
+		if w.Reason == "Missing" {
+			lines = append(lines, fmt.Sprintf("%s %s/%s does not exist", w.Kind, w.Namespace, w.Name))
+			continue
+		}
 		if w.Ready != nil && w.Desired != nil {
 			line += fmt.Sprintf(", %d of %d ready", *w.Ready, *w.Desired)
 		}

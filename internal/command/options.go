@@ -51,7 +51,7 @@ func (o *options) addAuditFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	o.output = formatText
 	flags.VarP(&o.output, "output", "o", "text, or json with the attributes of the provider's data sources")
-	flags.StringVar(&o.updaterNamespace, "updater-namespace", "", "Image Updater's `namespace`, if it is neither that of -n nor Argo CD's")
+	flags.StringVar(&o.updaterNamespace, "updater-namespace", "", "Image Updater's `namespace`, if it is neither the Applications' nor Argo CD's")
 	flags.StringSliceVar(&o.ignored, "ignore", nil, "Silence the findings with this `code`. It may be repeated")
 	flags.StringVar(&o.updaterVersion, "updater-version", "", "Image Updater's `version`, if it cannot be detected")
 	flags.BoolVar(&o.useDockerConfig, "use-docker-config", false, "Read registries with Docker's logins where the updater's cannot be read")
@@ -113,13 +113,20 @@ func (o *options) start() (*session, error) {
 	return s, nil
 }
 
-// locate finds Argo CD and the updater, for Applications that may live in other namespaces. Call it before an audit.
+// locate finds Argo CD and the updater, for some Applications, which are sorted by namespace. Call it before an audit.
 // Argo CD records its namespace in their status. The updater runs there too, unless it runs beside them.
 func (s *session) locate(ctx context.Context, applications ...object.Object) {
 	for _, live := range applications {
 		s.Namespace = cmp.Or(live.Child("status").GetString("controllerNamespace"), s.Namespace)
 	}
-	if s.updaterLocated || s.UpdaterNamespace == s.Namespace {
+	if s.updaterLocated {
+		return
+	}
+	// -A, or a name with its namespace, may have led away from the namespace of -n.
+	if first := applications[0].Ref().Namespace; first == applications[len(applications)-1].Ref().Namespace {
+		s.UpdaterNamespace = first
+	}
+	if s.UpdaterNamespace == s.Namespace {
 		return
 	}
 	finder, err := s.Finder(s.UpdaterNamespace)

@@ -126,7 +126,14 @@ func TestStatusEndsWithWhatToDo(t *testing.T) {
 	s.track("live", "~1.0", "Healthy", "")
 	s.track("behind", "~1", "Healthy", "")
 	s.track("failing", "~1.0", "Degraded", "")
+	s.track("manual", "~1", "Missing", "")
+	manual := s.Get(kube.Applications, object.Ref{Namespace: memcluster.Namespace, Name: "manual"})
+	delete(manual.Child("spec"), "syncPolicy")
+	delete(manual.Child("status"), "summary")
+	manual.Child("status", "sync").SetString("status", "OutOfSync")
+	s.Put(kube.Applications, manual)
 	for name, tc := range map[string]struct{ says, omits string }{
+		"manual":  {"so sync the Application.\n", "may only need time"},
 		"live":    {"✓ write      none is needed", "warning"},
 		"behind":  {"--settle 10m waits for it. If it does not move, read the updater's log.\n", "error"},
 		"failing": {"What to do\n  error: rollout-failing", "image-behind"},

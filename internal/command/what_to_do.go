@@ -49,7 +49,9 @@ func findingsToActOn(audited audit.Audit) []finding.Finding {
 		behind := image.BehindFinding()
 		reported := slices.ContainsFunc(audited.Findings, func(f finding.Finding) bool { return f.Message == behind.Message })
 		if reported && !slices.ContainsFunc(findings, image.IsExplainedBy) {
-			behind.Message += " " + condition + image.WhereToLook()
+			if !image.NeedsSync {
+				behind.Message += " " + condition + image.WhereToLook()
+			}
 			unexplained = append(unexplained, behind)
 		}
 	}

@@ -95,6 +95,7 @@ output "one" { value = data.argoimage_application.one }`)
 			t.Errorf("the command made the request %+v", request)
 		}
 	}
+	w.Argoimage(t, 0, "status", s.Name+"/current", "--ignore", "app-name-ambiguous").Expect(t, "Nothing. Every image is live.")
 	settled := command(w, 1, "status", "--settle", "2s")
 	settled.Expect(t, "update-stuck in "+s.Name+"/behind")
 	if !strings.Contains(settled.Stderr, "APPLICATION") || !strings.Contains(settled.Stderr, "Waiting for "+image) {

@@ -24,7 +24,9 @@ type ImageStatus struct {
 	// StableSince is zero if there is no stable tag, or if Argo CD has recorded no time.
 	StableSince time.Time
 	// Held is set if a new tag is kept back on purpose, so that it is not stuck: by a sync window, a pause or a review.
-	Held      bool
+	Held bool
+	// NeedsSync is set if the updater waits for a Pod that only a sync by hand would start.
+	NeedsSync bool
 	Workloads []WorkloadStatus
 
 	label string
@@ -53,6 +55,10 @@ func (f *Facts) Status(image *Image) ImageStatus {
 	}
 	if status.Stage == NotWritten {
 		status.Reason += f.sharingHint(image)
+		status.NeedsSync = image.Running == nil && !image.Forced() && !f.App.Spec.AutoSync() && f.App.Status.Sync.Status == "OutOfSync"
+	}
+	if status.NeedsSync {
+		status.Reason += " The updater skips such an image, and automated sync is off, so sync the Application."
 	}
 	status.Held = status.Held || f.heldByWindow(image) != ""
 	if status.StableTag != "" {

@@ -79,3 +79,15 @@ func TestAResourceBecomesAManifest(t *testing.T) {
 		t.Errorf("got:\n%s", got)
 	}
 }
+
+func TestAManifestHasNoResourceForARegistry(t *testing.T) {
+	for message, want := range map[string]string{
+		`Describe it in an argoimage_registry with api_url = "http://a".`:             "Describe it in an entry of registries.conf with api_url: 'http://a'.",
+		`Write "env:A", or use the reference of an argoimage_registry_credentials.`:   `Write "env:A".`,
+		"Make it with argoimage_registry_credentials or kubectl create secret again.": "Make it with kubectl create secret again.",
+	} {
+		if got := InManifests(message); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}

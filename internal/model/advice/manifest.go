@@ -18,7 +18,7 @@ var fieldNames = map[string]string{
 	"ignore_difference": "ignoreDifferences", "skip_schema_validation": "skipSchemaValidation",
 	"server": "server", "namespace": "namespace",
 	"use_annotations": "useAnnotations", "name_pattern": "namePattern", "application_namespace": "spec.namespace",
-	"credentials_expire": "credsexpire", "default_namespace": "defaultns",
+	"api_url": "api_url", "credentials_expire": "credsexpire", "default_namespace": "defaultns",
 }
 
 // phrases gives what a manifest has in place of a block or a resource.
@@ -29,6 +29,10 @@ var phrases = strings.NewReplacer(
 	" (defaultns in the file)", "",
 	"an argoimage_updater", "an ImageUpdater",
 	"an image_updater block", "annotations of its own",
+	", or use the reference of an argoimage_registry_credentials", "",
+	", or use an argoimage_registry_credentials", "",
+	"argoimage_registry_credentials or kubectl", "kubectl",
+	"in an argoimage_registry", "in an entry of registries.conf",
 	"of an argoimage_registry", "of an entry in registries.conf",
 	"; argoimage_registry_credentials writes every spelling that is needed", "",
 	", or use the reference of an argoimage_git_credentials", "",

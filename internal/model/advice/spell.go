@@ -68,6 +68,7 @@ var rewording = strings.NewReplacer(
 	", or use allow_tags, which adds the prefix", "",
 	"each an allow_tags", "each its own allow_tags",
 	"give write_back a target", "set target",
+	"remove target and path", "remove target",
 )
 
 // Spell returns a finding's message with the HCL for the updater's settings in this form.
