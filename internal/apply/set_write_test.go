@@ -601,3 +601,30 @@ func TestARemovedPinBlockIsLiftedIfTheControllerLeavesItsFilter(t *testing.T) {
 		s.expect(mode(), "carry")
 	})
 }
+
+func TestANewImageNameIsUnfinishedUntilTheEntriesHaveIt(t *testing.T) {
+	inSetScene(t, func(s *setScene) {
+		want := s.declare("hello")
+		want.Template.Config.Images[0].Name = "quay.io/acme/{{service}}"
+		expectMode := func(mode string) {
+			s.Helper()
+			s.expect(s.run().RefreshSet(s.Context(), s.Get(kube.ApplicationSets, want.Ref), want.Declaration, false), mode)
+		}
+		findings, _ := s.apply(s.run(), &s.state, want)
+		s.expect(findings, "controller running")
+		expectMode("unfinished")
+
+		s.answerRefreshes(func() {
+			s.editApplication(func(app object.Object) {
+				app.Child("metadata", "annotations")[updater.Prefix+updater.KeyImageList] = "app=quay.io/acme/api"
+			})
+		})
+		time.Sleep(2 * time.Second)
+		expectMode("unfinished")
+		if findings, err := s.apply(s.run(), &want, want); err != nil || len(findings) > 0 {
+			s.Fatal(findings, err)
+		}
+		s.expect(s.generatedSpec(), "value:quay.io/acme/api", "value:1.5.0")
+		expectMode("carry")
+	})
+}

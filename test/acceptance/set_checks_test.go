@@ -39,6 +39,15 @@ resource "argoimage_application_set" %[1]q {
 `, name, top, missingRepository, testenv.InCluster, template)
 }
 
+// generateByHand creates an Application of an idleSet, as its controller would.
+func generateByHand(t *testing.T, ns testenv.Namespace, set, name string) {
+	t.Helper()
+	ns.Create(t, fmt.Sprintf(`{kind: Application, metadata: {name: %s,
+  ownerReferences: [{apiVersion: argoproj.io/v1alpha1, kind: ApplicationSet, name: %s, uid: %q}]},
+  spec: {project: default, source: {repoURL: %q, chart: service}, destination: {server: %q}}}`,
+		name, set, ns.Get(t, "ApplicationSet", set).Child("metadata")["uid"], missingRepository, testenv.InCluster))
+}
+
 func TestASetsFaultsAreCaughtBeforeAnyWrite(t *testing.T) {
 	t.Parallel()
 	ns := sharedSetCluster(t).Namespace(t)
@@ -115,10 +124,7 @@ resource "argoimage_updater" "all" {
 	}
 	w.NoChanges(t)
 
-	ns.Create(t, fmt.Sprintf(`{kind: Application, metadata: {name: shop-api,
-  ownerReferences: [{apiVersion: argoproj.io/v1alpha1, kind: ApplicationSet, name: shop, uid: %q}]},
-  spec: {project: default, source: {repoURL: %q, chart: service}, destination: {server: %q}}}`,
-		ns.Get(t, "ApplicationSet", "shop").Child("metadata")["uid"], missingRepository, testenv.InCluster))
+	generateByHand(t, ns, "shop", "shop-api")
 	configureAll("newTag", "")
 	w.Apply(t).Expect(t, "write-back-reverted", "one more apply")
 	w.Plan(t).Show(t).Expect(t, `keep_overrides = "none" -> "carry"`)
@@ -134,6 +140,35 @@ resource "argoimage_updater" "all" {
 		t.Errorf("a change to both leaves the rules %s", rules())
 	}
 	w.NoChanges(t)
+}
+
+func TestAPlanWarnsOfDeletionsIfTheControllerOverrulesTheSetsPolicy(t *testing.T) {
+	t.Parallel()
+	ns := sharedSetCluster(t).Namespace(t)
+	ns.Create(t, `{kind: ConfigMap, metadata: {name: argocd-cmd-params-cm}, data: {applicationsetcontroller.policy: sync}}`)
+	w := quietWorkspace(t, ns)
+	config := idleSet("shop", `sync_policy { applications_sync = "create-update" }`, "")
+	w.Config(t, config)
+	w.Apply(t)
+	generateByHand(t, ns, "shop", "shop-api")
+
+	w.Config(t, strings.Replace(config, `{ service = "shop-api" }, `, "", 1))
+	w.Plan(t).Expect(t, "deletes Applications", "shop-api")
+	ns.Update(t, "ConfigMap", "argocd-cmd-params-cm", func(parameters object.Object) {
+		parameters.Child("data").SetString("applicationsetcontroller.enable.policy.override", "true")
+	})
+	w.Plan(t).Refute(t, "deletes Applications")
+}
+
+func TestAPlanNamesRollingSyncAsWhatHoldsTagsBack(t *testing.T) {
+	t.Parallel()
+	ns := sharedSetCluster(t).Namespace(t)
+	ns.Create(t, `{kind: ConfigMap, metadata: {name: argocd-cmd-params-cm}, data: {applicationsetcontroller.enable.progressive.syncs: "true"}}`)
+	w := ns.Workspace(t)
+	w.Provider(t, "check_registries = \"never\"\ncheck_git = \"never\"")
+	const strategy = "strategy {\n type = \"RollingSync\"\n rolling_sync {\n step { max_update = 1 }\n }\n}"
+	w.Config(t, idleSet("shop", strategy, "sync_policy {\n automated {}\n}\n"+wiringBlock("ghcr.io/acme/{{ .service }}", "")))
+	w.Plan(t).Expect(t, "no-auto-sync", "RollingSync", `method = "git"`)
 }
 
 func TestTheLimitsOfArgoCDsAPIForASetAreClearErrors(t *testing.T) {

@@ -38,6 +38,8 @@ func walkedSet(ns testenv.Namespace, repo *testenv.Repository, choices [walkChoi
 	directories := fmt.Sprintf("generator {\n git {\n repo_url = %q\n directory { path = \"*\" }\n }\n}", repo.URL)
 	return strings.NewReplacer(
 		`name        = "walk"`, fmt.Sprintf(`name = "walk-%d"`, choices[walkName]),
+		// Argo CD still compares each change. Deploying it would only slow the walk.
+		"automated {}", "",
 		"image_updater {", "image_updater {\n"+either(walkWriteBack, "", `write_back { method = "git" }`),
 	).Replace(wiredSet("walk", walkedRegistry(choices), ns, top+either(walkGenerator, listOf("api", "web"), directories), sources))
 }
@@ -127,8 +129,8 @@ func (k *setWalk) step(n int) {
 		expectInSpec(k.T, k.ns, app, `"`+tag+`"`, walkedRegistry(k.choices)+"/acme/"+app)
 		live := k.ns.Get(k, "Application", app)
 		if len(sets) != 1 || appset.OwnerOf(live) != sets[0].Ref().Name || live.At("metadata.uid") != k.uids[app] || k.Failed() {
-			k.Fatalf("step %d from %v to %v %s %s left %d sets, and %v:\n%s",
-				n, before, k.choices, arguments, fate, len(sets), live.Child("metadata"), applied)
+			k.Fatalf("step %d from %v to %v %s %s left %d sets, and the owners %v:\n%s",
+				n, before, k.choices, arguments, fate, len(sets), live.At("metadata.ownerReferences"), applied)
 		}
 	}
 }

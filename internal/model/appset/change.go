@@ -50,7 +50,7 @@ func NewChange(before, after object.Object, want Declaration, around NamespaceSt
 			o := c.predict(app, left.OldPins)
 			if o.Wanted != nil {
 				o.followUp = left
-				o.followUp.OldNames = o.oldNames()
+				o.followUp.OldNames = c.oldNames(o)
 			}
 			c.Outcomes = append(c.Outcomes, o)
 		}

@@ -77,8 +77,14 @@ func (c Change) oldPinsOf(app object.Object, recorded map[string]string, before 
 }
 
 // oldNames returns the names that an Application's entries have, and that its images no longer have after the change.
-func (o Outcome) oldNames() map[string]string {
+func (c Change) oldNames(o Outcome) map[string]string {
 	names := map[string]string{}
+	// Until the controller has acted on the last write, the annotations have the old names too.
+	for _, image := range imagesOf(o.Live) {
+		if Refreshing(c.Before) && o.followUp.OldNames[image.Alias] == image.Name() {
+			names[image.Alias] = image.Name()
+		}
+	}
 	for _, move := range o.movesTo(o.Wanted) {
 		names[move.To.Alias] = move.From.Name()
 	}
@@ -158,6 +164,6 @@ func IsUnfinished(set object.Object, declared Declaration, around NamespaceState
 	return slices.ContainsFunc(change.Outcomes, func(o Outcome) bool {
 		edited := o.Live.Clone()
 		o.followUpOn(edited)
-		return !equalObjects(edited, o.Live)
+		return !equalObjects(edited, o.Live) || Refreshing(set) && o.hasFollowUp()
 	})
 }
