@@ -1,6 +1,7 @@
 package appset
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
@@ -96,11 +97,17 @@ func (c Change) predict(app object.Object, oldPins map[string]string) Outcome {
 		ours = append(ours, pinRule(app.Ref().Name, alias, tag))
 	}
 	generated := withoutIgnored(withStatusOf(app, nil), ours)
-	origin := bestFit(c.earlier.patterns, generated)
-	if o.wasExact || origin == nil {
-		origin = bestFit(c.Preview.patterns, generated)
+	earlier, later := c.earlier.patterns, bestFit(c.Preview.patterns, generated)
+	o.bound = bindings{}
+	if o.wasExact {
+		// The generator that takes the place of a list may have other names for its parameters.
+		earlier, o.bound = templatesOf(c.Before), bind(withoutIgnored(later, ours), generated)
 	}
-	o.bound = bind(withoutIgnored(origin, ours), generated)
+	origin := bestFit(earlier, generated)
+	if origin == nil {
+		origin = later
+	}
+	maps.Copy(o.bound, bind(withoutIgnored(origin, ours), generated))
 
 	var candidates []object.Object
 	for _, pattern := range c.Preview.patterns {

@@ -48,6 +48,17 @@ func TestAChangedTemplateIsFilledInFromTheApplicationsThatExist(t *testing.T) {
 	}
 }
 
+func TestATemplateThatChangesTogetherWithItsListIsPredicted(t *testing.T) {
+	listed := fleet(t, twoServices, "shop-{{.service}}", ownImage, "")
+	around := running(listed, updater.Helm)
+	after := fleet(t, directories, "shop-{{.path.basename}}", "app=quay.io/acme/{{.path.basename}}:~1", "")
+	change := newChange(t, withRules(t, listed, ModeCarry, around), after, Declaration{Mode: ModeCarry}, around)
+	o := change.Outcomes[0]
+	if moves := o.Moves(change.Result(o)); len(moves) != 1 || moves[0].To.Name() != "quay.io/acme/api" || len(change.Effects().Dropped) > 0 {
+		t.Errorf("it moves %v, and drops %v", moves, change.Effects().Dropped)
+	}
+}
+
 func TestAnExpressionIsBoundOnlyWhereItsValueIsCertain(t *testing.T) {
 	pattern := maskObject(parse(t, `{metadata: {name: "{{.a}}-{{.b}}"}, spec: {project: "{{.c}}-{{.d}}", x: "p/{{.c}}"}}`))
 	bound := bind(pattern, parse(t, `{metadata: {name: x-y-z}, spec: {project: u-v-w, x: p/u-v}}`))
