@@ -35,7 +35,7 @@ func (w *ApplicationWrite) Create(ctx context.Context) error {
 		name := w.Run.Pending.Replacements.lock(w.Want.Ref)
 		defer name.Unlock()
 		err = w.attemptCreate(ctx, objectStore, name)
-		taken := errors.Is(err, store.ErrExists) && !name.created
+		taken := errors.Is(err, store.ErrExists) && !name.created.Load()
 		if taken && time.Since(started) < takenNameTimeout {
 			return false, nil
 		}
@@ -44,7 +44,7 @@ func (w *ApplicationWrite) Create(ctx context.Context) error {
 		}
 		return true, nil
 	})
-	if err != nil && w.renamed == nil && len(w.handover.Passed) > 0 {
+	if err != nil && w.renamed == nil && len(w.handover.Passed) > 0 && !w.handover.From.Stays {
 		w.Warnings = append(w.Warnings, finding.Finding{
 			Summary: fmt.Sprintf("The tags of Application %s are saved for the next apply", w.handover.From.ID),
 			Message: fmt.Sprintf("Once it can be created, %s starts with:\n%s", w.Want.Ref, w.handover.Passed.List()),
@@ -55,14 +55,22 @@ func (w *ApplicationWrite) Create(ctx context.Context) error {
 
 // attemptCreate sends one create. The caller has locked the name.
 func (w *ApplicationWrite) attemptCreate(ctx context.Context, objectStore *store.Store, name *applicationName) error {
+	if name.deleteFailed {
+		// The next apply would delete the new Application on behalf of the old resource.
+		return errors.New("the delete of the earlier Application of that name has not finished. Apply again")
+	}
 	w.priorOwnership = ownershipOfNothing()
 	app := kube.Applications.New(w.Want.Ref)
 	w.apply(ctx, app)
-	if err := w.inherit(ctx, objectStore, app); err != nil {
+	replacements := &w.Run.Pending.Replacements
+	replacements.succession.RLock()
+	defer replacements.succession.RUnlock()
+	linked, err := w.inherit(ctx, objectStore, app)
+	if err != nil {
 		return err
 	}
 	live, err := objectStore.Create(ctx, app)
-	if errors.Is(err, store.ErrExists) && !name.created {
+	if errors.Is(err, store.ErrExists) && !name.created.Load() {
 		holder, getErr := objectStore.Get(ctx, w.Want.Ref)
 		if getErr == nil && isUnfinishedReplacement(holder) {
 			slog.InfoContext(ctx, "Taking over the Application that an earlier apply left", "application", w.Want.Ref.String())
@@ -72,10 +80,15 @@ func (w *ApplicationWrite) attemptCreate(ctx context.Context, objectStore *store
 			w.changedByOthers = w.Ownership.Missing(holder, w.Normalize)
 		}
 	}
-	if err == nil {
-		w.Live, name.created, name.blocked = live, true, nil
+	if err != nil {
+		return err
 	}
-	return err
+	w.Live, name.blocked = live, nil
+	name.created.Store(true)
+	if !linked {
+		replacements.newcomers.Put(w.Want.Ref.String(), newcomer{want: w.Want, app: app, owner: w.Ownership, from: w.handover.From})
+	}
+	return nil
 }
 
 func isUnfinishedReplacement(live object.Object) bool {
@@ -83,7 +96,8 @@ func isUnfinishedReplacement(live object.Object) bool {
 }
 
 // inherit gives an Application that is about to be created the entries that pass to it.
-func (w *ApplicationWrite) inherit(ctx context.Context, objectStore *store.Store, app object.Object) error {
+// It reports whether a name links it to an older one.
+func (w *ApplicationWrite) inherit(ctx context.Context, objectStore *store.Store, app object.Object) (linked bool, err error) {
 	var renamed *application.Snapshot
 	var replaces string
 	if _, deleted := w.Run.Pending.Replacements.left.Get(w.Want.Ref.String()); deleted {
@@ -92,7 +106,7 @@ func (w *ApplicationWrite) inherit(ctx context.Context, objectStore *store.Store
 	if w.renamed != nil {
 		old, err := objectStore.Get(ctx, w.renamed.Ref)
 		if err != nil {
-			return fmt.Errorf("cannot read %s, which it replaces: %w", w.renamed.Ref, err)
+			return false, fmt.Errorf("cannot read %s, which it replaces: %w", w.renamed.Ref, err)
 		}
 		renamed, replaces = new(w.Run.WithImageUpdaters(ctx, w.renamed.Ownership, old).Snapshot(old)), old.Ref().String()
 		if _, cascades := application.Cascade(old); cascades {
@@ -101,11 +115,20 @@ func (w *ApplicationWrite) inherit(ctx context.Context, objectStore *store.Store
 			delete(app.Child("spec", "syncPolicy"), "automated")
 		}
 	}
-	candidates, err := w.Run.candidates(ctx, w.Want.Ref, renamed)
+	candidates, err := w.Run.linkedSnapshots(ctx, w.Want.Ref, renamed)
 	if err != nil {
-		return fmt.Errorf("cannot look for the tags of an Application that it replaces: %w", err)
+		return false, fmt.Errorf("cannot look for the tags of an Application that it replaces: %w", err)
 	}
-	w.handover = w.Ownership.PlanHandover(app, candidates...)
+	w.handover, linked = w.Ownership.PlanHandover(app, candidates...), isLinked(candidates)
+	if !linked {
+		byPlace, err := w.Run.findPredecessor(ctx, objectStore, newcomer{want: w.Want, app: app, owner: w.Ownership})
+		if err != nil {
+			return false, err
+		}
+		if byPlace.Supersedes(w.handover) {
+			w.handover = byPlace
+		}
+	}
 	if len(w.handover.Passed) > 0 {
 		replaces = w.handover.From.ID
 		slog.DebugContext(ctx, "The new Application starts with the updater's entries of the one that it replaces",
@@ -115,13 +138,13 @@ func (w *ApplicationWrite) inherit(ctx context.Context, objectStore *store.Store
 	if replaces != "" {
 		app.Ensure("metadata", "annotations").SetString(ReplacesAnnotation, replaces)
 	}
-	return nil
+	return linked, nil
 }
 
 // Rename creates the Application under its new name, and only then deletes the old one.
 // If it fails, the state keeps the old name, and the next apply goes on from where this one stopped.
 func (w *ApplicationWrite) Rename(ctx context.Context, old object.Ref, owner application.Ownership) error {
-	w.renamed = &Deletion{Ref: old, Ownership: owner, Successor: w.Want.Ref.String()}
+	w.renamed = &Deletion{Ref: old, Ownership: owner, Successor: &Successor{ID: w.Want.Ref.String(), Checked: true}}
 	if err := w.Create(ctx); err != nil {
 		return err
 	}
@@ -149,9 +172,13 @@ func (e *UnfinishedRenameError) Unwrap() error { return e.error }
 // Finish is the last step of a create or a rename. It removes what was kept in case the apply stopped.
 func (w *ApplicationWrite) Finish(ctx context.Context) []finding.Finding {
 	ctx = request.FailFast(context.WithoutCancel(ctx))
-	w.Run.retireSnapshots(ctx, w.Want.Ref)
+	var inherited application.Snapshot
+	if len(w.handover.Passed) > 0 {
+		inherited = w.handover.From
+	}
+	w.Run.retireSnapshots(ctx, w.Want.Ref, inherited)
 	warnings := w.Run.withheld(w.Want.Ref, w.handover)
-	if len(w.handover.Passed) > 0 && !w.handover.From.SavedAt.IsZero() {
+	if inherited.ID != "" && w.renamed == nil && (inherited.ID != w.Want.Ref.String() || !inherited.SavedAt.IsZero()) {
 		// The plan may not have known the name, or may be older than the delete.
 		warnings = append(warnings, passed(w.Want.Ref, w.handover, nil))
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/client"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/kube"
@@ -14,23 +15,30 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 )
 
-// UnknownSuccessor stands for the id of a new Application whose name or namespace is not known at plan.
-const UnknownSuccessor = "(known after apply)"
+// A Successor is the Application that a plan creates in place of another. It is stored in the plan's private state.
+type Successor struct {
+	// ID is empty while it is not known.
+	ID    string `json:"id,omitempty"`
+	Place string `json:"place,omitempty"`
+	// Ignored holds its ignore_checks.
+	Ignored []string `json:"ignored,omitempty"`
+	// Checked is set if the plan has compared the two. It cannot for a tainted Application, whose state it does not get.
+	Checked bool `json:"checked,omitempty"`
+}
 
 // A Deletion is the delete of one Application.
 type Deletion struct {
 	Ref       object.Ref
 	Ownership application.Ownership
-	// Successor is the id of the Application that replaces this one, if that is known.
-	Successor string
+	// Successor is set if the CLI will create another Application in its place.
+	Successor *Successor
 	// CreatedFirst is set if the CLI has created a successor under create_before_destroy, without naming it.
 	CreatedFirst bool
-	// Final is set if the whole configuration is being destroyed, so that no create will want the entries.
-	Final bool
 }
 
 // DeleteApplication saves the updater's entries of an Application for the next one of its name, and then deletes it.
 // A delete cannot know that none will come: the name may have moved to another resource's address.
+// If a finding fails, it has deleted nothing.
 func (r *Run) DeleteApplication(ctx context.Context, d Deletion) ([]finding.Finding, error) {
 	objectStore, err := r.Store(kube.Applications)
 	if err != nil {
@@ -38,7 +46,7 @@ func (r *Run) DeleteApplication(ctx context.Context, d Deletion) ([]finding.Find
 	}
 	name := r.Pending.Replacements.lock(d.Ref)
 	defer name.Unlock()
-	if name.created {
+	if name.created.Load() {
 		// The old Application was gone already, and this one belongs to another resource.
 		return nil, nil
 	}
@@ -51,12 +59,24 @@ func (r *Run) DeleteApplication(ctx context.Context, d Deletion) ([]finding.Find
 	if err != nil {
 		return nil, err
 	}
-	warnings := r.saveEntries(ctx, d, r.WithImageUpdaters(ctx, d.Ownership, live).Snapshot(live))
+	snapshot := r.WithImageUpdaters(ctx, d.Ownership, live).Snapshot(live)
+	if d.Successor != nil {
+		if refusal := r.checkSuccessor(ctx, d, snapshot); refusal != nil {
+			return refusal, nil
+		}
+		snapshot.Successor = d.Successor.ID
+	}
+	snapshot, warnings, err := r.leave(ctx, d, snapshot)
+	if err != nil || slices.ContainsFunc(warnings, func(f finding.Finding) bool { return f.Fails }) {
+		return warnings, err
+	}
+	warnings = append(warnings, r.saveEntries(ctx, d, snapshot)...)
 	if ctx.Err() != nil {
 		// An interrupt may have stopped the save.
 		return nil, context.Cause(ctx)
 	}
 	if err := objectStore.Delete(ctx, d.Ref); err != nil {
+		name.deleteFailed = true
 		return warnings, err
 	}
 	if name.blocked != nil {
@@ -68,15 +88,42 @@ func (r *Run) DeleteApplication(ctx context.Context, d Deletion) ([]finding.Find
 	return warnings, nil
 }
 
-// saveEntries leaves a snapshot for this run, and saves it for a later one.
-func (r *Run) saveEntries(ctx context.Context, d Deletion, snapshot application.Snapshot) []finding.Finding {
-	r.Pending.Replacements.left.Put(snapshot.ID, snapshot)
-	if d.Successor != "" && d.Successor != snapshot.ID {
-		snapshot.Successor = d.Successor
-		r.Pending.Replacements.leftFor.Put(d.Successor, snapshot)
+// checkSuccessor refuses a replacement that would lose the tags, where the plan could not.
+func (r *Run) checkSuccessor(ctx context.Context, d Deletion, snapshot application.Snapshot) []finding.Finding {
+	next := d.Successor
+	if next.Checked || next.ID == snapshot.ID {
+		return nil
 	}
-	if d.Final || len(snapshot.Entries) == 0 {
-		r.retireSnapshots(ctx, d.Ref)
+	if next.ID == "" && next.Place != snapshot.Place() && len(snapshot.Entries) > 0 {
+		return []finding.Finding{RefuseForcedRename(snapshot.ID, "The new name was not known at plan, and the new source or destination "+
+			"is another or was not known either. So nothing links the new Application to these entries:\n"+snapshot.Overrides().List())}
+	}
+	// Of the successor's declaration only the place is known, so the old one stands in for it.
+	want := DeclaredApplication{Declaration: d.Ownership.Prior, Ref: object.Ref{Namespace: d.Ref.Namespace, Name: "NAME"}, Ignored: next.Ignored}
+	if next.ID != "" {
+		want.Ref = application.Snapshot{ID: next.ID}.Ref()
+	}
+	refusal := r.CheckOverrideFile(ctx, d, want)
+	if refusal != nil && (next.ID == "" || next.Place != snapshot.Place()) {
+		return []finding.Finding{RefuseForcedRename(snapshot.ID, "The updater commits its tags to a file that is named after it, "+
+			"and the provider cannot tell which file the new Application will read.")}
+	}
+	return refusal
+}
+
+// RefuseForcedRename is the refusal of a new name in a replacement that the user has forced.
+func RefuseForcedRename(old, reason string) finding.Finding {
+	return finding.Finding{
+		Fails: true, Summary: fmt.Sprintf("Application %s cannot be renamed and replaced at once", old),
+		Message: reason + "\n\nNothing has been deleted. Rename it in an apply without -replace, a taint or replace_triggered_by, " +
+			"and replace it in another.",
+	}
+}
+
+// saveEntries saves a snapshot for a later run.
+func (r *Run) saveEntries(ctx context.Context, d Deletion, snapshot application.Snapshot) []finding.Finding {
+	if len(snapshot.Entries) == 0 {
+		r.retireSnapshots(ctx, d.Ref, application.Snapshot{})
 		return nil
 	}
 	entries := "\n" + snapshot.Overrides().List() + "\n\n" + restoreAdvice
@@ -94,14 +141,7 @@ func (r *Run) saveEntries(ctx context.Context, d Deletion, snapshot application.
 			Message: finding.Sentence(err) + " An Application that takes its name in this apply still gets them, " +
 				"but not one in a later apply:" + entries,
 		}}
-	case d.CreatedFirst || d.Successor == UnknownSuccessor:
-		return []finding.Finding{{
-			Summary: fmt.Sprintf("The tags of Application %s stay with its name", d.Ref),
-			Message: "The CLI replaces it, and does not tell a provider by what if the new name was not known at plan, " +
-				"or under create_before_destroy. " +
-				"An Application that takes this name gets these entries, and one with another name does not:" + entries,
-		}}
-	case d.Successor == snapshot.ID:
+	case snapshot.Successor == snapshot.ID:
 		// The CLI does not show the warnings of a plan that -replace has forced.
 		return r.warnIfSavedLocally(ctx)
 	}
@@ -116,7 +156,7 @@ func (r *Run) WarnOfDeleted(ctx context.Context, ref object.Ref, had application
 	if len(had) == 0 {
 		return nil
 	}
-	if saved, _ := r.candidates(ctx, ref, nil); len(saved) > 0 {
+	if saved, _ := r.linkedSnapshots(ctx, ref, nil); len(saved) > 0 {
 		return nil
 	}
 	return []finding.Finding{{

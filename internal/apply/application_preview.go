@@ -22,7 +22,9 @@ type Preview struct {
 	// Displaces is set if the new name belongs to another instance of the resource, as when the names in a count move.
 	// Each rename would then wait for the next one's name, so the plan asks for a replacement, which deletes first.
 	Displaces bool
-	Findings  []finding.Finding
+	// Unforceable says why a rename is safe only as an update, which creates first and knows both Applications.
+	Unforceable string
+	Findings    []finding.Finding
 }
 
 // PreviewCreate says which of the updater's entries a new Application will start with.
@@ -47,19 +49,31 @@ func (r *Run) PreviewCreate(ctx context.Context, want DeclaredApplication, renam
 			old = new(r.plannedSnapshot(ctx, *renamed))
 		}
 	}
-	candidates, _ := r.candidates(ctx, want.Ref, old) // The create asks again.
+	candidates, _ := r.linkedSnapshots(ctx, want.Ref, old) // The create asks again.
 	if holder != nil {
 		held := r.WithImageUpdaters(ctx, application.OwnershipOfLive(holder), holder)
 		candidates = slices.Insert(candidates, 0, held.Snapshot(holder))
 	}
 	handover := owner.PlanHandover(app, candidates...)
 
-	if holder != nil && renamed != nil && !preview.Displaces {
-		preview.Findings = append(preview.Findings, nameTaken(renamed.Ref, holder))
-	}
-	if renamed != nil {
-		preview.Findings = append(preview.Findings, r.warnIfNamespaceMissing(ctx, renamed.Ref, want.Ref)...)
+	switch {
+	case renamed != nil:
+		preview.Findings = r.warnIfNamespaceMissing(ctx, renamed.Ref, want.Ref)
+		if holder != nil && !preview.Displaces {
+			preview.Findings = append(preview.Findings, nameTaken(renamed.Ref, holder))
+		}
+		if len(preview.Findings) > 0 {
+			preview.Unforceable = preview.Findings[0].Summary + ", so the create may fail after the delete."
+		} else if old != nil && handover.From.ID == old.ID {
+			preview.Unforceable = whyPlaceIsNoLink(owner, app, handover)
+		}
 		preview.Findings = append(preview.Findings, r.CheckOverrideFile(ctx, *renamed, want)...)
+	case holder == nil && !isLinked(candidates):
+		var byPlace application.Handover
+		preview.Findings, byPlace = r.previewNewcomer(ctx, newcomer{want: want, app: app, owner: owner})
+		if byPlace.Supersedes(handover) {
+			return preview
+		}
 	}
 	if len(handover.Passed) > 0 {
 		preview.Findings = append(preview.Findings, passed(want.Ref, handover, holder))
@@ -73,12 +87,22 @@ func (r *Run) PreviewCreate(ctx context.Context, want DeclaredApplication, renam
 	return preview
 }
 
+// whyPlaceIsNoLink says why the entries of a rename would not pass if only the place linked the two Applications, or "".
+func whyPlaceIsNoLink(owner application.Ownership, app object.Object, renamed application.Handover) string {
+	byPlace, _ := owner.FindPredecessor(app, renamed.From)
+	if len(byPlace.Passed) == len(renamed.Passed) && len(renamed.Passed.Orphans()) == 0 {
+		return ""
+	}
+	return "A replacement links two names only by their source, destination and tracked images, so it could lose these entries:\n" +
+		renamed.Passed.List()
+}
+
 // PreviewSaved lists the saved entries that a new Application may start with, while its settings are not known.
 func (r *Run) PreviewSaved(ctx context.Context, ref object.Ref) []finding.Finding {
 	if r.Phase() == client.Applying || r.Outage() != nil {
 		return nil
 	}
-	candidates, _ := r.candidates(request.FailFast(ctx), ref, nil) // The create asks again.
+	candidates, _ := r.linkedSnapshots(request.FailFast(ctx), ref, nil) // The create asks again.
 	var findings []finding.Finding
 	for _, saved := range candidates {
 		findings = append(findings, finding.Finding{
@@ -94,7 +118,7 @@ func (r *Run) PreviewSaved(ctx context.Context, ref object.Ref) []finding.Findin
 var ownManagers = []string{kube.FieldManager, "argocd-server"}
 
 // nameTaken refuses a rename to the name of an Application that the provider has never written. Any other may be about to
-// give its name up in the same plan, which the CLI does not tell a provider.
+// give its name up in the same plan, which the CLI does not tell a provider. ClaimName refuses one that is seen to stay.
 func nameTaken(old object.Ref, holder object.Object) finding.Finding {
 	taken := finding.Finding{
 		Summary: fmt.Sprintf("The name %s is taken", holder.Ref()),
@@ -165,6 +189,9 @@ func passed(ref object.Ref, handover application.Handover, holder object.Object)
 	switch {
 	case holder != nil && handover.From.ID == ref.String():
 		message = "If this plan does not destroy that Application, the create will fail. Otherwise it gets these entries of the updater:"
+	case handover.From.Stays:
+		message = "That Application deploys the same from the same source to the same destination, so the new one " +
+			"gets these entries of the updater, or newer ones if the updater writes before the apply:"
 	case !handover.From.SavedAt.IsZero():
 		message = fmt.Sprintf("An apply deleted that Application at %s, and saved these entries of the updater:",
 			handover.From.SavedAt.UTC().Format(time.RFC3339))

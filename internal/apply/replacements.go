@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/cache"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/request"
@@ -12,9 +13,9 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 )
 
-// Replacements link the delete of an Application to the create that follows it. The CLI does not tell a provider that
-// the two belong together, so the link is the name: a delete leaves the updater's entries under the Application's name,
-// and a create looks under its own. A rename is one update that does both.
+// Replacements link the delete of an Application to the create that goes with it. The CLI does not tell a provider that
+// the two belong together. So a delete leaves the updater's entries under the Application's name, and a create looks
+// under its own. If it finds nothing there, the link is the place; see succession.go. A rename is one update that does both.
 //
 // All keys are Application ids.
 type Replacements struct {
@@ -28,9 +29,18 @@ type Replacements struct {
 
 	// names holds what the run has done with each name.
 	names cache.Map[string, *applicationName]
-	// left holds each snapshot of this run under the name of its Application, and under that of a planned successor.
+	// left holds the snapshot of each Application that this run deletes.
 	// Unlike a saved snapshot, it includes the entries that may be secrets.
-	left, leftFor cache.Map[string, application.Snapshot]
+	left cache.Map[string, application.Snapshot]
+	// newcomers holds each Application that this run has created, and that no name links to an older one.
+	newcomers cache.Map[string, newcomer]
+	// succession keeps a delete from falling between a create's look at left and its addition to newcomers,
+	// where neither would see the other. Creates share it.
+	succession sync.RWMutex
+	// existing holds the Applications of each namespace by their place, as the run first found them.
+	existing cache.Memo[string, map[string][]object.Object]
+	// planned is what a plan has seen so far.
+	planned planSoFar
 	// saving is held for each write of a saved snapshot. They all go to one ConfigMap, so writes at once would only conflict.
 	saving sync.Mutex
 }
@@ -39,7 +49,9 @@ type Replacements struct {
 type applicationName struct {
 	sync.Mutex
 	// created is set once this run has created an Application of the name.
-	created bool
+	created atomic.Bool
+	// deleteFailed is set if the name stays in the state of its old resource, although the Application may be gone.
+	deleteFailed bool
 	// blocked is a create that failed because the name was still taken.
 	blocked *ApplicationWrite
 }
@@ -50,29 +62,38 @@ func (r *Replacements) lock(ref object.Ref) *applicationName {
 	return name
 }
 
-// candidates returns the snapshots that a new Application could inherit from, the most likely first.
+// isReused reports whether a new Application of this run has a name, or is planned to have it.
+func (r *Replacements) isReused(id string) bool {
+	name, found := r.names.Get(id)
+	_, planned := r.planned.claims.Get(id)
+	return planned || found && name.created.Load()
+}
+
+// linkedSnapshots returns the snapshots that a name links to a new Application, the most likely first.
 // renamed is the snapshot of the Application that is being renamed to it, or nil.
-func (r *Run) candidates(ctx context.Context, ref object.Ref, renamed *application.Snapshot) ([]application.Snapshot, error) {
-	var candidates []application.Snapshot
+func (r *Run) linkedSnapshots(ctx context.Context, ref object.Ref, renamed *application.Snapshot) ([]application.Snapshot, error) {
+	var linked []application.Snapshot
 	id, replacements := ref.String(), &r.Pending.Replacements
 	if left, found := replacements.left.Get(id); found {
-		candidates = append(candidates, left)
+		linked = append(linked, left)
 	}
-	if left, found := replacements.leftFor.Get(id); found {
-		candidates = append(candidates, left)
+	for _, left := range replacements.left.Values() {
+		if left.Successor == id && left.ID != id {
+			linked = append(linked, left)
+		}
 	}
 	if renamed != nil {
-		candidates = append(candidates, *renamed)
+		linked = append(linked, *renamed)
 	}
 	saved, err := r.savedSnapshots(ctx)
 	for _, snapshot := range saved {
 		// When a rename is undone, what the first one left behind is older than the Application itself.
 		outdated := renamed != nil && snapshot.HandedOver && snapshot.Successor == renamed.ID
 		if snapshot.ID == id && !outdated || snapshot.Successor == id && !snapshot.HandedOver {
-			candidates = append(candidates, snapshot)
+			linked = append(linked, snapshot)
 		}
 	}
-	return slices.DeleteFunc(candidates, func(s application.Snapshot) bool { return len(s.Entries) == 0 }), err
+	return linked, err
 }
 
 // savedSnapshots returns what this and earlier runs have saved.
@@ -88,31 +109,49 @@ func (r *Run) savedSnapshots(ctx context.Context) ([]application.Snapshot, error
 	return saved, nil
 }
 
+// saveSnapshot keeps the successor that a create has noted for the Application, unless the snapshot names its own.
 func (r *Run) saveSnapshot(ctx context.Context, snapshot application.Snapshot) error {
 	r.Pending.Replacements.saving.Lock()
 	defer r.Pending.Replacements.saving.Unlock()
+	if snapshot.Successor == "" {
+		noted := r.savedSnapshot(ctx, snapshot.ID)
+		snapshot.Successor, snapshot.HandedOver = noted.Successor, noted.HandedOver
+	}
 	return r.SaveSnapshot(ctx, snapshot)
 }
 
-func (r *Run) removeSnapshot(ctx context.Context, id string) error {
-	r.Pending.Replacements.saving.Lock()
-	defer r.Pending.Replacements.saving.Unlock()
-	return r.RemoveSnapshot(ctx, id)
+// savedSnapshot returns what is saved of one Application, or the zero Snapshot.
+func (r *Run) savedSnapshot(ctx context.Context, id string) application.Snapshot {
+	saved, _ := r.savedSnapshots(ctx)
+	if i := slices.IndexFunc(saved, func(s application.Snapshot) bool { return s.ID == id }); i >= 0 {
+		return saved[i]
+	}
+	return application.Snapshot{}
 }
 
-// retireSnapshots removes what was saved for a name that has a new Application, or none for good.
+// retireSnapshots removes what was saved for a name that has a new Application, or whose last one had no entries.
+// What that Application has inherited is noted as handed over, so that it does not outrank newer entries later.
 // A failure is only logged, since a snapshot expires by itself.
-func (r *Run) retireSnapshots(ctx context.Context, ref object.Ref) {
+func (r *Run) retireSnapshots(ctx context.Context, ref object.Ref, inherited application.Snapshot) {
+	id := ref.String()
 	saved, _ := r.savedSnapshots(ctx)
-	for _, snapshot := range saved {
+	retired := slices.DeleteFunc(saved, func(s application.Snapshot) bool {
+		return s.ID != id && s.ID != inherited.ID && (s.Successor != id || s.HandedOver)
+	})
+	if inherited.Stays && !slices.ContainsFunc(retired, func(s application.Snapshot) bool { return s.ID == inherited.ID }) {
+		// Its delete may be left to another run.
+		retired = append(retired, inherited)
+	}
+	for _, snapshot := range retired {
 		var err error
-		switch id := ref.String(); {
-		case snapshot.ID == id:
-			err = r.removeSnapshot(ctx, id)
-		case snapshot.Successor == id && !snapshot.HandedOver:
-			snapshot.HandedOver = true
-			err = r.saveSnapshot(ctx, snapshot)
+		r.Pending.Replacements.saving.Lock()
+		if snapshot.ID == id {
+			err = r.RemoveSnapshot(ctx, id)
+		} else {
+			snapshot.Successor, snapshot.HandedOver = id, true
+			err = r.SaveSnapshot(ctx, snapshot)
 		}
+		r.Pending.Replacements.saving.Unlock()
 		if err != nil {
 			slog.WarnContext(ctx, "Saved tags could not be removed", "application", snapshot.ID, "error", err.Error())
 		}

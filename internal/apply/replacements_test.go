@@ -142,19 +142,15 @@ func TestALaterRunCreatesWithTheSavedTags(t *testing.T) {
 
 func TestSavedTagsAreNotForEveryApplicationOfTheName(t *testing.T) {
 	for name, tc := range map[string]struct {
-		final   bool
 		after   time.Duration
 		service string
 	}{
-		"after a destroy of everything": {final: true, service: "api"},
-		"after eight days":              {after: 8 * 24 * time.Hour, service: "api"},
-		"for another service":           {service: "web"},
+		"after eight days":    {after: 8 * 24 * time.Hour, service: "api"},
+		"for another service": {service: "web"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			inFleet(t, func(f *fleet) {
-				deletion := f.running(declareService("api", "api"), "1.4.0")
-				deletion.Final = tc.final
-				f.delete(f.newRun(), deletion)
+				f.delete(f.newRun(), f.running(declareService("api", "api"), "1.4.0"))
 				time.Sleep(tc.after)
 				f.must(f.create(f.newRun(), declareService("api", tc.service)))
 				f.expect("api", "git")
@@ -235,6 +231,28 @@ func TestADeleteMakesUpForACreateThatCameTooEarly(t *testing.T) {
 	})
 }
 
+func TestANameIsNotReusedWhileItsDeleteCountsAsFailed(t *testing.T) {
+	inFleet(t, func(f *fleet) {
+		api := declareService("api", "api")
+		old, run := f.running(api, "1.4.0"), f.newRun()
+		f.Refuse = func(verb string, kind kube.Kind, ref object.Ref) error {
+			if verb == "get" && kind == kube.Applications && f.Get(kind, ref) == nil {
+				return store.ErrForbidden
+			}
+			return nil
+		}
+		if _, err := run.DeleteApplication(f.Context(), old); err == nil {
+			f.Fatal("the delete was confirmed")
+		}
+		f.Refuse = nil
+		if f.create(run, api) == nil {
+			f.Error("two resources now have the Application in their state")
+		}
+		f.must(f.create(f.newRun(), api))
+		f.expect("api", "1.4.0")
+	})
+}
+
 func TestARenameHoldsTheSyncUntilTheOldWorkloadsAreGone(t *testing.T) {
 	inFleet(t, func(f *fleet) {
 		cascading := func(name string) DeclaredApplication {
@@ -277,7 +295,7 @@ func TestACreateFailsRatherThanMissTheSavedTags(t *testing.T) {
 	})
 }
 
-func TestThePlanOfARenameNamesTheOverrideFileToCopy(t *testing.T) {
+func TestARenameFailsUntilTheOverrideFileIsKnownToBeCopied(t *testing.T) {
 	for target, want := range map[string]int{"": 1, updater.TargetHelmValues: 0} {
 		inFleet(t, func(f *fleet) {
 			old, renamed := declareService("old", "api"), declareService("new", "api")
@@ -285,7 +303,7 @@ func TestThePlanOfARenameNamesTheOverrideFileToCopy(t *testing.T) {
 			renamed.Config = old.Config
 			deletion := Deletion{Ref: old.Ref, Ownership: application.Ownership{Prior: old.Declaration}}
 			findings := f.newRun().PreviewCreate(f.Context(), renamed, &deletion).Findings
-			if len(findings) != want || want > 0 && !strings.Contains(findings[0].Message, ".argocd-source-new.yaml") {
+			if len(findings) != want || want > 0 && (!findings[0].Fails || !strings.Contains(findings[0].Message, ".argocd-source-new.yaml")) {
 				f.Errorf("with the target %q, the plan says %+v", target, findings)
 			}
 		})
@@ -308,11 +326,7 @@ func TestThePlanDoesNotAdviseCopyingTheOverrideFileOfAnotherService(t *testing.T
 func TestSavedTagsNeverArriveUnannounced(t *testing.T) {
 	inFleet(t, func(f *fleet) {
 		api := declareService("api", "api")
-		deletion := f.running(api, "1.4.0")
-		deletion.Successor = UnknownSuccessor
-		warnings, err := f.newRun().DeleteApplication(f.Context(), deletion)
-		f.must(err)
-		f.expectSaid("the delete for an unknown successor", warnings, "image.tag = 1.4.0")
+		f.delete(f.newRun(), f.running(api, "1.4.0"))
 		f.expectSaid("a plan with unknown settings", f.newRun().PreviewSaved(f.Context(), api.Ref), "image.tag = 1.4.0")
 
 		write := writeOf(f.newRun(), api)

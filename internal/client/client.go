@@ -55,6 +55,9 @@ type Client struct {
 	// All stores of one server share its policy, so that an outage is waited out once.
 	clusterRetries, argoCDRetries *request.RetryPolicy
 
+	// serversIdentity is set once identifyServers has succeeded.
+	serversIdentity atomic.Pointer[string]
+
 	stores  cache.Memo[kube.Kind, *store.Store]
 	finders cache.Memo[string, *UpdaterFinder]
 	// parsedUpdaters holds each revision of an ImageUpdater, so that it is parsed once for all Applications.

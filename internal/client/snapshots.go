@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -176,21 +177,35 @@ func (c *Client) snapshotDir(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	servers, err := c.identifyServers(ctx)
+	return filepath.Join(cacheDir, "argoimage", "saved-tags", hashed(owner+servers)), err
+}
+
+// identifyServers asks the servers only until they have answered once.
+func (c *Client) identifyServers(ctx context.Context) (string, error) {
+	if known := c.serversIdentity.Load(); known != nil {
+		return *known, nil
+	}
+	var identity string
 	if cluster, err := c.Kubernetes(); err == nil {
-		owner += " " + cluster.Host()
+		if identity, err = cluster.Identity(); err != nil {
+			return "", err
+		}
 	}
 	if c.HasArgoCD() {
 		argoCD, err := c.ArgoCD()
 		if err != nil {
 			return "", err
 		}
-		address, err := argoCD.Address(ctx)
-		if err != nil {
+		address, addressErr := argoCD.Address(ctx)
+		installation, err := argoCD.Installation(ctx)
+		if err := cmp.Or(addressErr, err); err != nil {
 			return "", err
 		}
-		owner += " " + address
+		identity += " " + address + " " + installation
 	}
-	return filepath.Join(cacheDir, "argoimage", "saved-tags", hashed(owner)), nil
+	c.serversIdentity.Store(&identity)
+	return identity, nil
 }
 
 // hashed returns a name for any text that is valid as a file's name and as a ConfigMap's key.

@@ -38,6 +38,7 @@ func benchmarkPlan(b *testing.B, values string) {
 	for round := 1; b.Loop(); round++ {
 		// Each round has other spaces at the end of the values, which are then not in the cache, as in a new process.
 		b.StopTimer()
+		c.startRun()
 		longer := []byte(padding + strings.Repeat(" ", round))
 		config := c.open(bytes.Replace(configJSON, []byte(padding), longer, 1)).State
 		stored := bytes.Replace(stored, []byte(padding), longer, 1)

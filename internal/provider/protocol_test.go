@@ -18,6 +18,8 @@ type cli struct {
 	server   tfprotov6.ProviderServer
 	typeName string
 	schema   *tfprotov6.Schema
+	// providerConfig is the JSON of the provider block.
+	providerConfig []byte
 }
 
 // An answer is the reply to any call, decoded so that two can be compared.
@@ -44,12 +46,19 @@ func newCLI(tb testing.TB, server tfprotov6.ProviderServer, typeName string, ns 
 	testenv.Must(tb, err)
 	config := fmt.Appendf(nil, `{"namespace": %q, "checks": %q, "check_registries": "never", "kubernetes": [{"config_path": %q}]}`,
 		ns.Name, checks, ns.Cluster.Admin.Kubeconfig)
-	resp, err := server.ConfigureProvider(tb.Context(), &tfprotov6.ConfigureProviderRequest{Config: &tfprotov6.DynamicValue{JSON: config}})
-	testenv.Must(tb, err)
+	c := cli{tb, server, typeName, schemas.ResourceSchemas[typeName], config}
+	c.startRun()
+	return c
+}
+
+// startRun configures the provider, as the CLI does for each plan. A run plans a resource only once.
+func (c cli) startRun() {
+	config := &tfprotov6.DynamicValue{JSON: c.providerConfig}
+	resp, err := c.server.ConfigureProvider(c.tb.Context(), &tfprotov6.ConfigureProviderRequest{Config: config})
+	testenv.Must(c.tb, err)
 	for _, d := range resp.Diagnostics {
-		tb.Fatalf("configuring the provider: %+v", d)
+		c.tb.Fatalf("configuring the provider: %+v", d)
 	}
-	return cli{tb, server, typeName, schemas.ResourceSchemas[typeName]}
 }
 
 func (c cli) encode(v tftypes.Value) *tfprotov6.DynamicValue {
@@ -91,6 +100,7 @@ func (c cli) create(config tftypes.Value) answer { return c.apply(config, c.abse
 
 // apply plans a create or an update, and applies it.
 func (c cli) apply(config tftypes.Value, prior answer) answer {
+	c.startRun()
 	plan := c.plan(config, prior)
 	if plan.failed() {
 		return plan

@@ -132,8 +132,8 @@ func (r *applicationResource) Delete(ctx context.Context, req resource.DeleteReq
 	}
 	ctx, cancel := withTimeout(ctx, req.State.Raw, "delete")
 	defer cancel()
-	deletion := apply.Deletion{Ref: prior.Ref, Ownership: private.owner(prior), Final: private.Final, CreatedFirst: private.CreatedFirst}
-	if !private.Displaces {
+	deletion := apply.Deletion{Ref: prior.Ref, Ownership: private.owner(prior), CreatedFirst: private.CreatedFirst}
+	if private.Renamed == nil || !private.Renamed.Displaces {
 		deletion.Successor = private.Successor
 	}
 	warnings, err := r.run.DeleteApplication(ctx, deletion)

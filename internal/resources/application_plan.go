@@ -21,8 +21,7 @@ import (
 func (r *applicationResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
 	prior, private := applicationOf(req.State.Raw), loadPrivate(ctx, req.Private, req.State.Raw)
 	if req.Plan.Raw.IsNull() {
-		r.planDestroy(ctx, private, resp)
-		resp.Diagnostics.Append(r.cascadeWarning(prior, private)...)
+		r.planDestroy(ctx, prior, private, resp)
 		return
 	}
 	if r.refusesUnread(req.State.Raw, &resp.Diagnostics) {
@@ -31,6 +30,7 @@ func (r *applicationResource) ModifyPlan(ctx context.Context, req resource.Modif
 	r.planFields(req, resp)
 	want, owner := applicationOf(resp.Plan.Raw), private.owner(prior)
 	renamed := len(resp.RequiresReplace) > 0
+	r.claimName(ctx, req, resp)
 	r.planCreate(ctx, want, req, resp)
 	switch {
 	case req.State.Raw.IsNull():
@@ -134,14 +134,9 @@ func lostWarning(ref object.Ref, lost application.Overrides) (diags diag.Diagnos
 	return diags
 }
 
-// cascadeWarning warns once a run, since destroying a whole configuration would otherwise repeat it for each Application.
 func (r *applicationResource) cascadeWarning(prior apply.DeclaredApplication, private applicationPrivate) diag.Diagnostics {
-	if !private.Cascades || !r.run.Auditor.FirstInRun(application.CascadeFinalizer) {
+	if !private.Cascades {
 		return nil
 	}
-	summary := fmt.Sprintf("Destroying Application %s deletes its workloads", prior.Ref)
-	return diag.Diagnostics{diag.NewWarningDiagnostic(summary,
-		"It has the finalizer "+application.CascadeFinalizer+", so Argo CD deletes all that it deployed. The same holds for "+
-			"every other Application with that finalizer that this plan destroys, renames or replaces. "+
-			"To keep the workloads running, remove the finalizer first.")}
+	return diagnosticsOf(r.run.WarnOfCascade(prior.Ref), nil)
 }

@@ -15,15 +15,33 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/resources/tfschema"
 )
 
-// planDestroy tells the delete what it is part of, which the phase of the run shows. An ordinary plan has just refreshed
-// the Application. Destroying the whole configuration refreshes in a run of its own. An apply plans a destroy only under
-// create_before_destroy.
-func (r *applicationResource) planDestroy(ctx context.Context, private applicationPrivate, resp *resource.ModifyPlanResponse) {
-	private.Final, private.CreatedFirst = r.run.Phase() == client.Undecided, r.run.Phase() == client.Applying
+// planDestroy tells the delete whether it follows its create. An apply plans a destroy only under create_before_destroy.
+func (r *applicationResource) planDestroy(ctx context.Context, prior apply.DeclaredApplication, private applicationPrivate,
+	resp *resource.ModifyPlanResponse,
+) {
+	// A delete that was refused has stored what its plan had set.
+	private.Successor, private.Renamed, private.CreatedFirst = nil, nil, r.run.Phase() == client.Applying
 	resp.Diagnostics.Append(private.save(ctx, resp.Private)...)
+	resp.Diagnostics.Append(r.cascadeWarning(prior, private)...)
+	resp.Diagnostics.Append(diagnosticsOf(r.run.PreviewDelete(ctx, apply.Deletion{Ref: prior.Ref, Ownership: private.owner(prior)}), nil)...)
 }
 
-// planCreate names the new Application in the planned private state. If the create is part of a replacement, the CLI
+// claimName notes the name that a resource is to have.
+func (r *applicationResource) claimName(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
+	id := idOf(resp.Plan.Raw)
+	if id != "" && !isSecondPlan(ctx, req) {
+		resp.Diagnostics.Append(diagnosticsOf(r.run.ClaimName(metadataOf(resp.Plan.Raw).Ref, id != idOf(req.State.Raw)), nil)...)
+	}
+}
+
+// isSecondPlan reports whether the CLI has just planned an update of this resource, and now plans the create that replaces
+// it. It passes on the private state of the first plan, and shows only the errors of the second.
+func isSecondPlan(ctx context.Context, req resource.ModifyPlanRequest) bool {
+	data, _ := req.Private.GetKey(ctx, applicationPrivateKey)
+	return req.State.Raw.IsNull() && len(data) > 0
+}
+
+// planCreate describes the new Application in the planned private state. If the create is part of a replacement, the CLI
 // gives that private state to the delete of the old one.
 func (r *applicationResource) planCreate(ctx context.Context, want apply.DeclaredApplication,
 	req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse,
@@ -32,19 +50,23 @@ func (r *applicationResource) planCreate(ctx context.Context, want apply.Declare
 	if !req.State.Raw.IsNull() {
 		return
 	}
-	private := loadPrivate(ctx, req.Private, req.State.Raw)
-	private.Successor = apply.UnknownSuccessor
-	if idOf(resp.Plan.Raw) != "" {
-		private.Successor = want.Ref.String()
-	}
-	private.Spare = unfinished
+	private, second := loadPrivate(ctx, req.Private, req.State.Raw), isSecondPlan(ctx, req)
+	private.Successor = &apply.Successor{ID: idOf(resp.Plan.Raw), Ignored: want.Ignored, Checked: private.Renamed != nil}
+	// A place with an unknown part is equal to none that exists.
+	private.Successor.Place = want.Place()
+	private.Spare, private.CreatedFirst = unfinished, false
 	resp.Diagnostics.Append(private.save(ctx, resp.Private)...)
-	if !unfinished {
-		if canPreview(resp.Plan.Raw) {
-			resp.Diagnostics.Append(diagnosticsOf(r.run.PreviewCreate(ctx, want, nil).Findings, nil)...)
-		} else {
-			resp.Diagnostics.Append(diagnosticsOf(r.run.PreviewSaved(ctx, want.Ref), nil)...)
-		}
+	if renamed := private.Renamed; renamed != nil && renamed.Unforceable != "" && !renamed.Displaces {
+		resp.Diagnostics.Append(diagnosticsOf([]finding.Finding{apply.RefuseForcedRename(renamed.From, renamed.Unforceable)}, nil)...)
+	}
+	switch {
+	case second:
+		return
+	case !unfinished && canPreview(resp.Plan.Raw):
+		resp.Diagnostics.Append(diagnosticsOf(r.run.PreviewCreate(ctx, want, nil).Findings, nil)...)
+		return
+	case !unfinished:
+		resp.Diagnostics.Append(diagnosticsOf(r.run.PreviewSaved(ctx, want.Ref), nil)...)
 		return
 	}
 	resp.Diagnostics.AddWarning(fmt.Sprintf("Application %s will be kept, not replaced", want.Ref),
@@ -67,8 +89,10 @@ func (r *applicationResource) planRename(ctx context.Context, prior apply.Declar
 ) {
 	planUnknownOverrides(resp)
 	var preview apply.Preview
+	private.Renamed = nil
 	if canPreview(resp.Plan.Raw) {
 		preview = r.run.PreviewCreate(ctx, applicationOf(resp.Plan.Raw), &apply.Deletion{Ref: prior.Ref, Ownership: private.owner(prior)})
+		private.Renamed = &plannedRename{From: prior.Ref.String(), Displaces: preview.Displaces, Unforceable: preview.Unforceable}
 	} else if len(private.Overrides) > 0 {
 		resp.Diagnostics.AddWarning(fmt.Sprintf("The plan cannot tell which tags of Application %s a rename keeps", prior.Ref),
 			"Some of its settings are not known yet. Each of these entries passes if the new Application tracks its image, "+
@@ -77,9 +101,7 @@ func (r *applicationResource) planRename(ctx context.Context, prior apply.Declar
 	resp.Diagnostics.Append(diagnosticsOf(preview.Findings, nil)...)
 	if !preview.Displaces {
 		resp.RequiresReplace = nil
-		return
 	}
-	private.Displaces = true
 	resp.Diagnostics.Append(private.save(ctx, resp.Private)...)
 }
 

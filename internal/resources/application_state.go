@@ -48,16 +48,21 @@ type applicationPrivate struct {
 	Moved *movedFrom `json:"moved,omitempty"`
 	// Unfinished is set from when a refresh finds the result of a create that got no reply, until the next write.
 	Unfinished bool `json:"unfinished,omitempty"`
-	// Successor is set only in the plan of a create, and holds the new Application's id.
-	Successor string `json:"successor,omitempty"`
-	// Displaces is set only in the plan of a replacement whose new Application is another service.
-	Displaces bool `json:"displaces,omitempty"`
-	// Final is set only in the plan that destroys the whole configuration.
-	Final bool `json:"final,omitempty"`
+	// Successor is set only in the plan of a create.
+	Successor *apply.Successor `json:"next,omitempty"`
+	// Renamed is set only in the plan of a rename. If the CLI makes that a replacement, it plans the create with this.
+	Renamed *plannedRename `json:"renamed,omitempty"`
 	// CreatedFirst is set only in the plan that destroys the old half of a replacement under create_before_destroy.
 	CreatedFirst bool `json:"created_first,omitempty"`
 	// Spare is set only in the plan that replaces an unfinished Application.
 	Spare bool `json:"spare,omitempty"`
+}
+
+// A plannedRename holds what apply.Preview has found.
+type plannedRename struct {
+	From        string `json:"from"`
+	Displaces   bool   `json:"displaces,omitempty"`
+	Unforceable string `json:"unforceable,omitempty"`
 }
 
 const applicationPrivateKey = "ledger"
@@ -74,7 +79,7 @@ func loadPrivate(ctx context.Context, private privateState, state tftypes.Value)
 	var stored applicationPrivate
 	data, _ := private.GetKey(ctx, applicationPrivateKey)
 	err := json.Unmarshal(data, &stored)
-	fromPlanOfCreate := stored.Successor != "" && stored.Overrides == nil
+	fromPlanOfCreate := stored.Successor != nil && stored.Overrides == nil
 	if err != nil || fromPlanOfCreate {
 		stored.Overrides = orphansOf(state)
 	}

@@ -24,7 +24,7 @@ func writeTag(t *testing.T, ns testenv.Namespace, app, tag string) object.Object
 func TestAReplacementKeepsTheRunningTag(t *testing.T) {
 	t.Parallel()
 	onEachIdleConnection(t, func(t *testing.T, ns testenv.Namespace, w *testenv.Workspace) {
-		// The twins, and the Application that comes and goes, differ in nothing but their names.
+		// The twins differ in nothing but their names. The Application that comes and goes has a destination of its own.
 		kinds := map[string]string{"helm": "helm", "kustomize": "kustomize", "multi": "multi", "twin-a": "multi", "twin-b": "multi"}
 		trigger := "first"
 		configure := func(suffix, visitor, arguments string) {
@@ -33,7 +33,8 @@ func TestAReplacementKeepsTheRunningTag(t *testing.T) {
 				own := strings.ReplaceAll(arguments, "NAME", name)
 				config += applicationBlock(name, kind, fmt.Sprintf("name = %q", name+suffix), wiringBlock(serviceImage, ""), own)
 			}
-			w.Config(t, config+applicationBlock(visitor, "helm", fmt.Sprintf("name = %q", visitor), wiringBlock(serviceImage, "")))
+			other := applicationBlock(visitor, "helm", fmt.Sprintf("name = %q", visitor), wiringBlock(serviceImage, ""))
+			w.Config(t, config+strings.Replace(other, `namespace = "shop"`, fmt.Sprintf("namespace = %q", visitor), 1))
 		}
 		tags := map[string]string{"helm": "1.1.0", "kustomize": "1.2.0", "multi": "1.3.0", "twin-a": "1.4.0", "twin-b": "1.5.0"}
 		renamed := func(suffix string) map[string]string {
@@ -87,6 +88,11 @@ func TestAReplacementKeepsTheRunningTag(t *testing.T) {
 		configure("-4", "new", namespace)
 		w.Apply(t, "-replace=argoimage_application.twin-a")
 		expectTags(t, moved, renamed("-4"))
+
+		t.Log("the same under create_before_destroy")
+		configure("-5", "new", namespace+"lifecycle {\ncreate_before_destroy = true\n}")
+		w.Apply(t, "-replace=argoimage_application.twin-a", "-replace=argoimage_application.helm")
+		expectTags(t, moved, renamed("-5"))
 		w.NoChanges(t)
 	})
 }
@@ -143,9 +149,9 @@ func TestTagsStayWithTheirServicesWhenNamesMoveBetweenAddresses(t *testing.T) {
 		services, tags["auth"] = append([]string{"auth"}, services...), ""
 		w.Config(t, countedServices(services, ""))
 		plan := w.Plan(t)
-		plan.Expect(t, "/auth does not get the running tag of "+ns.Name+"/s0", "/s0 starts with the tags of the earlier one")
 		w.Apply(t, plan.File)
 		expectTags(t, ns, tags)
+		plan.Expect(t, "/auth does not get the running tag of "+ns.Name+"/s0", "/s0 starts with the tags of the earlier one")
 
 		t.Log("the reverse order")
 		slices.Reverse(services)
@@ -159,9 +165,12 @@ func TestTagsStayWithTheirServicesWhenNamesMoveBetweenAddresses(t *testing.T) {
 		expectTags(t, ns, tags)
 		w.NoChanges(t)
 
-		t.Log("nothing is saved from a destroy of everything")
-		w.Destroy(t)
-		w.Plan(t).Refute(t, "starts with")
+		t.Log("the resources are removed under -refresh=false, and come back in another apply")
+		w.Config(t, "")
+		w.Apply(t, "-refresh=false")
+		w.Config(t, keyedServices(services, ""))
+		w.Apply(t).Expect(t, "/s0 starts with the tags of the earlier one")
+		expectTags(t, ns, tags)
 	})
 }
 
@@ -256,7 +265,11 @@ func TestARenameThatIsRefusedKeepsTheOldApplication(t *testing.T) {
 	configure(`name = "taken"`, `name = "second"`, "late")
 	w.Fails(t, "plan", "The name "+ns.Name+"/taken is taken", "Another tool")
 
+	configure(`name = "second"`, `name = "second"`, "late")
+	w.Fails(t, "plan", "The name "+ns.Name+"/second is taken", "Two resources")
+
 	configure(`name = "second"`, "name = \"second\"\nnamespace = \"missing\"", "late-2")
+	w.Fails(t, "plan -replace=argoimage_application.second", "/second cannot be renamed and replaced at once", "does not exist")
 	w.Fails(t, "apply", "The name "+ns.Name+"/second is taken", "The namespace of Application missing/second does not exist",
 		"cannot tell which tags of Application "+ns.Name+"/late",
 		"Cannot create Application "+ns.Name+"/second", "Cannot create Application missing/second")
@@ -276,21 +289,30 @@ func TestARenameThatIsRefusedKeepsTheOldApplication(t *testing.T) {
 	w.Plan(t).Expect(t, "/first was deleted", "image.tag = 1.1.0", "set pin")
 }
 
+func TestEntriesFollowAnImageToAnotherRegistry(t *testing.T) {
+	t.Parallel()
+	ns, w := throughKubernetes(t)
+	w.Config(t, applicationBlock("api", "helm", `name = "api"`, wiringBlock("old.invalid/shop", "")))
+	w.Apply(t)
+	ns.StandIn(t, "api", testenv.Update{Image: "old.invalid/shop", Tag: "1.5.0"})
+
+	w.Config(t, applicationBlock("api", "helm", `name = "api"`, wiringBlock(serviceImage, "")))
+	plan := w.Plan(t)
+	shown := plan.Show(t)
+	w.Apply(t, plan.File)
+	expectEqual(t, "the image's name", serviceImage, testenv.HelmParameter(ns.Get(t, "Application", "api"), "image.name"))
+	expectTags(t, ns, map[string]string{"api": "1.5.0"})
+	shown.Expect(t, `value = "old.invalid/shop" -> "`+serviceImage)
+}
+
 func TestEntriesFollowTheirTracking(t *testing.T) {
 	t.Parallel()
 	ns := sharedUpdaterCluster(t).Namespace(t)
 	w := ns.Workspace(t)
 	w.Provider(t, "check_registries = \"never\"\n"+`ignore_checks = ["annotations-not-read", "selector-matches-nothing"]`)
-	w.Config(t, applicationBlock("api", "helm", `name = "api"`, wiringBlock("old.invalid/shop", "")))
-	w.Apply(t)
-	ns.StandIn(t, "api", testenv.Update{Image: "old.invalid/shop", Tag: "1.5.0"})
-
-	t.Log("the image moves to another registry")
 	w.Config(t, applicationBlock("api", "helm", `name = "api"`, wiringBlock(serviceImage, "")))
-	plan := w.Plan(t)
-	plan.Show(t).Expect(t, `value = "old.invalid/shop" -> "`+serviceImage)
-	w.Apply(t, plan.File)
-	expectEqual(t, "the image's name", serviceImage, testenv.HelmParameter(ns.Get(t, "Application", "api"), "image.name"))
+	w.Apply(t)
+	writeTag(t, ns, "api", "1.5.0")
 
 	t.Log("its settings move into an ImageUpdater, which then follows a rename")
 	tracker := strings.Replace(updaterBlock(""), `"*"`, "argoimage_application.api.name", 1)
@@ -301,9 +323,9 @@ func TestEntriesFollowTheirTracking(t *testing.T) {
 		expectTags(t, ns, map[string]string{name: "1.5.0"})
 	}
 
-	t.Log("the image moves again, in the ImageUpdater")
+	t.Log("the image moves to another registry, in the ImageUpdater")
 	w.Config(t, applicationBlock("api", "helm", `name = "shop"`)+strings.ReplaceAll(tracker, serviceImage, "new.invalid/shop"))
-	plan = w.Plan(t)
+	plan := w.Plan(t)
 	plan.Expect(t, "/shop: "+serviceImage+" becomes new.invalid/shop")
 	w.Apply(t, plan.File).Refute(t, "could not be changed")
 	expectEqual(t, "the image's name", "new.invalid/shop", testenv.HelmParameter(ns.Get(t, "Application", "shop"), "image.name"))
@@ -374,19 +396,21 @@ func TestARenameWaitsForItsOverrideFile(t *testing.T) {
 	ns.DeclareUpdater(t, "0.18.0", "")
 	w := ns.Workspace(t)
 	w.Provider(t, onlyGit)
+	path := "shop"
 	overrideFile := func(name, tag string) testenv.Files {
-		return testenv.Files{"shop/.argocd-source-" + name + ".yaml": fmt.Sprintf("kustomize: {images: ['%s:%s']}\n", gitImage, tag)}
+		return testenv.Files{path + "/.argocd-source-" + name + ".yaml": fmt.Sprintf("kustomize: {images: ['%s:%s']}\n", gitImage, tag)}
 	}
 	gitea := testenv.SharedGitea(t)
 	repository := gitea.NewRepository(t, testenv.KustomizeApp("shop", gitImage+":1.0.0"), overrideFile("shop", "1.3.0"))
 	gitea.Trust(t, ns)
 	ns.Create(t, fmt.Sprintf("{kind: Secret, metadata: {name: git}, stringData: {username: %s, password: %s}}",
 		testenv.GiteaUser, testenv.GiteaPassword))
+	label := "shop"
 	configure := func(name string) {
 		wiring := fmt.Sprintf("image_updater {\nimage {\nalias = \"app\"\nname = %q\n}\n"+
 			"write_back {\nmethod = \"git\"\ncredentials = \"secret:%s/git\"\n}\n}", gitImage, ns.Name)
 		w.Config(t, applicationConfig{
-			label: "shop", name: name, repository: repository.URL, path: "shop", source: "kustomize {}",
+			label: label, name: name, repository: repository.URL, path: path, source: "kustomize {}",
 			destination: fmt.Sprintf("server = %q\nnamespace = %q", testenv.InCluster, ns.Name), top: wiring,
 		}.String())
 	}
@@ -407,4 +431,23 @@ func TestARenameWaitsForItsOverrideFile(t *testing.T) {
 	repository.Commit(t, overrideFile("store", "1.4.0"))
 	w.Apply(t).Refute(t, "running tag")
 	ns.Get(t, "Application", "store")
+
+	t.Log("a new address and a new name")
+	label = "market"
+	configure("market")
+	w.Fails(t, "plan", gitImage+" at 1.4.0", "shop/.argocd-source-market.yaml")
+
+	t.Log("a new path and a new name")
+	label, path = "shop", "apps/market"
+	repository.Commit(t, testenv.KustomizeApp(path, gitImage+":1.0.0"))
+	configure("market")
+	w.Fails(t, "plan", gitImage+" at 1.4.0", "apps/market/.argocd-source-market.yaml")
+	repository.Commit(t, overrideFile("market", "1.4.0"))
+	w.Plan(t).Refute(t, "running tag")
+
+	t.Log("git is not read")
+	w.Provider(t, `checks = "off"`)
+	w.Fails(t, "plan", "has not read git", "ignore_checks")
+	w.Provider(t, "checks = \"off\"\n"+`ignore_checks = ["override-file-leftover"]`)
+	w.Apply(t)
 }

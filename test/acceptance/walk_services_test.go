@@ -24,6 +24,8 @@ type servicesWalk struct {
 	tags map[string]string
 	// added, renames and moves count the new services, the new names and the new addresses.
 	added, renames, moves, releases int
+	// createdFirst sets create_before_destroy, and lateNames leaves the names unknown at plan, for one step.
+	createdFirst, lateNames bool
 }
 
 func newServicesWalk(t *testing.T, random *rand.Rand) *servicesWalk {
@@ -40,17 +42,31 @@ func (k *servicesWalk) suffix() string { return strings.Repeat("x", k.renames%3)
 
 // writeConfig alternates between count and for_each with each new address.
 func (k *servicesWalk) writeConfig() {
-	config := countedServices(k.services, k.suffix())
-	if k.moves%2 == 1 {
-		config = keyedServices(k.services, k.suffix())
+	suffix := k.suffix()
+	if k.lateNames {
+		suffix = "${terraform_data.suffix.output}"
 	}
-	k.w.Config(k, config)
+	config := countedServices(k.services, suffix)
+	if k.moves%2 == 1 {
+		config = keyedServices(k.services, suffix)
+	}
+	config = strings.Replace(config, "image_updater {", fmt.Sprintf("lifecycle {\ncreate_before_destroy = %t\n}\nimage_updater {", k.createdFirst), 1)
+	k.w.Config(k, config+fmt.Sprintf("resource \"terraform_data\" \"suffix\" {\ninput = %q\n}\n", k.suffix()))
+}
+
+// address returns that of the resource of a service.
+func (k *servicesWalk) address(at int) string {
+	if k.moves%2 == 1 {
+		return fmt.Sprintf("argoimage_application.keyed[%q]", k.services[at])
+	}
+	return fmt.Sprintf("argoimage_application.service[%d]", at)
 }
 
 // change makes one random change. It returns its name, and any arguments that it needs for the apply.
 func (k *servicesWalk) change() (string, []string) {
 	at := k.IntN(len(k.services))
-	switch choice := k.IntN(7); {
+	k.createdFirst, k.lateNames = false, false
+	switch choice := k.IntN(11); {
 	case choice < 2 && len(k.services) < 7:
 		k.added++
 		k.services = slices.Insert(k.services, at, fmt.Sprint("new", k.added, "-app"))
@@ -67,10 +83,21 @@ func (k *servicesWalk) change() (string, []string) {
 	case choice == 5:
 		k.renames++
 		return "rename", nil
-	case k.moves%2 == 1:
-		return "replace", []string{fmt.Sprintf("-replace=argoimage_application.keyed[%q]", k.services[at])}
+	case choice == 6:
+		return "replace", []string{"-replace=" + k.address(at)}
+	case choice < 9:
+		k.moves++
+		k.renames++
+		return "move and rename", nil
 	}
-	return "replace", []string{fmt.Sprintf("-replace=argoimage_application.service[%d]", at)}
+	k.renames++
+	k.createdFirst, k.lateNames = k.IntN(2) == 0, k.IntN(2) == 0
+	name := fmt.Sprintf("rename, created first: %t, late names: %t", k.createdFirst, k.lateNames)
+	if k.IntN(2) == 0 {
+		return "replace and " + name, []string{"-replace=" + k.address(at)}
+	}
+	k.w.Must(k, "taint", k.address(at))
+	return "taint and " + name, nil
 }
 
 func (k *servicesWalk) step(n int) {

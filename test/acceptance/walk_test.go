@@ -98,7 +98,7 @@ func (k *walk) release(apps []walkApp, updater string) {
 func (k *walk) change(app *walkApp) []string {
 	address := "argoimage_application." + app.kind
 	app.createdFirst = false
-	switch k.IntN(10) {
+	switch k.IntN(12) {
 	case 0, 1:
 		app.edits++
 	case 2:
@@ -116,6 +116,17 @@ func (k *walk) change(app *walkApp) []string {
 		app.prune = !app.prune && k.IntN(2) == 0
 	case 9:
 		app.startingValue = !app.startingValue
+	case 10, 11:
+		app.renames++
+		app.createdFirst = k.IntN(2) == 0
+		// A plan refuses this for an entry that nothing tracks, so that is left to an ordinary rename.
+		if app.tracking != "annotations" {
+			return nil
+		}
+		if k.IntN(2) == 0 {
+			return []string{"-replace=" + address}
+		}
+		k.w.Must(k, "taint", address)
 	}
 	return nil
 }
@@ -199,9 +210,9 @@ func walkThroughEdits(t *testing.T) {
 	k := &walk{T: t, Rand: random, ns: ns, w: ns.Workspace(t), updater: "argocd", apps: []walkApp{
 		{kind: "helm", tracking: "annotations"}, {kind: "kustomize", tracking: "label"}, {kind: "multi", tracking: "label"},
 	}}
-	// After a write, each of these findings would wait a moment for the missing object.
+	// After a write, each of these findings would wait a moment for the missing object. There is no override file to copy.
 	k.w.Provider(t, `check_registries = "never"
-		ignore_checks = ["annotations-not-read", "selector-matches-nothing", "git-credentials-missing"]`)
+		ignore_checks = ["annotations-not-read", "selector-matches-nothing", "git-credentials-missing", "override-file-leftover"]`)
 	k.writeConfig()
 	k.w.Apply(t)
 	for n := 1; n <= steps; n++ {

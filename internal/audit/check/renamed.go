@@ -2,7 +2,6 @@ package check
 
 import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/gitfiles"
-	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
 )
 
@@ -17,10 +16,27 @@ type LeftTag struct {
 // WritesOverrideFile reports whether the updater commits to the file that is named after the Application.
 func (f *Facts) WritesOverrideFile() bool { return f.hasSource() && writesOverrideFile(f.WriteBack) }
 
-// TagsLeftBy returns the committed versions that a rename would leave behind. Git has been read.
-func (f *Facts) TagsLeftBy(renamed object.Ref) []LeftTag {
-	newFile := gitfiles.Join(f.source().Path, gitfiles.OverrideFile(renamed, f.argoCDNamespace()))
-	_, copied, _ := readOverrides(f.Git.target, nil, newFile) // A file that cannot be read holds no tag.
+// Renamed returns the facts of another Application that the updater would commit for as it does for this one.
+// It returns nil if the source of those commits is not known.
+func (f *Facts) Renamed(app Application) *Facts {
+	renamed := OfAnnotations(&app, f.Version, false)
+	if f.Reference != nil {
+		renamed = OfReference(*f.Reference, &app, f.Version)
+	} else if !renamed.WriteBack.InGit() {
+		// Argo CD reads the file under any write-back.
+		app.Metadata.Annotations = f.App.Metadata.Annotations
+		renamed = OfAnnotations(&app, f.Version, false)
+	}
+	if !renamed.hasSource() {
+		return nil
+	}
+	return renamed
+}
+
+// TagsLeftBy returns the committed versions that a rename would leave behind. Git has been read for both names.
+func (f *Facts) TagsLeftBy(renamed *Facts) []LeftTag {
+	newFile := gitfiles.Join(renamed.source().Path, gitfiles.OverrideFile(renamed.Ref, f.argoCDNamespace()))
+	_, copied, _ := readOverrides(renamed.Git.target, nil, newFile) // A file that cannot be read holds no tag.
 	var left []LeftTag
 	for _, image := range f.Images {
 		if image.Committed != "" && image.Committed != writtenVersion(image.Tracked, f.Tool, copied.view) {

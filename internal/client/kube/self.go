@@ -4,14 +4,19 @@ import (
 	"context"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/rest"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 )
 
 var ownAccessReviews = Kind{"authorization.k8s.io/v1", "SelfSubjectAccessReview", "selfsubjectaccessreviews"}
 
-// Host returns the server's address, without any login.
-func (c *Client) Host() string { return c.host }
+// Identity tells the cluster from any other. Two tunnels may have one address, but not one certificate authority.
+func (c *Client) Identity() (string, error) {
+	config := rest.CopyConfig(c.config)
+	err := rest.LoadTLSFiles(config)
+	return c.host + " " + string(config.CAData), err
+}
 
 // Allows reports whether the server says that this connection may do something. Every account may ask that.
 func (c *Client) Allows(ctx context.Context, verb string, kind Kind, ref object.Ref) bool {

@@ -18,14 +18,18 @@ type Handover struct {
 	entries []savedEntry
 	// likeness counts how many of the sources and the destination are the same in both Applications.
 	likeness int
+	// kinship is set only by FindPredecessor.
+	kinship int
 }
 
 // PlanHandover returns the handover from the candidate that passes the most entries to a new Application, which Prior
-// declares. Among equals it takes the most alike, and then the first. Without candidates it returns the zero Handover.
+// declares. Among equals it takes the most alike, and then the first. If none has entries, it returns the zero Handover.
 func (o Ownership) PlanHandover(app object.Object, candidates ...Snapshot) Handover {
 	var handovers []Handover
 	for _, candidate := range candidates {
-		handovers = append(handovers, o.handoverFrom(candidate, app))
+		if len(candidate.Entries) > 0 {
+			handovers = append(handovers, o.handoverFrom(candidate, app))
+		}
 	}
 	if len(handovers) == 0 {
 		return Handover{}
@@ -117,10 +121,13 @@ func (o Ownership) Displaces(want Declaration, holder object.Object) bool {
 }
 
 // LeavesOverrideFile reports whether the updater commits the tags of an Application, which Prior declares, to a file that
-// is named after it, and whether that file is still of use under the new name that want is for.
+// is named after it, and whether those tags are still of use under the new name that want is for.
 func (o Ownership) LeavesOverrideFile(app object.Object, want Declaration) bool {
 	t := o.trackersOf(app)
-	return sameSources(o.Prior.Spec, want.Spec) &&
+	// With another source, an Application that drops its image list is more likely to be another service.
+	dropsImageList := t.hasImageList && want.Annotations()[updater.KeyImageList] == ""
+	sameDestination := byContent(o.Prior.Spec.Child("destination")) == byContent(want.Spec.Child("destination"))
+	return (sameSources(o.Prior.Spec, want.Spec) || sameDestination && !dropsImageList) &&
 		slices.ContainsFunc(slices.Concat(t.annotations, t.resources), func(tracking updater.EffectiveConfig) bool {
 			return tracking.WriteBack.InGit() && tracking.WriteBack.Target == "" &&
 				slices.ContainsFunc(tracking.Images, func(image updater.Tracked) bool { return want.Continues(image, "") })

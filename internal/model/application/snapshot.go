@@ -24,11 +24,13 @@ type Snapshot struct {
 	// HandedOver is set once that successor exists.
 	HandedOver bool      `json:"handedOver,omitempty"`
 	SavedAt    time.Time `json:"savedAt"`
+	// Stays is set if the Application still exists, and nothing shows that it is going away.
+	Stays bool `json:"-"`
 }
 
 // An outline is what a declaration deploys, and where. It holds no value that can be a secret.
 type outline struct {
-	// Spec has only what identifies each source, and an empty object for each tool that the source declares.
+	// Spec has only what identifies each source, and for each tool that the source declares, what names its objects.
 	Spec        object.Object `json:"spec"`
 	Destination string        `json:"destination"`
 	// Digest is equal for two declarations that deploy and track the same, whatever their Applications are called.
@@ -74,6 +76,12 @@ func OwnershipOfLive(live object.Object) Ownership {
 func (s Snapshot) WithoutSecrets() Snapshot {
 	s.Entries = slices.DeleteFunc(slices.Clone(s.Entries), func(e savedEntry) bool { return e.Value == "" })
 	return s
+}
+
+// Ref returns the address of the Application.
+func (s Snapshot) Ref() object.Ref {
+	namespace, name, _ := strings.Cut(s.ID, "/")
+	return object.Ref{Namespace: namespace, Name: name}
 }
 
 // Overrides returns the entries, for a message.
@@ -158,6 +166,11 @@ func outlineOfSource(source object.Object, ref object.Ref) object.Object {
 	if release := content.Child("helm").GetString("releaseName"); release != "" {
 		outlined.Ensure("helm").SetString("releaseName", release)
 		delete(content.Child("helm"), "releaseName")
+	}
+	for _, key := range []string{"namePrefix", "nameSuffix", "namespace"} {
+		if value := source.Child("kustomize").GetString(key); value != "" {
+			outlined.Ensure("kustomize").SetString(key, value)
+		}
 	}
 	// Argo CD replaces this variable, so equal sources that use it deploy different things.
 	outlined.SetString("digest", digest(strings.ReplaceAll(byContent(content), "ARGOCD_APP_NAME", ref.Name)))

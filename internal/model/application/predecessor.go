@@ -1,0 +1,133 @@
+package application
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
+)
+
+// Place is equal for two declarations that deploy the same sources to the same destination.
+func (d Declaration) Place() string { return d.outline(object.Ref{}).place() }
+
+// Place is that of the declaration of the Snapshot's Application.
+func (s Snapshot) Place() string { return s.Outline.place() }
+
+func (o outline) place() string {
+	place := o.Destination
+	for _, source := range sourcesOfSpec(o.Spec) {
+		place += byRepositoryAndLocation(source)
+	}
+	return digest(place)
+}
+
+// SnapshotBeside returns the Snapshot of a live Application, which Prior describes, for comparing with a new one.
+// Its outline shows the new Application's starting values in place of the updater's entries, as a refresh would.
+func (o Ownership) SnapshotBeside(live object.Object, newcomer Declaration) Snapshot {
+	s, spec := o.Snapshot(live), specWithSourceList(live).Clone()
+	overrides := s.Overrides()
+	for i, source := range sourcesOfSpec(spec) {
+		for _, tool := range updater.Tools {
+			isOverride := func(e entry) bool { return overrides.claim(i, tool, e.Name) != "" }
+			declared := entriesOf(at(sourcesOfSpec(newcomer.Spec), i), tool)
+			Ownership{}.declaredEntries(entriesOf(source, tool), declared, isOverride).store(source, tool)
+		}
+	}
+	s.Outline, s.Stays = Declaration{Metadata: live.Metadata(), Spec: spec}.outline(live.Ref()), true
+	return s
+}
+
+// The signs, beyond their place, that two Applications are one service. Their sum is the kinship of the two.
+const (
+	// sameObjects means that both deploy objects of the same names.
+	sameObjects = 1 << iota
+	// onlyNameDiffers means that both declare the same in all but their names.
+	onlyNameDiffers
+)
+
+// FindPredecessor returns the handover to a new Application, which Prior declares, that no name links to an older one.
+// The predecessor is the closest candidate of the same place. Several services may share a chart and a namespace, so an
+// Application that stays needs more than its place to count.
+//
+// If the closest candidates would pass different entries, there is no handover, and they are returned as rivals.
+func (o Ownership) FindPredecessor(app object.Object, candidates ...Snapshot) (found Handover, rivals []Snapshot) {
+	own := o.Prior.outline(app.Ref())
+	var related []Handover
+	for _, candidate := range candidates {
+		if candidate.Place() != own.place() {
+			continue
+		}
+		h := o.handoverFrom(candidate, app)
+		if own.Digest == candidate.Outline.Digest {
+			h.kinship += onlyNameDiffers
+		}
+		if namesObjectsAlike(own, app.Ref().Name, candidate.Outline, candidate.Ref().Name) {
+			h.kinship += sameObjects
+		}
+		// One that has no entries still counts if it is a twin, so that its successor does not get those of another twin.
+		if h.kinship >= onlyNameDiffers || len(h.Passed) > 0 && (h.kinship > 0 || !candidate.Stays && h.passesEachImage()) {
+			related = append(related, h)
+		}
+	}
+	if len(related) == 0 {
+		return Handover{}, nil
+	}
+	found = slices.MaxFunc(related, compareCloseness)
+	related = slices.DeleteFunc(related, func(h Handover) bool { return compareCloseness(h, found) < 0 })
+	if !slices.ContainsFunc(related, func(h Handover) bool { return !slices.Equal(h.Passed, found.Passed) }) {
+		return found, nil
+	}
+	for _, h := range related {
+		rivals = append(rivals, h.From)
+	}
+	return Handover{}, rivals
+}
+
+// Supersedes reports whether FindPredecessor has found one that passes no less than an older handover.
+func (h Handover) Supersedes(older Handover) bool {
+	return h.From.ID != "" && len(h.Passed) >= len(older.Passed)
+}
+
+// Closer reports whether FindPredecessor has found more signs of succession for this handover than for the other.
+func (h Handover) Closer(other Handover) bool { return h.kinship > other.kinship }
+
+// compareCloseness goes by kinship. Among equals, what this run deletes comes before what stays, and that before what
+// earlier runs have saved, of which the newest comes first.
+func compareCloseness(a, b Handover) int {
+	recency := func(s Snapshot) int {
+		switch {
+		case !s.SavedAt.IsZero():
+			return 0
+		case s.Stays:
+			return 1
+		}
+		return 2
+	}
+	return cmp.Or(cmp.Compare(a.kinship, b.kinship), cmp.Compare(recency(a.From), recency(b.From)), a.From.SavedAt.Compare(b.From.SavedAt))
+}
+
+// passesEachImage is false for two services that share only a sidecar.
+func (h Handover) passesEachImage() bool {
+	return !slices.ContainsFunc(h.From.Entries, func(old savedEntry) bool {
+		return old.Image != "" && !slices.ContainsFunc(h.entries, func(e savedEntry) bool { return e.Image == old.Image })
+	})
+}
+
+// namesObjectsAlike compares two outlines of one place. Argo CD names a Helm release after its Application, and a source
+// that declares no tool may be a chart.
+func namesObjectsAlike(a outline, nameOfA string, b outline, nameOfB string) bool {
+	return slices.EqualFunc(sourcesOfSpec(a.Spec), sourcesOfSpec(b.Spec), func(x, y object.Object) bool {
+		if x.Child("kustomize") != nil || y.Child("kustomize") != nil {
+			return maps.Equal(x.GetStringMap("kustomize"), y.GetStringMap("kustomize"))
+		}
+		return IsValuesOnly(x) ||
+			cmp.Or(x.Child("helm").GetString("releaseName"), nameOfA) == cmp.Or(y.Child("helm").GetString("releaseName"), nameOfB)
+	})
+}
+
+// Orphans returns the overrides that nothing tracks.
+func (overrides Overrides) Orphans() Overrides {
+	return slices.DeleteFunc(slices.Clone(overrides), func(o Override) bool { return o.Claim != Orphaned })
+}
