@@ -35,7 +35,7 @@ type Collector struct {
 	// These remember what servers have answered.
 	reviews    cache.Responses[access, bool]
 	projects   cache.Responses[object.Ref, *argocd.Project]
-	renders    cache.Responses[string, *check.Rendered]
+	renders    cache.Responses[string, argocd.Description]
 	owners     cache.Memo[ownerKey, object.Object]
 	sameNames  cache.Memo[store.Query, map[string][]string]
 	gitEntries gitEntries

@@ -25,19 +25,16 @@ func (c *collection) askArgoCD(ctx context.Context, f *check.Facts, stored objec
 	storedSources := append(spec.Children("sources"), spec.Child("source"))
 	isStored := stored.Ref() == f.Ref &&
 		slices.ContainsFunc(storedSources, func(o object.Object) bool { return reflect.DeepEqual(o, source) })
-	if !c.scope.Render && isStored && !anyImageChanged(f) {
+	if !c.scope.Render && isStored && !c.sourcesChanged && !wiringChanged(f) {
 		return nil
 	}
 	return c.withDeadline(ctx, "Argo CD", func(ctx context.Context) []finding.Finding { return c.renderSource(ctx, f, isStored) })
 }
 
-func (s *Collector) renderSource(ctx context.Context, f *check.Facts, isStored bool) []finding.Finding {
-	client, err := s.ArgoCD()
+func (c *collection) renderSource(ctx context.Context, f *check.Facts, isStored bool) []finding.Finding {
+	client, err := c.ArgoCD()
 	if err == nil {
-		key := renderKey(f, isStored)
-		f.Rendered, err = s.renders.Get(ctx, key, "the rendered source of "+f.Ref.String(), func() (*check.Rendered, error) {
-			return renderThroughAPI(ctx, client, f, isStored)
-		})
+		f.Rendered, err = f.Ask(c.questions(ctx, client, f, isStored))
 	}
 	if err != nil {
 		f.Rendered = nil
@@ -52,42 +49,63 @@ func (s *Collector) renderSource(ctx context.Context, f *check.Facts, isStored b
 	return []finding.Finding{{Code: finding.NotChecked, Subject: "the sources of Applications", Err: err, Message: message}}
 }
 
-// renderKey is the same for Applications whose sources render the same images, so that Argo CD is asked once for all.
-func renderKey(f *check.Facts, isStored bool) string {
-	spec := f.App.Raw.Child("spec")
-	key := fmt.Sprint(f.Ref.Namespace, f.Ref.Project, isStored, f.Tool, f.Preview(), spec.Children("sources"))
+// questions returns what Argo CD can be asked about a source. Applications share the answers wherever those are the same.
+func (c *collection) questions(ctx context.Context, client *argocd.Client, f *check.Facts, isStored bool) check.Questions {
+	ask := func(key string, question func() (argocd.Description, error)) (argocd.Description, error) {
+		return c.renders.Get(ctx, key, "the rendered source of "+f.Ref.String(), question)
+	}
+	preview := func(source object.Object) (argocd.Description, error) {
+		key := fmt.Sprint("preview", f.Ref.Namespace, f.Ref.Project, source, ownName(f, source))
+		return ask(key, func() (argocd.Description, error) { return client.Preview(ctx, f.Ref, source) })
+	}
+	values := func() (argocd.Description, error) {
+		// Argo CD has the answer to the plan's question in its cache. But only a stored source has its variables expanded.
+		if source := argocd.WithoutValues(f.RawSource()); !isStored || c.sourcesChanged && !strings.Contains(fmt.Sprint(source), "$") {
+			if found, err := preview(source); err == nil || !isStored {
+				return found, err
+			}
+		}
+		return ask("values"+storedKey(f), func() (argocd.Description, error) { return client.Describe(ctx, f.Ref, f.RawSource()) })
+	}
+
+	q := check.Questions{
+		Values: func() (updater.Tool, map[string]string, error) {
+			found, err := values()
+			return updater.Tool(strings.ToLower(found.Type)), found.Parameters, err
+		},
+		Preview: func() ([]string, error) {
+			found, err := preview(f.Preview())
+			return found.Images, err
+		},
+	}
+	if isStored {
+		q.Manifests = func() ([]string, error) {
+			found, err := ask("manifests"+storedKey(f), func() (argocd.Description, error) {
+				images, err := client.RenderedImages(ctx, f.Ref)
+				return argocd.Description{Images: images}, err
+			})
+			return found.Images, err
+		}
+	}
+	return q
+}
+
+// storedKey is the same for stored Applications whose sources render the same images.
+func storedKey(f *check.Facts) string {
+	sources := append(f.App.Raw.Child("spec").Children("sources"), f.RawSource())
+	key := fmt.Sprint(f.Ref.Namespace, f.Ref.Project, sources, ownName(f, sources...))
 	// A chart may build an image's name from the release's, so only Applications with the same images share.
 	for _, image := range f.Images {
 		key += " " + image.Name()
 	}
-	// Git write-back may give each Application an override file, and Argo CD expands its name in variables.
-	if !f.WriteBack.InSpec() || strings.Contains(key, "ARGOCD_APP_") {
-		key += " " + f.Ref.Name
-	}
 	return key
 }
 
-func renderThroughAPI(ctx context.Context, client *argocd.Client, f *check.Facts, isStored bool) (*check.Rendered, error) {
-	describe := client.Preview
-	if isStored {
-		describe = client.Describe
+// ownName returns the Application's name if a render can depend on it, and otherwise "". Git write-back may give each
+// Application an override file, and Argo CD expands its name in variables.
+func ownName(f *check.Facts, sources ...object.Object) string {
+	if !f.WriteBack.InSpec() || strings.Contains(fmt.Sprint(sources), "ARGOCD_APP_") {
+		return f.Ref.Name
 	}
-	rendered := &check.Rendered{Tool: f.Tool}
-	if f.Tool != updater.Kustomize {
-		found, err := describe(ctx, f.Ref, f.RawSource())
-		if err != nil {
-			return nil, err
-		}
-		rendered.Tool, rendered.Parameters = updater.Tool(strings.ToLower(found.Type)), found.Parameters
-	}
-	var err error
-	switch {
-	case rendered.Tool == updater.Helm && isStored:
-		rendered.Images, err = client.RenderedImages(ctx, f.Ref)
-	case rendered.Tool == updater.Kustomize:
-		var trial argocd.Description
-		trial, err = client.Preview(ctx, f.Ref, f.Preview())
-		rendered.Images = trial.Images
-	}
-	return rendered, err
+	return ""
 }

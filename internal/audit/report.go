@@ -55,7 +55,6 @@ func (r Reporter) AfterWrite(ctx context.Context, run CheckFunc) []finding.Findi
 		return nil
 	}
 	scope := r.Auditor.Scope(ChangedImages)
-	scope.Render = true
 	var report Report
 	looks := 0
 	// If ctx ends, the last look is reported.

@@ -63,6 +63,9 @@ func (f *Fleet) Names() []string {
 	return names
 }
 
+// ImageOf returns the image of a service, without a tag.
+func (f *Fleet) ImageOf(name string) string { return strings.ReplaceAll(f.Image, ownName, name) }
+
 // Locals declares local.names, and the other values that the Applications are made from.
 func (f *Fleet) Locals() string {
 	return fmt.Sprintf(`locals {
@@ -148,7 +151,7 @@ func (f *Fleet) SetStatus(app object.Object, size int) {
 	}
 	status := syncedStatus(app.Clone().Child("spec"), []string{Helm}, revision)
 	status.SetChildren("resources", resources)
-	status.Ensure("summary").SetStrings("images", []string{strings.ReplaceAll(f.Image, ownName, app.Ref().Name) + ":1.0.0"})
+	status.Ensure("summary").SetStrings("images", []string{f.ImageOf(app.Ref().Name) + ":1.0.0"})
 	status.SetChild("operationState", object.Object{"phase": "Succeeded", "startedAt": "2026-01-01T00:00:00Z",
 		"operation": map[string]any{}, "syncResult": map[string]any{"revision": revision}})
 	status.Child("operationState", "syncResult").SetChildren("resources", results)

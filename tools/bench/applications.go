@@ -9,7 +9,10 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/test/testenv"
 )
 
-var shared = flag.Bool("shared", false, "give all Applications one chart and one image, in a public repository")
+var (
+	shared  = flag.Bool("shared", false, "give all Applications one chart and one image, in a public repository")
+	written = flag.Bool("written", false, "write a new tag to each Application before the update, as the updater would")
+)
 
 // benchmarkApplications times the life cycle of a fleet with each contender.
 func benchmarkApplications(t testenv.T, size int) {
@@ -34,6 +37,9 @@ func benchmarkApplications(t testenv.T, size int) {
 	measurePhase(t, runs, update, *writeRounds, func(r *run, round int) {
 		fleet.Greeting = fmt.Sprint("bonjour-", round)
 		configure(r, round)
+		if *written {
+			r.writeTags(t, fleet)
+		}
 	}, apply...)
 	if slices.Contains(phases, update) {
 		for _, r := range runs {
@@ -58,6 +64,15 @@ func (r *run) settle(t testenv.T, fleet *testenv.Fleet) {
 		r.namespace.Update(t, "Application", name, func(app object.Object) { fleet.SetStatus(app, *statusSize) })
 	}
 	r.workspace.Apply(t, "-refresh-only")
+}
+
+func (r *run) writeTags(t testenv.T, fleet *testenv.Fleet) {
+	if r.namespace.Cluster == nil {
+		return
+	}
+	for _, name := range fleet.Names() {
+		r.namespace.StandIn(t, name, testenv.Update{Image: fleet.ImageOf(name), Tag: "1.1.0"})
+	}
 }
 
 // expectGreeting makes sure that the update, whose time is reported, did its work.

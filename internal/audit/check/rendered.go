@@ -17,8 +17,8 @@ type Rendered struct {
 	Tool updater.Tool
 	// Parameters are a chart's values by dotted name: its own, under those of the source's value files.
 	Parameters map[string]string
-	// Images are for Helm those of the Application's manifests, or nil before the source
-	// is stored. For Kustomize they are those that the Preview renders.
+	// Images are for Helm those of the Application's manifests, or nil if they were not
+	// asked for. For Kustomize they are those that the Preview renders.
 	Images []string
 }
 

@@ -17,8 +17,8 @@ import (
 type chart struct {
 	*Facts
 	image *Image
-	// values holds the chart's defaults under everything that the source sets.
-	values map[string]string
+	// defaults holds the values of the chart and its value files, and values holds those under all that the source sets.
+	defaults, values map[string]string
 	// rendered is the image as the manifests have it, under any tag.
 	rendered []updater.Reference
 	// parameter takes the image's tag, or if whole is set its name and tag.
@@ -31,15 +31,33 @@ func chartRule(rule func(chart) *finding.Finding) func(*Facts, *Image) *finding.
 		if f.Rendered == nil || f.Rendered.Tool != updater.Helm {
 			return nil
 		}
-		c := chart{Facts: f, image: image, values: valuesOf(f.Rendered.Parameters, f.RawSource().Child("helm"))}
-		c.parameter, c.whole = tagEntry(image.Tracked, updater.Helm)
-		for _, renderedName := range f.Rendered.Images {
-			if r := updater.ParseReference(renderedName); r.Repository == image.Repository {
-				c.rendered = append(c.rendered, r)
-			}
-		}
-		return rule(c)
+		return rule(f.chartOf(image, f.Rendered))
 	}
+}
+
+func (f *Facts) chartOf(image *Image, r *Rendered) chart {
+	c := chart{Facts: f, image: image, defaults: r.Parameters, values: valuesOf(r.Parameters, f.RawSource().Child("helm"))}
+	c.parameter, c.whole = tagEntry(image.Tracked, updater.Helm)
+	for _, renderedName := range r.Images {
+		if reference := updater.ParseReference(renderedName); reference.Repository == image.Repository {
+			c.rendered = append(c.rendered, reference)
+		}
+	}
+	return c
+}
+
+// writtenTag returns the tag that the updater has written to the source, or "".
+func (c chart) writtenTag() string {
+	if !c.WriteBack.InSpec() {
+		return ""
+	}
+	return writtenVersion(c.image.Tracked, updater.Helm, c.source())
+}
+
+// writesRegistry reports whether the updater writes the image's name to a parameter of its own, with a registry in it.
+// A values file is given the name without its registry, if that is how it had it.
+func (c chart) writesRegistry() bool {
+	return c.image.Registry != "" && !c.whole && !c.writesValuesFile()
 }
 
 func (c chart) attribute() string {
@@ -62,8 +80,7 @@ func (c chart) renders(tag string) bool {
 
 // registryDoubled finds a chart that joins a registry to the name, to which the updater writes the registry too.
 func registryDoubled(c chart) *finding.Finding {
-	// A values file is given the name without its registry, if that is how it had it.
-	if c.image.Registry == "" || c.whole || c.writesValuesFile() {
+	if !c.writesRegistry() {
 		return nil
 	}
 	name := c.image.Writes(updater.Helm, "")[0]
@@ -87,12 +104,12 @@ func registryDoubled(c chart) *finding.Finding {
 }
 
 func writtenTagNotRendered(c chart) *finding.Finding {
-	written := writtenVersion(c.image.Tracked, updater.Helm, c.source())
-	if !c.WriteBack.InSpec() || written == "" || len(c.rendered) == 0 || c.renders(written) {
+	written := c.writtenTag()
+	if written == "" || len(c.rendered) == 0 || c.renders(written) {
 		return nil
 	}
 	fix := setHelmTarget
-	if _, declared := c.Rendered.Parameters[c.parameter]; declared {
+	if _, declared := c.defaults[c.parameter]; declared {
 		fix += " If it does read this one, delete the .argocd-source file that git write-back left beside the chart."
 	}
 	return findingAt(c.attribute(), "The Helm parameter %q is set to the tag %s, "+

@@ -2,6 +2,7 @@ package check
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -105,11 +106,66 @@ func TestHelmParameterUnused(t *testing.T) {
 			}
 			expectRendered(t, f, "helm-parameter-unused", tc.want)
 			before := f.Check()
+			expectSameAfterAsking(t, f)
 			for _, problem := range before {
 				for _, p := range proposalsOf(t, problem) {
 					expectCured(t, problem, p, before, f.following(t, problem, p).Check())
 				}
 			}
+		})
+	}
+}
+
+// askAbout answers from all that Argo CD knows, and returns the questions that were put.
+func askAbout(t *testing.T, f *Facts, known *Rendered) (*Rendered, string) {
+	t.Helper()
+	var asked []string
+	q := Questions{Values: func() (updater.Tool, map[string]string, error) {
+		asked = append(asked, "values")
+		return known.Tool, known.Parameters, nil
+	}}
+	if len(known.Images) > 0 {
+		q.Manifests = func() ([]string, error) {
+			asked = append(asked, "manifests")
+			return known.Images, nil
+		}
+	}
+	rendered, err := f.Ask(q)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return rendered, strings.Join(asked, " ")
+}
+
+// expectSameAfterAsking wants the questions that Ask leaves out to change no finding.
+func expectSameAfterAsking(t *testing.T, f *Facts) {
+	t.Helper()
+	asking := *f
+	var asked string
+	asking.Rendered, asked = askAbout(t, f, f.Rendered)
+	if got, want := asking.Check(), f.Check(); !reflect.DeepEqual(got, want) {
+		t.Errorf("after asking for %q the findings are %+v, want %+v", asked, got, want)
+	}
+}
+
+func TestAChartThatWorksTakesOneQuestion(t *testing.T) {
+	const written = `helm: {parameters: [{name: image.repository, value: ` + renderedImage + `}, {name: image.tag, value: "2.0"}]}`
+	for name, tc := range map[string]struct{ source, registry, images, want string }{
+		"before the first update":         {images: renderedImage + ":1.0", want: "values"},
+		"after an update":                 {source: written, images: renderedImage + ":2.0", want: "manifests"},
+		"a plan after an update":          {source: written},
+		"the written tag does not arrive": {source: written, images: renderedImage + ":1.0", want: "manifests values"},
+		"the chart has another registry":  {registry: "docker.io", images: "docker.io/" + renderedImage + ":1.0", want: "values manifests"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := renderedFacts(t, "app.helm.image-name: image.repository", tc.source)
+			f.Rendered = &Rendered{Tool: updater.Helm, Images: strings.Fields(tc.images), Parameters: map[string]string{
+				"image.repository": renderedImage, "image.tag": "1.0", "global.imageRegistry": tc.registry,
+			}}
+			if _, asked := askAbout(t, f, f.Rendered); asked != tc.want {
+				t.Errorf("asked for %q, want %q", asked, tc.want)
+			}
+			expectSameAfterAsking(t, f)
 		})
 	}
 }

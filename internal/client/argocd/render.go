@@ -75,6 +75,16 @@ type Description struct {
 	Images []string
 }
 
+// WithoutValues returns a source without the values that it sets itself. Its Description is the same, and Argo CD keeps
+// that for the source's commit, so one run of Helm serves every Application with that chart, and every edit of its values.
+func WithoutValues(source object.Object) object.Object {
+	source = source.Clone()
+	for _, field := range []string{"parameters", "fileParameters", "values", "valuesObject"} {
+		delete(source.Child("helm"), field)
+	}
+	return source
+}
+
 // Preview is Describe for a source that the Application does not have. Nothing is stored.
 func (c *Client) Preview(ctx context.Context, ref object.Ref, source object.Object) (Description, error) {
 	// Argo CD looks at a source of the caller's choice only for an Application that is yet to be created.
