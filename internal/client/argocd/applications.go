@@ -78,12 +78,14 @@ func (c *Client) Create(ctx context.Context, o object.Object) ([]byte, error) {
 	c.deleted.Delete(ref.String())
 
 	exists := request.Because(store.ErrExists, fmt.Errorf("the Application %s exists already", ref))
-	_, err = s.get(ctx, ref, cmp.Or(ref.Project, defaultProject))
-	if err == nil {
-		return nil, exists
-	}
-	if !refused(err, codes.NotFound) {
-		return nil, s.explainDenial(ctx, err, "get", ref)
+	if !s.isKnownAbsent(ctx, ref) {
+		_, err = s.get(ctx, ref, cmp.Or(ref.Project, defaultProject))
+		if err == nil {
+			return nil, exists
+		}
+		if !refused(err, codes.NotFound) {
+			return nil, s.explainDenial(ctx, err, "get", ref)
+		}
 	}
 	data, err := ask[json.RawMessage](ctx, s, write(apiRequest{method: http.MethodPost, path: applicationsPath}, o))
 	if err != nil && !request.IsTransient(err) {

@@ -40,11 +40,8 @@ func (s *session) shouldRead(ctx context.Context, argoNamespace string, ref obje
 	name, served := ref.Name, argoNamespace == ref.Namespace
 	if !served {
 		// A list reads a cache, which outlasts an outage.
-		name = ref.String()
-		_ = s.list(ctx, url.Values{"appNamespace": {ref.Namespace}, "name": {ref.Name}}, func([]byte) error {
-			served = true
-			return nil
-		})
+		listed, _ := s.listed(ctx, ref)
+		name, served = ref.String(), listed != nil
 	}
 	return served && s.canI(ctx, "get", ref.Project+"/"+name) == "yes"
 }

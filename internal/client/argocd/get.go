@@ -62,11 +62,31 @@ func (s *session) get(ctx context.Context, ref object.Ref, project string) ([]by
 		return data, err
 	}
 	// Its project is gone, or does not admit its namespace. A list still shows it.
-	listErr := s.list(ctx, url.Values{"appNamespace": {ref.Namespace}, "name": {ref.Name}}, func(item []byte) error {
-		data, err = item, nil
+	data, listErr := s.listed(ctx, ref)
+	if data != nil {
+		return data, nil
+	}
+	return nil, errors.Join(err, listErr)
+}
+
+// isKnownAbsent reports whether the server's cache lacks an Application that the account could read.
+// That cache is what a create compares with. Unlike a read, it costs none of the server's 50 requests a second to Kubernetes.
+func (s *session) isKnownAbsent(ctx context.Context, ref object.Ref) bool {
+	listed, err := s.listed(ctx, ref)
+	if listed != nil || err != nil {
+		return false
+	}
+	argoNamespace, _ := s.readNamespace(ctx)
+	return s.shouldRead(ctx, argoNamespace, ref)
+}
+
+// listed returns an Application from the server's cache, or nil.
+func (s *session) listed(ctx context.Context, ref object.Ref) (data []byte, err error) {
+	err = s.list(ctx, url.Values{"appNamespace": {ref.Namespace}, "name": {ref.Name}}, func(item []byte) error {
+		data = item
 		return nil
 	})
-	return data, errors.Join(err, listErr)
+	return data, err
 }
 
 // confirmGone fails unless an Application that the account cannot see does not exist.
