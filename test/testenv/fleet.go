@@ -47,11 +47,16 @@ func NewDistinctFleet(t T, size int) *Fleet {
 	}
 	f.Repository = NewRepository(t, charts...)
 	f.RepositoryURL = f.Repository.ServeHTTPS(t, "argocd", "token")
-	f.Login = fmt.Sprintf(`
+	f.Login = RepositoryLogin(f.RepositoryURL, "argocd", "token")
+	return f
+}
+
+// RepositoryLogin returns the YAML of the Secret with which Argo CD reads a repository that ServeHTTPS serves.
+func RepositoryLogin(url, username, password string) string {
+	return fmt.Sprintf(`
 kind: Secret
 metadata: {name: deploy, labels: {argocd.argoproj.io/secret-type: repository}}
-stringData: {type: git, url: %q, username: argocd, password: token, insecure: "true"}`, f.RepositoryURL)
-	return f
+stringData: {type: git, url: %q, username: %q, password: %q, insecure: "true"}`, url, username, password)
 }
 
 // Names returns the names of the Applications.

@@ -24,6 +24,8 @@ type contender struct {
 	provider string
 	// throughArgoCD is set if it talks to Argo CD's API and not to Kubernetes.
 	throughArgoCD bool
+	// needsArgoCD is set if it talks to Kubernetes, and the work needs one of Argo CD's controllers.
+	needsArgoCD bool
 	// maxSize keeps a slow one out of large runs.
 	maxSize int
 }

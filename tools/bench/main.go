@@ -25,6 +25,7 @@ var (
 	sets        = flag.Bool("sets", false, "instead, measure as many ApplicationSets as -sizes says")
 	audit       = flag.Bool("audit", false, "instead, measure an audit of Applications that write back to git")
 	branches    = flag.Bool("branches", false, "instead, measure an audit of Applications that each follow a branch of one large repository")
+	growth      = flag.Bool("growth", false, "instead, measure each feature at a usual size, for a fleet of -sizes, and at ten times that")
 	validate    = flag.Bool("validate", true, "argocd_application's validate, which has Argo CD render each source")
 	token       = flag.Bool("token", true, "give Argo CD a token, and not a password, which it checks after a pause")
 	statusSize  = flag.Int("status", 4_000, "bytes of status in each Application")
@@ -56,6 +57,8 @@ func benchmark(t testenv.T, size int) {
 	switch {
 	case *tags > 0:
 		benchmarkTags(t, size, *tags)
+	case *growth:
+		benchmarkGrowth(t, size)
 	case *sets:
 		benchmarkSets(t, size)
 	case *audit:

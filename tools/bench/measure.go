@@ -19,6 +19,8 @@ import (
 // A run is one contender at one size. It has servers of its own, so that no contender pays for another's objects.
 type run struct {
 	contender
+	// argocd is nil unless the contender needs it.
+	argocd    *testenv.ArgoCD
 	namespace testenv.Namespace
 	workspace *testenv.Workspace
 	samples   map[string]sample
@@ -32,29 +34,32 @@ type sample struct {
 	requests, lists int
 }
 
+// newRun starts the servers that a contender needs.
 func newRun(t testenv.T, c contender, fleet *testenv.Fleet) *run {
-	w := testenv.NewWorkspace(t)
-	r := &run{contender: c, workspace: w, samples: map[string]sample{}}
+	r := &run{contender: c, workspace: testenv.NewWorkspace(t), samples: map[string]sample{}}
 	if c.source == "" {
-		w.Remove(t, "terraform.tf")
+		r.workspace.Remove(t, "terraform.tf")
 		return r
 	}
-	var connection *strings.Replacer
-	if c.throughArgoCD {
-		argocd := testenv.StartArgoCD(t, testenv.ArgoCD34, "argocd")
+	var placeholders []string
+	if c.throughArgoCD || c.needsArgoCD {
+		r.argocd = testenv.StartArgoCD(t, testenv.ArgoCD34, "argocd")
 		// On the same cores, its syncs would be most of what is measured.
-		argocd.StopController()
-		r.namespace = argocd.Namespace
-		login := fmt.Sprintf("username = \"admin\"\n    password = %q", argocd.Password)
+		r.argocd.StopController()
+		r.namespace = r.argocd.Namespace
+		login := fmt.Sprintf("username = \"admin\"\n    password = %q", r.argocd.Password)
 		if *token {
-			login = fmt.Sprintf("auth_token = %q", argocd.Login(t, "admin", argocd.Password))
+			login = fmt.Sprintf("auth_token = %q", r.argocd.Login(t, "admin", r.argocd.Password))
 		}
-		connection = strings.NewReplacer("$address", argocd.Address, "$certificate", argocd.Certificate.File, "$login", login)
+		placeholders = []string{"$address", r.argocd.Address, "$certificate", r.argocd.Certificate.File, "$login", login}
 	} else {
 		r.namespace = testenv.StartCluster(t, testenv.ArgoCD34).NamedNamespace(t, "argocd")
-		w.User = r.namespace.Cluster.User(t)
-		connection = strings.NewReplacer("$kubeconfig", w.User.Kubeconfig)
 	}
+	w := r.workspace
+	if !c.throughArgoCD {
+		w.User = r.namespace.Cluster.User(t)
+	}
+	connection := strings.NewReplacer(append(placeholders, "$kubeconfig", w.User.Kubeconfig, "$checks", *checks)...)
 	r.namespace.DeclareUpdater(t, "0.18.0", fleet.Registry.RegistriesConf())
 	if fleet.Login != "" {
 		r.namespace.Create(t, fleet.Login)
@@ -63,7 +68,7 @@ func newRun(t testenv.T, c contender, fleet *testenv.Fleet) *run {
 		r.namespace.Create(t, fmt.Sprintf("{kind: Application, metadata: {name: other-%d}, spec: {project: default, destination: {}}}", i))
 	}
 	w.Write(t, "terraform.tf", fmt.Sprintf("terraform {\n  required_providers {\n    %s = { source = %q }\n  }\n}\n%s",
-		filepath.Base(c.source), c.source, connection.Replace(strings.ReplaceAll(c.provider, "$checks", *checks))))
+		filepath.Base(c.source), c.source, connection.Replace(c.provider)))
 
 	self, err := os.Executable()
 	testenv.Must(t, err)
