@@ -35,54 +35,70 @@ func (s *Collector) Updater(ctx context.Context, before, after *updater.Resource
 	c.recordRead("the ImageUpdaters of "+namespace, err)
 	others = slices.DeleteFunc(others, func(r *updater.Resource) bool { return r.Ref() == after.Ref() })
 
-	for index, ref := range after.Spec.ApplicationRefs {
-		reference := check.Reference{Updater: after, Index: index, Declared: true}
-		var selected []object.Object
-		if read && !c.version.Before(1, 0, 0) {
-			selected = reference.MatchApplications(apps)
-		}
-		if ref.UseAnnotations && changed {
+	var pairs []pairing
+	for _, reference := range check.DeclaredReferences(after, apps, read && !c.version.Before(1, 0, 0)) {
+		selected, adopts := reference.Selected(), after.Spec.ApplicationRefs[reference.Index].UseAnnotations
+		if adopts && changed {
 			c.checkNewlyAdopted(ctx, before, selected)
 		}
 		// With use_annotations, report only overlaps with another ImageUpdater.
-		if ref.UseAnnotations && (!changed || len(others) == 0) {
-			selected = nil
+		if adopts && (!changed || len(others) == 0) || len(selected) == 0 {
+			selected = []object.Object{nil}
 		}
-		var findings []finding.Finding
-		checkOne := func(app *check.Application, remote bool) {
-			f := check.OfReference(reference, app, c.version)
-			if changed {
-				markChanged(f, c.earlier(before, ref, app))
-			}
-			var stored object.Object
-			if app != nil {
-				stored = app.Raw
-			}
-			c.addFacts(ctx, f, stored, remote)
-			// A registry's answer is shared, and each Application may run another tag.
-			if !remote && c.Outage() == nil {
-				c.addSkipped(c.askRegistries(ctx, f, c.scope.Registries))
-			}
-			findings = append(findings, c.check(f)...)
+		for n, live := range selected {
+			pairs = append(pairs, pairing{reference: reference, live: live, sampled: n < maxSampledApplications})
 		}
-		for n, o := range selected {
-			app, err := check.ApplicationOf(o)
-			if err != nil {
-				continue
-			}
-			annotations, planned := c.planned.annotations.Get(app.Ref().String())
-			if planned {
-				app.Metadata.Annotations, app.Planned = annotations, true
-			}
-			app.SelectAmong(append(slices.Clone(others), after), c.version)
-			checkOne(app, n < maxSampledApplications)
+	}
+	updaters := slices.Concat(others, []*updater.Resource{after})
+	findings := make([][]finding.Finding, len(after.Spec.ApplicationRefs))
+	for i, part := range InParallel(pairs, func(p pairing) *collection { return c.checkPairing(ctx, p, before, updaters, changed) }) {
+		index := pairs[i].reference.Index
+		findings[index] = append(findings[index], part.report.Findings...)
+		c.addSkipped(part.report.Skipped)
+		for _, what := range part.unread {
+			c.recordRead(what, part.cause)
 		}
-		if len(selected) == 0 {
-			checkOne(nil, true)
-		}
-		c.report.Findings = append(c.report.Findings, groupByPlace(findings)...)
+	}
+	for _, ofReference := range findings {
+		c.report.Findings = append(c.report.Findings, groupByPlace(ofReference)...)
 	}
 	return c.finish()
+}
+
+// A pairing is a reference with one of the Applications that it selects. live is nil if it selects none.
+type pairing struct {
+	reference check.Reference
+	live      object.Object
+	sampled   bool
+}
+
+// checkPairing checks in a collection of its own, so that several can run at once.
+func (c *collection) checkPairing(ctx context.Context, p pairing, before *updater.Resource, updaters []*updater.Resource,
+	changed bool,
+) *collection {
+	own := &collection{Collector: c.Collector, scope: c.scope, version: c.version, installed: c.installed}
+	var app *check.Application
+	if p.live != nil {
+		var err error
+		if app, err = check.ApplicationOf(p.live); err != nil {
+			return own
+		}
+		if annotations, planned := c.planned.annotations.Get(app.Ref().String()); planned {
+			app.Metadata.Annotations, app.Planned = annotations, true
+		}
+		app.SelectAmong(slices.Clone(updaters), c.version)
+	}
+	f := check.OfReference(p.reference, app, c.version)
+	if changed {
+		markChanged(f, c.earlier(before, p.reference.Updater.Spec.ApplicationRefs[p.reference.Index], app))
+	}
+	own.addFacts(ctx, f, p.live, p.sampled)
+	// A registry's answer is shared, and each Application may run another tag.
+	if !p.sampled && c.Outage() == nil {
+		own.addSkipped(own.askRegistries(ctx, f, c.scope.Registries))
+	}
+	own.report.Findings = own.check(f)
+	return own
 }
 
 // checkNewlyAdopted checks those of the Applications whose annotations an ImageUpdater did not read before.

@@ -193,7 +193,7 @@ func createAndUpdate(t *testing.T, c cli, ns testenv.Namespace, kind string, con
 }
 
 func TestShortcutWritesAsTheFrameworkDoes(t *testing.T) {
-	kinds := map[string]string{"argoimage_application": "Application", "argoimage_application_set": "ApplicationSet"}
+	kinds := map[string]string{"argoimage_application": "Application", "argoimage_application_set": "ApplicationSet", "argoimage_updater": "ImageUpdater"}
 	for typeName := range shortcutResources(t) {
 		t.Run(typeName, func(t *testing.T) {
 			ns, updated := sharedCluster(t).Namespace(t), 0

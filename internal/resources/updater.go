@@ -15,13 +15,13 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/imageupdater"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
+	"github.com/argoimage/terraform-provider-argoimage/internal/resources/shortcut"
 	"github.com/argoimage/terraform-provider-argoimage/internal/resources/tfschema"
 )
 
 var (
-	_ resource.ResourceWithValidateConfig = (*updaterResource)(nil)
-	_ resource.ResourceWithModifyPlan     = (*updaterResource)(nil)
-	_ resource.ResourceWithMoveState      = (*updaterResource)(nil)
+	_ shortcut.Resource              = (*updaterResource)(nil)
+	_ resource.ResourceWithMoveState = (*updaterResource)(nil)
 )
 
 var updaterType = &resourceType{
@@ -33,6 +33,8 @@ type updaterResource struct{ objectResource }
 
 // NewUpdater returns the resource argoimage_updater.
 func NewUpdater() resource.Resource { return &updaterResource{newObjectResource(updaterType)} }
+
+func (r *updaterResource) PrivateKeys() []string { return []string{attemptKey} }
 
 // updaterOf decodes a configuration, a plan or a state.
 func updaterOf(v tftypes.Value) apply.DeclaredUpdater {

@@ -122,15 +122,15 @@ type Reference struct {
 	Index   int
 	// Declared is set if the ImageUpdater is the resource being checked, which has already passed validation.
 	Declared bool
-	// Peers are the Applications that the ImageUpdater can see. It is nil if they were not read.
-	Peers []Peer
+	// Visible names the Applications that the ImageUpdater can see. It is nil if they were not read.
+	Visible []string
+	// Matches are those of them that this reference matches.
+	Matches []Match
 }
 
-// A Peer is an Application that an ImageUpdater could select.
-type Peer struct {
-	Name string
-	// Matched is set if this reference matches the Application.
-	Matched bool
+// A Match is an Application that a reference's pattern and labels match.
+type Match struct {
+	Application object.Object
 	// Winner is the index of the reference that applies to it, or -1.
 	Winner int
 }

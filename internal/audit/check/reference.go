@@ -25,26 +25,45 @@ var referenceRules = []Rule{
 	{Code: finding.EmptyListDropped, Needs: finding.Config, Config: emptyListDropped},
 }
 
-// MatchApplications sets the reference's Peers to the given Applications, and returns those to which it applies.
-func (r *Reference) MatchApplications(apps []object.Object) (won []object.Object) {
-	ref := r.spec()
-	r.Peers = make([]Peer, len(apps))
-	for i, app := range apps {
-		meta := app.Child("metadata")
-		r.Peers[i] = Peer{Name: meta.GetString("name"), Winner: -1}
-		// The name is tested first, which spares most Applications the decoding of their labels.
-		if !matchesName(ref, r.Peers[i].Name) || !ref.Matches(r.Peers[i].Name, meta.GetStringMap("labels")) {
-			continue
+// DeclaredReferences returns the references of the ImageUpdater that is being checked, each with its Matches among
+// the Applications that it can see. read is false if those are not known.
+func DeclaredReferences(resource *updater.Resource, apps []object.Object, read bool) []Reference {
+	references := make([]Reference, len(resource.Spec.ApplicationRefs))
+	for i := range references {
+		references[i] = Reference{Updater: resource, Index: i, Declared: true}
+	}
+	if !read {
+		return references
+	}
+	names := make([]string, len(apps))
+	for i := range references {
+		references[i].Visible = names
+	}
+	for n, app := range apps {
+		ref, metadata := app.Ref(), app.Metadata()
+		names[n] = ref.Name
+		match := Match{Application: app, Winner: -1}
+		if winner, _, chosen := resource.Choose(ref, metadata); chosen {
+			match.Winner = winner
 		}
-		r.Peers[i].Matched = true
-		if winner, _, ok := r.Updater.Choose(app.Ref(), app.Metadata()); ok {
-			r.Peers[i].Winner = winner
-			if winner == r.Index {
-				won = append(won, app)
+		for i, spec := range resource.Spec.ApplicationRefs {
+			if spec.Matches(ref.Name, metadata.Labels) {
+				references[i].Matches = append(references[i].Matches, match)
 			}
 		}
 	}
-	return won
+	return references
+}
+
+// Selected returns the Applications to which a reference applies.
+func (r *Reference) Selected() []object.Object {
+	var selected []object.Object
+	for _, match := range r.Matches {
+		if match.Winner == r.Index {
+			selected = append(selected, match.Application)
+		}
+	}
+	return selected
 }
 
 // matchesName reports whether a reference's pattern matches a name, whatever its label selector says.
@@ -75,21 +94,15 @@ func patternMalformed(f *Facts) *finding.Finding {
 }
 
 func matchesNothing(f *Facts) *finding.Finding {
-	ref, peers := f.Reference.spec(), f.Reference.Peers
+	ref, names := f.Reference.spec(), f.Reference.Visible
 	switch {
-	case peers == nil || slices.ContainsFunc(peers, func(p Peer) bool { return p.Matched }):
+	case names == nil || len(f.Reference.Matches) > 0:
 		return nil
-	case len(peers) == 0 && ref.NamePattern == "*" && ref.LabelSelectors == nil && ref.UseAnnotations:
+	case len(names) == 0 && ref.NamePattern == "*" && ref.LabelSelectors == nil && ref.UseAnnotations:
 		// This reference is meant for Applications that come later, and it has nothing that could be mistyped.
 		return nil
 	}
-	var names, named []string
-	for _, peer := range peers {
-		names = append(names, peer.Name)
-		if matchesName(ref, peer.Name) {
-			named = append(named, peer.Name)
-		}
-	}
+	named := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !matchesName(ref, name) })
 	const nothing = "This reference selects no Application, so it updates nothing, " +
 		"although the ImageUpdater reports Ready. "
 	resource := f.Reference.Updater
@@ -112,14 +125,14 @@ func matchesNothing(f *Facts) *finding.Finding {
 
 func referenceShadowed(f *Facts) *finding.Finding {
 	own := f.Reference
-	if slices.ContainsFunc(own.Peers, func(p Peer) bool { return p.Winner == own.Index }) {
+	if slices.ContainsFunc(own.Matches, func(m Match) bool { return m.Winner == own.Index }) {
 		return nil
 	}
-	for _, peer := range own.Peers {
-		if !peer.Matched || peer.Winner < 0 {
+	for _, match := range own.Matches {
+		if match.Winner < 0 {
 			continue
 		}
-		winner := own.Updater.Spec.ApplicationRefs[peer.Winner]
+		winner := own.Updater.Spec.ApplicationRefs[match.Winner]
 		if winner.UseAnnotations {
 			continue
 		}
@@ -128,7 +141,7 @@ func referenceShadowed(f *Facts) *finding.Finding {
 			if !tracksImage(tracking, image.Tracked) {
 				return findingAt("name_pattern", "This reference applies to no Application, so %s never updates. "+
 					"It matches %s, but only the most specific reference applies to an Application, and that is %s. "+
-					"Add the image to that one.", image.Name(), peer.Name, describeSelector(winner))
+					"Add the image to that one.", image.Name(), match.Application.Ref().Name, describeSelector(winner))
 			}
 		}
 	}

@@ -129,9 +129,9 @@ func (s scene) facts(t *testing.T) []*Facts {
 	}
 	if s.declared {
 		wirings = nil
-		for i := range updaters[0].Spec.ApplicationRefs {
-			reference, selected := Reference{Updater: updaters[0], Index: i, Declared: true}, app
-			if len(reference.MatchApplications([]object.Object{app.Raw})) == 0 {
+		for _, reference := range DeclaredReferences(updaters[0], []object.Object{app.Raw}, true) {
+			selected := app
+			if len(reference.Selected()) == 0 {
 				selected = nil
 			}
 			wirings = append(wirings, OfReference(reference, selected, version))
