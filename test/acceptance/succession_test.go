@@ -68,3 +68,31 @@ func TestAReplacementUnderANewNameStartsWithTheRunningTag(t *testing.T) {
 		replace()
 	})
 }
+
+func TestANewFirstNameInACountGetsNoEntryOfItsNeighbour(t *testing.T) {
+	t.Parallel()
+	ns, w := throughKubernetes(t)
+	w.Provider(t, `checks = "off"`)
+	// All of a list share a destination, and the stages of shop share an image.
+	configure := func(services, stages string) {
+		w.Config(t, fmt.Sprintf("locals {\nservices = %s\nstages = %s\n}\n", services, stages)+
+			applicationConfig{
+				label: "service", name: "${local.services[count.index]}", repository: "https://git.invalid/deploy.git",
+				path: "${local.services[count.index]}", source: "helm {}", destination: `name = "in-cluster"`,
+				top: "count = length(local.services)\n" + wiringBlock("registry.invalid/acme/${local.services[count.index]}", ""),
+			}.String()+
+			applicationConfig{
+				label: "stage", name: "shop-${local.stages[count.index]}", repository: "https://git.invalid/deploy.git",
+				path: "${local.stages[count.index]}", source: "helm {}", destination: "name = \"in-cluster\"\nnamespace = local.stages[count.index]",
+				top: "count = length(local.stages)\n" + wiringBlock(serviceImage, ""),
+			}.String())
+	}
+	configure(`["billing"]`, `["staging"]`)
+	w.Apply(t)
+	ns.StandIn(t, "billing", testenv.Update{Image: "registry.invalid/acme/billing", Tool: testenv.Helm, Tag: "1.4.0"})
+	ns.StandIn(t, "shop-staging", testenv.Update{Image: serviceImage, Tool: testenv.Helm, Tag: "2.0.0-rc.1"})
+
+	configure(`["auth", "billing"]`, `["prod", "staging"]`)
+	converge(t, w)
+	expectTags(t, ns, map[string]string{"auth": "", "billing": "1.4.0", "shop-prod": "", "shop-staging": "2.0.0-rc.1"})
+}
