@@ -134,6 +134,8 @@ func TestShortcutAnswersAsTheFrameworkDoes(t *testing.T) {
 				connect := func(server tfprotov6.ProviderServer) cli { return newCLI(t, server, typeName, ns, "off") }
 				writer, framework, shortcut := connect(NewServer("test")), connect(frameworkServer()), connect(NewServer("test"))
 				compare := func(step string, call func(cli) answer) answer {
+					framework.startRun()
+					shortcut.startRun()
 					want, got := call(framework), call(shortcut)
 					diff := cmp.Diff(want, got, sameToTheCLI)
 					if diff != "" {
