@@ -49,7 +49,7 @@ func (r *Run) ReleaseSet(ctx context.Context, ref, successor object.Ref) error {
 	}
 
 	_, err = objectStore.Update(ctx, ref, func(live object.Object) error {
-		appset.Release(live)
+		appset.Release(live, around.Applications)
 		appset.RequestRefresh(live)
 		return nil
 	})

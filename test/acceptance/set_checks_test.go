@@ -163,7 +163,8 @@ func TestAPlanWarnsOfDeletionsIfTheControllerOverrulesTheSetsPolicy(t *testing.T
 func TestAPlanNamesRollingSyncAsWhatHoldsTagsBack(t *testing.T) {
 	t.Parallel()
 	ns := sharedSetCluster(t).Namespace(t)
-	ns.Create(t, `{kind: ConfigMap, metadata: {name: argocd-cmd-params-cm}, data: {applicationsetcontroller.enable.progressive.syncs: "true"}}`)
+	ns.Create(t, `{kind: ConfigMap, metadata: {name: argocd-cmd-params-cm},
+  data: {applicationsetcontroller.enable.progressive.syncs: "true"}}`)
 	w := ns.Workspace(t)
 	w.Provider(t, "check_registries = \"never\"\ncheck_git = \"never\"")
 	const strategy = "strategy {\n type = \"RollingSync\"\n rolling_sync {\n step { max_update = 1 }\n }\n}"

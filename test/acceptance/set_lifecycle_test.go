@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/appset"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
 	"github.com/argoimage/terraform-provider-argoimage/test/testenv"
 )
@@ -112,7 +113,7 @@ func TestASetIsRenamedReplacedAndSwitchedToGitWithoutARestart(t *testing.T) {
 			s.ns.AwaitRunning(t, "web", s.registry.Host+"/acme/web:1.0.0")
 
 			// A replacement that is stopped before its delete leaves the set like this.
-			s.ns.Update(t, "ApplicationSet", "renamed", appset.Release)
+			s.ns.Update(t, "ApplicationSet", "renamed", func(set object.Object) { appset.Release(set, nil) })
 			s.w.Destroy(t)
 			testenv.Eventually(t, "the deletion of the Applications and their workloads", func() bool {
 				return len(s.ns.List(t, "Application"))+len(s.ns.List(t, "Deployment")) == 0

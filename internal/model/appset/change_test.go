@@ -99,6 +99,20 @@ func TestANewSetKeepsTheEntriesOfTheApplicationsThatItTakesOver(t *testing.T) {
 	}
 }
 
+func TestTheSuccessorOfAStoppedReplacementKeepsEntriesThatNothingTracks(t *testing.T) {
+	tracking, untracking := fleet(t, twoServices, "{{.service}}", ownImage, ""), fleet(t, twoServices, "{{.service}}", "", "")
+	around := running(tracking, updater.Helm)
+	old := newChange(t, withRules(t, tracking, ModeCarry, around), untracking, Declaration{Mode: ModeCarry}, around).After
+	Release(old, around.Applications)
+	for i, released := range PreviewOf(old).Applications {
+		around.Applications[i]["metadata"] = released["metadata"]
+	}
+	change := newChange(t, nil, untracking, Declaration{Mode: ModeCarry}, around)
+	if spec := fmt.Sprint(change.Result(change.Outcomes[0])["spec"]); !strings.Contains(spec, "1.5.0") {
+		t.Errorf("the new set leaves %s", spec)
+	}
+}
+
 func TestANewNameForAnApplicationDropsItsTagAndARemovalDoesNot(t *testing.T) {
 	around := running(fleet(t, twoServices, "{{.service}}", ownImage, ""), updater.Helm)
 	for name, tc := range map[string]struct {

@@ -18,7 +18,7 @@ func (c Change) untracked(o Outcome, rules []object.Object) application.Override
 	ours, _ := splitRules(c.Before)
 	keptBefore := ignoredEntries(o.Live, ours)
 	if !c.owns(o.Live) {
-		keptBefore = entriesOfImages(o.Live)
+		keptBefore = append(entriesOfImages(o.Live), releasedOrphans(o.Live)...)
 	}
 	if len(keptBefore) == 0 || o.Wanted == nil {
 		return nil
@@ -91,4 +91,22 @@ func Orphans(set, app object.Object) application.Overrides {
 		return nil
 	}
 	return named(app, ignoredEntries(app, rules))
+}
+
+// orphanNames returns the names of the Orphans of all of a set's Applications.
+func orphanNames(set object.Object, apps []object.Object) []string {
+	var names []string
+	for _, app := range Generated(set, apps) {
+		for _, e := range Orphans(set, app) {
+			names = append(names, e.Name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// releasedOrphans returns the names of the Orphans that an Application had in the set which has released it.
+func releasedOrphans(app object.Object) []string {
+	listed := strings.Split(app.Metadata().Annotations[orphansAnnotation], "\n")
+	return slices.DeleteFunc(application.EntryNames(app), func(name string) bool { return !slices.Contains(listed, name) })
 }

@@ -3,6 +3,7 @@ package appset
 import (
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 )
@@ -10,9 +11,14 @@ import (
 // A replacement can stop after any write, so each leaves a mark by which a refresh finds what is left: the old set
 // has releaseRule, its Applications have releasedAnnotation, and the new set has a rule that names the old one.
 
-// releasedAnnotation holds the name of the set that has released an Application. The controller writes it for the old
-// set and removes it for the new one, so a replacement needs no right to update Applications.
-const releasedAnnotation = "argoimage/released-by"
+// The controller writes these annotations for the old set and removes them for the new one,
+// so a replacement needs no right to update Applications.
+const (
+	// releasedAnnotation holds the name of the set that has released an Application.
+	releasedAnnotation = "argoimage/released-by"
+	// orphansAnnotation names, one a line, the entries that only the old set's rules knew to be the updater's.
+	orphansAnnotation = "argoimage/orphaned-entries"
+)
 
 // These are the rules that Release adds.
 var (
@@ -24,7 +30,7 @@ var (
 )
 
 // Release edits a set so that its Applications outlive it, for another set to take them over.
-func Release(set object.Object) {
+func Release(set object.Object, apps []object.Object) {
 	UndoRelease(set)
 	rules := append(rulesOf(set), releaseRule.Clone())
 	if !slices.Contains(set.Metadata().Finalizers, orphanFinalizer) {
@@ -32,7 +38,9 @@ func Release(set object.Object) {
 		rules = append(rules, addedFinalizerMark.Clone())
 	}
 	set.Child("spec").SetChildren(rulesKey, rules)
-	set.Ensure("spec", "template", "metadata", "annotations").SetString(releasedAnnotation, set.Ref().Name)
+	annotations := set.Ensure("spec", "template", "metadata", "annotations")
+	annotations.SetString(releasedAnnotation, set.Ref().Name)
+	annotations.SetString(orphansAnnotation, strings.Join(orphanNames(set, apps), "\n"))
 	// With this order, the controller deletes the Applications itself.
 	delete(set.Child("spec", "strategy"), "deletionOrder")
 }
@@ -50,6 +58,7 @@ func UndoRelease(set object.Object) {
 	metadata := set.Ensure("spec", "template", "metadata")
 	annotations := metadata.GetStringMap("annotations")
 	delete(annotations, releasedAnnotation)
+	delete(annotations, orphansAnnotation)
 	metadata.SetStringMap("annotations", annotations)
 }
 
