@@ -77,6 +77,31 @@ func (s *crashingShop) committed(t *testing.T, name string) string {
 	return s.repository.Clone.Git(t, "show", "origin/main:"+name)
 }
 
+func TestAPinIsDeployedUnderAPauseThatTheProviderCannotSee(t *testing.T) {
+	t.Parallel()
+	s := newCrashingShop(t, "")
+	s.w.Config(t, strings.Replace(s.w.Read(t, "main.tf"), "application_ref", "paused = true\napplication_ref", 1))
+	s.w.Apply(t)
+	s.w.Must(t, "state", "rm", "argoimage_updater.all")
+	s.w.User = s.ns.LimitedUser(t, `[{apiGroups: ["", apps, argoproj.io], resources: ["*"], verbs: [get, list, update]}]`)
+	configure := func(provider, arguments string) {
+		s.w.Provider(t, onlyGit+"\n"+provider)
+		s.pin(t, "1.1.0")
+		s.w.Config(t, strings.NewReplacer(annotationsUpdater, "", "image_updater {", arguments+"\nimage_updater {").Replace(s.w.Read(t, "main.tf")))
+	}
+
+	configure("commit_pins = false", "")
+	s.w.Fails(t, "apply", "Error: pin-not-deployed", "may be paused", "value: 1.1.0")
+
+	configure("commit_pins = false", "wait = true\ntimeouts { update = \"1s\" }")
+	s.w.Fails(t, "apply", "Warning: pin-not-deployed", "timeouts.update")
+
+	configure("", "")
+	s.w.Apply(t)
+	expectEqual(t, "the kustomization", strings.TrimSpace(shopKustomization("1.1.0")["shop/kustomization.yaml"]),
+		strings.TrimSpace(s.committed(t, "shop/kustomization.yaml")))
+}
+
 func TestAPinThatMayNotBeCommittedFailsTheApply(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct {
