@@ -50,13 +50,13 @@ func (c Change) editsSources() bool {
 }
 
 // Application checks a live Application, whoever manages it.
-func (s *Collector) Application(ctx context.Context, live object.Object, scope Scope) Report {
-	return s.Change(ctx, Change{Before: live}, scope)
+func (collector *Collector) Application(ctx context.Context, live object.Object, scope Scope) Report {
+	return collector.Change(ctx, Change{Before: live}, scope)
 }
 
 // Change checks an Application as it will be.
-func (s *Collector) Change(ctx context.Context, change Change, scope Scope) Report {
-	c := s.collect(scope)
+func (collector *Collector) Change(ctx context.Context, change Change, scope Scope) Report {
+	c := collector.collect(scope)
 	app, before, err := change.applications()
 	if err != nil {
 		message := "It cannot be read as an Application: " + err.Error() + "."

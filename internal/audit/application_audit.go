@@ -64,7 +64,7 @@ func (a *Auditor) inspection(ignored []string) inspection {
 // ofOne is for the audit of a single Application. Argo CD renders its sources, and its workloads are read.
 // No other Application is, so that the time does not depend on how many there are.
 func (in inspection) ofOne() inspection {
-	in.scope.Render, in.scope.Glance, in.showsWorkloads = true, true, true
+	in.scope.Render, in.scope.Single, in.showsWorkloads = true, true, true
 	return in
 }
 

@@ -69,14 +69,14 @@ func (c *component) container() object.Object {
 }
 
 // SetController reads the settings of the ApplicationSet controller that would serve a namespace.
-func (s *Collector) SetController(ctx context.Context, namespace string) appset.Controller {
-	if _, err := s.Store(kube.Deployments); err != nil || s.Outage() != nil {
+func (collector *Collector) SetController(ctx context.Context, namespace string) appset.Controller {
+	if _, err := collector.Store(kube.Deployments); err != nil || collector.Outage() != nil {
 		return appset.Controller{}
 	}
 	ctx, cancel := WithClusterTimeout(ctx)
 	defer cancel()
-	c, argoCDNamespace := s.collect(Scope{}), s.Namespace
-	if namespace != s.Namespace {
+	c, argoCDNamespace := collector.collect(Scope{}), collector.Namespace
+	if namespace != collector.Namespace {
 		var inNamespace application.View
 		inNamespace.Metadata.Namespace = namespace
 		found, _, _ := c.findArgoCD(ctx, inNamespace) // The checks of the Applications report a failure.
@@ -108,12 +108,12 @@ func (s *Collector) SetController(ctx context.Context, namespace string) appset.
 }
 
 // SetNamespace reports a set in a namespace that Argo CD does not watch, for sets or for their Applications.
-func (s *Collector) SetNamespace(ctx context.Context, set object.Object) []finding.Finding {
+func (collector *Collector) SetNamespace(ctx context.Context, set object.Object) []finding.Finding {
 	namespace := set.Ref().Namespace
 	if object.CheckNamespace(namespace) != nil {
 		return nil // It is not known yet.
 	}
-	controller := s.SetController(ctx, namespace)
+	controller := collector.SetController(ctx, namespace)
 	if !controller.Known || namespace == controller.Namespace {
 		return nil
 	}
@@ -123,7 +123,7 @@ func (s *Collector) SetNamespace(ctx context.Context, set object.Object) []findi
 	// A status shows that the controller watches the namespace.
 	if set["status"] == nil && !argocd.WatchesNamespace(controller.Namespace, controller.OtherNamespaces, namespace) {
 		settings = append(settings, "applicationsetcontroller.namespaces")
-		if s.collect(Scope{}).ignoresNamespace(ctx, controller.Namespace, namespace) {
+		if collector.collect(Scope{}).ignoresNamespace(ctx, controller.Namespace, namespace) {
 			settings = append(settings, "application.namespaces")
 		}
 	}

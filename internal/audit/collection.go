@@ -46,8 +46,8 @@ type collection struct {
 	cause  error
 }
 
-func (s *Collector) collect(scope Scope) *collection {
-	return &collection{Collector: s, scope: scope, version: s.UpdaterVersion}
+func (collector *Collector) collect(scope Scope) *collection {
+	return &collection{Collector: collector, scope: scope, version: collector.UpdaterVersion}
 }
 
 // WithClusterTimeout limits reads of the cluster that only a check needs. They give up quickly on a failing server.

@@ -72,8 +72,8 @@ type Scope struct {
 	Audit bool
 	// Waiting is set for the polls of a wait, which has a timeout of its own in place of the run's deadline.
 	Waiting bool
-	// Glance does not look for other Applications that commit to the same entry in git, which takes a list of them all.
-	Glance bool
+	// Single leaves out the check that compares an Application with all others of its namespace.
+	Single bool
 	// Observe, if it is set, adds what runs to the facts before the rules are applied.
 	Observe func(ctx context.Context, app *check.Application, wirings []*check.Facts)
 }
@@ -105,10 +105,10 @@ func isOutage(err error) bool {
 }
 
 // Invalidate empties the cache of the kinds that an apply may create beside the object that is checked.
-func (s *Collector) Invalidate() {
-	s.reviews.Clear()
+func (collector *Collector) Invalidate() {
+	collector.reviews.Clear()
 	for _, kind := range []kube.Kind{kube.Applications, kube.Secrets, kube.ImageUpdaters, kube.Deployments} {
-		objectStore, err := s.Store(kind)
+		objectStore, err := collector.Store(kind)
 		if err == nil {
 			objectStore.Invalidate()
 		}

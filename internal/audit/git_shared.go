@@ -66,7 +66,7 @@ func (g *gitEntries) at(path string, live map[string][]check.GitEntry) []check.G
 
 // readOtherGitEntries finds where the updater commits for other Applications, if this one could share a file with them.
 func (c *collection) readOtherGitEntries(ctx context.Context, f *check.Facts) {
-	if c.scope.Glance {
+	if c.scope.Single {
 		f.OthersUnread = true
 		return
 	}

@@ -117,7 +117,7 @@ type plannedHost struct {
 }
 
 // PlanKnownHost has the checks that follow trust a host's keys, which this run is about to write.
-func (s *Collector) PlanKnownHost(namespace string, entry credentials.KnownHost) {
+func (collector *Collector) PlanKnownHost(namespace string, entry credentials.KnownHost) {
 	configMap := object.Ref{Namespace: namespace, Name: credentials.KnownHostsConfigMap}
-	s.planned.hosts.Put(plannedHost{configMap, entry.Host}, entry)
+	collector.planned.hosts.Put(plannedHost{configMap, entry.Host}, entry)
 }

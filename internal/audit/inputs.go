@@ -23,20 +23,20 @@ import (
 
 // CompareVersion returns the updater's version, and has all checks run if that is not the one of the last apply.
 // Either may be unknown. Without the last one, a declared version is compared with the one that is installed.
-func (s *Collector) CompareVersion(ctx context.Context, last updater.Version) updater.Version {
-	finder, err := s.Finder(s.UpdaterNamespace)
-	version := s.UpdaterVersion
-	if cmp.Or(err, s.Outage()) == nil {
+func (collector *Collector) CompareVersion(ctx context.Context, last updater.Version) updater.Version {
+	finder, err := collector.Finder(collector.UpdaterNamespace)
+	version := collector.UpdaterVersion
+	if cmp.Or(err, collector.Outage()) == nil {
 		ctx, cancel := WithClusterTimeout(ctx)
 		defer cancel()
 		version = finder.Version(ctx)
-		if !last.Known() && s.Phase() != client.Applying {
+		if !last.Known() && collector.Phase() != client.Applying {
 			deployment, _ := finder.Deployment(ctx) // The version is then unknown.
 			last = deployment.Version()
 		}
 	}
 	if last.Known() && version.Known() && last != version {
-		s.planned.versionChanged.Store(true)
+		collector.planned.versionChanged.Store(true)
 	}
 	return version
 }
@@ -55,7 +55,9 @@ func (r Reach) withAllChanged() Reach {
 }
 
 // PlanSecret has the checks that follow use a Secret as this run is about to leave it.
-func (s *Collector) PlanSecret(secret object.Object) { s.planned.secrets.Put(secret.Ref(), secret) }
+func (collector *Collector) PlanSecret(secret object.Object) {
+	collector.planned.secrets.Put(secret.Ref(), secret)
+}
 
 // asPlanned returns a Secret, which may be nil, as this run leaves it. A data source describes the cluster as it is.
 func (c *collection) asPlanned(secret object.Object) object.Object {
@@ -67,8 +69,8 @@ func (c *collection) asPlanned(secret object.Object) object.Object {
 }
 
 // Login checks the Applications for which the updater logs in with a Secret that is new or changed.
-func (s *Collector) Login(ctx context.Context, secret object.Object, scope Scope) Report {
-	c := s.collect(scope)
+func (collector *Collector) Login(ctx context.Context, secret object.Object, scope Scope) Report {
+	c := collector.collect(scope)
 	c.checkDependents(ctx, secret.Ref().Namespace, func(f *check.Facts) dependence {
 		return dependence{
 			image: func(image *check.Image) bool { return f.PullsWith(image, secret.Ref()) },
@@ -79,8 +81,8 @@ func (s *Collector) Login(ctx context.Context, secret object.Object, scope Scope
 }
 
 // RegistriesConf checks the Applications that have an image whose entry differs between two versions of the file.
-func (s *Collector) RegistriesConf(ctx context.Context, before, after registriesconf.Config, scope Scope) Report {
-	c := s.collect(scope)
+func (collector *Collector) RegistriesConf(ctx context.Context, before, after registriesconf.Config, scope Scope) Report {
+	c := collector.collect(scope)
 	c.readInstallation(ctx)
 	c.installed.Registries, c.installed.RegistriesFault = after, nil
 	c.checkDependents(ctx, c.Namespace, func(f *check.Facts) dependence {
@@ -92,8 +94,8 @@ func (s *Collector) RegistriesConf(ctx context.Context, before, after registries
 }
 
 // KnownHost checks the Applications that commit to an SSH host whose keys are new or changed.
-func (s *Collector) KnownHost(ctx context.Context, host string, scope Scope) Report {
-	c := s.collect(scope)
+func (collector *Collector) KnownHost(ctx context.Context, host string, scope Scope) Report {
+	c := collector.collect(scope)
 	c.checkDependents(ctx, c.Namespace, func(f *check.Facts) dependence {
 		target, _ := credentials.ParseSSHHost(credentials.GitHost(f.Repository())) // An invalid host matches none.
 		return dependence{git: credentials.IsSSH(f.Repository()) && target == host}

@@ -23,8 +23,8 @@ type PinFacts struct {
 
 // PinFacts starts the facts of the wiring that an ImageUpdater gives an Application or, if resource is nil, of its
 // annotations. They have no images if the ImageUpdater does not select it.
-func (s *Collector) PinFacts(ctx context.Context, live object.Object, resource *updater.Resource) (PinFacts, error) {
-	c := s.collect(Scope{})
+func (collector *Collector) PinFacts(ctx context.Context, live object.Object, resource *updater.Resource) (PinFacts, error) {
+	c := collector.collect(Scope{})
 	app, err := check.ApplicationOf(live)
 	if err != nil {
 		return PinFacts{}, err

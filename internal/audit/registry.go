@@ -31,7 +31,7 @@ func (c *collection) askRegistries(ctx context.Context, f *check.Facts, reach Re
 	return slices.Concat(skipped...)
 }
 
-func (s *Collector) askRegistry(ctx context.Context, f *check.Facts, image *check.Image, r route) []finding.Finding {
+func (collector *Collector) askRegistry(ctx context.Context, f *check.Facts, image *check.Image, r route) []finding.Finding {
 	// A Secret or a registries.conf that could not be read is reported already.
 	_, secretWasRead := f.Secrets[r.credential.Secret]
 	if r.fallback == "" && r.credential.Secret.Name != "" && !secretWasRead {
@@ -41,7 +41,7 @@ func (s *Collector) askRegistry(ctx context.Context, f *check.Facts, image *chec
 	if image.Running != nil {
 		running = image.Running.Tag
 	}
-	repository, listing, err := s.selectTag(ctx, r, image.Selector(f.Version), running)
+	repository, listing, err := collector.selectTag(ctx, r, image.Selector(f.Version), running)
 	if err == nil && r.noUpdaterLogin == "" && repository.DemandedMetadataScope() && f.Version.OmitsMetadataScope(r.entry.APIURL) {
 		listing, err = nil, updater.ErrRegistryScope
 	}
@@ -69,9 +69,9 @@ func (s *Collector) askRegistry(ctx context.Context, f *check.Facts, image *chec
 }
 
 // selectTag reads an image's tags and judges them as the updater would.
-func (s *Collector) selectTag(ctx context.Context, r route, selector updater.Selector, running string,
+func (collector *Collector) selectTag(ctx context.Context, r route, selector updater.Selector, running string,
 ) (*registry.Repository, *check.Listing, error) {
-	repository, err := s.registries.Repository(r.endpoint(), r.login, r.Path)
+	repository, err := collector.registries.Repository(r.endpoint(), r.login, r.Path)
 	if err != nil {
 		return nil, nil, err
 	}

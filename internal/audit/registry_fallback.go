@@ -36,7 +36,7 @@ func LoginHost(address string) string {
 //
 // The host is that of the entry's api_url, where the login goes, and not the one in the image's name.
 // Otherwise an edit to registries.conf could divert the login.
-func (s *Collector) withFallbackLogin(ctx context.Context, r route) route {
+func (collector *Collector) withFallbackLogin(ctx context.Context, r route) route {
 	if r.noUpdaterLogin == "" {
 		return r
 	}
@@ -48,16 +48,16 @@ func (s *Collector) withFallbackLogin(ctx context.Context, r route) route {
 	host := LoginHost(apiURL.Host)
 	r.noFallback = fmt.Sprintf("To let the provider log in by itself, give it a registry_login for %q, "+
 		"or set use_docker_config = true.", LoginHost(r.Host))
-	login, isDeclared := s.FallbackLogins.Logins[host]
+	login, isDeclared := collector.FallbackLogins.Logins[host]
 	source := "its registry_login"
 	switch {
 	case isDeclared:
 		r.noFallback = "The provider's registry_login for it is empty, or not known until apply."
-	case s.FallbackLogins.UseDockerConfig:
-		login, err = s.registries.DockerLogin(ctx, host)
+	case collector.FallbackLogins.UseDockerConfig:
+		login, err = collector.registries.DockerLogin(ctx, host)
 		if err == nil && login.Password == "" && apiURL.Port() != "" {
 			// Docker files a login under the host as it was typed, even with a default port.
-			login, err = s.registries.DockerLogin(ctx, apiURL.Host)
+			login, err = collector.registries.DockerLogin(ctx, apiURL.Host)
 		}
 		source = "the login in the Docker configuration"
 		r.noFallback = "The Docker configuration has no login for it either."

@@ -25,27 +25,27 @@ type Choice struct {
 
 // Image judges an image's tags, with the updater's version, registries.conf and Secrets if there is a cluster.
 // The running tag may be empty. The skipped are set with an error too, which they may explain.
-func (s *Collector) Image(ctx context.Context, image updater.Tracked, running string) (Choice, error) {
+func (collector *Collector) Image(ctx context.Context, image updater.Tracked, running string) (Choice, error) {
 	var choice Choice
-	version, conf, err := s.updaterSettings(ctx)
+	version, conf, err := collector.updaterSettings(ctx)
 	if err != nil {
 		message := fmt.Sprintf("The provider cannot use the updater's registry settings, so it goes without them: %s.", err)
 		choice.Skipped = []finding.Finding{{Code: finding.NotChecked, Subject: registriesconf.FileName, Err: err, Message: message}}
 	}
-	r, err := s.routeForImage(ctx, image, conf, version)
+	r, err := collector.routeForImage(ctx, image, conf, version)
 	if err != nil {
 		return choice, err
 	}
 
-	repository, listing, err := s.selectTag(ctx, r, image.Selector(version), running)
+	repository, listing, err := collector.selectTag(ctx, r, image.Selector(version), running)
 	if isDenial(err) && r.Credentials == "" && !r.Configured {
 		// The data source needs no updater, and there may be none yet that could have a login.
 		r.noUpdaterLogin = "The provider found no login that the updater uses for this registry."
-		r = s.withFallbackLogin(ctx, r)
+		r = collector.withFallbackLogin(ctx, r)
 		if r.fallback == "" {
 			return choice, errors.New(r.Explain(err) + " " + r.noFallback)
 		}
-		repository, listing, err = s.selectTag(ctx, r, image.Selector(version), running)
+		repository, listing, err = collector.selectTag(ctx, r, image.Selector(version), running)
 	}
 	if err != nil {
 		return choice, errors.New(cmp.Or(r.providerLimitation(err), r.Explain(err)))
@@ -64,7 +64,7 @@ func (s *Collector) Image(ctx context.Context, image updater.Tracked, running st
 }
 
 // routeForImage returns an image's route with the updater's login, or with a fallback login if that cannot be read.
-func (s *Collector) routeForImage(ctx context.Context, image updater.Tracked, conf registriesconf.Config,
+func (collector *Collector) routeForImage(ctx context.Context, image updater.Tracked, conf registriesconf.Config,
 	version updater.Version,
 ) (route, error) {
 	r, err := routeOf(image, conf, version)
@@ -73,15 +73,15 @@ func (s *Collector) routeForImage(ctx context.Context, image updater.Tracked, co
 	}
 	ref := r.credential.Secret
 	if ref.Name == "" {
-		return s.withFallbackLogin(ctx, r), nil
+		return collector.withFallbackLogin(ctx, r), nil
 	}
-	secret, err := s.secret(ctx, ref)
+	secret, err := collector.secret(ctx, ref)
 	if err == nil {
 		r.login, err = credentials.ReadLogin(r.credential, secret, r.entry.APIURL)
 		return r, err
 	}
 	r.noUpdaterLogin = secretUnreadable(ref)
-	r = s.withFallbackLogin(ctx, r)
+	r = collector.withFallbackLogin(ctx, r)
 	if r.fallback == "" {
 		return r, fmt.Errorf("the login is in the Secret %s, which cannot be read: %w", ref, err)
 	}
@@ -89,11 +89,11 @@ func (s *Collector) routeForImage(ctx context.Context, image updater.Tracked, co
 }
 
 // updaterSettings returns as much as can be read of the updater's version and its registries.conf.
-func (s *Collector) updaterSettings(ctx context.Context) (updater.Version, registriesconf.Config, error) {
-	finder, err := s.Finder(s.UpdaterNamespace)
-	err = cmp.Or(err, s.Outage())
+func (collector *Collector) updaterSettings(ctx context.Context) (updater.Version, registriesconf.Config, error) {
+	finder, err := collector.Finder(collector.UpdaterNamespace)
+	err = cmp.Or(err, collector.Outage())
 	if err != nil {
-		return s.UpdaterVersion, nil, err
+		return collector.UpdaterVersion, nil, err
 	}
 	ctx, cancel := WithClusterTimeout(ctx)
 	defer cancel()

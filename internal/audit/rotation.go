@@ -16,15 +16,15 @@ import (
 
 // RotatedLogin checks a pull Secret whose login has just been changed: whether the updater will start to use the new login,
 // and whether it works.
-func (s *Collector) RotatedLogin(ctx context.Context, secret object.Object, pull credentials.Pull, scope Scope) Report {
-	c := s.collect(scope)
+func (collector *Collector) RotatedLogin(ctx context.Context, secret object.Object, pull credentials.Pull, scope Scope) Report {
+	c := collector.collect(scope)
 	c.readInstallation(ctx)
 	c.report.Findings = check.RotatedLoginNotPickedUp(secret.Ref(), c.installed)
 	if scope.Registries == NoImage {
 		return c.finish()
 	}
 
-	dependents := s.Login(ctx, secret, scope)
+	dependents := collector.Login(ctx, secret, scope)
 	c.report.Findings = append(c.report.Findings, dependents.Findings...)
 	if len(dependents.Findings)+len(dependents.Skipped) > 0 {
 		c.addSkipped(dependents.Skipped)

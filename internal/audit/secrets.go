@@ -85,14 +85,14 @@ func SecretsForbidden(err error) finding.Finding {
 }
 
 // secret returns a Secret, or nil if it does not exist. Callers must not change it.
-func (s *Collector) secret(ctx context.Context, ref object.Ref) (object.Object, error) {
-	objectStore, err := s.Store(kube.Secrets)
+func (collector *Collector) secret(ctx context.Context, ref object.Ref) (object.Object, error) {
+	objectStore, err := collector.Store(kube.Secrets)
 	if err != nil {
 		return nil, err
 	}
 	ctx = request.FailFast(ctx)
 	// An apply writes between its reads, so a list would have to be made again and again.
-	if !s.firstSecrets.admit(ref) && s.Phase() != client.Applying {
+	if !collector.firstSecrets.admit(ref) && collector.Phase() != client.Applying {
 		all, err := objectStore.ListCached(ctx, store.Query{Namespace: ref.Namespace})
 		// An account that may not list may still read by name.
 		if err == nil || isOutage(err) {

@@ -23,8 +23,8 @@ const maxSampledApplications = 10
 
 // Updater checks an ImageUpdater as it will be, with the Applications that it selects. before is nil for a new one.
 // The annotations that it adopts are checked with their Applications, and here only when it starts to adopt them.
-func (s *Collector) Updater(ctx context.Context, before, after *updater.Resource, scope Scope) Report {
-	c := s.collect(scope)
+func (collector *Collector) Updater(ctx context.Context, before, after *updater.Resource, scope Scope) Report {
+	c := collector.collect(scope)
 	c.readInstallation(ctx)
 	namespace := check.VisibleNamespace(after, c.version)
 	apps, read := c.applicationsOf(ctx, namespace)
