@@ -114,44 +114,39 @@ func (r *Run) saveSnapshot(ctx context.Context, snapshot application.Snapshot) e
 	r.Pending.Replacements.saving.Lock()
 	defer r.Pending.Replacements.saving.Unlock()
 	if snapshot.Successor == "" {
-		noted := r.savedSnapshot(ctx, snapshot.ID)
-		snapshot.Successor, snapshot.HandedOver = noted.Successor, noted.HandedOver
+		saved, _ := r.savedSnapshots(ctx)
+		if i := slices.IndexFunc(saved, func(s application.Snapshot) bool { return s.UID == snapshot.UID }); i >= 0 {
+			snapshot.Successor, snapshot.HandedOver = saved[i].Successor, saved[i].HandedOver
+		}
 	}
 	return r.SaveSnapshot(ctx, snapshot)
-}
-
-// savedSnapshot returns what is saved of one Application, or the zero Snapshot.
-func (r *Run) savedSnapshot(ctx context.Context, id string) application.Snapshot {
-	saved, _ := r.savedSnapshots(ctx)
-	if i := slices.IndexFunc(saved, func(s application.Snapshot) bool { return s.ID == id }); i >= 0 {
-		return saved[i]
-	}
-	return application.Snapshot{}
 }
 
 // retireSnapshots removes what was saved for a name that has a new Application, or whose last one had no entries.
 // What that Application has inherited is noted as handed over, so that it does not outrank newer entries later.
 // A failure is only logged, since a snapshot expires by itself.
 func (r *Run) retireSnapshots(ctx context.Context, ref object.Ref, inherited application.Snapshot) {
+	// Without the lock, this could save again what another create has just removed.
+	r.Pending.Replacements.saving.Lock()
+	defer r.Pending.Replacements.saving.Unlock()
 	id := ref.String()
 	saved, _ := r.savedSnapshots(ctx)
 	retired := slices.DeleteFunc(saved, func(s application.Snapshot) bool {
 		return s.ID != id && s.ID != inherited.ID && (s.Successor != id || s.HandedOver)
 	})
-	if inherited.Stays && !slices.ContainsFunc(retired, func(s application.Snapshot) bool { return s.ID == inherited.ID }) {
-		// Its delete may be left to another run.
+	isSaved := slices.ContainsFunc(retired, func(s application.Snapshot) bool { return s.ID == inherited.ID })
+	if inherited.ID != "" && inherited.ID != id && !isSaved {
+		// Its delete has yet to save it, perhaps in another run.
 		retired = append(retired, inherited)
 	}
 	for _, snapshot := range retired {
 		var err error
-		r.Pending.Replacements.saving.Lock()
 		if snapshot.ID == id {
 			err = r.RemoveSnapshot(ctx, id)
 		} else {
 			snapshot.Successor, snapshot.HandedOver = id, true
 			err = r.SaveSnapshot(ctx, snapshot)
 		}
-		r.Pending.Replacements.saving.Unlock()
 		if err != nil {
 			slog.WarnContext(ctx, "Saved tags could not be removed", "application", snapshot.ID, "error", err.Error())
 		}

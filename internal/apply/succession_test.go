@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/kube"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/application"
@@ -145,6 +146,34 @@ func TestGoingBackToAnEarlierNameKeepsTheNewerTag(t *testing.T) {
 		old := f.running(first, "1.4.0")
 		f.must(f.create(f.newRun(), second))
 		f.delete(f.newRun(), old)
+		f.release("second", "1.5.0")
+		f.must(f.create(f.newRun(), first))
+		f.expect("first", "1.5.0")
+	})
+}
+
+func TestWhatAnEarlierApplicationOfTheNameHandedOverDoesNotCount(t *testing.T) {
+	inFleet(t, func(f *fleet) {
+		api := declareRelease("api", "")
+		old := f.running(api, "1.4.0")
+		earlier := old.Ownership.Snapshot(f.Get(kube.Applications, api.Ref))
+		earlier.UID, earlier.Successor, earlier.HandedOver = "earlier", "argocd/other", true
+		f.must(f.newRun().SaveSnapshot(f.Context(), earlier))
+		f.delete(f.newRun(), old)
+		f.must(f.create(f.newRun(), declareRelease("new", "")))
+		f.expect("new", "1.4.0")
+	})
+}
+
+func TestACopyInTheCacheDoesNotOutliveANewerSave(t *testing.T) {
+	inFleet(t, func(f *fleet) {
+		first, second := declareRelease("first", ""), declareRelease("second", "")
+		old := f.running(first, "1.4.0")
+		f.refuse("*", kube.ConfigMaps)
+		f.delete(f.newRun(), old)
+		f.Refuse = nil
+		time.Sleep(time.Minute)
+		f.must(f.create(f.newRun(), second))
 		f.release("second", "1.5.0")
 		f.must(f.create(f.newRun(), first))
 		f.expect("first", "1.5.0")

@@ -32,7 +32,7 @@ const snapshotLifetime = 7 * 24 * time.Hour
 // That happens when the ConfigMap has reached Kubernetes' limit of 1 MiB.
 var ErrSavedLocally = errors.New("the snapshot is saved only on this machine")
 
-// Snapshots returns the saved snapshots, the newest first.
+// Snapshots returns the last snapshot that was saved of each Application, the newest first.
 func (c *Client) Snapshots(ctx context.Context) ([]application.Snapshot, error) {
 	inCluster, err := c.snapshotsInCluster(ctx)
 	texts := slices.Collect(maps.Values(inCluster))
@@ -50,7 +50,13 @@ func (c *Client) Snapshots(ctx context.Context) ([]application.Snapshot, error) 
 		}
 	}
 	slices.SortFunc(snapshots, func(a, b application.Snapshot) int { return b.SavedAt.Compare(a.SavedAt) })
-	return snapshots, err
+	// A save that the cluster did not take, as after an interrupt, leaves a copy that a later save does not replace.
+	seen := map[string]bool{}
+	return slices.DeleteFunc(snapshots, func(s application.Snapshot) bool {
+		outdated := seen[s.ID]
+		seen[s.ID] = true
+		return outdated
+	}), err
 }
 
 // parseSnapshot reports false for a snapshot that is damaged or has expired.

@@ -230,9 +230,13 @@ func stopApply(t *testing.T, w *testenv.Workspace, proxy *testenv.Proxy, signal 
 	testenv.Must(t, cmd.Start())
 	var seen atomic.Int32
 	var frozen sync.RWMutex
+	var killed bool
 	proxy.Inject(func(reply http.ResponseWriter, r *http.Request, server http.Handler) {
 		frozen.RLock()
-		server.ServeHTTP(reply, r)
+		// No provider survives a kill between its last write and the CLI's record of it. That write is an update.
+		if !killed || r.Method != http.MethodPut {
+			server.ServeHTTP(reply, r)
+		}
 		frozen.RUnlock()
 		if r.Method == http.MethodDelete && seen.Add(1) == deletes {
 			// The CLI is given time to record what has finished. What it cannot record has to be imported, as with any provider.
@@ -240,6 +244,7 @@ func stopApply(t *testing.T, w *testenv.Workspace, proxy *testenv.Proxy, signal 
 			defer frozen.Unlock()
 			time.Sleep(2 * time.Second)
 			_ = syscall.Kill(-cmd.Process.Pid, signal) // The apply may have ended.
+			killed = signal == syscall.SIGKILL
 		}
 	})
 	_ = cmd.Wait() // It fails if it was stopped in time.

@@ -94,5 +94,9 @@ func TestANewFirstNameInACountGetsNoEntryOfItsNeighbour(t *testing.T) {
 
 	configure(`["auth", "billing"]`, `["prod", "staging"]`)
 	converge(t, w)
-	expectTags(t, ns, map[string]string{"auth": "", "billing": "1.4.0", "shop-prod": "", "shop-staging": "2.0.0-rc.1"})
+	tags := map[string]string{}
+	for _, app := range ns.List(t, "Application") {
+		tags[app.Ref().Name] = tagInSpec(app)
+	}
+	expectEqual(t, "the tags", map[string]string{"auth": "", "billing": "1.4.0", "shop-prod": "", "shop-staging": "2.0.0-rc.1"}, tags)
 }

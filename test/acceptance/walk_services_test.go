@@ -111,6 +111,7 @@ func (k *servicesWalk) step(n int) {
 	change, arguments := k.change()
 	k.writeConfig()
 	signal := []syscall.Signal{0, syscall.SIGINT, syscall.SIGKILL}[k.IntN(3)]
+	k.Logf("step %d: %s, signal %d, to %v%s", n, change, signal, k.services, k.suffix())
 	if signal != 0 {
 		stopApply(k.T, k.w, k.proxy, signal, 1+k.Int32N(2), arguments...)
 	} else {

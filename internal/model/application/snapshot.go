@@ -16,6 +16,7 @@ import (
 // decide which new one may have them. It is stored outside the state, so its JSON form is fixed.
 type Snapshot struct {
 	ID      string       `json:"id"`
+	UID     string       `json:"uid"`
 	Outline outline      `json:"outline"`
 	Entries []savedEntry `json:"entries"`
 
@@ -50,7 +51,7 @@ type savedEntry struct {
 
 // Snapshot returns the updater's entries in a live Application.
 func (o Ownership) Snapshot(live object.Object) Snapshot {
-	s := Snapshot{ID: live.Ref().String(), Outline: o.Prior.outline(live.Ref())}
+	s := Snapshot{ID: live.Ref().String(), UID: live.Child("metadata").GetString("uid"), Outline: o.Prior.outline(live.Ref())}
 	t := o.trackersOf(live)
 	trackings := slices.Concat(t.annotations, t.resources, t.former)
 	sources, priorIndex := SourcesOf(live), pairSources(specWithSourceList(live), o.Prior.Spec)
