@@ -23,7 +23,10 @@ func (r *Run) DeleteSet(ctx context.Context, ref object.Ref, wait bool) error {
 	mayBeReleased := true
 	_, err = objectStore.Update(ctx, ref, func(live object.Object) error {
 		mayBeReleased = appset.IsReleased(live)
-		appset.UndoRelease(live)
+		// Once its deletion has begun, Kubernetes is already releasing the Applications.
+		if !live.Deleting() {
+			appset.UndoRelease(live)
+		}
 		return nil
 	})
 	if err != nil && !store.IsAbsent(err) {

@@ -58,7 +58,10 @@ func (w *SetWrite) Prepare(ctx context.Context, prior *DeclaredSet) error {
 	var before object.Object
 	if prior != nil {
 		w.prior = *prior
-		before, err = objectStore.Get(ctx, prior.Ref)
+		// A stopped replacement may have begun to delete it. A write to it would then be lost.
+		before, err = objectStore.Await(ctx, prior.Ref, func(live object.Object) (bool, error) {
+			return !live.Deleting() || !appset.IsReleased(live), nil
+		})
 		if store.IsAbsent(err) && prior.Mode == appset.ModeUnfinished {
 			prior = nil // A stopped replacement has deleted it, so only the create is left.
 		} else if err != nil {

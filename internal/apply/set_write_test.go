@@ -628,3 +628,24 @@ func TestANewImageNameIsUnfinishedUntilTheEntriesHaveIt(t *testing.T) {
 		expectMode("carry")
 	})
 }
+
+func TestAnApplyWaitsForTheDeletionThatAStoppedReplacementHasBegun(t *testing.T) {
+	inSetScene(t, func(s *setScene) {
+		set := s.Get(kube.ApplicationSets, s.state.Ref)
+		appset.Release(set, nil)
+		set.Child("metadata").SetString("deletionTimestamp", "2026-01-01T00:00:00Z")
+		s.Put(kube.ApplicationSets, set)
+		time.AfterFunc(5*time.Second, func() {
+			sets, _ := s.run().Store(kube.ApplicationSets)
+			_ = sets.Delete(s.Context(), s.state.Ref) // The check below fails if this does.
+		})
+		unfinished := s.state
+		unfinished.Mode = s.run().RefreshSet(s.Context(), set, s.state.Declaration, false)
+		if _, err := s.apply(s.run(), &unfinished, s.state); err != nil {
+			s.Fatal(err)
+		}
+		if set := s.Get(kube.ApplicationSets, s.state.Ref); set == nil || set.Deleting() {
+			s.Errorf("the set is %v", set)
+		}
+	})
+}
