@@ -76,11 +76,12 @@ func (w *SetWrite) Prepare(ctx context.Context, prior *DeclaredSet) error {
 		before = old.set
 	}
 	w.inPlace = prior != nil && prior.Ref == w.Want.Ref
+	hadSet := before != nil || w.prior.Ref.Name != ""
 	var lagging []object.Object
 	start, acceptsLoss := time.Now(), w.Run.Auditor.Ignores(finding.SetDropsOverrides, w.Want.Ignored)
 	err = request.Poll(ctx, func(time.Time) (bool, error) {
 		// A new set seldom has Applications, and listing them for each would be slow.
-		if objectStore, err := w.Run.Store(kube.Applications); err == nil && (before != nil || len(lagging) > 0) {
+		if objectStore, err := w.Run.Store(kube.Applications); err == nil && (hadSet || len(lagging) > 0) {
 			objectStore.Invalidate()
 		}
 		change, err := changeOf(before, prior, w.Want, w.namespaceState(ctx))

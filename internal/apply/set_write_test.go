@@ -636,14 +636,18 @@ func TestAnApplyWaitsForTheDeletionThatAStoppedReplacementHasBegun(t *testing.T)
 		set.Child("metadata").SetString("deletionTimestamp", "2026-01-01T00:00:00Z")
 		s.Put(kube.ApplicationSets, set)
 		time.AfterFunc(5*time.Second, func() {
+			s.editApplication(func(app object.Object) { delete(app.Child("metadata"), "ownerReferences") })
 			sets, _ := s.run().Store(kube.ApplicationSets)
 			_ = sets.Delete(s.Context(), s.state.Ref) // The check below fails if this does.
 		})
-		unfinished := s.state
-		unfinished.Mode = s.run().RefreshSet(s.Context(), set, s.state.Declaration, false)
-		if _, err := s.apply(s.run(), &unfinished, s.state); err != nil {
+		// The refresh lists the Applications while the old set still owns them.
+		run, unfinished, want := s.run(), s.state, s.declare("hello")
+		unfinished.Mode = run.RefreshSet(s.Context(), set, s.state.Declaration, false)
+		want.Template.Config.WriteBack = &updater.WriteBack{Method: "git"}
+		if _, err := s.apply(run, &unfinished, want); err != nil {
 			s.Fatal(err)
 		}
+		s.expect(s.Get(kube.ApplicationSets, s.state.Ref), "entries that stay until prune_overrides")
 		if set := s.Get(kube.ApplicationSets, s.state.Ref); set == nil || set.Deleting() {
 			s.Errorf("the set is %v", set)
 		}
