@@ -32,6 +32,9 @@ type Collector struct {
 	firstSecrets firstNames
 	namesAsked   atomic.Int64
 
+	// knownWirings holds the result of wiringsOf for each revision. Callers must not change it.
+	knownWirings cache.Memo[string, []*check.Facts]
+
 	// These remember what servers have answered.
 	reviews    cache.Responses[access, bool]
 	projects   cache.Responses[object.Ref, *argocd.Project]

@@ -13,6 +13,7 @@ var features = []feature{
 	{"images", 10, trackManyImages},
 	{"sets", 100, generateFleet},
 	{"updaters", 100, referToFleet},
+	{"functions", 20, callFunctions},
 	{"logins", 20, addLogins},
 	{"data", 100, readFleet},
 	{"commits", 10, commitPins},
@@ -169,7 +170,7 @@ resource "argoimage_known_host" "each" {
 	w.apply(t, "rotate", strings.NewReplacer(`"first"`, `"second"`, "version = 1", "version = 2").Replace(config))
 }
 
-// readFleet has a data source for each Application and for each image, and calls the functions.
+// readFleet has a data source for each Application and for each image.
 func readFleet(t testenv.T, w *work) {
 	fleet := testenv.NewDistinctFleet(t, w.size)
 	w.startWithFleet(t, fleet, fleet.Config())
@@ -186,7 +187,16 @@ data "argoimage_image" "each" {
   name     = `+testenv.FleetImage+`
 }`)
 	w.plan(t, "argoimage_applications", `data "argoimage_applications" "all" {}`)
-	w.plan(t, "functions", fleet.Locals()+`
+	w.command(t, "status")
+	w.command(t, "status "+fleet.Names()[0])
+	w.command(t, "adopt")
+}
+
+// callFunctions gives the functions as many images and registries as the size says.
+func callFunctions(t testenv.T, w *work) {
+	fleet := testenv.NewFleet(t, w.size)
+	w.start(t, fleet)
+	w.plan(t, "plan", fleet.Locals()+`
 locals {
   wiring = { image = [for name in local.names : { alias = name, name = "example.com/${name}", helm = { image_spec = name } }] }
 }
@@ -197,9 +207,6 @@ output "all" {
     provider::argoimage::registries_conf([for name in local.names : { name = name, prefix = "${name}.example.com", api_url = "https://example.com" }]),
   ]
 }`)
-	w.command(t, "status")
-	w.command(t, "status "+fleet.Names()[0])
-	w.command(t, "adopt")
 }
 
 // commitPins rolls back a paused fleet that writes back to one git repository, so that the apply commits each pin.

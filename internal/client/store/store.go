@@ -9,6 +9,8 @@ import (
 	"reflect"
 	"sync/atomic"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/argoimage/terraform-provider-argoimage/internal/cache"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/request"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
@@ -27,6 +29,8 @@ type Store struct {
 	// waiters counts the calls of Await in progress, and polls holds the lists that they share.
 	waiters atomic.Int64
 	polls   cache.Responses[Query, []object.Object]
+	// turns has a lock for each object, by id. Many resources edit one ConfigMap, and edits at once would only conflict.
+	turns cache.Memo[string, *semaphore.Weighted]
 }
 
 // New returns a Store for one kind of object, which shares the policy of its server. If trim is set, Read serves many objects from
@@ -86,7 +90,12 @@ func (s *Store) list(ctx context.Context, query Query, restart func(), each func
 // change sees its own result, so it must be idempotent.
 func (s *Store) Update(ctx context.Context, ref object.Ref, change func(live object.Object) error) (object.Object, error) {
 	var live object.Object
+	turn, _ := s.turns.Do(ref.String(), func() (*semaphore.Weighted, error) { return semaphore.NewWeighted(1), nil })
 	err := s.retry(ctx, func(ctx context.Context) error {
+		if err := turn.Acquire(ctx, 1); err != nil {
+			return err
+		}
+		defer turn.Release(1)
 		data, err := s.api.Get(ctx, ref)
 		if err != nil {
 			return err

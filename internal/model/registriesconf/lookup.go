@@ -25,9 +25,14 @@ const inferredLimit = 20
 // Lookup returns the entry through which the updater reaches an image: one of the file,
 // the built-in one, or the one that it infers from the host. An unknown version counts as the latest.
 func (c Config) Lookup(image updater.Reference, version updater.Version) Entry {
-	longestMatch := -1
-	all := append(Config{DockerHub}, c...)
-	for i, e := range slices.Backward(all) {
+	var longestMatch *Entry
+	name := fullName(image)
+	// The last entry wins, and the built-in one counts as the first.
+	for i := len(c); i >= 0; i-- {
+		e := &DockerHub
+		if i > 0 {
+			e = &c[i-1]
+		}
 		switch {
 		case image.Registry == "":
 			if e.Default {
@@ -35,14 +40,14 @@ func (c Config) Lookup(image updater.Reference, version updater.Version) Entry {
 			}
 		case e.Prefix == image.Registry:
 			return e.Canonical()
-		case version.Before(0, 17, 0) || !strings.HasPrefix(fullName(image), e.Prefix):
+		case !strings.HasPrefix(name, e.Prefix) || version.Before(0, 17, 0):
 			// The prefix does not match. Before 0.17, only a whole host does.
-		case longestMatch < 0 || len(e.Prefix) > len(all[longestMatch].Prefix):
-			longestMatch = i
+		case longestMatch == nil || len(e.Prefix) > len(longestMatch.Prefix):
+			longestMatch = e
 		}
 	}
-	if longestMatch >= 0 {
-		return all[longestMatch].Canonical()
+	if longestMatch != nil {
+		return longestMatch.Canonical()
 	}
 	return Entry{Name: image.Registry, Prefix: image.Registry, APIURL: "https://" + image.Registry, Limit: inferredLimit}
 }
