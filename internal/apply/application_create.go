@@ -69,6 +69,10 @@ func (w *ApplicationWrite) attemptCreate(ctx context.Context, objectStore *store
 	if err != nil {
 		return err
 	}
+	if ctx.Err() != nil {
+		// An interrupt may have cut the search for its tags short.
+		return context.Cause(ctx)
+	}
 	live, err := objectStore.Create(ctx, app)
 	if errors.Is(err, store.ErrExists) && !name.created.Load() {
 		holder, getErr := objectStore.Get(ctx, w.Want.Ref)

@@ -3,12 +3,12 @@ package apply
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/kube"
-	"github.com/argoimage/terraform-provider-argoimage/internal/client/request"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/store"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/application"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
@@ -44,7 +44,8 @@ func (r *Run) possiblePredecessors(ctx context.Context, n newcomer, leaving []ap
 		}
 		known[snapshot.ID] = true
 	}
-	for _, live := range r.existingAt(ctx, n.want) {
+	existing, _ := r.existingAt(ctx, n.want) // A create has reported any failure, and a plan does without.
+	for _, live := range existing {
 		if id := live.Ref().String(); !known[id] {
 			candidates, known[id] = append(candidates, r.snapshotBeside(ctx, live, n)), true
 		}
@@ -60,13 +61,13 @@ func (r *Run) possiblePredecessors(ctx context.Context, n newcomer, leaving []ap
 
 // existingAt returns the Applications that have the place of a new one. A role that cannot list them finds none,
 // and the delete of the old Application then hands its entries over.
-func (r *Run) existingAt(ctx context.Context, want DeclaredApplication) []object.Object {
-	byPlace, _ := r.Pending.Replacements.existing.Do(want.Ref.Namespace, func() (map[string][]object.Object, error) {
+func (r *Run) existingAt(ctx context.Context, want DeclaredApplication) ([]object.Object, error) {
+	byPlace, err := r.Pending.Replacements.existing.Do(want.Ref.Namespace, func() (map[string][]object.Object, error) {
 		applications, err := r.Store(kube.Applications)
 		if err != nil {
 			return nil, err
 		}
-		listed, err := applications.ListCached(request.FailFast(ctx), store.Query{Namespace: want.Ref.Namespace})
+		listed, err := applications.ListCached(ctx, store.Query{Namespace: want.Ref.Namespace})
 		byPlace := map[string][]object.Object{}
 		for _, live := range listed {
 			place := application.OwnershipOfLive(live).Prior.Place()
@@ -74,7 +75,10 @@ func (r *Run) existingAt(ctx context.Context, want DeclaredApplication) []object
 		}
 		return byPlace, err
 	})
-	return byPlace[want.Place()]
+	if errors.Is(err, store.ErrForbidden) || store.IsAbsent(err) {
+		return nil, nil
+	}
+	return byPlace[want.Place()], err
 }
 
 func (r *Run) snapshotBeside(ctx context.Context, live object.Object, n newcomer) application.Snapshot {
@@ -83,6 +87,9 @@ func (r *Run) snapshotBeside(ctx context.Context, live object.Object, n newcomer
 
 // findPredecessor returns the handover to a newcomer that is about to be created.
 func (r *Run) findPredecessor(ctx context.Context, applications *store.Store, n newcomer) (application.Handover, error) {
+	if _, err := r.existingAt(ctx, n.want); err != nil {
+		return application.Handover{}, fmt.Errorf("cannot look for an Application that it replaces: %w", err)
+	}
 	leaving := r.Pending.Replacements.left.Values()
 	handover, rivals := n.owner.FindPredecessor(n.app, r.possiblePredecessors(ctx, n, leaving)...)
 	if len(rivals) > 0 && !rivals[0].Stays {

@@ -111,7 +111,8 @@ func (r *Run) previewSuccession(ctx context.Context, n newcomer, leaving []appli
 		findings = append(findings, passed(n.want.Ref, handover, nil))
 	}
 	findings = slices.DeleteFunc(findings, func(f finding.Finding) bool { return !r.Auditor.FirstInRun(f.Summary) })
-	for _, live := range r.existingAt(ctx, n.want) {
+	existing, _ := r.existingAt(ctx, n.want) // The create asks again.
+	for _, live := range existing {
 		// The CLI shows a provider no destroy of a tainted Application, so this may be the only chance to say it.
 		if _, cascades := application.Cascade(live); cascades && live.Ref().String() == from.ID {
 			findings = append(findings, r.WarnOfCascade(live.Ref())...)

@@ -1,6 +1,7 @@
 package apply
 
 import (
+	"errors"
 	"slices"
 	"strings"
 	"testing"
@@ -177,6 +178,22 @@ func TestACopyInTheCacheDoesNotOutliveANewerSave(t *testing.T) {
 		f.release("second", "1.5.0")
 		f.must(f.create(f.newRun(), first))
 		f.expect("first", "1.5.0")
+	})
+}
+
+func TestACreateFailsRatherThanMissItsPredecessor(t *testing.T) {
+	inFleet(t, func(f *fleet) {
+		f.running(declareRelease("old", ""), "1.4.0")
+		f.Refuse = func(verb string, kind kube.Kind, _ object.Ref) error {
+			if verb == "list" && kind == kube.Applications {
+				return errors.New("etcd is down")
+			}
+			return nil
+		}
+		if f.create(f.newRun(), declareRelease("new", "")) == nil {
+			f.Error("the create succeeded")
+		}
+		f.expect("new", "gone")
 	})
 }
 
