@@ -31,8 +31,6 @@ type PinnedApplication struct {
 	PriorTags map[string]string
 	// Ignored holds the resource's ignore_checks.
 	Ignored []string
-	// Awaited is set if the apply goes on to wait until the pins run, and fails if they do not.
-	Awaited bool
 }
 
 // Pinned returns a live Application with the pins of this declaration.
@@ -196,7 +194,7 @@ func (r *Run) UndeployedPins(ctx context.Context, app PinnedApplication) []strin
 		marked := updater.IsMarkedPin(app.Tags[pin.Alias])
 		var undeployed bool
 		switch {
-		case !isSkipped(pin):
+		case pin.WhyUpdaterSkips() == "":
 		case f.WriteBack.InSpec():
 			undeployed = !pin.InPlace() && specPin(pin).Deployable(app.Live)
 		case (marked || !pin.Settled()) && r.readForPlan(ctx, f):
@@ -236,7 +234,7 @@ func (r *Run) PlanPins(ctx context.Context, app PinnedApplication) []finding.Fin
 	}
 	reporter := r.reporter(f.Ref.String(), app.Ignored)
 	if _, err := r.pinCommit(ctx, f, pins); err != nil {
-		return reporter.Say(commitByHand(app, pins, err, false))
+		return reporter.Say(commitByHand(f.Ref, pins, err, false))
 	}
 	var news []finding.Finding
 	for _, pin := range pins {

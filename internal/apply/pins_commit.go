@@ -48,7 +48,7 @@ func (r *Run) commitPins(ctx context.Context, app PinnedApplication, f audit.Pin
 			doubtful := slices.DeleteFunc(unsettled, func(pin check.Pin) bool {
 				return pin.RunsAlone() && app.PriorTags[pin.Alias] == app.Tags[pin.Alias]
 			})
-			return commitByHand(app, doubtful, err, true)
+			return commitByHand(f.Ref, doubtful, err, true)
 		}
 		pending := pendingPins(pins)
 		switch {
@@ -56,11 +56,11 @@ func (r *Run) commitPins(ctx context.Context, app PinnedApplication, f audit.Pin
 		case !slices.ContainsFunc(pending, isSkipped):
 			return nil
 		case branch.Head.Hash == lastHead || pushes == maxPushes:
-			return commitByHand(app, pending, fmt.Errorf("the push to the git server fails: %w", pushErr), true)
+			return commitByHand(f.Ref, pending, fmt.Errorf("the push to the git server fails: %w", pushErr), true)
 		}
 		change, err := r.pinCommit(ctx, f, pending)
 		if err != nil {
-			return commitByHand(app, pending, err, true)
+			return commitByHand(f.Ref, pending, err, true)
 		}
 		lastHead, pushErr = branch.Head.Hash, branch.Repository.Push(ctx, branch.Name, branch.Head, change)
 		if pushErr == nil {
@@ -121,16 +121,15 @@ func explainSkip(pin check.Pin) string {
 }
 
 // commitByHand returns the findings for pins that the provider does not commit.
-func commitByHand(app PinnedApplication, pins []check.Pin, cause error, fails bool) []finding.Finding {
+// One that is only in doubt does not fail, since the updater most likely commits it.
+func commitByHand(app object.Ref, pins []check.Pin, cause error, fails bool) []finding.Finding {
 	var findings []finding.Finding
 	for _, pin := range pins {
 		outlook := "Each apply tries again, and fails, until git has it or, where the provider cannot read git, until it has rolled out."
 		if pin.InDoubt() {
-			outlook = "If updates are not paused, the updater commits it in its next cycle instead. " +
-				"With wait = true, the apply waits for that. Otherwise it fails until the pin has rolled out."
+			outlook = "That is needed only if updates are paused. With wait = true, the apply fails unless the pin rolls out."
 		}
-		leftToWait := pin.InDoubt() && app.Awaited
-		findings = append(findings, pinNotDeployed(app.Live.Ref(), pin, fails && !leftToWait,
+		findings = append(findings, pinNotDeployed(app, pin, fails && !pin.InDoubt(),
 			"%s The provider does not either, because %s. Commit this by hand:\n\n%s\n\n%s",
 			explainSkip(pin), strings.TrimSuffix(cause.Error(), "."), pin.DescribeEdit(), outlook))
 	}

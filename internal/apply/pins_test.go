@@ -129,16 +129,8 @@ func TestAPinIsNotLeftToAnUpdaterThatMayBePaused(t *testing.T) {
 	s.forbid(kube.ImageUpdaters, kube.Secrets)
 	findings := s.run().DeployPins(t.Context(), s.crashing())
 	s.expect(findings, "may be paused", "value:      1.3.1")
-	s.expect(FailedPins(findings), "app")
-	s.expect(s.run().UndeployedPins(t.Context(), s.crashing()), "app")
-
-	t.Log("a wait will show whether the updater commits it")
-	awaited := s.crashing()
-	awaited.Awaited = true
-	findings = s.run().DeployPins(t.Context(), awaited)
-	s.expect(findings, "value:      1.3.1")
-	if failed := FailedPins(findings); len(failed) > 0 {
-		t.Errorf("the pins %v fail before the wait", failed)
+	if failed := append(FailedPins(findings), s.run().UndeployedPins(t.Context(), s.crashing())...); len(failed) > 0 {
+		t.Errorf("the pins %v fail on a doubt", failed)
 	}
 
 	t.Log("an updater before 1.0 has no ImageUpdaters")

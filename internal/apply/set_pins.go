@@ -96,7 +96,6 @@ func (w *SetWrite) completeApplications(ctx context.Context, objectStore *store.
 		}
 		pinned, pins := w.Want.pinned(apps[i])
 		_, pinned.PriorTags = w.prior.PinsIn(apps[i])
-		pinned.Awaited = w.WillWait
 		deployed := w.Run.DeployPins(ctx, pinned)
 		findings = append(findings, deployed...)
 		for _, alias := range FailedPins(deployed) {

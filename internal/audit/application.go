@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/audit/check"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client/kube"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/application"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
@@ -64,6 +65,7 @@ func (collector *Collector) Change(ctx context.Context, change Change, scope Sco
 	}
 	if !scope.Audit {
 		c.planned.annotations.Put(app.Ref().String(), app.Metadata.Annotations)
+		c.PlanResource(kube.Applications.Kind, app.Ref())
 	}
 	c.applicationChanged, c.sourcesChanged = change.editsSpec(), change.editsSources()
 	stored := change.Before

@@ -55,6 +55,8 @@ type Planned struct {
 	// changed holds what stays the same in each Application that the run changes, by id.
 	// Its own resource checks the rest, as that will be.
 	changed cache.Map[string, unchangedParts]
+	// resources holds the objects whose resources the run has planned.
+	resources cache.Map[resourceKey, bool]
 	// hosts holds the keys that the run gives to each SSH host.
 	hosts cache.Map[plannedHost, credentials.KnownHost]
 	// secrets holds the Secrets whose login the run changes.

@@ -54,7 +54,8 @@ func (d dependence) within(parts unchangedParts) dependence {
 	}}
 }
 
-// covers reports whether a finding may be due to the input. Advice on a choice of tags is not.
+// covers reports whether a finding may be due to the input. Advice on a choice of tags is not, and the Application's
+// own resource may ignore it.
 func (d dependence) covers(f *check.Facts, found finding.Finding) bool {
 	if found.Severity != finding.Error && found.Code != finding.RegistryUnreachable && found.Code != finding.Downgrade {
 		return false
@@ -148,7 +149,7 @@ func (c *collection) checkDependent(ctx context.Context, wirings []*check.Facts,
 		}
 		own.addFacts(ctx, f, f.App.Raw, true)
 		for _, found := range c.check(f) {
-			if d.covers(f, found) && !f.App.Metadata.Ignores(string(found.Code)) {
+			if d.covers(f, found) {
 				found.Applications = []string{f.Ref.String()}
 				own.report.Findings = append(own.report.Findings, found)
 			}

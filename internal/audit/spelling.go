@@ -2,15 +2,26 @@ package audit
 
 import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/audit/check"
-	"github.com/argoimage/terraform-provider-argoimage/internal/client"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 )
 
 // check applies every rule, and spells the advice in the language that the objects are kept in.
 func (c *collection) check(f *check.Facts) []finding.Finding {
-	_, planned := c.planned.annotations.Get(f.Ref.String())
-	// The CLI may read a data source before or after it shows the provider a resource, and an apply leaves out those that
-	// do not change. So an audit goes by the objects alone, or its result would differ from one plan to the next.
-	inApplyWait := c.scope.Waiting && c.Phase() == client.Applying
-	return f.CheckForReader(planned && (!c.scope.Audit || inApplyWait))
+	f.FindLanguage(func(kind string, ref object.Ref) bool {
+		_, found := c.planned.resources.Get(resourceKey{kind, ref.String()})
+		return found
+	})
+	findings := f.Check()
+	for i := range findings {
+		findings[i] = f.Spelled(findings[i])
+	}
+	return findings
+}
+
+type resourceKey struct{ kind, id string }
+
+// PlanResource records that the configuration has a resource for an object, which an import does not show on it.
+func (collector *Collector) PlanResource(kind string, ref object.Ref) {
+	collector.planned.resources.Put(resourceKey{kind, ref.String()}, true)
 }

@@ -105,7 +105,7 @@ func (r *applicationResource) Update(ctx context.Context, req resource.UpdateReq
 		resp.Diagnostics.Append(r.writeFailed("update", prior.Ref, err, locateInSpec))
 		return
 	}
-	pinFindings := deployPins(ctx, write, req.Plan.Raw)
+	pinFindings := deployPins(ctx, write)
 	resp.Diagnostics.Append(diagnosticsOf(pinFindings, nil)...)
 	if failed := apply.FailedPins(pinFindings); len(failed) > 0 {
 		// A wait for these pins could only time out.

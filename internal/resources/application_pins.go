@@ -15,11 +15,9 @@ import (
 )
 
 // deployPins finishes the deployment of the pins of an Application that has just been written.
-func deployPins(ctx context.Context, write *apply.ApplicationWrite, plan tftypes.Value) []finding.Finding {
+func deployPins(ctx context.Context, write *apply.ApplicationWrite) []finding.Finding {
 	if write.Want.Annotations().Track(updater.Latest).WriteBack.InGit() {
-		pinned := write.Pinned()
-		pinned.Awaited = waitOf(plan).Wait
-		return write.Run.DeployPins(ctx, pinned)
+		return write.Run.DeployPins(ctx, write.Pinned())
 	}
 	// The write itself has put each pin into the spec, if it knew where.
 	var warnings []finding.Finding

@@ -20,8 +20,7 @@ import (
 func applicationOf(v tftypes.Value) apply.DeclaredApplication {
 	meta, options := metadataOf(v), argumentsOf[applicationOptionArguments](applicationOptions, v)
 	app := apply.DeclaredApplication{Ref: meta.Ref, Ignored: options.Codes}
-	app.Metadata = application.WithIgnoredChecks(meta.Metadata, options.Codes)
-	app.Config, app.Prune = wiringOf(v), options.Prune
+	app.Metadata, app.Config, app.Prune = meta.Metadata, wiringOf(v), options.Prune
 	for _, name := range options.Unmanaged {
 		app.Unmanaged = append(app.Unmanaged, strings.TrimSpace(name))
 	}

@@ -18,7 +18,7 @@ func (r *applicationResource) newWrite(want apply.DeclaredApplication) *apply.Ap
 // finishCreate waits for an Application that has been created, and checks it.
 // It only warns, since an error would taint the Application, and the next apply would replace it while it runs.
 func finishCreate(ctx context.Context, write *apply.ApplicationWrite, plan tftypes.Value, private privateState) diag.Diagnostics {
-	diags := diagnosticsOf(asWarnings(deployPins(ctx, write, plan)), nil)
+	diags := diagnosticsOf(asWarnings(deployPins(ctx, write)), nil)
 	if err := verifyAndWait(ctx, write, plan, "create"); err != nil {
 		diags.AddWarning(fmt.Sprintf("Application %s was created, but is not ready", write.Want.Ref), finding.Sentence(err))
 	}

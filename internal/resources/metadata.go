@@ -14,7 +14,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/apply"
-	"github.com/argoimage/terraform-provider-argoimage/internal/model/application"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/appset"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/unknown"
@@ -80,7 +79,7 @@ var (
 		"kubectl.kubernetes.io/last-applied-configuration", "notified.notifications.argoproj.io",
 		"argocd.argoproj.io/tracking-id", "argocd.argoproj.io/installation-id",
 		"argocd.argoproj.io/refresh", "argocd.argoproj.io/hydrate", appset.RefreshAnnotation,
-		apply.ReplacesAnnotation, application.IgnoredChecksAnnotation,
+		apply.ReplacesAnnotation,
 	}
 	foreignFinalizers = []string{
 		"pre-delete-finalizer.argocd.argoproj.io*", "post-delete-finalizer.argocd.argoproj.io*",

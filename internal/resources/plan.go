@@ -19,6 +19,7 @@ func (r *objectResource) planFields(req resource.ModifyPlanRequest, resp *resour
 	var id string
 	if ref.Name != "" && ref.Namespace != "" {
 		id = ref.String()
+		r.run.Auditor.Collector.PlanResource(r.kind.Kind, ref)
 	}
 	planned["id"] = stringOrUnknown(id)
 	resp.Plan.Raw = tfschema.Overlay(resp.Plan.Raw, planned)

@@ -24,9 +24,9 @@ image_updater {
 }`, serviceImage))
 	const audits = `
 data "argoimage_application" "one" { name = argoimage_application.api.name }
-data "argoimage_applications" "unordered" {}
+data "argoimage_applications" "all" { depends_on = [argoimage_application.api] }
 output "one" { value = join(" ", data.argoimage_application.one.findings[*].message) }
-output "all" { value = data.argoimage_applications.unordered.report }
+output "all" { value = data.argoimage_applications.all.report }
 `
 
 	writer, importer := ns.Workspace(t), ns.Workspace(t)

@@ -162,43 +162,6 @@ resource "argoimage_registry" "entry" {
 	expectFindings(t, w.Plan(t).Result)
 }
 
-func TestALoginLeavesOutWhatAnApplicationIgnores(t *testing.T) {
-	t.Parallel()
-	registry := testenv.StartRegistry(t, testenv.RegistryOptions{Username: "bot", Password: "right-password"})
-	image := registry.Push(t, "acme/api", "1.0.0", "1.1.0")
-	ns := sharedCluster(t).Namespace(t)
-	ns.DeclareUpdater(t, "0.18.0", registry.RegistriesConf())
-	w := ns.Workspace(t)
-	w.Provider(t, onlyRegistries)
-	// The Application refers to the login, so the CLI shows the login to the provider first.
-	configure := func(password, ignored string) {
-		w.Config(t, fmt.Sprintf(`
-resource "argoimage_registry_credentials" "login" {
-  name     = "login"
-  registry = %q
-  api_url  = %q
-  username = "bot"
-  password = %q
-}`, registry.Host, registry.URL, password)+
-			labelled("api", "api", "helm {}", ignored+"\n"+wiringBlock(image, "pull_secret = argoimage_registry_credentials.login.reference")))
-	}
-	const ignored = `ignore_checks = ["registry-unreachable"]`
-	configure("right-password", ignored)
-	w.Apply(t)
-	configure("wrong-password", ignored)
-	plan := w.Plan(t)
-	expectFindings(t, plan.Result)
-	w.Apply(t, plan.File).Refute(t, "This affects")
-
-	t.Log("an import does not take the record of that for an annotation of the user's")
-	w.Argoimage(t, 0, "adopt", "-n", ns.Name).Refute(t, "ignore-checks")
-
-	configure("right-password", "")
-	w.Apply(t)
-	configure("wrong-password", "")
-	w.Plan(t).Expect(t, "registry-unreachable", "This affects "+ns.Name+"/api")
-}
-
 func TestAnEntryIsTriedBesideAnUnrelatedChangeAndWhenItIsRemoved(t *testing.T) {
 	t.Parallel()
 	registry, mirror := testenv.StartRegistry(t, testenv.RegistryOptions{}), testenv.StartRegistry(t, testenv.RegistryOptions{})

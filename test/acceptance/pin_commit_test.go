@@ -90,11 +90,8 @@ func TestAPinIsDeployedUnderAPauseThatTheProviderCannotSee(t *testing.T) {
 		s.w.Config(t, strings.NewReplacer(annotationsUpdater, "", "image_updater {", arguments+"\nimage_updater {").Replace(s.w.Read(t, "main.tf")))
 	}
 
-	configure("commit_pins = false", "")
-	s.w.Fails(t, "apply", "Error: pin-not-deployed", "may be paused", "value: 1.1.0")
-
 	configure("commit_pins = false", "wait = true\ntimeouts { update = \"1s\" }")
-	s.w.Fails(t, "apply", "Warning: pin-not-deployed", "timeouts.update")
+	s.w.Fails(t, "apply", "Warning: pin-not-deployed", "may be paused", "value: 1.1.0", "timeouts.update")
 
 	configure("", "")
 	s.w.Apply(t)

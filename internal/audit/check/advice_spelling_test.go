@@ -222,47 +222,8 @@ func TestAdviceIsInHCLForWhatTheProviderHasWritten(t *testing.T) {
 	} {
 		all := tc.scene.facts(t)
 		facts := all[len(all)-1]
-		if facts.findLanguage(tc.planned); facts.InYAML != tc.want {
+		if facts.FindLanguage(func(string, object.Ref) bool { return tc.planned }); facts.InYAML != tc.want {
 			t.Errorf("%s: got %+v, want %+v", name, facts.InYAML, tc.want)
-		}
-	}
-}
-
-// An Application that was imported, or written through Argo CD's API, looks like one that is kept in YAML.
-func TestAdviceForAnObjectOfUnknownOriginIsAlsoInHCL(t *testing.T) {
-	const annotation, argument = updater.Prefix + `app.update-strategy: semver`, `strategy = "semver"`
-	const parent = "labels: {argocd.argoproj.io/instance: root}"
-	for name, tc := range map[string]struct {
-		metadata      string
-		inYAML, inHCL bool
-	}{
-		"applied with kubectl, and maybe imported": {"managedFields: [{manager: kubectl}]", true, true},
-		"written through Argo CD's API":            {"managedFields: [{manager: argocd-server}]", true, true},
-		"written by the provider":                  {"managedFields: [{manager: argoimage}]", false, true},
-		"deployed by a parent":                     {parent, true, false},
-	} {
-		facts := scene{list: "app=" + image + ":1.x", keys: "app.update-strategy: newest-build", metadata: tc.metadata}.facts(t)[0]
-		message := facts.CheckForReader(false)[0].Message
-		if strings.Contains(strings.ReplaceAll(message, "'", ""), annotation) != tc.inYAML || strings.Contains(message, argument) != tc.inHCL {
-			t.Errorf("%s: got %s", name, message)
-		}
-	}
-}
-
-func TestAdviceInBothLanguagesLosesNoProposalOfTheHCL(t *testing.T) {
-	for _, cases := range allCases() {
-		for name, tc := range cases {
-			for _, facts := range tc.fires.facts(t) {
-				inHCL := facts.Check()
-				for i, problem := range facts.CheckForReader(false) {
-					got := fmt.Sprint(proposalsOf(t, problem))
-					for _, want := range proposalsOf(t, inHCL[i]) {
-						if !strings.Contains(got, fmt.Sprint(want)) && facts.comesFromGit() == (InYAML{}) {
-							t.Errorf("%s: want the proposal %v in: %s", name, want, problem.Message)
-						}
-					}
-				}
-			}
 		}
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/advice"
-	"github.com/argoimage/terraform-provider-argoimage/internal/model/application"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/redact"
@@ -16,55 +15,16 @@ type InYAML struct {
 	Application, Settings bool
 }
 
-// CheckForReader is Check, with the advice in the language that the objects are kept in.
-// planned says that the Application is a resource of this run.
-//
-// An import leaves no trace on an object, and neither does a write through Argo CD's API. So unless an object is known
-// to come from git, its advice in YAML is followed by the same in HCL.
-func (f *Facts) CheckForReader(planned bool) []finding.Finding {
-	f.findLanguage(planned)
-	findings := f.Check()
-	if len(findings) == 0 || f.InYAML == (InYAML{}) {
-		return findings
+// FindLanguage sets InYAML. An object is kept in HCL if the provider has written it, or it is a resource of this run.
+func (f *Facts) FindLanguage(isResource func(kind string, ref object.Ref) bool) {
+	f.InYAML = InYAML{}
+	if app := f.App; app != nil {
+		set := object.Ref{Namespace: f.Ref.Namespace, Name: app.setName()}
+		f.InYAML.Application = !app.managedByProvider() && !isResource("Application", f.Ref) && !isResource("ApplicationSet", set)
 	}
-	inTerraform := *f
-	inTerraform.InYAML = f.comesFromGit()
-	// The language changes only the words of a finding, so the two lists match.
-	for i, other := range inTerraform.Check() {
-		findings[i] = f.Spelled(findings[i])
-		findings[i].Message = advice.WithHCL(findings[i].Message, inTerraform.Spelled(other).Message)
-	}
-	return findings
-}
-
-// comesFromGit narrows InYAML to the objects that a parent Application deploys, which Terraform cannot keep.
-func (f *Facts) comesFromGit() InYAML {
-	hasParent := func(labels, annotations map[string]string) bool {
-		_, parent := application.Metadata{Labels: labels, Annotations: annotations}.Maintainer()
-		return parent != ""
-	}
-	var certain InYAML
-	if f.InYAML.Application {
-		meta := f.App.Raw.Metadata()
-		if f.App.setName() != "" {
-			meta = f.App.Owner.Metadata()
-		}
-		certain.Application = hasParent(meta.Labels, meta.Annotations)
-	}
-	certain.Settings = certain.Application
-	if f.Reference != nil {
-		meta := f.Reference.Updater.Metadata
-		certain.Settings = f.InYAML.Settings && hasParent(meta.Labels, meta.Annotations)
-	}
-	return certain
-}
-
-// findLanguage sets InYAML by the objects' managed fields.
-func (f *Facts) findLanguage(planned bool) {
-	f.InYAML.Application = f.App != nil && !planned && !f.App.managedByProvider()
 	f.InYAML.Settings = f.InYAML.Application
 	if f.Reference != nil {
-		f.InYAML.Settings = !f.Reference.managedByProvider()
+		f.InYAML.Settings = !f.Reference.managedByProvider() && !isResource("ImageUpdater", f.Reference.Updater.Ref())
 	}
 }
 
