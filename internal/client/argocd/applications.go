@@ -77,27 +77,44 @@ func (c *Client) Create(ctx context.Context, o object.Object) ([]byte, error) {
 	defer lock.Unlock()
 	c.deleted.Delete(ref.String())
 
-	exists := request.Because(store.ErrExists, fmt.Errorf("the Application %s exists already", ref))
 	if !s.isKnownAbsent(ctx, ref) {
-		_, err = s.get(ctx, ref, cmp.Or(ref.Project, defaultProject))
-		if err == nil {
-			return nil, exists
-		}
-		if !refused(err, codes.NotFound) {
-			return nil, s.explainDenial(ctx, err, "get", ref)
+		if err := s.confirmAbsent(ctx, ref); err != nil {
+			return nil, err
 		}
 	}
 	data, err := ask[json.RawMessage](ctx, s, write(apiRequest{method: http.MethodPost, path: applicationsPath}, o))
 	if err != nil && !request.IsTransient(err) {
 		if _, elsewhere := s.get(ctx, ref, ""); elsewhere == nil {
-			return nil, exists
+			return nil, existsError(ref)
 		}
 		if takenElsewhere(err) {
 			return nil, fmt.Errorf("the name %s is taken by an Application in a project that this account may not "+
 				"read. Choose another", ref)
 		}
 	}
+	// A create that fails because Argo CD cannot reach its cluster has no code that says so. A read tells.
+	if refused(err, codes.Unknown) {
+		if outage := s.confirmAbsent(ctx, ref); request.IsTransient(outage) {
+			return nil, outage
+		}
+	}
 	return data, s.explainDenial(ctx, err, "create", ref)
+}
+
+// confirmAbsent fails unless a read shows that an Application's project does not have it.
+func (s *session) confirmAbsent(ctx context.Context, ref object.Ref) error {
+	_, err := s.get(ctx, ref, cmp.Or(ref.Project, defaultProject))
+	switch {
+	case err == nil:
+		return existsError(ref)
+	case refused(err, codes.NotFound):
+		return nil
+	}
+	return s.explainDenial(ctx, err, "get", ref)
+}
+
+func existsError(ref object.Ref) error {
+	return request.Because(store.ErrExists, fmt.Errorf("the Application %s exists already", ref))
 }
 
 // Replace has no precondition: Argo CD ignores the resourceVersion. It keeps the status and any running operation.

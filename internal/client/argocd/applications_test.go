@@ -167,6 +167,8 @@ func TestAClusterThatIsDownIsNoMissingPermission(t *testing.T) {
 		_, err = stranger.Get(t.Context(), ref)
 		wantError(t, err, store.ErrForbidden, "applications, get, default/")
 	}
+	_, err := admin.Create(t.Context(), brokenApp(t, a.Namespace, "web", "default"))
+	wantError(t, err, request.ErrUnavailable, "cannot reach its cluster")
 }
 
 func TestDeleteLeavesTheFinalizersToDecide(t *testing.T) {
