@@ -87,15 +87,17 @@ func (s *Store) list(ctx context.Context, query Query, restart func(), each func
 
 // Update applies change to a fresh read and writes the result, starting over if another
 // writer came between. It writes nothing if change changes nothing. After a lost reply
-// change sees its own result, so it must be idempotent.
+// change sees its own result, so it must be idempotent. It must not update the same object.
 func (s *Store) Update(ctx context.Context, ref object.Ref, change func(live object.Object) error) (object.Object, error) {
-	var live object.Object
+	// The turn is taken first, so that an edit that has queued behind timeouts is not tried at all.
 	turn, _ := s.turns.Do(ref.String(), func() (*semaphore.Weighted, error) { return semaphore.NewWeighted(1), nil })
+	if err := turn.Acquire(ctx, 1); err != nil {
+		return nil, err
+	}
+	defer turn.Release(1)
+
+	var live object.Object
 	err := s.retry(ctx, func(ctx context.Context) error {
-		if err := turn.Acquire(ctx, 1); err != nil {
-			return err
-		}
-		defer turn.Release(1)
 		data, err := s.api.Get(ctx, ref)
 		if err != nil {
 			return err

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -213,5 +214,25 @@ func TestASilentServerIsNotWaitedForByEachObject(t *testing.T) {
 		}
 		time.Sleep(outageTimeout + time.Second)
 		expect(nil)
+	})
+}
+
+func TestEditsOfOneObjectDoNotEachWaitForASilentServer(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		timeout := request.Because(request.ErrUnavailable, context.DeadlineExceeded)
+		api := &scripted{objects: map[string]object.Object{"a": app("a", "p")}, refused: slices.Repeat([]error{timeout}, 100)}
+		store, started := New("Object", api, NewRetryPolicy(), nil), time.Now()
+		var edits sync.WaitGroup
+		for range 10 {
+			edits.Go(func() {
+				if _, err := store.Update(t.Context(), object.Ref{Name: "a"}, nil); !request.IsTransient(err) {
+					t.Errorf("got %v", err)
+				}
+			})
+		}
+		edits.Wait()
+		if waited := time.Since(started); waited > 2*time.Minute {
+			t.Errorf("they waited %s on the simulated clock", waited)
+		}
 	})
 }
