@@ -71,7 +71,12 @@ func (c chart) valuesSuffice() bool {
 // One whose own values have the whole name there, and no registry beside it, is made to take that name.
 func (c chart) mayAddRegistry() bool {
 	name := c.image.Writes(updater.Helm, "")[0]
-	if !c.writesRegistry() || c.values[name.Name] == "" {
+	switch {
+	case !c.writesRegistry():
+		return false
+	case !c.WriteBack.InSpec():
+		return true // The values do not show a name that the updater has committed.
+	case c.values[name.Name] == "":
 		return false
 	}
 	for key, value := range c.values {

@@ -92,6 +92,9 @@ func TestHelmParameterUnused(t *testing.T) {
 			values: split, images: "ghcr.io/" + old, settings: toRepo, want: "error: gives ghcr.io/ghcr.io/acme/api",
 			source: "helm: {parameters: [{name: image.repository, value: " + renderedImage + "}]}",
 		},
+		"a dependency has added its registry to a committed name": {
+			values: "replicas=2", images: "ghcr.io/" + old, settings: toRepo + ", " + inGit, want: "error: gives ghcr.io/ghcr.io/acme/api",
+		},
 		"the name is left alone":         {values: split, images: old},
 		"a values file keeps its form":   {values: split, images: old, settings: toRepo + ", app.helm.image-tag: image.tag, write-back-target: helmvalues, " + inGit},
 		"the default is on Docker Hub":   {values: "image.repository=acme/api image.tag=1.0", images: "acme/api:1.0", settings: toRepo},
