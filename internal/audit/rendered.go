@@ -56,7 +56,13 @@ func (c *collection) questions(ctx context.Context, client *argocd.Client, f *ch
 	}
 	preview := func(source object.Object) (argocd.Description, error) {
 		key := fmt.Sprint("preview", f.Ref.Namespace, f.Ref.Project, source, ownName(f, source))
-		return ask(key, func() (argocd.Description, error) { return client.Preview(ctx, f.Ref, source) })
+		question := func() (argocd.Description, error) { return client.Preview(ctx, f.Ref, source) }
+		found, err := ask(key, question)
+		if err != nil && isStored {
+			// The failure may date from before the write, when the apply had not yet made the repository's login.
+			return ask("stored "+key, question)
+		}
+		return found, err
 	}
 	values := func() (argocd.Description, error) {
 		// Argo CD has the answer to the plan's question in its cache. But only a stored source has its variables expanded.
