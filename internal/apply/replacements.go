@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/cache"
+	"github.com/argoimage/terraform-provider-argoimage/internal/client"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/request"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/application"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
@@ -41,8 +42,6 @@ type Replacements struct {
 	existing cache.Memo[string, map[string][]object.Object]
 	// planned is what a plan has seen so far.
 	planned planSoFar
-	// saving is held for each write of a saved snapshot. They all go to one ConfigMap, so writes at once would only conflict.
-	saving sync.Mutex
 }
 
 // An applicationName is locked by each create and each delete of that name, so that neither sees half of the other.
@@ -111,44 +110,45 @@ func (r *Run) savedSnapshots(ctx context.Context) ([]application.Snapshot, error
 
 // saveSnapshot keeps the successor that a create has noted for the Application, unless the snapshot names its own.
 func (r *Run) saveSnapshot(ctx context.Context, snapshot application.Snapshot) error {
-	r.Pending.Replacements.saving.Lock()
-	defer r.Pending.Replacements.saving.Unlock()
-	if snapshot.Successor == "" {
-		saved, _ := r.savedSnapshots(ctx)
-		if i := slices.IndexFunc(saved, func(s application.Snapshot) bool { return s.UID == snapshot.UID }); i >= 0 {
+	return r.editSnapshots(ctx, func(saved []application.Snapshot) client.SnapshotEdit {
+		i := slices.IndexFunc(saved, func(s application.Snapshot) bool { return s.UID == snapshot.UID })
+		if snapshot.Successor == "" && i >= 0 {
 			snapshot.Successor, snapshot.HandedOver = saved[i].Successor, saved[i].HandedOver
 		}
-	}
-	return r.SaveSnapshot(ctx, snapshot)
+		return client.SnapshotEdit{Save: []application.Snapshot{snapshot}}
+	})
+}
+
+func (r *Run) editSnapshots(ctx context.Context, decide func([]application.Snapshot) client.SnapshotEdit) error {
+	_, _ = r.savedSnapshots(ctx) // If they cannot be read, the write says why.
+	return r.EditSnapshots(ctx, decide)
 }
 
 // retireSnapshots removes what was saved for a name that has a new Application, or whose last one had no entries.
 // What that Application has inherited is noted as handed over, so that it does not outrank newer entries later.
 // A failure is only logged, since a snapshot expires by itself.
 func (r *Run) retireSnapshots(ctx context.Context, ref object.Ref, inherited application.Snapshot) {
-	// Without the lock, this could save again what another create has just removed.
-	r.Pending.Replacements.saving.Lock()
-	defer r.Pending.Replacements.saving.Unlock()
 	id := ref.String()
-	saved, _ := r.savedSnapshots(ctx)
-	retired := slices.DeleteFunc(saved, func(s application.Snapshot) bool {
-		return s.ID != id && s.ID != inherited.ID && (s.Successor != id || s.HandedOver)
+	err := r.editSnapshots(ctx, func(saved []application.Snapshot) (edit client.SnapshotEdit) {
+		// The delete of the inherited one may have yet to save it, perhaps in another run.
+		unsaved := inherited.ID != "" && inherited.ID != id
+		for _, snapshot := range saved {
+			unsaved = unsaved && snapshot.ID != inherited.ID
+			if snapshot.ID == id {
+				edit.Remove = append(edit.Remove, id)
+			} else if snapshot.ID == inherited.ID || snapshot.Successor == id && !snapshot.HandedOver {
+				edit.Save = append(edit.Save, snapshot)
+			}
+		}
+		if unsaved {
+			edit.Save = append(edit.Save, inherited)
+		}
+		for i := range edit.Save {
+			edit.Save[i].Successor, edit.Save[i].HandedOver = id, true
+		}
+		return edit
 	})
-	isSaved := slices.ContainsFunc(retired, func(s application.Snapshot) bool { return s.ID == inherited.ID })
-	if inherited.ID != "" && inherited.ID != id && !isSaved {
-		// Its delete has yet to save it, perhaps in another run.
-		retired = append(retired, inherited)
-	}
-	for _, snapshot := range retired {
-		var err error
-		if snapshot.ID == id {
-			err = r.RemoveSnapshot(ctx, id)
-		} else {
-			snapshot.Successor, snapshot.HandedOver = id, true
-			err = r.SaveSnapshot(ctx, snapshot)
-		}
-		if err != nil {
-			slog.WarnContext(ctx, "Saved tags could not be removed", "application", snapshot.ID, "error", err.Error())
-		}
+	if err != nil {
+		slog.WarnContext(ctx, "Saved tags could not be removed", "application", id, "error", err.Error())
 	}
 }

@@ -159,7 +159,7 @@ func TestWhatAnEarlierApplicationOfTheNameHandedOverDoesNotCount(t *testing.T) {
 		old := f.running(api, "1.4.0")
 		earlier := old.Ownership.Snapshot(f.Get(kube.Applications, api.Ref))
 		earlier.UID, earlier.Successor, earlier.HandedOver = "earlier", "argocd/other", true
-		f.must(f.newRun().SaveSnapshot(f.Context(), earlier))
+		f.must(f.newRun().saveSnapshot(f.Context(), earlier))
 		f.delete(f.newRun(), old)
 		f.must(f.create(f.newRun(), declareRelease("new", "")))
 		f.expect("new", "1.4.0")

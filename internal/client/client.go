@@ -55,6 +55,7 @@ type Client struct {
 	// All stores of one server share its policy, so that an outage is waited out once.
 	clusterRetries, argoCDRetries *request.RetryPolicy
 
+	snapshots savedSnapshots
 	// serversIdentity is set once identifyServers has succeeded.
 	serversIdentity atomic.Pointer[string]
 
