@@ -72,12 +72,12 @@ func (s *session) get(ctx context.Context, ref object.Ref, project string) ([]by
 // isKnownAbsent reports whether the server's cache lacks an Application that the account could read.
 // That cache is what a create compares with. Unlike a read, it costs none of the server's 50 requests a second to Kubernetes.
 func (s *session) isKnownAbsent(ctx context.Context, ref object.Ref) bool {
-	listed, err := s.listed(ctx, ref)
-	if listed != nil || err != nil {
+	// An empty list of any other namespace may only mean that Argo CD does not serve it.
+	if argoNamespace, _ := s.readNamespace(ctx); argoNamespace != ref.Namespace {
 		return false
 	}
-	argoNamespace, _ := s.readNamespace(ctx)
-	return s.shouldRead(ctx, argoNamespace, ref)
+	listed, err := s.listed(ctx, ref)
+	return listed == nil && err == nil && s.shouldRead(ctx, ref.Namespace, ref)
 }
 
 // listed returns an Application from the server's cache, or nil.
