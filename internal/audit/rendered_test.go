@@ -16,6 +16,17 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/test/testenv"
 )
 
+// collectorOfArgoCD returns a Collector that has only Argo CD's API.
+func collectorOfArgoCD(address string) *Collector {
+	connections := client.Connections{
+		Kubernetes: func() (*kube.Client, error) { return nil, client.ErrNoKubernetes },
+		ArgoCD: func() (*argocd.Client, error) {
+			return argocd.New(argocd.Config{ServerAddr: address, AuthToken: "token"}), nil
+		},
+	}
+	return New(client.New(client.Settings{Namespace: "argocd"}, connections), Settings{}, new(Planned)).Collector
+}
+
 func TestAPreviewThatFailedBeforeTheWriteIsAskedForAgain(t *testing.T) {
 	var hasLogin atomic.Bool
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -28,13 +39,7 @@ func TestAPreviewThatFailedBeforeTheWriteIsAskedForAgain(t *testing.T) {
 		_, _ = fmt.Fprintf(w, `{"Version": "v3.4.0", "type": "Kustomize", "kustomize": {"images": ["%s:1.0.0"]}}`, chartImage)
 	}))
 	defer server.Close()
-	connections := client.Connections{
-		Kubernetes: func() (*kube.Client, error) { return nil, client.ErrNoKubernetes },
-		ArgoCD: func() (*argocd.Client, error) {
-			return argocd.New(argocd.Config{ServerAddr: server.URL, AuthToken: "token"}), nil
-		},
-	}
-	collector := New(client.New(client.Settings{Namespace: "argocd"}, connections), Settings{}, new(Planned)).Collector
+	collector := collectorOfArgoCD(server.URL)
 	app := testenv.ParseYAML(t, fmt.Sprintf(`
 metadata: {name: api, namespace: argocd, annotations: {%simage-list: app=%s}}
 spec: {project: default, source: {repoURL: %q, path: api, kustomize: {namePrefix: shop-}}}`, updater.Prefix, chartImage, server.URL))[0]

@@ -12,8 +12,6 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/client"
-	"github.com/argoimage/terraform-provider-argoimage/internal/client/argocd"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/kube"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/store"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
@@ -97,13 +95,7 @@ func TestArgoCDIsAskedOnlyWhereThereIsNoTrial(t *testing.T) {
 		_, _ = fmt.Fprint(w, `{"Version": "v3.4.0", "type": "Helm"}`)
 	}))
 	defer server.Close()
-	connections := client.Connections{
-		Kubernetes: func() (*kube.Client, error) { return nil, client.ErrNoKubernetes },
-		ArgoCD: func() (*argocd.Client, error) {
-			return argocd.New(argocd.Config{ServerAddr: server.URL, AuthToken: "token"}), nil
-		},
-	}
-	s := New(client.New(client.Settings{Namespace: "argocd"}, connections), Settings{}, new(Planned)).Collector
+	s := collectorOfArgoCD(server.URL)
 	charts := serveChart(t)
 
 	report := s.Change(t.Context(), Change{After: chartApp(t, "tried", charts, "tag")}, onChanges)
