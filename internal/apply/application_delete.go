@@ -34,6 +34,8 @@ type Deletion struct {
 	Successor *Successor
 	// CreatedFirst is set if the CLI has created a successor under create_before_destroy, without naming it.
 	CreatedFirst bool
+	// Final is set if the whole configuration is being destroyed, so that no later apply should get the entries.
+	Final bool
 }
 
 // DeleteApplication saves the updater's entries of an Application for the next one of its name, and then deletes it.
@@ -122,6 +124,10 @@ func RefuseForcedRename(old, reason string) finding.Finding {
 
 // saveEntries saves a snapshot for a later run.
 func (r *Run) saveEntries(ctx context.Context, d Deletion, snapshot application.Snapshot) []finding.Finding {
+	if d.Final {
+		r.forgetSnapshots(ctx, d.Ref)
+		return nil
+	}
 	if len(snapshot.Entries) == 0 {
 		r.retireSnapshots(ctx, d.Ref, application.Snapshot{})
 		return nil
@@ -146,6 +152,21 @@ func (r *Run) saveEntries(ctx context.Context, d Deletion, snapshot application.
 		return r.warnIfSavedLocally(ctx)
 	}
 	return nil
+}
+
+// forgetSnapshots removes what is saved of an Application, and of each earlier name that it has had.
+func (r *Run) forgetSnapshots(ctx context.Context, ref object.Ref) {
+	saved, _ := r.savedSnapshots(ctx) // What cannot be read expires by itself.
+	names := []object.Ref{ref}
+	for i := 0; i < len(names); i++ {
+		id := names[i].String()
+		for _, earlier := range saved {
+			if earlier.Successor == id && !slices.Contains(names, earlier.Ref()) {
+				names = append(names, earlier.Ref())
+			}
+		}
+		r.retireSnapshots(ctx, names[i], application.Snapshot{})
+	}
 }
 
 const restoreAdvice = "To restore the version, set pin on the image, or declare the entries as starting values."

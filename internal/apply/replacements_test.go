@@ -159,6 +159,24 @@ func TestSavedTagsAreNotForEveryApplicationOfTheName(t *testing.T) {
 	}
 }
 
+func TestADestroyOfEverythingLeavesNoTags(t *testing.T) {
+	inFleet(t, func(f *fleet) {
+		deletion := f.running(declareService("first", "api"), "1.4.0")
+		for _, name := range []string{"second", "third"} {
+			renamed := declareService(name, "api")
+			f.must(f.rename(f.newRun(), deletion, renamed))
+			deletion.Ref = renamed.Ref
+		}
+		deletion.Final = true
+		f.delete(f.newRun(), deletion)
+		if left, err := f.newRun().Snapshots(f.Context()); len(left) > 0 || err != nil {
+			f.Errorf("the destroy has left %+v, %v", left, err)
+		}
+		f.must(f.create(f.newRun(), declareService("third", "api")))
+		f.expect("third", "git")
+	})
+}
+
 func TestAFailedRenameIsFinishedByTheNextRun(t *testing.T) {
 	for verb, newTag := range map[string]string{"create": "gone", "delete": "1.4.0"} {
 		t.Run("the "+verb+" is refused", func(t *testing.T) {

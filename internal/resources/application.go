@@ -132,7 +132,7 @@ func (r *applicationResource) Delete(ctx context.Context, req resource.DeleteReq
 	}
 	ctx, cancel := withTimeout(ctx, req.State.Raw, "delete")
 	defer cancel()
-	deletion := apply.Deletion{Ref: prior.Ref, Ownership: private.owner(prior), CreatedFirst: private.CreatedFirst}
+	deletion := apply.Deletion{Ref: prior.Ref, Ownership: private.owner(prior), CreatedFirst: private.CreatedFirst, Final: private.Final}
 	if private.Renamed == nil || !private.Renamed.Displaces {
 		deletion.Successor = private.Successor
 	}

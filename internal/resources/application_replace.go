@@ -15,12 +15,15 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/resources/tfschema"
 )
 
-// planDestroy tells the delete whether it follows its create. An apply plans a destroy only under create_before_destroy.
+// planDestroy tells the delete what it is part of, which the phase of the run shows. An ordinary plan has just refreshed
+// the Application. Destroying the whole configuration refreshes in a run of its own, so its calls are those of a plan
+// under -refresh=false. An apply plans a destroy only under create_before_destroy.
 func (r *applicationResource) planDestroy(ctx context.Context, prior apply.DeclaredApplication, private applicationPrivate,
 	resp *resource.ModifyPlanResponse,
 ) {
 	// A delete that was refused has stored what its plan had set.
-	private.Successor, private.Renamed, private.CreatedFirst = nil, nil, r.run.Phase() == client.Applying
+	private.Successor, private.Renamed = nil, nil
+	private.Final, private.CreatedFirst = r.run.Phase() == client.Undecided, r.run.Phase() == client.Applying
 	resp.Diagnostics.Append(private.save(ctx, resp.Private)...)
 	resp.Diagnostics.Append(r.cascadeWarning(prior, private)...)
 	resp.Diagnostics.Append(diagnosticsOf(r.run.PreviewDelete(ctx, apply.Deletion{Ref: prior.Ref, Ownership: private.owner(prior)}), nil)...)
@@ -54,7 +57,7 @@ func (r *applicationResource) planCreate(ctx context.Context, want apply.Declare
 	private.Successor = &apply.Successor{ID: idOf(resp.Plan.Raw), Ignored: want.Ignored, Checked: private.Renamed != nil}
 	// A place with an unknown part is equal to none that exists.
 	private.Successor.Place = want.Place()
-	private.Spare, private.CreatedFirst = unfinished, false
+	private.Spare, private.Final, private.CreatedFirst = unfinished, false, false
 	resp.Diagnostics.Append(private.save(ctx, resp.Private)...)
 	if renamed := private.Renamed; renamed != nil && renamed.Unforceable != "" && !renamed.Displaces {
 		resp.Diagnostics.Append(diagnosticsOf([]finding.Finding{apply.RefuseForcedRename(renamed.From, renamed.Unforceable)}, nil)...)

@@ -52,6 +52,8 @@ type applicationPrivate struct {
 	Successor *apply.Successor `json:"next,omitempty"`
 	// Renamed is set only in the plan of a rename. If the CLI makes that a replacement, it plans the create with this.
 	Renamed *plannedRename `json:"renamed,omitempty"`
+	// Final is set only in the plan that destroys the whole configuration.
+	Final bool `json:"final,omitempty"`
 	// CreatedFirst is set only in the plan that destroys the old half of a replacement under create_before_destroy.
 	CreatedFirst bool `json:"created_first,omitempty"`
 	// Spare is set only in the plan that replaces an unfinished Application.

@@ -165,12 +165,16 @@ func TestTagsStayWithTheirServicesWhenNamesMoveBetweenAddresses(t *testing.T) {
 		expectTags(t, ns, tags)
 		w.NoChanges(t)
 
-		t.Log("the resources are removed under -refresh=false, and come back in another apply")
+		t.Log("the resources are removed, and come back in another apply")
 		w.Config(t, "")
-		w.Apply(t, "-refresh=false")
+		w.Apply(t)
 		w.Config(t, keyedServices(services, ""))
 		w.Apply(t).Expect(t, "/s0 starts with the tags of the earlier one")
 		expectTags(t, ns, tags)
+
+		t.Log("nothing is saved from a destroy of everything")
+		w.Destroy(t)
+		w.Plan(t).Refute(t, "starts with")
 	})
 }
 
