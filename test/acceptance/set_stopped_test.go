@@ -128,18 +128,27 @@ func TestASetThatIsCreatedBeforeItsPredecessorIsDestroyedKeepsTheApplications(t 
 
 func TestADestroyAfterAKilledOrRefusedReplacementLeavesNothing(t *testing.T) {
 	t.Parallel()
-	for name, method := range map[string]string{
-		"killed after the delete": http.MethodDelete, "killed after the create": http.MethodPost, "refused": "",
+	for name, tc := range map[string]struct {
+		method     string
+		throughAPI bool
+	}{
+		"killed after the delete":      {method: http.MethodDelete},
+		"killed after the delete, API": {method: http.MethodDelete, throughAPI: true},
+		"killed after the create":      {method: http.MethodPost},
+		"refused":                      {},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			s := startRunningSet(t, newestAPI, false)
-			if method == "" {
+			if tc.method == "" {
 				s.configure(t, "# top", refusedPolicy)
 				s.w.Fails(t, "apply -replace=argoimage_application_set.services", "applicationsSync")
 			} else {
 				s.configure(t, `name        = "services"`, `name = "renamed"`)
-				s.kill(t, throughProxy(t, s.w), method)
+				s.kill(t, throughProxy(t, s.w), tc.method)
+			}
+			if tc.throughAPI {
+				useSetAPI(t, newestAPI, s.ns, s.w)
 			}
 			s.w.Destroy(t).Expect(t, "Deleted with their workloads: api, web")
 			if t.Failed() {
@@ -161,9 +170,11 @@ func TestTheNextApplyFinishesAKilledReplacement(t *testing.T) {
 		s.configure(t, `name        = "services"`, fmt.Sprintf(`name = "renamed-%d"`, i),
 			"image_updater {", "image_updater {\nwrite_back { method = \"git\" }")
 		s.kill(t, proxy, method)
+		s.w.Must(t, "apply", "-refresh-only", "-auto-approve")
 		s.w.Apply(t)
 	}
 	s.kill(t, proxy, http.MethodPost, "-replace=argoimage_application_set.services")
+	useSetAPI(t, newestAPI, s.ns, s.w)
 	s.w.Apply(t)
 	reconcile(t, s.ns)
 	s.w.NoChanges(t)
