@@ -90,7 +90,9 @@ func (w *ApplicationWrite) attemptCreate(ctx context.Context, objectStore *store
 	w.Live, name.blocked = live, nil
 	name.created.Store(true)
 	if !linked {
-		replacements.newcomers.Put(w.Want.Ref.String(), newcomer{want: w.Want, app: app, owner: w.Ownership, from: w.handover.From})
+		created := newcomerOf(w.Want, app, w.Ownership)
+		created.handover = w.handover
+		replacements.newcomers.Put(w.Want.Ref.String(), created)
 	}
 	return nil
 }
@@ -125,7 +127,7 @@ func (w *ApplicationWrite) inherit(ctx context.Context, objectStore *store.Store
 	}
 	w.handover, linked = w.Ownership.PlanHandover(app, candidates...), isLinked(candidates)
 	if !linked {
-		byPlace, err := w.Run.findPredecessor(ctx, objectStore, newcomer{want: w.Want, app: app, owner: w.Ownership})
+		byPlace, err := w.Run.findPredecessor(ctx, objectStore, newcomerOf(w.Want, app, w.Ownership))
 		if err != nil {
 			return false, err
 		}

@@ -104,6 +104,9 @@ func (r *Run) checkSuccessor(ctx context.Context, d Deletion, snapshot applicati
 	want := DeclaredApplication{Declaration: d.Ownership.Prior, Ref: object.Ref{Namespace: d.Ref.Namespace, Name: "NAME"}, Ignored: next.Ignored}
 	if next.ID != "" {
 		want.Ref = application.Snapshot{ID: next.ID}.Ref()
+		if taken := nameTaken(d.Ref, r.holderOf(ctx, want.Ref)); taken.Fails {
+			return []finding.Finding{taken}
+		}
 	}
 	refusal := r.CheckOverrideFile(ctx, d, want)
 	if refusal != nil && (next.ID == "" || next.Place != snapshot.Place()) {

@@ -70,7 +70,7 @@ func (r *Run) PreviewCreate(ctx context.Context, want DeclaredApplication, renam
 		preview.Findings = append(preview.Findings, r.CheckOverrideFile(ctx, *renamed, want)...)
 	case holder == nil && !isLinked(candidates):
 		var byPlace application.Handover
-		preview.Findings, byPlace = r.previewNewcomer(ctx, newcomer{want: want, app: app, owner: owner})
+		preview.Findings, byPlace = r.previewNewcomer(ctx, newcomerOf(want, app, owner))
 		if byPlace.Supersedes(handover) {
 			return preview
 		}

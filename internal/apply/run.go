@@ -8,6 +8,7 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/audit"
 	"github.com/argoimage/terraform-provider-argoimage/internal/cache"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/application"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 )
 
@@ -23,6 +24,8 @@ type Run struct {
 
 	// These hold an object by its id, from its refresh until its plan, which then needs no request of its own.
 	refreshedApplications, refreshedSets cache.Map[string, object.Object]
+	// existingSnapshots holds those of the Applications that the run first found, by their namespace and place.
+	existingSnapshots cache.Memo[string, []application.Snapshot]
 	// editLocks holds a lock for each ConfigMap whose registries.conf the run edits.
 	editLocks cache.Map[object.Ref, *sync.Mutex]
 	// pushLocks holds a lock for each repository to which the run commits.

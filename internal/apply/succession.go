@@ -23,8 +23,14 @@ type newcomer struct {
 	want  DeclaredApplication
 	app   object.Object
 	owner application.Ownership
-	// from is what it has inherited from, if anything.
-	from application.Snapshot
+	// own is its snapshot, by which it is compared with older Applications.
+	own application.Snapshot
+	// handover is what it has inherited, if anything.
+	handover application.Handover
+}
+
+func newcomerOf(want DeclaredApplication, app object.Object, owner application.Ownership) newcomer {
+	return newcomer{want: want, app: app, owner: owner, own: owner.Snapshot(app)}
 }
 
 // isLinked reports whether snapshots of a name settle what its new Application inherits.
@@ -44,8 +50,7 @@ func (r *Run) possiblePredecessors(ctx context.Context, n newcomer, leaving []ap
 		}
 		known[snapshot.ID] = true
 	}
-	existing, _ := r.existingAt(ctx, n.want) // A create has reported any failure, and a plan does without.
-	for _, live := range existing {
+	for _, live := range r.existingLike(ctx, n) {
 		if id := live.Ref().String(); !known[id] {
 			candidates, known[id] = append(candidates, r.snapshotBeside(ctx, live, n)), true
 		}
@@ -79,6 +84,25 @@ func (r *Run) existingAt(ctx context.Context, want DeclaredApplication) ([]objec
 		return nil, nil
 	}
 	return byPlace[want.Place()], err
+}
+
+// existingLike returns those Applications of a newcomer's place that it may succeed.
+func (r *Run) existingLike(ctx context.Context, n newcomer) []object.Object {
+	existing, _ := r.existingAt(ctx, n.want) // A create has reported any failure, and a plan does without.
+	snapshots, _ := r.existingSnapshots.Do(n.want.Ref.Namespace+"/"+n.want.Place(), func() ([]application.Snapshot, error) {
+		snapshots := make([]application.Snapshot, len(existing))
+		for i, live := range existing {
+			snapshots[i] = r.WithImageUpdaters(ctx, application.OwnershipOfLive(live), live).Snapshot(live)
+		}
+		return snapshots, nil
+	})
+	var alike []object.Object
+	for i, snapshot := range snapshots {
+		if n.own.MaySucceed(snapshot) {
+			alike = append(alike, existing[i])
+		}
+	}
+	return alike
 }
 
 func (r *Run) snapshotBeside(ctx context.Context, live object.Object, n newcomer) application.Snapshot {
@@ -154,12 +178,13 @@ func (r *Run) leave(ctx context.Context, d Deletion, snapshot application.Snapsh
 func findHeir(newcomers []newcomer, snapshot application.Snapshot) (heir newcomer, closest application.Handover) {
 	tied := false
 	for _, n := range newcomers {
-		if n.from.ID != "" && n.from.ID != snapshot.ID && !n.from.HandedOver {
+		if n.handover.Settles(snapshot) || !n.own.MaySucceed(snapshot) {
 			continue
 		}
 		handover, _ := n.owner.FindPredecessor(n.app, snapshot)
 		switch {
 		case len(handover.Passed) == 0 || closest.Closer(handover):
+		case n.handover.From.ID != snapshot.ID && n.handover.Closer(handover):
 		case len(closest.Passed) == 0 || handover.Closer(closest):
 			heir, closest, tied = n, handover, false
 		default:
@@ -186,7 +211,7 @@ func (r *Run) handOver(ctx context.Context, heir newcomer, handover application.
 		return nil
 	})
 	if err == nil {
-		heir.from = handover.From
+		heir.handover = handover
 		r.Pending.Replacements.newcomers.Put(heir.want.Ref.String(), heir)
 	}
 	return changed, err

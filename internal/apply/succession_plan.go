@@ -20,6 +20,11 @@ type planSoFar struct {
 	// claims holds each name that an Application is to have, and whether the name is new to that one.
 	claims cache.Map[string, bool]
 
+	// foreseen holds the handover that the plan has last found for each newcomer.
+	foreseen cache.Map[string, application.Handover]
+	// refused holds each newcomer for which several predecessors fit equally well.
+	refused cache.Map[string, bool]
+
 	mu sync.Mutex
 	// places is keyed by application.Declaration.Place.
 	places map[string]plannedPlace
@@ -71,7 +76,17 @@ func (r *Run) PreviewDelete(ctx context.Context, d Deletion) []finding.Finding {
 	})
 	var findings []finding.Finding
 	for _, n := range at.newcomers {
-		said, _ := r.previewSuccession(ctx, n, at.leaving, d)
+		if _, refused := r.Pending.Replacements.planned.refused.Get(n.own.ID); refused || !n.own.MaySucceed(snapshot) {
+			continue
+		}
+		findings = append(findings, r.previewOverrideFile(ctx, d, n)...)
+		foreseen, _ := r.Pending.Replacements.planned.foreseen.Get(n.own.ID)
+		alone, _ := n.owner.FindPredecessor(n.app, snapshot)
+		// Comparing all candidates again for each destroy would take minutes where many tenants run one image.
+		if alone.From.ID == "" || foreseen.Closer(alone) || !alone.Closer(foreseen) && slices.Equal(foreseen.Passed, alone.Passed) {
+			continue
+		}
+		said, _ := r.previewSuccession(ctx, n, at.leaving)
 		findings = append(findings, said...)
 	}
 	return findings
@@ -80,23 +95,39 @@ func (r *Run) PreviewDelete(ctx context.Context, d Deletion) []finding.Finding {
 // previewNewcomer says what a newcomer will inherit, and returns that handover.
 func (r *Run) previewNewcomer(ctx context.Context, n newcomer) ([]finding.Finding, application.Handover) {
 	at := r.Pending.Replacements.planned.add(n.want.Place(), func(at *plannedPlace) { at.newcomers = append(at.newcomers, n) })
-	return r.previewSuccession(ctx, n, at.leaving, at.destroyed...)
+	findings, handover := r.previewSuccession(ctx, n, at.leaving)
+	for i, d := range at.destroyed {
+		if n.own.MaySucceed(at.leaving[i]) {
+			findings = append(findings, r.previewOverrideFile(ctx, d, n)...)
+		}
+	}
+	return findings, handover
 }
 
-// previewSuccession says each thing once. unchecked are the destroys whose override files it has yet to check for the newcomer.
-func (r *Run) previewSuccession(ctx context.Context, n newcomer, leaving []application.Snapshot, unchecked ...Deletion,
+// previewOverrideFile refuses, once, a destroy whose committed tags a newcomer would not read.
+func (r *Run) previewOverrideFile(ctx context.Context, d Deletion, n newcomer) []finding.Finding {
+	if r.Pending.Replacements.isReused(d.Ref.String()) {
+		return nil
+	}
+	return r.unsaid(r.CheckOverrideFile(ctx, d, n.want))
+}
+
+// unsaid returns the findings that this run has yet to report.
+func (r *Run) unsaid(findings []finding.Finding) []finding.Finding {
+	return slices.DeleteFunc(findings, func(f finding.Finding) bool { return !r.Auditor.FirstInRun(f.Summary) })
+}
+
+// previewSuccession says each thing once.
+func (r *Run) previewSuccession(ctx context.Context, n newcomer, leaving []application.Snapshot,
 ) (findings []finding.Finding, handover application.Handover) {
 	const moveAdvice = "Add a moved block from the old resource to the new one, which makes this a rename. " +
 		"If they are different services, destroy the old one in an apply of its own."
-	for _, d := range unchecked {
-		if !r.Pending.Replacements.isReused(d.Ref.String()) {
-			findings = append(findings, r.CheckOverrideFile(ctx, d, n.want)...)
-		}
-	}
 	handover, rivals := n.owner.FindPredecessor(n.app, r.possiblePredecessors(ctx, n, leaving)...)
+	r.Pending.Replacements.planned.foreseen.Put(n.own.ID, handover)
 	from := handover.From
 	switch {
 	case len(rivals) > 0 && !rivals[0].Stays:
+		r.Pending.Replacements.planned.refused.Put(n.own.ID, true)
 		findings = append(findings, finding.Finding{
 			Fails: true, Summary: fmt.Sprintf("The plan cannot tell whose tags Application %s should get", n.want.Ref),
 			Message: describeRivals(n.want.Ref, rivals) + "\n\n" + moveAdvice,
@@ -110,11 +141,10 @@ func (r *Run) previewSuccession(ctx context.Context, n newcomer, leaving []appli
 	case len(handover.Passed) > 0:
 		findings = append(findings, passed(n.want.Ref, handover, nil))
 	}
-	findings = slices.DeleteFunc(findings, func(f finding.Finding) bool { return !r.Auditor.FirstInRun(f.Summary) })
-	existing, _ := r.existingAt(ctx, n.want) // The create asks again.
-	for _, live := range existing {
+	findings = r.unsaid(findings)
+	for _, live := range r.existingLike(ctx, n) {
 		// The CLI shows a provider no destroy of a tainted Application, so this may be the only chance to say it.
-		if _, cascades := application.Cascade(live); cascades && live.Ref().String() == from.ID {
+		if _, cascades := application.Cascade(live); cascades && live.Ref().String() == from.ID && len(handover.Passed) > 0 {
 			findings = append(findings, r.WarnOfCascade(live.Ref())...)
 		}
 	}

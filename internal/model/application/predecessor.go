@@ -47,27 +47,45 @@ const (
 	onlyNameDiffers
 )
 
+// MaySucceed is a quick test of whether a new Application has more in common with an old one than their place.
+// It rules out most pairs where many services share a chart and a namespace.
+func (s Snapshot) MaySucceed(old Snapshot) bool {
+	tracks := func(image string) bool { return slices.Contains(s.Images, image) }
+	dropsImage := slices.ContainsFunc(old.Entries, func(e savedEntry) bool { return e.Image != "" && !tracks(e.Image) })
+	return slices.ContainsFunc(old.Images, tracks) && !dropsImage ||
+		s.Outline.Digest == old.Outline.Digest && !old.Stays ||
+		s.namesObjectsLike(old)
+}
+
 // FindPredecessor returns the handover to a new Application, which Prior declares, that no name links to an older one.
 // The predecessor is the closest candidate of the same place. Several services may share a chart and a namespace, so an
 // Application that stays needs more than its place to count.
 //
 // If the closest candidates would pass different entries, there is no handover, and they are returned as rivals.
 func (o Ownership) FindPredecessor(app object.Object, candidates ...Snapshot) (found Handover, rivals []Snapshot) {
-	own := o.Prior.outline(app.Ref())
+	own := o.Snapshot(app)
+	place, hasNamespace := own.Place(), app.Child("spec", "destination").GetString("namespace") != ""
 	var related []Handover
 	for _, candidate := range candidates {
-		if candidate.Place() != own.place() {
+		if !own.MaySucceed(candidate) || candidate.Place() != place {
 			continue
 		}
-		h := o.handoverFrom(candidate, app)
-		if own.Digest == candidate.Outline.Digest {
+		isTwin, isAlike := own.Outline.Digest == candidate.Outline.Digest, own.namesObjectsLike(candidate)
+		// Without a namespace in the destination, each revision may choose its own. Twins whose releases have been
+		// given different names are meant to run side by side.
+		isSameService := isAlike && (hasNamespace || isTwin) || isTwin && !own.namesRelease() && !candidate.namesRelease()
+		h := Handover{From: candidate}
+		if isSameService || !candidate.Stays {
+			h = o.handoverFrom(candidate, app)
+		}
+		if isTwin {
 			h.kinship += onlyNameDiffers
 		}
-		if namesObjectsAlike(own, app.Ref().Name, candidate.Outline, candidate.Ref().Name) {
+		if isAlike {
 			h.kinship += sameObjects
 		}
-		// One that has no entries still counts if it is a twin, so that its successor does not get those of another twin.
-		if h.kinship >= onlyNameDiffers || len(h.Passed) > 0 && (h.kinship > 0 || !candidate.Stays && h.passesEachImage()) {
+		// A twin counts even if it passes nothing, so that its successor does not get the entries of another Application.
+		if isTwin || len(h.Passed) > 0 && (isAlike || h.passesEachImage()) {
 			related = append(related, h)
 		}
 	}
@@ -88,6 +106,12 @@ func (o Ownership) FindPredecessor(app object.Object, candidates ...Snapshot) (f
 // Supersedes reports whether FindPredecessor has found one that passes no less than an older handover.
 func (h Handover) Supersedes(older Handover) bool {
 	return h.From.ID != "" && len(h.Passed) >= len(older.Passed)
+}
+
+// Settles reports whether a new Application that has started with this handover takes no entries from a snapshot.
+func (h Handover) Settles(other Snapshot) bool {
+	passedOver := h.From.HandedOver || h.From.Stays && len(h.Passed) == 0
+	return h.From.ID != "" && h.From.ID != other.ID && !passedOver
 }
 
 // Closer reports whether FindPredecessor has found more signs of succession for this handover than for the other.
@@ -115,15 +139,22 @@ func (h Handover) passesEachImage() bool {
 	})
 }
 
-// namesObjectsAlike compares two outlines of one place. Argo CD names a Helm release after its Application, and a source
-// that declares no tool may be a chart.
-func namesObjectsAlike(a outline, nameOfA string, b outline, nameOfB string) bool {
-	return slices.EqualFunc(sourcesOfSpec(a.Spec), sourcesOfSpec(b.Spec), func(x, y object.Object) bool {
+// namesObjectsLike compares two Applications of one place. Argo CD names a Helm release after its Application,
+// and a source that declares no tool may be a chart.
+func (s Snapshot) namesObjectsLike(other Snapshot) bool {
+	return slices.EqualFunc(sourcesOfSpec(s.Outline.Spec), sourcesOfSpec(other.Outline.Spec), func(x, y object.Object) bool {
 		if x.Child("kustomize") != nil || y.Child("kustomize") != nil {
 			return maps.Equal(x.GetStringMap("kustomize"), y.GetStringMap("kustomize"))
 		}
-		return IsValuesOnly(x) ||
-			cmp.Or(x.Child("helm").GetString("releaseName"), nameOfA) == cmp.Or(y.Child("helm").GetString("releaseName"), nameOfB)
+		a, b := x.Child("helm"), y.Child("helm")
+		return IsValuesOnly(x) || a.GetString("namespace") == b.GetString("namespace") &&
+			cmp.Or(a.GetString("releaseName"), s.Ref().Name) == cmp.Or(b.GetString("releaseName"), other.Ref().Name)
+	})
+}
+
+func (s Snapshot) namesRelease() bool {
+	return slices.ContainsFunc(sourcesOfSpec(s.Outline.Spec), func(source object.Object) bool {
+		return source.Child("helm").GetString("releaseName") != ""
 	})
 }
 

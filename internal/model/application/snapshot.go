@@ -19,6 +19,8 @@ type Snapshot struct {
 	UID     string       `json:"uid"`
 	Outline outline      `json:"outline"`
 	Entries []savedEntry `json:"entries"`
+	// Images names the images that it tracks.
+	Images []string `json:"images,omitempty"`
 
 	// Successor is the id of the Application that replaces this one under another name, if there is one.
 	Successor string `json:"successor,omitempty"`
@@ -54,6 +56,13 @@ func (o Ownership) Snapshot(live object.Object) Snapshot {
 	s := Snapshot{ID: live.Ref().String(), UID: live.Child("metadata").GetString("uid"), Outline: o.Prior.outline(live.Ref())}
 	t := o.trackersOf(live)
 	trackings := slices.Concat(t.annotations, t.resources, t.former)
+	for _, tracking := range trackings {
+		for _, image := range tracking.Images {
+			if !slices.Contains(s.Images, image.Name()) {
+				s.Images = append(s.Images, image.Name())
+			}
+		}
+	}
 	sources, priorIndex := SourcesOf(live), pairSources(specWithSourceList(live), o.Prior.Spec)
 	for _, override := range o.Overrides(live) {
 		list := entriesOf(sources[override.Source], override.Tool)
@@ -167,6 +176,9 @@ func outlineOfSource(source object.Object, ref object.Ref) object.Object {
 	if release := content.Child("helm").GetString("releaseName"); release != "" {
 		outlined.Ensure("helm").SetString("releaseName", release)
 		delete(content.Child("helm"), "releaseName")
+	}
+	if namespace := source.Child("helm").GetString("namespace"); namespace != "" {
+		outlined.Ensure("helm").SetString("namespace", namespace)
 	}
 	for _, key := range []string{"namePrefix", "nameSuffix", "namespace"} {
 		if value := source.Child("kustomize").GetString(key); value != "" {
