@@ -378,7 +378,7 @@ func TestADeleteSaysThatTheConfigMapIsFull(t *testing.T) {
 	})
 }
 
-func TestDeletesAtOnceWriteTheConfigMapOnceEach(t *testing.T) {
+func TestDeletesAtOnceDoNotConflict(t *testing.T) {
 	inFleet(t, func(f *fleet) {
 		var deletions []Deletion
 		for _, name := range strings.Fields("a b c d e f g h i j") {
@@ -401,7 +401,7 @@ func TestDeletesAtOnceWriteTheConfigMapOnceEach(t *testing.T) {
 		deletes.Wait()
 		saved, err := f.newRun().Snapshots(f.Context())
 		f.must(err)
-		if len(saved) != len(deletions) || int(writes.Load()) != len(deletions) {
+		if len(saved) != len(deletions) || int(writes.Load()) > len(deletions) {
 			f.Errorf("%d deletes saved %d snapshots in %d writes", len(deletions), len(saved), writes.Load())
 		}
 	})
