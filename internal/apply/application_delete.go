@@ -159,16 +159,21 @@ func (r *Run) saveEntries(ctx context.Context, d Deletion, snapshot application.
 
 // forgetSnapshots removes what is saved of an Application, and of each earlier name that it has had.
 func (r *Run) forgetSnapshots(ctx context.Context, ref object.Ref) {
-	saved, _ := r.savedSnapshots(ctx) // What cannot be read expires by itself.
-	names := []object.Ref{ref}
-	for i := 0; i < len(names); i++ {
-		id := names[i].String()
-		for _, earlier := range saved {
-			if earlier.Successor == id && !slices.Contains(names, earlier.Ref()) {
-				names = append(names, earlier.Ref())
+	err := r.editSnapshots(ctx, func(saved []application.Snapshot) (edit client.SnapshotEdit) {
+		ids := []string{ref.String()}
+		for i := 0; i < len(ids); i++ {
+			for _, snapshot := range saved {
+				if snapshot.ID == ids[i] {
+					edit.Remove = append(edit.Remove, snapshot.ID)
+				} else if snapshot.Successor == ids[i] && !slices.Contains(ids, snapshot.ID) {
+					ids = append(ids, snapshot.ID)
+				}
 			}
 		}
-		r.retireSnapshots(ctx, names[i], application.Snapshot{})
+		return edit
+	})
+	if err != nil {
+		slog.WarnContext(ctx, "Saved tags could not be removed", "application", ref.String(), "error", err.Error())
 	}
 }
 
