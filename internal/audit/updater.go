@@ -175,11 +175,11 @@ func (c *collection) earlier(before *updater.Resource, ref updater.ApplicationRe
 // groupByPlace makes one finding of those that many Applications have at one place.
 func groupByPlace(findings []finding.Finding) []finding.Finding {
 	grouped := finding.Merge(findings, func(f finding.Finding) string {
-		if f.Needs == finding.Git {
+		if f.Needs == finding.Git && f.Fix == "" {
 			// Each Application has a file of its own to delete.
 			return fmt.Sprint(f.Code, f.At, f.Applications)
 		}
-		return fmt.Sprint(f.Code, f.At)
+		return fmt.Sprint(f.Code, f.At, f.Fix)
 	})
 	for i, f := range grouped {
 		if len(f.Applications) > 1 {

@@ -13,7 +13,7 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/test/testenv"
 )
 
-func TestEveryApplicationOfAReferenceIsCheckedAndReportedInOrder(t *testing.T) {
+func TestEveryApplicationOfAReferenceIsCheckedAndOneCauseIsSaidOnce(t *testing.T) {
 	cluster, charts := new(memcluster.Cluster), serveChart(t)
 	var want []string
 	for n := range 2 * maxSampledApplications {
@@ -32,13 +32,13 @@ spec:
     - {namePattern: wrong-*, images: [{alias: app, imageName: %[1]s, manifestTargets: {helm: {name: unused, tag: tag}}}]}`, chartImage))[0])
 	testenv.Must(t, err)
 
-	var got []string
+	var got [][]string
 	for _, f := range collectorIn(cluster).Updater(t.Context(), &resource, &resource, Scope{Git: AllImages}).Findings {
 		if f.Code == finding.HelmParameterUnused {
-			got = append(got, f.Applications...)
+			got = append(got, f.Applications)
 		}
 	}
-	if !slices.Equal(got, want) {
-		t.Errorf("got %v, want %v", got, want)
+	if len(got) != 1 || !slices.Equal(got[0], want) {
+		t.Errorf("got %v, want one finding for %v", got, want)
 	}
 }

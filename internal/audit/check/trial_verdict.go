@@ -140,7 +140,7 @@ func (t *imageTrial) explain(code finding.Code, evidence string, fix remedy) *fi
 		}
 	}
 	problem := findingAt(attribute, "%s, %s %s", written, evidence, fix.text)
-	problem.Code = code
+	problem.Code, problem.Fix = code, fix.text
 	if fix.otherKustomization {
 		problem.Code, problem.At.Attribute = finding.GitTargetNotRead, "write_back.path"
 	}

@@ -16,6 +16,8 @@ type Finding struct {
 	Severity Severity
 	// Message says what will happen, the evidence, and what to write, in whole sentences.
 	Message string
+	// Fix repeats the end of the Message, if that is a fix which Applications with different evidence can share.
+	Fix string
 	// Needs is what had to be read to see the problem.
 	Needs Needs
 	// Err is why a check was skipped, for callers that tell one cause from another.
