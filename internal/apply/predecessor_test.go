@@ -51,6 +51,48 @@ func TestAnApplicationThatStaysGivesItsTagOnlyToItsOwnRelease(t *testing.T) {
 	}
 }
 
+func TestTheSavedTagOfATenantThatHasLeftIsNotForTheNextTenant(t *testing.T) {
+	otherProject := declareRelease("new", "new")
+	otherProject.Spec.SetString("project", "other")
+	for name, tc := range map[string]struct {
+		newcomer DeclaredApplication
+		want     string
+	}{
+		"another release and other values": {declareChart("new", object.Object{"releaseName": "new", "values": "new"}), "git"},
+		"another project":                  {otherProject, "git"},
+		"only another release":             {declareChart("new", object.Object{"releaseName": "new", "values": "old"}), "1.4.0"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			inFleet(t, func(f *fleet) {
+				f.delete(f.newRun(), f.running(declareRelease("old", "old"), "1.4.0"))
+				f.must(f.create(f.newRun(), tc.newcomer))
+				f.expect("new", tc.want)
+			})
+		})
+	}
+}
+
+func TestASavedKustomizeImageIsOnlyForTheSamePrefix(t *testing.T) {
+	overlay := func(name, prefix string) DeclaredApplication {
+		app := declareService(name, "api")
+		app.Spec.Children("sources")[0].SetChild("kustomize", object.Object{"namePrefix": prefix})
+		return app
+	}
+	inFleet(t, func(f *fleet) {
+		old := overlay("old", "a-")
+		f.must(f.create(f.newRun(), old))
+		live := f.Get(kube.Applications, old.Ref)
+		application.SetEntry(live, 0, updater.Kustomize, updater.Entry{Name: "acme/api", Value: "acme/api:1.4.0"})
+		f.Put(kube.Applications, live)
+		f.delete(f.newRun(), Deletion{Ref: old.Ref, Ownership: application.Ownership{Prior: old.Declaration}})
+
+		f.expectSaid("the same prefix", f.newRun().PreviewCreate(f.Context(), overlay("new", "a-"), nil).Findings, "1.4.0")
+		if findings := f.newRun().PreviewCreate(f.Context(), overlay("new", "b-"), nil).Findings; len(findings) > 0 {
+			f.Errorf("with another prefix, the plan says %+v", findings)
+		}
+	})
+}
+
 func TestTenantsOfOneImageKeepTheirOwnTagsUnderNewKeysInAnyOrder(t *testing.T) {
 	tenant := func(name, values string) DeclaredApplication {
 		return declareChart(name, object.Object{"releaseName": name, "values": values})

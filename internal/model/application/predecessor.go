@@ -59,7 +59,7 @@ func (s Snapshot) MaySucceed(old Snapshot) bool {
 
 // FindPredecessor returns the handover to a new Application, which Prior declares, that no name links to an older one.
 // The predecessor is the closest candidate of the same place. Several services may share a chart and a namespace, so an
-// Application that stays needs more than its place to count.
+// Application that this run does not delete needs more than its place to count.
 //
 // If the closest candidates would pass different entries, there is no handover, and they are returned as rivals.
 func (o Ownership) FindPredecessor(app object.Object, candidates ...Snapshot) (found Handover, rivals []Snapshot) {
@@ -71,11 +71,16 @@ func (o Ownership) FindPredecessor(app object.Object, candidates ...Snapshot) (f
 			continue
 		}
 		isTwin, isAlike := own.Outline.Digest == candidate.Outline.Digest, own.namesObjectsLike(candidate)
-		// Without a namespace in the destination, each revision may choose its own. Twins whose releases have been
-		// given different names are meant to run side by side.
-		isSameService := isAlike && (hasNamespace || isTwin) || isTwin && !own.namesRelease() && !candidate.namesRelease()
+		isSameService := true
+		switch {
+		case candidate.Stays:
+			// Without a namespace in the destination, each revision may choose its own.
+			isSameService = isAlike && (hasNamespace || isTwin) || isTwin && !own.isSetApart(candidate)
+		case !candidate.SavedAt.IsZero():
+			isSameService = isAlike || isTwin || !own.isSetApart(candidate)
+		}
 		h := Handover{From: candidate}
-		if isSameService || !candidate.Stays {
+		if isSameService {
 			h = o.handoverFrom(candidate, app)
 		}
 		if isTwin {
@@ -152,9 +157,12 @@ func (s Snapshot) namesObjectsLike(other Snapshot) bool {
 	})
 }
 
-func (s Snapshot) namesRelease() bool {
-	return slices.ContainsFunc(sourcesOfSpec(s.Outline.Spec), func(source object.Object) bool {
-		return source.Child("helm").GetString("releaseName") != ""
+// isSetApart reports whether two Applications that name their objects differently do so on purpose, as tenants or
+// a canary do, or belong to different projects.
+func (s Snapshot) isSetApart(other Snapshot) bool {
+	sources := slices.Concat(sourcesOfSpec(s.Outline.Spec), sourcesOfSpec(other.Outline.Spec))
+	return s.Outline.Project != other.Outline.Project || slices.ContainsFunc(sources, func(source object.Object) bool {
+		return source.Child("helm").GetString("releaseName") != "" || len(source.Child("kustomize")) > 0
 	})
 }
 

@@ -36,6 +36,7 @@ type outline struct {
 	// Spec has only what identifies each source, and for each tool that the source declares, what names its objects.
 	Spec        object.Object `json:"spec"`
 	Destination string        `json:"destination"`
+	Project     string        `json:"project,omitempty"`
 	// Digest is equal for two declarations that deploy and track the same, whatever their Applications are called.
 	Digest string `json:"digest"`
 }
@@ -157,7 +158,7 @@ func (d Declaration) outline(ref object.Ref) outline {
 		digests = append(digests, source.GetString("digest"))
 	}
 	whole.SetStrings("sources", slices.Sorted(slices.Values(digests)))
-	return outline{Spec: spec, Destination: digest(destination), Digest: digest(byContent(whole))}
+	return outline{Spec: spec, Destination: digest(destination), Project: d.Spec.GetString("project"), Digest: digest(byContent(whole))}
 }
 
 func outlineOfSource(source object.Object, ref object.Ref) object.Object {
