@@ -137,7 +137,8 @@ func TestAServiceMayGoWhileAnUntrackedOneOfTheSameChartComes(t *testing.T) {
 		billing, redis, run := declareRelease("billing", "billing"), declareRelease("redis", "redis"), f.newRun()
 		billing.Config.WriteBack, redis.Config = &updater.WriteBack{Method: updater.MethodGit}, nil
 		findings := run.PreviewCreate(f.Context(), redis, nil).Findings
-		findings = append(findings, run.PreviewDelete(f.Context(), Deletion{Ref: billing.Ref, Ownership: application.Ownership{Prior: billing.Declaration}})...)
+		deletion := Deletion{Ref: billing.Ref, Ownership: application.Ownership{Prior: billing.Declaration}}
+		findings = append(findings, run.PreviewDelete(f.Context(), deletion)...)
 		if len(findings) > 0 {
 			f.Errorf("the plan says %+v", findings)
 		}
