@@ -158,8 +158,8 @@ func (r *Run) WarnOfCascade(ref object.Ref) []finding.Finding {
 	}
 	return []finding.Finding{{
 		Summary: fmt.Sprintf("Destroying Application %s deletes its workloads", ref),
-		Message: "It has the finalizer " + application.CascadeFinalizer + ", so Argo CD deletes all that it deployed. The same holds for " +
-			"every other Application with that finalizer that this plan destroys, renames or replaces. " +
+		Message: "It has the finalizer " + application.CascadeFinalizer + ". If this plan destroys, renames or replaces it, " +
+			"Argo CD deletes all that it deployed. The same holds for every other Application with that finalizer. " +
 			"To keep the workloads running, remove the finalizer first.",
 	}}
 }
