@@ -34,6 +34,8 @@ type generator struct {
 	*rand.Rand
 	// unknowns allows unknown values, and mistakes allows values that do not fit the schema.
 	unknowns, mistakes bool
+	// sparseness makes optional arguments and blocks rarer.
+	sparseness int
 }
 
 func (g generator) oneIn(n int) bool { return g.IntN(n) == 0 }
@@ -41,7 +43,7 @@ func (g generator) oneIn(n int) bool { return g.IntN(n) == 0 }
 func (g generator) object(block *tfprotov6.SchemaBlock) tftypes.Value {
 	values := map[string]tftypes.Value{}
 	for _, attribute := range block.Attributes {
-		isSet := attribute.Required || attribute.Optional && g.oneIn(5)
+		isSet := attribute.Required || attribute.Optional && g.oneIn(5+g.sparseness)
 		if g.mistakes && g.oneIn(100) {
 			isSet = !isSet
 		}
@@ -55,7 +57,7 @@ func (g generator) object(block *tfprotov6.SchemaBlock) tftypes.Value {
 		description := nested.Block.Description
 		isRequired := strings.Contains(description, "Exactly one") || strings.Contains(description, "At least one")
 		elements := []tftypes.Value{}
-		if isRequired || g.oneIn(2) {
+		if isRequired || g.oneIn(2+g.sparseness) {
 			elements = append(elements, g.object(nested.Block))
 		}
 		if g.oneIn(20) {
@@ -95,7 +97,9 @@ func (g generator) value(typ tftypes.Type) tftypes.Value {
 
 // validConfig generates configurations until the server accepts one.
 func (g generator) validConfig(c cli, name string) tftypes.Value {
-	for range 10_000 {
+	for attempt := range 10_000 {
+		// Few random values are valid for the updater's settings, so it sets fewer after many refusals.
+		g.sparseness = attempt / 10
 		config := tfschema.Overlay(g.object(c.schema.Block), tfschema.Values{
 			"name":      tftypes.NewValue(tftypes.String, name),
 			"namespace": tftypes.NewValue(tftypes.String, nil),
