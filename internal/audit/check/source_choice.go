@@ -55,7 +55,12 @@ func (f *Facts) unusedTarget(image *Image) updater.Tool {
 func targetOfOtherSource(f *Facts, image *Image) *finding.Finding {
 	tool := f.unusedTarget(image)
 	right := slices.Index(f.App.sourceTypes(), tool)
-	if tool == "" || right < 0 || right == f.Source || f.rendersImage(f.Source, image) {
+	if tool == "" || right < 0 || right == f.Source {
+		return nil
+	}
+	// Once the updater has written the image's name over another's, the wrong source renders the image too.
+	staysBehind := image.Running != nil && len(f.App.versions(*image.Running)) > 1 && f.App.Status.Health.Status == "Healthy"
+	if f.rendersImage(f.Source, image) && !f.App.setsImage(right, image) && !staysBehind {
 		return nil
 	}
 	problem := findingAt("", "The updater changes only one source of an Application, and here that is %s. "+

@@ -213,7 +213,8 @@ func (f *Facts) explainClash(clash updater.KustomizeClash, earlier, image *Image
 }
 
 func renameLost(f *Facts, image *Image) *finding.Finding {
-	if f.Tool != updater.Kustomize || image.Kustomize.Name != "" {
+	// A commit to a kustomization leaves the spec's entry, and only a render shows which of the two wins.
+	if f.Tool != updater.Kustomize || image.Kustomize.Name != "" || f.writesKustomization() && f.hasTrial() {
 		return nil
 	}
 	for _, entry := range entriesOf(f.source(), updater.Kustomize) {

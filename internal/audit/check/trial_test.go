@@ -333,3 +333,26 @@ func TestAWriteThatHitsAnotherImageDoesNotDiscreditTheRender(t *testing.T) {
 	}
 	s.findings(t)
 }
+
+func TestTheWrongSourceIsStillNamedAfterTheUpdaterHasWrittenToIt(t *testing.T) {
+	const written = "helm: {parameters: [{name: image.name, value: " + image + "}, {name: image.tag, value: 1.1.0}]}"
+	s := scene{
+		keys: "app.kustomize.image-name: api-image",
+		spec: sourcesOf(inGitAt("api", written), inGitAt("two", "kustomize: {images: ['api-image="+image+":1.0.0']}")),
+		edit: withFiles(overlay("two", "api-image"),
+			chartOf("image: {name: redis, tag: '7'}", deploymentOf("cache", "{{ .Values.image.name }}:{{ .Values.image.tag }}"))),
+	}
+	if findings := s.findings(t); !slices.ContainsFunc(findings, func(f finding.Finding) bool { return f.Code == finding.WrongSource }) {
+		t.Errorf("got %+v", findings)
+	}
+}
+
+func TestACommitToAKustomizationLeavesTheRenameInTheSpec(t *testing.T) {
+	s := scene{
+		keys: inGit + ", write-back-target: kustomization", source: "kustomize: {images: ['api-image=" + image + ":1.0.0']}",
+		edit: withFiles(files{"api/kustomization.yaml": "resources: [pod.yaml]\n", "api/pod.yaml": deploymentOf("api", "api-image")}),
+	}
+	if findings := s.findings(t); slices.ContainsFunc(findings, func(f finding.Finding) bool { return f.Severity == finding.Error }) {
+		t.Errorf("got %+v", findings)
+	}
+}
