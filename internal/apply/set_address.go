@@ -58,7 +58,8 @@ func refuseNewAddress(old object.Ref, deleted []object.Object, created appset.Ch
 		Code: finding.SetDropsOverrides, Fails: true, Summary: fmt.Sprintf("%s: %s", finding.SetDropsOverrides, old),
 		Message: fmt.Sprintf("This plan destroys the ApplicationSet %s with %s, and another resource creates %s, which generates "+
 			"them anew from the tags in git. To keep them running, write a moved block from the old resource to the new one. "+
-			"If the new set exists already, as under create_before_destroy, delete the old one with kubectl and --cascade=orphan. "+
+			"If the new set exists already, as under create_before_destroy, delete that one with kubectl, remove its resource from "+
+			"the state, and import the old set in its place. The next apply then renames it. "+
 			"To accept the loss, add %q to the provider's ignore_checks for this apply.",
 			old, namesOf(again), successor, finding.SetDropsOverrides),
 	}}

@@ -10,7 +10,6 @@ import (
 	"testing"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/appset"
-	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
 	"github.com/argoimage/terraform-provider-argoimage/test/testenv"
 )
@@ -110,14 +109,13 @@ func TestASetThatIsCreatedBeforeItsPredecessorIsDestroyedKeepsTheApplications(t 
 	s.configure(t, `name        = "services"`, "name = \"renamed\"\nlifecycle { create_before_destroy = true }")
 	s.w.Fails(t, "apply -replace=argoimage_application_set.services", "set-drops-overrides")
 	testenv.Eventually(t, "the controller's error", func() bool { return appset.ErrorOf(s.ns.Get(t, "ApplicationSet", "renamed")) != "" })
-	s.w.Fails(t, "plan", "set-drops-overrides", "--cascade=orphan")
+	s.w.Fails(t, "plan", "set-drops-overrides", "import the old set")
 
-	// This is what kubectl's --cascade=orphan does.
-	s.ns.Update(t, "ApplicationSet", "services", func(set object.Object) {
-		set.MergeMetadata(object.Metadata{}, object.Metadata{Finalizers: []string{"orphan"}})
-	})
-	s.ns.Delete(t, "ApplicationSet", "services")
-	testenv.Eventually(t, "the old set to go", func() bool { return s.ns.Find(t, "ApplicationSet", "services") == nil })
+	// Orphaning the old set's Applications by hand is no way out: a pass of the controller can claim one again.
+	s.ns.Delete(t, "ApplicationSet", "renamed")
+	testenv.Eventually(t, "the new set to go", func() bool { return s.ns.Find(t, "ApplicationSet", "renamed") == nil })
+	s.w.Must(t, "state", "rm", "argoimage_application_set.services")
+	s.w.Import(t, "argoimage_application_set.services", s.ns.Name+"/services")
 	s.w.Apply(t)
 	reconcile(t, s.ns)
 	s.w.NoChanges(t)
