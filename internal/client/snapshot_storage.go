@@ -72,6 +72,9 @@ func (c *Client) writeSnapshots(ctx context.Context, texts map[string]string, ex
 	return request.Because(ErrSavedLocally, clusterErr)
 }
 
+// maxConfigMapSize is the limit that Kubernetes sets on the values of a ConfigMap.
+const maxConfigMapSize = 1 << 20
+
 // editConfigMap changes the data of the ConfigMap, which it creates if there is anything to keep.
 func (c *Client) editConfigMap(ctx context.Context, edit func(saved map[string]string)) error {
 	configMaps, err := c.Store(kube.ConfigMaps)
@@ -81,6 +84,14 @@ func (c *Client) editConfigMap(ctx context.Context, edit func(saved map[string]s
 	change := func(configMap object.Object) error {
 		saved := configMap.GetStringMap("data")
 		edit(saved)
+		size := 0
+		for _, text := range saved {
+			size += len(text)
+		}
+		// The server would refuse it too, but hiding secrets in its reply takes long for so large an object.
+		if size > maxConfigMapSize {
+			return errors.New("it would hold more than 1 MiB")
+		}
 		configMap.SetStringMap("data", saved)
 		return nil
 	}
@@ -90,9 +101,8 @@ func (c *Client) editConfigMap(ctx context.Context, edit func(saved map[string]s
 	}
 	configMap := kube.ConfigMaps.New(c.snapshotsRef())
 	configMap.Ensure("metadata", "labels").SetString("app.kubernetes.io/managed-by", kube.FieldManager)
-	_ = change(configMap) // It never fails.
-	if len(configMap.Child("data")) == 0 {
-		return nil
+	if err := change(configMap); err != nil || len(configMap.Child("data")) == 0 {
+		return err
 	}
 	_, err = configMaps.Create(ctx, configMap)
 	if errors.Is(err, store.ErrExists) {
