@@ -61,6 +61,8 @@ type Planned struct {
 	hosts cache.Map[plannedHost, credentials.KnownHost]
 	// secrets holds the Secrets whose login the run changes.
 	secrets cache.Map[object.Ref, object.Object]
+	// gitEntries holds where the updater will commit for each Application.
+	gitEntries gitEntries
 	// versionChanged is set if the updater's version is not the one of the last apply.
 	versionChanged atomic.Bool
 }

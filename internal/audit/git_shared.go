@@ -14,6 +14,7 @@ import (
 )
 
 // gitEntries knows where in git the updater commits for each Application.
+// Plans and audits each have their own, since an audit describes the cluster as it is.
 type gitEntries struct {
 	// listed holds all Applications of each namespace that an audit has listed already.
 	listed cache.Map[string, []object.Object]
@@ -70,48 +71,44 @@ func (c *collection) readOtherGitEntries(ctx context.Context, f *check.Facts) {
 		f.OthersUnread = true
 		return
 	}
+	known := &c.planned.gitEntries
+	if c.scope.Audit {
+		known = &c.gitEntries
+	}
 	own := f.GitEntries()
-	c.gitEntries.record(f.Ref, own)
+	known.record(f.Ref, own)
 	if len(own) == 0 {
 		return
 	}
 	var live map[string][]check.GitEntry
-	if object.CheckNamespace(f.Ref.Namespace) == nil && c.Outage() == nil {
+	// An Application that the plan has not reached yet may be about to move to another file. So one that stays as it is
+	// is compared only with those that the plan has reached, and the second of two says what they share.
+	if (c.scope.Audit || c.changesGit(f)) && object.CheckNamespace(f.Ref.Namespace) == nil && c.Outage() == nil {
 		var err error
-		live, err = c.gitEntries.live.Do(f.Ref.Namespace, func() (map[string][]check.GitEntry, error) {
-			return c.liveGitEntries(ctx, f.Ref.Namespace)
+		live, err = known.live.Do(f.Ref.Namespace, func() (map[string][]check.GitEntry, error) {
+			return c.liveGitEntries(ctx, known, f.Ref.Namespace)
 		})
 		c.recordRead("the Applications of "+f.Ref.Namespace, err)
 	}
 	// All images of a wiring are committed to one path.
-	f.OtherGitEntries = slices.DeleteFunc(c.gitEntries.at(own[0].Path, live), func(entry check.GitEntry) bool {
+	f.OtherGitEntries = slices.DeleteFunc(known.at(own[0].Path, live), func(entry check.GitEntry) bool {
 		return entry.Application.String() == f.Ref.String()
 	})
 }
 
-func (c *collection) liveGitEntries(ctx context.Context, namespace string) (map[string][]check.GitEntry, error) {
+func (c *collection) liveGitEntries(ctx context.Context, known *gitEntries, namespace string) (map[string][]check.GitEntry, error) {
 	var err error
-	apps, listed := c.gitEntries.listed.Get(namespace)
+	apps, listed := known.listed.Get(namespace)
 	if !listed {
 		apps, err = c.list(request.FailFast(ctx), kube.Applications, store.Query{Namespace: namespace})
 	}
 	updaters, _ := c.updaters(ctx, namespace) // The check of the Application itself reports a failure.
 	byPath := map[string][]check.GitEntry{}
-	add := func(f *check.Facts) {
-		for _, entry := range f.GitEntries() {
-			byPath[entry.Path] = append(byPath[entry.Path], entry)
-		}
-	}
 	for _, live := range apps {
-		app, err := check.ApplicationOf(live)
-		if err != nil {
-			continue
-		}
-		for _, reference := range app.SelectAmong(slices.Clone(updaters), c.version) {
-			add(check.OfReference(reference, app, c.version))
-		}
-		if adopted := slices.ContainsFunc(app.Selections, check.Selection.Adopts); adopted || len(app.Selections) == 0 {
-			add(check.OfAnnotations(app, c.version, adopted))
+		for _, f := range wiringsOf(live, updaters, c.version) {
+			for _, entry := range f.GitEntries() {
+				byPath[entry.Path] = append(byPath[entry.Path], entry)
+			}
 		}
 	}
 	return byPath, err

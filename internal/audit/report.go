@@ -90,7 +90,7 @@ func (r Reporter) Say(findings []finding.Finding) []finding.Finding {
 // noteWhatTheApplyMayFix adds a sentence to the findings whose cause lies in an object that the same apply may write.
 func noteWhatTheApplyMayFix(findings []finding.Finding) {
 	for i, f := range findings {
-		if f.MayResolveInApply || f.Code == finding.ProjectForbids {
+		if f.MayResolveInApply || f.Code == finding.ProjectForbids || f.Code == finding.GitEntryShared {
 			findings[i].Message = finding.AddSentence(f.Message,
 				"If a later step of this apply fixes this, you can ignore this warning. The next plan checks again.")
 		}

@@ -2,6 +2,7 @@ package acceptance
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 )
 
@@ -11,9 +12,14 @@ func TestTwoApplicationsThatCommitToOneEntryAreNamed(t *testing.T) {
 	ns.DeclareUpdater(t, "0.18.0", "")
 	w := ns.Workspace(t)
 	w.Provider(t, "check_registries = \"never\"\ncheck_git = \"never\"\n"+`ignore_checks = ["git-credentials-missing"]`)
-	committing := func(name, source, image, writeBack string) string {
+	// The CLI plans an Application after those that it depends on, and otherwise in any order.
+	committing := func(name, source, image, writeBack string, after ...string) string {
+		for i := range after {
+			after[i] = "argoimage_application." + after[i]
+		}
 		return labelled(name, name, source, fmt.Sprintf(
-			"image_updater {\nimage {\nalias = \"app\"\nname = %q\n%s\n}\nwrite_back {\nmethod = \"git\"\n%s\n}\n}", serviceImage, image, writeBack))
+			"image_updater {\nimage {\nalias = \"app\"\nname = %q\n%s\n}\nwrite_back {\nmethod = \"git\"\n%s\n}\n}\ndepends_on = [%s]",
+			serviceImage, image, writeBack, strings.Join(after, ", ")))
 	}
 	const (
 		values, base = `target = "helmvalues"`, "target = \"kustomization\"\npath = \"/base\""
@@ -45,8 +51,16 @@ output "sharing" {
 	auditor.Output(t, "sharing", &sharing)
 	expectEqual(t, "the Applications that share an entry", "east,edge,prod,staging,west", sharing)
 
-	t.Log("the advice")
-	w.Config(t, staging+overlays+committing("prod", `helm { value_files = ["prod.yaml"] }`, `pin = "1.0.0"`+parameters, values+"\npath = \"prod.yaml\"")+
+	t.Log("a plan with no changes")
+	w.NoChanges(t).Expect(t, "git-entry-shared", `image.tag in "/app/values.yaml"`)
+
+	t.Log("the advice, with the Applications that stay as they are planned first, and then last")
+	prod := func(after ...string) string {
+		return committing("prod", `helm { value_files = ["prod.yaml"] }`, `pin = "1.0.0"`+parameters, values+"\npath = \"prod.yaml\"", after...)
+	}
+	w.Config(t, staging+overlays+prod("staging")+committing("edge", "kustomize {}", "", "", "east", "west"))
+	w.Plan(t).Refute(t, "git-entry-shared")
+	w.Config(t, committing("staging", "helm {}", `constraint = "2.x"`+parameters, values, "prod")+overlays+prod()+
 		committing("edge", "kustomize {}", "", ""))
 	w.Plan(t).Refute(t, "git-entry-shared")
 }
