@@ -118,7 +118,7 @@ func (f *Facts) wroteOverrideFile() bool { return f.Before != nil && writesOverr
 func (f *Facts) ownEntries(source application.Source) []updater.Entry {
 	return slices.DeleteFunc(slices.Clone(entriesOf(source, f.Tool)), func(entry updater.Entry) bool {
 		return slices.ContainsFunc(f.Images, func(image Image) bool {
-			return image.Overwrites(f.Tool, entry) || !image.targetsKnown()
+			return image.Overwrites(f.Tool, entry, f.Version) || !image.targetsKnown()
 		})
 	})
 }

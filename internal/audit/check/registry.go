@@ -74,9 +74,21 @@ func tagRule(code finding.Code, rule func(tagChoice) *finding.Finding) Rule {
 		}
 		return rule(tagChoice{
 			Listing: i.Listing, facts: f, image: i, selector: i.Selector(f.Version),
-			name: i.Name(), winner: i.Listing.Tag(), running: updater.Deref(i.Running).Tag,
+			name: i.Name(), winner: i.Listing.Tag(), running: f.ownRunningTag(i),
 		})
 	}}
+}
+
+// ownRunningTag returns the tag that the Pods run, or "". Where two aliases share a repository, that is the image's own.
+func (f *Facts) ownRunningTag(image *Image) string {
+	tag := updater.Deref(image.Running).Tag
+	if image.Running == nil || !f.isAnotherAliases(image, image.RunningTag()) {
+		return tag
+	}
+	if own := f.ownTags(image); len(own) > 0 {
+		return nameOf(own[0])
+	}
+	return ""
 }
 
 // winnerRule makes a rule that is asked only about a tag that a ranking chose, not one that the user named.

@@ -236,3 +236,28 @@ func TestRegistryRules(t *testing.T) {
 		}
 	}
 }
+
+func TestEachAliasOfARepositoryIsComparedWithItsOwnRunningTag(t *testing.T) {
+	for pushed, downgrades := range map[string]string{"1.0.0 1.1.0 2.0.0": "", "1.0.0 2.0.0": "runs 1.1.0"} {
+		s := scene{
+			list:   "app=" + image + ":~1,next=" + image + ":~2",
+			status: "sourceType: Helm, summary: {images: ['" + image + ":2.0.0', '" + image + ":1.1.0']}",
+			edit: func(f *Facts) {
+				for i := range f.Images {
+					listing := &Listing{Listing: updater.Listing{Tags: strings.Fields(pushed)}}
+					listing.Selection = f.Images[i].Selector(f.Version).Select(listing.Listing, "")
+					f.Images[i].Listing = listing
+				}
+			},
+		}
+		var said string
+		for _, f := range s.findings(t) {
+			if f.Code == finding.Downgrade {
+				said += f.Message
+			}
+		}
+		if (said == "") != (downgrades == "") || !strings.Contains(said, downgrades) {
+			t.Errorf("with the tags %s, want %q, got %q", pushed, downgrades, said)
+		}
+	}
+}

@@ -65,7 +65,7 @@ func (f *Facts) Preview() object.Object {
 // keptEntries returns the source's Kustomize entries that the updater leaves alone.
 func (f *Facts) keptEntries() []updater.Entry {
 	return slices.DeleteFunc(entriesOf(f.source(), updater.Kustomize), func(entry updater.Entry) bool {
-		return slices.ContainsFunc(f.Images, func(image Image) bool { return image.Overwrites(updater.Kustomize, entry) })
+		return slices.ContainsFunc(f.Images, func(image Image) bool { return image.Overwrites(updater.Kustomize, entry, f.Version) })
 	})
 }
 

@@ -221,7 +221,7 @@ func renameLost(f *Facts, image *Image) *finding.Finding {
 		ownsEntry := func(other Image) bool { return kustomizeName(other.Tracked) == entry.Name }
 		tracked := slices.ContainsFunc(f.Images, ownsEntry)
 		renames := updater.ParseKustomizeImage(entry.Value).Name != entry.Name
-		if renames && !tracked && image.Overwrites(updater.Kustomize, entry) {
+		if renames && !tracked && image.Overwrites(updater.Kustomize, entry, f.Version) {
 			return findingAt("kustomize", "The updater would replace the entry %q with one for %q alone, "+
 				"so the manifests' %q would no longer be renamed. Set kustomize { image_name = %[3]q }.",
 				entry.KustomizeImage(), image.Name(), entry.Name)

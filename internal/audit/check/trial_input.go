@@ -112,7 +112,7 @@ func (f *Facts) renderInputs(w write) ([]rendering.Input, error) {
 // specEntries returns the list of the source that the updater picks, as it is once the updater has set a version in it.
 func (f *Facts) specEntries(w write) []updater.Entry {
 	kept := slices.DeleteFunc(slices.Clone(entriesOf(f.source(), f.Tool)), func(entry updater.Entry) bool {
-		return w.image.Overwrites(f.Tool, entry) || f.isOutdatedByCommit(entry)
+		return w.image.Overwrites(f.Tool, entry, f.Version) || f.isOutdatedByCommit(entry)
 	})
 	return append(kept, f.entriesWritten(w)...)
 }
@@ -124,7 +124,7 @@ func (f *Facts) isOutdatedByCommit(entry updater.Entry) bool {
 		return false
 	}
 	return slices.ContainsFunc(f.Images, func(image Image) bool {
-		if image.Paused || !image.Overwrites(f.Tool, entry) {
+		if image.Paused || !image.Overwrites(f.Tool, entry, f.Version) {
 			return false
 		}
 		committed, _ := f.committedVersion(image.Tracked) // A file that cannot be read fails the write.

@@ -356,3 +356,17 @@ func TestACommitToAKustomizationLeavesTheRenameInTheSpec(t *testing.T) {
 		t.Errorf("got %+v", findings)
 	}
 }
+
+func TestTheEntryOfAnotherAliasOfTheRepositoryStays(t *testing.T) {
+	s := scene{
+		version: "1.3.0", updaters: []string{`applicationRefs: [{namePattern: "*", useAnnotations: true}]`},
+		list: "app=" + image + ",web=" + image, keys: "app.kustomize.image-name: api-image, web.kustomize.image-name: web-image",
+		source: "kustomize: {images: ['web-image=" + image + ":2.0.0', 'api-image=" + image + ":1.0.0']}",
+		edit: withFiles(files{
+			"api/kustomization.yaml": "resources: [pod.yaml]\n", "api/pod.yaml": deploymentOf("api", "api-image", "web-image"),
+		}),
+	}
+	if findings := s.findings(t); slices.ContainsFunc(findings, func(f finding.Finding) bool { return f.Severity == finding.Error }) {
+		t.Errorf("got %+v", findings)
+	}
+}

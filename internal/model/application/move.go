@@ -67,7 +67,7 @@ func (m Move) Apply(live object.Object) {
 // rewrite returns an entry as it is after the move.
 func (m Move) rewrite(tool updater.Tool, e updater.Entry) updater.Entry {
 	name, _, _ := updater.SplitImage(e.Value)
-	if name != m.From.Name() || !m.From.Overwrites(tool, e) {
+	if name != m.From.Name() || !m.From.Overwrites(tool, e, updater.Latest) {
 		return e
 	}
 	moved := updater.Entry{Name: e.Name, Value: m.To.Name() + strings.TrimPrefix(e.Value, name)}

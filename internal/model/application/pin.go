@@ -64,7 +64,7 @@ func (p Pin) Deploy(live object.Object) error {
 	for _, e := range p.Image.Writes(tool, p.Tag) {
 		i := list.index(entry{Entry: e})
 		if i == none && tool == updater.Kustomize {
-			i = slices.IndexFunc(list, func(other entry) bool { return p.Image.Overwrites(tool, other.Entry) })
+			i = slices.IndexFunc(list, func(other entry) bool { return p.Image.Overwrites(tool, other.Entry, updater.Latest) })
 		}
 		if i == none {
 			list = append(list, newUpdaterEntry(tool, e))
@@ -80,7 +80,9 @@ func (p Pin) Deploy(live object.Object) error {
 func (overrides Overrides) WithPins(pins []Pin) (Overrides, bool) {
 	result := slices.Clone(overrides)
 	for _, pin := range pins {
-		isReplaced := func(o Override) bool { return o.Claim == ByAnnotations && pin.Image.Overwrites(o.Tool, o.entry()) }
+		isReplaced := func(o Override) bool {
+			return o.Claim == ByAnnotations && pin.Image.Overwrites(o.Tool, o.entry(), updater.Latest)
+		}
 		i := slices.IndexFunc(result, isReplaced)
 		if i == none {
 			// The updater writes all images into one source.

@@ -116,7 +116,7 @@ func writersOf(trackings []updater.EffectiveConfig, tool updater.Tool, e updater
 	var writers []updater.Tracked
 	for _, tracking := range trackings {
 		for _, image := range tracking.Images {
-			if image.Overwrites(tool, e) {
+			if image.MayOverwrite(tool, e) {
 				writers = append(writers, image)
 			}
 		}
@@ -128,7 +128,7 @@ func writersOf(trackings []updater.EffectiveConfig, tool updater.Tool, e updater
 func admittedTag(image updater.Tracked, tool updater.Tool, list entries) string {
 	for _, e := range list {
 		tag, _, _ := strings.Cut(strings.TrimPrefix(e.Value, image.Name()+":"), "@")
-		if e.Value != image.Name() && image.Overwrites(tool, e.Entry) && admits(image, tag) {
+		if e.Value != image.Name() && image.MayOverwrite(tool, e.Entry) && admits(image, tag) {
 			return tag
 		}
 	}

@@ -74,13 +74,20 @@ func (t Tracked) Writes(tool Tool, tag string) []Entry {
 	return slices.DeleteFunc(entries, func(e Entry) bool { return e.Name == "" })
 }
 
-// Overwrites reports whether argocd write-back of this image replaces the entry.
-func (t Tracked) Overwrites(tool Tool, entry Entry) bool {
+// Overwrites reports whether argocd write-back of this image replaces the entry. An unknown version acts as the newest.
+func (t Tracked) Overwrites(tool Tool, entry Entry, v Version) bool {
 	if slices.ContainsFunc(t.Writes(tool, ""), func(e Entry) bool { return e.Name == entry.Name }) {
 		return true
 	}
 	// Kustomize entries are matched by repository path too, whatever their registry.
-	return tool == Kustomize && ParseReference(entry.Value).Repository == t.Repository
+	// From 1.3, an image with a name in the manifests leaves the entries for other names alone.
+	keptApart := t.Kustomize.Name != "" && entry.Name != t.Name() && !v.Before(1, 3, 0)
+	return tool == Kustomize && !keptApart && ParseReference(entry.Value).Repository == t.Repository
+}
+
+// MayOverwrite reports whether any version of the updater replaces the entry when it writes this image.
+func (t Tracked) MayOverwrite(tool Tool, entry Entry) bool {
+	return t.Overwrites(tool, entry, LastWithoutResources)
 }
 
 // HelmParameters returns the Helm parameters that take the image, with the updater's defaults filled in.

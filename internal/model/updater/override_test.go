@@ -27,12 +27,19 @@ func TestOverwrites(t *testing.T) {
 		"ghcr.io/acme/api:1": true, "mirror.example.com/acme/api:1": true, "old=ghcr.io/acme/api:1": true, "ghcr.io/acme/api=fork/api:1": true,
 		"ghcr.io/acme/api-docs:1": false, "api:1": false,
 	} {
-		if got := image.Overwrites(Kustomize, ParseKustomizeImage(text)); got != want {
+		if got := image.Overwrites(Kustomize, ParseKustomizeImage(text), Latest); got != want {
 			t.Errorf("it overwrites %q: %v", text, got)
 		}
 	}
-	expect(t, image.Overwrites(Helm, Entry{Name: "image.tag"}), true)
-	expect(t, image.Overwrites(Helm, Entry{"image.repository", "ghcr.io/acme/api"}), false)
+	expect(t, image.Overwrites(Helm, Entry{Name: "image.tag"}, Latest), true)
+	expect(t, image.Overwrites(Helm, Entry{"image.repository", "ghcr.io/acme/api"}, Latest), false)
+
+	image.Kustomize.Name = "api"
+	expect(t, image.Overwrites(Kustomize, ParseKustomizeImage("ghcr.io/acme/api:1"), Latest), true)
+	anotherAliases := ParseKustomizeImage("worker=ghcr.io/acme/api:1")
+	expect(t, image.Overwrites(Kustomize, anotherAliases, Latest), false)
+	expect(t, image.Overwrites(Kustomize, anotherAliases, Version{1, 2, 0}), true)
+	expect(t, image.MayOverwrite(Kustomize, anotherAliases), true)
 }
 
 func TestKustomizeImages(t *testing.T) {
