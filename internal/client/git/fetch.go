@@ -138,8 +138,10 @@ func (r *Repository) download(ctx context.Context, req *packp.UploadPackRequest)
 	}
 	var answer reply
 	defer answer.release()
-	err = r.client.request(ctx, r.remote, "fetch", fetchTimeout, func(ctx context.Context) error {
-		return r.server.call(ctx, transport.UploadPackServiceName, encoded.Bytes(), &answer)
+	err = answer.inTurn(ctx, func() error {
+		return r.client.request(ctx, r.remote, "fetch", fetchTimeout, func(ctx context.Context) error {
+			return r.server.call(ctx, transport.UploadPackServiceName, encoded.Bytes(), &answer)
+		})
 	})
 	if err != nil {
 		return nil, err

@@ -133,7 +133,7 @@ func (s *httpServer) call(ctx context.Context, service string, req []byte, into 
 		return err
 	}
 	defer response.Body.Close()
-	return into.read(ctx, response.Body)
+	return into.read(response.Body)
 }
 
 // send returns a response only if its status is 200.

@@ -3,6 +3,7 @@ package git
 import (
 	"bytes"
 	"context"
+	"errors"
 	"io"
 
 	"golang.org/x/sync/semaphore"
@@ -25,22 +26,37 @@ type reply struct {
 	holdsSlot bool
 }
 
+// errNoSlot ends a download that has turned out to be large while all slots are taken.
+var errNoSlot = errors.New("too many large downloads are under way")
+
 // read replaces the reply with that of a new attempt.
-func (r *reply) read(ctx context.Context, source io.Reader) (err error) {
-	r.release()
+func (r *reply) read(source io.Reader) (err error) {
 	r.data, err = io.ReadAll(io.LimitReader(source, largeDownload))
 	if err != nil || len(r.data) < largeDownload {
+		return err
+	}
+	if r.holdsSlot = r.holdsSlot || largeDownloadSlots.TryAcquire(1); !r.holdsSlot {
+		r.data = nil
+		return errNoSlot
+	}
+	r.data, err = io.ReadAll(io.LimitReader(io.MultiReader(bytes.NewReader(r.data), source), maxPackBytes+1))
+	if len(r.data) > maxPackBytes {
+		return tooLarge("the download of one commit is", maxPackBytes)
+	}
+	return err
+}
+
+// inTurn makes a request that reads into the reply, and again with a slot if it needs one.
+// The wait between the two holds no connection, and does not count against the request's timeout.
+func (r *reply) inTurn(ctx context.Context, send func() error) error {
+	if err := send(); !errors.Is(err, errNoSlot) {
 		return err
 	}
 	if err := largeDownloadSlots.Acquire(ctx, 1); err != nil {
 		return err
 	}
 	r.holdsSlot = true
-	r.data, err = io.ReadAll(io.LimitReader(io.MultiReader(bytes.NewReader(r.data), source), maxPackBytes+1))
-	if len(r.data) > maxPackBytes {
-		return tooLarge("the download of one commit is", maxPackBytes)
-	}
-	return err
+	return send()
 }
 
 func (r *reply) release() {

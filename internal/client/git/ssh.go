@@ -92,7 +92,7 @@ func (s *sshServer) call(ctx context.Context, service string, req []byte, into *
 		if _, err := readAdvertisement(output); err != nil {
 			return err
 		}
-		return into.read(ctx, output)
+		return into.read(output)
 	})
 }
 
