@@ -13,22 +13,31 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 )
 
-// DeleteSet deletes a set. Kubernetes then deletes its Applications, which it waits for if wait is set.
+// DeleteSet deletes a set. Kubernetes then deletes its Applications, or leaves them without an owner if the set has the
+// finalizer "orphan". If wait is set, it waits for that.
 func (r *Run) DeleteSet(ctx context.Context, ref object.Ref, wait bool) error {
 	objectStore, err := r.Store(kube.ApplicationSets)
 	if err != nil {
 		return err
 	}
 	// A set that is gone may have been released too.
-	mayBeReleased := true
+	mayBeReleased, keeps := true, false
 	_, err = objectStore.Update(ctx, ref, func(live object.Object) error {
-		mayBeReleased = appset.IsReleased(live)
+		keeps = appset.KeepsApplications(live)
+		mayBeReleased = appset.IsReleased(live) && !keeps
 		// Once its deletion has begun, Kubernetes is already releasing the Applications.
-		if !live.Deleting() {
-			appset.UndoRelease(live)
+		if live.Deleting() {
+			return nil
+		}
+		appset.UndoRelease(live)
+		if keeps {
+			appset.StopClaiming(live)
 		}
 		return nil
 	})
+	if err == nil && keeps {
+		err = awaitRefresh(ctx, objectStore, ref)
+	}
 	if err != nil && !store.IsAbsent(err) {
 		return err
 	}

@@ -15,7 +15,7 @@ import (
 
 // Advice that several findings share.
 const (
-	keepOnDestroy = "To keep the Applications, run kubectl delete applicationset with --cascade=orphan before the apply."
+	keepOnDestroy = `To keep the Applications, first apply finalizers = ["orphan"] on the set.`
 	moveTagsToGit = `To keep the tags, first move them to git with write_back { method = "git" } and prune_overrides.`
 )
 

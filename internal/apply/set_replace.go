@@ -50,7 +50,6 @@ func (r *Run) ReleaseSet(ctx context.Context, ref, successor object.Ref) error {
 
 	_, err = objectStore.Update(ctx, ref, func(live object.Object) error {
 		appset.Release(live, around.Applications)
-		appset.RequestRefresh(live)
 		return nil
 	})
 	if store.IsAbsent(err) {

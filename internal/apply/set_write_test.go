@@ -348,6 +348,19 @@ func TestADestroyAfterAStoppedReplacementDeletesTheApplications(t *testing.T) {
 	}
 }
 
+func TestASetThatOrphansIsDeletedOnlyAfterItsControllerHasStoppedClaiming(t *testing.T) {
+	inSetScene(t, func(s *setScene) {
+		set := s.Get(kube.ApplicationSets, s.state.Ref)
+		set.MergeMetadata(object.Metadata{}, object.Metadata{Finalizers: []string{"orphan"}})
+		s.Put(kube.ApplicationSets, set)
+		s.answerRefreshes(func() {})
+		deleted := s.watchDeletion()
+		if err := s.run().DeleteSet(s.Context(), s.state.Ref, false); err != nil || !appset.IsReleased(*deleted) || appset.Refreshing(*deleted) {
+			s.Errorf("the set was deleted as %v: %v", *deleted, err)
+		}
+	})
+}
+
 func TestAReplacementKeepsApplicationsThatTheAccountCannotSee(t *testing.T) {
 	inSetScene(t, func(s *setScene) {
 		hidden := kube.ApplicationSets.New(object.Ref{Namespace: memcluster.Namespace, Name: "hidden"})

@@ -124,6 +124,29 @@ func TestASetThatIsCreatedBeforeItsPredecessorIsDestroyedKeepsTheApplications(t 
 	}
 }
 
+func TestTheAdviceOnDestroyingASetKeepsItsApplications(t *testing.T) {
+	t.Parallel()
+	for name, throughAPI := range map[string]bool{"Kubernetes": false, "API": true} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := startRunningSet(t, newestAPI, throughAPI)
+			before := s.fingerprint(t)
+			const advice = `finalizers = ["orphan"]`
+			s.w.Plan(t, "-destroy").Expect(t, "Deleted with their workloads: api, web", advice)
+
+			s.configure(t, "# top", advice)
+			s.w.Apply(t)
+			s.w.Destroy(t).Refute(t, "Warning")
+			testenv.Eventually(t, "the set to go", func() bool { return len(s.ns.List(t, "ApplicationSet")) == 0 })
+			for _, app := range s.ns.List(t, "Application") {
+				expectEqual(t, "the owner of "+app.Ref().Name, "", appset.OwnerOf(app))
+				expectInSpec(t, s.ns, app.Ref().Name, "1.1.0")
+			}
+			expectEqual(t, "the Applications and their workloads", before, s.fingerprint(t))
+		})
+	}
+}
+
 func TestADestroyAfterAKilledOrRefusedReplacementLeavesNothing(t *testing.T) {
 	t.Parallel()
 	for name, tc := range map[string]struct {

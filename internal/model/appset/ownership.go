@@ -34,12 +34,16 @@ func OwnerOf(app object.Object) string {
 // orphanFinalizer has Kubernetes keep what a deleted object owns. Argo CD's API has no other way to ask for that.
 const orphanFinalizer = "orphan"
 
+// KeepsApplications reports whether the user has given a set the finalizer with which its Applications outlive it.
+func KeepsApplications(set object.Object) bool {
+	return slices.Contains(set.Metadata().Finalizers, orphanFinalizer) && !containsRule(rulesOf(set), addedFinalizerMark)
+}
+
 // DeletedWith returns the Applications that go when a set is deleted.
 func DeletedWith(set object.Object, around NamespaceState) []object.Object {
 	// Only Argo CD's finalizer gives the controller time to release them before Kubernetes collects them.
 	_, hasFinalizer := application.Cascade(set)
-	orphans := slices.Contains(set.Metadata().Finalizers, orphanFinalizer) && !containsRule(rulesOf(set), addedFinalizerMark)
-	if hasFinalizer && !around.Controller.allows(set, "delete") || orphans {
+	if hasFinalizer && !around.Controller.allows(set, "delete") || KeepsApplications(set) {
 		return nil
 	}
 	return Generated(set, around.Applications)

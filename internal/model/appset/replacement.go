@@ -32,17 +32,23 @@ var (
 // Release edits a set so that its Applications outlive it, for another set to take them over.
 func Release(set object.Object, apps []object.Object) {
 	UndoRelease(set)
-	rules := append(rulesOf(set), releaseRule.Clone())
+	StopClaiming(set)
 	if !slices.Contains(set.Metadata().Finalizers, orphanFinalizer) {
 		set.MergeMetadata(object.Metadata{}, object.Metadata{Finalizers: []string{orphanFinalizer}})
-		rules = append(rules, addedFinalizerMark.Clone())
+		set.Child("spec").SetChildren(rulesKey, append(rulesOf(set), addedFinalizerMark.Clone()))
 	}
-	set.Child("spec").SetChildren(rulesKey, rules)
 	annotations := set.Ensure("spec", "template", "metadata", "annotations")
 	annotations.SetString(releasedAnnotation, set.Ref().Name)
 	annotations.SetString(orphansAnnotation, strings.Join(orphanNames(set, apps), "\n"))
+}
+
+// StopClaiming edits a set that is about to be deleted with orphanFinalizer, so that its controller leaves the
+// Applications alone. That holds once the controller has made the pass that it requests.
+func StopClaiming(set object.Object) {
+	set.Child("spec").SetChildren(rulesKey, append(rulesOf(set), releaseRule.Clone()))
 	// With this order, the controller deletes the Applications itself.
 	delete(set.Child("spec", "strategy"), "deletionOrder")
+	RequestRefresh(set)
 }
 
 // UndoRelease removes what Release has added to a set whose replacement was stopped before its delete.
