@@ -90,6 +90,9 @@ func (r *Run) DeleteApplication(ctx context.Context, d Deletion) ([]finding.Find
 	return warnings, nil
 }
 
+// unknownName stands for a name that the plan did not know. No Application can have it, and so no override file has.
+const unknownName = "NAME"
+
 // checkSuccessor refuses a replacement that would lose the tags, where the plan could not.
 func (r *Run) checkSuccessor(ctx context.Context, d Deletion, snapshot application.Snapshot) []finding.Finding {
 	next := d.Successor
@@ -101,10 +104,11 @@ func (r *Run) checkSuccessor(ctx context.Context, d Deletion, snapshot applicati
 			"is another or was not known either. So nothing links the new Application to these entries:\n"+snapshot.Overrides().List())}
 	}
 	// Of the successor's declaration only the place is known, so the old one stands in for it.
-	want := DeclaredApplication{Declaration: d.Ownership.Prior, Ref: object.Ref{Namespace: d.Ref.Namespace, Name: "NAME"}, Ignored: next.Ignored}
-	if next.ID != "" {
-		want.Ref = application.Snapshot{ID: next.ID}.Ref()
-		if taken := nameTaken(d.Ref, r.holderOf(ctx, want.Ref)); taken.Fails {
+	want := DeclaredApplication{Declaration: d.Ownership.Prior, Ignored: next.Ignored}
+	want.Ref = object.Ref{Namespace: d.Ref.Namespace, Name: unknownName}
+	if ref, err := object.ParseID(next.ID, d.Ref.Namespace); err == nil {
+		want.Ref = ref
+		if taken := nameTaken(d.Ref, r.holderOf(ctx, ref)); taken.Fails {
 			return []finding.Finding{taken}
 		}
 	}

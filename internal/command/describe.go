@@ -11,6 +11,7 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/audit/check"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/workload"
 	"github.com/argoimage/terraform-provider-argoimage/internal/redact"
 )
 
@@ -158,11 +159,11 @@ func (j journey) sync() string {
 func (j journey) workloads() []string {
 	var lines []string
 	for _, w := range j.status.Workloads {
-		line := fmt.Sprintf("%s %s/%s has %s", w.Kind, w.Namespace, w.Name, cmp.Or(w.Tag, "no tag"))
-		if w.Reason == "Missing" {
+		if w.Reason == workload.ReasonMissing {
 			lines = append(lines, fmt.Sprintf("%s %s/%s does not exist", w.Kind, w.Namespace, w.Name))
 			continue
 		}
+		line := fmt.Sprintf("%s %s/%s has %s", w.Kind, w.Namespace, w.Name, cmp.Or(w.Tag, "no tag"))
 		if w.Ready != nil && w.Desired != nil {
 			line += fmt.Sprintf(", %d of %d ready", *w.Ready, *w.Desired)
 		}

@@ -243,7 +243,7 @@ func FromKubernetes(status application.Status, workloads []Stored, pods []Stored
 			stored.OutOfSync = w.OutOfSync
 			*w = stored.Workload
 		case w.Kind != Job:
-			w.setHealth("Missing")
+			w.setHealth(ReasonMissing)
 		}
 		if holder, found := findStored(workloads, ID{Deployment, w.Namespace, stored.templateIn}); found {
 			w.Template = holder.Template

@@ -36,7 +36,7 @@ func FromTree(status application.Status, nodes []Node, cronJobs []Stored) Invent
 		if node := byID[w.ID]; !node.CreatedAt.IsZero() {
 			w.setHealth(node.Health.Status)
 		} else {
-			w.setHealth("Missing")
+			w.setHealth(ReasonMissing)
 		}
 		if cronJob, found := findStored(cronJobs, w.ID); found {
 			w.Template = cronJob.Template

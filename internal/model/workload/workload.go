@@ -60,6 +60,9 @@ const (
 	Settled
 )
 
+// ReasonMissing is the Reason of a workload that does not exist. It is Argo CD's word for that health.
+const ReasonMissing = "Missing"
+
 // A Workload is a resource that makes Pods. What its source lacks is zero.
 type Workload struct {
 	ID
@@ -165,7 +168,7 @@ func (w *Workload) setHealth(health string) {
 		w.State, w.Reason = Progressing, "Paused"
 	case "Degraded":
 		w.State, w.Reason = Failed, health
-	case "Missing":
+	case ReasonMissing:
 		w.State, w.Reason = Missing, health
 	}
 }
