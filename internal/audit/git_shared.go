@@ -71,6 +71,10 @@ func (c *collection) readOtherGitEntries(ctx context.Context, f *check.Facts) {
 		f.OthersUnread = true
 		return
 	}
+	// These are the live settings, which the resource that holds them may be about to change. That resource checks them.
+	if c.ofDependents || f.Reference != nil && !f.Reference.Declared && !c.scope.Audit && !c.changesGit(f) {
+		return
+	}
 	known := &c.planned.gitEntries
 	if c.scope.Audit {
 		known = &c.gitEntries

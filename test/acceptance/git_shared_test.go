@@ -64,3 +64,29 @@ output "sharing" {
 		committing("edge", "kustomize {}", "", ""))
 	w.Plan(t).Refute(t, "git-entry-shared")
 }
+
+func TestThePlanOfAnImageUpdaterThatEndsASharedEntryDoesNotNameIt(t *testing.T) {
+	t.Parallel()
+	ns := sharedUpdaterCluster(t).Namespace(t)
+	ns.DeclareUpdater(t, "1.3.0", "")
+	w := ns.Workspace(t)
+	w.Provider(t, "check_registries = \"never\"\ncheck_git = \"never\"\n"+`ignore_checks = ["git-credentials-missing"]`)
+	const afterApplications = "depends_on = [argoimage_application.prod, argoimage_application.staging]"
+	configure := func(prodPath, inApplications, inUpdater string) {
+		ref := func(name, constraint, path string) string {
+			return fmt.Sprintf("application_ref {\nname_pattern = %q\nwrite_back {\nmethod = \"git\"\ntarget = \"kustomization\"\npath = %q\n}\n"+
+				"image {\nalias = \"app\"\nname = %q\nconstraint = %q\n}\n}\n", name, path, serviceImage, constraint)
+		}
+		w.Config(t, labelled("prod", "prod", "kustomize {}", inApplications)+labelled("staging", "staging", "kustomize {}", inApplications)+
+			fmt.Sprintf("resource \"argoimage_updater\" \"all\" {\nname = \"all\"\n%s\n%s}\n",
+				inUpdater, ref("staging", "2.x", "/base")+ref("prod", "1.x", prodPath)))
+	}
+	configure("/base", "", afterApplications)
+	w.Apply(t)
+	w.NoChanges(t).Expect(t, "git-entry-shared")
+
+	configure("/prod", "", afterApplications)
+	w.Plan(t).Refute(t, "git-entry-shared")
+	configure("/prod", "depends_on = [argoimage_updater.all]", "")
+	w.Plan(t).Refute(t, "git-entry-shared")
+}
