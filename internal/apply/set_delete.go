@@ -14,7 +14,7 @@ import (
 )
 
 // DeleteSet deletes a set. Kubernetes then deletes its Applications, or leaves them without an owner if the set has the
-// finalizer "orphan". If wait is set, it waits for that.
+// finalizer "orphan". If wait is set, DeleteSet returns only after that.
 func (r *Run) DeleteSet(ctx context.Context, ref object.Ref, wait bool) error {
 	objectStore, err := r.Store(kube.ApplicationSets)
 	if err != nil {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"log/slog"
 	"reflect"
-	"slices"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/kube"
 	"github.com/argoimage/terraform-provider-argoimage/internal/client/request"
@@ -49,19 +48,21 @@ func (r *Run) imageMoves(ctx context.Context, before, after *updater.Resource) (
 	return moves, err
 }
 
-// swapsImage reports whether a change of an ImageUpdater removes the name of an image, and adds another.
+// swapsImage reports whether a change of an ImageUpdater leaves fewer images with one name, and more with another.
 func swapsImage(before, after *updater.Resource) bool {
-	names := func(resource *updater.Resource) (names []string) {
+	growth := map[string]int{}
+	for step, resource := range map[int]*updater.Resource{-1: before, 1: after} {
 		for _, ref := range resource.Spec.ApplicationRefs {
 			for _, image := range resource.Spec.Track(ref, nil).Images {
-				names = append(names, image.Name())
+				growth[image.Name()] += step
 			}
 		}
-		return names
 	}
-	was, is := names(before), names(after)
-	return slices.ContainsFunc(was, func(name string) bool { return !slices.Contains(is, name) }) &&
-		slices.ContainsFunc(is, func(name string) bool { return !slices.Contains(was, name) })
+	var fewer, more bool
+	for _, n := range growth {
+		fewer, more = fewer || n < 0, more || n > 0
+	}
+	return fewer && more
 }
 
 // moveImages gives the Applications' entries the new names. It comes before the write of the ImageUpdater, so that an

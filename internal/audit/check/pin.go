@@ -106,7 +106,7 @@ func (p Pin) describeKey() string {
 	// The value has quotes where it needs them, since it will be pasted.
 	describe := func(key, value string) string { return key + "\n  value:      " + gitfiles.Scalar(value) }
 	if f.writesKustomization() {
-		key := fmt.Sprintf("images[name=%s].newTag", kustomizeName(p.Tracked))
+		key := fmt.Sprintf("images[name=%s].newTag", p.KustomizeName())
 		tag, digest, _ := strings.Cut(p.Tag, "@")
 		if digest != "" {
 			return fmt.Sprintf("%s, with digest: %s beside it", describe(key, tag), digest)

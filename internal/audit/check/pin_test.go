@@ -52,3 +52,18 @@ func TestATagToCommitByHandStaysTextWhenItIsPasted(t *testing.T) {
 		}
 	}
 }
+
+func TestAPinIsNotInPlaceThroughTheEntryOfAnotherAlias(t *testing.T) {
+	f := scene{
+		list: "app=" + image + ",canary=" + image, source: "kustomize: {namePrefix: a}",
+		keys:   toKustomization + ", app.kustomize.image-name: stable, canary.kustomize.image-name: canary",
+		status: "sourceType: Kustomize, summary: {images: ['" + image + ":2.0.0', '" + image + ":1.0.0']}",
+	}.facts(t)[0]
+	text := "images:\n- {name: canary, newName: '" + image + "', newTag: 2.0.0}\n"
+	if err := f.SetGit(commitOf(head, files{"api/kustomization.yaml": text}), make([]*gitfiles.Commit, 1)); err != nil {
+		t.Fatal(err)
+	}
+	if pin := f.Pins(map[string]string{"app": "2.0.0"})[0]; pin.InPlace() {
+		t.Errorf("in place with Committed %q; the updater skips it because %q", pin.Committed, pin.WhyUpdaterSkips())
+	}
+}

@@ -92,7 +92,7 @@ func imageStaysBehind(f *Facts, image *Image, rendered []string) *finding.Findin
 		if left.Tag == previewTag || left.Repository != image.Repository {
 			continue
 		}
-		name, sought := updater.ParseKustomizeImage(renderedName).Name, kustomizeName(image.Tracked)
+		name, sought := updater.ParseKustomizeImage(renderedName).Name, image.KustomizeName()
 		fix := fmt.Sprintf("Set kustomize { image_name = %q }, "+
 			"or to the name under which the kustomization renames it.", name)
 		if name == sought {
@@ -114,5 +114,5 @@ func placeholderStays(image *Image, rendered []string) *finding.Finding {
 	}
 	return findingAt("kustomize.image_name", "The updater would write an entry for %q, "+
 		"and with that entry no container gets the image. One has the bare name %q. If that stands for this image, "+
-		"set kustomize { image_name = %[2]q }.", kustomizeName(image.Tracked), rendered[index]).WithSeverity(finding.Warning)
+		"set kustomize { image_name = %[2]q }.", image.KustomizeName(), rendered[index]).WithSeverity(finding.Warning)
 }

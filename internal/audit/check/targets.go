@@ -191,7 +191,7 @@ func (f *Facts) explainClash(clash updater.KustomizeClash, earlier, image *Image
 		message := fmt.Sprintf("The images %q and %q share the Kustomize entry for %q, so every container with that "+
 			"name gets the image that was written last. Give the containers different image names in the manifests, "+
 			"and put each in its image's kustomize { image_name }.",
-			earlier.label(), image.label(), kustomizeName(image.Tracked))
+			earlier.label(), image.label(), image.KustomizeName())
 		if image.Repository == earlier.Repository && f.Version.Before(1, 3, 0) {
 			message += " Before 1.3 the updater cannot keep two entries for one repository path, so upgrade it as well."
 		}
@@ -218,7 +218,7 @@ func renameLost(f *Facts, image *Image) *finding.Finding {
 		return nil
 	}
 	for _, entry := range entriesOf(f.source(), updater.Kustomize) {
-		ownsEntry := func(other Image) bool { return kustomizeName(other.Tracked) == entry.Name }
+		ownsEntry := func(other Image) bool { return other.KustomizeName() == entry.Name }
 		tracked := slices.ContainsFunc(f.Images, ownsEntry)
 		renames := updater.ParseKustomizeImage(entry.Value).Name != entry.Name
 		if renames && !tracked && image.Overwrites(updater.Kustomize, entry, f.Version) {

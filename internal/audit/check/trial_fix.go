@@ -99,7 +99,7 @@ func (t *imageTrial) findKustomizeFix(wrong effect) remedy {
 	for _, name := range t.kustomizeNames() {
 		candidate := t.image.Tracked
 		candidate.Kustomize.Name = name
-		if name != kustomizeName(t.image.Tracked) && t.try(write{image: candidate}).works() {
+		if name != t.image.KustomizeName() && t.try(write{image: candidate}).works() {
 			return remedy{found: true, text: fmt.Sprintf("The manifests call the image %q. Write:\n\n  kustomize {\n    image_name = %[1]q\n  }", name)}
 		}
 	}

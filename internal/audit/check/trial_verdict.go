@@ -131,7 +131,7 @@ func (t *imageTrial) notDeliveredCode() finding.Code {
 // explain puts a finding together from what the write does, and what to do about it.
 func (t *imageTrial) explain(code finding.Code, evidence string, fix remedy) *finding.Finding {
 	attribute, whole := "kustomize.image_name", t.image.Helm.Spec != ""
-	written := fmt.Sprintf("With a Kustomize entry for %q", kustomizeName(t.image.Tracked))
+	written := fmt.Sprintf("With a Kustomize entry for %q", t.image.KustomizeName())
 	if t.Tool == updater.Helm {
 		parameters := t.image.HelmParameters()
 		attribute, written = "helm.image_tag", fmt.Sprintf("With %s and %s set", parameters.Name, parameters.Tag)

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
@@ -90,6 +91,16 @@ func newUpdaterEntry(tool updater.Tool, e updater.Entry) entry {
 	}
 }
 
+// newEntryOf is newUpdaterEntry for an entry of a known image. The updater writes an image_name even if that is
+// the image's own name, and by that tells the entry from those of other aliases.
+func newEntryOf(image updater.Tracked, tool updater.Tool, e updater.Entry) entry {
+	written := newUpdaterEntry(tool, e)
+	if tool == updater.Kustomize && image.Kustomize.Name != "" {
+		written.text = e.Name + "=" + e.Value
+	}
+	return written
+}
+
 // store writes the list into a source, unless the source already has the same list.
 func (list entries) store(source object.Object, tool updater.Tool) {
 	identical := func(a, b entry) bool { return a.text == b.text && reflect.DeepEqual(a.fields, b.fields) }
@@ -118,15 +129,20 @@ func (list entries) index(e entry) int {
 }
 
 // startingValueIndex returns the position of the declared entry that one of the updater's entries replaces, or none.
-// The updater replaces a Kustomize image of the same repository, whatever its name.
+// A Kustomize image also replaces one of the same repository, unless each is for a name of its own in the manifests.
 func (list entries) startingValueIndex(override entry) int {
 	sameName := list.index(override)
 	if sameName != none || override.fields != nil {
 		return sameName
 	}
 	repository := updater.ParseReference(override.Value).Repository
-	return slices.IndexFunc(list, func(e entry) bool { return updater.ParseReference(e.Value).Repository == repository })
+	return slices.IndexFunc(list, func(e entry) bool {
+		return updater.ParseReference(e.Value).Repository == repository && (!e.isNamed() || !override.isNamed())
+	})
 }
+
+// isNamed reports whether a Kustomize image has the form "name=image".
+func (e entry) isNamed() bool { return strings.Contains(e.text, "=") }
 
 // equal compares the fields that the schema has.
 func (e entry) equal(other entry) bool {

@@ -14,7 +14,9 @@ type Move struct{ From, To updater.Tracked }
 
 // Moves returns the images whose name has changed. Among several images, it goes by the alias.
 func Moves(before, after []updater.Tracked) []Move {
-	gone, added := imagesNotIn(before, after), imagesNotIn(after, before)
+	// An alias that keeps its name says nothing about another alias of the same repository.
+	was, is := withoutUnchanged(before, after), withoutUnchanged(after, before)
+	gone, added := imagesNotIn(was, is), imagesNotIn(is, was)
 	if len(before) == 1 && len(after) == 1 && len(gone) == 1 {
 		return []Move{{gone[0], added[0]}}
 	}
@@ -26,6 +28,14 @@ func Moves(before, after []updater.Tracked) []Move {
 		}
 	}
 	return moves
+}
+
+func withoutUnchanged(images, others []updater.Tracked) []updater.Tracked {
+	return slices.DeleteFunc(slices.Clone(images), func(image updater.Tracked) bool {
+		return slices.ContainsFunc(others, func(other updater.Tracked) bool {
+			return image.Alias == other.Alias && image.SameImage(other.Reference)
+		})
+	})
 }
 
 func imagesNotIn(images, others []updater.Tracked) []updater.Tracked {
@@ -52,7 +62,7 @@ func (m Move) Apply(live object.Object) {
 			if i == none {
 				continue
 			}
-			moved := list[i].replacedBy(newUpdaterEntry(tool, m.rewrite(tool, list[i].Entry)))
+			moved := list[i].replacedBy(newEntryOf(m.To, tool, m.rewrite(tool, list[i].Entry)))
 			// A starting value under the new name gives way.
 			start := list.index(moved)
 			list[i] = moved
@@ -67,12 +77,12 @@ func (m Move) Apply(live object.Object) {
 // rewrite returns an entry as it is after the move.
 func (m Move) rewrite(tool updater.Tool, e updater.Entry) updater.Entry {
 	name, _, _ := updater.SplitImage(e.Value)
-	if name != m.From.Name() || !m.From.Overwrites(tool, e, updater.Latest) {
+	if name != m.From.Name() || !m.From.Owns(tool, e) {
 		return e
 	}
 	moved := updater.Entry{Name: e.Name, Value: m.To.Name() + strings.TrimPrefix(e.Value, name)}
 	if tool == updater.Kustomize {
-		moved.Name = m.To.Writes(tool, "")[0].Name
+		moved.Name = m.To.KustomizeName()
 	}
 	return moved
 }

@@ -18,22 +18,20 @@ type Pin struct {
 	Tag string
 }
 
-// PinOf returns an image's pin. Its Tag is empty if the image has none.
-func PinOf(image updater.Image) Pin {
-	tracked := image.Track(updater.Settings{})
-	tracked.Settings = updater.Settings{}
-	return Pin{tracked, strings.TrimSpace(image.Pin)}
-}
-
 // pins returns the pins that go into the spec. Under git write-back there are none.
 func (d Declaration) pins() []Pin {
 	if d.Config == nil || !d.Annotations().Track(updater.Latest).WriteBack.InSpec() {
 		return nil
 	}
-	var pins []Pin
+	var images []updater.Tracked
 	for _, image := range d.Config.Images {
-		if strings.TrimSpace(image.Pin) != "" {
-			pins = append(pins, PinOf(image))
+		images = append(images, image.Track(updater.Settings{}))
+	}
+	var pins []Pin
+	for i, image := range updater.WithSiblings(images) {
+		if tag := strings.TrimSpace(d.Config.Images[i].Pin); tag != "" {
+			image.Settings = updater.Settings{}
+			pins = append(pins, Pin{image, tag})
 		}
 	}
 	return pins
@@ -62,28 +60,37 @@ func (p Pin) Deploy(live object.Object) error {
 	}
 	list := entriesOf(source, tool)
 	for _, e := range p.Image.Writes(tool, p.Tag) {
-		i := list.index(entry{Entry: e})
-		if i == none && tool == updater.Kustomize {
-			i = slices.IndexFunc(list, func(other entry) bool { return p.Image.Overwrites(tool, other.Entry, updater.Latest) })
-		}
-		if i == none {
-			list = append(list, newUpdaterEntry(tool, e))
+		written := newEntryOf(p.Image, tool, e)
+		if i := p.replacedIndex(tool, list, e); i == none {
+			list = append(list, written)
 		} else {
-			list[i] = list[i].replacedBy(newUpdaterEntry(tool, e))
+			list[i] = list[i].replacedBy(written)
 		}
 	}
 	list.store(source, tool)
 	return nil
 }
 
+// replacedIndex returns the position of the entry that one of the pin's entries replaces, or none.
+// It does not depend on the order of the list, which a plan does not know.
+func (p Pin) replacedIndex(tool updater.Tool, list entries, e updater.Entry) int {
+	found := list.index(entry{Entry: e})
+	if found != none || tool != updater.Kustomize {
+		return found
+	}
+	for i, other := range list {
+		if p.Image.Owns(tool, other.Entry) && (found == none || other.Name < list[found].Name) {
+			found = i
+		}
+	}
+	return found
+}
+
 // WithPins returns the overrides as deploying the pins leaves them. It reports false if they do not show where one goes.
 func (overrides Overrides) WithPins(pins []Pin) (Overrides, bool) {
 	result := slices.Clone(overrides)
 	for _, pin := range pins {
-		isReplaced := func(o Override) bool {
-			return o.Claim == ByAnnotations && pin.Image.Overwrites(o.Tool, o.entry(), updater.Latest)
-		}
-		i := slices.IndexFunc(result, isReplaced)
+		i := slices.IndexFunc(result, func(o Override) bool { return o.Claim == ByAnnotations && pin.Image.Owns(o.Tool, o.entry()) })
 		if i == none {
 			// The updater writes all images into one source.
 			i = slices.IndexFunc(result, func(o Override) bool { return o.Claim == ByAnnotations })
@@ -95,10 +102,7 @@ func (overrides Overrides) WithPins(pins []Pin) (Overrides, bool) {
 		for _, e := range pin.Image.Writes(tool, pin.Tag) {
 			written := Override{Source: source, Tool: tool, Name: e.Name, Claim: ByAnnotations}
 			written.Value = Ownership{}.visibleValue(tool, entry{Entry: e}, ByAnnotations)
-			i := slices.IndexFunc(result, func(o Override) bool {
-				return o.Source == source && o.Tool == tool && (o.Name == e.Name || tool == updater.Kustomize && isReplaced(o))
-			})
-			if i == none {
+			if i := pin.replacedIndex(tool, result.entriesIn(source, tool), e); i == none {
 				// The CLI compares lists by position, so an entry in its sorted place would show all after it as changed.
 				result = append(result, written)
 			} else {
@@ -107,6 +111,17 @@ func (overrides Overrides) WithPins(pins []Pin) (Overrides, bool) {
 		}
 	}
 	return result, true
+}
+
+// entriesIn returns the overrides of one list as entries. Each keeps its position, and the others are left zero.
+func (overrides Overrides) entriesIn(source int, tool updater.Tool) entries {
+	list := make(entries, len(overrides))
+	for i, o := range overrides {
+		if o.Source == source && o.Tool == tool {
+			list[i].Entry = o.entry()
+		}
+	}
+	return list
 }
 
 // Deployable reports whether the Application shows where the pin goes. If not, a tag is left to the updater.

@@ -46,6 +46,8 @@ type savedEntry struct {
 	Override
 	// Fields is the JSON of a Helm parameter or a plugin variable.
 	Fields object.Object `json:"fields,omitempty"`
+	// Text is the JSON string of a Kustomize image.
+	Text string `json:"text,omitempty"`
 	// Image is the tracked image that the entry belongs to, if there is one.
 	Image string `json:"image,omitempty"`
 	// Tag is the tag that the entries of that image deploy, if the updater could have chosen it.
@@ -68,7 +70,7 @@ func (o Ownership) Snapshot(live object.Object) Snapshot {
 	for _, override := range o.Overrides(live) {
 		list := entriesOf(sources[override.Source], override.Tool)
 		e := list[list.index(entry{Entry: override.entry()})]
-		saved := savedEntry{Override: override, Fields: e.fields}
+		saved := savedEntry{Override: override, Fields: e.fields, Text: e.text}
 		saved.Source = priorIndex[override.Source]
 		if writers := writersOf(trackings, override.Tool, e.Entry); len(writers) > 0 {
 			saved.Image, saved.Tag = writers[0].Name(), admittedTag(writers[0], override.Tool, list)
@@ -106,7 +108,7 @@ func (s Snapshot) Overrides() Overrides {
 
 func (e savedEntry) asEntry() entry {
 	if e.Tool == updater.Kustomize {
-		return newUpdaterEntry(e.Tool, e.entry())
+		return entry{Entry: e.entry(), text: e.Text}
 	}
 	return entry{Entry: updater.Entry{Name: e.Name, Value: e.Fields.GetString("value")}, fields: e.Fields}
 }
@@ -116,7 +118,7 @@ func writersOf(trackings []updater.EffectiveConfig, tool updater.Tool, e updater
 	var writers []updater.Tracked
 	for _, tracking := range trackings {
 		for _, image := range tracking.Images {
-			if image.MayOverwrite(tool, e) {
+			if image.Owns(tool, e) {
 				writers = append(writers, image)
 			}
 		}
@@ -128,7 +130,7 @@ func writersOf(trackings []updater.EffectiveConfig, tool updater.Tool, e updater
 func admittedTag(image updater.Tracked, tool updater.Tool, list entries) string {
 	for _, e := range list {
 		tag, _, _ := strings.Cut(strings.TrimPrefix(e.Value, image.Name()+":"), "@")
-		if e.Value != image.Name() && image.MayOverwrite(tool, e.Entry) && admits(image, tag) {
+		if e.Value != image.Name() && image.Owns(tool, e.Entry) && admits(image, tag) {
 			return tag
 		}
 	}

@@ -137,7 +137,7 @@ func writesEntry(trackings []updater.EffectiveConfig, appTool, tool updater.Tool
 		}
 		for _, image := range tracking.Images {
 			usesTool := appTool == "" || appTool == tool || image.Target(tool) != updater.Target{}
-			if usesTool && image.MayOverwrite(tool, e) {
+			if usesTool && image.Owns(tool, e) {
 				return true
 			}
 		}

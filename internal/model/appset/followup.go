@@ -15,7 +15,7 @@ import (
 // A followUp holds the edits that an apply makes to one Application after it has written the set, by the image's alias.
 // That write erases what they are based on. So it also records them in the set, for the next apply if this one stops.
 type followUp struct {
-	// OldNames are the names that the entries of a renamed image still have.
+	// OldNames are the names that the entries of a renamed image still have, as nameOf spells them.
 	OldNames map[string]string `json:"oldNames,omitempty"`
 	// OldPins are the tags of removed pin blocks. A controller that may not update leaves their filters in place.
 	OldPins map[string]string `json:"oldPins,omitempty"`
@@ -81,14 +81,19 @@ func (c Change) oldNames(o Outcome) map[string]string {
 	names := map[string]string{}
 	// Until the controller has acted on the last write, the annotations have the old names too.
 	for _, image := range imagesOf(o.Live) {
-		if Refreshing(c.Before) && o.followUp.OldNames[image.Alias] == image.Name() {
-			names[image.Alias] = image.Name()
+		if Refreshing(c.Before) && o.followUp.OldNames[image.Alias] == nameOf(image) {
+			names[image.Alias] = nameOf(image)
 		}
 	}
 	for _, move := range o.movesTo(o.Wanted) {
-		names[move.To.Alias] = move.From.Name()
+		names[move.To.Alias] = nameOf(move.From)
 	}
 	return names
+}
+
+// nameOf returns an image's name, behind its Kustomize image_name and "=" if it has one.
+func nameOf(image updater.Tracked) string {
+	return strings.TrimPrefix(image.Kustomize.Name+"="+image.Name(), "=")
 }
 
 // Moves returns the images of an Application that get another name, and have entries with the old one.
@@ -104,14 +109,21 @@ func (o Outcome) movesTo(after object.Object) []application.Move {
 	if before := wiringOf(o.Live); before.WriteBack.InSpec() {
 		moves = application.Moves(before.Images, images)
 	}
-	for _, image := range images {
-		name, recorded := o.followUp.OldNames[image.Alias]
-		old := image
-		old.Reference = updater.ParseReference(name)
-		isCovered := slices.ContainsFunc(moves, func(move application.Move) bool { return old.SameImage(move.From.Reference) })
-		isTracked := slices.ContainsFunc(images, func(other updater.Tracked) bool { return old.SameImage(other.Reference) })
-		if recorded && !isCovered && !isTracked {
-			moves = append(moves, application.Move{From: old, To: image})
+	// The annotations may have the new names already, so the record stands in for the old ones.
+	recorded := slices.Clone(images)
+	for i, image := range recorded {
+		if name, found := o.followUp.OldNames[image.Alias]; found {
+			old := updater.ParseReference(name)
+			recorded[i].Kustomize.Name, old.Alias = old.Alias, image.Alias
+			recorded[i].Reference = old
+		}
+	}
+	for _, move := range application.Moves(updater.WithSiblings(recorded), images) {
+		isCovered := slices.ContainsFunc(moves, func(other application.Move) bool {
+			return other.To.Alias == move.To.Alias && other.From.SameImage(move.From.Reference)
+		})
+		if !isCovered {
+			moves = append(moves, move)
 		}
 	}
 	return slices.DeleteFunc(moves, func(move application.Move) bool {

@@ -91,7 +91,8 @@ func decodeAll[T any](name, text string) ([]*T, error) {
 // name is the image's name in the manifests, and newName the one that it is deployed under.
 func (k *Kustomization) Version(name, newName string) string {
 	index := slices.IndexFunc(k.Images, func(image Image) bool { return image.Name == name })
-	if index < 0 {
+	// For an image with a name of its own in the manifests, any other entry is that of another alias.
+	if index < 0 && name == newName {
 		index = slices.IndexFunc(k.Images, func(image Image) bool { return image.NewName == newName })
 	}
 	switch {

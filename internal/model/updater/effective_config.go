@@ -29,6 +29,22 @@ type Tracked struct {
 	Verification *Verification
 	// Paused is set if the image is kept from the updater for now. Its entries still count as the updater's.
 	Paused bool
+	// Siblings holds the Kustomize entry names of the Application's other images that have the same repository path.
+	Siblings []string
+}
+
+// WithSiblings returns the images of one Application with their Siblings.
+func WithSiblings(images []Tracked) []Tracked {
+	images = slices.Clone(images)
+	for i := range images {
+		images[i].Siblings = nil
+		for j, other := range images {
+			if j != i && other.Repository == images[i].Repository {
+				images[i].Siblings = append(images[i].Siblings, other.KustomizeName())
+			}
+		}
+	}
+	return images
 }
 
 // Forced reports whether the image is updated even when no Pod runs it.
@@ -157,6 +173,7 @@ func (t EffectiveConfig) Trimmed() EffectiveConfig {
 		image.Reference = ParseReference(image.Alias + "=" + image.Identifier)
 		image.Helm, image.Kustomize = Deref(image.Helm.trimmed()), Deref(image.Kustomize.trimmed())
 	}
+	t.Images = WithSiblings(t.Images)
 	return t
 }
 

@@ -63,7 +63,7 @@ func (t Tracked) Writes(tool Tool, tag string) []Entry {
 	target, whole := t.Target(tool), t.Name()+":"+tag
 	switch {
 	case tool == Kustomize:
-		return []Entry{{cmp.Or(target.Name, t.Name()), whole}}
+		return []Entry{{t.KustomizeName(), whole}}
 	case target.Spec != "":
 		return []Entry{{target.Spec, whole}}
 	case tool == Helm:
@@ -74,20 +74,28 @@ func (t Tracked) Writes(tool Tool, tag string) []Entry {
 	return slices.DeleteFunc(entries, func(e Entry) bool { return e.Name == "" })
 }
 
-// Overwrites reports whether argocd write-back of this image replaces the entry. An unknown version acts as the newest.
-func (t Tracked) Overwrites(tool Tool, entry Entry, v Version) bool {
+// KustomizeName returns the name of the image's Kustomize entry.
+func (t Tracked) KustomizeName() string { return cmp.Or(t.Kustomize.Name, t.Name()) }
+
+// Owns reports whether an entry deploys this image. That is one which it writes, or a Kustomize entry of its repository
+// path that is meant for no other name in the manifests.
+func (t Tracked) Owns(tool Tool, entry Entry) bool {
 	if slices.ContainsFunc(t.Writes(tool, ""), func(e Entry) bool { return e.Name == entry.Name }) {
 		return true
 	}
-	// Kustomize entries are matched by repository path too, whatever their registry.
-	// From 1.3, an image with a name in the manifests leaves the entries for other names alone.
-	keptApart := t.Kustomize.Name != "" && entry.Name != t.Name() && !v.Before(1, 3, 0)
-	return tool == Kustomize && !keptApart && ParseReference(entry.Value).Repository == t.Repository
+	forAnotherName := t.Kustomize.Name != "" && entry.Name != t.Name() || slices.Contains(t.Siblings, entry.Name)
+	return t.sharesPathWith(tool, entry) && !forAnotherName
 }
 
-// MayOverwrite reports whether any version of the updater replaces the entry when it writes this image.
-func (t Tracked) MayOverwrite(tool Tool, entry Entry) bool {
-	return t.Overwrites(tool, entry, LastWithoutResources)
+// Overwrites reports whether argocd write-back of this image replaces the entry. An unknown version acts as the newest.
+// The updater tells the Kustomize entries of one path apart only from 1.3, and only for an image with an image_name.
+func (t Tracked) Overwrites(tool Tool, entry Entry, v Version) bool {
+	return t.Owns(tool, entry) || t.sharesPathWith(tool, entry) && (t.Kustomize.Name == "" || v.Before(1, 3, 0))
+}
+
+// sharesPathWith reports whether a Kustomize entry has the image's repository path, under any registry.
+func (t Tracked) sharesPathWith(tool Tool, entry Entry) bool {
+	return tool == Kustomize && ParseReference(entry.Value).Repository == t.Repository
 }
 
 // HelmParameters returns the Helm parameters that take the image, with the updater's defaults filled in.
@@ -151,7 +159,7 @@ const (
 // KustomizeClash says why writing this image replaces the Kustomize entry that an earlier image has just been given.
 // An unknown version acts as the newest.
 func (t Tracked) KustomizeClash(earlier Tracked, v Version) KustomizeClash {
-	name, earlierName := cmp.Or(t.Kustomize.Name, t.Name()), cmp.Or(earlier.Kustomize.Name, earlier.Name())
+	name, earlierName := t.KustomizeName(), earlier.KustomizeName()
 	bothNamed := t.Kustomize.Name != "" && earlier.Kustomize.Name != ""
 	host, _, hasPort := strings.Cut(name, ":")
 	switch {

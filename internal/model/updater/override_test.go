@@ -39,7 +39,12 @@ func TestOverwrites(t *testing.T) {
 	anotherAliases := ParseKustomizeImage("worker=ghcr.io/acme/api:1")
 	expect(t, image.Overwrites(Kustomize, anotherAliases, Latest), false)
 	expect(t, image.Overwrites(Kustomize, anotherAliases, Version{1, 2, 0}), true)
-	expect(t, image.MayOverwrite(Kustomize, anotherAliases), true)
+	expect(t, image.Owns(Kustomize, anotherAliases), false)
+
+	beside := WithSiblings([]Tracked{image, Image{Name: "ghcr.io/acme/api"}.Track(Settings{})})
+	expect(t, beside[0].Owns(Kustomize, ParseKustomizeImage("ghcr.io/acme/api:1")), false)
+	expect(t, beside[1].Owns(Kustomize, ParseKustomizeImage("api=ghcr.io/acme/api:1")), false)
+	expect(t, beside[1].Overwrites(Kustomize, ParseKustomizeImage("api=ghcr.io/acme/api:1"), Latest), true)
 }
 
 func TestKustomizeImages(t *testing.T) {

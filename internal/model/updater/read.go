@@ -30,6 +30,7 @@ func (a Annotations) Track(v Version) EffectiveConfig {
 		image.Paused = entry.paused
 		r.tracking.Images = append(r.tracking.Images, image)
 	}
+	r.tracking.Images = WithSiblings(r.tracking.Images)
 	if len(r.tracking.Images) == 0 {
 		r.skip(finding.Place{Attribute: "image"}, finding.ImageListEmpty, "The image list is empty, so there is nothing to update. "+
 			"Add an image, or remove the annotation.")

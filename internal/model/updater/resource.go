@@ -269,6 +269,7 @@ func (s Spec) Track(ref ApplicationRef, annotations map[string]string) Effective
 		image.Paused = s.Paused || config.Paused
 		t.Images = append(t.Images, image)
 	}
+	t.Images = WithSiblings(t.Images)
 	return t
 }
 
