@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
+	"github.com/argoimage/terraform-provider-argoimage/test/testenv"
 )
 
 // kustomizeAlias returns an image block for the repository acme/app, unless the settings name another.
@@ -19,6 +20,12 @@ func kustomizeAlias(alias, imageName, settings string) string {
 		settings += fmt.Sprintf("\nkustomize { image_name = %q }", imageName)
 	}
 	return fmt.Sprintf("image {\nalias = %q\n%s\n}\n", alias, settings)
+}
+
+func kustomizeEntries(t *testing.T, ns testenv.Namespace, app string) string {
+	t.Helper()
+	entries := ns.Get(t, "Application", app).Child("spec", "source", "kustomize").GetStrings("images")
+	return strings.Join(slices.Sorted(slices.Values(entries)), " ")
 }
 
 // From 1.3, the updater keeps a Kustomize entry for each alias of one repository.
@@ -99,8 +106,7 @@ func TestTwoAliasesOfOneRepositoryKeepTheirOwnTags(t *testing.T) {
 			w.Config(t, minimal(name, "kustomize {\n"+tc.kustomize+"\n}", tc.top+"\nimage_updater {\n"+cmp.Or(tc.after, api+web)+"}"))
 			w.Apply(t, tc.args...)
 			w.NoChanges(t)
-			got := ns.Get(t, "Application", name).Child("spec", "source", "kustomize").GetStrings("images")
-			expectEqual(t, "the entries", tc.want, strings.Join(slices.Sorted(slices.Values(got)), " "))
+			expectEqual(t, "the entries", tc.want, kustomizeEntries(t, ns, name))
 		})
 	}
 }
@@ -127,4 +133,27 @@ func TestAnImageUpdaterMovesOneOfTwoAliasesOfARepository(t *testing.T) {
 	})
 	apply("moved/api")
 	expectInSpec(t, ns, "shop", `"moved/api:1.1.0"`, `"acme/app:2.7.0"`)
+}
+
+func TestAnImageUpdaterPinsOneOfTwoAliases(t *testing.T) {
+	t.Parallel()
+	ns := sharedUpdaterCluster(t).Namespace(t)
+	w := quietWorkspace(t, ns)
+	apply := func(settings string) {
+		w.Config(t, minimal("shop", `kustomize { name_prefix = "a-" }`, "")+strings.Replace(annotationsUpdater, "use_annotations = true",
+			kustomizeAlias("api", "api", settings)+kustomizeAlias("web", "web", ""), 1))
+		w.Apply(t)
+	}
+	apply("")
+	ns.Update(t, "Application", "shop", func(app object.Object) {
+		app.Ensure("spec", "source", "kustomize").SetStrings("images", []string{"web=acme/app:2.7.0"})
+	})
+	for _, pin := range []struct {
+		tag    string
+		paused bool
+	}{{"1.0.0", false}, {"2.7.0", true}} {
+		apply(fmt.Sprintf("pin = %q\npaused = %t", pin.tag, pin.paused))
+		w.NoChanges(t)
+		expectEqual(t, "the entries", "api=acme/app:"+pin.tag+" web=acme/app:2.7.0", kustomizeEntries(t, ns, "shop"))
+	}
 }

@@ -167,7 +167,6 @@ func tagEntry(image updater.Tracked, tool updater.Tool) (name string, whole bool
 	return "", false
 }
 
-// kustomizeName returns the name by which the updater expects the manifests to call an image.
 // writtenVersion returns the tag, with its digest, that a source holds for an image.
 func writtenVersion(image updater.Tracked, tool updater.Tool, source application.Source) string {
 	name, whole := tagEntry(image, tool)

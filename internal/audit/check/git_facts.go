@@ -122,7 +122,7 @@ func (f *Facts) committedVersion(image updater.Tracked) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		return kustomization.Version(image.KustomizeName(), image.Name()), nil
+		return kustomization.Version(image), nil
 	}
 	_, source, err := readOverrides(tree, nil, f.overrideFile())
 	return writtenVersion(image, f.Tool, source.view), err

@@ -156,7 +156,7 @@ func tagParameterShared(f *Facts, image *Image) *finding.Finding {
 
 func kustomizeEntryShared(f *Facts, image *Image) *finding.Finding {
 	for _, earlier := range f.earlierImages(image) {
-		clash := image.KustomizeClash(earlier.Tracked, f.Version)
+		clash := image.KustomizeClash(earlier.Tracked, f.Version, writesOverrideFile(f.WriteBack))
 		hasKustomizeSettings := image.Kustomize.Name != "" || earlier.Kustomize.Name != ""
 		usesKustomize := f.Tool == updater.Kustomize || f.toolUnknown() && hasKustomizeSettings
 		switch {
@@ -168,6 +168,10 @@ func kustomizeEntryShared(f *Facts, image *Image) *finding.Finding {
 			continue // That finding names the same cause, with the tags that run.
 		}
 		problem := findingAt("kustomize", "%s", f.explainClash(clash, &earlier, image))
+		if writesOverrideFile(f.WriteBack) && image.SameImage(earlier.Reference) {
+			problem.Message = finding.AddSentence(problem.Message,
+				`An override file cannot hold two entries for one image, so set write_back { target = "kustomization" }.`)
+		}
 		if hasKustomizeSettings {
 			return problem
 		}
@@ -203,6 +207,8 @@ func (f *Facts) explainClash(clash updater.KustomizeClash, earlier, image *Image
 				"Upgrade it to 1.3, and give "+fix, f.Version, image.Repository)
 		}
 		return lost + fmt.Sprintf("By default it tells entries apart by the path %q alone. Give "+fix, image.Repository)
+	case updater.SameImageInOverrideFile:
+		return strings.TrimSpace(lost)
 	case updater.SameHostBeforePort:
 		return lost + fmt.Sprintf("It compares entries only up to their first colon, "+
 			"which here comes before the registry's port. "+

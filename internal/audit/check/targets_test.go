@@ -94,6 +94,9 @@ var targetCases = map[string]ruleCase{
 		fires: scene{version: "1.3.0", list: "one=" + image + ", two=quay.io/acme/api", source: kustomize}, miss: scene{keys: variantNames[2:]}},
 	"two names for one repository before 1.3": {code: "kustomize-entry-collision", says: "Upgrade it to 1.3",
 		fires: scene{list: twoVariants, keys: variantsKeys + variantNames, source: kustomize}, miss: scene{version: "1.3.0"}},
+	"two names for one image in an override file": {code: "kustomize-entry-collision", says: `target = "kustomization"`,
+		fires: scene{version: "1.3.0", list: twoVariants, keys: inGit + ", " + variantsKeys + variantNames, source: kustomize},
+		miss:  scene{keys: toKustomization + ", " + variantsKeys + variantNames}},
 	"a registry with a port": {code: "kustomize-entry-collision", says: "port",
 		fires: scene{list: "a=example.com:5000/a, b=example.com:5000/b", source: kustomize}, miss: scene{list: "a=example.com:5000/a, b=example.com/b"}},
 	"a name that starts another before 0.18": {code: "kustomize-entry-collision", says: `List "a" first`,
@@ -101,7 +104,7 @@ var targetCases = map[string]ruleCase{
 
 	"variants that only 1.3 keeps apart": {code: "image-running-twice", says: "Upgrade it to 1.3",
 		fires: scene{list: twoVariants, keys: inGit + ", " + variantsKeys + variantNames, source: kustomize, status: synced(image+":blue-1", image+":red-1")},
-		miss:  scene{version: "1.3.0"}},
+		miss:  scene{version: "1.3.0", keys: toKustomization + ", " + variantsKeys + variantNames}},
 	"variants whose filters overlap": {code: "image-running-twice", says: "admits only its own",
 		fires: scene{version: "1.3.0", list: twoVariants, keys: "update-strategy: alphabetical" + variantNames, source: kustomize,
 			status: synced(image+":blue-1", image+":red-1")},

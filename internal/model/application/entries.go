@@ -91,14 +91,13 @@ func newUpdaterEntry(tool updater.Tool, e updater.Entry) entry {
 	}
 }
 
-// newEntryOf is newUpdaterEntry for an entry of a known image. The updater writes an image_name even if that is
-// the image's own name, and by that tells the entry from those of other aliases.
-func newEntryOf(image updater.Tracked, tool updater.Tool, e updater.Entry) entry {
-	written := newUpdaterEntry(tool, e)
-	if tool == updater.Kustomize && image.Kustomize.Name != "" {
-		written.text = e.Name + "=" + e.Value
+// withName gives a Kustomize image the form "name=image", if named is set. The updater writes an image_name even
+// if that is the image's own name, and by that tells the entry from those of other aliases.
+func (e entry) withName(named bool) entry {
+	if named && e.fields == nil {
+		e.text = e.Name + "=" + e.Value
 	}
-	return written
+	return e
 }
 
 // store writes the list into a source, unless the source already has the same list.
@@ -129,16 +128,20 @@ func (list entries) index(e entry) int {
 }
 
 // startingValueIndex returns the position of the declared entry that one of the updater's entries replaces, or none.
-// A Kustomize image also replaces one of the same repository, unless each is for a name of its own in the manifests.
+// Two Kustomize images that are each for a name of their own in the manifests stand side by side.
 func (list entries) startingValueIndex(override entry) int {
+	return list.replacedIndex(override, func(e entry) bool { return e.isNamed() && override.isNamed() })
+}
+
+// replacedIndex returns the position of the entry with an override's name. Without one, it returns that of a Kustomize
+// image of the same repository for which stays is false, or none.
+func (list entries) replacedIndex(override entry, stays func(entry) bool) int {
 	sameName := list.index(override)
 	if sameName != none || override.fields != nil {
 		return sameName
 	}
 	repository := updater.ParseReference(override.Value).Repository
-	return slices.IndexFunc(list, func(e entry) bool {
-		return updater.ParseReference(e.Value).Repository == repository && (!e.isNamed() || !override.isNamed())
-	})
+	return slices.IndexFunc(list, func(e entry) bool { return updater.ParseReference(e.Value).Repository == repository && !stays(e) })
 }
 
 // isNamed reports whether a Kustomize image has the form "name=image".

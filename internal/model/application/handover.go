@@ -65,7 +65,7 @@ func (o Ownership) handoverFrom(from Snapshot, app object.Object) Handover {
 		}
 		sameSource := byRepositoryAndLocation(old) == byRepositoryAndLocation(sourcesOfSpec(own.Spec)[s])
 		passes := own.Digest == from.Outline.Digest || from.ID == app.Ref().String() && sameSource && sameDestination
-		if writers := writersOf(trackings, e.Tool, e.asEntry().Entry); len(writers) > 0 && e.Image != "" {
+		if writers := heirsOf(trackings, e); len(writers) > 0 && e.Image != "" {
 			passes = slices.ContainsFunc(writers, func(image updater.Tracked) bool {
 				switch {
 				case image.Name() != e.Image || !sameSource && !sameDestination:
@@ -84,6 +84,19 @@ func (o Ownership) handoverFrom(from Snapshot, app object.Object) Handover {
 		h.entries, h.Passed = append(h.entries, e), append(h.Passed, e.Override)
 	}
 	return h
+}
+
+// heirsOf returns the images of a new Application whose settings decide whether an entry passes. If the image has
+// another image_name there, the manifests may still use the old one, so its entry is judged as before.
+func heirsOf(trackings []updater.EffectiveConfig, e savedEntry) []updater.Tracked {
+	heirs := writersOf(trackings, e.Tool, e.asEntry().Entry)
+	if len(heirs) > 0 || e.Tool != updater.Kustomize {
+		return heirs
+	}
+	for _, tracking := range trackings {
+		heirs = append(heirs, tracking.Images...)
+	}
+	return slices.DeleteFunc(heirs, func(image updater.Tracked) bool { return image.Name() != e.Image })
 }
 
 // pinsInSpec reports whether a pin of the image will be written over its entries, whatever their tag.

@@ -57,17 +57,19 @@ func (o Ownership) moves(want Declaration) []Move {
 func (m Move) Apply(live object.Object) {
 	for _, source := range SourcesOf(live) {
 		for _, tool := range updater.Tools {
-			list := entriesOf(source, tool)
-			i := slices.IndexFunc(list, func(e entry) bool { return m.rewrite(tool, e.Entry) != e.Entry })
-			if i == none {
-				continue
-			}
-			moved := list[i].replacedBy(newEntryOf(m.To, tool, m.rewrite(tool, list[i].Entry)))
-			// A starting value under the new name gives way.
-			start := list.index(moved)
-			list[i] = moved
-			if start != none && start != i {
-				list = slices.Delete(list, start, start+1)
+			var list entries
+			all := entriesOf(source, tool)
+			for _, e := range all {
+				// A starting value under the new name gives way.
+				givesWay := slices.ContainsFunc(all, func(other entry) bool {
+					moved := m.rewrite(tool, other.Entry)
+					return moved != other.Entry && moved.Name == e.Name
+				})
+				if moved := m.rewrite(tool, e.Entry); moved != e.Entry {
+					list = append(list, e.replacedBy(newUpdaterEntry(tool, moved).withName(m.To.Kustomize.Name != "")))
+				} else if !givesWay {
+					list = append(list, e)
+				}
 			}
 			list.store(source, tool)
 		}

@@ -60,20 +60,24 @@ func (p Pin) Deploy(live object.Object) error {
 	}
 	list := entriesOf(source, tool)
 	for _, e := range p.Image.Writes(tool, p.Tag) {
-		written := newEntryOf(p.Image, tool, e)
-		if i := p.replacedIndex(tool, list, e); i == none {
+		written := newUpdaterEntry(tool, e).withName(p.Image.Kustomize.Name != "")
+		if i := p.targetIndex(tool, list, e); i == none {
 			list = append(list, written)
 		} else {
 			list[i] = list[i].replacedBy(written)
 		}
+		// The updater can leave several copies of a Kustomize entry, and the last would win.
+		list = slices.DeleteFunc(list, func(other entry) bool {
+			return tool == updater.Kustomize && other.Name == e.Name && other.occurrence > 0
+		})
 	}
 	list.store(source, tool)
 	return nil
 }
 
-// replacedIndex returns the position of the entry that one of the pin's entries replaces, or none.
+// targetIndex returns the position of the entry that one of the pin's entries replaces, or none.
 // It does not depend on the order of the list, which a plan does not know.
-func (p Pin) replacedIndex(tool updater.Tool, list entries, e updater.Entry) int {
+func (p Pin) targetIndex(tool updater.Tool, list entries, e updater.Entry) int {
 	found := list.index(entry{Entry: e})
 	if found != none || tool != updater.Kustomize {
 		return found
@@ -102,11 +106,14 @@ func (overrides Overrides) WithPins(pins []Pin) (Overrides, bool) {
 		for _, e := range pin.Image.Writes(tool, pin.Tag) {
 			written := Override{Source: source, Tool: tool, Name: e.Name, Claim: ByAnnotations}
 			written.Value = Ownership{}.visibleValue(tool, entry{Entry: e}, ByAnnotations)
-			if i := pin.replacedIndex(tool, result.entriesIn(source, tool), e); i == none {
+			if i := pin.targetIndex(tool, result.entriesIn(source, tool), e); i == none {
 				// The CLI compares lists by position, so an entry in its sorted place would show all after it as changed.
 				result = append(result, written)
 			} else {
 				result[i] = written
+				result = append(result[:i+1], slices.DeleteFunc(result[i+1:], func(o Override) bool {
+					return tool == updater.Kustomize && o.Source == source && o.Tool == tool && o.Name == e.Name
+				})...)
 			}
 		}
 	}

@@ -48,9 +48,11 @@ func (o Ownership) IgnoredStartingValues(want Declaration) []IgnoredStartingValu
 	kept, _, _ := o.PlanOverrides(want)
 	priorSources, sources := sourcesOfSpec(o.Prior.Spec), sourcesOfSpec(want.Spec)
 	priorIndex := pairSources(want.Spec, o.Prior.Spec)
+	images := want.Annotations().Track(updater.Latest).Images
 	var ignored []IgnoredStartingValue
 	for _, override := range kept {
-		live := newUpdaterEntry(override.Tool, override.entry())
+		named := slices.ContainsFunc(images, func(image updater.Tracked) bool { return image.Kustomize.Name == override.Name })
+		live := newUpdaterEntry(override.Tool, override.entry()).withName(named)
 		declared := entriesOf(sources[override.Source], override.Tool)
 		i := declared.startingValueIndex(live)
 		if i == none || override.Claim == Presumed {

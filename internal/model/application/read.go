@@ -85,14 +85,10 @@ func (o Ownership) declaredEntries(live, prior entries, isOverride func(entry) b
 			}
 			continue
 		}
-		p := prior.startingValueIndex(e)
-		if p == none {
-			continue
-		}
-		start := prior[p]
-		replaced := start.Name == e.Name || live.index(start) == none
-		if replaced && shown.index(start) == none {
-			shown = append(shown, start)
+		// Before 1.3 the updater replaces an entry for any name, so that one which is gone is no drift.
+		p := prior.replacedIndex(e, func(start entry) bool { return live.index(start) != none })
+		if p != none && shown.index(prior[p]) == none {
+			shown = append(shown, prior[p])
 		}
 	}
 	// A new entry has the position none, which sorts last as an unsigned number.

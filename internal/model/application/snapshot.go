@@ -46,8 +46,8 @@ type savedEntry struct {
 	Override
 	// Fields is the JSON of a Helm parameter or a plugin variable.
 	Fields object.Object `json:"fields,omitempty"`
-	// Text is the JSON string of a Kustomize image.
-	Text string `json:"text,omitempty"`
+	// Named is set if a Kustomize image has the form "name=image".
+	Named bool `json:"named,omitempty"`
 	// Image is the tracked image that the entry belongs to, if there is one.
 	Image string `json:"image,omitempty"`
 	// Tag is the tag that the entries of that image deploy, if the updater could have chosen it.
@@ -70,7 +70,7 @@ func (o Ownership) Snapshot(live object.Object) Snapshot {
 	for _, override := range o.Overrides(live) {
 		list := entriesOf(sources[override.Source], override.Tool)
 		e := list[list.index(entry{Entry: override.entry()})]
-		saved := savedEntry{Override: override, Fields: e.fields, Text: e.text}
+		saved := savedEntry{Override: override, Fields: e.fields, Named: e.isNamed()}
 		saved.Source = priorIndex[override.Source]
 		if writers := writersOf(trackings, override.Tool, e.Entry); len(writers) > 0 {
 			saved.Image, saved.Tag = writers[0].Name(), admittedTag(writers[0], override.Tool, list)
@@ -108,7 +108,7 @@ func (s Snapshot) Overrides() Overrides {
 
 func (e savedEntry) asEntry() entry {
 	if e.Tool == updater.Kustomize {
-		return entry{Entry: e.entry(), text: e.Text}
+		return newUpdaterEntry(e.Tool, e.entry()).withName(e.Named)
 	}
 	return entry{Entry: updater.Entry{Name: e.Name, Value: e.Fields.GetString("value")}, fields: e.Fields}
 }

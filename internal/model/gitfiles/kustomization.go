@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
 	"gopkg.in/yaml.v2"
 )
 
@@ -88,12 +89,11 @@ func decodeAll[T any](name, text string) ([]*T, error) {
 }
 
 // Version returns the "tag", "tag@digest" or "@digest" that the kustomization gives an image, or "".
-// name is the image's name in the manifests, and newName the one that it is deployed under.
-func (k *Kustomization) Version(name, newName string) string {
-	index := slices.IndexFunc(k.Images, func(image Image) bool { return image.Name == name })
-	// For an image with a name of its own in the manifests, any other entry is that of another alias.
-	if index < 0 && name == newName {
-		index = slices.IndexFunc(k.Images, func(image Image) bool { return image.NewName == newName })
+func (k *Kustomization) Version(tracked updater.Tracked) string {
+	index := slices.IndexFunc(k.Images, func(image Image) bool { return image.Name == tracked.KustomizeName() })
+	// For an image with an image_name, any other entry is that of another alias.
+	if index < 0 && tracked.Kustomize.Name == "" {
+		index = slices.IndexFunc(k.Images, func(image Image) bool { return image.NewName == tracked.Name() })
 	}
 	switch {
 	case index < 0:

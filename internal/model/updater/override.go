@@ -143,7 +143,7 @@ func (t Tracked) SharedParameter(other Tracked) (string, bool) {
 // A KustomizeClash is why the Kustomize entry of one image replaces that of another.
 type KustomizeClash int
 
-// The clashes. The first two are the updater's own, and the others come from Argo CD's KustomizeImage.Match.
+// The clashes. SameHostBeforePort and NamePrefix come from Argo CD's KustomizeImage.Match, and the others are the updater's own.
 const (
 	NoClash KustomizeClash = iota
 	// SameEntryName means that both entries replace the same image of the manifests.
@@ -154,11 +154,13 @@ const (
 	SameHostBeforePort
 	// NamePrefix means that this image's name is the start of the other's, which counts as a match before 0.18.
 	NamePrefix
+	// SameImageInOverrideFile means that git write-back matches an override file's entries by their image alone.
+	SameImageInOverrideFile
 )
 
 // KustomizeClash says why writing this image replaces the Kustomize entry that an earlier image has just been given.
 // An unknown version acts as the newest.
-func (t Tracked) KustomizeClash(earlier Tracked, v Version) KustomizeClash {
+func (t Tracked) KustomizeClash(earlier Tracked, v Version, inOverrideFile bool) KustomizeClash {
 	name, earlierName := t.KustomizeName(), earlier.KustomizeName()
 	bothNamed := t.Kustomize.Name != "" && earlier.Kustomize.Name != ""
 	host, _, hasPort := strings.Cut(name, ":")
@@ -167,6 +169,8 @@ func (t Tracked) KustomizeClash(earlier Tracked, v Version) KustomizeClash {
 		return SameEntryName
 	case t.Repository == earlier.Repository && (!bothNamed || v.Before(1, 3, 0)):
 		return SameRepositoryPath
+	case inOverrideFile && t.SameImage(earlier.Reference):
+		return SameImageInOverrideFile
 	case hasPort && t.Kustomize.Name == "" && strings.HasPrefix(earlierName, host+":"):
 		return SameHostBeforePort
 	case v.Before(0, 18, 0) && strings.HasPrefix(earlierName, name):
