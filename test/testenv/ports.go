@@ -5,6 +5,7 @@ import (
 	"net"
 	"strconv"
 	"sync/atomic"
+	"syscall"
 )
 
 // Ports lie below the ephemeral range, so that no outgoing connection takes one before its server does.
@@ -17,6 +18,9 @@ var (
 
 func freePort(t T) string {
 	t.Helper()
+	// A process that another test starts meanwhile would inherit the listener, and hold the port for a moment.
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
 	for range portCount {
 		port := strconv.Itoa(lowestPort + (portOffset+int(portsTaken.Add(1)))%portCount)
 		if listener, err := net.Listen("tcp", loopback(port)); err == nil {
