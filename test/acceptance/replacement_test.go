@@ -226,9 +226,19 @@ func TestAStoppedReplacementLosesNoTag(t *testing.T) {
 	}
 }
 
+// forgetsFinishedCreates reports whether a signal leaves every finished create to be imported.
+// That is so for a kill of OpenTofu, which does not store its state after each resource.
+func forgetsFinishedCreates(w *testenv.Workspace, signal syscall.Signal) bool {
+	return signal == syscall.SIGKILL && w.CLI == testenv.OpenTofu
+}
+
 // stopApply applies, and signals the CLI and its provider once the server has deleted so many Applications.
 func stopApply(t *testing.T, w *testenv.Workspace, proxy *testenv.Proxy, signal syscall.Signal, deletes int32, args ...string) {
 	t.Helper()
+	if forgetsFinishedCreates(w, signal) {
+		// By a later delete, the create that follows the first may have finished.
+		deletes = 1
+	}
 	cmd := w.Command(t, append([]string{"apply", "-auto-approve", "-lock=false"}, args...)...)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	testenv.Must(t, cmd.Start())

@@ -111,19 +111,13 @@ func (k *servicesWalk) step(n int) {
 	change, arguments := k.change()
 	k.writeConfig()
 	signal := []syscall.Signal{0, syscall.SIGINT, syscall.SIGKILL}[k.IntN(3)]
-	// OpenTofu does not store its state after each resource, so a kill leaves every finished create to be imported.
-	// It is therefore killed only where none has finished: at the first delete, unless that follows its create.
-	mayFinishCreates := signal != syscall.SIGKILL || k.w.CLI != testenv.OpenTofu
-	if !mayFinishCreates && (k.createdFirst || change == "move and rename") {
+	// In these changes a create may finish before the first delete.
+	if forgetsFinishedCreates(k.w, signal) && (k.createdFirst || change == "move and rename") {
 		signal = syscall.SIGINT
 	}
 	k.Logf("step %d: %s, signal %d, to %v%s", n, change, signal, k.services, k.suffix())
 	if signal != 0 {
-		deletes := 1 + k.Int32N(2)
-		if !mayFinishCreates {
-			deletes = 1
-		}
-		stopApply(k.T, k.w, k.proxy, signal, deletes, arguments...)
+		stopApply(k.T, k.w, k.proxy, signal, 1+k.Int32N(2), arguments...)
 	} else {
 		k.w.Try(k, "apply", arguments...)
 	}
