@@ -382,7 +382,8 @@ func TestFindingsAgainstRealArgoCD(t *testing.T) {
 			app("manual", "chart", "image.tag", sync) + app("misplaced", "charts", "image.tag", automatedSync)
 	}
 	w := ns.Workspace(t)
-	w.Provider(t, "check_registries = \"never\"\nignore_checks = [\"updater-not-running\"]")
+	// With a real 1.x updater, other tests give this cluster its CRD.
+	w.Provider(t, "check_registries = \"never\"\n"+`ignore_checks = ["updater-not-running", "annotations-not-read"]`)
 	w.Config(t, config(automatedSync))
 	expectFindings(t, w.Apply(t))
 	for _, name := range []string{"works", "unread", "manual"} {

@@ -4,8 +4,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
+	"sync"
 	"testing"
 
+	"github.com/argoimage/terraform-provider-argoimage/internal/client"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/application"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
@@ -101,12 +103,24 @@ func expectInSpec(t *testing.T, ns testenv.Namespace, app string, want ...string
 	}
 }
 
+var updaterCRDInstall sync.Mutex
+
+// ensureUpdaterCRD gives a shared cluster the CRD once. Replacing it would fail the requests of other tests.
+func ensureUpdaterCRD(t *testing.T, cluster *testenv.Cluster) {
+	t.Helper()
+	updaterCRDInstall.Lock()
+	defer updaterCRDInstall.Unlock()
+	if cluster.In("").Find(t, "CustomResourceDefinition", client.UpdaterCRD.Name) == nil {
+		cluster.InstallCRD(t, testenv.NewestUpdaterCRD(t))
+	}
+}
+
 // deployTag has the updater deploy 1.1.0 to each Application: the real one if there is one, and otherwise its stand-in.
 func deployTag(t *testing.T, ns testenv.Namespace, registry *testenv.Registry, apps ...string) {
 	t.Helper()
 	program := testenv.RealUpdater(t)
 	if program != nil && program.Controller && ns.Find(t, "ImageUpdater", "all") == nil {
-		ns.Cluster.InstallCRD(t, testenv.NewestUpdaterCRD(t))
+		ensureUpdaterCRD(t, ns.Cluster)
 		ns.Create(t, annotationsUpdaterYAML)
 	}
 	for _, app := range apps {
