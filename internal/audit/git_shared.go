@@ -71,7 +71,7 @@ func (c *collection) readOtherGitEntries(ctx context.Context, f *check.Facts) {
 		f.OthersUnread = true
 		return
 	}
-	// These are the live settings, which the resource that holds them may be about to change. That resource checks them.
+	// These settings are held by another resource, which the plan may be about to change. That resource compares them.
 	if c.ofDependents || f.Reference != nil && !f.Reference.Declared && !c.scope.Audit && !c.changesGit(f) {
 		return
 	}

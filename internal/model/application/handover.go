@@ -87,7 +87,7 @@ func (o Ownership) handoverFrom(from Snapshot, app object.Object) Handover {
 }
 
 // heirsOf returns the images of a new Application whose settings decide whether an entry passes. If the image has
-// another image_name there, the manifests may still use the old one, so its entry is judged as before.
+// another image_name there, the manifests may still use the old one, so the entry passes if that image admits its tag.
 func heirsOf(trackings []updater.EffectiveConfig, e savedEntry) []updater.Tracked {
 	heirs := writersOf(trackings, e.Tool, e.asEntry().Entry)
 	if len(heirs) > 0 || e.Tool != updater.Kustomize {

@@ -8,8 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
 	"gopkg.in/yaml.v2"
+
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
 )
 
 // kustomizationNames are the names that a kustomization may have, in the order in which the updater tries them.

@@ -35,12 +35,16 @@ type Tracked struct {
 
 // WithSiblings returns the images of one Application with their Siblings.
 func WithSiblings(images []Tracked) []Tracked {
+	byPath := map[string][]int{}
+	for i := range images {
+		byPath[images[i].Repository] = append(byPath[images[i].Repository], i)
+	}
 	images = slices.Clone(images)
 	for i := range images {
 		images[i].Siblings = nil
-		for j, other := range images {
-			if j != i && other.Repository == images[i].Repository {
-				images[i].Siblings = append(images[i].Siblings, other.KustomizeName())
+		for _, other := range byPath[images[i].Repository] {
+			if other != i {
+				images[i].Siblings = append(images[i].Siblings, images[other].KustomizeName())
 			}
 		}
 	}
