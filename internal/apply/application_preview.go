@@ -14,7 +14,6 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/application"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
-	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
 )
 
 // A Preview is what a plan can tell about the create or the rename of an Application.
@@ -156,7 +155,7 @@ func (r *Run) plannedSnapshot(ctx context.Context, d Deletion) application.Snaps
 	if !found {
 		live = newApplication(d.Ref, d.Ownership.Prior)
 		for _, override := range d.Ownership.PriorOverrides {
-			application.SetEntry(live, override.Source, override.Tool, updater.Entry{Name: override.Name, Value: override.Value})
+			application.SetEntry(live, override.Source, override.Tool, override.Entry())
 		}
 	}
 	return r.WithImageUpdaters(ctx, d.Ownership, live).Snapshot(live)

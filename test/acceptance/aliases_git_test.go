@@ -80,6 +80,40 @@ func TestTwoAliasesInAnOverrideFileAreNamedAndTheAdviceKeepsThemApart(t *testing
 	}
 }
 
+func TestAnUntrackedEntryThatTheUpdaterWouldEditInAnOverrideFileIsNamed(t *testing.T) {
+	t.Parallel()
+	registry := testenv.StartRegistry(t, testenv.RegistryOptions{})
+	image := registry.Push(t, "acme/app", "1.0.0", "1.1.0", "1.2.0")
+	api, web := "api="+image+":1.1.0", "web="+image+":1.0.0"
+	for name, c := range map[string]struct {
+		inFile []string
+		named  bool
+		// committed is what the updater makes of the file.
+		committed []string
+	}{
+		"before the image's own": {[]string{web, api}, true, []string{"api=" + image + ":1.2.0", api}},
+		"after the image's own":  {[]string{api, web}, false, []string{"api=" + image + ":1.2.0", web}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s, configure := twoAliasesInGit(t, image, registry.RegistriesConf(),
+				shopWith("api", "", "kustomize:\n  images:\n  - "+strings.Join(c.inFile, "\n  - ")+"\n"))
+			configure(kustomizeAlias("api", "api", ""), "")
+			if applied := s.w.Apply(t); c.named {
+				applied.Expect(t, "kustomize-entry-collision", web)
+			} else {
+				applied.Refute(t, "kustomize-entry-collision")
+			}
+			if updater := testenv.RealUpdater(t); updater != nil && updater.Controller {
+				s.podsRun(t, image+":1.0.0", image+":1.1.0")
+				updater.MustCycle(t, s.ns, registry.RegistriesConf())
+				file := testenv.ParseYAML(t, s.committed(t, shopOverrideFile))[0]
+				expectEqual(t, "the committed entries", c.committed, file.Child("kustomize").GetStrings("images"))
+			}
+		})
+	}
+}
+
 func TestAPinOfOneOfTwoAliasesIsCommitted(t *testing.T) {
 	t.Parallel()
 	const toKustomization, inKustomization = `target = "kustomization"`, "images:\n- name: web\n  newName: " + gitImage + "\n  newTag: 2.7.0\n"

@@ -40,7 +40,9 @@ func TestTwoAliasesOfOneRepositoryKeepTheirOwnTags(t *testing.T) {
 		before, after string
 		// deployed holds the entries that the updater has written.
 		deployed string
-		// The rest is for the second apply.
+		// between, if set, holds the image blocks of an apply before the last.
+		between string
+		// The rest is for the last apply.
 		name, kustomize, top string
 		args                 []string
 		want                 string
@@ -88,8 +90,35 @@ func TestTwoAliasesOfOneRepositoryKeepTheirOwnTags(t *testing.T) {
 			deployed: webEntry + " " + apiEntry, after: kustomizeAlias("api", "api", moved) + kustomizeAlias("web", "web", moved),
 			want: "api=moved/app:1.1.0 web=moved/app:2.7.0",
 		},
-		"one is removed":         {deployed: both, after: api, want: both},
-		"one is removed, pruned": {deployed: both, after: api, top: "prune_overrides = true", want: apiEntry},
+		"a move beside the entry of a removed alias": {
+			before: ownName + web, deployed: webEntry + " " + ownNameEntry, between: web, after: kustomizeAlias("web", "web", moved),
+			want: ownNameEntry + " web=moved/app:2.7.0",
+		},
+		"a move beside an entry without a name": {
+			before: web, deployed: webEntry + " acme/app:1.1.0", after: kustomizeAlias("web", "web", moved),
+			want: "acme/app:1.1.0 web=moved/app:2.7.0",
+		},
+		"a pin beside the entry of a removed alias": {
+			before: ownName + web, deployed: ownNameEntry, after: kustomizeAlias("web", "web", `pin = "2.1.0"`),
+			want: ownNameEntry + " web=acme/app:2.1.0",
+		},
+		"a second alias with a starting value": {
+			before: kustomizeAlias("api", "", ""), deployed: "acme/app:1.1.0", after: ownName + web,
+			kustomize: `images = ["web=acme/app:2.0.0"]`, want: ownNameEntry + " web=acme/app:2.0.0",
+		},
+		"a second alias with a starting value, and a rename": {
+			before: kustomizeAlias("api", "", ""), deployed: "acme/app:1.1.0", after: ownName + web, name: "store",
+			kustomize: `images = ["web=acme/app:2.0.0"]`, want: ownNameEntry + " web=acme/app:2.0.0",
+		},
+		"a rename with an entry from before the second alias": {
+			before: ownName + web, after: ownName + web, deployed: "acme/app:1.1.0 " + webEntry, name: "store", want: ownNameEntry + " " + webEntry,
+		},
+		"another image takes the place of the only one": {
+			before: api, deployed: apiEntry, after: kustomizeAlias("web", "web", `name = "acme/web"`), want: apiEntry,
+		},
+		"one is removed in a replacement": {deployed: both, after: api, args: []string{"-replace=argoimage_application.app"}, want: both},
+		"one is removed":                  {deployed: both, after: api, want: both},
+		"one is removed, pruned":          {deployed: both, after: api, top: "prune_overrides = true", want: apiEntry},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -101,6 +130,11 @@ func TestTwoAliasesOfOneRepositoryKeepTheirOwnTags(t *testing.T) {
 			ns.Update(t, "Application", "shop", func(app object.Object) {
 				app.Ensure("spec", "source", "kustomize").SetStrings("images", strings.Fields(tc.deployed))
 			})
+
+			if tc.between != "" {
+				w.Config(t, minimal("shop", "kustomize {}", "image_updater {\n"+tc.between+"}"))
+				w.Apply(t)
+			}
 
 			name := cmp.Or(tc.name, "shop")
 			w.Config(t, minimal(name, "kustomize {\n"+tc.kustomize+"\n}", tc.top+"\nimage_updater {\n"+cmp.Or(tc.after, api+web)+"}"))

@@ -122,3 +122,51 @@ func TestAStartingValueThatIsWrittenIsNotCalledIgnored(t *testing.T) {
 	w.Apply(t).Refute(t, "starting-value-ignored")
 	expectInSpec(t, ns, "shop", "web=acme/app:2.0.0")
 }
+
+func TestAStartingValueForASecondAliasOfAnImageUpdaterIsWritten(t *testing.T) {
+	t.Parallel()
+	for _, deployed := range []string{"acme/app=acme/app:1.1.0", "acme/app:1.1.0"} {
+		ns := sharedUpdaterCluster(t).Namespace(t)
+		w := ns.Workspace(t)
+		w.Provider(t, "check_registries = \"never\"\ncheck_git = \"never\"\nchecks = \"warn\"")
+		aliases := strings.Replace(annotationsUpdater, "use_annotations = true",
+			kustomizeAlias("api", "acme/app", "")+kustomizeAlias("web", "web", ""), 1)
+		w.Config(t, minimal("shop", "kustomize {}", "")+aliases)
+		w.Apply(t)
+		ns.Update(t, "Application", "shop", func(app object.Object) {
+			app.Ensure("spec", "source", "kustomize").SetStrings("images", []string{deployed})
+		})
+		w.Config(t, minimal("shop", `kustomize { images = ["web=acme/app:2.0.0"] }`, "")+aliases)
+		w.Apply(t).Refute(t, "starting-value-ignored")
+		expectEqual(t, "the entries", "acme/app=acme/app:1.1.0 web=acme/app:2.0.0", kustomizeEntries(t, ns, "shop"))
+	}
+}
+
+// Updater 1.3 writes a new alias's tag over any entry of the repository that has no name in front.
+func TestASecondAliasDoesNotCostTheFirstItsTag(t *testing.T) {
+	t.Parallel()
+	ns := sharedUpdaterCluster(t).Namespace(t)
+	registry := testenv.StartRegistry(t, testenv.RegistryOptions{})
+	image := registry.Push(t, "acme/app", "1.1.0", "2.0.0", "2.1.0")
+	ns.DeclareUpdater(t, "1.3.0", registry.RegistriesConf())
+	w := quietWorkspace(t, ns)
+	apply := func(images string) {
+		w.Config(t, minimal("shop", `kustomize { name_prefix = "a-" }`, "image_updater {\n"+strings.ReplaceAll(images, "acme/app", image)+"}")+annotationsUpdater)
+		w.Apply(t)
+	}
+	apply(kustomizeAlias("api", "", `allow_tags = "^1[.]"`))
+	ns.Update(t, "Application", "shop", func(app object.Object) {
+		app.Ensure("spec", "source", "kustomize").SetStrings("images", []string{image + ":1.1.0"})
+		app.Ensure("status", "summary").SetStrings("images", []string{image + ":1.1.0", image + ":2.0.0"})
+		app.Child("status").SetString("sourceType", "Kustomize")
+	})
+
+	apply(kustomizeAlias("api", "acme/app", `allow_tags = "^1[.]"`) + kustomizeAlias("web", "web", `allow_tags = "^2[.]"`))
+	want := image + "=" + image + ":1.1.0"
+	if updater := testenv.RealUpdater(t); updater != nil && updater.Controller {
+		updater.MustCycle(t, ns, registry.RegistriesConf())
+		want += " web=" + image + ":2.1.0"
+	}
+	w.NoChanges(t)
+	expectEqual(t, "the entries", want, kustomizeEntries(t, ns, "shop"))
+}

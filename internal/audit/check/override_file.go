@@ -13,7 +13,10 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/redact"
 )
 
-var sourceFileRules = []Rule{{Code: finding.OverrideFileLeftover, Needs: finding.Git, Config: overrideFileLeftover}}
+var sourceFileRules = []Rule{
+	{Code: finding.OverrideFileLeftover, Needs: finding.Git, Config: overrideFileLeftover},
+	{Code: finding.KustomizeEntryCollision, Needs: finding.Git, Image: fileHasEarlierEntry},
+}
 
 // argoCDNamespace returns the namespace that Argo CD runs in.
 func (f *Facts) argoCDNamespace() string {
@@ -182,6 +185,44 @@ func fileMasksEntries(f *Facts) *finding.Finding {
 		cause+"Make the same change in that file, or give write_back a target.", f.overrideFile(), finding.Enumerate(masked))
 	problem.Needs = finding.Git
 	return problem
+}
+
+// fileMergesUntrackedEntry finds a Kustomize entry of the spec that has the image under another name.
+// The updater copies the spec's list into the override file, and from then on takes the two entries for one.
+func fileMergesUntrackedEntry(f *Facts, image *Image) *finding.Finding {
+	if !writesOverrideFile(f.WriteBack) || f.Tool != updater.Kustomize {
+		return nil
+	}
+	for _, entry := range f.ownEntries(f.source()) {
+		if image.SameInOverrideFile(updater.ParseReference(entry.Value), f.Version) {
+			return findingAt("kustomize", "The Application's Kustomize entry %q has the same image as %q. The updater copies both "+
+				"into %s, where each later commit overwrites one with the other. Remove that entry if nothing needs it. %s",
+				entry.KustomizeImage(), image.label(), f.overrideFile(), overrideFileAdvice)
+		}
+	}
+	return nil
+}
+
+// fileHasEarlierEntry finds an entry of the override file that the updater would edit in place of the image's own.
+// It edits the first that has the image, and Kustomize goes by the last that has the name.
+func fileHasEarlierEntry(f *Facts, image *Image) *finding.Finding {
+	if !writesOverrideFile(f.WriteBack) || f.Tool != updater.Kustomize || f.listOverride() != f.overrideFile() {
+		return nil
+	}
+	inFile := entriesOf(f.files().merged.view, f.Tool)
+	edited := slices.IndexFunc(inFile, func(entry updater.Entry) bool {
+		return image.SameInOverrideFile(updater.ParseReference(entry.Value), f.Version)
+	})
+	if edited < 0 || !slices.ContainsFunc(inFile[edited+1:], func(entry updater.Entry) bool { return entry.Name == image.KustomizeName() }) {
+		return nil
+	}
+	isTracked := slices.ContainsFunc(f.Images, func(other Image) bool { return other.KustomizeName() == inFile[edited].Name })
+	if isTracked || fileMergesUntrackedEntry(f, image) != nil {
+		return nil // Another finding names the cause.
+	}
+	return findingAt("kustomize", "The updater writes each new tag of %q over the entry %q in %s, because that is the first with "+
+		"its image. A later entry for %q keeps the old tag, and decides what runs. Move that later entry to the top of the list.",
+		image.label(), inFile[edited].KustomizeImage(), f.overrideFile(), image.KustomizeName())
 }
 
 func fileCopiesSecret(f *Facts) *finding.Finding {

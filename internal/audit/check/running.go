@@ -149,9 +149,13 @@ func runningTwice(f *Facts, image *Image) *finding.Finding {
 		needsNewerUpdater := f.Tool == updater.Kustomize || f.writesValuesFile() || image.strategy() == updater.Digest
 		switch {
 		case needsNewerUpdater && f.Version.Before(1, 3, 0):
+			upgrade := "Upgrade it to 1.3"
+			if f.mergedInOverrideFile(&earlier, image) {
+				upgrade += " and have it commit to the kustomization in place of an override file"
+			}
 			return findingAt("name", "%sUpdater %s cannot keep %q and %q apart, so it can miss an update, or write "+
-				"one's tag for the other. Upgrade it to 1.3, or publish the variants as repositories of their own.",
-				cause, f.Version, earlier.label(), image.label())
+				"one's tag for the other. %s, or publish the variants as repositories of their own.",
+				cause, f.Version, earlier.label(), image.label(), upgrade)
 		case !f.haveSeparateTags(&earlier, image, running):
 			return findingAt("name", "%sThe updater compares both %q and %q with the first of those tags, "+
 				"so it can miss an update. Give each an allow_tags that admits only its own variant.",

@@ -18,6 +18,7 @@ var sourceRules = []Rule{
 	{Code: finding.TargetTypeMismatch, Needs: finding.Config, Config: drySourceWithoutBlock},
 	{Code: finding.TargetTypeMismatch, Needs: finding.Config, Image: targetMismatch},
 	{Code: finding.HelmParameterCollision, Needs: finding.Config, Image: defaultParameterShared},
+	{Code: finding.KustomizeEntryCollision, Needs: finding.Config, Image: fileMergesUntrackedEntry},
 	{Code: finding.KustomizeNameMismatch, Needs: finding.Config, Image: renameLost},
 }
 

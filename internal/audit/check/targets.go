@@ -168,9 +168,8 @@ func kustomizeEntryShared(f *Facts, image *Image) *finding.Finding {
 			continue // That finding names the same cause, with the tags that run.
 		}
 		problem := findingAt("kustomize", "%s", f.explainClash(clash, &earlier, image))
-		if writesOverrideFile(f.WriteBack) && image.SameImage(earlier.Reference) {
-			problem.Message = finding.AddSentence(problem.Message,
-				`An override file cannot hold two entries for one image, so set write_back { target = "kustomization" }.`)
+		if f.mergedInOverrideFile(&earlier, image) {
+			problem.Message = finding.AddSentence(problem.Message, overrideFileAdvice)
 		}
 		if hasKustomizeSettings {
 			return problem
@@ -178,6 +177,13 @@ func kustomizeEntryShared(f *Facts, image *Image) *finding.Finding {
 		return f.dependsOnSourceType(problem)
 	}
 	return nil
+}
+
+const overrideFileAdvice = `An override file cannot hold two entries for one image, so set write_back { target = "kustomization" }.`
+
+// mergedInOverrideFile reports whether even the newest updater would merge the Kustomize entries of two aliases.
+func (f *Facts) mergedInOverrideFile(a, b *Image) bool {
+	return f.Tool != updater.Helm && writesOverrideFile(f.WriteBack) && a.SameInOverrideFile(b.Reference, updater.Latest)
 }
 
 // picksSameTag reports whether two entries of the image list always end up with one tag, or may do so.

@@ -169,7 +169,7 @@ func TestApply(t *testing.T) {
 			live: `source: {path: p, helm: {parameters: [TAG]}}`, result: `source: {path: q, directory: {}}`,
 		},
 		"pruning makes way for a declared image of another name": {
-			owner: Ownership{PriorOverrides: Overrides{{0, updater.Kustomize, "ghcr.io/acme/app", "ghcr.io/acme/app:v2", Orphaned}}}, prune: true,
+			owner: Ownership{PriorOverrides: Overrides{{Tool: updater.Kustomize, Name: "ghcr.io/acme/app", Value: "ghcr.io/acme/app:v2", Claim: Orphaned}}}, prune: true,
 			base: `sources: [{kustomize: {images: ["old=ghcr.io/acme/app:v0"]}}]`, want: `sources: [{kustomize: {images: ["old=ghcr.io/acme/app:v0"]}}]`,
 			live: `source: {kustomize: {images: ["ghcr.io/acme/app:v2"]}}`, result: `source: {kustomize: {images: ["old=ghcr.io/acme/app:v0"]}}`,
 		},
@@ -189,12 +189,12 @@ func TestApply(t *testing.T) {
 			live: `source: {helm: {parameters: [{name: build, value: x}]}}`, result: `source: {helm: {parameters: [{name: build, value: x}]}}`,
 		},
 		"pruning makes way for the declared value": {
-			owner: Ownership{PriorOverrides: Overrides{{0, updater.Helm, "image.tag", "v2", Orphaned}}}, prune: true,
+			owner: Ownership{PriorOverrides: Overrides{{Tool: updater.Helm, Name: "image.tag", Value: "v2", Claim: Orphaned}}}, prune: true,
 			base: `sources: [{helm: {parameters: [{name: image.tag, value: v0}]}}]`, want: `sources: [{helm: {parameters: [{name: image.tag, value: v0}]}}]`,
 			live: `source: {helm: {parameters: [TAG]}}`, result: `source: {helm: {parameters: [{name: image.tag, value: v0}]}}`,
 		},
 		"pruning keeps what an ImageUpdater tracks": {
-			owner: Ownership{PriorOverrides: Overrides{{0, updater.Helm, "image.tag", "v2", ByResource}}, Updaters: tracksByResource}, prune: true,
+			owner: Ownership{PriorOverrides: Overrides{{Tool: updater.Helm, Name: "image.tag", Value: "v2", Claim: ByResource}}, Updaters: tracksByResource}, prune: true,
 			base: `sources: [{}]`, want: `sources: [{}]`, live: `source: {helm: {parameters: [TAG]}}`, result: `source: {helm: {parameters: [TAG]}}`,
 		},
 		"a presumed entry can be edited": {
@@ -271,11 +271,11 @@ func TestRead(t *testing.T) {
 			was: tracking(), prior: `sources: [{}]`, live: `source: {helm: {parameters: [TAG]}}`, claims: "image.tag:orphaned",
 		},
 		"declaring the running value takes an orphan over": {
-			owner: Ownership{PriorOverrides: Overrides{{0, updater.Helm, "image.tag", "v2", Orphaned}}},
+			owner: Ownership{PriorOverrides: Overrides{{Tool: updater.Helm, Name: "image.tag", Value: "v2", Claim: Orphaned}}},
 			prior: `sources: [{helm: {parameters: [TAG]}}]`, live: `source: {helm: {parameters: [TAG]}}`,
 		},
 		"a starting value that the updater only forced to a string is no drift after tracking ends": {
-			owner: Ownership{PriorOverrides: Overrides{{0, updater.Helm, "image.tag", "v2", ByAnnotations}}},
+			owner: Ownership{PriorOverrides: Overrides{{Tool: updater.Helm, Name: "image.tag", Value: "v2", Claim: ByAnnotations}}},
 			prior: `sources: [{helm: {parameters: [{name: image.tag, value: v2}]}}]`, live: `source: {helm: {parameters: [TAG]}}`, claims: "image.tag:orphaned",
 		},
 		"a starting value that an unseen ImageUpdater forced to a string is no drift": {
@@ -430,7 +430,7 @@ func TestAnUnmanagedValueIsShownOnlyIfItCannotBeSecret(t *testing.T) {
 		// It stays hidden once unmanaged_overrides no longer names it.
 		for _, claim := range []Claim{ByName, Orphaned} {
 			got := owner.Overrides(live)
-			if diff := cmp.Diff(Overrides{{0, updater.Helm, tc.name, tc.shown, claim}}, got); diff != "" {
+			if diff := cmp.Diff(Overrides{{Tool: updater.Helm, Name: tc.name, Value: tc.shown, Claim: claim}}, got); diff != "" {
 				t.Errorf("(-want +got):\n%s", diff)
 			}
 			owner.PriorOverrides, owner.Prior.Unmanaged = got, nil
@@ -441,7 +441,7 @@ func TestAnUnmanagedValueIsShownOnlyIfItCannotBeSecret(t *testing.T) {
 func TestAPresumedEntryShowsItsValueOnlyIfItLooksLikeAnImage(t *testing.T) {
 	live := liveApplication(t, `source: {helm: {parameters: [TAG, {name: password, value: secret, forceString: true}]}}`, nil)
 	got := Ownership{UpdatersUnreadable: true, Prior: Declaration{Spec: parse(t, `sources: [{}]`)}}.Overrides(live)
-	if diff := cmp.Diff(Overrides{{0, updater.Helm, "image.tag", "v2", Presumed}, {0, updater.Helm, "password", "", Presumed}}, got); diff != "" {
+	if diff := cmp.Diff(Overrides{{Tool: updater.Helm, Name: "image.tag", Value: "v2", Claim: Presumed}, {Tool: updater.Helm, Name: "password", Value: "", Claim: Presumed}}, got); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
 }

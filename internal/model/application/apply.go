@@ -39,6 +39,7 @@ func (o Ownership) write(live object.Object, want Declaration, keepUndeclared en
 	merger := specMerger{
 		overrides:      o.Overrides(live),
 		pruned:         pruned,
+		tracked:        o.trackedImages(want),
 		priorIndex:     pairSources(specWithSourceList(live), o.Prior.Spec),
 		keepUndeclared: keepUndeclared,
 	}
@@ -50,7 +51,27 @@ func (o Ownership) write(live object.Object, want Declaration, keepUndeclared en
 	deployPins(live, o.NewPins(want))
 
 	o.Prior, o.PriorOverrides = want, merger.remaining
-	return o.Observe(live)
+	return o.guardEntries(live)
+}
+
+// guardEntries ends a write, and returns the Ownership of the result. It respells "image:tag" as "image=image:tag" for an
+// alias whose image_name is the image itself, since the updater would otherwise overwrite it with a sibling's tag.
+func (o Ownership) guardEntries(live object.Object) Ownership {
+	o = o.Observe(live)
+	tracked := o.trackedImages(o.Prior)
+	for i, override := range o.PriorOverrides {
+		if override.Tool != updater.Kustomize || override.Entry().HasOwnName() || override.Claim != ByAnnotations && override.Claim != ByResource {
+			continue
+		}
+		hasSiblings := func(image updater.Tracked) bool {
+			return image.Kustomize.Name == override.Name && len(image.Siblings) > 0
+		}
+		if slices.ContainsFunc(tracked, hasSiblings) {
+			o.PriorOverrides[i].RepeatsName = true
+			SetEntry(live, override.Source, override.Tool, o.PriorOverrides[i].Entry())
+		}
+	}
+	return o
 }
 
 // MergeMetadata is the part of Apply that changes labels, annotations and finalizers, the wiring included.
@@ -83,6 +104,8 @@ type specMerger struct {
 	overrides Overrides
 	// pruned are the overrides to remove, by the position of their source in the prior declaration.
 	pruned Overrides
+	// tracked are the images that are tracked after the merge.
+	tracked []updater.Tracked
 	// priorIndex gives each live source's position in the prior declaration.
 	priorIndex []int
 	// keepUndeclared selects the entries that stay, for the updater, although they are no longer declared.
@@ -190,7 +213,7 @@ func (m *specMerger) mergeEntries(base, want, live entries, tool updater.Tool, l
 		// An entry that is only presumed to be the updater's can still be edited.
 		case claim != "" && (claim != Presumed || !edited):
 			overridden = append(overridden, e)
-			m.remaining = append(m.remaining, Override{m.position, tool, e.Name, e.Value, claim})
+			m.remaining = append(m.remaining, newOverride(m.position, tool, e.Entry, claim))
 		case inBase != none && inWant == none && !m.keepUndeclared(m.position, tool, e.Entry):
 			continue
 		case edited && !e.equal(want[inWant]):
@@ -200,7 +223,7 @@ func (m *specMerger) mergeEntries(base, want, live entries, tool updater.Tool, l
 	}
 	for _, e := range want {
 		inBase := base.index(e)
-		isStartingValueOf := func(override entry) bool { return want.startingValueIndex(override) == want.index(e) }
+		isStartingValueOf := func(override entry) bool { return want.startingValueIndex(override, m.tracked) == want.index(e) }
 		needsWrite := inBase == none || !base[inBase].equal(e) || slices.ContainsFunc(pruned, isStartingValueOf)
 		if needsWrite && merged.index(e) == none && !slices.ContainsFunc(overridden, isStartingValueOf) {
 			merged = append(merged, e)

@@ -4,7 +4,6 @@ import (
 	"maps"
 	"reflect"
 	"slices"
-	"strings"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
@@ -91,15 +90,6 @@ func newUpdaterEntry(tool updater.Tool, e updater.Entry) entry {
 	}
 }
 
-// withName gives a Kustomize image the form "name=image", if named is set. The updater writes an image_name even
-// if that is the image's own name, and by that tells the entry from those of other aliases.
-func (e entry) withName(named bool) entry {
-	if named && e.fields == nil {
-		e.text = e.Name + "=" + e.Value
-	}
-	return e
-}
-
 // store writes the list into a source, unless the source already has the same list.
 func (list entries) store(source object.Object, tool updater.Tool) {
 	identical := func(a, b entry) bool { return a.text == b.text && reflect.DeepEqual(a.fields, b.fields) }
@@ -128,9 +118,28 @@ func (list entries) index(e entry) int {
 }
 
 // startingValueIndex returns the position of the declared entry that one of the updater's entries replaces, or none.
-// Two Kustomize images that are each for a name of their own in the manifests stand side by side.
-func (list entries) startingValueIndex(override entry) int {
-	return list.replacedIndex(override, func(e entry) bool { return e.isNamed() && override.isNamed() })
+// Two Kustomize images stand side by side if each has a name of its own, or if a tracked image owns only one of them.
+func (list entries) startingValueIndex(override entry, tracked []updater.Tracked) int {
+	return list.replacedIndex(override, func(e entry) bool {
+		return e.HasOwnName() && override.HasOwnName() || slices.ContainsFunc(tracked, func(image updater.Tracked) bool {
+			return image.Owns(updater.Kustomize, e.Entry) != image.Owns(updater.Kustomize, override.Entry)
+		})
+	})
+}
+
+// deployingIndex returns the position of the entry that stands for one which an image writes, or none.
+// It does not depend on the order of the list, which a plan does not know.
+func (list entries) deployingIndex(image updater.Tracked, tool updater.Tool, written string) int {
+	found := list.index(entry{Entry: updater.Entry{Name: written}})
+	if found != none || tool != updater.Kustomize {
+		return found
+	}
+	for i, other := range list {
+		if image.Owns(tool, other.Entry) && (found == none || other.Name < list[found].Name) {
+			found = i
+		}
+	}
+	return found
 }
 
 // replacedIndex returns the position of the entry with an override's name. Without one, it returns that of a Kustomize
@@ -143,9 +152,6 @@ func (list entries) replacedIndex(override entry, stays func(entry) bool) int {
 	repository := updater.ParseReference(override.Value).Repository
 	return slices.IndexFunc(list, func(e entry) bool { return updater.ParseReference(e.Value).Repository == repository && !stays(e) })
 }
-
-// isNamed reports whether a Kustomize image has the form "name=image".
-func (e entry) isNamed() bool { return strings.Contains(e.text, "=") }
 
 // equal compares the fields that the schema has.
 func (e entry) equal(other entry) bool {

@@ -64,17 +64,20 @@ func (o Ownership) handoverFrom(from Snapshot, app object.Object) Handover {
 			continue
 		}
 		sameSource := byRepositoryAndLocation(old) == byRepositoryAndLocation(sourcesOfSpec(own.Spec)[s])
-		passes := own.Digest == from.Outline.Digest || from.ID == app.Ref().String() && sameSource && sameDestination
-		if writers := heirsOf(trackings, e); len(writers) > 0 && e.Image != "" {
-			passes = slices.ContainsFunc(writers, func(image updater.Tracked) bool {
-				switch {
-				case image.Name() != e.Image || !sameSource && !sameDestination:
-					return false
-				case e.Tag == "":
-					return passes
-				}
-				return admits(image, e.Tag) || o.Prior.pinsInSpec(image)
-			})
+		sameApplication := own.Digest == from.Outline.Digest || from.ID == app.Ref().String() && sameSource && sameDestination
+		takes := func(image updater.Tracked) bool {
+			switch {
+			case image.Name() != e.Image || !sameSource && !sameDestination:
+				return false
+			case e.Tag == "":
+				return sameApplication
+			}
+			return admits(image, e.Tag) || o.Prior.pinsInSpec(image)
+		}
+		// If the image has another image_name now, the manifests may still use the old one.
+		passes := sameApplication || e.Tool == updater.Kustomize && slices.ContainsFunc(imagesOf(trackings), takes)
+		if writers := writersOf(trackings, e.Tool, e.asEntry().Entry); len(writers) > 0 && e.Image != "" {
+			passes = slices.ContainsFunc(writers, takes)
 		}
 		if !passes {
 			h.Withheld = append(h.Withheld, e.Override)
@@ -86,19 +89,6 @@ func (o Ownership) handoverFrom(from Snapshot, app object.Object) Handover {
 	return h
 }
 
-// heirsOf returns the images of a new Application whose settings decide whether an entry passes. If the image has
-// another image_name there, the manifests may still use the old one, so the entry passes if that image admits its tag.
-func heirsOf(trackings []updater.EffectiveConfig, e savedEntry) []updater.Tracked {
-	heirs := writersOf(trackings, e.Tool, e.asEntry().Entry)
-	if len(heirs) > 0 || e.Tool != updater.Kustomize {
-		return heirs
-	}
-	for _, tracking := range trackings {
-		heirs = append(heirs, tracking.Images...)
-	}
-	return slices.DeleteFunc(heirs, func(image updater.Tracked) bool { return image.Name() != e.Image })
-}
-
 // pinsInSpec reports whether a pin of the image will be written over its entries, whatever their tag.
 // The entries are still of use then, since they show the pin where to go.
 func (d Declaration) pinsInSpec(image updater.Tracked) bool {
@@ -107,11 +97,11 @@ func (d Declaration) pinsInSpec(image updater.Tracked) bool {
 
 // Inherit writes the entries that pass into a new Application, which Prior declares. It returns the new Ownership.
 func (o Ownership) Inherit(app object.Object, h Handover) Ownership {
-	sources := SourcesOf(app)
+	sources, tracked := SourcesOf(app), o.Observe(app).trackedImages(o.Prior)
 	for _, saved := range h.entries {
 		source, e := sources[saved.Source], saved.asEntry()
 		list := entriesOf(source, saved.Tool)
-		if i := list.startingValueIndex(e); i == none {
+		if i := list.startingValueIndex(e, tracked); i == none {
 			list = append(list, e)
 		} else {
 			list[i] = e
@@ -121,7 +111,7 @@ func (o Ownership) Inherit(app object.Object, h Handover) Ownership {
 	}
 	deployPins(app, o.Prior.pins())
 	o.PriorOverrides = h.Passed
-	return o.Observe(app)
+	return o.guardEntries(app)
 }
 
 // Displaces reports whether a rename to want is really one service taking the place of another in a count:

@@ -12,22 +12,39 @@ import (
 // the name too. If they kept the old one, they would hide git, and the updater would never find the image running.
 type Move struct{ From, To updater.Tracked }
 
-// Moves returns the images whose name has changed. Among several images, it goes by the alias.
+// Moves returns the images whose name has changed. It goes by the alias. An only image may also get another alias,
+// if it is written to the same entries as before.
 func Moves(before, after []updater.Tracked) []Move {
 	// An alias that keeps its name says nothing about another alias of the same repository.
 	was, is := withoutUnchanged(before, after), withoutUnchanged(after, before)
-	gone, added := imagesNotIn(was, is), imagesNotIn(is, was)
-	if len(before) == 1 && len(after) == 1 && len(gone) == 1 {
-		return []Move{{gone[0], added[0]}}
+	added := imagesNotIn(is, was)
+	if len(before) == 1 && len(after) == 1 && len(added) == 1 && sameTargets(before[0], after[0]) {
+		return []Move{{before[0], after[0]}}
 	}
 	var moves []Move
-	for _, from := range gone {
-		i := slices.IndexFunc(added, func(to updater.Tracked) bool { return to.Alias != "" && to.Alias == from.Alias })
-		if i != none {
-			moves = append(moves, Move{from, added[i]})
+	for _, from := range was {
+		// If another alias goes on writing the image to its entries, only the aliases have changed.
+		if slices.ContainsFunc(is, func(other updater.Tracked) bool { return other.SameImage(from.Reference) && sameTargets(other, from) }) {
+			continue
 		}
+		i := slices.IndexFunc(added, func(to updater.Tracked) bool { return to.Alias != "" && to.Alias == from.Alias })
+		if i == none {
+			continue
+		}
+		// The entries of an alias that the same change adds do not move either.
+		for _, other := range is {
+			if other.Alias != from.Alias {
+				from.Siblings = append(slices.Clip(from.Siblings), other.KustomizeName())
+			}
+		}
+		moves = append(moves, Move{from, added[i]})
 	}
 	return moves
+}
+
+func sameTargets(a, b updater.Tracked) bool {
+	sameKustomizeEntry := a.Kustomize == b.Kustomize || a.KustomizeName() == b.KustomizeName()
+	return sameKustomizeEntry && a.HelmParameters() == b.HelmParameters() && a.Plugin == b.Plugin
 }
 
 func withoutUnchanged(images, others []updater.Tracked) []updater.Tracked {
@@ -59,14 +76,15 @@ func (m Move) Apply(live object.Object) {
 		for _, tool := range updater.Tools {
 			var list entries
 			all := entriesOf(source, tool)
+			rewrite := m.rewriter(tool, all)
 			for _, e := range all {
 				// A starting value under the new name gives way.
 				givesWay := slices.ContainsFunc(all, func(other entry) bool {
-					moved := m.rewrite(tool, other.Entry)
+					moved := rewrite(other.Entry)
 					return moved != other.Entry && moved.Name == e.Name
 				})
-				if moved := m.rewrite(tool, e.Entry); moved != e.Entry {
-					list = append(list, e.replacedBy(newUpdaterEntry(tool, moved).withName(m.To.Kustomize.Name != "")))
+				if moved := rewrite(e.Entry); moved != e.Entry {
+					list = append(list, e.replacedBy(newUpdaterEntry(tool, moved)))
 				} else if !givesWay {
 					list = append(list, e)
 				}
@@ -76,24 +94,36 @@ func (m Move) Apply(live object.Object) {
 	}
 }
 
-// rewrite returns an entry as it is after the move.
-func (m Move) rewrite(tool updater.Tool, e updater.Entry) updater.Entry {
-	name, _, _ := updater.SplitImage(e.Value)
-	if name != m.From.Name() || !m.From.Owns(tool, e) {
-		return e
+// rewriter returns a function that gives an entry of the list as it is after the move. Of a repository's Kustomize entries,
+// only the one that deploys the image moves. Any other would get the same name, and the last would decide the tag.
+func (m Move) rewriter(tool updater.Tool, list entries) func(updater.Entry) updater.Entry {
+	deploying := at(list, list.deployingIndex(m.From, tool, m.From.KustomizeName())).Name
+	return func(e updater.Entry) updater.Entry {
+		name, _, _ := updater.SplitImage(e.Value)
+		if name != m.From.Name() || !m.From.Owns(tool, e) || tool == updater.Kustomize && e.Name != deploying {
+			return e
+		}
+		moved := e
+		if tool == updater.Kustomize {
+			moved = m.To.Writes(tool, "")[0]
+		}
+		moved.Value = m.To.Name() + strings.TrimPrefix(e.Value, name)
+		return moved
 	}
-	moved := updater.Entry{Name: e.Name, Value: m.To.Name() + strings.TrimPrefix(e.Value, name)}
-	if tool == updater.Kustomize {
-		moved.Name = m.To.KustomizeName()
-	}
-	return moved
 }
 
-// afterMoves returns the override as it is after the moves.
-func (o Override) afterMoves(moves []Move) Override {
+// afterMoves returns the overrides as they are after the moves, each in its position.
+func (overrides Overrides) afterMoves(moves []Move) Overrides {
+	result := slices.Clone(overrides)
 	for _, move := range moves {
-		moved := move.rewrite(o.Tool, o.entry())
-		o.Name, o.Value = moved.Name, moved.Value
+		before := slices.Clone(result)
+		for i, o := range before {
+			// Most entries are another image's, and the list need not be searched for those.
+			if move.From.Owns(o.Tool, o.Entry()) {
+				rewrite := move.rewriter(o.Tool, before.entriesIn(o.Source, o.Tool))
+				result[i] = newOverride(o.Source, o.Tool, rewrite(o.Entry()), o.Claim)
+			}
+		}
 	}
-	return o
+	return result
 }

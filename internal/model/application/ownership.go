@@ -46,9 +46,18 @@ type Override struct {
 	Name   string       `json:"name"`
 	Value  string       `json:"value"`
 	Claim  Claim        `json:"claim,omitempty"`
+	// RepeatsName is as in updater.Entry.
+	RepeatsName bool `json:"repeatsName,omitempty"`
 }
 
-func (o Override) entry() updater.Entry { return updater.Entry{Name: o.Name, Value: o.Value} }
+func newOverride(source int, tool updater.Tool, e updater.Entry, claim Claim) Override {
+	return Override{Source: source, Tool: tool, Name: e.Name, Value: e.Value, RepeatsName: e.RepeatsName, Claim: claim}
+}
+
+// Entry returns the override without its place and its claim.
+func (o Override) Entry() updater.Entry {
+	return updater.Entry{Name: o.Name, Value: o.Value, RepeatsName: o.RepeatsName}
+}
 
 // Overrides are sorted by source, tool and name.
 type Overrides []Override
@@ -143,7 +152,8 @@ func (o Ownership) Overrides(live object.Object) Overrides {
 					claim = o.claimUntracked(tool, e, declared, lastClaim, trackers.hasImageList)
 				}
 				if claim != "" {
-					overrides = append(overrides, Override{s, tool, e.Name, o.visibleValue(tool, e, claim), claim})
+					e.Value = o.visibleValue(tool, e, claim)
+					overrides = append(overrides, newOverride(s, tool, e.Entry, claim))
 				}
 			}
 		}
@@ -157,7 +167,7 @@ func (o Ownership) claimUntracked(tool updater.Tool, e entry, declared entries, 
 	switch {
 	case o.UpdatersUnreadable && lastClaim == ByResource:
 		return ByResource
-	case inDeclared != none && declared[inDeclared].equal(e):
+	case inDeclared != none && declared[inDeclared].Value == e.Value && declared[inDeclared].forceString() == e.forceString():
 		// Declaring an entry with its live value takes it over, and cannot roll anything back.
 		return ""
 	case o.UpdatersUnreadable && (lastClaim == "" || lastClaim == Presumed):

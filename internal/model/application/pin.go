@@ -60,8 +60,8 @@ func (p Pin) Deploy(live object.Object) error {
 	}
 	list := entriesOf(source, tool)
 	for _, e := range p.Image.Writes(tool, p.Tag) {
-		written := newUpdaterEntry(tool, e).withName(p.Image.Kustomize.Name != "")
-		if i := p.targetIndex(tool, list, e); i == none {
+		written := newUpdaterEntry(tool, e)
+		if i := list.deployingIndex(p.Image, tool, e.Name); i == none {
 			list = append(list, written)
 		} else {
 			list[i] = list[i].replacedBy(written)
@@ -75,26 +75,11 @@ func (p Pin) Deploy(live object.Object) error {
 	return nil
 }
 
-// targetIndex returns the position of the entry that one of the pin's entries replaces, or none.
-// It does not depend on the order of the list, which a plan does not know.
-func (p Pin) targetIndex(tool updater.Tool, list entries, e updater.Entry) int {
-	found := list.index(entry{Entry: e})
-	if found != none || tool != updater.Kustomize {
-		return found
-	}
-	for i, other := range list {
-		if p.Image.Owns(tool, other.Entry) && (found == none || other.Name < list[found].Name) {
-			found = i
-		}
-	}
-	return found
-}
-
 // WithPins returns the overrides as deploying the pins leaves them. It reports false if they do not show where one goes.
 func (overrides Overrides) WithPins(pins []Pin) (Overrides, bool) {
 	result := slices.Clone(overrides)
 	for _, pin := range pins {
-		i := slices.IndexFunc(result, func(o Override) bool { return o.Claim == ByAnnotations && pin.Image.Owns(o.Tool, o.entry()) })
+		i := slices.IndexFunc(result, func(o Override) bool { return o.Claim == ByAnnotations && pin.Image.Owns(o.Tool, o.Entry()) })
 		if i == none {
 			// The updater writes all images into one source.
 			i = slices.IndexFunc(result, func(o Override) bool { return o.Claim == ByAnnotations })
@@ -104,9 +89,9 @@ func (overrides Overrides) WithPins(pins []Pin) (Overrides, bool) {
 		}
 		source, tool := result[i].Source, result[i].Tool
 		for _, e := range pin.Image.Writes(tool, pin.Tag) {
-			written := Override{Source: source, Tool: tool, Name: e.Name, Claim: ByAnnotations}
+			written := newOverride(source, tool, e, ByAnnotations)
 			written.Value = Ownership{}.visibleValue(tool, entry{Entry: e}, ByAnnotations)
-			if i := pin.targetIndex(tool, result.entriesIn(source, tool), e); i == none {
+			if i := result.entriesIn(source, tool).deployingIndex(pin.Image, tool, e.Name); i == none {
 				// The CLI compares lists by position, so an entry in its sorted place would show all after it as changed.
 				result = append(result, written)
 			} else {
@@ -125,7 +110,7 @@ func (overrides Overrides) entriesIn(source int, tool updater.Tool) entries {
 	list := make(entries, len(overrides))
 	for i, o := range overrides {
 		if o.Source == source && o.Tool == tool {
-			list[i].Entry = o.entry()
+			list[i].Entry = o.Entry()
 		}
 	}
 	return list

@@ -16,13 +16,13 @@ func (o Ownership) PlanOverrides(want Declaration) (kept, lost, pruned Overrides
 	priorSources, sources := sourcesOfSpec(o.Prior.Spec), sourcesOfSpec(want.Spec)
 	priorIndex := pairSources(want.Spec, o.Prior.Spec)
 	isTracked, wasTracked := want.leavesToUpdater(), o.Prior.leavesToUpdater()
-	moves := o.moves(want)
-	for _, override := range o.PriorOverrides {
-		moved := override.afterMoves(moves)
+	afterMoves := o.PriorOverrides.afterMoves(o.moves(want))
+	for i, override := range o.PriorOverrides {
+		moved := afterMoves[i]
 		s := slices.Index(priorIndex, override.Source)
 		// An orphan that the prior declaration seemed to track is in a source that the updater does not write to.
-		inOtherSource := override.Claim == Orphaned && wasTracked(override.Tool, override.entry())
-		tracked := isTracked(moved.Tool, moved.entry()) && !inOtherSource
+		inOtherSource := override.Claim == Orphaned && wasTracked(override.Tool, override.Entry())
+		tracked := isTracked(moved.Tool, moved.Entry()) && !inOtherSource
 		switch {
 		case s == none || switchesTool(at(priorSources, override.Source), sources[s], string(override.Tool)):
 			lost = append(lost, override)
@@ -48,18 +48,17 @@ func (o Ownership) IgnoredStartingValues(want Declaration) []IgnoredStartingValu
 	kept, _, _ := o.PlanOverrides(want)
 	priorSources, sources := sourcesOfSpec(o.Prior.Spec), sourcesOfSpec(want.Spec)
 	priorIndex := pairSources(want.Spec, o.Prior.Spec)
-	images := want.Annotations().Track(updater.Latest).Images
+	tracked := o.trackedImages(want)
 	var ignored []IgnoredStartingValue
 	for _, override := range kept {
-		named := slices.ContainsFunc(images, func(image updater.Tracked) bool { return image.Kustomize.Name == override.Name })
-		live := newUpdaterEntry(override.Tool, override.entry()).withName(named)
+		live := newUpdaterEntry(override.Tool, override.Entry())
 		declared := entriesOf(sources[override.Source], override.Tool)
-		i := declared.startingValueIndex(live)
+		i := declared.startingValueIndex(live, tracked)
 		if i == none || override.Claim == Presumed {
 			continue
 		}
 		prior := entriesOf(at(priorSources, priorIndex[override.Source]), override.Tool)
-		priorValue := at(prior, prior.startingValueIndex(live)).Value
+		priorValue := at(prior, prior.startingValueIndex(live, tracked)).Value
 		if declared[i].Value != override.Value && declared[i].Value != priorValue && priorValue != redact.Moved {
 			ignored = append(ignored, IgnoredStartingValue{override, declared[i].Value})
 		}

@@ -46,8 +46,6 @@ type savedEntry struct {
 	Override
 	// Fields is the JSON of a Helm parameter or a plugin variable.
 	Fields object.Object `json:"fields,omitempty"`
-	// Named is set if a Kustomize image has the form "name=image".
-	Named bool `json:"named,omitempty"`
 	// Image is the tracked image that the entry belongs to, if there is one.
 	Image string `json:"image,omitempty"`
 	// Tag is the tag that the entries of that image deploy, if the updater could have chosen it.
@@ -59,18 +57,16 @@ func (o Ownership) Snapshot(live object.Object) Snapshot {
 	s := Snapshot{ID: live.Ref().String(), UID: live.Child("metadata").GetString("uid"), Outline: o.Prior.outline(live.Ref())}
 	t := o.trackersOf(live)
 	trackings := slices.Concat(t.annotations, t.resources, t.former)
-	for _, tracking := range trackings {
-		for _, image := range tracking.Images {
-			if !slices.Contains(s.Images, image.Name()) {
-				s.Images = append(s.Images, image.Name())
-			}
+	for _, image := range imagesOf(trackings) {
+		if !slices.Contains(s.Images, image.Name()) {
+			s.Images = append(s.Images, image.Name())
 		}
 	}
 	sources, priorIndex := SourcesOf(live), pairSources(specWithSourceList(live), o.Prior.Spec)
 	for _, override := range o.Overrides(live) {
 		list := entriesOf(sources[override.Source], override.Tool)
-		e := list[list.index(entry{Entry: override.entry()})]
-		saved := savedEntry{Override: override, Fields: e.fields, Named: e.isNamed()}
+		e := list[list.index(entry{Entry: override.Entry()})]
+		saved := savedEntry{Override: override, Fields: e.fields}
 		saved.Source = priorIndex[override.Source]
 		if writers := writersOf(trackings, override.Tool, e.Entry); len(writers) > 0 {
 			saved.Image, saved.Tag = writers[0].Name(), admittedTag(writers[0], override.Tool, list)
@@ -108,22 +104,22 @@ func (s Snapshot) Overrides() Overrides {
 
 func (e savedEntry) asEntry() entry {
 	if e.Tool == updater.Kustomize {
-		return newUpdaterEntry(e.Tool, e.entry()).withName(e.Named)
+		return newUpdaterEntry(e.Tool, e.Entry())
 	}
 	return entry{Entry: updater.Entry{Name: e.Name, Value: e.Fields.GetString("value")}, fields: e.Fields}
 }
 
 // writersOf returns the tracked images that an entry belongs to, under either write-back.
 func writersOf(trackings []updater.EffectiveConfig, tool updater.Tool, e updater.Entry) []updater.Tracked {
-	var writers []updater.Tracked
+	return slices.DeleteFunc(imagesOf(trackings), func(image updater.Tracked) bool { return !image.Owns(tool, e) })
+}
+
+func imagesOf(trackings []updater.EffectiveConfig) []updater.Tracked {
+	var images []updater.Tracked
 	for _, tracking := range trackings {
-		for _, image := range tracking.Images {
-			if image.Owns(tool, e) {
-				writers = append(writers, image)
-			}
-		}
+		images = append(images, tracking.Images...)
 	}
-	return writers
+	return images
 }
 
 // admittedTag returns the tag that a list of entries gives an image, or "" if the image's settings do not admit it.

@@ -73,7 +73,7 @@ func (o Ownership) NotStored(sent, stored object.Object) []Difference {
 
 	sentSources, storedSources := SourcesOf(sent), SourcesOf(stored)
 	for _, override := range o.PriorOverrides {
-		wanted := entry{Entry: override.entry()}
+		wanted := entry{Entry: override.Entry()}
 		sentList := entriesOf(at(sentSources, override.Source), override.Tool)
 		storedList := entriesOf(at(storedSources, override.Source), override.Tool)
 		i := storedList.index(wanted)

@@ -41,9 +41,7 @@ func (o Ownership) trackersOf(live object.Object) trackers {
 		former:       o.Prior.Annotations().EffectiveConfigs(),
 		hasImageList: annotations[updater.KeyImageList] != "",
 	}
-	for _, image := range o.PriorTracked {
-		t.former = append(t.former, updater.EffectiveConfig{Images: []updater.Tracked{image.Track(updater.Settings{})}})
-	}
+	t.former = append(t.former, updater.EffectiveConfig{Images: o.trackedByResources()})
 	untracked := !t.hasImageList && len(imagesWrittenToSpec(t.resources)) == 0
 	t.mayHaveMissedUpdater = untracked && o.Updaters != nil && o.Prior.Spec != nil
 	t.managedFields = live.Child("metadata").Children("managedFields")
@@ -52,6 +50,19 @@ func (o Ownership) trackersOf(live object.Object) trackers {
 		t.appTool = sources.Tool(updater.Version{}, updater.RawWriteBack{})
 	}
 	return t
+}
+
+// trackedImages returns the images that a declaration tracks, and those that ImageUpdaters were last seen to track.
+func (o Ownership) trackedImages(d Declaration) []updater.Tracked {
+	return append(o.trackedByResources(), d.Annotations().Track(updater.Latest).Images...)
+}
+
+func (o Ownership) trackedByResources() []updater.Tracked {
+	var images []updater.Tracked
+	for _, image := range o.PriorTracked {
+		images = append(images, image.Track(updater.Settings{}))
+	}
+	return updater.WithSiblings(images)
 }
 
 // updaterConfigs returns what the ImageUpdaters do for a live Application.
@@ -95,7 +106,7 @@ func (t trackers) leftByUnseenUpdater(tool updater.Tool, e entry, declared entri
 		return false
 	}
 	// Without that proof, a change to a declared entry is drift, unless it has also gained the updater's forceString.
-	start := declared.startingValueIndex(e)
+	start := declared.startingValueIndex(e, nil)
 	return looksLikeImage(tool, e) && (start == none || !declared[start].couldBeFromUpdater(tool))
 }
 

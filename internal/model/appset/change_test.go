@@ -2,6 +2,7 @@ package appset
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -110,6 +111,24 @@ func TestTheSuccessorOfAStoppedReplacementKeepsEntriesThatNothingTracks(t *testi
 	change := newChange(t, nil, untracking, Declaration{Mode: ModeCarry}, around)
 	if spec := fmt.Sprint(change.Result(change.Outcomes[0])["spec"]); !strings.Contains(spec, "1.5.0") {
 		t.Errorf("the new set leaves %s", spec)
+	}
+}
+
+// Updater 1.3 replaces an entry without a name when it writes any other alias of that repository.
+func TestARestoredEntryKeepsTheNameThatTellsItFromAnotherAlias(t *testing.T) {
+	const names = "argocd-image-updater.argoproj.io/app.kustomize.image-name: acme/app, " +
+		"argocd-image-updater.argoproj.io/web.kustomize.image-name: web"
+	deployed := []string{"acme/app=acme/app:1.1.0", "web=acme/app:2.7.0"}
+	set := fleet(t, twoServices, "{{.service}}", "app=acme/app:1.x,web=acme/app:2.x", names)
+	around := running(set, updater.Kustomize)
+	around.Applications[0].Child("spec", "source", "kustomize").SetStrings("images", deployed)
+	change := newChange(t, withRules(t, set, ModeCarry, around), set, Declaration{Mode: ModeCarry}, around)
+
+	app := change.Outcomes[0].Live.Clone()
+	application.DropEntries(app)
+	restored := change.Restore(change.Outcomes[0], app)
+	if got := app.Child("spec", "source", "kustomize").GetStrings("images"); len(restored) != 2 || !slices.Equal(got, deployed) {
+		t.Errorf("it restores %v as %q, want %q", restored, got, deployed)
 	}
 }
 

@@ -199,7 +199,9 @@ func (c Change) Restore(o Outcome, app object.Object) application.Overrides {
 		start, _ := valueOf(o.Wanted, e)
 		now, _ := valueOf(app, e)
 		if value != start && (now == "" || now == start) {
-			application.SetEntry(app, e.Source, e.Tool, updater.Entry{Name: e.Name, Value: value})
+			entry := e.Entry()
+			entry.Value = value
+			application.SetEntry(app, e.Source, e.Tool, entry)
 			restored = append(restored, e)
 		}
 	}

@@ -59,7 +59,7 @@ var (
 	ImageRunningTwice       = define("image-running-twice", Warning, Cluster, BlocksNothing, everyUpdater)
 	HelmParameterCollision  = define("helm-parameter-collision", Error, Config, BlocksNothing, everyUpdater)
 	HelmTargetInvalid       = define("helm-target-invalid", Error, Config, BlocksRender, everyUpdater)
-	KustomizeEntryCollision = define("kustomize-entry-collision", Error, Config|Cluster, BlocksRender, everyUpdater)
+	KustomizeEntryCollision = define("kustomize-entry-collision", Error, Config|Cluster|Git, BlocksRender, everyUpdater)
 	TargetTypeMismatch      = define("target-type-mismatch", Error, Config|Cluster, BlocksNothing, everyUpdater)
 	TargetBothKinds         = define("target-both-kinds", Error, Config, BlocksWrite, everyUpdater)
 	HelmParameterUnused     = define("helm-parameter-unused", Error, Git, BlocksRender, everyUpdater)

@@ -26,23 +26,36 @@ var Tools = []Tool{Helm, Kustomize, Plugin}
 
 // An Entry is a Helm parameter, a Kustomize image or a plugin variable.
 // For Kustomize, Name is the image's name in the manifests and Value its replacement.
-type Entry struct{ Name, Value string }
+type Entry struct {
+	Name, Value string
+	// RepeatsName is set if a Kustomize image has the form "image=image:tag". Kustomize reads that like "image:tag",
+	// but the updater does not: it takes the name in front to mean that the entry is not another alias's.
+	RepeatsName bool
+}
 
 // ParseKustomizeImage reads an element of kustomize.images: "name:tag" or "name=other:tag".
 func ParseKustomizeImage(image string) Entry {
-	if name, value, ok := strings.Cut(image, "="); ok {
-		return Entry{name, value}
+	name, value, named := strings.Cut(image, "=")
+	if !named {
+		return Entry{Name: nameIn(image), Value: image}
 	}
-	name, _, _ := SplitImage(image)
-	return Entry{name, image}
+	return Entry{Name: name, Value: value, RepeatsName: name == nameIn(value)}
 }
+
+func nameIn(image string) string {
+	name, _, _ := SplitImage(image)
+	return name
+}
+
+// HasOwnName reports whether a Kustomize image has the form "name=image".
+func (e Entry) HasOwnName() bool { return e.RepeatsName || e.Name != nameIn(e.Value) }
 
 // KustomizeImage is the inverse of ParseKustomizeImage.
 func (e Entry) KustomizeImage() string {
-	if ParseKustomizeImage(e.Value).Name == e.Name {
-		return e.Value
+	if e.HasOwnName() {
+		return e.Name + "=" + e.Value
 	}
-	return e.Name + "=" + e.Value
+	return e.Value
 }
 
 // Target returns the image's target for a tool, which is zero if it names none.
@@ -63,14 +76,14 @@ func (t Tracked) Writes(tool Tool, tag string) []Entry {
 	target, whole := t.Target(tool), t.Name()+":"+tag
 	switch {
 	case tool == Kustomize:
-		return []Entry{{t.KustomizeName(), whole}}
+		return []Entry{{Name: t.KustomizeName(), Value: whole, RepeatsName: t.Kustomize.Name == t.Name()}}
 	case target.Spec != "":
-		return []Entry{{target.Spec, whole}}
+		return []Entry{{Name: target.Spec, Value: whole}}
 	case tool == Helm:
 		// Both are written even if only one is configured.
 		target = t.HelmParameters()
 	}
-	entries := []Entry{{target.Name, t.Name()}, {target.Tag, tag}}
+	entries := []Entry{{Name: target.Name, Value: t.Name()}, {Name: target.Tag, Value: tag}}
 	return slices.DeleteFunc(entries, func(e Entry) bool { return e.Name == "" })
 }
 
@@ -83,14 +96,14 @@ func (t Tracked) Owns(tool Tool, entry Entry) bool {
 	if slices.ContainsFunc(t.Writes(tool, ""), func(e Entry) bool { return e.Name == entry.Name }) {
 		return true
 	}
-	forAnotherName := t.Kustomize.Name != "" && entry.Name != t.Name() || slices.Contains(t.Siblings, entry.Name)
+	forAnotherName := t.Kustomize.Name != "" && (entry.HasOwnName() || entry.Name != t.Name()) || slices.Contains(t.Siblings, entry.Name)
 	return t.sharesPathWith(tool, entry) && !forAnotherName
 }
 
 // Overwrites reports whether argocd write-back of this image replaces the entry. An unknown version acts as the newest.
-// The updater tells the Kustomize entries of one path apart only from 1.3, and only for an image with an image_name.
+// The updater tells the Kustomize entries of one path apart only from 1.3, and only if both have the form "name=image".
 func (t Tracked) Overwrites(tool Tool, entry Entry, v Version) bool {
-	return t.Owns(tool, entry) || t.sharesPathWith(tool, entry) && (t.Kustomize.Name == "" || v.Before(1, 3, 0))
+	return t.Owns(tool, entry) || t.sharesPathWith(tool, entry) && (t.Kustomize.Name == "" || !entry.HasOwnName() || v.Before(1, 3, 0))
 }
 
 // sharesPathWith reports whether a Kustomize entry has the image's repository path, under any registry.
@@ -169,7 +182,7 @@ func (t Tracked) KustomizeClash(earlier Tracked, v Version, inOverrideFile bool)
 		return SameEntryName
 	case t.Repository == earlier.Repository && (!bothNamed || v.Before(1, 3, 0)):
 		return SameRepositoryPath
-	case inOverrideFile && t.SameImage(earlier.Reference):
+	case inOverrideFile && t.SameInOverrideFile(earlier.Reference, v):
 		return SameImageInOverrideFile
 	case hasPort && t.Kustomize.Name == "" && strings.HasPrefix(earlierName, host+":"):
 		return SameHostBeforePort

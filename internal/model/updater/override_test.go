@@ -8,12 +8,12 @@ func TestWrites(t *testing.T) {
 		tool   Tool
 		want   []Entry
 	}{
-		"Helm's defaults":           {``, Helm, []Entry{{"image.name", "ghcr.io/a"}, {"image.tag", "1"}}},
-		"both, though one is named": {`helm: {image_tag: t}`, Helm, []Entry{{"image.name", "ghcr.io/a"}, {"t", "1"}}},
-		"the spec beats the others": {`helm: {image_tag: t, image_spec: s}`, Helm, []Entry{{"s", "ghcr.io/a:1"}}},
-		"Kustomize":                 {`helm: {image_spec: s}`, Kustomize, []Entry{{"ghcr.io/a", "ghcr.io/a:1"}}},
-		"Kustomize, renamed":        {`kustomize: {image_name: old}`, Kustomize, []Entry{{"old", "ghcr.io/a:1"}}},
-		"a plugin has no defaults":  {`plugin: {image_name: NAME}`, Plugin, []Entry{{"NAME", "ghcr.io/a"}}},
+		"Helm's defaults":           {``, Helm, []Entry{{Name: "image.name", Value: "ghcr.io/a"}, {Name: "image.tag", Value: "1"}}},
+		"both, though one is named": {`helm: {image_tag: t}`, Helm, []Entry{{Name: "image.name", Value: "ghcr.io/a"}, {Name: "t", Value: "1"}}},
+		"the spec beats the others": {`helm: {image_tag: t, image_spec: s}`, Helm, []Entry{{Name: "s", Value: "ghcr.io/a:1"}}},
+		"Kustomize":                 {`helm: {image_spec: s}`, Kustomize, []Entry{{Name: "ghcr.io/a", Value: "ghcr.io/a:1"}}},
+		"Kustomize, renamed":        {`kustomize: {image_name: old}`, Kustomize, []Entry{{Name: "old", Value: "ghcr.io/a:1"}}},
+		"a plugin has no defaults":  {`plugin: {image_name: NAME}`, Plugin, []Entry{{Name: "NAME", Value: "ghcr.io/a"}}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			expect(t, decode[Image](t, `name: ghcr.io/a, `+tc.target).Track(Settings{}).Writes(tc.tool, "1"), tc.want)
@@ -32,7 +32,7 @@ func TestOverwrites(t *testing.T) {
 		}
 	}
 	expect(t, image.Overwrites(Helm, Entry{Name: "image.tag"}, Latest), true)
-	expect(t, image.Overwrites(Helm, Entry{"image.repository", "ghcr.io/acme/api"}, Latest), false)
+	expect(t, image.Overwrites(Helm, Entry{Name: "image.repository", Value: "ghcr.io/acme/api"}, Latest), false)
 
 	image.Kustomize.Name = "api"
 	expect(t, image.Overwrites(Kustomize, ParseKustomizeImage("ghcr.io/acme/api:1"), Latest), true)

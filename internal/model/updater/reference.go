@@ -92,3 +92,10 @@ func (r Reference) Name() string {
 func (r Reference) SameImage(other Reference) bool {
 	return r.Registry == other.Registry && r.Repository == other.Repository
 }
+
+// SameInOverrideFile reports whether the updater takes two Kustomize entries for one when it edits an override file.
+// It goes by their images alone. From 1.1, an image that names no registry is also the same as one on "docker.io".
+func (r Reference) SameInOverrideFile(other Reference, v Version) bool {
+	bothOnDockerHub := r.Registry+other.Registry == "docker.io" && !v.Before(1, 1, 0)
+	return r.SameImage(other) || bothOnDockerHub && r.Repository == other.Repository
+}
