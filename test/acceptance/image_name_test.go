@@ -45,6 +45,24 @@ func TestOneImageWithAnImageNameKeepsItsTag(t *testing.T) {
 			after: kustomizeAlias("app", "acme/app", `name = "docker.io/acme/app"`), top: "prune_overrides = true", name: "shop",
 			want: "acme/app=docker.io/acme/app:1.1.0",
 		},
+		// Kustomize applies the entry "ghcr.io/acme/app" after "api", and so to the image that "api" has just set.
+		"an image_name in place of the image's own, and a pin": {
+			before: kustomizeAlias("app", "ghcr.io/acme/app", `name = "ghcr.io/acme/app"`), deployed: "ghcr.io/acme/app=ghcr.io/acme/app:1.1.0",
+			after: kustomizeAlias("app", "api", "name = \"ghcr.io/acme/app\"\npin = \"1.0.0\""), name: "shop", want: "api=ghcr.io/acme/app:1.0.0",
+		},
+		"a pin beside an entry from before the image_name": {
+			before: kustomizeAlias("app", "api", `name = "ghcr.io/acme/app"`), deployed: "ghcr.io/acme/app:1.1.0 api=ghcr.io/acme/app:1.2.0",
+			after: kustomizeAlias("app", "api", "name = \"ghcr.io/acme/app\"\npin = \"1.0.0\""), name: "shop", want: "api=ghcr.io/acme/app:1.0.0",
+		},
+		"a move with a new starting value, of an entry from before the image_name": {
+			before: api, start: `images = ["api=acme/app:1.0.0"]`, deployed: "acme/app:1.1.0",
+			after: kustomizeAlias("app", "api", `name = "moved/app"`), kustomize: `images = ["api=moved/app:1.0.0"]`,
+			name: "shop", want: "api=moved/app:1.1.0",
+		},
+		"another alias and name, each with itself as the image_name": {
+			before: kustomizeAlias("app", "acme/app", ""), deployed: "acme/app=acme/app:1.1.0",
+			after: kustomizeAlias("backend", "acme/backend", `name = "acme/backend"`), name: "shop", want: "acme/backend=acme/backend:1.1.0",
+		},
 		"a move to a registry with a port": {
 			before: kustomizeAlias("app", "old.invalid:5000/app", `name = "old.invalid:5000/app"`), deployed: "old.invalid:5000/app=old.invalid:5000/app:1.1.0",
 			after: kustomizeAlias("app", "old.invalid:5000/app", `name = "new.invalid:5000/app"`), name: "shop", want: "old.invalid:5000/app=new.invalid:5000/app:1.1.0",
@@ -169,4 +187,18 @@ func TestASecondAliasDoesNotCostTheFirstItsTag(t *testing.T) {
 	}
 	w.NoChanges(t)
 	expectEqual(t, "the entries", want, kustomizeEntries(t, ns, "shop"))
+}
+
+func TestAStartingValueThatTheProviderRespelledIsNoDrift(t *testing.T) {
+	t.Parallel()
+	ns := sharedCluster(t).Namespace(t)
+	w := ns.Workspace(t)
+	w.Provider(t, `checks = "off"`)
+	const start = `kustomize { images = ["acme/app:1.0.0"] }`
+	w.Config(t, minimal("shop", start, "image_updater {\n"+kustomizeAlias("api", "acme/app", "")+kustomizeAlias("web", "web", "")+"}"))
+	w.Apply(t)
+	expectEqual(t, "the entries", "acme/app=acme/app:1.0.0", kustomizeEntries(t, ns, "shop"))
+	w.Config(t, minimal("shop", start, ""))
+	w.Apply(t)
+	w.NoChanges(t)
 }

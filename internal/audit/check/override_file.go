@@ -138,7 +138,7 @@ func entryNames(entries []updater.Entry) []string {
 
 // entriesNotIn returns the entries that others lack, or have with another value.
 func entriesNotIn(entries, others []updater.Entry) []updater.Entry {
-	return slices.DeleteFunc(slices.Clone(entries), func(entry updater.Entry) bool { return slices.Contains(others, entry) })
+	return slices.DeleteFunc(slices.Clone(entries), func(entry updater.Entry) bool { return slices.ContainsFunc(others, entry.Equivalent) })
 }
 
 // fileMasksEntries finds entries of the spec that the list in the updater's own override file replaces.
@@ -175,7 +175,7 @@ func fileMasksEntries(f *Facts) *finding.Finding {
 	if f.hasSourceFiles() {
 		cause = "The list in %s replaces the Application's, so the Application's setting for %s has no effect. "
 		added = entriesNotIn(own, inFile)
-		removed = slices.DeleteFunc(removed, func(entry updater.Entry) bool { return !slices.Contains(inFile, entry) })
+		removed = slices.DeleteFunc(removed, func(entry updater.Entry) bool { return !slices.ContainsFunc(inFile, entry.Equivalent) })
 	}
 	masked := entryNames(slices.Concat(added, removed))
 	if len(masked) == 0 || f.hasSourceFiles() && !fileExists {

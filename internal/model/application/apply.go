@@ -40,12 +40,13 @@ func (o Ownership) write(live object.Object, want Declaration, keepUndeclared en
 		overrides:      o.Overrides(live),
 		pruned:         pruned,
 		tracked:        o.trackedImages(want),
+		moves:          o.moves(want),
 		priorIndex:     pairSources(specWithSourceList(live), o.Prior.Spec),
 		keepUndeclared: keepUndeclared,
 	}
 	merger.mergeSpec(o.Prior.Spec, want.Spec, live)
 	MergeMetadata(o.Prior, want, live)
-	for _, move := range o.moves(want) {
+	for _, move := range merger.moves {
 		move.Apply(live)
 	}
 	deployPins(live, o.NewPins(want))
@@ -106,6 +107,8 @@ type specMerger struct {
 	pruned Overrides
 	// tracked are the images that are tracked after the merge.
 	tracked []updater.Tracked
+	// moves are made after the merge.
+	moves []Move
 	// priorIndex gives each live source's position in the prior declaration.
 	priorIndex []int
 	// keepUndeclared selects the entries that stay, for the updater, although they are no longer declared.
@@ -221,6 +224,8 @@ func (m *specMerger) mergeEntries(base, want, live entries, tool updater.Tool, l
 		}
 		merged = append(merged, e)
 	}
+	// The starting values already have the images' new names.
+	overridden = overridden.afterMoves(tool, m.moves...)
 	for _, e := range want {
 		inBase := base.index(e)
 		isStartingValueOf := func(override entry) bool { return want.startingValueIndex(override, m.tracked) == want.index(e) }

@@ -43,7 +43,8 @@ func Moves(before, after []updater.Tracked) []Move {
 }
 
 func sameTargets(a, b updater.Tracked) bool {
-	sameKustomizeEntry := a.Kustomize == b.Kustomize || a.KustomizeName() == b.KustomizeName()
+	namedAfterImage := a.KustomizeName() == a.Name() && b.KustomizeName() == b.Name()
+	sameKustomizeEntry := namedAfterImage || a.KustomizeName() == b.KustomizeName()
 	return sameKustomizeEntry && a.HelmParameters() == b.HelmParameters() && a.Plugin == b.Plugin
 }
 
@@ -74,24 +75,30 @@ func (o Ownership) moves(want Declaration) []Move {
 func (m Move) Apply(live object.Object) {
 	for _, source := range SourcesOf(live) {
 		for _, tool := range updater.Tools {
-			var list entries
-			all := entriesOf(source, tool)
-			rewrite := m.rewriter(tool, all)
-			for _, e := range all {
-				// A starting value under the new name gives way.
-				givesWay := slices.ContainsFunc(all, func(other entry) bool {
-					moved := rewrite(other.Entry)
-					return moved != other.Entry && moved.Name == e.Name
-				})
-				if moved := rewrite(e.Entry); moved != e.Entry {
-					list = append(list, e.replacedBy(newUpdaterEntry(tool, moved)))
-				} else if !givesWay {
-					list = append(list, e)
-				}
-			}
-			list.store(source, tool)
+			entriesOf(source, tool).afterMoves(tool, m).store(source, tool)
 		}
 	}
+}
+
+// afterMoves returns one tool's entries as they are after the moves.
+func (list entries) afterMoves(tool updater.Tool, moves ...Move) entries {
+	for _, move := range moves {
+		before, rewrite := list, move.rewriter(tool, list)
+		list = nil
+		for _, e := range before {
+			// A starting value under the new name gives way.
+			givesWay := slices.ContainsFunc(before, func(other entry) bool {
+				moved := rewrite(other.Entry)
+				return moved != other.Entry && moved.Name == e.Name
+			})
+			if moved := rewrite(e.Entry); moved != e.Entry {
+				list = append(list, e.replacedBy(newUpdaterEntry(tool, moved)))
+			} else if !givesWay {
+				list = append(list, e)
+			}
+		}
+	}
+	return list
 }
 
 // rewriter returns a function that gives an entry of the list as it is after the move. Of a repository's Kustomize entries,

@@ -68,7 +68,7 @@ func (p Pin) Deploy(live object.Object) error {
 		}
 		// The updater can leave several copies of a Kustomize entry, and the last would win.
 		list = slices.DeleteFunc(list, func(other entry) bool {
-			return tool == updater.Kustomize && other.Name == e.Name && other.occurrence > 0
+			return tool == updater.Kustomize && other.Name == e.Name && other.occurrence > 0 || p.Image.RetaggedBy(tool, other.Entry)
 		})
 	}
 	list.store(source, tool)
@@ -101,6 +101,7 @@ func (overrides Overrides) WithPins(pins []Pin) (Overrides, bool) {
 				})...)
 			}
 		}
+		result = slices.DeleteFunc(result, func(o Override) bool { return o.Source == source && pin.Image.RetaggedBy(o.Tool, o.Entry()) })
 	}
 	return result, true
 }

@@ -79,8 +79,12 @@ func (o Ownership) declaredEntries(live, prior entries, isOverride func(entry) b
 	var shown entries
 	for _, e := range live {
 		if !isOverride(e) {
+			p := prior.index(e)
+			if p != none && prior[p].Equivalent(e.Entry) {
+				e.text = prior[p].text
+			}
 			// While the ImageUpdaters cannot be read, a new entry may be one that they track.
-			if !o.UpdatersUnreadable || o.Prior.Spec == nil || prior.index(e) != none {
+			if !o.UpdatersUnreadable || o.Prior.Spec == nil || p != none {
 				shown = append(shown, e)
 			}
 			continue

@@ -50,6 +50,9 @@ func nameIn(image string) string {
 // HasOwnName reports whether a Kustomize image has the form "name=image".
 func (e Entry) HasOwnName() bool { return e.RepeatsName || e.Name != nameIn(e.Value) }
 
+// Equivalent reports whether two entries render the same, however each is spelled.
+func (e Entry) Equivalent(other Entry) bool { return e.Name == other.Name && e.Value == other.Value }
+
 // KustomizeImage is the inverse of ParseKustomizeImage.
 func (e Entry) KustomizeImage() string {
 	if e.HasOwnName() {
@@ -104,6 +107,13 @@ func (t Tracked) Owns(tool Tool, entry Entry) bool {
 // The updater tells the Kustomize entries of one path apart only from 1.3, and only if both have the form "name=image".
 func (t Tracked) Overwrites(tool Tool, entry Entry, v Version) bool {
 	return t.Owns(tool, entry) || t.sharesPathWith(tool, entry) && (t.Kustomize.Name == "" || !entry.HasOwnName() || v.Before(1, 3, 0))
+}
+
+// RetaggedBy reports whether a Kustomize entry that no other alias writes replaces the tag which this image's entry sets.
+// Kustomize applies the entries in the order of their names, each to the result of the one before.
+func (t Tracked) RetaggedBy(tool Tool, entry Entry) bool {
+	appliedLater := entry.Name == t.Name() && entry.Name > t.KustomizeName()
+	return appliedLater && t.sharesPathWith(tool, entry) && !slices.Contains(t.Siblings, entry.Name)
 }
 
 // sharesPathWith reports whether a Kustomize entry has the image's repository path, under any registry.
