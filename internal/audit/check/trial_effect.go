@@ -64,6 +64,12 @@ func (e effect) movesOneRelease() bool {
 	})
 }
 
+// withoutPlaceholders returns the effect on a source that has no container of the image, so each change is to another's.
+func (e effect) withoutPlaceholders() effect {
+	changed := slices.DeleteFunc(slices.Concat(e.arrived, e.garbled, e.others), func(c change) bool { return c.after == c.Image })
+	return effect{others: changed}
+}
+
 // compare returns the effect of the write that turned the current render into another.
 func (t *imageTrial) compare(after rendering.Output) effect {
 	e := effect{failure: after.Failure, elsewhere: after.MarkerElsewhere}

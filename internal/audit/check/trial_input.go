@@ -77,17 +77,44 @@ func (f *Facts) renderWith(render Renderer, w write) (rendering.Output, error) {
 	return all, err
 }
 
+// renderAsItIs renders any one source. The output is empty if that is no chart or kustomization, or was not read.
+func (f *Facts) renderAsItIs(render Renderer, index int) (rendering.Output, error) {
+	tool := f.App.sourceTypes()[index]
+	if tool != updater.Helm && tool != updater.Kustomize || !f.isRead(index) {
+		return rendering.Output{}, nil
+	}
+	input, err := f.renderInput(index, f.trees(), write{})
+	if err != nil {
+		return rendering.Output{}, err
+	}
+	return render(input)
+}
+
+// isRead reports whether a source is known, with its files if those are in git.
+func (f *Facts) isRead(index int) bool {
+	hasFiles := !isGit(f.App.Sources()[index]) || f.Git.tree(index) != nil
+	return hasFiles && !unknown.In(fmt.Sprint(f.App.rawSource(index)))
+}
+
+// trees returns the files of each source, or nil for one that has none in git.
+func (f *Facts) trees() []gitfiles.Tree {
+	trees := make([]gitfiles.Tree, len(f.App.Sources()))
+	for i := range trees {
+		trees[i] = f.Git.tree(i)
+	}
+	return trees
+}
+
 // renderInputs returns nil while a source is not known, or was not read.
 func (f *Facts) renderInputs(w write) ([]rendering.Input, error) {
 	indexes := f.trialSources()
 	if indexes == nil || unknown.In(f.Ref.String(), f.Ref.Project) {
 		return nil, nil
 	}
-	trees := make([]gitfiles.Tree, len(f.App.Sources()))
+	trees := f.trees()
 	for i, source := range f.App.Sources() {
-		trees[i] = f.Git.tree(i)
 		needed := slices.Contains(indexes, i) || source.Ref != ""
-		if needed && (isGit(source) && trees[i] == nil || unknown.In(fmt.Sprint(f.App.rawSource(i)))) {
+		if needed && !f.isRead(i) {
 			return nil, nil
 		}
 		if w.version == "" || !f.WriteBack.InGit() || trees[i] == nil || !f.readsTarget(i) {
@@ -186,7 +213,7 @@ func (f *Facts) renderInput(index int, trees []gitfiles.Tree, w write) (renderin
 		helm.Parameters = append(helm.Parameters, rendering.Parameter{Name: value.Name, Value: value.Value, ForceString: true})
 	}
 	input := rendering.Input{
-		Source: source, IsChart: f.Tool == updater.Helm, Tree: trees[index],
+		Source: source, IsChart: f.App.sourceTypes()[index] == updater.Helm, Tree: trees[index],
 		Release:      cmp.Or(helm.ReleaseName, f.Ref.Name),
 		Namespace:    cmp.Or(helm.Namespace, variables["ARGOCD_APP_NAMESPACE"]),
 		CopyDefaults: w.copyDefaults, Marker: marker, FindValuesOf: w.findValuesOf,

@@ -52,6 +52,15 @@ func chartOf(values string, manifests ...string) files {
 	}
 }
 
+// movedTo returns a chart in another directory.
+func movedTo(dir string, chart files) files {
+	moved := files{}
+	for name, text := range chart {
+		moved[dir+strings.TrimPrefix(name, "api")] = text
+	}
+	return moved
+}
+
 // from is the usual template of an image, for the values below a path.
 func from(path string) string {
 	return fmt.Sprintf("{{ .Values.%s.repository }}:{{ .Values.%[1]s.tag }}", path)
@@ -79,6 +88,8 @@ func strictSchema(keys ...string) files {
 
 var (
 	usualChart = chartOf(usualValues, deploymentOf("api", from("image")))
+	webChart   = chartOf("image: {repository: ghcr.io/acme/web, tag: 6.1.0}", deploymentOf("web", from("image")))
+	twoCharts  = sourcesOf(inGitAt("one", helm), inGitAt("two", helm))
 	splitChart = chartOf(splitValues+"global: {}", deploymentOf("api", withRegistry))
 	withCache  = chartOf("image: {repository: ghcr.io/acme/web, tag: 6.1.0}\ncache: {repository: "+image+", tag: 1.0.0}",
 		deploymentOf("web", from("image")), deploymentOf("cache", from("cache")))
@@ -163,6 +174,17 @@ var trialCases = map[string]ruleCase{
 		fires: scene{spec: sourcesOf(inGitAt("one", kustomize), inGitAt("two", kustomize)), status: synced(image + ":1.0.0"),
 			edit: withFiles(overlay("one", "redis"), overlay("two", image))},
 		miss: scene{edit: withFiles(overlay("one", image), overlay("two", "redis"))}},
+	"a second chart with the same values as the first": {code: "wrong-source", says: "from ghcr.io/acme/web:6.1.0 to " + image + ":<new tag>",
+		fires: scene{keys: helmKeys, spec: twoCharts, edit: withFiles(movedTo("one", webChart), movedTo("two", usualChart))},
+		miss:  scene{edit: withFiles(movedTo("one", webChart), movedTo("two", webChart))}},
+	"a second chart, behind one that adds the registry": {code: "wrong-source", says: "may be in source 2 (two)",
+		fires: scene{keys: helmKeys, spec: twoCharts, status: synced(image+":1.0.0", "ghcr.io/acme/web:6.1.0"), edit: withFiles(movedTo("two", usualChart),
+			movedTo("one", chartOf("image: {repository: acme/web, tag: 6.1.0}", deploymentOf("web", "ghcr.io/"+from("image")))))},
+		miss: scene{edit: withFiles(movedTo("one", usualChart), movedTo("two", webChart))}},
+	"a kustomization behind a chart with the same values": {code: "wrong-source", says: "may be in source 2 (two)",
+		fires: scene{keys: helmKeys, spec: sourcesOf(inGitAt("one", helm), inGitAt("two", kustomize)),
+			edit: withFiles(movedTo("one", webChart), overlay("two", image))},
+		miss: scene{edit: withFiles(movedTo("one", webChart), overlay("two", "redis"))}},
 	"a global tag for two workloads": {code: "helm-parameter-unused", says: `image_tag  = "global.tag"`,
 		fires: scene{keys: "app.helm.image-tag: api.tag", edit: withFiles(chartOf("{global: {tag: 1.0.0}, api: {tag: ''}, worker: {tag: ''}}",
 			deploymentOf("api", image+":{{ .Values.api.tag | default .Values.global.tag }}"),
@@ -329,7 +351,7 @@ func TestAWriteThatHitsAnotherImageDoesNotDiscreditTheRender(t *testing.T) {
 	s := scene{keys: helmKeys, status: strings.Replace(syncedAt(head, "1.0.0"), "images: [", "images: ['ghcr.io/acme/web:6.1.0', ", 1)}
 	s.edit = func(f *Facts) {
 		// The tracked image runs too, but comes from elsewhere.
-		withFiles(chartOf("image: {repository: ghcr.io/acme/web, tag: 6.1.0}", deploymentOf("web", from("image"))))(f)
+		withFiles(webChart)(f)
 		if err := tryWrites(f); err != nil {
 			t.Error(err)
 		}

@@ -83,15 +83,23 @@ func (t *imageTrial) judge() verdict {
 		// A pruned tag may come with no name, so its containers are all that it reaches.
 		return verdict{containers: containersOf(slices.Concat(e.arrived, e.others))}
 	}
-	if len(e.arrived) > 0 {
-		v.containers = containersOf(e.arrived)
+	if other := t.sourceInsteadOfPlaceholder(e); other >= 0 {
+		v.problem = t.inOtherSource(e.withoutPlaceholders(), other)
+	} else {
+		if len(e.arrived) > 0 {
+			v.containers = containersOf(e.arrived)
+		}
+		v.problem = t.problem(e)
 	}
-	v.problem = t.problem(e)
 	// A probe that the chart cannot bear costs the fix, and not the verdict.
-	if !errors.Is(t.err, context.Canceled) && !errors.Is(t.err, context.DeadlineExceeded) {
+	if !isInterruption(t.err) {
 		t.err = nil
 	}
 	return v
+}
+
+func isInterruption(err error) bool {
+	return errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded)
 }
 
 func hasIndex(target updater.Target) bool {
@@ -217,12 +225,35 @@ func (t *imageTrial) otherSource() int {
 	return -1
 }
 
+// sourceInsteadOfPlaceholder tells a placeholder from the container of another image, which the write would take over.
+// If the write puts the image where it was not before, it returns the index of another source that renders it, or else -1.
+func (t *imageTrial) sourceInsteadOfPlaceholder(e effect) int {
+	if len(t.ownContainers()) > 0 || len(e.arrived)+len(e.garbled) == 0 {
+		return -1
+	}
+	hasImage := func(c rendering.Container) bool { return sameName(imageName(c.Image), t.image.Name()) }
+	for i := range t.App.Sources() {
+		if slices.Contains(t.trialSources(), i) {
+			continue
+		}
+		// A source that cannot be rendered is no evidence.
+		output, err := t.renderAsItIs(t.render, i)
+		if isInterruption(err) {
+			t.err = err
+		}
+		if slices.ContainsFunc(output.Containers, hasImage) {
+			return i
+		}
+	}
+	return -1
+}
+
 func (t *imageTrial) inOtherSource(e effect, other int) *finding.Finding {
 	evidence := "."
 	if len(e.others) > 0 {
 		evidence = ". Instead, " + t.describeOthers(e)
 	}
-	problem := findingAt("", "The updater's write reaches only %s, and no container there gets %s%s The image may be in %s. %s",
+	problem := findingAt("", "The updater's write reaches only %s, and no container there has %s%s The image may be in %s. %s",
 		t.describeSource(t.trialSources()[0]), t.image.Name(), evidence, t.describeSource(other), t.sourceFix(other))
 	problem.Code = finding.WrongSource
 	return problem
