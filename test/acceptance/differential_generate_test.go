@@ -88,6 +88,15 @@ func (a *generatedApp) generate() {
 		a.writeFiles(source)
 	}
 	a.chooseWriteBack(main)
+	// The commit that creates an override file keeps two entries of one image, and every later commit merges them.
+	// A trial has only one cycle, so it starts with the file.
+	if len(a.images) > 1 && a.images[0].name == a.images[1].name && a.method != "argocd" && a.target == "" {
+		for _, source := range a.sources {
+			if source.tool == "kustomize" {
+				a.files[path.Join(source.spec.GetString("path"), ".argocd-source-"+a.name+".yaml")] = "kustomize: {}\n"
+			}
+		}
+	}
 }
 
 func (a *generatedApp) addSource(dir string) {

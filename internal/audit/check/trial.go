@@ -117,12 +117,13 @@ func (f *Facts) RunTrial(render Renderer) (*Trial, error) {
 		return nil, err
 	}
 	trial := &Trial{application: f.Ref.Name, current: current, verdicts: make([]verdict, len(f.Images))}
+	unreached := map[int][]rendering.Container{}
 	for i := range f.Images {
 		image := &f.Images[i]
 		if !image.targetsKnown() || unknown.In(image.Name(), image.Strategy) {
 			continue
 		}
-		run := &imageTrial{Facts: f, image: image, render: render, before: current}
+		run := &imageTrial{Facts: f, image: image, render: render, before: current, unreached: unreached}
 		if trial.verdicts[i] = run.judge(); run.err != nil {
 			return nil, run.err
 		}

@@ -181,6 +181,10 @@ var trialCases = map[string]ruleCase{
 		fires: scene{keys: helmKeys, spec: twoCharts, status: synced(image+":1.0.0", "ghcr.io/acme/web:6.1.0"), edit: withFiles(movedTo("two", usualChart),
 			movedTo("one", chartOf("image: {repository: acme/web, tag: 6.1.0}", deploymentOf("web", "ghcr.io/"+from("image")))))},
 		miss: scene{edit: withFiles(movedTo("one", usualChart), movedTo("two", webChart))}},
+	"a second chart, after the updater has written over the first's image": {code: "wrong-source", says: "Deployment/api of source 2 (two) keeps " + image + ":1.0.0",
+		fires: scene{keys: helmKeys, edit: withFiles(movedTo("one", webChart), movedTo("two", usualChart)), spec: sourcesOf(
+			inGitAt("one", "helm: {parameters: [{name: image.repository, value: "+image+"}, {name: image.tag, value: 1.1.0}]}"), inGitAt("two", helm))},
+		miss: scene{edit: withFiles(movedTo("one", webChart), movedTo("two", webChart))}},
 	"a kustomization behind a chart with the same values": {code: "wrong-source", says: "may be in source 2 (two)",
 		fires: scene{keys: helmKeys, spec: sourcesOf(inGitAt("one", helm), inGitAt("two", kustomize)),
 			edit: withFiles(movedTo("one", webChart), overlay("two", image))},

@@ -23,6 +23,8 @@ type imageTrial struct {
 	// before is the render that each write is compared with, and version is what each writes.
 	before  rendering.Output
 	version string
+	// unreached holds the containers of the sources that no write reaches, by index. The images of a trial share it.
+	unreached map[int][]rendering.Container
 
 	renders int
 	// err is set if a render could not be tried.
@@ -83,13 +85,15 @@ func (t *imageTrial) judge() verdict {
 		// A pruned tag may come with no name, so its containers are all that it reaches.
 		return verdict{containers: containersOf(slices.Concat(e.arrived, e.others))}
 	}
-	if other := t.sourceInsteadOfPlaceholder(e); other >= 0 {
-		v.problem = t.inOtherSource(e.withoutPlaceholders(), other)
-	} else {
-		if len(e.arrived) > 0 {
-			v.containers = containersOf(e.arrived)
-		}
-		v.problem = t.problem(e)
+	unreached := t.unreachedContainer(e)
+	if unreached != nil && len(v.containers) == 0 {
+		return verdict{problem: t.inOtherSource(e.withoutPlaceholders(), unreached.Source)}
+	}
+	if len(e.arrived) > 0 {
+		v.containers = containersOf(e.arrived)
+	}
+	if v.problem = t.problem(e); v.problem == nil && unreached != nil {
+		v.problem = t.alsoInOtherSource(*unreached)
 	}
 	// A probe that the chart cannot bear costs the fix, and not the verdict.
 	if !isInterruption(t.err) {
@@ -209,54 +213,6 @@ func (t *imageTrial) imageAbsent(e effect) *finding.Finding {
 		evidence += " Instead, " + t.describeOthers(e)
 	}
 	return t.explain(t.notDeliveredCode(), evidence, t.findFix(e))
-}
-
-// otherSource returns the index of a source that the write cannot reach and that may have the image, or -1.
-func (t *imageTrial) otherSource() int {
-	reached := t.trialSources()
-	if likely := t.likelySource(t.image); likely >= 0 && !slices.Contains(reached, likely) {
-		return likely
-	}
-	for i, source := range t.App.Sources() {
-		if !source.IsValuesOnly() && !slices.Contains(reached, i) {
-			return i
-		}
-	}
-	return -1
-}
-
-// sourceInsteadOfPlaceholder tells a placeholder from the container of another image, which the write would take over.
-// If the write puts the image where it was not before, it returns the index of another source that renders it, or else -1.
-func (t *imageTrial) sourceInsteadOfPlaceholder(e effect) int {
-	if len(t.ownContainers()) > 0 || len(e.arrived)+len(e.garbled) == 0 {
-		return -1
-	}
-	hasImage := func(c rendering.Container) bool { return sameName(imageName(c.Image), t.image.Name()) }
-	for i := range t.App.Sources() {
-		if slices.Contains(t.trialSources(), i) {
-			continue
-		}
-		// A source that cannot be rendered is no evidence.
-		output, err := t.renderAsItIs(t.render, i)
-		if isInterruption(err) {
-			t.err = err
-		}
-		if slices.ContainsFunc(output.Containers, hasImage) {
-			return i
-		}
-	}
-	return -1
-}
-
-func (t *imageTrial) inOtherSource(e effect, other int) *finding.Finding {
-	evidence := "."
-	if len(e.others) > 0 {
-		evidence = ". Instead, " + t.describeOthers(e)
-	}
-	problem := findingAt("", "The updater's write reaches only %s, and no container there has %s%s The image may be in %s. %s",
-		t.describeSource(t.trialSources()[0]), t.image.Name(), evidence, t.describeSource(other), t.sourceFix(other))
-	problem.Code = finding.WrongSource
-	return problem
 }
 
 // nameNotFound finds a write that would work, but that the updater never makes: the Pods will spell the image otherwise.
