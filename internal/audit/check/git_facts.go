@@ -75,6 +75,11 @@ func (g *GitState) tree(source int) gitfiles.Tree {
 	return g.commits[source].Tree
 }
 
+// lacksFiles reports whether a source is in git, and its files were not read.
+func (f *Facts) lacksFiles(source int) bool {
+	return isGit(f.App.Sources()[source]) && f.Git.tree(source) == nil
+}
+
 // files returns those of the source that deploys the images, or nil.
 func (f *Facts) files() *sourceFiles {
 	if f.Git == nil {

@@ -38,7 +38,7 @@ func (f *Facts) hasSourceFiles() bool { return f.files() != nil }
 // readSourceFiles returns nil if it is not certain which source deploys the images, or if that was not read.
 func (f *Facts) readSourceFiles() (*sourceFiles, error) {
 	index := f.deployingSource()
-	if index < 0 || isGit(f.App.Sources()[index]) && f.Git.tree(index) == nil {
+	if index < 0 || f.lacksFiles(index) {
 		return nil, nil
 	}
 	s := &sourceFiles{index: index, tree: f.Git.tree(index)}

@@ -221,8 +221,7 @@ func targetNotIncluded(f *Facts) *finding.Finding {
 	}
 	var inRepository bool
 	for i, tool := range f.App.sourceTypes() {
-		source := f.App.Sources()[i]
-		if tool == "" || tool == updater.Plugin || isGit(source) && f.Git.tree(i) == nil {
+		if tool == "" || tool == updater.Plugin || f.lacksFiles(i) {
 			return nil
 		}
 		inRepository = inRepository || f.readsTarget(i)

@@ -64,7 +64,7 @@ func (e effect) movesOneRelease() bool {
 	})
 }
 
-// withoutPlaceholders returns the effect on a source that has no container of the image, so each change is to another's.
+// withoutPlaceholders counts every changed container as another image's, including those that were taken for placeholders.
 func (e effect) withoutPlaceholders() effect {
 	changed := slices.DeleteFunc(slices.Concat(e.arrived, e.garbled, e.others), func(c change) bool { return c.after == c.Image })
 	return effect{others: changed}

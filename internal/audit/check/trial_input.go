@@ -92,8 +92,7 @@ func (f *Facts) renderAsItIs(render Renderer, index int) (rendering.Output, erro
 
 // isRead reports whether a source is known, with its files if those are in git.
 func (f *Facts) isRead(index int) bool {
-	hasFiles := !isGit(f.App.Sources()[index]) || f.Git.tree(index) != nil
-	return hasFiles && !unknown.In(fmt.Sprint(f.App.rawSource(index)))
+	return !f.lacksFiles(index) && !unknown.In(fmt.Sprint(f.App.rawSource(index)))
 }
 
 // trees returns the files of each source, or nil for one that has none in git.

@@ -7,9 +7,7 @@ import (
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/rendering"
 )
 
-// This part of a trial looks for the image in the sources that the updater's write does not reach.
-
-// unreachedContainer returns a container that has the image in such a source, or nil if none is seen.
+// unreachedContainer returns a container that has the image in a source that the write does not reach, or nil.
 func (t *imageTrial) unreachedContainer(e effect) *rendering.Container {
 	// A container that gets the image only from the write is a placeholder, unless the image belongs to another source.
 	// Only that doubt is worth the download of a chart, which is mostly a database or the like.
@@ -28,7 +26,7 @@ func (t *imageTrial) unreachedContainer(e effect) *rendering.Container {
 	return nil
 }
 
-// containersIn returns those of a source as it is. One that cannot be rendered has none, since it is no evidence.
+// containersIn returns the containers of a source as it is. A source that cannot be rendered has none, since it is no evidence.
 func (t *imageTrial) containersIn(source int) []rendering.Container {
 	if _, rendered := t.unreached[source]; !rendered {
 		output, err := t.renderAsItIs(t.render, source)
