@@ -46,13 +46,21 @@ func (f *Facts) trialSources() []int {
 	}
 	var indexes []int
 	for i, tool := range f.App.sourceTypes() {
-		// The spec's list and the override file belong to the source that the updater picks.
-		reached := i == f.Source || f.writesValuesFile() || f.writesKustomization()
+		// The spec's list belongs to the source that the updater picks.
+		reached := i == f.Source || f.sharesOverrideFile(i) || f.writesValuesFile() || f.writesKustomization()
 		if tool == f.Tool && reached {
 			indexes = append(indexes, i)
 		}
 	}
 	return indexes
+}
+
+// sharesOverrideFile reports whether a source reads the override file that the updater commits.
+// Argo CD applies that file to every source of the Application that has its directory.
+func (f *Facts) sharesOverrideFile(index int) bool {
+	source, picked := f.App.Sources()[index], f.source()
+	return writesOverrideFile(f.WriteBack) && f.readsTarget(index) && source.TargetRevision == picked.TargetRevision &&
+		gitfiles.Join(source.Path, "") == gitfiles.Join(picked.Path, "")
 }
 
 // renderWith renders the sources that a write may reach, as one.

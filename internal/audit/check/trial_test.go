@@ -185,6 +185,10 @@ var trialCases = map[string]ruleCase{
 		fires: scene{keys: helmKeys, edit: withFiles(movedTo("one", webChart), movedTo("two", usualChart)), spec: sourcesOf(
 			inGitAt("one", "helm: {parameters: [{name: image.repository, value: "+image+"}, {name: image.tag, value: 1.1.0}]}"), inGitAt("two", helm))},
 		miss: scene{edit: withFiles(movedTo("one", webChart), movedTo("two", webChart))}},
+	"two releases of one directory, which share only an override file": {code: "wrong-source", says: "Deployment/worker of source 2 (api) keeps",
+		fires: scene{keys: helmKeys, spec: sourcesOf(inGitAt("api", helm), inGitAt("api", "helm: {releaseName: worker}")),
+			edit: withFiles(chartOf(usualValues, deploymentOf("{{ .Release.Name }}", from("image"))))},
+		miss: scene{keys: helmKeys + ", " + inGit}},
 	"a kustomization behind a chart with the same values": {code: "wrong-source", says: "may be in source 2 (two)",
 		fires: scene{keys: helmKeys, spec: sourcesOf(inGitAt("one", helm), inGitAt("two", kustomize)),
 			edit: withFiles(movedTo("one", webChart), overlay("two", image))},
