@@ -403,3 +403,14 @@ func TestTheEntryOfAnotherAliasOfTheRepositoryStays(t *testing.T) {
 		t.Errorf("got %+v", findings)
 	}
 }
+
+func TestAWriteThatWorksIsNoErrorBesideASecondSourceWithTheImage(t *testing.T) {
+	operator := chartOf(usualValues, "{kind: Cluster, metadata: {name: a}, spec: {imageName: '"+from("image")+"'}}")
+	got := scene{
+		keys: helmKeys + ", force-update: 'true'", spec: sourcesOf(inGitAt("api", helm), inGitAt("backup", kustomize)),
+		edit: withFiles(operator, overlay("backup", image)),
+	}.findings(t)
+	if len(got) != 1 || got[0].Code != finding.WrongSource || got[0].Severity != finding.Warning {
+		t.Errorf("got %+v", got)
+	}
+}

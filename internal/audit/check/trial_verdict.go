@@ -86,8 +86,8 @@ func (t *imageTrial) judge() verdict {
 		return verdict{containers: containersOf(slices.Concat(e.arrived, e.others))}
 	}
 	unreached := t.unreachedContainer(e)
-	if unreached != nil && len(v.containers) == 0 {
-		return verdict{problem: t.inOtherSource(e.withoutPlaceholders(), unreached.Source)}
+	if strict := e.withoutPlaceholders(); unreached != nil && len(v.containers) == 0 && (len(strict.others) > 0 || !e.works()) {
+		return verdict{problem: t.inOtherSource(strict, unreached.Source)}
 	}
 	if len(e.arrived) > 0 {
 		v.containers = containersOf(e.arrived)
