@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/finding"
+	"github.com/argoimage/terraform-provider-argoimage/internal/model/object"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/rendering"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/unknown"
 	"github.com/argoimage/terraform-provider-argoimage/internal/model/updater"
@@ -91,6 +92,9 @@ func (f *Facts) TrialKey() (string, error) {
 		key = append(key, input.Source, input.ValueFiles)
 	}
 	for i := range f.App.Sources() {
+		// A source that the write does not reach may be rendered too. One that is malformed cannot be.
+		settings, _ := object.As[rendering.Source](f.App.rawSource(i))
+		key = append(key, settings)
 		if f.Git.tree(i) != nil {
 			key = append(key, f.Git.commits[i].Hash)
 		}

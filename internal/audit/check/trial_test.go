@@ -414,3 +414,14 @@ func TestAWriteThatWorksIsNoErrorBesideASecondSourceWithTheImage(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 }
+
+func TestTheValuesOfASecondSourceArePartOfTheTrialKey(t *testing.T) {
+	key := func(repository string) string {
+		second := inGitAt("two", "helm: {valuesObject: {image: {repository: "+repository+"}}}")
+		s := scene{keys: helmKeys, spec: sourcesOf(inGitAt("api", helm), second), edit: withFiles(usualChart, movedTo("two", webChart))}
+		return must(s.facts(t)[0].TrialKey())(t)
+	}
+	if key(image) == key("redis") {
+		t.Error("an Application whose second source has the image would get the trial of one whose second source lacks it")
+	}
+}
