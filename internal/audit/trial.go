@@ -49,9 +49,11 @@ func (c *collection) trial(ctx context.Context, f *check.Facts, key string) (*ch
 	download := func(chart gitfiles.Dependency) (string, error) { return c.downloadChart(ctx, f, chart) }
 	// The key has the commits in it, so a trial never goes stale.
 	return c.trials.done.Get(cache.NotBefore(ctx, time.Time{}), key, "the trial render of "+f.Ref.String(), func() (*check.Trial, error) {
-		return f.RunTrial(func(input rendering.Input) (rendering.Output, error) {
+		trial, err := f.RunTrial(func(input rendering.Input) (rendering.Output, error) {
 			return c.trials.renderer.Render(ctx, input, download)
 		})
+		// A trial goes on without a fix or another source that it cannot render, so one that was cut short may lack those.
+		return trial, cmp.Or(err, ctx.Err())
 	})
 }
 

@@ -110,7 +110,7 @@ func (f *Facts) TrialKey() (string, error) {
 func (f *Facts) trimmed() *Facts { return f.withConfig(f.effectiveConfig().Trimmed()) }
 
 // RunTrial renders the source, and then again for each image. Where a write goes wrong, it looks for one that works.
-// The error says why the source cannot be rendered as it is.
+// The error says why the source cannot be rendered as it is. A caller that has interrupted a render must discard the trial.
 func (f *Facts) RunTrial(render Renderer) (*Trial, error) {
 	f = f.trimmed()
 	current, err := f.renderWith(render, write{})

@@ -29,10 +29,7 @@ func (t *imageTrial) unreachedContainer(e effect) *rendering.Container {
 // containersIn returns the containers of a source as it is. A source that cannot be rendered has none, since it is no evidence.
 func (t *imageTrial) containersIn(source int) []rendering.Container {
 	if _, rendered := t.unreached[source]; !rendered {
-		output, err := t.renderAsItIs(t.render, source)
-		if isInterruption(err) {
-			t.err = err
-		}
+		output, _ := t.renderAsItIs(t.render, source)
 		t.unreached[source] = output.Containers
 	}
 	return t.unreached[source]

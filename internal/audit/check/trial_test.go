@@ -425,3 +425,15 @@ func TestTheValuesOfASecondSourceArePartOfTheTrialKey(t *testing.T) {
 		t.Error("an Application whose second source has the image would get the trial of one whose second source lacks it")
 	}
 }
+
+func TestASecondSourceThatTimesOutDoesNotCostTheTrial(t *testing.T) {
+	wrapper := files{"db/Chart.yaml": "{apiVersion: v2, name: db, version: 1.0.0, " +
+		"dependencies: [{name: postgres, version: 1.0.0, repository: 'https://charts.example.com'}]}"}
+	f := scene{keys: helmKeys, spec: sourcesOf(inGitAt("api", helm), inGitAt("db", helm)), edit: withFiles(usualChart, wrapper)}.facts(t)[0]
+	_, err := f.RunTrial(func(input rendering.Input) (rendering.Output, error) {
+		return renderer.Render(t.Context(), input, func(gitfiles.Dependency) (string, error) { return "", context.DeadlineExceeded })
+	})
+	if err != nil {
+		t.Error(err)
+	}
+}

@@ -1,7 +1,6 @@
 package check
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -96,14 +95,8 @@ func (t *imageTrial) judge() verdict {
 		v.problem = t.alsoInOtherSource(*unreached)
 	}
 	// A probe that the chart cannot bear costs the fix, and not the verdict.
-	if !isInterruption(t.err) {
-		t.err = nil
-	}
+	t.err = nil
 	return v
-}
-
-func isInterruption(err error) bool {
-	return errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded)
 }
 
 func hasIndex(target updater.Target) bool {
