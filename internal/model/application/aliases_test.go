@@ -134,3 +134,16 @@ func TestNoEditOfOneAliasChangesTheTagOfAnother(t *testing.T) {
 		}
 	}
 }
+
+func TestAPinKeepsAnEntryThatOnlyRenamesItsImage(t *testing.T) {
+	for _, mirror := range []string{"ghcr.io/acme/app=mirror.io/acme/app", "ghcr.io/acme/app=mirror.io/acme/app:*"} {
+		live, _ := created("shop", Declaration{
+			Spec:   parse(t, "sources: [{path: p, kustomize: {images: ['"+mirror+"']}}]"),
+			Config: trackingImages(alias{major: 1, manifestsName: "api", repository: "ghcr.io/acme/app", pin: "1.0.0"}.image()),
+		})
+		got := SourcesOf(live)[0].Child("kustomize").GetStrings("images")
+		if want := []string{mirror, "api=ghcr.io/acme/app:1.0.0"}; !slices.Equal(got, want) {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}

@@ -113,7 +113,9 @@ func (t Tracked) Overwrites(tool Tool, entry Entry, v Version) bool {
 // Kustomize applies the entries in the order of their names, each to the result of the one before.
 func (t Tracked) RetaggedBy(tool Tool, entry Entry) bool {
 	appliedLater := entry.Name == t.Name() && entry.Name > t.KustomizeName()
-	return appliedLater && t.sharesPathWith(tool, entry) && !slices.Contains(t.Siblings, entry.Name)
+	_, tag, digest := SplitImage(entry.Value)
+	setsVersion := tag != "" && tag != "*" || digest != ""
+	return appliedLater && setsVersion && t.sharesPathWith(tool, entry) && !slices.Contains(t.Siblings, entry.Name)
 }
 
 // sharesPathWith reports whether a Kustomize entry has the image's repository path, under any registry.
