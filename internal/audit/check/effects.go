@@ -21,14 +21,11 @@ func withoutEffects(findings []finding.Finding) []finding.Finding {
 func followsFrom(f, cause finding.Finding) bool {
 	sameImage := f.At.Image == cause.At.Image
 	switch cause.Code {
-	case finding.WrongSource:
-		// Without an image, the finding covers all of them if it is certain.
-		return (sameImage || cause.At.Image == 0 && cause.Severity == finding.Error) && blamesTarget(f.Code)
 	case finding.HelmTargetInvalid:
 		return sameImage && blamesTarget(f.Code)
 	case finding.OverrideFileLeftover, finding.OverrideFileMisnamed, finding.OverrideFileMasksSpec, finding.OverrideOrphaned,
 		finding.GitTargetNotRead, finding.GitTargetInvalid, finding.GitTargetMissing, finding.HelmvaluesMaskedBySpec,
-		finding.TargetTypeMismatch:
+		finding.TargetTypeMismatch, finding.WrongSource:
 		return (sameImage || cause.At.Image == 0) && cause.Severity == finding.Error && blamesTarget(f.Code)
 	case finding.HelmParameterUnused, finding.KustomizeNameMismatch, finding.WriteHasSideEffects:
 		if cause.Severity != finding.Error {

@@ -26,7 +26,7 @@ type effect struct {
 	elsewhere bool
 }
 
-// A change is a container, with the image that it has after a write.
+// A change is a container, with the image that it has after a write. One that the write brings about has no image before it.
 type change struct {
 	rendering.Container
 	after string
@@ -64,9 +64,9 @@ func (e effect) movesOneRelease() bool {
 	})
 }
 
-// withoutPlaceholders counts every changed container as another image's, including those that were taken for placeholders.
+// withoutPlaceholders counts every container that loses its image as another image's, including those that were taken for placeholders.
 func (e effect) withoutPlaceholders() effect {
-	changed := slices.DeleteFunc(slices.Concat(e.arrived, e.garbled, e.others), func(c change) bool { return c.after == c.Image })
+	changed := slices.DeleteFunc(slices.Concat(e.arrived, e.garbled, e.others), func(c change) bool { return c.Image == "" })
 	return effect{others: changed}
 }
 
@@ -86,15 +86,15 @@ func (t *imageTrial) compare(after rendering.Output) effect {
 		images[container.ID] = container.Image
 	}
 	own := t.ownContainers()
+	// A source may have a placeholder where the updater is meant to put the image.
+	takesImage := func(image string) bool { return len(own) == 0 && strings.Contains(image, marker) && t.isImage(image) }
 	for _, container := range t.before.Containers {
 		image, kept := images[container.ID]
 		c := change{container, image}
-		// A source may have a placeholder where the updater is meant to put the image.
-		isOwn := slices.Contains(own, container) || len(own) == 0 && strings.Contains(image, marker) && t.isImage(image)
 		switch {
 		case !kept:
 			e.removed = append(e.removed, c)
-		case isOwn:
+		case slices.Contains(own, container) || takesImage(image):
 			t.classify(&e, c)
 		case image != container.Image:
 			e.others = append(e.others, c)
@@ -102,8 +102,10 @@ func (t *imageTrial) compare(after rendering.Output) effect {
 	}
 	// The write may also bring a container about, in a chart that has none until it is given an image.
 	for _, container := range after.Containers {
-		if len(own)+len(e.arrived) == 0 && strings.Contains(container.Image, marker) && t.isImage(container.Image) {
-			t.classify(&e, change{container, container.Image})
+		existed := func(old rendering.Container) bool { return old.ID == container.ID }
+		if image := container.Image; takesImage(image) && !slices.ContainsFunc(t.before.Containers, existed) {
+			container.Image = ""
+			t.classify(&e, change{container, image})
 		}
 	}
 	return e

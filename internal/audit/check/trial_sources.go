@@ -62,7 +62,8 @@ func (t *imageTrial) inOtherSource(e effect, other int) *finding.Finding {
 
 // alsoInOtherSource is a warning, since the other source may be meant to keep its version.
 func (t *imageTrial) alsoInOtherSource(behind rendering.Container) *finding.Finding {
-	problem := findingAt("", "The updater's write reaches only %s, so %s of %s keeps %s. If that is the one to update, the image is in the wrong source. %s",
+	problem := findingAt("", "The updater's write reaches only %s, so %s of %s keeps %s. To update both, render them from one source. "+
+		"If only that one is to be updated, the image is in the wrong source. %s",
 		t.describeSource(t.trialSources()[0]), describe(behind), t.describeSource(behind.Source), behind.Image, t.sourceFix(behind.Source))
 	problem.Code = finding.WrongSource
 	return problem.WithSeverity(finding.Warning)

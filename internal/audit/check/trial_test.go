@@ -193,6 +193,13 @@ var trialCases = map[string]ruleCase{
 		fires: scene{keys: helmKeys, spec: sourcesOf(inGitAt("one", helm), inGitAt("two", kustomize)),
 			edit: withFiles(movedTo("one", webChart), overlay("two", image))},
 		miss: scene{edit: withFiles(movedTo("one", webChart), overlay("two", "redis"))}},
+	"a second source that needs the image too": {code: "wrong-source", says: "To update both, render them from one source",
+		fires: scene{keys: helmKeys, spec: sourcesOf(inGitAt("api", helm), inGitAt("job", kustomize)), edit: withFiles(usualChart, overlay("job", image))},
+		miss:  scene{edit: withFiles(usualChart, overlay("job", "redis"))}},
+	"a chart that has no workload until it gets a tag": {code: "helm-parameter-unused", says: "The source renders no image.",
+		fires: scene{keys: keysFor("image.repository", "image.version") + ", force-update: 'true'", source: helm,
+			edit: withFiles(chartOf("image: {repository: "+image+", tag: ''}", "{{ if .Values.image.tag }}\n"+deploymentOf("api", from("image"))+"{{ end }}"))},
+		miss: scene{keys: helmKeys + ", force-update: 'true'"}},
 	"a global tag for two workloads": {code: "helm-parameter-unused", says: `image_tag  = "global.tag"`,
 		fires: scene{keys: "app.helm.image-tag: api.tag", edit: withFiles(chartOf("{global: {tag: 1.0.0}, api: {tag: ''}, worker: {tag: ''}}",
 			deploymentOf("api", image+":{{ .Values.api.tag | default .Values.global.tag }}"),
@@ -435,5 +442,19 @@ func TestASecondSourceThatTimesOutDoesNotCostTheTrial(t *testing.T) {
 	})
 	if err != nil {
 		t.Error(err)
+	}
+}
+
+func TestASecondSourceWithTheImageHidesNoOtherFinding(t *testing.T) {
+	for _, settings := range []string{helm, "helm: {parameters: [{name: image.tag, value: 1.1.0}]}"} {
+		got := scene{
+			keys: helmKeys, spec: sourcesOf(inGitAt("api", settings), inGitAt("job", kustomize)) + ", " + ignoresImage,
+			status: synced(image + ":1.0.0"), edit: withFiles(usualChart, overlay("job", image)),
+		}.findings(t)
+		for _, code := range []finding.Code{finding.OverrideNotDeployed, finding.WrongSource} {
+			if !slices.ContainsFunc(got, func(f finding.Finding) bool { return f.Code == code }) {
+				t.Errorf("with %s, want %s, got %+v", settings, code, got)
+			}
+		}
 	}
 }
