@@ -85,8 +85,11 @@ func (t *imageTrial) judge() verdict {
 		return verdict{containers: containersOf(slices.Concat(e.arrived, e.others))}
 	}
 	unreached := t.unreachedContainer(e)
-	if strict := e.withoutPlaceholders(); unreached != nil && len(v.containers) == 0 && (len(strict.others) > 0 || !e.works()) {
-		return verdict{problem: t.inOtherSource(strict, unreached.Source)}
+	if unreached != nil && len(v.containers) == 0 {
+		// Only another source has the image. That is an error if the write takes over a container here, or does not work.
+		if takeover := e.withoutPlaceholders(); len(takeover.others) > 0 || !e.works() {
+			return verdict{problem: t.inOtherSource(takeover, unreached.Source)}
+		}
 	}
 	if len(e.arrived) > 0 {
 		v.containers = containersOf(e.arrived)

@@ -114,6 +114,7 @@ func (t Tracked) Overwrites(tool Tool, entry Entry, v Version) bool {
 func (t Tracked) RetaggedBy(tool Tool, entry Entry) bool {
 	appliedLater := entry.Name == t.Name() && entry.Name > t.KustomizeName()
 	_, tag, digest := SplitImage(entry.Value)
+	// The tag "*" sets none: Kustomize keeps the tag that the kustomization has.
 	setsVersion := tag != "" && tag != "*" || digest != ""
 	return appliedLater && setsVersion && t.sharesPathWith(tool, entry) && !slices.Contains(t.Siblings, entry.Name)
 }
